@@ -1,0 +1,91 @@
+cmake_minimum_required(VERSION 3.22)
+project(latent-tools VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LATENT_TESTS "Build the unit tests" OFF)
+option(LATENT_WERROR "Treat compiler warnings as errors" OFF)
+option(LATENT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fno-trapping-math
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(LINKER:--as-needed)
+if(LATENT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(LATENT_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+# A kernel is a source that Highway compiles once for each instruction set. It includes itself, so
+# it cannot share a unit of compilation.
+function(latent_sources variable directory)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+    foreach(source ${sources})
+        file(STRINGS ${source} is_kernel REGEX "foreach_target.h")
+        if(is_kernel)
+            set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+        endif()
+    endforeach()
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+latent_sources(library_sources lib)
+add_library(latent STATIC ${library_sources})
+target_include_directories(latent PUBLIC lib)
+target_include_directories(latent SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+# The kernels keep arrays of vectors, which needs a vector size known at compile time.
+target_compile_definitions(latent PUBLIC
+    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(latent
+    PUBLIC fmt::fmt PkgConfig::HWY
+    PRIVATE Boost::program_options HDF5::HDF5 OpenMP::OpenMP_CXX ZLIB::ZLIB
+            nlohmann_json::nlohmann_json PkgConfig::OPENBLAS PkgConfig::XXHASH)
+
+include(GNUInstallDirs)
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
+foreach(source ${tool_sources})
+    get_filename_component(tool ${source} NAME_WE)
+    add_executable(${tool} ${source})
+    target_link_libraries(${tool} PRIVATE latent)
+    set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+    install(TARGETS ${tool})
+endforeach()
+
+foreach(section 1 5 7)
+    file(GLOB pages CONFIGURE_DEPENDS man/*.${section})
+    install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endforeach()
+install(DIRECTORY share/completions/bash/ DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(DIRECTORY share/completions/zsh/ DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+install(DIRECTORY share/doc/ share/examples TYPE DOC USE_SOURCE_PERMISSIONS)
+
+if(LATENT_TESTS)
+    find_package(doctest REQUIRED)
+    latent_sources(test_sources tests/unit)
+    add_executable(unit-tests ${test_sources})
+    target_include_directories(unit-tests PRIVATE tests/unit)
+    target_link_libraries(unit-tests PRIVATE latent doctest::doctest)
+    set_property(SOURCE tests/unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endif()

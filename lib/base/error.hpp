@@ -1,0 +1,38 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+namespace latent {
+
+/// Bad input, failed I/O or a failed fit: exit status 1. The message says what went wrong, where,
+/// and what to do, in one line.
+class Error : public std::runtime_error {
+public:
+    template <class... Args>
+    explicit Error(fmt::format_string<Args...> message, Args&&... args)
+        : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
+};
+
+/// A command line that cannot be carried out: exit status 2.
+class UsageError : public std::runtime_error {
+public:
+    template <class... Args>
+    explicit UsageError(fmt::format_string<Args...> message, Args&&... args)
+        : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
+};
+
+/// Runs `work`, and puts `place` in front of any Error that rises from it.
+template <class Work>
+auto within(std::string_view place, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error("{}: {}", place, error.what());
+    }
+}
+
+}  // namespace latent

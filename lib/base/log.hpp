@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "base/progress.hpp"
+
+namespace latent {
+
+enum class Verbosity { quiet, normal, verbose };
+
+/// Progress on standard error: a bar on a terminal, sparse plain lines anywhere else.
+class Log : public Progress {
+public:
+    explicit Log(std::string tool);
+    ~Log() override;
+
+    void set_verbosity(Verbosity verbosity) { verbosity_ = verbosity; }
+
+    void note(std::string_view line) override;
+    void warn(std::string_view line) override;
+    void detail(std::string_view line) override;
+    void advance(double fraction, std::string_view status) override;
+
+    /// Prints at any verbosity.
+    void print(std::string_view line);
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void erase_bar();
+
+    std::string tool_;
+    Verbosity verbosity_ = Verbosity::normal;
+    bool terminal_;
+    bool bar_shown_ = false;
+    double first_fraction_ = 0;
+    double last_fraction_ = 2;  // above any fraction, so that the first call starts the clock
+    Clock::time_point started_;
+    Clock::time_point next_report_;
+};
+
+}  // namespace latent

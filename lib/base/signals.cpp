@@ -1,0 +1,44 @@
+#include "base/signals.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace latent {
+namespace {
+
+std::array<std::atomic<const char*>, 16> doomed_files;
+
+void swap_first(const char* from, const char* to) {
+    for (auto& slot : doomed_files) {
+        const char* expected = from;
+        if (slot.compare_exchange_strong(expected, to)) return;
+    }
+}
+
+extern "C" void clean_up_and_end(int signal) {
+    for (const auto& slot : doomed_files) {
+        if (const char* path = slot.load()) unlink(path);
+    }
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+}  // namespace
+
+void handle_signals() {
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGUSR1}) {
+        // A signal that the caller ignores, as nohup does, stays ignored.
+        if (std::signal(signal, clean_up_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+    }
+}
+
+void remove_on_signal(const std::string& path) { swap_first(nullptr, path.c_str()); }
+
+void release_from_signal(const std::string& path) { swap_first(path.c_str(), nullptr); }
+
+}  // namespace latent

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/callback.hpp"
+#include "base/index.hpp"
+
+namespace latent {
+
+void set_thread_count(int count);
+
+/// The threads that a parallel call made from here would use: 1 inside another parallel call.
+int thread_count();
+
+/// Runs `work(task)` for every task in [0, count). Denormal numbers are flushed to zero meanwhile,
+/// and an exception from any task is rethrown.
+void parallel_for(Index count, Callback<void(Index task)> work);
+
+/// Cuts [0, count) into one range per thread, at multiples of `grain`.
+void parallel_ranges(Index count, Index grain, Callback<void(Index first, Index size)> work);
+
+/// Runs `work` on every task side by side, and `merge` after it on the same thread, in task order.
+/// Sums made this way do not depend on the number of threads.
+void parallel_in_order(Index count, Callback<void(Index task, int thread)> work,
+                       Callback<void(int thread)> merge);
+
+}  // namespace latent

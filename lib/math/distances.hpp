@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "math/matrix.hpp"
+
+namespace latent {
+
+/// The squared distance from each of N points, stored as columns, to `centre`.  [D×N], [D] → [N]
+/// Differences are taken before squaring: the expanded form cancels for distant points.
+void squared_distances(MatrixView<const double> points, std::span<const double> centre,
+                       std::span<double> out);
+
+}  // namespace latent

@@ -1,0 +1,76 @@
+#include "math/linear_algebra.hpp"
+
+#include <cblas.h>
+
+#include "base/error.hpp"
+
+// LAPACK's Fortran interface. Its matrices are in column order, so our lower triangle is its "U".
+// The trailing arguments are the lengths of the text arguments.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void dpotrf_(const char* triangle, const int* size, double* matrix, const int* stride, int* status,
+             std::size_t);
+void dtrtri_(const char* triangle, const char* diagonal, const int* size, double* matrix,
+             const int* stride, int* status, std::size_t, std::size_t);
+void dsyevd_(const char* job, const char* triangle, const int* size, double* matrix,
+             const int* stride, double* values, double* work, const int* work_size, int* integers,
+             const int* integer_count, int* status, std::size_t, std::size_t);
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace latent {
+namespace {
+
+[[maybe_unused]] const bool blas_is_serial = (openblas_set_num_threads(1), true);
+
+}  // namespace
+
+bool cholesky(MatrixView<double> matrix) {
+    const auto size = static_cast<int>(matrix.rows);
+    const auto stride = static_cast<int>(matrix.stride);
+    int status = 0;
+    dpotrf_("U", &size, matrix.data, &stride, &status, 1);
+    for (Index row = 0; row < size; ++row) {
+        if (!(matrix(row, row) > 0)) return false;  // OpenBLAS lets NaN through
+        std::ranges::fill(matrix.row(row).subspan(row + 1), 0);
+    }
+    return status == 0;
+}
+
+void invert_lower(MatrixView<double> matrix) {
+    const auto size = static_cast<int>(matrix.rows);
+    const auto stride = static_cast<int>(matrix.stride);
+    int status = 0;
+    dtrtri_("U", "N", &size, matrix.data, &stride, &status, 1, 1);
+    if (status != 0) throw Error("a triangular matrix is singular");
+}
+
+std::vector<double> eigen_decompose(MatrixView<double> matrix) {
+    const auto size = static_cast<int>(matrix.rows);
+    const auto stride = static_cast<int>(matrix.stride);
+    const int work_size = 1 + 6 * size + 2 * size * size;
+    const int integer_count = 3 + 5 * size;
+    std::vector<double> values(size);
+    std::vector<double> work(work_size);
+    std::vector<int> integers(integer_count);
+    int status = 0;
+    dsyevd_("V", "U", &size, matrix.data, &stride, values.data(), work.data(), &work_size,
+            integers.data(), &integer_count, &status, 1, 1);
+    if (status != 0) throw Error("the eigenvalues of a covariance matrix could not be found");
+    return values;
+}
+
+Matrix<double> cross_product(MatrixView<const double> rows) {
+    const auto size = static_cast<int>(rows.columns);
+    Matrix<double> result(size, size);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, static_cast<int>(rows.rows), 1,
+                rows.data, static_cast<int>(rows.stride), 0, result.values().data(), size);
+    for (Index i = 0; i < size; ++i) {
+        for (Index j = 0; j < i; ++j) result(j, i) = result(i, j);
+    }
+    return result;
+}
+
+std::string blas_description() { return openblas_get_config(); }
+
+}  // namespace latent

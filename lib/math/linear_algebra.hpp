@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "math/matrix.hpp"
+
+/// Float64 linear algebra through OpenBLAS. Each call runs on the calling thread alone, so its
+/// result does not depend on the number of threads.
+namespace latent {
+
+/// Replaces a symmetric matrix by the lower triangular L with L·Lᵀ equal to it. False, leaving
+/// the matrix spoiled, if it is not positive definite.
+bool cholesky(MatrixView<double> matrix);
+
+/// Inverts a lower triangular matrix in place.
+void invert_lower(MatrixView<double> matrix);
+
+/// The eigenvalues of a symmetric matrix, ascending. Its rows become the eigenvectors.
+std::vector<double> eigen_decompose(MatrixView<double> matrix);
+
+/// rowsᵀ · rows.  [N×D] → [D×D]
+Matrix<double> cross_product(MatrixView<const double> rows);
+
+/// The OpenBLAS build and the kernel that it chose for this processor.
+std::string blas_description();
+
+}  // namespace latent

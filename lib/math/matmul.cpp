@@ -1,0 +1,248 @@
+// The matrix products of the networks.
+//
+// A training batch is short, so each weight is used only a hundred times or so between two trips
+// to memory, and a BLAS spends much of its time waiting. Here the next panel of weights is fetched
+// while the current one is multiplied, and each thread keeps to its own rectangle of a weight
+// matrix in all three products of a step, so that weights never move between caches.
+#include "math/matmul.hpp"
+
+#include "base/threads.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/matmul.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/matmul_tile-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::HWY_NAMESPACE {
+namespace {
+
+using namespace tile::HWY_NAMESPACE;
+
+constexpr Index block_words = 256;
+constexpr Index block_rows = 64 * tile_rows;
+
+/// One of the equal parts of a dimension.
+struct Part {
+    Index number;
+    Index first;
+    Index size;
+};
+
+/// Cuts a weight matrix into one rectangle per thread, as nearly square as their number allows.
+class Grid {
+public:
+    Grid(Index rows, Index columns) : rows_(rows), columns_(columns) {
+        const Index threads = std::clamp<Index>(rows * columns / 1024, 1, thread_count());
+        const auto edge = [&](Index down) { return rows / down + columns / (threads / down); };
+        Index down = 1;
+        for (Index parts = 2; parts <= threads; ++parts) {
+            if (threads % parts == 0 && edge(parts) < edge(down)) down = parts;
+        }
+        height_ = round_up(divide_up(rows, down), width);
+        breadth_ = round_up(divide_up(columns, threads / down), width);
+    }
+
+    Index down() const { return divide_up(rows_, height_); }
+    Index across() const { return divide_up(columns_, breadth_); }
+
+    void share_out(Callback<void(Part rows, Part columns)> work) const {
+        parallel_for(down() * across(), [&](Index task) {
+            const Index i = task % down();
+            const Index j = task / down();
+            work({i, i * height_, std::min(height_, rows_ - i * height_)},
+                 {j, j * breadth_, std::min(breadth_, columns_ - j * breadth_)});
+        });
+    }
+
+private:
+    Index rows_;
+    Index columns_;
+    Index height_;
+    Index breadth_;
+};
+
+/// This thread's room for a packed left factor. An odd stride spreads it over the cache's sets.
+MatrixView<float> left_room(Index rows, Index columns) {
+    thread_local Matrix<float> room;
+    room.reshape(rows, round_up(columns, 2 * width) + width);
+    return room.view().column_range(0, columns);
+}
+
+/// Packs the panel `right` into this thread's room for one.
+template <class Format>
+View pack_panel(Factor right) {
+    thread_local Matrix<float> room;
+    const Index words = divide_up(right.rows(), Format::steps);
+    room.reshape(round_up(words, width), panel_columns);
+    const auto panel = room.view().row_range(0, words).column_range(0, right.columns());
+    (right.transposed ? pack_transposed<Format> : pack_down<Format>)(right.stored, panel);
+    return panel;
+}
+
+Factor panel_at(Factor right, Index column) {
+    return right.column_range(column, std::min(panel_columns, right.columns() - column));
+}
+
+/// `finish` for the part of the product that starts at (row, column).
+HWY_INLINE Finish moved(Finish finish, Index row, Index column) {
+    if (!finish.bias.empty()) finish.bias = finish.bias.subspan(column);
+    if (finish.gate.data) finish.gate.data = &finish.gate(row, column);
+    return finish;
+}
+
+/// out = finish(sums), or finish(out + sums).
+HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add, const Finish finish) {
+    const auto zero = splat(0.F);
+    for (Index i = 0; i < sums.rows; ++i) {
+        for_each_vector<float>(sums.columns, [&](Index j, Index count) HWY_ATTR {
+            auto value = load(&sums(i, j), count);
+            if (add) value += load(&out(i, j), count);
+            if (!finish.bias.empty()) value += load(&finish.bias[j], count);
+            if (finish.rectify) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
+            if (finish.gate.data) {
+                value = hn::IfThenElseZero(load(&finish.gate(i, j), count) > zero, value);
+            }
+            store(value, &out(i, j), count);
+        });
+    }
+}
+
+/// One block of rows and of the inner dimension; `after` is the first panel of the next block.
+template <class Format>
+void multiply_block(View left, Factor right, MatrixView<float> product, bool add,
+                    const Finish& finish, View after) {
+    HWY_ALIGN Tile tile;
+    const auto packed = left_room(left.rows, divide_up(left.columns, Format::steps));
+    pack_along<Format>(left, packed);
+    for (Index column = 0; column < product.columns; column += panel_columns) {
+        const View panel = pack_panel<Format>(panel_at(right, column));
+        const Index beyond = column + panel_columns;
+        const View next = beyond < product.columns ? panel_at(right, beyond).stored : after;
+        const Index share = divide_up(next.rows, divide_up(product.rows, tile_rows));
+        for (Index row = 0, fetched = 0; row < product.rows; row += tile_rows, fetched += share) {
+            const Index rows = std::min(tile_rows, product.rows - row);
+            const auto ahead =
+                fetched < next.rows
+                    ? Lookahead(next.row_range(fetched, std::min(share, next.rows - fetched)))
+                    : Lookahead();
+            deliver(multiply_tile<Format>({&packed(row, 0), rows, packed.stride, 1}, panel, ahead, tile),
+                    product.row_range(row, rows).column_range(column, panel.columns), add,
+                    moved(finish, row, column));
+        }
+    }
+}
+
+template <class Format>
+void multiply_alone(View left, Factor right, MatrixView<float> product, const Finish& finish) {
+    const Index inner = left.columns;
+    const Index blocks = divide_up(inner, block_words * Format::steps);
+    const Index depth = round_up(divide_up(inner, blocks), width * Format::steps);
+    for (Index row = 0; row < left.rows; row += block_rows) {
+        const Index rows = std::min(block_rows, left.rows - row);
+        for (Index from = 0; from < inner; from += depth) {
+            const Index count = std::min(depth, inner - from);
+            const Index more = std::min(depth, inner - from - count);
+            multiply_block<Format>(
+                left.row_range(row, rows).column_range(from, count), right.row_range(from, count),
+                product.row_range(row, rows), from > 0, more > 0 ? Finish{} : moved(finish, row, 0),
+                more > 0 ? panel_at(right.row_range(from + count, more), 0).stored : View{});
+        }
+    }
+}
+
+void multiply_shared(View left, Factor weights, MatrixView<float> product, Precision precision,
+                     const Finish& finish) {
+    const auto run =
+        precision == Precision::bfloat16 ? multiply_alone<Bfloat16> : multiply_alone<Float32>;
+    const Grid grid(weights.stored.rows, weights.stored.columns);
+    // Where the grid cuts the inner dimension, each cut gives a partial sum.
+    const Index partial_count = (weights.transposed ? grid.across() : grid.down()) - 1;
+    thread_local Matrix<float> room;
+    room.reshape(partial_count * product.rows, round_up(product.columns, width));
+    const auto partials = room.view().column_range(0, product.columns);
+    const auto partial = [&](Index i) { return partials.row_range(i * product.rows, product.rows); };
+
+    grid.share_out([&](Part inner, Part outer) {
+        if (weights.transposed) std::swap(inner, outer);
+        const auto out = inner.number == 0 ? product : partial(inner.number - 1);
+        run(left.column_range(inner.first, inner.size),
+            weights.row_range(inner.first, inner.size).column_range(outer.first, outer.size),
+            out.column_range(outer.first, outer.size),
+            partial_count == 0 ? moved(finish, 0, outer.first) : Finish{});
+    });
+    if (partial_count == 0) return;
+    parallel_ranges(product.rows, 1, [&](Index first, Index rows) HWY_ATTR {
+        for (Index i = 0; i < partial_count; ++i) {
+            deliver(partial(i).row_range(first, rows), product.row_range(first, rows), true,
+                    i + 1 == partial_count ? moved(finish, first, 0) : Finish{});
+        }
+    });
+}
+
+template <class Format>
+void sum_outer_alone(View left, View right, Part rows, Part columns, const TileConsumer& consumer) {
+    HWY_ALIGN Tile tile;
+    const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
+    pack_down<Format>(left.column_range(rows.first, rows.size), packed);
+    for (Index j = 0; j < columns.size; j += panel_columns) {
+        const Index column = columns.first + j;
+        const View panel = pack_panel<Format>(panel_at(right.column_range(columns.first, columns.size), j));
+        const View touched = consumer.touched.column_range(column, panel.columns);
+        for (Index i = 0; i < rows.size; i += tile_rows) {
+            const Index count = std::min(tile_rows, rows.size - i);
+            const Lookahead ahead(touched.row_range(rows.first + i, count), consumer.spacing);
+            consumer.consume(
+                multiply_tile<Format>({&packed(0, i), count, 1, packed.stride}, panel, ahead, tile),
+                rows.first + i, column);
+        }
+    }
+}
+
+void sum_outer_shared(View left, View right, Precision precision, const TileConsumer& consumer) {
+    const auto run =
+        precision == Precision::bfloat16 ? sum_outer_alone<Bfloat16> : sum_outer_alone<Float32>;
+    Grid(left.columns, right.columns).share_out([&](Part rows, Part columns) {
+        run(left, right, rows, columns, consumer);
+    });
+}
+
+bool native_bfloat16() {
+#if LATENT_AVX512
+    return __builtin_cpu_supports("avx512bf16");
+#else
+    return false;
+#endif
+}
+
+}  // namespace
+}  // namespace latent::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace latent {
+namespace {
+
+HWY_EXPORT(multiply_shared);
+HWY_EXPORT(sum_outer_shared);
+HWY_EXPORT(native_bfloat16);
+
+Precision usable(Precision precision) { return has_bfloat16() ? precision : Precision::float32; }
+
+}  // namespace
+
+bool has_bfloat16() { return HWY_DYNAMIC_DISPATCH(native_bfloat16)(); }
+
+void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
+              Precision precision, const Finish& finish) {
+    HWY_DYNAMIC_DISPATCH(multiply_shared)(rows, weights, product, usable(precision), finish);
+}
+
+void sum_outer_products(MatrixView<const float> left, MatrixView<const float> right,
+                        Precision precision, const TileConsumer& consumer) {
+    HWY_DYNAMIC_DISPATCH(sum_outer_shared)(left, right, usable(precision), consumer);
+}
+
+}  // namespace latent
+#endif

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <type_traits>
+
+#include "base/index.hpp"
+#include "math/buffer.hpp"
+
+namespace latent {
+
+/// Borrowed rows of numbers, `stride` elements apart.
+template <class T>
+struct MatrixView {
+    T* data = nullptr;
+    Index rows = 0;
+    Index columns = 0;
+    Index stride = columns;
+
+    T& operator()(Index row, Index column) const { return data[row * stride + column]; }
+    std::span<T> row(Index row) const {
+        return {data + row * stride, static_cast<std::size_t>(columns)};
+    }
+    MatrixView row_range(Index first, Index count) const {
+        return {data + first * stride, count, columns, stride};
+    }
+    MatrixView column_range(Index first, Index count) const {
+        return {data + first, rows, count, stride};
+    }
+    operator MatrixView<const T>() const { return {data, rows, columns, stride}; }
+};
+
+/// A dense matrix in row order, zero when new.
+template <class T>
+class Matrix {
+public:
+    Matrix() = default;
+    Matrix(Index rows, Index columns, T value = T{})
+        : rows_(rows), columns_(columns), values_(rows * columns, value) {}
+
+    Index rows() const { return rows_; }
+    Index columns() const { return columns_; }
+
+    /// Changes the shape and leaves the contents unspecified. Allocates only in order to grow.
+    void reshape(Index rows, Index columns) {
+        rows_ = rows;
+        columns_ = columns;
+        if (rows * columns > std::ssize(values_)) values_.resize(rows * columns);
+    }
+
+    T& operator()(Index row, Index column) { return values_[row * columns_ + column]; }
+    const T& operator()(Index row, Index column) const { return values_[row * columns_ + column]; }
+    std::span<T> row(Index row) { return view().row(row); }
+    std::span<const T> row(Index row) const { return view().row(row); }
+    std::span<T> values() { return std::span(values_).first(rows_ * columns_); }
+    std::span<const T> values() const { return std::span(values_).first(rows_ * columns_); }
+
+    MatrixView<T> view() { return {values_.data(), rows_, columns_}; }
+    MatrixView<const T> view() const { return {values_.data(), rows_, columns_}; }
+    operator MatrixView<T>() { return view(); }
+    operator MatrixView<const T>() const { return view(); }
+
+private:
+    Index rows_ = 0;
+    Index columns_ = 0;
+    Buffer<T> values_;
+};
+
+template <class T>
+void fill(MatrixView<T> matrix, std::type_identity_t<T> value) {
+    for (Index row = 0; row < matrix.rows; ++row) std::ranges::fill(matrix.row(row), value);
+}
+
+}  // namespace latent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/index.hpp"
+
+namespace latent {
+
+/// A stream of random numbers (Philox) that depends on its four arguments and nothing else: not on
+/// threads, on other streams, or on whether the run was resumed.
+class Random {
+public:
+    Random(Index seed, std::string_view purpose, Index step = 0, Index row = 0);
+
+    /// Uniform in (0, 1).
+    double uniform();
+    /// Uniform among 0, ..., count − 1.
+    Index below(Index count);
+    double normal();
+    void fill_normal(std::span<float> values);
+    /// A position drawn in proportion to `weights`.
+    Index weighted(std::span<const double> weights);
+    void shuffle(std::span<Index> values);
+    /// `count` of the numbers 0, ..., population − 1, or all of them if there are fewer; ascending.
+    std::vector<Index> subset(Index population, Index count);
+
+private:
+    std::uint64_t bits();
+
+    std::array<std::uint64_t, 2> key_;
+    std::array<std::uint64_t, 4> counter_;
+    std::array<std::uint64_t, 4> block_{};
+    std::size_t used_ = 4;
+};
+
+}  // namespace latent

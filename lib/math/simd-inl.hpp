@@ -1,0 +1,110 @@
+// Helpers for the vector kernels. Highway includes this file once for each instruction set, so its
+// guard toggles.
+#if defined(LATENT_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LATENT_SIMD_INL
+#undef LATENT_SIMD_INL
+#else
+#define LATENT_SIMD_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+
+#include "math/matrix.hpp"
+
+#undef LATENT_AVX512
+#define LATENT_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+constexpr hn::ScalableTag<T> tag;
+template <class T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+template <class T>
+constexpr Index lanes = hn::MaxLanes(tag<T>);
+
+template <class T>
+HWY_INLINE Vector<T> splat(T value) {
+    return hn::Set(tag<T>, value);
+}
+
+template <class T>
+HWY_INLINE Vector<T> load(const T* from) {
+    return hn::LoadU(tag<T>, from);
+}
+
+template <class T>
+HWY_INLINE void store(Vector<T> values, T* to) {
+    hn::StoreU(values, tag<T>, to);
+}
+
+/// Reads at most `count` values; the other lanes are zero.
+template <class T>
+HWY_INLINE Vector<T> load(const T* from, Index count) {
+    if (count >= lanes<T>) return load(from);
+#if LATENT_AVX512
+    return hn::MaskedLoad(hn::FirstN(tag<T>, std::max<Index>(count, 0)), tag<T>, from);
+#else
+    std::array<T, lanes<T>> padded{};
+    for (Index lane = 0; lane < count; ++lane) padded[lane] = from[lane];
+    return load(padded.data());
+#endif
+}
+
+/// Writes at most `count` values.
+template <class T>
+HWY_INLINE void store(Vector<T> values, T* to, Index count) {
+    if (count >= lanes<T>) return store(values, to);
+#if LATENT_AVX512
+    hn::BlendedStore(values, hn::FirstN(tag<T>, std::max<Index>(count, 0)), tag<T>, to);
+#else
+    std::array<T, lanes<T>> padded{};
+    store(values, padded.data());
+    for (Index lane = 0; lane < count; ++lane) to[lane] = padded[lane];
+#endif
+}
+
+/// Calls `work(first, count)` on each vector's worth of [0, size). Only in the last call can count
+/// fall short of a vector, so the others compile to plain loads and stores.
+template <class T, class Work>
+HWY_INLINE HWY_FLATTEN void for_each_vector(Index size, const Work& work) {
+    Index first = 0;
+    for (; first + lanes<T> <= size; first += lanes<T>) work(first, lanes<T>);
+    if (first < size) work(first, size - first);
+}
+
+/// The sum of the first `count` lanes.
+template <class T>
+HWY_INLINE T sum(Vector<T> values, Index count = lanes<T>) {
+    const auto kept = hn::FirstN(tag<T>, std::min(count, lanes<T>));
+    return hn::GetLane(hn::SumOfLanes(tag<T>, hn::IfThenElseZero(kept, values)));
+}
+
+/// Transposes a square of vectors. Each round moves one bit of the lane number to the row number.
+template <class T>
+HWY_INLINE void transpose([[maybe_unused]] std::array<Vector<T>, lanes<T>>& square) {
+#if HWY_TARGET != HWY_SCALAR
+    constexpr Index half = lanes<T> / 2;
+#pragma GCC unroll 4
+    for (Index round = 1; round < lanes<T>; round *= 2) {
+        const auto before = square;
+#pragma GCC unroll 8
+        for (Index row = 0; row < half; ++row) {
+            square[row] = hn::ConcatEven(tag<T>, before[2 * row + 1], before[2 * row]);
+            square[half + row] = hn::ConcatOdd(tag<T>, before[2 * row + 1], before[2 * row]);
+        }
+    }
+#endif
+}
+
+}  // namespace latent::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "math/record.hpp"
+#include "table/annotations.hpp"
+#include "table/table.hpp"
+
+namespace latent::store {
+
+constexpr std::string_view format_name = "latent-tools";
+constexpr Index format_version = 1;
+
+/// What a file holds, in the layout of latent-h5(5). Per-row arrays are read when they are used.
+struct Document {
+    std::string name{};  ///< where it came from, for messages
+
+    std::optional<Table> data{};
+    Rows embedding{};
+    Rows embedding_logvar{};
+    Rows probabilities{};
+    Annotations rows{};
+    std::vector<Record> stages{};
+    Strings history{};
+
+    /// 0 if nothing in it has rows.
+    Index row_count() const;
+
+    /// What a tool works on: the data if there is any, else the embedding.
+    Table table() const;
+};
+
+}  // namespace latent::store

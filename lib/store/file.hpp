@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "base/index.hpp"
+
+namespace latent::store {
+
+/// An open file descriptor. Errors carry the system's reason, and the caller adds the file's name.
+class File {
+public:
+    File(const std::string& path, int flags);
+    /// A duplicate of standard input or output.
+    explicit File(int descriptor);
+    File(File&& other) noexcept;
+    ~File();
+
+    int descriptor() const { return descriptor_; }
+    bool is_regular() const;
+    Index size() const;
+
+    /// Fills `out` from `offset` on; a file that ends first is an Error.
+    void read(Index offset, std::span<std::byte> out) const;
+    /// `count` bytes from `offset` on, or as many as there are.
+    std::string peek(Index offset, Index count) const;
+    void write(std::span<const std::byte> bytes) const;
+    void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
+
+private:
+    int descriptor_;
+};
+
+/// A new, empty file that is removed with this object, or by a signal that ends the program.
+class TemporaryFile {
+public:
+    explicit TemporaryFile(const std::filesystem::path& directory);
+    TemporaryFile(const TemporaryFile&) = delete;
+    ~TemporaryFile();
+
+    const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
+/// TMPDIR, or else /tmp.
+std::filesystem::path temporary_directory();
+
+/// Throws an Error with the reason for a system call's failure, if `result` is negative.
+Index checked(Index result);
+
+}  // namespace latent::store

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "store/file.hpp"
+#include "table/row_source.hpp"
+
+/// A thin layer over HDF5's C interface. Call it from one thread.
+namespace latent::store::hdf5 {
+
+/// An identifier, closed when its last copy goes.
+using Handle = std::shared_ptr<const std::int64_t>;
+
+/// A group or a dataset.
+class Node {
+public:
+    explicit Node(Handle handle) : handle_(std::move(handle)) {}
+
+    /// The root group of a file to read. Nothing in it can lead to another file.
+    static Node open(const std::string& path);
+
+    /// The bytes that belong to the file, which may be fewer than it has.
+    Index file_extent() const;
+
+    bool is_group() const;
+    bool has(const std::string& path) const;
+    Node operator[](const std::string& path) const;
+    /// The names in a group, in order of creation if that was recorded.
+    Strings children() const;
+    /// The paths of all datasets below a group.
+    Strings datasets() const;
+
+    /// Whether a dataset holds plain numbers or text.
+    bool is_readable() const;
+    /// A dataset, read as its rows are asked for. `label` names it in errors.
+    Rows rows(const std::string& label) const;
+
+    /// The attributes that hold plain numbers or text.
+    std::map<std::string, Array> attributes() const;
+
+private:
+    Handle handle_;
+};
+
+/// A new file. The same calls give the same bytes.
+class Writer {
+public:
+    explicit Writer(const std::string& path);
+
+    /// Writes `block` from row `first` on, into a dataset of `rows` rows. The dataset and its
+    /// groups are made when first needed.
+    void write_rows(const std::string& path, Index rows, Index first, const Array& block);
+    void write(const std::string& path, const Array& array) { write_rows(path, array.rows(), 0, array); }
+    /// Makes the group `path` if nothing is there.
+    void set_attribute(const std::string& path, const std::string& name, const Array& value);
+
+    /// Must be called: a full disk may show only now.
+    void close();
+
+private:
+    void make_group(const std::string& path);
+
+    Handle file_;
+};
+
+bool is_hdf5(const File& file);
+
+std::string library_version();
+
+}  // namespace latent::store::hdf5

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include "store/hdf5.hpp"
+
+/// What the HDF5 reader and writer share.
+namespace latent::store::hdf5 {
+
+/// Throws the deepest cause on HDF5's error stack.
+[[noreturn]] void fail();
+
+template <class Status>
+Status check(Status status) {
+    if (status < 0) fail();
+    return status;
+}
+
+/// Takes ownership of what an HDF5 call returned.
+Handle own(hid_t identifier);
+
+/// Sets the library up on first use, and gives the properties with which all files are opened.
+Handle file_access();
+
+/// The type in memory of an array's elements. Text is UTF-8 of variable length.
+Handle memory_type(Type type);
+
+Shape shape_of(const Handle& space);
+Handle space_of(const Shape& shape);
+
+/// The dataset's space, with `count` rows from `first` on selected.
+Handle select_rows(const Handle& dataset, Index first, Index count);
+
+}  // namespace latent::store::hdf5

@@ -1,0 +1,198 @@
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "store/hdf5_api.hpp"
+
+namespace latent::store::hdf5 {
+namespace {
+
+std::optional<Type> type_for(const Handle& stored) {
+    const auto bytes = static_cast<Index>(H5Tget_size(*stored));
+    switch (H5Tget_class(*stored)) {
+        case H5T_ENUM:  // h5py's booleans among them
+            return type_for(own(H5Tget_super(*stored)));
+        case H5T_INTEGER:
+            return integer_type(bytes == 1 || bytes == 2 || bytes == 4 ? bytes : 8,
+                                H5Tget_sign(*stored) != H5T_SGN_NONE);
+        case H5T_FLOAT:
+            return bytes <= 4 ? Type::float32 : Type::float64;
+        case H5T_STRING:
+            return Type::text;
+        default:
+            return {};
+    }
+}
+
+/// Fills `out` through `read`, which is given a type in memory and a buffer of that type.
+void read_into(const Array& out, const Handle& stored, Callback<herr_t(hid_t, void*)> read) {
+    if (out.size() == 0) return;
+    if (out.type() != Type::text) {
+        check(read(*memory_type(out.type()), out.bytes().data()));
+        return;
+    }
+    // HDF5 converts neither between lengths nor between character sets: read text as it is stored.
+    const auto texts = out.as<std::string>();
+    if (check(H5Tis_variable_str(*stored)) > 0) {
+        std::vector<char*> pointers(texts.size());
+        check(read(*stored, static_cast<void*>(pointers.data())));
+        for (std::size_t i = 0; i < texts.size(); ++i) {
+            if (pointers[i]) texts[i] = pointers[i];
+            H5free_memory(pointers[i]);
+        }
+        return;
+    }
+    const std::size_t length = H5Tget_size(*stored);
+    Buffer<char> characters(texts.size() * length);
+    check(read(*stored, characters.data()));
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+        const char* start = &characters[i * length];
+        texts[i].assign(start, strnlen(start, length));
+        if (H5Tget_strpad(*stored) == H5T_STR_SPACEPAD) texts[i].erase(texts[i].find_last_not_of(' ') + 1);
+    }
+}
+
+class DatasetRows : public RowSource {
+public:
+    DatasetRows(Handle dataset, Type type, const Shape& shape, std::string label)
+        : RowSource(type, shape.empty() ? Shape{1} : shape),
+          dataset_(std::move(dataset)),
+          label_(std::move(label)) {}
+
+    Array block(Index first, Index count) const override {
+        return within(label_, [&] {
+            Shape part = shape();
+            part[0] = count;
+            Array result(type(), {count, columns()});
+            read_into(result, own(H5Dget_type(*dataset_)), [&](hid_t memory, void* buffer) {
+                const Handle selected = select_rows(dataset_, first, count);
+                return check(H5Dread(*dataset_, memory, *space_of(part), *selected, H5P_DEFAULT, buffer));
+            });
+            return result;
+        });
+    }
+
+private:
+    Handle dataset_;
+    std::string label_;
+};
+
+/// Properties under which a link to another file is not followed.
+Handle local_links() {
+    Handle properties = own(H5Pcreate(H5P_DATASET_ACCESS));
+    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) {
+        return herr_t{-1};
+    };
+    check(H5Pset_elink_cb(*properties, refuse, nullptr));
+    // Room for a whole row of chunks, so that reading by rows inflates each chunk once.
+    check(H5Pset_chunk_cache(*properties, 10007, std::size_t{64} << 20, 1));
+    return properties;
+}
+
+bool lies_elsewhere(const Handle& creation) {
+    return H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) > 0;
+}
+
+void require_filters(const Handle& creation) {
+    for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
+        std::array<char, 64> name{};
+        const auto filter = H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(),
+                                           name.data(), nullptr);
+        if (H5Zfilter_avail(filter) <= 0) {
+            throw Error("it is compressed with the HDF5 filter {} ({}), which is not installed",
+                        in_quotes(name.data()), filter);
+        }
+    }
+}
+
+template <class Information>
+herr_t collect_name(hid_t /*parent*/, const char* name, const Information* /*about*/, void* names) {
+    static_cast<Strings*>(names)->emplace_back(name);
+    return 0;
+}
+
+}  // namespace
+
+Node Node::open(const std::string& path) {
+    const Handle access = file_access();
+    const Handle file = own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+    return Node(own(H5Gopen2(*file, "/", H5P_DEFAULT)));
+}
+
+Index Node::file_extent() const {
+    haddr_t end = 0;
+    check(H5Fget_eoa(*own(H5Iget_file_id(*handle_)), &end));
+    return static_cast<Index>(end);
+}
+
+bool Node::is_group() const { return H5Iget_type(*handle_) == H5I_GROUP; }
+
+bool Node::has(const std::string& path) const {
+    const Handle links = local_links();
+    // H5Lexists fails on a missing group in mid-path, but so it does on damage, which must show.
+    for (auto slash = path.find('/', 1); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+        const auto parent = path.substr(0, slash);
+        if (check(H5Lexists(*handle_, parent.c_str(), *links)) == 0 || !(*this)[parent].is_group()) return false;
+    }
+    return check(H5Lexists(*handle_, path.c_str(), *links)) > 0;
+}
+
+Node Node::operator[](const std::string& path) const {
+    const Handle links = local_links();
+    H5L_info_t link{};
+    if (H5Lget_info(*handle_, path.c_str(), &link, *links) >= 0 && link.type == H5L_TYPE_EXTERNAL) {
+        throw Error("{} is a link to another file, which is never followed", path);
+    }
+    return Node(own(H5Oopen(*handle_, path.c_str(), *links)));
+}
+
+Strings Node::children() const {
+    unsigned order = 0;
+    check(H5Pget_link_creation_order(*own(H5Gget_create_plist(*handle_)), &order));
+    Strings names;
+    check(H5Literate(*handle_, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
+                     collect_name<H5L_info_t>, &names));
+    return names;
+}
+
+Strings Node::datasets() const {
+    Strings paths;
+    const auto collect = [](hid_t parent, const char* name, const H5L_info_t* link, void* names) {
+        return link->type == H5L_TYPE_HARD ? collect_name(parent, name, link, names) : 0;
+    };
+    check(H5Lvisit(*handle_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths));
+    std::erase_if(paths, [&](const auto& path) { return H5Iget_type(*(*this)[path].handle_) != H5I_DATASET; });
+    return paths;
+}
+
+bool Node::is_readable() const {
+    return H5Iget_type(*handle_) == H5I_DATASET && type_for(own(H5Dget_type(*handle_)));
+}
+
+Rows Node::rows(const std::string& label) const {
+    if (is_group()) throw Error("it is a group, not an array");
+    const auto type = type_for(own(H5Dget_type(*handle_)));
+    if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
+    const Handle creation = own(H5Dget_create_plist(*handle_));
+    if (lies_elsewhere(creation)) throw Error("its values lie in other files, which are never read");
+    require_filters(creation);
+    return std::make_shared<DatasetRows>(handle_, *type, shape_of(own(H5Dget_space(*handle_))), label);
+}
+
+std::map<std::string, Array> Node::attributes() const {
+    Strings names;
+    check(H5Aiterate2(*handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>, &names));
+    std::map<std::string, Array> result;
+    for (const auto& name : names) {
+        const Handle attribute = own(H5Aopen(*handle_, name.c_str(), H5P_DEFAULT));
+        const Handle stored = own(H5Aget_type(*attribute));
+        const auto type = type_for(stored);
+        if (!type) continue;
+        result[name] = Array(*type, shape_of(own(H5Aget_space(*attribute))));
+        read_into(result[name], stored,
+                  [&](hid_t memory, void* buffer) { return H5Aread(*attribute, memory, buffer); });
+    }
+    return result;
+}
+
+}  // namespace latent::store::hdf5

@@ -1,0 +1,80 @@
+#include "store/hdf5_api.hpp"
+
+namespace latent::store::hdf5 {
+namespace {
+
+/// Creation properties without time stamps.
+Handle timeless(hid_t property_class) {
+    Handle properties = own(H5Pcreate(property_class));
+    check(H5Pset_obj_track_times(*properties, false));
+    return properties;
+}
+
+Handle utf8_names() {
+    Handle properties = own(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_char_encoding(*properties, H5T_CSET_UTF8));
+    return properties;
+}
+
+/// Calls `write` with the elements of `array` laid out as memory_type() says.
+void write_from(const Array& array, Callback<void(const void*)> write) {
+    if (array.size() == 0) return;
+    if (array.type() != Type::text) return write(array.bytes().data());
+    std::vector<const char*> pointers;
+    for (const auto& text : array.as<std::string>()) pointers.push_back(text.c_str());
+    write(static_cast<const void*>(pointers.data()));
+}
+
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+}  // namespace
+
+Writer::Writer(const std::string& path) {
+    const Handle access = file_access();
+    check(H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const Handle creation = timeless(H5P_FILE_CREATE);
+    file_ = own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, *creation, *access));
+}
+
+void Writer::make_group(const std::string& path) {
+    if (path.size() <= 1) return;
+    make_group(parent_of(path));
+    if (check(H5Lexists(*file_, path.c_str(), H5P_DEFAULT)) > 0) return;
+    const Handle creation = timeless(H5P_GROUP_CREATE);
+    check(H5Pset_link_creation_order(*creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    own(H5Gcreate2(*file_, path.c_str(), H5P_DEFAULT, *creation, H5P_DEFAULT));
+}
+
+void Writer::write_rows(const std::string& path, Index rows, Index first, const Array& block) {
+    const Handle type = memory_type(block.type());
+    if (first == 0) {
+        make_group(parent_of(path));
+        Shape shape = block.shape();
+        shape.at(0) = rows;
+        own(H5Dcreate2(*file_, path.c_str(), *type, *space_of(shape), *utf8_names(),
+                       *timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+    }
+    const Handle dataset = own(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
+    write_from(block, [&](const void* elements) {
+        check(H5Dwrite(*dataset, *type, *space_of(block.shape()),
+                       *select_rows(dataset, first, block.rows()), H5P_DEFAULT, elements));
+    });
+    check(H5Dflush(*dataset));  // a failure on closing would go unseen
+}
+
+void Writer::set_attribute(const std::string& path, const std::string& name, const Array& value) {
+    make_group(path);
+    const Handle type = memory_type(value.type());
+    const Handle owner = own(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
+    const Handle attribute = own(
+        H5Acreate2(*owner, name.c_str(), *type, *space_of(value.shape()), H5P_DEFAULT, H5P_DEFAULT));
+    write_from(value, [&](const void* elements) { check(H5Awrite(*attribute, *type, elements)); });
+}
+
+void Writer::close() {
+    check(H5Fflush(*file_, H5F_SCOPE_LOCAL));
+    check(H5Fclose(*file_));
+    file_.reset();  // HDF5 never reuses an identifier, so releasing it again does nothing
+}
+
+}  // namespace latent::store::hdf5

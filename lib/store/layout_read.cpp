@@ -1,0 +1,112 @@
+#include "base/choice.hpp"
+#include "store/layout.hpp"
+
+namespace latent::store {
+namespace {
+
+void add_values(const hdf5::Node& group, const std::string& prefix, Record& record) {
+    for (const auto& [name, value] : group.attributes()) {
+        if (value.size() != 1) continue;
+        if (value.type() == Type::text) {
+            record.values[prefix + name] = value.as<std::string>()[0];
+        } else if (value.type() >= Type::float32) {
+            record.values[prefix + name] = value.to_vector<double>()[0];
+        } else {
+            record.values[prefix + name] = value.to_vector<Index>()[0];
+        }
+    }
+}
+
+void add_group(const hdf5::Node& group, const std::string& prefix, Record& record) {
+    if (std::ranges::count(prefix, '/') > 8) throw Error("its groups are nested too deeply");
+    add_values(group, prefix, record);
+    for (const auto& name : group.children()) {
+        const hdf5::Node child = group[name];
+        if (child.is_group()) {
+            add_group(child, prefix + name + '/', record);
+        } else {
+            record.arrays[prefix + name] = child.rows(prefix + name)->all();
+        }
+    }
+}
+
+Record read_stage(const hdf5::Node& group) {
+    Record stage;
+    add_group(group, "", stage);
+    const auto stored = stage.values.extract("checksum");
+    if (stored && stored.mapped() != Record::Value(stage.checksum())) {
+        throw Error(
+            "the model is damaged: it does not match its checksum (if you edited it, delete the "
+            "attribute \"checksum\")");
+    }
+    return stage;
+}
+
+Schema read_schema(const hdf5::Node& root, Index width) {
+    Schema schema{unnamed_columns(width)};
+    if (root.has("columns")) {
+        schema.columns = root["columns"].rows("/columns")->all().to_vector<std::string>();
+    }
+    if (schema.width() != width) {
+        throw Error("/columns has {} for {}", counted(schema.width(), "name"), counted(width, "column"));
+    }
+    if (auto found = root["data"].attributes().extract("image_shape")) {
+        schema.image_shape = found.mapped().to_vector<Index>();
+        if (schema.image_shape.size() != 3 || element_count(schema.image_shape) != width) {
+            throw Error("image_shape {} does not fit {}", describe(schema.image_shape), counted(width, "column"));
+        }
+    }
+    return schema;
+}
+
+}  // namespace
+
+bool is_document(const hdf5::Node& root) {
+    Record record;
+    add_values(root, "", record);
+    return record.values["format"] == Record::Value(std::string(format_name));
+}
+
+Document read_document(const hdf5::Node& root, const std::string& name) {
+    Record head;
+    add_values(root, "", head);
+    if (head.integer("format_version") != format_version) {
+        throw Error("it has format version {}, and this release reads version {}; upgrade latent-tools",
+                    head.integer("format_version"), format_version);
+    }
+
+    Document document{name};
+    const auto per_row = [&](const std::string& path, bool single) -> Rows {
+        if (!root.has(path)) return nullptr;
+        Rows values = within(path, [&] { return root[path].rows(name + ':' + path); });
+        if (single ? values->columns() != 1 : values->type() == Type::text || values->columns() == 0) {
+            throw Error("{} cannot be {} of {}", path, describe(values->shape()), name_of(values->type()));
+        }
+        if (values->rows() == 0) throw Error("{} has no rows", path);
+        if (document.row_count() > 0 && values->rows() != document.row_count()) {
+            throw Error("{} has {} where the rest of the file has {}", path,
+                        counted(values->rows(), "row"), document.row_count());
+        }
+        return values;
+    };
+    if (const Rows data = per_row("/data", false)) {
+        document.data = {data, read_schema(root, data->columns())};
+    }
+    document.embedding = per_row("/embedding", false);
+    document.embedding_logvar = per_row("/embedding_logvar", false);
+    document.probabilities = per_row("/probabilities", false);
+    for (const auto& link : root.has("rows") ? root["rows"].children() : Strings()) {
+        Record about{{{"name", link}}, {}};
+        add_values(root["rows"][link], "", about);
+        document.rows.add(about.text("name"), per_row("/rows/" + link, true));
+    }
+    for (std::string path = "/model/0"; root.has(path); path = fmt::format("/model/{}", document.stages.size())) {
+        document.stages.push_back(within(path, [&] { return read_stage(root[path]); }));
+    }
+    if (root.has("history")) {
+        document.history = root["history"].rows("/history")->all().to_vector<std::string>();
+    }
+    return document;
+}
+
+}  // namespace latent::store

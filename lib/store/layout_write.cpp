@@ -1,0 +1,103 @@
+#include "store/layout.hpp"
+
+namespace latent::store {
+namespace {
+
+class DocumentWriter {
+public:
+    DocumentWriter(const Output& output, const std::string& path, Index rows)
+        : output_(output), rows_(rows) {
+        output_.writing([&] { file_.emplace(path); });
+        set("/format", std::string(format_name));
+        set("/format_version", format_version);
+    }
+
+    /// The per-row arrays of `part`, whose first row is row `first` of the file.
+    void write_rows(const Document& part, Index first) {
+        if (part.data) copy("/data", part.data->values, first, false);
+        copy("/embedding", part.embedding, first, false);
+        copy("/embedding_logvar", part.embedding_logvar, first, false);
+        copy("/probabilities", part.probabilities, first, false);
+        for (const auto& [name, values] : part.rows) {
+            // A link cannot be "." or hold a slash. The true name then goes in an attribute.
+            const auto escaped = replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
+            const auto link = name == "." ? "%2E" : escaped;
+            copy("/rows/" + link, values, first, true);
+            if (first == 0 && link != name) set("/rows/" + link + "/name", name);
+        }
+        if (first == 0 && part.data) write_schema(part.data->schema);
+    }
+
+    void finish(const Document& document) {
+        for (std::size_t i = 0; i < document.stages.size(); ++i) {
+            const Record& stage = document.stages[i];
+            const auto group = fmt::format("/model/{}/", i);
+            for (const auto& [name, value] : stage.values) set(group + name, value);
+            for (const auto& [name, array] : stage.arrays) write(group + name, array);
+            set(group + "checksum", stage.checksum());
+        }
+        write("/history", Array::of(document.history));
+        output_.writing([&] { file_->close(); });
+    }
+
+private:
+    /// Sets an attribute, named by the last part of `path`.
+    void set(const std::string& path, const Record::Value& value) {
+        const auto slash = path.rfind('/');
+        const Array single = std::visit([](const auto& v) { return Array::of(std::vector{v}); }, value);
+        output_.writing([&] {
+            file_->set_attribute(path.substr(0, std::max<std::size_t>(slash, 1)),
+                                 path.substr(slash + 1), single.reshaped({}));
+        });
+    }
+
+    void write(const std::string& path, const Array& array) {
+        output_.writing([&] { file_->write(path, array); });
+    }
+
+    void copy(const std::string& path, const Rows& values, Index offset, bool single) {
+        if (!values) return;
+        for_each_block(*values, [&](Index first, const Array& block) {
+            output_.writing([&] {
+                file_->write_rows(path, rows_, offset + first, single ? block.reshaped({block.rows()}) : block);
+            });
+        });
+    }
+
+    void write_schema(const Schema& schema) {
+        write("/columns", Array::of(schema.columns));
+        if (schema.image_shape.empty()) return;
+        output_.writing([&] { file_->set_attribute("/data", "image_shape", Array::of(schema.image_shape)); });
+    }
+
+    const Output& output_;
+    Index rows_;
+    std::optional<hdf5::Writer> file_;
+};
+
+void make_room(Document& document, const Document& newer) {
+    if (newer.data) document.data.reset();
+    if (newer.embedding) document.embedding = document.embedding_logvar = nullptr;
+    if (newer.probabilities) document.probabilities = nullptr;
+    for (const auto& entry : newer.rows) document.rows.make_room(entry.name);
+}
+
+}  // namespace
+
+void write_document(const Output& output, Document document, const std::optional<Blocks>& blocks) {
+    output.write([&](const std::string& path) {
+        DocumentWriter writer(output, path, blocks ? blocks->rows : document.row_count());
+        if (!blocks) writer.write_rows(document, 0);
+        for (Index first = 0; blocks && first < blocks->rows; first += blocks->step) {
+            const Document part = blocks->make(first, std::min(blocks->step, blocks->rows - first));
+            if (first == 0) {
+                make_room(document, part);
+                writer.write_rows(document, 0);
+            }
+            writer.write_rows(part, first);
+        }
+        writer.finish(document);
+    });
+}
+
+}  // namespace latent::store

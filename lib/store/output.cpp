@@ -1,0 +1,104 @@
+#include "store/output.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "store/input.hpp"
+
+namespace latent::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The status of a named file, or of `descriptor` if the name is "-".
+std::optional<struct stat> look_up(const std::string& name, int descriptor) {
+    struct stat status {};
+    if ((name == "-" ? fstat(descriptor, &status) : stat(name.c_str(), &status)) != 0) return {};
+    return status;
+}
+
+/// Where symbolic links lead, even if nothing is there yet.
+fs::path followed(fs::path path) {
+    std::error_code not_a_link;
+    for (int hops = 0; hops < 40; ++hops) {
+        const fs::path next = fs::read_symlink(path, not_a_link);
+        if (not_a_link) break;
+        path = path.parent_path() / next;
+    }
+    return path;
+}
+
+}  // namespace
+
+Output::Output(const std::string& name, Content content, const Strings& inputs)
+    : name_(name), standard_(name.empty() || name == "-" || name == "/dev/stdout") {
+    if (standard_) name_ = "standard output";
+    if (standard_ && content == Content::binary && isatty(STDOUT_FILENO) != 0) {
+        throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
+    }
+    const auto existing = look_up(standard_ ? "-" : name, STDOUT_FILENO);
+    const bool regular = existing && S_ISREG(existing->st_mode);
+    for (const auto& input : inputs) {
+        const auto read = look_up(Location(input).file, STDIN_FILENO);
+        if (regular && read && read->st_dev == existing->st_dev && read->st_ino == existing->st_ino) {
+            throw UsageError("{} is also an input; write the output somewhere else", name_);
+        }
+    }
+    if (!standard_ && (regular || !existing)) target_ = followed(name);
+    directory_ = target_ ? fs::absolute(*target_).parent_path() : temporary_directory();
+
+    within("cannot write " + name_, [&] {
+        if (standard_ && !existing) throw Error("it is closed");
+        if (existing && S_ISDIR(existing->st_mode)) throw Error("it is a directory");
+        if (existing && !standard_) checked(access(name.c_str(), W_OK));
+    });
+    writing([&] { const TemporaryFile trial(directory_); });
+}
+
+void Output::writing(Callback<void()> work) const {
+    within(target_ ? "cannot write " + name_
+                   : fmt::format("cannot prepare {} in {} (see TMPDIR)", name_, directory_.string()),
+           work);
+}
+
+void Output::write(Callback<void(const std::string&)> produce) const {
+    std::optional<TemporaryFile> temporary;
+    writing([&] { temporary.emplace(directory_); });
+    produce(temporary->path());
+    within("cannot write " + name_,
+           [&] { target_ ? replace_target(temporary->path()) : copy_to_stream(temporary->path()); });
+}
+
+void Output::write_text(std::string_view text) const {
+    write([&](const std::string& path) { writing([&] { File(path, O_WRONLY).write(text); }); });
+}
+
+void Output::replace_target(const std::string& path) const {
+    const File file(path, O_WRONLY);
+    const mode_t mask = umask(0);
+    umask(mask);
+    const auto old = look_up(*target_, -1);
+    // Some shared file systems have no permissions to set.
+    fchmod(file.descriptor(), old ? old->st_mode & 0777 : 0666 & ~mask);
+    checked(fsync(file.descriptor()));
+    checked(std::rename(path.c_str(), target_->c_str()));
+}
+
+void Output::copy_to_stream(const std::string& path) const {
+    const File from(path, O_RDONLY);
+    const File to = standard_ ? File(STDOUT_FILENO) : File(name_, O_WRONLY);
+    const Index size_before = to.size();
+    constexpr Index piece = 1 << 20;
+    try {
+        for (Index offset = 0; offset < from.size(); offset += piece) to.write(from.peek(offset, piece));
+    } catch (const Error&) {
+        if (to.is_regular()) checked(ftruncate(to.descriptor(), size_before));
+        throw;
+    }
+}
+
+}  // namespace latent::store

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/callback.hpp"
+#include "base/text.hpp"
+#include "store/file.hpp"
+
+namespace latent::store {
+
+enum class Content { text, binary };
+
+/// Where a tool's result goes: whole, or not at all.
+class Output {
+public:
+    /// An empty `name`, or "-", is standard output. Refuses at once binary output to a terminal, a
+    /// place that cannot be written, and one of the `inputs`.
+    Output(const std::string& name, Content content, const Strings& inputs);
+
+    /// Lets `produce` fill a temporary file, given by its path. Only if it returns does that file
+    /// replace the target, or get copied to the stream.
+    void write(Callback<void(const std::string& path)> produce) const;
+    void write_text(std::string_view text) const;
+
+    /// Runs `work`, which writes to that temporary file, and names the output in any Error.
+    void writing(Callback<void()> work) const;
+
+private:
+    void replace_target(const std::string& path) const;
+    void copy_to_stream(const std::string& path) const;
+
+    std::string name_;
+    bool standard_;
+    std::optional<std::filesystem::path> target_;  // the regular file to replace; none for a stream
+    std::filesystem::path directory_;
+};
+
+}  // namespace latent::store

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "table/row_source.hpp"
+
+namespace latent {
+
+/// One value for each row, number or text, that is not a feature.
+struct Annotation {
+    std::string name;
+    Rows values;
+};
+
+/// The entries of /rows, in order.
+class Annotations {
+public:
+    auto begin() const { return entries_.begin(); }
+    auto end() const { return entries_.end(); }
+    bool empty() const { return entries_.empty(); }
+
+    Strings names() const;
+    /// Null if there is no such entry.
+    Rows find(std::string_view name) const;
+
+    /// Adds an entry. One that already has the name is kept, by make_room().
+    void add(std::string name, Rows values);
+    /// Renames the entry `name`, if there is one, to previous_`name`.
+    void make_room(const std::string& name);
+    void remove(std::string_view name);
+
+private:
+    std::vector<Annotation> entries_;
+};
+
+}  // namespace latent

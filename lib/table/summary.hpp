@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "table/table.hpp"
+
+namespace latent {
+
+struct ColumnSummary {
+    // From all rows:
+    double minimum;
+    double maximum;
+    double mean = 0;
+    double deviation = 0;
+    bool whole = true;  ///< every value is an integer
+
+    // From the sample:
+    double step = 0;         ///< the grid to which values were rounded; 0 if there is none
+    double typical_gap = 0;  ///< the median distance between neighbouring distinct values
+    double low = 0;          ///< nearly the least distinct value: not swayed by a stray one
+    double high = 0;
+
+    bool constant() const { return minimum == maximum; }
+    /// The variance that rounding adds, below which no model of the column can be trusted.
+    double rounding_variance() const { return step * step / 12; }
+};
+
+/// What a model needs to know about a table before fitting it.
+struct Summary {
+    std::vector<ColumnSummary> columns;
+    Matrix<double> sample;  ///< some rows, or all of a small table; the same for every seed
+};
+
+/// Refuses a table with gaps, infinities, or values whose squares float64 cannot hold.
+Summary summarise(const Table& table);
+
+/// The first row of each of the first `limit` distinct kinds.
+std::vector<Index> distinct_rows(const RowSource& source, Index limit);
+
+}  // namespace latent

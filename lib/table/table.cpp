@@ -1,0 +1,99 @@
+#include "table/table.hpp"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "table/selection.hpp"
+
+namespace latent {
+namespace {
+
+Strings numbered(char prefix, Index count) {
+    Strings result;
+    for (Index i = 1; i <= count; ++i) result.push_back(prefix + std::to_string(i));
+    return result;
+}
+
+void check_values(const Array& block, Index first, const Schema& schema, bool allow_gaps) {
+    block.visit_numbers([&]<class T>(MatrixView<T> values) {
+        if constexpr (std::is_floating_point_v<T>) {
+            const auto all = block.as<T>();
+            const auto bad = std::ranges::find_if(all, [&](T value) {
+                return !std::isfinite(value) && !(allow_gaps && std::isnan(value));
+            });
+            if (bad == all.end()) return;
+            const Index at = bad - all.begin();
+            throw Error("row {}, {} {}", first + at / values.columns + 1,
+                        schema.describe_column(at % values.columns),
+                        std::isinf(*bad) ? "is infinite"
+                                         : "is a gap (NaN), which this tool cannot use; fill it, or "
+                                           "leave the column out with latent-import --drop");
+        }
+    });
+}
+
+}  // namespace
+
+std::string Schema::describe_column(Index column) const {
+    return "column " + (are_unnamed(columns) ? columns[column].substr(1) : in_quotes(columns[column]));
+}
+
+void Schema::save(Record& record) const {
+    record.arrays["columns"] = Array::of(columns);
+    if (!image_shape.empty()) record.arrays["image_shape"] = Array::of(image_shape);
+}
+
+Schema Schema::load(const Record& record) {
+    Schema schema{record.array("columns", {Record::any}).to_vector<std::string>()};
+    if (record.arrays.contains("image_shape")) {
+        schema.image_shape = record.array("image_shape", {3}).to_vector<Index>();
+    }
+    return schema;
+}
+
+Strings unnamed_columns(Index count) { return numbered('V', count); }
+
+bool are_unnamed(std::span<const std::string> columns) {
+    return std::ranges::all_of(columns, [](std::string_view name) {
+        return name.starts_with('V') && parse_integer(name.substr(1));
+    });
+}
+
+Strings latent_columns(Index count) { return numbered('z', count); }
+
+Table match_columns(const Table& table, const Schema& wanted) {
+    const Strings& present = table.schema.columns;
+    std::unordered_map<std::string_view, Index> positions;
+    for (Index i = 0; i < std::ssize(present); ++i) positions.emplace(present[i], i);
+    std::vector<Index> chosen;
+    Strings missing;
+    for (const auto& name : wanted.columns) {
+        if (const auto found = positions.find(name); found != positions.end()) {
+            chosen.push_back(found->second);
+        } else {
+            missing.push_back(in_quotes(name));
+        }
+    }
+    const bool same_width = table.schema.width() == wanted.width();
+    if (are_unnamed(present) || are_unnamed(wanted.columns)) {
+        if (!same_width) {
+            throw Error("has {} where {} are needed, and no names to match them by",
+                        counted(table.schema.width(), "numeric column"), wanted.width());
+        }
+        if (!missing.empty()) return {table.values, wanted};
+    }
+    if (!missing.empty()) {
+        throw Error("has no numeric column {}; it has {}", listed(missing), listed(present));
+    }
+    return {with_columns(table.values, chosen), wanted};
+}
+
+void refuse_infinity(const Array& block, Index first, const Schema& schema) {
+    check_values(block, first, schema, true);
+}
+
+void require_finite(const Array& block, Index first, const Schema& schema) {
+    check_values(block, first, schema, false);
+}
+
+}  // namespace latent

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "math/record.hpp"
+#include "table/row_source.hpp"
+
+namespace latent {
+
+/// What the columns of a table are. A model keeps that of the table it was fitted to.
+struct Schema {
+    Strings columns;
+    Shape image_shape{};  ///< height, width, channels; empty unless the rows are images
+
+    Index width() const { return std::ssize(columns); }
+    /// `column "price"`, or `column 7` where the file gave no names.
+    std::string describe_column(Index column) const;
+
+    void save(Record& record) const;
+    static Schema load(const Record& record);
+};
+
+/// The observations that a tool works on.
+struct Table {
+    Rows values;
+    Schema schema;
+};
+
+/// V1, V2, ...: the names of columns that came without any.
+Strings unnamed_columns(Index count);
+bool are_unnamed(std::span<const std::string> columns);
+
+/// z1, z2, ...: the names of an embedding's columns.
+Strings latent_columns(Index count);
+
+/// The columns of `table` that `wanted` lists, in its order. They are found by name, or by position
+/// if one side has no names.
+Table match_columns(const Table& table, const Schema& wanted);
+
+/// Refuses a block, which starts at row `first` of its table, that holds an infinity.
+void refuse_infinity(const Array& block, Index first, const Schema& schema);
+/// Refuses gaps too.
+void require_finite(const Array& block, Index first, const Schema& schema);
+
+}  // namespace latent
