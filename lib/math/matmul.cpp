@@ -208,6 +208,8 @@ void sum_outer_shared(View left, View right, Precision precision, const TileCons
     });
 }
 
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
 bool native_bfloat16() {
 #if LATENT_AVX512
     return __builtin_cpu_supports("avx512bf16");
@@ -227,10 +229,13 @@ namespace {
 HWY_EXPORT(multiply_shared);
 HWY_EXPORT(sum_outer_shared);
 HWY_EXPORT(native_bfloat16);
+HWY_EXPORT(target_name);
 
 Precision usable(Precision precision) { return has_bfloat16() ? precision : Precision::float32; }
 
 }  // namespace
+
+std::string instruction_set() { return replace_all(HWY_DYNAMIC_DISPATCH(target_name)(), "AVX3", "AVX-512"); }
 
 bool has_bfloat16() { return HWY_DYNAMIC_DISPATCH(native_bfloat16)(); }
 

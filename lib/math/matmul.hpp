@@ -13,6 +13,9 @@ enum class Precision { float32, bfloat16 };
 
 inline Strings names(Precision /*tag*/) { return {"float32", "bfloat16"}; }
 
+/// The vector instructions chosen for this processor, such as "AVX2".
+std::string instruction_set();
+
 /// Whether this processor multiplies bfloat16 natively. If not, products use float32.
 bool has_bfloat16();
 

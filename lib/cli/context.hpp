@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/tool.hpp"
+#include "formats/options.hpp"
+#include "base/progress.hpp"
+#include "store/document.hpp"
+
+namespace latent::cli {
+
+/// What a tool's run() is given besides its own arguments.
+struct Context {
+    /// Reads an input by the default rules.
+    store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
+
+    /// Says which of the document's columns are used, and which are set aside.
+    void announce(const store::Document& document, const Schema& used) const;
+
+    /// Adds this command to the document's history. Options appear with the values that their
+    /// variables have now, so a tool first stores there whatever it chose automatically.
+    void sign(store::Document& document) const;
+
+    const Tool& tool;
+    const Given& given;
+    const store::Output& output;
+    Progress& progress;
+    std::string_view version;
+};
+
+}  // namespace latent::cli

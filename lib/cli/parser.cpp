@@ -1,0 +1,121 @@
+// Boost cuts up the command line. Values are converted in value.hpp, since Boost's own conversion
+// takes -1 as an unsigned number and "nan" as a rate.
+#include "cli/parser.hpp"
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include "formats/text/lines.hpp"
+#include "store/input.hpp"
+
+namespace latent::cli {
+namespace {
+
+namespace po = boost::program_options;
+using Setting = CommandLine::Setting;
+
+const Option* find_option(const Tool& tool, std::string_view name) {
+    const auto found = std::ranges::find_if(tool.options, [&](const Option& option) {
+        return option.name == name || (name.size() == 1 && name[0] == option.letter);
+    });
+    return found == tool.options.end() ? nullptr : &*found;
+}
+
+std::vector<po::option> cut(const Tool& tool, const Strings& words) {
+    po::options_description described;
+    for (const Option& option : tool.options) {
+        const auto spelling = option.letter != 0 ? option.name + ',' + option.letter : option.name;
+        described.add_options()(spelling.c_str(), new po::untyped_value(option.kind == Option::Kind::flag));
+    }
+    try {
+        return po::command_line_parser(words)
+            .options(described)
+            .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
+            .run()
+            .options;
+    } catch (const po::error& error) {
+        throw UsageError("{}; see {} --help", error.what(), tool.name);
+    }
+}
+
+/// Lines of "name = value". Boost's reader would cut a value at # and keep its quotation marks.
+std::vector<Setting> read_configuration(const Tool& tool, const std::string& path) {
+    const auto text = within(path, [&] { return formats::read_text(*store::Input(store::Location(path)).file(), "UTF-8"); });
+    std::vector<Setting> settings;
+    Index number = 0;
+    for (const auto& whole : split(*text, '\n')) {
+        const auto origin = fmt::format("{} line {}: ", path, ++number);
+        const auto line = trim(whole);
+        if (line.empty() || line.starts_with('#')) continue;
+        const auto equals = line.find('=');
+        const Option* option = find_option(tool, trim(line.substr(0, equals)));
+        if (equals == std::string_view::npos || !option || position(Strings{"config", "help", "version", "print"}, option->name)) {
+            throw UsageError("{}{} is not NAME = VALUE for an option of {}", origin, in_quotes(line), tool.name);
+        }
+        auto value = trim(line.substr(equals + 1));
+        if (value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'')) {
+            value = value.substr(1, value.size() - 2);
+        }
+        settings.push_back({option, std::string(value), origin});
+    }
+    return settings;
+}
+
+void apply_settings(const std::vector<Setting>& settings, Given& given) {
+    std::set<const Option*> seen;
+    for (const auto& [option, value, origin] : settings) {
+        if (!seen.insert(option).second && option->kind == Option::Kind::single) {
+            throw UsageError("{}--{} is given twice", origin, option->name);
+        }
+        try {
+            option->set(value);
+        } catch (const UsageError& error) {
+            throw UsageError("{}--{} {} {}", origin, option->name, in_quotes(value), error.what());
+        }
+        if (!option->values().empty()) given.add(option->name);
+    }
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const Tool& tool, const Strings& words) {
+    for (const po::option& found : cut(tool, words)) {
+        const std::string value = found.value.empty() ? "true" : found.value[0];
+        if (found.string_key.empty()) {
+            operands.push_back(value);
+        } else if (value.starts_with("--") && found.original_tokens.size() > 1) {
+            throw UsageError("--{} needs a value, but {} follows it", found.string_key, value);
+        } else {
+            settings.push_back({find_option(tool, found.string_key), value});
+        }
+    }
+}
+
+std::optional<std::string> CommandLine::find(std::string_view name) const {
+    for (const Setting& setting : settings) {
+        if (setting.option->name == name) return setting.value;
+    }
+    return {};
+}
+
+Given apply(const Tool& tool, const CommandLine& line) {
+    Given given;
+    if (const auto path = line.find("config")) {
+        auto settings = read_configuration(tool, *path);
+        std::erase_if(settings, [&](const Setting& setting) {
+            return setting.option->kind == Option::Kind::repeated && line.find(setting.option->name);
+        });
+        apply_settings(settings, given);
+    }
+    apply_settings(line.settings, given);
+
+    const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
+    if (line.operands.size() > allowed) {
+        throw UsageError("{} is one argument too many; usage: {} {}", in_quotes(line.operands[allowed]), tool.name, tool.usage());
+    }
+    if (tool.operands) tool.operands->set(line.operands);
+    if (tool.rules) tool.rules(given);
+    return given;
+}
+
+}  // namespace latent::cli

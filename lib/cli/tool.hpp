@@ -1,0 +1,117 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "cli/value.hpp"
+#include "store/output.hpp"
+
+namespace latent::cli {
+
+struct Option {
+    enum class Kind { flag, single, repeated };
+
+    std::string name;
+    char letter = 0;
+    std::string placeholder{};  ///< N, FILE, or a|b|c
+    std::string help{};
+    Kind kind = Kind::single;
+    Strings choices{};
+    std::string default_value{};
+    bool recorded = true;  ///< in /history, as everything that can change a result is
+    /// For an option that names a file to read: that file, from the value.
+    std::function<std::string(const std::string&)> file_read{};
+
+    std::function<void(std::string_view)> set{};
+    std::function<Strings()> values{};
+
+    /// "-k, --components K"
+    std::string synopsis() const;
+    /// The help with the default after it.
+    std::string description() const;
+};
+
+/// The options that the user gave, for rules about those that go together.
+class Given {
+public:
+    void add(const std::string& name) { names_.insert(name); }
+    bool operator()(const std::string& name) const { return names_.contains(name); }
+
+    /// A usage error if one of `options` was given: "--init cannot apply with --from".
+    void refuse(const Strings& options, std::string_view reason) const;
+
+private:
+    std::set<std::string> names_;
+};
+
+/// The one declaration from which a tool's parser, help, man page and completions are made. Options
+/// are bound to variables, whose values at that time are the defaults.
+///
+/// In prose, `backticks` mark what is typed. A paragraph that starts "term: " is a list entry.
+struct Tool {
+    Tool(std::string tool_name, std::string one_line) : name(std::move(tool_name)), summary(std::move(one_line)) {}
+
+    /// `spec` is "name", "name,n" or either followed by a space and a placeholder.
+    template <class T>
+    Tool& option(std::string_view spec, T& value, std::string help, Range range = {}) {
+        Option& added = add(spec, std::move(help));
+        added.choices = choices(value);
+        if (!added.choices.empty()) added.placeholder = join(added.choices, "|");
+        added.default_value = show(value);
+        added.set = [&value, range](std::string_view text) { parse(text, range, value); };
+        added.values = [&value] { return show(value).empty() ? Strings() : Strings{show(value)}; };
+        return *this;
+    }
+    Tool& flag(std::string_view spec, bool& value, std::string help);
+    /// An option that names a file to read.
+    Tool& file(std::string_view spec, std::string& value, std::string help);
+    /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
+    Tool& files(std::string_view spec, Strings& values, std::string help);
+    Tool& seed(Index& value);
+
+    /// One INPUT, by default standard input.
+    Tool& input(std::string& value);
+    Tool& inputs(Strings& values);
+    /// A word before or after the options that picks what the tool does.
+    Tool& command(std::string& value, Strings words);
+    Tool& output(std::function<store::Content()> what);
+    Tool& output(store::Content what);
+    /// A check on the options together, made before anything is read or written.
+    Tool& check(std::function<void(const Given&)> rule);
+
+    Tool& paragraph(std::string text);
+    Tool& reads(std::string text);
+    Tool& writes(std::string text);
+    Tool& example(std::string command, std::string explanation);
+    Tool& reference(std::string text);
+    Tool& see_also(Strings tools);
+
+    /// "[OPTIONS] [INPUT]"
+    std::string usage() const;
+
+    struct Operands {
+        std::string placeholder;
+        bool many = false;
+        Strings words{};  ///< of a command; the operands of a tool without any are files
+        std::function<void(const Strings&)> set{};
+        std::function<Strings()> values{};
+    };
+
+    std::string name;
+    std::string summary;
+    std::vector<Option> options;
+    std::optional<Operands> operands;
+    std::function<store::Content()> content;
+    std::function<void(const Given&)> rules;
+    Strings paragraphs;
+    Strings input_notes;
+    Strings output_notes;
+    std::vector<std::pair<std::string, std::string>> examples;
+    Strings references;
+    Strings related;
+
+private:
+    Option& add(std::string_view spec, std::string help);
+};
+
+}  // namespace latent::cli

@@ -1,0 +1,35 @@
+#include "formats/idx.hpp"
+
+#include <array>
+#include <map>
+
+#include "formats/raw_rows.hpp"
+
+namespace latent::formats {
+namespace {
+
+const std::map<char, Type> idx_types{{0x08, Type::uint8}, {0x09, Type::int8},    {0x0b, Type::int16},
+                                     {0x0c, Type::int32}, {0x0d, Type::float32}, {0x0e, Type::float64}};
+
+}  // namespace
+
+bool is_idx(const store::File& file) {
+    const auto head = file.peek(0, 4);
+    return head.size() == 4 && head[0] == 0 && head[1] == 0 && idx_types.contains(head[2]) &&
+           head[3] >= 1 && head[3] <= 8;
+}
+
+Rows read_idx(const store::Input& input) {
+    const auto head = input.file()->peek(0, 4);
+    Shape shape(head[3]);
+    Index offset = 4;
+    for (Index& extent : shape) {
+        std::array<std::byte, 4> digits{};
+        input.file()->read(offset, digits);
+        for (const auto digit : digits) extent = 256 * extent + static_cast<Index>(digit);
+        offset += 4;
+    }
+    return raw_rows(input.file(), offset, idx_types.at(head[2]), shape, std::endian::big);
+}
+
+}  // namespace latent::formats

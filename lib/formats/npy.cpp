@@ -1,0 +1,140 @@
+#include "formats/npy.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/choice.hpp"
+#include "formats/raw_rows.hpp"
+#include "formats/text/encoding.hpp"
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+constexpr std::string_view npy_signature = "\x93NUMPY";
+constexpr std::string_view wide_text = std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
+
+/// What follows `key` in the header's dictionary, up to one of the characters in `end`.
+std::string_view entry(std::string_view header, std::string_view key, std::string_view end) {
+    const auto colon = header.find(':', header.find(key));
+    if (colon == std::string_view::npos) throw Error("the .npy header is damaged: it has no {}", key);
+    const auto rest = header.substr(colon + 1);
+    return trim(rest.substr(0, rest.find_first_of(end)));
+}
+
+Shape parse_shape(std::string_view tuple) {
+    Shape shape;
+    for (const auto& part : split(replace_all(replace_all(tuple, "(", ""), "L", ""), ',')) {
+        if (!trim(part).empty()) shape.push_back(parse_integer(trim(part)).value_or(-1));
+    }
+    return shape.empty() ? Shape{1} : shape;
+}
+
+Array from_float16(const Array& halves) {
+    Array result(Type::float32, halves.shape());
+    std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](int bits) {
+        const int exponent = bits >> 10 & 31;
+        const int fraction = bits & 1023;
+        float value = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction), exponent - 25);
+        if (exponent == 31) value = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
+        return bits >> 15 == 0 ? value : -value;
+    });
+    return result;
+}
+
+/// [... × characters] → [...]
+Array from_characters(const Array& characters, std::string_view encoding) {
+    Array result(Type::text, {characters.shape().begin(), characters.shape().end() - 1});
+    const Array table = characters.reshaped({result.size(), characters.shape().back()});
+    for (Index i = 0; i < result.size(); ++i) {
+        const auto bytes = table.row_range(i, 1).bytes();
+        const auto padded = recode({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, encoding, "UTF-8");
+        result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
+    }
+    return result;
+}
+
+Rows read_values(const store::Input& input, Index offset, std::string_view code, Shape shape) {
+    const auto size = code.size() > 2 ? parse_integer(code.substr(2)).value_or(0) : 0;
+    const char kind = size > 0 ? code[1] : '?';
+    const auto raw = [&](Type type) {
+        return raw_rows(input.file(), offset, type, shape, code[0] == '>' ? std::endian::big : std::endian::little);
+    };
+    const bool machine_size = size == 1 || size == 2 || size == 4 || size == 8;
+    if ((kind == 'i' || kind == 'u' || kind == 'b') && machine_size) return raw(integer_type(size, kind == 'i'));
+    if (kind == 'f' && size == 2) return rows_of(from_float16(raw(Type::uint16)->all()));
+    if (kind == 'f' && (size == 4 || size == 8)) return raw(size == 4 ? Type::float32 : Type::float64);
+    if (kind == 'U' || kind == 'S') {
+        shape.push_back(size);
+        return rows_of(kind == 'U' ? from_characters(raw(Type::uint32)->all(), wide_text)
+                                   : from_characters(raw(Type::uint8)->all(), "UTF-8"));
+    }
+    throw Error("the array holds {}, not real numbers or text",
+                code == "|O"            ? "pickled Python objects"
+                : code.starts_with('[') ? "records"
+                                        : fmt::format("values of NumPy type {}", code));
+}
+
+void write_header(const store::File& file, const std::string& code, const Shape& shape) {
+    auto header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
+                              std::endian::native == std::endian::little ? '<' : '>', code,
+                              replace_all(describe(shape), " x", ","));
+    header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
+    header += '\n';
+    file.write(fmt::format("{}\x01{}{}{}{}", npy_signature, '\0', static_cast<char>(header.size() % 256),
+                           static_cast<char>(header.size() / 256), header));
+}
+
+void write_texts(const store::File& file, const Array& texts) {
+    Strings wide;
+    std::size_t longest = 4;
+    for (const auto& text : texts.as<std::string>()) {
+        wide.push_back(recode(text, "UTF-8", wide_text));
+        longest = std::max(longest, wide.back().size());
+    }
+    for (auto& text : wide) text.resize(longest);
+    write_header(file, fmt::format("U{}", longest / 4), texts.shape());
+    file.write(join(wide, ""));
+}
+
+}  // namespace
+
+bool is_npy(const store::File& file) { return file.peek(0, 6) == npy_signature; }
+
+Rows read_npy(const store::Input& input) {
+    const store::File& file = *input.file();
+    std::array<std::uint8_t, 12> start{};
+    file.read(0, std::as_writable_bytes(std::span(start)));
+    const Index length_bytes = start[6] == 1 ? 2 : 4;
+    Index length = 0;
+    for (Index i = length_bytes - 1; i >= 0; --i) length = 256 * length + start[8 + i];
+    const Index offset = 8 + length_bytes + length;
+    if (offset > file.size()) throw Error("the file is truncated");
+    const std::string header = file.peek(8 + length_bytes, length);
+
+    const auto code = replace_all(replace_all(entry(header, "descr", ",}"), "'", ""), "\"", "");
+    Shape shape = parse_shape(entry(header, "shape", ")"));
+    if (entry(header, "fortran_order", ",}") != "True") return read_values(input, offset, code, shape);
+    std::ranges::reverse(shape);
+    return rows_of(transposed(read_values(input, offset, code, shape)->all()));
+}
+
+void write_npy(const store::Output& output, const RowSource& array) {
+    output.write([&](const std::string& path) {
+        const store::File file(path, O_WRONLY);
+        if (array.type() == Type::text) {
+            const Array texts = array.all();
+            return output.writing([&] { write_texts(file, texts); });
+        }
+        const auto code = fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type()));
+        output.writing([&] { write_header(file, code, array.shape()); });
+        for_each_block(array, [&](Index /*first*/, const Array& block) {
+            output.writing([&] { file.write(block.bytes()); });
+        });
+    });
+}
+
+}  // namespace latent::formats

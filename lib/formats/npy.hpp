@@ -1,0 +1,14 @@
+#pragma once
+
+#include "store/input.hpp"
+#include "store/output.hpp"
+#include "table/row_source.hpp"
+
+/// NumPy's .npy: a signature, a Python dictionary with the type, order and shape, then the values.
+namespace latent::formats {
+
+bool is_npy(const store::File& file);
+Rows read_npy(const store::Input& input);
+void write_npy(const store::Output& output, const RowSource& array);
+
+}  // namespace latent::formats

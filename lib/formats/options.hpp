@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "base/choice.hpp"
+#include "math/array.hpp"
+
+namespace latent::formats {
+
+enum class Separator { tab, semicolon, bar, comma, space };
+inline Strings names(Separator /*tag*/) { return {"tab", "semicolon", "bar", "comma", "space"}; }
+
+enum class Decimal { point, comma };
+inline Strings names(Decimal /*tag*/) { return {"point", "comma"}; }
+
+enum class Header { yes, no };
+inline Strings names(Header /*tag*/) { return {"yes", "no"}; }
+
+/// How a text table is written. What is not given is worked out from the text.
+struct TextOptions {
+    std::optional<Separator> separator{};
+    std::optional<Decimal> decimal{};
+    std::optional<Header> header{};
+    Strings missing{};  ///< further spellings of a gap
+    std::string encoding = "UTF-8";
+
+    bool operator==(const TextOptions&) const = default;
+};
+
+/// Which column is what. An entry is a name, a number from 1 (or from −1 at the right), or a range.
+struct RoleOptions {
+    std::string label{};
+    Strings columns{};
+    Strings drop{};
+    Strings annotate{};
+
+    bool operator==(const RoleOptions&) const = default;
+};
+
+/// The roles that the columns had in the table which this one must go with. They take the place of
+/// guesses, so that two rows are read like the two thousand before them.
+struct Precedent {
+    Strings features{};
+    Strings set_aside{};
+};
+
+struct ReadOptions {
+    TextOptions text{};
+    RoleOptions roles{};
+    bool transpose = false;
+    Precedent precedent{};
+};
+
+}  // namespace latent::formats

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "formats/options.hpp"
+#include "store/document.hpp"
+
+namespace latent::formats {
+
+/// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content.
+store::Document read(const std::string& name, const ReadOptions& options, Progress& progress);
+
+/// Reads one value per row, to become the entry `entry` of /rows; `rows` of them, where known.
+Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
+               std::string_view encoding);
+
+}  // namespace latent::formats

@@ -1,0 +1,156 @@
+#include "formats/roles.hpp"
+
+#include <cctype>
+#include <set>
+
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+enum class Role { undecided, feature, annotation, label, dropped };
+
+const Strings label_names{"label", "class", "target"};
+
+/// "orderDate_2" → order, date, 2
+Strings words_of(std::string_view name) {
+    std::string spaced;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        const auto c = static_cast<unsigned char>(name[i]);
+        if (i > 0 && std::isupper(c) && std::islower(static_cast<unsigned char>(name[i - 1]))) spaced += ' ';
+        spaced += c < 0x80 && !std::isalnum(c) ? ' ' : name[i];
+    }
+    Strings words = split(lowercase(spaced), ' ');
+    std::erase(words, "");
+    return words;
+}
+
+/// The columns that one entry of an option stands for.
+std::vector<Index> look_up(const std::string& entry, const Strings& names) {
+    if (const auto named = position(names, entry)) return {*named};
+    const Index width = std::ssize(names);
+    const auto dash = entry.find('-', 1);
+    auto first = parse_integer(entry.substr(0, dash));
+    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
+    if (!first || !last) throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
+    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
+    if (*first < 0 || *first > *last || *last >= width) {
+        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
+    }
+    auto range = first_indices(*last + 1);
+    range.erase(range.begin(), range.begin() + *first);
+    return range;
+}
+
+std::vector<Role> requested_roles(const RoleOptions& options, const Strings& names) {
+    std::vector<Role> roles(names.size(), Role::undecided);
+    const auto assign = [&](const Strings& entries, Role role) {
+        for (const auto& entry : entries) {
+            for (const Index column : look_up(entry, names)) {
+                if (roles[column] != Role::undecided && roles[column] != role) {
+                    throw UsageError("column {} is given two roles", in_quotes(names[column]));
+                }
+                roles[column] = role;
+            }
+        }
+    };
+    if (!options.label.empty()) assign({options.label}, Role::label);
+    if (std::ranges::count(roles, Role::label) > 1) throw UsageError("--label takes one column");
+    assign(options.columns, Role::feature);
+    assign(options.annotate, Role::annotation);
+    assign(options.drop, Role::dropped);
+    return roles;
+}
+
+void choose_label(const Strings& names, std::vector<Role>& roles) {
+    if (std::ranges::count(roles, Role::label) > 0) return;
+    for (const auto& wanted : label_names) {
+        for (std::size_t j = 0; j < names.size(); ++j) {
+            if (roles[j] != Role::undecided || lowercase(names[j]) != wanted) continue;
+            roles[j] = Role::label;
+            return;
+        }
+    }
+}
+
+void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent& precedent,
+                      std::vector<Role>& roles) {
+    const std::set features(precedent.features.begin(), precedent.features.end());
+    const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
+    const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
+    const auto usable = [](const Sheet::Column& column) {
+        return column.numeric && !column.filler && !column.row_names &&
+               !is_label_name(column.name) && !is_identifier_name(column.name);
+    };
+    const bool all_needed = std::ranges::count_if(sheet.columns, usable) == std::ssize(features);
+    for (std::size_t j = 0; j < names.size(); ++j) {
+        if (roles[j] != Role::undecided) continue;
+        if (by_position ? all_needed && usable(sheet.columns[j]) : features.contains(names[j])) {
+            roles[j] = Role::feature;
+        } else if (set_aside.contains(names[j]) && !is_label_name(names[j])) {
+            roles[j] = Role::annotation;
+        }
+    }
+}
+
+Role default_role(const Sheet::Column& column, bool features_are_listed) {
+    if (column.filler) return Role::dropped;
+    if (!column.numeric || column.row_names || column.counts_up || is_label_name(column.name) ||
+        is_identifier_name(column.name)) {
+        return Role::annotation;
+    }
+    return features_are_listed ? Role::dropped : Role::feature;
+}
+
+}  // namespace
+
+bool is_label_name(std::string_view name) { return position(label_names, lowercase(name)).has_value(); }
+
+bool is_identifier_name(std::string_view name) {
+    static const Strings whole{"index", "idx", "name", "row", "rowid", "rownames", "unnamed 0"};
+    static const Strings outer{"id", "uuid", "date", "datetime", "timestamp"};
+    const Strings words = words_of(name);
+    return !words.empty() && (position(whole, join(words, " ")) || position(outer, words.front()) ||
+                              position(outer, words.back()));
+}
+
+void assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                  store::Document& document) {
+    Strings names;
+    for (const auto& column : sheet.columns) names.push_back(column.name);
+    auto roles = requested_roles(options, names);
+    follow_precedent(sheet, names, precedent, roles);
+    choose_label(names, roles);
+
+    Schema schema;
+    std::vector<Index> features;
+    std::vector<Index> aside;
+    for (Index j = 0; j < std::ssize(names); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        if (roles[j] == Role::undecided) roles[j] = default_role(column, !options.columns.empty());
+        if (roles[j] == Role::annotation || roles[j] == Role::label) aside.push_back(j);
+        if (roles[j] != Role::feature) continue;
+        if (!column.fault.empty()) throw Error("{}", column.fault);
+        features.push_back(j);
+        schema.columns.push_back(column.name);
+    }
+    if (features.empty()) {
+        throw Error("no column holds numbers to work on (the columns are {}); see latent-import(1)", listed(names));
+    }
+    const Shape& image = sheet.image_shape;
+    if (!image.empty() && features == first_indices(element_count(image))) schema.image_shape = image;
+    document.data = {with_columns(sheet.numbers, features), schema};
+
+    const auto values = sheet.annotations(aside);
+    Rows label;
+    for (std::size_t i = 0; i < aside.size(); ++i) {
+        if (roles[aside[i]] == Role::label) {
+            label = values[i];
+        } else {
+            document.rows.add(names[aside[i]], values[i]);
+        }
+    }
+    if (label) document.rows.add("label", label);
+}
+
+}  // namespace latent::formats

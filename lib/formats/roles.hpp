@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/options.hpp"
+#include "formats/sheet.hpp"
+#include "store/document.hpp"
+
+namespace latent::formats {
+
+/// Puts the features of `sheet` in the document's data, and its other columns in /rows.
+void assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                  store::Document& document);
+
+/// label, class or target, in any case.
+bool is_label_name(std::string_view name);
+
+/// id, index, sample_id, userID, date, order_date, timestamp and the like.
+bool is_identifier_name(std::string_view name);
+
+}  // namespace latent::formats

@@ -1,0 +1,37 @@
+#include "formats/sheet.hpp"
+
+#include "table/selection.hpp"
+
+namespace latent::formats {
+
+Sheet sheet_of(const Table& table) {
+    Sheet sheet{{}, table.values, table.schema.image_shape};
+    for (const auto& name : table.schema.columns) sheet.columns.push_back({name});
+    sheet.annotations = [values = table.values](const std::vector<Index>& columns) {
+        std::vector<Rows> result;
+        result.reserve(columns.size());
+        for (const Index column : columns) result.push_back(with_columns(values, {column}));
+        return result;
+    };
+    return sheet;
+}
+
+Table table_of(const Rows& array) {
+    const Shape& shape = array->shape();
+    if (array->type() == Type::text) throw Error("the array holds text, not numbers");
+    if (element_count(shape) == 0) throw Error("the array is empty: {}", describe(shape));
+    constexpr Index most_columns = 10'000'000;
+    if (array->columns() > most_columns) {
+        throw Error("the array is {}, and the limit is {}", describe(shape), counted(most_columns, "column"));
+    }
+    Table table{array, {unnamed_columns(array->columns())}};
+    if (shape.size() == 3) table.schema.image_shape = {shape[1], shape[2], 1};
+    if (shape.size() == 4 && shape[3] <= 4) {
+        table.schema.image_shape = {shape[1], shape[2], shape[3]};
+    } else if (shape.size() == 4 && shape[1] == 1) {
+        table.schema.image_shape = {shape[2], shape[3], 1};
+    }
+    return table;
+}
+
+}  // namespace latent::formats

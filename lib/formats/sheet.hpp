@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "table/table.hpp"
+
+namespace latent::formats {
+
+/// A table as a file holds it, before its columns have roles.
+struct Sheet {
+    struct Column {
+        std::string name;
+        bool numeric = true;
+        bool row_names = false;  ///< first, and without a name in a header
+        bool counts_up = false;  ///< whole numbers, each one more than the last
+        bool filler = false;     ///< no name and no values: a separator too many
+        std::string fault{};     ///< why it cannot be a feature
+    };
+
+    std::vector<Column> columns;
+    Rows numbers;  ///< one column for each of `columns`; text is NaN
+    Shape image_shape{};
+    /// Reads the given columns as annotations.
+    std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
+};
+
+/// The sheet of a table of numbers.
+Sheet sheet_of(const Table& table);
+
+/// An array as a table: its first dimension counts the rows, and [N×H×W] and [N×H×W×C] are images.
+Table table_of(const Rows& array);
+
+}  // namespace latent::formats

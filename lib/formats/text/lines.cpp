@@ -1,0 +1,146 @@
+#include "formats/text/lines.hpp"
+
+#include <tuple>
+
+#include "formats/delimited.hpp"
+#include "formats/text/encoding.hpp"
+
+namespace latent::formats {
+namespace {
+
+class Cutter {
+public:
+    Cutter(std::string_view text, std::optional<Separator> separator)
+        : rest_(text),
+          spaces_(separator == Separator::space),
+          separator_(separator ? "\t;|, "[static_cast<int>(*separator)] : '\n') {}
+
+    /// False at the end of the text.
+    bool next(Line& cells) {
+        cells.clear();
+        while (!rest_.empty() && cells.empty()) {
+            skip_padding();
+            // "#1" or "#ff0000" may be a value.
+            if (rest_.starts_with("# ") || rest_.starts_with("##")) {
+                comment_ = rest_.substr(2, rest_.find_first_of("\r\n") - 2);
+                rest_.remove_prefix(comment_.size() + 2);
+            }
+            if (!at_line_end()) read_cells(cells);
+            rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+            ++line_;
+        }
+        return !cells.empty();
+    }
+
+    std::string_view last_comment() const { return comment_; }
+
+private:
+    bool at_line_end() const { return rest_.empty() || rest_[0] == '\n' || rest_[0] == '\r'; }
+    bool ends_cell(char c) const { return c == separator_ || c == '\n' || c == '\r' || (spaces_ && c == '\t'); }
+
+    void skip_padding() {
+        while (!rest_.empty() && (rest_[0] == ' ' || (rest_[0] == '\t' && separator_ != '\t'))) {
+            rest_.remove_prefix(1);
+        }
+    }
+
+    void read_cells(Line& cells) {
+        while (true) {
+            cells.push_back(read_cell());
+            if (spaces_) skip_padding();
+            if (at_line_end()) return;
+            if (!spaces_) rest_.remove_prefix(1);
+            skip_padding();
+        }
+    }
+
+    Cell read_cell() {
+        const Index line = line_;
+        const bool opens = rest_.starts_with('"');
+        const std::size_t close = opens ? closing_quote() : 0;
+        std::size_t end = close;
+        while (end < rest_.size() && !ends_cell(rest_[end])) ++end;
+        const auto raw = trim(rest_.substr(0, end));
+        rest_.remove_prefix(end);
+        if (!opens) return {raw, line, false};
+        const Index breaks = std::ranges::count(raw, '\n');
+        line_ += breaks;
+        if (raw.size() == close + 1) return {trim(raw.substr(1, close - 1)), line, true};
+        if (breaks > 0) throw Error("line {}: a quotation mark is never closed", line);
+        return {raw, line, false};  // such as "Ace" Jones
+    }
+
+    std::size_t closing_quote() const {
+        for (auto at = rest_.find('"', 1); at != std::string_view::npos; at = rest_.find('"', at + 2)) {
+            if (!rest_.substr(at).starts_with("\"\"")) return at;
+        }
+        throw Error("line {}: a quotation mark is never closed", line_);
+    }
+
+    std::string_view rest_;
+    std::string_view comment_;
+    bool spaces_;
+    char separator_;
+    Index line_ = 1;
+};
+
+}  // namespace
+
+std::string Cell::text() const {
+    auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
+    return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
+}
+
+Lines::Lines(std::shared_ptr<const std::string> text, std::optional<Separator> separator)
+    : text_(std::move(text)), separator_(separator) {}
+
+void Lines::scan(Callback<bool(const Line&)> visit) const {
+    if (rearranged_) {
+        std::ignore = std::ranges::all_of(*rearranged_, visit);
+        return;
+    }
+    Cutter cutter(*text_, separator_);
+    Line cells;
+    while (cutter.next(cells) && visit(cells)) continue;
+}
+
+std::vector<Line> Lines::head(Index count) const {
+    std::vector<Line> lines;
+    scan([&](const Line& line) {
+        lines.push_back(line);
+        return std::ssize(lines) < count;
+    });
+    return lines;
+}
+
+Line Lines::leading_comment() const {
+    Cutter cutter(*text_, separator_);
+    Line cells;
+    cutter.next(cells);
+    const auto comment = cutter.last_comment();
+    if (rearranged_ || comment.find('"') != std::string_view::npos) return {};
+    Cutter(comment, separator_).next(cells);
+    return cells;
+}
+
+Lines Lines::transposed(const std::vector<Line>& lines) const {
+    std::vector<Line> columns(lines.at(0).size());
+    for (const Line& line : lines) {
+        for (std::size_t j = 0; j < line.size(); ++j) columns.at(j).push_back(line[j]);
+    }
+    Lines result = *this;
+    result.rearranged_ = std::make_shared<const std::vector<Line>>(std::move(columns));
+    return result;
+}
+
+std::shared_ptr<const std::string> read_text(const store::File& file, std::string_view encoding) {
+    auto text = recode(file.peek(0, file.size()), encoding, "UTF-8");
+    if (const auto zero = text.find('\0'); zero != std::string::npos) {
+        throw Error("line {} holds a zero byte, so this is not {} text, nor any other format that can be read",
+                    std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
+    }
+    if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) text.erase(0, mark.size());
+    return std::make_shared<const std::string>(std::move(text));
+}
+
+}  // namespace latent::formats

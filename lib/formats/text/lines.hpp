@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/callback.hpp"
+#include "formats/options.hpp"
+#include "store/file.hpp"
+
+namespace latent::formats {
+
+struct Cell {
+    std::string_view raw;  ///< without its padding and its quotation marks
+    Index line;
+    bool quoted;
+
+    /// With doubled quotation marks and the spreadsheet guard of delimited.hpp undone.
+    std::string text() const;
+};
+
+using Line = std::vector<Cell>;
+
+/// Text cut into lines of cells. A quoted cell may hold separators and line ends. Lines of white
+/// space are left out.
+class Lines {
+public:
+    /// Without a separator, each line is one cell.
+    Lines(std::shared_ptr<const std::string> text, std::optional<Separator> separator);
+
+    /// Calls `visit` on each line until it returns false.
+    void scan(Callback<bool(const Line&)> visit) const;
+    std::vector<Line> head(Index count) const;
+
+    /// The comment just above the first line of cells, cut into cells.
+    Line leading_comment() const;
+
+    /// The same cells with rows and columns exchanged, from `lines` of equal length.
+    Lines transposed(const std::vector<Line>& lines) const;
+
+    std::string_view text() const { return *text_; }
+    std::optional<Separator> separator() const { return separator_; }
+
+private:
+    std::shared_ptr<const std::string> text_;
+    std::optional<Separator> separator_;
+    std::shared_ptr<const std::vector<Line>> rearranged_;
+};
+
+/// A file's text, decoded, without a byte-order mark.
+std::shared_ptr<const std::string> read_text(const store::File& file, std::string_view encoding);
+
+}  // namespace latent::formats

@@ -1,0 +1,118 @@
+#include "formats/text/numbers.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace latent::formats {
+namespace {
+
+using Kind = Reading::Kind;
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+constexpr std::string_view digits = "0123456789";
+
+/// The whole part of a number without the marks between its groups of three digits.
+std::optional<std::string> ungrouped(std::string_view whole, char mark) {
+    const Strings groups = split(whole, mark);
+    if (groups.size() == 1) return groups[0];
+    const auto lead = parse_integer(groups[0]).value_or(0);
+    if (lead == 0 || std::abs(lead) > 999) return {};
+    for (std::size_t i = 1; i < groups.size(); ++i) {
+        if (groups[i].size() != 3 || groups[i].find_first_not_of(digits) != std::string::npos) return {};
+    }
+    return join(groups, "");
+}
+
+/// A number with the given decimal mark, and perhaps thousands grouped by spaces or the other mark.
+std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
+    if (cell.find_first_of(digits) == std::string_view::npos || cell.ends_with(',')) return {};
+    std::string text = replace_all(cell, "\u2212", "-");
+    for (const auto* space : {"\u00a0", "\u202f"}) text = replace_all(text, space, " ");
+    const auto mark = text.find(decimal == Decimal::point ? '.' : ',');
+    const char other = decimal == Decimal::point ? ',' : '.';
+    const auto whole = ungrouped(text.substr(0, mark), text.find(' ') == std::string::npos ? other : ' ');
+    if (!whole) return {};
+    if (mark != std::string::npos) return parse_double(*whole + '.' + text.substr(mark + 1));
+    return whole->find('.') == std::string::npos ? parse_double(*whole) : std::nullopt;
+}
+
+bool is_gap(std::string_view cell, const Strings& missing) {
+    static const Strings spellings{"", "na", "n/a", "#n/a", "<na>", "null", "none"};
+    return (cell.size() <= 4 && position(spellings, lowercase(cell))) || position(missing, cell);
+}
+
+/// A number with a currency, a percent sign, a short unit, or an accountant's minus.
+bool is_decorated(std::string_view cell) {
+    static constexpr std::array<std::string_view, 8> symbols{"(", ")", "-", "%", "$", "€", "£", "¥"};
+    if (const auto space = cell.rfind(' '); space != std::string_view::npos && cell.size() - space <= 4 &&
+        cell.find_first_of(digits, space) == std::string_view::npos) {
+        cell = cell.substr(0, space);
+    }
+    for (const auto symbol : symbols) {
+        if (cell.starts_with(symbol)) cell = trim(cell.substr(symbol.size()));
+        if (cell.ends_with(symbol)) cell = trim(cell.substr(0, cell.size() - symbol.size()));
+    }
+    return parse_local(cell, Decimal::point) || parse_local(cell, Decimal::comma);
+}
+
+/// Whether reading `cell` as a number would drop a leading zero or round off digits.
+bool is_code(std::string_view cell) {
+    return cell.find_first_not_of(digits) == std::string_view::npos &&
+           (cell.size() > 15 || (cell.size() > 1 && cell[0] == '0'));
+}
+
+}  // namespace
+
+Reading NumberStyle::read(std::string_view cell) const {
+    if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
+    if (decimal == Decimal::point || cell.find('.') == std::string_view::npos) {
+        if (const auto value = parse_double(cell)) return {std::isnan(*value) ? Kind::gap : Kind::number, *value};
+    }
+    if (is_gap(cell, missing)) return {Kind::gap, not_a_number};
+    const auto value = parse_local(cell, decimal);
+    if (!value) return {is_decorated(cell) ? Kind::malformed : Kind::text, not_a_number};
+    const bool grouped = cell.find(decimal == Decimal::point ? ',' : '.') != std::string_view::npos;
+    const auto other = decimal == Decimal::point ? Decimal::comma : Decimal::point;
+    if (grouped && !certain && parse_local(cell, other)) return {Kind::ambiguous, not_a_number};
+    return {Kind::number, *value};
+}
+
+NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
+    if (options.decimal) return {*options.decimal, true, options.missing};
+    Index points = 0;  // cells that make sense with one mark only
+    Index commas = 0;
+    lines.scan([&](const Line& line) {
+        for (const Cell& cell : line) {
+            if (cell.raw.find_first_of(".,") == std::string_view::npos) continue;
+            const bool point = parse_local(cell.raw, Decimal::point).has_value();
+            if (point != parse_local(cell.raw, Decimal::comma).has_value()) ++(point ? points : commas);
+        }
+        return points + commas < 1000;
+    });
+    const bool comma = commas > points || (points == 0 && lines.separator() == Separator::semicolon);
+    return {comma ? Decimal::comma : Decimal::point, false, options.missing};
+}
+
+Array annotation_values(const Strings& cells, const NumberStyle& style) {
+    std::vector<std::int64_t> integers;
+    for (const auto& cell : cells) {
+        const auto integer = parse_integer(cell);
+        if (!integer || std::to_string(*integer) != cell || position(style.missing, cell)) break;
+        integers.push_back(*integer);
+    }
+    if (integers.size() == cells.size()) return Array::of(integers);
+
+    std::vector<double> numbers;
+    bool any_number = false;
+    for (const auto& cell : cells) {
+        const auto [kind, value] = style.read(cell);
+        const bool number = kind == Kind::number && std::isfinite(value) && !is_code(cell);
+        if (!number && kind != Kind::gap) return Array::of(cells);
+        any_number |= number;
+        numbers.push_back(value);
+    }
+    return any_number ? Array::of(numbers) : Array::of(cells);
+}
+
+}  // namespace latent::formats

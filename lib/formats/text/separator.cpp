@@ -1,0 +1,58 @@
+#include "formats/text/separator.hpp"
+
+#include <map>
+
+#include "formats/text/numbers.hpp"
+
+namespace latent::formats {
+namespace {
+
+/// The share of cells that are numbers or gaps, if most lines have the same width of two or more.
+std::optional<double> numeric_share(const Lines& candidate) {
+    std::vector<Line> lines;
+    try {
+        lines = candidate.head(100);
+    } catch (const Error&) {
+        return {};  // the quotation marks do not fit this separator
+    }
+    const Index width = usual_width(lines);
+    if (width < 2) return {};
+    double regular = 0;
+    double numbers = 0;
+    for (const Line& line : lines) {
+        if (std::ssize(line) != width) continue;
+        ++regular;
+        for (const Cell& cell : line) {
+            const bool spaced = cell.raw.find(' ') != std::string_view::npos;
+            numbers += !spaced && NumberStyle().read(cell.raw).kind != Reading::Kind::text ? 1 : 0;
+        }
+    }
+    return numbers / (regular * static_cast<double>(width));
+}
+
+}  // namespace
+
+Index usual_width(const std::vector<Line>& lines) {
+    std::map<Index, Index> counts;
+    Index usual = 0;
+    for (const Line& line : lines) {
+        if (++counts[std::ssize(line)] >= counts[usual]) usual = std::ssize(line);
+    }
+    return usual;
+}
+
+std::optional<Separator> find_separator(const std::shared_ptr<const std::string>& text) {
+    // The first three are rare inside cells. Commas and spaces are not, so they must compete.
+    std::optional<Separator> without_numbers;
+    for (const auto separator : {Separator::tab, Separator::semicolon, Separator::bar}) {
+        const auto share = numeric_share({text, separator});
+        if (share > 0) return separator;
+        if (share && !without_numbers) without_numbers = separator;
+    }
+    const auto commas = numeric_share({text, Separator::comma});
+    const auto spaces = numeric_share({text, Separator::space});
+    if (spaces > 0 && spaces > commas) return Separator::space;
+    return commas > 0 || (commas && !without_numbers) ? Separator::comma : without_numbers;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,149 @@
+#include "formats/text/table.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "formats/text/frame.hpp"
+#include "formats/text/separator.hpp"
+
+namespace latent::formats {
+namespace {
+
+/// What the cells of one column have been.
+struct Tally {
+    void add(const Cell& cell, const Reading& reading) {
+        if (reading.is_meant_as_number()) ++numbers;
+        if (reading.kind == Reading::Kind::text) ++texts;
+        const bool good = reading.kind == Reading::Kind::gap || std::isfinite(reading.value);
+        if (!good && !first_bad) first_bad = {cell, reading.kind};
+        counts_up = counts_up && (numbers == 1 ? reading.value == std::floor(reading.value) : reading.value == last + 1);
+        last = reading.value;
+    }
+
+    Index numbers = 0;
+    Index texts = 0;
+    std::optional<std::pair<Cell, Reading::Kind>> first_bad;
+    bool counts_up = true;
+    double last = 0;
+};
+
+std::string_view complaint(Reading::Kind kind, bool may_be_header) {
+    switch (kind) {
+        case Reading::Kind::number:
+            return "is infinite";
+        case Reading::Kind::ambiguous:
+            return "may have a decimal mark or a thousands separator; say which mark is decimal with latent-import --decimal";
+        case Reading::Kind::malformed:
+            return "is not a number as the others are written; remove any unit or symbol, or use latent-import --annotate";
+        default:
+            return may_be_header ? "is not a number; if that line is the header, use latent-import --header yes"
+                                 : "is not a number";
+    }
+}
+
+Strings column_names(const Frame& frame) {
+    Strings names = unnamed_columns(frame.width);
+    if (!frame.header.empty()) {  // in case the first column, of row names, has no name
+        names[0] = std::ranges::count(frame.header, "name", &Cell::raw) == 0 ? "name" : "row";
+    }
+    std::set<std::string> taken;
+    for (std::size_t j = 0; j < frame.header.size(); ++j) {
+        const auto given = frame.header[j].text();
+        const auto base = given.empty() ? names[j] : given;
+        names[j] = base;
+        for (int copy = 1; !taken.insert(names[j]).second; ++copy) names[j] = fmt::format("{}.{}", base, copy);
+    }
+    return names;
+}
+
+/// A spreadsheet's last line of sums is not an observation.
+void refuse_totals(const Line& last, MatrixView<const double> numbers) {
+    const bool called_total = std::ranges::any_of(last, [](const Cell& cell) {
+        const auto word = lowercase(cell.raw);
+        return word.starts_with("total") || word == "sum" || word == "grand total";
+    });
+    for (Index j = 0; called_total && numbers.rows > 2 && j < numbers.columns; ++j) {
+        double sum = 0;
+        for (Index i = 0; i + 1 < numbers.rows; ++i) sum += std::isnan(numbers(i, j)) ? 0 : numbers(i, j);
+        if (std::abs(sum - numbers(numbers.rows - 1, j)) < 1e-3 * std::abs(sum)) {
+            throw Error("line {} holds the totals of the lines above it; delete it", last[0].line);
+        }
+    }
+}
+
+Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& style) {
+    Index rows = 0;
+    frame.for_each_row(lines, [&](const Line& /*row*/) { ++rows; });
+    if (rows == 0) throw Error("the file holds a header but no rows");
+
+    const Array values(Type::float64, {rows, frame.width});
+    const auto numbers = values.matrix<double>();
+    std::vector<Tally> tallies(frame.width);
+    Index i = 0;
+    Index first_line = 0;
+    frame.for_each_row(lines, [&](const Line& row) {
+        for (Index j = 0; j < frame.width; ++j) {
+            const Reading reading = style.read(row[j].raw);
+            numbers(i, j) = reading.value;
+            tallies[j].add(row[j], reading);
+        }
+        if (i == 0) first_line = row[0].line;
+        if (++i == rows) refuse_totals(row, numbers);
+    });
+
+    Sheet sheet{{}, rows_of(values)};
+    const Schema schema{column_names(frame)};
+    for (Index j = 0; j < frame.width; ++j) {
+        const Tally& tally = tallies[j];
+        const bool unnamed = frame.header.empty() || frame.header[j].raw.empty();
+        sheet.columns.push_back({.name = schema.columns[j],
+                                 .numeric = tally.numbers >= tally.texts,
+                                 .row_names = j == 0 && unnamed && !frame.header.empty(),
+                                 .counts_up = tally.counts_up && rows >= 3 && frame.width > 1,
+                                 .filler = unnamed && tally.numbers + tally.texts == 0});
+        if (!tally.first_bad) continue;
+        const auto& [cell, kind] = *tally.first_bad;
+        sheet.columns.back().fault = fmt::format(
+            "line {}, column {}: {} {}", cell.line, frame.header.empty() ? std::to_string(j + 1) : in_quotes(schema.columns[j]),
+            in_quotes(cell.text()), complaint(kind, frame.header.empty() && cell.line == first_line));
+    }
+    return sheet;
+}
+
+std::vector<Rows> read_annotations(const Lines& lines, const Frame& frame, const NumberStyle& style,
+                                   const std::vector<Index>& columns) {
+    std::vector<Strings> cells(columns.size());
+    if (!columns.empty()) {
+        frame.for_each_row(lines, [&](const Line& row) {
+            for (std::size_t k = 0; k < columns.size(); ++k) cells[k].push_back(row[columns[k]].text());
+        });
+    }
+    std::vector<Rows> result;
+    result.reserve(cells.size());
+    for (const auto& column : cells) result.push_back(rows_of(annotation_values(column, style)));
+    return result;
+}
+
+}  // namespace
+
+Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose, Progress& progress) {
+    const auto text = read_text(file, options.encoding);
+    Lines lines(text, options.separator ? options.separator : find_separator(text));
+    const NumberStyle style = find_number_style(lines, options);
+    Frame frame = find_frame(lines, style, transpose ? std::nullopt : options.header);
+    if (frame.titles > 0) progress.note(fmt::format("passing over {} above the table", counted(frame.titles, "line")));
+    if (transpose) {
+        std::vector<Line> table;
+        if (!frame.header.empty()) table.push_back(frame.header);
+        frame.for_each_row(lines, [&](const Line& row) { table.push_back(row); });
+        lines = lines.transposed(table);
+        frame = find_frame(lines, style, options.header);
+    }
+    Sheet sheet = read_cells(lines, frame, style);
+    sheet.annotations = [lines, frame, style](const std::vector<Index>& columns) {
+        return read_annotations(lines, frame, style, columns);
+    };
+    return sheet;
+}
+
+}  // namespace latent::formats

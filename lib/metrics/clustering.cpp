@@ -1,0 +1,95 @@
+#include "metrics/clustering.hpp"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "metrics/matching.hpp"
+#include "table/selection.hpp"
+
+namespace latent::metrics {
+namespace {
+
+/// As text, with gaps empty.
+Strings values_of(const RowSource& source) {
+    auto values = source.all().to_vector<std::string>();
+    if (source.type() == Type::text) return values;
+    for (auto& value : values) {
+        if (value.ends_with("nan")) value.clear();
+        if (value == "-0") value = "0";
+    }
+    return values;
+}
+
+/// Σ f(count) over the cells, the classes and the clusters.
+struct Totals {
+    template <class Function>
+    Totals(const Matrix<double>& counts, const Function& f) {
+        std::vector<double> cluster_sizes(counts.columns());
+        for (Index i = 0; i < counts.rows(); ++i) {
+            double class_size = 0;
+            for (Index j = 0; j < counts.columns(); ++j) {
+                if (counts(i, j) > 0) cells += f(counts(i, j));
+                class_size += counts(i, j);
+                cluster_sizes[j] += counts(i, j);
+            }
+            classes += f(class_size);
+        }
+        for (const double size : cluster_sizes) clusters += f(size);
+    }
+
+    double cells = 0;
+    double classes = 0;
+    double clusters = 0;
+};
+
+}  // namespace
+
+Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
+    const Strings classes = values_of(truth);
+    const Strings clusters = values_of(predicted);
+    using Codes = std::unordered_map<std::string_view, Index>;
+    Codes class_codes;
+    Codes cluster_codes;
+    const auto code = [](Codes& codes, std::string_view value) { return codes.emplace(value, codes.size()).first->second; };
+    std::vector<std::pair<Index, Index>> pairs;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+        if (classes[i].empty() || clusters[i].empty()) continue;
+        pairs.emplace_back(code(class_codes, classes[i]), code(cluster_codes, clusters[i]));
+    }
+    if (pairs.empty()) throw Error("no row has both values");
+    if (class_codes.size() * cluster_codes.size() > 25'000'000) {
+        throw Error("{} and {} make more than the limit of 25 million pairs",
+                    counted(std::ssize(class_codes), "class"), counted(std::ssize(cluster_codes), "cluster"));
+    }
+    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)}, std::ssize(pairs), truth.rows() - std::ssize(pairs)};
+    for (const auto& [i, j] : pairs) ++table.counts(i, j);
+    return table;
+}
+
+double cluster_accuracy(const Contingency& table) {
+    const Matrix<double> gains = table.counts.rows() <= table.counts.columns()
+                                     ? table.counts
+                                     : transposed(Array::of(table.counts.view())).to_matrix();
+    const auto matched = best_matching(gains);
+    double right = 0;
+    for (Index i = 0; i < gains.rows(); ++i) right += gains(i, matched[i]);
+    return right / static_cast<double>(table.rows);
+}
+
+double normalised_mutual_information(const Contingency& table) {
+    const auto rows = static_cast<double>(table.rows);
+    const Totals entropy(table.counts, [&](double count) { return count / rows * std::log(rows / count); });
+    const double both = entropy.classes + entropy.clusters;
+    return both == 0 ? 1 : std::clamp(2 * (both - entropy.cells) / both, 0.0, 1.0);
+}
+
+double adjusted_rand_index(const Contingency& table) {
+    const auto pairs_among = [](double count) { return count * (count - 1) / 2; };
+    const Totals pairs(table.counts, pairs_among);
+    const double most = (pairs.classes + pairs.clusters) / 2;
+    if (pairs.cells == most) return 1;
+    const double expected = pairs.classes * pairs.clusters / pairs_among(static_cast<double>(table.rows));
+    return (pairs.cells - expected) / (most - expected);
+}
+
+}  // namespace latent::metrics

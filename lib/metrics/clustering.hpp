@@ -1,0 +1,26 @@
+#pragma once
+
+#include "table/row_source.hpp"
+
+namespace latent::metrics {
+
+/// How many rows have each pair of class and cluster.
+struct Contingency {
+    Matrix<double> counts;  ///< [classes × clusters]
+    Index rows = 0;
+    Index skipped = 0;  ///< rows where either value is NaN or empty
+};
+
+/// Values are numbers or text, and only their equality matters.
+Contingency tabulate(const RowSource& truth, const RowSource& predicted);
+
+/// The share of rows that are right under the best one-to-one matching of clusters to classes.
+double cluster_accuracy(const Contingency& table);
+
+/// Mutual information over the arithmetic mean of the two entropies.
+double normalised_mutual_information(const Contingency& table);
+
+/// Hubert and Arabie's index: 1 for equal partitions, and 0 on average for random ones.
+double adjusted_rand_index(const Contingency& table);
+
+}  // namespace latent::metrics

@@ -1,0 +1,40 @@
+#include "report/report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace latent {
+namespace {
+
+template <class T>
+std::string field(const T& value) {
+    return printable(fmt::to_string(value));
+}
+
+template <class T>
+std::string field(const std::vector<T>& values) {
+    Strings items;
+    for (const T& value : values) items.push_back(field(value));
+    return join(items, ",");
+}
+
+}  // namespace
+
+std::string Report::lines() const {
+    std::string text;
+    for (const auto& [key, value] : entries_) {
+        text += fmt::format("{}\t{}\n", printable(key), std::visit([](const auto& v) { return field(v); }, value));
+    }
+    return text;
+}
+
+std::string Report::json() const {
+    auto object = nlohmann::ordered_json::object();
+    for (const auto& entry : entries_) {
+        std::visit([&](const auto& value) { object[entry.first] = value; }, entry.second);
+    }
+    return object.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace latent

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace latent {
+
+/// Findings in order, for people and for scripts.
+class Report {
+public:
+    using Value = std::variant<Index, double, std::string, Strings, std::vector<double>>;
+
+    void add(std::string key, Value value) { entries_.emplace_back(std::move(key), std::move(value)); }
+
+    /// key<TAB>value lines. The items of a list are joined with commas.
+    std::string lines() const;
+    std::string json() const;
+
+private:
+    std::vector<std::pair<std::string, Value>> entries_;
+};
+
+}  // namespace latent
