@@ -12,7 +12,9 @@ namespace latent {
 /// An enumeration whose values have names on the command line and in files. It opts in with a
 /// function `Strings names(Enum)` that lists them in order.
 template <class Enum>
-concept Choice = std::is_enum_v<Enum> && requires(Enum value) { names(value); };
+concept Choice = std::is_enum_v<Enum> && requires(Enum value) {
+    names(value);
+};
 
 template <Choice Enum>
 std::string name_of(Enum value) {

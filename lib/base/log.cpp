@@ -14,7 +14,9 @@
 namespace latent {
 namespace {
 
-void write_to_log(const std::string& text) { std::fputs(text.c_str(), stderr); }
+void write_to_log(const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+}
 
 std::string time_left(double seconds) {
     if (seconds < 90) return fmt::format("{:.0f} s left", std::ceil(seconds));
@@ -31,13 +33,17 @@ std::size_t terminal_width() {
 
 Log::Log(std::string tool) : tool_(std::move(tool)), terminal_(isatty(STDERR_FILENO) != 0) {}
 
-Log::~Log() { erase_bar(); }
+Log::~Log() {
+    erase_bar();
+}
 
 void Log::note(std::string_view line) {
     if (verbosity_ != Verbosity::quiet) print(line);
 }
 
-void Log::warn(std::string_view line) { note(fmt::format("warning: {}", line)); }
+void Log::warn(std::string_view line) {
+    note(fmt::format("warning: {}", line));
+}
 
 void Log::detail(std::string_view line) {
     if (verbosity_ == Verbosity::verbose) print(line);

@@ -37,8 +37,12 @@ void handle_signals() {
     }
 }
 
-void remove_on_signal(const std::string& path) { swap_first(nullptr, path.c_str()); }
+void remove_on_signal(const std::string& path) {
+    swap_first(nullptr, path.c_str());
+}
 
-void release_from_signal(const std::string& path) { swap_first(path.c_str(), nullptr); }
+void release_from_signal(const std::string& path) {
+    swap_first(path.c_str(), nullptr);
+}
 
 }  // namespace latent

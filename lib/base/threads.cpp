@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <utility>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -16,8 +17,12 @@ namespace {
 class FlushDenormals {
 #ifdef __x86_64__
 public:
-    FlushDenormals() { _mm_setcsr(saved_ | flush_results | flush_operands); }
-    ~FlushDenormals() { _mm_setcsr(saved_); }
+    FlushDenormals() {
+        _mm_setcsr(saved_ | flush_results | flush_operands);
+    }
+    ~FlushDenormals() {
+        _mm_setcsr(saved_);
+    }
 
 private:
     static constexpr unsigned flush_results = 0x8000;
@@ -26,17 +31,21 @@ private:
 #endif
 };
 
+thread_local bool inside_task = false;
+
 /// Carries an exception out of a parallel region.
 class Failure {
 public:
     void guard(Callback<void()> work) {
         [[maybe_unused]] const FlushDenormals flush;
+        const bool outer = std::exchange(inside_task, true);
         try {
             work();
         } catch (...) {
 #pragma omp critical(failure)
             exception_ = std::current_exception();
         }
+        inside_task = outer;
     }
 
     void rethrow() const {
@@ -49,9 +58,13 @@ private:
 
 }  // namespace
 
-void set_thread_count(int count) { omp_set_num_threads(count); }
+void set_thread_count(int count) {
+    omp_set_num_threads(count);
+}
 
-int thread_count() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
+int thread_count() {
+    return inside_task ? 1 : omp_get_max_threads();
+}
 
 void parallel_for(Index count, Callback<void(Index)> work) {
     Failure failure;

@@ -3,7 +3,9 @@
 namespace latent::cli {
 namespace {
 
-bool takes_file(const Option& option) { return option.file_read || option.name == "output"; }
+bool takes_file(const Option& option) {
+    return option.file_read || option.name == "output";
+}
 
 }  // namespace
 
@@ -13,10 +15,13 @@ std::string bash_completion(const Tool& tool) {
     for (const Option& option : tool.options) {
         spellings.push_back("--" + option.name);
         if (option.kind == Option::Kind::flag) continue;
-        const auto pattern = option.letter != 0 ? fmt::format("-{} | --{}", option.letter, option.name) : spellings.back();
-        const auto action = takes_file(option)       ? "return"
-                            : option.choices.empty() ? "compopt +o default"
-                                                     : fmt::format("words='{}'", join(option.choices, " "));
+        const auto pattern = option.letter != 0
+                                 ? fmt::format("-{} | --{}", option.letter, option.name)
+                                 : spellings.back();
+        const auto action = takes_file(option) ? "return"
+                            : option.choices.empty()
+                                ? "compopt +o default"
+                                : fmt::format("words='{}'", join(option.choices, " "));
         cases += fmt::format("    {}) {} ;;\n", pattern, action);
     }
     return fmt::format(
@@ -29,8 +34,8 @@ std::string bash_completion(const Tool& tool) {
         "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
         "}}\n"
         "complete -o default -F _{1} {0}\n",
-        tool.name, replace_all(tool.name, "-", "_"), tool.operands ? join(tool.operands->words, " ") : "",
-        join(spellings, " "), cases);
+        tool.name, replace_all(tool.name, "-", "_"),
+        tool.operands ? join(tool.operands->words, " ") : "", join(spellings, " "), cases);
 }
 
 std::string zsh_completion(const Tool& tool) {
@@ -40,17 +45,21 @@ std::string zsh_completion(const Tool& tool) {
         std::erase_if(gist, [](char c) { return c == '`' || c == '\''; });
         std::string spec = fmt::format("[{}]", trim(gist));
         if (option.kind != Option::Kind::flag) {
-            spec += takes_file(option) ? ":file:_files" : fmt::format(":value:({})", join(option.choices, " "));
+            spec += takes_file(option) ? ":file:_files"
+                                       : fmt::format(":value:({})", join(option.choices, " "));
         }
-        specs.push_back(fmt::format("'{}--{}{}'", option.kind == Option::Kind::repeated ? "*" : "", option.name, spec));
+        specs.push_back(fmt::format("'{}--{}{}'", option.kind == Option::Kind::repeated ? "*" : "",
+                                    option.name, spec));
         if (option.letter != 0) specs.push_back(fmt::format("'-{}{}'", option.letter, spec));
     }
     if (tool.operands) {
         const Strings& words = tool.operands->words;
-        specs.push_back(words.empty() ? "'*:input:_files'" : fmt::format("':kind:({})'", join(words, " ")));
+        specs.push_back(words.empty() ? "'*:input:_files'"
+                                      : fmt::format("':kind:({})'", join(words, " ")));
     }
-    return fmt::format("#compdef {0}\n# Made from tools/{0}.cpp by \"make docs\".\n_arguments \\\n    {1}\n",
-                       tool.name, join(specs, " \\\n    "));
+    return fmt::format(
+        "#compdef {0}\n# Made from tools/{0}.cpp by \"make docs\".\n_arguments \\\n    {1}\n",
+        tool.name, join(specs, " \\\n    "));
 }
 
 }  // namespace latent::cli

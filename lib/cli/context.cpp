@@ -9,7 +9,8 @@ namespace {
 
 std::string shell_word(const std::string& word) {
     const bool plain = std::ranges::all_of(word, [](unsigned char c) {
-        return std::isalnum(c) != 0 || std::string_view("+,-./:=_").find(static_cast<char>(c)) != std::string_view::npos;
+        return std::isalnum(c) != 0 ||
+               std::string_view("+,-./:=_").find(static_cast<char>(c)) != std::string_view::npos;
     });
     return plain ? word : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
@@ -20,16 +21,24 @@ store::Document Context::read(const std::string& name, const formats::Precedent&
     return formats::read(name, {.precedent = precedent}, progress);
 }
 
+store::Document Context::read_for(const store::Document& model, const std::string& name) const {
+    if (model.stages.empty()) return read(name);
+    return read(name, {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns});
+}
+
 void Context::announce(const store::Document& document, const Schema& used) const {
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
     line += used.image_shape.empty()
-                ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ", counted(used.width(), "column"), listed(used.columns))
-                : fmt::format("{} (images of {})", counted(used.width(), "column"), describe(used.image_shape));
+                ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",
+                              counted(used.width(), "column"), listed(used.columns))
+                : fmt::format("{} (images of {})", counted(used.width(), "column"),
+                              describe(used.image_shape));
     Strings aside = document.rows.names();
     const Schema present = document.table().schema;
     if (present.width() > used.width()) {
         const std::set<std::string> taken(used.columns.begin(), used.columns.end());
-        std::ranges::copy_if(present.columns, std::back_inserter(aside), [&](const auto& name) { return !taken.contains(name); });
+        std::ranges::copy_if(present.columns, std::back_inserter(aside),
+                             [&](const auto& name) { return !taken.contains(name); });
     }
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }
@@ -37,12 +46,14 @@ void Context::announce(const store::Document& document, const Schema& used) cons
 void Context::sign(store::Document& document) const {
     Strings words{tool.name};
     for (const Option& option : tool.options) {
-        for (const auto& value : option.recorded ? option.values() : Strings()) {
+        for (const auto& value :
+             option.recorded&& given.can_apply(option.name) ? option.values() : Strings()) {
             words.push_back("--" + option.name);
             if (option.kind != Option::Kind::flag) words.push_back(shell_word(value));
         }
     }
-    for (const auto& operand : tool.operands ? tool.operands->values() : Strings()) words.push_back(shell_word(operand));
+    for (const auto& operand : tool.operands ? tool.operands->values() : Strings())
+        words.push_back(shell_word(operand));
     document.history.push_back(fmt::format("{} # latent-tools {}", join(words, " "), version));
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/progress.hpp"
 #include "cli/tool.hpp"
 #include "formats/options.hpp"
-#include "base/progress.hpp"
 #include "store/document.hpp"
 
 namespace latent::cli {
@@ -12,6 +12,9 @@ struct Context {
     /// Reads an input by the default rules.
     store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
 
+    /// Reads an input whose columns are to be those of a model, if `model` holds one.
+    store::Document read_for(const store::Document& model, const std::string& name) const;
+
     /// Says which of the document's columns are used, and which are set aside.
     void announce(const store::Document& document, const Schema& used) const;
 
@@ -20,7 +23,7 @@ struct Context {
     void sign(store::Document& document) const;
 
     const Tool& tool;
-    const Given& given;
+    Given& given;
     const store::Output& output;
     Progress& progress;
     std::string_view version;

@@ -20,7 +20,9 @@ constexpr std::string_view version = LATENT_VERSION;
 constexpr std::string_view release_date = "2026-12-31";
 
 enum class Page { man, bash, zsh };
-Strings names(Page /*tag*/) { return {"man", "bash", "zsh"}; }
+Strings names(Page /*tag*/) {
+    return {"man", "bash", "zsh"};
+}
 
 /// The options that every tool has. None of them changes what a result means.
 struct Common {
@@ -36,21 +38,26 @@ struct Common {
     void declare(Tool& tool) {
         const std::size_t first = tool.options.size();
         tool.option("output,o FILE", output, "write to this file, not to standard output")
-            .option("threads N", threads, "threads to use; by default as many as the affinity mask, the cgroup quota, SLURM_CPUS_PER_TASK and OMP_NUM_THREADS all allow", between(1, 1024))
-            .file("config FILE", config, "read options from lines of `name = value`; the command line wins")
+            .option("threads N", threads,
+                    "threads to use; by default as many as the affinity mask, the cgroup quota, "
+                    "SLURM_CPUS_PER_TASK and OMP_NUM_THREADS all allow",
+                    between(1, 1024))
+            .file("config FILE", config,
+                  "read options from lines of `name = value`; the command line wins")
             .flag("quiet,q", quiet, "print errors only")
             .flag("verbose,v", verbose, "print more about the work")
-            .option("print", page, "print the man page or a completion script, and exit");
-        tool.options.back().default_value.clear();
-        tool.flag("help,h", help, "print a summary of the options, and exit")
-            .flag("version", version, "print the version and the vector instructions in use, and exit");
+            .required("print", page, "print the man page or a completion script, and exit")
+            .flag("help,h", help, "print a summary of the options, and exit")
+            .flag("version", version,
+                  "print the version and the vector instructions in use, and exit");
         for (std::size_t i = first; i < tool.options.size(); ++i) tool.options[i].recorded = false;
     }
 };
 
 std::string version_text(const Tool& tool) {
-    return fmt::format("{} (latent-tools) {}\nHDF5 {}; {}\n{} kernels{}\n", tool.name, version, store::hdf5::library_version(), blas_description(),
-                       instruction_set(), has_bfloat16() ? " with bfloat16" : "");
+    return fmt::format("{} (latent-tools) {}\nHDF5 {}; {}\n{} kernels{}\n", tool.name, version,
+                       store::hdf5::library_version(), blas_description(), instruction_set(),
+                       has_bfloat16() ? " with bfloat16" : "");
 }
 
 /// The text that the command line asks for in place of a run.
@@ -66,12 +73,16 @@ std::optional<std::string> requested_text(const Tool& tool, const CommandLine& l
 }
 
 Strings files_read(const Tool& tool) {
-    Strings files = tool.operands && tool.operands->words.empty() ? tool.operands->values() : Strings();
+    Strings files =
+        tool.operands && tool.operands->words.empty() ? tool.operands->values() : Strings();
     for (const Option& option : tool.options) {
-        if (option.file_read) std::ranges::transform(option.values(), std::back_inserter(files), option.file_read);
+        if (option.file_read)
+            std::ranges::transform(option.values(), std::back_inserter(files), option.file_read);
     }
-    const auto from_standard_input = std::ranges::count_if(files, [](const auto& name) { return store::Location(name).is_standard_input(); });
-    if (from_standard_input > 1) throw UsageError("only one input can come from standard input; name the others");
+    const auto from_standard_input = std::ranges::count_if(
+        files, [](const auto& name) { return store::Location(name).is_standard_input(); });
+    if (from_standard_input > 1)
+        throw UsageError("only one input can come from standard input; name the others");
     if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0) {
         throw UsageError("name an input, or pipe one in; see {} --help", tool.name);
     }
@@ -88,15 +99,17 @@ int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run
         common.declare(tool);
         const CommandLine line(tool, words);
         if (const auto text = requested_text(tool, line)) {
-            within("cannot write standard output", [&] { store::File(STDOUT_FILENO).write(*text); });
+            within("cannot write standard output",
+                   [&] { store::File(STDOUT_FILENO).write(*text); });
             return 0;
         }
-        const Given given = apply(tool, line);
+        Given given = apply(tool, line);
         if (common.quiet) given.refuse({"verbose"}, "with --quiet");
-        if (common.quiet || common.verbose) log.set_verbosity(common.quiet ? Verbosity::quiet : Verbosity::verbose);
+        if (common.quiet || common.verbose)
+            log.set_verbosity(common.quiet ? Verbosity::quiet : Verbosity::verbose);
         set_thread_count(common.threads ? static_cast<int>(*common.threads) : available_threads());
         log.detail(fmt::format("using {}", counted(thread_count(), "thread")));
-        const store::Output output(common.output, tool.content(), files_read(tool));
+        const store::Output output(common.output, tool.content(common.output), files_read(tool));
         run({tool, given, output, log, version});
         return 0;
     } catch (const UsageError& error) {

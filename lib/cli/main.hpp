@@ -10,9 +10,11 @@ int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run
 
 /// The main() of every tool.
 template <class Arguments>
-int main(int argc, char** argv, Tool (*declare)(Arguments&), void (*run)(Arguments&, const Context&)) {
+int main(int argc, char** argv, Tool (*declare)(Arguments&),
+         void (*run)(Arguments&, const Context&)) {
     Arguments arguments;
-    return run_tool(declare(arguments), {argv + 1, argv + argc}, [&](const Context& context) { run(arguments, context); });
+    return run_tool(declare(arguments), {argv + 1, argv + argc},
+                    [&](const Context& context) { run(arguments, context); });
 }
 
 }  // namespace latent::cli

@@ -36,7 +36,8 @@ std::string section(std::string_view title, const Strings& paragraphs) {
         if (text.starts_with("# ")) {
             result += ".SS " + text.substr(2) + '\n';
         } else if (text.starts_with('`') && colon < text.find(". ")) {
-            result += ".TP\n" + marked_up(text.substr(0, colon + 1)) + '\n' + prose(text.substr(colon + 3));
+            result += ".TP\n" + marked_up(text.substr(0, colon + 1)) + '\n' +
+                      prose(text.substr(colon + 3));
         } else {
             const bool opens = result.empty() || (&text - 1)->starts_with("# ");
             result += (opens ? "" : ".PP\n") + prose(text);
@@ -54,18 +55,21 @@ std::string man_page(const Tool& tool, std::string_view version, std::string_vie
         ".\\\" Made from tools/{}.cpp by \"make docs\". Edit that file, not this one.\n"
         ".TH {} 1 {} \"latent-tools {}\" \"latent-tools manual\"\n"
         ".nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH SYNOPSIS\n.B {}\n{}\n",
-        tool.name, title, date, version, literal(tool.name), tool.summary, literal(tool.name), tool.usage());
+        tool.name, title, date, version, literal(tool.name), tool.summary, literal(tool.name),
+        tool.usage());
     page += section("DESCRIPTION", tool.paragraphs);
     page += ".SH OPTIONS\n";
     for (const Option& option : tool.options) {
-        page += fmt::format(".TP\n\\fB{}\\fR\n{}", literal(option.synopsis()), prose(option.description()));
+        page += fmt::format(".TP\n\\fB{}\\fR\n{}", literal(option.synopsis()),
+                            prose(option.description()));
     }
     page += section("INPUT", tool.input_notes);
     page += section("OUTPUT", tool.output_notes);
-    page += section("EXIT STATUS",
-                    {"`0`: Done.",
-                     "`1`: Bad input, failed reading or writing, or a failed fit. No output is written, and an older output file is left as it was.",
-                     "`2`: Wrong usage."});
+    page +=
+        section("EXIT STATUS", {"`0`: Done.",
+                                "`1`: Bad input, failed reading or writing, or a failed fit. No "
+                                "output is written, and an older output file is left as it was.",
+                                "`2`: Wrong usage."});
     page += ".SH EXAMPLES\n";
     for (const auto& example : tool.examples) {
         if (&example != tool.examples.data()) page += ".PP\n";

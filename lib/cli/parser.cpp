@@ -25,7 +25,8 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
     po::options_description described;
     for (const Option& option : tool.options) {
         const auto spelling = option.letter != 0 ? option.name + ',' + option.letter : option.name;
-        described.add_options()(spelling.c_str(), new po::untyped_value(option.kind == Option::Kind::flag));
+        described.add_options()(spelling.c_str(),
+                                new po::untyped_value(option.kind == Option::Kind::flag));
     }
     try {
         return po::command_line_parser(words)
@@ -40,7 +41,9 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
 
 /// Lines of "name = value". Boost's reader would cut a value at # and keep its quotation marks.
 std::vector<Setting> read_configuration(const Tool& tool, const std::string& path) {
-    const auto text = within(path, [&] { return formats::read_text(*store::Input(store::Location(path)).file(), "UTF-8"); });
+    const auto text = within(path, [&] {
+        return formats::read_text(*store::Input(store::Location(path)).file(), "UTF-8");
+    });
     std::vector<Setting> settings;
     Index number = 0;
     for (const auto& whole : split(*text, '\n')) {
@@ -49,11 +52,14 @@ std::vector<Setting> read_configuration(const Tool& tool, const std::string& pat
         if (line.empty() || line.starts_with('#')) continue;
         const auto equals = line.find('=');
         const Option* option = find_option(tool, trim(line.substr(0, equals)));
-        if (equals == std::string_view::npos || !option || position(Strings{"config", "help", "version", "print"}, option->name)) {
-            throw UsageError("{}{} is not NAME = VALUE for an option of {}", origin, in_quotes(line), tool.name);
+        if (equals == std::string_view::npos || !option ||
+            position(Strings{"config", "help", "version", "print"}, option->name)) {
+            throw UsageError("{}{} is not NAME = VALUE for an option of {}", origin,
+                             in_quotes(line), tool.name);
         }
         auto value = trim(line.substr(equals + 1));
-        if (value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'')) {
+        if (value.size() > 1 && value.front() == value.back() &&
+            (value[0] == '"' || value[0] == '\'')) {
             value = value.substr(1, value.size() - 2);
         }
         settings.push_back({option, std::string(value), origin});
@@ -103,7 +109,8 @@ Given apply(const Tool& tool, const CommandLine& line) {
     if (const auto path = line.find("config")) {
         auto settings = read_configuration(tool, *path);
         std::erase_if(settings, [&](const Setting& setting) {
-            return setting.option->kind == Option::Kind::repeated && line.find(setting.option->name);
+            return setting.option->kind == Option::Kind::repeated &&
+                   line.find(setting.option->name);
         });
         apply_settings(settings, given);
     }
@@ -111,7 +118,8 @@ Given apply(const Tool& tool, const CommandLine& line) {
 
     const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
     if (line.operands.size() > allowed) {
-        throw UsageError("{} is one argument too many; usage: {} {}", in_quotes(line.operands[allowed]), tool.name, tool.usage());
+        throw UsageError("{} is one argument too many; usage: {} {}",
+                         in_quotes(line.operands[allowed]), tool.name, tool.usage());
     }
     if (tool.operands) tool.operands->set(line.operands);
     if (tool.rules) tool.rules(given);

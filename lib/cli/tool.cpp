@@ -11,7 +11,8 @@ std::string Option::description() const {
     return default_value.empty() ? help : fmt::format("{} (default: {})", help, default_value);
 }
 
-void Given::refuse(const Strings& options, std::string_view reason) const {
+void Given::refuse(const Strings& options, std::string_view reason) {
+    refused_.insert(options.begin(), options.end());
     for (const auto& option : options) {
         if ((*this)(option)) throw UsageError("--{} cannot apply {}", option, reason);
     }
@@ -36,9 +37,7 @@ Tool& Tool::flag(std::string_view spec, bool& value, std::string help) {
 }
 
 Tool& Tool::file(std::string_view spec, std::string& value, std::string help) {
-    option(spec, value, std::move(help));
-    options.back().default_value.clear();
-    options.back().file_read = std::identity();
+    required(spec, value, std::move(help)).options.back().file_read = std::identity();
     return *this;
 }
 
@@ -46,10 +45,13 @@ Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
     Option& added = add(spec, std::move(help));
     const bool named = added.placeholder == "NAME=FILE";
     added.kind = Option::Kind::repeated;
-    added.file_read = [named](const std::string& value) { return value.substr(named ? value.find('=') + 1 : 0); };
+    added.file_read = [named](const std::string& value) {
+        return value.substr(named ? value.find('=') + 1 : 0);
+    };
     added.set = [&values, named](std::string_view text) {
         const auto equals = text.find('=');
-        if (named && (equals == 0 || equals >= text.size() - 1)) throw UsageError("must be NAME=FILE");
+        if (named && (equals == 0 || equals >= text.size() - 1))
+            throw UsageError("must be NAME=FILE");
         parse(text, {}, values.emplace_back());
     };
     added.values = [&values] { return values; };
@@ -68,32 +70,35 @@ Tool& Tool::input(std::string& value) {
 }
 
 Tool& Tool::inputs(Strings& values) {
-    operands = {.placeholder = "[INPUT...]",
-                .many = true,
-                .set = [&values](const Strings& words) { values = words.empty() ? Strings{"-"} : words; },
-                .values = [&values] { return values; }};
+    operands = {
+        .placeholder = "[INPUT...]",
+        .many = true,
+        .set = [&values](const Strings& words) { values = words.empty() ? Strings{"-"} : words; },
+        .values = [&values] { return values; }};
     return *this;
 }
 
 Tool& Tool::command(std::string& value, Strings words) {
     const auto set = [&value, words](const Strings& given) {
-        if (given.empty() || !position(words, given[0])) throw UsageError("name one of: {}", join(words, ", "));
+        if (given.empty() || !position(words, given[0]))
+            throw UsageError("name one of: {}", join(words, ", "));
         value = given[0];
     };
-    operands = {join(words, "|"), false, std::move(words), set, [&value] { return Strings{value}; }};
+    operands = {join(words, "|"), false, std::move(words), set,
+                [&value] { return Strings{value}; }};
     return *this;
 }
 
-Tool& Tool::output(std::function<store::Content()> what) {
+Tool& Tool::output(std::function<store::Content(const std::string&)> what) {
     content = std::move(what);
     return *this;
 }
 
 Tool& Tool::output(store::Content what) {
-    return output([what] { return what; });
+    return output([what](const std::string& /*path*/) { return what; });
 }
 
-Tool& Tool::check(std::function<void(const Given&)> rule) {
+Tool& Tool::check(std::function<void(Given&)> rule) {
     rules = std::move(rule);
     return *this;
 }
@@ -130,7 +135,8 @@ Tool& Tool::see_also(Strings tools) {
 
 std::string Tool::usage() const {
     if (!operands) return "[OPTIONS]";
-    return operands->words.empty() ? "[OPTIONS] " + operands->placeholder : operands->placeholder + " [OPTIONS]";
+    return operands->words.empty() ? "[OPTIONS] " + operands->placeholder
+                                   : operands->placeholder + " [OPTIONS]";
 }
 
 }  // namespace latent::cli

@@ -38,10 +38,12 @@ public:
     bool operator()(const std::string& name) const { return names_.contains(name); }
 
     /// A usage error if one of `options` was given: "--init cannot apply with --from".
-    void refuse(const Strings& options, std::string_view reason) const;
+    void refuse(const Strings& options, std::string_view reason);
+    bool can_apply(const std::string& name) const { return !refused_.contains(name); }
 
 private:
     std::set<std::string> names_;
+    std::set<std::string> refused_;
 };
 
 /// The one declaration from which a tool's parser, help, man page and completions are made. Options
@@ -49,7 +51,8 @@ private:
 ///
 /// In prose, `backticks` mark what is typed. A paragraph that starts "term: " is a list entry.
 struct Tool {
-    Tool(std::string tool_name, std::string one_line) : name(std::move(tool_name)), summary(std::move(one_line)) {}
+    Tool(std::string tool_name, std::string one_line)
+        : name(std::move(tool_name)), summary(std::move(one_line)) {}
 
     /// `spec` is "name", "name,n" or either followed by a space and a placeholder.
     template <class T>
@@ -60,6 +63,12 @@ struct Tool {
         added.default_value = show(value);
         added.set = [&value, range](std::string_view text) { parse(text, range, value); };
         added.values = [&value] { return show(value).empty() ? Strings() : Strings{show(value)}; };
+        return *this;
+    }
+    /// The same, for an option that has no default.
+    template <class T>
+    Tool& required(std::string_view spec, T& value, std::string help, Range range = {}) {
+        option(spec, value, std::move(help), range).options.back().default_value.clear();
         return *this;
     }
     Tool& flag(std::string_view spec, bool& value, std::string help);
@@ -74,10 +83,10 @@ struct Tool {
     Tool& inputs(Strings& values);
     /// A word before or after the options that picks what the tool does.
     Tool& command(std::string& value, Strings words);
-    Tool& output(std::function<store::Content()> what);
+    Tool& output(std::function<store::Content(const std::string& path)> what);
     Tool& output(store::Content what);
     /// A check on the options together, made before anything is read or written.
-    Tool& check(std::function<void(const Given&)> rule);
+    Tool& check(std::function<void(Given&)> rule);
 
     Tool& paragraph(std::string text);
     Tool& reads(std::string text);
@@ -101,8 +110,8 @@ struct Tool {
     std::string summary;
     std::vector<Option> options;
     std::optional<Operands> operands;
-    std::function<store::Content()> content;
-    std::function<void(const Given&)> rules;
+    std::function<store::Content(const std::string& path)> content;
+    std::function<void(Given&)> rules;
     Strings paragraphs;
     Strings input_notes;
     Strings output_notes;

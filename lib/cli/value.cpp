@@ -7,7 +7,8 @@ namespace latent::cli {
 void parse(std::string_view text, const Range& range, double& value) {
     const auto number = parse_double(text);
     if (!number || !std::isfinite(*number)) throw UsageError("must be a number");
-    if (range.excludes_least && *number <= range.least) throw UsageError("must be above {}", range.least);
+    if (range.excludes_least && *number <= range.least)
+        throw UsageError("must be above {}", range.least);
     if (*number < range.least) throw UsageError("must be at least {}", range.least);
     if (*number > range.most) throw UsageError("must be at most {}", range.most);
     value = *number;

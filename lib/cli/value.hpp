@@ -17,9 +17,15 @@ struct Range {
     bool excludes_least = false;
 };
 
-constexpr Range at_least(double least) { return {.least = least}; }
-constexpr Range between(double least, double most) { return {least, most}; }
-constexpr Range above(double least) { return {.least = least, .excludes_least = true}; }
+constexpr Range at_least(double least) {
+    return {.least = least};
+}
+constexpr Range between(double least, double most) {
+    return {least, most};
+}
+constexpr Range above(double least) {
+    return {.least = least, .excludes_least = true};
+}
 
 void parse(std::string_view text, const Range& range, double& value);
 /// Also takes 1e6.

@@ -10,7 +10,9 @@ namespace latent::formats {
 namespace {
 
 void append_cell(std::string& out, const std::string& text) {
-    out.append(needs_guard(text) ? "\"'" : "\"").append(replace_all(text, "\"", "\"\"")).append("\"");
+    out.append(needs_guard(text) ? "\"'" : "\"")
+        .append(replace_all(text, "\"", "\"\""))
+        .append("\"");
 }
 
 template <class Number>
@@ -20,11 +22,13 @@ void append_cell(std::string& out, Number value) {
         return;
     }
     std::array<char, 32> digits{};
-    out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+    out.append(digits.data(),
+               std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
 }
 
 void append_name(std::string& out, const std::string& name) {
-    const bool plain = name.find_first_of(",;|\"'# \t\r\n") == std::string::npos && !needs_guard(name) && !parse_double(name);
+    const bool plain = name.find_first_of(",;|\"'# \t\r\n") == std::string::npos &&
+                       !needs_guard(name) && !parse_double(name);
     plain ? void(out += name) : append_cell(out, name);
 }
 
@@ -35,7 +39,8 @@ bool needs_guard(std::string_view text) {
     return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_double(text);
 }
 
-void write_delimited(const store::Output& output, const std::vector<Table>& tables, char separator) {
+void write_delimited(const store::Output& output, const std::vector<Table>& tables,
+                     char separator) {
     output.write([&](const std::string& path) {
         const store::File file(path, O_WRONLY);
         std::string text;

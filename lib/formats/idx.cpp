@@ -8,8 +8,9 @@
 namespace latent::formats {
 namespace {
 
-const std::map<char, Type> idx_types{{0x08, Type::uint8}, {0x09, Type::int8},    {0x0b, Type::int16},
-                                     {0x0c, Type::int32}, {0x0d, Type::float32}, {0x0e, Type::float64}};
+const std::map<char, Type> idx_types{{0x08, Type::uint8},   {0x09, Type::int8},
+                                     {0x0b, Type::int16},   {0x0c, Type::int32},
+                                     {0x0d, Type::float32}, {0x0e, Type::float64}};
 
 }  // namespace
 

@@ -11,7 +11,9 @@ namespace {
 class FiniteRows : public RowSource {
 public:
     FiniteRows(Table table, std::string name)
-        : RowSource(table.values->type(), table.values->shape()), table_(std::move(table)), name_(std::move(name)) {}
+        : RowSource(table.values->type(), table.values->shape()),
+          table_(std::move(table)),
+          name_(std::move(name)) {}
 
     Array block(Index first, Index count) const override {
         Array result = table_.values->block(first, count);
@@ -34,7 +36,8 @@ Rows aligned_values(const store::Document& part, const Schema& schema) {
         }
         const Shape& image = table.schema.image_shape;
         if (!image.empty() && !schema.image_shape.empty() && image != schema.image_shape) {
-            throw Error("has images of {} where the first input has {}", describe(image), describe(schema.image_shape));
+            throw Error("has images of {} where the first input has {}", describe(image),
+                        describe(schema.image_shape));
         }
         return std::make_shared<FiniteRows>(matched, part.name);
     });
@@ -50,8 +53,9 @@ Rows stacked_annotation(const std::vector<store::Document>& parts, const std::st
         if (const Rows values = part.rows.find(name)) {
             pieces.push_back(values);
         } else {
-            pieces.push_back(rows_of(text ? Array(Type::text, {rows})
-                                          : Array::of(std::vector(rows, std::numeric_limits<double>::quiet_NaN()))));
+            pieces.push_back(rows_of(
+                text ? Array(Type::text, {rows})
+                     : Array::of(std::vector(rows, std::numeric_limits<double>::quiet_NaN()))));
         }
     }
     return stacked(pieces);
@@ -64,7 +68,8 @@ store::Document stack(const std::vector<store::Document>& parts) {
     for (const auto& part : parts) {
         values.push_back(aligned_values(part, schema));
         for (const auto& entry : part.rows) {
-            if (!whole.rows.find(entry.name)) whole.rows.add(entry.name, stacked_annotation(parts, entry.name));
+            if (!whole.rows.find(entry.name))
+                whole.rows.add(entry.name, stacked_annotation(parts, entry.name));
         }
         whole.history.insert(whole.history.end(), part.history.begin(), part.history.end());
     }
@@ -72,7 +77,8 @@ store::Document stack(const std::vector<store::Document>& parts) {
     return whole;
 }
 
-void add_lists(const ImportOptions& options, const std::vector<store::Document>& parts, store::Document& whole) {
+void add_lists(const ImportOptions& options, const std::vector<store::Document>& parts,
+               store::Document& whole) {
     Strings entries;
     std::map<std::string, Strings> files;
     for (const auto& list : options.lists) {
@@ -91,7 +97,8 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
         }
         const Rows values = stacked(pieces);
         if (values->rows() != whole.row_count()) {
-            throw Error("{} have {} for {}", listed(names), counted(values->rows(), "value"), counted(whole.row_count(), "row"));
+            throw Error("{} have {} for {}", listed(names), counted(values->rows(), "value"),
+                        counted(whole.row_count(), "row"));
         }
         whole.rows.add(entry, values);
     }
@@ -100,14 +107,16 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
 void set_image_shape(Shape shape, Schema& schema) {
     if (shape.size() == 2) shape.push_back(1);
     if (element_count(shape) != schema.width()) {
-        throw Error("images of {} need {}, and there are {}", describe(shape), counted(element_count(shape), "column"), schema.width());
+        throw Error("images of {} need {}, and there are {}", describe(shape),
+                    counted(element_count(shape), "column"), schema.width());
     }
     schema.image_shape = shape;
 }
 
 }  // namespace
 
-store::Document import_files(const Strings& inputs, const ImportOptions& options, Progress& progress) {
+store::Document import_files(const Strings& inputs, const ImportOptions& options,
+                             Progress& progress) {
     std::vector<store::Document> parts;
     ReadOptions read_options = options.read;
     for (const auto& input : inputs) {

@@ -15,12 +15,14 @@ namespace latent::formats {
 namespace {
 
 constexpr std::string_view npy_signature = "\x93NUMPY";
-constexpr std::string_view wide_text = std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
+constexpr std::string_view wide_text =
+    std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
 
 /// What follows `key` in the header's dictionary, up to one of the characters in `end`.
 std::string_view entry(std::string_view header, std::string_view key, std::string_view end) {
     const auto colon = header.find(':', header.find(key));
-    if (colon == std::string_view::npos) throw Error("the .npy header is damaged: it has no {}", key);
+    if (colon == std::string_view::npos)
+        throw Error("the .npy header is damaged: it has no {}", key);
     const auto rest = header.substr(colon + 1);
     return trim(rest.substr(0, rest.find_first_of(end)));
 }
@@ -38,8 +40,10 @@ Array from_float16(const Array& halves) {
     std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](int bits) {
         const int exponent = bits >> 10 & 31;
         const int fraction = bits & 1023;
-        float value = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction), exponent - 25);
-        if (exponent == 31) value = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
+        float value = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction),
+                                 exponent - 25);
+        if (exponent == 31)
+            value = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
         return bits >> 15 == 0 ? value : -value;
     });
     return result;
@@ -51,7 +55,8 @@ Array from_characters(const Array& characters, std::string_view encoding) {
     const Array table = characters.reshaped({result.size(), characters.shape().back()});
     for (Index i = 0; i < result.size(); ++i) {
         const auto bytes = table.row_range(i, 1).bytes();
-        const auto padded = recode({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, encoding, "UTF-8");
+        const auto padded =
+            recode({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, encoding, "UTF-8");
         result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
     }
     return result;
@@ -61,12 +66,15 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
     const auto size = code.size() > 2 ? parse_integer(code.substr(2)).value_or(0) : 0;
     const char kind = size > 0 ? code[1] : '?';
     const auto raw = [&](Type type) {
-        return raw_rows(input.file(), offset, type, shape, code[0] == '>' ? std::endian::big : std::endian::little);
+        return raw_rows(input.file(), offset, type, shape,
+                        code[0] == '>' ? std::endian::big : std::endian::little);
     };
     const bool machine_size = size == 1 || size == 2 || size == 4 || size == 8;
-    if ((kind == 'i' || kind == 'u' || kind == 'b') && machine_size) return raw(integer_type(size, kind == 'i'));
+    if ((kind == 'i' || kind == 'u' || kind == 'b') && machine_size)
+        return raw(integer_type(size, kind == 'i'));
     if (kind == 'f' && size == 2) return rows_of(from_float16(raw(Type::uint16)->all()));
-    if (kind == 'f' && (size == 4 || size == 8)) return raw(size == 4 ? Type::float32 : Type::float64);
+    if (kind == 'f' && (size == 4 || size == 8))
+        return raw(size == 4 ? Type::float32 : Type::float64);
     if (kind == 'U' || kind == 'S') {
         shape.push_back(size);
         return rows_of(kind == 'U' ? from_characters(raw(Type::uint32)->all(), wide_text)
@@ -84,7 +92,8 @@ void write_header(const store::File& file, const std::string& code, const Shape&
                               replace_all(describe(shape), " x", ","));
     header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
     header += '\n';
-    file.write(fmt::format("{}\x01{}{}{}{}", npy_signature, '\0', static_cast<char>(header.size() % 256),
+    file.write(fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
+                           static_cast<char>(header.size() % 256),
                            static_cast<char>(header.size() / 256), header));
 }
 
@@ -102,7 +111,9 @@ void write_texts(const store::File& file, const Array& texts) {
 
 }  // namespace
 
-bool is_npy(const store::File& file) { return file.peek(0, 6) == npy_signature; }
+bool is_npy(const store::File& file) {
+    return file.peek(0, 6) == npy_signature;
+}
 
 Rows read_npy(const store::Input& input) {
     const store::File& file = *input.file();
@@ -117,7 +128,8 @@ Rows read_npy(const store::Input& input) {
 
     const auto code = replace_all(replace_all(entry(header, "descr", ",}"), "'", ""), "\"", "");
     Shape shape = parse_shape(entry(header, "shape", ")"));
-    if (entry(header, "fortran_order", ",}") != "True") return read_values(input, offset, code, shape);
+    if (entry(header, "fortran_order", ",}") != "True")
+        return read_values(input, offset, code, shape);
     std::ranges::reverse(shape);
     return rows_of(transposed(read_values(input, offset, code, shape)->all()));
 }
@@ -129,7 +141,8 @@ void write_npy(const store::Output& output, const RowSource& array) {
             const Array texts = array.all();
             return output.writing([&] { write_texts(file, texts); });
         }
-        const auto code = fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type()));
+        const auto code =
+            fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type()));
         output.writing([&] { write_header(file, code, array.shape()); });
         for_each_block(array, [&](Index /*first*/, const Array& block) {
             output.writing([&] { file.write(block.bytes()); });

@@ -8,13 +8,19 @@
 namespace latent::formats {
 
 enum class Separator { tab, semicolon, bar, comma, space };
-inline Strings names(Separator /*tag*/) { return {"tab", "semicolon", "bar", "comma", "space"}; }
+inline Strings names(Separator /*tag*/) {
+    return {"tab", "semicolon", "bar", "comma", "space"};
+}
 
 enum class Decimal { point, comma };
-inline Strings names(Decimal /*tag*/) { return {"point", "comma"}; }
+inline Strings names(Decimal /*tag*/) {
+    return {"point", "comma"};
+}
 
 enum class Header { yes, no };
-inline Strings names(Header /*tag*/) { return {"yes", "no"}; }
+inline Strings names(Header /*tag*/) {
+    return {"yes", "no"};
+}
 
 /// How a text table is written. What is not given is worked out from the text.
 struct TextOptions {

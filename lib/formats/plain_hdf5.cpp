@@ -10,7 +10,8 @@ std::string only_table(const store::hdf5::Node& root) {
     Strings vectors;
     Strings described;
     for (const auto& path : root.datasets()) {
-        if (path.ends_with("indptr")) throw Error("it holds a sparse matrix, which cannot be read; save a dense one");
+        if (path.ends_with("indptr"))
+            throw Error("it holds a sparse matrix, which cannot be read; save a dense one");
         if (!root[path].is_readable()) continue;
         const Rows array = within(path, [&] { return root[path].rows(path); });
         described.push_back(fmt::format("/{} ({})", path, describe(array->shape())));

@@ -5,7 +5,8 @@ namespace {
 
 class RawRows : public RowSource {
 public:
-    RawRows(std::shared_ptr<const store::File> file, Index offset, Type type, Shape shape, bool swap)
+    RawRows(std::shared_ptr<const store::File> file, Index offset, Type type, Shape shape,
+            bool swap)
         : RowSource(type, std::move(shape)), file_(std::move(file)), offset_(offset), swap_(swap) {}
 
     Array block(Index first, Index count) const override {

@@ -38,13 +38,18 @@ void refuse_other_formats(const store::File& file) {
         {"%PDF", "a PDF document"},
         {"PAR1\x15", "a Parquet file"},
         {"BZh91", "compressed with bzip2"},
-        {"\xfd" "7zXZ", "compressed with xz"},
+        {"\xfd"
+         "7zXZ",
+         "compressed with xz"},
         {"\x28\xb5\x2f\xfd", "compressed with zstd"},
     }};
     const auto start = file.peek(0, 16);
     for (const auto& [signature, what] : signatures) {
         if (!start.starts_with(signature)) continue;
-        throw Error("it is {}; the formats that can be read are text tables, .npy, IDX and HDF5, and gzip of these", what);
+        throw Error(
+            "it is {}; the formats that can be read are text tables, .npy, IDX and HDF5, and gzip "
+            "of these",
+            what);
     }
 }
 
@@ -66,7 +71,9 @@ std::optional<store::Document> read_ours(const store::Input& input) {
     const auto root = store::hdf5::Node::open(input.path());
     if (!store::is_document(root)) return {};
     if (root.file_extent() < input.file()->size()) {
-        throw Error("more follows the end of the HDF5 file; to stack files, name them all to latent-import");
+        throw Error(
+            "more follows the end of the HDF5 file; to stack files, name them all to "
+            "latent-import");
     }
     auto document = store::read_document(root, input.location().describe());
     if (input.location().array.empty()) return document;
@@ -75,7 +82,8 @@ std::optional<store::Document> read_ours(const store::Input& input) {
     const auto path = '/' + replace_all(input.location().array, "/", "");
     store::Document part{document.name, table_of(read_plain_hdf5(input))};
     if (path == "/data") part.data = document.data;
-    if (path.starts_with("/embedding")) part.data->schema.columns = latent_columns(part.data->schema.width());
+    if (path.starts_with("/embedding"))
+        part.data->schema.columns = latent_columns(part.data->schema.width());
     if (!path.starts_with("/model")) part.rows = document.rows;
     part.history = document.history;
     return part;
@@ -85,11 +93,13 @@ Table transposed_table(const Table& table) {
     return table_of(rows_of(transposed(table.values->all())));
 }
 
-store::Document read_input(const store::Input& input, const ReadOptions& options, Progress& progress) {
+store::Document read_input(const store::Input& input, const ReadOptions& options,
+                           Progress& progress) {
     auto ours = read_ours(input);
     const Rows array = ours ? nullptr : read_array(input);
     if ((ours || array) && options.text != TextOptions()) {
-        throw UsageError("{} is not text, so the options for text cannot apply", input.location().describe());
+        throw UsageError("{} is not text, so the options for text cannot apply",
+                         input.location().describe());
     }
     if (ours && options.roles == RoleOptions() && !options.transpose) return *ours;
 
@@ -134,7 +144,8 @@ auto reading(const store::Location& location, const Work& work) {
 }  // namespace
 
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress) {
-    return reading(store::Location(name), [&](const store::Input& input) { return read_input(input, options, progress); });
+    return reading(store::Location(name),
+                   [&](const store::Input& input) { return read_input(input, options, progress); });
 }
 
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
@@ -146,7 +157,8 @@ Rows read_list(const std::string& name, const std::string& entry, std::optional<
         if (list->columns() != 1 && list->rows() != 1) {
             throw Error("the array is {}, not one value for each row", describe(list->shape()));
         }
-        if (rows && count != *rows) throw Error("it has {} for {}", counted(count, "value"), counted(*rows, "row"));
+        if (rows && count != *rows)
+            throw Error("it has {} for {}", counted(count, "value"), counted(*rows, "row"));
         return rows_of(list->all().reshaped({count}));
     });
 }

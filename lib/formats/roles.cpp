@@ -17,7 +17,8 @@ Strings words_of(std::string_view name) {
     std::string spaced;
     for (std::size_t i = 0; i < name.size(); ++i) {
         const auto c = static_cast<unsigned char>(name[i]);
-        if (i > 0 && std::isupper(c) && std::islower(static_cast<unsigned char>(name[i - 1]))) spaced += ' ';
+        if (i > 0 && std::isupper(c) && std::islower(static_cast<unsigned char>(name[i - 1])))
+            spaced += ' ';
         spaced += c < 0x80 && !std::isalnum(c) ? ' ' : name[i];
     }
     Strings words = split(lowercase(spaced), ' ');
@@ -32,7 +33,8 @@ std::vector<Index> look_up(const std::string& entry, const Strings& names) {
     const auto dash = entry.find('-', 1);
     auto first = parse_integer(entry.substr(0, dash));
     auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
-    if (!first || !last) throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
+    if (!first || !last)
+        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
     for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
     if (*first < 0 || *first > *last || *last >= width) {
         throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
@@ -77,6 +79,7 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
                       std::vector<Role>& roles) {
     const std::set features(precedent.features.begin(), precedent.features.end());
     const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
+    const bool wants_label = set_aside.contains("label");
     const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
     const auto usable = [](const Sheet::Column& column) {
         return column.numeric && !column.filler && !column.row_names &&
@@ -87,7 +90,7 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
         if (roles[j] != Role::undecided) continue;
         if (by_position ? all_needed && usable(sheet.columns[j]) : features.contains(names[j])) {
             roles[j] = Role::feature;
-        } else if (set_aside.contains(names[j]) && !is_label_name(names[j])) {
+        } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
             roles[j] = Role::annotation;
         }
     }
@@ -104,7 +107,9 @@ Role default_role(const Sheet::Column& column, bool features_are_listed) {
 
 }  // namespace
 
-bool is_label_name(std::string_view name) { return position(label_names, lowercase(name)).has_value(); }
+bool is_label_name(std::string_view name) {
+    return position(label_names, lowercase(name)).has_value();
+}
 
 bool is_identifier_name(std::string_view name) {
     static const Strings whole{"index", "idx", "name", "row", "rowid", "rownames", "unnamed 0"};
@@ -134,12 +139,10 @@ void assign_roles(const Sheet& sheet, const RoleOptions& options, const Preceden
         features.push_back(j);
         schema.columns.push_back(column.name);
     }
-    if (features.empty()) {
-        throw Error("no column holds numbers to work on (the columns are {}); see latent-import(1)", listed(names));
-    }
     const Shape& image = sheet.image_shape;
-    if (!image.empty() && features == first_indices(element_count(image))) schema.image_shape = image;
-    document.data = {with_columns(sheet.numbers, features), schema};
+    if (!image.empty() && features == first_indices(element_count(image)))
+        schema.image_shape = image;
+    if (!features.empty()) document.data = {with_columns(sheet.numbers, features), schema};
 
     const auto values = sheet.annotations(aside);
     Rows label;

@@ -22,7 +22,8 @@ Table table_of(const Rows& array) {
     if (element_count(shape) == 0) throw Error("the array is empty: {}", describe(shape));
     constexpr Index most_columns = 10'000'000;
     if (array->columns() > most_columns) {
-        throw Error("the array is {}, and the limit is {}", describe(shape), counted(most_columns, "column"));
+        throw Error("the array is {}, and the limit is {}", describe(shape),
+                    counted(most_columns, "column"));
     }
     Table table{array, {unnamed_columns(array->columns())}};
     if (shape.size() == 3) table.schema.image_shape = {shape[1], shape[2], 1};

@@ -72,7 +72,8 @@ Array::Array(Type type, Shape shape)
 
 std::span<std::byte> Array::bytes() const {
     std::span<std::byte> result;
-    visit_numbers([&](auto values) { result = std::as_writable_bytes(std::span(values.data, size())); });
+    visit_numbers(
+        [&](auto values) { result = std::as_writable_bytes(std::span(values.data, size())); });
     return result;
 }
 
@@ -115,9 +116,13 @@ void Array::set_rows(Index first, const Array& source) const {
     });
 }
 
-void Array::read(Index first, MatrixView<float> out) const { read_as(*this, first, out); }
+void Array::read(Index first, MatrixView<float> out) const {
+    read_as(*this, first, out);
+}
 
-void Array::read(Index first, MatrixView<double> out) const { read_as(*this, first, out); }
+void Array::read(Index first, MatrixView<double> out) const {
+    read_as(*this, first, out);
+}
 
 Matrix<double> Array::to_matrix() const {
     Matrix<double> result(rows(), columns());

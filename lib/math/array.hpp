@@ -13,7 +13,19 @@
 
 namespace latent {
 
-enum class Type { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64, text };
+enum class Type {
+    uint8,
+    int8,
+    uint16,
+    int16,
+    uint32,
+    int32,
+    uint64,
+    int64,
+    float32,
+    float64,
+    text
+};
 
 inline Strings names(Type /*tag*/) {
     return {"uint8",  "int8",  "uint16",  "int16",   "uint32", "int32",
@@ -25,7 +37,9 @@ Type integer_type(Index bytes, bool is_signed);
 Index element_bytes(Type type);
 
 /// Whether float32 holds every value of the type exactly.
-constexpr bool fits_float32(Type type) { return type <= Type::int16 || type == Type::float32; }
+constexpr bool fits_float32(Type type) {
+    return type <= Type::int16 || type == Type::float32;
+}
 
 using Shape = std::vector<Index>;
 
@@ -68,7 +82,9 @@ public:
     Index size() const { return rows() * columns(); }
     Index rows() const { return shape_.empty() ? 1 : shape_[0]; }
     /// All dimensions but the first, taken together.
-    Index columns() const { return shape_.empty() ? 1 : element_count(std::span(shape_).subspan(1)); }
+    Index columns() const {
+        return shape_.empty() ? 1 : element_count(std::span(shape_).subspan(1));
+    }
 
     template <class T>
     std::span<T> as() const {
@@ -85,7 +101,9 @@ public:
     template <class Work>
     void visit(const Work& work) const {
         std::visit(
-            [&]<class T>(std::span<T> values) { work(MatrixView<T>{values.data(), rows(), columns()}); },
+            [&]<class T>(std::span<T> values) {
+                work(MatrixView<T>{values.data(), rows(), columns()});
+            },
             values_);
     }
 

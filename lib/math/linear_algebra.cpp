@@ -71,6 +71,8 @@ Matrix<double> cross_product(MatrixView<const double> rows) {
     return result;
 }
 
-std::string blas_description() { return openblas_get_config(); }
+std::string blas_description() {
+    return openblas_get_config();
+}
 
 }  // namespace latent

@@ -93,7 +93,8 @@ HWY_INLINE Finish moved(Finish finish, Index row, Index column) {
 }
 
 /// out = finish(sums), or finish(out + sums).
-HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add, const Finish finish) {
+HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add,
+                        const Finish finish) {
     const auto zero = splat(0.F);
     for (Index i = 0; i < sums.rows; ++i) {
         for_each_vector<float>(sums.columns, [&](Index j, Index count) HWY_ATTR {
@@ -127,7 +128,8 @@ void multiply_block(View left, Factor right, MatrixView<float> product, bool add
                 fetched < next.rows
                     ? Lookahead(next.row_range(fetched, std::min(share, next.rows - fetched)))
                     : Lookahead();
-            deliver(multiply_tile<Format>({&packed(row, 0), rows, packed.stride, 1}, panel, ahead, tile),
+            deliver(multiply_tile<Format>({&packed(row, 0), rows, packed.stride, 1}, panel, ahead,
+                                          tile),
                     product.row_range(row, rows).column_range(column, panel.columns), add,
                     moved(finish, row, column));
         }
@@ -162,7 +164,9 @@ void multiply_shared(View left, Factor weights, MatrixView<float> product, Preci
     thread_local Matrix<float> room;
     room.reshape(partial_count * product.rows, round_up(product.columns, width));
     const auto partials = room.view().column_range(0, product.columns);
-    const auto partial = [&](Index i) { return partials.row_range(i * product.rows, product.rows); };
+    const auto partial = [&](Index i) {
+        return partials.row_range(i * product.rows, product.rows);
+    };
 
     grid.share_out([&](Part inner, Part outer) {
         if (weights.transposed) std::swap(inner, outer);
@@ -184,18 +188,22 @@ void multiply_shared(View left, Factor weights, MatrixView<float> product, Preci
 template <class Format>
 void sum_outer_alone(View left, View right, Part rows, Part columns, const TileConsumer& consumer) {
     HWY_ALIGN Tile tile;
+    const auto touched = consumer.touched;
     const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
     pack_down<Format>(left.column_range(rows.first, rows.size), packed);
     for (Index j = 0; j < columns.size; j += panel_columns) {
         const Index column = columns.first + j;
-        const View panel = pack_panel<Format>(panel_at(right.column_range(columns.first, columns.size), j));
-        const View touched = consumer.touched.column_range(column, panel.columns);
+        const View panel =
+            pack_panel<Format>(panel_at(right.column_range(columns.first, columns.size), j));
         for (Index i = 0; i < rows.size; i += tile_rows) {
             const Index count = std::min(tile_rows, rows.size - i);
-            const Lookahead ahead(touched.row_range(rows.first + i, count), consumer.spacing);
+            const Index row = rows.first + i;
+            const Lookahead ahead(
+                touched[0].row_range(row, count).column_range(column, panel.columns),
+                &touched[1](row, column), &touched[2](row, column));
             consumer.consume(
                 multiply_tile<Format>({&packed(0, i), count, 1, packed.stride}, panel, ahead, tile),
-                rows.first + i, column);
+                row, column);
         }
     }
 }
@@ -208,7 +216,9 @@ void sum_outer_shared(View left, View right, Precision precision, const TileCons
     });
 }
 
-const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+const char* target_name() {
+    return hwy::TargetName(HWY_TARGET);
+}
 
 bool native_bfloat16() {
 #if LATENT_AVX512
@@ -231,13 +241,19 @@ HWY_EXPORT(sum_outer_shared);
 HWY_EXPORT(native_bfloat16);
 HWY_EXPORT(target_name);
 
-Precision usable(Precision precision) { return has_bfloat16() ? precision : Precision::float32; }
+Precision usable(Precision precision) {
+    return has_bfloat16() ? precision : Precision::float32;
+}
 
 }  // namespace
 
-std::string instruction_set() { return replace_all(HWY_DYNAMIC_DISPATCH(target_name)(), "AVX3", "AVX-512"); }
+std::string instruction_set() {
+    return replace_all(HWY_DYNAMIC_DISPATCH(target_name)(), "AVX3", "AVX-512");
+}
 
-bool has_bfloat16() { return HWY_DYNAMIC_DISPATCH(native_bfloat16)(); }
+bool has_bfloat16() {
+    return HWY_DYNAMIC_DISPATCH(native_bfloat16)();
+}
 
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
               Precision precision, const Finish& finish) {

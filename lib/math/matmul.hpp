@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "base/callback.hpp"
@@ -11,7 +12,9 @@ namespace latent {
 /// What the factors of a product are rounded to. Sums are float32 either way.
 enum class Precision { float32, bfloat16 };
 
-inline Strings names(Precision /*tag*/) { return {"float32", "bfloat16"}; }
+inline Strings names(Precision /*tag*/) {
+    return {"float32", "bfloat16"};
+}
 
 /// The vector instructions chosen for this processor, such as "AVX2".
 std::string instruction_set();
@@ -28,12 +31,14 @@ struct Factor {
 
     Factor row_range(Index first, Index count) const {
         Factor part = *this;
-        part.stored = transposed ? stored.column_range(first, count) : stored.row_range(first, count);
+        part.stored =
+            transposed ? stored.column_range(first, count) : stored.row_range(first, count);
         return part;
     }
     Factor column_range(Index first, Index count) const {
         Factor part = *this;
-        part.stored = transposed ? stored.row_range(first, count) : stored.column_range(first, count);
+        part.stored =
+            transposed ? stored.row_range(first, count) : stored.column_range(first, count);
         return part;
     }
 
@@ -60,10 +65,9 @@ void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> pr
 
 /// Takes a product tile by tile, from several threads, in place of a matrix to store it in.
 struct TileConsumer {
-    /// What `consume` will touch: a matrix shaped like the product, and two more that follow it
-    /// `spacing` elements apart. The part under a tile is fetched while the tile is computed.
-    MatrixView<const float> touched;
-    Index spacing;
+    /// What `consume` will touch: matrices shaped like the product, with one stride. The part under
+    /// a tile is fetched while the tile is computed.
+    std::array<MatrixView<const float>, 3> touched;
     Callback<void(MatrixView<const float> tile, Index row, Index column)> consume;
 };
 

@@ -149,30 +149,32 @@ void pack_transposed(const View matrix, const MatrixView<float> out) {
 class Lookahead {
 public:
     Lookahead() = default;
-    /// `region`, and the two that follow it `spacing` elements apart.
-    explicit Lookahead(View region, Index spacing = 0)
+    /// `region`, and perhaps two more of its shape and stride.
+    explicit Lookahead(View region, const float* second = nullptr, const float* third = nullptr)
         : data_(region.data),
+          second_(second),
+          third_(third),
           stride_(region.stride),
-          spacing_(spacing),
           shift_(static_cast<Index>(std::bit_width<std::size_t>((region.columns - 1) / line))),
           lines_(region.rows << shift_) {}
 
     HWY_INLINE void fetch(Index word) const {
         if (word >= lines_) return;
         const Index row = word >> shift_;
-        const float* address = data_ + row * stride_ + (word - (row << shift_)) * line;
-        __builtin_prefetch(address, 0, 2);
-        if (spacing_ == 0) return;
-        __builtin_prefetch(address + spacing_, 0, 2);
-        __builtin_prefetch(address + 2 * spacing_, 0, 2);
+        const Index offset = row * stride_ + (word - (row << shift_)) * line;
+        __builtin_prefetch(data_ + offset, 0, 2);
+        if (!second_) return;
+        __builtin_prefetch(second_ + offset, 0, 2);
+        __builtin_prefetch(third_ + offset, 0, 2);
     }
 
 private:
     static constexpr Index line = 64 / sizeof(float);
 
     const float* data_ = nullptr;
+    const float* second_ = nullptr;
+    const float* third_ = nullptr;
     Index stride_ = 0;
-    Index spacing_ = 0;
     Index shift_ = 0;  // a row counts as 2^shift lines, which saves a division
     Index lines_ = 0;
 };
@@ -198,7 +200,8 @@ void multiply_in_registers(const Words& left_words, const View& panel, const Loo
         ahead.fetch(word);
         std::array<Floats, Vectors> b;
 #pragma GCC unroll 4
-        for (Index v = 0; v < Vectors; ++v) b[v] = load(panel.data + word * panel_columns + v * width);
+        for (Index v = 0; v < Vectors; ++v)
+            b[v] = load(panel.data + word * panel_columns + v * width);
 #pragma GCC unroll 6
         for (Index r = 0; r < Rows; ++r) {
             const auto a = splat(left.data[r * left.row_step + word * left.word_step]);
@@ -216,12 +219,14 @@ void multiply_in_registers(const Words& left_words, const View& panel, const Loo
 
 template <class Format, std::size_t... I>
 constexpr auto kernels_by_shape(std::index_sequence<I...> /*shapes*/) {
-    return std::array{&multiply_in_registers<Format, I / tile_vectors + 1, I % tile_vectors + 1>...};
+    return std::array{
+        &multiply_in_registers<Format, I / tile_vectors + 1, I % tile_vectors + 1>...};
 }
 
 /// At most tile_rows rows times a packed panel, whose stride is panel_columns.
 template <class Format>
-HWY_INLINE View multiply_tile(const Words& left, const View& panel, const Lookahead& ahead, Tile& tile) {
+HWY_INLINE View multiply_tile(const Words& left, const View& panel, const Lookahead& ahead,
+                              Tile& tile) {
     static constexpr auto kernels =
         kernels_by_shape<Format>(std::make_index_sequence<tile_rows * tile_vectors>{});
     kernels[(left.rows - 1) * tile_vectors + (panel.columns - 1) / width](left, panel, ahead, tile);

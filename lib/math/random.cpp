@@ -17,15 +17,17 @@ Random::Random(Index seed, std::string_view purpose, Index step, Index row)
 
 std::uint64_t Random::bits() {
     if (used_ == block_.size()) {
-        const auto block = r123::Philox4x64()({{counter_[0]++, counter_[1], counter_[2], counter_[3]}},
-                                              {{key_[0], key_[1]}});
+        const auto block = r123::Philox4x64()(
+            {{counter_[0]++, counter_[1], counter_[2], counter_[3]}}, {{key_[0], key_[1]}});
         std::copy(block.begin(), block.end(), block_.begin());
         used_ = 0;
     }
     return block_[used_++];
 }
 
-double Random::uniform() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
+double Random::uniform() {
+    return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52;
+}
 
 Index Random::below(Index count) {
     return static_cast<Index>(bits() % static_cast<std::uint64_t>(count));

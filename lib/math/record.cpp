@@ -27,9 +27,13 @@ Map entries_under(const Map& entries, const std::string& prefix) {
 
 }  // namespace
 
-Index Record::integer(const std::string& name) const { return value_of<Index>(*this, name); }
+Index Record::integer(const std::string& name) const {
+    return value_of<Index>(*this, name);
+}
 
-double Record::number(const std::string& name) const { return value_of<double>(*this, name); }
+double Record::number(const std::string& name) const {
+    return value_of<double>(*this, name);
+}
 
 const std::string& Record::text(const std::string& name) const {
     return value_of<std::string>(*this, name);

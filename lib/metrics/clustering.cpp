@@ -50,7 +50,9 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
     using Codes = std::unordered_map<std::string_view, Index>;
     Codes class_codes;
     Codes cluster_codes;
-    const auto code = [](Codes& codes, std::string_view value) { return codes.emplace(value, codes.size()).first->second; };
+    const auto code = [](Codes& codes, std::string_view value) {
+        return codes.emplace(value, codes.size()).first->second;
+    };
     std::vector<std::pair<Index, Index>> pairs;
     for (std::size_t i = 0; i < classes.size(); ++i) {
         if (classes[i].empty() || clusters[i].empty()) continue;
@@ -59,9 +61,12 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
     if (pairs.empty()) throw Error("no row has both values");
     if (class_codes.size() * cluster_codes.size() > 25'000'000) {
         throw Error("{} and {} make more than the limit of 25 million pairs",
-                    counted(std::ssize(class_codes), "class"), counted(std::ssize(cluster_codes), "cluster"));
+                    counted(std::ssize(class_codes), "class"),
+                    counted(std::ssize(cluster_codes), "cluster"));
     }
-    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)}, std::ssize(pairs), truth.rows() - std::ssize(pairs)};
+    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)},
+                      std::ssize(pairs),
+                      truth.rows() - std::ssize(pairs)};
     for (const auto& [i, j] : pairs) ++table.counts(i, j);
     return table;
 }
@@ -78,7 +83,8 @@ double cluster_accuracy(const Contingency& table) {
 
 double normalised_mutual_information(const Contingency& table) {
     const auto rows = static_cast<double>(table.rows);
-    const Totals entropy(table.counts, [&](double count) { return count / rows * std::log(rows / count); });
+    const Totals entropy(table.counts,
+                         [&](double count) { return count / rows * std::log(rows / count); });
     const double both = entropy.classes + entropy.clusters;
     return both == 0 ? 1 : std::clamp(2 * (both - entropy.cells) / both, 0.0, 1.0);
 }
@@ -88,7 +94,8 @@ double adjusted_rand_index(const Contingency& table) {
     const Totals pairs(table.counts, pairs_among);
     const double most = (pairs.classes + pairs.clusters) / 2;
     if (pairs.cells == most) return 1;
-    const double expected = pairs.classes * pairs.clusters / pairs_among(static_cast<double>(table.rows));
+    const double expected =
+        pairs.classes * pairs.clusters / pairs_among(static_cast<double>(table.rows));
     return (pairs.cells - expected) / (most - expected);
 }
 

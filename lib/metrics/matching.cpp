@@ -23,7 +23,8 @@ std::vector<Index> best_matching(MatrixView<const double> gains) {
             nearest = none;
             for (Index j = 0; j < gains.columns; ++j) {
                 if (settled[j]) continue;
-                const double through_row = radius - gains(row, j) - row_price[row] - column_price[j];
+                const double through_row =
+                    radius - gains(row, j) - row_price[row] - column_price[j];
                 if (through_row < distance[j]) {
                     distance[j] = through_row;
                     reached_from[j] = row;

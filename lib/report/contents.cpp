@@ -9,7 +9,8 @@ Index count_gaps(const RowSource& values) {
     Index gaps = 0;
     if (values.type() < Type::float32) return gaps;
     for_each_block(values, [&](Index /*first*/, const Array& block) {
-        gaps += std::ranges::count_if(block.to_vector<double>(), [](double value) { return std::isnan(value); });
+        gaps += std::ranges::count_if(block.to_vector<double>(),
+                                      [](double value) { return std::isnan(value); });
     });
     return gaps;
 }
@@ -31,11 +32,13 @@ void add_stage(const Record& stage, const std::string& prefix, Report& report) {
     for (const bool settings : {false, true}) {
         for (const auto& entry : stage.values) {
             if (entry.first == "kind" || entry.first.starts_with("settings/") != settings) continue;
-            std::visit([&](const auto& value) { report.add(prefix + entry.first, value); }, entry.second);
+            std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
+                       entry.second);
         }
     }
     for (const char* name : {"weights", "kl_per_unit"}) {
-        if (stage.arrays.contains(name)) report.add(prefix + name, stage.numbers(name, {Record::any}));
+        if (stage.arrays.contains(name))
+            report.add(prefix + name, stage.numbers(name, {Record::any}));
     }
 }
 
@@ -53,7 +56,8 @@ Report report_contents(const store::Document& document) {
     for (const Record& stage : document.stages) kinds.push_back(stage.text("kind"));
     if (!kinds.empty()) report.add("stages", kinds);
     for (std::size_t i = 0; i < kinds.size(); ++i) {
-        add_stage(document.stages[i], i + 1 == kinds.size() ? "" : fmt::format("model/{}/", i), report);
+        add_stage(document.stages[i], i + 1 == kinds.size() ? "" : fmt::format("model/{}/", i),
+                  report);
     }
     for (std::size_t i = 0; i < document.history.size(); ++i) {
         report.add(fmt::format("history/{}", i), document.history[i]);

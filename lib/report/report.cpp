@@ -24,7 +24,8 @@ std::string field(const std::vector<T>& values) {
 std::string Report::lines() const {
     std::string text;
     for (const auto& [key, value] : entries_) {
-        text += fmt::format("{}\t{}\n", printable(key), std::visit([](const auto& v) { return field(v); }, value));
+        text += fmt::format("{}\t{}\n", printable(key),
+                            std::visit([](const auto& v) { return field(v); }, value));
     }
     return text;
 }

@@ -13,7 +13,9 @@ class Report {
 public:
     using Value = std::variant<Index, double, std::string, Strings, std::vector<double>>;
 
-    void add(std::string key, Value value) { entries_.emplace_back(std::move(key), std::move(value)); }
+    void add(std::string key, Value value) {
+        entries_.emplace_back(std::move(key), std::move(value));
+    }
 
     /// key<TAB>value lines. The items of a list are joined with commas.
     std::string lines() const;

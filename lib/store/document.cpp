@@ -12,9 +12,11 @@ Index Document::row_count() const {
 Table Document::table() const {
     if (data) return *data;
     if (embedding) return {embedding, {latent_columns(embedding->columns())}};
-    throw Error("{} holds {}", name,
-                stages.empty() ? "neither data nor an embedding"
-                               : "a model, but neither data nor an embedding");
+    if (!stages.empty()) throw Error("{} holds a model, but neither data nor an embedding", name);
+    throw Error("{} has no column of numbers to work on{}", name,
+                rows.empty()
+                    ? ""
+                    : fmt::format("; set aside as text, labels or ids: {}", listed(rows.names())));
 }
 
 }  // namespace latent::store

@@ -40,9 +40,13 @@ File::~File() {
     if (descriptor_ >= 0) close(descriptor_);
 }
 
-bool File::is_regular() const { return S_ISREG(status_of(descriptor_).st_mode); }
+bool File::is_regular() const {
+    return S_ISREG(status_of(descriptor_).st_mode);
+}
 
-Index File::size() const { return status_of(descriptor_).st_size; }
+Index File::size() const {
+    return status_of(descriptor_).st_size;
+}
 
 void File::read(Index offset, std::span<std::byte> out) const {
     while (!out.empty()) {

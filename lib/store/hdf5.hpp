@@ -53,7 +53,9 @@ public:
     /// Writes `block` from row `first` on, into a dataset of `rows` rows. The dataset and its
     /// groups are made when first needed.
     void write_rows(const std::string& path, Index rows, Index first, const Array& block);
-    void write(const std::string& path, const Array& array) { write_rows(path, array.rows(), 0, array); }
+    void write(const std::string& path, const Array& array) {
+        write_rows(path, array.rows(), 0, array);
+    }
     /// Makes the group `path` if nothing is there.
     void set_attribute(const std::string& path, const std::string& name, const Array& value);
 

@@ -46,9 +46,10 @@ Handle file_access() {
 }
 
 Handle memory_type(Type type) {
-    const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,   H5T_NATIVE_UINT16, H5T_NATIVE_INT16,
-                           H5T_NATIVE_UINT32, H5T_NATIVE_INT32,  H5T_NATIVE_UINT64, H5T_NATIVE_INT64,
-                           H5T_NATIVE_FLOAT,  H5T_NATIVE_DOUBLE, H5T_C_S1};
+    const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,   H5T_NATIVE_UINT16,
+                           H5T_NATIVE_INT16,  H5T_NATIVE_UINT32, H5T_NATIVE_INT32,
+                           H5T_NATIVE_UINT64, H5T_NATIVE_INT64,  H5T_NATIVE_FLOAT,
+                           H5T_NATIVE_DOUBLE, H5T_C_S1};
     Handle result = own(H5Tcopy(types.at(static_cast<std::size_t>(type))));
     if (type == Type::text) {
         check(H5Tset_size(*result, H5T_VARIABLE));
@@ -77,7 +78,8 @@ Handle select_rows(const Handle& dataset, Index first, Index count) {
     std::vector<hsize_t> extents(shape.begin(), shape.end());
     start[0] = first;
     extents[0] = count;
-    check(H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
+    check(H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, extents.data(),
+                              nullptr));
     return space;
 }
 
@@ -89,6 +91,8 @@ bool is_hdf5(const File& file) {
     return false;
 }
 
-std::string library_version() { return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE); }
+std::string library_version() {
+    return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+}
 
 }  // namespace latent::store::hdf5

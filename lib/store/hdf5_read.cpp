@@ -48,7 +48,8 @@ void read_into(const Array& out, const Handle& stored, Callback<herr_t(hid_t, vo
     for (std::size_t i = 0; i < texts.size(); ++i) {
         const char* start = &characters[i * length];
         texts[i].assign(start, strnlen(start, length));
-        if (H5Tget_strpad(*stored) == H5T_STR_SPACEPAD) texts[i].erase(texts[i].find_last_not_of(' ') + 1);
+        if (H5Tget_strpad(*stored) == H5T_STR_SPACEPAD)
+            texts[i].erase(texts[i].find_last_not_of(' ') + 1);
     }
 }
 
@@ -66,7 +67,8 @@ public:
             Array result(type(), {count, columns()});
             read_into(result, own(H5Dget_type(*dataset_)), [&](hid_t memory, void* buffer) {
                 const Handle selected = select_rows(dataset_, first, count);
-                return check(H5Dread(*dataset_, memory, *space_of(part), *selected, H5P_DEFAULT, buffer));
+                return check(
+                    H5Dread(*dataset_, memory, *space_of(part), *selected, H5P_DEFAULT, buffer));
             });
             return result;
         });
@@ -80,9 +82,8 @@ private:
 /// Properties under which a link to another file is not followed.
 Handle local_links() {
     Handle properties = own(H5Pcreate(H5P_DATASET_ACCESS));
-    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) {
-        return herr_t{-1};
-    };
+    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t,
+                           void*) { return herr_t{-1}; };
     check(H5Pset_elink_cb(*properties, refuse, nullptr));
     // Room for a whole row of chunks, so that reading by rows inflates each chunk once.
     check(H5Pset_chunk_cache(*properties, 10007, std::size_t{64} << 20, 1));
@@ -125,14 +126,18 @@ Index Node::file_extent() const {
     return static_cast<Index>(end);
 }
 
-bool Node::is_group() const { return H5Iget_type(*handle_) == H5I_GROUP; }
+bool Node::is_group() const {
+    return H5Iget_type(*handle_) == H5I_GROUP;
+}
 
 bool Node::has(const std::string& path) const {
     const Handle links = local_links();
     // H5Lexists fails on a missing group in mid-path, but so it does on damage, which must show.
-    for (auto slash = path.find('/', 1); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+    for (auto slash = path.find('/', 1); slash != std::string::npos;
+         slash = path.find('/', slash + 1)) {
         const auto parent = path.substr(0, slash);
-        if (check(H5Lexists(*handle_, parent.c_str(), *links)) == 0 || !(*this)[parent].is_group()) return false;
+        if (check(H5Lexists(*handle_, parent.c_str(), *links)) == 0 || !(*this)[parent].is_group())
+            return false;
     }
     return check(H5Lexists(*handle_, path.c_str(), *links)) > 0;
 }
@@ -150,8 +155,8 @@ Strings Node::children() const {
     unsigned order = 0;
     check(H5Pget_link_creation_order(*own(H5Gget_create_plist(*handle_)), &order));
     Strings names;
-    check(H5Literate(*handle_, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
-                     collect_name<H5L_info_t>, &names));
+    check(H5Literate(*handle_, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC,
+                     nullptr, collect_name<H5L_info_t>, &names));
     return names;
 }
 
@@ -161,7 +166,9 @@ Strings Node::datasets() const {
         return link->type == H5L_TYPE_HARD ? collect_name(parent, name, link, names) : 0;
     };
     check(H5Lvisit(*handle_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths));
-    std::erase_if(paths, [&](const auto& path) { return H5Iget_type(*(*this)[path].handle_) != H5I_DATASET; });
+    std::erase_if(paths, [&](const auto& path) {
+        return H5Iget_type(*(*this)[path].handle_) != H5I_DATASET;
+    });
     return paths;
 }
 
@@ -174,14 +181,17 @@ Rows Node::rows(const std::string& label) const {
     const auto type = type_for(own(H5Dget_type(*handle_)));
     if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
     const Handle creation = own(H5Dget_create_plist(*handle_));
-    if (lies_elsewhere(creation)) throw Error("its values lie in other files, which are never read");
+    if (lies_elsewhere(creation))
+        throw Error("its values lie in other files, which are never read");
     require_filters(creation);
-    return std::make_shared<DatasetRows>(handle_, *type, shape_of(own(H5Dget_space(*handle_))), label);
+    return std::make_shared<DatasetRows>(handle_, *type, shape_of(own(H5Dget_space(*handle_))),
+                                         label);
 }
 
 std::map<std::string, Array> Node::attributes() const {
     Strings names;
-    check(H5Aiterate2(*handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>, &names));
+    check(H5Aiterate2(*handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>,
+                      &names));
     std::map<std::string, Array> result;
     for (const auto& name : names) {
         const Handle attribute = own(H5Aopen(*handle_, name.c_str(), H5P_DEFAULT));

@@ -25,7 +25,9 @@ void write_from(const Array& array, Callback<void(const void*)> write) {
     write(static_cast<const void*>(pointers.data()));
 }
 
-std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
+std::string parent_of(const std::string& path) {
+    return path.substr(0, path.rfind('/'));
+}
 
 }  // namespace
 
@@ -66,8 +68,8 @@ void Writer::set_attribute(const std::string& path, const std::string& name, con
     make_group(path);
     const Handle type = memory_type(value.type());
     const Handle owner = own(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
-    const Handle attribute = own(
-        H5Acreate2(*owner, name.c_str(), *type, *space_of(value.shape()), H5P_DEFAULT, H5P_DEFAULT));
+    const Handle attribute = own(H5Acreate2(*owner, name.c_str(), *type, *space_of(value.shape()),
+                                            H5P_DEFAULT, H5P_DEFAULT));
     write_from(value, [&](const void* elements) { check(H5Awrite(*attribute, *type, elements)); });
 }
 

@@ -11,12 +11,16 @@
 namespace latent::store {
 namespace {
 
-bool names_a_file(const std::string& name) { return name == "-" || access(name.c_str(), F_OK) == 0; }
+bool names_a_file(const std::string& name) {
+    return name == "-" || access(name.c_str(), F_OK) == 0;
+}
 
 /// Copies all that `source` gives. zlib passes on whatever is not gzip unchanged.
 std::unique_ptr<TemporaryFile> spool(const File& source) {
-    const auto place = fmt::format("cannot keep a copy in {} (see TMPDIR)", temporary_directory().string());
-    auto copy = within(place, [] { return std::make_unique<TemporaryFile>(temporary_directory()); });
+    const auto place =
+        fmt::format("cannot keep a copy in {} (see TMPDIR)", temporary_directory().string());
+    auto copy =
+        within(place, [] { return std::make_unique<TemporaryFile>(temporary_directory()); });
     const File target(copy->path(), O_WRONLY);
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(
         gzdopen(static_cast<int>(checked(dup(source.descriptor()))), "rb"), gzclose);
@@ -38,7 +42,8 @@ std::unique_ptr<TemporaryFile> spool(const File& source) {
 
 Location::Location(const std::string& name) : file(name) {
     if (names_a_file(name)) return;
-    for (auto colon = name.find(':'); colon != std::string::npos; colon = name.find(':', colon + 1)) {
+    for (auto colon = name.find(':'); colon != std::string::npos;
+         colon = name.find(':', colon + 1)) {
         if (names_a_file(name.substr(0, colon))) {
             file = name.substr(0, colon);
             array = name.substr(colon + 1);
@@ -55,7 +60,8 @@ Input::Input(Location location) : location_(std::move(location)) {
     File source = standard ? File(STDIN_FILENO) : File(location_.file, O_RDONLY);
     const bool piped = !source.is_regular();
     // A name such as /dev/stdin may lead to a file that HDF5 cannot open by it.
-    if (standard || piped || location_.file.starts_with("/dev/") || source.peek(0, 2) == "\x1f\x8b") {
+    if (standard || piped || location_.file.starts_with("/dev/") ||
+        source.peek(0, 2) == "\x1f\x8b") {
         copy_ = spool(source);
     }
     file_ = std::make_shared<File>(copy_ ? File(copy_->path(), O_RDONLY) : std::move(source));

@@ -21,7 +21,8 @@ struct Location {
 };
 
 /// The bytes of an input as a regular file, never empty. Pipes and gzip data are first copied to a
-/// temporary file, whose name lasts as long as this object and whose contents as long as it is open.
+/// temporary file, whose name lasts as long as this object and whose contents as long as it is
+/// open.
 class Input {
 public:
     explicit Input(Location location);

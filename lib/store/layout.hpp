@@ -23,6 +23,7 @@ struct Blocks {
 
 /// What `blocks` makes takes the place of the same array in `document`, except in /rows, where
 /// the older entry is kept under another name.
-void write_document(const Output& output, Document document, const std::optional<Blocks>& blocks = {});
+void write_document(const Output& output, Document document,
+                    const std::optional<Blocks>& blocks = {});
 
 }  // namespace latent::store

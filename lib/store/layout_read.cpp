@@ -48,12 +48,14 @@ Schema read_schema(const hdf5::Node& root, Index width) {
         schema.columns = root["columns"].rows("/columns")->all().to_vector<std::string>();
     }
     if (schema.width() != width) {
-        throw Error("/columns has {} for {}", counted(schema.width(), "name"), counted(width, "column"));
+        throw Error("/columns has {} for {}", counted(schema.width(), "name"),
+                    counted(width, "column"));
     }
     if (auto found = root["data"].attributes().extract("image_shape")) {
         schema.image_shape = found.mapped().to_vector<Index>();
         if (schema.image_shape.size() != 3 || element_count(schema.image_shape) != width) {
-            throw Error("image_shape {} does not fit {}", describe(schema.image_shape), counted(width, "column"));
+            throw Error("image_shape {} does not fit {}", describe(schema.image_shape),
+                        counted(width, "column"));
         }
     }
     return schema;
@@ -71,16 +73,19 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
     Record head;
     add_values(root, "", head);
     if (head.integer("format_version") != format_version) {
-        throw Error("it has format version {}, and this release reads version {}; upgrade latent-tools",
-                    head.integer("format_version"), format_version);
+        throw Error(
+            "it has format version {}, and this release reads version {}; upgrade latent-tools",
+            head.integer("format_version"), format_version);
     }
 
     Document document{name};
     const auto per_row = [&](const std::string& path, bool single) -> Rows {
         if (!root.has(path)) return nullptr;
         Rows values = within(path, [&] { return root[path].rows(name + ':' + path); });
-        if (single ? values->columns() != 1 : values->type() == Type::text || values->columns() == 0) {
-            throw Error("{} cannot be {} of {}", path, describe(values->shape()), name_of(values->type()));
+        if (single ? values->columns() != 1
+                   : values->type() == Type::text || values->columns() == 0) {
+            throw Error("{} cannot be {} of {}", path, describe(values->shape()),
+                        name_of(values->type()));
         }
         if (values->rows() == 0) throw Error("{} has no rows", path);
         if (document.row_count() > 0 && values->rows() != document.row_count()) {
@@ -100,7 +105,8 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
         add_values(root["rows"][link], "", about);
         document.rows.add(about.text("name"), per_row("/rows/" + link, true));
     }
-    for (std::string path = "/model/0"; root.has(path); path = fmt::format("/model/{}", document.stages.size())) {
+    for (std::string path = "/model/0"; root.has(path);
+         path = fmt::format("/model/{}", document.stages.size())) {
         document.stages.push_back(within(path, [&] { return read_stage(root[path]); }));
     }
     if (root.has("history")) {

@@ -44,7 +44,8 @@ private:
     /// Sets an attribute, named by the last part of `path`.
     void set(const std::string& path, const Record::Value& value) {
         const auto slash = path.rfind('/');
-        const Array single = std::visit([](const auto& v) { return Array::of(std::vector{v}); }, value);
+        const Array single =
+            std::visit([](const auto& v) { return Array::of(std::vector{v}); }, value);
         output_.writing([&] {
             file_->set_attribute(path.substr(0, std::max<std::size_t>(slash, 1)),
                                  path.substr(slash + 1), single.reshaped({}));
@@ -59,7 +60,8 @@ private:
         if (!values) return;
         for_each_block(*values, [&](Index first, const Array& block) {
             output_.writing([&] {
-                file_->write_rows(path, rows_, offset + first, single ? block.reshaped({block.rows()}) : block);
+                file_->write_rows(path, rows_, offset + first,
+                                  single ? block.reshaped({block.rows()}) : block);
             });
         });
     }
@@ -67,7 +69,8 @@ private:
     void write_schema(const Schema& schema) {
         write("/columns", Array::of(schema.columns));
         if (schema.image_shape.empty()) return;
-        output_.writing([&] { file_->set_attribute("/data", "image_shape", Array::of(schema.image_shape)); });
+        output_.writing(
+            [&] { file_->set_attribute("/data", "image_shape", Array::of(schema.image_shape)); });
     }
 
     const Output& output_;

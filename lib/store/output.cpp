@@ -44,7 +44,8 @@ Output::Output(const std::string& name, Content content, const Strings& inputs)
     const bool regular = existing && S_ISREG(existing->st_mode);
     for (const auto& input : inputs) {
         const auto read = look_up(Location(input).file, STDIN_FILENO);
-        if (regular && read && read->st_dev == existing->st_dev && read->st_ino == existing->st_ino) {
+        if (regular && read && read->st_dev == existing->st_dev &&
+            read->st_ino == existing->st_ino) {
             throw UsageError("{} is also an input; write the output somewhere else", name_);
         }
     }
@@ -60,8 +61,9 @@ Output::Output(const std::string& name, Content content, const Strings& inputs)
 }
 
 void Output::writing(Callback<void()> work) const {
-    within(target_ ? "cannot write " + name_
-                   : fmt::format("cannot prepare {} in {} (see TMPDIR)", name_, directory_.string()),
+    within(target_
+               ? "cannot write " + name_
+               : fmt::format("cannot prepare {} in {} (see TMPDIR)", name_, directory_.string()),
            work);
 }
 
@@ -69,8 +71,9 @@ void Output::write(Callback<void(const std::string&)> produce) const {
     std::optional<TemporaryFile> temporary;
     writing([&] { temporary.emplace(directory_); });
     produce(temporary->path());
-    within("cannot write " + name_,
-           [&] { target_ ? replace_target(temporary->path()) : copy_to_stream(temporary->path()); });
+    within("cannot write " + name_, [&] {
+        target_ ? replace_target(temporary->path()) : copy_to_stream(temporary->path());
+    });
 }
 
 void Output::write_text(std::string_view text) const {
@@ -94,7 +97,8 @@ void Output::copy_to_stream(const std::string& path) const {
     const Index size_before = to.size();
     constexpr Index piece = 1 << 20;
     try {
-        for (Index offset = 0; offset < from.size(); offset += piece) to.write(from.peek(offset, piece));
+        for (Index offset = 0; offset < from.size(); offset += piece)
+            to.write(from.peek(offset, piece));
     } catch (const Error&) {
         if (to.is_regular()) checked(ftruncate(to.descriptor(), size_before));
         throw;

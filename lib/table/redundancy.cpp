@@ -83,7 +83,8 @@ bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const S
         for (const auto& [source, coefficient] : relation.terms) {
             residual += coefficient * rows(i, source);
         }
-        if (std::abs(residual) > allowed + precision * std::abs(rows(i, relation.column))) return false;
+        if (std::abs(residual) > allowed + precision * std::abs(rows(i, relation.column)))
+            return false;
     }
     return true;
 }
@@ -103,7 +104,8 @@ std::vector<Index> Redundancy::free_columns() const {
     return result;
 }
 
-void Redundancy::complete(std::span<const double> free, std::span<double> row, bool constants) const {
+void Redundancy::complete(std::span<const double> free, std::span<double> row,
+                          bool constants) const {
     auto next = derived.begin();
     for (Index j = 0, used = 0; j < width; ++j) {
         if (next == derived.end() || next->column != j) {
@@ -154,7 +156,8 @@ Redundancy Redundancy::load(const Record& record, Index width) {
 Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool combinations) {
     // With few rows every column is a combination of others, which says nothing about the data.
     const bool enough_rows = summary.sample.rows() > source.columns() + 1;
-    auto derived = combinations && enough_rows ? combination_candidates(summary) : copy_candidates(summary);
+    auto derived =
+        combinations && enough_rows ? combination_candidates(summary) : copy_candidates(summary);
     const double precision = source.type() == Type::float32 ? 5e-7 : 1e-14;
     for_each_block(source, [&](Index /*first*/, const Array& block) {
         if (derived.empty()) return;

@@ -32,7 +32,10 @@ private:
 }  // namespace
 
 void RowSource::gather(std::span<const Index> rows, const Array& out) const {
-    for (Index i = 0; i < std::ssize(rows); ++i) out.set_rows(i, block(rows[i], 1));
+    for (Index i = 0, run = 0; i < std::ssize(rows); i += run) {
+        for (run = 1; i + run < std::ssize(rows) && rows[i + run] == rows[i] + run;) ++run;
+        out.set_rows(i, block(rows[i], run));
+    }
 }
 
 Rows rows_of(const Array& array) {

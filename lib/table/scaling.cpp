@@ -17,8 +17,8 @@ using namespace simd::HWY_NAMESPACE;
 /// In float64, since float32 would lose a small spread on a large offset. The compiler vectorises
 /// the loop for each instruction set.
 template <class T>
-HWY_NOINLINE void scale_row(const T* HWY_RESTRICT from, const Scaling& scaling, const double* factor,
-               bool fenced, float* HWY_RESTRICT to) {
+HWY_NOINLINE void scale_row(const T* HWY_RESTRICT from, const Scaling& scaling,
+                            const double* factor, bool fenced, float* HWY_RESTRICT to) {
     constexpr double largest = 1e15;  // its square fits float32
     const double* centre = scaling.centre.data();
     const double* lower = scaling.lower.data();

@@ -53,7 +53,8 @@ public:
             const Index from = std::max(first, start);
             const Index to = std::min(first + count, start + part->rows());
             if (from < to) {
-                result.set_rows(from - first, part->block(from - start, to - from).converted(type()));
+                result.set_rows(from - first,
+                                part->block(from - start, to - from).converted(type()));
             }
             start += part->rows();
         }

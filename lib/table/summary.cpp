@@ -36,8 +36,8 @@ void add_block(MatrixView<T> block, double seen, std::span<ColumnSummary> column
         column.maximum = std::max(column.maximum, most[j]);
         const double shift = origin[j] + sums[j] / count - column.mean;
         column.mean += shift * (count / (seen + count));
-        column.deviation +=
-            squares[j] - sums[j] * sums[j] / count + shift * (seen * count / (seen + count)) * shift;
+        column.deviation += squares[j] - sums[j] * sums[j] / count +
+                            shift * (seen * count / (seen + count)) * shift;
         for (Index i = 0; std::is_floating_point_v<T> && column.whole && i < block.rows; ++i) {
             column.whole = std::floor(block(i, j)) == block(i, j);
         }
@@ -57,7 +57,8 @@ void describe_spacing(std::vector<double> values, ColumnSummary& column) {
     std::vector<double> gaps;
     for (Index i = 1; i < distinct; ++i) gaps.push_back(values[i] - values[i - 1]);
     std::ranges::sort(gaps);
-    column.typical_gap = gaps.empty() ? column.maximum - column.minimum : gaps[(gaps.size() - 1) / 2];
+    column.typical_gap =
+        gaps.empty() ? column.maximum - column.minimum : gaps[(gaps.size() - 1) / 2];
 
     // A grid shows as tied values, and as the same small gap over and over.
     if (10 * distinct > 9 * count) return;
@@ -105,9 +106,11 @@ std::vector<Index> distinct_rows(const RowSource& source, Index limit) {
     std::set<std::vector<double>> seen;
     std::vector<Index> rows;
     for (Index first = 0; first < source.rows(); first += 256) {
-        const auto block = source.block(first, std::min<Index>(256, source.rows() - first)).to_matrix();
+        const auto block =
+            source.block(first, std::min<Index>(256, source.rows() - first)).to_matrix();
         for (Index i = 0; i < block.rows(); ++i) {
-            if (seen.emplace(block.row(i).begin(), block.row(i).end()).second) rows.push_back(first + i);
+            if (seen.emplace(block.row(i).begin(), block.row(i).end()).second)
+                rows.push_back(first + i);
             if (std::ssize(rows) == limit) return rows;
         }
     }

@@ -25,9 +25,10 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
             const Index at = bad - all.begin();
             throw Error("row {}, {} {}", first + at / values.columns + 1,
                         schema.describe_column(at % values.columns),
-                        std::isinf(*bad) ? "is infinite"
-                                         : "is a gap (NaN), which this tool cannot use; fill it, or "
-                                           "leave the column out with latent-import --drop");
+                        std::isinf(*bad)
+                            ? "is infinite"
+                            : "is a gap (NaN), which this tool cannot use; fill it, or "
+                              "leave the column out with latent-import --drop");
         }
     });
 }
@@ -35,7 +36,8 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
 }  // namespace
 
 std::string Schema::describe_column(Index column) const {
-    return "column " + (are_unnamed(columns) ? columns[column].substr(1) : in_quotes(columns[column]));
+    return "column " +
+           (are_unnamed(columns) ? columns[column].substr(1) : in_quotes(columns[column]));
 }
 
 void Schema::save(Record& record) const {
@@ -51,7 +53,9 @@ Schema Schema::load(const Record& record) {
     return schema;
 }
 
-Strings unnamed_columns(Index count) { return numbered('V', count); }
+Strings unnamed_columns(Index count) {
+    return numbered('V', count);
+}
 
 bool are_unnamed(std::span<const std::string> columns) {
     return std::ranges::all_of(columns, [](std::string_view name) {
@@ -59,7 +63,9 @@ bool are_unnamed(std::span<const std::string> columns) {
     });
 }
 
-Strings latent_columns(Index count) { return numbered('z', count); }
+Strings latent_columns(Index count) {
+    return numbered('z', count);
+}
 
 Table match_columns(const Table& table, const Schema& wanted) {
     const Strings& present = table.schema.columns;

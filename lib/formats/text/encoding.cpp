@@ -28,8 +28,10 @@ std::string recode(std::string_view bytes, std::string_view from, std::string_vi
         const bool invalid = iconv(opened, &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
         result.append(piece.data(), out);
         if (invalid) {
-            throw Error("line {} is not {} text; if the file has another encoding, give it to latent-import --encoding",
-                        std::ranges::count(result, '\n') + 1, from);
+            throw Error(
+                "line {} is not {} text; if the file has another encoding, give it to "
+                "latent-import --encoding",
+                std::ranges::count(result, '\n') + 1, from);
         }
     }
     return result;

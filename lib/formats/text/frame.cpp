@@ -8,7 +8,9 @@
 namespace latent::formats {
 namespace {
 
-bool is_blank(const Cell& cell) { return cell.raw.empty(); }
+bool is_blank(const Cell& cell) {
+    return cell.raw.empty();
+}
 
 /// The first lines of a file, and which of their columns hold numbers.
 class Opening {
@@ -29,8 +31,8 @@ public:
         }
     }
 
-    /// Whether most of the numeric columns hold text, or most hold numbers, in a line. A line that is
-    /// one cell short is aligned to the right.
+    /// Whether most of the numeric columns hold text, or most hold numbers, in a line. A line that
+    /// is one cell short is aligned to the right.
     bool mostly(const Line& line, bool text) const {
         const Index missing = width - std::ssize(line);
         if (missing != 0 && !(text && missing == 1)) return false;
@@ -47,11 +49,12 @@ public:
     }
 
     bool has_number(const Line& line) const {
-        return std::ranges::any_of(line, [&](const Cell& cell) { return style_.read(cell.raw).is_meant_as_number(); });
+        return std::ranges::any_of(
+            line, [&](const Cell& cell) { return style_.read(cell.raw).is_meant_as_number(); });
     }
 
-    /// Whether a first line with numbers in it is a header all the same: pandas' 0, 1, 2, ..., years,
-    /// wavelengths, or numbers beside a telling name.
+    /// Whether a first line with numbers in it is a header all the same: pandas' 0, 1, 2, ...,
+    /// years, wavelengths, or numbers beside a telling name.
     bool numbers_are_names(Index at) const {
         const Line& line = lines[at];
         if (at + 1 == std::ssize(lines) || std::ssize(lines[at + 1]) != width) return false;
@@ -64,13 +67,17 @@ public:
         const auto second = numbers_of(next);
         if (std::ssize(first) < 2 || evenly_spaced(second)) return false;
         if (line.back().quoted && !next.back().quoted && numeric_.back() == width - 1) return true;
-        const auto is_year = [](double value) { return value == std::floor(value) && value >= 1800 && value <= 2200; };
+        const auto is_year = [](double value) {
+            return value == std::floor(value) && value >= 1800 && value <= 2200;
+        };
         if (std::ranges::all_of(first, is_year) && std::ranges::is_sorted(first)) {
             return std::ranges::none_of(second, is_year);
         }
-        const bool fractions = std::ranges::any_of(second, [](double value) { return value != std::floor(value); });
+        const bool fractions =
+            std::ranges::any_of(second, [](double value) { return value != std::floor(value); });
         const bool counts = line.back().raw == std::to_string(first.size() - 1) && first[0] == 0;
-        return evenly_spaced(first) && (first.size() >= 8 || (counts && (fractions || is_blank(line[0]))));
+        return evenly_spaced(first) &&
+               (first.size() >= 8 || (counts && (fractions || is_blank(line[0]))));
     }
 
     const std::vector<Line> lines;
@@ -106,8 +113,11 @@ Line completed(Line header, const Line& row, const NumberStyle& style) {
     } else if (row[0].quoted || row[0].raw == "1" || !style.read(row[0].raw).is_meant_as_number()) {
         header.insert(header.begin(), blank);
     } else {
-        throw Error("the header on line {} has {}, but line {} has {}; if commas are decimal marks, use latent-import --separator",
-                    blank.line, counted(std::ssize(header), "name"), row[0].line, counted(std::ssize(row), "cell"));
+        throw Error(
+            "the header on line {} has {}, but line {} has {}; if commas are decimal marks, use "
+            "latent-import --separator",
+            blank.line, counted(std::ssize(header), "name"), row[0].line,
+            counted(std::ssize(row), "cell"));
     }
     return header;
 }
@@ -121,25 +131,31 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
     if (count == 0) throw Error("the file holds no rows");
     const Index width = opening.width;
 
-    for (Index at = 0; header != Header::no && at < count && !opening.mostly(head[at], false); ++at) {
+    for (Index at = 0; header != Header::no && at < count && !opening.mostly(head[at], false);
+         ++at) {
         if (!opening.mostly(head[at], true)) continue;
         if (std::ssize(head[at]) == width) return {width, head[at], at, at + 1};
-        if (at + 1 < count && std::ssize(head[at + 1]) == width && !opening.mostly(head[at + 1], true)) {
+        if (at + 1 < count && std::ssize(head[at + 1]) == width &&
+            !opening.mostly(head[at + 1], true)) {
             return {width, completed(head[at], head[at + 1], style), at, at + 1};
         }
     }
 
     Index at = 0;
     const auto is_title = [&](const Line& line) {
-        return std::ssize(line) != width && (!opening.has_number(line) || line[0].raw.starts_with('#'));
+        return std::ssize(line) != width &&
+               (!opening.has_number(line) || line[0].raw.starts_with('#'));
     };
     while (is_title(head[at])) ++at;
-    if (at > 0 && head[at - 1].size() > 1 && !head[at - 1][0].raw.starts_with('#')) --at;  // a header that does not fit
-    if (std::ssize(head[at]) == width && (header ? header == Header::yes : opening.numbers_are_names(at))) {
+    if (at > 0 && head[at - 1].size() > 1 && !head[at - 1][0].raw.starts_with('#'))
+        --at;  // a header that does not fit
+    if (std::ssize(head[at]) == width &&
+        (header ? header == Header::yes : opening.numbers_are_names(at))) {
         return {width, head[at], at, at + 1};
     }
     const Line comment = lines.leading_comment();  // as numpy.savetxt writes a header
-    const bool named = header != Header::no && std::ssize(comment) == width && !opening.has_number(comment);
+    const bool named =
+        header != Header::no && std::ssize(comment) == width && !opening.has_number(comment);
     return {width, named ? comment : Line(), at, at};
 }
 
@@ -155,7 +171,8 @@ void Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) 
             trimmed.assign(line.begin(), line.begin() + width);
             visit(trimmed);
         } else if (!line[0].raw.starts_with('#')) {
-            throw Error("line {} has {} where the others have {}", line[0].line, counted(size, "cell"), width);
+            throw Error("line {} has {} where the others have {}", line[0].line,
+                        counted(size, "cell"), width);
         }
         return true;
     });

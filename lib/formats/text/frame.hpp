@@ -7,9 +7,9 @@ namespace latent::formats {
 /// Where the table lies in a text file, below any titles and comments.
 struct Frame {
     Index width = 0;
-    Line header{};       ///< `width` cells, or none
-    Index titles = 0;    ///< lines above the header, or above the first row if there is no header
-    Index first_row = 0; ///< lines above the first row
+    Line header{};        ///< `width` cells, or none
+    Index titles = 0;     ///< lines above the header, or above the first row if there is no header
+    Index first_row = 0;  ///< lines above the first row
 
     /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
     void for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;

@@ -26,7 +26,8 @@ public:
                 rest_.remove_prefix(comment_.size() + 2);
             }
             if (!at_line_end()) read_cells(cells);
-            rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+            rest_.remove_prefix(rest_.starts_with("\r\n") ? 2
+                                                          : std::min<std::size_t>(rest_.size(), 1));
             ++line_;
         }
         return !cells.empty();
@@ -36,7 +37,9 @@ public:
 
 private:
     bool at_line_end() const { return rest_.empty() || rest_[0] == '\n' || rest_[0] == '\r'; }
-    bool ends_cell(char c) const { return c == separator_ || c == '\n' || c == '\r' || (spaces_ && c == '\t'); }
+    bool ends_cell(char c) const {
+        return c == separator_ || c == '\n' || c == '\r' || (spaces_ && c == '\t');
+    }
 
     void skip_padding() {
         while (!rest_.empty() && (rest_[0] == ' ' || (rest_[0] == '\t' && separator_ != '\t'))) {
@@ -71,7 +74,8 @@ private:
     }
 
     std::size_t closing_quote() const {
-        for (auto at = rest_.find('"', 1); at != std::string_view::npos; at = rest_.find('"', at + 2)) {
+        for (auto at = rest_.find('"', 1); at != std::string_view::npos;
+             at = rest_.find('"', at + 2)) {
             if (!rest_.substr(at).starts_with("\"\"")) return at;
         }
         throw Error("line {}: a quotation mark is never closed", line_);
@@ -136,10 +140,13 @@ Lines Lines::transposed(const std::vector<Line>& lines) const {
 std::shared_ptr<const std::string> read_text(const store::File& file, std::string_view encoding) {
     auto text = recode(file.peek(0, file.size()), encoding, "UTF-8");
     if (const auto zero = text.find('\0'); zero != std::string::npos) {
-        throw Error("line {} holds a zero byte, so this is not {} text, nor any other format that can be read",
-                    std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
+        throw Error(
+            "line {} holds a zero byte, so this is not {} text, nor any other format that can be "
+            "read",
+            std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
     }
-    if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) text.erase(0, mark.size());
+    if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark))
+        text.erase(0, mark.size());
     return std::make_shared<const std::string>(std::move(text));
 }
 

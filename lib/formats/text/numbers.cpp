@@ -19,7 +19,8 @@ std::optional<std::string> ungrouped(std::string_view whole, char mark) {
     const auto lead = parse_integer(groups[0]).value_or(0);
     if (lead == 0 || std::abs(lead) > 999) return {};
     for (std::size_t i = 1; i < groups.size(); ++i) {
-        if (groups[i].size() != 3 || groups[i].find_first_not_of(digits) != std::string::npos) return {};
+        if (groups[i].size() != 3 || groups[i].find_first_not_of(digits) != std::string::npos)
+            return {};
     }
     return join(groups, "");
 }
@@ -31,7 +32,8 @@ std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
     for (const auto* space : {"\u00a0", "\u202f"}) text = replace_all(text, space, " ");
     const auto mark = text.find(decimal == Decimal::point ? '.' : ',');
     const char other = decimal == Decimal::point ? ',' : '.';
-    const auto whole = ungrouped(text.substr(0, mark), text.find(' ') == std::string::npos ? other : ' ');
+    const auto whole =
+        ungrouped(text.substr(0, mark), text.find(' ') == std::string::npos ? other : ' ');
     if (!whole) return {};
     if (mark != std::string::npos) return parse_double(*whole + '.' + text.substr(mark + 1));
     return whole->find('.') == std::string::npos ? parse_double(*whole) : std::nullopt;
@@ -44,8 +46,10 @@ bool is_gap(std::string_view cell, const Strings& missing) {
 
 /// A number with a currency, a percent sign, a short unit, or an accountant's minus.
 bool is_decorated(std::string_view cell) {
-    static constexpr std::array<std::string_view, 8> symbols{"(", ")", "-", "%", "$", "€", "£", "¥"};
-    if (const auto space = cell.rfind(' '); space != std::string_view::npos && cell.size() - space <= 4 &&
+    static constexpr std::array<std::string_view, 8> symbols{"(", ")", "-", "%",
+                                                             "$", "€", "£", "¥"};
+    if (const auto space = cell.rfind(' ');
+        space != std::string_view::npos && cell.size() - space <= 4 &&
         cell.find_first_of(digits, space) == std::string_view::npos) {
         cell = cell.substr(0, space);
     }
@@ -67,7 +71,8 @@ bool is_code(std::string_view cell) {
 Reading NumberStyle::read(std::string_view cell) const {
     if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
     if (decimal == Decimal::point || cell.find('.') == std::string_view::npos) {
-        if (const auto value = parse_double(cell)) return {std::isnan(*value) ? Kind::gap : Kind::number, *value};
+        if (const auto value = parse_double(cell))
+            return {std::isnan(*value) ? Kind::gap : Kind::number, *value};
     }
     if (is_gap(cell, missing)) return {Kind::gap, not_a_number};
     const auto value = parse_local(cell, decimal);
@@ -86,11 +91,13 @@ NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
         for (const Cell& cell : line) {
             if (cell.raw.find_first_of(".,") == std::string_view::npos) continue;
             const bool point = parse_local(cell.raw, Decimal::point).has_value();
-            if (point != parse_local(cell.raw, Decimal::comma).has_value()) ++(point ? points : commas);
+            if (point != parse_local(cell.raw, Decimal::comma).has_value())
+                ++(point ? points : commas);
         }
         return points + commas < 1000;
     });
-    const bool comma = commas > points || (points == 0 && lines.separator() == Separator::semicolon);
+    const bool comma =
+        commas > points || (points == 0 && lines.separator() == Separator::semicolon);
     return {comma ? Decimal::comma : Decimal::point, false, options.missing};
 }
 

@@ -16,7 +16,8 @@ struct Tally {
         if (reading.kind == Reading::Kind::text) ++texts;
         const bool good = reading.kind == Reading::Kind::gap || std::isfinite(reading.value);
         if (!good && !first_bad) first_bad = {cell, reading.kind};
-        counts_up = counts_up && (numbers == 1 ? reading.value == std::floor(reading.value) : reading.value == last + 1);
+        counts_up = counts_up && (numbers == 1 ? reading.value == std::floor(reading.value)
+                                               : reading.value == last + 1);
         last = reading.value;
     }
 
@@ -32,11 +33,14 @@ std::string_view complaint(Reading::Kind kind, bool may_be_header) {
         case Reading::Kind::number:
             return "is infinite";
         case Reading::Kind::ambiguous:
-            return "may have a decimal mark or a thousands separator; say which mark is decimal with latent-import --decimal";
+            return "may have a decimal mark or a thousands separator; say which mark is decimal "
+                   "with latent-import --decimal";
         case Reading::Kind::malformed:
-            return "is not a number as the others are written; remove any unit or symbol, or use latent-import --annotate";
+            return "is not a number as the others are written; remove any unit or symbol, or use "
+                   "latent-import --annotate";
         default:
-            return may_be_header ? "is not a number; if that line is the header, use latent-import --header yes"
+            return may_be_header ? "is not a number; if that line is the header, use latent-import "
+                                   "--header yes"
                                  : "is not a number";
     }
 }
@@ -51,7 +55,8 @@ Strings column_names(const Frame& frame) {
         const auto given = frame.header[j].text();
         const auto base = given.empty() ? names[j] : given;
         names[j] = base;
-        for (int copy = 1; !taken.insert(names[j]).second; ++copy) names[j] = fmt::format("{}.{}", base, copy);
+        for (int copy = 1; !taken.insert(names[j]).second; ++copy)
+            names[j] = fmt::format("{}.{}", base, copy);
     }
     return names;
 }
@@ -64,7 +69,8 @@ void refuse_totals(const Line& last, MatrixView<const double> numbers) {
     });
     for (Index j = 0; called_total && numbers.rows > 2 && j < numbers.columns; ++j) {
         double sum = 0;
-        for (Index i = 0; i + 1 < numbers.rows; ++i) sum += std::isnan(numbers(i, j)) ? 0 : numbers(i, j);
+        for (Index i = 0; i + 1 < numbers.rows; ++i)
+            sum += std::isnan(numbers(i, j)) ? 0 : numbers(i, j);
         if (std::abs(sum - numbers(numbers.rows - 1, j)) < 1e-3 * std::abs(sum)) {
             throw Error("line {} holds the totals of the lines above it; delete it", last[0].line);
         }
@@ -103,9 +109,11 @@ Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& styl
                                  .filler = unnamed && tally.numbers + tally.texts == 0});
         if (!tally.first_bad) continue;
         const auto& [cell, kind] = *tally.first_bad;
-        sheet.columns.back().fault = fmt::format(
-            "line {}, column {}: {} {}", cell.line, frame.header.empty() ? std::to_string(j + 1) : in_quotes(schema.columns[j]),
-            in_quotes(cell.text()), complaint(kind, frame.header.empty() && cell.line == first_line));
+        sheet.columns.back().fault =
+            fmt::format("line {}, column {}: {} {}", cell.line,
+                        frame.header.empty() ? std::to_string(j + 1) : in_quotes(schema.columns[j]),
+                        in_quotes(cell.text()),
+                        complaint(kind, frame.header.empty() && cell.line == first_line));
     }
     return sheet;
 }
@@ -115,7 +123,8 @@ std::vector<Rows> read_annotations(const Lines& lines, const Frame& frame, const
     std::vector<Strings> cells(columns.size());
     if (!columns.empty()) {
         frame.for_each_row(lines, [&](const Line& row) {
-            for (std::size_t k = 0; k < columns.size(); ++k) cells[k].push_back(row[columns[k]].text());
+            for (std::size_t k = 0; k < columns.size(); ++k)
+                cells[k].push_back(row[columns[k]].text());
         });
     }
     std::vector<Rows> result;
@@ -126,12 +135,15 @@ std::vector<Rows> read_annotations(const Lines& lines, const Frame& frame, const
 
 }  // namespace
 
-Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose, Progress& progress) {
+Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose,
+                      Progress& progress) {
     const auto text = read_text(file, options.encoding);
     Lines lines(text, options.separator ? options.separator : find_separator(text));
     const NumberStyle style = find_number_style(lines, options);
     Frame frame = find_frame(lines, style, transpose ? std::nullopt : options.header);
-    if (frame.titles > 0) progress.note(fmt::format("passing over {} above the table", counted(frame.titles, "line")));
+    if (frame.titles > 0)
+        progress.note(
+            fmt::format("passing over {} above the table", counted(frame.titles, "line")));
     if (transpose) {
         std::vector<Line> table;
         if (!frame.header.empty()) table.push_back(frame.header);

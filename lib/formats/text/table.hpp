@@ -8,6 +8,7 @@
 namespace latent::formats {
 
 /// Reads a table whose cells are separated by commas, tabs, semicolons, bars or white space.
-Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose, Progress& progress);
+Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose,
+                      Progress& progress);
 
 }  // namespace latent::formats

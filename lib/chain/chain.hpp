@@ -1,0 +1,42 @@
+#pragma once
+
+#include "chain/stage.hpp"
+
+namespace latent::chain {
+
+/// Stages joined into a model: each works on the embedding of the one before.
+class Chain {
+public:
+    explicit Chain(std::span<const Record> stages);
+    /// The model in a file, which must have one.
+    static Chain of(const store::Document& document);
+
+    const Schema& schema() const { return stages_.front()->schema(); }
+    Index clusters() const { return stages_.back()->clusters(); }
+    Index size() const { return std::ssize(stages_); }
+    /// Whether any stage makes an embedding.
+    bool embeds() const { return stages_.front()->embedding_width() > 0; }
+    /// Whether the last stage makes one.
+    bool ends_in_embedding() const { return stages_.back()->embedding_width() > 0; }
+    /// Rows to work on at once.
+    Index block_rows() const;
+
+    /// The per-row results for a block that starts at row `first`. With `reconstruct`, the data
+    /// is each row as the model would redraw it: from its embedding, or else as its cluster's mean.
+    store::Document apply(const Array& block, Index first, bool reconstruct) const;
+
+    /// New rows, as data.
+    store::Document sample(const Draw& request) const;
+
+private:
+    Table decode(Array codes, Index stage, const std::optional<Draw>& request) const;
+
+    std::vector<std::unique_ptr<Stage>> stages_;
+    Type data_type_ = Type::float64;
+};
+
+/// The stages that made the table on which a tool works: none for data, and for an embedding all
+/// up to the one that gave it.
+std::vector<Record> stages_behind(const store::Document& input);
+
+}  // namespace latent::chain

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "chain/chain.hpp"
+#include "store/output.hpp"
+
+/// The files that fitting, applying and sampling tools write.
+namespace latent::chain {
+
+struct ResultOptions {
+    bool probabilities = false;
+    bool reconstruct = false;
+    bool model_only = false;
+};
+
+/// Writes the model, which is `stages` after those behind `input`, with the results of `stages`
+/// on `table`. The input's annotations, embedding and history are passed along, but not its data.
+void write_results(const store::Output& output, const store::Document& input, const Table& table,
+                   std::span<const Record> stages, const ResultOptions& options,
+                   Progress& progress);
+
+/// The same for a stage that has just been fitted to `table`.
+void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
+                  Record stage, const ResultOptions& options, Progress& progress);
+
+/// The stages of `model` that `input` has yet to go through: an embedding may come from the first.
+std::span<const Record> remaining_stages(const store::Document& model,
+                                         const store::Document& input);
+
+/// The stage of `kind` in `model` from which a fit to `input` can continue.
+const Record& stage_to_continue(const store::Document& model, const store::Document& input,
+                                std::string_view kind);
+
+}  // namespace latent::chain

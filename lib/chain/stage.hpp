@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "store/document.hpp"
+
+namespace latent::chain {
+
+/// A request for rows [first, first + count) of a sample. A row depends on its number alone.
+struct Draw {
+    Index seed;
+    Index first;
+    Index count;
+    std::optional<Index> cluster;
+    bool noise;  ///< false leaves out the noise that a decoder adds to its expected row
+};
+
+/// One fitted step of a model.
+class Stage {
+public:
+    virtual ~Stage() = default;
+
+    virtual const Schema& schema() const = 0;
+    /// The width of the embedding that it hands to the next stage; 0 if it ends a model.
+    virtual Index embedding_width() const { return 0; }
+    /// 0 if it assigns none.
+    virtual Index clusters() const { return 0; }
+
+    /// Sets its per-row results for `block`, which starts at row `first` of its table.
+    virtual void apply(const Array& block, Index first, store::Document& results) const = 0;
+
+    /// Draws from its own prior: codes for decode(). May add what it drew to /rows of `results`.
+    virtual Array draw(const Draw& request, store::Document& results) const = 0;
+    /// The codes that explain rows best, from the `results` that apply() set.
+    virtual Array codes(const store::Document& results) const = 0;
+    /// From codes to rows of its input; with `request`, noise is added.
+    virtual Array decode(const Array& codes, const std::optional<Draw>& request) const = 0;
+};
+
+std::unique_ptr<Stage> load_gmm_stage(const Record& record);
+std::unique_ptr<Stage> load_vae_stage(const Record& record);
+
+}  // namespace latent::chain

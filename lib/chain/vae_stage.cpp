@@ -1,0 +1,51 @@
+#include "chain/stage.hpp"
+#include "vae/inference.hpp"
+
+namespace latent::chain {
+namespace {
+
+class VaeStage : public Stage {
+public:
+    explicit VaeStage(const Record& record)
+        : model_(vae::Model::load(record)), noise_purpose_(record.checksum()) {}
+
+    const Schema& schema() const override { return model_.schema; }
+    Index embedding_width() const override { return model_.posterior.units(); }
+
+    void apply(const Array& block, Index first, store::Document& results) const override {
+        model_.likelihood->check(block, first, schema());
+        const auto encoding = vae::encode(model_, block, true);
+        results.embedding = rows_of(Array::of(encoding.mean.view()));
+        results.embedding_logvar = rows_of(Array::of(encoding.log_variance.view()));
+        results.rows.add("elbo", rows_of(Array::of(encoding.elbo)));
+    }
+
+    Array draw(const Draw& request, store::Document& /*results*/) const override {
+        const Array drawn(Type::float32, {request.count, embedding_width()});
+        for (Index i = 0; i < request.count; ++i) {
+            Random(request.seed, "prior", 0, request.first + i)
+                .fill_normal(drawn.matrix<float>().row(i));
+        }
+        return drawn;
+    }
+
+    Array codes(const store::Document& results) const override { return results.embedding->all(); }
+
+    Array decode(const Array& codes, const std::optional<Draw>& request) const override {
+        std::optional<vae::Noise> noise;
+        if (request && request->noise) noise = {request->seed, noise_purpose_, request->first};
+        return Array::of(vae::decode(model_, codes, noise).view());
+    }
+
+private:
+    vae::Model model_;
+    std::string noise_purpose_;  // differs between the stages of a model
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> load_vae_stage(const Record& record) {
+    return std::make_unique<VaeStage>(record);
+}
+
+}  // namespace latent::chain

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gmm/mixture.hpp"
+
+namespace latent::gmm {
+
+/// A mixture made ready for the kernel that computes in T:
+///
+///     log (π N(x; μ, Σ)) = constant − ½ ‖W·(x − centre) + offset‖²,    WᵀW = Σ⁻¹
+///
+/// The centre is μ rounded to T, and the offset makes up for that rounding.
+template <class T>
+struct Density {
+    explicit Density(const Mixture& mixture);
+
+    Index components() const { return centres.rows(); }
+    Index dimensions() const { return centres.columns(); }
+
+    bool has_matrices;
+    Matrix<T> centres;  ///< [K×D]
+    Matrix<T> offsets;  ///< [K × D rounded up to even]
+    /// The diagonal of W; or its rows two at a time, interleaved, up to the second's diagonal.
+    Matrix<T> whitening;
+    std::vector<T> constants;
+    std::vector<double> constant_errors;  ///< what rounding took from each constant
+    /// Responsibilities up to this are left out of a component's sums. All of them together are
+    /// less than one rounding error of its mass.
+    std::vector<T> negligible;
+};
+
+}  // namespace latent::gmm

@@ -1,0 +1,366 @@
+// The E-step runs with vectors across rows, which wastes no lanes at any width. The sums run with
+// vectors across columns, one component at a time, over only those rows that matter to it.
+#include "gmm/kernel.hpp"
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gmm/kernel.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::gmm::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// Vectors of rows that go through the E-step together, to hide the latency of their sums.
+constexpr Index group = 4;
+template <class T>
+constexpr Index group_rows = group* lanes<T>;
+template <class T>
+using Group = std::array<Vector<T>, group>;
+
+Index tile_height(Index dimensions) {
+    return dimensions <= 1024 ? 256 : 64;
+}
+
+/// One thread's working memory, for at most H = tile_height(D) rows.
+template <class T>
+struct Tile {
+    static Tile& for_this_thread(const Density<T>& density) {
+        thread_local Tile tile;
+        const Index width = density.dimensions();
+        const Index height = tile_height(width);
+        const Index padded = round_up(width, std::max<Index>(lanes<T>, 4));
+        tile.rows.reshape(height + lanes<T>, width);  // a vector may read past the end of a row
+        tile.columns.reshape(padded, group_rows<T>);
+        tile.centred.reshape(padded, group_rows<T>);
+        tile.responsibilities.reshape(density.components(), height + lanes<T>);
+        tile.log_likelihoods.resize(height);
+        tile.members.resize(height);
+        tile.differences.reshape(density.has_matrices ? height : 0, padded);
+        tile.weighted.reshape(density.has_matrices ? height : 0, padded);
+        return tile;
+    }
+
+    Matrix<T> rows;              // [H×D]
+    Matrix<T> columns;           // [D × group_rows]: one group of rows, transposed
+    Matrix<T> centred;           // the same, less one component's centre
+    Matrix<T> responsibilities;  // [K×H]
+    Buffer<T> log_likelihoods;   // [H]
+    std::vector<int> members;    // the rows that matter to one component
+    Matrix<T> differences;       // [members × D]: d
+    Matrix<T> weighted;          // [members × D]: r·d
+};
+
+template <class T>
+void transpose_group(const MatrixView<const T> rows, T* out) {
+    for (Index row = 0; row < group_rows<T>; row += lanes<T>) {
+        for (Index column = 0; column < rows.columns; column += lanes<T>) {
+            std::array<Vector<T>, lanes<T>> square;
+#pragma GCC unroll 16
+            for (Index i = 0; i < lanes<T>; ++i) square[i] = load(&rows(row + i, column));
+            transpose<T>(square);
+#pragma GCC unroll 16
+            for (Index i = 0; i < lanes<T>; ++i)
+                store(square[i], out + (column + i) * group_rows<T> + row);
+        }
+    }
+}
+
+/// ‖W·(x − centre) + offset‖² for a group of rows and a diagonal W.
+template <class T>
+HWY_INLINE Group<T> diagonal_distances(const Density<T>& density, Index k, const T* columns) {
+    Group<T> total;
+    total.fill(splat(T{0}));
+    for (Index d = 0; d < density.dimensions(); ++d) {
+        const auto centre = splat(density.centres(k, d));
+        const auto factor = splat(density.whitening(k, d));
+        const auto offset = splat(density.offsets(k, d));
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) {
+            const auto x = load(columns + d * group_rows<T> + v * lanes<T>);
+            const auto y = hn::MulAdd(x - centre, factor, offset);
+            total[v] = hn::MulAdd(y, y, total[v]);
+        }
+    }
+    return total;
+}
+
+/// The same for a lower triangular W, two of its rows at a time.
+template <class T>
+HWY_INLINE Group<T> triangular_distances(const Density<T>& density, Index k, const T* columns,
+                                         T* centred) {
+    const Index width = density.dimensions();
+    const T* centres = &density.centres(k, 0);
+    const T* offsets = &density.offsets(k, 0);
+    const T* factors = &density.whitening(k, 0);
+    Group<T> total;
+    total.fill(splat(T{0}));
+    for (Index i = 0; i < width; i += 2) {
+        Group<T> first;
+        Group<T> second;
+        first.fill(splat(offsets[i]));
+        second.fill(splat(offsets[i + 1]));
+        const auto add_column = [&](Index j, bool fresh) HWY_ATTR {
+            const auto a = splat(factors[2 * j]);
+            const auto b = splat(factors[2 * j + 1]);
+#pragma GCC unroll 4
+            for (Index v = 0; v < group; ++v) {
+                const Index at = j * group_rows<T> + v * lanes<T>;
+                const auto d = fresh ? load(columns + at) - splat(centres[j]) : load(centred + at);
+                if (fresh) store(d, centred + at);
+                first[v] = hn::MulAdd(a, d, first[v]);
+                second[v] = hn::MulAdd(b, d, second[v]);
+            }
+        };
+        for (Index j = 0; j < i; ++j) add_column(j, false);
+        add_column(i, true);
+        if (i + 1 < width) add_column(i + 1, true);
+        factors += 2 * (i + 2);
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) {
+            total[v] = hn::MulAdd(first[v], first[v], hn::MulAdd(second[v], second[v], total[v]));
+        }
+    }
+    return total;
+}
+
+/// Turns log densities into responsibilities, and gives their log-sum-exp.  [K × lanes]
+template <class T>
+HWY_INLINE Vector<T> normalise(const MatrixView<T> values) {
+    auto most = load(values.data);
+    for (Index k = 1; k < values.rows; ++k) most = hn::Max(most, load(&values(k, 0)));
+    const auto vanishing = splat(T{sizeof(T) == 4 ? -80 : -700});
+    auto total = splat(T{0});
+    for (Index k = 0; k < values.rows; ++k) {
+        const auto exponent = load(&values(k, 0)) - most;
+        const auto counts = exponent > vanishing;
+        auto share = splat(T{0});
+        if (!hn::AllFalse(tag<T>, counts)) {
+            share = hn::IfThenElseZero(counts, hn::Exp(tag<T>, hn::Max(exponent, vanishing)));
+        }
+        store(share, &values(k, 0));
+        total += share;
+    }
+    const auto inverse = splat(T{1}) / total;
+    for (Index k = 0; k < values.rows; ++k) store(load(&values(k, 0)) * inverse, &values(k, 0));
+    return most + hn::Log(tag<T>, total);
+}
+
+/// Loads `count` rows into the tile and finds their responsibilities and log-likelihoods.
+template <class T>
+HWY_FLATTEN void expect(const Density<T>& density, const Array& rows, Index first, Index count,
+                        Tile<T>& tile) {
+    rows.read(first, tile.rows.view().row_range(0, count));
+    const auto responsibilities = tile.responsibilities.view();
+    const auto farthest = splat(std::numeric_limits<T>::max());
+    for (Index row = 0; row < count; row += group_rows<T>) {
+        T* columns = &tile.columns(0, 0);
+        transpose_group<T>(tile.rows.view().row_range(row, group_rows<T>), columns);
+        for (Index k = 0; k < density.components(); ++k) {
+            const Group<T> distances =
+                density.has_matrices
+                    ? triangular_distances(density, k, columns, &tile.centred(0, 0))
+                    : diagonal_distances(density, k, columns);
+#pragma GCC unroll 4
+            for (Index v = 0; v < group; ++v) {
+                const auto distance =
+                    hn::IfThenElse(distances[v] < farthest, distances[v], farthest);
+                store(hn::MulAdd(distance, splat(T{-0.5}), splat(density.constants[k])),
+                      &responsibilities(k, row + v * lanes<T>));
+            }
+        }
+        for (Index at = row; at < row + group_rows<T>; at += lanes<T>) {
+            store(normalise(responsibilities.column_range(at, lanes<T>)),
+                  &tile.log_likelihoods[at]);
+        }
+    }
+}
+
+/// Adds the first `count` lanes to float64 sums.
+template <class T>
+HWY_INLINE void add_to(double* sums, Vector<T> values, Index count) {
+    HWY_ALIGN std::array<T, lanes<T>> spilled;
+    store(values, spilled.data());
+    for_each_vector<double>(std::min(count, lanes<T>), [&](Index j, Index size) HWY_ATTR {
+        if constexpr (sizeof(T) == 4) {
+            const hn::Rebind<float, hn::ScalableTag<double>> narrow;
+            store(load(sums + j, size) + hn::PromoteTo(tag<double>, hn::Load(narrow, &spilled[j])),
+                  sums + j, size);
+        } else {
+            store(load(sums + j, size) + values, sums + j, size);
+        }
+    });
+}
+
+/// The rows whose responsibility is above `negligible`.
+template <class T>
+HWY_INLINE std::span<const int> find_members(const T* responsibilities, Index count, T negligible,
+                                             int* out) {
+    std::size_t found = 0;
+    for (Index first = 0; first < count; first += 64) {
+        std::uint64_t bits = 0;
+        for (Index i = 0; i < 64; i += lanes<T>) {
+            std::uint64_t part = 0;
+            hn::StoreMaskBits(tag<T>, load(responsibilities + first + i) > splat(negligible),
+                              reinterpret_cast<std::uint8_t*>(&part));
+            bits |= part << i;
+        }
+        if (count - first < 64) bits &= (std::uint64_t{1} << (count - first)) - 1;
+        for (; bits != 0; bits &= bits - 1)
+            out[found++] = static_cast<int>(first) + std::countr_zero(bits);
+    }
+    return {out, found};
+}
+
+/// Σ r·d for one vector of columns; and either Σ r·d², or d and r·d kept for add_products().
+template <class T, bool Matrices>
+HWY_INLINE void add_moments(const Density<T>& density, Index k, Index column,
+                            std::span<const int> members, Tile<T>& tile, Statistics& statistics) {
+    const Index count = density.dimensions() - column;
+    const auto centre = load(&density.centres(k, column), count);
+    const auto rows = tile.rows.view();
+    const auto differences = tile.differences.view();
+    const auto weighted = tile.weighted.view();
+    const T* responsibilities = &tile.responsibilities(k, 0);
+    auto sums = splat(T{0});
+    auto squares = splat(T{0});
+    for (Index n = 0; n < std::ssize(members); ++n) {
+        const auto d = load(&rows(members[n], column)) - centre;
+        const auto rd = splat(responsibilities[members[n]]) * d;
+        sums += rd;
+        if constexpr (Matrices) {
+            store(d, &differences(n, column));
+            store(rd, &weighted(n, column));
+        } else {
+            squares = hn::MulAdd(rd, d, squares);
+        }
+    }
+    add_to<T>(&statistics.sums(k, column), sums, count);
+    if (!Matrices) add_to<T>(&statistics.squares(k, column), squares, count);
+}
+
+/// Σ r·d·dᵀ for `Rows` rows and one vector of columns of the matrix `out`.
+template <class T, Index Rows>
+HWY_INLINE void add_products(const Tile<T>& tile, Index members, Index row, Index column,
+                             MatrixView<double> out) {
+    const auto differences = tile.differences.view();
+    const auto weighted = tile.weighted.view();
+    std::array<Vector<T>, Rows> sums;
+#pragma GCC unroll 12
+    for (auto& sum : sums) sum = splat(T{0});
+    for (Index n = 0; n < members; ++n) {
+        const auto d = load(&differences(n, column));
+#pragma GCC unroll 12
+        for (Index i = 0; i < Rows; ++i)
+            sums[i] = hn::MulAdd(splat(weighted(n, row + i)), d, sums[i]);
+    }
+#pragma GCC unroll 12
+    for (Index i = 0; i < Rows; ++i) {
+        if (row + i < out.rows) add_to<T>(&out(row + i, column), sums[i], out.columns - column);
+    }
+}
+
+template <class T>
+HWY_FLATTEN void add_component(const Density<T>& density, Index k, Index count, Tile<T>& tile,
+                               Statistics& statistics) {
+    const T* responsibilities = &tile.responsibilities(k, 0);
+    const auto members =
+        find_members(responsibilities, count, density.negligible[k], tile.members.data());
+    if (members.empty()) return;
+    auto mass = splat(T{0});
+    for_each_vector<T>(count, [&](Index i, Index size) HWY_ATTR {
+        const auto r = load(responsibilities + i, size);
+        mass += hn::IfThenElseZero(r > splat(density.negligible[k]), r);
+    });
+    statistics.mass[k] += sum<T>(mass);
+    statistics.log_likelihood += sum<T>(mass) * density.constant_errors[k];
+
+    const Index width = density.dimensions();
+    for (Index column = 0; column < width; column += lanes<T>) {
+        density.has_matrices ? add_moments<T, true>(density, k, column, members, tile, statistics)
+                             : add_moments<T, false>(density, k, column, members, tile, statistics);
+    }
+    const MatrixView<double> squares{&statistics.squares(k, 0), width, width};
+    for (Index column = 0; density.has_matrices && column < width; column += lanes<T>) {
+        Index row = column / 4 * 4;
+        for (; width - row > 8; row += 12)
+            add_products<T, 12>(tile, std::ssize(members), row, column, squares);
+        if (width - row > 4) {
+            add_products<T, 8>(tile, std::ssize(members), row, column, squares);
+        } else if (row < width) {
+            add_products<T, 4>(tile, std::ssize(members), row, column, squares);
+        }
+    }
+}
+
+template <class T>
+void add_all(const Density<T>& density, const Array& rows, Statistics& statistics) {
+    auto& tile = Tile<T>::for_this_thread(density);
+    const Index height = tile_height(density.dimensions());
+    for (Index first = 0; first < rows.rows(); first += height) {
+        const Index count = std::min(height, rows.rows() - first);
+        expect(density, rows, first, count, tile);
+        double log_likelihood = 0;
+        for (Index i = 0; i < count; ++i) log_likelihood += tile.log_likelihoods[i];
+        statistics.log_likelihood += log_likelihood;
+        for (Index k = 0; k < density.components(); ++k)
+            add_component(density, k, count, tile, statistics);
+    }
+}
+
+void add_float32(const Density<float>& density, const Array& rows, Statistics& statistics) {
+    add_all(density, rows, statistics);
+}
+
+void add_float64(const Density<double>& density, const Array& rows, Statistics& statistics) {
+    add_all(density, rows, statistics);
+}
+
+void score_float64(const Density<double>& density, const Array& rows,
+                   MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
+    auto& tile = Tile<double>::for_this_thread(density);
+    const Index height = tile_height(density.dimensions());
+    for (Index first = 0; first < rows.rows(); first += height) {
+        const Index count = std::min(height, rows.rows() - first);
+        expect(density, rows, first, count, tile);
+        for (Index i = 0; i < count; ++i) {
+            log_likelihoods[first + i] = tile.log_likelihoods[i];
+            for (Index k = 0; k < density.components(); ++k)
+                responsibilities(first + i, k) = tile.responsibilities(k, i);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace latent::gmm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace latent::gmm {
+
+HWY_EXPORT(add_float32);
+HWY_EXPORT(add_float64);
+HWY_EXPORT(score_float64);
+
+void add_rows(const Density<float>& density, const Array& rows, Statistics& statistics) {
+    HWY_DYNAMIC_DISPATCH(add_float32)(density, rows, statistics);
+}
+
+void add_rows(const Density<double>& density, const Array& rows, Statistics& statistics) {
+    HWY_DYNAMIC_DISPATCH(add_float64)(density, rows, statistics);
+}
+
+void score_rows(const Density<double>& density, const Array& rows,
+                MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
+    HWY_DYNAMIC_DISPATCH(score_float64)(density, rows, responsibilities, log_likelihoods);
+}
+
+}  // namespace latent::gmm
+#endif

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gmm/mixture.hpp"
+#include "table/redundancy.hpp"
+
+namespace latent::gmm {
+
+/// A mixture over the free columns of a table, with the rule that gives the other columns.
+struct Model {
+    Schema schema;
+    Redundancy redundancy;
+    Mixture mixture;
+
+    /// The means and covariances are saved for all columns.
+    Record save() const;
+    /// Refuses a weight that is not positive and a singular covariance, naming the component.
+    static Model load(const Record& record);
+};
+
+}  // namespace latent::gmm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gmm/mixture.hpp"
+
+namespace latent::gmm {
+
+/// What EM needs to know about some rows. The statistics of separate rows add, so one accumulator
+/// serves threads, blocks and ranks. With r the responsibility of a component for a row x, and
+/// d = x − the component's centre:
+struct Statistics {
+    /// Zero, shaped for `mixture`.
+    explicit Statistics(const Mixture& mixture);
+
+    void clear();
+    Statistics& operator+=(const Statistics& other);
+
+    double log_likelihood = 0;
+    std::vector<double> mass;  ///< Σ r  [K]
+    Matrix<double> sums;       ///< Σ r·d  [K×D]
+    Matrix<double>
+        squares;  ///< Σ r·d·dᵀ, of which the lower triangle counts [K×D²], or Σ r·d² [K×D]
+};
+
+}  // namespace latent::gmm

@@ -1,0 +1,89 @@
+#include "nn/gradient.hpp"
+
+#include <cmath>
+
+#include "base/threads.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nn/gradient.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::nn::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+void add_column_sums(MatrixView<const float> rows, float* out) {
+    for_each_vector<float>(rows.columns, [&](Index column, Index count) HWY_ATTR {
+        auto total = splat(0.F);
+        for (Index row = 0; row < rows.rows; ++row) total += load(&rows(row, column), count);
+        store(total + load(out + column, count), out + column, count);
+    });
+}
+
+double sum_of_squares(std::span<const float> values) {
+    auto total = splat(0.F);
+    for_each_vector<float>(std::ssize(values), [&](Index first, Index count) HWY_ATTR {
+        const auto value = load(&values[first], count);
+        total = hn::MulAdd(value, value, total);
+    });
+    return sum<float>(total);
+}
+
+}  // namespace
+}  // namespace latent::nn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace latent::nn {
+
+HWY_EXPORT(add_column_sums);
+HWY_EXPORT(sum_of_squares);
+
+Gradient::Gradient(const Parameters& parameters, Precision precision)
+    : precision_(precision),
+      buffer_(parameters.values().size()),
+      filled_(parameters.vectors()),
+      vector_count_(filled_.size()) {}
+
+void Gradient::clear() {
+    for (const Slot& slot : filled_) fill(slot.in(std::span(buffer_)), 0);
+    filled_.resize(vector_count_);
+    products_.clear();
+}
+
+void Gradient::add_rows(const Slot& slot, MatrixView<const float> rows) {
+    parallel_ranges(rows.columns, 64, [&](Index first, Index count) {
+        HWY_DYNAMIC_DISPATCH(add_column_sums)
+        (rows.column_range(first, count), &buffer_[slot.offset + first]);
+    });
+}
+
+std::span<float> Gradient::flatten() {
+    for (const Product& product : products_) {
+        const auto out = product.slot.in(std::span(buffer_));
+        const auto keep = [&](MatrixView<const float> tile, Index row, Index column) {
+            for (Index i = 0; i < tile.rows; ++i)
+                std::ranges::copy(tile.row(i), &out(row + i, column));
+        };
+        sum_outer_products(product.inputs, product.output_gradients, precision_,
+                           {{out, out, out}, keep});
+        filled_.push_back(product.slot);
+    }
+    products_.clear();
+    return buffer_;
+}
+
+double Gradient::vector_norm() const {
+    double total = 0;
+    for (const Slot& slot : std::span(filled_).first(vector_count_)) {
+        total += HWY_DYNAMIC_DISPATCH(sum_of_squares)(slot.in(buffer()).row(0));
+    }
+    return std::sqrt(total);
+}
+
+}  // namespace latent::nn
+#endif

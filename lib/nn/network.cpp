@@ -1,0 +1,63 @@
+#include "nn/network.hpp"
+
+#include <cmath>
+
+namespace latent::nn {
+
+Network::Network(Parameters& parameters, const std::string& name,
+                 const std::vector<Index>& widths) {
+    for (std::size_t i = 0; i + 1 < widths.size(); ++i) {
+        layers_.push_back(
+            {parameters.add_matrix(fmt::format("{}/{}/weights", name, i), widths[i], widths[i + 1]),
+             parameters.add_vector(fmt::format("{}/{}/bias", name, i), widths[i + 1])});
+    }
+}
+
+void Network::initialise(Parameters& parameters, Random random) const {
+    for (const Layer& layer : layers_) {
+        const auto weights = parameters[layer.weights];
+        const double variance = (&layer == &last() ? 0.1 : 2) / static_cast<double>(weights.rows);
+        const double limit = std::sqrt(3 * variance);
+        for (Index row = 0; row < weights.rows; ++row) {
+            for (float& weight : weights.row(row))
+                weight = static_cast<float>(limit * (2 * random.uniform() - 1));
+        }
+    }
+}
+
+MatrixView<float> Network::forward(const Parameters& parameters, MatrixView<const float> input,
+                                   Activations& activations, Precision precision) const {
+    activations.input = input;
+    activations.outputs.resize(layers_.size());
+    MatrixView<float> output;
+    for (std::size_t i = 0; i < layers_.size(); ++i, input = output) {
+        const Layer& layer = layers_[i];
+        output = activations.outputs[i].reshape(input.rows, layer.weights.columns);
+        multiply(input, parameters[layer.weights], output, precision,
+                 {.bias = parameters[layer.bias].row(0), .rectify = &layer != &last()});
+    }
+    return output;
+}
+
+void Network::backward(const Parameters& parameters, Activations& activations,
+                       MatrixView<const float> output_gradient, Gradient& gradient,
+                       MatrixView<float> input_gradient) const {
+    activations.gradients.resize(layers_.size() - 1);
+    for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
+        const Layer& layer = layers_[i];
+        const MatrixView<const float> input =
+            i == 0 ? activations.input : activations.outputs[i - 1].view();
+        gradient.set_product({layer.weights, input, output_gradient});
+        gradient.add_rows(layer.bias, output_gradient);
+        // ∂L/∂input = ∂L/∂output · Wᵀ, where the rectifier let the input through
+        const auto earlier = i == 0
+                                 ? input_gradient
+                                 : activations.gradients[i - 1].reshape(input.rows, input.columns);
+        if (!earlier.data) return;
+        multiply(output_gradient, transposed(parameters[layer.weights]), earlier,
+                 gradient.precision(), {.gate = i == 0 ? MatrixView<const float>() : input});
+        output_gradient = earlier;
+    }
+}
+
+}  // namespace latent::nn

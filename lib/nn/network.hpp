@@ -1,0 +1,60 @@
+#pragma once
+
+#include "math/random.hpp"
+#include "nn/gradient.hpp"
+
+namespace latent::nn {
+
+/// A matrix whose rows start on cache lines, so that threads which share its columns share no line.
+class AlignedMatrix {
+public:
+    /// Allocates only in order to grow.
+    MatrixView<float> reshape(Index rows, Index columns) {
+        padded_.reshape(rows, round_up(columns, 16));
+        columns_ = columns;
+        return view();
+    }
+    MatrixView<float> view() { return padded_.view().column_range(0, columns_); }
+
+private:
+    Matrix<float> padded_;
+    Index columns_ = 0;
+};
+
+/// What a forward pass leaves for the backward pass. Using it again allocates nothing.
+struct Activations {
+    MatrixView<const float> input;
+    std::vector<AlignedMatrix> outputs;
+    std::vector<AlignedMatrix> gradients;
+};
+
+/// Fully connected layers, with a rectifier after each but the last.
+class Network {
+public:
+    struct Layer {
+        Slot weights;  ///< [inputs × outputs]
+        Slot bias;
+    };
+
+    /// Adds NAME/0/weights, NAME/0/bias, ... to `parameters`. `widths` starts with that of the
+    /// input.
+    Network(Parameters& parameters, const std::string& name, const std::vector<Index>& widths);
+
+    /// He's initialisation. The last layer starts small, so the first outputs are near its bias.
+    void initialise(Parameters& parameters, Random random) const;
+
+    MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,
+                              Activations& activations, Precision precision) const;
+
+    /// Adds to `gradient`, which goes on referring to `activations` and `output_gradient`.
+    void backward(const Parameters& parameters, Activations& activations,
+                  MatrixView<const float> output_gradient, Gradient& gradient,
+                  MatrixView<float> input_gradient = {}) const;
+
+    const Layer& last() const { return layers_.back(); }
+
+private:
+    std::vector<Layer> layers_;
+};
+
+}  // namespace latent::nn

@@ -1,0 +1,103 @@
+#include "vae/inference.hpp"
+
+#include <xxhash.h>
+
+#include <utility>
+
+#include "base/threads.hpp"
+
+namespace latent::vae {
+namespace {
+
+/// One thread's working memory.
+struct Workspace {
+    nn::AlignedMatrix rows;
+    nn::Activations encoder;
+    nn::Activations decoder;
+    Codes codes;
+    Matrix<float> draws;
+};
+
+void for_each_chunk(Index rows, Callback<void(Index first, Index count, Workspace&)> work) {
+    constexpr Index chunk = 128;
+    parallel_ranges(rows, chunk, [&](Index start, Index size) {
+        thread_local Workspace workspace;
+        for (Index first = start; first < start + size; first += chunk)
+            work(first, std::min(chunk, start + size - first), workspace);
+    });
+}
+
+/// A number that is the same for the same values, in whatever type they are stored.
+Index fingerprint(std::span<float> values) {
+    for (float& value : values) value += 0.F;  // −0 becomes 0
+    return static_cast<Index>(XXH64(values.data(), values.size_bytes(), 0));
+}
+
+void add_elbo(const Model& model, MatrixView<const float> target, Workspace& workspace,
+              std::span<double> elbo) {
+    const Codes& codes = workspace.codes;
+    const double log_jacobian = model.likelihood->log_jacobian();
+    workspace.draws = codes.sample;
+    for (Index i = 0; i < target.rows; ++i) {
+        elbo[i] = log_jacobian;
+        for (Index j = 0; j < codes.mean.columns(); ++j) {
+            elbo[i] -= standard_kl(codes.mean(i, j), codes.log_variance(i, j));
+            workspace.draws(i, j) = 2 * codes.mean(i, j) - codes.sample(i, j);
+        }
+    }
+    std::vector<float> losses(target.rows);
+    for (const auto draws : {codes.sample.view(), std::as_const(workspace.draws).view()}) {
+        const auto output =
+            model.decoder.forward(model.parameters, draws, workspace.decoder, Precision::float32);
+        model.likelihood->evaluate(model.parameters, output, target, losses, 0, {});
+        for (Index i = 0; i < target.rows; ++i) elbo[i] -= losses[i] / 2;
+    }
+}
+
+}  // namespace
+
+Encoding encode(const Model& model, const Array& rows, bool with_elbo) {
+    const Index units = model.posterior.units();
+    Encoding result{{rows.rows(), units},
+                    {rows.rows(), units},
+                    std::vector<double>(with_elbo ? rows.rows() : 0)};
+    for_each_chunk(rows.rows(), [&](Index first, Index count, Workspace& workspace) {
+        const auto values = workspace.rows.reshape(count, rows.columns());
+        model.input_scaling.apply(rows, first, values);
+        const auto head =
+            model.encoder.forward(model.parameters, values, workspace.encoder, Precision::float32);
+        rows.read(first, values);
+        workspace.codes.reshape(count, units);
+        for (Index i = 0; i < count; ++i) {
+            model.posterior.forward(head.row(i), Random(0, "elbo", 0, fingerprint(values.row(i))),
+                                    workspace.codes, i);
+        }
+        std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
+        std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));
+        if (!with_elbo) return;
+        model.likelihood->scaling.apply(rows, first, values, false);
+        add_elbo(model, values, workspace, std::span(result.elbo).subspan(first));
+    });
+    return result;
+}
+
+Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise) {
+    Matrix<double> result(codes.rows(), model.schema.width());
+    for_each_chunk(codes.rows(), [&](Index first, Index count, Workspace& workspace) {
+        workspace.draws.reshape(count, codes.columns());
+        codes.read(first, workspace.draws.view());
+        const auto output = model.decoder.forward(model.parameters, workspace.draws,
+                                                  workspace.decoder, Precision::float32);
+        const auto scaled = workspace.rows.reshape(count, result.columns());
+        for (Index i = 0; i < count; ++i) {
+            std::optional<Random> random;
+            if (noise) random.emplace(noise->seed, noise->purpose, 0, noise->first + first + i);
+            model.likelihood->generate(model.parameters, output.row(i), random ? &*random : nullptr,
+                                       scaled.row(i));
+        }
+        model.likelihood->scaling.undo(scaled, result.view().row_range(first, count));
+    });
+    return result;
+}
+
+}  // namespace latent::vae

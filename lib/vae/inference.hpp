@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "vae/model.hpp"
+
+/// A trained model at work, in float32. A row's answer depends on no other row.
+namespace latent::vae {
+
+struct Encoding {
+    Matrix<float> mean;          ///< [N×J]
+    Matrix<float> log_variance;  ///< [N×J]
+    std::vector<double> elbo;    ///< [N], in the data's own units; empty unless asked for
+};
+
+/// The ELBO is taken against N(0, I), from one pair of opposite draws of z. The draws are keyed on
+/// the row's values, so that they differ between rows and yet not with a row's position.
+Encoding encode(const Model& model, const Array& rows, bool with_elbo);
+
+/// Where the noise of decoded rows comes from: row i uses Random(seed, purpose, 0, first + i).
+struct Noise {
+    Index seed;
+    std::string purpose;
+    Index first;
+};
+
+/// The expected rows for the given codes, or drawn ones, in the data's own units.  [N×J] → [N×D]
+Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise);
+
+}  // namespace latent::vae

@@ -1,0 +1,16 @@
+#include "vae/likelihood.hpp"
+
+#include "vae/bernoulli.hpp"
+#include "vae/gaussian.hpp"
+
+namespace latent::vae {
+
+std::unique_ptr<Likelihood> load_likelihood(const Record& record, Index width) {
+    const auto scaling = Scaling::load(record.group("target_scaling"), width);
+    if (record.choice<Family>("likelihood") == Family::bernoulli)
+        return bernoulli(scaling, record.integer("binary") != 0);
+    return gaussian(scaling, record.choice<Variance>("variance"),
+                    record.numbers("likelihood/variance_floor", {width}));
+}
+
+}  // namespace latent::vae

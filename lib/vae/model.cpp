@@ -1,0 +1,64 @@
+#include "vae/model.hpp"
+
+namespace latent::vae {
+namespace {
+
+template <class Iterator>
+std::vector<Index> widths(Index input, Iterator first_hidden, Iterator end_of_hidden,
+                          Index output) {
+    std::vector<Index> all{input};
+    std::copy(first_hidden, end_of_hidden, std::back_inserter(all));
+    all.push_back(output);
+    return all;
+}
+
+}  // namespace
+
+Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> noise_model,
+             Architecture shape)
+    : schema(std::move(table_schema)),
+      input_scaling(std::move(scaling)),
+      likelihood(std::move(noise_model)),
+      architecture(std::move(shape)),
+      posterior({gaussian_group(architecture.latent)}),
+      encoder(parameters, "encoder",
+              widths(schema.width(), architecture.hidden.begin(), architecture.hidden.end(),
+                     posterior.outputs())),
+      decoder(parameters, "decoder",
+              widths(posterior.units(), architecture.hidden.rbegin(), architecture.hidden.rend(),
+                     likelihood->outputs())) {
+    likelihood->declare(parameters);
+}
+
+void Model::initialise(const Summary& summary, Index seed) {
+    encoder.initialise(parameters, Random(seed, "encoder"));
+    decoder.initialise(parameters, Random(seed, "decoder"));
+    likelihood->initialise(parameters, parameters[decoder.last().bias].row(0), summary);
+}
+
+Record Model::save() const {
+    Record record{{{"kind", "vae"}, {"latent", architecture.latent}},
+                  {{"hidden", Array::of(architecture.hidden)}}};
+    schema.save(record);
+    record.put("input_scaling", input_scaling.save());
+    record.put("target_scaling", likelihood->scaling.save());
+    likelihood->save(record);
+    parameters.save(record);
+    return record;
+}
+
+Model Model::load(const Record& record) {
+    const Schema schema = Schema::load(record);
+    const Architecture shape{record.integer("latent"),
+                             record.array("hidden", {Record::any}).to_vector<Index>()};
+    if (schema.width() < 1 || shape.latent < 1 ||
+        std::ranges::any_of(shape.hidden, [](Index width) { return width < 1; })) {
+        throw Error("a layer has no units");
+    }
+    Model model(schema, Scaling::load(record.group("input_scaling"), schema.width()),
+                load_likelihood(record, schema.width()), shape);
+    model.parameters.load(record);
+    return model;
+}
+
+}  // namespace latent::vae

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "nn/network.hpp"
+#include "vae/likelihood.hpp"
+#include "vae/posterior.hpp"
+
+namespace latent::vae {
+
+struct Architecture {
+    Index latent;
+    std::vector<Index> hidden;  ///< the encoder's widths; the decoder mirrors them
+};
+
+/// An encoder, a decoder and a likelihood. The prior belongs to the terms of the loss.
+struct Model {
+    /// All parameters start at zero.
+    Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> noise_model,
+          Architecture shape);
+
+    void initialise(const Summary& summary, Index seed);
+
+    Record save() const;
+    static Model load(const Record& record);
+
+    Schema schema;
+    Scaling input_scaling;
+    std::unique_ptr<Likelihood> likelihood;
+    Architecture architecture;
+    Posterior posterior;
+    nn::Parameters parameters;
+    nn::Network encoder;
+    nn::Network decoder;
+};
+
+}  // namespace latent::vae

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "table/row_source.hpp"
+#include "vae/term.hpp"
+
+namespace latent::vae {
+
+/// The rows of one batch, before they are read.
+struct Request {
+    const RowSource* source;
+    std::span<const Index> rows;
+};
+
+/// The loss of one step and its gradient. All batches go through the encoder together. After the
+/// first step of a given size, nothing is allocated.
+class Objective {
+public:
+    Objective(const Model& model, Index seed) : model_(model), seed_(seed) {}
+
+    /// Each term's loss for each row of the first batch [terms × rows]. With `gradient`, also the
+    /// gradient of Σ weights[t] · losses(t, row). The noise in z depends on `step` and the row.
+    const Matrix<float>& evaluate(std::span<const Request> requests,
+                                  std::span<const WeightedTerm> terms,
+                                  std::span<const float> weights, Index step,
+                                  nn::Gradient* gradient);
+
+private:
+    void read(std::span<const Request> requests);
+
+    const Model& model_;
+    Index seed_;
+    std::vector<Array> raw_;
+    nn::AlignedMatrix input_;
+    nn::AlignedMatrix target_;
+    std::vector<Batch> batches_;
+    nn::Activations activations_;
+    Codes codes_;
+    Codes code_gradients_;
+    nn::AlignedMatrix head_gradient_;
+    Matrix<float> losses_;
+};
+
+}  // namespace latent::vae

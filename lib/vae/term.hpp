@@ -1,0 +1,55 @@
+#pragma once
+
+#include "vae/model.hpp"
+
+namespace latent::vae {
+
+/// Some rows of one source, within a step.
+struct Batch {
+    std::span<const Index> rows;     ///< their numbers in the source
+    Index first;                     ///< where they start among the step's codes
+    MatrixView<const float> input;   ///< scaled for the encoder
+    MatrixView<const float> target;  ///< scaled for the likelihood
+};
+
+/// What the terms of the loss see. The first batch is of the training rows.
+struct Step {
+    const Model& model;
+    std::span<const Batch> batches;
+    const Codes& codes;
+    Precision precision;
+    /// Where terms add their gradients; both are null when the loss is only measured.
+    Codes* code_gradients;
+    nn::Gradient* gradient;
+};
+
+/// One term of the loss. It may have parameters among the model's, and state of its own.
+class Term {
+public:
+    virtual ~Term() = default;
+
+    /// Its name in the trace.
+    virtual std::string name() const = 0;
+
+    /// Gives its loss for each row of the first batch, and adds `weight` times the gradient of
+    /// their sum.
+    virtual void evaluate(const Step& step, float weight, std::span<float> losses) = 0;
+
+    virtual void begin_epoch(const Model& /*model*/, Index /*epoch*/) {}
+    virtual Record save() const { return {}; }
+    virtual void restore(const Record& /*state*/) {}
+};
+
+struct WeightedTerm {
+    std::shared_ptr<Term> term;
+    double weight = 1;
+    Index warm_up = 0;  ///< epochs over which the weight rises from zero
+};
+
+/// −log p(x|z), summed over the columns.
+std::shared_ptr<Term> reconstruction_term();
+
+/// KL(q(z|x) ‖ N(0, I)).
+std::shared_ptr<Term> standard_prior_term();
+
+}  // namespace latent::vae

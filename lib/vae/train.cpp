@@ -1,0 +1,103 @@
+#include "vae/train.hpp"
+
+#include <cmath>
+
+#include "table/selection.hpp"
+#include "vae/trainer.hpp"
+#include "vae/units.hpp"
+
+namespace latent::vae {
+namespace {
+
+Split split_rows(Index rows, double validation, Index seed) {
+    auto order = first_indices(rows);
+    Random(seed, "validation").shuffle(order);
+    const Index held = std::min(
+        static_cast<Index>(std::ceil(validation * static_cast<double>(rows) - 1e-9)), rows - 1);
+    return {{order.begin() + held, order.end()}, {order.begin(), order.begin() + held}};
+}
+
+/// Learning takes steps, not epochs, so a small table gets more epochs.
+void choose_schedule(TrainOptions& options, Index rows) {
+    options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
+    const Index steps = divide_up(rows, *options.batch_size);
+    const auto epochs_for = [&](Index wanted) { return divide_up(wanted, steps); };
+    options.epochs = options.epochs.value_or(
+        std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
+    options.warm_up = options.warm_up.value_or(*options.epochs / 10);
+    if (options.validation > 0)
+        options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
+    options.precision =
+        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+}
+
+std::string describe_plan(const Model& model, const TrainOptions& options, const Split& split) {
+    Shape widths = model.architecture.hidden;
+    widths.insert(widths.begin(), model.schema.width());
+    widths.push_back(model.architecture.latent);
+    return fmt::format(
+        "training {} in {} for {}{}, in batches of {}{}", replace_all(describe(widths), " x ", "-"),
+        name_of(options.precision.value()), split.validation.empty() ? "" : "up to ",
+        counted(options.epochs.value(), "epoch"), options.batch_size.value(),
+        split.validation.empty()
+            ? ""
+            : fmt::format("; {} held out", counted(std::ssize(split.validation), "row")));
+}
+
+}  // namespace
+
+Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
+    for_each_block(*data, [&](Index first, const Array& block) {
+        require_finite(block, first, model.schema);
+        model.likelihood->check(block, first, model.schema);
+    });
+    const Split split = split_rows(data->rows(), options.validation, options.seed);
+    choose_schedule(options, std::ssize(split.training));
+    progress.note(describe_plan(model, options, split));
+
+    const Phase phase{.name = "training",
+                      .terms = {{reconstruction_term()},
+                                {standard_prior_term(), options.beta, options.warm_up.value()}},
+                      .epochs = options.epochs.value(),
+                      .batch_size = options.batch_size.value(),
+                      .learning_rate = options.learning_rate,
+                      .patience = options.patience.value_or(0)};
+    Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
+    while (!trainer.done()) trainer.step();
+    const Units units = retire_idle_units(model, *data);
+
+    const Record trace = trainer.trace().group(phase.name);
+    const Index epochs = trace.integer("epochs");
+    const Index kept = trace.integer("kept_epoch");
+    progress.note(fmt::format(
+        "{} after {}{}: ELBO {:.3f} per row, KL {:.3f}; {} of {} active",
+        epochs < phase.epochs ? "stopped early" : "done", counted(epochs, "epoch"),
+        kept < epochs ? fmt::format(", keeping epoch {}", kept) : "", units.elbo, units.total_kl(),
+        units.active, counted(model.architecture.latent, "latent unit")));
+    if (units.active == 0)
+        progress.warn(
+            "the embedding carries next to nothing: the columns may be independent, --beta too "
+            "high, or --epochs too few");
+
+    Record stage = model.save();
+    for (const auto& [name, series] : trace.arrays) stage.arrays["trace/" + name] = series;
+    stage.arrays["kl_per_unit"] = Array::of(units.kl);
+    stage.values.insert({{"elbo", units.elbo},
+                         {"kl", units.total_kl()},
+                         {"active_units", units.active},
+                         {"epochs", epochs},
+                         {"kept_epoch", kept},
+                         {"training_rows", std::ssize(split.training)},
+                         {"settings/epochs", phase.epochs},
+                         {"settings/batch_size", phase.batch_size},
+                         {"settings/learning_rate", options.learning_rate},
+                         {"settings/beta", options.beta},
+                         {"settings/warm_up", options.warm_up.value()},
+                         {"settings/validation", options.validation},
+                         {"settings/patience", phase.patience},
+                         {"settings/precision", name_of(options.precision.value())},
+                         {"settings/seed", options.seed}});
+    return stage;
+}
+
+}  // namespace latent::vae

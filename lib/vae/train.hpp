@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "base/progress.hpp"
+#include "vae/model.hpp"
+
+namespace latent::vae {
+
+/// What is not set is chosen from the number of rows.
+struct TrainOptions {
+    std::optional<Index> epochs{};
+    std::optional<Index> batch_size{};
+    double learning_rate = 1e-3;
+    double beta = 1;
+    std::optional<Index> warm_up{};
+    double validation = 0.1;
+    std::optional<Index> patience{};
+    std::optional<Precision> precision{};
+    Index seed = 0;
+};
+
+/// Trains `model` against the prior N(0, I), and gives it as a stage, with its settings and trace.
+/// The choices made are stored in `options`.
+Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress);
+
+}  // namespace latent::vae

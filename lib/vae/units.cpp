@@ -1,0 +1,66 @@
+#include "vae/units.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "vae/inference.hpp"
+
+namespace latent::vae {
+namespace {
+
+/// A unit is idle if its mean varies a hundred times less than its own noise, and no row stands
+/// out from that noise.
+bool is_idle(const Encoding& encoding, Index unit) {
+    const Index rows = encoding.mean.rows();
+    double centre = 0;
+    double noise = 0;
+    for (Index i = 0; i < rows; ++i) {
+        centre += encoding.mean(i, unit) / static_cast<double>(rows);
+        noise += std::exp(encoding.log_variance(i, unit)) / static_cast<double>(rows);
+    }
+    double spread = 0;
+    double farthest = 0;
+    for (Index i = 0; i < rows; ++i) {
+        const double square = std::pow(encoding.mean(i, unit) - centre, 2);
+        spread += square / static_cast<double>(rows);
+        farthest = std::max(farthest, square);
+    }
+    return spread < 0.01 * noise && farthest < noise;
+}
+
+}  // namespace
+
+double Units::total_kl() const {
+    return std::reduce(kl.begin(), kl.end());
+}
+
+Units retire_idle_units(Model& model, const RowSource& data) {
+    const auto rows = Random(0, "units").subset(data.rows(), 8192);
+    const Array sample(data.type(), {std::ssize(rows), data.columns()});
+    data.gather(rows, sample);
+    const Index count = model.posterior.units();
+
+    std::vector<Index> idle;
+    const Encoding before = encode(model, sample, false);
+    for (Index unit = 0; unit < count; ++unit) {
+        if (is_idle(before, unit)) idle.push_back(unit);
+    }
+    Units units{std::vector<double>(count), count - std::ssize(idle)};
+    for (const Index unit : getenv("NOPRUNE") || units.active == 0 ? std::vector<Index>() : idle) {
+        for (const auto& slot : {model.encoder.last().weights, model.encoder.last().bias}) {
+            for (const Index output : {unit, count + unit})
+                fill(model.parameters[slot].column_range(output, 1), 0);
+        }
+    }
+
+    const Encoding after = encode(model, sample, true);
+    const auto size = static_cast<double>(sample.rows());
+    for (Index i = 0; i < sample.rows(); ++i) {
+        units.elbo += after.elbo[i] / size;
+        for (Index unit = 0; unit < count; ++unit)
+            units.kl[unit] += standard_kl(after.mean(i, unit), after.log_variance(i, unit)) / size;
+    }
+    return units;
+}
+
+}  // namespace latent::vae

@@ -1,0 +1,74 @@
+#include "chain/results.hpp"
+#include "cli/main.hpp"
+
+namespace {
+
+using namespace latent;
+
+struct Arguments {
+    std::string input;
+    std::string model = "-";
+    chain::ResultOptions results;
+};
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("latent-apply", "run a model on new rows")
+        .input(args.input)
+        .output(store::Content::binary)
+        .file("model,m MODEL", args.model,
+              "the model; whichever of MODEL and INPUT is not named comes from standard input")
+        .flag("probabilities", args.results.probabilities,
+              "also write each row's probability for every cluster")
+        .flag("reconstruct", args.results.reconstruct,
+              "also write each row as the model redraws it")
+        .paragraph(
+            "Takes the rows of INPUT through every stage of a model: a VAE embeds and scores them, "
+            "and a mixture assigns and scores them.")
+        .paragraph(
+            "Scaling was learnt in training and is stored in the model, so a row gets the same "
+            "answer alone as in a crowd. Applying a model to its training rows gives what the fit "
+            "wrote.")
+        .paragraph(
+            "A reconstruction is the decoder's expected row at the mean of q(z|x), in the data's "
+            "own units. A model that is only a mixture gives the mean of the row's cluster.")
+        .reads(
+            "MODEL is the output of gmm-fit(1) or vae-train(1). INPUT is a table in any format "
+            "that latent-import(1) reads. "
+            "Columns are matched by name, in any order, and further ones are left out. If either "
+            "side has no names they are matched by position, and must be as many. Gaps and "
+            "infinities are refused.")
+        .reads(
+            "INPUT may also be an embedding that the model's first stages gave; only the later "
+            "stages are then run.")
+        .writes(
+            "A latent-h5(5) file with the model and the input's annotations. A VAE adds "
+            "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
+            "`confidence` and `log_likelihood` to `/rows`. Reconstructions are written as `/data`.")
+        .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
+                 "Assign new rows to the clusters of a saved model.")
+        .example(
+            "vae-train iris.csv | latent-apply --reconstruct new.csv | latent-export --array data",
+            "Take the model from a pipe, and print new rows as it redraws them.")
+        .see_also({"gmm-fit", "latent-export", "latent-sample", "vae-train"});
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const auto model = context.read(args.model);
+    if (chain::Chain::of(model).clusters() == 0)
+        context.given.refuse({"probabilities"}, "to a model without clusters");
+    auto input = context.read_for(model, args.input);
+    const Table whole = input.table();
+    const auto stages = chain::remaining_stages(model, input);
+    const Table table =
+        within(input.name, [&] { return match_columns(whole, Schema::load(stages.front())); });
+    context.announce(input, table.schema);
+    input.history.insert(input.history.begin(), model.history.begin(), model.history.end());
+    context.sign(input);
+    chain::write_results(context.output, input, table, stages, args.results, context.progress);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}

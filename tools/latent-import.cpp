@@ -1,0 +1,135 @@
+#include "cli/main.hpp"
+#include "formats/import.hpp"
+#include "store/layout.hpp"
+
+namespace {
+
+using namespace latent;
+
+struct Arguments {
+    Strings inputs;
+    Strings labels;
+    Strings lists;
+    formats::ImportOptions import;
+};
+
+void check(Arguments& args, cli::Given& given) {
+    if (given("labels")) given.refuse({"label"}, "with --labels");
+    const auto extents = args.import.image_shape.size();
+    if (extents == 1 || extents > 3)
+        throw UsageError("--image-shape must be HEIGHT,WIDTH or HEIGHT,WIDTH,CHANNELS");
+    for (const auto& file : args.labels) args.import.lists.push_back("label=" + file);
+    args.import.lists.insert(args.import.lists.end(), args.lists.begin(), args.lists.end());
+}
+
+cli::Tool declare(Arguments& args) {
+    formats::ReadOptions& read = args.import.read;
+    return cli::Tool("latent-import", "turn tables and arrays into a latent-tools file")
+        .inputs(args.inputs)
+        .output(store::Content::binary)
+        .option("label COLUMN", read.roles.label, "the column that holds the labels")
+        .files("labels FILE", args.labels,
+               "read the labels from a file; repeat it to stack several")
+        .files("rows NAME=FILE", args.lists,
+               "read the annotation NAME from a file; may be repeated")
+        .option("columns COLUMNS", read.roles.columns,
+                "use these columns as the features, whatever the default rules say")
+        .option("drop COLUMNS", read.roles.drop, "leave these columns out")
+        .option("annotate COLUMNS", read.roles.annotate,
+                "keep these columns as annotations, not as features")
+        .flag("transpose", read.transpose,
+              "the input has a column for each observation; it is turned before anything else")
+        .option("image-shape H,W[,C]", args.import.image_shape,
+                "the rows are images of this height, width and number of channels",
+                cli::at_least(1))
+        .option("separator", read.text.separator, "what separates the cells of a text table")
+        .option("decimal", read.text.decimal,
+                "the decimal mark; the other mark may then group thousands")
+        .option("header", read.text.header,
+                "whether a text table starts with the names of its columns")
+        .option("missing WORDS", read.text.missing,
+                "further spellings of a gap, such as `?` or `-999`")
+        .option("encoding NAME", read.text.encoding,
+                "the encoding of text, as `iconv --list` names it")
+        .check([&args](cli::Given& given) { check(args, given); })
+        .paragraph(
+            "Reads tables and arrays, stacks their rows, and writes one latent-tools file. "
+            "Every tool reads the same formats by the default rules; this one is for changing "
+            "those rules, adding labels, and parsing a large table only once.")
+        .paragraph(
+            "COLUMNS is a list with commas. A column is given by its name, or by its number from "
+            "1, or from -1 at the right; `3-7` is a range. "
+            "Columns without names are called V1, V2 and so on. Features keep the order that they "
+            "have in the first input.")
+        .paragraph("# Which columns are features")
+        .paragraph(
+            "In a text table these columns become annotations, in `/rows`, and all others are "
+            "features. The columns used and set aside are always printed.")
+        .paragraph(
+            "`text`: A column in which most cells are not numbers. If most are numbers, then one "
+            "that is not is an error that names its file, line and column.")
+        .paragraph(
+            "`labels`: A column called label, class or target, in any case. It becomes `label`.")
+        .paragraph(
+            "`ids and dates`: A column called index, idx, name or row; one whose name starts or "
+            "ends with the word id, uuid, date, datetime or timestamp; "
+            "a first column that has no name in the header, which becomes `name`; and one that "
+            "counts up by one over three rows or more.")
+        .paragraph("# Several inputs")
+        .paragraph(
+            "Inputs must have the same features, which are matched by name, or by position if "
+            "there are no names. An annotation that some inputs lack is empty for their rows.")
+        .reads(
+            "The format is recognised by content, and any of them may be compressed with gzip or "
+            "come through a pipe. Infinities are refused. An array may have up to 10 million "
+            "columns.")
+        .reads(
+            "`text`: Cells are separated by commas, tabs, semicolons, bars or white space, and may "
+            "be quoted. The separator, the header and the decimal mark are worked out from the "
+            "text. "
+            "Titles above the table, comments that start with #, and empty rows are passed over. "
+            "An empty cell, NA, N/A, #N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. "
+            "Numbers become float64. "
+            "What is ambiguous, such as 1,234, is an error that names the option to give.")
+        .reads(
+            "`.npy and IDX`: Numbers keep their type, except that float16 becomes float32 and "
+            "booleans become bytes. "
+            "The first dimension counts the rows. Arrays of N x H x W, N x H x W x C and N x 1 x H "
+            "x W are images.")
+        .reads(
+            "`HDF5`: `FILE:ARRAY` names a dataset. Without that, the file must hold just one table "
+            "of numbers, or be a latent-tools file. "
+            "R, Julia and MATLAB write the dimensions in reverse, which `--transpose` undoes. "
+            "Links and storage that lead to other files are refused.")
+        .reads(
+            "`labels and annotations`: One value per row, number or text: an array in any of those "
+            "formats, or text with a value on each line under an optional heading. `FILE:COLUMN` "
+            "takes one column of a text table.")
+        .writes("A latent-h5(5) file with `/data`, `/columns` and `/rows`.")
+        .example(
+            "latent-import train-images-idx3-ubyte.gz t10k-images-idx3-ubyte.gz \\\n    --labels "
+            "train-labels-idx1-ubyte.gz \\\n    --labels t10k-labels-idx1-ubyte.gz -o images.h5",
+            "Stack the two halves of Fashion-MNIST.")
+        .example(
+            "latent-import --label Species --drop Sepal.Width iris.csv | gmm-fit -k 3 |\n    "
+            "latent-score",
+            "Name the label, and leave a column out.")
+        .example(
+            "latent-import usps.h5:/train/data --labels usps.h5:/train/target \\\n    "
+            "--image-shape 16,16 -o digits.h5",
+            "Take data and labels from one HDF5 file.")
+        .see_also({"latent-export", "latent-info"});
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    auto document = formats::import_files(args.inputs, args.import, context.progress);
+    context.announce(document, document.table().schema);
+    context.sign(document);
+    write_document(context.output, document);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}

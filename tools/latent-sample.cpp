@@ -1,0 +1,72 @@
+#include "chain/chain.hpp"
+#include "cli/main.hpp"
+#include "store/layout.hpp"
+
+namespace {
+
+using namespace latent;
+
+struct Arguments {
+    std::string model = "-";
+    Index rows = 100;
+    std::optional<Index> cluster;
+    bool no_noise = false;
+    Index seed = 0;
+};
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("latent-sample", "draw new rows from a model")
+        .output(store::Content::binary)
+        .file("model,m MODEL", args.model, "the model; by default it comes from standard input")
+        .option("rows,n N", args.rows, "number of rows to draw", cli::between(1, 1e12))
+        .option("cluster C", args.cluster, "draw from this cluster alone, counted from 0",
+                cli::at_least(0))
+        .flag("no-noise", args.no_noise,
+              "give the decoder's expected row for each code, without its noise")
+        .seed(args.seed)
+        .paragraph("Draws rows from a model, in the units of the data that it was fitted to.")
+        .paragraph(
+            "The last stage draws first, from its mixture or from N(0, I), and each VAE then "
+            "decodes what it is handed. "
+            "A Gaussian decoder adds its learnt noise. A Bernoulli decoder gives 0 and 1 if it was "
+            "trained on those, and otherwise grey levels without noise. "
+            "A larger sample with the same seed starts with the rows of a smaller one.")
+        .reads("The output of gmm-fit(1) or vae-train(1).")
+        .writes(
+            "A latent-h5(5) file with the rows in `/data` and, if the model has clusters, each "
+            "row's own in `/rows/cluster`. The rows are float32 if that type holds the training "
+            "data exactly, and otherwise float64.")
+        .example("gmm-fit -k 3 iris.csv | latent-sample -n 1000 | latent-export -o synthetic.csv",
+                 "Make a synthetic table.")
+        .example("latent-sample -m model.h5 --cluster 2 -n 64 -o cluster2.h5",
+                 "See what one cluster stands for.")
+        .see_also({"gmm-fit", "latent-export", "latent-synth", "vae-train"});
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const auto source = context.read(args.model);
+    const auto model = chain::Chain::of(source);
+    if (model.clusters() == 0) context.given.refuse({"cluster"}, "to a model without clusters");
+    if (!model.embeds()) context.given.refuse({"no-noise"}, "to a model without a decoder");
+    if (args.cluster >= model.clusters()) {
+        throw UsageError("there is no cluster {}; those of {} are 0 to {}", args.cluster.value(),
+                         source.name, model.clusters() - 1);
+    }
+    context.progress.note(fmt::format("drawing {} of {} ({})", counted(args.rows, "row"),
+                                      counted(model.schema().width(), "column"),
+                                      listed(model.schema().columns)));
+    store::Document result{.history = source.history};
+    context.sign(result);
+    const auto draw = [&](Index first, Index count) {
+        context.progress.advance(static_cast<double>(first) / static_cast<double>(args.rows),
+                                 "drawing");
+        return model.sample({args.seed, first, count, args.cluster, !args.no_noise});
+    };
+    write_document(context.output, result, store::Blocks{args.rows, model.block_rows(), draw});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}
