@@ -35,7 +35,7 @@ cli::Tool declare(Arguments& args) {
                 cli::between(1, 1e5))
         .option("hidden N,N,...", args.design.hidden,
                 "widths of the encoder's hidden layers, which the decoder mirrors; by default "
-                "512,256, and down to 64,32 for a few rows",
+                "512,256, and down to 128,64 for a few rows",
                 cli::between(1, 1e6))
         .option("likelihood", args.design.likelihood,
                 "the model of a row given its code; by default bernoulli for pixels and for 0/1 "
@@ -50,12 +50,14 @@ cli::Tool declare(Arguments& args) {
         .option("batch-size N", args.train.batch_size,
                 "rows in a step; by default an eighth of the rows, from 16 to 128",
                 cli::between(1, 1e9))
-        .option("learning-rate X", args.train.learning_rate, "Adam's highest learning rate",
+        .option("learning-rate X", args.train.learning_rate,
+                "Adam's highest learning rate; by default 1 over the widest hidden layer, from "
+                "0.001 to 0.004",
                 cli::above(0))
         .option("beta X", args.train.beta, "weight of the KL term; 1 gives the ELBO",
                 cli::at_least(0))
         .option("warm-up EPOCHS", args.train.warm_up,
-                "epochs over which that weight rises from 0; by default a tenth of `--epochs`",
+                "epochs over which that weight rises from 0; by default a fiftieth of `--epochs`",
                 cli::between(0, 1e9))
         .option("validation FRACTION", args.train.validation,
                 "share of the rows held out for early stopping; 0 for none", cli::between(0, 0.9))
@@ -75,41 +77,35 @@ cli::Tool declare(Arguments& args) {
             "Trains a variational autoencoder (VAE) on the rows of INPUT, and writes it with each "
             "row's embedding. The defaults serve images, embeddings and small tables in any units.")
         .paragraph(
-            "Encoder and decoder are fully connected, with rectifiers; the prior is N(0, I). "
-            "A row's loss is its reconstruction error summed over the columns, plus beta times its "
-            "KL. "
-            "The learning rate rises over the first 100 steps and then falls to zero along half a "
-            "cosine, and gradients far longer than recent ones are clipped. "
-            "Weights stay in float32 at either `--precision`, and the embedding is always computed "
-            "in float32.")
+            "Encoder and decoder are fully connected, with rectifiers; the prior is N(0, I). A "
+            "row's loss is its reconstruction error summed over the columns, plus beta times its "
+            "KL. The learning rate rises over the first 100 steps and then falls to zero along "
+            "half a cosine, and gradients far longer than recent ones are clipped. Weights stay in "
+            "float32 at either `--precision`, and the embedding is always computed in float32.")
         .paragraph(
             "Once warm-up is over, the model of the epoch with the least validation loss is kept. "
             "That loss leaves out the worst 1% of the held-out rows, so that a stray row does not "
-            "decide. "
-            "If training diverges the tool fails, and writes nothing.")
+            "decide. If training diverges the tool fails, and writes nothing.")
         .paragraph(
             "A VAE uses only the latent units that it needs. A unit whose mean varies 100 times "
             "less than its own noise is idle, and is set to the prior, so that its column of the "
-            "embedding is exactly 0. "
-            "gmm-fit(1) then sets that column aside. latent-info(1) shows the KL of each unit.")
+            "embedding is exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows "
+            "the KL of each unit.")
         .paragraph("# Likelihoods")
         .paragraph(
             "`bernoulli`: Cross-entropy on values from 0 to 1; pixels from 0 to 255 are divided by "
-            "255. Other values are refused. "
-            "On grey levels this is not a density, so the ELBO cannot be compared with a Gaussian "
-            "one.")
+            "255. Other values are refused. On grey levels this is not a density, so the ELBO "
+            "cannot be compared with a Gaussian one.")
         .paragraph(
             "`gaussian`: Each column is standardised, so units do not matter; pixels share one "
             "scale. The noise variance is learnt, and is at least a thousandth of the column's "
-            "variance and at least what rounding adds. "
-            "The ELBO is given in the data's own units.")
+            "variance and at least what rounding adds. The ELBO is given in the data's own units.")
         .paragraph(
             "`auto`: Takes bernoulli if all values are 0 or 1, or if they are pixels. Pixels lie "
-            "in [0, 1] or [0, 255]. "
-            "Rows with an image shape are pixels if they reach half of that range. "
-            "Other tables need 64 columns, a quarter of which reach 90% of it; whole numbers if "
-            "the range is 255; and to be stored as bytes or have a fifth of their values at its "
-            "ends. Each run prints its choice.")
+            "in [0, 1] or [0, 255]. Rows with an image shape are pixels if they reach half of that "
+            "range. Other tables need 64 columns, a quarter of which reach 90% of it; whole "
+            "numbers if the range is 255; and to be stored as bytes or have a fifth of their "
+            "values at its ends. Each run prints its choice.")
         .paragraph(
             "A value that lies beyond the middle 98% of its column's distinct values by more than "
             "ten times their range is drawn in to that fence for training and embedding. The row's "
@@ -120,9 +116,9 @@ cli::Tool declare(Arguments& args) {
             "refused. Labels are passed along and never used.")
         .writes(
             "A latent-h5(5) file with the VAE as its last stage, the mean and log-variance of "
-            "q(z|x) in `/embedding` and `/embedding_logvar`, and `/rows/elbo`. "
-            "A row's ELBO is estimated from two draws of z, so it is unbiased but noisy by a few "
-            "nats. The input's annotations are passed along; its data is not.")
+            "q(z|x) in `/embedding` and `/embedding_logvar`, and `/rows/elbo`. A row's ELBO is "
+            "estimated from two draws of z, so it is unbiased but noisy by a few nats. The input's "
+            "annotations are passed along; its data is not.")
         .example("vae-train images.h5 | gmm-fit -k 10 | latent-score",
                  "Cluster images by their embedding, and compare with their labels.")
         .example("vae-train --latent 2 iris.csv | latent-export -o map.csv",

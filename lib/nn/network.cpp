@@ -16,7 +16,8 @@ Network::Network(Parameters& parameters, const std::string& name,
 void Network::initialise(Parameters& parameters, Random random) const {
     for (const Layer& layer : layers_) {
         const auto weights = parameters[layer.weights];
-        const double variance = (&layer == &last() ? 0.1 : 2) / static_cast<double>(weights.rows);
+        const double variance =
+            (&layer == &last() ? 0.1 : 0.25) / static_cast<double>(weights.rows);
         const double limit = std::sqrt(3 * variance);
         for (Index row = 0; row < weights.rows; ++row) {
             for (float& weight : weights.row(row))

@@ -40,7 +40,8 @@ public:
     /// input.
     Network(Parameters& parameters, const std::string& name, const std::vector<Index>& widths);
 
-    /// He's initialisation. The last layer starts small, so the first outputs are near its bias.
+    /// Weights start well below He's scale. A network then learns a smooth map first, and a VAE
+    /// gives up the latent units that it does not need.
     void initialise(Parameters& parameters, Random random) const;
 
     MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,

@@ -25,7 +25,8 @@ void Parameters::save(Record& record) const {
 
 void Parameters::load(const Record& record) {
     for (const auto& [name, slot, shape] : entries_) {
-        const Array values = Array::of(record.numbers(name, shape)).reshaped({slot.rows, slot.columns});
+        const Array values =
+            Array::of(record.numbers(name, shape)).reshaped({slot.rows, slot.columns});
         values.read(0, (*this)[slot]);
     }
 }

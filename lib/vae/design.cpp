@@ -52,7 +52,7 @@ std::vector<double> noise_floor(const Summary& summary, const Scaling& scaling) 
 /// The first layer has about 8·√N units: enough for the rows, too few to learn them by heart.
 std::vector<Index> default_hidden(Index rows) {
     const auto wanted = static_cast<std::size_t>(8 * std::sqrt(rows));
-    const auto first = std::clamp<Index>(static_cast<Index>(std::bit_floor(wanted)), 64, 512);
+    const auto first = std::clamp<Index>(static_cast<Index>(std::bit_floor(wanted)), 128, 512);
     return {first, first / 2};
 }
 

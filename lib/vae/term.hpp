@@ -43,7 +43,7 @@ public:
 struct WeightedTerm {
     std::shared_ptr<Term> term;
     double weight = 1;
-    Index warm_up = 0;  ///< epochs over which the weight rises from zero
+    double warm_up = 0;  ///< epochs over which the weight rises from zero
 };
 
 /// −log p(x|z), summed over the columns.

@@ -17,14 +17,17 @@ Split split_rows(Index rows, double validation, Index seed) {
     return {{order.begin() + held, order.end()}, {order.begin(), order.begin() + held}};
 }
 
-/// Learning takes steps, not epochs, so a small table gets more epochs.
-void choose_schedule(TrainOptions& options, Index rows) {
+/// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight at
+/// the same pace, so a wide layer gets a lower rate.
+void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture) {
+    const auto widest = static_cast<double>(std::ranges::max(architecture.hidden));
+    options.learning_rate = options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, 4e-3));
     options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
     const Index steps = divide_up(rows, *options.batch_size);
     const auto epochs_for = [&](Index wanted) { return divide_up(wanted, steps); };
     options.epochs = options.epochs.value_or(
         std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
-    options.warm_up = options.warm_up.value_or(*options.epochs / 10);
+    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
     if (options.validation > 0)
         options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
     options.precision =
@@ -52,7 +55,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
         model.likelihood->check(block, first, model.schema);
     });
     const Split split = split_rows(data->rows(), options.validation, options.seed);
-    choose_schedule(options, std::ssize(split.training));
+    choose_schedule(options, std::ssize(split.training), model.architecture);
     progress.note(describe_plan(model, options, split));
 
     const Phase phase{.name = "training",
@@ -60,7 +63,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
                                 {standard_prior_term(), options.beta, options.warm_up.value()}},
                       .epochs = options.epochs.value(),
                       .batch_size = options.batch_size.value(),
-                      .learning_rate = options.learning_rate,
+                      .learning_rate = options.learning_rate.value(),
                       .patience = options.patience.value_or(0)};
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     while (!trainer.done()) trainer.step();
@@ -90,7 +93,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
                          {"training_rows", std::ssize(split.training)},
                          {"settings/epochs", phase.epochs},
                          {"settings/batch_size", phase.batch_size},
-                         {"settings/learning_rate", options.learning_rate},
+                         {"settings/learning_rate", phase.learning_rate},
                          {"settings/beta", options.beta},
                          {"settings/warm_up", options.warm_up.value()},
                          {"settings/validation", options.validation},

@@ -7,13 +7,13 @@
 
 namespace latent::vae {
 
-/// What is not set is chosen from the number of rows.
+/// What is not set is chosen from the number of rows and the size of the model.
 struct TrainOptions {
     std::optional<Index> epochs{};
     std::optional<Index> batch_size{};
-    double learning_rate = 1e-3;
+    std::optional<double> learning_rate{};
     double beta = 1;
-    std::optional<Index> warm_up{};
+    std::optional<double> warm_up{};
     double validation = 0.1;
     std::optional<Index> patience{};
     std::optional<Precision> precision{};

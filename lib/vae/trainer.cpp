@@ -66,8 +66,7 @@ void Trainer::learn(std::span<const Index> rows) {
     const auto full_batch = static_cast<double>(std::min(phase().batch_size, std::ssize(order_)));
     weights_.clear();
     for (const auto& term : phase().terms) {
-        const double warmth =
-            (step + 1) / std::max(step + 1, static_cast<double>(term.warm_up) * per_epoch);
+        const double warmth = (step + 1) / std::max(step + 1, term.warm_up * per_epoch);
         weights_.push_back(static_cast<float>(term.weight * warmth / full_batch));
     }
     prepare_batches(rows, step_);
@@ -113,7 +112,7 @@ void Trainer::end_epoch() {
         const double mean = epoch_sums_[t] / static_cast<double>(order_.size());
         extend_trace(term.term->name(), mean);
         line += fmt::format("{} {} {:.4f}", t == 0 ? ':' : ',', term.term->name(), mean);
-        warm = warm && epoch_ >= term.warm_up;
+        warm = warm && static_cast<double>(epoch_) >= term.warm_up;
     }
     if (!split_.validation.empty()) {
         const double loss = validation_loss();

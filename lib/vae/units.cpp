@@ -46,7 +46,7 @@ Units retire_idle_units(Model& model, const RowSource& data) {
         if (is_idle(before, unit)) idle.push_back(unit);
     }
     Units units{std::vector<double>(count), count - std::ssize(idle)};
-    for (const Index unit : getenv("NOPRUNE") || units.active == 0 ? std::vector<Index>() : idle) {
+    for (const Index unit : units.active == 0 ? std::vector<Index>() : idle) {
         for (const auto& slot : {model.encoder.last().weights, model.encoder.last().bias}) {
             for (const Index output : {unit, count + unit})
                 fill(model.parameters[slot].column_range(output, 1), 0);

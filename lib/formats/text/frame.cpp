@@ -65,8 +65,9 @@ public:
         }
         const auto first = numbers_of(line);
         const auto second = numbers_of(next);
-        if (std::ssize(first) < 2 || evenly_spaced(second)) return false;
-        if (line.back().quoted && !next.back().quoted && numeric_.back() == width - 1) return true;
+        const auto quoted_alone = [&](Index j) { return line[j].quoted && !next[j].quoted; };
+        if (!first.empty() && std::ranges::all_of(numeric_, quoted_alone)) return true;
+        if (first.size() < 2) return false;
         const auto is_year = [](double value) {
             return value == std::floor(value) && value >= 1800 && value <= 2200;
         };
@@ -76,7 +77,7 @@ public:
         const bool fractions =
             std::ranges::any_of(second, [](double value) { return value != std::floor(value); });
         const bool counts = line.back().raw == std::to_string(first.size() - 1) && first[0] == 0;
-        return evenly_spaced(first) &&
+        return evenly_spaced(first) && !(second.size() > 2 && evenly_spaced(second)) &&
                (first.size() >= 8 || (counts && (fractions || is_blank(line[0]))));
     }
 
@@ -106,11 +107,13 @@ private:
 
 /// A header that is one cell short leaves out a separator at the end, or, as R writes it, the name
 /// of the row names.
-Line completed(Line header, const Line& row, const NumberStyle& style) {
+Line completed(Line header, std::span<const Line> rows, const NumberStyle& style) {
+    const Line& row = rows[0];
+    const bool numbered = std::ranges::all_of(rows, [&](const Line& each) { return parse_integer(each[0].raw) == &each - rows.data() + 1; });
     const Cell blank{"", header[0].line, false};
     if (is_blank(row.back())) {
         header.push_back(blank);
-    } else if (row[0].quoted || row[0].raw == "1" || !style.read(row[0].raw).is_meant_as_number()) {
+    } else if (row[0].quoted || numbered || !style.read(row[0].raw).is_meant_as_number()) {
         header.insert(header.begin(), blank);
     } else {
         throw Error(
@@ -137,7 +140,7 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
         if (std::ssize(head[at]) == width) return {width, head[at], at, at + 1};
         if (at + 1 < count && std::ssize(head[at + 1]) == width &&
             !opening.mostly(head[at + 1], true)) {
-            return {width, completed(head[at], head[at + 1], style), at, at + 1};
+            return {width, completed(head[at], std::span(head).subspan(at + 1), style), at, at + 1};
         }
     }
 

@@ -13,7 +13,7 @@ std::optional<double> numeric_share(const Lines& candidate) {
     try {
         lines = candidate.head(100);
     } catch (const Error&) {
-        return {};  // the quotation marks do not fit this separator
+        return 0;  // its quotation marks do not fit; reading will say so if no other does better
     }
     const Index width = usual_width(lines);
     if (width < 2) return {};
