@@ -1,0 +1,44 @@
+# A thin front for CMake. Only "demo" and "test" install anything.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+# Debian's own Python, which sees the packages that "make test" installs.
+PYTHON ?= /usr/bin/python3
+
+BIN = $(abspath $(BUILD))/bin
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all install demo test docs bench clean
+
+all:
+	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+demo:
+	@share/scripts/install-packages build demo
+	@$(MAKE) all
+	cd $(BUILD) && PATH="$(BIN):$$PATH" "$(CURDIR)/share/examples/fashion-mnist"
+
+test:
+	@share/scripts/install-packages build demo test
+	@$(MAKE) all CMAKE_FLAGS="-DLATENT_TESTS=ON $(CMAKE_FLAGS)"
+	$(BUILD)/unit-tests
+	LATENT_BIN="$(BIN)" $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/pipelines
+
+# The man pages and completions of the tools, from their declarations.
+docs: all
+	for tool in $(basename $(notdir $(wildcard tools/*.cpp))); do \
+	    "$(BIN)/$$tool" --print man > man/$$tool.1 && \
+	    "$(BIN)/$$tool" --print bash > share/completions/bash/$$tool && \
+	    "$(BIN)/$$tool" --print zsh > share/completions/zsh/_$$tool || exit 1; \
+	done
+
+bench: all
+	tests/bench/run $(BUILD) $(ONLY)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,153 @@
+"""Runs the tools beside their peers, on the same work and threads; see share/doc/benchmarks.md."""
+
+import json
+import math
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PEERS = Path(sys.argv[1])
+THREADS = os.environ.get("THREADS", "2")
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
+FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+
+
+def shell(command):
+    return subprocess.check_output(["bash", "-o", "pipefail", "-c", command], text=True)
+
+
+def measure(command):
+    """The seconds, peak megabytes and output of one process."""
+    start = time.perf_counter()
+    with subprocess.Popen(shlex.split(command), stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output
+
+
+def ours(command, few, many, units_each=1):
+    """Seconds per unit of work, from a short and a long run, so that set-up cancels."""
+    short, _, _ = measure(f"{command} {few} -q -o out.h5")
+    long, memory, _ = measure(f"{command} {many} -q -o out.h5")
+    return (long - short) / (many - few) / units_each, memory
+
+
+def peer(blas, command):
+    _, memory, output = measure(f"{PEERS}/{blas}/bin/{command}")
+    return float(output), memory
+
+
+def fastest(blases, command):
+    return min(blases, key=lambda blas: peer(blas, command)[0]) if len(blases) > 1 else blases[0]
+
+
+def compare(title, run_ours, peers):
+    """Takes turns, so that noise hits all alike. Each peer runs with the BLAS that suits it."""
+    peers = {
+        name: (fastest(blases, command), command, target)
+        for name, (blases, command, target) in peers.items()
+    }
+    rounds = [
+        {"": run_ours()} | {name: peer(*peers[name][:2]) for name in peers} for _ in range(ROUNDS)
+    ]
+
+    def summary(name):
+        seconds = statistics.median(each[name][0] for each in rounds)
+        return f"{1000 * seconds:8.2f} ms {max(each[name][1] for each in rounds):6.0f} MB"
+
+    print(f"\n{title}\n  {'latent-tools':24}{summary('')}")
+    for name, (blas, _, target) in peers.items():
+        ratios = [each[name][0] / each[""][0] for each in rounds]
+        print(
+            f"  {f'{name}, {blas}':24}{summary(name)}   {statistics.median(ratios):5.2f}x"
+            f" ({min(ratios):.2f} to {max(ratios):.2f}); target {target}x",
+            flush=True,
+        )
+
+
+def em_pass(rows, columns, k, covariance, targets, separation):
+    # One Gaussian is the worst case: all components overlap, and no responsibility can be skipped.
+    shell(
+        f"latent-synth blobs -q -n {rows} -d {columns} -k {k} --separation {separation} |"
+        f"latent-export -q -o x.npy; tail -c {4 * rows * columns} x.npy > x.raw"
+    )
+    both = ["mkl", "openblas"]
+    peers = {
+        "scikit-learn": (both, f"python {HERE}/sklearn_em.py x.npy {k} {covariance} 3", targets[0])
+    }
+    if len(targets) > 1:
+        peers["Armadillo"] = (both, f"armadillo-em x.raw {columns} {k} 3", targets[1])
+    fit = f"gmm-fit x.npy -k {k} --covariance {covariance} --restarts 1 --tol 0 --max-iter"
+    compare(
+        f"EM pass, float32, {covariance}, {rows:,} x {columns}, K={k}, {'separate clusters' if separation else 'one Gaussian'}; input {4e-6 * rows * columns:.0f} MB",
+        lambda: ours(fit, 1, 31),
+        peers,
+    )
+
+
+def em():
+    for separation in (6, 0):
+        em_pass(1_000_000, 10, 10, "full", (20, 10), separation)
+        em_pass(200_000, 50, 32, "full", (10,), separation)
+        em_pass(200_000, 64, 256, "diag", (5,), separation)
+
+
+def training_step(hidden, batch, epochs, target):
+    precision = "bfloat16" if "bfloat16" in shell("vae-train --version") else "float32"
+    steps = math.ceil(60_000 / batch)
+    train = f"vae-train x.npy --hidden {hidden} --batch-size {batch} --validation 0 --model-only --epochs"
+    torch = f"python {HERE}/torch_vae.py x.npy {hidden} {batch} {steps * epochs} {precision}"
+    compare(
+        f"Training step, {precision}, 784-{hidden.replace(',', '-')}-10, batch {batch}",
+        lambda: ours(train, 1, 1 + epochs, steps),
+        {"PyTorch": (["mkl"], torch, target)},
+    )
+
+
+def training():
+    shell(f"latent-export -q {FASHION}/train-images-idx3-ubyte.gz -o x.npy")
+    training_step("500,500,2000", 100, 1, 2)
+    training_step("128,128", 128, 5, 2.5)
+
+
+def quality():
+    print("\nFashion-MNIST, 70,000 images: vae-train | gmm-fit -k 10, at their defaults")
+    labels = " ".join(
+        f"--labels {FASHION}/{part}-labels-idx1-ubyte.gz" for part in ("train", "t10k")
+    )
+    shell(f"latent-import -q {FASHION}/{{train,t10k}}-images-idx3-ubyte.gz {labels} -o x.h5")
+    for seed in range(5):
+        start = time.perf_counter()
+        fit = f"vae-train -q --seed {seed} x.h5 | gmm-fit -q --seed {seed} -k 10"
+        scores = json.loads(shell(f"{fit} | latent-score -q --json"))
+        figures = ", ".join(
+            f"{key} {scores[key]:.3f}" for key in ("cluster_accuracy", "nmi", "ari")
+        )
+        print(f"  seed {seed}: {figures}; {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def describe_machine():
+    print(shell("grep -m 1 'model name' /proc/cpuinfo; gmm-fit --version"), end="")
+    for name in ("scikit-learn", "armadillo", "pytorch"):
+        for record in (PEERS / "mkl/conda-meta").glob(f"{name}-[0-9]*.json"):
+            print(name, json.loads(record.read_text())["version"], end=", ")
+    print(f"{THREADS} threads; medians of {ROUNDS} rounds, and peak memory")
+
+
+BENCHMARKS = {"em": em, "training": training, "quality": quality}
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = THREADS
+describe_machine()
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    for name in sys.argv[2:] or BENCHMARKS:
+        BENCHMARKS[name]()

@@ -1,0 +1,154 @@
+"""One line naming the cause, the documented status, no partial output, the old output intact."""
+
+import os
+import pty
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from toolkit import attempt, refused, save, sh
+
+READERS = [
+    "latent-import",
+    "gmm-fit -k 1",
+    "vae-train",
+    "latent-info",
+    "latent-score",
+    "latent-export",
+    "latent-apply -m model.h5",
+    "latent-sample -m",
+]
+FITTERS = ["gmm-fit -k 2", "vae-train", "latent-apply -m model.h5"]
+
+
+@pytest.fixture(autouse=True)
+def old_output():
+    sh("gmm-fit -k 2 faithful.csv -o model.h5")
+    Path("old").write_text("old")
+    yield
+    assert Path("old").read_text() == "old"
+
+
+@pytest.mark.parametrize("tool", READERS)
+def test_empty_missing_truncated_and_foreign_files(tool):
+    sh(
+        f"touch empty; head -c -1 model.h5 > cut.h5; head -c -1 {save(np.ones((9, 2)))} > cut.npy;"
+        "gzip < iris.csv > whole.gz; head -c -9 whole.gz > cut.gz; cat model.h5 model.h5 > two.h5"
+    )
+    Path("cut.idx").write_bytes(b"\0\0\x08\x02" + b"\x7f\xff\xff\xff\0\0\0\x09" + b"x")
+    np.savez("x.npz", np.ones(3))
+    for name, cause in [
+        ("empty", "is empty"),
+        ("absent", "No such file"),
+        (".", "directory"),
+        ("cut.h5", "truncated"),
+        ("cut.npy", "truncated"),
+        ("cut.gz", "truncated"),
+        ("cut.idx", "truncated"),
+        ("two.h5", "more follows"),
+        ("x.npz", "zip archive"),
+        ("/bin/true", "not UTF-8"),
+        (save(np.ones(3, complex), "complex.npy"), "not real numbers"),
+        (save(np.ones((0, 3)), "none.npy"), "is empty"),
+    ]:
+        refused(f"{tool} {name} -o old", name, cause)
+
+
+@pytest.mark.parametrize("tool", [*FITTERS, "latent-import"])
+def test_infinity(tool):
+    refused(
+        f"{tool} {save([[1, 2], [3, np.inf], [4, 4]])} -o old",
+        "x.npy",
+        "row 2, column 2 is infinite",
+    )
+
+
+@pytest.mark.parametrize("tool", FITTERS)
+def test_a_gap(tool):
+    Path("gap.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
+    refused(f"{tool} gap.csv -o old", "gap.csv", 'row 2, column "waiting" is a gap')
+
+
+def test_inputs_that_lack_what_the_tool_needs():
+    refused("gmm-fit -k 151 iris.csv -o old", "151 components", "150 rows")
+    refused(f"gmm-fit -k 1 {save(np.ones((5, 2)))}", "every column is constant")
+    refused("vae-train x.npy", "every column is constant")
+    refused("gmm-fit -k 2 model.h5", "neither data nor an embedding")
+    refused("latent-sample -m iris.csv", "holds no model")
+    refused("latent-score model.h5", '"label"', "--truth")
+    refused("vae-train --from model.h5 faithful.csv", "is a gmm, not a vae")
+
+
+def test_a_damaged_or_newer_model_is_never_used():
+    with h5py.File("model.h5", "r+") as file:
+        file["model/0/means"][0, 0] += 1e-9
+    refused("latent-apply -m model.h5 faithful.csv", "damaged")
+    with h5py.File("model.h5", "r+") as file:
+        file.attrs["format_version"] = 2
+    refused("latent-info model.h5", "format version 2")
+
+
+@pytest.mark.parametrize(
+    "command", ["gmm-fit -k 2 iris.csv", "latent-export iris.csv", "latent-synth blobs -n 99999"]
+)
+def test_a_full_disk(command):
+    refused(f"{command} -o /dev/full", "No space left")
+    refused(f"{command} > /dev/full", "standard output", "No space left")
+    for blocks in (0, 1, 2):
+        done = attempt(f"ulimit -f {blocks}; {command} -q -o old")
+        assert done.returncode == 1
+        assert done.stderr.decode().split(": ", 1)[1] == "cannot write old: File too large\n"
+
+
+def test_a_closed_pipe():
+    done = attempt("latent-synth blobs -q -n 99999 | head -c 1")
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"pipe was closed" in done.stderr
+
+
+def test_later_stages_say_that_an_earlier_one_failed():
+    done = attempt("vae-train absent | gmm-fit -k 2 | latent-score; echo ${PIPESTATUS[*]}")
+    assert done.stdout == b"1 1 1\n"
+    assert done.stderr.count(b"\n") == 3 and done.stderr.count(b"earlier stage") == 2
+
+
+def test_a_bad_output_is_refused_before_the_input_is_read():
+    refused("gmm-fit -k 2 absent -o nowhere/out.h5", "cannot write nowhere/out.h5")
+    refused("gmm-fit -k 2 absent -o .", "is a directory")
+    os.symlink("old", "alias")
+    for command in (
+        "gmm-fit -k 2 old -o alias",
+        "gmm-fit -k 2 -o old < old",
+        "latent-info old:x >> old",
+        "latent-import iris.csv --rows a=old -o old",
+        "latent-sample -m old -o old",
+    ):
+        refused(command, "also an input", status=2)
+
+
+def test_binary_output_is_not_sent_to_a_terminal():
+    leader, terminal = pty.openpty()
+    for command in ("gmm-fit -k 2 absent", "latent-export --format npy absent"):
+        refused(f"{command} > {os.ttyname(terminal)}", "terminal", status=2)
+    os.close(leader)
+    os.close(terminal)
+
+
+def test_an_output_keeps_its_link_and_permissions():
+    sh("chmod 640 model.h5; ln -s model.h5 alias; gmm-fit -k 1 iris.csv -o alias")
+    assert Path("alias").is_symlink() and Path("model.h5").stat().st_mode & 0o777 == 0o640
+    assert sh("gmm-fit -k 1 iris.csv") == Path("model.h5").read_bytes()
+
+
+def test_a_signal_leaves_no_temporary_file():
+    tool = subprocess.Popen(["latent-synth", "blobs", "-q", "-n", "1e8", "-o", "old"])
+    while tool.poll() is None and not any(
+        os.path.exists(p) and os.path.getsize(p) for p in Path().glob(".latent-*")
+    ):
+        time.sleep(0.005)
+    tool.terminate()
+    assert tool.wait() == -signal.SIGTERM

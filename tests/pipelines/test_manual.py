@@ -1,0 +1,60 @@
+"""The manual says what the tools do."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from toolkit import ROOT, TOOLS, sh
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_generated_files_have_not_drifted(tool):
+    for kind, path in [
+        ("man", f"man/{tool}.1"),
+        ("bash", f"share/completions/bash/{tool}"),
+        ("zsh", f"share/completions/zsh/_{tool}"),
+    ]:
+        assert sh(f"{tool} --print {kind}") == (ROOT / path).read_bytes(), 'run "make docs"'
+
+
+def test_man_pages_are_well_formed():
+    assert sh(f"mandoc -T lint -W warning {ROOT}/man/*") == b""
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_the_examples_run(tool):
+    random = np.random.default_rng(0)
+    np.save("images.npy", random.integers(0, 256, (40, 4, 4), dtype="u1"))
+    np.save("labels.npy", np.arange(40) % 3)
+    with h5py.File("usps.h5", "w") as file:
+        file["train/data"], file["train/target"] = random.random((5, 256)), range(5)
+    sh(
+        "ln -s /usr/share/datasets/fashion-mnist/* .; head -n 4 iris.csv > new.csv;"
+        "latent-import images.npy --labels labels.npy -o images.h5; gmm-fit -k 3 iris.csv -o model.h5"
+    )
+    examples = re.search(r"Examples:\n(.*?)\n\n", sh(f"{tool} --help").decode(), re.DOTALL)[1]
+    assert tool in examples
+    sh("set -e\n" + examples)
+
+
+def test_bash_completes_options_and_their_values():
+    def complete(word, before):
+        script = ROOT / "share/completions/bash/gmm-fit"
+        return sh(f". {script}; _gmm_fit gmm-fit {word} {before}; echo ${{COMPREPLY[*]}}")
+
+    assert complete("--cov", "gmm-fit") == b"--covariance\n"
+    assert complete("t", "--covariance") == b"tied\n"
+
+
+def test_install_honours_prefix_and_destdir():
+    build = Path(sh("command -v gmm-fit").decode().strip()).parents[1]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    arguments = [f"BUILD={build}", "PREFIX=/opt/x", f"DESTDIR={Path.cwd()}/stage"]
+    subprocess.run(["make", "-C", ROOT, "install", *arguments], env=environment, check=True)
+    for tool in TOOLS:
+        assert sh(f"stage/opt/x/bin/{tool} --version").startswith(tool.encode())
+        assert Path(f"stage/opt/x/share/man/man1/{tool}.1").exists()

@@ -1,0 +1,131 @@
+"""An option changes the result, or is an error. It is never ignored."""
+
+import os
+import re
+
+import h5py
+import numpy as np
+import pytest
+from toolkit import TOOLS, Result, attempt, refused, sh
+
+# A command, and options that must each change what it writes. Those of latent-import,
+# latent-export and latent-score are checked by value in the tests of those tools.
+EFFECTS = {
+    "gmm-fit -k 5 iris.csv": [
+        "--covariance tied",
+        "--restarts 1",
+        "--init random",
+        "--max-iter 2",
+        "--tol 0.01",
+        "--seed 1",
+        "--probabilities",
+        "--model-only",
+    ],
+    "vae-train --epochs 20 iris.csv": [
+        "--latent 2",
+        "--hidden 9",
+        "--batch-size 50",
+        "--learning-rate 0.001",
+        "--beta 2",
+        "--warm-up 10",
+        "--validation 0.3",
+        "--variance row",
+        "--seed 1",
+        "--model-only",
+    ],
+    "vae-train --epochs 200 iris.csv": ["--patience 1"],
+    "vae-train bits.npy --epochs 2": ["--likelihood gaussian"],
+    "vae-train iris.csv": ["--epochs 1"],
+    "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct"],
+    "latent-sample -m model.h5": ["--rows 3", "--cluster 1", "--no-noise", "--seed 1"],
+    "latent-synth blobs": [
+        "--rows 5",
+        "--columns 3",
+        "--clusters 2",
+        "--separation 1",
+        "--weights 1,1,5",
+        "--float64",
+        "--seed 1",
+    ],
+}
+
+
+def arrays(command):
+    """Everything but the history and the attributes, which would repeat the option itself."""
+    found = {}
+
+    def keep(name, item):
+        if isinstance(item, h5py.Dataset) and item.dtype != object:
+            found[name] = item[:].tobytes()
+
+    Result(command).visititems(keep)
+    return found
+
+
+@pytest.fixture(autouse=True)
+def models():
+    sh(
+        "vae-train --epochs 9 iris.csv | tee vae.h5 | gmm-fit -k 2 -o model.h5; gmm-fit -k 2 iris.csv -o gmm.h5"
+    )
+    np.save("bits.npy", np.eye(20))
+
+
+@pytest.mark.parametrize("command", EFFECTS)
+def test_each_option_changes_the_result_and_nothing_else_does(command):
+    assert sh(command) == sh(command)
+    plain = arrays(command)
+    for option in EFFECTS[command]:
+        assert arrays(f"{command} {option}") != plain, option
+
+
+def test_bfloat16_changes_the_result_or_is_refused():
+    command = "vae-train --epochs 2 iris.csv --precision"
+    if b"bfloat16" in sh("vae-train --version"):
+        assert (
+            arrays(f"{command} bfloat16")
+            == arrays(f"{command} auto")
+            != arrays(f"{command} float32")
+        )
+    else:
+        refused(f"{command} bfloat16", "--precision", status=2)
+
+
+def test_an_option_that_cannot_apply_is_an_error():
+    for command, option in [
+        ("gmm-fit --from gmm.h5 iris.csv", "--restarts 2"),
+        ("gmm-fit -k 2 --model-only iris.csv", "--probabilities"),
+        ("vae-train --from vae.h5 iris.csv", "--latent 2"),
+        ("vae-train --likelihood bernoulli bits.npy", "--variance row"),
+        ("vae-train bits.npy", "--variance row"),
+        ("vae-train --validation 0 iris.csv", "--patience 3"),
+        ("vae-train --beta 0 iris.csv", "--warm-up 3"),
+        ("latent-apply -m vae.h5 iris.csv", "--probabilities"),
+        ("latent-sample -m vae.h5", "--cluster 0"),
+        ("latent-sample -m gmm.h5", "--no-noise"),
+        ("latent-import --labels bits.npy iris.csv", "--label 1"),
+        ("latent-info iris.csv", "--seed 1"),
+        ("latent-info iris.csv", "--verbose"),
+    ]:
+        refused(f"{command} {option}", option.split()[0], status=2)
+    refused("latent-import --separator tab bits.npy", "not text", status=2)
+    refused("latent-sample -m gmm.h5 --cluster 2", "0 to 1", status=2)
+    refused("gmm-fit iris.csv", "-k", status=2)
+    refused("latent-apply -m -", "only one input", status=2)
+
+
+def test_threads_follow_the_environment():
+    def threads(prefix, option=""):
+        return re.search(
+            rb"using (\d+) thread", sh(f"{prefix} latent-info -v {option} iris.csv 2>&1")
+        )[1]
+
+    assert threads("SLURM_CPUS_PER_TASK=1") == threads("OMP_NUM_THREADS=1") == b"1"
+    assert threads(f"taskset -c {min(os.sched_getaffinity(0))}") == b"1"
+    assert threads("OMP_NUM_THREADS=1", "--threads 3") == b"3"
+
+
+def test_the_log_is_a_few_lines_that_name_their_tool():
+    pipeline = "latent-import {0} iris.csv | vae-train {0} | gmm-fit {0} -k 3 | latent-score {0} --truth Species"
+    lines = attempt(pipeline.format("")).stderr.decode().splitlines()
+    assert 4 <= len(lines) <= 14 and all(line.split(": ")[0] in TOOLS for line in lines)
+    assert attempt(pipeline.format("-q")).stderr == b""

@@ -1,0 +1,57 @@
+#include "base/threads.hpp"
+
+#include <fstream>
+
+#include "base/limits.hpp"
+#include "support.hpp"
+#include "table/selection.hpp"
+
+namespace latent::test {
+
+TEST_CASE("parallel ranges cover every index once") {
+    with_threads(3, [] {
+        for (const Index count : {0, 1, 16, 17, 1000}) {
+            std::vector<int> visits(count);
+            parallel_ranges(count, 16, [&](Index first, Index size) {
+                for (Index i = first; i < first + size; ++i) ++visits[i];
+            });
+            CHECK(std::ranges::count(visits, 1) == count);
+        }
+    });
+}
+
+TEST_CASE("merges come in task order") {
+    with_threads(3, [] {
+        std::vector<Index> held(3);
+        std::vector<Index> merged;
+        parallel_in_order(
+            50, [&](Index task, int thread) { held[thread] = task; },
+            [&](int thread) { merged.push_back(held[thread]); });
+        CHECK(merged == first_indices(50));
+    });
+}
+
+TEST_CASE("an error in a task reaches the caller") {
+    CHECK(fails_with("task 7", [] {
+        parallel_for(10, [](Index task) {
+            if (task == 7) throw Error("task {}", task);
+        });
+    }));
+}
+
+TEST_CASE("the tightest cgroup quota counts, in both versions of cgroups") {
+    const Scratch unique;
+    const std::filesystem::path mount = unique.path() + ".d";
+    create_directories(mount / "job/step");
+    create_directories(mount / "cpu,cpuacct/job");
+    std::ofstream(mount / "job/cpu.max") << "250000 100000\n";
+    std::ofstream(mount / "job/step/cpu.max") << "max 100000\n";
+    std::ofstream(mount / "cpu,cpuacct/job/cpu.cfs_quota_us") << "400000\n";
+    std::ofstream(mount / "cpu,cpuacct/job/cpu.cfs_period_us") << "100000\n";
+    CHECK(cgroup_cpu_quota(Scratch("0::/job/step\n").path(), mount) == 3);
+    CHECK(cgroup_cpu_quota(Scratch("3:cpu,cpuacct:/job\n2:memory:/job\n").path(), mount) == 4);
+    CHECK_FALSE(cgroup_cpu_quota(Scratch("0::/\n").path(), mount));
+    remove_all(mount);
+}
+
+}  // namespace latent::test

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+
+#include "support.hpp"
+#include "vae/design.hpp"
+#include "vae/term.hpp"
+
+namespace latent::test {
+
+/// Values in (0, 1), which every likelihood takes.
+inline Table squashed_table(Index rows, Index columns) {
+    auto values = clustered(rows, columns, 2, 2);
+    for (double& value : values.values()) value = 1 / (1 + std::exp(1 - value));
+    return table_from(values);
+}
+
+inline std::vector<vae::DesignOptions> small_designs() {
+    const std::vector<Index> hidden{7, 5};
+    return {{3, hidden, vae::Family::bernoulli},
+            {3, hidden, vae::Family::gaussian, vae::Variance::column},
+            {3, hidden, vae::Family::gaussian, vae::Variance::row}};
+}
+
+inline vae::Model model_for(const Table& table, vae::DesignOptions design) {
+    Progress silent;
+    return vae::design_model(table, design, 0, silent);
+}
+
+/// A term with a second batch, a parameter and state: (m − m of the paired row − offset)², times a
+/// factor that grows with each epoch.
+class PairTerm : public vae::Term {
+public:
+    explicit PairTerm(vae::Model& model) : offset_(model.parameters.add_vector("offset", 1)) {}
+
+    std::string name() const override { return "pairs"; }
+    void begin_epoch(const vae::Model& /*model*/, Index /*epoch*/) override { factor_ *= 1.1; }
+    Record save() const override { return {{{"factor", factor_}}, {}}; }
+    void restore(const Record& state) override { factor_ = state.number("factor"); }
+
+    void evaluate(const vae::Step& step, float weight, std::span<float> losses) override {
+        for (Index i = 0; i < std::ssize(losses); ++i) {
+            const Index pair = step.batches[1].first + i;
+            const float error = step.codes.mean(i, 0) - step.codes.mean(pair, 0) -
+                                step.model.parameters[offset_](0, 0);
+            losses[i] = static_cast<float>(factor_) * error * error;
+            if (!step.gradient) continue;
+            const float push = -2 * weight * static_cast<float>(factor_) * error;
+            step.code_gradients->mean(i, 0) -= push;
+            step.code_gradients->mean(pair, 0) += push;
+            step.gradient->add_rows(offset_, {&push, 1, 1});
+        }
+    }
+
+private:
+    nn::Slot offset_;
+    double factor_ = 1;
+};
+
+}  // namespace latent::test
