@@ -27,6 +27,23 @@ constexpr std::array array_formats{
     ArrayFormat{is_idx, read_idx, false},
 };
 
+/// "LABEL INDEX:VALUE INDEX:VALUE ...", which would pass for a table of one column and much text.
+bool is_libsvm_line(const std::string& line) {
+    const Strings words = split(trim(line), ' ');
+    return words.size() > 3 && parse_double(words[0]) &&
+           std::all_of(words.begin() + 1, words.end(), [](const std::string& word) {
+               const Strings pair = split(word, ':');
+               return pair.size() == 2 && parse_integer(pair[0]) && parse_double(pair[1]);
+           });
+}
+
+[[noreturn]] void refuse_format(std::string_view what) {
+    throw Error(
+        "it is {}; the formats that can be read are text tables, .npy, IDX and HDF5, and gzip of "
+        "these",
+        what);
+}
+
 void refuse_other_formats(const store::File& file) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 11> signatures{{
         {"PK\x03\x04", "a zip archive (such as .xlsx or .npz)"},
@@ -43,14 +60,11 @@ void refuse_other_formats(const store::File& file) {
          "compressed with xz"},
         {"\x28\xb5\x2f\xfd", "compressed with zstd"},
     }};
-    const auto start = file.peek(0, 16);
+    const auto start = file.peek(0, 4096);
     for (const auto& [signature, what] : signatures) {
-        if (!start.starts_with(signature)) continue;
-        throw Error(
-            "it is {}; the formats that can be read are text tables, .npy, IDX and HDF5, and gzip "
-            "of these",
-            what);
+        if (start.starts_with(signature)) refuse_format(what);
     }
+    if (std::ranges::any_of(split(start, '\n'), is_libsvm_line)) refuse_format("a LIBSVM file");
 }
 
 /// Null for text.

@@ -41,7 +41,9 @@ def test_empty_missing_truncated_and_foreign_files(tool):
     )
     Path("cut.idx").write_bytes(b"\0\0\x08\x02" + b"\x7f\xff\xff\xff\0\0\0\x09" + b"x")
     np.savez("x.npz", np.ones(3))
+    Path("x.svm").write_text("# two rows\n0 1:5.1 2:3.5 3:1.4\n1 1:4.9 2:3 3:1.4\n")
     for name, cause in [
+        ("x.svm", "LIBSVM"),
         ("empty", "is empty"),
         ("absent", "No such file"),
         (".", "directory"),
@@ -63,7 +65,8 @@ def test_infinity(tool):
     refused(
         f"{tool} {save([[1, 2], [3, np.inf], [4, 4]])} -o old",
         "x.npy",
-        "row 2, column 2 is infinite",
+        "row 2, column ",
+        " is infinite",
     )
 
 

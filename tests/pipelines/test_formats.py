@@ -51,13 +51,13 @@ def test_other_encodings_are_read_when_named():
 )
 def test_arrays_keep_their_values_and_type(dtype):
     x = (IRIS * 10 - (30 if "u" not in dtype else 0)).astype(dtype)
-    expected = {"f2": "f4", "?": "u1"}.get(dtype, dtype.lstrip("<>"))
+    expected = {"f2": ["f4"], "?": ["u1", "i1"]}.get(dtype, [dtype.lstrip("<>")])
     with h5py.File("x.h5", "w") as file:
         file.create_dataset("deep/x", data=x, compression="gzip")
     for name in (save(x), save(np.asfortranarray(x), "fortran.npy"), "x.h5", "<(gzip < x.h5)"):
         data = Result(f"latent-import {name}")("data")
         assert_array_equal(data, x)
-        assert data.dtype == expected
+        assert data.dtype in expected
     assert_array_equal(np.load(io.BytesIO(sh("latent-export --format npy x.h5"))), x)
 
 

@@ -109,7 +109,9 @@ private:
 /// of the row names.
 Line completed(Line header, std::span<const Line> rows, const NumberStyle& style) {
     const Line& row = rows[0];
-    const bool numbered = std::ranges::all_of(rows, [&](const Line& each) { return parse_integer(each[0].raw) == &each - rows.data() + 1; });
+    const bool numbered = std::ranges::all_of(rows, [&](const Line& each) {
+        return parse_integer(each[0].raw) == &each - rows.data() + 1;
+    });
     const Cell blank{"", header[0].line, false};
     if (is_blank(row.back())) {
         header.push_back(blank);
