@@ -25,8 +25,10 @@ constexpr Index group_rows = group* lanes<T>;
 template <class T>
 using Group = std::array<Vector<T>, group>;
 
+/// As many rows as stay in the nearest caches while every component passes over them.
 Index tile_height(Index dimensions) {
-    return dimensions <= 1024 ? 256 : 64;
+    if (dimensions > 1024) return 64;
+    return dimensions > 32 && dimensions <= 80 ? 128 : 256;
 }
 
 /// One thread's working memory, for at most H = tile_height(D) rows.
@@ -219,51 +221,100 @@ HWY_INLINE std::span<const int> find_members(const T* responsibilities, Index co
     return {out, found};
 }
 
-/// Σ r·d for one vector of columns; and either Σ r·d², or d and r·d kept for add_products().
-template <class T, bool Matrices>
+/// Σ r·d for some vectors of columns; and either Σ r·d², or d and r·d kept for add_products().
+template <class T, bool Matrices, Index Vectors>
 HWY_INLINE void add_moments(const Density<T>& density, Index k, Index column,
                             std::span<const int> members, Tile<T>& tile, Statistics& statistics) {
     const Index count = density.dimensions() - column;
-    const auto centre = load(&density.centres(k, column), count);
     const auto rows = tile.rows.view();
     const auto differences = tile.differences.view();
     const auto weighted = tile.weighted.view();
     const T* responsibilities = &tile.responsibilities(k, 0);
-    auto sums = splat(T{0});
-    auto squares = splat(T{0});
+    std::array<Vector<T>, Vectors> centre;
+    std::array<Vector<T>, Vectors> sums;
+    std::array<Vector<T>, Vectors> squares;
+#pragma GCC unroll 4
+    for (Index v = 0; v < Vectors; ++v) {
+        centre[v] = load(&density.centres(k, column + v * lanes<T>), count - v * lanes<T>);
+        sums[v] = squares[v] = splat(T{0});
+    }
     for (Index n = 0; n < std::ssize(members); ++n) {
-        const auto d = load(&rows(members[n], column)) - centre;
-        const auto rd = splat(responsibilities[members[n]]) * d;
-        sums += rd;
-        if constexpr (Matrices) {
-            store(d, &differences(n, column));
-            store(rd, &weighted(n, column));
-        } else {
-            squares = hn::MulAdd(rd, d, squares);
+        const T* row = &rows(members[n], column);
+        const auto r = splat(responsibilities[members[n]]);
+#pragma GCC unroll 4
+        for (Index v = 0; v < Vectors; ++v) {
+            const auto d = load(row + v * lanes<T>) - centre[v];
+            const auto rd = r * d;
+            sums[v] += rd;
+            if constexpr (Matrices) {
+                store(d, &differences(n, column + v * lanes<T>));
+                store(rd, &weighted(n, column + v * lanes<T>));
+            } else {
+                squares[v] = hn::MulAdd(rd, d, squares[v]);
+            }
         }
     }
-    add_to<T>(&statistics.sums(k, column), sums, count);
-    if (!Matrices) add_to<T>(&statistics.squares(k, column), squares, count);
+#pragma GCC unroll 4
+    for (Index v = 0; v < Vectors; ++v) {
+        const Index at = v * lanes<T>;
+        add_to<T>(&statistics.sums(k, column + at), sums[v], count - at);
+        if (!Matrices) add_to<T>(&statistics.squares(k, column + at), squares[v], count - at);
+    }
 }
 
-/// Σ r·d·dᵀ for `Rows` rows and one vector of columns of the matrix `out`.
-template <class T, Index Rows>
+/// The same for all columns. Four vectors at a time hide the latency of their sums.
+template <class T, bool Matrices>
+HWY_INLINE void add_all_moments(const Density<T>& density, Index k, std::span<const int> members,
+                                Tile<T>& tile, Statistics& statistics) {
+    Index column = 0;
+    for (; column + 3 * lanes<T> < density.dimensions(); column += 4 * lanes<T>)
+        add_moments<T, Matrices, 4>(density, k, column, members, tile, statistics);
+    for (; column < density.dimensions(); column += lanes<T>)
+        add_moments<T, Matrices, 1>(density, k, column, members, tile, statistics);
+}
+
+/// Σ r·d·dᵀ for `Rows` rows and `Vectors` vectors of columns of the matrix `out`.
+template <class T, Index Rows, Index Vectors>
 HWY_INLINE void add_products(const Tile<T>& tile, Index members, Index row, Index column,
                              MatrixView<double> out) {
     const auto differences = tile.differences.view();
     const auto weighted = tile.weighted.view();
-    std::array<Vector<T>, Rows> sums;
-#pragma GCC unroll 12
+    std::array<Vector<T>, Rows * Vectors> sums;
+#pragma GCC unroll 16
     for (auto& sum : sums) sum = splat(T{0});
     for (Index n = 0; n < members; ++n) {
-        const auto d = load(&differences(n, column));
-#pragma GCC unroll 12
-        for (Index i = 0; i < Rows; ++i)
-            sums[i] = hn::MulAdd(splat(weighted(n, row + i)), d, sums[i]);
+#pragma GCC unroll 16
+        for (Index i = 0; i < Rows * Vectors; ++i) {
+            sums[i] = hn::MulAdd(splat(weighted(n, row + i / Vectors)),
+                                 load(&differences(n, column + i % Vectors * lanes<T>)), sums[i]);
+        }
     }
-#pragma GCC unroll 12
-    for (Index i = 0; i < Rows; ++i) {
-        if (row + i < out.rows) add_to<T>(&out(row + i, column), sums[i], out.columns - column);
+#pragma GCC unroll 16
+    for (Index i = 0; i < Rows * Vectors; ++i) {
+        const Index at = column + i % Vectors * lanes<T>;
+        if (row + i / Vectors < out.rows)
+            add_to<T>(&out(row + i / Vectors, at), sums[i], out.columns - at);
+    }
+}
+
+/// The same for the lower triangle. Below the diagonal two vectors share each load of r·d.
+template <class T>
+HWY_INLINE void add_triangle(const Tile<T>& tile, Index members, MatrixView<double> out) {
+    for (Index column = 0; column < out.columns; column += 2 * lanes<T>) {
+        const Index second = column + lanes<T>;
+        const Index end = second < out.columns ? second / 4 * 4 : out.rows;
+        Index row = column / 4 * 4;
+        for (; end - row > 12; row += 8) add_products<T, 8, 1>(tile, members, row, column, out);
+        if (end - row > 8) {
+            add_products<T, 12, 1>(tile, members, row, column, out);
+        } else if (end - row > 4) {
+            add_products<T, 8, 1>(tile, members, row, column, out);
+        } else if (row < end) {
+            add_products<T, 4, 1>(tile, members, row, column, out);
+        }
+        for (row = end; LATENT_AVX512 && out.rows - row > 4; row += 8)
+            add_products<T, 8, 2>(tile, members, row, column, out);
+        for (; row < out.rows; row += 4) add_products<T, 4, 2>(tile, members, row, column, out);
     }
 }
 
@@ -282,22 +333,11 @@ HWY_FLATTEN void add_component(const Density<T>& density, Index k, Index count, 
     statistics.mass[k] += sum<T>(mass);
     statistics.log_likelihood += sum<T>(mass) * density.constant_errors[k];
 
+    if (!density.has_matrices)
+        return add_all_moments<T, false>(density, k, members, tile, statistics);
+    add_all_moments<T, true>(density, k, members, tile, statistics);
     const Index width = density.dimensions();
-    for (Index column = 0; column < width; column += lanes<T>) {
-        density.has_matrices ? add_moments<T, true>(density, k, column, members, tile, statistics)
-                             : add_moments<T, false>(density, k, column, members, tile, statistics);
-    }
-    const MatrixView<double> squares{&statistics.squares(k, 0), width, width};
-    for (Index column = 0; density.has_matrices && column < width; column += lanes<T>) {
-        Index row = column / 4 * 4;
-        for (; width - row > 8; row += 12)
-            add_products<T, 12>(tile, std::ssize(members), row, column, squares);
-        if (width - row > 4) {
-            add_products<T, 8>(tile, std::ssize(members), row, column, squares);
-        } else if (row < width) {
-            add_products<T, 4>(tile, std::ssize(members), row, column, squares);
-        }
-    }
+    add_triangle(tile, std::ssize(members), {&statistics.squares(k, 0), width, width});
 }
 
 template <class T>
