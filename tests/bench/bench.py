@@ -86,8 +86,10 @@ def em_pass(rows, columns, k, covariance, targets, separation):
     if len(targets) > 1:
         peers["Armadillo"] = (both, f"armadillo-em x.raw {columns} {k} 3", targets[1])
     fit = f"gmm-fit x.npy -k {k} --covariance {covariance} --restarts 1 --tol 0 --max-iter"
+    data = "separate clusters" if separation else "one Gaussian"
     compare(
-        f"EM pass, float32, {covariance}, {rows:,} x {columns}, K={k}, {'separate clusters' if separation else 'one Gaussian'}; input {4e-6 * rows * columns:.0f} MB",
+        f"EM pass, float32, {covariance}, {rows:,} x {columns}, K={k}, {data}; "
+        f"input {4e-6 * rows * columns:.0f} MB",
         lambda: ours(fit, 1, 31),
         peers,
     )
@@ -103,11 +105,11 @@ def em():
 def training_step(hidden, batch, epochs, target):
     precision = "bfloat16" if "bfloat16" in shell("vae-train --version") else "float32"
     steps = math.ceil(60_000 / batch)
-    train = f"vae-train x.npy --hidden {hidden} --batch-size {batch} --validation 0 --model-only --epochs"
+    train = f"vae-train x.npy --hidden {hidden} --batch-size {batch} --validation 0 --model-only"
     torch = f"python {HERE}/torch_vae.py x.npy {hidden} {batch} {steps * epochs} {precision}"
     compare(
         f"Training step, {precision}, 784-{hidden.replace(',', '-')}-10, batch {batch}",
-        lambda: ours(train, 1, 1 + epochs, steps),
+        lambda: ours(f"{train} --epochs", 1, 1 + epochs, steps),
         {"PyTorch": (["mkl"], torch, target)},
     )
 

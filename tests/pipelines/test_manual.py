@@ -34,7 +34,8 @@ def test_the_examples_run(tool):
         file["train/data"], file["train/target"] = random.random((5, 256)), range(5)
     sh(
         "ln -s /usr/share/datasets/fashion-mnist/* .; head -n 4 iris.csv > new.csv;"
-        "latent-import images.npy --labels labels.npy -o images.h5; gmm-fit -k 3 iris.csv -o model.h5"
+        "latent-import images.npy --labels labels.npy -o images.h5;"
+        "gmm-fit -k 3 iris.csv -o model.h5"
     )
     examples = re.search(r"Examples:\n(.*?)\n\n", sh(f"{tool} --help").decode(), re.DOTALL)[1]
     assert tool in examples

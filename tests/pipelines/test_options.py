@@ -65,7 +65,8 @@ def arrays(command):
 @pytest.fixture(autouse=True)
 def models():
     sh(
-        "vae-train --epochs 9 iris.csv | tee vae.h5 | gmm-fit -k 2 -o model.h5; gmm-fit -k 2 iris.csv -o gmm.h5"
+        "vae-train --epochs 9 iris.csv | tee vae.h5 | gmm-fit -k 2 -o model.h5;"
+        "gmm-fit -k 2 iris.csv -o gmm.h5"
     )
     np.save("bits.npy", np.eye(20))
 
@@ -125,7 +126,8 @@ def test_threads_follow_the_environment():
 
 
 def test_the_log_is_a_few_lines_that_name_their_tool():
-    pipeline = "latent-import {0} iris.csv | vae-train {0} | gmm-fit {0} -k 3 | latent-score {0} --truth Species"
+    pipeline = "latent-import {0} iris.csv | vae-train {0} | gmm-fit {0} -k 3"
+    pipeline += " | latent-score {0} --truth Species"
     lines = attempt(pipeline.format("")).stderr.decode().splitlines()
     assert 4 <= len(lines) <= 14 and all(line.split(": ")[0] in TOOLS for line in lines)
     assert attempt(pipeline.format("-q")).stderr == b""

@@ -51,7 +51,7 @@ def report(command):
 
 
 def refused(command, *words, status=1):
-    """Checks that a tool fails with that status, with one line that has the words, and no output."""
+    """Checks that a tool fails with that status, one line that has the words, and no output."""
     done = attempt(command.replace(" ", " -q ", 1))
     message = done.stderr.decode()
     assert (done.returncode, done.stdout) == (status, b""), message

@@ -93,7 +93,7 @@ void check_pass(Covariance model, Index width, Type type) {
 
 TEST_CASE("the EM kernel matches a plain reference") {
     on_each_instruction_set([] {
-        for (const Index width : {1, 2, 5, 10, 16, 17, 35}) {
+        for (const Index width : {1, 2, 5, 10, 16, 17, 35, 50, 70}) {
             CAPTURE(width);
             for (const auto model : {Covariance::full, Covariance::diag}) {
                 for (const Type type : {Type::float32, Type::float64})
