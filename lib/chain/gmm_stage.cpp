@@ -46,7 +46,7 @@ public:
 
     Array draw(const Draw& request, store::Document& results) const override {
         const gmm::Mixture& mixture = model_.mixture;
-        const Array drawn(Type::float64, {request.count, mixture.dimensions()});
+        Array drawn(Type::float64, {request.count, mixture.dimensions()});
         const auto rows = drawn.matrix<double>();
         std::vector<std::int32_t> cluster(request.count);
         parallel_for(request.count, [&](Index i) {
@@ -71,7 +71,7 @@ public:
     }
 
     Array decode(const Array& codes, const std::optional<Draw>& /*request*/) const override {
-        const Array rows(Type::float64, {codes.rows(), schema().width()});
+        Array rows(Type::float64, {codes.rows(), schema().width()});
         for (Index i = 0; i < codes.rows(); ++i)
             model_.redundancy.complete(codes.matrix<double>().row(i), rows.matrix<double>().row(i));
         return rows;

@@ -21,7 +21,7 @@ public:
     }
 
     Array draw(const Draw& request, store::Document& /*results*/) const override {
-        const Array drawn(Type::float32, {request.count, embedding_width()});
+        Array drawn(Type::float32, {request.count, embedding_width()});
         for (Index i = 0; i < request.count; ++i) {
             Random(request.seed, "prior", 0, request.first + i)
                 .fill_normal(drawn.matrix<float>().row(i));

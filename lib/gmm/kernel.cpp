@@ -40,8 +40,8 @@ struct Tile {
         const Index height = tile_height(width);
         const Index padded = round_up(width, std::max<Index>(lanes<T>, 4));
         tile.rows.reshape(height + lanes<T>, width);  // a vector may read past the end of a row
-        tile.columns.reshape(padded, group_rows<T>);
-        tile.centred.reshape(padded, group_rows<T>);
+        tile.columns.reshape(padded, group * lanes<T>);
+        tile.centred.reshape(padded, group * lanes<T>);
         tile.responsibilities.reshape(density.components(), height + lanes<T>);
         tile.log_likelihoods.resize(height);
         tile.members.resize(height);

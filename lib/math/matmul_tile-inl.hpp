@@ -87,7 +87,7 @@ struct Bfloat16 {
     }
 };
 #else
-using Bfloat16 = Float32;
+struct Bfloat16 : Float32 {};
 #endif
 
 /// [K×N] → [words × N], N rounded up to whole vectors.
