@@ -16,7 +16,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -60,7 +60,7 @@ target_compile_definitions(latent PUBLIC
 set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latent
     PUBLIC fmt::fmt PkgConfig::HWY
-    PRIVATE Boost::program_options HDF5::HDF5 OpenMP::OpenMP_CXX ZLIB::ZLIB
+    PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB
             nlohmann_json::nlohmann_json PkgConfig::OPENBLAS PkgConfig::XXHASH)
 
 include(GNUInstallDirs)

@@ -1,10 +1,11 @@
 #include "base/threads.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <exception>
+#include <mutex>
 #include <utility>
+
+#include "base/team.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -42,7 +43,7 @@ public:
         try {
             work();
         } catch (...) {
-#pragma omp critical(failure)
+            const std::scoped_lock lock(mutex_);
             exception_ = std::current_exception();
         }
         inside_task = outer;
@@ -53,27 +54,36 @@ public:
     }
 
 private:
+    std::mutex mutex_;
     std::exception_ptr exception_;
 };
+
+int threads = 1;
+
+/// Calls `work(part, parts)` on as many threads as there are, or as there are tasks.
+void share(Index tasks, Callback<void(int part, int parts)> work) {
+    static Team team;
+    const auto parts = static_cast<int>(std::min<Index>(tasks, thread_count()));
+    if (parts <= 1) return work(0, 1);
+    team.run(parts, [&](int part) { work(part, parts); });
+}
 
 }  // namespace
 
 void set_thread_count(int count) {
-    omp_set_num_threads(count);
+    threads = count;
 }
 
 int thread_count() {
-    return inside_task ? 1 : omp_get_max_threads();
+    return inside_task ? 1 : threads;
 }
 
 void parallel_for(Index count, Callback<void(Index)> work) {
     Failure failure;
-    if (count == 1 || thread_count() == 1) {
-        for (Index task = 0; task < count; ++task) failure.guard([&] { work(task); });
-    } else {
-#pragma omp parallel for schedule(static)
-        for (Index task = 0; task < count; ++task) failure.guard([&] { work(task); });
-    }
+    share(count, [&](int part, int parts) {
+        for (Index task = count * part / parts; task < count * (part + 1) / parts; ++task)
+            failure.guard([&] { work(task); });
+    });
     failure.rethrow();
 }
 
@@ -86,12 +96,16 @@ void parallel_ranges(Index count, Index grain, Callback<void(Index, Index)> work
 
 void parallel_in_order(Index count, Callback<void(Index, int)> work, Callback<void(int)> merge) {
     Failure failure;
-#pragma omp parallel for ordered schedule(dynamic) if (count > 1 && thread_count() > 1)
-    for (Index task = 0; task < count; ++task) {
-        failure.guard([&] { work(task, omp_get_thread_num()); });
-#pragma omp ordered
-        failure.guard([&] { merge(omp_get_thread_num()); });
-    }
+    std::atomic<int> next = 0;
+    Signal turn;
+    share(count, [&](int part, int /*parts*/) {
+        for (int task = next++; task < count; task = next++) {
+            failure.guard([&] { work(task, part); });
+            turn.wait([&](int seen) { return seen == task; });
+            failure.guard([&] { merge(part); });
+            turn.set(task + 1);
+        }
+    });
     failure.rethrow();
 }
 

@@ -20,6 +20,8 @@ void on_each_instruction_set(Callback<void()> check) {
     hwy::SetSupportedTargetsForTest(0);
 }
 
+[[maybe_unused]] const bool tests_use_two_threads = (set_thread_count(2), true);
+
 void with_threads(int count, Callback<void()> work) {
     const int before = thread_count();
     set_thread_count(count);

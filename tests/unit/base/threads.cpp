@@ -20,6 +20,15 @@ TEST_CASE("parallel ranges cover every index once") {
     });
 }
 
+TEST_CASE("no task is lost or repeated when there are more threads than cores") {
+    with_threads(9, [] {
+        std::vector<Index> visits(12);
+        for (Index round = 0; round < 2400; ++round)
+            parallel_for(round % 12 + 1, [&](Index task) { ++visits[task]; });
+        for (Index task = 0; task < 12; ++task) CHECK(visits[task] == 200 * (12 - task));
+    });
+}
+
 TEST_CASE("merges come in task order") {
     with_threads(3, [] {
         std::vector<Index> held(3);
@@ -32,11 +41,10 @@ TEST_CASE("merges come in task order") {
 }
 
 TEST_CASE("an error in a task reaches the caller") {
-    CHECK(fails_with("task 7", [] {
-        parallel_for(10, [](Index task) {
-            if (task == 7) throw Error("task {}", task);
-        });
-    }));
+    const auto fail = [](Index task) {
+        if (task == 7) throw Error("task {}", task);
+    };
+    with_threads(3, [&] { CHECK(fails_with("task 7", [&] { parallel_for(10, fail); })); });
 }
 
 TEST_CASE("the tightest cgroup quota counts, in both versions of cgroups") {
