@@ -117,7 +117,7 @@ void run(Arguments& args, const cli::Context& context) {
     auto input = context.read_for(earlier, args.input);
     Table table = input.table();
     if (!args.from.empty()) {
-        args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, "gmm"));
+        args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, {"gmm"}));
         table = within(input.name, [&] { return match_columns(table, args.fit.from->schema); });
     }
     context.announce(input, table.schema);

@@ -23,7 +23,7 @@ cli::Tool declare(Arguments& args) {
               "also write each row as the model redraws it")
         .paragraph(
             "Takes the rows of INPUT through every stage of a model: a VAE embeds and scores them, "
-            "and a mixture assigns and scores them.")
+            "and a mixture assigns and scores them. A model of vade-cluster(1) does both.")
         .paragraph(
             "Scaling was learnt in training and is stored in the model, so a row gets the same "
             "answer alone as in a crowd. Applying a model to its training rows gives what the fit "
@@ -32,7 +32,8 @@ cli::Tool declare(Arguments& args) {
             "A reconstruction is the decoder's expected row at the mean of q(z|x), in the data's "
             "own units. A model that is only a mixture gives the mean of the row's cluster.")
         .reads(
-            "MODEL is the output of gmm-fit(1) or vae-train(1). INPUT is a table in any format "
+            "MODEL is the output of gmm-fit(1), vae-train(1) or vade-cluster(1). INPUT is a table "
+            "in any format "
             "that latent-import(1) reads. "
             "Columns are matched by name, in any order, and further ones are left out. If either "
             "side has no names they are matched by position, and must be as many. Gaps and "
@@ -43,13 +44,14 @@ cli::Tool declare(Arguments& args) {
         .writes(
             "A latent-h5(5) file with the model and the input's annotations. A VAE adds "
             "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
-            "`confidence` and `log_likelihood` to `/rows`. Reconstructions are written as `/data`.")
+            "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last. "
+            "Reconstructions are written as `/data`.")
         .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
                  "Assign new rows to the clusters of a saved model.")
         .example(
             "vae-train iris.csv | latent-apply --reconstruct new.csv | latent-export --array data",
             "Take the model from a pipe, and print new rows as it redraws them.")
-        .see_also({"gmm-fit", "latent-export", "latent-sample", "vae-train"});
+        .see_also({"gmm-fit", "latent-export", "latent-sample", "vade-cluster", "vae-train"});
 }
 
 void run(Arguments& args, const cli::Context& context) {

@@ -29,9 +29,10 @@ cli::Tool declare(Arguments& args) {
             "The last stage draws first, from its mixture or from N(0, I), and each VAE then "
             "decodes what it is handed. "
             "A Gaussian decoder adds its learnt noise. A Bernoulli decoder gives 0 and 1 if it was "
-            "trained on those, and otherwise grey levels without noise. "
+            "trained on those, and otherwise grey levels without noise. A negative binomial one "
+            "gives counts, with totals that vary as in training. "
             "A larger sample with the same seed starts with the rows of a smaller one.")
-        .reads("The output of gmm-fit(1) or vae-train(1).")
+        .reads("The output of gmm-fit(1), vae-train(1) or vade-cluster(1).")
         .writes(
             "A latent-h5(5) file with the rows in `/data` and, if the model has clusters, each "
             "row's own in `/rows/cluster`. The rows are float32 if that type holds the training "
@@ -40,7 +41,7 @@ cli::Tool declare(Arguments& args) {
                  "Make a synthetic table.")
         .example("latent-sample -m model.h5 --cluster 2 -n 64 -o cluster2.h5",
                  "See what one cluster stands for.")
-        .see_also({"gmm-fit", "latent-export", "latent-synth", "vae-train"});
+        .see_also({"gmm-fit", "latent-export", "latent-synth", "vade-cluster", "vae-train"});
 }
 
 void run(Arguments& args, const cli::Context& context) {

@@ -1,5 +1,6 @@
 #include "chain/results.hpp"
 #include "cli/main.hpp"
+#include "cli/networks.hpp"
 #include "vae/design.hpp"
 #include "vae/train.hpp"
 
@@ -16,33 +17,17 @@ struct Arguments {
 };
 
 void check(const Arguments& args, cli::Given& given) {
-    if (given("from")) given.refuse({"latent", "hidden", "likelihood", "variance"}, "with --from");
-    if (args.design.likelihood == vae::Family::bernoulli)
-        given.refuse({"variance"}, "to a bernoulli likelihood");
     if (args.train.validation == 0) given.refuse({"patience"}, "with --validation 0");
     if (args.train.beta == 0) given.refuse({"warm-up"}, "with --beta 0");
-    if (args.train.precision == Precision::bfloat16 && !has_bfloat16()) {
-        given.refuse({"precision"}, "as bfloat16, which this processor lacks; use auto");
-    }
+    check_network_options(given, args.design, args.train.precision);
 }
 
 cli::Tool declare(Arguments& args) {
-    return cli::Tool("vae-train", "train a variational autoencoder and embed the rows")
+    return with_network_options(
+               cli::Tool("vae-train", "train a variational autoencoder and embed the rows"),
+               args.design, args.train.precision)
         .input(args.input)
         .output(store::Content::binary)
-        .option("latent J", args.design.latent,
-                "number of latent units; by default 10, or the number of columns if that is less",
-                cli::between(1, 1e5))
-        .option("hidden N,N,...", args.design.hidden,
-                "widths of the encoder's hidden layers, which the decoder mirrors; by default "
-                "512,256, and down to 128,64 for a few rows",
-                cli::between(1, 1e6))
-        .option("likelihood", args.design.likelihood,
-                "the model of a row given its code; by default bernoulli for pixels and for 0/1 "
-                "data, else gaussian")
-        .option("variance", args.design.variance,
-                "for gaussian, learn one variance for each column (the default), or let the "
-                "decoder predict them for each row")
         .option("epochs N", args.train.epochs,
                 "most passes over the rows; by default enough for 5,000 to 15,000 steps, and at "
                 "least 5",
@@ -54,7 +39,9 @@ cli::Tool declare(Arguments& args) {
                 "Adam's highest learning rate; by default 1 over the widest hidden layer, from "
                 "0.001 to 0.004",
                 cli::above(0))
-        .option("beta X", args.train.beta, "weight of the KL term; 1 gives the ELBO",
+        .option("beta X", args.train.beta,
+                "weight of the KL term; 1 gives the ELBO, and 0 a plain autoencoder, which decodes "
+                "the mean and draws no noise",
                 cli::at_least(0))
         .option("warm-up EPOCHS", args.train.warm_up,
                 "epochs over which that weight rises from 0; by default a fiftieth of `--epochs`",
@@ -65,9 +52,6 @@ cli::Tool declare(Arguments& args) {
                 "stop after this many epochs without a better validation loss; by default 3,000 "
                 "steps' worth, and at least 5",
                 cli::at_least(1))
-        .option("precision", args.train.precision,
-                "what matrix products are rounded to in training; by default bfloat16 where the "
-                "processor has it (AVX512-BF16)")
         .file("from MODEL", args.from,
               "continue training the VAE in this file, with its scaling and likelihood")
         .flag("model-only", args.results.model_only, "write nothing per row")
@@ -91,25 +75,7 @@ cli::Tool declare(Arguments& args) {
             "less than its own noise is idle, and is set to the prior, so that its column of the "
             "embedding is exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows "
             "the KL of each unit.")
-        .paragraph("# Likelihoods")
-        .paragraph(
-            "`bernoulli`: Cross-entropy on values from 0 to 1; pixels from 0 to 255 are divided by "
-            "255. Other values are refused. On grey levels this is not a density, so the ELBO "
-            "cannot be compared with a Gaussian one.")
-        .paragraph(
-            "`gaussian`: Each column is standardised, so units do not matter; pixels share one "
-            "scale. The noise variance is learnt, and is at least a thousandth of the column's "
-            "variance and at least what rounding adds. The ELBO is given in the data's own units.")
-        .paragraph(
-            "`auto`: Takes bernoulli if all values are 0 or 1, or if they are pixels. Pixels lie "
-            "in [0, 1] or [0, 255]. Rows with an image shape are pixels if they reach half of that "
-            "range. Other tables need 64 columns, a quarter of which reach 90% of it; whole "
-            "numbers if the range is 255; and to be stored as bytes or have a fifth of their "
-            "values at its ends. Each run prints its choice.")
-        .paragraph(
-            "A value that lies beyond the middle 98% of its column's distinct values by more than "
-            "ten times their range is drawn in to that fence for training and embedding. The row's "
-            "`elbo` uses the true value.")
+        .section(cli::likelihood_manual())
         .reads(
             "A table in any format that latent-import(1) reads, by its default rules. Of a "
             "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "
@@ -129,7 +95,7 @@ cli::Tool declare(Arguments& args) {
             "Train a given network on all rows, and later train it further.")
         .reference("D. P. Kingma and M. Welling, Auto-encoding variational Bayes, ICLR 2014.")
         .reference("D. P. Kingma and J. Ba, Adam: a method for stochastic optimization, ICLR 2015.")
-        .see_also({"gmm-fit", "latent-apply", "latent-info", "latent-sample"});
+        .see_also({"gmm-fit", "latent-apply", "latent-info", "latent-sample", "vade-cluster"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
@@ -138,7 +104,7 @@ void run(Arguments& args, const cli::Context& context) {
     Table table = input.table();
     std::optional<vae::Model> model;
     if (!args.from.empty()) {
-        model = vae::Model::load(chain::stage_to_continue(earlier, input, "vae"));
+        model = vae::Model::load(chain::stage_to_continue(earlier, input, {"vae"}));
         table = within(input.name, [&] { return match_columns(table, model->schema); });
     }
     context.announce(input, table.schema);

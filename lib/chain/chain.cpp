@@ -7,6 +7,7 @@ std::unique_ptr<Stage> load_stage(const Record& record) {
     const std::string& kind = record.text("kind");
     if (kind == "gmm") return load_gmm_stage(record);
     if (kind == "vae") return load_vae_stage(record);
+    if (kind == "vade") return load_vade_stage(record);
     throw Error("a stage of kind {} is not known to this version", in_quotes(kind));
 }
 

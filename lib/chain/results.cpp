@@ -58,12 +58,12 @@ std::span<const Record> remaining_stages(const store::Document& model,
 }
 
 const Record& stage_to_continue(const store::Document& model, const store::Document& input,
-                                std::string_view kind) {
+                                const Strings& kinds) {
     Chain::of(model);  // refuses a model that cannot be used
     const Record& stage = remaining_stages(model, input).front();
-    if (stage.text("kind") != kind) {
+    if (!position(kinds, stage.text("kind"))) {
         throw Error("{}: the stage that would work on this input is a {}, not a {}", model.name,
-                    stage.text("kind"), kind);
+                    stage.text("kind"), join(kinds, " or a "));
     }
     return stage;
 }

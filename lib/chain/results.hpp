@@ -27,8 +27,8 @@ void write_fitted(const store::Output& output, const store::Document& input, con
 std::span<const Record> remaining_stages(const store::Document& model,
                                          const store::Document& input);
 
-/// The stage of `kind` in `model` from which a fit to `input` can continue.
+/// The stage, of one of `kinds`, in `model` from which a fit to `input` can continue.
 const Record& stage_to_continue(const store::Document& model, const store::Document& input,
-                                std::string_view kind);
+                                const Strings& kinds);
 
 }  // namespace latent::chain

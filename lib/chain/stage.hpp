@@ -40,5 +40,6 @@ public:
 
 std::unique_ptr<Stage> load_gmm_stage(const Record& record);
 std::unique_ptr<Stage> load_vae_stage(const Record& record);
+std::unique_ptr<Stage> load_vade_stage(const Record& record);
 
 }  // namespace latent::chain

@@ -1,4 +1,5 @@
-#include "chain/stage.hpp"
+#include "chain/clusters.hpp"
+#include "density/mixture_prior.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::chain {
@@ -17,7 +18,7 @@ public:
         const auto encoding = vae::encode(model_, block, true);
         results.embedding = rows_of(Array::of(encoding.mean.view()));
         results.embedding_logvar = rows_of(Array::of(encoding.log_variance.view()));
-        results.rows.add("elbo", rows_of(Array::of(encoding.elbo)));
+        results.rows.add("elbo", rows_of(Array::of(meet_prior(encoding, results))));
     }
 
     Array draw(const Draw& request, store::Document& /*results*/) const override {
@@ -38,14 +39,55 @@ public:
     }
 
 private:
+    /// Gives each row's ELBO, and sets whatever else the prior says about it.
+    virtual std::vector<double> meet_prior(const vae::Encoding& encoding,
+                                           store::Document& /*results*/) const {
+        std::vector<double> elbo(encoding.mean.rows());
+        for (Index i = 0; i < std::ssize(elbo); ++i) elbo[i] = encoding.elbo(i);
+        return elbo;
+    }
+
     vae::Model model_;
     std::string noise_purpose_;  // differs between the stages of a model
+};
+
+/// A VAE whose prior is a mixture.
+class VadeStage : public VaeStage {
+public:
+    explicit VadeStage(const Record& record)
+        : VaeStage(record),
+          mixture_(density::load_prior(record, VaeStage::embedding_width())),
+          prior_(mixture_) {}
+
+    Index clusters() const override { return mixture_.components(); }
+
+    Array draw(const Draw& request, store::Document& results) const override {
+        return draw_from(mixture_, request, results);
+    }
+
+private:
+    std::vector<double> meet_prior(const vae::Encoding& encoding,
+                                   store::Document& results) const override {
+        std::vector<double> elbo = encoding.reconstruction;
+        Matrix<float> shares(std::ssize(elbo), clusters());
+        prior_.log_joint({encoding.mean, encoding.log_variance}, shares);
+        for (Index i = 0; i < shares.rows(); ++i) elbo[i] += density::normalise(shares.row(i));
+        assign(Array::of(shares.view()).converted(Type::float64), results);
+        return elbo;
+    }
+
+    gmm::Mixture mixture_;
+    density::MixturePrior prior_;
 };
 
 }  // namespace
 
 std::unique_ptr<Stage> load_vae_stage(const Record& record) {
     return std::make_unique<VaeStage>(record);
+}
+
+std::unique_ptr<Stage> load_vade_stage(const Record& record) {
+    return std::make_unique<VadeStage>(record);
 }
 
 }  // namespace latent::chain

@@ -108,6 +108,11 @@ Tool& Tool::paragraph(std::string text) {
     return *this;
 }
 
+Tool& Tool::section(const Strings& texts) {
+    paragraphs.insert(paragraphs.end(), texts.begin(), texts.end());
+    return *this;
+}
+
 Tool& Tool::reads(std::string text) {
     input_notes.push_back(std::move(text));
     return *this;

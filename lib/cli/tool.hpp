@@ -89,6 +89,7 @@ struct Tool {
     Tool& check(std::function<void(Given&)> rule);
 
     Tool& paragraph(std::string text);
+    Tool& section(const Strings& texts);
     Tool& reads(std::string text);
     Tool& writes(std::string text);
     Tool& example(std::string command, std::string explanation);

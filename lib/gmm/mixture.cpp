@@ -1,6 +1,7 @@
 #include "gmm/mixture.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "math/linear_algebra.hpp"
 
@@ -42,6 +43,16 @@ Index Mixture::free_parameters() const {
     const Index d = dimensions();
     const Index each = has_matrices() ? d * (d + 1) / 2 : model == Covariance::diag ? d : 1;
     return k - 1 + k * d + (model == Covariance::tied ? each : k * each);
+}
+
+void Mixture::check() const {
+    for (Index k = 0; k < components(); ++k) {
+        if (weights[k] <= 0)
+            throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
+        root(k);
+    }
+    const double total = std::reduce(weights.begin(), weights.end());
+    if (std::abs(total - 1) > 1e-6) throw Error("the weights add up to {}, not to 1", total);
 }
 
 void Mixture::copy_component(Index k, const Mixture& source, Index from) {

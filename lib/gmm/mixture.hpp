@@ -45,6 +45,9 @@ struct Mixture {
 
     Index free_parameters() const;
 
+    /// Refuses a weight that is not positive and a singular covariance, naming the component.
+    void check() const;
+
     /// Component `k` becomes a copy of component `from` of `source`.
     void copy_component(Index k, const Mixture& source, Index from);
 

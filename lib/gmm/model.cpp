@@ -1,8 +1,5 @@
 #include "gmm/model.hpp"
 
-#include <cmath>
-#include <numeric>
-
 namespace latent::gmm {
 namespace {
 
@@ -57,15 +54,8 @@ Model Model::load(const Record& record) {
     record.array("means", {Record::any, schema.width()});
     const auto redundancy = Redundancy::load(record, schema.width());
     Model model{schema, redundancy, narrowed(Mixture::load(record), redundancy.free_columns())};
-    const auto& weights = model.mixture.weights;
     if (model.mixture.dimensions() == 0) throw Error("every column is derived");
-    for (Index k = 0; k < std::ssize(weights); ++k) {
-        if (weights[k] <= 0)
-            throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
-        model.mixture.root(k);
-    }
-    const double total = std::reduce(weights.begin(), weights.end());
-    if (std::abs(total - 1) > 1e-6) throw Error("the weights add up to {}, not to 1", total);
+    model.mixture.check();
     return model;
 }
 

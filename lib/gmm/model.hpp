@@ -13,7 +13,7 @@ struct Model {
 
     /// The means and covariances are saved for all columns.
     Record save() const;
-    /// Refuses a weight that is not positive and a singular covariance, naming the component.
+    /// Checks the mixture too.
     static Model load(const Record& record);
 };
 

@@ -28,6 +28,12 @@ public:
     /// `count` of the numbers 0, ..., population − 1, or all of them if there are fewer; ascending.
     std::vector<Index> subset(Index population, Index count);
 
+    // With these, the standard library's distributions can draw from it.
+    using result_type = std::uint64_t;
+    static constexpr result_type min() { return 0; }
+    static constexpr result_type max() { return ~result_type{0}; }
+    result_type operator()() { return bits(); }
+
 private:
     std::uint64_t bits();
 

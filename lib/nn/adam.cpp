@@ -21,8 +21,8 @@ constexpr double second_decay = Adam::second_decay;
 
 /// m ← β₁·m + (1 − β₁)·g,  v ← β₂·v + (1 − β₂)·g²,  w ← w − rate · m / √(v + ε²)
 /// The root is the processor's estimate, good to three digits: more than a step size needs.
-void adam_kernel(const MatrixView<const float> gradient, float clip, float rate, Index stride,
-                 float* weights, float* first, float* second) {
+void adam_kernel(const MatrixView<const float> gradient, float clip, float rate, float epsilon,
+                 Index stride, float* weights, float* first, float* second) {
     const auto first_gain = splat(static_cast<float>((1 - first_decay) * clip));
     const auto second_gain = splat(static_cast<float>((1 - second_decay) * clip * clip));
     for (Index row = 0; row < gradient.rows; ++row) {
@@ -32,7 +32,8 @@ void adam_kernel(const MatrixView<const float> gradient, float clip, float rate,
             const auto m = hn::MulAdd(g, first_gain, load(first + at) * splat<float>(first_decay));
             const auto v =
                 hn::MulAdd(g * second_gain, g, load(second + at) * splat<float>(second_decay));
-            const auto pace = splat(rate) * hn::ApproximateReciprocalSqrt(v + splat(1e-16F));
+            const auto pace =
+                splat(rate) * hn::ApproximateReciprocalSqrt(v + splat(epsilon * epsilon));
             store(m, first + at);
             store(v, second + at);
             store(hn::NegMulAdd(m, pace, load(weights + at)), weights + at);
@@ -63,7 +64,8 @@ std::span<float> Adam::moment(Index which) {
     return std::span(moments_).subspan(stagger + which * std::ssize(moments_) / 2, size_);
 }
 
-bool Adam::step(Parameters& parameters, const Gradient& gradient, double learning_rate) {
+bool Adam::step(Parameters& parameters, const Gradient& gradient, double learning_rate,
+                double epsilon) {
     const double norm = gradient.vector_norm();
     if (!std::isfinite(norm)) return false;
     if (usual_norm_ == 0) usual_norm_ = norm;
@@ -82,7 +84,8 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
     const auto update = [=](const Slot& slot, MatrixView<const float> tile, Index row,
                             Index column) {
         const Index at = slot.offset + row * slot.stride() + column;
-        kernel(tile, clip, rate, slot.stride(), weights + at, first + at, second + at);
+        kernel(tile, clip, rate, static_cast<float>(epsilon), slot.stride(), weights + at,
+               first + at, second + at);
     };
 
     for (const auto& product : gradient.products()) {

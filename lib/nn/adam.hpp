@@ -15,7 +15,8 @@ public:
     explicit Adam(const Parameters& parameters);
 
     /// False, with nothing changed, if the gradient is not finite.
-    [[nodiscard]] bool step(Parameters& parameters, const Gradient& gradient, double learning_rate);
+    [[nodiscard]] bool step(Parameters& parameters, const Gradient& gradient, double learning_rate,
+                            double epsilon = 1e-8);
 
     Record save() const;
     void restore(const Record& state);

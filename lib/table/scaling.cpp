@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "table/counts.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "table/scaling.cpp"
 #include <hwy/foreach_target.h>
@@ -34,11 +36,18 @@ HWY_NOINLINE void scale_row(const T* HWY_RESTRICT from, const Scaling& scaling,
 void scale_rows(const Scaling& scaling, const Array& block, Index first, MatrixView<float> out,
                 bool fenced) {
     thread_local std::vector<double> factors;
+    thread_local std::vector<float> logarithms;
     factors.resize(out.columns);
+    logarithms.resize(out.columns);
     for (Index j = 0; j < out.columns; ++j) factors[j] = 1 / scaling.scale[j];
     block.visit_numbers([&](auto values) {
         for (Index i = 0; i < out.rows; ++i) {
-            scale_row(&values(first + i, 0), scaling, factors.data(), fenced, &out(i, 0));
+            if (scaling.typical_total > 0) {
+                log_normalise(values.row(first + i), scaling.typical_total, logarithms.data());
+                scale_row(logarithms.data(), scaling, factors.data(), fenced, &out(i, 0));
+            } else {
+                scale_row(&values(first + i, 0), scaling, factors.data(), fenced, &out(i, 0));
+            }
         }
     });
 }
@@ -65,16 +74,19 @@ void Scaling::undo(MatrixView<const float> scaled, MatrixView<double> out) const
 }
 
 Record Scaling::save() const {
-    return {{},
-            {{"centre", Array::of(centre)},
-             {"scale", Array::of(scale)},
-             {"lower", Array::of(lower)},
-             {"upper", Array::of(upper)}}};
+    Record record{{},
+                  {{"centre", Array::of(centre)},
+                   {"scale", Array::of(scale)},
+                   {"lower", Array::of(lower)},
+                   {"upper", Array::of(upper)}}};
+    if (typical_total > 0) record.values["typical_total"] = typical_total;
+    return record;
 }
 
 Scaling Scaling::load(const Record& record, Index width) {
     return {record.numbers("centre", {width}), record.numbers("scale", {width}),
-            record.numbers("lower", {width}), record.numbers("upper", {width})};
+            record.numbers("lower", {width}), record.numbers("upper", {width}),
+            record.values.contains("typical_total") ? record.number("typical_total") : 0};
 }
 
 Scaling standardising(const RowSource& source, const Summary& summary, bool common_scale) {

@@ -14,6 +14,8 @@ struct Scaling {
     /// training nor sets the unit.
     std::vector<double> lower;
     std::vector<double> upper;
+    /// If positive, the values are counts, and go through log_normalise() before all else.
+    double typical_total = 0;
 
     /// Scales `out.rows` rows of `block`, from row `first` on.
     void apply(const Array& block, Index first, MatrixView<float> out, bool fenced = true) const;

@@ -5,6 +5,7 @@
 
 #include "vae/bernoulli.hpp"
 #include "vae/gaussian.hpp"
+#include "vae/negative_binomial.hpp"
 
 namespace latent::vae {
 namespace {
@@ -49,6 +50,16 @@ std::vector<double> noise_floor(const Summary& summary, const Scaling& scaling) 
     return floor;
 }
 
+/// The encoder sees the logarithms of counts per typical row. They share one scale, or the rarest
+/// columns, which are mostly noise, would weigh as much as the others.
+Scaling count_scaling(const Table& table, const Summary& summary) {
+    const double total = measure_depth(summary).typical_total;
+    const Table logarithms{log_normalised(table.values, total), table.schema};
+    Scaling scaling = standardising(*logarithms.values, summarise(logarithms), true);
+    scaling.typical_total = total;
+    return scaling;
+}
+
 /// The first layer has about 8·√N units: enough for the rows, too few to learn them by heart.
 std::vector<Index> default_hidden(Index rows) {
     const auto wanted = static_cast<std::size_t>(8 * std::sqrt(rows));
@@ -68,23 +79,32 @@ Model design_model(const Table& table, DesignOptions& options, Index seed, Progr
     }
     const auto white = white_level(table, summary);
     const bool binary = is_binary(summary);
-    if (!options.likelihood) {
-        options.likelihood = white || binary ? Family::bernoulli : Family::gaussian;
-        progress.note(fmt::format("the values are {}, so the likelihood is {}",
-                                  binary  ? "all 0 or 1"
-                                  : white ? fmt::format("pixels from 0 to {}", *white)
-                                          : "not pixels",
-                                  name_of(*options.likelihood)));
-    }
+    const bool image = !table.schema.image_shape.empty();
+    const auto choose = [&](bool applies, std::string_view values, Family family) {
+        if (options.likelihood || !applies) return;
+        options.likelihood = family;
+        progress.note(
+            fmt::format("the values are {}, so the likelihood is {}", values, name_of(family)));
+    };
+    choose(binary, "all 0 or 1", Family::bernoulli);
+    choose(white.has_value(), fmt::format("pixels from 0 to {}", white.value_or(1)),
+           Family::bernoulli);
+    choose(!image && are_counts(summary), "counts", Family::nb);
+    choose(true, "neither counts nor pixels from 0 to 1 or 255", Family::gaussian);
 
-    const bool one_unit = white || binary || !table.schema.image_shape.empty();
-    const Scaling scaling = standardising(*table.values, summary, one_unit);
+    const Family family = options.likelihood.value();
+    if (family != Family::gaussian && options.variance) {
+        throw UsageError("--variance cannot apply to the likelihood {}; add --likelihood gaussian",
+                         name_of(family));
+    }
+    const Scaling scaling = family == Family::nb
+                                ? count_scaling(table, summary)
+                                : standardising(*table.values, summary, white || binary || image);
     std::unique_ptr<Likelihood> likelihood;
-    if (options.likelihood == Family::bernoulli) {
-        if (options.variance)
-            throw UsageError(
-                "--variance cannot apply to a bernoulli likelihood; add --likelihood gaussian");
+    if (family == Family::bernoulli) {
         likelihood = bernoulli(unit_interval(width, white.value_or(1)), binary);
+    } else if (family == Family::nb) {
+        likelihood = negative_binomial(width, measure_depth(summary));
     } else {
         options.variance = options.variance.value_or(Variance::column);
         likelihood = gaussian(scaling, *options.variance, noise_floor(summary, scaling));

@@ -33,15 +33,14 @@ Index fingerprint(std::span<float> values) {
     return static_cast<Index>(XXH64(values.data(), values.size_bytes(), 0));
 }
 
-void add_elbo(const Model& model, MatrixView<const float> target, Workspace& workspace,
-              std::span<double> elbo) {
+void reconstruct(const Model& model, MatrixView<const float> target, Workspace& workspace,
+                 std::span<double> out) {
     const Codes& codes = workspace.codes;
     const double log_jacobian = model.likelihood->log_jacobian();
     workspace.draws = codes.sample;
     for (Index i = 0; i < target.rows; ++i) {
-        elbo[i] = log_jacobian;
+        out[i] = log_jacobian;
         for (Index j = 0; j < codes.mean.columns(); ++j) {
-            elbo[i] -= standard_kl(codes.mean(i, j), codes.log_variance(i, j));
             workspace.draws(i, j) = 2 * codes.mean(i, j) - codes.sample(i, j);
         }
     }
@@ -50,17 +49,24 @@ void add_elbo(const Model& model, MatrixView<const float> target, Workspace& wor
         const auto output =
             model.decoder.forward(model.parameters, draws, workspace.decoder, Precision::float32);
         model.likelihood->evaluate(model.parameters, output, target, losses, 0, {});
-        for (Index i = 0; i < target.rows; ++i) elbo[i] -= losses[i] / 2;
+        for (Index i = 0; i < target.rows; ++i) out[i] -= losses[i] / 2;
     }
 }
 
 }  // namespace
 
-Encoding encode(const Model& model, const Array& rows, bool with_elbo) {
+double Encoding::elbo(Index row) const {
+    double total = reconstruction[row];
+    for (Index j = 0; j < mean.columns(); ++j)
+        total -= standard_kl(mean(row, j), log_variance(row, j));
+    return total;
+}
+
+Encoding encode(const Model& model, const Array& rows, bool with_reconstruction) {
     const Index units = model.posterior.units();
     Encoding result{{rows.rows(), units},
                     {rows.rows(), units},
-                    std::vector<double>(with_elbo ? rows.rows() : 0)};
+                    std::vector<double>(with_reconstruction ? rows.rows() : 0)};
     for_each_chunk(rows.rows(), [&](Index first, Index count, Workspace& workspace) {
         const auto values = workspace.rows.reshape(count, rows.columns());
         model.input_scaling.apply(rows, first, values);
@@ -74,9 +80,9 @@ Encoding encode(const Model& model, const Array& rows, bool with_elbo) {
         }
         std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
         std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));
-        if (!with_elbo) return;
+        if (!with_reconstruction) return;
         model.likelihood->scaling.apply(rows, first, values, false);
-        add_elbo(model, values, workspace, std::span(result.elbo).subspan(first));
+        reconstruct(model, values, workspace, std::span(result.reconstruction).subspan(first));
     });
     return result;
 }

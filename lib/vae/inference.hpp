@@ -8,14 +8,18 @@
 namespace latent::vae {
 
 struct Encoding {
+    /// A row's ELBO against the prior N(0, I).
+    double elbo(Index row) const;
+
     Matrix<float> mean;          ///< [N×J]
     Matrix<float> log_variance;  ///< [N×J]
-    std::vector<double> elbo;    ///< [N], in the data's own units; empty unless asked for
+    /// E log p(x|z) [N], in the data's own units; empty unless asked for.
+    std::vector<double> reconstruction;
 };
 
-/// The ELBO is taken against N(0, I), from one pair of opposite draws of z. The draws are keyed on
+/// The expectation is taken from one pair of opposite draws of z. The draws are keyed on
 /// the row's values, so that they differ between rows and yet not with a row's position.
-Encoding encode(const Model& model, const Array& rows, bool with_elbo);
+Encoding encode(const Model& model, const Array& rows, bool with_reconstruction);
 
 /// Where the noise of decoded rows comes from: row i uses Random(seed, purpose, 0, first + i).
 struct Noise {

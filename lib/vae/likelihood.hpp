@@ -8,9 +8,9 @@
 
 namespace latent::vae {
 
-enum class Family { bernoulli, gaussian };
+enum class Family { bernoulli, gaussian, nb };
 inline Strings names(Family /*tag*/) {
-    return {"bernoulli", "gaussian"};
+    return {"bernoulli", "gaussian", "nb"};
 }
 
 /// Where a Gaussian's variance comes from: one learnt for each column, or the decoder.

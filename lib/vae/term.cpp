@@ -10,13 +10,15 @@ namespace {
 
 class Reconstruction : public Term {
 public:
+    explicit Reconstruction(Matrix<float> Codes::*z) : z_(z) {}
+
     std::string name() const override { return "reconstruction"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
         const Model& model = step.model;
         const Likelihood& likelihood = *model.likelihood;
         const auto target = step.batches[0].target;
-        const auto sample = step.codes.sample.view().row_range(0, target.rows);
+        const auto sample = (step.codes.*z_).view().row_range(0, target.rows);
         const auto output =
             model.decoder.forward(model.parameters, sample, activations_, step.precision);
         const auto gradient = output_gradient_.reshape(target.rows, likelihood.gradients());
@@ -33,11 +35,12 @@ public:
         model.decoder.backward(model.parameters, activations_,
                                gradient.column_range(0, likelihood.outputs()), *step.gradient,
                                sample_gradient_);
-        const auto total = step.code_gradients->sample.values();
+        const auto total = (step.code_gradients->*z_).values();
         std::ranges::transform(sample_gradient_.values(), total, total.begin(), std::plus());
     }
 
 private:
+    Matrix<float> Codes::*z_;
     nn::Activations activations_;
     nn::AlignedMatrix output_gradient_;
     Matrix<float> sample_gradient_;
@@ -65,8 +68,8 @@ public:
 
 }  // namespace
 
-std::shared_ptr<Term> reconstruction_term() {
-    return std::make_shared<Reconstruction>();
+std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z) {
+    return std::make_shared<Reconstruction>(z);
 }
 
 std::shared_ptr<Term> standard_prior_term() {

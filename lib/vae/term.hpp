@@ -35,7 +35,7 @@ public:
     /// their sum.
     virtual void evaluate(const Step& step, float weight, std::span<float> losses) = 0;
 
-    virtual void begin_epoch(const Model& /*model*/, Index /*epoch*/) {}
+    virtual void begin_epoch(Model& /*model*/, Index /*epoch*/) {}
     virtual Record save() const { return {}; }
     virtual void restore(const Record& /*state*/) {}
 };
@@ -46,8 +46,8 @@ struct WeightedTerm {
     double warm_up = 0;  ///< epochs over which the weight rises from zero
 };
 
-/// −log p(x|z), summed over the columns.
-std::shared_ptr<Term> reconstruction_term();
+/// −log p(x|z), summed over the columns. A plain autoencoder takes z from `&Codes::mean`.
+std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample);
 
 /// KL(q(z|x) ‖ N(0, I)).
 std::shared_ptr<Term> standard_prior_term();

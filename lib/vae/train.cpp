@@ -9,29 +9,24 @@
 namespace latent::vae {
 namespace {
 
+Index held_out(Index rows, double validation) {
+    return std::min(static_cast<Index>(std::ceil(validation * static_cast<double>(rows) - 1e-9)),
+                    rows - 1);
+}
+
 Split split_rows(Index rows, double validation, Index seed) {
     auto order = first_indices(rows);
     Random(seed, "validation").shuffle(order);
-    const Index held = std::min(
-        static_cast<Index>(std::ceil(validation * static_cast<double>(rows) - 1e-9)), rows - 1);
+    const Index held = held_out(rows, validation);
     return {{order.begin() + held, order.end()}, {order.begin(), order.begin() + held}};
 }
 
-/// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight at
-/// the same pace, so a wide layer gets a lower rate.
-void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture) {
-    const auto widest = static_cast<double>(std::ranges::max(architecture.hidden));
-    options.learning_rate = options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, 4e-3));
-    options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
-    const Index steps = divide_up(rows, *options.batch_size);
-    const auto epochs_for = [&](Index wanted) { return divide_up(wanted, steps); };
-    options.epochs = options.epochs.value_or(
-        std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
-    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
-    if (options.validation > 0)
-        options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
-    options.precision =
-        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+/// A plain autoencoder learns no variances. They are set to be next to nothing, as its codes are
+/// exact, yet within reach of later training.
+void make_sharp(Model& model) {
+    const Index units = model.posterior.units();
+    fill(model.parameters[model.encoder.last().weights].column_range(units, units), 0);
+    fill(model.parameters[model.encoder.last().bias].column_range(units, units), -10);
 }
 
 std::string describe_plan(const Model& model, const TrainOptions& options, const Split& split) {
@@ -49,22 +44,46 @@ std::string describe_plan(const Model& model, const TrainOptions& options, const
 
 }  // namespace
 
-Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
-    for_each_block(*data, [&](Index first, const Array& block) {
+void check_rows(const Model& model, const RowSource& data) {
+    for_each_block(data, [&](Index first, const Array& block) {
         require_finite(block, first, model.schema);
         model.likelihood->check(block, first, model.schema);
     });
+}
+
+// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight at
+// the same pace, so a wide layer gets a lower rate.
+void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture) {
+    rows -= held_out(rows, options.validation);
+    const auto widest = static_cast<double>(std::ranges::max(architecture.hidden));
+    options.learning_rate = options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, 4e-3));
+    options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
+    const Index steps = divide_up(rows, *options.batch_size);
+    const auto epochs_for = [&](Index wanted) { return divide_up(wanted, steps); };
+    options.epochs = options.epochs.value_or(
+        std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
+    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
+    if (options.validation > 0)
+        options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
+    options.precision =
+        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+}
+
+Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
+    check_rows(model, *data);
     const Split split = split_rows(data->rows(), options.validation, options.seed);
-    choose_schedule(options, std::ssize(split.training), model.architecture);
+    choose_schedule(options, data->rows(), model.architecture);
     progress.note(describe_plan(model, options, split));
 
-    const Phase phase{.name = "training",
-                      .terms = {{reconstruction_term()},
-                                {standard_prior_term(), options.beta, options.warm_up.value()}},
-                      .epochs = options.epochs.value(),
-                      .batch_size = options.batch_size.value(),
-                      .learning_rate = options.learning_rate.value(),
-                      .patience = options.patience.value_or(0)};
+    const Phase phase{
+        .name = "training",
+        .terms = {{reconstruction_term(options.beta == 0 ? &Codes::mean : &Codes::sample)},
+                  {standard_prior_term(), options.beta, options.warm_up.value()}},
+        .epochs = options.epochs.value(),
+        .batch_size = options.batch_size.value(),
+        .learning_rate = options.learning_rate.value(),
+        .patience = options.patience.value_or(0)};
+    if (options.beta == 0) make_sharp(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     while (!trainer.done()) trainer.step();
     const Units units = retire_idle_units(model, *data);

@@ -20,6 +20,12 @@ struct TrainOptions {
     Index seed = 0;
 };
 
+/// Refuses rows that the model cannot take.
+void check_rows(const Model& model, const RowSource& data);
+
+/// Sets what is not set, for a table of that many rows.
+void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture);
+
 /// Trains `model` against the prior N(0, I), and gives it as a stage, with its settings and trace.
 /// The choices made are stored in `options`.
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress);

@@ -5,15 +5,11 @@
 #include <numeric>
 
 namespace latent::vae {
-namespace {
 
-/// The share of the full learning rate at `step` of `steps`.
-double schedule(double step, double steps) {
+double cosine_schedule(double step, double steps) {
     const double rise = std::min(1.0, (step + 1) / std::min(100.0, steps / 10));
     return rise * (1 + std::cos(std::numbers::pi * step / steps)) / 2;
 }
-
-}  // namespace
 
 Trainer::Trainer(Model& model, Rows data, Split split, Recipe recipe, Precision precision,
                  Index seed, Progress& progress)
@@ -47,7 +43,7 @@ void Trainer::step() {
 void Trainer::shuffle() {
     order_ = split_.training;
     Random(seed_, "order", step_ - batch_).shuffle(order_);
-    status_ = fmt::format("epoch {} of {}", epoch_ + 1, phase().epochs);
+    status_ = fmt::format("{}, epoch {} of {}", phase().name, epoch_ + 1, phase().epochs);
 }
 
 void Trainer::prepare_batches(std::span<const Index> rows, Index step) {
@@ -75,9 +71,10 @@ void Trainer::learn(std::span<const Index> rows) {
     const auto total = [](std::span<const float> values) {
         return std::accumulate(values.begin(), values.end(), 0.0);
     };
-    const double rate =
-        phase().learning_rate * schedule(step, static_cast<double>(phase().epochs) * per_epoch);
-    if (!std::isfinite(total(losses.values())) || !adam_.step(model_.parameters, gradient_, rate))
+    const double rate = phase().learning_rate *
+                        phase().schedule(step, static_cast<double>(phase().epochs) * per_epoch);
+    if (!std::isfinite(total(losses.values())) ||
+        !adam_.step(model_.parameters, gradient_, rate, phase().epsilon))
         diverge();
     for (Index t = 0; t < losses.rows(); ++t) epoch_sums_[t] += total(losses.row(t));
     if (step == 0) first_loss_ = total(losses.row(0)) / static_cast<double>(losses.columns());
@@ -155,7 +152,7 @@ void Trainer::extend_trace(const std::string& name, double value) {
 }
 
 void Trainer::diverge() const {
-    throw Error("training diverged in {}; lower --learning-rate, which is {}", status_,
+    throw Error("training diverged ({}); lower --learning-rate, which is {}", status_,
                 phase().learning_rate);
 }
 

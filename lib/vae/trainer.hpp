@@ -16,7 +16,13 @@ struct Feed {
         choose;
 };
 
-/// Epochs with one loss. The learning rate rises briefly, then falls to zero along half a cosine.
+/// The share of the full learning rate at `step` of a phase, which has `steps`.
+using Schedule = std::function<double(double step, double steps)>;
+
+/// Rises briefly, then falls to zero along half a cosine.
+double cosine_schedule(double step, double steps);
+
+/// Epochs with one loss.
 struct Phase {
     std::string name;
     std::vector<WeightedTerm> terms;
@@ -25,8 +31,10 @@ struct Phase {
     double learning_rate;
     /// With validation rows, the phase ends after this many epochs without a better validation
     /// loss, and goes back to the best one.
-    Index patience;
+    Index patience = 0;
     std::vector<Feed> feeds{};
+    Schedule schedule = cosine_schedule;
+    double epsilon = 1e-8;  ///< Adam's
 };
 
 using Recipe = std::vector<Phase>;

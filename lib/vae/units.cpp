@@ -56,7 +56,7 @@ Units retire_idle_units(Model& model, const RowSource& data) {
     const Encoding after = encode(model, sample, true);
     const auto size = static_cast<double>(sample.rows());
     for (Index i = 0; i < sample.rows(); ++i) {
-        units.elbo += after.elbo[i] / size;
+        units.elbo += after.elbo(i) / size;
         for (Index unit = 0; unit < count; ++unit)
             units.kl[unit] += standard_kl(after.mean(i, unit), after.log_variance(i, unit)) / size;
     }

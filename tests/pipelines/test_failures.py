@@ -16,13 +16,14 @@ READERS = [
     "latent-import",
     "gmm-fit -k 1",
     "vae-train",
+    "vade-cluster -k 1",
     "latent-info",
     "latent-score",
     "latent-export",
     "latent-apply -m model.h5",
     "latent-sample -m",
 ]
-FITTERS = ["gmm-fit -k 2", "vae-train", "latent-apply -m model.h5"]
+FITTERS = ["gmm-fit -k 2", "vae-train", "vade-cluster -k 2", "latent-apply -m model.h5"]
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +82,7 @@ def test_inputs_that_lack_what_the_tool_needs():
     refused(f"gmm-fit -k 1 {save(np.ones((5, 2)))}", "every column is constant")
     refused("vae-train x.npy", "every column is constant")
     refused("gmm-fit -k 2 model.h5", "neither data nor an embedding")
+    refused("vade-cluster -k 151 iris.csv -o old", "151 clusters", "150 rows")
     refused("latent-sample -m iris.csv", "holds no model")
     refused("latent-score model.h5", '"label"', "--truth")
     refused("vae-train --from model.h5 faithful.csv", "is a gmm, not a vae")

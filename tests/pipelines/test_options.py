@@ -36,6 +36,25 @@ EFFECTS = {
     "vae-train --epochs 200 iris.csv": ["--patience 1"],
     "vae-train bits.npy --epochs 2": ["--likelihood gaussian"],
     "vae-train iris.csv": ["--epochs 1"],
+    "vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv": [
+        "--recipe paper",
+        "--restarts 6",
+        "--latent 2",
+        "--hidden 9",
+        "--batch-size 50",
+        "--learning-rate 0.001",
+        "--start-weight 0",
+        "--neighbour-weight 0",
+        "--variance row",
+        "--seed 1",
+        "--probabilities",
+        "--model-only",
+    ],
+    "vade-cluster -k 2 --pretrain-epochs 1 --epochs 1 images.npy": [
+        "--no-image-prior",
+        "--likelihood gaussian",
+    ],
+    "vade-cluster -k 2 --epochs 1 iris.csv": ["--pretrain-epochs 1", "--from vae.h5"],
     "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct"],
     "latent-sample -m model.h5": ["--rows 3", "--cluster 1", "--no-noise", "--seed 1"],
     "latent-synth blobs": [
@@ -69,6 +88,7 @@ def models():
         "gmm-fit -k 2 iris.csv -o gmm.h5"
     )
     np.save("bits.npy", np.eye(20))
+    np.save("images.npy", np.random.default_rng(0).random((20, 8, 8)))
 
 
 @pytest.mark.parametrize("command", EFFECTS)
@@ -100,6 +120,11 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("vae-train bits.npy", "--variance row"),
         ("vae-train --validation 0 iris.csv", "--patience 3"),
         ("vae-train --beta 0 iris.csv", "--warm-up 3"),
+        ("vae-train --likelihood nb bits.npy", "--variance row"),
+        ("vade-cluster -k 2 --from vae.h5 iris.csv", "--pretrain-epochs 3"),
+        ("vade-cluster -k 2 --from vae.h5 iris.csv", "--hidden 3"),
+        ("vade-cluster -k 2 --recipe paper iris.csv", "--neighbour-weight 3"),
+        ("vade-cluster -k 2 iris.csv", "--no-image-prior"),
         ("latent-apply -m vae.h5 iris.csv", "--probabilities"),
         ("latent-sample -m vae.h5", "--cluster 0"),
         ("latent-sample -m gmm.h5", "--no-noise"),
@@ -111,6 +136,7 @@ def test_an_option_that_cannot_apply_is_an_error():
     refused("latent-import --separator tab bits.npy", "not text", status=2)
     refused("latent-sample -m gmm.h5 --cluster 2", "0 to 1", status=2)
     refused("gmm-fit iris.csv", "-k", status=2)
+    refused("vade-cluster --from vae.h5 iris.csv", "-k", status=2)
     refused("latent-apply -m -", "only one input", status=2)
 
 

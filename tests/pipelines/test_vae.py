@@ -93,7 +93,7 @@ def test_bernoulli_refuses_values_outside_its_range_but_not_rounding():
         (pixels()[:, :16], "gaussian"),
         (pixels() / 2550, "gaussian"),
         (random(0).random((200, 64)), "gaussian"),
-        (random(0).poisson(1, (200, 64)), "gaussian"),
+        (random(0).poisson(1, (200, 64)), "nb"),
     ],
 )
 def test_auto_chooses_bernoulli_for_pixels_and_bits_only(values, likelihood):
@@ -135,6 +135,13 @@ def test_training_can_be_continued():
     second = Result("vae-train --from first.h5 --epochs 30 iris.csv").stage
     assert second["trace/reconstruction"][0] < first["trace/reconstruction"][0] - 1
     assert_array_equal(second["input_scaling/scale"], first["input_scaling/scale"])
+
+
+def test_beta_0_is_a_plain_autoencoder():
+    x = save(random(0).normal(size=(300, 4)))  # noise, which a VAE would decline to encode
+    assert_allclose(Result(f"vae-train --beta 0 {x} | tee ae.h5")("embedding_logvar"), -9, atol=0.1)
+    error = Result(f"latent-apply -m ae.h5 --reconstruct {x}")("data") - np.load(x)
+    assert error.var() < 0.01
 
 
 def test_the_stored_arrays_give_the_embedding_as_the_manual_says():

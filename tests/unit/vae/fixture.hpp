@@ -19,8 +19,22 @@ inline std::vector<vae::DesignOptions> small_designs() {
     const std::vector<Index> hidden{7, 5};
     return {{3, hidden, vae::Family::bernoulli},
             {3, hidden, vae::Family::gaussian, vae::Variance::column},
-            {3, hidden, vae::Family::gaussian, vae::Variance::row}};
+            {3, hidden, vae::Family::gaussian, vae::Variance::row},
+            {3, hidden, vae::Family::nb}};
 }
+
+/// 19 columns that suit the design's likelihood.
+inline Table table_for(const vae::DesignOptions& design, Index rows) {
+    if (design.likelihood != vae::Family::nb) return squashed_table(rows, 19);
+    auto values = normal_matrix<double>(rows, 19, 0);
+    for (double& value : values.values()) value = std::floor(std::exp(value));
+    return table_from(values);
+}
+
+/// Shakes the parameters, which are that many `arrays`, and compares the gradient of each with a
+/// central difference. There are two batches of three rows.
+void check_gradient(vae::Model& model, const Table& table, std::span<const vae::WeightedTerm> terms,
+                    std::size_t arrays);
 
 inline vae::Model model_for(const Table& table, vae::DesignOptions design) {
     Progress silent;
@@ -34,7 +48,7 @@ public:
     explicit PairTerm(vae::Model& model) : offset_(model.parameters.add_vector("offset", 1)) {}
 
     std::string name() const override { return "pairs"; }
-    void begin_epoch(const vae::Model& /*model*/, Index /*epoch*/) override { factor_ *= 1.1; }
+    void begin_epoch(vae::Model& /*model*/, Index /*epoch*/) override { factor_ *= 1.1; }
     Record save() const override { return {{{"factor", factor_}}, {}}; }
     void restore(const Record& state) override { factor_ = state.number("factor"); }
 

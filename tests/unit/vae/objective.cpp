@@ -1,70 +1,35 @@
 #include "vae/objective.hpp"
 
-#include <numeric>
-#include <utility>
-
 #include "vae/fixture.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::test {
-namespace {
-
-/// Compares the gradient of every parameter with a central difference.
-void check_gradient(const vae::DesignOptions& design) {
-    const Table table = squashed_table(20, 19);
-    vae::Model model = model_for(table, design);
-    const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term()},
-                                               {vae::standard_prior_term()},
-                                               {std::make_shared<PairTerm>(model)}};
-    Random random(1, "jitter");
-    for (float& value : model.parameters.values())
-        value += static_cast<float>(0.25 * random.normal());
-
-    const std::vector<Index> rows{3, 8, 4};
-    const std::vector<Index> pairs{11, 0, 19};
-    const std::vector<vae::Request> requests{{table.values.get(), rows},
-                                             {table.values.get(), pairs}};
-    const std::vector weights{0.7F, 1.9F, 0.4F};
-    vae::Objective objective(model, 0);
-    const auto loss_at = [&](float& parameter, float shift) {
-        const float original = std::exchange(parameter, parameter + shift);
-        const auto& losses = objective.evaluate(requests, terms, {}, 5, nullptr);
-        parameter = original;
-        double total = 0;
-        for (Index t = 0; t < 3; ++t)
-            total += weights[t] * std::accumulate(losses.row(t).begin(), losses.row(t).end(), 0.0);
-        return total;
-    };
-
-    nn::Gradient gradient(model.parameters, Precision::float32);
-    objective.evaluate(requests, terms, weights, 5, &gradient);
-    const auto flat = gradient.flatten();
-    Index substantial = 0;
-    for (const nn::Slot& slot : gradient.filled()) {
-        for (Index i = 0; i < slot.rows * slot.columns; ++i) {
-            float& parameter = model.parameters[slot](i / slot.columns, i % slot.columns);
-            const double analytic = slot.in(flat)(i / slot.columns, i % slot.columns);
-            // A long step may cross a rectifier's kink, and a short one drowns in rounding.
-            double error = HUGE_VAL;
-            for (const float step : {1e-2F, 3e-3F, 1e-3F, 3e-4F}) {
-                if (error < 5e-3) break;
-                const double numeric =
-                    (loss_at(parameter, step) - loss_at(parameter, -step)) / (2 * step);
-                error = std::abs(numeric - analytic) / (1 + std::abs(analytic));
-            }
-            CHECK(error < 1e-2);
-            if (std::abs(analytic) > 0.05) ++substantial;
-        }
-    }
-    CHECK(gradient.filled().size() == (design.variance == vae::Variance::column ? 14 : 13));
-    CHECK(substantial > 100);
-}
-
-}  // namespace
 
 TEST_CASE("every gradient matches finite differences") {
-    on_each_instruction_set(
-        [] { with_threads(1, [] { std::ranges::for_each(small_designs(), check_gradient); }); });
+    on_each_instruction_set([] {
+        for (const auto& design : small_designs()) {
+            const Table table = table_for(design, 20);
+            vae::Model model = model_for(table, design);
+            const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term(), 0.7},
+                                                       {vae::standard_prior_term(), 1.9},
+                                                       {std::make_shared<PairTerm>(model), 0.4}};
+            const bool has_parameters =
+                design.variance == vae::Variance::column || design.likelihood == vae::Family::nb;
+            check_gradient(model, table, terms, has_parameters ? 14 : 13);
+        }
+    });
+}
+
+TEST_CASE("a plain autoencoder has a right gradient, and no noise") {
+    const Table table = squashed_table(20, 19);
+    vae::Model model = model_for(table, small_designs()[0]);
+    const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term(&vae::Codes::mean), 2}};
+    check_gradient(model, table, terms, 12);
+    const std::vector<Index> rows{1};
+    const std::vector<vae::Request> requests{{table.values.get(), rows}};
+    vae::Objective objective(model, 0);
+    const float first = objective.evaluate(requests, terms, {}, 0, nullptr)(0, 0);
+    CHECK(objective.evaluate(requests, terms, {}, 1, nullptr)(0, 0) == first);
 }
 
 TEST_CASE("the likelihoods match their formulas, also at extreme outputs") {
@@ -114,17 +79,17 @@ TEST_CASE("the ELBO of a model that ignores z is the density in the data's own u
             (std::log(2 * M_PI * variance) + std::pow(values(7, j) - column.mean, 2) / variance) /
             2;
     }
-    CHECK(vae::encode(model, table.values->all(), true).elbo[7] == doctest::Approx(expected));
+    CHECK(vae::encode(model, table.values->all(), true).elbo(7) == doctest::Approx(expected));
 }
 
 TEST_CASE("a saved model has the same parameters and gives the same answers") {
-    const Table table = squashed_table(30, 19);
     for (const auto& design : small_designs()) {
+        const Table table = table_for(design, 30);
         const vae::Model model = model_for(table, design);
         const vae::Model loaded = vae::Model::load(through_file(model.save()));
         CHECK(std::ranges::equal(loaded.parameters.values(), model.parameters.values()));
-        CHECK(vae::encode(loaded, table.values->all(), true).elbo ==
-              vae::encode(model, table.values->all(), true).elbo);
+        CHECK(vae::encode(loaded, table.values->all(), true).reconstruction ==
+              vae::encode(model, table.values->all(), true).reconstruction);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Runs the tools beside their peers, on the same work and threads; see share/doc/benchmarks.md."""
+"""Times the tools beside their peers, on the same work and threads; see share/doc/benchmarks.md."""
 
 import json
 import math
@@ -120,22 +120,6 @@ def training():
     training_step("128,128", 128, 5, 2.5)
 
 
-def quality():
-    print("\nFashion-MNIST, 70,000 images: vae-train | gmm-fit -k 10, at their defaults")
-    labels = " ".join(
-        f"--labels {FASHION}/{part}-labels-idx1-ubyte.gz" for part in ("train", "t10k")
-    )
-    shell(f"latent-import -q {FASHION}/{{train,t10k}}-images-idx3-ubyte.gz {labels} -o x.h5")
-    for seed in range(5):
-        start = time.perf_counter()
-        fit = f"vae-train -q --seed {seed} x.h5 | gmm-fit -q --seed {seed} -k 10"
-        scores = json.loads(shell(f"{fit} | latent-score -q --json"))
-        figures = ", ".join(
-            f"{key} {scores[key]:.3f}" for key in ("cluster_accuracy", "nmi", "ari")
-        )
-        print(f"  seed {seed}: {figures}; {time.perf_counter() - start:.0f} s", flush=True)
-
-
 def describe_machine():
     print(shell("grep -m 1 'model name' /proc/cpuinfo; gmm-fit --version"), end="")
     for name in ("scikit-learn", "armadillo", "pytorch"):
@@ -144,12 +128,12 @@ def describe_machine():
     print(f"{THREADS} threads; medians of {ROUNDS} rounds, and peak memory")
 
 
-BENCHMARKS = {"em": em, "training": training, "quality": quality}
+BENCHMARKS = {"em": em, "training": training}
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = THREADS
 describe_machine()
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    for name in sys.argv[2:] or BENCHMARKS:
+    for name in sys.argv[2:]:
         BENCHMARKS[name]()

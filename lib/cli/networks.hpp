@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/tool.hpp"
+#include "vae/design.hpp"
+
+/// The options that all tools with networks share.
+namespace latent::cli {
+
+/// Adds --latent, --hidden, --likelihood, --variance and --precision.
+Tool with_network_options(Tool tool, vae::DesignOptions& design,
+                          std::optional<Precision>& precision);
+
+void check_network_options(Given& given, const vae::DesignOptions& design,
+                           std::optional<Precision> precision);
+
+/// The section of the manual that explains --likelihood.
+Strings likelihood_manual();
+
+}  // namespace latent::cli

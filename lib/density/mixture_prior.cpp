@@ -1,0 +1,49 @@
+#include "density/mixture_prior.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace latent::density {
+
+float normalise(std::span<float> values) {
+    const float most = std::ranges::max(values);
+    float total = 0;
+    for (float& value : values) total += value = value - most < -60 ? 0 : std::exp(value - most);
+    for (float& value : values) value /= total;
+    return most + std::log(total);
+}
+
+MixturePrior::MixturePrior(const gmm::Mixture& diagonal)
+    : mean(diagonal.components(), diagonal.dimensions()), log_variance(mean) {
+    const auto logarithm = [](double value) { return static_cast<float>(std::log(value)); };
+    std::ranges::transform(diagonal.weights, std::back_inserter(log_weights), logarithm);
+    std::ranges::copy(diagonal.means.values(), mean.values().begin());
+    std::ranges::transform(diagonal.covariances.values(), log_variance.values().begin(), logarithm);
+}
+
+gmm::Mixture MixturePrior::mixture() const {
+    const auto exponential = [](double value) { return std::exp(value); };
+    gmm::Mixture result(gmm::Covariance::diag, mean.rows(), mean.columns());
+    std::ranges::transform(log_weights, result.weights.begin(), exponential);
+    const double total = std::reduce(result.weights.begin(), result.weights.end());
+    for (double& weight : result.weights) weight /= total;
+    std::ranges::copy(mean.values(), result.means.values().begin());
+    std::ranges::transform(log_variance.values(), result.covariances.values().begin(), exponential);
+    return result;
+}
+
+void MixturePrior::log_joint(const DiagonalGaussians& posteriors, MatrixView<float> out) const {
+    pairwise_kl(posteriors, components(), out);
+    for (Index n = 0; n < out.rows; ++n) {
+        for (Index c = 0; c < out.columns; ++c) out(n, c) = log_weights[c] - out(n, c);
+    }
+}
+
+gmm::Mixture load_prior(const Record& record, Index units) {
+    record.array("covariances", {Record::any, units});
+    gmm::Mixture mixture = gmm::Mixture::load(record);
+    mixture.check();
+    return mixture;
+}
+
+}  // namespace latent::density

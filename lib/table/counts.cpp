@@ -1,0 +1,64 @@
+#include "table/counts.hpp"
+
+namespace latent {
+namespace {
+
+class LogNormalisedRows : public RowSource {
+public:
+    LogNormalisedRows(const Rows& counts, double typical_total)
+        : RowSource(Type::float32, counts->shape()),
+          counts_(counts),
+          typical_total_(typical_total) {}
+
+    Array block(Index first, Index count) const override {
+        Array result(type(), {count, columns()});
+        counts_->block(first, count).visit_numbers([&](auto counts) {
+            for (Index i = 0; i < count; ++i)
+                log_normalise(counts.row(i), typical_total_, &result.matrix<float>()(i, 0));
+        });
+        return result;
+    }
+
+private:
+    Rows counts_;
+    double typical_total_;
+};
+
+}  // namespace
+
+bool are_counts(const Summary& summary) {
+    const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
+    Index varying = 0;
+    Index beyond_one = 0;  // unlike indicators
+    Index at_ceiling = 0;  // like grey levels, ratings and percentages
+    Index poisson_like = 0;
+    for (const ColumnSummary& column : summary.columns) {
+        if (!column.whole || column.minimum < 0) return false;
+        if (column.constant()) continue;
+        ++varying;
+        beyond_one += column.maximum > 1;
+        at_ceiling += column.maximum >= 0.9 * largest;
+        poisson_like += column.deviation * column.deviation >= 0.8 * column.mean &&
+                        column.maximum - column.mean > column.mean - column.minimum;
+    }
+    return varying >= 20 && 3 * beyond_one >= varying && 4 * at_ceiling < varying &&
+           4 * poisson_like >= 3 * varying;
+}
+
+Depth measure_depth(const Summary& summary) {
+    const auto rows = static_cast<double>(summary.sample.rows());
+    double mean = 0;
+    double square = 0;
+    for (Index i = 0; i < summary.sample.rows(); ++i) {
+        const double log_total = std::log(size_factor(summary.sample.row(i), 1));
+        mean += log_total / rows;
+        square += log_total * log_total / rows;
+    }
+    return {std::exp(mean), std::sqrt(std::max(square - mean * mean, 0.0))};
+}
+
+Rows log_normalised(const Rows& counts, double typical_total) {
+    return std::make_shared<LogNormalisedRows>(counts, typical_total);
+}
+
+}  // namespace latent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "density/mixture_prior.hpp"
+#include "vae/term.hpp"
+
+namespace latent::vade {
+
+/// A mixture prior among a model's parameters. They are logits and log-variances, so that no step
+/// can make them invalid.
+class Prior {
+public:
+    Prior(nn::Parameters& parameters, const gmm::Mixture& start);
+
+    Index components() const { return logits_.columns; }
+
+    /// Allocates nothing if `out` has been used for it before.
+    void read(const nn::Parameters& parameters, density::MixturePrior& out) const;
+    gmm::Mixture mixture(const nn::Parameters& parameters) const;
+
+    /// Adds gradients by the logits [1×K], the means and the log-variances [K×J].
+    void add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const;
+
+    /// Gives component `empty` one half of component `donor`, which is cut across its longest axis.
+    void split(nn::Parameters& parameters, Index donor, Index empty) const;
+
+    /// Takes its parameters out of a saved model, where the mixture itself stands for them.
+    static void erase_from(Record& record);
+
+private:
+    nn::Slot logits_;
+    nn::Slot means_;
+    nn::Slot log_variances_;
+};
+
+/// The mixture that fits the posteriors of the rows in each cluster of a partition. A variance is
+/// mean(v + (m − μ)²): without v, units that carry nothing would decide the first assignment.
+gmm::Mixture mixture_of(const density::DiagonalGaussians& posteriors,
+                        std::span<const Index> partition, Index components);
+
+}  // namespace latent::vade

@@ -1,0 +1,176 @@
+#include "vade/run.hpp"
+
+#include <numeric>
+
+#include "table/selection.hpp"
+#include "vade/likeness.hpp"
+#include "vade/recipe.hpp"
+#include "vade/start.hpp"
+#include "vade/terms.hpp"
+#include "vae/inference.hpp"
+#include "vae/train.hpp"
+
+namespace latent::vade {
+namespace {
+
+/// Trains as vae-train does, unless that is not wanted, and gives the trace.
+Record pretrain(vae::Model& model, const Rows& data, Options& options, Index seed,
+                Progress& progress) {
+    vae::TrainOptions train{.epochs = options.pretrain_epochs,
+                            .batch_size = options.batch_size,
+                            .learning_rate = options.learning_rate,
+                            .precision = options.precision,
+                            .seed = seed};
+    if (options.recipe == Recipe::paper) train.beta = train.validation = 0;
+    Record trace;
+    if (options.from || options.pretrain_epochs == 0) {
+        vae::check_rows(model, *data);
+        choose_schedule(train, data->rows(), model.architecture);
+    } else {
+        trace = vae::train(model, data, train, progress).group("trace");
+    }
+    options.pretrain_epochs = train.epochs;
+    options.batch_size = train.batch_size;
+    options.learning_rate = train.learning_rate;
+    options.precision = train.precision;
+    return trace;
+}
+
+struct Assignment {
+    neighbors::Partition clusters;
+    std::vector<double> shares;  ///< the mean of q(c|x): the weights that give the highest ELBO
+    double kl = 0;               ///< the mean
+};
+
+Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
+    Matrix<float> table(codes.mean.rows(), mixture.components());
+    density::MixturePrior(mixture).log_joint({codes.mean, codes.log_variance}, table);
+    Assignment result{{}, std::vector<double>(table.columns())};
+    const auto rows = static_cast<double>(table.rows());
+    for (Index i = 0; i < table.rows(); ++i) {
+        result.clusters.push_back(std::ranges::max_element(table.row(i)) - table.row(i).begin());
+        result.kl -= density::normalise(table.row(i)) / rows;
+        for (Index c = 0; c < table.columns(); ++c) result.shares[c] += table(i, c);
+    }
+    const double total = std::reduce(result.shares.begin(), result.shares.end());
+    for (double& share : result.shares) share = std::max(share / total, 1e-15);
+    return result;
+}
+
+struct Start {
+    neighbors::Partition partition;
+    gmm::Mixture mixture;
+    std::optional<neighbors::Graph> graph;
+};
+
+Start make_start(const vae::Model& model, const Sample& sample, const Options& options, Index seed,
+                 Progress& progress) {
+    const vae::Encoding codes = encode(model, sample.rows, false);
+    Start start;
+    Matrix<float> points;
+    if (options.recipe == Recipe::graph) {
+        points = describe_rows(sample.rows, model.input_scaling, sample.image_shape, codes.mean);
+        start.graph.emplace(points,
+                            std::clamp<Index>(points.rows() / (4 * options.clusters), 3, 30));
+    }
+    if (options.from && components_of(*options.from) == options.clusters) {
+        start.mixture = density::load_prior(*options.from, model.posterior.units());
+        start.partition = assign(codes, start.mixture).clusters;
+        return start;
+    }
+    start.partition =
+        start.graph
+            ? choose_start(*start.graph, points, codes.mean, options.clusters, seed, progress)
+            : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
+    start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
+    return start;
+}
+
+Record settings(const Options& options) {
+    Record record{{{"recipe", name_of(options.recipe)},
+                   {"restarts", options.restarts},
+                   {"pretrain_epochs", options.from ? 0 : options.pretrain_epochs.value()},
+                   {"epochs", options.epochs.value()},
+                   {"batch_size", options.batch_size.value()},
+                   {"learning_rate", options.learning_rate.value()},
+                   {"precision", name_of(options.precision.value())},
+                   {"seed", options.seed}},
+                  {}};
+    if (options.recipe == Recipe::graph)
+        record.values.insert({{"start_weight", options.start_weight},
+                              {"neighbour_weight", options.neighbour_weight}});
+    return record;
+}
+
+/// Adds the ELBO and its KL term, measured on some of the rows.
+void measure(const vae::Model& model, const gmm::Mixture& mixture, const Array& rows,
+             Record& stage) {
+    const auto chosen = Random(0, "measure").subset(rows.rows(), 8192);
+    const Array some(rows.type(), {std::ssize(chosen), rows.columns()});
+    rows_of(rows)->gather(chosen, some);
+    const vae::Encoding codes = encode(model, some, true);
+    const double kl = assign(codes, mixture).kl;
+    double elbo = -kl;
+    for (const double each : codes.reconstruction) elbo += each / static_cast<double>(some.rows());
+    stage.values.insert({{"elbo", elbo}, {"kl", kl}});
+}
+
+}  // namespace
+
+Run run(const Table& table, const Sample& sample, Options& options, Index seed,
+        Progress& progress) {
+    vae::Model model = options.from ? vae::Model::load(*options.from)
+                                    : design_model(table, options.design, seed, progress);
+    const Record pretraining = pretrain(model, table.values, options, seed, progress);
+    Start start = make_start(model, sample, options, seed, progress);
+
+    const Rows data = start.graph ? rows_of(sample.rows) : table.values;
+    const Index batch_size = options.batch_size.value();
+    options.epochs = options.epochs.value_or(
+        std::max<Index>(10, divide_up(1500, divide_up(data->rows(), batch_size))));
+    const Prior prior(model.parameters, start.mixture);
+    const auto kl = std::make_shared<MixtureKl>(prior);
+    vae::Phase phase{"clustering",
+                     {{vae::reconstruction_term()}, {kl}},
+                     *options.epochs,
+                     batch_size,
+                     options.learning_rate.value()};
+    if (start.graph) {
+        add_graph_terms(phase, prior, *start.graph, start.partition, sample.rows,
+                        sample.image_shape, options, seed);
+    } else {
+        schedule_as_published(phase);
+    }
+    progress.note(fmt::format("training the networks with a mixture of {} for {}",
+                              counted(options.clusters, "component"),
+                              counted(phase.epochs, "epoch")));
+    vae::Trainer trainer(model, data, {first_indices(data->rows()), {}}, {phase},
+                         options.precision.value(), seed, progress);
+    while (!trainer.done()) trainer.step();
+
+    // The graph's terms pull on the weights too, so they end with a step of EM.
+    const vae::Encoding codes = encode(model, sample.rows, false);
+    gmm::Mixture mixture = prior.mixture(model.parameters);
+    mixture.weights = assign(codes, mixture).shares;
+    Record stage = model.save();
+    Prior::erase_from(stage);
+    Record saved = mixture.save();
+    stage.arrays.merge(saved.arrays);
+    stage.values.merge(saved.values);
+    stage.values["kind"] = "vade";
+    stage.values.insert({{"components", options.clusters},
+                         {"reseeded", kl->reseeded()},
+                         {"training_rows", data->rows()}});
+    measure(model, mixture, sample.rows, stage);
+    const Record trace = trainer.trace().group(phase.name);
+    for (const auto& [name, series] : trace.arrays) {
+        stage.arrays["trace/" + name] = series;
+        if (name == "start" || name == "neighbours")
+            stage.values[name + "_loss"] = series.as<double>().back();
+    }
+    stage.put("trace/pretraining", pretraining);
+    stage.put("settings", settings(options));
+    return {stage, assign(codes, mixture).clusters, std::move(start.graph)};
+}
+
+}  // namespace latent::vade

@@ -1,0 +1,126 @@
+#include "vade/terms.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace latent::vade {
+namespace {
+
+using density::normalise;
+
+class Start : public ClusterTerm {
+public:
+    Start(const Prior& mixture, std::vector<Index> partition)
+        : ClusterTerm(mixture), partition_(std::move(partition)) {}
+
+    std::string name() const override { return "start"; }
+
+private:
+    void score(const vae::Step& step, MatrixView<float> log_joint,
+               std::span<float> losses) override {
+        for (Index i = 0; i < log_joint.rows; ++i) {
+            float& wanted = log_joint(i, partition_[step.batches[0].rows[i]]);
+            losses[i] = -wanted;
+            losses[i] += normalise(log_joint.row(i));
+            wanted -= 1;
+        }
+    }
+
+    std::vector<Index> partition_;
+};
+
+class Neighbours : public ClusterTerm {
+public:
+    using ClusterTerm::ClusterTerm;
+
+    std::string name() const override { return "neighbours"; }
+
+private:
+    Index rows(const vae::Step& step) const override { return 2 * step.batches[0].input.rows; }
+
+    void score(const vae::Step& step, MatrixView<float> log_joint,
+               std::span<float> losses) override {
+        for (Index i = 0; i < std::ssize(losses); ++i) {
+            const auto own = log_joint.row(i);
+            const auto partner = log_joint.row(step.batches[1].first + i);
+            std::ranges::transform(own, partner, both_.begin(), std::plus());
+            losses[i] = normalise(own) + normalise(partner) - normalise(both_);
+            std::ranges::transform(own, both_, own.begin(), std::minus());
+            std::ranges::transform(partner, both_, partner.begin(), std::minus());
+        }
+    }
+
+    std::vector<float> both_ = std::vector<float>(prior.components());
+};
+
+}  // namespace
+
+void ClusterTerm::evaluate(const vae::Step& step, float weight, std::span<float> losses) {
+    prior.read(step.model.parameters, values_);
+    const density::DiagonalGaussians posteriors{step.codes.mean, step.codes.log_variance};
+    table_.reshape(rows(step), prior.components());
+    values_.log_joint(posteriors, table_);
+    score(step, table_, losses);
+    if (!step.gradient) return;
+
+    gradient_ = values_;  // for its shape
+    std::ranges::fill(gradient_.log_weights, 0);
+    fill(gradient_.mean.view(), 0);
+    fill(gradient_.log_variance.view(), 0);
+    for (Index i = 0; i < table_.rows(); ++i) {
+        for (Index c = 0; c < table_.columns(); ++c) {
+            gradient_.log_weights[c] += weight * table_(i, c);
+            table_(i, c) *= -weight;  // by KL_c
+        }
+    }
+    const float total = std::reduce(gradient_.log_weights.begin(), gradient_.log_weights.end());
+    for (Index c = 0; c < table_.columns(); ++c)  // through the softmax of the logits
+        gradient_.log_weights[c] -= total * std::exp(values_.log_weights[c]);
+    add_pairwise_kl_gradient(posteriors, values_.components(), table_,
+                             {step.code_gradients->mean, step.code_gradients->log_variance},
+                             {gradient_.mean, gradient_.log_variance});
+    prior.add_gradient(gradient_, *step.gradient);
+}
+
+void MixtureKl::score(const vae::Step& step, MatrixView<float> log_joint, std::span<float> losses) {
+    if (step.gradient) ++steps_;
+    for (Index i = 0; i < log_joint.rows; ++i) {
+        const auto row = log_joint.row(i);
+        if (step.gradient) ++wins_[std::ranges::max_element(row) - row.begin()];
+        losses[i] = -normalise(row);
+        for (float& share : row) share = -share;
+    }
+}
+
+void MixtureKl::begin_epoch(vae::Model& model, Index /*epoch*/) {
+    if (steps_ < patience_) return;
+    steps_ = 0;
+    for (Index c = 0; c < prior.components(); ++c) {
+        const auto donor = std::ranges::max_element(wins_);
+        if (wins_[c] > 0 || *donor < 2) continue;
+        prior.split(model.parameters, donor - wins_.begin(), c);
+        wins_[c] = *donor /= 2;
+        ++reseeded_;
+    }
+    std::ranges::fill(wins_, 0);
+}
+
+Record MixtureKl::save() const {
+    return {{{"reseeded", reseeded_}, {"steps", steps_}}, {{"wins", Array::of(wins_)}}};
+}
+
+void MixtureKl::restore(const Record& state) {
+    reseeded_ = state.integer("reseeded");
+    steps_ = state.integer("steps");
+    wins_ = state.array("wins", {prior.components()}).to_vector<Index>();
+}
+
+std::shared_ptr<vae::Term> start_term(const Prior& prior, std::vector<Index> partition) {
+    return std::make_shared<Start>(prior, std::move(partition));
+}
+
+std::shared_ptr<vae::Term> neighbour_term(const Prior& prior) {
+    return std::make_shared<Neighbours>(prior);
+}
+
+}  // namespace latent::vade
