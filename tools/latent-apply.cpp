@@ -33,11 +33,10 @@ cli::Tool declare(Arguments& args) {
             "own units. A model that is only a mixture gives the mean of the row's cluster.")
         .reads(
             "MODEL is the output of gmm-fit(1), vae-train(1) or vade-cluster(1). INPUT is a table "
-            "in any format "
-            "that latent-import(1) reads. "
-            "Columns are matched by name, in any order, and further ones are left out. If either "
-            "side has no names they are matched by position, and must be as many. Gaps and "
-            "infinities are refused.")
+            "in any format that latent-import(1) reads. Columns are matched by name, in any order, "
+            "and further ones are left out. If either side has no names they are matched by "
+            "position, and must be as many; but a model that was fitted to some columns of a file "
+            "without a header takes the same ones again. Gaps and infinities are refused.")
         .reads(
             "INPUT may also be an embedding that the model's first stages gave; only the later "
             "stages are then run.")

@@ -53,14 +53,13 @@ cli::Tool declare(Arguments& args) {
                 "the encoding of text, as `iconv --list` names it")
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
-            "Reads tables and arrays, stacks their rows, and writes one latent-tools file. "
-            "Every tool reads the same formats by the default rules; this one is for changing "
-            "those rules, adding labels, and parsing a large table only once.")
+            "Reads tables and arrays, stacks their rows, and writes one latent-tools file. Every "
+            "tool reads the same formats by the default rules; this one is for changing those "
+            "rules, adding labels, and parsing a large table only once.")
         .paragraph(
             "COLUMNS is a list with commas. A column is given by its name, or by its number from "
-            "1, or from -1 at the right; `3-7` is a range. "
-            "Columns without names are called V1, V2 and so on. Features keep the order that they "
-            "have in the first input.")
+            "1, or from -1 at the right; `3-7` is a range. Columns without names are called V1, V2 "
+            "and so on. Features keep the order that they have in the first input.")
         .paragraph("# Which columns are features")
         .paragraph(
             "In a text table these columns become annotations, in `/rows`, and all others are "
@@ -72,9 +71,12 @@ cli::Tool declare(Arguments& args) {
             "`labels`: A column called label, class or target, in any case. It becomes `label`.")
         .paragraph(
             "`ids and dates`: A column called index, idx, name or row; one whose name starts or "
-            "ends with the word id, uuid, date, datetime or timestamp; "
-            "a first column that has no name in the header, which becomes `name`; and one that "
-            "counts up by one over three rows or more.")
+            "ends with the word id, uuid, date, datetime or timestamp; a first column that has no "
+            "name in the header, which becomes `name`; and one that counts up by one over three "
+            "rows or more.")
+        .paragraph(
+            "`results`: A column called cluster, elbo or log_likelihood, or confidence beside "
+            "cluster, as latent-export(1) writes them.")
         .paragraph("# Several inputs")
         .paragraph(
             "Inputs must have the same features, which are matched by name, or by position if "
@@ -86,21 +88,19 @@ cli::Tool declare(Arguments& args) {
         .reads(
             "`text`: Cells are separated by commas, tabs, semicolons, bars or white space, and may "
             "be quoted. The separator, the header and the decimal mark are worked out from the "
-            "text. "
-            "Titles above the table, comments that start with #, and empty rows are passed over. "
-            "An empty cell, NA, N/A, #N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. "
-            "Numbers become float64. "
+            "text. Titles above the table, comments that start with #, and empty rows are passed "
+            "over; rows of empty cells within the table draw a warning. An empty cell, NA, N/A, "
+            "#N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. Numbers become float64. "
             "What is ambiguous, such as 1,234, is an error that names the option to give.")
         .reads(
             "`.npy and IDX`: Numbers keep their type, except that float16 becomes float32 and "
-            "booleans become bytes. "
-            "The first dimension counts the rows. Arrays of N x H x W, N x H x W x C and N x 1 x H "
-            "x W are images.")
+            "booleans become bytes. The first dimension counts the rows. Arrays of N x H x W, N x "
+            "H x W x C and N x 1 x H x W are images.")
         .reads(
             "`HDF5`: `FILE:ARRAY` names a dataset. Without that, the file must hold just one table "
-            "of numbers, or be a latent-tools file. "
-            "R, Julia and MATLAB write the dimensions in reverse, which `--transpose` undoes. "
-            "Links and storage that lead to other files are refused.")
+            "of numbers, or be a latent-tools file. R, Julia and MATLAB write the dimensions in "
+            "reverse, which `--transpose` undoes. Links and storage that lead to other files are "
+            "refused.")
         .reads(
             "`labels and annotations`: One value per row, number or text: an array in any of those "
             "formats, or text with a value on each line under an optional heading. `FILE:COLUMN` "

@@ -71,7 +71,7 @@ cli::Tool declare(Arguments& args) {
             "That loss leaves out the worst 1% of the held-out rows, so that a stray row does not "
             "decide. If training diverges the tool fails, and writes nothing.")
         .paragraph(
-            "A VAE uses only the latent units that it needs. A unit whose mean varies 100 times "
+            "A VAE uses only the latent units that it needs. A unit whose mean varies ten times "
             "less than its own noise is idle, and is set to the prior, so that its column of the "
             "embedding is exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows "
             "the KL of each unit.")

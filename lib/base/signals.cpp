@@ -31,7 +31,8 @@ extern "C" void clean_up_and_end(int signal) {
 void handle_signals() {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
-    for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGUSR1}) {
+    for (const int signal :
+         {SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
         // A signal that the caller ignores, as nohup does, stays ignored.
         if (std::signal(signal, clean_up_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
     }

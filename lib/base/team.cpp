@@ -8,6 +8,8 @@
 #include <climits>
 #include <span>
 
+#include "base/error.hpp"
+
 namespace latent {
 namespace {
 
@@ -54,8 +56,12 @@ void Team::serve(Signal& state, int part) {
 void Team::run(int parts, Callback<void(int)> work) {
     while (std::ssize(helpers_) < parts - 1) {
         auto helper = std::make_unique<Helper>();
-        helper->thread =
-            std::thread(&Team::serve, this, std::ref(helper->state), helpers_.size() + 1);
+        try {
+            helper->thread =
+                std::thread(&Team::serve, this, std::ref(helper->state), helpers_.size() + 1);
+        } catch (const std::system_error& error) {
+            throw Error("cannot start {} threads: {}; lower --threads", parts, error.what());
+        }
         helpers_.push_back(std::move(helper));
     }
     const auto helpers = std::span(helpers_).first(parts - 1);

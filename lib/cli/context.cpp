@@ -27,14 +27,18 @@ store::Document Context::read_for(const store::Document& model, const std::strin
 }
 
 void Context::announce(const store::Document& document, const Schema& used) const {
+    const Schema present = document.table().schema;
+    const bool by_position = present.width() == used.width() &&
+                             std::set(present.columns.begin(), present.columns.end()) !=
+                                 std::set(used.columns.begin(), used.columns.end());
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
     line += used.image_shape.empty()
                 ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",
                               counted(used.width(), "column"), listed(used.columns))
                 : fmt::format("{} (images of {})", counted(used.width(), "column"),
                               describe(used.image_shape));
+    if (by_position) line += ", matched by position from " + listed(present.columns);
     Strings aside = document.rows.names();
-    const Schema present = document.table().schema;
     if (present.width() > used.width()) {
         const std::set<std::string> taken(used.columns.begin(), used.columns.end());
         std::ranges::copy_if(present.columns, std::back_inserter(aside),

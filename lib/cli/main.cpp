@@ -104,7 +104,12 @@ int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run
             return 0;
         }
         Given given = apply(tool, line);
-        if (common.quiet) given.refuse({"verbose"}, "with --quiet");
+        if (line.find("quiet").has_value() != line.find("verbose").has_value()) {
+            common.quiet = line.find("quiet").has_value();  // over the configuration
+            common.verbose = !common.quiet;
+        } else if (common.quiet) {
+            given.refuse({"verbose"}, "with --quiet");
+        }
         if (common.quiet || common.verbose)
             log.set_verbosity(common.quiet ? Verbosity::quiet : Verbosity::verbose);
         set_thread_count(common.threads ? static_cast<int>(*common.threads) : available_threads());

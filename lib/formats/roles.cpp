@@ -81,6 +81,8 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
     const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
     const bool wants_label = set_aside.contains("label");
     const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
+    const bool numbers_tell =
+        are_unnamed(names) && precedent.features != unnamed_columns(std::ssize(features));
     const auto usable = [](const Sheet::Column& column) {
         return column.numeric && !column.filler && !column.row_names &&
                !is_label_name(column.name) && !is_identifier_name(column.name);
@@ -88,12 +90,21 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
     const bool all_needed = std::ranges::count_if(sheet.columns, usable) == std::ssize(features);
     for (std::size_t j = 0; j < names.size(); ++j) {
         if (roles[j] != Role::undecided) continue;
-        if (by_position ? all_needed && usable(sheet.columns[j]) : features.contains(names[j])) {
+        if (by_position && all_needed
+                ? usable(sheet.columns[j])
+                : (!by_position || numbers_tell) && features.contains(names[j])) {
             roles[j] = Role::feature;
         } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
             roles[j] = Role::annotation;
         }
     }
+}
+
+/// Whether latent-export wrote the column from a tool's results.
+bool is_result(std::string_view name, const Strings& names) {
+    while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
+    return name == "cluster" || name == "elbo" || name == "log_likelihood" ||
+           (name == "confidence" && position(names, "cluster"));
 }
 
 Role default_role(const Sheet::Column& column, bool features_are_listed) {
@@ -132,7 +143,10 @@ void assign_roles(const Sheet& sheet, const RoleOptions& options, const Preceden
     std::vector<Index> aside;
     for (Index j = 0; j < std::ssize(names); ++j) {
         const Sheet::Column& column = sheet.columns[j];
-        if (roles[j] == Role::undecided) roles[j] = default_role(column, !options.columns.empty());
+        if (roles[j] == Role::undecided)
+            roles[j] = is_result(column.name, names)
+                           ? Role::annotation
+                           : default_role(column, !options.columns.empty());
         if (roles[j] == Role::annotation || roles[j] == Role::label) aside.push_back(j);
         if (roles[j] != Role::feature) continue;
         if (!column.fault.empty()) throw Error("{}", column.fault);

@@ -11,7 +11,7 @@ namespace {
 
 double dot(std::span<const float> a, std::span<const float> b) {
     return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
-                                 std::multiplies<double>());
+                                 [](double x, double y) { return x * y; });
 }
 
 /// Gram and Schmidt's process, done twice over for the sake of rounding.

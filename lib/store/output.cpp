@@ -32,15 +32,22 @@ fs::path followed(fs::path path) {
     return path;
 }
 
+/// The descriptor that a name stands for. A file behind it belongs to the shell, which may have
+/// more in it, and so is not replaced.
+std::optional<int> descriptor_named(const std::string& name) {
+    if (name.empty() || name == "-" || name == "/dev/stdout") return STDOUT_FILENO;
+    if (name == "/dev/stderr") return STDERR_FILENO;
+    const fs::path path(name);
+    if (path.parent_path() != "/dev/fd" && path.parent_path() != "/proc/self/fd") return {};
+    return parse_integer(path.filename().string());
+}
+
 }  // namespace
 
-Output::Output(const std::string& name, Content content, const Strings& inputs)
-    : name_(name), standard_(name.empty() || name == "-" || name == "/dev/stdout") {
-    if (standard_) name_ = "standard output";
-    if (standard_ && content == Content::binary && isatty(STDOUT_FILENO) != 0) {
-        throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
-    }
-    const auto existing = look_up(standard_ ? "-" : name, STDOUT_FILENO);
+Output::Output(const std::string& name, Content content, const Strings& inputs) : name_(name) {
+    const auto descriptor = descriptor_named(name);
+    if (descriptor == STDOUT_FILENO) name_ = "standard output";
+    const auto existing = look_up(descriptor ? "-" : name, descriptor.value_or(-1));
     const bool regular = existing && S_ISREG(existing->st_mode);
     for (const auto& input : inputs) {
         const auto read = look_up(Location(input).file, STDIN_FILENO);
@@ -49,14 +56,23 @@ Output::Output(const std::string& name, Content content, const Strings& inputs)
             throw UsageError("{} is also an input; write the output somewhere else", name_);
         }
     }
-    if (!standard_ && (regular || !existing)) target_ = followed(name);
+    if (!descriptor && (regular || !existing)) target_ = followed(name);
     directory_ = target_ ? fs::absolute(*target_).parent_path() : temporary_directory();
 
     within("cannot write " + name_, [&] {
-        if (standard_ && !existing) throw Error("it is closed");
+        if (descriptor && !existing) throw Error("it is closed");
         if (existing && S_ISDIR(existing->st_mode)) throw Error("it is a directory");
-        if (existing && !standard_) checked(access(name.c_str(), W_OK));
+        if (descriptor) {
+            stream_.emplace(*descriptor);
+        } else if (!target_) {
+            stream_.emplace(name, O_WRONLY);  // now, so that a named pipe's reader sees a failure
+        } else if (existing) {
+            checked(access(name.c_str(), W_OK));
+        }
     });
+    if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0) {
+        throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
+    }
     writing([&] { const TemporaryFile trial(directory_); });
 }
 
@@ -93,7 +109,7 @@ void Output::replace_target(const std::string& path) const {
 
 void Output::copy_to_stream(const std::string& path) const {
     const File from(path, O_RDONLY);
-    const File to = standard_ ? File(STDOUT_FILENO) : File(name_, O_WRONLY);
+    const File& to = stream_.value();
     const Index size_before = to.size();
     constexpr Index piece = 1 << 20;
     try {

@@ -31,8 +31,8 @@ private:
     void copy_to_stream(const std::string& path) const;
 
     std::string name_;
-    bool standard_;
-    std::optional<std::filesystem::path> target_;  // the regular file to replace; none for a stream
+    std::optional<File> stream_;
+    std::optional<std::filesystem::path> target_;  // otherwise, the regular file to replace
     std::filesystem::path directory_;
 };
 

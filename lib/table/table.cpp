@@ -81,7 +81,11 @@ Table match_columns(const Table& table, const Schema& wanted) {
         }
     }
     const bool same_width = table.schema.width() == wanted.width();
-    if (are_unnamed(present) || are_unnamed(wanted.columns)) {
+    // V2, V3, V5 say which columns of a file without a header were taken, and so count as names.
+    const bool both_numbered = are_unnamed(present) && are_unnamed(wanted.columns);
+    const bool numbers_tell = both_numbered && wanted.columns != unnamed_columns(wanted.width()) &&
+                              !(same_width && present == unnamed_columns(wanted.width()));
+    if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !numbers_tell) {
         if (!same_width) {
             throw Error("has {} where {} are needed, and no names to match them by",
                         counted(table.schema.width(), "numeric column"), wanted.width());

@@ -8,9 +8,9 @@ namespace {
 
 using density::normalise;
 
-class Start : public ClusterTerm {
+class Hold : public ClusterTerm {
 public:
-    Start(const Prior& mixture, std::vector<Index> partition)
+    Hold(const Prior& mixture, std::vector<Index> partition)
         : ClusterTerm(mixture), partition_(std::move(partition)) {}
 
     std::string name() const override { return "start"; }
@@ -116,7 +116,7 @@ void MixtureKl::restore(const Record& state) {
 }
 
 std::shared_ptr<vae::Term> start_term(const Prior& prior, std::vector<Index> partition) {
-    return std::make_shared<Start>(prior, std::move(partition));
+    return std::make_shared<Hold>(prior, std::move(partition));
 }
 
 std::shared_ptr<vae::Term> neighbour_term(const Prior& prior) {

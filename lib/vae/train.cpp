@@ -63,6 +63,10 @@ void choose_schedule(TrainOptions& options, Index rows, const Architecture& arch
     options.epochs = options.epochs.value_or(
         std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
     options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
+    if (*options.warm_up > static_cast<double>(*options.epochs)) {
+        throw UsageError("--warm-up {} would outlast the {}", *options.warm_up,
+                         counted(*options.epochs, "epoch"));
+    }
     if (options.validation > 0)
         options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
     options.precision =

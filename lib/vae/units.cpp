@@ -8,7 +8,7 @@
 namespace latent::vae {
 namespace {
 
-/// A unit is idle if its mean varies a hundred times less than its own noise, and no row stands
+/// A unit is idle if its mean varies ten times less than its own noise, and no row stands
 /// out from that noise.
 bool is_idle(const Encoding& encoding, Index unit) {
     const Index rows = encoding.mean.rows();
@@ -25,7 +25,7 @@ bool is_idle(const Encoding& encoding, Index unit) {
         spread += square / static_cast<double>(rows);
         farthest = std::max(farthest, square);
     }
-    return spread < 0.01 * noise && farthest < noise;
+    return spread < 0.1 * noise && farthest < 4 * noise;
 }
 
 }  // namespace

@@ -157,3 +157,15 @@ def test_a_signal_leaves_no_temporary_file():
         time.sleep(0.005)
     tool.terminate()
     assert tool.wait() == -signal.SIGTERM
+
+
+def test_the_reader_of_a_named_pipe_learns_of_a_failure():
+    done = attempt("mkfifo pipe; gmm-fit -k 300 iris.csv -o pipe & timeout 60 latent-info pipe")
+    assert done.returncode == 1
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/2", "/dev/stderr", "/proc/self/fd/2"])
+def test_output_to_a_descriptor_keeps_what_else_is_written_there(name):
+    sh(f"(echo before >&2; latent-info -q iris.csv -o {name}; echo after >&2) 2> log")
+    lines = Path("log").read_text().splitlines()
+    assert (lines[0], lines[1], lines[-1]) == ("before", "rows\t150", "after")

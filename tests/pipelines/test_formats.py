@@ -186,3 +186,35 @@ def test_users_text_stays_text():
     assert sh("latent-export t.csv").splitlines()[1] == b'"\'=1+1",5'
     assert b"\x1b" not in sh("latent-info t.csv; gmm-fit -k 5 t.csv 2>&1 || true")
     assert report("latent-info t.csv")["column_names"] == ["a\x1b[2J\tb"]
+
+
+def test_exported_results_are_not_features():
+    result = Result("gmm-fit -k 2 iris.csv | latent-sample | latent-export | latent-import")
+    assert len(result("columns")) == 4 and "cluster" in result["rows"]
+    result = Result("vae-train --epochs 1 iris.csv | gmm-fit -k 2 | latent-export | latent-import")
+    assert result("columns") == ["z1", "z2", "z3", "z4"]
+    Path("survey.csv").write_text("confidence,age\n3,50\n1,23\n")
+    assert Result("latent-import survey.csv")("columns") == ["confidence", "age"]
+
+
+def test_rows_of_gaps_are_kept_or_reported():
+    assert_array_equal(
+        Result("""printf 'x\\n1.5\\n""\\n4\\n' | latent-import""")("data")[:, 0], [1.5, np.nan, 4]
+    )
+    assert (
+        "1 line of empty cells" in Result("printf 'a,b\\n1,2\\n,\\n4,5\\n,\\n' | latent-import").log
+    )
+
+
+def test_a_model_takes_the_same_columns_of_a_file_without_a_header():
+    np.savetxt("numbered.csv", np.c_[np.arange(150), IRIS], delimiter=",", fmt="%g")
+    scores = Result("gmm-fit -k 3 numbered.csv | tee model.h5")("rows/log_likelihood")
+    assert_array_equal(
+        Result("head -n 1 numbered.csv | latent-apply -m model.h5")("rows/log_likelihood"),
+        scores[:1],
+    )
+    bare = Result(f"latent-apply -m model.h5 {save(IRIS)}")
+    assert_array_equal(bare("rows/log_likelihood"), scores)
+    assert "by position from V1" in bare.log
+    sh("latent-import --columns 1,2,4,5 numbered.csv -o other.h5")
+    refused("latent-apply -m model.h5 other.h5", '"V3"')

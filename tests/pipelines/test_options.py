@@ -120,6 +120,7 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("vae-train bits.npy", "--variance row"),
         ("vae-train --validation 0 iris.csv", "--patience 3"),
         ("vae-train --beta 0 iris.csv", "--warm-up 3"),
+        ("vae-train --epochs 2 iris.csv", "--warm-up 3"),
         ("vae-train --likelihood nb bits.npy", "--variance row"),
         ("vade-cluster -k 2 --from vae.h5 iris.csv", "--pretrain-epochs 3"),
         ("vade-cluster -k 2 --from vae.h5 iris.csv", "--hidden 3"),
@@ -138,6 +139,11 @@ def test_an_option_that_cannot_apply_is_an_error():
     refused("gmm-fit iris.csv", "-k", status=2)
     refused("vade-cluster --from vae.h5 iris.csv", "-k", status=2)
     refused("latent-apply -m -", "only one input", status=2)
+
+
+def test_verbosity_on_the_command_line_wins_over_the_configuration():
+    assert b"thread" in sh("latent-info -v --config <(echo quiet = true) iris.csv 2>&1 > /dev/null")
+    assert sh("latent-info -q --config <(echo verbose = true) iris.csv 2>&1 > /dev/null") == b""
 
 
 def test_threads_follow_the_environment():

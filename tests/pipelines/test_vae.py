@@ -28,6 +28,12 @@ def test_a_small_table_trains_well_in_any_units(units):
     assert np.mean(error.var(0) / x.var(0)) < 0.2
 
 
+def test_no_seed_leaves_a_faint_unit_for_a_mixture_to_mistake_for_structure():
+    for seed in range(10):
+        pipeline = f"vae-train --seed {seed} iris.csv | gmm-fit -k 3 | latent-score --truth Species"
+        assert report(pipeline)["cluster_accuracy"] > 0.85
+
+
 def test_images_go_from_idx_to_a_score():
     scores = report(
         f"latent-import {FASHION}-images-idx3-ubyte.gz --labels {FASHION}-labels-idx1-ubyte.gz |"

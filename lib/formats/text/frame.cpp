@@ -164,12 +164,20 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
     return {width, named ? comment : Line(), at, at};
 }
 
-void Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
+Index Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
     Index seen = 0;
+    Index blanks = 0;
+    Index blanks_above_rows = 0;
     Line trimmed;
     lines.scan([&](const Line& line) {
         const Index size = std::ssize(line);
-        if (seen++ < first_row || std::ranges::all_of(line, is_blank)) return true;
+        if (seen++ < first_row) return true;
+        // In a table of one column, pandas writes a gap as "".
+        if (std::ranges::all_of(line, is_blank) && !(width == 1 && line[0].quoted)) {
+            ++blanks;
+            return true;
+        }
+        blanks_above_rows = blanks;
         if (size == width) {
             visit(line);
         } else if (size > width && std::all_of(line.begin() + width, line.end(), is_blank)) {
@@ -181,6 +189,7 @@ void Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) 
         }
         return true;
     });
+    return blanks_above_rows;
 }
 
 }  // namespace latent::formats

@@ -12,7 +12,8 @@ struct Frame {
     Index first_row = 0;  ///< lines above the first row
 
     /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
-    void for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
+    /// Gives the number of lines of empty cells that were passed over before the last row.
+    Index for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
 };
 
 Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header);

@@ -77,9 +77,15 @@ void refuse_totals(const Line& last, MatrixView<const double> numbers) {
     }
 }
 
-Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& style) {
+Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& style,
+                 Progress& progress) {
     Index rows = 0;
-    frame.for_each_row(lines, [&](const Line& /*row*/) { ++rows; });
+    const Index blanks = frame.for_each_row(lines, [&](const Line& /*row*/) { ++rows; });
+    if (blanks > 0) {
+        progress.warn(
+            fmt::format("passing over {} of empty cells; to keep one as a row, write NA in it",
+                        counted(blanks, "line")));
+    }
     if (rows == 0) throw Error("the file holds a header but no rows");
 
     const Array values(Type::float64, {rows, frame.width});
@@ -151,7 +157,7 @@ Sheet read_text_table(const store::File& file, const TextOptions& options, bool 
         lines = lines.transposed(table);
         frame = find_frame(lines, style, options.header);
     }
-    Sheet sheet = read_cells(lines, frame, style);
+    Sheet sheet = read_cells(lines, frame, style, progress);
     sheet.annotations = [lines, frame, style](const std::vector<Index>& columns) {
         return read_annotations(lines, frame, style, columns);
     };
