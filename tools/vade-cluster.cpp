@@ -81,14 +81,18 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "`graph`: Each row is joined to its 30 nearest, or fewer if there are under 120 rows "
             "for each cluster. Nearness is judged by the VAE's code and by 32 principal components "
-            "of the scaled row.")
+            "of the scaled row. In a table of up to 32 columns, values are first spread over the "
+            "interval from which they were rounded, so that ratings and flags do not break the "
+            "graph up.")
         .paragraph(
-            "`starts`: Sixty partitions are made, from the codes and from a UMAP-like layout of "
-            "the graph: by a mixture of K components, and by merging the pieces of a finer mixture "
-            "along the graph. A partition's leakage is the mean share of a cluster's edges that "
-            "leave it, over the square root of the effective number of clusters; it lets clusters "
-            "be very unequal. The start is the partition that agrees best with those that leak "
-            "least. `-v` lists them all.")
+            "`start`: The clusters of a mixture on the principal components are taken if all lie 6 "
+            "deviations apart, or if they lie 3 apart and twice as many components would gain less "
+            "than 0.1 nats a row. Otherwise sixty partitions are made, from the codes and from a "
+            "UMAP-like layout of the graph: by a mixture of K components, and by merging the "
+            "pieces of a finer mixture along the graph. A partition's leakage is the mean share of "
+            "a cluster's edges that leave it, over the square root of the effective number of "
+            "clusters; it lets clusters be very unequal. The start is the partition that agrees "
+            "best with those that leak least. `-v` lists them all.")
         .paragraph(
             "`clustering`: Networks and mixture are trained together on the ELBO and two more "
             "terms. The term `start` is -log of the probability of the row's starting cluster. The "
@@ -96,8 +100,9 @@ cli::Tool declare(Arguments& args) {
             "one cluster. Both are reported apart from the ELBO, which never includes them; both "
             "make the probabilities sharper than they would be, so read `confidence` as a ranking.")
         .paragraph(
-            "Of more than 100,000 rows, a random 100,000 serve after pre-training, and the model "
-            "then assigns all. Restarts are ranked by the leakage of their final clusters.")
+            "The search for neighbours is exact, and its time grows with the square of the rows. "
+            "So of more than 100,000 rows, a random 100,000 serve after pre-training, and the "
+            "model then assigns all. Restarts are ranked by the leakage of their final clusters.")
         .paragraph(
             "Images of at least 8 x 8 pixels are compared by the directions of their edges rather "
             "than pixel by pixel. In the term `neighbours`, the partner is as often the image "

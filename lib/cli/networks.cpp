@@ -36,11 +36,11 @@ Strings likelihood_manual() {
     return {
         "# Likelihoods",
         "`bernoulli`: Cross-entropy on values from 0 to 1; pixels from 0 to 255 are divided by "
-        "255. Other values are refused. On grey levels this is not a density, so the ELBO "
-        "cannot be compared with a Gaussian one.",
-        "`gaussian`: Each column is standardised, so units do not matter; pixels share one "
-        "scale. The noise variance is learnt, and is at least a thousandth of the column's "
-        "variance and at least what rounding adds. The ELBO is given in the data's own units.",
+        "255. Other values are refused. On grey levels this is not a density, so the ELBO cannot "
+        "be compared with a Gaussian one.",
+        "`gaussian`: Each column is standardised, so units do not matter; pixels share one scale. "
+        "The noise variance is learnt, and is at least a thousandth of the column's variance and "
+        "at least what rounding adds. The ELBO is given in the data's own units.",
         "`nb`: A negative binomial for counts, such as genes in cells; other values are refused. A "
         "row's mean is its size factor, its total over the typical total, times what the decoder "
         "gives, and each column has a dispersion that is learnt. The encoder sees log(1 + count / "
@@ -52,13 +52,13 @@ Strings likelihood_manual() {
         "numbers if the range is 255; and to be stored as bytes or have a fifth of their values at "
         "its ends.",
         "Counts are whole numbers from 0 up, with no image shape, in at least 20 columns that "
-        "vary. Of these columns a third go beyond 1, unlike indicators; less than a quarter come "
-        "within 10% of the largest value, unlike ratings and percentages; and three quarters have "
-        "a variance of at least 0.8 times their mean and reach further above the mean than below "
-        "it.",
-        "A value that lies beyond the middle 98% of its column's distinct values by more than "
-        "ten times their range is drawn in to that fence for training and embedding. The row's "
-        "`elbo` uses the true value."};
+        "vary. Of these columns a tenth go beyond 1, and less than a tenth are indicators, which "
+        "are too often 1 never to be 2; less than a quarter come within 10% of the largest value, "
+        "unlike ratings and percentages; and three quarters have a variance of at least 0.8 times "
+        "their mean and reach further above the mean than below it.",
+        "A value that lies beyond the middle 98% of its column's distinct values by more than ten "
+        "times their range is drawn in to that fence for training and embedding. The row's `elbo` "
+        "uses the true value."};
 }
 
 }  // namespace latent::cli

@@ -26,10 +26,11 @@ private:
 
 }  // namespace
 
-bool are_counts(const Summary& summary) {
+bool are_counts(const Summary& summary, Index rows) {
     const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
     Index varying = 0;
-    Index beyond_one = 0;  // unlike indicators
+    Index beyond_one = 0;
+    Index indicators = 0;  // so often 1 that a count would have reached 2
     Index at_ceiling = 0;  // like grey levels, ratings and percentages
     Index poisson_like = 0;
     for (const ColumnSummary& column : summary.columns) {
@@ -37,12 +38,14 @@ bool are_counts(const Summary& summary) {
         if (column.constant()) continue;
         ++varying;
         beyond_one += column.maximum > 1;
+        indicators +=
+            column.maximum == 1 && static_cast<double>(rows) * column.mean * column.mean / 2 > 3;
         at_ceiling += column.maximum >= 0.9 * largest;
         poisson_like += column.deviation * column.deviation >= 0.8 * column.mean &&
                         column.maximum - column.mean > column.mean - column.minimum;
     }
-    return varying >= 20 && 3 * beyond_one >= varying && 4 * at_ceiling < varying &&
-           4 * poisson_like >= 3 * varying;
+    return varying >= 20 && 10 * beyond_one >= varying && 10 * indicators < varying &&
+           4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying;
 }
 
 Depth measure_depth(const Summary& summary) {

@@ -11,7 +11,7 @@
 namespace latent {
 
 /// Whether a table looks like counts; vae-train(1) states the rule.
-bool are_counts(const Summary& summary);
+bool are_counts(const Summary& summary, Index rows);
 
 /// The log-normal distribution of the rows' totals.
 struct Depth {

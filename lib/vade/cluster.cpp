@@ -62,8 +62,9 @@ void report(const Run& run, Index clusters, Progress& progress) {
     const auto sizes = neighbors::group_sizes(run.clusters);
     const Index used = std::ssize(sizes) - std::ranges::count(sizes, 0);
     if (used < clusters)
-        progress.warn(fmt::format("only {} of the {} clusters have rows; the data may hold fewer",
-                                  used, clusters));
+        progress.warn(fmt::format(
+            "only {} of the {} clusters have rows; the data may hold fewer, or need more --epochs",
+            used, clusters));
 }
 
 }  // namespace

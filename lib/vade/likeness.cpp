@@ -7,9 +7,12 @@
 #include "math/random.hpp"
 #include "neighbors/nearest.hpp"
 #include "table/edges.hpp"
+#include "vae/inference.hpp"
 
 namespace latent::vade {
 namespace {
+
+constexpr Index most_components = 32;
 
 /// The axes come from a sample. `read` gives the features of rows from `first` on.
 Matrix<float> principal_components(Index rows, Index width,
@@ -18,7 +21,7 @@ Matrix<float> principal_components(Index rows, Index width,
         Random(0, "components").subset(rows, std::clamp<Index>(20'000'000 / width, 512, 8192));
     Matrix<float> features(std::ssize(chosen), width);
     for (Index i = 0; i < features.rows(); ++i) read(chosen[i], features.view().row_range(i, 1));
-    const Matrix<float> axes = principal_axes(features, std::min<Index>(32, width));
+    const Matrix<float> axes = principal_axes(features, std::min(most_components, width));
     Matrix<float> components(rows, axes.rows());
     for (Index first = 0; first < rows; first += features.rows()) {
         const auto block = features.view().row_range(0, std::min(features.rows(), rows - first));
@@ -29,38 +32,79 @@ Matrix<float> principal_components(Index rows, Index width,
     return components;
 }
 
-/// Copies points, scaled so that near ones are `spacing` apart on average.
-void copy_spaced(const Matrix<float>& points, double spacing, MatrixView<float> out) {
-    const auto chosen = Random(0, "spacing").subset(points.rows(), 4096);
-    Matrix<float> sample(std::ssize(chosen), points.columns());
-    for (Index i = 0; i < sample.rows(); ++i)
-        std::ranges::copy(points.row(chosen[i]), &sample(i, 0));
-    const auto found = neighbors::nearest(sample, std::min<Index>(10, sample.rows() - 1));
-    double total = 0;
-    for (const auto& each : found.values()) total += std::sqrt(each.squared_distance);
-    const double factor =
-        total > 0 ? spacing * static_cast<double>(found.values().size()) / total : 1;
-    for (Index i = 0; i < out.rows; ++i) {
-        for (Index j = 0; j < out.columns; ++j)
-            out(i, j) = static_cast<float>(factor * points(i, j));
+/// The rows with each value spread over the interval from which it was rounded. In a few columns of
+/// ratings or flags, each combination of values would otherwise be an island. A column that is on
+/// no grid keeps a narrow gap, in case its few values do mark the clusters.
+Array unrounded(const Array& rows, const Schema& schema, Index seed) {
+    const Summary summary = summarise({rows_of(rows), schema});
+    Matrix<double> values = rows.to_matrix();
+    for (Index i = 0; i < values.rows(); ++i) {
+        Random random(seed, "unround", 0, i);
+        for (Index j = 0; j < values.columns(); ++j) {
+            const ColumnSummary& column = summary.columns[j];
+            values(i, j) += (column.step > 0 ? column.step : 0.9 * column.typical_gap) *
+                            (random.uniform() - 0.5);
+        }
     }
+    return Array::of(values.view());
+}
+
+/// The mean distance between near points, and that between any two.
+struct Spacing {
+    explicit Spacing(const Matrix<float>& points) {
+        const auto chosen = Random(0, "spacing").subset(points.rows(), 4096);
+        const Index count = std::ssize(chosen);
+        Matrix<float> sample(count, points.columns());
+        for (Index i = 0; i < count; ++i) std::ranges::copy(points.row(chosen[i]), &sample(i, 0));
+        const auto found = neighbors::nearest(sample, std::min<Index>(10, count - 1));
+        for (const auto& each : found.values())
+            near += std::sqrt(each.squared_distance) / static_cast<double>(found.values().size());
+        Random random(0, "pairs");
+        for (Index i = 0; i < count; ++i) {
+            const Index other = (i + 1 + random.below(count - 1)) % count;
+            double square = 0;
+            for (Index j = 0; j < sample.columns(); ++j)
+                square += std::pow(sample(i, j) - sample(other, j), 2);
+            far += std::sqrt(square) / static_cast<double>(count);
+        }
+    }
+
+    double near = 1e-20;
+    double far = 1e-20;
+};
+
+/// The codes count half as much as the components among near rows, and never more among far ones: a
+/// code of one or two units would else string the rows into a chain that is cheap to cut anywhere.
+Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) {
+    const Spacing own(codes);
+    const Spacing other(components);
+    const double factor = std::min(other.near / own.near, other.far / own.far) / 2;
+    Matrix<float> joined(codes.rows(), codes.columns() + components.columns());
+    for (Index i = 0; i < codes.rows(); ++i) {
+        for (Index j = 0; j < codes.columns(); ++j)
+            joined(i, j) = static_cast<float>(factor * codes(i, j));
+        std::ranges::copy(components.row(i), &joined(i, codes.columns()));
+    }
+    return joined;
 }
 
 }  // namespace
 
-Matrix<float> describe_rows(const Array& rows, const Scaling& scaling, const Shape& image_shape,
-                            const Matrix<float>& codes) {
+Likeness describe_rows(const vae::Model& model, const Array& rows, const Shape& image_shape,
+                       Index seed) {
     const bool images = !image_shape.empty();
-    const Matrix<float> components =
+    const bool narrow = rows.columns() <= most_components && model.input_scaling.typical_total == 0;
+    const Array values = narrow ? unrounded(rows, model.schema, seed) : rows;
+    Likeness likeness;
+    likeness.codes = encode(model, values, false).mean;
+    likeness.components =
         principal_components(rows.rows(), images ? edge_features(image_shape) : rows.columns(),
                              [&](Index first, MatrixView<float> out) {
-                                 images ? describe_edges(rows, first, image_shape, out)
-                                        : scaling.apply(rows, first, out);
+                                 images ? describe_edges(values, first, image_shape, out)
+                                        : model.input_scaling.apply(values, first, out);
                              });
-    Matrix<float> points(rows.rows(), codes.columns() + components.columns());
-    copy_spaced(codes, 0.5, points.view().column_range(0, codes.columns()));
-    copy_spaced(components, 1, points.view().column_range(codes.columns(), components.columns()));
-    return points;
+    likeness.joined = join(likeness.codes, likeness.components);
+    return likeness;
 }
 
 }  // namespace latent::vade

@@ -1,15 +1,22 @@
 #pragma once
 
-#include "table/scaling.hpp"
+#include "vae/model.hpp"
 
 namespace latent::vade {
 
-/// The points among which neighbours are sought: each row's code, beside the leading principal
-/// components of the scaled row or, given an image shape, of its edges.
-///
-/// A code squeezes the gaps between clusters and the components know nothing of curves; together
-/// they make fewer false neighbours than codes alone.
-Matrix<float> describe_rows(const Array& rows, const Scaling& scaling, const Shape& image_shape,
-                            const Matrix<float>& codes);
+/// The forms in which rows are compared.
+struct Likeness {
+    Matrix<float> codes;
+    /// The leading principal components of the scaled rows or, for images, of their edges.
+    Matrix<float> components;
+    /// Both side by side, for finding neighbours. A code squeezes the gaps between clusters and the
+    /// components know nothing of curves; together they make fewer false neighbours than codes
+    /// alone.
+    Matrix<float> joined;
+};
+
+/// `image_shape` is empty unless the rows are to be treated as images.
+Likeness describe_rows(const vae::Model& model, const Array& rows, const Shape& image_shape,
+                       Index seed);
 
 }  // namespace latent::vade

@@ -3,7 +3,8 @@
 #include <numeric>
 
 #include "table/selection.hpp"
-#include "vade/likeness.hpp"
+#include "vade/mixtures.hpp"
+
 #include "vade/recipe.hpp"
 #include "vade/start.hpp"
 #include "vade/terms.hpp"
@@ -67,11 +68,11 @@ Start make_start(const vae::Model& model, const Sample& sample, const Options& o
                  Progress& progress) {
     const vae::Encoding codes = encode(model, sample.rows, false);
     Start start;
-    Matrix<float> points;
+    Likeness likeness;
     if (options.recipe == Recipe::graph) {
-        points = describe_rows(sample.rows, model.input_scaling, sample.image_shape, codes.mean);
-        start.graph.emplace(points,
-                            std::clamp<Index>(points.rows() / (4 * options.clusters), 3, 30));
+        likeness = describe_rows(model, sample.rows, sample.image_shape, seed);
+        start.graph.emplace(likeness.joined,
+                            std::clamp<Index>(sample.rows.rows() / (4 * options.clusters), 3, 30));
     }
     if (options.from && components_of(*options.from) == options.clusters) {
         start.mixture = density::load_prior(*options.from, model.posterior.units());
@@ -79,9 +80,8 @@ Start make_start(const vae::Model& model, const Sample& sample, const Options& o
         return start;
     }
     start.partition =
-        start.graph
-            ? choose_start(*start.graph, points, codes.mean, options.clusters, seed, progress)
-            : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
+        start.graph ? choose_start(*start.graph, likeness, options.clusters, seed, progress)
+                    : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
     start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
     return start;
 }

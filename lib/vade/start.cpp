@@ -3,11 +3,9 @@
 #include <cmath>
 
 #include "base/threads.hpp"
-#include "gmm/fit.hpp"
-#include "gmm/kernel.hpp"
 #include "metrics/clustering.hpp"
 #include "neighbors/layout.hpp"
-#include "table/selection.hpp"
+#include "vade/mixtures.hpp"
 
 namespace latent::vade {
 namespace {
@@ -62,40 +60,16 @@ Candidate elect(std::vector<Candidate> all, Index clusters) {
 
 }  // namespace
 
-Partition mixture_partition(const Matrix<float>& points, Index components,
-                            gmm::Covariance covariance, Index seed) {
-    const Table table{rows_of(Array::of(points.view())), {latent_columns(points.columns())}};
-    Partition partition(points.rows());
-    components = std::ssize(distinct_rows(*table.values, components));
-    if (components == 1) return partition;
-    Progress silent;
-    const gmm::Model model =
-        gmm::fit(table,
-                 {.components = components,
-                  .covariance = covariance,
-                  .search = {.restarts = 1, .max_iterations = 100, .tolerance = 1e-4},
-                  .seed = seed},
-                 silent)
-            .model;
-    const gmm::Density<double> density(model.mixture);
-    const Array free = with_columns(table.values, model.redundancy.free_columns())->all();
-    constexpr Index chunk = 1024;
-    parallel_for(divide_up(free.rows(), chunk), [&](Index task) {
-        Matrix<double> shares(std::min(chunk, free.rows() - task * chunk), components);
-        std::vector<double> log_likelihoods(shares.rows());
-        score_rows(density, free.row_range(task * chunk, shares.rows()), shares, log_likelihoods);
-        for (Index i = 0; i < shares.rows(); ++i)
-            partition[task * chunk + i] =
-                std::ranges::max_element(shares.row(i)) - shares.row(i).begin();
-    });
-    neighbors::renumber(partition);
-    return partition;
-}
-
-Partition choose_start(const neighbors::Graph& graph, const Matrix<float>& points,
-                       const Matrix<float>& codes, Index clusters, Index seed, Progress& progress) {
+Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, Index clusters,
+                       Index seed, Progress& progress) {
+    if (const auto plain = plain_clusters(likeness.components, clusters, seed)) {
+        progress.note(fmt::format(
+            "starting from a mixture whose clusters are at least {:.1f} deviations apart",
+            plain->separation));
+        return plain->partition;
+    }
     constexpr Index attempts = 6;
-    const Matrix<float> layout = neighbors::layout(graph, points, seed);
+    const Matrix<float> layout = neighbors::layout(graph, likeness.joined, seed);
     std::vector<Candidate> all;
     for (Index attempt = 0; attempt < 2 * attempts; ++attempt) {
         progress.advance(static_cast<double>(attempt) / (2 * attempts), "trying starts");
@@ -103,8 +77,8 @@ Partition choose_start(const neighbors::Graph& graph, const Matrix<float>& point
         for (Candidate& each : attempt < attempts
                                    ? candidates(graph, layout, "the layout", gmm::Covariance::full,
                                                 clusters, own_seed)
-                                   : candidates(graph, codes, "the codes", gmm::Covariance::tied,
-                                                clusters, own_seed)) {
+                                   : candidates(graph, likeness.codes, "the codes",
+                                                gmm::Covariance::tied, clusters, own_seed)) {
             progress.detail(fmt::format("partition {}, {}: leakage {:.5f}", all.size() + 1,
                                         each.origin, each.leakage));
             all.push_back(std::move(each));

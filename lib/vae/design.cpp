@@ -84,12 +84,13 @@ Model design_model(const Table& table, DesignOptions& options, Index seed, Progr
         if (options.likelihood || !applies) return;
         options.likelihood = family;
         progress.note(
-            fmt::format("the values are {}, so the likelihood is {}", values, name_of(family)));
+            fmt::format("the values are {}, so the likelihood is {}", values, name_of(family)) +
+            (family == Family::nb ? "; if a row's total matters, use --likelihood gaussian" : ""));
     };
     choose(binary, "all 0 or 1", Family::bernoulli);
     choose(white.has_value(), fmt::format("pixels from 0 to {}", white.value_or(1)),
            Family::bernoulli);
-    choose(!image && are_counts(summary), "counts", Family::nb);
+    choose(!image && are_counts(summary, table.values->rows()), "counts", Family::nb);
     choose(true, "neither counts nor pixels from 0 to 1 or 255", Family::gaussian);
 
     const Family family = options.likelihood.value();

@@ -101,9 +101,9 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
         kept < epochs ? fmt::format(", keeping epoch {}", kept) : "", units.elbo, units.total_kl(),
         units.active, counted(model.architecture.latent, "latent unit")));
     if (units.active == 0)
-        progress.warn(
-            "the embedding carries next to nothing: the columns may be independent, --beta too "
-            "high, or --epochs too few");
+        progress.warn(fmt::format(
+            "the embedding carries next to nothing: the columns may be independent, or {}",
+            options.beta > 1 ? "--beta too high" : "the epochs too few"));
 
     Record stage = model.save();
     for (const auto& [name, series] : trace.arrays) stage.arrays["trace/" + name] = series;

@@ -30,6 +30,7 @@ COUNTS = cells()[0]
         (np.minimum(COUNTS, 255).astype("u1"), "nb"),
         (random(0).poisson(1, (200, 64)), "nb"),
         (random(0).poisson(np.geomspace(0.002, 5, 500), (300, 500)), "nb"),
+        (random(0).poisson(np.geomspace(0.001, 0.1, 500), (600, 500)), "nb"),
         (np.log1p(COUNTS), "gaussian"),
         (COUNTS - 1, "gaussian"),
         (COUNTS[:, :16], "gaussian"),

@@ -58,6 +58,22 @@ def test_very_unequal_clusters_are_found():
     assert agreement(Result("vade-cluster -k 5 x.npy"), labels) > 0.98
 
 
+@pytest.mark.parametrize(
+    ("sizes", "columns", "apart"), [([950, 50], 10, 6.5), ([700, 300], 1, 5), ([850, 150], 2, 4.5)]
+)
+def test_a_large_cluster_in_few_dimensions_is_not_cut_in_two(sizes, columns, apart):
+    labels = np.repeat([0, 1], sizes)
+    x = random(0).normal(size=(1000, columns))
+    x[:, 0] += apart * labels
+    assert agreement(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.9
+
+
+def test_whole_numbers_and_flags_do_not_make_islands():
+    x, labels = blobs([[0, 0], [8, 0], [0, 8]], each=250)
+    flags = random(1).integers(0, 2, (750, 3))
+    assert agreement(Result(f"vade-cluster -k 3 {save(np.c_[x.round(), flags])}"), labels) > 0.98
+
+
 def test_clusters_need_not_be_round():
     x, labels = make_circles(600, factor=0.4, noise=0.04, random_state=0)
     assert agreement(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.98
