@@ -41,7 +41,7 @@ cli::Tool declare(Arguments& args) {
                 "most epochs of pre-training, or 0 for none; by default as for vae-train(1)",
                 cli::between(0, 1e9))
         .option("epochs N", args.fit.epochs,
-                "epochs with the mixture; by default 10, or enough for 1,500 steps",
+                "epochs with the mixture; by default 10, or as many more as make 1,500 steps",
                 cli::between(1, 1e9))
         .option("batch-size N", args.fit.batch_size,
                 "rows in a step; by default as for vae-train(1)", cli::between(1, 1e9))
