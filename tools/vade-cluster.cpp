@@ -86,13 +86,14 @@ cli::Tool declare(Arguments& args) {
             "graph up.")
         .paragraph(
             "`start`: The clusters of a mixture on the principal components are taken if all lie 6 "
-            "deviations apart, or if they lie 3 apart and twice as many components would gain less "
-            "than 0.1 nats a row. Otherwise sixty partitions are made, from the codes and from a "
+            "deviations apart. Otherwise sixty partitions are made, from the codes and from a "
             "UMAP-like layout of the graph: by a mixture of K components, and by merging the "
             "pieces of a finer mixture along the graph. A partition's leakage is the mean share of "
             "a cluster's edges that leave it, over the square root of the effective number of "
             "clusters; it lets clusters be very unequal. The start is the partition that agrees "
-            "best with those that leak least. `-v` lists them all.")
+            "best with those that leak least. `-v` lists them all. The mixture's clusters still "
+            "win if they lie 3 deviations apart, twice as many components gain under 0.1 nats a "
+            "row, and they leak less than 4 times as much.")
         .paragraph(
             "`clustering`: Networks and mixture are trained together on the ELBO and two more "
             "terms. The term `start` is -log of the probability of the row's starting cluster. The "

@@ -34,12 +34,6 @@ gmm::Fit fit_briefly(const Rows& points, Index components, gmm::Covariance covar
                     silent);
 }
 
-/// That of a new point, by Akaike's estimate.
-double expected_log_likelihood(const gmm::Fit& fit) {
-    return (fit.log_likelihood - static_cast<double>(fit.model.mixture.free_parameters())) /
-           static_cast<double>(fit.rows);
-}
-
 Partition assign(const gmm::Model& model, const Rows& points) {
     const gmm::Density<double> density(model.mixture);
     const Array free = with_columns(points, model.redundancy.free_columns())->all();
@@ -135,12 +129,14 @@ std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clust
         best = fit;
         likeliest = plain;
     }
-    // The halves of one Gaussian are 2.7 apart, and pieces of a curved cluster reach about 5.
-    if (widest.separation > 6) return widest;
+    if (widest.separation > far_apart) return widest;
     if (likeliest.separation < 3) return {};
     const gmm::Fit finer_fit = fit_briefly(some, finer, best.value().model.mixture.model, 2, seed);
-    if (std::abs(expected_log_likelihood(finer_fit) - expected_log_likelihood(*best)) < 0.1)
-        return likeliest;
+    // No allowance is made for its further parameters: in many dimensions that would hide a real
+    // gain.
+    const double gain =
+        (finer_fit.log_likelihood - best->log_likelihood) / static_cast<double>(best->rows);
+    if (std::abs(gain) < 0.1) return likeliest;
     return {};
 }
 

@@ -16,12 +16,15 @@ neighbors::Partition mixture_partition(const Matrix<float>& points, Index compon
 double separation(MatrixView<const float> points, const neighbors::Partition& partition,
                   Index clusters);
 
+/// The halves of one Gaussian are 2.7 apart, and pieces of a curved cluster reach about 5.
+constexpr double far_apart = 6;
+
 struct Plain {
     neighbors::Partition partition;
     double separation = 0;
 };
 
-/// A mixture's clusters, if they are beyond doubt: all far apart, or so well described by Gaussians
+/// A mixture's clusters, if they are plain: all far apart, or so well described by Gaussians
 /// that twice as many gain nothing. The principal `components` come greatest first.
 std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clusters, Index seed);
 

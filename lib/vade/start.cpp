@@ -62,12 +62,14 @@ Candidate elect(std::vector<Candidate> all, Index clusters) {
 
 Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, Index clusters,
                        Index seed, Progress& progress) {
-    if (const auto plain = plain_clusters(likeness.components, clusters, seed)) {
+    const auto plain = plain_clusters(likeness.components, clusters, seed);
+    const auto take_plain = [&] {
         progress.note(fmt::format(
             "starting from a mixture whose clusters are at least {:.1f} deviations apart",
-            plain->separation));
-        return plain->partition;
-    }
+            plain.value().separation));
+        return plain.value().partition;
+    };
+    if (plain && plain->separation > far_apart) return take_plain();
     constexpr Index attempts = 6;
     const Matrix<float> layout = neighbors::layout(graph, likeness.joined, seed);
     std::vector<Candidate> all;
@@ -86,6 +88,11 @@ Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, 
     }
     const Index count = std::ssize(all);
     Candidate chosen = elect(std::move(all), clusters);
+    if (plain) {  // unless the graph has found a gap that the mixture cuts across
+        Partition smoothed = plain->partition;
+        smooth(graph, smoothed);
+        if (leakage(graph, smoothed, clusters) < 4 * chosen.leakage) return take_plain();
+    }
     progress.note(fmt::format("of {}, starting from {}; leakage {:.5f}",
                               counted(count, "partition"), chosen.origin, chosen.leakage));
     neighbors::renumber(chosen.partition);

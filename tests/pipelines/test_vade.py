@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
-from sklearn.datasets import load_digits, make_circles
+from sklearn.datasets import load_digits, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from toolkit import ROOT, Result, blobs, refused, report, save, sh
 
@@ -77,6 +77,13 @@ def test_whole_numbers_and_flags_do_not_make_islands():
 def test_clusters_need_not_be_round():
     x, labels = make_circles(600, factor=0.4, noise=0.04, random_state=0)
     assert agreement(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.98
+
+
+def test_curved_clusters_among_many_columns_are_not_taken_for_gaussians():
+    x, labels = make_moons(5000, noise=0.06, random_state=0)
+    draws = random(0)
+    x = x @ draws.normal(size=(2, 40)) + 0.05 * draws.normal(size=(5000, 40))
+    assert agreement(Result(f"vade-cluster -k 2 --hidden 64 {BRIEF} {save(x)}"), labels) > 0.9
 
 
 def test_digits_in_a_plain_table_are_taken_for_images():
