@@ -9,7 +9,8 @@ import pytest
 from toolkit import TOOLS, Result, attempt, refused, sh
 
 # A command, and options that must each change what it writes. Those of latent-import,
-# latent-export and latent-score are checked by value in the tests of those tools.
+# latent-export and latent-score are checked by value in the tests of those tools, as is
+# --restarts of vade-cluster.
 EFFECTS = {
     "gmm-fit -k 5 iris.csv": [
         "--covariance tied",
@@ -38,7 +39,6 @@ EFFECTS = {
     "vae-train iris.csv": ["--epochs 1"],
     "vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv": [
         "--recipe paper",
-        "--restarts 6",
         "--latent 2",
         "--hidden 9",
         "--batch-size 50",

@@ -151,6 +151,14 @@ def test_the_papers_recipe_keeps_the_restart_with_the_highest_plain_elbo():
     assert set(result.stage["trace"]) == {"kl", "pretraining", "reconstruction"}
 
 
+def test_the_default_recipe_writes_the_restart_that_it_says_it_keeps():
+    result = Result(f"vade-cluster -k 3 --restarts 4 {BRIEF} iris.csv")
+    elbos = [float(part.split()[0]) for part in result.log.split("done: ELBO")[1:]]
+    kept = result.stage.attrs["kept_restart"]
+    assert len(set(elbos)) == 4 and f"keeping restart {kept}" in result.log
+    assert result("rows/elbo").mean() == pytest.approx(elbos[kept - 1], abs=1e-3)
+
+
 def test_from_a_vae_is_the_same_as_pre_training():
     whole = Result(f"vade-cluster -k 3 {BRIEF} iris.csv | tee vade.h5")
     parts = Result("vae-train --epochs 5 iris.csv | vade-cluster -k 3 --epochs 5 --from - iris.csv")
