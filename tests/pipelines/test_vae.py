@@ -28,10 +28,14 @@ def test_a_small_table_trains_well_in_any_units(units):
     assert np.mean(error.var(0) / x.var(0)) < 0.2
 
 
-def test_no_seed_leaves_a_faint_unit_for_a_mixture_to_mistake_for_structure():
+def test_faint_units_are_retired_before_a_mixture_can_mistake_them_for_structure():
+    accuracies = []
     for seed in range(10):
-        pipeline = f"vae-train --seed {seed} iris.csv | gmm-fit -k 3 | latent-score --truth Species"
-        assert report(pipeline)["cluster_accuracy"] > 0.85
+        kl = Result(f"vae-train --seed {seed} iris.csv | tee vae.h5").stage["kl_per_unit"][:]
+        assert ((kl == 0) | (kl > 0.035)).all()
+        scores = report("gmm-fit -k 3 vae.h5 | latent-score --truth Species")
+        accuracies.append(scores["cluster_accuracy"])
+    assert np.median(accuracies) > 0.9
 
 
 def test_images_go_from_idx_to_a_score():
