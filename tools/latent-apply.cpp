@@ -1,4 +1,4 @@
-#include "chain/results.hpp"
+#include "cli/apply.hpp"
 #include "cli/main.hpp"
 
 namespace {
@@ -18,12 +18,13 @@ cli::Tool declare(Arguments& args) {
         .file("model,m MODEL", args.model,
               "the model; whichever of MODEL and INPUT is not named comes from standard input")
         .flag("probabilities", args.results.probabilities,
-              "also write each row's probability for every cluster")
+              "also write each row's probability for every cluster or class")
         .flag("reconstruct", args.results.reconstruct,
               "also write each row as the model redraws it")
         .paragraph(
             "Takes the rows of INPUT through every stage of a model: a VAE embeds and scores them, "
-            "and a mixture assigns and scores them. A model of vade-cluster(1) does both.")
+            "and a mixture assigns and scores them. A model of vade-cluster(1) does both, and one "
+            "of zsl-train(1) embeds and classifies them.")
         .paragraph(
             "Scaling was learnt in training and is stored in the model, so a row gets the same "
             "answer alone as in a crowd. Applying a model to its training rows gives what the fit "
@@ -32,7 +33,8 @@ cli::Tool declare(Arguments& args) {
             "A reconstruction is the decoder's expected row at the mean of q(z|x), in the data's "
             "own units. A model that is only a mixture gives the mean of the row's cluster.")
         .reads(
-            "MODEL is the output of gmm-fit(1), vae-train(1) or vade-cluster(1). INPUT is a table "
+            "MODEL is the output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1). "
+            "INPUT is a table "
             "in any format that latent-import(1) reads. Columns are matched by name, in any order, "
             "and further ones are left out. If either side has no names they are matched by "
             "position, and must be as many; but a model that was fitted to some columns of a file "
@@ -43,29 +45,24 @@ cli::Tool declare(Arguments& args) {
         .writes(
             "A latent-h5(5) file with the model and the input's annotations. A VAE adds "
             "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
-            "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last. "
+            "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last; a "
+            "zero-shot model adds what zsl-predict(1) does. "
             "Reconstructions are written as `/data`.")
         .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
                  "Assign new rows to the clusters of a saved model.")
         .example(
             "vae-train iris.csv | latent-apply --reconstruct new.csv | latent-export --array data",
             "Take the model from a pipe, and print new rows as it redraws them.")
-        .see_also({"gmm-fit", "latent-export", "latent-sample", "vade-cluster", "vae-train"});
+        .see_also({"gmm-fit", "latent-export", "latent-sample", "vade-cluster", "vae-train",
+                   "zsl-predict"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
     const auto model = context.read(args.model);
-    if (chain::Chain::of(model).clusters() == 0)
+    if (const auto whole = chain::Chain::of(model);
+        whole.clusters() == 0 && whole.classes().empty())
         context.given.refuse({"probabilities"}, "to a model without clusters");
-    auto input = context.read_for(model, args.input);
-    const Table whole = input.table();
-    const auto stages = chain::remaining_stages(model, input);
-    const Table table =
-        within(input.name, [&] { return match_columns(whole, Schema::load(stages.front())); });
-    context.announce(input, table.schema);
-    input.history.insert(input.history.begin(), model.history.begin(), model.history.end());
-    context.sign(input);
-    chain::write_results(context.output, input, table, stages, args.results, context.progress);
+    cli::apply_model(model, args.input, args.results, context);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "cli/main.hpp"
-#include "metrics/clustering.hpp"
-#include "report/report.hpp"
+#include "report/scores.hpp"
 
 namespace {
 
@@ -8,24 +7,31 @@ using namespace latent;
 
 struct Arguments {
     std::string input;
-    std::string truth = "label";
-    std::string predicted = "cluster";
+    ScoreOptions score;
     bool json = false;
 };
 
 cli::Tool declare(Arguments& args) {
-    return cli::Tool("latent-score", "compare clusters with known labels")
+    return cli::Tool("latent-score", "compare clusters or predictions with known labels")
         .input(args.input)
         .output(store::Content::text)
-        .option("truth NAME", args.truth, "the entry of `/rows` that holds the true classes")
-        .option("predicted NAME", args.predicted, "the entry that holds the clusters")
+        .option("truth NAME", args.score.truth, "the entry of `/rows` that holds the true classes")
+        .option("predicted NAME", args.score.predicted,
+                "the entry that holds the results; by default `prediction` after zsl-predict(1) or "
+                "where there is no `cluster`, and else `cluster`")
+        .flag("per-class", args.score.per_class, "also give the accuracy of each class")
+        .flag("confusion", args.score.confusion,
+              "also count the rows for each pair of class and result")
         .flag("json", args.json, "write a JSON object")
-        .paragraph("Measures how well the clusters of a file agree with its labels.")
         .paragraph(
-            "Classes and clusters may be numbers or text, and need not be equally many. Rows where "
+            "Measures how well the results in a file agree with its labels. An entry with "
+            "`prediction` in its name holds classes, which are right if they are spelled as the "
+            "label is. Any other holds clusters, whose names do not matter.")
+        .paragraph(
+            "Labels and results may be numbers or text, and need not be equally many. Rows where "
             "either is empty or NaN are left out. Classes times clusters may be up to 25 million.")
         .reads("A latent-h5(5) file, or a text table with the two as columns.")
-        .writes("Lines of key, tab and value.")
+        .writes("Lines of key, tab and value. For clusters:")
         .writes(
             "`cluster_accuracy`: The share of rows, from 0 to 1, that are right under the best "
             "one-to-one matching of clusters to classes. The rows of a cluster that is left "
@@ -35,42 +41,54 @@ cli::Tool declare(Arguments& args) {
             "`ari`: The adjusted Rand index: 1 for equal partitions, and about 0 for unrelated "
             "ones.")
         .writes("`rows, classes, clusters`: What was compared.")
+        .writes(
+            "For predictions, where those keys that need the model are left out if the file has "
+            "none:")
+        .writes(
+            "`candidates, candidate_classes`: Which classes could be predicted, `all`, `unseen` or "
+            "`seen`, and how many. Figures are comparable only if these agree.")
+        .writes("`accuracy`: The share of rows that are right, from 0 to 1.")
+        .writes(
+            "`per_class_accuracy`: That share for each true class, averaged over the classes. It "
+            "is what the zero-shot literature reports.")
+        .writes(
+            "`top_N_accuracy, top_N_per_class_accuracy`: After `zsl-predict --top N`, the same "
+            "where any of a row's N answers may be the right one.")
+        .writes(
+            "`seen_accuracy, unseen_accuracy, harmonic_mean`: If classes of both kinds occur: the "
+            "per-class accuracy of each kind, and 2su/(s + u), which is 0 if either is.")
+        .writes("`rows, classes`: What was compared.")
+        .writes("On request, with any slash in a name written as %2F:")
+        .writes("`class_accuracy/CLASS, class_rows/CLASS`: For each true class.")
+        .writes(
+            "`confusion/CLASS/RESULT`: The rows of that class with that result, unless there are "
+            "none.")
         .example("gmm-fit -k 3 iris.csv | latent-score --truth Species",
                  "Compare a mixture's clusters with the species.")
         .example(
             "vae-train iris.csv | gmm-fit -k 3 | gmm-fit -k 3 --covariance diag |\n    "
             "latent-score --truth previous_cluster",
             "Compare two clusterings of one embedding.")
+        .example("zsl-predict -m zsl.h5 test.h5 | latent-score --confusion | grep ^confusion",
+                 "See which classes are taken for which.")
         .reference(
             "H. W. Kuhn, The Hungarian method for the assignment problem, Naval Research Logistics "
             "Quarterly 2, 1955.")
         .reference(
             "L. Hubert and P. Arabie, Comparing partitions, Journal of Classification 2, 1985.")
-        .see_also({"gmm-fit", "latent-import", "latent-info"});
-}
-
-Rows find_entry(const store::Document& document, const std::string& name, std::string_view option) {
-    if (Rows values = document.rows.find(name)) return values;
-    const Strings present = document.rows.names();
-    throw Error("{} has no {} in /rows, {}", document.name, in_quotes(name),
-                present.empty() ? "which is empty"
-                                : fmt::format("only {}; choose with {}", listed(present), option));
+        .see_also({"gmm-fit", "latent-import", "latent-info", "zsl-predict"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    const auto input = context.read(args.input, {.set_aside = {args.truth, args.predicted}});
-    const Rows truth = find_entry(input, args.truth, "--truth");
-    const auto table = metrics::tabulate(*truth, *find_entry(input, args.predicted, "--predicted"));
-    context.progress.note(fmt::format(
-        "comparing {} with {} on {}{}", args.predicted, args.truth, counted(table.rows, "row"),
-        table.skipped > 0 ? fmt::format("; {} more lack a value", table.skipped) : ""));
-    Report report;
-    report.add("cluster_accuracy", cluster_accuracy(table));
-    report.add("nmi", normalised_mutual_information(table));
-    report.add("ari", adjusted_rand_index(table));
-    report.add("rows", table.rows);
-    report.add("classes", table.counts.rows());
-    report.add("clusters", table.counts.columns());
+    ScoreOptions& score = args.score;
+    const Strings results =
+        score.predicted.empty() ? Strings{"cluster", "prediction"} : Strings{score.predicted};
+    const auto input =
+        context.read(args.input, {.set_aside = {score.truth, results.front(), results.back()}});
+    if (score.predicted.empty()) score.predicted = usual_result(input);
+    if (!is_prediction(score.predicted))
+        context.given.refuse({"per-class"}, "to clusters, which have no names");
+    const Report report = report_scores(input, score, context.progress);
     context.output.write_text(args.json ? report.json() : report.lines());
 }
 

@@ -8,6 +8,7 @@ std::unique_ptr<Stage> load_stage(const Record& record) {
     if (kind == "gmm") return load_gmm_stage(record);
     if (kind == "vae") return load_vae_stage(record);
     if (kind == "vade") return load_vade_stage(record);
+    if (kind == "zsl") return load_zsl_stage(record);
     throw Error("a stage of kind {} is not known to this version", in_quotes(kind));
 }
 
@@ -33,7 +34,7 @@ Chain Chain::of(const store::Document& document) {
 }
 
 Index Chain::block_rows() const {
-    return latent::block_rows(std::max(schema().width(), clusters()));
+    return latent::block_rows(std::max({schema().width(), clusters(), std::ssize(classes())}));
 }
 
 store::Document Chain::apply(const Array& block, Index first, bool reconstruct) const {

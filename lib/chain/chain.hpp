@@ -13,6 +13,7 @@ public:
 
     const Schema& schema() const { return stages_.front()->schema(); }
     Index clusters() const { return stages_.back()->clusters(); }
+    Strings classes() const { return stages_.back()->classes(); }
     Index size() const { return std::ssize(stages_); }
     /// Whether any stage makes an embedding.
     bool embeds() const { return stages_.front()->embedding_width() > 0; }

@@ -12,7 +12,7 @@ struct Draw {
     Index seed;
     Index first;
     Index count;
-    std::optional<Index> cluster;
+    std::optional<Index> cluster;  ///< or class
     bool noise;  ///< false leaves out the noise that a decoder adds to its expected row
 };
 
@@ -26,6 +26,9 @@ public:
     virtual Index embedding_width() const { return 0; }
     /// 0 if it assigns none.
     virtual Index clusters() const { return 0; }
+
+    /// The names of the classes that it predicts, if any.
+    virtual Strings classes() const { return {}; }
 
     /// Sets its per-row results for `block`, which starts at row `first` of its table.
     virtual void apply(const Array& block, Index first, store::Document& results) const = 0;
@@ -41,5 +44,6 @@ public:
 std::unique_ptr<Stage> load_gmm_stage(const Record& record);
 std::unique_ptr<Stage> load_vae_stage(const Record& record);
 std::unique_ptr<Stage> load_vade_stage(const Record& record);
+std::unique_ptr<Stage> load_zsl_stage(const Record& record);
 
 }  // namespace latent::chain

@@ -28,6 +28,10 @@ void check_network_options(Given& given, const vae::DesignOptions& design,
     if (given("from")) given.refuse({"latent", "hidden", "likelihood", "variance"}, "with --from");
     if (design.likelihood && design.likelihood != vae::Family::gaussian)
         given.refuse({"variance"}, "to the likelihood " + name_of(*design.likelihood));
+    check_precision(given, precision);
+}
+
+void check_precision(Given& given, std::optional<Precision> precision) {
     if (precision == Precision::bfloat16 && !has_bfloat16())
         given.refuse({"precision"}, "as bfloat16, which this processor lacks; use auto");
 }

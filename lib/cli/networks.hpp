@@ -13,6 +13,9 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
 void check_network_options(Given& given, const vae::DesignOptions& design,
                            std::optional<Precision> precision);
 
+/// Refuses a precision that the processor lacks.
+void check_precision(Given& given, std::optional<Precision> precision);
+
 /// The section of the manual that explains --likelihood.
 Strings likelihood_manual();
 

@@ -41,10 +41,17 @@ Tool& Tool::file(std::string_view spec, std::string& value, std::string help) {
     return *this;
 }
 
-Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
+Tool& Tool::repeated(std::string_view spec, Strings& values, std::string help) {
     Option& added = add(spec, std::move(help));
-    const bool named = added.placeholder == "NAME=FILE";
     added.kind = Option::Kind::repeated;
+    added.set = [&values](std::string_view text) { parse(text, {}, values.emplace_back()); };
+    added.values = [&values] { return values; };
+    return *this;
+}
+
+Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
+    Option& added = repeated(spec, values, std::move(help)).options.back();
+    const bool named = added.placeholder == "NAME=FILE";
     added.file_read = [named](const std::string& value) {
         return value.substr(named ? value.find('=') + 1 : 0);
     };
@@ -54,7 +61,6 @@ Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
             throw UsageError("must be NAME=FILE");
         parse(text, {}, values.emplace_back());
     };
-    added.values = [&values] { return values; };
     return *this;
 }
 

@@ -71,6 +71,8 @@ struct Tool {
         option(spec, value, std::move(help), range).options.back().default_value.clear();
         return *this;
     }
+    /// An option that may be repeated.
+    Tool& repeated(std::string_view spec, Strings& values, std::string help);
     Tool& flag(std::string_view spec, bool& value, std::string help);
     /// An option that names a file to read.
     Tool& file(std::string_view spec, std::string& value, std::string help);

@@ -1,69 +1,141 @@
 // KL = ½ Σ_j [ log V − log v + (v + (m − M)²)/V − 1 ]  for N(m, v) and the component N(M, V)
 #include "density/pairwise_kl.hpp"
 
-#include <cmath>
+#include "base/threads.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "density/pairwise_kl.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::density::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// Sets `out` to exp(sign · logarithms), and gives the sum of the logarithms.
+float exponentiate(std::span<const float> logarithms, float sign, float* out) {
+    auto total = splat(0.F);
+    for_each_vector<float>(std::ssize(logarithms), [&](Index j, Index count) HWY_ATTR {
+        const auto values = load(&logarithms[j], count);
+        total += values;
+        store(hn::Exp(tag<float>, values * splat(sign)), out + j, count);
+    });
+    return sum<float>(total);
+}
+
+void divergences(const DiagonalGaussians& posteriors, const DiagonalGaussians& components,
+                 MatrixView<float> out) {
+    const Index units = components.mean.columns;
+    thread_local std::vector<float> room;
+    room.resize((2 * lanes<float> + 1) * units + lanes<float>);
+    // One vector's worth of components at a time, turned so that they run along the rows.
+    const MatrixView<float> centres{room.data(), units, lanes<float>};
+    const MatrixView<float> precisions{&room[units * lanes<float>], units, lanes<float>};
+    float* const variances = &room[2 * units * lanes<float>];
+    float* const constants = variances + units;
+    for_each_vector<float>(out.columns, [&](Index first, Index count) HWY_ATTR {
+        for (Index k = 0; k < count; ++k) {
+            constants[k] = exponentiate(components.log_variance.row(first + k), -1, variances) -
+                           static_cast<float>(units);
+            for (Index j = 0; j < units; ++j) {
+                centres(j, k) = components.mean(first + k, j);
+                precisions(j, k) = variances[j];
+            }
+        }
+        float own = 0;
+        for (Index n = 0; n < out.rows; ++n) {
+            if (n == 0 || posteriors.log_variance.stride > 0)
+                own = exponentiate(posteriors.log_variance.row(n), 1, variances);
+            auto total = splat(0.F);
+            for (Index j = 0; j < units; ++j) {
+                const auto apart = splat(posteriors.mean(n, j)) - load(&centres(j, 0));
+                total = hn::MulAdd(hn::MulAdd(apart, apart, splat(variances[j])),
+                                   load(&precisions(j, 0)), total);
+            }
+            store((total + (load(constants) - splat(own))) * splat(0.5F), &out(n, first), count);
+        }
+    });
+}
+
+/// For `size` units from `first` on.
+void add_gradient(const DiagonalGaussians& posteriors, const DiagonalGaussians& components,
+                  MatrixView<const float> weights, const Diagonal<float>& by_posteriors,
+                  const Diagonal<float>& by_components, Index first, Index size) {
+    thread_local Matrix<float>
+        room;  // for each component: M, 1/V, and the gradients by M and log V
+    constexpr Index width = lanes<float>;
+    room.reshape(weights.columns, 4 * width);
+    const auto terms = room.view();
+    for_each_vector<float>(size, [&](Index offset, Index count) HWY_ATTR {
+        const Index j = first + offset;
+        const auto add = [&](Vector<float> values, float* to)
+                             HWY_ATTR { store(load(to, count) + values, to, count); };
+        fill(terms, 0);
+        for (Index k = 0; k < weights.columns; ++k) {
+            store(load(&components.mean(k, j), count), &terms(k, 0));
+            store(hn::Exp(tag<float>, hn::Neg(load(&components.log_variance(k, j), count))),
+                  &terms(k, width));
+        }
+        for (Index n = 0; n < weights.rows; ++n) {
+            const auto mean = load(&posteriors.mean(n, j), count);
+            const auto variance = hn::Exp(tag<float>, load(&posteriors.log_variance(n, j), count));
+            auto by_mean = splat(0.F);
+            auto by_spread = splat(0.F);
+            for (Index k = 0; k < weights.columns; ++k) {
+                if (std::abs(weights(n, k)) < 1e-10F) continue;  // most are
+                float* const term = &terms(k, 0);
+                const auto weight = splat(weights(n, k));
+                const auto apart = mean - load(term);
+                const auto pull = weight * apart * load(term + width);
+                const auto excess = weight * (variance * load(term + width) - splat(1.F));
+                by_mean += pull;
+                by_spread += excess;
+                store(load(term + 2 * width) - pull, term + 2 * width);
+                store(load(term + 3 * width) - excess - apart * pull, term + 3 * width);
+            }
+            add(by_mean, &by_posteriors.mean(n, j));
+            add(by_spread * splat(0.5F), &by_posteriors.log_variance(n, j));
+        }
+        for (Index k = 0; k < weights.columns; ++k) {
+            add(load(&terms(k, 2 * width)), &by_components.mean(k, j));
+            add(load(&terms(k, 3 * width)) * splat(0.5F), &by_components.log_variance(k, j));
+        }
+    });
+}
+
+}  // namespace
+}  // namespace latent::density::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace latent::density {
+namespace {
+
+HWY_EXPORT(divergences);
+HWY_EXPORT(add_gradient);
+
+}  // namespace
 
 void pairwise_kl(const DiagonalGaussians& posteriors, const DiagonalGaussians& components,
                  MatrixView<float> out) {
-    const Index units = components.mean.columns;
-    const Index count = components.mean.rows;
-    thread_local Matrix<float> room;  // the components run along its rows, as they do in `out`
-    room.reshape(2 * units + 1, count);
-    const auto centres = room.view().row_range(0, units);
-    const auto half_precisions = room.view().row_range(units, units);
-    const auto constants = room.row(2 * units);
-    std::ranges::fill(constants, 0);
-    for (Index k = 0; k < count; ++k) {
-        for (Index j = 0; j < units; ++j) {
-            centres(j, k) = components.mean(k, j);
-            half_precisions(j, k) = std::exp(-components.log_variance(k, j)) / 2;
-            constants[k] += (components.log_variance(k, j) - 1) / 2;
-        }
-    }
-    for (Index n = 0; n < out.rows; ++n) {
-        std::ranges::copy(constants, &out(n, 0));
-        for (Index j = 0; j < units; ++j) {
-            const float mean = posteriors.mean(n, j);
-            const float log_variance = posteriors.log_variance(n, j);
-            const float variance = std::exp(log_variance);
-            for (Index k = 0; k < count; ++k) {
-                const float apart = mean - centres(j, k);
-                out(n, k) += (variance + apart * apart) * half_precisions(j, k) - log_variance / 2;
-            }
-        }
-    }
+    parallel_ranges(out.rows, 128, [&](Index first, Index count) {
+        HWY_DYNAMIC_DISPATCH(divergences)
+        (posteriors.row_range(first, count), components, out.row_range(first, count));
+    });
 }
 
 void add_pairwise_kl_gradient(const DiagonalGaussians& posteriors,
                               const DiagonalGaussians& components, MatrixView<const float> weights,
                               const Diagonal<float>& by_posteriors,
                               const Diagonal<float>& by_components) {
-    const Index units = components.mean.columns;
-    const Index count = components.mean.rows;
-    thread_local Matrix<float> precisions;
-    precisions.reshape(count + 1, units);
-    const auto variances = precisions.row(count);
-    const auto inverse = [](float logarithm) { return std::exp(-logarithm); };
-    for (Index k = 0; k < count; ++k)
-        std::ranges::transform(components.log_variance.row(k), &precisions(k, 0), inverse);
-    for (Index n = 0; n < weights.rows; ++n) {
-        for (Index j = 0; j < units; ++j) variances[j] = std::exp(posteriors.log_variance(n, j));
-        for (Index k = 0; k < count; ++k) {
-            const float weight = weights(n, k);
-            if (std::abs(weight) < 1e-10F) continue;  // most are
-            for (Index j = 0; j < units; ++j) {
-                const float apart = posteriors.mean(n, j) - components.mean(k, j);
-                const float pull = apart * precisions(k, j);
-                const float ratio = variances[j] * precisions(k, j);
-                by_posteriors.mean(n, j) += weight * pull;
-                by_components.mean(k, j) -= weight * pull;
-                by_posteriors.log_variance(n, j) += weight * (ratio - 1) / 2;
-                by_components.log_variance(k, j) += weight * (1 - ratio - apart * pull) / 2;
-            }
-        }
-    }
+    parallel_ranges(components.mean.columns, 16, [&](Index first, Index count) {
+        HWY_DYNAMIC_DISPATCH(add_gradient)
+        (posteriors, components, weights, by_posteriors, by_components, first, count);
+    });
 }
 
 }  // namespace latent::density
+#endif

@@ -7,8 +7,12 @@ namespace latent::density {
 /// One Gaussian with a diagonal covariance in each row; or a gradient with respect to those.
 template <class T>
 struct Diagonal {
+    Diagonal row_range(Index first, Index count) const {
+        return {mean.row_range(first, count), log_variance.row_range(first, count)};
+    }
+
     MatrixView<T> mean;
-    MatrixView<T> log_variance;
+    MatrixView<T> log_variance;  ///< a stride of 0 gives all rows the same
 };
 using DiagonalGaussians = Diagonal<const float>;
 

@@ -30,7 +30,12 @@ std::vector<Exportable> exportable(const store::Document& document) {
                           {spreads, {prefixed("logvar_", latent_columns(spreads->columns()))}}});
     }
     if (const Rows& shares = document.probabilities) {
-        const auto clusters = Array::of(first_indices(shares->columns())).to_vector<std::string>();
+        const bool named =
+            !document.stages.empty() && document.stages.back().arrays.contains("candidate_classes");
+        const auto clusters =
+            (named ? document.stages.back().array("candidate_classes", {shares->columns()})
+                   : Array::of(first_indices(shares->columns())))
+                .to_vector<std::string>();
         arrays.push_back({"probabilities", {shares, {prefixed("probability_", clusters)}}});
     }
     for (std::size_t i = 0; i < document.stages.size(); ++i) {

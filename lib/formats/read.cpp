@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/class_table.hpp"
 #include "formats/idx.hpp"
 #include "formats/npy.hpp"
 #include "formats/plain_hdf5.hpp"
@@ -107,6 +108,12 @@ Table transposed_table(const Table& table) {
     return table_of(rows_of(transposed(table.values->all())));
 }
 
+Sheet read_sheet(const store::Input& input, const ReadOptions& options, Progress& progress) {
+    if (!input.location().array.empty())
+        throw Error("a text table has no arrays; choose columns with latent-import --columns");
+    return read_text_table(*input.file(), options.text, options.transpose, progress);
+}
+
 store::Document read_input(const store::Input& input, const ReadOptions& options,
                            Progress& progress) {
     auto ours = read_ours(input);
@@ -135,10 +142,8 @@ store::Document read_input(const store::Input& input, const ReadOptions& options
         });
     } else if (array) {
         sheet = sheet_of(table_of(options.transpose ? rows_of(transposed(array->all())) : array));
-    } else if (input.location().array.empty()) {
-        sheet = read_text_table(*input.file(), options.text, options.transpose, progress);
     } else {
-        throw Error("a text table has no arrays; choose columns with latent-import --columns");
+        sheet = read_sheet(input, options, progress);
     }
     assign_roles(sheet, roles, options.precedent, document);
     return document;
@@ -160,6 +165,17 @@ auto reading(const store::Location& location, const Work& work) {
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress) {
     return reading(store::Location(name),
                    [&](const store::Input& input) { return read_input(input, options, progress); });
+}
+
+store::Document read_class_table(const std::string& name, Progress& progress) {
+    return reading(store::Location(name), [&](const store::Input& input) {
+        if (const auto ours = read_ours(input)) return class_table(*ours);
+        const Rows array = read_array(input);
+        Sheet sheet = array ? sheet_of(table_of(array)) : read_sheet(input, {}, progress);
+        if (!array && hides_header(sheet))
+            sheet = read_sheet(input, {.text = {.header = Header::yes}}, progress);
+        return class_table(sheet, input.location().describe());
+    });
 }
 
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,

@@ -9,6 +9,9 @@ namespace latent::formats {
 /// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content.
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress);
 
+/// Reads a table with a row for each class. The names become its labels.
+store::Document read_class_table(const std::string& name, Progress& progress);
+
 /// Reads one value per row, to become the entry `entry` of /rows; `rows` of them, where known.
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
                std::string_view encoding);

@@ -103,6 +103,11 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
 /// Whether latent-export wrote the column from a tool's results.
 bool is_result(std::string_view name, const Strings& names) {
     while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
+    if (name.starts_with("confidence") || name.starts_with("prediction")) {
+        const std::string rank(name.substr(std::string_view("confidence").size()));
+        if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
+            return true;
+    }
     return name == "cluster" || name == "elbo" || name == "log_likelihood" ||
            (name == "confidence" && position(names, "cluster"));
 }

@@ -71,6 +71,22 @@ Matrix<double> cross_product(MatrixView<const double> rows) {
     return result;
 }
 
+Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right,
+                       Transpose which) {
+    const bool turn_left = which == Transpose::left;
+    const bool turn_right = which == Transpose::right;
+    Matrix<double> result(turn_left ? left.columns : left.rows,
+                          turn_right ? right.rows : right.columns);
+    const auto inner = static_cast<int>(turn_left ? left.rows : left.columns);
+    if (inner == 0 || result.values().empty()) return result;
+    cblas_dgemm(CblasRowMajor, turn_left ? CblasTrans : CblasNoTrans,
+                turn_right ? CblasTrans : CblasNoTrans, static_cast<int>(result.rows()),
+                static_cast<int>(result.columns()), inner, 1, left.data,
+                static_cast<int>(left.stride), right.data, static_cast<int>(right.stride), 0,
+                result.values().data(), static_cast<int>(result.columns()));
+    return result;
+}
+
 std::string blas_description() {
     return openblas_get_config();
 }

@@ -22,6 +22,12 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix);
 /// rowsᵀ · rows.  [N×D] → [D×D]
 Matrix<double> cross_product(MatrixView<const double> rows);
 
+/// Which factor of a product is transposed.
+enum class Transpose { neither, left, right };
+
+Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right,
+                       Transpose which = Transpose::neither);
+
 /// The OpenBLAS build and the kernel that it chose for this processor.
 std::string blas_description();
 

@@ -71,4 +71,29 @@ void fill(MatrixView<T> matrix, std::type_identity_t<T> value) {
     for (Index row = 0; row < matrix.rows; ++row) std::ranges::fill(matrix.row(row), value);
 }
 
+/// A copy, with elements of type `To`.
+template <class To, class From>
+Matrix<To> copy_of(MatrixView<From> matrix) {
+    Matrix<To> result(matrix.rows, matrix.columns);
+    for (Index i = 0; i < matrix.rows; ++i) std::ranges::copy(matrix.row(i), result.row(i).begin());
+    return result;
+}
+
+/// A copy of the given rows.
+template <class T>
+Matrix<T> take(const Matrix<T>& matrix, std::span<const Index> rows) {
+    Matrix<T> result(std::ssize(rows), matrix.columns());
+    for (Index i = 0; i < result.rows(); ++i)
+        std::ranges::copy(matrix.row(rows[i]), result.row(i).begin());
+    return result;
+}
+
+template <class T>
+std::vector<T> take(const std::vector<T>& values, std::span<const Index> positions) {
+    std::vector<T> result;
+    result.reserve(positions.size());
+    for (const Index at : positions) result.push_back(values[at]);
+    return result;
+}
+
 }  // namespace latent

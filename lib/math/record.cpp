@@ -58,6 +58,11 @@ std::vector<double> Record::numbers(const std::string& name, const Shape& shape)
     return result;
 }
 
+Matrix<double> Record::matrix(const std::string& name, Index rows, Index columns) const {
+    return copy_of<double>(
+        MatrixView<const double>{numbers(name, {rows, columns}).data(), rows, columns});
+}
+
 void Record::put(const std::string& name, const Record& part) {
     const std::string prefix = name + '/';
     for (const auto& [key, value] : part.values) values[prefix + key] = value;

@@ -25,6 +25,8 @@ struct Record {
     /// Like array(), for finite numbers.
     std::vector<double> numbers(const std::string& name, const Shape& shape) const;
 
+    Matrix<double> matrix(const std::string& name, Index rows, Index columns) const;
+
     template <Choice Enum>
     Enum choice(const std::string& name) const {
         if (const auto value = parse_choice<Enum>(text(name))) return *value;

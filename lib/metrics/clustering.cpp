@@ -4,21 +4,11 @@
 #include <unordered_map>
 
 #include "metrics/matching.hpp"
+#include "table/annotations.hpp"
 #include "table/selection.hpp"
 
 namespace latent::metrics {
 namespace {
-
-/// As text, with gaps empty.
-Strings values_of(const RowSource& source) {
-    auto values = source.all().to_vector<std::string>();
-    if (source.type() == Type::text) return values;
-    for (auto& value : values) {
-        if (value.ends_with("nan")) value.clear();
-        if (value == "-0") value = "0";
-    }
-    return values;
-}
 
 /// Σ f(count) over the cells, the classes and the clusters.
 struct Totals {
@@ -45,8 +35,8 @@ struct Totals {
 }  // namespace
 
 Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
-    const Strings classes = values_of(truth);
-    const Strings clusters = values_of(predicted);
+    const Strings classes = as_names(truth);
+    const Strings clusters = as_names(predicted);
     using Codes = std::unordered_map<std::string_view, Index>;
     Codes class_codes;
     Codes cluster_codes;

@@ -3,6 +3,21 @@
 #include <cmath>
 
 namespace latent::nn {
+namespace {
+
+void drop_units(MatrixView<float> units, const Dropout& dropout, Index layer, float gain) {
+    const auto threshold = static_cast<std::uint64_t>(dropout.rate * 65536);
+    for (Index i = 0; i < units.rows; ++i) {
+        Random random(dropout.seed, "dropout", dropout.step, layer * units.rows + i);
+        std::uint64_t bits = 0;
+        for (Index j = 0; j < units.columns; ++j) {
+            bits = j % 4 == 0 ? random() : bits >> 16;
+            units(i, j) *= (bits & 0xffff) < threshold ? 0 : gain;
+        }
+    }
+}
+
+}  // namespace
 
 Network::Network(Parameters& parameters, const std::string& name,
                  const std::vector<Index>& widths) {
@@ -27,8 +42,10 @@ void Network::initialise(Parameters& parameters, Random random) const {
 }
 
 MatrixView<float> Network::forward(const Parameters& parameters, MatrixView<const float> input,
-                                   Activations& activations, Precision precision) const {
+                                   Activations& activations, Precision precision,
+                                   const Dropout& dropout) const {
     activations.input = input;
+    activations.gain = 1 / (1 - dropout.rate);
     activations.outputs.resize(layers_.size());
     MatrixView<float> output;
     for (std::size_t i = 0; i < layers_.size(); ++i, input = output) {
@@ -36,6 +53,8 @@ MatrixView<float> Network::forward(const Parameters& parameters, MatrixView<cons
         output = activations.outputs[i].reshape(input.rows, layer.weights.columns);
         multiply(input, parameters[layer.weights], output, precision,
                  {.bias = parameters[layer.bias].row(0), .rectify = &layer != &last()});
+        if (dropout.rate > 0 && &layer != &last())
+            drop_units(output, dropout, &layer - layers_.data(), activations.gain);
     }
     return output;
 }
@@ -57,6 +76,9 @@ void Network::backward(const Parameters& parameters, Activations& activations,
         if (!earlier.data) return;
         multiply(output_gradient, transposed(parameters[layer.weights]), earlier,
                  gradient.precision(), {.gate = i == 0 ? MatrixView<const float>() : input});
+        for (Index row = 0; i > 0 && activations.gain != 1 && row < earlier.rows; ++row) {
+            for (float& value : earlier.row(row)) value *= activations.gain;
+        }
         output_gradient = earlier;
     }
 }

@@ -21,9 +21,17 @@ private:
     Index columns_ = 0;
 };
 
+/// Silences each hidden unit with probability `rate`, and makes the others louder to match.
+struct Dropout {
+    float rate = 0;
+    Index seed = 0;
+    Index step = 0;
+};
+
 /// What a forward pass leaves for the backward pass. Using it again allocates nothing.
 struct Activations {
     MatrixView<const float> input;
+    float gain = 1;  ///< of the units that dropout spared
     std::vector<AlignedMatrix> outputs;
     std::vector<AlignedMatrix> gradients;
 };
@@ -45,7 +53,8 @@ public:
     void initialise(Parameters& parameters, Random random) const;
 
     MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,
-                              Activations& activations, Precision precision) const;
+                              Activations& activations, Precision precision,
+                              const Dropout& dropout = {}) const;
 
     /// Adds to `gradient`, which goes on referring to `activations` and `output_gradient`.
     void backward(const Parameters& parameters, Activations& activations,

@@ -34,6 +34,8 @@ public:
 
     MatrixView<float> operator[](const Slot& slot) { return slot.in(values()); }
     MatrixView<const float> operator[](const Slot& slot) const { return slot.in(values()); }
+    /// The slot of a name that was added.
+    const Slot& slot(const std::string& name) const;
     std::span<float> values() { return values_; }
     std::span<const float> values() const { return values_; }
     const std::vector<Slot>& vectors() const { return vectors_; }

@@ -19,4 +19,12 @@ Table Document::table() const {
                     : fmt::format("; set aside as text, labels or ids: {}", listed(rows.names())));
 }
 
+Strings Document::labels() const {
+    if (const Rows values = rows.find("label")) return as_names(*values);
+    throw Error(
+        "has no labels; {} with latent-import {}",
+        rows.empty() ? "attach them" : fmt::format("choose one of {}", listed(rows.names())),
+        rows.empty() ? "--labels FILE" : "--label");
+}
+
 }  // namespace latent::store

@@ -29,6 +29,9 @@ struct Document {
 
     /// What a tool works on: the data if there is any, else the embedding.
     Table table() const;
+
+    /// /rows/label, which must be there, as names.
+    Strings labels() const;
 };
 
 }  // namespace latent::store

@@ -1,8 +1,23 @@
 #include "table/annotations.hpp"
 
+#include <cmath>
+
 #include <algorithm>
 
 namespace latent {
+
+Strings as_names(const RowSource& values) {
+    const Array all = values.all();
+    auto result = all.to_vector<std::string>();
+    if (all.type() != Type::float32 && all.type() != Type::float64) return result;
+    const auto numbers = all.to_vector<double>();
+    for (std::size_t i = 0; i < result.size(); ++i) {
+        if (std::isnan(numbers[i])) result[i].clear();
+        if (numbers[i] == std::floor(numbers[i]) && std::abs(numbers[i]) < 1e18)
+            result[i] = std::to_string(static_cast<std::int64_t>(numbers[i]));
+    }
+    return result;
+}
 
 Strings Annotations::names() const {
     Strings result;

@@ -13,6 +13,9 @@ struct Annotation {
     Rows values;
 };
 
+/// Values as text, so that 7, 7.0 and "7" name the same class. A gap is empty.
+Strings as_names(const RowSource& values);
+
 /// The entries of /rows, in order.
 class Annotations {
 public:

@@ -32,6 +32,35 @@ private:
     std::vector<Index> selected_;
 };
 
+class SelectedRows : public RowSource {
+public:
+    SelectedRows(Shape shape, Rows source, std::vector<Index> rows)
+        : RowSource(source->type(), std::move(shape)),
+          source_(std::move(source)),
+          selected_(std::move(rows)) {}
+
+    // Whole stretches are read, since a file gives them far faster than single rows.
+    Array block(Index first, Index count) const override {
+        Array result(type(), {count, columns()});
+        const auto wanted = std::span(selected_).subspan(first, count);
+        std::vector<Index> offsets;
+        for (Index done = 0; done < count; done += std::ssize(offsets)) {
+            const Index start = wanted[done];
+            const Index end = start + block_rows(columns());
+            offsets.clear();
+            for (Index i = done; i < count && wanted[i] < end; ++i)
+                offsets.push_back(wanted[i] - start);
+            rows_of(source_->block(start, offsets.back() + 1))
+                ->gather(offsets, result.row_range(done, std::ssize(offsets)));
+        }
+        return result;
+    }
+
+private:
+    Rows source_;
+    std::vector<Index> selected_;
+};
+
 Type common_type(Type a, Type b) {
     if (a == b) return a;
     if (a == Type::text || b == Type::text) return Type::text;
@@ -70,6 +99,13 @@ private:
 Rows with_columns(const Rows& source, std::vector<Index> columns) {
     if (columns == first_indices(source->columns())) return source;
     return std::make_shared<SelectedColumns>(source, std::move(columns));
+}
+
+Rows with_rows(const Rows& source, std::vector<Index> rows) {
+    if (!source || std::ssize(rows) == source->rows()) return source;
+    Shape shape = source->shape();
+    shape[0] = std::ssize(rows);
+    return std::make_shared<SelectedRows>(std::move(shape), source, std::move(rows));
 }
 
 Rows stacked(std::vector<Rows> parts) {

@@ -1,5 +1,7 @@
 #include "table/summary.hpp"
 
+#include <xxhash.h>
+
 #include <cmath>
 #include <limits>
 #include <set>
@@ -100,6 +102,23 @@ Summary summarise(const Table& table) {
         column.deviation = std::sqrt(column.deviation / static_cast<double>(source.rows()));
     }
     return summary;
+}
+
+std::uint64_t fingerprint(std::span<float> values) {
+    for (float& value : values) value += 0.F;  // −0 becomes 0
+    return XXH64(values.data(), values.size_bytes(), 0);
+}
+
+std::vector<std::uint64_t> row_fingerprints(const RowSource& source) {
+    std::vector<std::uint64_t> prints;
+    std::vector<float> row(source.columns());
+    for_each_block(source, [&](Index /*first*/, const Array& block) {
+        for (Index i = 0; i < block.rows(); ++i) {
+            block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
+            prints.push_back(fingerprint(row));
+        }
+    });
+    return prints;
 }
 
 std::vector<Index> distinct_rows(const RowSource& source, Index limit) {

@@ -34,6 +34,11 @@ struct Summary {
 /// Refuses a table with gaps, infinities, or values whose squares float64 cannot hold.
 Summary summarise(const Table& table);
 
+/// A hash of each row's values as float32, whatever type they are stored in.
+std::vector<std::uint64_t> row_fingerprints(const RowSource& source);
+/// The same for one row.
+std::uint64_t fingerprint(std::span<float> values);
+
 /// The first row of each of the first `limit` distinct kinds.
 std::vector<Index> distinct_rows(const RowSource& source, Index limit);
 

@@ -1,7 +1,5 @@
 #include "vae/inference.hpp"
 
-#include <xxhash.h>
-
 #include <utility>
 
 #include "base/threads.hpp"
@@ -25,12 +23,6 @@ void for_each_chunk(Index rows, Callback<void(Index first, Index count, Workspac
         for (Index first = start; first < start + size; first += chunk)
             work(first, std::min(chunk, start + size - first), workspace);
     });
-}
-
-/// A number that is the same for the same values, in whatever type they are stored.
-Index fingerprint(std::span<float> values) {
-    for (float& value : values) value += 0.F;  // −0 becomes 0
-    return static_cast<Index>(XXH64(values.data(), values.size_bytes(), 0));
 }
 
 void reconstruct(const Model& model, MatrixView<const float> target, Workspace& workspace,
@@ -75,8 +67,9 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
         rows.read(first, values);
         workspace.codes.reshape(count, units);
         for (Index i = 0; i < count; ++i) {
-            model.posterior.forward(head.row(i), Random(0, "elbo", 0, fingerprint(values.row(i))),
-                                    workspace.codes, i);
+            model.posterior.forward(
+                head.row(i), Random(0, "elbo", 0, static_cast<Index>(fingerprint(values.row(i)))),
+                workspace.codes, i);
         }
         std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
         std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));

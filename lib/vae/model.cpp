@@ -51,7 +51,7 @@ Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
     const Architecture shape{record.integer("latent"),
                              record.array("hidden", {Record::any}).to_vector<Index>()};
-    if (schema.width() < 1 || shape.latent < 1 || shape.hidden.empty() ||
+    if (schema.width() < 1 || shape.latent < 1 ||
         std::ranges::any_of(shape.hidden, [](Index width) { return width < 1; })) {
         throw Error("a layer has no units");
     }

@@ -31,11 +31,11 @@ void Objective::read(std::span<const Request> requests) {
 const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
                                          std::span<const WeightedTerm> terms,
                                          std::span<const float> weights, Index step,
-                                         nn::Gradient* gradient) {
+                                         nn::Gradient* gradient, float dropout) {
     read(requests);
     const Precision precision = gradient ? gradient->precision() : Precision::float32;
-    const auto head =
-        model_.encoder.forward(model_.parameters, input_.view(), activations_, precision);
+    const auto head = model_.encoder.forward(model_.parameters, input_.view(), activations_,
+                                             precision, {dropout, seed_, step});
     codes_.reshape(head.rows, model_.posterior.units());
     for (const Batch& batch : batches_) {
         const Index draw = step * std::ssize(batches_) + (&batch - batches_.data());

@@ -19,10 +19,11 @@ public:
 
     /// Each term's loss for each row of the first batch [terms × rows]. With `gradient`, also the
     /// gradient of Σ weights[t] · losses(t, row). The noise in z depends on `step` and the row.
+    /// `dropout` is the rate for the encoder's hidden layers.
     const Matrix<float>& evaluate(std::span<const Request> requests,
                                   std::span<const WeightedTerm> terms,
                                   std::span<const float> weights, Index step,
-                                  nn::Gradient* gradient);
+                                  nn::Gradient* gradient, float dropout = 0);
 
 private:
     void read(std::span<const Request> requests);

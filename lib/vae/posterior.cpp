@@ -5,6 +5,8 @@
 namespace latent::vae {
 namespace {
 
+constexpr float log_variance_limit = 20;
+
 class GaussianGroup : public Group {
 public:
     explicit GaussianGroup(Index size) : size_(size) {}
@@ -19,7 +21,8 @@ public:
         noise.fill_normal(sample);
         for (Index j = 0; j < size_; ++j) {
             const float s = head[size_ + j];
-            const float log_variance = s / std::sqrt(1 + s * s / (limit * limit));
+            const float log_variance =
+                s / std::sqrt(1 + s * s / (log_variance_limit * log_variance_limit));
             codes.mean(row, first + j) = head[j];
             codes.log_variance(row, first + j) = log_variance;
             sample[j] = head[j] + std::exp(log_variance / 2) * sample[j];
@@ -34,7 +37,7 @@ public:
             const float by_log_variance =
                 gradients.log_variance(row, unit) +
                 by_sample * (codes.sample(row, unit) - codes.mean(row, unit)) / 2;
-            const float reach = codes.log_variance(row, unit) / limit;
+            const float reach = codes.log_variance(row, unit) / log_variance_limit;
             const float room = std::max(1 - reach * reach, 0.F);
             head_gradient[j] = gradients.mean(row, unit) + by_sample;
             head_gradient[size_ + j] = by_log_variance * room * std::sqrt(room);
@@ -42,7 +45,6 @@ public:
     }
 
 private:
-    static constexpr float limit = 20;
     Index size_;
 };
 
@@ -54,6 +56,11 @@ void Codes::reshape(Index rows, Index units) {
 
 std::shared_ptr<const Group> gaussian_group(Index size) {
     return std::make_shared<GaussianGroup>(size);
+}
+
+float output_for_log_variance(float log_variance) {
+    const float reach = std::clamp(log_variance / log_variance_limit, -0.95F, 0.95F);
+    return log_variance_limit * reach / std::sqrt(1 - reach * reach);
 }
 
 Posterior::Posterior(std::vector<std::shared_ptr<const Group>> groups)

@@ -36,6 +36,9 @@ public:
 /// N(m, diag v). Its outputs are m, then log v before it is squashed into (−20, 20).
 std::shared_ptr<const Group> gaussian_group(Index size);
 
+/// The output that is squashed to `log_variance`, or as near as is reasonable.
+float output_for_log_variance(float log_variance);
+
 /// q(z|x) as a list of groups.
 class Posterior {
 public:

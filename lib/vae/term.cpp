@@ -10,14 +10,16 @@ namespace {
 
 class Reconstruction : public Term {
 public:
-    explicit Reconstruction(Matrix<float> Codes::*z) : z_(z) {}
+    Reconstruction(Matrix<float> Codes::*z, Index batches) : z_(z), batches_(batches) {}
 
     std::string name() const override { return "reconstruction"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
         const Model& model = step.model;
         const Likelihood& likelihood = *model.likelihood;
-        const auto target = step.batches[0].target;
+        auto target = step.batches[0].target;
+        target.rows *= batches_;  // the others follow it in memory
+        row_losses_.resize(target.rows);
         const auto sample = (step.codes.*z_).view().row_range(0, target.rows);
         const auto output =
             model.decoder.forward(model.parameters, sample, activations_, step.precision);
@@ -25,9 +27,12 @@ public:
         parallel_ranges(target.rows, 16, [&](Index first, Index count) {
             likelihood.evaluate(
                 model.parameters, output.row_range(first, count), target.row_range(first, count),
-                losses.subspan(first), weight,
+                std::span(row_losses_).subspan(first), weight,
                 step.gradient ? gradient.row_range(first, count) : MatrixView<float>());
         });
+        std::ranges::fill(losses, 0);
+        for (std::size_t i = 0; i < row_losses_.size(); ++i)
+            losses[i % losses.size()] += row_losses_[i];
         if (!step.gradient) return;
 
         likelihood.add_gradient(gradient, *step.gradient);
@@ -41,6 +46,8 @@ public:
 
 private:
     Matrix<float> Codes::*z_;
+    Index batches_;
+    std::vector<float> row_losses_;
     nn::Activations activations_;
     nn::AlignedMatrix output_gradient_;
     Matrix<float> sample_gradient_;
@@ -68,8 +75,8 @@ public:
 
 }  // namespace
 
-std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z) {
-    return std::make_shared<Reconstruction>(z);
+std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches) {
+    return std::make_shared<Reconstruction>(z, batches);
 }
 
 std::shared_ptr<Term> standard_prior_term() {

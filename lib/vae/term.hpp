@@ -47,7 +47,9 @@ struct WeightedTerm {
 };
 
 /// −log p(x|z), summed over the columns. A plain autoencoder takes z from `&Codes::mean`.
-std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample);
+/// It covers the first `batches`, which are equally long.
+std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample,
+                                          Index batches = 1);
 
 /// KL(q(z|x) ‖ N(0, I)).
 std::shared_ptr<Term> standard_prior_term();

@@ -40,6 +40,11 @@ void Trainer::step() {
     if (batch_ == steps_per_epoch()) end_epoch();
 }
 
+void Trainer::run_epoch() {
+    step();
+    while (batch_ > 0) step();
+}
+
 void Trainer::shuffle() {
     order_ = split_.training;
     Random(seed_, "order", step_ - batch_).shuffle(order_);
@@ -66,7 +71,8 @@ void Trainer::learn(std::span<const Index> rows) {
         weights_.push_back(static_cast<float>(term.weight * warmth / full_batch));
     }
     prepare_batches(rows, step_);
-    const auto& losses = objective_.evaluate(requests_, phase().terms, weights_, step_, &gradient_);
+    const auto& losses =
+        objective_.evaluate(requests_, phase().terms, weights_, step_, &gradient_, phase().dropout);
 
     const auto total = [](std::span<const float> values) {
         return std::accumulate(values.begin(), values.end(), 0.0);

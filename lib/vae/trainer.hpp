@@ -35,6 +35,7 @@ struct Phase {
     std::vector<Feed> feeds{};
     Schedule schedule = cosine_schedule;
     double epsilon = 1e-8;  ///< Adam's
+    float dropout = 0;      ///< in the encoder's hidden layers
 };
 
 using Recipe = std::vector<Phase>;
@@ -52,8 +53,11 @@ public:
             Progress& progress);
 
     bool done() const { return phase_ == std::ssize(recipe_); }
+
     /// One batch. If training diverges this is an Error, and the model keeps its last good state.
     void step();
+    /// Steps to the end of the epoch.
+    void run_epoch();
 
     /// For each phase and epoch: PHASE/TERM, the mean loss of the training rows, and
     /// PHASE/validation_loss. For each finished phase: PHASE/epochs and PHASE/kept_epoch.

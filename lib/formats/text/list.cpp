@@ -17,6 +17,7 @@ bool starts_with_heading(const Strings& cells, const std::string& name, std::opt
     if (rest.contains(cells[0]) || is_number(cells[0])) return false;
     if (cells[0] == name || is_label_name(cells[0]) || is_identifier_name(cells[0])) return true;
     if (rows && std::ssize(cells) != *rows + 1) return false;
+    if (rest.empty()) return false;
     return std::ranges::all_of(rest, is_number) || (rows && 2 * std::ssize(rest) <= *rows);
 }
 

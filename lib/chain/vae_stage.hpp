@@ -1,0 +1,31 @@
+#pragma once
+
+#include "chain/stage.hpp"
+#include "vae/inference.hpp"
+
+namespace latent::chain {
+
+/// A VAE with the prior N(0, I). The stages with other priors derive from it.
+class VaeStage : public Stage {
+public:
+    explicit VaeStage(const Record& record)
+        : model_(vae::Model::load(record)), noise_purpose_(record.checksum()) {}
+
+    const Schema& schema() const override { return model_.schema; }
+    Index embedding_width() const override { return model_.posterior.units(); }
+
+    void apply(const Array& block, Index first, store::Document& results) const override;
+    Array draw(const Draw& request, store::Document& results) const override;
+    Array codes(const store::Document& results) const override { return results.embedding->all(); }
+    Array decode(const Array& codes, const std::optional<Draw>& request) const override;
+
+private:
+    /// Gives each row's ELBO, and sets whatever else the prior says about it.
+    virtual std::vector<double> meet_prior(const vae::Encoding& encoding,
+                                           store::Document& results) const;
+
+    vae::Model model_;
+    std::string noise_purpose_;  // differs between the stages of a model
+};
+
+}  // namespace latent::chain

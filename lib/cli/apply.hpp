@@ -1,0 +1,12 @@
+#pragma once
+
+#include "chain/results.hpp"
+#include "cli/context.hpp"
+
+namespace latent::cli {
+
+/// Reads the input `name`, takes its rows through `model`, and writes the results.
+void apply_model(const store::Document& model, const std::string& name,
+                 const chain::ResultOptions& options, const Context& context);
+
+}  // namespace latent::cli

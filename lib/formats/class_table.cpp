@@ -1,0 +1,104 @@
+#include "formats/class_table.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "formats/roles.hpp"
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+Strings cells_of(const Sheet& sheet, Index column) {
+    return as_names(*sheet.annotations({column})[0]);
+}
+
+/// A column of TRUE and FALSE, or of yes and no, as 1 and 0.
+std::optional<std::vector<double>> truth_values(const Strings& cells) {
+    static const Strings words{"false", "true", "no", "yes"};
+    std::vector<double> values;
+    for (const auto& cell : cells) {
+        const auto at = position(words, lowercase(cell));
+        if (!at) return {};
+        values.push_back(static_cast<double>(*at % 2));
+    }
+    return values;
+}
+
+/// The first column; but the second if the first only numbers the rows, as R and pandas do.
+Index name_column(const Sheet& sheet) {
+    if (sheet.columns.size() < 3) return 0;
+    const Sheet::Column& first = sheet.columns[0];
+    const Sheet::Column& second = sheet.columns[1];
+    const bool names_follow =
+        is_label_name(second.name) || (!second.numeric && !truth_values(cells_of(sheet, 1)));
+    return first.numeric && !is_label_name(first.name) && names_follow ? 1 : 0;
+}
+
+/// Numbers are names if they are whole and differ. Else the table has only attributes.
+void require_names(const Sheet::Column& column, const Strings& names) {
+    if (!column.numeric || is_label_name(column.name) || column.row_names) return;
+    const bool whole = std::ranges::all_of(
+        names, [](const std::string& name) { return parse_integer(name) || !parse_double(name); });
+    if (whole && 2 * std::set(names.begin(), names.end()).size() > names.size()) return;
+    throw Error(
+        "the first column must name the classes, one to a row, but it holds {}; attach names with "
+        "latent-import --labels, "
+        "and if the table is the wrong way round, add --transpose",
+        listed(names));
+}
+
+}  // namespace
+
+bool hides_header(const Sheet& sheet) {
+    const Index width = std::ssize(sheet.columns);
+    if (width < 3 || !std::ranges::all_of(sheet.columns, [](const auto& column) {
+            return are_unnamed({&column.name, 1});
+        }))
+        return false;
+    const auto first = sheet.numbers->block(0, 1).to_vector<double>();
+    bool counts_up = first[1] == 0 || first[1] == 1;
+    for (Index j = 1; j < width; ++j) {
+        if (first[j] != std::floor(first[j]) || (j > 1 && first[j] <= first[j - 1])) return false;
+        counts_up = counts_up && first[j] == first[1] + static_cast<double>(j - 1);
+    }
+    const Strings names = cells_of(sheet, 0);
+    const bool numbered = std::all_of(names.begin() + 1, names.end(), parse_double);
+    return !parse_double(names[0]) && (names[0].empty() || numbered || (counts_up && width > 4));
+}
+
+store::Document class_table(const Sheet& sheet, std::string name) {
+    const Index named = name_column(sheet);
+    const Strings names = cells_of(sheet, named);
+    require_names(sheet.columns[named], names);
+    Matrix<double> values = sheet.numbers->all().to_matrix();
+    Schema schema;
+    std::vector<Index> kept;
+    for (Index j = named + 1; j < values.columns(); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        if (column.filler) continue;
+        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
+        if (!truths && !column.fault.empty()) throw Error("{}", column.fault);
+        for (Index i = 0; truths && i < values.rows(); ++i) values(i, j) = (*truths)[i];
+        kept.push_back(j);
+        schema.columns.push_back(column.name);
+    }
+    if (kept.empty())
+        throw Error("there are only names; each must be followed by the attributes of its class");
+    if (are_unnamed(schema.columns)) schema.columns = unnamed_columns(schema.width());
+    store::Document table{std::move(name),
+                          Table{with_columns(rows_of(Array::of(values.view())), kept), schema}};
+    table.rows.add("label", rows_of(Array::of(names)));
+    return table;
+}
+
+store::Document class_table(store::Document ours) {
+    if (ours.rows.empty()) return class_table(sheet_of(ours.table()), ours.name);
+    if (ours.rows.find("label")) return ours;
+    const auto text = std::ranges::find_if(
+        ours.rows, [](const Annotation& entry) { return entry.values->type() == Type::text; });
+    ours.rows.add("label", (text == ours.rows.end() ? ours.rows.begin() : text)->values);
+    return ours;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,49 @@
+#include "metrics/classification.hpp"
+
+#include "base/error.hpp"
+
+namespace latent::metrics {
+
+Confusion::Confusion(const Strings& truth, const Strings& predicted) {
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+        if (truth[i].empty() || predicted[i].empty()) continue;
+        ++cells[truth[i]][predicted[i]];
+        ++rows;
+    }
+    if (rows == 0) throw Error("no row has both values");
+}
+
+Index Confusion::rows_of(const std::string& name) const {
+    Index total = 0;
+    for (const auto& cell : cells.at(name)) total += cell.second;
+    return total;
+}
+
+Index Confusion::right_in(const std::string& name) const {
+    const auto& answers = cells.at(name);
+    return answers.contains(name) ? answers.at(name) : 0;
+}
+
+double Confusion::accuracy() const {
+    Index right = 0;
+    for (const auto& row : cells) right += right_in(row.first);
+    return static_cast<double>(right) / static_cast<double>(rows);
+}
+
+std::optional<double> Confusion::per_class_accuracy(
+    Callback<bool(const std::string&)> counts) const {
+    double total = 0;
+    double classes = 0;
+    for (const auto& row : cells) {
+        if (!counts(row.first)) continue;
+        total += static_cast<double>(right_in(row.first)) / static_cast<double>(rows_of(row.first));
+        ++classes;
+    }
+    return classes > 0 ? std::optional(total / classes) : std::nullopt;
+}
+
+double harmonic_mean(double a, double b) {
+    return a > 0 && b > 0 ? 2 * a * b / (a + b) : 0;
+}
+
+}  // namespace latent::metrics

@@ -1,0 +1,149 @@
+#include "report/scores.hpp"
+
+#include <set>
+
+#include "metrics/classification.hpp"
+#include "metrics/clustering.hpp"
+#include "zsl/question.hpp"
+
+namespace latent {
+namespace {
+
+Rows find_entry(const store::Document& document, const std::string& name, std::string_view option) {
+    if (Rows values = document.rows.find(name)) return values;
+    const Strings present = document.rows.names();
+    throw Error("{} has no {} in /rows, {}", document.name, in_quotes(name),
+                present.empty() ? "which is empty"
+                                : fmt::format("only {}; choose with {}", listed(present), option));
+}
+
+/// A name as one part of a key.
+std::string key_part(const std::string& name) {
+    return replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
+}
+
+/// The stage that made /rows/prediction, if the file has it.
+const Record* predicting_stage(const store::Document& document) {
+    const auto found =
+        std::find_if(document.stages.rbegin(), document.stages.rend(),
+                     [](const Record& stage) { return stage.text("kind") == "zsl"; });
+    return found == document.stages.rend() ? nullptr : &*found;
+}
+
+void add_clustering(const metrics::Contingency& table, Report& report) {
+    report.add("cluster_accuracy", cluster_accuracy(table));
+    report.add("nmi", normalised_mutual_information(table));
+    report.add("ari", adjusted_rand_index(table));
+    report.add("rows", table.rows);
+    report.add("classes", table.counts.rows());
+    report.add("clusters", table.counts.columns());
+}
+
+void add_accuracies(const metrics::Confusion& table, const std::string& prefix, Report& report) {
+    report.add(prefix + "accuracy", table.accuracy());
+    report.add(prefix + "per_class_accuracy",
+               table.per_class_accuracy([](const std::string&) { return true; }).value());
+}
+
+/// A row is right if its class is among its first `top` answers.
+void add_top(const store::Document& document, const Strings& truth, Strings answers, Index top,
+             Report& report) {
+    for (Index rank = 2; rank <= top; ++rank) {
+        const Rows entry = document.rows.find(fmt::format("prediction_{}", rank));
+        if (!entry) return;
+        const Strings next = as_names(*entry);
+        for (std::size_t i = 0; i < next.size(); ++i) {
+            if (next[i] == truth[i]) answers[i] = next[i];
+        }
+    }
+    if (top > 1) add_accuracies({truth, answers}, fmt::format("top_{}_", top), report);
+}
+
+void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Candidates which,
+               Report& report, Progress& progress) {
+    const auto names_of = [&](zsl::Candidates kind) {
+        const Strings names = take(prior.classes.names, prior.candidates(kind));
+        return std::set(names.begin(), names.end());
+    };
+    const auto seen_names = names_of(zsl::Candidates::seen);
+    const auto seen = table.per_class_accuracy(
+        [&](const std::string& name) { return seen_names.contains(name); });
+    const auto unseen = table.per_class_accuracy(
+        [&](const std::string& name) { return !seen_names.contains(name); });
+    if (seen && unseen) {
+        report.add("seen_accuracy", *seen);
+        report.add("unseen_accuracy", *unseen);
+        report.add("harmonic_mean", metrics::harmonic_mean(*seen, *unseen));
+    }
+    const auto candidates = names_of(which);
+    report.add("candidate_classes", std::ssize(candidates));
+    Strings hopeless;
+    for (const auto& row : table.cells) {
+        if (!candidates.contains(row.first)) hopeless.push_back(in_quotes(row.first));
+    }
+    if (!hopeless.empty())
+        progress.warn(fmt::format(
+            "the rows of {} count as wrong: they were not among the candidates", listed(hopeless)));
+}
+
+void add_tables(const metrics::Confusion& table, const ScoreOptions& options, Report& report) {
+    for (const auto& [name, answers] : table.cells) {
+        if (!options.per_class) break;
+        report.add(
+            "class_accuracy/" + key_part(name),
+            static_cast<double>(table.right_in(name)) / static_cast<double>(table.rows_of(name)));
+        report.add("class_rows/" + key_part(name), table.rows_of(name));
+    }
+    for (const auto& [name, answers] : table.cells) {
+        if (!options.confusion) break;
+        for (const auto& [answer, count] : answers)
+            report.add(fmt::format("confusion/{}/{}", key_part(name), key_part(answer)), count);
+    }
+}
+
+}  // namespace
+
+std::string usual_result(const store::Document& document) {
+    const bool newest =
+        !document.stages.empty() && predicting_stage(document) == &document.stages.back();
+    return document.rows.find("prediction") && (newest || !document.rows.find("cluster"))
+               ? "prediction"
+               : "cluster";
+}
+
+bool is_prediction(const std::string& entry) {
+    return lowercase(entry).find("prediction") != std::string::npos;
+}
+
+Report report_scores(const store::Document& document, const ScoreOptions& options,
+                     Progress& progress) {
+    const Rows truth = find_entry(document, options.truth, "--truth");
+    const Rows predicted = find_entry(document, options.predicted, "--predicted");
+    const Strings true_names = as_names(*truth);
+    const Strings answers = as_names(*predicted);
+    const metrics::Confusion table(true_names, answers);
+    progress.note(fmt::format("comparing {} with {} on {}{}", options.predicted, options.truth,
+                              counted(table.rows, "row"),
+                              table.rows < truth->rows() ? fmt::format("; {} more lack a value",
+                                                                       truth->rows() - table.rows)
+                                                         : ""));
+    Report report;
+    if (is_prediction(options.predicted)) {
+        const Record* stage =
+            options.predicted == "prediction" ? predicting_stage(document) : nullptr;
+        const auto question = stage ? zsl::Question::load(*stage) : zsl::Question();
+        if (stage) report.add("candidates", name_of(question.candidates));
+        add_accuracies(table, "", report);
+        add_top(document, true_names, answers, question.top, report);
+        if (stage)
+            add_kinds(table, zsl::Prior::load(*stage), question.candidates, report, progress);
+        report.add("rows", table.rows);
+        report.add("classes", std::ssize(table.cells));
+    } else {
+        add_clustering(metrics::tabulate(*truth, *predicted), report);
+    }
+    add_tables(table, options, report);
+    return report;
+}
+
+}  // namespace latent

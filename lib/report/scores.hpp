@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "report/report.hpp"
+#include "store/document.hpp"
+
+/// Results against the truth; latent-score(1) lists the keys.
+namespace latent {
+
+struct ScoreOptions {
+    std::string truth = "label";
+    std::string predicted{};
+    bool per_class = false;
+    bool confusion = false;
+};
+
+/// The entry that holds the results of the document's last stage.
+std::string usual_result(const store::Document& document);
+
+/// Whether the entry holds names of classes, not clusters.
+bool is_prediction(const std::string& entry);
+
+Report report_scores(const store::Document& document, const ScoreOptions& options,
+                     Progress& progress);
+
+}  // namespace latent

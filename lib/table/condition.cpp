@@ -1,0 +1,77 @@
+#include "table/condition.hpp"
+
+#include <cmath>
+#include <compare>
+
+namespace latent {
+namespace {
+
+using Order = std::partial_ordering;
+
+/// Text is ordered as numbers if `value` is one, and otherwise by its bytes.
+Order order_of_text(const std::string& cell, const std::string& value) {
+    if (cell == value) return Order::equivalent;
+    if (cell.empty() || value.empty()) return Order::unordered;
+    const auto number = parse_double(value);
+    if (!number) return cell <=> value;
+    const Order order = parse_double(cell).value_or(NAN) <=> *number;
+    return std::is_eq(order) ? Order::unordered : order;  // 007 is not 7
+}
+
+/// The value is rounded as the cells were, so that 0.1 finds the 0.1 of a float32 array.
+template <class T>
+void order_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& orders) {
+    const bool gap = condition.value.empty() || lowercase(condition.value) == "na";
+    const auto number = gap ? NAN : parse_double(condition.value);
+    if (!number) {
+        throw Error("{} holds numbers, and {} is not one", in_quotes(condition.name),
+                    in_quotes(condition.value));
+    }
+    const auto whole = parse_integer(condition.value);
+    long double wanted = std::is_same_v<T, float> ? static_cast<float>(*number) : *number;
+    if (std::is_integral_v<T> && whole) wanted = static_cast<long double>(*whole);
+    for (const long double cell : cells)
+        orders.push_back(std::isnan(cell) && std::isnan(wanted) ? Order::equivalent
+                                                                : cell <=> wanted);
+}
+
+}  // namespace
+
+Condition Condition::parse(std::string_view text) {
+    auto at = text.find_first_of("=<>");
+    if (at != std::string_view::npos && at > 0 && text.substr(at - 1, 2) == "!=") --at;
+    if (at == std::string_view::npos || trim(text.substr(0, at)).empty())
+        throw UsageError(
+            "{} is not NAME=VALUE, NAME<VALUE or NAME>VALUE; quote a condition for the shell",
+            in_quotes(text));
+    const std::size_t length = text.substr(at + 1).starts_with('=') ? 2 : 1;
+    auto value = trim(text.substr(at + length));
+    if (value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\''))
+        value = value.substr(1, value.size() - 2);
+    return {std::string(trim(text.substr(0, at))), replace_all(text.substr(at, length), "==", "="),
+            std::string(value)};
+}
+
+std::vector<bool> Condition::test(const RowSource& values) const {
+    std::vector<Order> orders;
+    for_each_block(values, [&](Index /*first*/, const Array& block) {
+        block.visit([&]<class T>(MatrixView<T> /*cells*/) {
+            if constexpr (std::is_arithmetic_v<T>) {
+                order_numbers(block.as<T>(), *this, orders);
+            } else {
+                for (const auto& cell : block.as<T>()) orders.push_back(order_of_text(cell, value));
+            }
+        });
+    });
+    std::vector<bool> passed;
+    passed.reserve(orders.size());
+    for (const Order order : orders) {
+        const bool holds = (relation[0] == '<' && std::is_lt(order)) ||
+                           (relation[0] == '>' && std::is_gt(order)) ||
+                           (relation.back() == '=' && std::is_eq(order));
+        passed.push_back(holds != (relation == "!="));
+    }
+    return passed;
+}
+
+}  // namespace latent

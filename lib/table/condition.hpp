@@ -1,0 +1,20 @@
+#pragma once
+
+#include "table/row_source.hpp"
+
+namespace latent {
+
+/// A test on one value of each row, such as `label=cat` or `confidence>=0.9`.
+struct Condition {
+    /// A UsageError if the text is no condition.
+    static Condition parse(std::string_view text);
+
+    /// For each row. A gap equals only a gap, and is neither less nor more than anything.
+    std::vector<bool> test(const RowSource& values) const;
+
+    std::string name;
+    std::string relation;  ///< =, !=, <, <=, > or >=
+    std::string value;
+};
+
+}  // namespace latent

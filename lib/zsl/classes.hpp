@@ -1,0 +1,30 @@
+#pragma once
+
+#include "store/document.hpp"
+
+namespace latent::zsl {
+
+/// Classes and their descriptions. Those of a table are sorted by name, so that nothing that is
+/// learnt depends on the order of its rows.
+struct Classes {
+    /// From a table whose labels are the names.
+    static Classes of(const store::Document& table);
+
+    Index size() const { return std::ssize(names); }
+
+    /// Appends the classes of `table` that are new. The others must have the same attributes.
+    void add(const store::Document& table);
+
+    /// The number of each label's class. `source` names the table in errors.
+    std::vector<Index> join(const Strings& labels, const std::string& source) const;
+
+    void save(Record& record) const;
+    static Classes load(const Record& record);
+
+    Strings names;
+    Schema schema;
+    Matrix<double> attributes;  ///< [C×A]
+    std::vector<Index> order;   ///< the classes as the user listed them
+};
+
+}  // namespace latent::zsl

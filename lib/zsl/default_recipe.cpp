@@ -1,0 +1,87 @@
+#include <cmath>
+
+#include "base/threads.hpp"
+#include "zsl/linear_vae.hpp"
+#include "zsl/recipes.hpp"
+#include "zsl/refinement.hpp"
+#include "zsl/stopping.hpp"
+
+namespace latent::zsl {
+namespace {
+
+Index choose_width(const Study& study, const Options& options) {
+    constexpr Index most = 400;
+    const Index columns = study.table.schema.width();
+    if (options.latent > columns) {
+        throw UsageError("--latent {} is more than the {}", options.latent.value(),
+                         counted(columns, "column"));
+    }
+    return options.latent.value_or(columns <= most ? columns
+                                                   : std::min(most, std::ssize(study.labels) - 1));
+}
+
+}  // namespace
+
+Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& progress) {
+    const Summary summary = summarise(study.table);
+    const Index width = choose_width(study, options);
+    options.latent = width;
+    options.batch_size =
+        options.batch_size.value_or(std::max<Index>(std::ssize(study.labels) / 32, 8));
+    options.learning_rate = options.learning_rate.value_or(0.004 / std::sqrt(width));
+    const auto chosen = choose_design(study, summary, width, progress);
+    const Design& design = chosen.first;
+    const Features& features = chosen.second;
+
+    const auto try_folds = [&](Callback<Matrix<float>(Index f)> map_of) {
+        std::vector<Trial> trials(study.folds.size());
+        parallel_for(std::ssize(trials), [&](Index f) {
+            const FoldCodes codes(study, study.folds[f], mapped(features.values, map_of(f)));
+            trials[f] = codes.trial(study, study.folds[f], design.smoothing);
+        });
+        return trials;
+    };
+    Stopping stopping{.fixed = options.epochs,
+                      .most = study.folds.empty() ? 0 : 40,
+                      .patience = 3,
+                      .may_inflate = true};
+    stopping.trials = try_folds([&](Index f) {
+        return fold_discriminant(study, study.folds[f], features, design.shrinkage);
+    });
+    const Calibration first = calibrate(study, stopping.trials).calibration;
+    const double temperature = first.temperature * first.inflation;
+    std::vector<std::optional<Refinement>> rehearsals(study.folds.size());
+    const auto refine_fold = [&](Index f) {
+        if (!rehearsals[f])
+            rehearsals[f].emplace(study, study.folds[f], features, design, temperature, options);
+        rehearsals[f]->run_epoch();
+        return rehearsals[f]->map();
+    };
+    stopping.rehearse(
+        study, [&] { return try_folds(refine_fold); }, [] {}, progress);
+    rehearsals.clear();
+    options.epochs = stopping.best_epoch;
+
+    const Fold whole = study.whole();
+    Refinement refinement(study, whole, features, design, temperature, options);
+    for (Index epoch = 1; epoch <= stopping.best_epoch; ++epoch) {
+        refinement.run_epoch();
+        progress.advance(static_cast<double>(epoch) / static_cast<double>(stopping.best_epoch),
+                         "training");
+    }
+    const Matrix<float> map = refinement.map();
+    const auto variances =
+        FoldCodes(study, whole, mapped(features.values, map)).evidence.pooled_variances(whole.seen);
+    Fit fit{linear_vae(study.table, summary, features, map, variances),
+            calibrate(study, stopping.trials),
+            {{{"units", name_of(design.units)}, {"shrinkage", design.shrinkage}}, {}}};
+    fit.findings.put("trace", {{}, refinement.trace().arrays});
+    prior.smoothing = design.smoothing;
+    prior.calibration = fit.verdict.calibration;
+    progress.note(fmt::format("chose {}, {}, and {} on the margin loss", design.describe(),
+                              counted(width, "latent unit"),
+                              counted(stopping.best_epoch, "epoch")));
+    return fit;
+}
+
+}  // namespace latent::zsl

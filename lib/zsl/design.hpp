@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "zsl/calibration.hpp"
+#include "zsl/features.hpp"
+#include "zsl/process.hpp"
+
+/// The choices of the default recipe that need no gradient, made on held-out classes.
+namespace latent::zsl {
+
+struct Design {
+    auto operator<=>(const Design&) const = default;
+    std::string describe() const;
+
+    Units units = Units::standard;
+    double shrinkage = 0.5;
+    Smoothing smoothing{};
+};
+
+/// The codes of a fold, as far as a trial needs them.
+struct FoldCodes {
+    FoldCodes() = default;
+    /// `codes` has all rows of the study.
+    FoldCodes(const Study& study, const Fold& fold, const Matrix<float>& codes);
+
+    Trial trial(const Study& study, const Fold& fold, const Smoothing& smoothing) const;
+
+    Evidence evidence;
+    Matrix<float> test;
+};
+
+/// The discriminant of a fold's training rows.
+Matrix<float> fold_discriminant(const Study& study, const Fold& fold, const Features& features,
+                                double shrinkage);
+
+/// Changes one choice at a time, for as long as that is clearly better.
+std::pair<Design, Features> choose_design(const Study& study, const Summary& summary, Index width,
+                                          Progress& progress);
+
+}  // namespace latent::zsl

@@ -1,0 +1,161 @@
+#include "vae/gaussian.hpp"
+#include "vae/inference.hpp"
+#include "vae/trainer.hpp"
+#include "zsl/design.hpp"
+#include "zsl/recipes.hpp"
+#include "zsl/stopping.hpp"
+#include "zsl/terms.hpp"
+
+namespace latent::zsl {
+namespace {
+
+constexpr Index unrehearsed_epochs = 20;
+constexpr Index transductive_epochs = 10;
+
+/// The published model before training. Its reconstruction error is the squared one.
+struct Networks {
+    Networks(const Study& study, const Summary& summary, const Options& options)
+        : Networks(study, standardising(*study.table.values, summary, false), options) {
+        model.initialise(summary, options.seed);
+        fill(model.parameters[model.parameters.slot("likelihood/noise")],
+             -4);  // adds nothing to the floor of 1
+        prior.initialise(model.parameters, Random(options.seed, "prior"));
+    }
+
+    vae::Model model;
+    nn::Network prior;
+
+private:
+    Networks(const Study& study, const Scaling& scaling, const Options& options)
+        : model(
+              study.table.schema, scaling,
+              vae::gaussian(scaling, vae::Variance::column, std::vector(scaling.scale.size(), 1.0)),
+              {options.latent.value(), options.hidden.value()}),
+          prior(model.parameters, "prior",
+                {study.attributes.columns(), 2 * options.latent.value()}) {}
+};
+
+vae::Phase paper_phase(std::string name, const std::shared_ptr<LinearClasses>& term, Index batches,
+                       Index epochs, const Options& options) {
+    return {.name = std::move(name),
+            .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches)}, {term}},
+            .epochs = epochs,
+            .batch_size = options.batch_size.value(),
+            .learning_rate = options.learning_rate.value(),
+            .schedule = steady,
+            .dropout = 0.2F};
+}
+
+Matrix<float> points_of(const Matrix<double>& attributes, std::span<const Index> seen,
+                        std::span<const Index> wanted) {
+    return copy_of<float>(
+        take(attribute_points(attributes, seen, Smoothing().power), wanted).view());
+}
+
+/// Trains without the first fold's unseen classes, to choose the epochs and both calibrations.
+Verdict rehearse_paper(const Study& study, const Summary& summary, Prior& prior, Options& options,
+                       Progress& progress) {
+    const Fold& fold = study.folds[0];
+    Networks networks(study, summary, options);
+    auto labels = study.labels;
+    for (Index& label : labels)
+        label = std::ranges::lower_bound(fold.seen, label) - fold.seen.begin();
+    const auto term = std::make_shared<LinearClasses>(
+        labels, std::ssize(fold.seen), options.margin, networks.prior,
+        points_of(study.attributes, fold.seen, fold.seen));
+    LinearClasses everyone({}, 0, 0, networks.prior,
+                           points_of(study.attributes, fold.seen, study.whole().seen));
+    Progress silence;
+    vae::Trainer trainer(networks.model, study.table.values, {fold.training, {}},
+                         {paper_phase("rehearsal", term, 1, endless, options)},
+                         options.precision.value(), options.seed, silence);
+    vae::Encoding encoding;
+    const auto run_epoch = [&] {
+        trainer.run_epoch();
+        encoding = vae::encode(networks.model, study.table.values->all(), false);
+        std::vector<Trial> trials{{std::ssize(fold.test), study.classes()}};
+        pairwise_kl({take(encoding.mean, fold.test), take(encoding.log_variance, fold.test)},
+                    everyone.gaussians(networks.model.parameters), trials[0]);
+        return trials;
+    };
+    FoldCodes best_codes;
+    const auto keep_codes = [&] { best_codes = {study, fold, encoding.mean}; };
+    const Index steps = divide_up(std::ssize(fold.training), options.batch_size.value());
+    Stopping stopping{.fixed = options.epochs,
+                      .most = std::max<Index>(divide_up(1500, steps), 5),
+                      .patience = std::max<Index>(divide_up(300, steps), 2),
+                      .may_inflate = false};
+    stopping.rehearse(study, run_epoch, keep_codes, progress);
+    options.epochs = stopping.best_epoch;
+    prior.calibration =
+        calibrate(study, std::vector{best_codes.trial(study, fold, prior.smoothing)}).calibration;
+    return calibrate(study, stopping.trials, false);
+}
+
+vae::Phase transductive_phase(const Study& study, const Networks& networks, const Prior& prior,
+                              Guessing guessing, const Options& options) {
+    const auto seen = prior.seen_classes();
+    auto classes = prior.candidates(Candidates::unseen);
+    std::ranges::sort(classes);
+    classes.insert(classes.begin(), seen.begin(), seen.end());
+    const Rows unlabeled = guessing.rows;
+    const auto term = std::make_shared<LinearClasses>(
+        study.labels, study.classes(), options.margin, networks.prior,
+        points_of(prior.classes.attributes, seen, classes), std::move(guessing));
+    vae::Phase phase = paper_phase("transduction", term, 2,
+                                   std::min(transductive_epochs, options.epochs.value()), options);
+    const auto choose = [count = unlabeled->rows(), seed = options.seed](
+                            Index step, std::span<const Index> rows, std::vector<Index>& chosen) {
+        Random random(seed, "unlabeled", step);
+        chosen.resize(rows.size());
+        for (Index& row : chosen) row = random.below(count);
+    };
+    phase.feeds = {{unlabeled, choose}};
+    return phase;
+}
+
+}  // namespace
+
+Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& options,
+              Progress& progress) {
+    options.latent = options.latent.value_or(100);
+    options.hidden = options.hidden.value_or(std::vector<Index>{1000, 1000});
+    options.batch_size =
+        options.batch_size.value_or(std::clamp<Index>(std::ssize(study.labels) / 16, 8, 128));
+    options.learning_rate = options.learning_rate.value_or(5e-4);
+    options.precision =
+        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+    const Summary summary = summarise(study.table);
+    const Verdict verdict =
+        study.folds.empty() ? Verdict() : rehearse_paper(study, summary, prior, options, progress);
+    options.epochs = options.epochs.value_or(unrehearsed_epochs);
+    progress.note(fmt::format("training the published networks in {} for {}",
+                              name_of(*options.precision), counted(*options.epochs, "epoch")));
+
+    Networks networks(study, summary, options);
+    const Fold whole = study.whole();
+    const auto term = std::make_shared<LinearClasses>(
+        study.labels, study.classes(), options.margin, networks.prior,
+        points_of(study.attributes, whole.seen, whole.seen));
+    vae::Recipe recipe{paper_phase("training", term, 1, *options.epochs, options)};
+    if (unlabeled) {
+        const Guessing guessing{
+            unlabeled, options.unlabeled_classes == Candidates::unseen ? study.classes() : 0,
+            static_cast<float>(verdict.calibration.handicap)};
+        recipe.push_back(transductive_phase(study, networks, prior, guessing, options));
+    }
+    vae::Trainer trainer(networks.model, study.table.values, {whole.training, {}}, recipe,
+                         *options.precision, options.seed, progress);
+    while (!trainer.done()) trainer.step();
+
+    const nn::Parameters& parameters = networks.model.parameters;
+    const auto bias = parameters[networks.prior.last().bias].row(0);
+    prior.linear = {copy_of<double>(parameters[networks.prior.last().weights]),
+                    {bias.begin(), bias.end()},
+                    verdict.calibration};
+    Record findings{{{"settings/precision", name_of(*options.precision)}}, {}};
+    findings.put("trace", {{}, trainer.trace().arrays});
+    return {std::move(networks.model), verdict, findings};
+}
+
+}  // namespace latent::zsl

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "zsl/options.hpp"
+
+/// Each recipe makes a VAE for the seen classes of `prior`, and sets what it has chosen there.
+namespace latent::zsl {
+
+/// A linear VAE, found in closed form and refined on the margin loss.
+Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& progress);
+
+/// The published networks and prior. `unlabeled` may be null.
+Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& options,
+              Progress& progress);
+
+}  // namespace latent::zsl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "vae/trainer.hpp"
+#include "zsl/design.hpp"
+#include "zsl/options.hpp"
+
+namespace latent::zsl {
+
+/// Improves a discriminant by descent on the margin loss.
+///
+/// Rows are drawn not to their class's mean but to where the other classes would predict it, so the
+/// map learns to stress what attributes can foretell.
+class Refinement {
+public:
+    /// `temperature` widens the classes, whose costs are too far apart for the loss as they are.
+    Refinement(const Study& study, const Fold& fold, const Features& features, const Design& design,
+               double temperature, const Options& options);
+    Refinement(const Refinement&) = delete;
+
+    void run_epoch();
+    /// From features to codes.
+    Matrix<float> map() const;
+    const Record& trace() const { return trainer_->trace(); }
+
+private:
+    Matrix<float> start_;
+    vae::Model model_;  // from the start's codes to better ones
+    Progress silence_;
+    std::optional<vae::Trainer> trainer_;
+};
+
+}  // namespace latent::zsl

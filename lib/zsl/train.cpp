@@ -1,0 +1,165 @@
+#include "zsl/train.hpp"
+
+#include "table/selection.hpp"
+#include "vae/inference.hpp"
+#include "zsl/question.hpp"
+#include "zsl/recipes.hpp"
+#include "zsl/unlabeled.hpp"
+
+namespace latent::zsl {
+namespace {
+
+/// The Gaussian process takes time as the cube of these.
+constexpr Index most_classes_with_rows = 4096;
+
+void check_size(const Prior& prior, const Examples& examples, const Options& options) {
+    auto count = std::ranges::count_if(prior.rows, [](Index rows) { return rows > 0; });
+    if (examples.unlabeled) count = prior.classes.size();
+    if (count > most_classes_with_rows) {
+        throw Error("{} could have rows, and the limit is {}", counted(count, "class"),
+                    counted(most_classes_with_rows, "class"));
+    }
+    if (examples.unlabeled && prior.candidates(options.unlabeled_classes).empty())
+        throw Error(
+            "the unlabelled rows are to be of unseen classes, but every class has training rows");
+}
+
+void check_seen(const Prior& prior, const Table& table) {
+    const auto seen = prior.seen_classes();
+    if (seen.size() < 2)
+        throw Error("all rows have the label {}; at least two classes need rows",
+                    in_quotes(prior.classes.names[seen[0]]));
+    if (std::ranges::max(attribute_points(prior.classes.attributes, seen, 1).values()) == 0)
+        throw Error(
+            "all classes with rows have the same attributes, so nothing can be learnt from those");
+    if (distinct_rows(*table.values, 2).size() < 2)
+        throw Error("every column is constant, so there is nothing to learn");
+}
+
+void observe_rows(const vae::Model& model, const Examples& examples, Evidence& evidence) {
+    for_each_block(*examples.table.values, [&](Index first, const Array& block) {
+        const auto codes = vae::encode(model, block, false).mean;
+        for (Index i = 0; i < codes.rows(); ++i)
+            evidence.observe(examples.labels[first + i], codes.row(i));
+    });
+}
+
+void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
+                   const Options& options, Progress& progress) {
+    auto candidates = prior.candidates(options.unlabeled_classes);
+    std::ranges::sort(candidates);
+    learn_from_unlabeled(prior, vae::encode(model, unlabeled->all(), false).mean, candidates,
+                         progress);
+}
+
+/// Tells two training sets apart, whatever their files are called and in whatever order their rows
+/// come.
+std::string split_hash(const Examples& examples, const Classes& classes) {
+    const auto prints = row_fingerprints(*examples.table.values);
+    Strings rows;
+    for (std::size_t i = 0; i < prints.size(); ++i)
+        rows.push_back(fmt::format("{:x} {}", prints[i], classes.names[examples.labels[i]]));
+    std::ranges::sort(rows);
+    return Record{{}, {{"rows", Array::of(rows)}}}.checksum();
+}
+
+Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
+    const auto seen = prior.seen_classes();
+    auto labels = examples.labels;
+    for (Index& label : labels) label = std::ranges::lower_bound(seen, label) - seen.begin();
+    const Index enough = std::min<Index>(16'384, (Index{1} << 28) / examples.table.schema.width());
+    return {examples.table, labels, take(prior.classes.attributes, seen),
+            options.recipe == Recipe::paper ? std::ssize(labels) : enough, options.seed};
+}
+
+}  // namespace
+
+Record train(const Examples& examples, Classes classes, Options& options, Progress& progress) {
+    Prior prior;
+    prior.classes = std::move(classes);
+    prior.rows.resize(prior.classes.size());
+    for (const Index label : examples.labels) ++prior.rows[label];
+    for (const Index rows : prior.rows) {
+        prior.seen.push_back(rows > 0);
+        prior.doubt.push_back(rows > 0 ? 0 : 1);
+    }
+    check_seen(prior, examples.table);
+    check_size(prior, examples, options);
+    const Study study = study_of(examples, prior, options);
+    progress.note(fmt::format("{} seen and {} unseen, with {}", counted(study.classes(), "class"),
+                              prior.classes.size() - study.classes(),
+                              counted(prior.classes.schema.width(), "attribute")));
+    prior.warn_of_twins(progress);
+    if (study.folds.empty())
+        progress.warn(
+            "with two seen classes none can be held out, so nothing is tuned or calibrated");
+
+    const Fit fit = options.recipe == Recipe::paper
+                        ? fit_paper(study, examples.unlabeled, prior, options, progress)
+                        : fit_default(study, prior, options, progress);
+    prior.evidence = {prior.classes.size(), fit.model.posterior.units()};
+    observe_rows(fit.model, examples, prior.evidence);
+    prior.describe_classes();
+    if (examples.unlabeled && !prior.linear)
+        guess_classes(fit.model, examples.unlabeled, prior, options, progress);
+
+    Record stage = fit.model.save();
+    prior.save(stage);
+    Question().save(stage, prior);
+    stage.values.insert(fit.findings.values.begin(), fit.findings.values.end());
+    stage.arrays.insert(fit.findings.arrays.begin(), fit.findings.arrays.end());
+    stage.values["kind"] = "zsl";
+    stage.values.insert({{"split_hash", split_hash(examples, prior.classes)},
+                         {"training_rows", std::ssize(examples.labels)},
+                         {"unlabeled_rows", examples.unlabeled ? examples.unlabeled->rows() : 0},
+                         {"epochs", options.epochs.value()},
+                         {"settings/recipe", name_of(options.recipe)},
+                         {"settings/margin", options.margin},
+                         {"settings/batch_size", options.batch_size.value()},
+                         {"settings/learning_rate", options.learning_rate.value()},
+                         {"settings/seed", options.seed}});
+    if (study.folds.empty()) return stage;
+    stage.values.insert({{"held_out_accuracy", fit.verdict.unseen_accuracy},
+                         {"held_out_harmonic_mean", fit.verdict.harmonic_mean}});
+    progress.note(fmt::format(
+        "on {} held out at a time: accuracy {:.3f} among them, harmonic mean {:.3f} among all",
+        counted(study.classes() - std::ssize(study.folds[0].seen), "class"),
+        fit.verdict.unseen_accuracy, fit.verdict.harmonic_mean));
+    return stage;
+}
+
+Record teach(Record stage, Prior prior, const Examples& examples, const Options& options,
+             Progress& progress) {
+    const vae::Model model = vae::Model::load(stage);
+    for (const Index label : examples.labels) ++prior.rows[label];
+    check_size(prior, examples, options);
+    if (prior.linear)
+        progress.note(
+            "the linear prior gives way to the default one, which can learn from a few rows");
+    prior.linear.reset();
+    observe_rows(model, examples, prior.evidence);
+    prior.describe_classes();
+    const Process process = prior.process();
+    Index taught = 0;
+    for (const Index c : prior.candidates(Candidates::unseen)) {
+        prior.doubt[c] =
+            std::min(prior.doubt[c], process.doubt(static_cast<double>(prior.rows[c])));
+        taught += prior.rows[c] > 0;
+    }
+    progress.note(
+        fmt::format("{} of the {} now have labelled rows", taught,
+                    counted(std::ssize(prior.candidates(Candidates::unseen)), "unseen class")));
+    if (examples.unlabeled) guess_classes(model, examples.unlabeled, prior, options, progress);
+
+    prior.save(stage);
+    Question().save(stage, prior);
+    const Strings hashes{stage.text("split_hash"), split_hash(examples, prior.classes)};
+    stage.values["split_hash"] = Record{{}, {{"hashes", Array::of(hashes)}}}.checksum();
+    stage.values["training_rows"] = stage.integer("training_rows") + std::ssize(examples.labels);
+    if (examples.unlabeled)
+        stage.values["unlabeled_rows"] =
+            stage.integer("unlabeled_rows") + examples.unlabeled->rows();
+    return stage;
+}
+
+}  // namespace latent::zsl

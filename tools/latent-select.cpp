@@ -1,0 +1,125 @@
+#include "cli/main.hpp"
+#include "formats/read.hpp"
+#include "store/layout.hpp"
+#include "store/select.hpp"
+
+namespace {
+
+using namespace latent;
+
+struct Arguments {
+    std::string input;
+    std::string classes;
+    Strings where;
+    std::string range;
+    double fraction = 1;
+    Index per_class = 1;
+    store::Selection selection;
+};
+
+store::RowRange parse_range(const std::string& text) {
+    const Strings ends = split(replace_all(text, "..", "-"), '-');
+    const auto first = ends.size() == 2 && ends[0].empty() ? 1 : parse_integer(trim(ends[0]));
+    const auto last = parse_integer(trim(ends.back()));
+    if (ends.size() > 2 || first < 1 || (last ? last < first : !ends.back().empty())) {
+        throw UsageError("--range {} must be FIRST..LAST, counted from 1, such as 1..100",
+                         in_quotes(text));
+    }
+    return {first.value(), last};
+}
+
+void check(Arguments& args, cli::Given& given) {
+    store::Selection& selection = args.selection;
+    const Strings choosers{"classes", "where", "range", "fraction", "per-class"};
+    if (std::ranges::none_of(choosers, given))
+        throw UsageError("say which rows to keep, with --{}", join(choosers, ", --"));
+    for (const auto& text : args.where) selection.conditions.push_back(Condition::parse(text));
+    for (const auto& text : given("range") ? split(args.range, ',') : Strings())
+        selection.ranges.push_back(parse_range(text));
+    if (given("fraction")) {
+        selection.fraction = args.fraction;
+    } else {
+        given.refuse({"fraction", "group"}, "without --fraction");
+    }
+    if (given("per-class")) {
+        selection.per_class = args.per_class;
+        given.refuse({"group"}, "with --per-class, which would split the groups");
+    } else {
+        given.refuse({"per-class", given("fraction") ? "" : "seed"},
+                     "without --fraction or --per-class");
+    }
+}
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("latent-select", "keep some rows; split training rows from test rows")
+        .input(args.input)
+        .output(store::Content::binary)
+        .file("classes FILE", args.classes,
+              "keep the rows whose label is listed in this file, one to a line")
+        .repeated("where CONDITION", args.where,
+                  "keep the rows that meet a condition, such as `label=cat` or `'confidence>0.9'`; "
+                  "may be repeated")
+        .required("range FIRST..LAST", args.range,
+                  "keep these rows, counted from 1 and with both ends included; either end may be "
+                  "left out, and commas join several ranges")
+        .required("fraction X", args.fraction, "keep this share of the rows, chosen at random",
+                  cli::between(0, 1))
+        .required("group NAME", args.selection.group,
+                  "with `--fraction`, keep or drop together the rows that have the same value of "
+                  "this entry")
+        .required("per-class N", args.per_class,
+                  "keep this many rows of each label, chosen at random", cli::at_least(1))
+        .flag("invert", args.selection.invert,
+              "keep exactly the rows that the other options would drop")
+        .seed(args.selection.seed)
+        .check([&args](cli::Given& given) { check(args, given); })
+        .paragraph(
+            "Writes some rows of INPUT, in their order. The same command with and without "
+            "`--invert` splits a file in two: every row is in one part, and none in both.")
+        .paragraph(
+            "A row must pass `--classes`, every `--where` and `--range`. Then `--fraction` chooses "
+            "among the rows that are left, and last `--per-class`. With `--group`, groups are "
+            "taken in random order for as long as that brings the number of rows nearer to the "
+            "share; a row with no value is a group by itself. It is an error if no row is left.")
+        .paragraph(
+            "A condition is the name of an entry of `/rows` or of a column, then one of `=`, `!=`, "
+            "`<`, `<=`, `>` and `>=`, then a value. Text is equal only if it is spelled the same. "
+            "It is ordered as numbers if the value is a number, and otherwise by its bytes, which "
+            "suits dates such as 2024-03-01. An empty value stands for a gap, which is neither "
+            "less nor more than anything.")
+        .reads(
+            "A table in any format that latent-import(1) reads, or any latent-h5(5) file with "
+            "rows.")
+        .writes(
+            "A latent-h5(5) file with those rows of the data, annotations, embedding and "
+            "probabilities, and with the input's model.")
+        .example(
+            "latent-select --fraction 0.2 iris.csv -o test.h5\nlatent-select --fraction 0.2 "
+            "--invert iris.csv -o train.h5",
+            "Split a table at random.")
+        .example("latent-select --classes unseen.txt --invert animals.h5 -o training.h5",
+                 "Leave some classes out, for zsl-train(1).")
+        .example("gmm-fit -k 3 iris.csv | latent-select --where 'confidence<0.9' | latent-export",
+                 "List the rows whose cluster is in doubt.")
+        .see_also({"latent-export", "latent-import", "zsl-train"});
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    if (!args.classes.empty())
+        args.selection.classes = as_names(*formats::read_list(args.classes, "label", {}, "UTF-8"));
+    auto input = context.read(args.input);
+    const auto rows =
+        within(input.name, [&] { return choose_rows(input, args.selection, context.progress); });
+    const std::string all = counted(input.row_count(), "row");
+    if (rows.empty()) throw Error("{}: of its {}, none is selected", input.name, all);
+    context.progress.note(
+        fmt::format("{}: keeping {} of {}", input.name, counted(std::ssize(rows), "row"), all));
+    context.sign(input);
+    write_document(context.output, with_rows(input, rows));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}

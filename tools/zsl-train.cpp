@@ -1,0 +1,231 @@
+#include "chain/results.hpp"
+#include "cli/main.hpp"
+#include "cli/networks.hpp"
+#include "formats/read.hpp"
+#include "zsl/train.hpp"
+#include "zsl/unlabeled.hpp"
+
+namespace {
+
+using namespace latent;
+
+enum class Unlabeled { all, unseen };
+Strings names(Unlabeled /*tag*/) {
+    return {"all", "unseen"};
+}
+
+struct Arguments {
+    std::string input;
+    std::string attributes;
+    std::string unlabeled;
+    Unlabeled unlabeled_classes = Unlabeled::all;
+    std::string from;
+    zsl::Options train;
+    chain::ResultOptions results;
+};
+
+void check(Arguments& args, cli::Given& given) {
+    if (!given("attributes") && !given("from"))
+        throw UsageError("give the table of classes with --attributes");
+    if (!given("unlabeled")) given.refuse({"unlabeled-classes"}, "without --unlabeled");
+    if (args.unlabeled_classes == Unlabeled::unseen)
+        args.train.unlabeled_classes = zsl::Candidates::unseen;
+    if (given("from"))
+        given.refuse({"recipe", "margin", "latent", "hidden", "epochs", "batch-size",
+                      "learning-rate", "precision"},
+                     "with --from, which keeps the encoder");
+    if (args.train.recipe != zsl::Recipe::paper) {
+        given.refuse({"hidden", "precision"}, "without --recipe paper");
+    } else if (args.train.epochs == 0) {
+        throw UsageError("--recipe paper needs at least one epoch");
+    }
+    if (args.train.epochs == 0)
+        given.refuse({"margin", "batch-size", "learning-rate"}, "with --epochs 0");
+    cli::check_precision(given, args.train.precision);
+}
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("zsl-train", "learn to recognise classes from their descriptions")
+        .input(args.input)
+        .output(store::Content::binary)
+        .file("attributes TABLE", args.attributes,
+              "a row for each class: its name, then the numbers that describe it")
+        .file("unlabeled FILE", args.unlabeled,
+              "also learn from these rows, whose labels are never read")
+        .option("unlabeled-classes", args.unlabeled_classes,
+                "the classes that those rows may belong to")
+        .file("from MODEL", args.from,
+              "teach this model the rows of INPUT, which may be a few of each new class")
+        .option("recipe", args.train.recipe, "the kind of model")
+        .option("margin X", args.train.margin,
+                "weight, from 0 to 1, of keeping a row away from the other classes",
+                cli::between(0, 1))
+        .option("epochs N", args.train.epochs,
+                "passes over the rows; by default as many as are best for held-out classes",
+                cli::between(0, 1e9))
+        .option(
+            "latent J", args.train.latent,
+            "number of latent units; by default 400 or the number of columns, and 100 for `paper`",
+            cli::between(1, 4096))
+        .option("hidden N,N,...", args.train.hidden,
+                "for `paper`, widths of the encoder's hidden layers, which the decoder mirrors; by "
+                "default 1000,1000",
+                cli::between(1, 1e6))
+        .option("batch-size N", args.train.batch_size,
+                "rows in a step; by default a 32nd of the rows, and up to 128 for `paper`",
+                cli::between(1, 1e9))
+        .option("learning-rate X", args.train.learning_rate,
+                "Adam's learning rate; by default 0.004 over the root of J, and 0.0005 for `paper`",
+                cli::above(0))
+        .option("precision", args.train.precision,
+                "for `paper`, what matrix products are rounded to, as in vae-train(1)")
+        .flag("model-only", args.results.model_only, "write nothing per row")
+        .seed(args.train.seed)
+        .check([&args](cli::Given& given) { check(args, given); })
+        .paragraph(
+            "Trains a classifier that also knows classes without any training rows. Each class is "
+            "described in TABLE, by attributes, a word vector, or its similarities to other "
+            "classes. Those with rows in INPUT are the seen classes, and the rest are unseen. "
+            "zsl-predict(1) applies the model.")
+        .paragraph(
+            "The model is a VAE whose prior is a Gaussian for each class, computed from the "
+            "class's description (VZSL). A row belongs to the class whose Gaussian is nearest to "
+            "its code, by KL divergence. The margin loss is the KL to a row's own class, less "
+            "`--margin` times the soft minimum of the KL to all seen classes; at 1 that is "
+            "cross-entropy.")
+        .paragraph(
+            "All choices are made by rehearsal: a fifth of the seen classes play the unseen ones, "
+            "and a fifth of the other rows are held out with them. The score is the mean of two "
+            "figures, which are printed at the end: the accuracy among the held-out classes, and "
+            "the harmonic mean of seen and unseen accuracy among all. The allowance for unseen "
+            "classes and the softening of probabilities come from there too. The model is then "
+            "trained on all classes. With fewer than about ten seen classes, expect little.")
+        .paragraph(
+            "The attributes are centred on the seen classes and scaled, so their common unit does "
+            "not matter. One that is the same for all seen classes is of no use. Classes that "
+            "cannot be told apart draw a warning.")
+        .section(
+            {"# Recipes",
+             "`default`: A linear encoder. The columns are standardised, or share one scale, or, "
+             "if there are 32 and none is negative, are divided by the row's total and taken as "
+             "logarithms. They are cut to J principal axes, made round within classes, and refined "
+             "on the margin loss. The decoder is the least-squares way back. A Gaussian process "
+             "leads from attributes to the means of the classes and, if that does better, to their "
+             "variances. These choices are rehearsed 5 to 20 times over, on up to 16,384 rows; "
+             "`-v` shows each. If no epoch helps, none is run, and `--margin` has no effect.",
+             "`paper`: The published model: networks of two hidden layers, with a fifth of the "
+             "encoder's units dropped in training, a squared reconstruction error on standardised "
+             "columns, and means and log-variances that are linear in the attributes. It is "
+             "rehearsed once. It is slower and, where we have measured, less accurate.",
+             "# Unlabelled rows",
+             "The default recipe shares the rows out among the classes and moves the Gaussians to "
+             "match, for 20 rounds of EM. It learns the sizes of the classes as it goes, so they "
+             "may be very unequal, or empty. Predictions do not use those sizes. `paper` trains "
+             "for up to ten more epochs, on reconstruction and on sharpened guesses; these push "
+             "towards equal sizes.",
+             "An unlabelled row that is also a training row is left out with a warning, and is an "
+             "error if it is said to be unseen. This is not checked if more than 1% of the "
+             "training rows are repeats.",
+             "# A few labelled rows",
+             "With `--from`, the encoder stays as it is, and the model's record of each class is "
+             "updated with the new rows. A class moves from where its attributes put it towards "
+             "its rows, the further the more it has; the others keep what their own rows said. "
+             "Such classes still count as unseen, so `zsl-predict --candidates unseen` chooses "
+             "among them. `--attributes` may add classes. A `paper` model gets the default "
+             "recipe's prior."})
+        .reads(
+            "INPUT is a table in any format that latent-import(1) reads, with a label for every "
+            "row and no gaps. Labels are joined to TABLE by name, never by position: 7 and 7.0 are "
+            "the same name, but 07 is another.")
+        .reads(
+            "TABLE may be in any such format too. Its first column has the names, or its second if "
+            "the first only numbers the rows. Every later column is an attribute: numbers, TRUE "
+            "and FALSE, or yes and no. To name the rows of a bare array, use `latent-import "
+            "--labels`. There may be 50,000 classes, of which 4,096 may have rows; with "
+            "`--unlabeled`, 4,096 in all.")
+        .writes(
+            "A latent-h5(5) file with the model, and what zsl-predict(1) would write for the "
+            "training rows. latent-info(1) shows the choices, and `split_hash`, which is the same "
+            "for two models only if they had the same labelled rows.")
+        .example(
+            "latent-select --classes unseen.txt --invert animals.h5 -o seen.h5\nlatent-select "
+            "--classes unseen.txt animals.h5 -o unseen.h5\nzsl-train --attributes classes.csv "
+            "seen.h5 |\n    zsl-predict --candidates unseen unseen.h5 | latent-score",
+            "Hold some classes out, and see how well they are recognised.")
+        .example("zsl-train --attributes classes.csv --unlabeled test.h5 seen.h5 -o better.h5",
+                 "Learn from the rows that are to be classified.")
+        .example("latent-select --per-class 5 unseen.h5 | zsl-train --from zsl.h5 -o taught.h5",
+                 "Show a model five rows of each new class.")
+        .reference(
+            "W. Wang, Y. Pu, V. K. Verma, K. Fan, Y. Zhang, C. Chen, P. Rai and L. Carin, "
+            "Zero-shot learning via class-conditioned deep generative models, AAAI 2018.")
+        .reference(
+            "V. K. Verma and P. Rai, A simple exponential family framework for zero-shot learning, "
+            "ECML 2017.")
+        .reference(
+            "C. E. Rasmussen and C. K. I. Williams, Gaussian processes for machine learning, MIT "
+            "Press, 2006.")
+        .see_also({"latent-sample", "latent-score", "latent-select", "zsl-predict"});
+}
+
+/// Only the values are taken, after they have been through the stages that `input` has.
+Rows read_unlabeled(const Arguments& args, const store::Document& input, const Table& table,
+                    const cli::Context& context) {
+    const auto behind = chain::stages_behind(input);
+    const auto other = context.read(args.unlabeled, {table.schema.columns});
+    if (!std::ranges::equal(behind, chain::stages_behind(other), {}, &Record::checksum,
+                            &Record::checksum)) {
+        throw Error("{} and {} are not embedded by the same model; pass both through latent-apply",
+                    input.name, other.name);
+    }
+    const Table whole = other.table();
+    return within(other.name, [&] {
+        const Rows rows = in_memory(match_columns(whole, table.schema).values);
+        require_finite(rows->all(), 0, table.schema);
+        context.announce(other, table.schema);
+        return without_training_rows(rows, *table.values, args.train.unlabeled_classes,
+                                     context.progress);
+    });
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
+    const auto described = args.attributes.empty()
+                               ? earlier
+                               : formats::read_class_table(args.attributes, context.progress);
+    auto input = context.read_for(earlier, args.input);
+    zsl::Examples examples{input.table(), {}};
+    Record stage;
+    zsl::Prior prior;
+    if (args.from.empty()) {
+        prior.classes = zsl::Classes::of(described);
+    } else {
+        stage = chain::stage_to_continue(earlier, input, {"zsl"});
+        prior = zsl::Prior::load(stage);
+        if (!args.attributes.empty()) prior.add_classes(described);
+        examples.table =
+            within(input.name, [&] { return match_columns(examples.table, Schema::load(stage)); });
+        input.history.insert(input.history.begin(), earlier.history.begin(), earlier.history.end());
+    }
+    context.announce(input, examples.table.schema);
+    within(input.name, [&] {
+        examples.labels = prior.classes.join(input.labels(), described.name);
+        examples.table.values = in_memory(examples.table.values);
+        require_finite(examples.table.values->all(), 0, examples.table.schema);
+    });
+    if (!args.unlabeled.empty())
+        examples.unlabeled = read_unlabeled(args, input, examples.table, context);
+    stage = within(input.name, [&] {
+        return args.from.empty() ? zsl::train(examples, prior.classes, args.train, context.progress)
+                                 : zsl::teach(stage, prior, examples, args.train, context.progress);
+    });
+    context.sign(input);
+    chain::write_fitted(context.output, input, examples.table, stage, args.results,
+                        context.progress);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}
