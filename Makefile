@@ -38,7 +38,7 @@ docs: all
 	done
 
 bench: all
-	tests/bench/run $(BUILD) $(ONLY)
+	PYTHON="$(PYTHON)" tests/bench/run $(BUILD) $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

@@ -2,8 +2,8 @@
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
 #include "formats/read.hpp"
+#include "zsl/overlap.hpp"
 #include "zsl/train.hpp"
-#include "zsl/unlabeled.hpp"
 
 namespace {
 
@@ -106,21 +106,28 @@ cli::Tool declare(Arguments& args) {
             "cannot be told apart draw a warning.")
         .section(
             {"# Recipes",
-             "`default`: A linear encoder. The columns are standardised, or share one scale, or, "
-             "if there are 32 and none is negative, are divided by the row's total and taken as "
+             "`default`: A linear encoder. The columns are standardised. If they are many and of "
+             "like spread they may share one scale instead, or, if none is negative, be divided by "
+             "the row's total and taken as "
              "logarithms. They are cut to J principal axes, made round within classes, and refined "
              "on the margin loss. The decoder is the least-squares way back. A Gaussian process "
-             "leads from attributes to the means of the classes and, if that does better, to their "
-             "variances. These choices are rehearsed 5 to 20 times over, on up to 16,384 rows; "
-             "`-v` shows each. If no epoch helps, none is run, and `--margin` has no effect.",
+             "then foretells from the attributes either the means of the classes, or their "
+             "variances too, or only how far their rows depart from the typical class in each "
+             "column; the last suits faults seen through sensors. These choices are rehearsed 5 to "
+             "20 times over, on up to 16,384 rows; "
+             "`-v` shows each. A simpler choice gives way only to a gain beyond its standard "
+             "error. So if no epoch clearly helps, none is run, and `--margin` has no effect.",
              "`paper`: The published model: networks of two hidden layers, with a fifth of the "
-             "encoder's units dropped in training, a squared reconstruction error on standardised "
-             "columns, and means and log-variances that are linear in the attributes. It is "
+             "encoder's units dropped in training, a squared reconstruction error that is averaged "
+             "over the scaled columns, and means and log-variances that are linear in the "
+             "attributes. It is "
              "rehearsed once. It is slower and, where we have measured, less accurate.",
              "# Unlabelled rows",
              "The default recipe shares the rows out among the classes and moves the Gaussians to "
              "match, for 20 rounds of EM. It learns the sizes of the classes as it goes, so they "
-             "may be very unequal, or empty. Predictions do not use those sizes. `paper` trains "
+             "may be very unequal, or empty. Predictions do not use those sizes. The rows should "
+             "be like those that you will classify: if none is of an unseen class, later rows of "
+             "those classes are recognised somewhat less well. `paper` trains "
              "for up to ten more epochs, on reconstruction and on sharpened guesses; these push "
              "towards equal sizes.",
              "An unlabelled row that is also a training row is left out with a warning, and is an "
@@ -219,6 +226,8 @@ void run(Arguments& args, const cli::Context& context) {
         return args.from.empty() ? zsl::train(examples, prior.classes, args.train, context.progress)
                                  : zsl::teach(stage, prior, examples, args.train, context.progress);
     });
+    if (args.train.epochs == 0 && !context.given("epochs"))
+        args.train.epochs.reset();  // or the history could not be run
     context.sign(input);
     chain::write_fitted(context.output, input, examples.table, stage, args.results,
                         context.progress);

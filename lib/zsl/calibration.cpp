@@ -26,7 +26,10 @@ std::vector<double> doubts(const Study& study, const Fold& fold) {
     return doubt;
 }
 
-std::vector<Contest> find_contests(const Study& study, std::span<const Trial> trials) {
+std::vector<Contest> find_contests(const Study& study, std::span<const Trial> trials,
+                                   std::vector<double>& class_accuracies) {
+    std::vector<double> turns(study.classes());
+    std::vector<double> wins(study.classes());
     std::vector<Contest> contests;
     std::array<double, 2> totals{};
     for (std::size_t f = 0; f < trials.size(); ++f) {
@@ -45,11 +48,16 @@ std::vector<Contest> find_contests(const Study& study, std::span<const Trial> tr
             }
             const bool unseen = doubt[truth[i]] > 0;
             totals[unseen] += 1 / sizes[truth[i]];
-            if (best[unseen] == truth[i])
-                contests.push_back({least[0], least[1], unseen, 1 / sizes[truth[i]]});
+            turns[truth[i]] += doubt[truth[i]];
+            if (best[unseen] != truth[i]) continue;
+            wins[truth[i]] += doubt[truth[i]];
+            contests.push_back({least[0], least[1], unseen, 1 / sizes[truth[i]]});
         }
     }
     for (Contest& contest : contests) contest.weight /= totals[contest.unseen];
+    for (Index c = 0; c < study.classes(); ++c) {
+        if (turns[c] > 0) class_accuracies.push_back(wins[c] / turns[c]);
+    }
     return contests;
 }
 
@@ -117,13 +125,29 @@ Calibration Calibration::load(const Record& record) {
     return loaded;
 }
 
+bool Verdict::clearly_beats(const Verdict& other) const {
+    if (other.class_accuracies.empty()) return true;
+    const auto count = static_cast<double>(class_accuracies.size());
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t c = 0; c < class_accuracies.size(); ++c) {
+        const double gain = class_accuracies[c] - other.class_accuracies[c];
+        sum += gain;
+        squares += gain * gain;
+    }
+    const double variance = (squares - sum * sum / count) / std::max(count - 1, 1.0) / count;
+    return merit() - other.merit() > std::sqrt(std::max(variance, 4e-6));
+}
+
 Verdict judge(const Study& study, std::span<const Trial> trials, bool may_inflate) {
-    const auto contests = find_contests(study, trials);
+    std::vector<double> class_accuracies;
+    const auto contests = find_contests(study, trials, class_accuracies);
     Verdict best = sweep(contests, 1);
     for (int step = 1; may_inflate && step <= 10; ++step) {
         const Verdict next = sweep(contests, std::exp2(step * step / 8.0));
         if (next.harmonic_mean > best.harmonic_mean + 0.002) best = next;
     }
+    best.class_accuracies = class_accuracies;
     return best;
 }
 

@@ -27,10 +27,13 @@ using Trial = Matrix<float>;
 /// Accuracies are means over the classes.
 struct Verdict {
     double merit() const { return (unseen_accuracy + harmonic_mean) / 2; }
+    /// Whether the gain in merit is more than its standard error, which comes from the classes.
+    bool clearly_beats(const Verdict& other) const;
 
     double unseen_accuracy = 0;  ///< among the unseen classes alone
     double harmonic_mean = 0;    ///< among all, with the calibration
     Calibration calibration{};
+    std::vector<double> class_accuracies{};  ///< of each class that was held out, among the unseen
 };
 
 /// Finds the handicap, and perhaps the inflation, with the best harmonic mean on the first folds.

@@ -48,8 +48,8 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     stopping.trials = try_folds([&](Index f) {
         return fold_discriminant(study, study.folds[f], features, design.shrinkage);
     });
-    const Calibration first = calibrate(study, stopping.trials).calibration;
-    const double temperature = first.temperature * first.inflation;
+    const Verdict unrefined = calibrate(study, stopping.trials);
+    const double temperature = unrefined.calibration.temperature * unrefined.calibration.inflation;
     std::vector<std::optional<Refinement>> rehearsals(study.folds.size());
     const auto refine_fold = [&](Index f) {
         if (!rehearsals[f])
@@ -60,6 +60,11 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     stopping.rehearse(
         study, [&] { return try_folds(refine_fold); }, [] {}, progress);
     rehearsals.clear();
+    Verdict verdict = calibrate(study, stopping.trials);
+    if (!options.epochs && !verdict.clearly_beats(unrefined)) {
+        verdict = unrefined;
+        stopping.best_epoch = 0;
+    }
     options.epochs = stopping.best_epoch;
 
     const Fold whole = study.whole();
@@ -73,7 +78,7 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     const auto variances =
         FoldCodes(study, whole, mapped(features.values, map)).evidence.pooled_variances(whole.seen);
     Fit fit{linear_vae(study.table, summary, features, map, variances),
-            calibrate(study, stopping.trials),
+            verdict,
             {{{"units", name_of(design.units)}, {"shrinkage", design.shrinkage}}, {}}};
     fit.findings.put("trace", {{}, refinement.trace().arrays});
     prior.smoothing = design.smoothing;

@@ -1,5 +1,6 @@
 #include "zsl/design.hpp"
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -8,52 +9,101 @@
 namespace latent::zsl {
 namespace {
 
+constexpr std::array nuggets{0.15, 0.5, 1.5, 0.03, 0.003};
+constexpr std::array sharpnesses{0.25, 0.08, 0.01, 0.6, 1.5};
+constexpr std::array powers{0.5, 1.0};
+
 class Search {
 public:
     Search(const Study& study, const Summary& summary, Index width, Progress& progress)
         : study_(study), summary_(summary), width_(width), progress_(progress) {}
 
-    /// Tries each value for the choice that `part` picks out of a design.
-    template <class Part, class Value>
-    void vary(const Part& part, const std::vector<Value>& values) {
-        for (const Value value : values) {
-            Design design = best;
-            part(design) = value;
-            if (tried_.insert(design).second) consider(design);
-        }
-    }
+    const Design& best() const { return best_; }
 
     Features& features(Units units) {
         return features_.try_emplace(units, study_.table, summary_, units, width_).first->second;
     }
 
-    Design best;
+    void consider(const Design& design) {
+        if (!tried_.insert(design).second) return;
+        const Verdict verdict = rehearse(design);
+        // No kind of foretelling is the natural one, so among those a small gain decides.
+        const bool level_field = design.shrinkage == best_.shrinkage &&
+                                 design.smoothing.foretold != best_.smoothing.foretold;
+        if (verdict.clearly_beats(verdict_) ||
+            (level_field && verdict.merit() > verdict_.merit() + 0.01))
+            adopt(design, verdict);
+    }
+
+    /// Every unit of every class bears on the error of left-out classes, so it tells the smoothing
+    /// far more finely than accuracy can. Its choice stands unless accuracy clearly speaks against
+    /// it.
+    void smooth() {
+        std::vector<Smoothing> choices;
+        for (const double power : powers) {
+            for (const double sharpness : sharpnesses) {
+                for (const double nugget : nuggets)
+                    choices.push_back({power, sharpness, nugget, best_.smoothing.foretold});
+            }
+        }
+        const Fold whole = study_.whole();
+        const Features& input = features(best_.units);
+        const FoldCodes codes(
+            study_, whole,
+            mapped(input.values, fold_discriminant(study_, whole, input, best_.shrinkage)));
+        std::vector<double> errors(choices.size());
+        parallel_for(std::ssize(choices), [&](Index i) {
+            errors[i] =
+                Process(study_.attributes, whole.seen, codes.evidence, choices[i]).left_out_error();
+        });
+        const Design design{best_.units, best_.shrinkage,
+                            choices[std::ranges::min_element(errors) - errors.begin()]};
+        if (!tried_.insert(design).second) return;
+        if (const Verdict verdict = rehearse(design); !verdict_.clearly_beats(verdict))
+            adopt(design, verdict);
+    }
+
+    void vary(double Smoothing::*choice, std::span<const double> values) {
+        for (const double value : values) {
+            Design design = best_;
+            design.smoothing.*choice = value;
+            consider(design);
+        }
+    }
 
 private:
-    void consider(const Design& design) {
-        const Index folds = std::ssize(study_.folds);
-        const bool same_codes =
-            !codes_.empty() && design.units == best.units && design.shrinkage == best.shrinkage;
-        const Features& input = features(design.units);
-        std::vector<FoldCodes> fresh(same_codes ? 0 : folds);
-        std::vector<Trial> trials(folds);
-        parallel_for(folds, [&](Index f) {
-            const Fold& fold = study_.folds[f];
-            if (!same_codes)
-                fresh[f] = {
-                    study_, fold,
-                    mapped(input.values, fold_discriminant(study_, fold, input, design.shrinkage))};
-            trials[f] = (same_codes ? codes_ : fresh)[f].trial(study_, fold, design.smoothing);
+    void adopt(const Design& design, const Verdict& verdict) {
+        best_ = design;
+        verdict_ = verdict;
+    }
+
+    Verdict rehearse(const Design& design) {
+        encode(design);
+        std::vector<Trial> trials(codes_.size());
+        parallel_for(std::ssize(trials), [&](Index f) {
+            trials[f] = codes_[f].trial(study_, study_.folds[f], design.smoothing);
         });
-        const Verdict verdict = judge(study_, trials);
+        Verdict verdict = judge(study_, trials);
         progress_.detail(fmt::format("{}: accuracy {:.3f}, harmonic mean {:.3f}", design.describe(),
                                      verdict.unseen_accuracy, verdict.harmonic_mean));
-        progress_.advance(std::min(static_cast<double>(tried_.size()) / 35, 1.0),
+        progress_.advance(std::min(static_cast<double>(tried_.size()) / 40, 1.0),
                           "trying designs on held-out classes");
-        if (verdict.merit() < merit_ + 0.002) return;
-        merit_ = verdict.merit();
-        best = design;
-        if (!same_codes) codes_ = std::move(fresh);
+        return verdict;
+    }
+
+    void encode(const Design& design) {
+        if (!codes_.empty() && design.units == encoded_.units &&
+            design.shrinkage == encoded_.shrinkage)
+            return;
+        encoded_ = design;
+        const Features& input = features(design.units);
+        codes_.resize(study_.folds.size());
+        parallel_for(std::ssize(codes_), [&](Index f) {
+            const Fold& fold = study_.folds[f];
+            codes_[f] = {
+                study_, fold,
+                mapped(input.values, fold_discriminant(study_, fold, input, design.shrinkage))};
+        });
     }
 
     const Study& study_;
@@ -62,16 +112,18 @@ private:
     Progress& progress_;
     std::map<Units, Features> features_;
     std::set<Design> tried_;
-    double merit_ = -1;
-    std::vector<FoldCodes> codes_;  // of the best design
+    Design best_;
+    Verdict verdict_;  // on the best
+    Design encoded_;
+    std::vector<FoldCodes> codes_;
 };
 
 }  // namespace
 
 std::string Design::describe() const {
-    return fmt::format("{} units, shrinkage {}, {} variances, power {}, sharpness {}, nugget {}",
-                       name_of(units), shrinkage, smoothing.own_variances ? "own" : "shared",
-                       smoothing.power, smoothing.sharpness, smoothing.nugget);
+    return fmt::format("{} units, shrinkage {}, {} foretold, power {}, sharpness {}, nugget {}",
+                       name_of(units), shrinkage, name_of(smoothing.foretold), smoothing.power,
+                       smoothing.sharpness, smoothing.nugget);
 }
 
 FoldCodes::FoldCodes(const Study& study, const Fold& fold, const Matrix<float>& codes)
@@ -94,25 +146,28 @@ Matrix<float> fold_discriminant(const Study& study, const Fold& fold, const Feat
 std::pair<Design, Features> choose_design(const Study& study, const Summary& summary, Index width,
                                           Progress& progress) {
     Search search(study, summary, width, progress);
+    const auto choices = possible_units(summary);
     for (int round = 0; round < 2 && !study.folds.empty(); ++round) {
-        search.vary(
-            [](Design & d) -> auto& { return d.units; }, possible_units(summary));
-        search.vary(
-            [](Design & d) -> auto& { return d.smoothing.own_variances; },
-            std::vector{false, true});
-        search.vary(
-            [](Design & d) -> auto& { return d.shrinkage; },
-            std::vector{0.5, 0.05, 0.001, 2.0, 0.0});
-        search.vary(
-            [](Design & d) -> auto& { return d.smoothing.nugget; },
-            std::vector{0.15, 0.5, 1.5, 0.03, 0.003});
-        search.vary(
-            [](Design & d) -> auto& { return d.smoothing.sharpness; },
-            std::vector{0.25, 0.08, 0.01, 0.6, 1.5});
-        search.vary(
-            [](Design & d) -> auto& { return d.smoothing.power; }, std::vector{0.5, 1.0});
+        for (const Units units : choices) {
+            if (choices.size() > 1)
+                search.consider({units, search.best().shrinkage, search.best().smoothing});
+        }
+        // Variances are diagonal, so what they show depends on the axes; departures need the
+        // columns' own.
+        for (Design design = search.best(); const double shrinkage : {0.0, 0.5, 2.0, 0.05, 0.001}) {
+            for (const Foretold foretold :
+                 {Foretold::means, Foretold::variances, Foretold::departures}) {
+                design.shrinkage = shrinkage;
+                design.smoothing.foretold = foretold;
+                if (foretold != Foretold::departures || shrinkage == 0) search.consider(design);
+            }
+        }
+        if (round == 0) search.smooth();
+        search.vary(&Smoothing::nugget, nuggets);
+        search.vary(&Smoothing::sharpness, sharpnesses);
+        search.vary(&Smoothing::power, powers);
     }
-    return {search.best, std::move(search.features(search.best.units))};
+    return {search.best(), std::move(search.features(search.best().units))};
 }
 
 }  // namespace latent::zsl

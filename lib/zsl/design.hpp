@@ -33,7 +33,8 @@ struct FoldCodes {
 Matrix<float> fold_discriminant(const Study& study, const Fold& fold, const Features& features,
                                 double shrinkage);
 
-/// Changes one choice at a time, for as long as that is clearly better.
+/// Changes one choice at a time, for as long as that is clearly better. Simpler choices are
+/// tried first, so with few classes, where little is clear, they stay.
 std::pair<Design, Features> choose_design(const Study& study, const Summary& summary, Index width,
                                           Progress& progress);
 

@@ -28,13 +28,20 @@ Scaling logarithmic_scaling(const Table& table, const Summary& summary) {
 
 }  // namespace
 
-// A row's total can be divided out only if it is a sum of many like things.
+// Columns can share a scale only if they are like things, and a row's total means something only if
+// they are many amounts.
 std::vector<Units> possible_units(const Summary& summary) {
-    const bool amounts =
-        summary.columns.size() >= 32 &&
-        std::ranges::min(summary.columns, {}, &ColumnSummary::minimum).minimum >= 0;
-    if (amounts) return {Units::standard, Units::common, Units::logarithmic};
-    return {Units::standard, Units::common};
+    std::vector<double> deviations;
+    for (const ColumnSummary& column : summary.columns) {
+        if (!column.constant()) deviations.push_back(column.deviation);
+    }
+    std::ranges::sort(deviations);
+    const std::size_t count = deviations.size();
+    if (count < 16 || deviations[count - 1 - count / 10] > 30 * deviations[count / 10])
+        return {Units::standard};
+    if (count < 32 || std::ranges::min(summary.columns, {}, &ColumnSummary::minimum).minimum < 0)
+        return {Units::standard, Units::common};
+    return {Units::standard, Units::common, Units::logarithmic};
 }
 
 Features::Features(const Table& table, const Summary& summary, Units units, Index width)

@@ -12,10 +12,12 @@ namespace {
 constexpr Index unrehearsed_epochs = 20;
 constexpr Index transductive_epochs = 10;
 
-/// The published model before training. Its reconstruction error is the squared one.
+/// The published model before training.
 struct Networks {
     Networks(const Study& study, const Summary& summary, const Options& options)
-        : Networks(study, standardising(*study.table.values, summary, false), options) {
+        : Networks(study,
+                   standardising(*study.table.values, summary, possible_units(summary).size() > 1),
+                   options) {
         model.initialise(summary, options.seed);
         fill(model.parameters[model.parameters.slot("likelihood/noise")],
              -4);  // adds nothing to the floor of 1
@@ -35,10 +37,14 @@ private:
                 {study.attributes.columns(), 2 * options.latent.value()}) {}
 };
 
-vae::Phase paper_phase(std::string name, const std::shared_ptr<LinearClasses>& term, Index batches,
-                       Index epochs, const Options& options) {
+/// The squared error of reconstruction is averaged over the columns; summed, it drowns the margin.
+vae::Phase paper_phase(const Study& study, std::string name,
+                       const std::shared_ptr<LinearClasses>& term, Index batches, Index epochs,
+                       const Options& options) {
     return {.name = std::move(name),
-            .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches)}, {term}},
+            .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches),
+                       2 / static_cast<double>(study.table.schema.width())},
+                      {term}},
             .epochs = epochs,
             .batch_size = options.batch_size.value(),
             .learning_rate = options.learning_rate.value(),
@@ -48,8 +54,7 @@ vae::Phase paper_phase(std::string name, const std::shared_ptr<LinearClasses>& t
 
 Matrix<float> points_of(const Matrix<double>& attributes, std::span<const Index> seen,
                         std::span<const Index> wanted) {
-    return copy_of<float>(
-        take(attribute_points(attributes, seen, Smoothing().power), wanted).view());
+    return copy_of<float>(take(linear_prior_inputs(attributes, seen), wanted).view());
 }
 
 /// Trains without the first fold's unseen classes, to choose the epochs and both calibrations.
@@ -67,7 +72,7 @@ Verdict rehearse_paper(const Study& study, const Summary& summary, Prior& prior,
                            points_of(study.attributes, fold.seen, study.whole().seen));
     Progress silence;
     vae::Trainer trainer(networks.model, study.table.values, {fold.training, {}},
-                         {paper_phase("rehearsal", term, 1, endless, options)},
+                         {paper_phase(study, "rehearsal", term, 1, endless, options)},
                          options.precision.value(), options.seed, silence);
     vae::Encoding encoding;
     const auto run_epoch = [&] {
@@ -102,7 +107,7 @@ vae::Phase transductive_phase(const Study& study, const Networks& networks, cons
     const auto term = std::make_shared<LinearClasses>(
         study.labels, study.classes(), options.margin, networks.prior,
         points_of(prior.classes.attributes, seen, classes), std::move(guessing));
-    vae::Phase phase = paper_phase("transduction", term, 2,
+    vae::Phase phase = paper_phase(study, "transduction", term, 2,
                                    std::min(transductive_epochs, options.epochs.value()), options);
     const auto choose = [count = unlabeled->rows(), seed = options.seed](
                             Index step, std::span<const Index> rows, std::vector<Index>& chosen) {
@@ -137,7 +142,7 @@ Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& 
     const auto term = std::make_shared<LinearClasses>(
         study.labels, study.classes(), options.margin, networks.prior,
         points_of(study.attributes, whole.seen, whole.seen));
-    vae::Recipe recipe{paper_phase("training", term, 1, *options.epochs, options)};
+    vae::Recipe recipe{paper_phase(study, "training", term, 1, *options.epochs, options)};
     if (unlabeled) {
         const Guessing guessing{
             unlabeled, options.unlabeled_classes == Candidates::unseen ? study.classes() : 0,

@@ -21,6 +21,12 @@ Gaussians linear_gaussians(const LinearPrior& linear, const Matrix<double>& poin
 
 }  // namespace
 
+Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen) {
+    Matrix<double> points = attribute_points(attributes, seen, Smoothing().power);
+    for (double& value : points.values()) value *= std::sqrt(points.columns());
+    return points;
+}
+
 std::vector<Index> Prior::seen_classes() const {
     auto numbers = first_indices(classes.size());
     std::erase_if(numbers, [&](Index c) { return seen[c] == 0; });
@@ -36,10 +42,9 @@ std::vector<Index> Prior::candidates(Candidates which) const {
 }
 
 void Prior::describe_classes() {
-    gaussians = linear
-                    ? linear_gaussians(*linear, attribute_points(classes.attributes, seen_classes(),
-                                                                 Smoothing().power))
-                    : process().predict(evidence);
+    gaussians =
+        linear ? linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()))
+               : process().predict(evidence);
     // Attributes far outside those of the seen classes must not make a Gaussian that float32 cannot
     // hold.
     for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
@@ -107,7 +112,7 @@ gmm::Mixture Prior::mixture() const {
     for (Index c = 0; c < classes.size(); ++c) {
         result.weights[c] = static_cast<double>(rows[c]) / total;
         for (Index j = 0; j < evidence.units(); ++j)
-            result.variance(c, j) = linear || smoothing.own_variances
+            result.variance(c, j) = linear || smoothing.foretold != Foretold::means
                                         ? std::exp(gaussians.log_variance(c, j))
                                         : pooled[j];
     }
@@ -124,7 +129,7 @@ void Prior::save(Record& record) const {
                 {"power", smoothing.power},
                 {"sharpness", smoothing.sharpness},
                 {"nugget", smoothing.nugget},
-                {"own_variances", static_cast<Index>(smoothing.own_variances)}},
+                {"foretold", name_of(smoothing.foretold)}},
                {{"means", Array::of(gaussians.mean.view())},
                 {"log_variances", Array::of(gaussians.log_variance.view())},
                 {"doubt", Array::of(doubt)},
@@ -163,7 +168,7 @@ Prior Prior::load(const Record& record) {
     prior.evidence.mean = own.matrix("evidence/mean", count, units);
     prior.evidence.scatter = own.matrix("evidence/scatter", count, units);
     prior.smoothing = {own.number("power"), own.number("sharpness"), own.number("nugget"),
-                       own.integer("own_variances") != 0};
+                       own.choice<Foretold>("foretold")};
     prior.calibration = Calibration::load(own);
     if (own.arrays.contains("linear/weights")) {
         prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),

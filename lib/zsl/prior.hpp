@@ -20,6 +20,9 @@ struct LinearPrior {
     Calibration calibration;
 };
 
+/// The attribute points, with a mean square of 1 in each column.
+Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen);
+
 /// p(z|class) for every class, and what it takes to give one to a further class.
 struct Prior {
     std::vector<Index> seen_classes() const;

@@ -23,6 +23,18 @@ std::vector<double> square_lengths(const Matrix<double>& rows) {
     return lengths;
 }
 
+std::vector<double> column_medians(const Matrix<double>& rows) {
+    std::vector<double> medians;
+    std::vector<double> column(rows.rows());
+    for (Index j = 0; j < rows.columns(); ++j) {
+        for (Index i = 0; i < rows.rows(); ++i) column[i] = rows(i, j);
+        std::ranges::sort(column);
+        medians.push_back(
+            std::midpoint(column[(column.size() - 1) / 2], column[column.size() / 2]));
+    }
+    return medians;
+}
+
 }  // namespace
 
 Matrix<double> attribute_points(const Matrix<double>& attributes, std::span<const Index> seen,
@@ -63,12 +75,19 @@ Process::Process(const Matrix<double>& attributes, std::span<const Index> seen,
     mean_field_ = measure(means(evidence, seen), precision, left_out_.mean);
     for (Index c = 0; c < precision.rows(); ++c)
         unseen_error_ += average(mean_field_.amplitude) / variance_ / precision(c, c) / size;
-    if (smoothing.own_variances) {
+    if (smoothing.foretold != Foretold::means) {
         variance_field_ = measure(log_variances(evidence, seen), precision, left_out_.log_variance);
     } else {
         variance_field_.level.assign(evidence.units(), std::log(variance_));
         left_out_.log_variance = {precision.rows(), evidence.units(),
                                   static_cast<float>(std::log(variance_))};
+    }
+    if (smoothing.foretold == Foretold::departures) {
+        typical_ = column_medians(take(evidence.mean, seen));
+        departure_field_ =
+            measure(log_departures(evidence, seen), precision, left_out_.log_variance);
+        for (Index c = 0; c < precision.rows(); ++c)
+            std::ranges::copy(typical_, &left_out_.mean(c, 0));
     }
     // The KL of a typical row from its own class.
     left_out_.baseline =
@@ -82,11 +101,27 @@ Gaussians Process::predict(const Evidence& evidence) const {
         std::erase_if(classes, [&](Index c) { return evidence.count[c] <= count; });
         return classes;
     };
-    return {regress(mean_field_, means(evidence, classes_above(0.01))),
-            regress(variance_field_, smoothing_.own_variances
-                                         ? log_variances(evidence, classes_above(1.5))
-                                         : Readings()),
-            left_out_.baseline};
+    const bool shared = smoothing_.foretold == Foretold::means;
+    Gaussians result{
+        regress(mean_field_, means(evidence, classes_above(0.01))),
+        regress(variance_field_, shared ? Readings() : log_variances(evidence, classes_above(1.5))),
+        left_out_.baseline};
+    if (smoothing_.foretold != Foretold::departures) return result;
+
+    // A class without rows is spread about the typical one, and that guess weighs as much as one
+    // row.
+    const Matrix<float> departures =
+        regress(departure_field_, log_departures(evidence, classes_above(1.5)));
+    for (Index c = 0; c < departures.rows(); ++c) {
+        const auto share = static_cast<float>(1 / (1 + evidence.count[c]));
+        for (Index j = 0; j < departures.columns(); ++j) {
+            result.mean(c, j) =
+                std::lerp(result.mean(c, j), static_cast<float>(typical_[j]), share);
+            result.log_variance(c, j) =
+                std::lerp(result.log_variance(c, j), departures(c, j), share);
+        }
+    }
+    return result;
 }
 
 Process::Readings Process::means(const Evidence& evidence, std::span<const Index> classes) const {
@@ -108,6 +143,18 @@ Process::Readings Process::log_variances(const Evidence& evidence,
             value = freedom > 0 ? std::log(value / freedom + 1e-4 * variance_) +
                                       (1 + 1 / (3 * freedom)) / freedom
                                 : std::log(variance_);
+        }
+    }
+    return readings;
+}
+
+Process::Readings Process::log_departures(const Evidence& evidence,
+                                          std::span<const Index> classes) const {
+    Readings readings = log_variances(evidence, classes);
+    for (Index i = 0; i < readings.values.rows(); ++i) {
+        for (Index j = 0; j < readings.values.columns(); ++j) {
+            const double apart = evidence.mean(classes[i], j) - typical_[j];
+            readings.values(i, j) = std::log(std::exp(readings.values(i, j)) + apart * apart);
         }
     }
     return readings;
@@ -144,8 +191,9 @@ Process::Field Process::measure(Readings readings, const Matrix<double>& precisi
     for (Index c = 0; c < values.rows(); ++c) {
         for (Index j = 0; j < values.columns(); ++j) {
             field.amplitude[j] += values(c, j) * solved(c, j) / size;
-            left_out(c, j) =
-                static_cast<float>(field.level[j] + values(c, j) - solved(c, j) / precision(c, c));
+            const double error = solved(c, j) / precision(c, c);
+            left_out(c, j) = static_cast<float>(field.level[j] + values(c, j) - error);
+            field.error += error * error;
         }
     }
     // New classes also differ in units along which the seen ones do not.

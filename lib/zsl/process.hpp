@@ -1,9 +1,21 @@
 #pragma once
 
+#include "base/text.hpp"
 #include "zsl/evidence.hpp"
 #include "zsl/gaussians.hpp"
 
 namespace latent::zsl {
+
+/// What the attributes of a class are taken to foretell.
+enum class Foretold {
+    means,       ///< where it lies; all classes have the same variance
+    variances,   ///< that, and its variances
+    departures,  ///< how far its rows are from the typical class in each unit, but not on which
+                 ///< side
+};
+inline Strings names(Foretold /*tag*/) {
+    return {"means", "variances", "departures"};
+}
 
 /// How the attributes of classes bear on their Gaussians.
 struct Smoothing {
@@ -12,7 +24,7 @@ struct Smoothing {
     double power = 0.5;       ///< each attribute is divided by its deviation to this power
     double sharpness = 0.25;  ///< how fast likeness falls with distance: exp(−sharpness · d²)
     double nugget = 0.15;     ///< what is peculiar to a class, beside what its attributes explain
-    bool own_variances = false;
+    Foretold foretold = Foretold::means;
 };
 
 /// Attributes as points: the `seen` classes are centred, with a mean square length of 1. A column
@@ -35,6 +47,11 @@ public:
     /// Each seen class as the others predict it.
     const Gaussians& left_out() const { return left_out_; }
 
+    /// The sum of the squared errors of those predictions, in what is chiefly foretold.
+    double left_out_error() const {
+        return (smoothing_.foretold == Foretold::departures ? departure_field_ : mean_field_).error;
+    }
+
     /// The share of the uncertainty about a class's mean that is left after `count` rows.
     double doubt(double count) const { return 1 / (1 + count * unseen_error_); }
 
@@ -45,14 +62,15 @@ private:
         std::vector<double> weights;
         Matrix<double> values;
     };
-    /// For each unit.
     struct Field {
-        std::vector<double> level;
-        std::vector<double> amplitude;
+        std::vector<double> level;      ///< [J]
+        std::vector<double> amplitude;  ///< [J]
+        double error = 0;
     };
 
     Readings means(const Evidence& evidence, std::span<const Index> classes) const;
     Readings log_variances(const Evidence& evidence, std::span<const Index> classes) const;
+    Readings log_departures(const Evidence& evidence, std::span<const Index> classes) const;
     Matrix<double> kernel(std::span<const Index> rows, std::span<const Index> columns) const;
     static Field measure(Readings readings, const Matrix<double>& precision,
                          Matrix<float>& left_out);
@@ -65,6 +83,8 @@ private:
     double unseen_error_ = 0;  // of an unseen class's mean, in those variances
     Field mean_field_;
     Field variance_field_;
+    Field departure_field_;
+    std::vector<double> typical_;  // the median of the seen classes' means
     Gaussians left_out_;
 };
 

@@ -4,11 +4,6 @@
 
 namespace latent::zsl {
 
-/// The unlabelled rows that are not training rows as well. If they are said to be of unseen
-/// classes, such a row is an Error.
-Rows without_training_rows(const Rows& unlabeled, const RowSource& training, Candidates classes,
-                           Progress& progress);
-
 /// Learns from the codes of rows whose classes are among `candidates`, by EM.
 void learn_from_unlabeled(Prior& prior, const Matrix<float>& codes,
                           std::span<const Index> candidates, Progress& progress);

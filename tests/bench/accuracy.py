@@ -58,4 +58,5 @@ if sys.argv[1] == "pipeline":
     score("fashion", "vae-train {common} | gmm-fit {common} -k {k}")
 else:
     for name in os.environ.get("SETS", " ".join(SETS)).split():
-        score(name, "vade-cluster {common} -k {k} " + OPTIONS)
+        if name in SETS:
+            score(name, "vade-cluster {common} -k {k} " + OPTIONS)

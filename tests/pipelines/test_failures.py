@@ -22,6 +22,9 @@ READERS = [
     "latent-export",
     "latent-apply -m model.h5",
     "latent-sample -m",
+    "latent-select --fraction 1",
+    "zsl-predict iris.csv -m",
+    "zsl-train iris.csv --attributes",
 ]
 FITTERS = ["gmm-fit -k 2", "vae-train", "vade-cluster -k 2", "latent-apply -m model.h5"]
 

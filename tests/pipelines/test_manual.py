@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from toolkit import ROOT, TOOLS, sh
+from toolkit import ROOT, TOOLS, Zoo, sh
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -36,6 +36,14 @@ def test_the_examples_run(tool):
         "ln -s /usr/share/datasets/fashion-mnist/* .; head -n 4 iris.csv > new.csv;"
         "latent-import images.npy --labels labels.npy -o images.h5;"
         "gmm-fit -k 3 iris.csv -o model.h5"
+    )
+    zoo = Zoo()
+    zoo.draw("animals.csv", seen=9, unseen=9)
+    zoo.draw("test.h5", seen=2, unseen=2)
+    sh(
+        "echo zebra > unseen.txt; latent-import animals.csv -o animals.h5;"
+        "(head -n 1 classes.csv; echo yak,2,0,0,0,0,0,0,0,0,0) > more.csv;"
+        "latent-select --range ..216 animals.h5 | zsl-train --attributes classes.csv -o zsl.h5"
     )
     examples = re.search(r"Examples:\n(.*?)\n\n", sh(f"{tool} --help").decode(), re.DOTALL)[1]
     assert tool in examples

@@ -6,11 +6,11 @@ import re
 import h5py
 import numpy as np
 import pytest
-from toolkit import TOOLS, Result, attempt, refused, sh
+from toolkit import TOOLS, Result, Zoo, attempt, refused, sh
 
 # A command, and options that must each change what it writes. Those of latent-import,
-# latent-export and latent-score are checked by value in the tests of those tools, as is
-# --restarts of vade-cluster.
+# latent-export, latent-score, latent-select and zsl-predict are checked by value in the tests of
+# those tools, as is --restarts of vade-cluster.
 EFFECTS = {
     "gmm-fit -k 5 iris.csv": [
         "--covariance tied",
@@ -55,6 +55,25 @@ EFFECTS = {
         "--likelihood gaussian",
     ],
     "vade-cluster -k 2 --epochs 1 iris.csv": ["--pretrain-epochs 1", "--from vae.h5"],
+    "zsl-train --attributes classes.csv --epochs 2 seen.csv": [
+        "--recipe paper --hidden 9",
+        "--margin 0.5",
+        "--latent 5",
+        "--batch-size 50",
+        "--learning-rate 0.01",
+        "--unlabeled test.csv",
+        "--seed 1",
+        "--model-only",
+    ],
+    "zsl-train --attributes classes.csv --unlabeled test.csv seen.csv": [
+        "--unlabeled-classes unseen",
+        "--epochs 41",
+    ],
+    "zsl-train --attributes classes.csv --recipe paper --hidden 9 --epochs 2 seen.csv": [
+        "--margin 0.5",
+        "--latent 5",
+        "--unlabeled test.csv",
+    ],
     "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct"],
     "latent-sample -m model.h5": ["--rows 3", "--cluster 1", "--no-noise", "--seed 1"],
     "latent-synth blobs": [
@@ -88,6 +107,9 @@ def models():
         "gmm-fit -k 2 iris.csv -o gmm.h5"
     )
     np.save("bits.npy", np.eye(20))
+    zoo = Zoo()
+    zoo.draw("seen.csv", seen=10)
+    zoo.draw("test.csv", seen=2, unseen=5)
     np.save("images.npy", np.random.default_rng(0).random((20, 8, 8)))
 
 
@@ -126,6 +148,12 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("vade-cluster -k 2 --from vae.h5 iris.csv", "--hidden 3"),
         ("vade-cluster -k 2 --recipe paper iris.csv", "--neighbour-weight 3"),
         ("vade-cluster -k 2 iris.csv", "--no-image-prior"),
+        ("zsl-train --attributes classes.csv seen.csv", "--hidden 9"),
+        ("zsl-train --attributes classes.csv seen.csv", "--unlabeled-classes all"),
+        ("zsl-train --attributes classes.csv --epochs 0 seen.csv", "--margin 0"),
+        ("zsl-train --from vae.h5 seen.csv", "--margin 0"),
+        ("latent-sample -m gmm.h5", "--class cat"),
+        ("latent-score --truth Species gmm.h5", "--per-class"),
         ("latent-apply -m vae.h5 iris.csv", "--probabilities"),
         ("latent-sample -m vae.h5", "--cluster 0"),
         ("latent-sample -m gmm.h5", "--no-noise"),

@@ -80,3 +80,32 @@ def edit_stage(path, **arrays):
         stage.attrs.pop("checksum", None)
         for name, values in arrays.items():
             stage[name][...] = values
+
+
+def write_table(name, header, names, values):
+    lines = [",".join(map(str, [first, *rest])) for first, rest in zip(names, values, strict=True)]
+    Path(name).write_text("\n".join([",".join(header), *lines]) + "\n")
+    return name
+
+
+class Zoo:
+    """Classes whose means follow their attributes, but not exactly. The last six are unseen."""
+
+    def __init__(self, seed=0, noise=1.0, quirks=0.3, classes=30):
+        self.random = np.random.default_rng(seed)
+        codes = self.random.permutation(1024)[:classes]
+        self.attributes = (codes[:, None] >> np.arange(10)) & 1
+        self.means = np.tanh((self.attributes - 0.5) @ self.random.normal(size=(10, 24)) / 2)
+        self.means += quirks * self.random.normal(size=self.means.shape)
+        self.names = np.array([f"kind {c}" for c in range(classes - 1)] + ["zebra"])
+        self.seen, self.noise = classes - 6, noise
+        self.header = ["class", *(f"a{j}" for j in range(10))]
+        write_table("classes.csv", self.header, self.names, self.attributes)
+
+    def draw(self, name, seen=0, unseen=0):
+        """Writes a table with that many rows of each class; `unseen` may be a list."""
+        sizes = np.r_[np.full(self.seen, seen), np.broadcast_to(unseen, 6)]
+        labels = np.repeat(np.arange(len(sizes)), sizes)
+        rows = self.means[labels] + self.noise * self.random.normal(size=(len(labels), 24))
+        write_table(name, ["label", *(f"x{j}" for j in range(24))], self.names[labels], rows)
+        return rows, labels

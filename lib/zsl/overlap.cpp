@@ -1,0 +1,31 @@
+#include "zsl/overlap.hpp"
+
+#include <unordered_set>
+
+#include "table/selection.hpp"
+#include "table/summary.hpp"
+
+namespace latent::zsl {
+
+Rows without_training_rows(const Rows& unlabeled, const RowSource& training, Candidates classes,
+                           Progress& progress) {
+    const auto prints = row_fingerprints(training);
+    const std::unordered_set known(prints.begin(), prints.end());
+    // Where rows often repeat, as answers to a few questions do, equal rows are not the same row.
+    if (100 * known.size() < 99 * prints.size()) return unlabeled;
+    const auto others = row_fingerprints(*unlabeled);
+    const auto is_known = [&](Index row) { return known.contains(others[row]); };
+    auto rows = first_indices(unlabeled->rows());
+    const auto first = std::ranges::find_if(rows, is_known) - rows.begin();
+    const auto shared = static_cast<Index>(std::erase_if(rows, is_known));
+    if (shared == 0) return unlabeled;
+    const auto overlap =
+        fmt::format("the unlabelled rows overlap the training rows in {}, first in row {}",
+                    counted(shared, "row"), first + 1);
+    if (classes == Candidates::unseen || rows.empty())
+        throw Error("{}; split a file with latent-select and --invert", overlap);
+    progress.warn(overlap + "; those count once, with their labels, and are no fair test");
+    return with_rows(unlabeled, rows);
+}
+
+}  // namespace latent::zsl
