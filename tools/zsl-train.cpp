@@ -99,7 +99,8 @@ cli::Tool declare(Arguments& args) {
             "figures, which are printed at the end: the accuracy among the held-out classes, and "
             "the harmonic mean of seen and unseen accuracy among all. The allowance for unseen "
             "classes and the softening of probabilities come from there too. The model is then "
-            "trained on all classes. With fewer than about ten seen classes, expect little.")
+            "trained on all classes. With fewer than about ten seen classes, expect little; and "
+            "the allowance needs classes with three rows or more.")
         .paragraph(
             "The attributes are centred on the seen classes and scaled, so their common unit does "
             "not matter. One that is the same for all seen classes is of no use. Classes that "
@@ -125,7 +126,8 @@ cli::Tool declare(Arguments& args) {
              "# Unlabelled rows",
              "The default recipe shares the rows out among the classes and moves the Gaussians to "
              "match, for 20 rounds of EM. It learns the sizes of the classes as it goes, so they "
-             "may be very unequal, or empty. Predictions do not use those sizes. The rows should "
+             "may be very unequal, or empty. That gains on average, but a tiny class beside a "
+             "large one can lose. Predictions do not use those sizes. The rows should "
              "be like those that you will classify: if none is of an unseen class, later rows of "
              "those classes are recognised somewhat less well. `paper` trains "
              "for up to ten more epochs, on reconstruction and on sharpened guesses; these push "
@@ -145,9 +147,11 @@ cli::Tool declare(Arguments& args) {
             "row and no gaps. Labels are joined to TABLE by name, never by position: 7 and 7.0 are "
             "the same name, but 07 is another.")
         .reads(
-            "TABLE may be in any such format too. Its first column has the names, or its second if "
-            "the first only numbers the rows. Every later column is an attribute: numbers, TRUE "
-            "and FALSE, or yes and no. To name the rows of a bare array, use `latent-import "
+            "TABLE may be in any such format too. Its first column has the names; but if that has "
+            "numbers, a later one is taken that is text, or is called label, class or target, or "
+            "follows the row numbers of R or pandas. Every other column but an id is an attribute: "
+            "numbers, TRUE and FALSE, or yes and no. What was taken is printed. To name the rows "
+            "of a bare array, use `latent-import "
             "--labels`. There may be 50,000 classes, of which 4,096 may have rows; with "
             "`--unlabeled`, 4,096 in all.")
         .writes(
@@ -216,7 +220,7 @@ void run(Arguments& args, const cli::Context& context) {
     }
     context.announce(input, examples.table.schema);
     within(input.name, [&] {
-        examples.labels = prior.classes.join(input.labels(), described.name);
+        examples.labels = prior.classes.join(input.labels(), described.name, context.progress);
         examples.table.values = in_memory(examples.table.values);
         require_finite(examples.table.values->all(), 0, examples.table.schema);
     });

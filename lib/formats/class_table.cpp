@@ -25,14 +25,36 @@ std::optional<std::vector<double>> truth_values(const Strings& cells) {
     return values;
 }
 
-/// The first column; but the second if the first only numbers the rows, as R and pandas do.
+/// Whether a column is whole numbers that all differ.
+bool is_numbering(const Sheet& sheet, Index column) {
+    const Strings cells = cells_of(sheet, column);
+    return std::ranges::all_of(
+               cells, [](const std::string& cell) { return parse_integer(cell).has_value(); }) &&
+           std::set(cells.begin(), cells.end()).size() == cells.size();
+}
+
+/// Such as the row numbers of R and pandas, or a key of the user's database.
+bool is_id(const Sheet& sheet, Index column) {
+    const Sheet::Column& about = sheet.columns[column];
+    return (about.row_names || is_identifier_name(about.name)) && is_numbering(sheet, column);
+}
+
+/// The first column, unless it has numbers and a later one is plainly the names.
 Index name_column(const Sheet& sheet) {
-    if (sheet.columns.size() < 3) return 0;
     const Sheet::Column& first = sheet.columns[0];
-    const Sheet::Column& second = sheet.columns[1];
-    const bool names_follow =
-        is_label_name(second.name) || (!second.numeric && !truth_values(cells_of(sheet, 1)));
-    return first.numeric && !is_label_name(first.name) && names_follow ? 1 : 0;
+    if (sheet.columns.size() < 3 || is_label_name(first.name) ||
+        (!first.numeric && !truth_values(cells_of(sheet, 0))))
+        return 0;
+    for (Index j = 1; j < std::ssize(sheet.columns); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        const bool text = !column.numeric && !truth_values(cells_of(sheet, j));
+        if (is_label_name(column.name) ? text || is_numbering(sheet, j)
+                                       : text && (j == 1 || !is_numbering(sheet, 0)))
+            return j;
+    }
+    const bool row_numbers =
+        first.row_names || position(Strings{"unnamed: 0", "index"}, lowercase(first.name));
+    return row_numbers && first.counts_up && is_numbering(sheet, 1) ? 1 : 0;
 }
 
 /// Numbers are names if they are whole and differ. Else the table has only attributes.
@@ -67,18 +89,26 @@ bool hides_header(const Sheet& sheet) {
     return !parse_double(names[0]) && (names[0].empty() || numbered || (counts_up && width > 4));
 }
 
-store::Document class_table(const Sheet& sheet, std::string name) {
+store::Document class_table(const Sheet& sheet, std::string name, Progress& progress) {
     const Index named = name_column(sheet);
     const Strings names = cells_of(sheet, named);
     require_names(sheet.columns[named], names);
     Matrix<double> values = sheet.numbers->all().to_matrix();
     Schema schema;
     std::vector<Index> kept;
-    for (Index j = named + 1; j < values.columns(); ++j) {
+    Strings aside;
+    for (Index j = 0; j < values.columns(); ++j) {
         const Sheet::Column& column = sheet.columns[j];
-        if (column.filler) continue;
+        if (j == named || column.filler) continue;
+        if (is_id(sheet, j) || (j == 0 && is_numbering(sheet, 0))) {
+            aside.push_back(column.name);
+            continue;
+        }
         const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
-        if (!truths && !column.fault.empty()) throw Error("{}", column.fault);
+        if (!truths && !column.fault.empty())
+            throw Error(
+                "{}{}", column.fault,
+                column.numeric ? "" : "; leave a column of text out with latent-import --drop");
         for (Index i = 0; truths && i < values.rows(); ++i) values(i, j) = (*truths)[i];
         kept.push_back(j);
         schema.columns.push_back(column.name);
@@ -86,14 +116,18 @@ store::Document class_table(const Sheet& sheet, std::string name) {
     if (kept.empty())
         throw Error("there are only names; each must be followed by the attributes of its class");
     if (are_unnamed(schema.columns)) schema.columns = unnamed_columns(schema.width());
+    progress.note(fmt::format("{}: {} named by column {}, with {} ({}){}", name,
+                              counted(values.rows(), "class"), named + 1,
+                              counted(schema.width(), "attribute"), listed(schema.columns),
+                              aside.empty() ? "" : "; set aside: " + listed(aside)));
     store::Document table{std::move(name),
                           Table{with_columns(rows_of(Array::of(values.view())), kept), schema}};
     table.rows.add("label", rows_of(Array::of(names)));
     return table;
 }
 
-store::Document class_table(store::Document ours) {
-    if (ours.rows.empty()) return class_table(sheet_of(ours.table()), ours.name);
+store::Document class_table(store::Document ours, Progress& progress) {
+    if (ours.rows.empty()) return class_table(sheet_of(ours.table()), ours.name, progress);
     if (ours.rows.find("label")) return ours;
     const auto text = std::ranges::find_if(
         ours.rows, [](const Annotation& entry) { return entry.values->type() == Type::text; });

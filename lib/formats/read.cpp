@@ -169,12 +169,12 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
 
 store::Document read_class_table(const std::string& name, Progress& progress) {
     return reading(store::Location(name), [&](const store::Input& input) {
-        if (const auto ours = read_ours(input)) return class_table(*ours);
+        if (const auto ours = read_ours(input)) return class_table(*ours, progress);
         const Rows array = read_array(input);
         Sheet sheet = array ? sheet_of(table_of(array)) : read_sheet(input, {}, progress);
         if (!array && hides_header(sheet))
             sheet = read_sheet(input, {.text = {.header = Header::yes}}, progress);
-        return class_table(sheet, input.location().describe());
+        return class_table(sheet, input.location().describe(), progress);
     });
 }
 

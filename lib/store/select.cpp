@@ -12,6 +12,8 @@ namespace {
 /// An entry of /rows, or else a column of the data.
 Rows values_named(const Document& document, const std::string& name) {
     if (Rows entry = document.rows.find(name)) return entry;
+    const bool was_renamed = lowercase(name) == "class" || lowercase(name) == "target";
+    if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
     Strings present = document.rows.names();
     if (document.data) {
         const Strings& columns = document.data->schema.columns;
@@ -71,6 +73,10 @@ std::vector<Index> choose_rows(const Document& document, const Selection& select
     if (selection.classes) keep_classes(rows, document.labels(), *selection.classes, progress);
     for (const Condition& condition : selection.conditions) {
         const auto passed = condition.test(*values_named(document, condition.name));
+        if (condition.relation == "!=" && !condition.value.empty() &&
+            std::ranges::count(passed, false) == 0)
+            progress.warn(
+                fmt::format("no row has the {} {}", condition.name, in_quotes(condition.value)));
         std::erase_if(rows, [&](Index row) { return !passed[row]; });
     }
     if (!selection.ranges.empty()) keep_ranges(rows, selection.ranges, std::ssize(all));

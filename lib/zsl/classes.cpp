@@ -74,7 +74,8 @@ void Classes::add(const store::Document& table) {
     });
 }
 
-std::vector<Index> Classes::join(const Strings& labels, const std::string& source) const {
+std::vector<Index> Classes::join(const Strings& labels, const std::string& source,
+                                 Progress& progress) const {
     const auto known = numbers_by_name(names);
     std::vector<Index> numbers;
     std::set<std::string> missing;
@@ -90,6 +91,16 @@ std::vector<Index> Classes::join(const Strings& labels, const std::string& sourc
             missing.insert(label);
         }
     }
+    // The columns of a table of similarities are the seen classes, or all.
+    const std::set columns(schema.columns.begin(), schema.columns.end());
+    const std::set used(labels.begin(), labels.end());
+    if (missing.empty() && std::ranges::includes(columns, used) && columns != used &&
+        columns != std::set(names.begin(), names.end())) {
+        progress.warn(
+            fmt::format("the labels name columns of {} as well as rows; if it is the wrong way "
+                        "round, turn it with latent-import --transpose",
+                        source));
+    }
     if (missing.empty()) return numbers;
 
     const auto in_header = std::ranges::count_if(
@@ -102,9 +113,11 @@ std::vector<Index> Classes::join(const Strings& labels, const std::string& sourc
     }
     Strings quoted;
     std::ranges::transform(missing, std::back_inserter(quoted), in_quotes);
-    throw Error("the {} {} missing from {}, whose classes are {}",
-                (quoted.size() == 1 ? "label " : "labels ") + listed(quoted),
-                quoted.size() == 1 ? "is" : "are", source, listed(take(names, order)));
+    throw Error(
+        "the {} {} missing from {}, whose classes are {}; if another column names them, choose it "
+        "with latent-import --label",
+        (quoted.size() == 1 ? "label " : "labels ") + listed(quoted),
+        quoted.size() == 1 ? "is" : "are", source, listed(take(names, order)));
 }
 
 void Classes::save(Record& record) const {

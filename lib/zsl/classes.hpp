@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/progress.hpp"
 #include "store/document.hpp"
 
 namespace latent::zsl {
@@ -16,7 +17,8 @@ struct Classes {
     void add(const store::Document& table);
 
     /// The number of each label's class. `source` names the table in errors.
-    std::vector<Index> join(const Strings& labels, const std::string& source) const;
+    std::vector<Index> join(const Strings& labels, const std::string& source,
+                            Progress& progress) const;
 
     void save(Record& record) const;
     static Classes load(const Record& record);

@@ -1,6 +1,5 @@
 #include "zsl/design.hpp"
 
-#include <array>
 #include <map>
 #include <set>
 
@@ -8,10 +7,6 @@
 
 namespace latent::zsl {
 namespace {
-
-constexpr std::array nuggets{0.15, 0.5, 1.5, 0.03, 0.003};
-constexpr std::array sharpnesses{0.25, 0.08, 0.01, 0.6, 1.5};
-constexpr std::array powers{0.5, 1.0};
 
 class Search {
 public:
@@ -31,39 +26,13 @@ public:
         const bool level_field = design.shrinkage == best_.shrinkage &&
                                  design.smoothing.foretold != best_.smoothing.foretold;
         if (verdict.clearly_beats(verdict_) ||
-            (level_field && verdict.merit() > verdict_.merit() + 0.01))
-            adopt(design, verdict);
-    }
-
-    /// Every unit of every class bears on the error of left-out classes, so it tells the smoothing
-    /// far more finely than accuracy can. Its choice stands unless accuracy clearly speaks against
-    /// it.
-    void smooth() {
-        std::vector<Smoothing> choices;
-        for (const double power : powers) {
-            for (const double sharpness : sharpnesses) {
-                for (const double nugget : nuggets)
-                    choices.push_back({power, sharpness, nugget, best_.smoothing.foretold});
-            }
+            (level_field && verdict.merit() > verdict_.merit() + 0.01)) {
+            best_ = design;
+            verdict_ = verdict;
         }
-        const Fold whole = study_.whole();
-        const Features& input = features(best_.units);
-        const FoldCodes codes(
-            study_, whole,
-            mapped(input.values, fold_discriminant(study_, whole, input, best_.shrinkage)));
-        std::vector<double> errors(choices.size());
-        parallel_for(std::ssize(choices), [&](Index i) {
-            errors[i] =
-                Process(study_.attributes, whole.seen, codes.evidence, choices[i]).left_out_error();
-        });
-        const Design design{best_.units, best_.shrinkage,
-                            choices[std::ranges::min_element(errors) - errors.begin()]};
-        if (!tried_.insert(design).second) return;
-        if (const Verdict verdict = rehearse(design); !verdict_.clearly_beats(verdict))
-            adopt(design, verdict);
     }
 
-    void vary(double Smoothing::*choice, std::span<const double> values) {
+    void vary(double Smoothing::*choice, std::initializer_list<double> values) {
         for (const double value : values) {
             Design design = best_;
             design.smoothing.*choice = value;
@@ -72,11 +41,6 @@ public:
     }
 
 private:
-    void adopt(const Design& design, const Verdict& verdict) {
-        best_ = design;
-        verdict_ = verdict;
-    }
-
     Verdict rehearse(const Design& design) {
         encode(design);
         std::vector<Trial> trials(codes_.size());
@@ -162,10 +126,9 @@ std::pair<Design, Features> choose_design(const Study& study, const Summary& sum
                 if (foretold != Foretold::departures || shrinkage == 0) search.consider(design);
             }
         }
-        if (round == 0) search.smooth();
-        search.vary(&Smoothing::nugget, nuggets);
-        search.vary(&Smoothing::sharpness, sharpnesses);
-        search.vary(&Smoothing::power, powers);
+        search.vary(&Smoothing::nugget, {0.15, 0.5, 1.5, 0.03, 0.003});
+        search.vary(&Smoothing::sharpness, {0.25, 0.08, 0.01, 0.6, 1.5});
+        search.vary(&Smoothing::power, {0.5, 1.0});
     }
     return {search.best(), std::move(search.features(search.best().units))};
 }

@@ -1,5 +1,7 @@
 #include "zsl/evidence.hpp"
 
+#include <numeric>
+
 namespace latent::zsl {
 
 void Evidence::observe(Index c, std::span<const float> code, double weight) {
@@ -32,9 +34,17 @@ std::vector<double> Evidence::pooled_variances(std::span<const Index> classes) c
     double freedom = 0;
     for (const Index c : classes) freedom += std::max(count[c] - 1, 0.0);
     std::vector<double> variances(units(), 1e-6);
-    for (const Index c : classes) {
-        for (Index j = 0; j < units(); ++j) variances[j] += scatter(c, j) / std::max(freedom, 1.0);
+    const auto size = static_cast<double>(classes.size());
+    for (Index j = 0; j < units(); ++j) {
+        double centre = 0;
+        for (const Index c : classes) centre += mean(c, j) / size;
+        for (const Index c : classes)
+            variances[j] += freedom > 0 ? scatter(c, j) / freedom
+                                        : (mean(c, j) - centre) * (mean(c, j) - centre) / size;
     }
+    if (freedom == 0)
+        std::ranges::fill(variances, std::reduce(variances.begin(), variances.end()) /
+                                         static_cast<double>(units()));
     return variances;
 }
 

@@ -21,7 +21,9 @@ struct Evidence {
     /// Makes room for further classes.
     void grow(Index classes);
 
-    /// The variance of each unit within the given classes; never quite zero.
+    /// The variance of each unit within the given classes; never quite zero. If none has two rows,
+    /// that
+    /// between them stands in.
     std::vector<double> pooled_variances(std::span<const Index> classes) const;
 
     std::vector<double> count;  ///< [C]

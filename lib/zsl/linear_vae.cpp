@@ -41,7 +41,7 @@ Regression regress(const Matrix<double>& codes, const Matrix<float>& targets) {
                 result.weights(j, first + d) = weights(j, d);
             }
             result.errors[first + d] =
-                std::max(error / static_cast<double>(std::max<Index>(freedom, 1)), 1e-6);
+                freedom > 0 ? std::max(error / static_cast<double>(freedom), 1e-6) : 1;
         }
     });
     return result;

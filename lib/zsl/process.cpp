@@ -193,7 +193,6 @@ Process::Field Process::measure(Readings readings, const Matrix<double>& precisi
             field.amplitude[j] += values(c, j) * solved(c, j) / size;
             const double error = solved(c, j) / precision(c, c);
             left_out(c, j) = static_cast<float>(field.level[j] + values(c, j) - error);
-            field.error += error * error;
         }
     }
     // New classes also differ in units along which the seen ones do not.

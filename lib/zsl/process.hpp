@@ -47,11 +47,6 @@ public:
     /// Each seen class as the others predict it.
     const Gaussians& left_out() const { return left_out_; }
 
-    /// The sum of the squared errors of those predictions, in what is chiefly foretold.
-    double left_out_error() const {
-        return (smoothing_.foretold == Foretold::departures ? departure_field_ : mean_field_).error;
-    }
-
     /// The share of the uncertainty about a class's mean that is left after `count` rows.
     double doubt(double count) const { return 1 / (1 + count * unseen_error_); }
 
@@ -65,7 +60,6 @@ private:
     struct Field {
         std::vector<double> level;      ///< [J]
         std::vector<double> amplitude;  ///< [J]
-        double error = 0;
     };
 
     Readings means(const Evidence& evidence, std::span<const Index> classes) const;

@@ -31,7 +31,7 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
         Index held = std::ssize(rows);
         if (std::ranges::count(unseen, c) == 0) {
             fold.seen.push_back(c);
-            held = (held + 3) / 5;
+            held = (held + 2) / 5;  // two rows are needed to measure a spread
         }
         random.shuffle(rows);
         fold.test.insert(fold.test.end(), rows.begin(), rows.begin() + held);

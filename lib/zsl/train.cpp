@@ -86,9 +86,8 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
     check_seen(prior, examples.table);
     check_size(prior, examples, options);
     const Study study = study_of(examples, prior, options);
-    progress.note(fmt::format("{} seen and {} unseen, with {}", counted(study.classes(), "class"),
-                              prior.classes.size() - study.classes(),
-                              counted(prior.classes.schema.width(), "attribute")));
+    progress.note(fmt::format("{} seen and {} unseen", counted(study.classes(), "class"),
+                              prior.classes.size() - study.classes()));
     prior.warn_of_twins(progress);
     if (study.folds.empty())
         progress.warn(
@@ -121,10 +120,18 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
     if (study.folds.empty()) return stage;
     stage.values.insert({{"held_out_accuracy", fit.verdict.unseen_accuracy},
                          {"held_out_harmonic_mean", fit.verdict.harmonic_mean}});
+    const Index held = study.classes() - std::ssize(study.folds[0].seen);
+    const bool calibrated = std::ranges::max(prior.rows) > 2;
+    if (!calibrated)
+        progress.warn(
+            "with under three rows in each class, seen and unseen classes cannot be balanced; use "
+            "zsl-predict --candidates");
     progress.note(fmt::format(
-        "on {} held out at a time: accuracy {:.3f} among them, harmonic mean {:.3f} among all",
-        counted(study.classes() - std::ssize(study.folds[0].seen), "class"),
-        fit.verdict.unseen_accuracy, fit.verdict.harmonic_mean));
+        "on {} held out at a time: {}, {}", counted(held, "class"),
+        held > 1 ? fmt::format("accuracy {:.3f} among them", fit.verdict.unseen_accuracy)
+                 : "no choice among them",
+        calibrated ? fmt::format("harmonic mean {:.3f} among all", fit.verdict.harmonic_mean)
+                   : "no seen row to spare"));
     return stage;
 }
 

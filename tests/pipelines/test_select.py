@@ -38,7 +38,7 @@ def test_classes_conditions_and_ranges():
         "--classes <(echo cat)": LABELS == "cat",
         r"--classes <(printf '\xef\xbb\xbfclass\r\nsea lion\r\n\r\n007\r\n')": LABELS != "cat",
         "--where 'label = sea lion'": LABELS == "sea lion",
-        "--where label!=007": LABELS != "007",
+        "--where class!=007": LABELS != "007",
         "--where score=0.1": ROWS % 10 == 1,
         "--where 'score>0.7'": ROWS % 10 > 7,
         "--where 'score<=0.1'": (ROWS % 10 <= 1) & ~np.isnan(SCORES),
@@ -77,6 +77,7 @@ def test_rows_are_found_across_blocks():
 
 def test_mistakes():
     assert b'"dog"' in attempt(r"latent-select --classes <(printf 'cat\ndog\n') x.h5").stderr
+    assert b'"Cat"' in attempt("latent-select --where label!=Cat x.h5").stderr
     refused("latent-select --where label=7 x.h5", "none is selected")
     refused("latent-select --where colour=red x.h5", '"colour"', "label, day")
     refused("latent-select --where 'score<low' x.h5", '"low"')
@@ -85,6 +86,7 @@ def test_mistakes():
     for options in (
         "",
         "--where score",
+        "--where 'label<>cat'",
         "--range 0..5",
         "--range 1:5",
         "--range 5..1",

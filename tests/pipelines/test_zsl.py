@@ -197,10 +197,7 @@ def test_wide_tables_and_embeddings(zoo):
         sh(f"latent-import {save(np.maximum(rows @ wide, 0))} --labels labels -o {name}.h5")
     train = "zsl-train --attributes classes.csv --latent 40"
     assert accuracy(f"{train} a.h5 | tee model.h5", "b.h5") > accuracy(TRAIN) - 0.1
-    drawn = report(
-        "latent-sample -m model.h5 --class zebra | zsl-predict -m model.h5 --candidates unseen | latent-score"
-    )
-    assert drawn["accuracy"] > 0.8
+    assert accuracy("cat model.h5", "<(latent-sample -m model.h5 --class zebra)") > 0.8
     sh("vae-train --epochs 40 seen.csv -o vae.h5")
     train = "zsl-train --attributes classes.csv vae.h5 --unlabeled"
     assert accuracy(f"{train} <(latent-apply -m vae.h5 unseen.csv)") > 2 / 6
@@ -213,6 +210,18 @@ def test_very_little_data(zoo, train, seen, each):
     sh(f"latent-select --range ..{40 * seen} --per-class {each} seen.csv -o x; mv x seen.csv")
     result = Result(f"{train} --unlabeled unseen.csv | zsl-predict --probabilities both.csv")
     assert np.allclose(result("probabilities").sum(1), 1) and np.isfinite(result("rows/elbo")).all()
+
+
+@pytest.mark.parametrize("each", [1, 2, 3])
+def test_a_row_or_two_of_each_class_make_no_overconfident_model(each):
+    zoo = Zoo(noise=0.5, quirks=0.1)
+    zoo.draw("seen.csv", seen=each)
+    zoo.draw("both.csv", seen=20, unseen=80)
+    result = Result(f"{TRAIN} | zsl-predict both.csv | tee result.h5")
+    scores = report("latent-score result.h5")
+    assert scores["unseen_accuracy"] > 0.3 and result("rows/elbo").mean() > -1000
+    assert result("rows/confidence").mean() < scores["accuracy"] + 0.2
+    assert ("cannot be balanced" in result.log) == (each < 3)
 
 
 @pytest.mark.parametrize("train", [TRAIN, f"{PAPER} --epochs 2"])
@@ -269,6 +278,21 @@ def test_classes_are_joined_by_name_never_by_number(zoo):
         accuracy(f"zsl-train seen.csv --attributes {save(np.c_[numbers, zoo.attributes])}")
         == expected
     )
+    for header, columns_of in {
+        ("", "fault"): np.c_[numbers - 1, numbers],
+        ("class", "taxon_id"): np.c_[numbers, 9 * numbers],
+    }.items():
+        write_table(
+            "ids.csv",
+            [*header, *zoo.header[1:]],
+            columns_of[:, 0],
+            np.c_[columns_of[:, 1], zoo.attributes],
+        )
+        assert accuracy("zsl-train seen.csv --attributes ids.csv") == expected
+    write_table(
+        "turned.csv", ["class", *map(str, numbers)], range(1, 41), np.tile(zoo.attributes.T, (4, 1))
+    )
+    assert "wrong way round" in Result("zsl-train seen.csv --attributes turned.csv").log
     refused(f"zsl-train seen.csv --attributes {save(zoo.attributes)}", "must name the classes")
     write_table("seen.csv", columns, zoo.labels, zoo.rows)
     refused(TRAIN, 'label "0" is missing from classes.csv')
@@ -285,7 +309,18 @@ def test_tables_of_classes_as_people_save_them(zoo):
     write_table("numbered.csv", ["animal", *map(str, range(1, 11))], zoo.names, zoo.attributes)
     write_table("odd.csv", ["name", "class", "id", "date", *"defghij"], zoo.names, zoo.attributes)
     Path("bare.tsv").write_text("".join("\t".join([n, *map(str, a)]) + "\r\n" for n, a in table))
+    write_table(
+        "last.csv",
+        [*zoo.header[1:], "class"],
+        zoo.attributes[:, 0],
+        np.c_[zoo.attributes[:, 1:], zoo.names],
+    )
+    Path("words.vec").write_text(
+        "30 10\n" + "".join(f'"{n}" {" ".join(map(str, a))} \n' for n, a in table)
+    )
     for name in (
+        "last.csv",
+        "words.vec",
         "classes.h5",
         "named.h5",
         "r.csv",

@@ -135,6 +135,10 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
     const Index count = std::ssize(head);
     if (count == 0) throw Error("the file holds no rows");
     const Index width = opening.width;
+    // word2vec and fastText start with the numbers of words and of columns.
+    if (width > 2 && head[0].size() == 2 && parse_integer(head[0][0].raw) &&
+        parse_integer(head[0][1].raw) == width - 1)
+        return {width, {}, 1, 1};
 
     for (Index at = 0; header != Header::no && at < count && !opening.mostly(head[at], false);
          ++at) {
