@@ -23,6 +23,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -61,7 +62,7 @@ set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION
 target_link_libraries(latent
     PUBLIC fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB
-            nlohmann_json::nlohmann_json PkgConfig::OPENBLAS PkgConfig::XXHASH)
+            nlohmann_json::nlohmann_json PkgConfig::LIBZIP PkgConfig::OPENBLAS PkgConfig::XXHASH)
 
 include(GNUInstallDirs)
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)

@@ -10,11 +10,21 @@ struct Arguments {
     Strings inputs;
     Strings labels;
     Strings lists;
+    std::string embedding;
+    std::string log_variances;
     formats::ImportOptions import;
 };
 
 void check(Arguments& args, cli::Given& given) {
     if (given("labels")) given.refuse({"label"}, "with --labels");
+    if (given("embedding")) {
+        if (args.inputs != Strings{"-"})
+            throw UsageError("--embedding takes the place of INPUT; give only one of them");
+        args.inputs.clear();
+        given.refuse({"image-shape"}, "with --embedding");
+    } else {
+        given.refuse({"logvar"}, "without --embedding");
+    }
     const auto extents = args.import.image_shape.size();
     if (extents == 1 || extents > 3)
         throw UsageError("--image-shape must be HEIGHT,WIDTH or HEIGHT,WIDTH,CHANNELS");
@@ -32,6 +42,10 @@ cli::Tool declare(Arguments& args) {
                "read the labels from a file; repeat it to stack several")
         .files("rows NAME=FILE", args.lists,
                "read the annotation NAME from a file; may be repeated")
+        .file("embedding FILE", args.embedding,
+              "in place of INPUT, the codes that a model of another program gave the rows")
+        .file("logvar FILE", args.log_variances,
+              "the log-variances that go with those, for elbo-decompose(1)")
         .option("columns COLUMNS", read.roles.columns,
                 "use these columns as the features, whatever the default rules say")
         .option("drop COLUMNS", read.roles.drop, "leave these columns out")
@@ -75,8 +89,8 @@ cli::Tool declare(Arguments& args) {
             "name in the header, which becomes `name`; and one that counts up by one over three "
             "rows or more.")
         .paragraph(
-            "`results`: A column called cluster, elbo or log_likelihood, or confidence beside "
-            "cluster, as latent-export(1) writes them.")
+            "`results`: A column called cluster, elbo or log_likelihood, confidence beside "
+            "cluster, and prediction with its confidence, as latent-export(1) writes them.")
         .paragraph("# Several inputs")
         .paragraph(
             "Inputs must have the same features, which are matched by name, or by position if "
@@ -93,7 +107,8 @@ cli::Tool declare(Arguments& args) {
             "#N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. Numbers become float64. "
             "What is ambiguous, such as 1,234, is an error that names the option to give.")
         .reads(
-            "`.npy and IDX`: Numbers keep their type, except that float16 becomes float32 and "
+            "`.npy, .npz and IDX`: `FILE:ARRAY` names one of several arrays in a .npz file. "
+            "Numbers keep their type, except that float16 becomes float32 and "
             "booleans become bytes. The first dimension counts the rows. Arrays of N x H x W, N x "
             "H x W x C and N x 1 x H x W are images.")
         .reads(
@@ -105,7 +120,9 @@ cli::Tool declare(Arguments& args) {
             "`labels and annotations`: One value per row, number or text: an array in any of those "
             "formats, or text with a value on each line under an optional heading. `FILE:COLUMN` "
             "takes one column of a text table.")
-        .writes("A latent-h5(5) file with `/data`, `/columns` and `/rows`.")
+        .writes(
+            "A latent-h5(5) file with `/data`, `/columns` and `/rows`; or with `/embedding`, "
+            "`/embedding_logvar` and `/rows`.")
         .example(
             "latent-import train-images-idx3-ubyte.gz t10k-images-idx3-ubyte.gz \\\n    --labels "
             "train-labels-idx1-ubyte.gz \\\n    --labels t10k-labels-idx1-ubyte.gz -o images.h5",
@@ -122,7 +139,10 @@ cli::Tool declare(Arguments& args) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    auto document = formats::import_files(args.inputs, args.import, context.progress);
+    auto document = args.embedding.empty()
+                        ? formats::import_files(args.inputs, args.import, context.progress)
+                        : formats::import_embedding(args.embedding, args.log_variances, args.import,
+                                                    context.progress);
     context.announce(document, document.table().schema);
     context.sign(document);
     write_document(context.output, document);

@@ -12,6 +12,8 @@ struct Arguments {
     std::optional<Index> cluster;
     std::string name;
     bool no_noise = false;
+    bool traverse = false;
+    Index steps = 9;
     Index seed = 0;
 };
 
@@ -26,7 +28,18 @@ cli::Tool declare(Arguments& args) {
                 "draw from this class of a zero-shot model, seen or unseen")
         .flag("no-noise", args.no_noise,
               "give the decoder's expected row for each code, without its noise")
+        .flag("traverse", args.traverse,
+              "draw nothing, but walk along each latent variable in turn")
+        .option("steps N", args.steps, "rows in the walk along a normal variable",
+                cli::between(2, 1000))
         .seed(args.seed)
+        .check([&args](cli::Given& given) {
+            if (args.traverse) {
+                given.refuse({"rows", "seed", "no-noise"}, "with --traverse");
+            } else {
+                given.refuse({"steps"}, "without --traverse");
+            }
+        })
         .paragraph("Draws rows from a model, in the units of the data that it was fitted to.")
         .paragraph(
             "The last stage draws first, from its mixture, from its classes as often as they had "
@@ -36,6 +49,13 @@ cli::Tool declare(Arguments& args) {
             "trained on those, and otherwise grey levels without noise. A negative binomial one "
             "gives counts, with totals that vary as in training. "
             "A larger sample with the same seed starts with the rows of a smaller one.")
+        .paragraph(
+            "`--traverse` shows what each latent variable of the last VAE stands for. It starts "
+            "from the mean of that VAE's prior, or of one of its clusters or classes, with any "
+            "categorical variable at its first choice. A normal variable then goes from three "
+            "deviations below to three above, and a categorical one through its choices. The rows "
+            "are the decoder's expected ones; `/rows/latent` names the variable and `/rows/value` "
+            "gives its value.")
         .reads("The output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1).")
         .writes(
             "A latent-h5(5) file with the rows in `/data` and, if the model has clusters, each "
@@ -46,6 +66,8 @@ cli::Tool declare(Arguments& args) {
                  "Make a synthetic table.")
         .example("latent-sample -m model.h5 --cluster 2 -n 64 -o cluster2.h5",
                  "See what one cluster stands for.")
+        .example("vae-train --latent 2 iris.csv | latent-sample --traverse | latent-export",
+                 "See what each latent unit changes.")
         .example("latent-sample -m zsl.h5 --class zebra -o zebras.h5",
                  "Imagine rows of a class that had none.")
         .see_also(
@@ -61,16 +83,21 @@ void run(Arguments& args, const cli::Context& context) {
     if (!args.name.empty() && !component)
         throw UsageError("there is no class {}; those of {} are {}", in_quotes(args.name),
                          source.name, listed(model.classes()));
-    if (!model.embeds()) context.given.refuse({"no-noise"}, "to a model without a decoder");
+    if (!model.embeds())
+        context.given.refuse({"no-noise", "traverse"}, "to a model without a decoder");
+    if (args.traverse && !model.ends_in_embedding())
+        context.given.refuse({"cluster"}, "with --traverse, as the clusters are not the VAE's own");
     if (args.cluster >= model.clusters()) {
         throw UsageError("there is no cluster {}; those of {} are 0 to {}", args.cluster.value(),
                          source.name, model.clusters() - 1);
     }
-    context.progress.note(fmt::format("drawing {} of {} ({})", counted(args.rows, "row"),
-                                      counted(model.schema().width(), "column"),
-                                      listed(model.schema().columns)));
-    store::Document result{.history = source.history};
+    auto result = args.traverse ? model.traverse(component, args.steps) : store::Document();
+    result.history = source.history;
     context.sign(result);
+    context.progress.note(fmt::format(
+        "drawing {} of {} ({})", counted(args.traverse ? result.row_count() : args.rows, "row"),
+        counted(model.schema().width(), "column"), listed(model.schema().columns)));
+    if (args.traverse) return write_document(context.output, result);
     const auto draw = [&](Index first, Index count) {
         context.progress.advance(static_cast<double>(first) / static_cast<double>(args.rows),
                                  "drawing");

@@ -8,11 +8,13 @@ using namespace latent;
 struct Arguments {
     std::string input;
     ScoreOptions score;
+    Strings factors;
+    Index seed = 0;
     bool json = false;
 };
 
 cli::Tool declare(Arguments& args) {
-    return cli::Tool("latent-score", "compare clusters or predictions with known labels")
+    return cli::Tool("latent-score", "compare results with known labels or factors")
         .input(args.input)
         .output(store::Content::text)
         .option("truth NAME", args.score.truth, "the entry of `/rows` that holds the true classes")
@@ -22,7 +24,17 @@ cli::Tool declare(Arguments& args) {
         .flag("per-class", args.score.per_class, "also give the accuracy of each class")
         .flag("confusion", args.score.confusion,
               "also count the rows for each pair of class and result")
+        .option("factors NAME,NAME,...", args.factors,
+                "score the embedding against these entries, the true factors of the rows")
+        .seed(args.seed)
         .flag("json", args.json, "write a JSON object")
+        .check([](cli::Given& given) {
+            if (given("factors")) {
+                given.refuse({"truth", "predicted", "per-class", "confusion"}, "with --factors");
+            } else {
+                given.refuse({"seed"}, "without --factors");
+            }
+        })
         .paragraph(
             "Measures how well the results in a file agree with its labels. An entry with "
             "`prediction` in its name holds classes, which are right if they are spelled as the "
@@ -58,6 +70,22 @@ cli::Tool declare(Arguments& args) {
             "`seen_accuracy, unseen_accuracy, harmonic_mean`: If classes of both kinds occur: the "
             "per-class accuracy of each kind, and 2su/(s + u), which is 0 if either is.")
         .writes("`rows, classes`: What was compared.")
+        .writes(
+            "With `--factors`, each from 0 to 1 and averaged over the factors. The codes are the "
+            "embedding's means, or else the file's data.")
+        .writes(
+            "`mig, mig/FACTOR`: The mutual information gap: how much more the best code tells of a "
+            "factor than the second best, as a share of the factor's entropy. Each code is cut "
+            "into 20 bins of equal width, as Locatello and others do; figures by Chen's method are "
+            "not comparable. So is a factor with more than 100 values.")
+        .writes(
+            "`sap`: The same gap in squared correlation, or for a factor that is text in the "
+            "per-class accuracy of the nearest class mean.")
+        .writes(
+            "`factor_vae_score`: Of 64 rows that share a value of one factor, the code that varies "
+            "least for its size is a vote for that factor. This is the share of 5,000 votes that "
+            "agree with the majority of 10,000 others. Codes with a deviation below 0.05 are left "
+            "out.")
         .writes("On request, with any slash in a name written as %2F:")
         .writes("`class_accuracy/CLASS, class_rows/CLASS`: For each true class.")
         .writes(
@@ -71,6 +99,13 @@ cli::Tool declare(Arguments& args) {
             "Compare two clusterings of one embedding.")
         .example("zsl-predict -m zsl.h5 test.h5 | latent-score --confusion | grep ^confusion",
                  "See which classes are taken for which.")
+        .example(
+            "latent-synth sprites -n 500 --size 8 | vae-train --epochs 20 |\n    latent-score "
+            "--factors shape,scale,angle,x,y",
+            "See whether each factor has a latent unit of its own.")
+        .reference(
+            "F. Locatello and others, Challenging common assumptions in the unsupervised learning "
+            "of disentangled representations, ICML 2019.")
         .reference(
             "H. W. Kuhn, The Hungarian method for the assignment problem, Naval Research Logistics "
             "Quarterly 2, 1955.")
@@ -79,7 +114,10 @@ cli::Tool declare(Arguments& args) {
         .see_also({"gmm-fit", "latent-import", "latent-info", "zsl-predict"});
 }
 
-void run(Arguments& args, const cli::Context& context) {
+Report measure(Arguments& args, const cli::Context& context) {
+    if (!args.factors.empty())
+        return report_disentanglement(context.read(args.input, {.set_aside = args.factors}),
+                                      args.factors, args.seed, context.progress);
     ScoreOptions& score = args.score;
     const Strings results =
         score.predicted.empty() ? Strings{"cluster", "prediction"} : Strings{score.predicted};
@@ -88,7 +126,11 @@ void run(Arguments& args, const cli::Context& context) {
     if (score.predicted.empty()) score.predicted = usual_result(input);
     if (!is_prediction(score.predicted))
         context.given.refuse({"per-class"}, "to clusters, which have no names");
-    const Report report = report_scores(input, score, context.progress);
+    return report_scores(input, score, context.progress);
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const Report report = measure(args, context);
     context.output.write_text(args.json ? report.json() : report.lines());
 }
 

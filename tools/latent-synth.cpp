@@ -1,6 +1,7 @@
 #include "cli/main.hpp"
 #include "store/layout.hpp"
 #include "synth/blobs.hpp"
+#include "synth/sprites.hpp"
 
 namespace {
 
@@ -9,10 +10,23 @@ using namespace latent;
 struct Arguments {
     std::string kind;
     bool float64 = false;
+    std::optional<Index> rows;
     synth::BlobOptions blobs;
+    synth::Sprites sprites;
 };
 
 void check(Arguments& args, cli::Given& given) {
+    if (args.kind == "sprites") {
+        given.refuse({"columns", "clusters", "separation", "weights", "float64"}, "to sprites");
+        if (args.rows) {
+            args.sprites.seed = args.blobs.seed;
+        } else {
+            given.refuse({"seed"}, "to all the sprites; draw some with --rows");
+        }
+        return;
+    }
+    given.refuse({"size"}, "to blobs");
+    args.rows = args.blobs.rows = args.rows.value_or(args.blobs.rows);
     const Index weights = std::ssize(args.blobs.weights);
     if (weights > 0 && !given("clusters")) args.blobs.clusters = weights;
     if (weights > 0 && weights != args.blobs.clusters) {
@@ -25,9 +39,11 @@ void check(Arguments& args, cli::Given& given) {
 
 cli::Tool declare(Arguments& args) {
     return cli::Tool("latent-synth", "make data whose truth is known")
-        .command(args.kind, {"blobs"})
+        .command(args.kind, {"blobs", "sprites"})
         .output(store::Content::binary)
-        .option("rows,n N", args.blobs.rows, "number of rows", cli::between(1, 1e12))
+        .option("rows,n N", args.rows,
+                "number of rows; by default 1,000 blobs, or each sprite once",
+                cli::between(1, 1e12))
         .option("columns,d D", args.blobs.columns, "number of columns", cli::between(1, 1e7))
         .option("clusters,k K", args.blobs.clusters, "number of clusters", cli::between(1, 1e4))
         .option("separation X", args.blobs.separation,
@@ -36,6 +52,8 @@ cli::Tool declare(Arguments& args) {
         .option("weights X,X,...", args.blobs.weights,
                 "relative sizes of the clusters; equal by default", cli::above(0))
         .flag("float64", args.float64, "write float64, not float32")
+        .option("size N", args.sprites.size, "for `sprites`, pixels along a side",
+                cli::between(4, 1024))
         .seed(args.blobs.seed)
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph("Makes labelled data for tests, benchmarks and teaching.")
@@ -43,23 +61,42 @@ cli::Tool declare(Arguments& args) {
             "`blobs`: Each row comes from one of K spherical Gaussians of variance 1, picked at "
             "random by the weights. The centres are scattered at random in a cube. More rows with "
             "the same seed start with the same rows, about the same centres.")
+        .paragraph(
+            "`sprites`: Images of a white square, ellipse or triangle on black, with grey edges. "
+            "There are 6 scales from 0.5 to 1, 10 angles from 0 to 81 degrees, and 16 places each "
+            "across and down, from 0.3 to 0.7 of the side: 46,080 in all, covering 9% of the image "
+            "on average. They come in order, or with `--rows` drawn at random.")
         .reads("Nothing.")
         .writes(
-            "A latent-h5(5) file with `/data`, and each row's cluster, from 0, in `/rows/label`.")
+            "A latent-h5(5) file with `/data`, and in `/rows` either the cluster, from 0, as "
+            "`label`, or `shape`, `scale`, `angle`, `x` and `y`.")
         .example("latent-synth blobs -k 5 | gmm-fit -k 5 | latent-score",
                  "Check that five clusters are found.")
         .example("latent-synth blobs -n 100000 -d 20 --weights 90,9,1 --separation 4 -o hard.h5",
                  "Make unequal clusters that overlap a little.")
+        .example("latent-synth sprites -n 500 --size 16 -o sprites.h5",
+                 "Make a few small images whose factors are known.")
         .see_also({"gmm-fit", "latent-sample", "latent-score"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
+    store::Document result;
+    context.sign(result);
+    if (args.kind == "sprites") {
+        const Index rows = args.rows.value_or(synth::Sprites::combinations());
+        const Index size = args.sprites.size;
+        context.progress.note(
+            fmt::format("{} of {}", counted(rows, "image"), describe({size, size})));
+        const auto paint = [&](Index first, Index count) {
+            return args.sprites.block(first, count);
+        };
+        return write_document(context.output, result,
+                              store::Blocks{rows, block_rows(size * size), paint});
+    }
     const synth::Blobs blobs(args.blobs);
     context.progress.note(fmt::format("{} of {} in {}", counted(args.blobs.rows, "row"),
                                       counted(args.blobs.columns, "column"),
                                       counted(args.blobs.clusters, "cluster")));
-    store::Document result;
-    context.sign(result);
     const auto make = [&](Index first, Index count) { return blobs.block(first, count); };
     write_document(context.output, result,
                    store::Blocks{args.blobs.rows, block_rows(args.blobs.columns), make});

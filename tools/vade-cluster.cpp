@@ -55,6 +55,9 @@ cli::Tool declare(Arguments& args) {
         .flag("no-image-prior", args.fit.no_image_prior,
               "treat images like any other rows; for clusters that differ in brightness or colour "
               "rather than in shape");
+    tool.option("latent J", args.fit.design.latent,
+                "number of latent units; by default 10, or the number of columns if that is less",
+                cli::between(1, 1e5));
     return with_network_options(tool, args.fit.design, args.fit.precision)
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every cluster")
@@ -158,6 +161,9 @@ void run(Arguments& args, const cli::Context& context) {
     if (!args.from.empty()) {
         const Record& from =
             args.fit.from.emplace(chain::stage_to_continue(earlier, input, {"vae", "vade"}));
+        if (!chain::load_stage(from)->layout().categoricals().empty())
+            throw Error("{} has categorical latents, which a mixture cannot be the prior of",
+                        earlier.name);
         table = within(input.name, [&] { return match_columns(table, Schema::load(from)); });
         if (!context.given("components")) args.fit.clusters = vade::components_of(from);
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");

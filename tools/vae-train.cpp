@@ -11,21 +11,48 @@ using namespace latent;
 struct Arguments {
     std::string input;
     std::string from;
+    std::string latents;
     vae::DesignOptions design;
     vae::TrainOptions train;
     chain::ResultOptions results;
 };
 
-void check(const Arguments& args, cli::Given& given) {
+void check_objective(const vae::LossOptions& loss, cli::Given& given) {
+    using vae::Preset;
+    const auto only_for = [&](Preset preset, const Strings& options) {
+        if (loss.preset != preset) given.refuse(options, "without --objective " + name_of(preset));
+    };
+    only_for(Preset::capacity, {"capacity", "capacity-weight"});
+    only_for(Preset::factor, {"factor-weight", "discriminator"});
+    only_for(Preset::info, {"mmd-weight"});
+    only_for(Preset::dip, {"dip-type", "dip-weight", "dip-diagonal-weight"});
+    if (loss.preset == Preset::tcvae || loss.preset == Preset::hfvae)
+        given.refuse({"beta"}, fmt::format("with --objective {}, whose beta is --tc-weight",
+                                           name_of(loss.preset)));
+    const Strings weights{"mi-weight", "tc-weight", "group-tc-weight", "dimension-weight"};
+    if (loss.beta == 0 && loss.preset <= Preset::beta && std::ranges::none_of(weights, given))
+        given.refuse({"warm-up"}, "with --beta 0");
+}
+
+void check(Arguments& args, cli::Given& given) {
     if (args.train.validation == 0) given.refuse({"patience"}, "with --validation 0");
-    if (args.train.beta == 0) given.refuse({"warm-up"}, "with --beta 0");
+    check_objective(args.train.loss, given);
+    if (args.latents == "auto") args.latents.clear();
+    if (args.latents.empty() && args.train.loss.preset == vae::Preset::hfvae)
+        args.latents = "normal:10,categorical:10";
+    if (!args.latents.empty())
+        args.design.groups = cli::parse_layout("latent", args.latents, false);
     check_network_options(given, args.design, args.train.precision);
 }
 
 cli::Tool declare(Arguments& args) {
-    return with_network_options(
-               cli::Tool("vae-train", "train a variational autoencoder and embed the rows"),
-               args.design, args.train.precision)
+    vae::LossOptions& loss = args.train.loss;
+    const cli::Range weight = cli::between(0, 1e9);
+    cli::Tool tool("vae-train", "train a variational autoencoder and embed the rows");
+    tool.option("latent GROUPS", args.latents,
+                "a number of latent units, or groups such as `normal:10,categorical:10`; by "
+                "default 10, or the number of columns if that is less");
+    return with_network_options(tool, args.design, args.train.precision)
         .input(args.input)
         .output(store::Content::binary)
         .option("epochs N", args.train.epochs,
@@ -39,12 +66,43 @@ cli::Tool declare(Arguments& args) {
                 "Adam's highest learning rate; by default 1 over the widest hidden layer, from "
                 "0.001 to 0.004",
                 cli::above(0))
-        .option("beta X", args.train.beta,
-                "weight of the KL term; 1 gives the ELBO, and 0 a plain autoencoder, which decodes "
-                "the mean and draws no noise",
-                cli::at_least(0))
+        .option("objective", loss.preset, "the weights to start from, and any further term")
+        .option("beta X", loss.beta,
+                "weight of all four parts of the KL; 1 gives the ELBO, and 0 a plain autoencoder, "
+                "which decodes the mean and draws no noise",
+                weight)
+        .option("reconstruction-weight X", loss.reconstruction,
+                "weight of the reconstruction error", weight)
+        .option("mi-weight X", loss.information,
+                "weight of the mutual information between row and code", weight)
+        .option("tc-weight X", loss.correlation, "weight of the total correlation between groups",
+                weight)
+        .option("group-tc-weight X", loss.group_correlation,
+                "weight of the total correlation within groups", weight)
+        .option("dimension-weight X", loss.dimension, "weight of each variable's marginal KL",
+                weight)
+        .option("capacity NATS", loss.capacity,
+                "for `capacity`, the KL to reach by the middle epoch", weight)
+        .option("capacity-weight X", loss.capacity_weight,
+                "for `capacity`, weight of the KL's distance from that", weight)
+        .option("factor-weight X", loss.factor_weight,
+                "for `factor`, weight of the discriminator's total correlation", weight)
+        .option("discriminator N,N,...", loss.discriminator,
+                "for `factor`, widths of its hidden layers", cli::between(1, 1e6))
+        .option("mmd-weight X", loss.mmd_weight, "for `info`, weight of the squared discrepancy",
+                weight)
+        .option("dip-type N", loss.dip_type,
+                "for `dip`, 1 for the covariance of the means or 2 for that of the codes",
+                cli::between(1, 2))
+        .option("dip-weight X", loss.dip_weight,
+                "for `dip`, weight of the squares off its diagonal", cli::above(0))
+        .option("dip-diagonal-weight X", loss.dip_diagonal_weight,
+                "for `dip`, weight of the diagonal's squared distance from 1; by default the same, "
+                "or ten times that for type 1",
+                weight)
         .option("warm-up EPOCHS", args.train.warm_up,
-                "epochs over which that weight rises from 0; by default a fiftieth of `--epochs`",
+                "epochs over which all weights but that of reconstruction rise from 0; by default "
+                "a fiftieth of `--epochs`",
                 cli::between(0, 1e9))
         .option("validation FRACTION", args.train.validation,
                 "share of the rows held out for early stopping; 0 for none", cli::between(0, 0.9))
@@ -62,8 +120,9 @@ cli::Tool declare(Arguments& args) {
             "row's embedding. The defaults serve images, embeddings and small tables in any units.")
         .paragraph(
             "Encoder and decoder are fully connected, with rectifiers; the prior is N(0, I). A "
-            "row's loss is its reconstruction error summed over the columns, plus beta times its "
-            "KL. The learning rate rises over the first 100 steps and then falls to zero along "
+            "row's loss is its reconstruction error summed over the columns, plus its KL; the "
+            "objectives below weigh these in other ways. The learning rate rises over the first "
+            "100 steps and then falls to zero along "
             "half a cosine, and gradients far longer than recent ones are clipped. Weights stay in "
             "float32 at either `--precision`, and the embedding is always computed in float32.")
         .paragraph(
@@ -72,9 +131,51 @@ cli::Tool declare(Arguments& args) {
             "decide. If training diverges the tool fails, and writes nothing.")
         .paragraph(
             "A VAE uses only the latent units that it needs. A unit whose mean varies ten times "
-            "less than its own noise is idle, and is set to the prior, so that its column of the "
+            "less than its own noise is idle. Unless nothing drew it there (`--dimension-weight` "
+            "0, or a capacity), it is set to the prior, so that its column of the "
             "embedding is exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows "
             "the KL of each unit.")
+        .section(
+            {"# Objectives",
+             "The KL is the sum of four parts, which elbo-decompose(1) explains and measures: "
+             "mutual information (MI), total correlation between groups (TC) and within them "
+             "(GTC), and the variables' marginal KL (DKL). Each has a weight, which may be 0, as "
+             "has the reconstruction error (R). Identifiability and the data KL add up to R, and "
+             "so move only together. A weight that you give wins over `--beta`, and that over the "
+             "objective's own. The known variants are:",
+             "`VAE`: R + MI + TC + GTC + DKL. The default, `--objective elbo`.",
+             "`beta-VAE`: R + b (MI + TC + GTC + DKL). `--objective beta`, where `--beta` is 4.",
+             "`beta-TCVAE`: R + MI + b TC + GTC + DKL. `--objective tcvae`, where `--tc-weight` is "
+             "12. Try this first for latents that each mean one thing.",
+             "`HFVAE`: R + a MI + b TC + c GTC + DKL. `--objective hfvae`, where the three weights "
+             "are 1, 12 and 4, and `--latent` is `normal:10,categorical:10`.",
+             "`FactorVAE`: The ELBO's loss + c TC, as a discriminator estimates it. `--objective "
+             "factor`. The discriminator is not saved, and has no say in early stopping.",
+             "`DIP-VAE`: The ELBO's loss + a penalty on the covariance of the codes. `--objective "
+             "dip`.",
+             "`InfoVAE`: R + l MMD, the squared discrepancy between the codes and the prior for "
+             "the kernel exp(-d^2/J). `--objective info`; add `--beta` for the general form.",
+             "`Capacity (Alemi, Burgess)`: R + c |KL - C|, with the KL averaged over the batch. "
+             "`--objective capacity`.",
+             "`Achille and Soatto`: R + b MI + c TC. `--mi-weight b --tc-weight c "
+             "--dimension-weight 0`.",
+             "`AAE, Gao's anchors`: These cannot be run. Nearest to the first is `--mi-weight 0`.",
+             "In training, q(z) is estimated from the batch without bias: of N rows and a batch of "
+             "B, a draw's own posterior weighs 1/N and each other (N - 1)/(N (B - 1)). Its "
+             "logarithm is biased, so the parts in the model's trace are rougher than those of "
+             "elbo-decompose(1). Where the weights differ, a step's cost grows as B squared. The "
+             "defaults suit images; a few columns cannot pay for as much, and need smaller "
+             "weights.",
+             "# Latent groups",
+             "`--latent 10` is ten groups of one normal unit. `normal:N` is one group of N, and "
+             "`categorical:K` is one choice among K, with even chances as its prior; commas join "
+             "them. In training the decoder sees a Concrete sample of a choice, at a temperature "
+             "of 0.66, and afterwards a one-hot one. The estimates of q(z) score its largest part, "
+             "as the authors of HFVAE do. No gradient passes through that, so the choice itself "
+             "feels only `--dimension-weight`, and the other weights press on the normal units. In "
+             "the embedding a choice is its K "
+             "probabilities. The first categorical group also gives each row's `cluster` and "
+             "`confidence`."})
         .section(cli::likelihood_manual())
         .reads(
             "A table in any format that latent-import(1) reads, by its default rules. Of a "
@@ -93,9 +194,18 @@ cli::Tool declare(Arguments& args) {
             "vae-train --hidden 500,500,2000 --epochs 2 --validation 0 images.h5 -o "
             "vae.h5\nvae-train --from vae.h5 --epochs 2 images.h5 -o longer.h5",
             "Train a given network on all rows, and later train it further.")
+        .example("vae-train --objective tcvae --epochs 5 images.h5 | elbo-decompose images.h5",
+                 "Ask for independent latents, and see how independent they are.")
+        .example("vae-train --objective hfvae --epochs 5 images.h5 | latent-score",
+                 "Compare a categorical latent with the labels.")
+        .reference("B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
+        .reference(
+            "R. T. Q. Chen, X. Li, R. Grosse and D. Duvenaud, Isolating sources of disentanglement "
+            "in variational autoencoders, NeurIPS 2018.")
         .reference("D. P. Kingma and M. Welling, Auto-encoding variational Bayes, ICLR 2014.")
         .reference("D. P. Kingma and J. Ba, Adam: a method for stochastic optimization, ICLR 2015.")
-        .see_also({"gmm-fit", "latent-apply", "latent-info", "latent-sample", "vade-cluster"});
+        .see_also({"elbo-decompose", "gmm-fit", "latent-apply", "latent-info", "latent-sample",
+                   "vade-cluster"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
@@ -114,6 +224,7 @@ void run(Arguments& args, const cli::Context& context) {
             model = vae::design_model(table, args.design, args.train.seed, context.progress);
         return vae::train(*model, table.values, args.train, context.progress);
     });
+    args.latents = model->posterior.layout().text();
     context.sign(input);
     chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
 }

@@ -1,7 +1,8 @@
 #include "chain/chain.hpp"
 
+#include "chain/walk.hpp"
+
 namespace latent::chain {
-namespace {
 
 std::unique_ptr<Stage> load_stage(const Record& record) {
     const std::string& kind = record.text("kind");
@@ -11,8 +12,6 @@ std::unique_ptr<Stage> load_stage(const Record& record) {
     if (kind == "zsl") return load_zsl_stage(record);
     throw Error("a stage of kind {} is not known to this version", in_quotes(kind));
 }
-
-}  // namespace
 
 Chain::Chain(std::span<const Record> stages) {
     for (const Record& record : stages) {
@@ -52,6 +51,15 @@ store::Document Chain::apply(const Array& block, Index first, bool reconstruct) 
 store::Document Chain::sample(const Draw& request) const {
     store::Document results;
     results.data = decode(stages_.back()->draw(request, results), size() - 1, request);
+    return results;
+}
+
+store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const {
+    const Index last = size() - (ends_in_embedding() ? 1 : 2);
+    const Walk walk(*stages_[last], cluster, steps);
+    store::Document results;
+    results.data = decode(walk.codes, last, {});
+    results.rows = walk.rows;
     return results;
 }
 

@@ -29,6 +29,9 @@ public:
     /// New rows, as data.
     store::Document sample(const Draw& request) const;
 
+    /// The expected rows for a walk through the last embedding.
+    store::Document traverse(std::optional<Index> cluster, Index steps) const;
+
 private:
     Table decode(Array codes, Index stage, const std::optional<Draw>& request) const;
 

@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "density/layout.hpp"
+#include "gmm/mixture.hpp"
 #include "store/document.hpp"
 
 namespace latent::chain {
@@ -33,6 +35,12 @@ public:
     /// Sets its per-row results for `block`, which starts at row `first` of its table.
     virtual void apply(const Array& block, Index first, store::Document& results) const = 0;
 
+    /// That of its embedding.
+    virtual density::Layout layout() const { return {}; }
+    /// The diagonal mixture that is the prior of its embedding's normal units; empty if it has
+    /// none.
+    virtual gmm::Mixture prior() const { return {}; }
+
     /// Draws from its own prior: codes for decode(). May add what it drew to /rows of `results`.
     virtual Array draw(const Draw& request, store::Document& results) const = 0;
     /// The codes that explain rows best, from the `results` that apply() set.
@@ -40,6 +48,9 @@ public:
     /// From codes to rows of its input; with `request`, noise is added.
     virtual Array decode(const Array& codes, const std::optional<Draw>& request) const = 0;
 };
+
+/// Of any kind.
+std::unique_ptr<Stage> load_stage(const Record& record);
 
 std::unique_ptr<Stage> load_gmm_stage(const Record& record);
 std::unique_ptr<Stage> load_vae_stage(const Record& record);

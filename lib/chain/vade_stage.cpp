@@ -15,6 +15,8 @@ public:
 
     Index clusters() const override { return mixture_.components(); }
 
+    gmm::Mixture prior() const override { return mixture_; }
+
     Array draw(const Draw& request, store::Document& results) const override {
         return draw_from(mixture_, request, results);
     }

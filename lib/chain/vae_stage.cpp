@@ -1,6 +1,13 @@
 #include "chain/vae_stage.hpp"
 
+#include "chain/clusters.hpp"
+
 namespace latent::chain {
+
+Index VaeStage::clusters() const {
+    const auto categoricals = model_.posterior.layout().categoricals();
+    return categoricals.empty() ? 0 : categoricals[0].choices;
+}
 
 void VaeStage::apply(const Array& block, Index first, store::Document& results) const {
     model_.likelihood->check(block, first, schema());
@@ -10,11 +17,25 @@ void VaeStage::apply(const Array& block, Index first, store::Document& results) 
     results.rows.add("elbo", rows_of(Array::of(meet_prior(encoding, results))));
 }
 
-Array VaeStage::draw(const Draw& request, store::Document& /*results*/) const {
+Array VaeStage::draw(const Draw& request, store::Document& results) const {
+    const auto categoricals = model_.posterior.layout().categoricals();
+    std::vector<std::int32_t> cluster(request.count);
     Array drawn(Type::float32, {request.count, embedding_width()});
-    for (Index i = 0; i < request.count; ++i)
-        Random(request.seed, "prior", 0, request.first + i)
-            .fill_normal(drawn.matrix<float>().row(i));
+    for (Index i = 0; i < request.count; ++i) {
+        Random random(request.seed, "prior", 0, request.first + i);
+        const auto code = drawn.matrix<float>().row(i);
+        random.fill_normal(code);
+        for (const auto& variable : categoricals) {
+            Index choice = random.below(variable.choices);
+            if (&variable == categoricals.data()) {
+                choice = request.cluster.value_or(choice);
+                cluster[i] = static_cast<std::int32_t>(choice);
+            }
+            for (Index k = 0; k < variable.choices; ++k)
+                code[variable.first + k] = k == choice ? 1 : 0;
+        }
+    }
+    if (!categoricals.empty()) results.rows.add("cluster", rows_of(Array::of(cluster)));
     return drawn;
 }
 
@@ -25,9 +46,15 @@ Array VaeStage::decode(const Array& codes, const std::optional<Draw>& request) c
 }
 
 std::vector<double> VaeStage::meet_prior(const vae::Encoding& encoding,
-                                         store::Document& /*results*/) const {
+                                         store::Document& results) const {
+    const density::Layout& layout = model_.posterior.layout();
+    if (const auto categoricals = layout.categoricals(); !categoricals.empty()) {
+        const auto chances =
+            encoding.mean.view().column_range(categoricals[0].first, categoricals[0].choices);
+        assign(Array::of(chances).converted(Type::float64), results);
+    }
     std::vector<double> elbo(encoding.mean.rows());
-    for (Index i = 0; i < std::ssize(elbo); ++i) elbo[i] = encoding.elbo(i);
+    for (Index i = 0; i < std::ssize(elbo); ++i) elbo[i] = encoding.elbo(layout, i);
     return elbo;
 }
 

@@ -5,7 +5,8 @@
 
 namespace latent::chain {
 
-/// A VAE with the prior N(0, I). The stages with other priors derive from it.
+/// A VAE with the standard prior. Its first categorical variable, if any, makes its clusters. The
+/// stages with other priors derive from it.
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
@@ -13,6 +14,10 @@ public:
 
     const Schema& schema() const override { return model_.schema; }
     Index embedding_width() const override { return model_.posterior.units(); }
+
+    Index clusters() const override;
+    density::Layout layout() const override { return model_.posterior.layout(); }
+    gmm::Mixture prior() const override { return gmm::Mixture::standard(embedding_width()); }
 
     void apply(const Array& block, Index first, store::Document& results) const override;
     Array draw(const Draw& request, store::Document& results) const override;

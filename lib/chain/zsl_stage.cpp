@@ -24,6 +24,8 @@ public:
 
     Strings classes() const override { return prior_.classes.names; }
 
+    gmm::Mixture prior() const override { return mixture_; }
+
     Array draw(const Draw& request, store::Document& results) const override {
         store::Document drawn;
         Array codes = draw_from(mixture_, request, drawn);

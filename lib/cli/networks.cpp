@@ -5,9 +5,7 @@ namespace latent::cli {
 Tool with_network_options(Tool tool, vae::DesignOptions& design,
                           std::optional<Precision>& precision) {
     return tool
-        .option("latent J", design.latent,
-                "number of latent units; by default 10, or the number of columns if that is less",
-                between(1, 1e5))
+
         .option("hidden N,N,...", design.hidden,
                 "widths of the encoder's hidden layers, which the decoder mirrors; by default "
                 "512,256, and down to 128,64 for a few rows",
@@ -34,6 +32,14 @@ void check_network_options(Given& given, const vae::DesignOptions& design,
 void check_precision(Given& given, std::optional<Precision> precision) {
     if (precision == Precision::bfloat16 && !has_bfloat16())
         given.refuse({"precision"}, "as bfloat16, which this processor lacks; use auto");
+}
+
+density::Layout parse_layout(std::string_view option, const std::string& text, bool bare_is_size) {
+    try {
+        return density::Layout::parse(text, bare_is_size);
+    } catch (const Error& error) {
+        throw UsageError("--{} {} {}", option, in_quotes(text), error.what());
+    }
 }
 
 Strings likelihood_manual() {

@@ -6,7 +6,7 @@
 /// The options that all tools with networks share.
 namespace latent::cli {
 
-/// Adds --latent, --hidden, --likelihood, --variance and --precision.
+/// Adds --hidden, --likelihood, --variance and --precision.
 Tool with_network_options(Tool tool, vae::DesignOptions& design,
                           std::optional<Precision>& precision);
 
@@ -15,6 +15,9 @@ void check_network_options(Given& given, const vae::DesignOptions& design,
 
 /// Refuses a precision that the processor lacks.
 void check_precision(Given& given, std::optional<Precision> precision);
+
+/// The value of an option that lists latent groups.
+density::Layout parse_layout(std::string_view option, const std::string& text, bool bare_is_size);
 
 /// The section of the manual that explains --likelihood.
 Strings likelihood_manual();

@@ -1,6 +1,7 @@
 #include "formats/import.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "table/selection.hpp"
 
@@ -127,6 +128,20 @@ store::Document import_files(const Strings& inputs, const ImportOptions& options
     add_lists(options, parts, whole);
     if (!options.image_shape.empty()) set_image_shape(options.image_shape, whole.data->schema);
     return whole;
+}
+
+store::Document import_embedding(const std::string& means, const std::string& log_variances,
+                                 const ImportOptions& options, Progress& progress) {
+    store::Document document = import_files({means}, options, progress);
+    document.embedding = std::exchange(document.data, {})->values;
+    if (log_variances.empty()) return document;
+    const Rows spreads = import_files({log_variances}, {options.read}, progress).data->values;
+    const Shape expected{document.embedding->rows(), document.embedding->columns()};
+    if (const Shape found{spreads->rows(), spreads->columns()}; found != expected)
+        throw Error("{} is {}, but {} is {}", log_variances, describe(found), means,
+                    describe(expected));
+    document.embedding_logvar = spreads;
+    return document;
 }
 
 }  // namespace latent::formats

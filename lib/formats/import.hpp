@@ -16,4 +16,8 @@ struct ImportOptions {
 store::Document import_files(const Strings& inputs, const ImportOptions& options,
                              Progress& progress);
 
+/// Reads the means and log-variances of posteriors, as an embedding. `log_variances` may be empty.
+store::Document import_embedding(const std::string& means, const std::string& log_variances,
+                                 const ImportOptions& options, Progress& progress);
+
 }  // namespace latent::formats

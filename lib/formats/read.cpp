@@ -5,6 +5,7 @@
 #include "formats/class_table.hpp"
 #include "formats/idx.hpp"
 #include "formats/npy.hpp"
+#include "formats/npz.hpp"
 #include "formats/plain_hdf5.hpp"
 #include "formats/roles.hpp"
 #include "formats/text/list.hpp"
@@ -25,6 +26,7 @@ struct ArrayFormat {
 constexpr std::array array_formats{
     ArrayFormat{store::hdf5::is_hdf5, read_plain_hdf5, true},
     ArrayFormat{is_npy, read_npy, false},
+    ArrayFormat{is_zip, read_npz, true},
     ArrayFormat{is_idx, read_idx, false},
 };
 
@@ -40,14 +42,15 @@ bool is_libsvm_line(const std::string& line) {
 
 [[noreturn]] void refuse_format(std::string_view what) {
     throw Error(
-        "it is {}; the formats that can be read are text tables, .npy, IDX and HDF5, and gzip of "
+        "it is {}; the formats that can be read are text tables, .npy, .npz, IDX and HDF5, and "
+        "gzip of "
         "these",
         what);
 }
 
 void refuse_other_formats(const store::File& file) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 11> signatures{{
-        {"PK\x03\x04", "a zip archive (such as .xlsx or .npz)"},
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 10> signatures{{
+
         {"MATLAB 5.0", "a MATLAB file"},
         {"MATLAB 7.3", "a MATLAB file"},
         {"%%MatrixMarket", "a Matrix Market file"},
@@ -151,13 +154,18 @@ store::Document read_input(const store::Input& input, const ReadOptions& options
 
 /// Like within(), but "x.csv line 3, ..." reads better without a colon.
 template <class Work>
-auto reading(const store::Location& location, const Work& work) {
+auto naming(const store::Location& location, const Work& work) {
     try {
-        return work(store::Input(location));
+        return work();
     } catch (const Error& error) {
         const bool about_a_line = std::string_view(error.what()).starts_with("line ");
         throw Error("{}{} {}", location.describe(), about_a_line ? "" : ":", error.what());
     }
+}
+
+template <class Work>
+auto reading(const store::Location& location, const Work& work) {
+    return naming(location, [&] { return work(store::Input(location)); });
 }
 
 }  // namespace
@@ -165,6 +173,15 @@ auto reading(const store::Location& location, const Work& work) {
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress) {
     return reading(store::Location(name),
                    [&](const store::Input& input) { return read_input(input, options, progress); });
+}
+
+store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
+                            Progress& progress) {
+    const store::Location location(name);
+    const auto input = naming(location, [&] { return store::Input(location); });
+    if (auto ours = naming(location, [&] { return read_ours(input); })) return *ours;
+    const ReadOptions options{.precedent = precedent()};
+    return naming(location, [&] { return read_input(input, options, progress); });
 }
 
 store::Document read_class_table(const std::string& name, Progress& progress) {

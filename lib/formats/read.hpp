@@ -9,6 +9,10 @@ namespace latent::formats {
 /// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content.
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress);
 
+/// The same by the default rules. `precedent` is asked for only if the file is not one of ours.
+store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
+                            Progress& progress);
+
 /// Reads a table with a row for each class. The names become its labels.
 store::Document read_class_table(const std::string& name, Progress& progress);
 

@@ -22,6 +22,13 @@ Mixture::Mixture(Covariance covariance_model, Index components, Index dimensions
       means(components, dimensions),
       covariances(components, has_matrices() ? dimensions * dimensions : dimensions) {}
 
+Mixture Mixture::standard(Index dimensions) {
+    Mixture single(Covariance::diag, 1, dimensions);
+    single.weights = {1};
+    fill(single.covariances.view(), 1);
+    return single;
+}
+
 Matrix<double> Mixture::root(Index k) const {
     Matrix<double> result(has_matrices() ? dimensions() : 1, dimensions());
     std::ranges::copy(covariances.row(k), result.values().begin());

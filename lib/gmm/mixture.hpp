@@ -23,6 +23,9 @@ struct Mixture {
     Mixture() = default;
     Mixture(Covariance covariance_model, Index components, Index dimensions);
 
+    /// N(0, I).
+    static Mixture standard(Index dimensions);
+
     Index components() const { return means.rows(); }
     Index dimensions() const { return means.columns(); }
     bool has_matrices() const { return gmm::has_matrices(model); }

@@ -87,6 +87,18 @@ HWY_INLINE T sum(Vector<T> values, Index count = lanes<T>) {
     return hn::GetLane(hn::SumOfLanes(tag<T>, hn::IfThenElseZero(kept, values)));
 }
 
+/// 2^x for x up to 127, to within 3e-6 of itself; and 2^-126 for anything less than that.
+HWY_INLINE Vector<float> exp2(Vector<float> x) {
+    x = hn::Max(x, splat(-126.F));
+    const auto shifted = x + splat(0x1.8p23F);  // its last bits are now x, rounded
+    const auto rest = x - (shifted - splat(0x1.8p23F));
+    auto power = splat(0.00958285343F);
+    for (const float coefficient : {0.0559064285F, 0.240240986F, 0.693124193F, 1.F})
+        power = hn::MulAdd(power, rest, splat(coefficient));
+    return hn::BitCast(tag<float>, hn::BitCast(tag<std::int32_t>, power) +
+                                       hn::ShiftLeft<23>(hn::BitCast(tag<std::int32_t>, shifted)));
+}
+
 /// Transposes a square of vectors. Each round moves one bit of the lane number to the row number.
 template <class T>
 HWY_INLINE void transpose([[maybe_unused]] std::array<Vector<T>, lanes<T>>& square) {

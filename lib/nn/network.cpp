@@ -60,22 +60,25 @@ MatrixView<float> Network::forward(const Parameters& parameters, MatrixView<cons
 }
 
 void Network::backward(const Parameters& parameters, Activations& activations,
-                       MatrixView<const float> output_gradient, Gradient& gradient,
+                       MatrixView<const float> output_gradient, Gradient* gradient,
                        MatrixView<float> input_gradient) const {
     activations.gradients.resize(layers_.size() - 1);
     for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
         const Layer& layer = layers_[i];
         const MatrixView<const float> input =
             i == 0 ? activations.input : activations.outputs[i - 1].view();
-        gradient.set_product({layer.weights, input, output_gradient});
-        gradient.add_rows(layer.bias, output_gradient);
+        if (gradient) {
+            gradient->set_product({layer.weights, input, output_gradient});
+            gradient->add_rows(layer.bias, output_gradient);
+        }
         // ∂L/∂input = ∂L/∂output · Wᵀ, where the rectifier let the input through
         const auto earlier = i == 0
                                  ? input_gradient
                                  : activations.gradients[i - 1].reshape(input.rows, input.columns);
         if (!earlier.data) return;
         multiply(output_gradient, transposed(parameters[layer.weights]), earlier,
-                 gradient.precision(), {.gate = i == 0 ? MatrixView<const float>() : input});
+                 gradient ? gradient->precision() : Precision::float32,
+                 {.gate = i == 0 ? MatrixView<const float>() : input});
         for (Index row = 0; i > 0 && activations.gain != 1 && row < earlier.rows; ++row) {
             for (float& value : earlier.row(row)) value *= activations.gain;
         }

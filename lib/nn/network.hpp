@@ -56,9 +56,10 @@ public:
                               Activations& activations, Precision precision,
                               const Dropout& dropout = {}) const;
 
-    /// Adds to `gradient`, which goes on referring to `activations` and `output_gradient`.
+    /// Adds to `gradient`, if there is one, which goes on referring to `activations` and
+    /// `output_gradient`.
     void backward(const Parameters& parameters, Activations& activations,
-                  MatrixView<const float> output_gradient, Gradient& gradient,
+                  MatrixView<const float> output_gradient, Gradient* gradient,
                   MatrixView<float> input_gradient = {}) const;
 
     const Layer& last() const { return layers_.back(); }

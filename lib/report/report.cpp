@@ -19,6 +19,20 @@ std::string field(const std::vector<T>& values) {
     return join(items, ",");
 }
 
+std::string field(const Estimate& estimate) {
+    return fmt::format("{}\t{}", estimate.value, estimate.error);
+}
+
+template <class T>
+void put(nlohmann::ordered_json& object, const std::string& key, const T& value) {
+    object[key] = value;
+}
+
+void put(nlohmann::ordered_json& object, const std::string& key, const Estimate& estimate) {
+    object[key] = estimate.value;
+    object[key + "_standard_error"] = estimate.error;
+}
+
 }  // namespace
 
 std::string Report::lines() const {
@@ -33,7 +47,7 @@ std::string Report::lines() const {
 std::string Report::json() const {
     auto object = nlohmann::ordered_json::object();
     for (const auto& entry : entries_) {
-        std::visit([&](const auto& value) { object[entry.first] = value; }, entry.second);
+        std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
     }
     return object.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
 }

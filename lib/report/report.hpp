@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/estimate.hpp"
 #include "base/text.hpp"
 
 namespace latent {
@@ -11,14 +12,16 @@ namespace latent {
 /// Findings in order, for people and for scripts.
 class Report {
 public:
-    using Value = std::variant<Index, double, std::string, Strings, std::vector<double>>;
+    using Value = std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate>;
 
     void add(std::string key, Value value) {
         entries_.emplace_back(std::move(key), std::move(value));
     }
 
-    /// key<TAB>value lines. The items of a list are joined with commas.
+    /// key<TAB>value lines. The items of a list are joined with commas, and an estimate adds its
+    /// error as a third field.
     std::string lines() const;
+    /// There the error is under KEY_standard_error.
     std::string json() const;
 
 private:

@@ -4,6 +4,7 @@
 
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
+#include "metrics/disentanglement.hpp"
 #include "zsl/question.hpp"
 
 namespace latent {
@@ -113,6 +114,40 @@ std::string usual_result(const store::Document& document) {
 
 bool is_prediction(const std::string& entry) {
     return lowercase(entry).find("prediction") != std::string::npos;
+}
+
+Report report_disentanglement(const store::Document& document, const Strings& factors, Index seed,
+                              Progress& progress) {
+    std::vector<metrics::TrueFactor> truths;
+    for (const auto& name : factors) {
+        const Rows values = find_entry(document, name, "--factors");
+        truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)),
+                                [&] { return metrics::TrueFactor(*values); }));
+    }
+    const Table table = document.embedding ? Table{document.embedding,
+                                                   {latent_columns(document.embedding->columns())}}
+                                           : document.table();
+    const Array all = table.values->all();
+    within(document.name, [&] { require_finite(all, 0, table.schema); });
+    const Matrix<double> codes = all.to_matrix();
+    progress.note(fmt::format("comparing {} with {} on {}", listed(table.schema.columns),
+                              listed(factors), counted(codes.rows(), "row")));
+    std::vector<double> gaps;
+    double mig = 0;
+    double sap = 0;
+    for (const auto& truth : truths) {
+        mig +=
+            gaps.emplace_back(information_gap(codes, truth)) / static_cast<double>(truths.size());
+        sap += predictability_gap(codes, truth) / static_cast<double>(truths.size());
+    }
+    Report report;
+    report.add("mig", mig);
+    report.add("sap", sap);
+    report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
+    for (std::size_t f = 0; f < factors.size(); ++f)
+        report.add("mig/" + key_part(factors[f]), gaps[f]);
+    report.add("rows", codes.rows());
+    return report;
 }
 
 Report report_scores(const store::Document& document, const ScoreOptions& options,

@@ -22,7 +22,7 @@ Record pretrain(vae::Model& model, const Rows& data, Options& options, Index see
                             .learning_rate = options.learning_rate,
                             .precision = options.precision,
                             .seed = seed};
-    if (options.recipe == Recipe::paper) train.beta = train.validation = 0;
+    if (options.recipe == Recipe::paper) train.loss.beta = train.validation = 0;
     Record trace;
     if (options.from || options.pretrain_epochs == 0) {
         vae::check_rows(model, *data);

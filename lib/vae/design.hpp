@@ -15,6 +15,7 @@ struct DesignOptions {
     std::optional<std::vector<Index>> hidden{};
     std::optional<Family> likelihood{};
     std::optional<Variance> variance{};
+    std::optional<density::Layout> groups{};  ///< in place of `latent`
 };
 
 /// An untrained model for `table`. The choices made are stored in `options`.

@@ -32,7 +32,7 @@ void reconstruct(const Model& model, MatrixView<const float> target, Workspace& 
     workspace.draws = codes.sample;
     for (Index i = 0; i < target.rows; ++i) {
         out[i] = log_jacobian;
-        for (Index j = 0; j < codes.mean.columns(); ++j) {
+        for (const Index j : model.posterior.normal_units()) {
             workspace.draws(i, j) = 2 * codes.mean(i, j) - codes.sample(i, j);
         }
     }
@@ -47,10 +47,10 @@ void reconstruct(const Model& model, MatrixView<const float> target, Workspace& 
 
 }  // namespace
 
-double Encoding::elbo(Index row) const {
+double Encoding::elbo(const density::Layout& layout, Index row) const {
     double total = reconstruction[row];
     for (Index j = 0; j < mean.columns(); ++j)
-        total -= standard_kl(mean(row, j), log_variance(row, j));
+        total -= layout.standard_kl(j, mean(row, j), log_variance(row, j));
     return total;
 }
 
@@ -70,6 +70,7 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
             model.posterior.forward(
                 head.row(i), Random(0, "elbo", 0, static_cast<Index>(fingerprint(values.row(i)))),
                 workspace.codes, i);
+            model.posterior.harden(workspace.codes.sample.row(i));
         }
         std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
         std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));

@@ -8,8 +8,8 @@
 namespace latent::vae {
 
 struct Encoding {
-    /// A row's ELBO against the prior N(0, I).
-    double elbo(Index row) const;
+    /// A row's ELBO against the standard prior.
+    double elbo(const density::Layout& layout, Index row) const;
 
     Matrix<float> mean;          ///< [N×J]
     Matrix<float> log_variance;  ///< [N×J]

@@ -12,6 +12,15 @@ std::vector<Index> widths(Index input, Iterator first_hidden, Iterator end_of_hi
     return all;
 }
 
+density::Layout load_layout(const Record& record) {
+    const auto groups = record.values.contains("groups") ? record.text("groups")
+                                                         : std::to_string(record.integer("latent"));
+    auto layout = within("attribute groups", [&] { return density::Layout::parse(groups); });
+    if (layout.units() != record.integer("latent"))
+        throw Error("attributes groups and latent disagree");
+    return layout;
+}
+
 }  // namespace
 
 Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> noise_model,
@@ -20,7 +29,7 @@ Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> n
       input_scaling(std::move(scaling)),
       likelihood(std::move(noise_model)),
       architecture(std::move(shape)),
-      posterior({gaussian_group(architecture.latent)}),
+      posterior(architecture.latents),
       encoder(parameters, "encoder",
               widths(schema.width(), architecture.hidden.begin(), architecture.hidden.end(),
                      posterior.outputs())),
@@ -37,8 +46,9 @@ void Model::initialise(const Summary& summary, Index seed) {
 }
 
 Record Model::save() const {
-    Record record{{{"kind", "vae"}, {"latent", architecture.latent}},
-                  {{"hidden", Array::of(architecture.hidden)}}};
+    Record record{
+        {{"kind", "vae"}, {"latent", posterior.units()}, {"groups", architecture.latents.text()}},
+        {{"hidden", Array::of(architecture.hidden)}}};
     schema.save(record);
     record.put("input_scaling", input_scaling.save());
     record.put("target_scaling", likelihood->scaling.save());
@@ -49,9 +59,9 @@ Record Model::save() const {
 
 Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
-    const Architecture shape{record.integer("latent"),
+    const Architecture shape{load_layout(record),
                              record.array("hidden", {Record::any}).to_vector<Index>()};
-    if (schema.width() < 1 || shape.latent < 1 ||
+    if (schema.width() < 1 ||
         std::ranges::any_of(shape.hidden, [](Index width) { return width < 1; })) {
         throw Error("a layer has no units");
     }

@@ -7,7 +7,7 @@
 namespace latent::vae {
 
 struct Architecture {
-    Index latent;
+    density::Layout latents;
     std::vector<Index> hidden;  ///< the encoder's widths; the decoder mirrors them
 };
 

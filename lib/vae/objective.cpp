@@ -65,7 +65,7 @@ const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
         const auto head_gradient = head_gradient_.reshape(head.rows, head.columns);
         for (Index i = 0; i < head.rows; ++i)
             model_.posterior.backward(codes_, code_gradients_, i, head_gradient.row(i));
-        model_.encoder.backward(model_.parameters, activations_, head_gradient, *gradient);
+        model_.encoder.backward(model_.parameters, activations_, head_gradient, gradient);
     }
     return losses_;
 }

@@ -2,51 +2,43 @@
 
 #include <cmath>
 
+#include "density/mixture_prior.hpp"
+
 namespace latent::vae {
 namespace {
 
 constexpr float log_variance_limit = 20;
+constexpr float concrete_temperature = 0.66F;
 
-class GaussianGroup : public Group {
-public:
-    explicit GaussianGroup(Index size) : size_(size) {}
-
-    Index size() const override { return size_; }
-    Index outputs() const override { return 2 * size_; }
-
-    // log v = s / √(1 + (s/limit)²), which unlike a clamp always has a gradient; z = m + √v·ε
-    void forward(std::span<const float> head, Random& noise, Codes& codes, Index row,
-                 Index first) const override {
-        const auto sample = codes.sample.row(row).subspan(first, size_);
-        noise.fill_normal(sample);
-        for (Index j = 0; j < size_; ++j) {
-            const float s = head[size_ + j];
-            const float log_variance =
-                s / std::sqrt(1 + s * s / (log_variance_limit * log_variance_limit));
-            codes.mean(row, first + j) = head[j];
-            codes.log_variance(row, first + j) = log_variance;
-            sample[j] = head[j] + std::exp(log_variance / 2) * sample[j];
-        }
+// y = softmax((log p + Gumbel noise) / τ)
+void relax_choice(std::span<const float> logits, Random& noise, Codes& codes, Index row,
+                  Index first) {
+    const auto chances = codes.mean.row(row).subspan(first, logits.size());
+    const auto sample = codes.sample.row(row).subspan(first, logits.size());
+    std::ranges::copy(logits, chances.begin());
+    const float log_total = density::normalise(chances);
+    for (Index k = 0; k < std::ssize(logits); ++k) {
+        codes.log_variance(row, first + k) = logits[k] - log_total;
+        sample[k] = (logits[k] - static_cast<float>(std::log(-std::log(noise.uniform())))) /
+                    concrete_temperature;
     }
+    density::normalise(sample);
+}
 
-    void backward(const Codes& codes, const Codes& gradients, Index row, Index first,
-                  std::span<float> head_gradient) const override {
-        for (Index j = 0; j < size_; ++j) {
-            const Index unit = first + j;
-            const float by_sample = gradients.sample(row, unit);
-            const float by_log_variance =
-                gradients.log_variance(row, unit) +
-                by_sample * (codes.sample(row, unit) - codes.mean(row, unit)) / 2;
-            const float reach = codes.log_variance(row, unit) / log_variance_limit;
-            const float room = std::max(1 - reach * reach, 0.F);
-            head_gradient[j] = gradients.mean(row, unit) + by_sample;
-            head_gradient[size_ + j] = by_log_variance * room * std::sqrt(room);
-        }
+void pass_choice_back(const Codes& codes, const Codes& gradients, Index row, Index first,
+                      std::span<float> by_logits) {
+    float along_sample = 0;
+    for (Index j = first; j < first + std::ssize(by_logits); ++j)
+        along_sample += codes.sample(row, j) * gradients.sample(row, j);
+    float total = 0;
+    for (Index j = first; j < first + std::ssize(by_logits); ++j) {  // first by log p
+        total += by_logits[j - first] =
+            gradients.log_variance(row, j) + gradients.mean(row, j) * codes.mean(row, j) +
+            codes.sample(row, j) * (gradients.sample(row, j) - along_sample) / concrete_temperature;
     }
-
-private:
-    Index size_;
-};
+    for (Index k = 0; k < std::ssize(by_logits); ++k)
+        by_logits[k] -= total * codes.mean(row, first + k);
+}
 
 }  // namespace
 
@@ -54,44 +46,58 @@ void Codes::reshape(Index rows, Index units) {
     for (auto* matrix : {&mean, &log_variance, &sample}) matrix->reshape(rows, units);
 }
 
-std::shared_ptr<const Group> gaussian_group(Index size) {
-    return std::make_shared<GaussianGroup>(size);
-}
-
 float output_for_log_variance(float log_variance) {
     const float reach = std::clamp(log_variance / log_variance_limit, -0.95F, 0.95F);
     return log_variance_limit * reach / std::sqrt(1 - reach * reach);
 }
 
-Posterior::Posterior(std::vector<std::shared_ptr<const Group>> groups)
-    : groups_(std::move(groups)) {
-    for (const auto& group : groups_) {
-        units_ += group->size();
-        outputs_ += group->outputs();
+Posterior::Posterior(density::Layout latents)
+    : layout_(std::move(latents)), categoricals_(layout_.categoricals()) {
+    for (Index j = 0; j < units(); ++j) {
+        if (layout_.choices[j] == 0) normal_units_.push_back(j);
     }
 }
 
+// log v = s / √(1 + (s/limit)²), which unlike a clamp always has a gradient; z = m + √v·ε
 void Posterior::forward(std::span<const float> head, Random noise, Codes& codes, Index row) const {
-    Index first = 0;
-    for (const auto& group : groups_) {
-        group->forward(head, noise, codes, row, first);
-        head = head.subspan(group->outputs());
-        first += group->size();
+    const auto sample = codes.sample.row(row);
+    noise.fill_normal(sample);
+    for (Index output = units(); const Index j : normal_units_) {
+        const float s = head[output++];
+        const float log_variance =
+            s / std::sqrt(1 + s * s / (log_variance_limit * log_variance_limit));
+        codes.mean(row, j) = head[j];
+        codes.log_variance(row, j) = log_variance;
+        sample[j] = head[j] + std::exp(log_variance / 2) * sample[j];
     }
+    for (const auto& variable : categoricals_)
+        relax_choice(head.subspan(variable.first, variable.choices), noise, codes, row,
+                     variable.first);
 }
 
 void Posterior::backward(const Codes& codes, const Codes& gradients, Index row,
                          std::span<float> head_gradient) const {
-    Index first = 0;
-    for (const auto& group : groups_) {
-        group->backward(codes, gradients, row, first, head_gradient);
-        head_gradient = head_gradient.subspan(group->outputs());
-        first += group->size();
+    for (Index output = units(); const Index j : normal_units_) {
+        const float by_sample = gradients.sample(row, j);
+        const float by_log_variance = gradients.log_variance(row, j) +
+                                      by_sample * (codes.sample(row, j) - codes.mean(row, j)) / 2;
+        const float reach = codes.log_variance(row, j) / log_variance_limit;
+        const float room = std::max(1 - reach * reach, 0.F);
+        head_gradient[j] = gradients.mean(row, j) + by_sample;
+        head_gradient[output++] = by_log_variance * room * std::sqrt(room);
     }
+    for (const auto& variable : categoricals_)
+        pass_choice_back(codes, gradients, row, variable.first,
+                         head_gradient.subspan(variable.first, variable.choices));
 }
 
-float standard_kl(float mean, float log_variance) {
-    return (mean * mean + std::exp(log_variance) - 1 - log_variance) / 2;
+void Posterior::harden(std::span<float> sample) const {
+    for (const auto& variable : categoricals_) {
+        const auto parts = sample.subspan(variable.first, variable.choices);
+        const auto largest = std::ranges::max_element(parts);
+        std::ranges::fill(parts, 0);
+        *largest = 1;
+    }
 }
 
 }  // namespace latent::vae

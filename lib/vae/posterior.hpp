@@ -1,8 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
+#include "density/layout.hpp"
 #include "math/matrix.hpp"
 #include "math/random.hpp"
 
@@ -17,48 +17,34 @@ struct Codes {
     Matrix<float> sample;
 };
 
-/// One factor of q(z|x): some latent units of one kind. It works on one row, and on its own
-/// `size()` units from unit `first` on.
-class Group {
-public:
-    virtual ~Group() = default;
-
-    virtual Index size() const = 0;
-    /// How many of the encoder's outputs it takes.
-    virtual Index outputs() const = 0;
-
-    virtual void forward(std::span<const float> head, Random& noise, Codes& codes, Index row,
-                         Index first) const = 0;
-    virtual void backward(const Codes& codes, const Codes& gradients, Index row, Index first,
-                          std::span<float> head_gradient) const = 0;
-};
-
-/// N(m, diag v). Its outputs are m, then log v before it is squashed into (−20, 20).
-std::shared_ptr<const Group> gaussian_group(Index size);
-
 /// The output that is squashed to `log_variance`, or as near as is reasonable.
 float output_for_log_variance(float log_variance);
 
-/// q(z|x) as a list of groups.
+/// q(z|x), from the encoder's outputs. Those are a mean for each normal unit or a logit for each
+/// choice, and then for each normal unit its log-variance before that is squashed into (−20, 20).
+/// The draw of a categorical variable is relaxed: a Concrete sample.
 class Posterior {
 public:
-    explicit Posterior(std::vector<std::shared_ptr<const Group>> groups);
+    explicit Posterior(density::Layout latents);
 
-    Index units() const { return units_; }
-    Index outputs() const { return outputs_; }
+    const density::Layout& layout() const { return layout_; }
+    Index units() const { return layout_.units(); }
+    Index outputs() const { return units() + std::ssize(normal_units_); }
+    /// In the order of their log-variances among the outputs.
+    const std::vector<Index>& normal_units() const { return normal_units_; }
 
     /// From the encoder's output for one row to that row of `codes`.
     void forward(std::span<const float> head, Random noise, Codes& codes, Index row) const;
     void backward(const Codes& codes, const Codes& gradients, Index row,
                   std::span<float> head_gradient) const;
 
-private:
-    std::vector<std::shared_ptr<const Group>> groups_;
-    Index units_ = 0;
-    Index outputs_ = 0;
-};
+    /// Makes each relaxed choice of a sample one-hot, which is an exact draw.
+    void harden(std::span<float> sample) const;
 
-/// KL(N(m, v) ‖ N(0, 1)) for one unit.
-float standard_kl(float mean, float log_variance);
+private:
+    density::Layout layout_;
+    std::vector<Index> normal_units_;
+    std::vector<density::Layout::Variable> categoricals_;
+};
 
 }  // namespace latent::vae

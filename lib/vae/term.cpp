@@ -38,7 +38,7 @@ public:
         likelihood.add_gradient(gradient, *step.gradient);
         sample_gradient_.reshape(sample.rows, sample.columns);
         model.decoder.backward(model.parameters, activations_,
-                               gradient.column_range(0, likelihood.outputs()), *step.gradient,
+                               gradient.column_range(0, likelihood.outputs()), step.gradient,
                                sample_gradient_);
         const auto total = (step.code_gradients->*z_).values();
         std::ranges::transform(sample_gradient_.values(), total, total.begin(), std::plus());
@@ -58,22 +58,28 @@ public:
     std::string name() const override { return "kl"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        for (Index i = 0; i < std::ssize(losses); ++i) {
-            losses[i] = 0;
-            for (Index j = 0; j < step.codes.mean.columns(); ++j) {
-                const float mean = step.codes.mean(i, j);
-                const float log_variance = step.codes.log_variance(i, j);
-                losses[i] += standard_kl(mean, log_variance);
-                if (!step.code_gradients) continue;
-                step.code_gradients->mean(i, j) += weight * mean;
-                step.code_gradients->log_variance(i, j) +=
-                    weight * (std::exp(log_variance) - 1) / 2;
-            }
-        }
+        for (Index i = 0; i < std::ssize(losses); ++i) losses[i] = standard_kl(step, i, weight);
     }
 };
 
 }  // namespace
+
+float standard_kl(const Step& step, Index row, float weight) {
+    const density::Layout& layout = step.model.posterior.layout();
+    float total = 0;
+    for (Index j = 0; j < layout.units(); ++j) {
+        const float mean = step.codes.mean(row, j);
+        const float log_variance = step.codes.log_variance(row, j);
+        total += layout.standard_kl(j, mean, log_variance);
+        if (!step.code_gradients || weight == 0) continue;
+        const bool normal =
+            layout.choices[j] == 0;  // what is the same for all choices does not count
+        step.code_gradients->mean(row, j) += weight * (normal ? mean : log_variance);
+        step.code_gradients->log_variance(row, j) +=
+            normal ? weight * (std::exp(log_variance) - 1) / 2 : 0;
+    }
+    return total;
+}
 
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches) {
     return std::make_shared<Reconstruction>(z, batches);

@@ -36,6 +36,8 @@ public:
     virtual void evaluate(const Step& step, float weight, std::span<float> losses) = 0;
 
     virtual void begin_epoch(Model& /*model*/, Index /*epoch*/) {}
+    /// What else it has measured in the epoch that ends, for the trace.
+    virtual std::vector<std::pair<std::string, double>> end_epoch() { return {}; }
     virtual Record save() const { return {}; }
     virtual void restore(const Record& /*state*/) {}
 };
@@ -51,7 +53,11 @@ struct WeightedTerm {
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample,
                                           Index batches = 1);
 
-/// KL(q(z|x) ‖ N(0, I)).
+/// KL(q(z|x) ‖ p(z)) for a row of the step, where p is N(0, I) with even chances for any choices.
+/// Adds `weight` times its gradient.
+float standard_kl(const Step& step, Index row, float weight);
+
+/// That, as a term.
 std::shared_ptr<Term> standard_prior_term();
 
 }  // namespace latent::vae

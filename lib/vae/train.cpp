@@ -25,14 +25,18 @@ Split split_rows(Index rows, double validation, Index seed) {
 /// exact, yet within reach of later training.
 void make_sharp(Model& model) {
     const Index units = model.posterior.units();
-    fill(model.parameters[model.encoder.last().weights].column_range(units, units), 0);
-    fill(model.parameters[model.encoder.last().bias].column_range(units, units), -10);
+    fill(model.parameters[model.encoder.last().weights].column_range(
+             units, model.posterior.outputs() - units),
+         0);
+    fill(model.parameters[model.encoder.last().bias].column_range(
+             units, model.posterior.outputs() - units),
+         -10);
 }
 
 std::string describe_plan(const Model& model, const TrainOptions& options, const Split& split) {
     Shape widths = model.architecture.hidden;
     widths.insert(widths.begin(), model.schema.width());
-    widths.push_back(model.architecture.latent);
+    widths.push_back(model.posterior.units());
     return fmt::format(
         "training {} in {} for {}{}, in batches of {}{}", replace_all(describe(widths), " x ", "-"),
         name_of(options.precision.value()), split.validation.empty() ? "" : "up to ",
@@ -74,23 +78,25 @@ void choose_schedule(TrainOptions& options, Index rows, const Architecture& arch
 }
 
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
+    options.loss.resolve(model.posterior.layout());
     check_rows(model, *data);
     const Split split = split_rows(data->rows(), options.validation, options.seed);
     choose_schedule(options, data->rows(), model.architecture);
     progress.note(describe_plan(model, options, split));
 
-    const Phase phase{
-        .name = "training",
-        .terms = {{reconstruction_term(options.beta == 0 ? &Codes::mean : &Codes::sample)},
-                  {standard_prior_term(), options.beta, options.warm_up.value()}},
-        .epochs = options.epochs.value(),
-        .batch_size = options.batch_size.value(),
-        .learning_rate = options.learning_rate.value(),
-        .patience = options.patience.value_or(0)};
-    if (options.beta == 0) make_sharp(model);
+    const Phase phase{.name = "training",
+                      .terms = loss_terms(model, options.loss,
+                                          {std::ssize(split.training), options.epochs.value(),
+                                           options.warm_up.value(), options.seed}),
+                      .epochs = options.epochs.value(),
+                      .batch_size = options.batch_size.value(),
+                      .learning_rate = options.learning_rate.value(),
+                      .patience = options.patience.value_or(0)};
+    if (options.loss.is_plain()) make_sharp(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     while (!trainer.done()) trainer.step();
-    const Units units = retire_idle_units(model, *data);
+    const Units units = retire_idle_units(
+        model, *data, options.loss.dimension > 0 && options.loss.preset != Preset::capacity);
 
     const Record trace = trainer.trace().group(phase.name);
     const Index epochs = trace.integer("epochs");
@@ -99,13 +105,18 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
         "{} after {}{}: ELBO {:.3f} per row, KL {:.3f}; {} of {} active",
         epochs < phase.epochs ? "stopped early" : "done", counted(epochs, "epoch"),
         kept < epochs ? fmt::format(", keeping epoch {}", kept) : "", units.elbo, units.total_kl(),
-        units.active, counted(model.architecture.latent, "latent unit")));
+        units.active, counted(model.posterior.units(), "latent unit")));
     if (units.active == 0)
         progress.warn(fmt::format(
             "the embedding carries next to nothing: the columns may be independent, or {}",
-            options.beta > 1 ? "--beta too high" : "the epochs too few"));
+            options.loss.preset != Preset::elbo || options.loss.beta > 1
+                ? "the weights on the KL too high"
+                : "the epochs too few"));
 
     Record stage = model.save();
+    std::erase_if(stage.arrays,
+                  [](const auto& entry) { return entry.first.starts_with("discriminator/"); });
+    options.loss.save(stage);
     for (const auto& [name, series] : trace.arrays) stage.arrays["trace/" + name] = series;
     stage.arrays["kl_per_unit"] = Array::of(units.kl);
     stage.values.insert({{"elbo", units.elbo},
@@ -117,7 +128,6 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
                          {"settings/epochs", phase.epochs},
                          {"settings/batch_size", phase.batch_size},
                          {"settings/learning_rate", phase.learning_rate},
-                         {"settings/beta", options.beta},
                          {"settings/warm_up", options.warm_up.value()},
                          {"settings/validation", options.validation},
                          {"settings/patience", phase.patience},

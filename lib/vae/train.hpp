@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/progress.hpp"
-#include "vae/model.hpp"
+#include "vae/loss.hpp"
 
 namespace latent::vae {
 
@@ -12,7 +12,7 @@ struct TrainOptions {
     std::optional<Index> epochs{};
     std::optional<Index> batch_size{};
     std::optional<double> learning_rate{};
-    double beta = 1;
+    LossOptions loss{};
     std::optional<double> warm_up{};
     double validation = 0.1;
     std::optional<Index> patience{};
@@ -26,7 +26,7 @@ void check_rows(const Model& model, const RowSource& data);
 /// Sets what is not set, for a table of that many rows.
 void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture);
 
-/// Trains `model` against the prior N(0, I), and gives it as a stage, with its settings and trace.
+/// Trains `model` against the standard prior, and gives it as a stage, with its settings and trace.
 /// The choices made are stored in `options`.
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress);
 

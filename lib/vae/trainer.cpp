@@ -115,6 +115,7 @@ void Trainer::end_epoch() {
         const double mean = epoch_sums_[t] / static_cast<double>(order_.size());
         extend_trace(term.term->name(), mean);
         line += fmt::format("{} {} {:.4f}", t == 0 ? ':' : ',', term.term->name(), mean);
+        for (const auto& [name, value] : term.term->end_epoch()) extend_trace(name, value);
         warm = warm && static_cast<double>(epoch_) >= term.warm_up;
     }
     if (!split_.validation.empty()) {

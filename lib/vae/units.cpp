@@ -34,7 +34,7 @@ double Units::total_kl() const {
     return std::reduce(kl.begin(), kl.end());
 }
 
-Units retire_idle_units(Model& model, const RowSource& data) {
+Units retire_idle_units(Model& model, const RowSource& data, bool near_prior) {
     const auto rows = Random(0, "units").subset(data.rows(), 8192);
     const Array sample(data.type(), {std::ssize(rows), data.columns()});
     data.gather(rows, sample);
@@ -46,9 +46,11 @@ Units retire_idle_units(Model& model, const RowSource& data) {
         if (is_idle(before, unit)) idle.push_back(unit);
     }
     Units units{std::vector<double>(count), count - std::ssize(idle)};
-    for (const Index unit : units.active == 0 ? std::vector<Index>() : idle) {
+    const auto& normal = model.posterior.normal_units();
+    for (Index i = 0; near_prior && units.active > 0 && i < std::ssize(normal); ++i) {
+        if (!std::ranges::binary_search(idle, normal[i])) continue;
         for (const auto& slot : {model.encoder.last().weights, model.encoder.last().bias}) {
-            for (const Index output : {unit, count + unit})
+            for (const Index output : {normal[i], count + i})
                 fill(model.parameters[slot].column_range(output, 1), 0);
         }
     }
@@ -56,9 +58,11 @@ Units retire_idle_units(Model& model, const RowSource& data) {
     const Encoding after = encode(model, sample, true);
     const auto size = static_cast<double>(sample.rows());
     for (Index i = 0; i < sample.rows(); ++i) {
-        units.elbo += after.elbo(i) / size;
+        units.elbo += after.elbo(model.posterior.layout(), i) / size;
         for (Index unit = 0; unit < count; ++unit)
-            units.kl[unit] += standard_kl(after.mean(i, unit), after.log_variance(i, unit)) / size;
+            units.kl[unit] += model.posterior.layout().standard_kl(unit, after.mean(i, unit),
+                                                                   after.log_variance(i, unit)) /
+                              size;
     }
     return units;
 }

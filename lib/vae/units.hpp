@@ -14,10 +14,12 @@ struct Units {
     double elbo = 0;  ///< the mean per row
 };
 
-/// Makes each idle unit equal to the prior, unless all are idle.
+/// Makes each idle normal unit equal to the prior, unless all are idle, if training has kept such
+/// units `near_prior`. Otherwise the decoder is used to other values, and the units are only
+/// measured.
 ///
 /// An idle unit's mean is a faint, arbitrary function of the row. A later stage that is blind to
 /// scale, as a mixture is, would take it as seriously as the units that matter.
-Units retire_idle_units(Model& model, const RowSource& data);
+Units retire_idle_units(Model& model, const RowSource& data, bool near_prior);
 
 }  // namespace latent::vae

@@ -60,7 +60,8 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
         regress(copy_of<double>(mapped(features.values, map).view()), targets);
 
     vae::Model model(table.schema, features.scaling,
-                     vae::gaussian(scaling, vae::Variance::column, decoder.errors), {units, {}});
+                     vae::gaussian(scaling, vae::Variance::column, decoder.errors),
+                     {density::Layout::independent(units), {}});
     nn::Parameters& parameters = model.parameters;
     fill(parameters[parameters.slot("likelihood/noise")], -4);  // adds nothing to the floor
     Array::of(decoder.weights.view()).read(0, parameters[model.decoder.last().weights]);

@@ -32,7 +32,7 @@ private:
         : model(
               study.table.schema, scaling,
               vae::gaussian(scaling, vae::Variance::column, std::vector(scaling.scale.size(), 1.0)),
-              {options.latent.value(), options.hidden.value()}),
+              {density::Layout::independent(options.latent.value()), options.hidden.value()}),
           prior(model.parameters, "prior",
                 {study.attributes.columns(), 2 * options.latent.value()}) {}
 };

@@ -15,7 +15,8 @@ vae::Model identity_model(Index width) {
     const auto all = [&](double value) { return std::vector(width, value); };
     const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
     vae::Model model({latent_columns(width)}, none,
-                     vae::gaussian(none, vae::Variance::column, all(1)), {width, {}});
+                     vae::gaussian(none, vae::Variance::column, all(1)),
+                     {density::Layout::independent(width), {}});
     for (Index j = 0; j < width; ++j) {
         model.parameters[model.encoder.last().weights](j, j) = 1;
         model.parameters[model.encoder.last().bias](0, width + j) = Gaussians::exact_log_variance;

@@ -77,7 +77,7 @@ void LinearClasses::pass_back(const vae::Step& step, const Gaussians& gradient) 
         std::ranges::copy(gradient.mean.row(c), &output_gradient_(c, 0));
         std::ranges::copy(gradient.log_variance.row(c), &output_gradient_(c, units));
     }
-    layer_.backward(step.model.parameters, activations_, output_gradient_, *step.gradient);
+    layer_.backward(step.model.parameters, activations_, output_gradient_, step.gradient);
 }
 
 std::span<float> LinearClasses::candidate_logits(std::span<float> divergences) const {

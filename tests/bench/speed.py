@@ -120,6 +120,24 @@ def training():
     training_step("128,128", 128, 5, 2.5)
 
 
+def decomposition():
+    for rows in (700_000, 70_000):
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        shell(
+            f'{sys.executable} -c \'import numpy as np; mu = np.random.randn({rows}, 10).astype("f4");'
+            'np.savez("p.npz", mu=0.95 * mu, logvar=np.full_like(mu, -2.4))\';'
+            f"latent-import -q --embedding p.npz:mu --logvar p.npz:logvar -o {rows}.h5"
+        )
+    torch = f"python {HERE}/torch_aggregate.py p.npz 10000"
+    compare(
+        "elbo-decompose, the whole tool, 70,000 x 10, 10,000 samples; input 6 MB",
+        lambda: measure("elbo-decompose -q 70000.h5")[:2],
+        {"PyTorch": (["mkl"], torch, 15)},
+    )
+    small, large = (measure(f"elbo-decompose -q {rows}.h5") for rows in (70_000, 700_000))
+    print(f"  10 times the rows: {large[0] / small[0]:.1f} times as long, {large[1]:.0f} MB")
+
+
 def describe_machine():
     print(shell("grep -m 1 'model name' /proc/cpuinfo; gmm-fit --version"), end="")
     for name in ("scikit-learn", "armadillo", "pytorch"):
@@ -128,7 +146,7 @@ def describe_machine():
     print(f"{THREADS} threads; medians of {ROUNDS} rounds, and peak memory")
 
 
-BENCHMARKS = {"em": em, "training": training}
+BENCHMARKS = {"em": em, "training": training, "elbo": decomposition}
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = THREADS

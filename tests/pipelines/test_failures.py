@@ -23,6 +23,7 @@ READERS = [
     "latent-apply -m model.h5",
     "latent-sample -m",
     "latent-select --fraction 1",
+    "elbo-decompose -m model.h5",
     "zsl-predict iris.csv -m",
     "zsl-train iris.csv --attributes",
 ]
@@ -44,7 +45,8 @@ def test_empty_missing_truncated_and_foreign_files(tool):
         "gzip < iris.csv > whole.gz; head -c -9 whole.gz > cut.gz; cat model.h5 model.h5 > two.h5"
     )
     Path("cut.idx").write_bytes(b"\0\0\x08\x02" + b"\x7f\xff\xff\xff\0\0\0\x09" + b"x")
-    np.savez("x.npz", np.ones(3))
+    np.savez("x.npz", np.ones(3), np.ones(3))
+    sh("head -c -9 x.npz > cut.npz; sed s/arr_..npy/sheet.xml/g x.npz > x.xlsx")
     Path("x.svm").write_text("# two rows\n0 1:5.1 2:3.5 3:1.4\n1 1:4.9 2:3 3:1.4\n")
     for name, cause in [
         ("x.svm", "LIBSVM"),
@@ -56,7 +58,10 @@ def test_empty_missing_truncated_and_foreign_files(tool):
         ("cut.gz", "truncated"),
         ("cut.idx", "truncated"),
         ("two.h5", "more follows"),
-        ("x.npz", "zip archive"),
+        ("x.npz", "arr_0, arr_1"),
+        ("x.npz:mu", "no such array"),
+        ("cut.npz", "truncated"),
+        ("x.xlsx", "zip archive"),
         ("/bin/true", "not UTF-8"),
         (save(np.ones(3, complex), "complex.npy"), "not real numbers"),
         (save(np.ones((0, 3)), "none.npy"), "is empty"),

@@ -54,7 +54,16 @@ def test_arrays_keep_their_values_and_type(dtype):
     expected = {"f2": ["f4"], "?": ["u1", "i1"]}.get(dtype, [dtype.lstrip("<>")])
     with h5py.File("x.h5", "w") as file:
         file.create_dataset("deep/x", data=x, compression="gzip")
-    for name in (save(x), save(np.asfortranarray(x), "fortran.npy"), "x.h5", "<(gzip < x.h5)"):
+    np.savez("one.npz", x)
+    np.savez_compressed("two.npz", x=x, other=[1])
+    for name in (
+        "one.npz",
+        "two.npz:x",
+        save(x),
+        save(np.asfortranarray(x), "fortran.npy"),
+        "x.h5",
+        "<(gzip < x.h5)",
+    ):
         data = Result(f"latent-import {name}")("data")
         assert_array_equal(data, x)
         assert data.dtype in expected

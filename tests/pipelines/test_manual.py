@@ -29,6 +29,7 @@ def test_man_pages_are_well_formed():
 def test_the_examples_run(tool):
     random = np.random.default_rng(0)
     np.save("images.npy", random.integers(0, 256, (40, 4, 4), dtype="u1"))
+    np.savez("p.npz", mu=random.random((9, 2)), logvar=random.random((9, 2)))
     np.save("labels.npy", np.arange(40) % 3)
     with h5py.File("usps.h5", "w") as file:
         file["train/data"], file["train/target"] = random.random((5, 256)), range(5)

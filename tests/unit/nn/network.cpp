@@ -25,7 +25,7 @@ TEST_CASE("dropout keeps the mean, and the gradient goes through the units that 
     // The output is proportional to the input, which is 1.
     nn::Gradient gradient(parameters, Precision::float32);
     Matrix<float> by_input(50, 1);
-    network.backward(parameters, activations, ones, gradient, by_input);
+    network.backward(parameters, activations, ones, &gradient, by_input);
     CHECK(distance(Array::of(by_input.view()), Array::of(output)) < 1e-4);
 }
 

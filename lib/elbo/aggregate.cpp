@@ -1,0 +1,144 @@
+#include "elbo/aggregate.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/threads.hpp"
+#include "table/selection.hpp"
+#include "table/summary.hpp"
+
+namespace latent::elbo {
+namespace {
+
+/// The moments of a term together with those of a control, whose true mean is known.
+class Controlled {
+public:
+    void add(double value, double control) {
+        const double value_step = value - mean_;
+        const double control_step = control - control_mean_;
+        mean_ += value_step / ++count_;
+        control_mean_ += control_step / count_;
+        squares_ += value_step * (value - mean_);
+        control_squares_ += control_step * (control - control_mean_);
+        products_ += value_step * (control - control_mean_);
+    }
+
+    /// Takes out the part of the error that goes with the control's. That is linear in the term, so
+    /// terms that add up to the control in each sample add up to its true mean.
+    Estimate estimate(Estimate control) const {
+        const double slope = control_squares_ > 1e-9 * count_ ? products_ / control_squares_ : 0;
+        const double variance = std::max(squares_ - slope * products_, 0.0) / (count_ - 2) / count_;
+        return {mean_ - slope * (control_mean_ - control.value),
+                std::hypot(std::sqrt(variance), slope * control.error)};
+    }
+
+private:
+    double count_ = 0;
+    double mean_ = 0;
+    double control_mean_ = 0;
+    double squares_ = 0;
+    double control_squares_ = 0;
+    double products_ = 0;
+};
+
+struct SplitMoments {
+    /// From log q(z|x), log q(z) and log p(z).
+    void add(double own, double aggregate, double prior, double control) {
+        kl.add(own - prior, control);
+        information.add(own - aggregate, control);
+        marginal.add(aggregate - prior, control);
+    }
+    KlSplit estimate(Estimate control) const {
+        return {kl.estimate(control), information.estimate(control), marginal.estimate(control)};
+    }
+
+    Controlled kl;
+    Controlled information;
+    Controlled marginal;
+};
+
+double row_sum(const Matrix<double>& matrix, Index row) {
+    return std::reduce(matrix.row(row).begin(), matrix.row(row).end());
+}
+
+}  // namespace
+
+AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Options& options,
+                                 Progress& progress) {
+    const density::Layout& layout = subject.layout;
+    const Index variables = std::ssize(layout.variables);
+    auto order = first_indices(subject.rows());  // the rows take turns
+    Random(options.seed, "order").shuffle(order);
+    SplitMoments whole;
+    Controlled between;
+    Controlled within;
+    Controlled dimensions;
+    std::vector<SplitMoments> each(variables);
+    const Index step = std::clamp<Index>((Index{1} << 18) / layout.units(), 256, 8192);
+    for (Index first = 0; first < options.samples; first += step) {
+        progress.advance(static_cast<double>(first) / static_cast<double>(options.samples),
+                         "summing over the posteriors");
+        Matrix<float> z(std::min(step, options.samples - first), layout.units());
+        Matrix<double> own(z.rows(), variables);
+        parallel_for(z.rows(), [&](Index s) {
+            subject.draw(order[(first + s) % subject.rows()],
+                         Random(options.seed, "aggregate", 0, first + s), z.row(s), own.row(s));
+        });
+        const auto q = subject.log_aggregate(z);
+        const auto p = subject.log_prior(z);
+        for (Index s = 0; s < z.rows(); ++s) {
+            const double control = row_sum(own, s) - p.joint[s];
+            const double by_groups = row_sum(q.groups, s) - row_sum(p.groups, s);
+            const double by_variables = row_sum(q.variables, s) - row_sum(p.variables, s);
+            whole.add(row_sum(own, s), q.joint[s], p.joint[s], control);
+            between.add(layout.groups.size() > 1 ? q.joint[s] - p.joint[s] - by_groups : 0,
+                        control);
+            within.add(by_groups - by_variables, control);
+            dimensions.add(by_variables, control);
+            for (Index v = 0; v < variables; ++v)
+                each[v].add(own(s, v), q.variables(s, v), p.variables(s, v), control);
+        }
+    }
+
+    AggregateTerms terms{
+        whole.estimate(kl), between.estimate(kl), within.estimate(kl), dimensions.estimate(kl), {}};
+    for (Index v = 0; v < variables; ++v) {
+        KlSplit& split = terms.variables.emplace_back(each[v].estimate(kl));
+        if (!subject.is_standard()) continue;
+        split.kl = {};
+        for (Index row = 0; row < subject.rows(); ++row)
+            split.kl.value +=
+                subject.standard_kl(row, layout.variables[v]) / static_cast<double>(subject.rows());
+        split.mutual_information = {split.kl.value - split.marginal_kl.value,
+                                    split.marginal_kl.error};
+    }
+    return terms;
+}
+
+Index active_variables(const Subject& subject) {
+    const auto rows = static_cast<double>(subject.rows());
+    return std::ranges::count_if(subject.layout.variables, [&](const auto& variable) {
+        double variance = 0;
+        for (Index j = variable.first; j < variable.first + variable.width(); ++j) {
+            double centre = 0;
+            for (Index i = 0; i < subject.rows(); ++i) centre += subject.mean(i, j) / rows;
+            for (Index i = 0; i < subject.rows(); ++i)
+                variance += std::pow(subject.mean(i, j) - centre, 2) / rows;
+        }
+        return variance > 0.01;
+    });
+}
+
+double row_entropy(const RowSource& rows) {
+    auto prints = row_fingerprints(rows);
+    std::ranges::sort(prints);
+    double repeats = 0;
+    for (auto run = prints.begin(); run != prints.end();) {
+        const auto count = std::upper_bound(run, prints.end(), *run) - run;
+        repeats += static_cast<double>(count) / static_cast<double>(rows.rows()) * std::log(count);
+        run += count;
+    }
+    return std::log(rows.rows()) - repeats;
+}
+
+}  // namespace latent::elbo

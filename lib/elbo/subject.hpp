@@ -1,0 +1,40 @@
+#pragma once
+
+#include "density/marginals.hpp"
+#include "density/mixture_prior.hpp"
+#include "math/random.hpp"
+
+namespace latent::elbo {
+
+/// The posteriors of all rows, and the prior that they are measured against.
+class Subject {
+public:
+    /// `prior` is diagonal. Categorical variables have even chances, whatever it says.
+    Subject(density::Layout latents, Matrix<float> means, Matrix<float> log_variances,
+            const gmm::Mixture& prior);
+
+    Index rows() const { return mean.rows(); }
+    /// Whether the prior is N(0, I), so that a row's KL has a closed form.
+    bool is_standard() const { return standard_; }
+    double standard_kl(Index row, const density::Layout::Variable& variable) const;
+
+    /// Draws from a row's posterior, with one-hot choices. Gives the log density of each variable.
+    void draw(Index row, Random random, std::span<float> z, std::span<double> log_densities) const;
+
+    density::Marginals log_prior(MatrixView<const float> points) const {
+        return log_marginals(layout, points, prior_.components(), prior_.log_weights);
+    }
+    density::Marginals log_aggregate(MatrixView<const float> points) const {
+        return log_marginals(layout, points, {mean, log_variance});
+    }
+
+    const density::Layout layout;
+    const Matrix<float> mean;
+    const Matrix<float> log_variance;
+
+private:
+    density::MixturePrior prior_;
+    bool standard_;
+};
+
+}  // namespace latent::elbo

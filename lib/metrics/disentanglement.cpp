@@ -1,0 +1,157 @@
+#include "metrics/disentanglement.hpp"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "base/threads.hpp"
+#include "math/random.hpp"
+#include "table/annotations.hpp"
+
+namespace latent::metrics {
+namespace {
+
+constexpr Index bin_count = 20;
+
+std::vector<double> column_of(const Matrix<double>& codes, Index j) {
+    std::vector<double> column(codes.rows());
+    for (Index i = 0; i < codes.rows(); ++i) column[i] = codes(i, j);
+    return column;
+}
+
+std::vector<Index> binned(const std::vector<double>& values) {
+    const auto [least, most] = std::ranges::minmax(values);
+    std::vector<Index> bins;
+    bins.reserve(values.size());
+    for (const double value : values)
+        bins.push_back(most > least ? std::min(static_cast<Index>((value - least) / (most - least) *
+                                                                  bin_count),
+                                               bin_count - 1)
+                                    : 0);
+    return bins;
+}
+
+double entropy_of(const std::vector<Index>& levels) {
+    std::vector<double> counts(std::ranges::max(levels) + 1);
+    for (const Index level : levels) ++counts[level];
+    const auto rows = static_cast<double>(levels.size());
+    double entropy = 0;
+    for (const double count : counts)
+        entropy += count > 0 ? count / rows * std::log(rows / count) : 0;
+    return entropy;
+}
+
+double covariance_of(const std::vector<double>& a, const std::vector<double>& b) {
+    const auto rows = static_cast<double>(a.size());
+    const double a_mean = std::reduce(a.begin(), a.end(), 0.0) / rows;
+    const double b_mean = std::reduce(b.begin(), b.end(), 0.0) / rows;
+    double total = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) total += (a[i] - a_mean) * (b[i] - b_mean);
+    return total / rows;
+}
+
+double nearest_mean_accuracy(const std::vector<double>& code, const TrueFactor& factor) {
+    std::vector<double> sizes(factor.count);
+    std::vector<double> means(factor.count);
+    for (const Index level : factor.levels) ++sizes[level];
+    for (std::size_t i = 0; i < code.size(); ++i)
+        means[factor.levels[i]] += code[i] / sizes[factor.levels[i]];
+    double right = 0;
+    for (std::size_t i = 0; i < code.size(); ++i) {
+        const auto nearest = std::ranges::min_element(
+            means, {}, [&](double mean) { return std::abs(mean - code[i]); });
+        if (nearest - means.begin() == factor.levels[i]) right += 1 / sizes[factor.levels[i]];
+    }
+    return right / static_cast<double>(factor.count);
+}
+
+/// The best score of a column less the second best; a missing second one counts as `least`.
+double gap_between_codes(const Matrix<double>& codes, double least,
+                         Callback<double(const std::vector<double>&)> score) {
+    std::vector<double> scores(std::max<Index>(codes.columns(), 2), least);
+    parallel_for(codes.columns(), [&](Index j) { scores[j] = score(column_of(codes, j)); });
+    std::ranges::sort(scores, std::greater());
+    return scores[0] - scores[1];
+}
+
+}  // namespace
+
+TrueFactor::TrueFactor(const RowSource& values) {
+    std::map<std::string, Index> known;
+    for (const auto& name : as_names(values)) {
+        if (name.empty()) throw Error("row {} has no value", levels.size() + 1);
+        levels.push_back(known.emplace(name, known.size()).first->second);
+    }
+    count = std::ssize(known);
+    if (count < 2) throw Error("it is the same in all rows");
+    if (values.type() != Type::text) numbers = values.all().to_vector<double>();
+    if (!std::isfinite(std::reduce(numbers.begin(), numbers.end())))
+        throw Error("it has a value that is infinite");
+    if (count > 1000 && numbers.empty())
+        throw Error("it has more than the limit of 1,000 different texts");
+    if (count <= 100 || numbers.empty()) return;
+    levels = binned(numbers);
+    count = bin_count;
+}
+
+double information_gap(const Matrix<double>& codes, const TrueFactor& factor) {
+    const double entropy = entropy_of(factor.levels);
+    return gap_between_codes(codes, 0, [&](const std::vector<double>& code) {
+        auto bins = binned(code);
+        const double own = entropy_of(bins);
+        for (std::size_t i = 0; i < bins.size(); ++i) bins[i] += bin_count * factor.levels[i];
+        return (own + entropy - entropy_of(bins)) / entropy;
+    });
+}
+
+double predictability_gap(const Matrix<double>& codes, const TrueFactor& factor) {
+    const double chance = factor.numbers.empty() ? 1 / static_cast<double>(factor.count) : 0;
+    return gap_between_codes(codes, chance, [&](const std::vector<double>& code) {
+        if (std::ranges::min(code) == std::ranges::max(code)) return chance;
+        if (factor.numbers.empty()) return nearest_mean_accuracy(code, factor);
+        return std::pow(covariance_of(code, factor.numbers), 2) / covariance_of(code, code) /
+               covariance_of(factor.numbers, factor.numbers);
+    });
+}
+
+double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor> factors,
+                        Index seed) {
+    std::vector<std::pair<Index, double>>
+        live;  // the codes with a deviation of 0.05, and their variances
+    for (Index j = 0; j < codes.columns(); ++j) {
+        const auto code = column_of(codes, j);
+        if (const double variance = covariance_of(code, code); variance >= 0.05 * 0.05)
+            live.emplace_back(j, variance);
+    }
+    if (live.empty()) return 0;
+    std::vector<std::vector<std::vector<Index>>> members;  // by factor and level
+    for (const TrueFactor& factor : factors) {
+        members.emplace_back(factor.count);
+        for (Index i = 0; i < codes.rows(); ++i) members.back()[factor.levels[i]].push_back(i);
+    }
+
+    constexpr Index learning = 10'000;
+    constexpr Index testing = 5'000;
+    std::vector<std::pair<Index, Index>> votes(learning +
+                                               testing);  // the steadiest code, and the factor
+    parallel_for(std::ssize(votes), [&](Index vote) {
+        Random random(seed, "vote", 0, vote);
+        const Index f = random.below(std::ssize(factors));
+        const auto& alike = members[f][factors[f].levels[random.below(codes.rows())]];
+        std::vector<Index> rows(64);
+        for (Index& row : rows) row = alike[random.below(std::ssize(alike))];
+        const Matrix<double> batch = take(codes, rows);
+        std::vector<double> shares;
+        for (const auto& [j, variance] : live)
+            shares.push_back(covariance_of(column_of(batch, j), column_of(batch, j)) / variance);
+        votes[vote] = {std::ranges::min_element(shares) - shares.begin(), f};
+    });
+    Matrix<Index> tally(std::ssize(live), std::ssize(factors));
+    for (const auto& [code, f] : std::span(votes).first(learning)) ++tally(code, f);
+    double right = 0;
+    for (const auto& [code, f] : std::span(votes).last(testing))
+        right += std::ranges::max_element(tally.row(code)) - tally.row(code).begin() == f;
+    return right / testing;
+}
+
+}  // namespace latent::metrics

@@ -1,0 +1,75 @@
+#include "report/decomposition.hpp"
+
+#include <cmath>
+
+#include "elbo/aggregate.hpp"
+
+namespace latent {
+
+Decomposition::Decomposition(const elbo::Subject& subject, const elbo::Decoder* decoder,
+                             const elbo::Options& options, bool per_variable, Progress& progress) {
+    const auto add = [&](std::string name, Estimate estimate) {
+        terms.emplace_back(std::move(name), estimate);
+    };
+    const auto rows = measure_rows(subject, decoder, options, progress);
+    const auto parts = measure_aggregate(subject, rows.kl, options, progress);
+    const double entropy =
+        elbo::row_entropy(*rows_of(decoder ? decoder->rows : Array::of(subject.mean.view())));
+    const bool saturated = entropy > 0.1 && parts.whole.mutual_information.value > 0.95 * entropy;
+    if (decoder) {
+        add("elbo", rows.elbo);
+        add("reconstruction", rows.reconstruction);
+    }
+    add("kl", rows.kl);
+    if (decoder) {
+        add("log_likelihood", rows.log_likelihood);
+        add("effective_samples", rows.effective_samples);
+        add("identifiability", rows.identifiability);
+        add("data_kl", {-rows.log_likelihood.value - entropy, rows.log_likelihood.error});
+    }
+    add("mutual_information", parts.whole.mutual_information);
+    add("log_n", {std::log(subject.rows())});
+    add("row_entropy", {entropy});
+    add("saturated", {saturated ? 1.0 : 0.0});
+    add("marginal_kl", parts.whole.marginal_kl);
+    add("total_correlation", parts.total_correlation);
+    add("within_group_correlation", parts.within_group_correlation);
+    add("dimension_kl", parts.dimension_kl);
+    add("active_units", {static_cast<double>(active_variables(subject))});
+    for (std::size_t v = 0; per_variable && v < parts.variables.size(); ++v) {
+        const std::string name = subject.layout.variables[v].name();
+        add("kl/" + name, parts.variables[v].kl);
+        add("mutual_information/" + name, parts.variables[v].mutual_information);
+        add("marginal_kl/" + name, parts.variables[v].marginal_kl);
+    }
+    if (saturated)
+        progress.warn(
+            "the mutual information is at its ceiling, log N: any further KL shows as correlation, "
+            "which these rows therefore cannot tell");
+    if (decoder && rows.effective_samples.value < 5)
+        progress.warn(
+            "a few importance samples carry all the weight, so the log-likelihood is understated; "
+            "raise --importance-samples");
+}
+
+Report Decomposition::report() const {
+    Report result;
+    for (const auto& [name, estimate] : terms) result.add(name, estimate);
+    return result;
+}
+
+store::Document Decomposition::table() const {
+    Strings names;
+    std::vector<double> values;
+    for (const auto& [name, estimate] : terms) {
+        names.push_back(name);
+        values.insert(values.end(), {estimate.value, estimate.error});
+    }
+    store::Document result{.data =
+                               Table{rows_of(Array::of(values).reshaped({std::ssize(names), 2})),
+                                     {{"value", "standard_error"}}}};
+    result.rows.add("name", rows_of(Array::of(names)));
+    return result;
+}
+
+}  // namespace latent

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "elbo/likelihood.hpp"
+#include "report/report.hpp"
+#include "store/document.hpp"
+
+namespace latent {
+
+/// The terms of an ELBO by name; elbo-decompose(1) lists them.
+struct Decomposition {
+    /// `decoder` may be null.
+    Decomposition(const elbo::Subject& subject, const elbo::Decoder* decoder,
+                  const elbo::Options& options, bool per_variable, Progress& progress);
+
+    Report report() const;
+    /// A row for each term.
+    store::Document table() const;
+
+    std::vector<std::pair<std::string, Estimate>> terms;
+};
+
+}  // namespace latent

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "vae/term.hpp"
+
+/// Every objective of vae-train is five weights, and perhaps one further term.
+namespace latent::vae {
+
+enum class Preset { elbo, beta, tcvae, hfvae, capacity, factor, info, dip };
+inline Strings names(Preset /*tag*/) {
+    return {"elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"};
+}
+
+struct LossOptions {
+    /// Sets the weights that are not set, except those whose term the layout does not have.
+    void resolve(const density::Layout& layout);
+    /// Whether nothing but reconstruction counts.
+    bool is_plain() const;
+    void save(Record& stage) const;
+
+    Preset preset = Preset::elbo;
+    double reconstruction = 1;
+    std::optional<double> beta{};  ///< for any of the next four that are not set
+    std::optional<double> information{};
+    std::optional<double> correlation{};
+    std::optional<double> group_correlation{};
+    std::optional<double> dimension{};
+
+    double capacity = 20;
+    double capacity_weight = 100;
+    double factor_weight = 20;
+    std::vector<Index> discriminator{256, 256};
+    double mmd_weight = 1000;
+    Index dip_type = 2;
+    double dip_weight = 20;
+    std::optional<double> dip_diagonal_weight{};
+};
+
+/// What the terms must know of the training.
+struct Course {
+    Index rows;
+    Index epochs;
+    double warm_up;
+    Index seed;
+};
+
+/// `options` must have been resolved.
+std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
+                                     const Course& course);
+
+}  // namespace latent::vae

@@ -1,0 +1,202 @@
+#include "vae/penalties.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace latent::vae {
+namespace {
+
+class DependenceTerm : public Term {
+public:
+    DependenceTerm(const density::Dependence& weights, Index rows)
+        : weights_(weights), population_(rows) {}
+
+    std::string name() const override { return "reweighting"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        parts_.resize(losses.size());
+        const auto& [information, between, within] = weights_;
+        const bool measures_only = weights_ == density::Dependence();
+        // The cost is the square of the batch. For the trace alone, parts of a large one will do.
+        const Index size = measures_only ? 256 : std::ssize(losses);
+        for (Index first = 0; first < std::ssize(losses); first += size) {
+            const Index count = std::min(size, std::ssize(losses) - first);
+            const density::Minibatch batch{
+                density::DiagonalGaussians{step.codes.mean, step.codes.log_variance}.row_range(
+                    first, count),
+                step.codes.sample.view().row_range(first, count), population_};
+            std::optional<density::MinibatchGradient> gradient;
+            if (Codes* by = step.code_gradients; by && !measures_only)
+                gradient = {{weight * information, weight * between, weight * within},
+                            {by->mean, by->log_variance},
+                            by->sample};
+            estimate_dependence(step.model.posterior.layout(), batch,
+                                std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
+        }
+        for (Index i = 0; i < std::ssize(losses); ++i) {
+            const auto& [own_information, own_between, own_within] = parts_[i];
+            losses[i] = information * own_information + between * own_between + within * own_within;
+            if (!step.gradient) continue;
+            const std::array<double, 5> row{own_information, own_between, own_within,
+                                            standard_kl(step, i, 0), 1};
+            std::ranges::transform(sums_, row, sums_.begin(), std::plus());
+        }
+    }
+
+    std::vector<std::pair<std::string, double>> end_epoch() override {
+        const auto [information, between, within, kl, rows] = std::exchange(sums_, {});
+        return {{"mutual_information", information / rows},
+                {"total_correlation", between / rows},
+                {"within_group_correlation", within / rows},
+                {"dimension_kl", (kl - information - between - within) / rows}};
+    }
+
+    Record save() const override { return {{}, {{"sums", Array::of(sums_)}}}; }
+    void restore(const Record& state) override {
+        std::ranges::copy(state.numbers("sums", {5}), sums_.begin());
+    }
+
+private:
+    density::Dependence weights_;
+    Index population_;
+    std::vector<density::Dependence> parts_;
+    std::array<double, 5> sums_{};
+};
+
+class CapacityTerm : public Term {
+public:
+    CapacityTerm(double capacity, Index rising_epochs)
+        : capacity_(capacity), rising_epochs_(rising_epochs) {}
+
+    std::string name() const override { return "capacity"; }
+
+    // Validation is against the final capacity, so that epochs can be compared.
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        double excess = -capacity_ * (step.gradient ? reached_ : 1);
+        for (Index i = 0; i < std::ssize(losses); ++i)
+            excess += standard_kl(step, i, 0) / static_cast<double>(losses.size());
+        for (Index i = 0; i < std::ssize(losses); ++i)
+            standard_kl(step, i, excess > 0 ? weight : -weight);
+        std::ranges::fill(losses, std::abs(excess));
+    }
+
+    void begin_epoch(Model& /*model*/, Index epoch) override {
+        reached_ =
+            std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
+    }
+    Record save() const override { return {{{"reached", reached_}}, {}}; }
+    void restore(const Record& state) override { reached_ = state.number("reached"); }
+
+private:
+    double capacity_;
+    Index rising_epochs_;
+    double reached_ = 1;
+};
+
+// With k = exp(−d²/J), the means over the prior are known: E k(z, ·) = (J / (J + 2))^(J/2) ·
+// exp(−|z|² / (J + 2)), and E k(·, ·) = (J / (J + 4))^(J/2).
+class DiscrepancyTerm : public Term {
+public:
+    std::string name() const override { return "mmd"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const Matrix<float>& z = step.codes.sample;
+        const Index rows = std::ssize(losses);
+        std::ranges::fill(losses, 0);
+        if (rows < 2) return;
+        const auto units = static_cast<float>(z.columns());
+        const auto pairs = static_cast<float>(rows - 1);
+        double total = 0;
+        for (Index a = 0; a < rows; ++a) {
+            const float length =
+                std::inner_product(z.row(a).begin(), z.row(a).end(), z.row(a).begin(), 0.F);
+            const float to_prior =
+                std::pow(units / (units + 2), units / 2) * std::exp(-length / (units + 2));
+            total += std::pow(units / (units + 4), units / 2) - 2 * to_prior;
+            for (Index j = 0; step.gradient && j < z.columns(); ++j)
+                step.code_gradients->sample(a, j) += weight * 4 * to_prior * z(a, j) / (units + 2);
+            for (Index b = 0; b < a; ++b) {
+                float distance = 0;
+                for (Index j = 0; j < z.columns(); ++j)
+                    distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
+                const float likeness = 2 * std::exp(-distance / units) / pairs;
+                total += likeness;
+                for (Index j = 0; step.gradient && j < z.columns(); ++j) {
+                    const float push = weight * likeness * 2 / units * (z(a, j) - z(b, j));
+                    step.code_gradients->sample(a, j) -= push;
+                    step.code_gradients->sample(b, j) += push;
+                }
+            }
+        }
+        std::ranges::fill(losses, total / static_cast<double>(rows));
+    }
+};
+
+class CovarianceTerm : public Term {
+public:
+    CovarianceTerm(double diagonal, bool with_variances)
+        : diagonal_(static_cast<float>(diagonal)), with_variances_(with_variances) {}
+
+    std::string name() const override { return "covariance"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const Index rows = std::ssize(losses);
+        const Index units = step.codes.mean.columns();
+        const auto count = static_cast<float>(rows);
+        centred_.reshape(units, rows);
+        for (Index j = 0; j < units; ++j) {
+            for (Index i = 0; i < rows; ++i) centred_(j, i) = step.codes.mean(i, j);
+            const float centre =
+                std::reduce(centred_.row(j).begin(), centred_.row(j).end()) / count;
+            for (float& value : centred_.row(j)) value -= centre;
+        }
+        float total = 0;
+        for (Index j = 0; j < units; ++j) {
+            for (Index k = 0; k < units; ++k) {
+                const bool noisy = j == k && with_variances_;
+                float error = std::inner_product(centred_.row(j).begin(), centred_.row(j).end(),
+                                                 centred_.row(k).begin(), 0.F);
+                for (Index i = 0; noisy && i < rows; ++i)
+                    error += std::exp(step.codes.log_variance(i, j));
+                error = error / count - (j == k ? 1.F : 0.F);
+                const float slope = (j == k ? diagonal_ : 1) * error;
+                total += slope * error;
+                for (Index i = 0; step.gradient && i < rows; ++i) {
+                    step.code_gradients->mean(i, j) += 4 * weight * slope * centred_(k, i);
+                    if (noisy)
+                        step.code_gradients->log_variance(i, j) +=
+                            2 * weight * slope * std::exp(step.codes.log_variance(i, j));
+                }
+            }
+        }
+        std::ranges::fill(losses, total);
+    }
+
+private:
+    float diagonal_;
+    bool with_variances_;
+    Matrix<float> centred_;  // [J×B]
+};
+
+}  // namespace
+
+std::shared_ptr<Term> dependence_term(const density::Dependence& weights, Index rows) {
+    return std::make_shared<DependenceTerm>(weights, rows);
+}
+
+std::shared_ptr<Term> capacity_term(double capacity, Index rising_epochs) {
+    return std::make_shared<CapacityTerm>(capacity, rising_epochs);
+}
+
+std::shared_ptr<Term> discrepancy_term() {
+    return std::make_shared<DiscrepancyTerm>();
+}
+
+std::shared_ptr<Term> covariance_term(double diagonal, bool with_variances) {
+    return std::make_shared<CovarianceTerm>(diagonal, with_variances);
+}
+
+}  // namespace latent::vae

@@ -1,0 +1,46 @@
+"""Scores every objective of vae-train; see share/doc/benchmarks.md."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
+OPTIONS = os.environ.get("OPTIONS", "")
+OBJECTIVES = os.environ.get("OBJECTIVES", "elbo beta tcvae hfvae capacity factor info dip").split()
+IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
+
+
+def shell(command):
+    return subprocess.check_output(["bash", "-o", "pipefail", "-c", command])
+
+
+def score(data, objective, scoring, keys):
+    runs, seconds = [], []
+    for seed in range(3):
+        start = time.perf_counter()
+        shell(f"vae-train -q --objective {objective} --seed {seed} {OPTIONS} {data}.h5 -o model.h5")
+        seconds.append(time.perf_counter() - start)
+        runs.append(json.loads(shell(f"latent-score -q --json {scoring} model.h5")))
+    print(f"{data}, {objective}: longest run {max(seconds):.0f} s")
+    for key in keys:
+        values = [run[key] for run in runs]
+        each = " ".join(f"{value:.3f}" for value in values)
+        print(f"  {key:17} mean {statistics.mean(values):.3f}  seeds 0-2: {each}", flush=True)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    shell("latent-synth sprites -q -o sprites.h5")
+    for name in OBJECTIVES:
+        score(
+            "sprites", name, "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score"]
+        )
+    if not (DATA / "mnist").is_dir():
+        print(f"mnist: skipped, as there is no {DATA / 'mnist'}; set LATENT_DATA")
+    elif "hfvae" in OBJECTIVES:
+        shell(f"(cd '{DATA}/mnist' && latent-import -q {IDX}) > mnist.h5")
+        score("mnist", "hfvae", "", ["cluster_accuracy", "nmi"])

@@ -1,0 +1,179 @@
+"""The objectives of vae-train, structured latents, and the tools that judge them."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import mutual_info_score
+from toolkit import ROOT, Result, blobs, refused, report, save, sh
+
+random = np.random.default_rng
+PARTS = ["mutual_information", "total_correlation", "within_group_correlation", "dimension_kl"]
+TRAIN = "vae-train --hidden 32 --epochs 40 --validation 0 x.npy"
+
+
+@pytest.fixture
+def table():
+    """Four skewed factors that depend on each other, seen through twelve noisy columns."""
+    z = random(0).exponential(size=(2000, 4))
+    z[:, 1:] += z[:, :1]
+    save(z @ random(1).normal(size=(4, 12)) + random(2).normal(size=(2000, 12)))
+
+
+def terms(options):
+    return report(f"{TRAIN} {options} | elbo-decompose")
+
+
+@pytest.mark.parametrize(
+    "option,part", zip(["mi", "tc", "group-tc", "dimension"], PARTS, strict=True)
+)
+def test_each_weight_presses_on_its_own_term(table, option, part):
+    free, pressed = (
+        terms(f"--latent normal:2,normal:2 --{option}-weight {w}")[part] for w in (0, 5)
+    )
+    assert pressed < free / 2
+
+
+def test_presets_are_only_weights(table):
+    def embedding(options):
+        return Result(f"vae-train --epochs 2 x.npy {options}")("embedding").tobytes()
+
+    assert embedding("") == embedding("--objective tcvae --tc-weight 1")
+    assert embedding("--objective beta") == embedding(
+        "--mi-weight 4 --tc-weight 4 --dimension-weight 4"
+    )
+    assert embedding("--objective hfvae") == embedding(
+        "--latent normal:10,categorical:10 --tc-weight 12 --group-tc-weight 4"
+    )
+    assert embedding("--beta 0") == embedding("--mi-weight 0 --tc-weight 0 --dimension-weight 0")
+    assert terms("--reconstruction-weight 0")["kl"] < 0.01
+
+
+def test_each_further_term_does_what_it_is_for(table):
+    assert terms("--objective capacity --capacity 7")["kl"] == pytest.approx(7, abs=0.2)
+    loose = "--beta 0.1 --latent 4"
+    assert (
+        terms(f"{loose} --objective factor")["total_correlation"]
+        < terms(loose)["total_correlation"] * 0.7
+    )
+    for objective in ("info", "dip", "dip --dip-type 1"):
+        result = Result(f"{TRAIN} {loose} --objective {objective}")
+        noise = np.exp(result("embedding_logvar")).mean(0) * ("1" not in objective)
+        assert np.abs(np.cov(result("embedding").T) + np.diag(noise) - np.eye(4)).max() < 0.2
+
+
+def test_the_trace_has_every_term_and_agrees_with_the_full_sum(table):
+    options = "--latent normal:2,normal:2 --beta 2"
+    trace = Result(f"{TRAIN} {options}").stage["trace"]
+    assert np.allclose(sum(trace[part][:] for part in PARTS), trace["kl"], atol=1e-4)
+    exact = terms(options)
+    for part in PARTS:
+        assert len(trace[part]) == 40 and trace[part][-1] == pytest.approx(exact[part], abs=0.1)
+
+
+def test_a_categorical_latent_finds_clusters_and_can_be_drawn_from():
+    centres = 6 * random(0).normal(size=(3, 20))
+    x, labels = blobs(centres)
+    sh(f"latent-import {save(x)} --labels {save(labels, 'y.npy')} -o x.h5")
+    result = Result("vae-train --latent categorical:6,1 --epochs 200 x.h5 | tee model.h5")
+    assert (result("rows/cluster") == result("embedding")[:, :6].argmax(1)).all()
+    assert np.allclose(np.exp(result("embedding_logvar")[:, :6]).sum(1), 1)
+    sh("vae-train --latent categorical:6 --epochs 200 x.h5 -o model.h5")
+    cluster = Result("cat model.h5")("rows/cluster")
+    assert mutual_info_score(labels, cluster) > 0.95 * np.log(3)
+    drawn = Result(f"latent-sample -m model.h5 --cluster {cluster[0]} -n 500")
+    assert np.abs(drawn("data").mean(0) - centres[0]).max() < 1
+    assert set(Result("latent-sample -m model.h5")("rows/cluster")) == set(range(6))
+    refused("vade-cluster -k 2 --from model.h5 x.h5", "categorical")
+
+
+def test_a_traversal_moves_one_latent_at_a_time():
+    model = Result(
+        "vae-train --latent 2,categorical:3 --hidden 8 --epochs 9 iris.csv | tee model.h5"
+    ).stage
+    walk = Result("latent-sample -m model.h5 --traverse --steps 3 --cluster 1")
+    assert walk("rows/latent") == ["z1"] * 3 + ["z2"] * 3 + ["z3-z5"] * 3
+    assert list(walk("rows/value")) == [-3, 0, 3, -3, 0, 3, 0, 1, 2]
+    z = np.tile([0.0, 0, 0, 1, 0], (9, 1))
+    z[:3, 0], z[3:6, 1], z[6:, 2:] = [-3, 0, 3], [-3, 0, 3], np.eye(3)
+    decoder, scaling = model["decoder"], model["target_scaling"]
+    hidden = np.maximum(z @ decoder["0/weights"][:] + decoder["0/bias"], 0)
+    rows = (hidden @ decoder["1/weights"][:] + decoder["1/bias"]) * scaling["scale"] + scaling[
+        "centre"
+    ]
+    assert np.allclose(walk("data"), rows, atol=1e-5)
+
+
+def test_sprites_are_what_their_factors_say():
+    sprites = Result("latent-synth sprites")
+    images = sprites("data").reshape(-1, 32, 32) / 255
+    assert len(np.unique(sprites("data"), axis=0)) == 46_080
+    areas = {"square": 1.4**2, "ellipse": 0.6 * np.pi, "triangle": 3 * np.sqrt(3) / 4}
+    expected = (
+        np.array([areas[shape] for shape in sprites("rows/shape")])
+        * (0.3 * sprites("rows/scale")) ** 2
+    )
+    assert np.allclose(images.mean((1, 2)), expected, rtol=0.08)
+    for name, profile in {"x": images.sum(1), "y": images.sum(2)}.items():
+        assert np.allclose(
+            profile @ (np.arange(32) + 0.5) / 32 / profile.sum(1),
+            sprites(f"rows/{name}"),
+            atol=0.01,
+        )
+    ellipses = (np.array(sprites("rows/shape")) == "ellipse") & (sprites("rows/scale") == 1)
+    grid = (np.arange(32) + 0.5) / 32
+    places = (
+        grid
+        - sprites("rows/x")[ellipses, None, None]
+        - 1j * (grid[:, None] - sprites("rows/y")[ellipses, None, None])
+    )
+    angles = np.angle((images[ellipses] * places**2).sum((1, 2)), deg=True) / 2
+    assert np.allclose(angles, sprites("rows/angle")[ellipses], atol=1)
+
+
+def test_scores_of_codes_that_are_and_are_not_disentangled():
+    factors = random(0).integers(0, 5, (5000, 3))
+    lists = f"--rows a={save(factors[:, 0], 'a.npy')} --rows b={save(factors[:, 1], 'b.npy')}"
+    lists += f" --rows c={save(np.array(list('vwxyz'))[factors[:, 2]], 'c.npy')}"
+
+    def scores(codes, names="a,b,c"):
+        return report(
+            f"latent-import --embedding {save(codes)} {lists} | latent-score --factors {names}"
+        )
+
+    perfect = scores(np.c_[factors, np.zeros(5000)])
+    assert perfect["mig"] > 0.99 and perfect["factor_vae_score"] == 1
+    assert perfect["sap"] == pytest.approx((1 + 1 + 0.8) / 3, abs=0.01)
+    doubled = scores(np.c_[factors, factors])
+    assert doubled["mig"] == doubled["sap"] == 0
+    assert scores(random(1).normal(size=(5000, 3)))["factor_vae_score"] < 0.42
+
+    codes = factors @ random(2).normal(size=(3, 4)) + random(3).normal(size=(5000, 4))
+    bins = [np.digitize(code, np.histogram_bin_edges(code, 20)[:-1]) for code in codes.T]
+    information = np.sort(
+        [[mutual_info_score(f, b) / mutual_info_score(f, f) for b in bins] for f in factors.T[:2]]
+    )
+    squares = np.sort(np.corrcoef(factors.T[:2], codes.T)[:2, 2:] ** 2)
+    mixed = scores(codes, "a,b")
+    assert mixed["mig"] == pytest.approx((information[:, -1] - information[:, -2]).mean())
+    assert mixed["sap"] == pytest.approx((squares[:, -1] - squares[:, -2]).mean())
+    refused("latent-score --factors colour iris.csv", '"colour"', "Species")
+
+
+def test_the_history_repeats_the_run():
+    for options in (
+        "--beta 0",
+        "--objective hfvae",
+        "--objective dip --latent 1",
+        "--objective factor",
+    ):
+        first = Result(f"vae-train --epochs 2 {options} iris.csv")
+        assert Result(first("history")[-1]).stage.attrs["checksum"] == first.stage.attrs["checksum"]
+
+
+def test_the_example_drops_each_term():
+    lines = sh(f"{ROOT}/share/examples/drop-terms iris.csv --epochs 100").decode().splitlines()
+    table = {
+        line.split()[0]: dict(zip(lines[0].split()[1:], map(float, line.split()[1:]), strict=True))
+        for line in lines[1:]
+    }
+    assert list(table) == ["nothing", "reconstruction", "mi", "tc", "group-tc", "dimension"]
+    assert table["reconstruction"]["mi"] < 0.1 < table["nothing"]["mi"] < table["mi"]["mi"]

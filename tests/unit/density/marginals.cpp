@@ -1,0 +1,117 @@
+#include "density/marginals.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "density/minibatch.hpp"
+#include "support.hpp"
+
+namespace latent::test {
+namespace {
+
+/// Posteriors of the groups {0, 1}, {2}, a choice among {3, 4, 5} and {6, 7}, with a point for
+/// each.
+struct Posteriors {
+    explicit Posteriors(Index rows)
+        : mean(normal_matrix<float>(rows, 8, 0)),
+          log_variance(normal_matrix<float>(rows, 8, 1)),
+          points(normal_matrix<float>(rows, 8, 2)) {
+        for (Index i = 0; i < rows; ++i) {
+            for (Index k = 0; k < 3; ++k) points(i, 3 + k) = k == i % 3 ? 1 : 0;
+        }
+    }
+
+    double log_density(Index point, Index row, Index first, Index end) const {
+        double total = 0;
+        for (Index j = first; j < end; ++j) {
+            const double apart = points(point, j) - mean(row, j);
+            total += layout.choices[j] > 0
+                         ? points(point, j) * log_variance(row, j)
+                         : -(apart * apart / std::exp(log_variance(row, j)) + log_variance(row, j) +
+                             std::log(2 * std::numbers::pi)) /
+                               2;
+        }
+        return total;
+    }
+
+    /// Over the units [first, end).
+    double log_mixture(Index point, const std::vector<double>& weights, Index first,
+                       Index end) const {
+        double total = 0;
+        for (Index row = 0; row < mean.rows(); ++row)
+            total += weights[row] * std::exp(log_density(point, row, first, end));
+        return std::log(total);
+    }
+
+    density::Layout layout = density::Layout::parse("normal:2,1,categorical:3,normal:2");
+    Matrix<float> mean;
+    Matrix<float> log_variance;
+    Matrix<float> points;
+};
+
+}  // namespace
+
+TEST_CASE("a layout reads back from its text") {
+    for (const char* text : {"10", "normal:10,categorical:10", "2,categorical:2,3,normal:4"})
+        CHECK(density::Layout::parse(text).text() == text);
+    CHECK(density::Layout::parse("2, 1,1", true).text() == "normal:2,2");
+    for (const char* text : {"", "0", "1.5", "beta:3", "categorical:1", "normal:2:2", "1e9"})
+        CHECK(fails_with("must", [&] { density::Layout::parse(text); }));
+}
+
+TEST_CASE("the marginals of a mixture match a plain sum on every instruction set") {
+    const Posteriors all(203);
+    std::vector<float> log_weights(203);
+    Random(0, "weights").fill_normal(log_weights);
+    std::vector<double> weights(203);
+    std::ranges::transform(log_weights, weights.begin(),
+                           [](double value) { return std::exp(value); });
+    on_each_instruction_set([&] {
+        const auto found =
+            log_marginals(all.layout, all.points, {all.mean, all.log_variance}, log_weights);
+        double worst = 0;
+        for (Index s = 0; s < 203; ++s) {
+            const auto compare = [&](double value, Index first, Index end) {
+                worst = std::max(worst, std::abs(value - all.log_mixture(s, weights, first, end)));
+            };
+            compare(found.joint[s], 0, 8);
+            compare(found.groups(s, 0), 0, 2);
+            compare(found.groups(s, 2), 3, 6);
+            compare(found.groups(s, 3), 6, 8);
+            compare(found.variables(s, 1), 1, 2);
+            compare(found.variables(s, 4), 6, 7);
+        }
+        CHECK(worst < 2e-5);
+    });
+}
+
+TEST_CASE("in a batch, a draw's own posterior weighs 1/N and the others share the rest") {
+    for (const Index rows : {1, 4, 21}) {
+        const Posteriors batch(rows);
+        on_each_instruction_set([&] {
+            std::vector<density::Dependence> found(rows);
+            estimate_dependence(batch.layout, {{batch.mean, batch.log_variance}, batch.points, 100},
+                                found, nullptr);
+            for (Index s = 0; s < rows; ++s) {
+                std::vector<double> weights(
+                    rows, 0.99 / static_cast<double>(std::max<Index>(rows - 1, 1)));
+                weights[s] = rows == 1 ? 1 : 0.01;
+                const auto sum_over = [&](const std::vector<Index>& edges) {
+                    double total = 0;
+                    for (std::size_t i = 1; i < edges.size(); ++i)
+                        total += batch.log_mixture(s, weights, edges[i - 1], edges[i]);
+                    return total;
+                };
+                const double groups = sum_over({0, 2, 3, 6, 8});
+                const std::array expected{batch.log_density(s, s, 0, 8) - sum_over({0, 8}),
+                                          sum_over({0, 8}) - groups,
+                                          groups - sum_over({0, 1, 2, 3, 6, 7, 8})};
+                const std::array values{found[s].mutual_information, found[s].total_correlation,
+                                        found[s].within_group_correlation};
+                CHECK(distance(Array::of(values), Array::of(expected)) < 1e-4);
+            }
+        });
+    }
+}
+
+}  // namespace latent::test
