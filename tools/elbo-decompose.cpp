@@ -26,7 +26,7 @@ struct Arguments {
     std::optional<density::Layout> grouping;
     elbo::Options measure;
     bool per_dimension = false;
-    Format format = Format::text;
+    std::optional<Format> format;
     bool json = false;
 };
 
@@ -41,7 +41,10 @@ void check(Arguments& args, cli::Given& given) {
 cli::Tool declare(Arguments& args) {
     return cli::Tool("elbo-decompose", "split a model's ELBO into its terms")
         .input(args.input)
-        .output([&args](const std::string& /*path*/) {
+        .output([&args](const std::string& path) {
+            args.format = args.format.value_or(path.ends_with(".h5")     ? Format::h5
+                                               : path.ends_with(".json") ? Format::json
+                                                                         : Format::text);
             return args.format == Format::h5 ? store::Content::binary : store::Content::text;
         })
         .file("model,m MODEL", args.model,
@@ -50,7 +53,7 @@ cli::Tool declare(Arguments& args) {
         .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
                 cli::between(10, 1e7))
         .option("importance-samples N", args.measure.importance_samples,
-                "codes for each row's log-likelihood", cli::between(1, 1e7))
+                "codes for each row's log-likelihood", cli::between(2, 1e7))
         .option("importance-rows N", args.measure.importance_rows,
                 "rows, chosen at random, for which that is done", cli::at_least(2))
         .flag("per-dimension", args.per_dimension, "also give the terms of each latent variable")
@@ -58,14 +61,16 @@ cli::Tool declare(Arguments& args) {
                 "the sizes of the groups of latent units, in order, in place of the model's; a "
                 "categorical group stays `categorical:K`")
         .option("format", args.format,
-                "lines, a JSON object, or a latent-h5(5) table with a row for each term")
+                "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
+                "default as the output's extension says")
         .flag("json", args.json, "the same as `--format json`")
         .seed(args.measure.seed)
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
             "Measures where the nats of a VAE go. Given a model and rows, it reports all the terms "
             "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports those "
-            "that need no decoder, and does not read a model. Such a file may come from a model "
+            "that need no decoder, and reads no model unless you name one; `-m -` names standard "
+            "input. Such a file may come from a model "
             "trained elsewhere, through `latent-import --embedding`; its prior is then taken to be "
             "N(0, I).")
         .paragraph(
@@ -114,7 +119,10 @@ cli::Tool declare(Arguments& args) {
             "the prior.")
         .writes("`within_group_correlation`: The same among the units of each group.")
         .writes("`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
-        .writes("`active_units`: The variables whose mean has a variance above 0.01 over the rows.")
+        .writes(
+            "`active_units`: The variables whose mean has a variance above 0.01 over the rows, as "
+            "the literature counts them. vae-train(1) compares that variance with the noise "
+            "instead, and counts each choice.")
         .writes(
             "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with `--per-dimension`.")
         .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
@@ -163,6 +171,9 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
                          "to an embedding without its rows");
     input.data.reset();
     context.announce(input, input.table().schema);
+    context.progress.note(
+        "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
+        "a pipe");
     const auto stages = chain::stages_behind(input);
     const auto subject = within(input.name, [&] {
         return subject_of(stages.empty() ? nullptr : &stages.back(), as_floats(*input.embedding),
@@ -193,7 +204,8 @@ store::Document read_piped_model(const Arguments& args, const cli::Context& cont
     if (store::Location(args.input).is_standard_input() || isatty(STDIN_FILENO) != 0)
         throw UsageError(
             "the input has no /embedding and /embedding_logvar, so give its model with -m");
-    return context.read("-");
+    return within(args.input + " needs a model, from -m or a pipe",
+                  [&] { return context.read("-"); });
 }
 
 void run(Arguments& args, const cli::Context& context) {

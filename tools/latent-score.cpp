@@ -85,7 +85,7 @@ cli::Tool declare(Arguments& args) {
             "`factor_vae_score`: Of 64 rows that share a value of one factor, the code that varies "
             "least for its size is a vote for that factor. This is the share of 5,000 votes that "
             "agree with the majority of 10,000 others. Codes with a deviation below 0.05 are left "
-            "out.")
+            "out. It needs two factors.")
         .writes("On request, with any slash in a name written as %2F:")
         .writes("`class_accuracy/CLASS, class_rows/CLASS`: For each true class.")
         .writes(

@@ -84,10 +84,7 @@ public:
     void pass_back(const Layout& layout, std::span<const float> z, std::span<float> by_z) {
         for (Index v = 0; v < std::ssize(layout.variables); ++v) {
             const Layout::Variable& variable = layout.variables[v];
-            if (variable.choices > 0) {
-                add(&pulls_(v, 0), 1, &by_log_variance_(chosen(variable, z), 0));
-                continue;
-            }
+            if (variable.choices > 0) continue;
             const Index j = variable.first;
             auto total = splat(0.F);
             for (Index n = 0; n < size_; n += lanes<float>) {

@@ -29,7 +29,9 @@ struct MinibatchGradient {
 };
 
 /// Estimates q(z) for a row's draw without bias: its own posterior weighs 1/N, and each of the
-/// others (N − 1) / (N (B − 1)). With `gradient`, adds that of the weighted sum over the rows.
+/// others (N − 1) / (N (B − 1)). With `gradient`, adds that of the weighted sum over the rows by
+/// the normal units. None goes to a choice: without a path through its draw, what is left of it has
+/// a mean of zero.
 void estimate_dependence(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
                          const MinibatchGradient* gradient);
 

@@ -32,6 +32,12 @@ public:
                 std::hypot(std::sqrt(variance), slope * control.error)};
     }
 
+    /// The nearest value to `mean` that the control's samples could have had as their true mean.
+    double plausible(double mean) const {
+        const double reach = 3 * std::sqrt(control_squares_) / count_ + 1e-4;
+        return std::clamp(mean, control_mean_ - reach, control_mean_ + reach);
+    }
+
 private:
     double count_ = 0;
     double mean_ = 0;
@@ -100,8 +106,15 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
         }
     }
 
+    // KL that the samples know nothing of lies in a few stray rows that were not drawn. Their
+    // mutual
+    // information is bounded, so it is put down to the marginals, and counted as error too.
+    const double missed = kl.value - between.plausible(kl.value);
+    kl.value -= missed;
     AggregateTerms terms{
         whole.estimate(kl), between.estimate(kl), within.estimate(kl), dimensions.estimate(kl), {}};
+    for (Estimate* term : {&terms.whole.kl, &terms.whole.marginal_kl, &terms.dimension_kl})
+        *term = {term->value + missed, std::hypot(term->error, missed)};
     for (Index v = 0; v < variables; ++v) {
         KlSplit& split = terms.variables.emplace_back(each[v].estimate(kl));
         if (!subject.is_standard()) continue;
@@ -109,8 +122,9 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
         for (Index row = 0; row < subject.rows(); ++row)
             split.kl.value +=
                 subject.standard_kl(row, layout.variables[v]) / static_cast<double>(subject.rows());
-        split.mutual_information = {split.kl.value - split.marginal_kl.value,
-                                    split.marginal_kl.error};
+        const Estimate measured = missed == 0 ? split.marginal_kl : split.mutual_information;
+        (missed == 0 ? split.mutual_information : split.marginal_kl) = {
+            split.kl.value - measured.value, measured.error};
     }
     return terms;
 }

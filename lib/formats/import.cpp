@@ -133,14 +133,28 @@ store::Document import_files(const Strings& inputs, const ImportOptions& options
 store::Document import_embedding(const std::string& means, const std::string& log_variances,
                                  const ImportOptions& options, Progress& progress) {
     store::Document document = import_files({means}, options, progress);
-    document.embedding = std::exchange(document.data, {})->values;
+    const Table table = std::exchange(document.data, {}).value();
+    document.embedding = table.values;
     if (log_variances.empty()) return document;
-    const Rows spreads = import_files({log_variances}, {options.read}, progress).data->values;
+    const store::Document other = read(log_variances, options.read, progress);
+    for (const auto& [name, values] : other.rows) {
+        const Rows own = document.rows.find(name);
+        if (own && own->rows() == values->rows() && as_names(*own) != as_names(*values))
+            throw Error("{} and {} differ in {}, so their rows are not the same", means,
+                        log_variances, in_quotes(name));
+    }
+    // Columns go by position, as they are usually called mu_1 and logvar_1; but by name if they
+    // can.
+    const Table given =
+        other.embedding_logvar ? Table{other.embedding_logvar, table.schema} : other.table();
+    const bool same_names = std::ranges::is_permutation(given.schema.columns, table.schema.columns);
+    const Rows spreads = same_names ? match_columns(given, table.schema).values : given.values;
     const Shape expected{document.embedding->rows(), document.embedding->columns()};
     if (const Shape found{spreads->rows(), spreads->columns()}; found != expected)
         throw Error("{} is {}, but {} is {}", log_variances, describe(found), means,
                     describe(expected));
-    document.embedding_logvar = spreads;
+    document.embedding_logvar =
+        std::make_shared<FiniteRows>(Table{spreads, table.schema}, other.name);
     return document;
 }
 

@@ -120,6 +120,8 @@ Report report_disentanglement(const store::Document& document, const Strings& fa
                               Progress& progress) {
     std::vector<metrics::TrueFactor> truths;
     for (const auto& name : factors) {
+        if (std::ranges::count(factors, name) > 1)
+            throw UsageError("--factors names {} twice", in_quotes(name));
         const Rows values = find_entry(document, name, "--factors");
         truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)),
                                 [&] { return metrics::TrueFactor(*values); }));
@@ -143,7 +145,7 @@ Report report_disentanglement(const store::Document& document, const Strings& fa
     Report report;
     report.add("mig", mig);
     report.add("sap", sap);
-    report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
+    if (truths.size() > 1) report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
     for (std::size_t f = 0; f < factors.size(); ++f)
         report.add("mig/" + key_part(factors[f]), gaps[f]);
     report.add("rows", codes.rows());

@@ -28,6 +28,7 @@ WeightedTerm further_term(Model& model, const LossOptions& options, const Course
 
 void LossOptions::resolve(const density::Layout& layout) {
     const bool several_groups = layout.groups.size() > 1;
+    const bool any_normal = layout.categoricals().size() < layout.variables.size();
     const bool compound = layout.variables.size() > layout.groups.size();
     if (!several_groups && (correlation || preset == Preset::tcvae || preset == Preset::factor))
         throw UsageError("{} cannot apply to the latents {}, which are one group",
@@ -40,13 +41,20 @@ void LossOptions::resolve(const density::Layout& layout) {
     if ((preset == Preset::info || preset == Preset::dip) && !layout.categoricals().empty())
         throw UsageError("--objective {} cannot apply to categorical latents", name_of(preset));
 
+    if (!any_normal &&
+        (information || correlation || preset == Preset::tcvae || preset == Preset::hfvae))
+        throw UsageError(
+            "--mi-weight and --tc-weight, and so tcvae and hfvae, cannot apply without normal "
+            "latents; use --beta");
+
     const bool own_weights = preset == Preset::tcvae || preset == Preset::hfvae;
     const bool replaces_kl = preset == Preset::capacity || preset == Preset::info;
     if (!own_weights) beta = beta.value_or(preset == Preset::beta ? 4 : replaces_kl ? 0 : 1);
     const double usual = beta.value_or(1);
-    information = information.value_or(usual);
+
+    if (any_normal) information = information.value_or(usual);
     dimension = dimension.value_or(usual);
-    if (several_groups) correlation = correlation.value_or(own_weights ? 12 : usual);
+    if (several_groups && any_normal) correlation = correlation.value_or(own_weights ? 12 : usual);
     if (compound)
         group_correlation = group_correlation.value_or(preset == Preset::hfvae ? 4 : usual);
     if (preset == Preset::dip)
@@ -54,7 +62,7 @@ void LossOptions::resolve(const density::Layout& layout) {
 }
 
 bool LossOptions::is_plain() const {
-    return preset < Preset::capacity && information == 0 && dimension == 0 &&
+    return preset < Preset::capacity && information.value_or(0) == 0 && dimension == 0 &&
            correlation.value_or(0) == 0 && group_correlation.value_or(0) == 0;
 }
 
@@ -90,6 +98,10 @@ std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
     const density::Dependence excess{beyond_base(options.information),
                                      beyond_base(options.correlation),
                                      beyond_base(options.group_correlation)};
+    if (course.batch_size < 2 &&
+        (excess != density::Dependence() || options.preset > Preset::capacity))
+        throw UsageError(
+            "--batch-size 1 cannot apply to an objective that compares the rows of a batch");
     std::vector<WeightedTerm> terms{
         {reconstruction_term(options.is_plain() ? &Codes::mean : &Codes::sample),
          options.reconstruction},

@@ -27,8 +27,8 @@ struct LossOptions {
     std::optional<double> group_correlation{};
     std::optional<double> dimension{};
 
-    double capacity = 20;
-    double capacity_weight = 100;
+    double capacity = 15;
+    double capacity_weight = 4;
     double factor_weight = 20;
     std::vector<Index> discriminator{256, 256};
     double mmd_weight = 1000;
@@ -41,6 +41,7 @@ struct LossOptions {
 struct Course {
     Index rows;
     Index epochs;
+    Index batch_size;
     double warm_up;
     Index seed;
 };

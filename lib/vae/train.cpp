@@ -84,14 +84,15 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
     choose_schedule(options, data->rows(), model.architecture);
     progress.note(describe_plan(model, options, split));
 
-    const Phase phase{.name = "training",
-                      .terms = loss_terms(model, options.loss,
-                                          {std::ssize(split.training), options.epochs.value(),
-                                           options.warm_up.value(), options.seed}),
-                      .epochs = options.epochs.value(),
-                      .batch_size = options.batch_size.value(),
-                      .learning_rate = options.learning_rate.value(),
-                      .patience = options.patience.value_or(0)};
+    const Phase phase{
+        .name = "training",
+        .terms = loss_terms(model, options.loss,
+                            {std::ssize(split.training), options.epochs.value(),
+                             options.batch_size.value(), options.warm_up.value(), options.seed}),
+        .epochs = options.epochs.value(),
+        .batch_size = options.batch_size.value(),
+        .learning_rate = options.learning_rate.value(),
+        .patience = options.patience.value_or(0)};
     if (options.loss.is_plain()) make_sharp(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     while (!trainer.done()) trainer.step();
@@ -107,11 +108,9 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
         kept < epochs ? fmt::format(", keeping epoch {}", kept) : "", units.elbo, units.total_kl(),
         units.active, counted(model.posterior.units(), "latent unit")));
     if (units.active == 0)
-        progress.warn(fmt::format(
-            "the embedding carries next to nothing: the columns may be independent, or {}",
-            options.loss.preset != Preset::elbo || options.loss.beta > 1
-                ? "the weights on the KL too high"
-                : "the epochs too few"));
+        progress.warn(
+            "the embedding carries next to nothing: the columns may be independent, the epochs too "
+            "few, or the weights on the KL too high");
 
     Record stage = model.save();
     std::erase_if(stage.arrays,

@@ -140,7 +140,7 @@ void Trainer::end_phase() {
     const auto first_term =
         trace_.numbers(phase().name + '/' + phase().terms[0].term->name(), {epoch_});
     if (first_term[kept - 1] >
-        first_loss_ + 10 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width())))
+        first_loss_ + 3 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width())))
         diverge();
 
     std::ranges::copy(best_parameters_, model_.parameters.values().begin());

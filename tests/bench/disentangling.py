@@ -9,8 +9,6 @@ import time
 from pathlib import Path
 
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
-OPTIONS = os.environ.get("OPTIONS", "")
-OBJECTIVES = os.environ.get("OBJECTIVES", "elbo beta tcvae hfvae capacity factor info dip").split()
 IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
 
 
@@ -22,7 +20,7 @@ def score(data, objective, scoring, keys):
     runs, seconds = [], []
     for seed in range(3):
         start = time.perf_counter()
-        shell(f"vae-train -q --objective {objective} --seed {seed} {OPTIONS} {data}.h5 -o model.h5")
+        shell(f"vae-train -q --objective {objective} --seed {seed} {data}.h5 -o model.h5")
         seconds.append(time.perf_counter() - start)
         runs.append(json.loads(shell(f"latent-score -q --json {scoring} model.h5")))
     print(f"{data}, {objective}: longest run {max(seconds):.0f} s")
@@ -35,12 +33,13 @@ def score(data, objective, scoring, keys):
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     shell("latent-synth sprites -q -o sprites.h5")
-    for name in OBJECTIVES:
-        score(
-            "sprites", name, "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score"]
-        )
-    if not (DATA / "mnist").is_dir():
-        print(f"mnist: skipped, as there is no {DATA / 'mnist'}; set LATENT_DATA")
-    elif "hfvae" in OBJECTIVES:
+    factors = "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score"]
+    score("sprites", "tcvae", *factors)
+    for name in ("elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"):
+        score("sprites", f"{name} --hidden 256,256 --epochs 25", *factors)
+    if (DATA / "mnist").is_dir():
         shell(f"(cd '{DATA}/mnist' && latent-import -q {IDX}) > mnist.h5")
-        score("mnist", "hfvae", "", ["cluster_accuracy", "nmi"])
+        for name in ("hfvae", "hfvae --mi-weight 4"):
+            score("mnist", name, "", ["cluster_accuracy", "nmi"])
+    else:
+        print(f"mnist: skipped, as there is no {DATA / 'mnist'}; set LATENT_DATA")

@@ -158,6 +158,25 @@ def test_groups_against_a_plain_reference_and_the_errors_are_honest():
     assert sh(f"{command} --threads 1") == sh(f"{command} --threads 3")
 
 
+def test_a_stray_row_is_not_taken_for_information_whether_it_is_drawn_or_not():
+    mean = random(0).normal(size=(5000, 2))
+    mean[0] = 50
+    command = posteriors(mean, np.full((5000, 2), -2)) + " --samples 2000 --per-dimension --seed"
+    for seed in range(8):
+        found = report(f"{command} {seed}")
+        assert found["mutual_information"] == pytest.approx(np.log(1 + np.e**2), abs=0.12)
+        assert found["mutual_information/z1"] == pytest.approx(np.log(1 + np.e**2) / 2, abs=0.08)
+        assert sum(found[key] for key in PARTS) == pytest.approx(found["kl"])
+
+
+def test_log_variances_are_paired_with_their_own_means():
+    sh("printf 'id,a,b\\nx,1,2\\ny,3,4\\n' > m.csv; printf 'id,b,a\\nx,6,5\\ny,8,7\\n' > v.csv")
+    pair = "latent-import --embedding m.csv --logvar"
+    assert Result(f"{pair} v.csv | tee both.h5")("embedding_logvar").tolist() == [[5, 6], [7, 8]]
+    assert Result(f"{pair} both.h5")("embedding_logvar").tolist() == [[5, 6], [7, 8]]
+    refused(f"{pair} <(tr xy yx < v.csv)", '"id"')
+
+
 def test_a_mixture_prior_has_correlations_of_its_own():
     x = save(blobs([[0, 0, 0], [6, 6, 0]], each=20)[0])
     model = Result(f"vade-cluster -k 2 --pretrain-epochs 200 --epochs 50 {x} | tee model.h5")

@@ -187,6 +187,8 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("latent-score --factors Species vae.h5", "--confusion"),
         ("vae-train iris.csv", "--group-tc-weight 2"),
         ("vae-train iris.csv", "--capacity 2"),
+        ("vae-train --objective tcvae iris.csv", "--batch-size 1"),
+        ("vae-train --latent categorical:3 iris.csv", "--mi-weight 2"),
         ("vae-train iris.csv", "--latent categorical:1"),
         ("vae-train --latent normal:3 iris.csv", "--tc-weight 2"),
         ("vae-train --objective tcvae iris.csv", "--beta 2"),

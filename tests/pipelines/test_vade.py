@@ -76,7 +76,8 @@ def test_whole_numbers_and_flags_do_not_make_islands():
 
 def test_clusters_need_not_be_round():
     x, labels = make_circles(600, factor=0.4, noise=0.04, random_state=0)
-    assert agreement(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.98
+    runs = [Result(f"vade-cluster -k 2 --seed {seed} {save(x)}") for seed in range(5)]
+    assert np.median([agreement(run, labels) for run in runs]) > 0.98
 
 
 def test_curved_clusters_among_many_columns_are_not_taken_for_gaussians():

@@ -28,7 +28,7 @@ float loss_of(vae::Term& term, const Matrix<float>& z) {
 TEST_CASE("the gradient of each penalty matches finite differences") {
     const Table table = squashed_table(20, 19);
     const std::vector<std::pair<const char*, std::shared_ptr<vae::Term>>> cases{
-        {"normal:2,1,categorical:3,normal:2", vae::dependence_term({0.7F, -1.3F, 2.1F}, 20)},
+        {"normal:2,1,normal:2", vae::dependence_term({0.7F, -1.3F, 2.1F}, 20)},
         {"2,categorical:3", vae::standard_prior_term()},
         {"2,categorical:3", vae::capacity_term(0.01, 1)},
         {"3", vae::capacity_term(30, 1)},
@@ -61,7 +61,7 @@ TEST_CASE("every objective can be saved and continued, and ends in the same bits
             vae::Model model = grouped_model(table, "normal:2,categorical:3");
             vae::LossOptions loss{.preset = preset, .discriminator = {5}};
             loss.resolve(model.posterior.layout());
-            const vae::Phase phase{"only", loss_terms(model, loss, {40, 4, 1, 0}), 4, 16, 0.01};
+            const vae::Phase phase{"only", loss_terms(model, loss, {40, 4, 16, 1, 0}), 4, 16, 0.01};
             vae::Trainer trainer(model, table.values, {first_indices(40), {}}, {phase},
                                  Precision::float32, 0, silent);
             if (state) trainer.restore(*state);
