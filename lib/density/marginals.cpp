@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <utility>
 
 #include "base/threads.hpp"
 
@@ -37,6 +36,7 @@ struct ComponentTile {
             weight[n] = row < first + n       ? -1e30F
                         : log_weights.empty() ? 0
                                               : to_bits * log_weights[row];
+            share[n] = std::exp2(weight[n]);
             for (Index j = 0; j < layout.units(); ++j) {
                 const float log_variance = components.log_variance(row, j);
                 centre(j, n) = components.mean(row, j);
@@ -52,7 +52,8 @@ struct ComponentTile {
     Matrix<float> centre;
     Matrix<float> slope;
     Matrix<float> level;
-    std::array<float, tile_size> weight{};
+    std::array<float, tile_size> weight{};  ///< its logarithm
+    std::array<float, tile_size> share{};
 };
 
 /// Adds Σ 2^terms to a total that is kept as its largest term, then its sum in units of that.
@@ -63,52 +64,80 @@ HWY_INLINE void add_powers(const Column& terms, float* total) {
         for (Index i = 0; i < 4; ++i) parts[i] = hn::Max(parts[i], terms[n + i]);
     }
     const auto most = hn::Max(hn::Max(parts[0], parts[1]), hn::Max(parts[2], parts[3]));
-    parts.fill(splat(0.F));
+    auto added = splat(0.F);
     for (Index n = 0; n < tile_size; n += 4) {
-        for (Index i = 0; i < 4; ++i) parts[i] += exp2(terms[n + i] - most);
+        for (Index i = 0; i < 4; ++i) parts[i] = exp2(terms[n + i] - most);
+        added += (parts[0] + parts[1]) + (parts[2] + parts[3]);
     }
     const auto earlier = load(total + lanes<float>) * exp2(load(total) - most);
-    store(earlier + ((parts[0] + parts[1]) + (parts[2] + parts[3])), total + lanes<float>);
+    store(earlier + added, total + lanes<float>);
     store(most, total);
+}
+
+/// Adds a normal unit's log densities to `sum`, and its densities to `total`. Nearly all time goes
+/// here, so these are first summed as they are; only if too little is left is the largest sought.
+HWY_INLINE void add_normal(const ComponentTile& tile, Index j, Floats z, Column& sum,
+                           float* total) {
+    const float* const centre = &tile.centre(j, 0);
+    const float* const slope = &tile.slope(j, 0);
+    const float* const level = &tile.level(j, 0);
+
+    Column own;
+    for (Index n = 0; n < tile_size; ++n) {
+        const auto apart = (z - splat(centre[n])) * splat(slope[n]);
+        sum[n] += own[n] = hn::NegMulAdd(apart, apart, splat(level[n]));
+    }
+    auto plain = splat(0.F);
+    for (Index n = 0; n < tile_size; n += 2)
+        plain += hn::MulAdd(exp2(own[n]), splat(tile.share[n]),
+                            exp2(own[n + 1]) * splat(tile.share[n + 1]));
+    const auto most = hn::Max(load(total), splat(0.F));
+    const auto merged =
+        load(total + lanes<float>) * exp2(load(total) - most) + plain * exp2(hn::Neg(most));
+    if (hn::AllTrue(tag<float>, merged > splat(0x1p-80F))) {
+        store(merged, total + lanes<float>);
+        return store(most, total);
+    }
+    for (Index n = 0; n < tile_size; ++n) own[n] += splat(tile.weight[n]);
+    add_powers(own, total);
+}
+
+HWY_INLINE void add_choice(const ComponentTile& tile, const Layout::Variable& variable,
+                           MatrixView<const float> points, Column& sum, float* total) {
+    Column own;
+    for (Index n = 0; n < tile_size; ++n) {
+        auto chosen = splat(0.F);
+        for (Index j = variable.first; j < variable.first + variable.choices; ++j)
+            chosen += load(&points(j, 0)) * splat(tile.level(j, n));
+        sum[n] += chosen;
+        own[n] = chosen + splat(tile.weight[n]);
+    }
+    add_powers(own, total);
 }
 
 /// `points` is [J × lanes]. The rows of `totals` are the variables, the groups, and the joint.
 void add_tile(const Layout& layout, const ComponentTile& tile, MatrixView<const float> points,
               MatrixView<float> totals) {
-    Column own;
+    const Index variables = std::ssize(layout.variables);
     Column group;
     Column joint;
-    const auto start = [&](Column& column) HWY_ATTR {
-        for (Index n = 0; n < tile_size; ++n) column[n] = splat(tile.weight[n]);
-    };
-    start(joint);
-    const Index variables = std::ssize(layout.variables);
-    for (Index v = 0, g = -1; v < variables; ++v) {
-        const Layout::Variable& variable = layout.variables[v];
-        const bool compound = layout.is_compound(variable.group);
-        if (std::exchange(g, variable.group) != variable.group && compound) start(group);
-        Column& sum = compound ? group : joint;
-        if (variable.choices > 0) start(own);
-        for (Index j = variable.first; j < variable.first + variable.width(); ++j) {
-            const auto z = load(&points(j, 0));
-            const float* const centre = &tile.centre(j, 0);
-            const float* const slope = &tile.slope(j, 0);
-            const float* const level = &tile.level(j, 0);
-            for (Index n = 0; variable.choices > 0 && n < tile_size; ++n) {
-                own[n] += z * splat(level[n]);
-                sum[n] += z * splat(level[n]);
+    for (Index n = 0; n < tile_size; ++n) joint[n] = splat(tile.weight[n]);
+    for (Index v = 0, g = 0; v < variables; ++g) {
+        const Layout::Variable& first = layout.variables[v];
+        if (first.choices > 0) {
+            add_choice(tile, first, points, joint, &totals(v++, 0));
+        } else if (!layout.is_compound(g)) {
+            add_normal(tile, first.first, load(&points(first.first, 0)), joint, &totals(v++, 0));
+        } else {
+            group.fill(splat(0.F));
+            for (Index j = first.first; j < first.first + layout.groups[g].size; ++j)
+                add_normal(tile, j, load(&points(j, 0)), group, &totals(v++, 0));
+            for (Index n = 0; n < tile_size; ++n) {
+                joint[n] += group[n];
+                group[n] += splat(tile.weight[n]);
             }
-            for (Index n = 0; variable.choices == 0 && n < tile_size; ++n) {
-                const auto apart = (z - splat(centre[n])) * splat(slope[n]);
-                const auto density = hn::NegMulAdd(apart, apart, splat(level[n]));
-                own[n] = density + splat(tile.weight[n]);
-                sum[n] += density;
-            }
+            add_powers(group, &totals(variables + g, 0));
         }
-        add_powers(own, &totals(v, 0));
-        if (!compound || (v + 1 < variables && layout.variables[v + 1].group == g)) continue;
-        add_powers(group, &totals(variables + g, 0));
-        for (Index n = 0; n < tile_size; ++n) joint[n] += group[n] - splat(tile.weight[n]);
     }
     add_powers(joint, &totals(totals.rows - 1, 0));
 }

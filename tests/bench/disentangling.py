@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
+SMALL = "--hidden 256,256 --epochs 25"
 IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
 
 
@@ -36,10 +37,10 @@ with tempfile.TemporaryDirectory() as folder:
     factors = "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score"]
     score("sprites", "tcvae", *factors)
     for name in ("elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"):
-        score("sprites", f"{name} --hidden 256,256 --epochs 25", *factors)
+        score("sprites", f"{name} {SMALL}", *factors)
     if (DATA / "mnist").is_dir():
         shell(f"(cd '{DATA}/mnist' && latent-import -q {IDX}) > mnist.h5")
         for name in ("hfvae", "hfvae --mi-weight 4"):
-            score("mnist", name, "", ["cluster_accuracy", "nmi"])
+            score("mnist", f"{name} {SMALL}", "", ["cluster_accuracy", "nmi"])
     else:
         print(f"mnist: skipped, as there is no {DATA / 'mnist'}; set LATENT_DATA")

@@ -85,6 +85,15 @@ TEST_CASE("the marginals of a mixture match a plain sum on every instruction set
     });
 }
 
+TEST_CASE("a point far from every component still has its density") {
+    const Matrix<float> zeros(100, 1);
+    const Matrix<float> far(1, 1, 40);
+    on_each_instruction_set([&] {
+        const auto found = log_marginals(density::Layout::independent(1), far, {zeros, zeros});
+        CHECK(found.variables(0, 0) == doctest::Approx(-800 - std::log(2 * std::numbers::pi) / 2));
+    });
+}
+
 TEST_CASE("in a batch, a draw's own posterior weighs 1/N and the others share the rest") {
     for (const Index rows : {1, 4, 21}) {
         const Posteriors batch(rows);
