@@ -146,7 +146,7 @@ private:
             store(share, &shares_[n]);
             totals += share;
         }
-        const float total = sum<float>(totals);
+        const auto total = sum<float>(totals);
         for (Index v = first; factor != 0 && v < end; ++v)
             add(shares_.data(), factor / total, &pulls_(v, 0));
         return hn::GetLane(largest) + std::log(total);

@@ -142,6 +142,7 @@ double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor>
         for (Index& row : rows) row = alike[random.below(std::ssize(alike))];
         const Matrix<double> batch = take(codes, rows);
         std::vector<double> shares;
+        shares.reserve(live.size());
         for (const auto& [j, variance] : live)
             shares.push_back(covariance_of(column_of(batch, j), column_of(batch, j)) / variance);
         votes[vote] = {std::ranges::min_element(shares) - shares.begin(), f};

@@ -9,7 +9,7 @@
 namespace latent::zsl {
 
 struct Design {
-    auto operator<=>(const Design&) const = default;
+    auto operator<=>(const Design&) const = default;  // NOLINT(modernize-use-nullptr)
     std::string describe() const;
 
     Units units = Units::standard;

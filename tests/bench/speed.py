@@ -123,11 +123,10 @@ def training():
 def decomposition():
     for rows in (700_000, 70_000):
         # In a process of its own, since a child's peak memory starts from its parent's.
-        shell(
-            f'{sys.executable} -c \'import numpy as np; mu = np.random.randn({rows}, 10).astype("f4");'
-            'np.savez("p.npz", mu=0.95 * mu, logvar=np.full_like(mu, -2.4))\';'
-            f"latent-import -q --embedding p.npz:mu --logvar p.npz:logvar -o {rows}.h5"
-        )
+        script = f"import numpy as np; mu = np.random.randn({rows}, 10).astype('f4');"
+        script += "np.savez('p.npz', mu=0.95 * mu, logvar=np.full_like(mu, -2.4))"
+        subprocess.check_call([sys.executable, "-c", script])
+        shell(f"latent-import -q --embedding p.npz:mu --logvar p.npz:logvar -o {rows}.h5")
     torch = f"python {HERE}/torch_aggregate.py p.npz 10000"
     compare(
         "elbo-decompose, the whole tool, 70,000 x 10, 10,000 samples; input 6 MB",
