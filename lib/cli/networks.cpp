@@ -5,7 +5,6 @@ namespace latent::cli {
 Tool with_network_options(Tool tool, vae::DesignOptions& design,
                           std::optional<Precision>& precision) {
     return tool
-
         .option("hidden N,N,...", design.hidden,
                 "widths of the encoder's hidden layers, which the decoder mirrors; by default "
                 "512,256, and down to 128,64 for a few rows",

@@ -43,14 +43,12 @@ bool is_libsvm_line(const std::string& line) {
 [[noreturn]] void refuse_format(std::string_view what) {
     throw Error(
         "it is {}; the formats that can be read are text tables, .npy, .npz, IDX and HDF5, and "
-        "gzip of "
-        "these",
+        "gzip of these",
         what);
 }
 
 void refuse_other_formats(const store::File& file) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 10> signatures{{
-
         {"MATLAB 5.0", "a MATLAB file"},
         {"MATLAB 7.3", "a MATLAB file"},
         {"%%MatrixMarket", "a Matrix Market file"},

@@ -87,16 +87,17 @@ void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Ca
             "the rows of {} count as wrong: they were not among the candidates", listed(hopeless)));
 }
 
-void add_tables(const metrics::Confusion& table, const ScoreOptions& options, Report& report) {
+void add_classes(const metrics::Confusion& table, Report& report) {
     for (const auto& [name, answers] : table.cells) {
-        if (!options.per_class) break;
         report.add(
             "class_accuracy/" + key_part(name),
             static_cast<double>(table.right_in(name)) / static_cast<double>(table.rows_of(name)));
         report.add("class_rows/" + key_part(name), table.rows_of(name));
     }
+}
+
+void add_confusion(const metrics::Confusion& table, Report& report) {
     for (const auto& [name, answers] : table.cells) {
-        if (!options.confusion) break;
         for (const auto& [answer, count] : answers)
             report.add(fmt::format("confusion/{}/{}", key_part(name), key_part(answer)), count);
     }
@@ -179,7 +180,8 @@ Report report_scores(const store::Document& document, const ScoreOptions& option
     } else {
         add_clustering(metrics::tabulate(*truth, *predicted), report);
     }
-    add_tables(table, options, report);
+    if (options.per_class) add_classes(table, report);
+    if (options.confusion) add_confusion(table, report);
     return report;
 }
 

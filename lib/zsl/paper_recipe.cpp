@@ -62,9 +62,7 @@ Verdict rehearse_paper(const Study& study, const Summary& summary, Prior& prior,
                        Progress& progress) {
     const Fold& fold = study.folds[0];
     Networks networks(study, summary, options);
-    auto labels = study.labels;
-    for (Index& label : labels)
-        label = std::ranges::lower_bound(fold.seen, label) - fold.seen.begin();
+    const auto labels = numbered_among(fold.seen, study.labels);
     const auto term = std::make_shared<LinearClasses>(
         labels, std::ssize(fold.seen), options.margin, networks.prior,
         points_of(study.attributes, fold.seen, fold.seen));

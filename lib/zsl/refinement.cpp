@@ -36,9 +36,7 @@ Refinement::Refinement(const Study& study, const Fold& fold, const Features& fea
                             .left_out();
     for (float& value : classes.log_variance.values())
         value += static_cast<float>(std::log(temperature));
-    auto labels = study.labels;
-    for (Index& label : labels)
-        label = std::ranges::lower_bound(fold.seen, label) - fold.seen.begin();
+    const auto labels = numbered_among(fold.seen, study.labels);
 
     const auto all_classes = [count = classes.mean.rows()](
                                  Index /*step*/, std::span<const Index> /*rows*/,

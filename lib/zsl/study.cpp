@@ -43,6 +43,11 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
 
 }  // namespace
 
+std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels) {
+    for (Index& label : labels) label = std::ranges::lower_bound(seen, label) - seen.begin();
+    return labels;
+}
+
 Study::Study(const Table& all, const std::vector<Index>& all_labels, Matrix<double> seen_attributes,
              Index most_rows, Index seed)
     : attributes(std::move(seen_attributes)) {

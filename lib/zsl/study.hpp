@@ -12,6 +12,10 @@ struct Fold {
     std::vector<Index> test;      ///< rows
 };
 
+/// The position of each label among the `seen` classes, which ascend. That of any other label means
+/// nothing.
+std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels);
+
 /// The training rows on which choices are made. It knows the seen classes alone, numbered from 0.
 struct Study {
     /// If there are more than `most_rows`, the largest classes are thinned.

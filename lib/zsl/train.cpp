@@ -65,8 +65,7 @@ std::string split_hash(const Examples& examples, const Classes& classes) {
 
 Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
     const auto seen = prior.seen_classes();
-    auto labels = examples.labels;
-    for (Index& label : labels) label = std::ranges::lower_bound(seen, label) - seen.begin();
+    const auto labels = numbered_among(seen, examples.labels);
     const Index enough = std::min<Index>(16'384, (Index{1} << 28) / examples.table.schema.width());
     return {examples.table, labels, take(prior.classes.attributes, seen),
             options.recipe == Recipe::paper ? std::ssize(labels) : enough, options.seed};
