@@ -1,6 +1,9 @@
 #include "chain/results.hpp"
 #include "cli/main.hpp"
-#include "gmm/fit.hpp"
+#include "cli/mixtures.hpp"
+#include "formats/roles.hpp"
+#include "gmm/account.hpp"
+#include "gmm/knowledge.hpp"
 
 namespace {
 
@@ -9,122 +12,237 @@ using namespace latent;
 struct Arguments {
     std::string input;
     std::string from;
+    std::string weights;
+    std::string known;
+    cli::ComponentList components;
+    cli::CovarianceList covariance;
     gmm::FitOptions fit;
     chain::ResultOptions results;
 };
 
 void check(Arguments& args, cli::Given& given) {
+    const bool one_size = given("from") || args.components.values.size() == 1;
     if (given("from")) {
-        given.refuse({"components", "covariance", "init", "restarts"}, "with --from");
-        args.fit.search.restarts = 1;
-    } else if (!given("components")) {
-        throw UsageError("say how many components to fit with -k");
+        given.refuse({"components", "init", "restarts", "moves", "seed"}, "with --from");
+        if (given("covariance") && args.covariance.values.size() != 1)
+            throw UsageError("--covariance must name one model with --from");
+    } else if (!given("covariance")) {
+        parse(one_size ? "full" : "auto", {}, args.covariance);
     }
+    if (given("from") || (one_size && args.covariance.values.size() == 1))
+        given.refuse({"criterion"}, "with only one candidate to choose from");
+    if (args.fit.search.tolerance == 0) given.refuse({"moves"}, "with --tol 0");
     if (given("model-only")) given.refuse({"probabilities"}, "with --model-only");
+    if (given("weights") && args.weights == args.known)
+        throw UsageError("--weights and --known name the same column");
+    args.fit.components = args.components.values;
+    args.fit.models = args.covariance.values;
 }
 
 cli::Tool declare(Arguments& args) {
+    gmm::SearchOptions& search = args.fit.search;
     return cli::Tool("gmm-fit", "fit a Gaussian mixture by expectation-maximisation")
         .input(args.input)
         .output(store::Content::binary)
-        .required("components,k K", args.fit.components, "number of components", cli::at_least(1))
-        .option("covariance", args.fit.covariance,
-                "a matrix for each component, one matrix for all, variances only, or one variance "
-                "for each component")
-        .option("restarts N", args.fit.search.restarts, "number of starts", cli::at_least(1))
-        .option("init", args.fit.init,
-                "start from k-means with k-means++ seeds, or from random rows as means")
-        .option("max-iter N", args.fit.search.max_iterations, "most EM iterations from one start",
-                cli::between(0, 1e9))
-        .option("tol X", args.fit.search.tolerance,
-                "stop when less log-likelihood than this is left to gain per row; 0 runs exactly "
-                "`--max-iter` plain EM iterations from every start",
-                cli::at_least(0))
+        .option("components,k K", args.components,
+                "number of components, or those to choose among, as 1..9 or 2,4,8",
+                cli::between(1, 1e9))
+        .option("covariance MODEL", args.covariance,
+                "full, tied, diag, spherical, one of mclust's fourteen models, a list of these to "
+                "choose among, or auto for all; by default full if `-k` is one number, and "
+                "otherwise auto")
+        .option("criterion", args.fit.criterion, "what chooses among the candidates")
+        .option("weights NAME", args.weights, "the column that says how often each row counts")
+        .option("known NAME", args.known,
+                "a column of labels, empty where none is known; each label gets a component, and "
+                "its rows stay there")
+        .flag("noise", args.fit.noise, "add a uniform component for outliers, which get cluster -1")
         .file("from MODEL", args.from, "continue from the mixture in this file, as the only start")
+        .option("restarts N", search.restarts,
+                "number of starts; by default up to 40, and fewer where they cost much",
+                cli::between(1, 1e4))
+        .option("init", search.init,
+                "start from k-means in several metrics by turns, from k-means in standardised "
+                "units, or from random rows")
+        .option("moves N", search.moves,
+                "number of attempts to improve the best start by moving components; by default "
+                "they go on while they pay",
+                cli::between(0, 1e9))
+        .option("max-iter N", search.max_iterations, "most iterations in one run of EM",
+                cli::between(0, 1e9))
+        .option("tol X", search.tolerance,
+                "stop when less log-likelihood than this is left to gain per row; 0 runs exactly "
+                "`--max-iter` plain EM iterations on all rows, from one start or `--restarts`",
+                cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every component")
         .flag("model-only", args.results.model_only, "write nothing per row")
-        .seed(args.fit.seed)
+        .seed(search.seed)
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
-            "Fits a mixture of K Gaussians to the rows of INPUT by maximum likelihood, and assigns "
-            "each row to its most probable component.")
+            "Fits a mixture of Gaussians to the rows of INPUT by maximum likelihood, and assigns "
+            "each row to its most probable component. With no options it also chooses the number "
+            "of components, K, and the form of their covariances.")
         .paragraph(
-            "Each start is made in standardised units and runs until it is nearly settled; the "
-            "best then runs until it has converged. "
-            "Convergence is judged by the limit that the gains point to, so a slow climb is not "
-            "taken for the top. "
-            "Clusters are numbered from 0 in order of their means, except with `--from`. "
-            "Changing a column's unit or origin changes no cluster, unless the covariance is "
-            "spherical. "
-            "The arrays written are the same at any number of threads.")
+            "Clusters are numbered from 0 in order of their means, except with `--known` and "
+            "`--from`. The arrays written are the same at any number of threads.")
+        .paragraph("# Covariance models")
         .paragraph(
-            "The log-likelihood L, the BIC and whether EM converged are printed and stored. "
-            "BIC = -2 L + p log N for p free parameters and N rows, so lower is better; mclust "
-            "prints the opposite sign.")
+            "The three letters of a model say whether the components' volume, shape and "
+            "orientation are Equal or Variable; I stands for a round shape, or for the axes of the "
+            "columns. There are EII, VII (spherical), EEI, VEI, EVI, VVI (diag), EEE (tied), VEE, "
+            "EVE, VVE, EEV, VEV, EVV and VVV (full). A column's origin never matters. Its unit "
+            "matters to EII, VII, EVE, VVE, EEV and VEV, and so to the choice that `auto` makes.")
+        .paragraph(
+            "`auto` leaves out the models with matrices unless there are more rows than columns. "
+            "Beyond 50 columns it keeps only EEE and VVV of those, and beyond 200 none. Of models "
+            "that coincide, as they do for one component or one column, only the simplest is "
+            "fitted.")
+        .paragraph("# Choosing")
+        .paragraph(
+            "Without `-k`, K runs from 1 to 9. While the best K is in the top third, the range "
+            "grows for the two leading models, as far as 30. A warning says when the best K is at "
+            "the edge of the range.")
+        .paragraph(
+            "For a log-likelihood L, p free parameters and N rows, BIC = -2 L + p log N and AIC = "
+            "-2 L + 2 p. ICL is BIC less twice the sum of the logarithms of the rows' confidences, "
+            "and so favours clusters that stand apart. Lower is better; mclust prints the opposite "
+            "sign.")
+        .paragraph(
+            "Every candidate is fitted briefly, from starts of its own and from its neighbours' "
+            "fits. Only those that come near winning get the full search, so the others' figures "
+            "may fall short of what they reach alone. All are stored, and latent-info(1) shows "
+            "them.")
+        .paragraph("# The search")
+        .paragraph(
+            "Many starts run briefly, and the best run on. Moves then split, merge and relocate "
+            "components, and are kept if they raise the likelihood. EM is accelerated by "
+            "quasi-Newton steps, which are undone if they lower it. A large table is searched on a "
+            "sample that favours rare clusters, and finished on all its rows. The effort is "
+            "counted in arithmetic, never in time. On a table with many optima, more `--restarts` "
+            "and `--moves` may find a better one.")
+        .paragraph("# Weights, labels, gaps and outliers")
+        .paragraph(
+            "A row of weight 3 counts as three copies, also in N, and one of weight 0 is assigned "
+            "but not fitted. Weights that average less than 1, such as shares, are scaled to "
+            "average 1 for the criteria. Large weights that are not counts make the criteria "
+            "favour large K; scale them down.")
+        .paragraph(
+            "With `--known`, the labels in sorted order get the first components, and any further "
+            "ones are free; without `-k` the range starts at the number of labels. An empty cell, "
+            "NA or ? is no label. Nor is -1, if the column has no such gaps and is not just -1 and "
+            "1. With `--from`, the labels must be the model's own, or else numbers of its "
+            "components.")
+        .paragraph(
+            "Gaps are handled by exact EM, on the assumption that being missing says nothing more "
+            "about a value than the rest of its row does. A row is scored by the columns that it "
+            "has. latent-apply(1) can fill the gaps.")
+        .paragraph(
+            "The noise has a constant density, 1 over the volume of the box that holds the rows, "
+            "and counts as two parameters. With noise, a row's `/probabilities` fall short of 1 by "
+            "the chance that it is an outlier.")
         .paragraph("# Awkward data")
         .paragraph(
             "Variances have a floor, which follows each column's unit: step^2/12 where the values "
             "were rounded to a grid, and otherwise the square of 1e-5 of the usual gap between "
-            "neighbouring values. "
-            "Nothing is added to a covariance, so a fit that stays above the floor is the plain "
-            "maximum-likelihood one. A fit at the floor draws a warning. "
-            "A start that ends with a component on too few rows to have a spread loses to any that "
-            "does not.")
+            "neighbouring values. Nothing is added to a covariance, so a fit that stays above the "
+            "floor is the plain maximum-likelihood one. A fit at the floor draws a warning.")
         .paragraph(
-            "Constant columns and exact copies are set aside with a warning; under full and tied "
-            "covariances, so are columns that are linear in earlier ones, such as totals. "
-            "They keep their place in the means and covariances, and in samples, but do not count "
-            "in the likelihood. "
-            "A component that loses all its rows is given half of the largest one, and that is "
-            "reported.")
+            "The likelihood rewards a component that closes in on a few rows or on tied values, so "
+            "fits are not compared by it alone. A fit is degenerate if a component is at the "
+            "floor, or a thousand times thinner than the rest, on fewer than 7 rows; or than 2 D + "
+            "5, if it has a matrix of its own shape in D columns. Such a fit loses to any other. A "
+            "component on many tied values may be real, but gets no credit for being narrower than "
+            "they can show. Candidates that lose once that credit is gone are marked as degenerate "
+            "too.")
+        .paragraph(
+            "Constant columns and exact copies are set aside with a warning; if any candidate has "
+            "matrices, so are columns that are linear in earlier ones, such as totals. They keep "
+            "their place in the means and covariances, and in samples, but do not count in the "
+            "likelihood. A component that loses all its rows is given half of the largest one, and "
+            "that is reported.")
         .paragraph("# Precision")
         .paragraph(
-            "Float32 data and integers of up to 16 bits take the float32 kernel, and all other "
-            "data, text tables included, the float64 one. "
-            "Sums are centred and kept in float64 either way. "
-            "A fit moves to float64 by itself if float32 cannot hold the data's range or resolve a "
-            "very thin component. "
-            "Per-row results are always computed in float64.")
+            "Float32 data and integers of up to 16 bits take the float32 kernel. All other data, "
+            "text tables and any with gaps included, take the float64 one, though the search "
+            "before it may be made in float32. Sums are centred and kept in float64 either way. A "
+            "fit moves to float64 by itself if float32 cannot hold the data's range or resolve a "
+            "very thin component. Per-row results are always computed in float64.")
         .reads(
             "A table in any format that latent-import(1) reads, by its default rules. Of a "
-            "latent-tools file it takes `/data`, or else `/embedding`. "
-            "Gaps and infinities are refused. Labels are passed along and never used. Full and "
-            "tied covariances take up to 10,000 columns.")
+            "latent-tools file it takes `/data`, or else `/embedding`. Infinities are refused. "
+            "Labels are passed along, and used only with `--known`. Covariance matrices take up to "
+            "10,000 columns.")
         .writes(
             "A latent-h5(5) file with the mixture as its last stage, after any stages whose "
-            "embedding it was fitted to. "
-            "`/rows` gains `cluster`, `confidence` (that cluster's probability) and "
-            "`log_likelihood`. The input's annotations and embedding are passed along; its data is "
-            "not.")
-        .example("gmm-fit -k 3 iris.csv | latent-info",
-                 "Fit three components and describe the fit.")
+            "embedding it was fitted to. `/rows` gains `cluster`, `confidence` (that cluster's "
+            "probability), `log_likelihood` and `anomaly`; see latent-apply(1). With `--known` it "
+            "also gains `prediction`, the label of the row's cluster if it has one. A pinned row "
+            "has confidence 1, but its log-likelihood and anomaly take no account of its label. "
+            "The input's annotations and embedding are passed along; its data is not.")
+        .example("gmm-fit iris.csv | latent-info", "Choose a mixture, and describe it.")
+        .example("gmm-fit -k 2..5 --covariance full,tied --criterion icl iris.csv | latent-info",
+                 "Choose among eight candidates.")
         .example("gmm-fit -k 3 --probabilities iris.csv | latent-export -o clusters.csv",
                  "Write each row's cluster and probabilities as a table.")
+        .example("gmm-fit -k 2 --noise iris.csv | latent-export -o marked.csv",
+                 "Keep outliers out of the clusters, and mark them.")
+        .example("gmm-fit -k 3 --known Species iris.csv | latent-apply new.csv | latent-export",
+                 "Learn from the rows that have a species and from any that do not, and classify "
+                 "new ones.")
         .example("vae-train images.h5 | gmm-fit -k 10 -o model.h5",
                  "Cluster images by their embedding. The output holds both stages.")
         .reference(
             "A. P. Dempster, N. M. Laird and D. B. Rubin, Maximum likelihood from incomplete data "
             "via the EM algorithm, Journal of the Royal Statistical Society B 39, 1977.")
         .reference(
+            "G. Celeux and G. Govaert, Gaussian parsimonious clustering models, Pattern "
+            "Recognition 28, 1995.")
+        .reference(
+            "M. Jamshidian and R. I. Jennrich, Acceleration of the EM algorithm by using "
+            "quasi-Newton methods, Journal of the Royal Statistical Society B 59, 1997.")
+        .reference(
             "D. Arthur and S. Vassilvitskii, k-means++: the advantages of careful seeding, SODA "
             "2007.")
         .see_also({"latent-apply", "latent-info", "latent-sample", "latent-score", "vae-train"});
 }
 
+gmm::Knowledge take_knowledge(const Arguments& args, store::Document& input, Progress& progress) {
+    gmm::Knowledge knowledge;
+    if (!args.weights.empty()) {
+        const Rows column = input.set_aside(args.weights);
+        within(input.name + ", --weights", [&] { set_weights(knowledge, *column); });
+    }
+    if (!args.known.empty()) {
+        // On import, a column called class or target became the label.
+        const bool renamed = formats::is_label_name(args.known) && !input.rows.find(args.known) &&
+                             input.rows.find("label");
+        const Rows column = input.set_aside(renamed ? "label" : args.known);
+        within(input.name + ", --known",
+               [&] { set_labels(knowledge, *column, args.fit.from, progress); });
+    } else if (args.fit.from) {
+        knowledge.classes = args.fit.from->classes;
+    }
+    return knowledge;
+}
+
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
-    auto input = context.read_for(earlier, args.input);
-    Table table = input.table();
-    if (!args.from.empty()) {
+    auto input = context.read_for(earlier, args.input, {args.weights, args.known});
+    if (!args.from.empty())
         args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, {"gmm"}));
+    const auto knowledge = take_knowledge(args, input, context.progress);
+    Table table = input.table();
+    if (args.fit.from)
         table = within(input.name, [&] { return match_columns(table, args.fit.from->schema); });
-    }
     context.announce(input, table.schema);
-    const auto fit =
-        within(input.name, [&] { return gmm::fit(table, args.fit, context.progress); });
+    const auto fit = within(input.name, [&] {
+        table.values = in_memory(table.values);
+        return gmm::fit(table, knowledge, args.fit, context.progress);
+    });
     context.sign(input);
-    chain::write_fitted(context.output, input, table, fit.save(args.fit), args.results,
+    args.results.marks = knowledge.marks;
+    chain::write_fitted(context.output, input, table, save_fit(fit, args.fit), args.results,
                         context.progress);
 }
 

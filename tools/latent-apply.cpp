@@ -21,6 +21,12 @@ cli::Tool declare(Arguments& args) {
               "also write each row's probability for every cluster or class")
         .flag("reconstruct", args.results.reconstruct,
               "also write each row as the model redraws it")
+        .flag("impute", args.results.impute,
+              "also write the rows, with their gaps filled by a mixture")
+        .check([](cli::Given& given) {
+            if (given("impute"))
+                given.refuse({"reconstruct"}, "with --impute, as both write /data");
+        })
         .paragraph(
             "Takes the rows of INPUT through every stage of a model: a VAE embeds and scores them, "
             "and a mixture assigns and scores them. A model of vade-cluster(1) does both, and one "
@@ -32,13 +38,30 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "A reconstruction is the decoder's expected row at the mean of q(z|x), in the data's "
             "own units. A model that is only a mixture gives the mean of the row's cluster.")
+        .paragraph(
+            "A model that is only a mixture takes rows with gaps. `--impute` fills each gap with "
+            "its mean given the rest of the row. To predict a column, as in mixture regression, "
+            "leave it empty.")
+        .paragraph("# Anomalies")
+        .paragraph(
+            "`/rows/anomaly` is the share of the training rows that the model explains better than "
+            "this one, so about 1% of ordinary rows are above 0.99. Rows are ranked by the sum of "
+            "their ELBO under each VAE, which counts reconstruction, and their log-likelihood "
+            "under the Gaussians of a mixture. A row with gaps is ranked as a whole row that is "
+            "equally rare under the mixture.")
+        .paragraph(
+            "The scale is stored in the model. It is made from up to 32,768 of the training rows, "
+            "or half that many of a table with over 100 columns. A model that fits its training "
+            "rows much better than new ones flags more of the new.")
+
         .reads(
             "MODEL is the output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1). "
             "INPUT is a table "
             "in any format that latent-import(1) reads. Columns are matched by name, in any order, "
             "and further ones are left out. If either side has no names they are matched by "
             "position, and must be as many; but a model that was fitted to some columns of a file "
-            "without a header takes the same ones again. Gaps and infinities are refused.")
+            "without a header takes the same ones again. Infinities are refused, and so are gaps "
+            "if the model has a VAE.")
         .reads(
             "INPUT may also be an embedding that the model's first stages gave; only the later "
             "stages are then run.")
@@ -47,20 +70,29 @@ cli::Tool declare(Arguments& args) {
             "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
             "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last; a "
             "zero-shot model adds what zsl-predict(1) does. "
-            "Reconstructions are written as `/data`.")
+            "Every model adds `anomaly`. Reconstructions and imputed rows are written as `/data`, "
+            "over the model's columns.")
         .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
                  "Assign new rows to the clusters of a saved model.")
         .example(
             "vae-train iris.csv | latent-apply --reconstruct new.csv | latent-export --array data",
             "Take the model from a pipe, and print new rows as it redraws them.")
+        .example(
+            "latent-apply -m model.h5 iris.csv | latent-select --where 'anomaly>0.99' | "
+            "latent-export",
+            "List the rows that the model finds most unusual.")
+        .example("latent-apply -m model.h5 --impute new.csv | latent-export -o filled.csv",
+                 "Fill the gaps in a table.")
         .see_also({"gmm-fit", "latent-export", "latent-sample", "vade-cluster", "vae-train",
                    "zsl-predict"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
     const auto model = context.read(args.model);
-    if (const auto whole = chain::Chain::of(model);
-        whole.clusters() == 0 && whole.classes().empty())
+    const auto whole = chain::Chain::of(model);
+    if (whole.embeds())
+        context.given.refuse({"impute"}, "to a model with a VAE, which takes no gaps");
+    if (whole.clusters() == 0 && whole.classes().empty())
         context.given.refuse({"probabilities"}, "to a model without clusters");
     cli::apply_model(model, args.input, args.results, context);
 }

@@ -36,15 +36,27 @@ cli::Tool declare(Arguments& args) {
             "`log_likelihood, bic, converged, weights, ...`: A mixture. A lower BIC is better, and "
             "`converged` is 0 or 1.")
         .writes(
+            "`sizes, noise/size, classes`: The rows of the file in each component, or in a file "
+            "without rows those expected among the training rows; and the labels that components "
+            "stand for.")
+        .writes(
+            "`mean/COLUMN, deviation/COLUMN`: An item for each component; rounded, except in JSON. "
+            "Of a wider table only the 50 columns that best tell the components apart are shown, "
+            "and `columns_shown` says so.")
+        .writes(
+            "`candidates/best, candidates/components, candidates/bic/MODEL`: If the mixture was "
+            "chosen: the best three, the values of K, and the criterion (bic, icl or aic) for "
+            "each. An item is `degenerate`, or `-` if it was not fitted; in JSON both are null.")
+
+        .writes(
             "`elbo, kl, active_units, kl_per_unit, ...`: A VAE, in nats per row. latent-h5(5) "
             "explains every attribute of a stage.")
         .writes(
             "`history/0, history/1, ...`: The commands that led to the file, with every option "
             "that was chosen for them.")
         .example("latent-info iris.csv", "See which columns would be used.")
-        .example(
-            "for k in 1 2 3 4; do\n    gmm-fit -q -k $k iris.csv | latent-info | grep '^bic'\ndone",
-            "Compare numbers of components.")
+        .example("gmm-fit -k 1..4 iris.csv | latent-info | grep ^candidates",
+                 "Compare numbers of components.")
         .see_also({"latent-export", "latent-score"});
 }
 

@@ -59,7 +59,8 @@ cli::Tool declare(Arguments& args) {
         .reads("The output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1).")
         .writes(
             "A latent-h5(5) file with the rows in `/data` and, if the model has clusters, each "
-            "row's own in `/rows/cluster`; if it has classes, in `/rows/label`. The rows are "
+            "row's own in `/rows/cluster`, or -1 for noise; if it has classes, in `/rows/label`. "
+            "The rows are "
             "float32 if that type holds the training "
             "data exactly, and otherwise float64.")
         .example("gmm-fit -k 3 iris.csv | latent-sample -n 1000 | latent-export -o synthetic.csv",

@@ -183,7 +183,8 @@ cli::Tool declare(Arguments& args) {
             "refused. Labels are passed along and never used.")
         .writes(
             "A latent-h5(5) file with the VAE as its last stage, the mean and log-variance of "
-            "q(z|x) in `/embedding` and `/embedding_logvar`, and `/rows/elbo`. A row's ELBO is "
+            "q(z|x) in `/embedding` and `/embedding_logvar`, and `elbo` and `anomaly` in `/rows`; "
+            "see latent-apply(1). A row's ELBO is "
             "estimated from two draws of z, so it is unbiased but noisy by a few nats. The input's "
             "annotations are passed along; its data is not.")
         .example("vae-train images.h5 | gmm-fit -k 10 | latent-score",

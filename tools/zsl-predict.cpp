@@ -45,7 +45,8 @@ cli::Tool declare(Arguments& args) {
             "are matched as by latent-apply(1).")
         .writes(
             "A latent-h5(5) file with the input's annotations, the embedding, and in `/rows` the "
-            "name of the class as `prediction`, its probability as `confidence`, and `elbo`. "
+            "name of the class as `prediction`, its probability as `confidence`, `elbo` and "
+            "`anomaly`. "
             "Further answers are `prediction_2`, `confidence_2` and so on. The columns of "
             "`/probabilities` are the candidates in the order of the table; latent-export(1) names "
             "them.")

@@ -87,6 +87,13 @@ void parallel_for(Index count, Callback<void(Index)> work) {
     failure.rethrow();
 }
 
+void parallel_queue(Index count, Callback<void(Index)> work) {
+    std::atomic<Index> next = 0;
+    parallel_for(std::min<Index>(count, thread_count()), [&](Index /*thread*/) {
+        for (Index task = next++; task < count; task = next++) work(task);
+    });
+}
+
 void parallel_ranges(Index count, Index grain, Callback<void(Index, Index)> work) {
     if (count == 0) return;
     const Index size = round_up(divide_up(count, thread_count()), grain);

@@ -14,6 +14,9 @@ int thread_count();
 /// and an exception from any task is rethrown.
 void parallel_for(Index count, Callback<void(Index task)> work);
 
+/// The same for tasks of unequal lengths: each thread takes the next one when it is free.
+void parallel_queue(Index count, Callback<void(Index task)> work);
+
 /// Cuts [0, count) into one range per thread, at multiples of `grain`.
 void parallel_ranges(Index count, Index grain, Callback<void(Index first, Index size)> work);
 

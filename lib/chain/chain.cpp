@@ -1,6 +1,7 @@
 #include "chain/chain.hpp"
 
 #include "chain/walk.hpp"
+#include "math/linear_algebra.hpp"
 
 namespace latent::chain {
 
@@ -21,6 +22,7 @@ Chain::Chain(std::span<const Record> stages) {
                 throw Error("it does not fit the stage before it");
             }
             stages_.push_back(std::move(stage));
+            anomaly_ = AnomalyScale::load(record);
         });
     }
     if (stages[0].values.contains("data_type") && fits_float32(stages[0].choice<Type>("data_type")))
@@ -36,15 +38,30 @@ Index Chain::block_rows() const {
     return latent::block_rows(std::max({schema().width(), clusters(), std::ssize(classes())}));
 }
 
-store::Document Chain::apply(const Array& block, Index first, bool reconstruct) const {
-    require_finite(block, first, schema());
-    store::Document results;
-    Index deepest = 0;
+std::vector<double> Chain::score(const Array& block, const Query& query,
+                                 std::span<const Array> behind, store::Document& results) const {
+    std::vector<double> total(block.rows());
+    for (const Array& elbo : behind) add_scaled(total, 1, elbo.to_vector<double>());
     for (Index i = 0; i < size(); ++i) {
-        stages_[i]->apply(i == 0 ? block : results.embedding->all(), first, results);
-        if (stages_[i]->embedding_width() > 0) deepest = i;
+        const auto own =
+            stages_[i]->apply(i == 0 ? block : results.embedding->all(), query, results);
+        if (!anomaly_ || size() - 1 - i <= anomaly_->earlier()) add_scaled(total, 1, own);
     }
-    if (reconstruct) results.data = decode(stages_[deepest]->codes(results), deepest, {});
+    return total;
+}
+
+store::Document Chain::apply(const Array& block, const Query& query,
+                             std::span<const Array> behind) const {
+    store::Document results;
+    const Index needed = anomaly_ ? std::max<Index>(anomaly_->earlier() + 1 - size(), 0) : 0;
+    const auto scores =
+        score(block, query, behind.first(std::min(needed, std::ssize(behind))), results);
+    if (anomaly_ && needed <= std::ssize(behind))
+        results.rows.add("anomaly", rows_of(Array::of((*anomaly_)(scores))));
+    if (query.reconstruct) {
+        const Index deepest = std::max<Index>(size() - (ends_in_embedding() ? 1 : 2), 0);
+        results.data = decode(stages_[deepest]->codes(results), deepest, {});
+    }
     return results;
 }
 

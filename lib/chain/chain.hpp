@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chain/anomaly.hpp"
 #include "chain/stage.hpp"
 
 namespace latent::chain {
@@ -22,9 +23,15 @@ public:
     /// Rows to work on at once.
     Index block_rows() const;
 
-    /// The per-row results for a block that starts at row `first`. With `reconstruct`, the data
-    /// is each row as the model would redraw it: from its embedding, or else as its cluster's mean.
-    store::Document apply(const Array& block, Index first, bool reconstruct) const;
+    /// The per-row results for a block. A reconstruction is each row as the model would redraw it:
+    /// from its embedding, or else as its cluster's mean. `behind` has the block's ELBOs from any
+    /// stages that came before these.
+    store::Document apply(const Array& block, const Query& query,
+                          std::span<const Array> behind) const;
+
+    /// How well the model explains each row: the sum over the stages, and those `behind`.
+    std::vector<double> score(const Array& block, const Query& query, std::span<const Array> behind,
+                              store::Document& results) const;
 
     /// New rows, as data.
     store::Document sample(const Draw& request) const;
@@ -36,6 +43,7 @@ private:
     Table decode(Array codes, Index stage, const std::optional<Draw>& request) const;
 
     std::vector<std::unique_ptr<Stage>> stages_;
+    std::optional<AnomalyScale> anomaly_;
     Type data_type_ = Type::float64;
 };
 

@@ -1,5 +1,7 @@
 #include "chain/clusters.hpp"
 
+#include <cmath>
+
 #include "base/threads.hpp"
 #include "math/random.hpp"
 
@@ -25,17 +27,16 @@ Array draw_from(const gmm::Mixture& mixture, const Draw& request, store::Documen
     Array drawn(Type::float64, {request.count, mixture.dimensions()});
     const auto rows = drawn.matrix<double>();
     std::vector<std::int32_t> cluster(request.count);
+    auto weights = mixture.weights;
+    if (mixture.noise) weights.push_back(mixture.noise->weight);
     parallel_for(request.count, [&](Index i) {
         Random random(request.seed, "mixture", 0, request.first + i);
-        const Index k = request.cluster ? *request.cluster : random.weighted(mixture.weights);
-        cluster[i] = static_cast<std::int32_t>(k);
-        std::ranges::copy(mixture.means.row(k), rows.row(i).begin());
-        for (Index j = 0; j < rows.columns; ++j) {  // x = μ + L·ε
-            const double noise = random.normal();
-            if (!mixture.has_matrices()) rows(i, j) += roots[k](0, j) * noise;
-            for (Index d = j; mixture.has_matrices() && d < rows.columns; ++d)
-                rows(i, d) += roots[k](d, j) * noise;
-        }
+        const Index k = request.cluster ? *request.cluster : random.weighted(weights);
+        cluster[i] = k < mixture.components() ? static_cast<std::int32_t>(k) : -1;
+        if (cluster[i] >= 0) return mixture.draw(k, roots[k], random, rows.row(i));
+        const gmm::Noise& box = mixture.noise.value();
+        for (Index d = 0; d < rows.columns; ++d)
+            rows(i, d) = std::lerp(box.low[d], box.high[d], random.uniform());
     });
     results.rows.add("cluster", rows_of(Array::of(cluster)));
     return drawn;

@@ -1,8 +1,8 @@
-#include "base/threads.hpp"
+#include <cmath>
+
 #include "chain/clusters.hpp"
-#include "gmm/kernel.hpp"
+#include "gmm/equivalents.hpp"
 #include "gmm/model.hpp"
-#include "table/selection.hpp"
 
 namespace latent::chain {
 namespace {
@@ -11,24 +11,24 @@ namespace {
 class GmmStage : public Stage {
 public:
     explicit GmmStage(const Record& record)
-        : model_(gmm::Model::load(record)), density_(model_.mixture) {}
+        : model_(gmm::Model::load(record)), scorer_(model_.mixture) {}
 
     const Schema& schema() const override { return model_.schema; }
     Index clusters() const override { return model_.mixture.components(); }
 
-    void apply(const Array& block, Index /*first*/, store::Document& results) const override {
-        const Index rows = block.rows();
-        const Array free =
-            with_columns(rows_of(block), model_.redundancy.free_columns())->block(0, rows);
-        const Array probabilities(Type::float64, {rows, clusters()});
-        std::vector<double> log_likelihood(rows);
-        parallel_ranges(rows, 64, [&](Index first, Index count) {
-            score_rows(density_, free.row_range(first, count),
-                       probabilities.matrix<double>().row_range(first, count),
-                       std::span(log_likelihood).subspan(first));
-        });
-        assign(probabilities, results);
-        results.rows.add("log_likelihood", rows_of(Array::of(log_likelihood)));
+    std::vector<double> apply(const Array& block, const Query& query,
+                              store::Document& results) const override {
+        refuse_infinity(block, query.first, schema());
+        const Array free = model_.redundancy.free_part(block);
+        gmm::Scores scores = scorer_(free, query.impute);
+        assign(scores, query.marks, results);
+        results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));
+        if (query.impute) results.data = {rows_of(filled(block, scores.completed)), schema()};
+        if (scores.gaps) {
+            if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.marginals());
+            equivalents_->convert(free, scores.gaussian_part);
+        }
+        return scores.gaussian_part;
     }
 
     Array draw(const Draw& request, store::Document& results) const override {
@@ -36,8 +36,15 @@ public:
     }
 
     Array codes(const store::Document& results) const override {
+        const gmm::Mixture& mixture = model_.mixture;
         const auto cluster = results.rows.find("cluster")->all().to_vector<Index>();
-        return Array::of(take(*rows_of(Array::of(model_.mixture.means.view())), cluster).view());
+        Matrix<double> means(std::ssize(cluster), mixture.dimensions());
+        for (Index i = 0; i < means.rows(); ++i) {
+            for (Index d = 0; d < means.columns(); ++d)
+                means(i, d) =
+                    cluster[i] < 0 ? mixture.noise.value().centre(d) : mixture.means(cluster[i], d);
+        }
+        return Array::of(means.view());
     }
 
     Array decode(const Array& codes, const std::optional<Draw>& /*request*/) const override {
@@ -48,8 +55,40 @@ public:
     }
 
 private:
+    void assign(gmm::Scores& scores, const gmm::Marks& marks, store::Document& results) const {
+        std::vector<double> confidence = scores.noise;
+        Strings prediction(model_.classes.empty() ? 0 : confidence.size());
+        for (Index i = 0; i < std::ssize(confidence); ++i) {
+            std::int32_t& cluster = scores.clusters[i];
+            if (marks.pin(i) >= 0) {
+                cluster = static_cast<std::int32_t>(marks.pin(i));
+                std::ranges::fill(scores.probabilities.row(i), 0);
+                scores.probabilities(i, cluster) = 1;
+            }
+            if (cluster >= 0) confidence[i] = scores.probabilities(i, cluster);
+            if (cluster >= 0 && cluster < std::ssize(model_.classes))
+                prediction[i] = model_.classes[cluster];
+        }
+        results.probabilities = rows_of(Array::of(scores.probabilities.view()));
+        results.rows.add("cluster", rows_of(Array::of(scores.clusters)));
+        if (!prediction.empty()) results.rows.add("prediction", rows_of(Array::of(prediction)));
+        results.rows.add("confidence", rows_of(Array::of(confidence)));
+    }
+
+    /// The block with its gaps taken from the `completed` free columns.
+    Array filled(const Array& block, const Matrix<double>& completed) const {
+        if (block.type() < Type::float32) return block;
+        const Array guesses = decode(Array::of(completed.view()), {});
+        Matrix<double> rows = block.to_matrix();
+        std::ranges::transform(
+            rows.values(), guesses.as<double>(), rows.values().begin(),
+            [](double value, double guess) { return std::isnan(value) ? guess : value; });
+        return Array::of(rows.view()).converted(block.type());
+    }
+
     gmm::Model model_;
-    gmm::Density<double> density_;
+    gmm::Scorer scorer_;
+    mutable std::optional<gmm::Equivalents> equivalents_;  // made when a gap is first met
 };
 
 }  // namespace

@@ -10,7 +10,9 @@ namespace latent::chain {
 struct ResultOptions {
     bool probabilities = false;
     bool reconstruct = false;
+    bool impute = false;
     bool model_only = false;
+    gmm::Marks marks{};  ///< of the training rows
 };
 
 /// Writes the model, which is `stages` after those behind `input`, with the results of `stages`
@@ -19,7 +21,8 @@ void write_results(const store::Output& output, const store::Document& input, co
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress);
 
-/// The same for a stage that has just been fitted to `table`.
+/// The same for a stage that has just been fitted to `table`. It gets its scale of anomalies here,
+/// unless it has one.
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress);
 

@@ -5,6 +5,7 @@
 
 #include "density/layout.hpp"
 #include "gmm/mixture.hpp"
+#include "gmm/observations.hpp"
 #include "store/document.hpp"
 
 namespace latent::chain {
@@ -16,6 +17,14 @@ struct Draw {
     Index count;
     std::optional<Index> cluster;  ///< or class
     bool noise;  ///< false leaves out the noise that a decoder adds to its expected row
+};
+
+/// What is asked about a block of rows.
+struct Query {
+    Index first = 0;  ///< the number of its first row
+    bool reconstruct = false;
+    bool impute = false;
+    gmm::Marks marks{};  ///< its pins overrule a mixture
 };
 
 /// One fitted step of a model.
@@ -32,8 +41,9 @@ public:
     /// The names of the classes that it predicts, if any.
     virtual Strings classes() const { return {}; }
 
-    /// Sets its per-row results for `block`, which starts at row `first` of its table.
-    virtual void apply(const Array& block, Index first, store::Document& results) const = 0;
+    /// Sets its per-row results for `block`, and gives how well it explains each row, in nats.
+    virtual std::vector<double> apply(const Array& block, const Query& query,
+                                      store::Document& results) const = 0;
 
     /// That of its embedding.
     virtual density::Layout layout() const { return {}; }

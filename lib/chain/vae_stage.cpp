@@ -9,12 +9,16 @@ Index VaeStage::clusters() const {
     return categoricals.empty() ? 0 : categoricals[0].choices;
 }
 
-void VaeStage::apply(const Array& block, Index first, store::Document& results) const {
-    model_.likelihood->check(block, first, schema());
+std::vector<double> VaeStage::apply(const Array& block, const Query& query,
+                                    store::Document& results) const {
+    require_finite(block, query.first, schema());
+    model_.likelihood->check(block, query.first, schema());
     const auto encoding = vae::encode(model_, block, true);
     results.embedding = rows_of(Array::of(encoding.mean.view()));
     results.embedding_logvar = rows_of(Array::of(encoding.log_variance.view()));
-    results.rows.add("elbo", rows_of(Array::of(meet_prior(encoding, results))));
+    auto elbo = meet_prior(encoding, results);
+    results.rows.add("elbo", rows_of(Array::of(elbo)));
+    return elbo;
 }
 
 Array VaeStage::draw(const Draw& request, store::Document& results) const {

@@ -19,7 +19,8 @@ public:
     density::Layout layout() const override { return model_.posterior.layout(); }
     gmm::Mixture prior() const override { return gmm::Mixture::standard(embedding_width()); }
 
-    void apply(const Array& block, Index first, store::Document& results) const override;
+    std::vector<double> apply(const Array& block, const Query& query,
+                              store::Document& results) const override;
     Array draw(const Draw& request, store::Document& results) const override;
     Array codes(const store::Document& results) const override { return results.embedding->all(); }
     Array decode(const Array& codes, const std::optional<Draw>& request) const override;

@@ -21,9 +21,11 @@ store::Document Context::read(const std::string& name, const formats::Precedent&
     return formats::read(name, {.precedent = precedent}, progress);
 }
 
-store::Document Context::read_for(const store::Document& model, const std::string& name) const {
-    if (model.stages.empty()) return read(name);
-    return read(name, {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns});
+store::Document Context::read_for(const store::Document& model, const std::string& name,
+                                  const Strings& aside) const {
+    if (model.stages.empty()) return read(name, {{}, aside});
+    return read(name,
+                {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns, aside});
 }
 
 void Context::announce(const store::Document& document, const Schema& used) const {

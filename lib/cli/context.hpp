@@ -12,8 +12,10 @@ struct Context {
     /// Reads an input by the default rules.
     store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
 
-    /// Reads an input whose columns are to be those of a model, if `model` holds one.
-    store::Document read_for(const store::Document& model, const std::string& name) const;
+    /// Reads an input whose columns are to be those of a model, if `model` holds one. The columns
+    /// `aside` are not among them.
+    store::Document read_for(const store::Document& model, const std::string& name,
+                             const Strings& aside = {}) const;
 
     /// Says which of the document's columns are used, and which are set aside.
     void announce(const store::Document& document, const Schema& used) const;

@@ -59,7 +59,7 @@ struct Tool {
     Tool& option(std::string_view spec, T& value, std::string help, Range range = {}) {
         Option& added = add(spec, std::move(help));
         added.choices = choices(value);
-        if (!added.choices.empty()) added.placeholder = join(added.choices, "|");
+        if (added.placeholder.empty()) added.placeholder = join(added.choices, "|");
         added.default_value = show(value);
         added.set = [&value, range](std::string_view text) { parse(text, range, value); };
         added.values = [&value] { return show(value).empty() ? Strings() : Strings{show(value)}; };

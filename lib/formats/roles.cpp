@@ -109,7 +109,8 @@ bool is_result(std::string_view name, const Strings& names) {
             return true;
     }
     return name == "cluster" || name == "elbo" || name == "log_likelihood" ||
-           (name == "confidence" && position(names, "cluster"));
+           (name == "confidence" && position(names, "cluster")) ||
+           (name == "anomaly" && (position(names, "log_likelihood") || position(names, "elbo")));
 }
 
 Role default_role(const Sheet::Column& column, bool features_are_listed) {

@@ -3,17 +3,29 @@
 #include <optional>
 
 #include "base/threads.hpp"
+#include "gmm/gaps.hpp"
 #include "gmm/kernel.hpp"
 
 namespace latent::gmm {
 namespace {
 
 template <class T>
-Pass accumulate_in(const RowSource& source, const Mixture& mixture) {
-    const Density<T> density(mixture);
+Pass accumulate_in(const Observations& data, const Mixture& mixture, double neglect) {
+    const RowSource& source = *data.rows;
+    const Density<T> density(mixture, neglect);
+    const auto marginals = data.gaps ? std::optional<Marginals>(mixture) : std::nullopt;
+    const auto add = [&](const Array& rows, const Marks& marks, Statistics& statistics) {
+        if (!marginals) return add_rows(density, rows, marks, statistics);
+        const GapSplit split(rows);
+        add_rows(density, gathered(*rows_of(rows), split.whole), marks.select(split.whole),
+                 statistics);
+        add_rows(*marginals, gathered(*rows_of(rows), split.gappy), marks.select(split.gappy),
+                 statistics);
+    };
     Pass pass{Statistics(mixture), Array::of(density.centres.view()).to_matrix()};
     // A segment is the run of rows whose statistics one thread makes before they join the total.
-    const Index segment = std::clamp<Index>(block_rows(source.columns()) / 4, 256, 2048);
+    const Index segment =
+        std::clamp<Index>(block_rows(source.columns()) / 4, density.wide ? 1024 : 256, 2048);
     const Index step = 256 * segment;
     std::vector<std::optional<Statistics>> partial(thread_count());
     for (Index first = 0; first < source.rows(); first += step) {
@@ -23,10 +35,9 @@ Pass accumulate_in(const RowSource& source, const Mixture& mixture) {
             [&](Index task, int thread) {
                 auto& own = partial[thread];
                 own ? own->clear() : void(own.emplace(mixture));
-                add_rows(density,
-                         block.row_range(task * segment,
-                                         std::min(segment, block.rows() - task * segment)),
-                         *own);
+                const Index count = std::min(segment, block.rows() - task * segment);
+                add(block.row_range(task * segment, count),
+                    data.marks.row_range(first + task * segment, count), *own);
             },
             [&](int thread) { pass.statistics += partial[thread].value(); });
     }
@@ -35,9 +46,9 @@ Pass accumulate_in(const RowSource& source, const Mixture& mixture) {
 
 }  // namespace
 
-Pass accumulate(const RowSource& source, const Mixture& mixture, Type arithmetic) {
-    return arithmetic == Type::float32 ? accumulate_in<float>(source, mixture)
-                                       : accumulate_in<double>(source, mixture);
+Pass accumulate(const Observations& data, const Mixture& mixture, Type arithmetic, double neglect) {
+    return arithmetic == Type::float32 ? accumulate_in<float>(data, mixture, neglect)
+                                       : accumulate_in<double>(data, mixture, neglect);
 }
 
 }  // namespace latent::gmm

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gmm/observations.hpp"
 #include "gmm/statistics.hpp"
-#include "table/row_source.hpp"
 
 namespace latent::gmm {
 
@@ -11,8 +11,10 @@ struct Pass {
     Matrix<double> centres;  ///< the mixture's means, rounded as the kernel needs them
 };
 
-/// One pass over the data with the kernel for `arithmetic`, float32 or float64. The order of the
-/// sums depends on row numbers alone, so any number of threads gives the same bits.
-Pass accumulate(const RowSource& source, const Mixture& mixture, Type arithmetic);
+/// One pass over the data with the kernel for `arithmetic`, which must be float64 if there are
+/// gaps. The order of the sums depends on row numbers alone, so any number of threads gives the
+/// same bits. `neglect` is as in Density.
+Pass accumulate(const Observations& data, const Mixture& mixture, Type arithmetic,
+                double neglect = 0);
 
 }  // namespace latent::gmm

@@ -4,22 +4,29 @@
 #include <limits>
 #include <numbers>
 
-#include "base/threads.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
 
 template <class T>
-Density<T>::Density(const Mixture& mixture)
+Density<T>::Density(const Mixture& mixture, double neglect)
     : has_matrices(mixture.has_matrices()),
+      wide(has_matrices && mixture.dimensions() >= 512),
       centres(mixture.components(), mixture.dimensions()),
       offsets(components(), round_up(dimensions(), 2)),
-      whitening(components(),
-                has_matrices ? offsets.columns() * (offsets.columns() / 2 + 1) : dimensions()),
+      whitening(components(), has_matrices && !wide
+                                  ? offsets.columns() * (offsets.columns() / 2 + 1)
+                                  : mixture.covariances.columns()),
       constants(components()),
       constant_errors(components()),
       negligible(components()) {
-    const auto prepare = [&](Index k) {
+    if (mixture.noise) noise = static_cast<T>(mixture.noise->log_density());
+    const auto place = [&](Index i, Index j) {
+        if (!has_matrices) return i;
+        const Index pair = i / 2;
+        return wide ? i * dimensions() + j : 2 * pair * (pair + 1) + 2 * j + i % 2;
+    };
+    for_each_component(mixture, [&](Index k) {
         Matrix<double> inverse_root = mixture.root(k);
         if (has_matrices) invert_lower(inverse_root);
         double constant = std::log(mixture.weights[k]);
@@ -28,9 +35,8 @@ Density<T>::Density(const Mixture& mixture)
             double offset = 0;
             T factor = 0;
             for (Index j = has_matrices ? 0 : i; j <= i; ++j) {
-                const Index pair = i / 2;
                 factor = static_cast<T>(has_matrices ? inverse_root(i, j) : 1 / inverse_root(0, i));
-                whitening(k, has_matrices ? 2 * pair * (pair + 1) + 2 * j + i % 2 : i) = factor;
+                whitening(k, place(i, j)) = factor;
                 offset += factor * (centres(k, j) - mixture.means(k, j));
             }
             offsets(k, i) = static_cast<T>(offset);
@@ -39,12 +45,9 @@ Density<T>::Density(const Mixture& mixture)
         }
         constants[k] = static_cast<T>(constant);
         constant_errors[k] = constant - constants[k];
-        negligible[k] = static_cast<T>(mixture.weights[k] * std::numeric_limits<T>::epsilon() / 2);
-    };
-    parallel_ranges(components(), divide_up(4096, whitening.columns()),
-                    [&](Index first, Index count) {
-                        for (Index k = first; k < first + count; ++k) prepare(k);
-                    });
+        negligible[k] = static_cast<T>(
+            mixture.weights[k] * std::max<double>(neglect, std::numeric_limits<T>::epsilon() / 2));
+    });
 }
 
 template struct Density<float>;

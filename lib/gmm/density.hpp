@@ -11,21 +11,24 @@ namespace latent::gmm {
 /// The centre is μ rounded to T, and the offset makes up for that rounding.
 template <class T>
 struct Density {
-    explicit Density(const Mixture& mixture);
+    /// The sums may leave out the part `neglect` of a component's mass.
+    explicit Density(const Mixture& mixture, double neglect = 0);
 
     Index components() const { return centres.rows(); }
     Index dimensions() const { return centres.columns(); }
 
     bool has_matrices;
+    bool wide;          ///< matrices so large that BLAS multiplies by them faster than the kernel
     Matrix<T> centres;  ///< [K×D]
     Matrix<T> offsets;  ///< [K × D rounded up to even]
-    /// The diagonal of W; or its rows two at a time, interleaved, up to the second's diagonal.
+    /// The diagonal of W; or its rows two at a time, interleaved, up to the second's diagonal; or
+    /// if it is wide, all of it.
     Matrix<T> whitening;
     std::vector<T> constants;
     std::vector<double> constant_errors;  ///< what rounding took from each constant
-    /// Responsibilities up to this are left out of a component's sums. All of them together are
-    /// less than one rounding error of its mass.
+    /// Responsibilities up to this are left out of a component's sums.
     std::vector<T> negligible;
+    std::optional<T> noise;  ///< its log density
 };
 
 }  // namespace latent::gmm

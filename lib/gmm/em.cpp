@@ -1,89 +1,194 @@
 #include "gmm/em.hpp"
 
-#include <cmath>
 #include <limits>
 
+#include "gmm/acceleration.hpp"
+#include "gmm/update.hpp"
+#include "math/linear_algebra.hpp"
+
 namespace latent::gmm {
+namespace {
 
-Em::Em(const Problem& problem, Mixture start, Type arithmetic)
-    : problem_(&problem),
-      current_{std::move(start), {}},
-      arithmetic_(arithmetic),
-      pass_(score()),
-      trace_{pass_.statistics.log_likelihood} {
-    current_.bounds.resize(mixture().components(), Bound::free);
-}
-
-Em::Em(const Problem& problem, const Record& state)
-    : Em(problem, Mixture::load(state), state.choice<Type>("arithmetic")) {
-    trace_ = state.numbers("trace", {Record::any});
-    reseeded_ = state.integer("reseeded");
-    climb_start_ = state.integer("climb_start");
-    std::ranges::transform(
-        state.numbers("at_floor", {mixture().components()}), current_.bounds.begin(),
-        [](double at_floor) { return at_floor > 0 ? Bound::floor : Bound::free; });
-}
-
-Record Em::save() const {
-    Record state = mixture().save();
-    state.values.insert({{"arithmetic", name_of(arithmetic_)},
-                         {"reseeded", reseeded_},
-                         {"climb_start", climb_start_}});
-    std::vector<std::uint8_t> at_floor;
-    for (const Bound bound : current_.bounds) at_floor.push_back(bound == Bound::free ? 0 : 1);
-    state.arrays.insert({{"trace", Array::of(trace_)}, {"at_floor", Array::of(at_floor)}});
-    return state;
-}
-
-Pass Em::score() const {
-    Pass pass = accumulate(*problem_->data, mixture(), arithmetic_);
-    const double largest = arithmetic_ == Type::float32 ? std::numeric_limits<float>::max()
-                                                        : std::numeric_limits<double>::max();
-    if (!(std::abs(pass.statistics.log_likelihood) < largest / 4))
-        throw Error("the log-likelihood is not finite");
-    return pass;
-}
-
-void Em::iterate() {
-    Update next = update(pass_, problem_->model, problem_->floor, arithmetic_);
-    const bool too_thin =
-        arithmetic_ == Type::float32 && std::ranges::count(next.bounds, Bound::rounding) > 0;
-    if (too_thin) {
-        arithmetic_ = Type::float64;
-        next = update(score(), problem_->model, problem_->floor, arithmetic_);
+/// Among a few rows some always lie nearly on a plane, and a strong search finds them.
+std::vector<Index> find_spikes(const Update& fit, std::span<const double> support) {
+    const Mixture& mixture = fit.mixture;
+    const Form form = form_of(mixture.model);
+    if (form.volume == Sharing::equal && form.shape != Sharing::variable) return {};
+    const Index width = mixture.dimensions();
+    const bool own_matrix =
+        form.shape == Sharing::variable && form.orientation != Sharing::identity;
+    const auto few = static_cast<double>(own_matrix ? 2 * width + 5 : 7);
+    const auto pooled = mixture.pooled();
+    const auto is_thin = [&](Index k) {
+        auto rest = copy_of<double>(mixture.covariances.view().row_range(k, 1));
+        add_scaled(rest.values(), -1e-3, pooled);
+        return mixture.has_matrices() ? !cholesky({&rest(0, 0), width, width})
+                                      : std::ranges::min(rest.values()) < 0;
+    };
+    std::vector<Index> spikes;
+    for (Index k = 0; k < mixture.components(); ++k) {
+        if (support[k] < few && (fit.contacts[k].raised || is_thin(k))) spikes.push_back(k);
     }
-    // A start need not be of the model, or above the floor, so the first step may go down.
-    if (too_thin || next.reseeded > 0 || iterations() == 0) climb_start_ = iterations() + 1;
-    reseeded_ += next.reseeded;
-    current_ = std::move(next);
-    pass_ = score();
-    trace_.push_back(pass_.statistics.log_likelihood);
+    return spikes;
 }
 
-double Em::projected_gain() const {
-    constexpr double unknown = std::numeric_limits<double>::infinity();
-    const Index last = iterations();
-    if (last < climb_start_ + 1) return unknown;
-    const double gain = trace_[last] - trace_[last - 1];
-    if (gain <= 0) return 0;  // EM never falls, so rounding has taken over
-    if (last < climb_start_ + 2) return unknown;
-    const double rate = gain / (trace_[last - 1] - trace_[last - 2]);
-    return rate < 1 ? gain / (1 - std::max(rate, 0.0)) / static_cast<double>(problem_->data->rows())
-                    : unknown;
-}
-
-Index Em::components_at_floor() const {
-    return mixture().components() - std::ranges::count(current_.bounds, Bound::free);
-}
-
-bool Em::has_spike() const {
-    const double needed = problem_->model == Covariance::full
-                              ? static_cast<double>(mixture().dimensions()) + 1.5
-                              : 2.5;
-    for (Index k = 0; k < mixture().components(); ++k) {
-        if (current_.bounds[k] != Bound::free && pass_.statistics.mass[k] < needed) return true;
+class Em {
+public:
+    Em(const Problem& problem, Mixture start, const Climb& plan)
+        : problem_(problem),
+          plan_(plan),
+          current_{std::move(start), {}},
+          arithmetic_(problem.arithmetic),
+          pass_(score(current_.mixture)) {
+        current_.contacts.resize(current_.mixture.components());
+        record();
     }
-    return false;
+
+    Index iterations() const { return std::ssize(trace_) - 1; }
+
+    void iterate() {
+        Update next = update(pass_, current_.mixture, problem_.floor, arithmetic_);
+        const bool too_thin = arithmetic_ == Type::float32 &&
+                              std::ranges::any_of(next.contacts, &Contact::by_rounding);
+        if (too_thin) {
+            arithmetic_ = Type::float64;
+            next = update(score(current_.mixture), current_.mixture, problem_.floor, arithmetic_);
+        }
+        reseeded_ += next.reseeded;
+        if (too_thin || next.reseeded > 0 || iterations() == 0) {
+            climb_start_ = iterations() + 1;
+            accelerator_.reset();
+        } else if (plan_.tolerance > 0 && !accelerator_ && steps() >= 2 && rate() > 0.3 &&
+                   gain(1) < 1e-2) {
+            accelerator_.emplace();
+        }
+        if (!accelerator_ || !leap(*accelerator_, next)) {
+            current_ = std::move(next);
+            pass_ = score(current_.mixture);
+        }
+        record();
+    }
+
+    /// What is left to gain per row. While EM is quick its gains shrink geometrically (Aitken's
+    /// estimate); leaps are uneven, so several of them must have gained little.
+    double projected_gain() const {
+        if (plan_.polish && iterations() == 1) return std::max(trace_[1] - trace_[0], 0.0) / total_;
+        if (steps() < 1) return HUGE_VAL;
+        if (gain(1) <= 0) return 0;  // EM never falls, so rounding has taken over
+        if (accelerator_) return gain(4);
+        return steps() >= 2 && rate() < 1 ? gain(1) / (1 - std::max(rate(), 0.0)) : HUGE_VAL;
+    }
+
+    bool can_reach(const Optimum& rival) const {
+        if (steps() < 3 || !rival.spikes.empty()) return true;
+        return trace_.back() - windfall() + 10 * gain(2) * total_ > rival.fair();
+    }
+
+    Optimum result(bool converged) const {
+        return {.mixture = current_.mixture,
+                .log_likelihood = trace_.back(),
+                .doubt = pass_.statistics.doubt,
+                .windfall = windfall() + windfall_on_levels(),
+                .components_at_floor = current_.raised(),
+                .spikes = find_spikes(current_, pass_.statistics.support),
+                .converged = converged,
+                .reseeded = reseeded_,
+                .passes = passes_,
+                .arithmetic = arithmetic_,
+                .trace = trace_};
+    }
+
+private:
+    Pass score(const Mixture& mixture) {
+        ++passes_;
+        return accumulate(problem_.data, mixture, arithmetic_,
+                          std::min(10 * plan_.tolerance, 1e-3));
+    }
+
+    void record() {
+        const double largest = arithmetic_ == Type::float32 ? std::numeric_limits<float>::max()
+                                                            : std::numeric_limits<double>::max();
+        if (!(std::abs(pass_.statistics.log_likelihood) < largest / 4))
+            throw Error("the log-likelihood is not finite");
+        trace_.push_back(pass_.statistics.log_likelihood);
+    }
+
+    /// Goes beyond the plain step, if that proves to be a gain.
+    bool leap(Accelerator& accelerator, const Update& plain) {
+        const auto proposal = accelerator.propose(current_.mixture, plain.mixture);
+        if (!proposal) return false;
+        Update bold = conform(*proposal, plain.mixture, problem_.floor, arithmetic_);
+        Pass pass = score(bold.mixture);
+        const bool taken = pass.statistics.log_likelihood > trace_.back();
+        accelerator.judge(taken);
+        if (!taken) return false;
+        // Only EM's own step shows whether the rows press a component against the floor.
+        current_ = {std::move(bold.mixture), plain.contacts};
+        pass_ = std::move(pass);
+        return true;
+    }
+
+    double windfall() const {
+        double total = 0;
+        for (Index k = 0; k < current_.mixture.components(); ++k)
+            total += pass_.statistics.mass[k] * current_.contacts[k].windfall;
+        return total;
+    }
+
+    double windfall_on_levels() const {
+        const Floor coarse{problem_.floor.coarse, problem_.floor.credited};
+        if (coarse.least.empty()) return 0;
+        Mixture wider = current_.mixture;
+        bool raised = false;
+        for (Index k = 0; k < wider.components(); ++k)
+            raised = raise_to_floor(wider, k, coarse, Type::float64).raised || raised;
+        if (!raised) return 0;
+        return trace_.back() -
+               accumulate(problem_.data, wider, arithmetic_, 1).statistics.log_likelihood;
+    }
+
+    /// The iterations since the last one that may have gone down.
+    Index steps() const { return iterations() - climb_start_; }
+    /// Per row, over the last few steps.
+    double gain(Index few) const {
+        return (trace_.back() - trace_[iterations() - std::min(few, steps())]) / total_;
+    }
+    double rate() const { return gain(1) / (gain(2) - gain(1)); }
+
+    const Problem& problem_;
+    const Climb& plan_;
+    double total_ = problem_.data.total();
+    Update current_;
+    Type arithmetic_;
+    Index passes_ = 0;
+    Pass pass_;
+    std::vector<double> trace_;
+    std::optional<Accelerator> accelerator_;
+    Index reseeded_ = 0;
+    Index climb_start_ = 0;
+};
+
+}  // namespace
+
+Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
+    Em em(problem, std::move(start), plan);
+    const auto converged = [&] { return em.projected_gain() < plan.tolerance; };
+    double fraction = 0;
+    while (em.iterations() < plan.iterations && !converged() &&
+           (!plan.rival || em.can_reach(*plan.rival))) {
+        em.iterate();
+        if (!plan.listener) continue;
+        // Gains shrink geometrically, so their logarithm tells how far a run has come.
+        const double by_gain =
+            plan.tolerance > 0 && plan.tolerance < 1
+                ? std::log(em.projected_gain() + plan.tolerance) / std::log(plan.tolerance)
+                : 0;
+        const double by_count =
+            static_cast<double>(em.iterations()) / static_cast<double>(plan.iterations);
+        fraction = std::clamp(std::max(by_gain, by_count), fraction, 1.0);
+        plan.listener(fraction, em.iterations());
+    }
+    return em.result(converged());
 }
 
 }  // namespace latent::gmm

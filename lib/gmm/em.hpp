@@ -1,54 +1,55 @@
 #pragma once
 
-#include "gmm/update.hpp"
+#include <cmath>
+#include <functional>
+
+#include "gmm/problem.hpp"
 
 namespace latent::gmm {
 
-/// What stays fixed while a mixture is fitted.
-struct Problem {
-    Rows data;
-    Covariance model;
-    std::vector<double> floor;
+/// Where a run of EM ended. Everything here belongs to its mixture.
+struct Optimum {
+    /// The log-likelihood without what it owes to the floor.
+    double fair() const { return log_likelihood - windfall; }
+    /// A spike's likelihood is an accident, so it loses to any fit without one.
+    bool beats(const Optimum& other, double margin = 0) const {
+        return std::pair(spikes.empty(), fair()) >
+               std::pair(other.spikes.empty(), other.fair() + margin);
+    }
+    Index iterations() const { return std::ssize(trace) - 1; }
+
+    Mixture mixture;
+    double log_likelihood = 0;
+    double doubt = 0;  ///< as in Statistics
+    double windfall = 0;
+    Index components_at_floor = 0;
+    /// The components that are far thinner than the rest, with too few rows to show that they are.
+    std::vector<Index> spikes{};
+    bool converged = false;
+    Index reseeded = 0;
+    Index passes = 0;
+    Type arithmetic = Type::float64;
+    std::vector<double> trace{};  ///< the log-likelihood at the start and after each iteration
 };
 
-/// One run of EM. Its log-likelihood always belongs to its mixture.
-class Em {
-public:
-    /// Makes the first pass, which scores `start`.
-    Em(const Problem& problem, Mixture start, Type arithmetic);
-    /// Continues a run that was saved.
-    Em(const Problem& problem, const Record& state);
+inline bool is_better(const Optimum& a, const Optimum& b) {
+    return a.beats(b);
+}
 
-    /// One update, and the pass that scores it. An Error if the likelihood is no longer finite.
-    void iterate();
-
-    /// What is left to gain per row, if the gains go on shrinking at their present rate (Aitken's
-    /// estimate). A slow climb is thereby not taken for the top.
-    double projected_gain() const;
-
-    const Mixture& mixture() const { return current_.mixture; }
-    double log_likelihood() const { return trace_.back(); }
-    const std::vector<double>& trace() const { return trace_; }
-    Index iterations() const { return std::ssize(trace_) - 1; }
-    Index reseeded() const { return reseeded_; }
-    Type arithmetic() const { return arithmetic_; }
-
-    Index components_at_floor() const;
-    /// Whether a component is at the floor merely because it has too few rows to have a spread.
-    bool has_spike() const;
-
-    Record save() const;
-
-private:
-    Pass score() const;
-
-    const Problem* problem_;
-    Update current_;
-    Type arithmetic_;
-    Pass pass_;
-    std::vector<double> trace_;
-    Index reseeded_ = 0;
-    Index climb_start_ = 0;  // the last iteration that was more than a step of EM
+struct Climb {
+    /// Stop when less than this is left to gain per row; 0 runs plain EM to the last iteration.
+    double tolerance;
+    Index iterations;
+    /// Give up once this fit is out of reach.
+    const Optimum* rival = nullptr;
+    /// The start is an optimum that was found in float32, so one step shows what is left to gain.
+    bool polish = false;
+    /// Hears how far the climb has come, from 0 to 1.
+    std::function<void(double fraction, Index iteration)> listener{};
 };
+
+/// Runs EM from `start`, which need not obey its model. An iteration never lowers the likelihood,
+/// but for the first and any that re-seeds. An Error if the likelihood is not finite.
+Optimum climb(const Problem& problem, Mixture start, const Climb& plan);
 
 }  // namespace latent::gmm

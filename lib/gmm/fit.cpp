@@ -1,11 +1,68 @@
 #include "gmm/fit.hpp"
 
-#include <cmath>
-
+#include "gmm/account.hpp"
+#include "gmm/finish.hpp"
 #include "table/selection.hpp"
 
 namespace latent::gmm {
 namespace {
+
+constexpr Index usual_components = 9;
+constexpr Index most_unasked_components = 30;
+
+/// Matrices need more rows than columns. In many columns their eigenvectors are too slow to find
+/// at every iteration of a sweep, and in very many so is everything else about them.
+std::vector<Covariance> suitable_models(Index rows, Index width) {
+    std::vector<Covariance> models;
+    for (const auto& name : names(Covariance{})) {
+        const Covariance model = parse_choice<Covariance>(name).value();
+        const Index widest = model == Covariance::tied || model == Covariance::full ? 200 : 50;
+        if (!has_matrices(model) || (width < rows && width <= widest)) models.push_back(model);
+    }
+    return models;
+}
+
+Choices choices_of(const FitOptions& options, const Table& table, Index classes) {
+    Choices choices{options.components, options.models, options.criterion};
+    if (options.from) {
+        choices.components = {options.from->mixture.components()};
+        if (choices.models.empty()) choices.models = {options.from->mixture.model};
+    }
+    if (choices.models.empty())
+        choices.models = suitable_models(table.values->rows(), table.schema.width());
+    if (choices.components.empty()) {
+        for (Index more = 0; more < usual_components; ++more)
+            choices.components.push_back(std::max<Index>(classes, 1) + more);
+        choices.extension = most_unasked_components;
+    }
+    std::erase_if(choices.components, [&](Index components) { return components < classes; });
+    if (choices.components.empty())
+        throw Error("the known labels name {} classes, and each needs a component; raise -k",
+                    classes);
+    constexpr Index widest_matrix = 10'000;
+    if (std::ranges::any_of(choices.models, has_matrices) && table.schema.width() > widest_matrix) {
+        throw Error(
+            "covariance matrices are limited to {}, and there are {}; try --covariance diag",
+            counted(widest_matrix, "column"), table.schema.width());
+    }
+    return choices;
+}
+
+/// The rows that have a weight, and at least one value.
+std::vector<Index> rows_that_count(const RowSource& source, const Marks& marks) {
+    std::vector<Index> rows;
+    for_each_block(source, [&](Index first, const Array& block) {
+        block.visit_numbers([&](auto values) {
+            for (Index i = 0; i < values.rows; ++i) {
+                const bool blank =
+                    std::ranges::all_of(values.row(i), [](auto x) { return std::isnan(x); });
+                if (!blank && marks.weight(first + i) > 0) rows.push_back(first + i);
+            }
+        });
+    });
+    if (rows.empty()) throw Error("no row has both a value and a weight");
+    return rows;
+}
 
 void warn_of_redundancy(const Redundancy& redundancy, const Schema& schema, Progress& progress) {
     Strings constant;
@@ -19,139 +76,102 @@ void warn_of_redundancy(const Redundancy& redundancy, const Schema& schema, Prog
                       listed(dependent));
 }
 
-/// Float32 needs the squares of all distances, large and small, to be in its range.
-Type choose_arithmetic(Type data, std::span<const ColumnSummary> columns) {
-    const bool in_range = std::ranges::all_of(columns, [](const ColumnSummary& column) {
-        return column.typical_gap > 1e-12 &&
-               column.maximum - column.minimum < 1e12 * std::min(1.0, column.typical_gap);
-    });
-    return fits_float32(data) && in_range ? Type::float32 : Type::float64;
+Problem pose(const Table& table, const Summary& summary, const Redundancy& redundancy,
+             Marks marks) {
+    const auto free = redundancy.free_columns();
+    const Observations data{rows_of(redundancy.free_part(table.values->all())), std::move(marks),
+                            std::ranges::any_of(free, [&](Index j) {
+                                return summary.columns[j].values < table.values->rows();
+                            })};
+    return {data, take(summary.columns, free)};
 }
 
-Mixture in_order(const Mixture& mixture) {
+/// Scales the weights up to average 1 if they average less, and gives their former unit.
+double scale_weights(Marks& marks, Index rows) {
+    if (marks.weights.size() == 0) return 1;
+    const double unit =
+        std::min(Observations{nullptr, marks}.total() / static_cast<double>(rows), 1.0);
+    auto weights = marks.weights.to_vector<double>();
+    for (double& weight : weights) weight /= unit;
+    marks.weights = Array::of(weights);
+    return unit;
+}
+
+Selection continued(const Problem& problem, const Mixture& earlier, Covariance model,
+                    const SearchOptions& options, Progress& progress) {
+    Mixture start = earlier.as(model);
+    if (problem.noise && !earlier.noise) {
+        start.noise = problem.first_noise();
+        start.normalise();
+    }
+    const Optimum fit =
+        within("the start failed", [&] { return converge(problem, start, options, progress); });
+    return {{{{model, earlier.components()}, fit, "", !fit.spikes.empty()}}};
+}
+
+Mixture in_order(const Mixture& mixture, Index fixed) {
     auto order = first_indices(mixture.components());
-    std::ranges::stable_sort(order, [&](Index a, Index b) {
+    std::stable_sort(order.begin() + fixed, order.end(), [&](Index a, Index b) {
         return std::ranges::lexicographical_compare(mixture.means.row(a), mixture.means.row(b));
     });
-    Mixture sorted = mixture;
-    for (Index k = 0; k < mixture.components(); ++k) sorted.copy_component(k, mixture, order[k]);
-    return sorted;
-}
-
-void report_fit(const Fit& result, const FitOptions& options, Progress& progress) {
-    const auto iterations = counted(std::ssize(result.trace) - 1, "iteration");
-    const Mixture& mixture = result.model.mixture;
-    if (result.reseeded > 0)
-        progress.note(
-            fmt::format("re-seeded an empty component {}", counted(result.reseeded, "time")));
-    progress.note(fmt::format("{}, {}: log-likelihood {:.6f}, BIC {:.4f} (lower is better); {} {}",
-                              counted(mixture.components(), "component"), name_of(mixture.model),
-                              result.log_likelihood, result.bic(),
-                              result.converged ? "converged after" : "not converged, stopped after",
-                              iterations));
-    if (!result.converged && options.search.tolerance > 0)
-        progress.warn("EM had not converged; raise --max-iter");
-    if (result.components_at_floor > 0) {
-        progress.warn(
-            fmt::format("{} at the variance floor, on tied values or too few rows; the floor then "
-                        "sets part of the log-likelihood",
-                        counted(result.components_at_floor, "component")));
-    }
+    return mixture.select(order);
 }
 
 }  // namespace
 
-double Fit::bic() const {
-    return -2 * log_likelihood +
-           static_cast<double>(model.mixture.free_parameters()) * std::log(rows);
-}
+Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
+        Progress& progress) {
+    const Index classes = std::ssize(knowledge.classes);
+    const Rows values = in_memory(all.values);
+    refuse_infinity(values->all(), 0, all.schema);
+    const auto rows = rows_that_count(*values, knowledge.marks);
+    const Table table{in_memory(with_rows(values, rows)), all.schema};
+    const Choices choices = choices_of(options, table, classes);
+    const auto require = [&](Index count, std::string_view noun) {
+        if (count < choices.components[0])
+            throw Error("cannot fit {} to only {}; lower -k",
+                        counted(choices.components[0], "component"), counted(count, noun));
+    };
+    require(std::ssize(rows), "row");
 
-Record Fit::save(const FitOptions& options) const {
-    Record record = model.save();
-    record.values.insert({{"components", model.mixture.components()},
-                          {"log_likelihood", log_likelihood},
-                          {"bic", bic()},
-                          {"free_parameters", model.mixture.free_parameters()},
-                          {"training_rows", rows},
-                          {"converged", Index{converged ? 1 : 0}},
-                          {"iterations", std::ssize(trace) - 1},
-                          {"components_at_floor", components_at_floor},
-                          {"reseeded", reseeded},
-                          {"arithmetic", name_of(arithmetic)},
-                          {"settings/init", options.from ? "model" : name_of(options.init)},
-                          {"settings/restarts", options.search.restarts},
-                          {"settings/max_iter", options.search.max_iterations},
-                          {"settings/tol", options.search.tolerance},
-                          {"settings/seed", options.seed}});
-    std::vector<double> all_floors(model.redundancy.width);
-    const auto free = model.redundancy.free_columns();
-    for (std::size_t i = 0; i < free.size(); ++i) all_floors[free[i]] = floor[i];
-    record.arrays.insert(
-        {{"variance_floor", Array::of(all_floors)}, {"trace/log_likelihood", Array::of(trace)}});
-    return record;
-}
-
-Fit fit(const Table& table, const FitOptions& options, Progress& progress) {
-    const Index components = options.from ? options.from->mixture.components() : options.components;
-    const Covariance model = options.from ? options.from->mixture.model : options.covariance;
-    const Index rows = table.values->rows();
-    if (components > rows)
-        throw Error("cannot fit {} to only {}; lower -k", counted(components, "component"),
-                    counted(rows, "row"));
-    constexpr Index widest_matrix = 10'000;
-    if (has_matrices(model) && table.schema.width() > widest_matrix) {
-        throw Error(
-            "covariance matrices are limited to {}, and there are {}; try --covariance diag",
-            counted(widest_matrix, "column"), table.schema.width());
-    }
-
-    const Summary summary = summarise(table);
-    const auto redundancy = options.from
-                                ? options.from->redundancy
-                                : find_redundancy(*table.values, summary, has_matrices(model));
-    const auto free = redundancy.free_columns();
-    const Rows data = in_memory(with_columns(table.values, free));
-    const auto distinct = distinct_rows(*data, components);
-    if (std::ssize(distinct) < components) {
-        throw Error("cannot fit {} to only {}; lower -k", counted(components, "component"),
-                    counted(std::ssize(distinct), "distinct row"));
-    }
-    if (free.empty()) throw Error("every column is constant, so there is nothing to fit");
-    warn_of_redundancy(redundancy, table.schema, progress);
-
-    Problem problem{data, model, {}};
-    std::vector<ColumnSummary> columns;
-    for (const Index j : free) {
+    const Summary summary = summarise(table, Gaps::allow);
+    const auto redundancy =
+        options.from ? options.from->redundancy
+                     : find_redundancy(*table.values, summary,
+                                       std::ranges::any_of(choices.models, has_matrices));
+    const auto distinct =
+        distinct_rows(*table.values, std::max(choices.components.back(), choices.extension));
+    require(std::ssize(distinct), "distinct row");
+    if (redundancy.free_columns().empty())
+        throw Error("every column is constant, so there is nothing to fit");
+    for (const Index j : redundancy.free_columns()) {
         if (summary.columns[j].constant())
             throw Error("{} is constant here, but not in the model to start from",
                         table.schema.describe_column(j));
-        columns.push_back(summary.columns[j]);
-        problem.floor.push_back(variance_floor(columns.back()));
     }
-    const Type arithmetic = choose_arithmetic(data->type(), columns);
-    progress.detail(fmt::format("computing in {}", name_of(arithmetic)));
+    warn_of_redundancy(redundancy, table.schema, progress);
 
-    const auto starter = [&](Index restart) {
-        return Em(problem,
-                  options.from ? options.from->mixture
-                               : make_start(problem, columns, distinct, options.init,
-                                            Random(options.seed, "start", restart)),
-                  arithmetic);
-    };
-    Search search(problem, options.search, starter, progress);
-    while (!search.done()) search.step();
+    Marks marks = knowledge.marks.select(rows);
+    const double weight_unit = scale_weights(marks, std::ssize(rows));
+    Problem problem = pose(table, summary, redundancy, std::move(marks));
+    problem.classes = classes;
+    problem.noise = options.noise;
+    progress.detail(fmt::format("computing in {}", name_of(problem.arithmetic)));
 
-    const Em& best = search.best();
-    Fit result{.model = {table.schema, redundancy,
-                         options.from ? best.mixture() : in_order(best.mixture())},
-               .rows = rows,
-               .log_likelihood = best.log_likelihood(),
-               .converged = search.converged(),
-               .components_at_floor = best.components_at_floor(),
-               .reseeded = best.reseeded(),
-               .arithmetic = best.arithmetic(),
-               .floor = problem.floor,
-               .trace = best.trace()};
+    Selection selection =
+        options.from
+            ? continued(problem, options.from->mixture, choices.models[0], options.search, progress)
+            : select(problem, choices, options.search, distinct, progress);
+    const Mixture& best = selection.best().mixture;
+    Model model{table.schema, redundancy,
+                in_order(best, options.from ? best.components() : classes), knowledge.classes};
+    Fit result{.model = std::move(model),
+               .selection = std::move(selection),
+               .rows = std::ssize(rows),
+               .total = problem.data.total(),
+               .weight_unit = weight_unit,
+               .floor = problem.floor.least};
+
     report_fit(result, options, progress);
     return result;
 }

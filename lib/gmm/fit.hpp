@@ -1,40 +1,43 @@
 #pragma once
 
 #include "gmm/model.hpp"
-#include "gmm/search.hpp"
-#include "gmm/start.hpp"
+#include "gmm/selection.hpp"
 
 namespace latent::gmm {
 
 struct FitOptions {
-    Index components = 1;
-    Covariance covariance = Covariance::full;
-    Init init = Init::k_means_plus_plus;
+    /// Ascending. If there are none, a range is searched, and widened while its end does best.
+    std::vector<Index> components{};
+    /// If there are none, all that suit the table.
+    std::vector<Covariance> models{};
+    Criterion criterion = Criterion::bic;
+    bool noise = false;
     SearchOptions search{};
-    Index seed = 0;
-    /// The only start, in place of `components`, `covariance` and `init`.
+    /// The only start, in place of a search. It keeps its model unless `models` names one.
     std::optional<Model> from{};
 };
 
-struct Fit {
-    Model model;
-    Index rows;
-    double log_likelihood;
-    bool converged;
-    Index components_at_floor;
-    Index reseeded;
-    Type arithmetic;
-    std::vector<double> floor;  ///< for each free column
-    std::vector<double> trace;  ///< the log-likelihood at the start and after each iteration
-
-    /// −2 log L + parameters · log N: lower is better.
-    double bic() const;
-    /// The model, and how it was reached.
-    Record save(const FitOptions& options) const;
+/// What the user knows about the rows.
+struct Knowledge {
+    Marks marks{};
+    Strings classes{};  ///< the names of the components that rows are pinned to
 };
 
-/// Fits a mixture, and reports how that went. Unless they come `from` a model, the components are
-/// put in order of their means, so that equal fits number their clusters alike.
-Fit fit(const Table& table, const FitOptions& options, Progress& progress);
+struct Fit {
+    const Optimum& best() const { return selection.best(); }
+
+    Model model;
+    Selection selection;
+    Index rows;    ///< that took part
+    double total;  ///< of their weights, in the unit below
+    /// Weights that average less than 1 cannot be counts of rows, and are divided by this.
+    double weight_unit;
+    std::vector<double> floor;  ///< for each free column
+};
+
+/// Fits a mixture, and reports how that went. Components that stand for no class and come `from`
+/// no model are put in order of their means, so that equal fits number their clusters alike.
+Fit fit(const Table& table, const Knowledge& knowledge, const FitOptions& options,
+        Progress& progress);
 
 }  // namespace latent::gmm

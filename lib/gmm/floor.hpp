@@ -8,17 +8,28 @@
 /// one.
 namespace latent::gmm {
 
-/// The least variance of a column. It follows the column's unit, and the spacing of its values
-/// rather than their spread, which one distant group would inflate.
-double variance_floor(const ColumnSummary& column);
+struct Floor {
+    static Floor of(std::span<const ColumnSummary> columns);
 
-enum class Bound {
-    free,
-    floor,     ///< raised to the floor
-    rounding,  ///< raised because the arithmetic cannot resolve so thin a direction
+    /// The least variance of each column. It follows the column's unit, and the spacing of its
+    /// values rather than their spread, which one distant group would inflate.
+    std::vector<double> least;
+    /// When fits are compared, a component gets no credit for being narrow on tied values. At the
+    /// floor it counts as having this variance: about a cell of the grid, or else the column's own.
+    std::vector<double> credited;
+    /// A tied column without a grid has a very low floor, since its values may well be the
+    /// clusters. Fits are compared as if its floor were this; empty if there is no such column.
+    std::vector<double> coarse{};
 };
 
-/// Raises the covariance of component `k`, in every direction, to at least diag(floor).
-Bound raise_to_floor(Mixture& mixture, Index k, std::span<const double> floor, Type arithmetic);
+/// How a component met the floor.
+struct Contact {
+    bool raised = false;
+    bool by_rounding = false;  ///< the arithmetic cannot resolve so thin a direction
+    double windfall = 0;       ///< the log-likelihood per row that it owes to the floor
+};
+
+/// Raises the covariance of component `k`, in every direction, to at least diag(least).
+Contact raise_to_floor(Mixture& mixture, Index k, const Floor& floor, Type arithmetic);
 
 }  // namespace latent::gmm

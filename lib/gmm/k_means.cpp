@@ -15,61 +15,74 @@ constexpr Index run_length = 256;  // points that stay in the cache while all ce
 
 }  // namespace
 
-KMeans::KMeans(MatrixView<const double> points)
-    : points_(points), owner_(points.columns), distance_(points.columns, unreached) {}
+KMeans::KMeans(MatrixView<const double> points, std::span<const double> weights, Index centres)
+    : points_(points),
+      weights_(weights),
+      centres_(centres, points.rows),
+      owner_(points.columns),
+      distance_(points.columns, unreached) {}
 
-std::vector<double> KMeans::distances_to(Index point) const {
-    std::vector<double> centre(points_.rows);
-    for (Index d = 0; d < points_.rows; ++d) centre[d] = points_(d, point);
-    std::vector<double> distances(points_.columns);
+void KMeans::centre_on(Index point) {
+    for (Index d = 0; d < points_.rows; ++d) centres_(placed_, d) = points_(d, point);
+}
+
+std::vector<double> KMeans::distances() const {
+    std::vector<double> result(points_.columns);
     parallel_ranges(points_.columns, run_length, [&](Index first, Index count) {
-        squared_distances(points_.column_range(first, count), centre,
-                          std::span(distances).subspan(first, count));
+        squared_distances(points_.column_range(first, count), centres_.row(placed_),
+                          std::span(result).subspan(first, count));
     });
-    return distances;
+    return result;
 }
 
-void KMeans::place(Index centre, Index point, const std::vector<double>& distances) {
-    for (Index d = 0; d < points_.rows; ++d) centres_(centre, d) = points_(d, point);
+void KMeans::place(const std::vector<double>& from_centre) {
     for (Index i = 0; i < points_.columns; ++i) {
-        if (distances[i] >= distance_[i]) continue;
-        distance_[i] = distances[i];
-        owner_[i] = centre;
+        owner_[i] = from_centre[i] < distance_[i] ? placed_ : owner_[i];
+        distance_[i] = std::min(distance_[i], from_centre[i]);
+    }
+    ++placed_;
+}
+
+void KMeans::seed_at(std::span<const Index> pins, Index count) {
+    move_centres(pins);
+    while (placed_ < count) place(distances());
+}
+
+void KMeans::seed_uniformly(Random& random) {
+    std::vector<double> chances(points_.columns);
+    while (placed_ < centres_.rows()) {
+        for (Index i = 0; i < points_.columns; ++i) chances[i] = distance_[i] > 0 ? weights_[i] : 0;
+        centre_on(random.weighted(chances));
+        place(distances());
     }
 }
 
-void KMeans::seed_uniformly(Index count, Random& random) {
-    centres_ = {count, points_.rows};
-    std::vector<double> unused(points_.columns);
-    for (Index k = 0; k < count; ++k) {
-        std::ranges::transform(distance_, unused.begin(),
-                               [](double distance) { return distance > 0 ? 1 : 0; });
-        const Index point = random.weighted(unused);
-        place(k, point, distances_to(point));
+void KMeans::seed_apart(Random& random) {
+    if (placed_ == 0) {
+        centre_on(random.weighted(weights_));
+        place(distances());
     }
-}
-
-void KMeans::seed_apart(Index count, Random& random) {
-    centres_ = {count, points_.rows};
-    const Index first = random.below(points_.columns);
-    place(0, first, distances_to(first));
-    const auto trials = 2 + static_cast<Index>(std::log(count));
-    for (Index k = 1; k < count; ++k) {
-        double least_cost = unreached;
+    const auto trials = 2 + static_cast<Index>(std::log(centres_.rows()));
+    std::vector<double> chances(points_.columns);
+    while (placed_ < centres_.rows()) {
+        std::ranges::transform(distance_, weights_, chances.begin(), std::multiplies());
+        double least_cost = 0;
         Index best = 0;
         std::vector<double> best_distances;
         for (Index trial = 0; trial < trials; ++trial) {
-            const Index point = random.weighted(distance_);
-            auto distances = distances_to(point);
+            const Index point = random.weighted(chances);
+            centre_on(point);
+            auto found = distances();
             double cost = 0;
             for (Index i = 0; i < points_.columns; ++i)
-                cost += std::min(distances[i], distance_[i]);
-            if (cost >= least_cost) continue;
+                cost += weights_[i] * std::min(found[i], distance_[i]);
+            if (trial > 0 && cost >= least_cost) continue;
             least_cost = cost;
             best = point;
-            best_distances = std::move(distances);
+            best_distances = std::move(found);
         }
-        place(k, best, best_distances);
+        centre_on(best);
+        place(best_distances);
     }
 }
 
@@ -93,36 +106,25 @@ Index KMeans::assign() {
     return moved;
 }
 
+void KMeans::move_centres(std::span<const Index> owners) {
+    Matrix<double> sums(centres_.rows(), points_.rows);
+    std::vector<double> masses(centres_.rows());
+    for (Index i = 0; i < std::ssize(owners); ++i) {
+        if (owners[i] < 0) continue;
+        masses[owners[i]] += weights_[i];
+        for (Index d = 0; d < points_.rows; ++d) sums(owners[i], d) += weights_[i] * points_(d, i);
+    }
+    for (Index k = 0; k < centres_.rows(); ++k) {
+        for (Index d = 0; masses[k] > 0 && d < points_.rows; ++d)
+            centres_(k, d) = sums(k, d) / masses[k];
+    }
+}
+
 void KMeans::refine(Index most_iterations) {
     for (Index iteration = 0; iteration < most_iterations; ++iteration) {
-        const auto counts = sizes();
-        std::vector<double> sums(counts.size());
-        for (Index d = 0; d < points_.rows; ++d) {
-            std::ranges::fill(sums, 0);
-            for (Index i = 0; i < points_.columns; ++i) sums[owner_[i]] += points_(d, i);
-            for (Index k = 0; k < centres_.rows(); ++k) {
-                if (counts[k] > 0) centres_(k, d) = sums[k] / counts[k];
-            }
-        }
-        if (assign() <= points_.columns / 200) return;
+        move_centres(owner_);
+        if (assign() <= points_.columns / 100) return;
     }
-}
-
-std::vector<double> KMeans::sizes() const {
-    std::vector<double> counts(centres_.rows());
-    for (const Index owner : owner_) ++counts[owner];
-    return counts;
-}
-
-std::vector<double> KMeans::pooled_variances() const {
-    std::vector<double> variances(points_.rows);
-    for (Index d = 0; d < points_.rows; ++d) {
-        for (Index i = 0; i < points_.columns; ++i) {
-            const double difference = points_(d, i) - centres_(owner_[i], d);
-            variances[d] += difference * difference / static_cast<double>(points_.columns);
-        }
-    }
-    return variances;
 }
 
 }  // namespace latent::gmm

@@ -7,32 +7,37 @@
 
 namespace latent::gmm {
 
-/// k-means on N points that are stored as columns [D×N].
+/// k-means on N weighted points that are stored as columns [D×N]. There may be fewer different
+/// points than centres; some centres then own none.
 class KMeans {
 public:
-    explicit KMeans(MatrixView<const double> points);
+    KMeans(MatrixView<const double> points, std::span<const double> weights, Index centres);
 
-    /// Centres on different points, chosen with equal chances.
-    void seed_uniformly(Index count, Random& random);
-    /// Greedy k-means++: each centre is the best of a few points that are drawn in proportion to
-    /// their squared distance from the centres so far.
-    void seed_apart(Index count, Random& random);
+    /// Puts the first centres at the means of the points that are pinned to them (−1: to none).
+    void seed_at(std::span<const Index> pins, Index count);
+    /// The remaining centres go on different points, chosen by weight.
+    void seed_uniformly(Random& random);
+    /// Greedy k-means++: each is the best of a few points that are drawn in proportion to their
+    /// squared distance from the centres so far.
+    void seed_apart(Random& random);
     /// Lloyd's iterations, until hardly any point moves.
     void refine(Index most_iterations);
 
-    const Matrix<double>& centres() const { return centres_; }
-    std::vector<double> sizes() const;
-    /// The mean squared difference of the points from their centres, in each dimension.
-    std::vector<double> pooled_variances() const;
+    const std::vector<Index>& owners() const { return owner_; }
 
 private:
-    std::vector<double> distances_to(Index point) const;
-    void place(Index centre, Index point, const std::vector<double>& distances);
+    void centre_on(Index point);
+    /// From every point to the next centre.
+    std::vector<double> distances() const;
+    void place(const std::vector<double>& from_centre);
+    void move_centres(std::span<const Index> owners);
     /// Gives each point to its nearest centre, and says how many moved.
     Index assign();
 
     MatrixView<const double> points_;
+    std::span<const double> weights_;
     Matrix<double> centres_;
+    Index placed_ = 0;
     std::vector<Index> owner_;
     std::vector<double> distance_;  // squared, to the owner
 };

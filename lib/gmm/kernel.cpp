@@ -5,6 +5,9 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <numeric>
+
+#include "math/linear_algebra.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gmm/kernel.cpp"
@@ -42,7 +45,10 @@ struct Tile {
         tile.rows.reshape(height + lanes<T>, width);  // a vector may read past the end of a row
         tile.columns.reshape(padded, group * lanes<T>);
         tile.centred.reshape(padded, group * lanes<T>);
-        tile.responsibilities.reshape(density.components(), height + lanes<T>);
+        tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
+                                      height + lanes<T>);
+        tile.doubts.resize(height);
+        tile.weights.resize(height);
         tile.log_likelihoods.resize(height);
         tile.members.resize(height);
         tile.differences.reshape(density.has_matrices ? height : 0, padded);
@@ -53,8 +59,10 @@ struct Tile {
     Matrix<T> rows;              // [H×D]
     Matrix<T> columns;           // [D × group_rows]: one group of rows, transposed
     Matrix<T> centred;           // the same, less one component's centre
-    Matrix<T> responsibilities;  // [K×H]
+    Matrix<T> responsibilities;  // [K×H], and a row for any noise
     Buffer<T> log_likelihoods;   // [H]
+    Buffer<T> doubts;            // [H]
+    Buffer<T> weights;           // [H]
     std::vector<int> members;    // the rows that matter to one component
     Matrix<T> differences;       // [members × D]: d
     Matrix<T> weighted;          // [members × D]: r·d
@@ -133,12 +141,13 @@ HWY_INLINE Group<T> triangular_distances(const Density<T>& density, Index k, con
     return total;
 }
 
-/// Turns log densities into responsibilities, and gives their log-sum-exp.  [K × lanes]
+/// Turns the log densities of one vector of rows into responsibilities.
 template <class T>
-HWY_INLINE Vector<T> normalise(const MatrixView<T> values) {
+HWY_INLINE void normalise(Tile<T>& tile, Index at) {
+    const auto values = tile.responsibilities.view().column_range(at, lanes<T>);
     auto most = load(values.data);
     for (Index k = 1; k < values.rows; ++k) most = hn::Max(most, load(&values(k, 0)));
-    const auto vanishing = splat(T{sizeof(T) == 4 ? -80 : -700});
+    const auto vanishing = splat(T{sizeof(T) == 4 ? -40 : -700});
     auto total = splat(T{0});
     for (Index k = 0; k < values.rows; ++k) {
         const auto exponent = load(&values(k, 0)) - most;
@@ -152,16 +161,32 @@ HWY_INLINE Vector<T> normalise(const MatrixView<T> values) {
     }
     const auto inverse = splat(T{1}) / total;
     for (Index k = 0; k < values.rows; ++k) store(load(&values(k, 0)) * inverse, &values(k, 0));
-    return most + hn::Log(tag<T>, total);
+    const auto doubt = hn::Log(tag<T>, total);
+    store(doubt, &tile.doubts[at]);
+    store(most + doubt, &tile.log_likelihoods[at]);
 }
 
-/// Loads `count` rows into the tile and finds their responsibilities and log-likelihoods.
+/// Rules out every component but their own for the pinned rows.  [K×N], [N]
 template <class T>
-HWY_FLATTEN void expect(const Density<T>& density, const Array& rows, Index first, Index count,
-                        Tile<T>& tile) {
-    rows.read(first, tile.rows.view().row_range(0, count));
-    const auto responsibilities = tile.responsibilities.view();
+void pin(MatrixView<T> log_densities, std::span<const Index> pins) {
+    for (Index i = 0; i < std::ssize(pins); ++i) {
+        for (Index k = 0; pins[i] >= 0 && k < log_densities.rows; ++k) {
+            if (k != pins[i]) log_densities(k, i) = std::numeric_limits<T>::lowest();
+        }
+    }
+}
+
+/// A distance that is infinite or NaN gives a log density that is very low, but finite.
+template <class T>
+HWY_INLINE Vector<T> log_density(const Density<T>& density, Index k, Vector<T> distance) {
     const auto farthest = splat(std::numeric_limits<T>::max());
+    return hn::MulAdd(hn::IfThenElse(distance < farthest, distance, farthest), splat(T{-0.5}),
+                      splat(density.constants[k]));
+}
+
+/// Puts the tile's log densities where its responsibilities will be.
+template <class T>
+HWY_INLINE void measure_narrow(const Density<T>& density, Index count, Tile<T>& tile) {
     for (Index row = 0; row < count; row += group_rows<T>) {
         T* columns = &tile.columns(0, 0);
         transpose_group<T>(tile.rows.view().row_range(row, group_rows<T>), columns);
@@ -171,18 +196,46 @@ HWY_FLATTEN void expect(const Density<T>& density, const Array& rows, Index firs
                     ? triangular_distances(density, k, columns, &tile.centred(0, 0))
                     : diagonal_distances(density, k, columns);
 #pragma GCC unroll 4
-            for (Index v = 0; v < group; ++v) {
-                const auto distance =
-                    hn::IfThenElse(distances[v] < farthest, distances[v], farthest);
-                store(hn::MulAdd(distance, splat(T{-0.5}), splat(density.constants[k])),
-                      &responsibilities(k, row + v * lanes<T>));
-            }
-        }
-        for (Index at = row; at < row + group_rows<T>; at += lanes<T>) {
-            store(normalise(responsibilities.column_range(at, lanes<T>)),
-                  &tile.log_likelihoods[at]);
+            for (Index v = 0; v < group; ++v)
+                store(log_density(density, k, distances[v]),
+                      &tile.responsibilities(k, row + v * lanes<T>));
         }
     }
+}
+
+/// The same through BLAS.
+template <class T>
+void measure_wide(const Density<T>& density, Index count, Tile<T>& tile) {
+    const Index width = density.dimensions();
+    const auto whitened = tile.differences.view().row_range(0, count).column_range(0, width);
+    for (Index k = 0; k < density.components(); ++k) {
+        for (Index i = 0; i < count; ++i) {
+            for (Index d = 0; d < width; ++d)
+                whitened(i, d) = tile.rows(i, d) - density.centres(k, d);
+        }
+        transform_rows({&density.whitening(k, 0), width, width}, whitened);
+        for (Index i = 0; i < count; ++i) {
+            auto total = splat(T{0});
+            for_each_vector<T>(width, [&](Index d, Index size) HWY_ATTR {
+                const auto y = load(&whitened(i, d), size) + load(&density.offsets(k, d), size);
+                total = hn::MulAdd(y, y, total);
+            });
+            tile.responsibilities(k, i) =
+                hn::GetLane(log_density(density, k, splat(sum<T>(total))));
+        }
+    }
+}
+
+/// Loads `count` rows into the tile and finds their responsibilities and log-likelihoods.
+template <class T>
+HWY_FLATTEN void expect(const Density<T>& density, const Array& rows, const Array& pins,
+                        Index first, Index count, Tile<T>& tile) {
+    rows.read(first, tile.rows.view().row_range(0, count));
+    density.wide ? measure_wide(density, count, tile) : measure_narrow(density, count, tile);
+    if (density.noise)
+        std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
+    if (pins.size() > 0) pin(tile.responsibilities.view(), pins.as<Index>().subspan(first, count));
+    for (Index at = 0; at < count; at += lanes<T>) normalise(tile, at);
 }
 
 /// Adds the first `count` lanes to float64 sums.
@@ -321,15 +374,22 @@ HWY_INLINE void add_triangle(const Tile<T>& tile, Index members, MatrixView<doub
 template <class T>
 HWY_FLATTEN void add_component(const Density<T>& density, Index k, Index count, Tile<T>& tile,
                                Statistics& statistics) {
-    const T* responsibilities = &tile.responsibilities(k, 0);
+    T* responsibilities = &tile.responsibilities(k, 0);
     const auto members =
         find_members(responsibilities, count, density.negligible[k], tile.members.data());
     if (members.empty()) return;
+    auto support = splat(T{0});
     auto mass = splat(T{0});
-    for_each_vector<T>(count, [&](Index i, Index size) HWY_ATTR {
-        const auto r = load(responsibilities + i, size);
-        mass += hn::IfThenElseZero(r > splat(density.negligible[k]), r);
-    });
+    for (Index i = 0; i < count; i += lanes<T>) {
+        auto r = load(responsibilities + i);
+        r = hn::IfThenElseZero(
+            hn::And(hn::FirstN(tag<T>, count - i), r > splat(density.negligible[k])), r);
+        support += r;
+        r *= load(&tile.weights[i]);
+        mass += r;
+        store(r, responsibilities + i);
+    }
+    statistics.support[k] += sum<T>(support);
     statistics.mass[k] += sum<T>(mass);
     statistics.log_likelihood += sum<T>(mass) * density.constant_errors[k];
 
@@ -340,42 +400,73 @@ HWY_FLATTEN void add_component(const Density<T>& density, Index k, Index count, 
     add_triangle(tile, std::ssize(members), {&statistics.squares(k, 0), width, width});
 }
 
+/// Σ weight · value over the tile's rows, in float64.
 template <class T>
-void add_all(const Density<T>& density, const Array& rows, Statistics& statistics) {
+HWY_INLINE double weighted_sum(const T* values, const Tile<T>& tile, Index count) {
+    HWY_ALIGN std::array<double, lanes<T>> sums{};
+    for_each_vector<T>(count, [&](Index i, Index size) HWY_ATTR {
+        add_to<T>(sums.data(), load(values + i, size) * load(&tile.weights[i], size), lanes<T>);
+    });
+    return std::reduce(sums.begin(), sums.end());
+}
+
+template <class T>
+void add_all(const Density<T>& density, const Array& rows, const Marks& marks,
+             Statistics& statistics) {
     auto& tile = Tile<T>::for_this_thread(density);
     const Index height = tile_height(density.dimensions());
     for (Index first = 0; first < rows.rows(); first += height) {
         const Index count = std::min(height, rows.rows() - first);
-        expect(density, rows, first, count, tile);
-        double log_likelihood = 0;
-        for (Index i = 0; i < count; ++i) log_likelihood += tile.log_likelihoods[i];
-        statistics.log_likelihood += log_likelihood;
+        expect(density, rows, marks.pins, first, count, tile);
+        if (marks.weights.size() > 0) {
+            marks.weights.read(first, MatrixView<T>{tile.weights.data(), count, 1});
+        } else {
+            std::fill_n(tile.weights.data(), count, T{1});
+        }
+        statistics.log_likelihood += weighted_sum(tile.log_likelihoods.data(), tile, count);
+        statistics.doubt += weighted_sum(tile.doubts.data(), tile, count);
+        if (density.noise)
+            statistics.noise_mass +=
+                weighted_sum(&tile.responsibilities(density.components(), 0), tile, count);
         for (Index k = 0; k < density.components(); ++k)
             add_component(density, k, count, tile, statistics);
     }
 }
 
-void add_float32(const Density<float>& density, const Array& rows, Statistics& statistics) {
-    add_all(density, rows, statistics);
+void add_float32(const Density<float>& density, const Array& rows, const Marks& marks,
+                 Statistics& statistics) {
+    add_all(density, rows, marks, statistics);
 }
 
-void add_float64(const Density<double>& density, const Array& rows, Statistics& statistics) {
-    add_all(density, rows, statistics);
+void add_float64(const Density<double>& density, const Array& rows, const Marks& marks,
+                 Statistics& statistics) {
+    add_all(density, rows, marks, statistics);
 }
 
-void score_float64(const Density<double>& density, const Array& rows,
-                   MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
-    auto& tile = Tile<double>::for_this_thread(density);
+template <class T>
+void score_all(const Density<T>& density, const Array& rows, MatrixView<double> responsibilities,
+               std::span<double> log_likelihoods) {
+    auto& tile = Tile<T>::for_this_thread(density);
     const Index height = tile_height(density.dimensions());
     for (Index first = 0; first < rows.rows(); first += height) {
         const Index count = std::min(height, rows.rows() - first);
-        expect(density, rows, first, count, tile);
+        expect(density, rows, {}, first, count, tile);
         for (Index i = 0; i < count; ++i) {
             log_likelihoods[first + i] = tile.log_likelihoods[i];
             for (Index k = 0; k < density.components(); ++k)
                 responsibilities(first + i, k) = tile.responsibilities(k, i);
         }
     }
+}
+
+void score_float32(const Density<float>& density, const Array& rows,
+                   MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
+    score_all(density, rows, responsibilities, log_likelihoods);
+}
+
+void score_float64(const Density<double>& density, const Array& rows,
+                   MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
+    score_all(density, rows, responsibilities, log_likelihoods);
 }
 
 }  // namespace
@@ -387,14 +478,22 @@ namespace latent::gmm {
 
 HWY_EXPORT(add_float32);
 HWY_EXPORT(add_float64);
+HWY_EXPORT(score_float32);
 HWY_EXPORT(score_float64);
 
-void add_rows(const Density<float>& density, const Array& rows, Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_float32)(density, rows, statistics);
+void add_rows(const Density<float>& density, const Array& rows, const Marks& marks,
+              Statistics& statistics) {
+    HWY_DYNAMIC_DISPATCH(add_float32)(density, rows, marks, statistics);
 }
 
-void add_rows(const Density<double>& density, const Array& rows, Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_float64)(density, rows, statistics);
+void add_rows(const Density<double>& density, const Array& rows, const Marks& marks,
+              Statistics& statistics) {
+    HWY_DYNAMIC_DISPATCH(add_float64)(density, rows, marks, statistics);
+}
+
+void score_rows(const Density<float>& density, const Array& rows,
+                MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
+    HWY_DYNAMIC_DISPATCH(score_float32)(density, rows, responsibilities, log_likelihoods);
 }
 
 void score_rows(const Density<double>& density, const Array& rows,

@@ -1,18 +1,23 @@
 #pragma once
 
 #include "gmm/density.hpp"
+#include "gmm/observations.hpp"
 #include "gmm/statistics.hpp"
 
-/// The work of EM on a run of rows, on the calling thread. Rows go through in tiles, so no N×K
-/// array is made.
+/// The work of EM on a run of rows without gaps, on the calling thread. Rows go through in tiles,
+/// so no N×K array is made.
 namespace latent::gmm {
 
 /// The E-step and the sums of the M-step, fused. The sums are about the density's centres. Within a
 /// tile they are made in the density's type, and from there on in float64.
-void add_rows(const Density<float>& density, const Array& rows, Statistics& statistics);
-void add_rows(const Density<double>& density, const Array& rows, Statistics& statistics);
+void add_rows(const Density<float>& density, const Array& rows, const Marks& marks,
+              Statistics& statistics);
+void add_rows(const Density<double>& density, const Array& rows, const Marks& marks,
+              Statistics& statistics);
 
 /// The E-step alone.  [N×D] → [N×K], [N]
+void score_rows(const Density<float>& density, const Array& rows,
+                MatrixView<double> responsibilities, std::span<double> log_likelihoods);
 void score_rows(const Density<double>& density, const Array& rows,
                 MatrixView<double> responsibilities, std::span<double> log_likelihoods);
 

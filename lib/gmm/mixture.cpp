@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
@@ -14,7 +15,20 @@ Shape covariance_shape(const Mixture& mixture) {
     return shape;
 }
 
+double total_weight(const Mixture& mixture) {
+    return std::reduce(mixture.weights.begin(), mixture.weights.end()) +
+           (mixture.noise ? mixture.noise->weight : 0);
+}
+
 }  // namespace
+
+double Noise::log_density(std::span<const double> row) const {
+    double total = std::log(weight);
+    for (std::size_t d = 0; d < low.size(); ++d) {
+        if (row.empty() || !std::isnan(row[d])) total -= std::log(high[d] - low[d]);
+    }
+    return total;
+}
 
 Mixture::Mixture(Covariance covariance_model, Index components, Index dimensions)
     : model(covariance_model),
@@ -45,11 +59,24 @@ Matrix<double> Mixture::root(Index k) const {
     return result;
 }
 
+Matrix<double> Mixture::precision(Index k) const {
+    Matrix<double> whitening = root(k);
+    invert_lower(whitening);
+    return cross_product(whitening);
+}
+
+void Mixture::draw(Index k, const Matrix<double>& root, Random& random,
+                   std::span<double> out) const {
+    std::ranges::copy(means.row(k), out.begin());
+    for (Index j = 0; j < dimensions(); ++j) {  // x = μ + L·ε
+        const double normal = random.normal();
+        if (!has_matrices()) out[j] += root(0, j) * normal;
+        for (Index d = j; has_matrices() && d < dimensions(); ++d) out[d] += root(d, j) * normal;
+    }
+}
+
 Index Mixture::free_parameters() const {
-    const Index k = components();
-    const Index d = dimensions();
-    const Index each = has_matrices() ? d * (d + 1) / 2 : model == Covariance::diag ? d : 1;
-    return k - 1 + k * d + (model == Covariance::tied ? each : k * each);
+    return gmm::free_parameters(model, components(), dimensions(), noise.has_value());
 }
 
 void Mixture::check() const {
@@ -58,32 +85,96 @@ void Mixture::check() const {
             throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
         root(k);
     }
-    const double total = std::reduce(weights.begin(), weights.end());
+    if (noise && !std::isfinite(noise->log_density()))
+        throw Error("the noise needs a positive weight, and a box that is not flat");
+    const double total = total_weight(*this);
     if (std::abs(total - 1) > 1e-6) throw Error("the weights add up to {}, not to 1", total);
 }
 
-void Mixture::copy_component(Index k, const Mixture& source, Index from) {
-    weights[k] = source.weights[from];
-    std::ranges::copy(source.means.row(from), means.row(k).begin());
-    std::ranges::copy(source.covariances.row(from), covariances.row(k).begin());
+Mixture Mixture::select(std::span<const Index> chosen) const {
+    Mixture result;
+    result.model = model;
+    result.weights = take(weights, chosen);
+    result.means = take(means, chosen);
+    result.covariances = take(covariances, chosen);
+    result.noise = noise;
+    return result;
+}
+
+Mixture Mixture::marginal(std::span<const Index> columns) const {
+    Mixture result(model, components(), std::ssize(columns));
+    result.weights = weights;
+    if (noise)
+        result.noise = {noise->weight, take(noise->low, columns), take(noise->high, columns)};
+    for (Index k = 0; k < components(); ++k) {
+        for (Index i = 0; i < result.dimensions(); ++i) {
+            result.means(k, i) = means(k, columns[i]);
+            result.variance(k, i) = variance(k, columns[i]);
+            for (Index j = 0; has_matrices() && j < result.dimensions(); ++j)
+                result.matrix(k)(i, j) = matrix(k)(columns[i], columns[j]);
+        }
+    }
+    return result;
+}
+
+Mixture Mixture::as(Covariance other) const {
+    Mixture result = *this;
+    result.model = other;
+    if (result.has_matrices() == has_matrices()) return result;
+    result.covariances = Mixture(other, components(), dimensions()).covariances;
+    for (Index k = 0; k < components(); ++k) {
+        for (Index d = 0; d < dimensions(); ++d) result.variance(k, d) = variance(k, d);
+    }
+    return result;
+}
+
+std::vector<double> Mixture::pooled() const {
+    return mean_row(covariances, weights);
+}
+
+void Mixture::normalise() {
+    const double total = total_weight(*this);
+    for (double& weight : weights) weight /= total;
+    if (noise) noise->weight /= total;
 }
 
 Record Mixture::save() const {
-    return {{{"covariance", name_of(model)}},
-            {{"weights", Array::of(weights)},
-             {"means", Array::of(means.view())},
-             {"covariances", Array::of(covariances.view()).reshaped(covariance_shape(*this))}}};
+    Record record{
+        {{"covariance", name_of(model)}},
+        {{"weights", Array::of(weights)},
+         {"means", Array::of(means.view())},
+         {"covariances", Array::of(covariances.view()).reshaped(covariance_shape(*this))}}};
+    if (noise) {
+        record.put("noise", {{{"weight", noise->weight}},
+                             {{"low", Array::of(noise->low)}, {"high", Array::of(noise->high)}}});
+    }
+    return record;
 }
 
 Mixture Mixture::load(const Record& record) {
     const Shape shape = record.array("means", {Record::any, Record::any}).shape();
     if (element_count(shape) == 0) throw Error("array means is empty");
-    Mixture mixture(record.choice<Covariance>("covariance"), shape[0], shape[1]);
+    const auto model = covariance_named(record.text("covariance"));
+    if (!model)
+        throw Error("covariance {} is not known to this version",
+                    in_quotes(record.text("covariance")));
+    Mixture mixture(*model, shape[0], shape[1]);
     mixture.weights = record.numbers("weights", {shape[0]});
-    std::ranges::copy(record.numbers("means", shape), mixture.means.values().begin());
+    mixture.means = record.matrix("means", shape[0], shape[1]);
     std::ranges::copy(record.numbers("covariances", covariance_shape(mixture)),
                       mixture.covariances.values().begin());
+    if (record.values.contains("noise/weight")) {
+        mixture.noise = {record.number("noise/weight"), record.numbers("noise/low", {shape[1]}),
+                         record.numbers("noise/high", {shape[1]})};
+    }
     return mixture;
+}
+
+void for_each_component(const Mixture& mixture, Callback<void(Index)> work) {
+    parallel_ranges(mixture.components(), divide_up(4096, mixture.covariances.columns()),
+                    [&](Index first, Index count) {
+                        for (Index k = first; k < first + count; ++k) work(k);
+                    });
 }
 
 }  // namespace latent::gmm

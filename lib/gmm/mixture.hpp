@@ -1,24 +1,28 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "base/callback.hpp"
+#include "gmm/covariance.hpp"
+#include "math/random.hpp"
 #include "math/record.hpp"
 
 namespace latent::gmm {
 
-enum class Covariance { full, tied, diag, spherical };
+/// A component of constant density, for outliers: 1 over the volume of a box, also outside it.
+struct Noise {
+    /// Of its weight times its density, over the columns in which `row` has no gap; or over all.
+    double log_density(std::span<const double> row = {}) const;
 
-inline Strings names(Covariance /*tag*/) {
-    return {"full", "tied", "diag", "spherical"};
-}
+    double centre(Index d) const { return (low[d] + high[d]) / 2; }
 
-/// Whether the model keeps D×D matrices, or only their diagonals. Only the update step needs to
-/// know more about a model than this.
-constexpr bool has_matrices(Covariance model) {
-    return model == Covariance::full || model == Covariance::tied;
-}
+    double weight;
+    std::vector<double> low;   ///< [D]
+    std::vector<double> high;  ///< [D]
+};
 
-/// K Gaussians in D dimensions.
+/// K Gaussians in D dimensions, and perhaps noise. All their weights add up to 1.
 struct Mixture {
     Mixture() = default;
     Mixture(Covariance covariance_model, Index components, Index dimensions);
@@ -46,13 +50,27 @@ struct Mixture {
     /// An Error if the covariance is singular.
     Matrix<double> root(Index k) const;
 
+    /// The inverse of a component's covariance, in a model that has matrices.
+    Matrix<double> precision(Index k) const;
+
+    /// A point of component `k`, given its root().
+    void draw(Index k, const Matrix<double>& root, Random& random, std::span<double> out) const;
+
     Index free_parameters() const;
 
     /// Refuses a weight that is not positive and a singular covariance, naming the component.
     void check() const;
 
-    /// Component `k` becomes a copy of component `from` of `source`.
-    void copy_component(Index k, const Mixture& source, Index from);
+    /// The given components, perhaps repeated, with their weights as they are.
+    Mixture select(std::span<const Index> chosen) const;
+    /// The same over the given columns alone.
+    Mixture marginal(std::span<const Index> columns) const;
+    /// In the storage of another model. The covariances do not yet obey it.
+    Mixture as(Covariance other) const;
+    /// The mean covariance, as a row of `covariances`.
+    std::vector<double> pooled() const;
+    /// Scales the weights so that they add up to 1.
+    void normalise();
 
     Record save() const;
     static Mixture load(const Record& record);
@@ -61,6 +79,10 @@ struct Mixture {
     std::vector<double> weights;  ///< [K]
     Matrix<double> means;         ///< [K×D]
     Matrix<double> covariances;   ///< [K×D²] or [K×D]
+    std::optional<Noise> noise;
 };
+
+/// Side by side, where the covariances are large enough for that to pay.
+void for_each_component(const Mixture& mixture, Callback<void(Index k)> work);
 
 }  // namespace latent::gmm

@@ -6,10 +6,20 @@ namespace {
 Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
     Mixture wide(mixture.model, mixture.components(), redundancy.width);
     wide.weights = mixture.weights;
+    if (mixture.noise) {
+        const std::vector<double> row(redundancy.width);
+        wide.noise = {mixture.noise->weight, row, row};
+        redundancy.complete(mixture.noise->low, wide.noise->low);
+        redundancy.complete(mixture.noise->high, wide.noise->high);
+    }
+    Redundancy squared = redundancy;  // how independent variances add up
+    for (DerivedColumn& derived : squared.derived) {
+        for (auto& term : derived.terms) term.coefficient *= term.coefficient;
+    }
     for (Index k = 0; k < mixture.components(); ++k) {
         redundancy.complete(mixture.means.row(k), wide.means.row(k));
-        if (!mixture.has_matrices()) {  // derived columns are constants or plain copies here
-            redundancy.complete(mixture.covariances.row(k), wide.covariances.row(k), false);
+        if (!mixture.has_matrices()) {
+            squared.complete(mixture.covariances.row(k), wide.covariances.row(k), false);
             continue;
         }
         Matrix<double> half(mixture.dimensions(), redundancy.width);  // Σ·Aᵀ, on the way to A·Σ·Aᵀ
@@ -24,21 +34,6 @@ Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
     return wide;
 }
 
-Mixture narrowed(const Mixture& wide, const std::vector<Index>& columns) {
-    Mixture mixture(wide.model, wide.components(), std::ssize(columns));
-    mixture.weights = wide.weights;
-    for (Index k = 0; k < wide.components(); ++k) {
-        for (Index i = 0; i < mixture.dimensions(); ++i) {
-            mixture.means(k, i) = wide.means(k, columns[i]);
-            mixture.variance(k, i) = wide.variance(k, columns[i]);
-            for (Index j = 0; wide.has_matrices() && j < mixture.dimensions(); ++j) {
-                mixture.matrix(k)(i, j) = wide.matrix(k)(columns[i], columns[j]);
-            }
-        }
-    }
-    return mixture;
-}
-
 }  // namespace
 
 Record Model::save() const {
@@ -46,6 +41,7 @@ Record Model::save() const {
     record.values["kind"] = "gmm";
     schema.save(record);
     redundancy.save(record);
+    if (!classes.empty()) record.arrays["classes"] = Array::of(classes);
     return record;
 }
 
@@ -53,7 +49,11 @@ Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
     record.array("means", {Record::any, schema.width()});
     const auto redundancy = Redundancy::load(record, schema.width());
-    Model model{schema, redundancy, narrowed(Mixture::load(record), redundancy.free_columns())};
+    Model model{schema, redundancy, Mixture::load(record).marginal(redundancy.free_columns())};
+    if (record.arrays.contains("classes"))
+        model.classes = record.array("classes", {Record::any}).to_vector<std::string>();
+    if (std::ssize(model.classes) > model.mixture.components())
+        throw Error("there are more classes than components");
     if (model.mixture.dimensions() == 0) throw Error("every column is derived");
     model.mixture.check();
     return model;

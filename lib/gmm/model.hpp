@@ -10,6 +10,7 @@ struct Model {
     Schema schema;
     Redundancy redundancy;
     Mixture mixture;
+    Strings classes{};  ///< the labels that the first components stand for
 
     /// The means and covariances are saved for all columns.
     Record save() const;

@@ -1,50 +1,27 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "base/progress.hpp"
-#include "gmm/em.hpp"
+#include "gmm/effort.hpp"
+#include "gmm/start.hpp"
 
 namespace latent::gmm {
 
 struct SearchOptions {
-    Index restarts = 10;
+    Init init = Init::varied;
+    /// By default these two follow the cost of a pass.
+    std::optional<Index> restarts{};
+    std::optional<Index> moves{};
     Index max_iterations = 2000;
-    double tolerance = 1e-8;  ///< on Em::projected_gain(); 0 never stops early
+    double tolerance = 1e-8;  ///< as in Climb
+    Index seed = 0;
+    Index first_start = 0;  ///< the number of the first start, which decides its kind
 };
 
-/// EM from several starts. Each runs until it is nearly settled, and the best then runs to the end.
-class Search {
-public:
-    using Starter = std::function<Em(Index restart)>;
-
-    Search(const Problem& problem, const SearchOptions& options, Starter starter,
-           Progress& progress);
-
-    bool done() const;
-    /// One pass over the data. An Error once every start has failed.
-    void step();
-
-    const Em& best() const { return best_.value(); }
-    bool converged() const;
-
-    Record save() const;
-    void restore(const Record& state);
-
-private:
-    bool settled(const Em& run, double tolerance) const;
-    void try_start();
-    void report(const Em& run, double tolerance);
-
-    const Problem& problem_;
-    SearchOptions options_;
-    Starter starter_;
-    Progress& progress_;
-    Index restart_ = 0;
-    std::optional<Em> trial_;
-    std::optional<Em> best_;
-    double fraction_ = 0;
-};
+/// Short runs from many starts and from the `hints`; long ones from the best of those; then moves
+/// that take components from where they do little to where they may do more. Gives the best few
+/// different optima, the best first. An Error if every start fails.
+std::vector<Optimum> explore(const Sample& sample, const Design& design, const Effort& effort,
+                             const SearchOptions& options, std::span<const Mixture> hints,
+                             Progress& progress);
 
 }  // namespace latent::gmm

@@ -1,19 +1,18 @@
 #pragma once
 
-#include "gmm/em.hpp"
-#include "math/random.hpp"
+#include "gmm/sample.hpp"
 
 namespace latent::gmm {
 
-enum class Init { k_means_plus_plus, random };
+enum class Init { varied, k_means_plus_plus, random };
 
 inline Strings names(Init /*tag*/) {
-    return {"k-means++", "random"};
+    return {"varied", "k-means++", "random"};
 }
 
-/// A mixture from which EM can start, made from a sample of the rows in standardised units.
-/// `distinct` lists one different row for each component, in case the sample misses them.
-Mixture make_start(const Problem& problem, std::span<const ColumnSummary> columns,
-                   std::span<const Index> distinct, Init init, Random random);
+/// A mixture from which EM can start. Varied starts take turns, by their `number`, among several
+/// ways of measuring distance, since k-means is misled by a different table in each.
+Mixture make_start(const Sample& sample, Covariance model, Index components, Init init,
+                   Index number, Random random);
 
 }  // namespace latent::gmm

@@ -1,9 +1,8 @@
 #include "gmm/update.hpp"
 
 #include <cmath>
-#include <numeric>
 
-#include "base/threads.hpp"
+#include "gmm/constraint.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -31,80 +30,69 @@ void estimate(const Pass& pass, Index k, Mixture& mixture) {
     }
 }
 
-/// Turns each component's own covariance into that of the mixture's model.
-void constrain(Mixture& mixture) {
-    if (mixture.model == Covariance::spherical) {
-        for (Index k = 0; k < mixture.components(); ++k) {
-            const auto row = mixture.covariances.row(k);
-            std::ranges::fill(
-                row, std::reduce(row.begin(), row.end()) / static_cast<double>(row.size()));
-        }
-    } else if (mixture.model == Covariance::tied) {
-        std::vector<double> pooled(mixture.covariances.columns());
-        for (Index k = 0; k < mixture.components(); ++k) {
-            for (Index i = 0; i < std::ssize(pooled); ++i)
-                pooled[i] += mixture.weights[k] * mixture.covariances(k, i);
-        }
-        for (Index k = 0; k < mixture.components(); ++k)
-            std::ranges::copy(pooled, mixture.covariances.row(k).begin());
-    }
-}
-
-/// Splits the heaviest component that is above the floor, along the column that is farthest above.
-void reseed(Index empty, std::span<const double> floor, Update& result) {
-    Mixture& mixture = result.mixture;
-    const auto claim = [&](Index k) {
-        return mixture.weights[k] * (result.bounds[k] == Bound::free ? 1 : 1e-6);
-    };
+/// Splits the heaviest component that has any spread, along the column that is farthest above the
+/// floor.
+void reseed(Index empty, const Floor& floor, Mixture& mixture) {
+    const auto room = [&](Index k, Index d) { return mixture.variance(k, d) / floor.least[d]; };
     Index donor = 0;
-    for (Index k = 1; k < mixture.components(); ++k) donor = claim(k) > claim(donor) ? k : donor;
-    const auto room = [&](Index d) { return mixture.variance(donor, d) / floor[d]; };
     Index column = 0;
-    for (Index d = 1; d < mixture.dimensions(); ++d) column = room(d) > room(column) ? d : column;
+    double best_claim = 0;
+    for (Index k = 0; k < mixture.components(); ++k) {
+        Index widest = 0;
+        for (Index d = 1; d < mixture.dimensions(); ++d)
+            widest = room(k, d) > room(k, widest) ? d : widest;
+        const double claim = mixture.weights[k] * (room(k, widest) > 1 ? 1 : 1e-6);
+        if (claim > best_claim) std::tie(donor, column, best_claim) = std::tuple(k, widest, claim);
+    }
+    if (best_claim == 0) throw Error("the noise has taken every row");
 
-    mixture.weights[donor] /= 2;
-    mixture.copy_component(empty, mixture, donor);
-    result.bounds[empty] = result.bounds[donor];
-    const double variance = mixture.variance(donor, column);
+    mixture.weights[empty] = mixture.weights[donor] /= 2;
+    std::ranges::copy(mixture.covariances.row(donor), mixture.covariances.row(empty).begin());
+    const double variance = std::max(mixture.variance(donor, column), floor.least[column]);
     for (Index d = 0; d < mixture.dimensions(); ++d) {
-        const double covariance = mixture.has_matrices() ? mixture.matrix(donor)(column, d)
-                                  : d == column          ? variance
-                                                         : 0;
-        mixture.means(empty, d) += covariance / std::sqrt(variance) / 2;
+        const double covariance = d == column              ? variance
+                                  : mixture.has_matrices() ? mixture.matrix(donor)(column, d)
+                                                           : 0;
+        mixture.means(empty, d) = mixture.means(donor, d) + covariance / std::sqrt(variance) / 2;
         mixture.means(donor, d) -= covariance / std::sqrt(variance) / 2;
     }
-    ++result.reseeded;
 }
 
 }  // namespace
 
-Update update(const Pass& pass, Covariance model, std::span<const double> floor, Type arithmetic) {
-    const Index components = pass.centres.rows();
-    Update result{Mixture(model, components, pass.centres.columns()),
-                  std::vector(components, Bound::free)};
+Update conform(Mixture unruly, const Mixture& previous, const Floor& floor, Type arithmetic) {
+    Update result{std::move(unruly), std::vector<Contact>(previous.components())};
     Mixture& mixture = result.mixture;
-    const auto for_each_filled = [&](Callback<void(Index)> work) {
-        parallel_ranges(components, divide_up(8192, mixture.covariances.columns()),
-                        [&](Index first, Index count) {
-                            for (Index k = first; k < first + count; ++k) {
-                                if (mixture.weights[k] > 0) work(k);
-                            }
-                        });
+    const auto raise = [&](Index k) {
+        const Contact contact = raise_to_floor(mixture, k, floor, arithmetic);
+        if (contact.raised) result.contacts[k] = contact;
     };
+    mixture.normalise();
+    // Equal volumes would stretch a flat component without end.
+    const Form form = form_of(mixture.model);
+    if (form.volume == Sharing::equal && form.shape == Sharing::variable)
+        for_each_component(mixture, raise);
+    constrain(mixture, previous);
+    for_each_component(mixture, raise);
+    return result;
+}
 
+Update update(const Pass& pass, const Mixture& previous, const Floor& floor, Type arithmetic) {
+    Mixture mixture(previous.model, previous.components(), previous.dimensions());
     std::ranges::replace_copy_if(
         pass.statistics.mass, mixture.weights.begin(),
         [](double mass) { return mass < empty_mass; }, 0.0);
-    const double total = std::reduce(mixture.weights.begin(), mixture.weights.end());
-    for (double& weight : mixture.weights) weight /= total;
-
-    for_each_filled([&](Index k) { estimate(pass, k, mixture); });
-    constrain(mixture);
-    for_each_filled(
-        [&](Index k) { result.bounds[k] = raise_to_floor(mixture, k, floor, arithmetic); });
-    for (Index k = 0; k < components; ++k) {
-        if (mixture.weights[k] == 0) reseed(k, floor, result);
+    mixture.noise = previous.noise;
+    if (mixture.noise) mixture.noise->weight = std::max(pass.statistics.noise_mass, 1e-9);
+    for_each_component(mixture, [&](Index k) {
+        if (mixture.weights[k] > 0) estimate(pass, k, mixture);
+    });
+    const Index empty = std::ranges::count(mixture.weights, 0);
+    for (Index k = 0; k < mixture.components(); ++k) {
+        if (mixture.weights[k] == 0) reseed(k, floor, mixture);
     }
+    Update result = conform(std::move(mixture), previous, floor, arithmetic);
+    result.reseeded = empty;
     return result;
 }
 

@@ -5,13 +5,19 @@
 
 namespace latent::gmm {
 
+/// A mixture that obeys its model and the floor.
 struct Update {
+    Index raised() const { return std::ranges::count(contacts, true, &Contact::raised); }
+
     Mixture mixture;
-    std::vector<Bound> bounds;  ///< for each component
-    Index reseeded = 0;         ///< components that had lost their rows, and took half of another
+    std::vector<Contact> contacts;  ///< for each component
+    Index reseeded = 0;  ///< components that had lost their rows, and took half of another
 };
 
-/// The M-step: the most likely mixture of that model, given the statistics and the floor.
-Update update(const Pass& pass, Covariance model, std::span<const double> floor, Type arithmetic);
+/// The nearest mixture to `unruly` that does.
+Update conform(Mixture unruly, const Mixture& previous, const Floor& floor, Type arithmetic);
+
+/// The M-step: the likeliest that does, given the pass that `previous` made.
+Update update(const Pass& pass, const Mixture& previous, const Floor& floor, Type arithmetic);
 
 }  // namespace latent::gmm

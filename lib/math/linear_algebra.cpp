@@ -2,6 +2,8 @@
 
 #include <cblas.h>
 
+#include <numeric>
+
 #include "base/error.hpp"
 
 // LAPACK's Fortran interface. Its matrices are in column order, so our lower triangle is its "U".
@@ -22,6 +24,13 @@ namespace latent {
 namespace {
 
 [[maybe_unused]] const bool blas_is_serial = (openblas_set_num_threads(1), true);
+
+template <class Trmm, class T>
+void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
+    trmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
+         static_cast<int>(rows.rows), static_cast<int>(rows.columns), 1, lower.data,
+         static_cast<int>(lower.stride), rows.data, static_cast<int>(rows.stride));
+}
 
 }  // namespace
 
@@ -69,6 +78,29 @@ Matrix<double> cross_product(MatrixView<const double> rows) {
         for (Index j = 0; j < i; ++j) result(j, i) = result(i, j);
     }
     return result;
+}
+
+void transform_rows(MatrixView<const float> lower, MatrixView<float> rows) {
+    transform_by(cblas_strmm, lower, rows);
+}
+
+void transform_rows(MatrixView<const double> lower, MatrixView<double> rows) {
+    transform_by(cblas_dtrmm, lower, rows);
+}
+
+std::vector<double> mean_row(MatrixView<const double> rows, std::span<const double> weights) {
+    const double total = std::reduce(weights.begin(), weights.end());
+    std::vector<double> mean(rows.columns);
+    for (Index i = 0; i < rows.rows; ++i) add_scaled(mean, weights[i] / total, rows.row(i));
+    return mean;
+}
+
+double dot(std::span<const double> a, std::span<const double> b) {
+    return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void add_scaled(std::span<double> to, double factor, std::span<const double> from) {
+    for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
 }
 
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right,

@@ -5,7 +5,7 @@
 
 #include "math/matrix.hpp"
 
-/// Float64 linear algebra through OpenBLAS. Each call runs on the calling thread alone, so its
+/// Linear algebra through OpenBLAS. Each call runs on the calling thread alone, so its
 /// result does not depend on the number of threads.
 namespace latent {
 
@@ -21,6 +21,17 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix);
 
 /// rowsᵀ · rows.  [N×D] → [D×D]
 Matrix<double> cross_product(MatrixView<const double> rows);
+
+/// Replaces each row x by lower·x.  [D×D], [N×D]
+void transform_rows(MatrixView<const float> lower, MatrixView<float> rows);
+void transform_rows(MatrixView<const double> lower, MatrixView<double> rows);
+
+/// The weighted mean of the rows.  [N×D], [N] → [D]
+std::vector<double> mean_row(MatrixView<const double> rows, std::span<const double> weights);
+
+double dot(std::span<const double> a, std::span<const double> b);
+/// to += factor · from
+void add_scaled(std::span<double> to, double factor, std::span<const double> from);
 
 /// Which factor of a product is transposed.
 enum class Transpose { neither, left, right };

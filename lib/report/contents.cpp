@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "report/mixture.hpp"
+
 namespace latent {
 namespace {
 
@@ -24,22 +26,31 @@ void add_data(const Table& table, Report& report) {
     if (!are_unnamed(table.schema.columns)) report.add("column_names", table.schema.columns);
 }
 
-void add_stage(const Record& stage, const std::string& prefix, Report& report) {
+void add_stage(const Record& stage, const Rows& clusters, const std::string& prefix,
+               Report& report) {
     report.add(prefix + "kind", stage.text("kind"));
     const Schema schema = Schema::load(stage);
     report.add(prefix + "input_columns", schema.width());
     if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
-    for (const bool settings : {false, true}) {
+    const auto add_values = [&](bool settings) {
         for (const auto& entry : stage.values) {
-            if (entry.first == "kind" || entry.first.starts_with("settings/") != settings) continue;
+            if (entry.first == "kind" || entry.first.starts_with("anomaly/") ||
+                entry.first.starts_with("settings/") != settings)
+                continue;
             std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
                        entry.second);
         }
-    }
+    };
+    add_values(false);
     for (const char* name : {"weights", "kl_per_unit"}) {
         if (stage.arrays.contains(name))
             report.add(prefix + name, stage.numbers(name, {Record::any}));
     }
+    if (stage.text("kind") == "gmm") {
+        add_components(stage, clusters, prefix, report);
+        add_candidates(stage, prefix, report);
+    }
+    add_values(true);
 }
 
 }  // namespace
@@ -56,8 +67,8 @@ Report report_contents(const store::Document& document) {
     for (const Record& stage : document.stages) kinds.push_back(stage.text("kind"));
     if (!kinds.empty()) report.add("stages", kinds);
     for (std::size_t i = 0; i < kinds.size(); ++i) {
-        add_stage(document.stages[i], i + 1 == kinds.size() ? "" : fmt::format("model/{}/", i),
-                  report);
+        add_stage(document.stages[i], document.rows.find("cluster"),
+                  i + 1 == kinds.size() ? "" : fmt::format("model/{}/", i), report);
     }
     for (std::size_t i = 0; i < document.history.size(); ++i) {
         report.add(fmt::format("history/{}", i), document.history[i]);

@@ -23,6 +23,14 @@ std::string field(const Estimate& estimate) {
     return fmt::format("{}\t{}", estimate.value, estimate.error);
 }
 
+std::string field(const Figures& figures) {
+    return field(figures.shown);
+}
+
+void put(nlohmann::ordered_json& object, const std::string& key, const Figures& figures) {
+    object[key] = figures.values;
+}
+
 template <class T>
 void put(nlohmann::ordered_json& object, const std::string& key, const T& value) {
     object[key] = value;

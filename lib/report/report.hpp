@@ -9,10 +9,17 @@
 
 namespace latent {
 
+/// Numbers with the shorter text in which lines show them. JSON has them in full, and null for NaN.
+struct Figures {
+    std::vector<double> values;
+    Strings shown;
+};
+
 /// Findings in order, for people and for scripts.
 class Report {
 public:
-    using Value = std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate>;
+    using Value =
+        std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate, Figures>;
 
     void add(std::string key, Value value) {
         entries_.emplace_back(std::move(key), std::move(value));

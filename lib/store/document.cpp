@@ -1,5 +1,7 @@
 #include "store/document.hpp"
 
+#include "table/selection.hpp"
+
 namespace latent::store {
 
 Index Document::row_count() const {
@@ -17,6 +19,22 @@ Table Document::table() const {
                 rows.empty()
                     ? ""
                     : fmt::format("; set aside as text, labels or ids: {}", listed(rows.names())));
+}
+
+Rows Document::set_aside(const std::string& column) {
+    const auto at = data ? position(data->schema.columns, column) : std::nullopt;
+    if (at) {
+        auto others = first_indices(data->schema.width());
+        std::erase(others, *at);
+        rows.add(column, with_columns(data->values, {*at}));
+        data = Table{with_columns(data->values, others), {take(data->schema.columns, others)}};
+        if (others.empty()) data.reset();
+    }
+    if (Rows values = rows.find(column)) return values;
+    Strings present = rows.names();
+    if (data)
+        present.insert(present.end(), data->schema.columns.begin(), data->schema.columns.end());
+    throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(present));
 }
 
 Strings Document::labels() const {

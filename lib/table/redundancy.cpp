@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "math/linear_algebra.hpp"
+#include "table/selection.hpp"
 
 namespace latent {
 namespace {
@@ -19,7 +20,8 @@ std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
         if (column.constant()) continue;
         double fingerprint = 0;
         for (Index i = 0; i < summary.sample.rows(); ++i) {
-            fingerprint = 0.99 * fingerprint + summary.sample(i, j);
+            const double value = summary.sample(i, j);
+            fingerprint = 0.99 * fingerprint + (std::isnan(value) ? 0 : value);
         }
         const auto [first, fresh] =
             first_alike.emplace(std::tuple(column.mean, column.deviation, fingerprint), j);
@@ -29,11 +31,11 @@ std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
 }
 
 /// A Cholesky factorisation that passes over each column which the earlier ones explain.
-std::vector<DerivedColumn> combination_candidates(const Summary& summary) {
-    const Index width = summary.sample.columns();
-    Matrix<double> centred = summary.sample;  // about its first row, which obeys every relation
+std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) {
+    const Index width = sample.columns();
+    Matrix<double> centred = sample;  // about its first row, which obeys every relation
     for (Index i = 0; i < centred.rows(); ++i) {
-        for (Index j = 0; j < width; ++j) centred(i, j) -= summary.sample(0, j);
+        for (Index j = 0; j < width; ++j) centred(i, j) -= sample(0, j);
     }
     const Matrix<double> scatter = cross_product(centred);
 
@@ -55,20 +57,21 @@ std::vector<DerivedColumn> combination_candidates(const Summary& summary) {
             kept.push_back(j);
             continue;
         }
-        DerivedColumn candidate{j, summary.sample(0, j)};
+        DerivedColumn candidate{j, sample(0, j)};
         for (Index a = rank - 1; a >= 0; --a) {  // back substitution gives the coefficients
             row[a] /= factor(a, a);
             for (Index b = 0; b < a; ++b) row[b] -= row[a] * factor(a, b);
             if (row[a] * row[a] * scatter(kept[a], kept[a]) < 1e-14 * scatter(j, j)) continue;
             candidate.terms.push_back({kept[a], row[a]});
-            candidate.constant -= row[a] * summary.sample(0, kept[a]);
+            candidate.constant -= row[a] * sample(0, kept[a]);
         }
         candidates.push_back(candidate);
     }
     return candidates;
 }
 
-/// Whether every row obeys `relation`, to the rounding of numbers stored with that `precision`.
+/// Whether every row obeys `relation`, to the rounding of numbers stored with that `precision`. A
+/// gap contradicts nothing.
 bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const Summary& summary,
            double precision) {
     const ColumnSummary& column = summary.columns[relation.column];
@@ -89,6 +92,20 @@ bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const S
     return true;
 }
 
+/// Fills a gap among the sources of `relation`, if it is the only one.
+void deduce(const DerivedColumn& relation, std::span<double> row) {
+    const DerivedColumn::Term* lacking = nullptr;
+    double rest = row[relation.column] - relation.constant;
+    for (const auto& term : relation.terms) {
+        if (!lacking && std::isnan(row[term.source])) {
+            lacking = &term;
+        } else {
+            rest -= term.coefficient * row[term.source];
+        }
+    }
+    if (lacking) row[lacking->source] = rest / lacking->coefficient;
+}
+
 }  // namespace
 
 std::vector<Index> Redundancy::free_columns() const {
@@ -102,6 +119,20 @@ std::vector<Index> Redundancy::free_columns() const {
         }
     }
     return result;
+}
+
+Array Redundancy::free_part(const Array& block) const {
+    if (derived.empty()) return block;
+    Array rows = block;
+    if (block.type() >= Type::float32 &&
+        std::ranges::any_of(derived, [](const auto& column) { return !column.terms.empty(); })) {
+        auto values = block.to_matrix();
+        for (Index i = 0; i < values.rows(); ++i) {
+            for (const DerivedColumn& relation : derived) deduce(relation, values.row(i));
+        }
+        rows = Array::of(values.view()).converted(block.type());
+    }
+    return with_columns(rows_of(rows), free_columns())->block(0, rows.rows());
 }
 
 void Redundancy::complete(std::span<const double> free, std::span<double> row,
@@ -155,9 +186,13 @@ Redundancy Redundancy::load(const Record& record, Index width) {
 
 Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool combinations) {
     // With few rows every column is a combination of others, which says nothing about the data.
-    const bool enough_rows = summary.sample.rows() > source.columns() + 1;
-    auto derived =
-        combinations && enough_rows ? combination_candidates(summary) : copy_candidates(summary);
+    auto whole = first_indices(combinations ? summary.sample.rows() : 0);
+    std::erase_if(whole, [&](Index i) {
+        return std::ranges::any_of(summary.sample.row(i), [](double x) { return std::isnan(x); });
+    });
+    auto derived = std::ssize(whole) > source.columns() + 1
+                       ? combination_candidates(take(summary.sample, whole))
+                       : copy_candidates(summary);
     const double precision = source.type() == Type::float32 ? 5e-7 : 1e-14;
     for_each_block(source, [&](Index /*first*/, const Array& block) {
         if (derived.empty()) return;

@@ -24,6 +24,8 @@ struct Redundancy {
     std::vector<DerivedColumn> derived{};
 
     std::vector<Index> free_columns() const;
+    /// Those columns of a block. A gap is filled where a derived column gives its value away.
+    Array free_part(const Array& block) const;
 
     /// Spreads the values of the free columns over a whole row. Without `constants` the map is
     /// linear, as directions and covariances need.

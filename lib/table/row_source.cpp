@@ -49,10 +49,14 @@ Rows in_memory(const Rows& source) {
     return rows_of(all);
 }
 
-Matrix<double> take(const RowSource& source, std::span<const Index> rows) {
-    const Array taken(source.type(), {std::ssize(rows), source.columns()});
+Array gathered(const RowSource& source, std::span<const Index> rows) {
+    Array taken(source.type(), {std::ssize(rows), source.columns()});
     source.gather(rows, taken);
-    return taken.to_matrix();
+    return taken;
+}
+
+Matrix<double> take(const RowSource& source, std::span<const Index> rows) {
+    return gathered(source, rows).to_matrix();
 }
 
 Index block_rows(Index columns) {

@@ -46,7 +46,9 @@ Rows rows_of(const Array& array);
 /// The same rows held in memory, for work that passes over them many times.
 Rows in_memory(const Rows& source);
 
-/// The given rows as numbers.
+/// The given rows, in their own type.
+Array gathered(const RowSource& source, std::span<const Index> rows);
+/// The same as numbers.
 Matrix<double> take(const RowSource& source, std::span<const Index> rows);
 
 /// How many rows of `columns` values make a block: a power of two that depends on nothing else.

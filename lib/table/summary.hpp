@@ -10,12 +10,15 @@ struct ColumnSummary {
     // From all rows:
     double minimum;
     double maximum;
+    Index values = 0;  ///< that are not gaps
     double mean = 0;
     double deviation = 0;
     bool whole = true;  ///< every value is an integer
 
     // From the sample:
-    double step = 0;         ///< the grid to which values were rounded; 0 if there is none
+    double step = 0;  ///< the grid to which values were rounded; 0 if there is none
+    /// It has few values, or one that a tenth of the rows share without being copies of each other.
+    bool tied = false;
     double typical_gap = 0;  ///< the median distance between neighbouring distinct values
     double low = 0;          ///< nearly the least distinct value: not swayed by a stray one
     double high = 0;
@@ -31,8 +34,10 @@ struct Summary {
     Matrix<double> sample;  ///< some rows, or all of a small table; the same for every seed
 };
 
-/// Refuses a table with gaps, infinities, or values whose squares float64 cannot hold.
-Summary summarise(const Table& table);
+enum class Gaps { refuse, allow };
+
+/// Refuses a table with infinities, or with values whose squares float64 cannot hold.
+Summary summarise(const Table& table, Gaps gaps = Gaps::refuse);
 
 /// A hash of each row's values as float32, whatever type they are stored in.
 std::vector<std::uint64_t> row_fingerprints(const RowSource& source);

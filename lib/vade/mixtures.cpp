@@ -2,50 +2,33 @@
 
 #include <cmath>
 
-#include "base/threads.hpp"
 #include "gmm/fit.hpp"
-#include "gmm/kernel.hpp"
+#include "gmm/scorer.hpp"
 #include "math/linear_algebra.hpp"
-#include "table/selection.hpp"
 
 namespace latent::vade {
 namespace {
 
 using neighbors::Partition;
 
-/// Multiplies each row by a lower triangular matrix, in place.
-void transform_rows(const Matrix<double>& lower, MatrixView<double> rows) {
-    for (Index i = 0; i < rows.rows; ++i) {
-        for (Index j = rows.columns - 1; j >= 0; --j) {
-            rows(i, j) *= lower(j, j);
-            for (Index d = 0; d < j; ++d) rows(i, j) += lower(j, d) * rows(i, d);
-        }
-    }
-}
-
 gmm::Fit fit_briefly(const Rows& points, Index components, gmm::Covariance covariance,
                      Index restarts, Index seed) {
     Progress silent;
-    return gmm::fit({points, {latent_columns(points->columns())}},
-                    {.components = components,
-                     .covariance = covariance,
-                     .search = {.restarts = restarts, .max_iterations = 100, .tolerance = 1e-4},
-                     .seed = seed},
-                    silent);
+    const gmm::SearchOptions search{gmm::Init::k_means_plus_plus, restarts, 0, 100, 1e-4, seed};
+    return gmm::fit({points, {latent_columns(points->columns())}}, {},
+                    {.components = {components}, .models = {covariance}, .search = search}, silent);
+}
+
+double bic(const gmm::Fit& fit) {
+    return measure(gmm::Criterion::bic, fit.best(), fit.total);
 }
 
 Partition assign(const gmm::Model& model, const Rows& points) {
-    const gmm::Density<double> density(model.mixture);
-    const Array free = with_columns(points, model.redundancy.free_columns())->all();
-    Partition partition(free.rows());
-    constexpr Index chunk = 1024;
-    parallel_for(divide_up(free.rows(), chunk), [&](Index task) {
-        Matrix<double> shares(std::min(chunk, free.rows() - task * chunk), density.components());
-        std::vector<double> log_likelihoods(shares.rows());
-        score_rows(density, free.row_range(task * chunk, shares.rows()), shares, log_likelihoods);
-        for (Index i = 0; i < shares.rows(); ++i)
-            partition[task * chunk + i] =
-                std::ranges::max_element(shares.row(i)) - shares.row(i).begin();
+    const gmm::Scorer scorer(model.mixture);
+    Partition partition;
+    for_each_block(*points, [&](Index /*first*/, const Array& block) {
+        const auto clusters = scorer(model.redundancy.free_part(block)).clusters;
+        partition.insert(partition.end(), clusters.begin(), clusters.end());
     });
     neighbors::renumber(partition);
     return partition;
@@ -112,7 +95,7 @@ std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clust
     const Rows all = rows_of(Array::of(leading));
     const auto chosen =
         Random(seed, "plain").subset(leading.rows, std::max<Index>(5000, 20 * clusters));
-    const Rows some = rows_of(Array::of(take(*all, chosen).view()).converted(Type::float32));
+    const Rows some = rows_of(gathered(*all, chosen));
     const Index finer = 2 * clusters + 2;
     if (std::ssize(distinct_rows(*some, finer)) < finer) return {};
 
@@ -125,7 +108,7 @@ std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clust
         Plain plain{assign(fit.model, all)};
         plain.separation = separation(leading, plain.partition, clusters);
         if (plain.separation > widest.separation) widest = plain;
-        if (best && best->bic() <= fit.bic()) continue;
+        if (best && bic(*best) <= bic(fit)) continue;
         best = fit;
         likeliest = plain;
     }
@@ -135,7 +118,7 @@ std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clust
     // No allowance is made for its further parameters: in many dimensions that would hide a real
     // gain.
     const double gain =
-        (finer_fit.log_likelihood - best->log_likelihood) / static_cast<double>(best->rows);
+        (finer_fit.best().log_likelihood - best->best().log_likelihood) / best->total;
     if (std::abs(gain) < 0.1) return likeliest;
     return {};
 }

@@ -79,8 +79,9 @@ def test_infinity(tool):
     )
 
 
-@pytest.mark.parametrize("tool", FITTERS)
-def test_a_gap(tool):
+@pytest.mark.parametrize("tool", ["vae-train", "vade-cluster -k 2", "latent-apply -m vae.h5"])
+def test_a_network_takes_no_gap(tool):
+    sh("vae-train --epochs 1 faithful.csv -o vae.h5")
     Path("gap.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
     refused(f"{tool} gap.csv -o old", "gap.csv", 'row 2, column "waiting" is a gap')
 

@@ -7,23 +7,88 @@ from sklearn.mixture import GaussianMixture
 from toolkit import COVARIANCES, Result, blobs, report, save, sh
 
 # Converged log-likelihoods on which mclust 6.1.3 and scikit-learn 1.9.1 agree, unregularised.
+# For diag with K=3 they are the best of many starts. For Old Faithful with three full components
+# such starts reach -1119.213971, and scikit-learn confirms our higher optimum below.
 REFERENCE = {
     ("iris", 1): [-889.516131, -741.017535, -379.914630, -379.914630],
     ("iris", 2): [-478.559096, -386.185347, -296.447575, -214.354704],
-    ("iris", 3): [-384.314095, None, -256.354043, -180.185477],
+    ("iris", 3): [-384.314095, -306.860461, -256.354043, -180.185477],
     ("faithful", 1): [-2003.952037, -1516.705827, -1289.796745, -1289.796745],
     ("faithful", 2): [-1709.529282, -1147.806353, -1140.186759, -1130.263960],
-    ("faithful", 3): [-1637.434418, None, -1126.315928, None],
+    ("faithful", 3): [-1637.434418, -1127.007519, -1126.315928, -1114.439873],
 }
 
 
 @pytest.mark.parametrize(("table", "k"), REFERENCE)
 def test_reaches_the_reference_log_likelihoods(table, k):
     for covariance, expected in zip(COVARIANCES, REFERENCE[table, k], strict=True):
-        for seed in range(3 if expected else 0):
+        for seed in range(3):
             fit = Result(f"gmm-fit -k {k} --covariance {covariance} --seed {seed} {table}.csv")
             assert fit.stage.attrs["log_likelihood"] == pytest.approx(expected, abs=1e-5)
             assert fit.stage.attrs["converged"] == 1
+
+
+MODELS = ["EII", "EEI", "VEI", "EVI", "VEE", "EVE", "EEV", "VEV", "EVV"]
+# mclust 6.1.3 at K=2 and a tight tolerance.
+MCLUST = {
+    "iris": [
+        -536.652471,
+        -488.914819,
+        -443.066687,
+        -463.569030,
+        -278.057150,
+        -273.496151,
+        -259.666909,
+        -215.725972,
+        -259.016421,
+    ],
+    "faithful": [
+        -1709.681373,
+        -1157.680012,
+        -1152.880196,
+        -1153.885568,
+        -1136.259854,
+        -1136.910261,
+        -1139.331599,
+        -1134.679204,
+        -1135.769904,
+    ],
+}
+
+
+@pytest.mark.parametrize("table", MCLUST)
+def test_reaches_the_log_likelihoods_of_mclusts_other_models(table):
+    for model, expected in zip(MODELS, MCLUST[table], strict=True):
+        stage = Result(f"gmm-fit -k 2 --covariance {model} {table}.csv").stage
+        assert stage.attrs["log_likelihood"] == pytest.approx(expected, abs=1e-5), model
+
+
+@pytest.mark.parametrize("model", [*MODELS, "VII", "VVI", "EEE", "VVE", "VVV"])
+def test_covariances_have_the_form_that_their_name_says(model):
+    stage = Result(f"gmm-fit -k 3 --covariance {model.lower()} iris.csv").stage
+    matrices = np.array([c if c.ndim == 2 else np.diag(c) for c in stage["covariances"]])
+    axes = np.eye(4) if model[2] == "I" else np.linalg.eigh(matrices[0])[1]
+    turned = axes.T @ matrices @ axes
+    spreads = turned.diagonal(0, 1, 2) if model[2] != "V" else np.linalg.eigvalsh(matrices)
+    volumes = spreads.prod(1) ** (1 / 4)
+    shapes = spreads / volumes[:, None]
+    assert stage.attrs["covariance"] == model
+    assert np.allclose(volumes, volumes[0]) == (model[0] == "E")
+    assert np.allclose(shapes, shapes[0]) == (model[1] != "V")
+    assert np.allclose(shapes, 1) == (model[1] == "I")
+    assert np.allclose(turned * (1 - np.eye(4)), 0, atol=1e-10) == (model[2] != "V")
+    copies = [{"I": 0, "E": 1, "V": 3}[letter] for letter in model]
+    assert stage.attrs["free_parameters"] == 14 + np.dot(copies, [1, 3, 6])
+
+
+def test_scikit_learn_stays_at_our_optimum_for_old_faithful():
+    stage = Result("gmm-fit -k 3 faithful.csv").stage
+    x = Result("latent-import faithful.csv")("data")
+    start = {"weights_init": stage["weights"][:], "means_init": stage["means"][:]}
+    precisions = np.linalg.inv(stage["covariances"])
+    peer = GaussianMixture(3, reg_covar=0, tol=1e-10, precisions_init=precisions, **start).fit(x)
+    assert peer.score(x) * len(x) == pytest.approx(stage.attrs["log_likelihood"], abs=1e-5)
+    assert peer.weights_.min() > 0.1 and stage.attrs["components_at_floor"] == 0
 
 
 def test_old_faithful_has_the_reference_parameters_and_bic():
@@ -44,7 +109,7 @@ def as_sklearn(covariances, covariance):
 def test_agrees_with_scikit_learn_from_the_same_start(covariance, dtype, tolerance):
     x, _ = blobs([[0] * 5, [1.5] * 5, [0, 3, 0, 3, 0]], each=900)
     x = (x @ np.triu(np.ones((5, 5))) + 50).astype(dtype)
-    options = f"-k 3 --covariance {covariance} --init random --restarts 1"
+    options = f"-k 3 --covariance {covariance} --init random --tol 0"
     start = Result(f"gmm-fit {options} --max-iter 0 {save(x)} | tee start.h5").stage
     ours = Result("gmm-fit --from start.h5 --tol 0 --max-iter 15 --probabilities x.npy")
 
@@ -71,10 +136,12 @@ def test_agrees_with_scikit_learn_from_the_same_start(covariance, dtype, toleran
     assert ours.stage.attrs["bic"] == pytest.approx(peer.bic(x), rel=tolerance / 100)
 
 
-@pytest.mark.parametrize("covariance", ["full", "diag"])
-def test_gives_the_same_bytes_at_any_thread_count(covariance):
-    sh("latent-synth blobs -n 20000 -d 7 -k 4 --separation 3 -o x.h5")
-    fit = f"gmm-fit -k 4 --covariance {covariance} --restarts 2 --max-iter 20 x.h5 --threads"
+@pytest.mark.parametrize(
+    "options", ["-k 4", "-k 4 --covariance diag --noise", "-k 3..5 --covariance VEI,EVE"]
+)
+def test_gives_the_same_bytes_at_any_thread_count(options):
+    sh("latent-synth blobs -n 50000 -d 7 -k 4 --separation 3 -o x.h5")
+    fit = f"gmm-fit {options} x.h5 --threads"
     assert sh(f"{fit} 1") == sh(f"{fit} 2") == sh(f"{fit} 3")
 
 
@@ -87,7 +154,7 @@ def test_bytes_take_the_float32_kernel_and_agree_with_float64():
 
 
 def test_says_when_it_has_not_converged():
-    fit = Result("gmm-fit -k 3 --max-iter 3 faithful.csv")
+    fit = Result("gmm-fit -k 3 --max-iter 3 --moves 0 faithful.csv")
     assert (fit.stage.attrs["converged"], fit.stage.attrs["iterations"]) == (0, 3)
     assert "not converged" in fit.log
 

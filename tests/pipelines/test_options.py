@@ -12,8 +12,13 @@ from toolkit import TOOLS, Result, Zoo, attempt, refused, sh
 # latent-export, latent-score, latent-select and zsl-predict are checked by value in the tests of
 # those tools, as is --restarts of vade-cluster.
 EFFECTS = {
+    "gmm-fit -k 2..4 --covariance tied faithful.csv": ["--criterion icl"],
     "gmm-fit -k 5 iris.csv": [
         "--covariance tied",
+        "--moves 0",
+        "--noise",
+        "--known Species",
+        "--weights Petal.Width",
         "--restarts 1",
         "--init random",
         "--max-iter 2",
@@ -101,6 +106,7 @@ EFFECTS = {
         "--unlabeled test.csv",
     ],
     "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct"],
+    "latent-apply -m gmm.h5 iris.csv": ["--impute"],
     "latent-sample -m model.h5": ["--rows 3", "--cluster 1", "--no-noise", "--seed 1"],
     "latent-synth blobs": [
         "--rows 5",
@@ -162,6 +168,11 @@ def test_bfloat16_changes_the_result_or_is_refused():
 def test_an_option_that_cannot_apply_is_an_error():
     for command, option in [
         ("gmm-fit --from gmm.h5 iris.csv", "--restarts 2"),
+        ("gmm-fit --from gmm.h5 iris.csv", "--covariance auto"),
+        ("gmm-fit -k 2 iris.csv", "--criterion aic"),
+        ("gmm-fit --tol 0 iris.csv", "--moves 3"),
+        ("latent-apply -m model.h5 iris.csv", "--impute"),
+        ("latent-apply -m gmm.h5 --impute iris.csv", "--reconstruct"),
         ("gmm-fit -k 2 --model-only iris.csv", "--probabilities"),
         ("vae-train --from vae.h5 iris.csv", "--latent 2"),
         ("vae-train --likelihood bernoulli bits.npy", "--variance row"),
@@ -204,7 +215,6 @@ def test_an_option_that_cannot_apply_is_an_error():
         refused(f"{command} {option}", option.split()[0], status=2)
     refused("latent-import --separator tab bits.npy", "not text", status=2)
     refused("latent-sample -m gmm.h5 --cluster 2", "0 to 1", status=2)
-    refused("gmm-fit iris.csv", "-k", status=2)
     refused("vade-cluster --from vae.h5 iris.csv", "-k", status=2)
     refused("latent-apply -m -", "only one input", status=2)
 

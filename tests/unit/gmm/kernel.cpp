@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gmm/accumulate.hpp"
+#include "gmm/scorer.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -32,19 +33,23 @@ struct KnownMixture {
     }
 
     double joint_density(std::span<const double> x, Index k) const {
+        return std::exp(log_joint(x, k));
+    }
+
+    double log_joint(std::span<const double> x, Index k) const {
         double dd = 0;
         double du = 0;
         double uu = 1;
-        double determinant = 1;
+        double log_determinant = 0;
         for (Index i = 0; i < std::ssize(x); ++i) {
             const double d = x[i] - mixture.means(k, i);
             dd += d * d / s(k, i);
             du += d * u(k, i) / s(k, i);
             uu += u(k, i) * u(k, i) / s(k, i);
-            determinant *= 2 * std::numbers::pi * s(k, i);
+            log_determinant += std::log(2 * std::numbers::pi * s(k, i));
         }
-        return mixture.weights[k] * std::exp(-(dd - du * du / uu) / 2) /
-               std::sqrt(determinant * uu);
+        return std::log(mixture.weights[k]) -
+               (dd - du * du / uu + log_determinant + std::log(uu)) / 2;
     }
 
     gmm::Statistics statistics(const Matrix<double>& rows, const Matrix<double>& centres) const {
@@ -77,7 +82,7 @@ struct KnownMixture {
 void check_pass(Covariance model, Index width, Type type) {
     const KnownMixture known(model, 3, width);
     const Table table = table_from(clustered(301, width, 3, 1), type);
-    gmm::Pass pass = gmm::accumulate(*table.values, known.mixture, type);
+    gmm::Pass pass = gmm::accumulate({table.values}, known.mixture, type);
     for (Index i = 0; known.mixture.has_matrices() && i < width * width; ++i) {
         if (i % width > i / width) fill(pass.statistics.squares.view().column_range(i, 1), 0);
     }
@@ -101,6 +106,21 @@ TEST_CASE("the EM kernel matches a plain reference") {
             }
         }
     });
+}
+
+TEST_CASE("matrices that are wide enough for BLAS give the same densities") {
+    const KnownMixture known(Covariance::full, 2, 513);
+    const auto rows = clustered(5, 513, 2, 0.1);
+    for (const Type type : {Type::float32, Type::float64}) {
+        const auto scores = gmm::Scorer(known.mixture, type)(Array::of(rows.view()));
+        for (Index n = 0; n < 5; ++n) {
+            const double first = known.log_joint(rows.row(n), 0);
+            const double expected =
+                first + std::log1p(std::exp(known.log_joint(rows.row(n), 1) - first));
+            CHECK(scores.log_likelihoods[n] ==
+                  doctest::Approx(expected).epsilon(type == Type::float32 ? 1e-5 : 1e-12));
+        }
+    }
 }
 
 TEST_CASE("scores of single rows match a plain reference") {
@@ -129,7 +149,7 @@ TEST_CASE(
     const auto pass = [&](Index first, Index count, int threads) {
         std::optional<gmm::Statistics> result;
         with_threads(threads, [&] {
-            result = gmm::accumulate(*rows_of(rows.row_range(first, count)), known.mixture,
+            result = gmm::accumulate({rows_of(rows.row_range(first, count))}, known.mixture,
                                      Type::float32)
                          .statistics;
         });

@@ -1,0 +1,81 @@
+#include "chain/anomaly.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "base/threads.hpp"
+
+namespace latent::chain {
+namespace {
+
+/// A binary search without the branches of std::lower_bound, half of which would be mispredicted.
+Index count_above(std::span<const double> descending, double value) {
+    Index count = 0;
+    for (auto step = static_cast<Index>(std::bit_floor(descending.size())); step > 0; step /= 2) {
+        const Index next = std::min(count + step, std::ssize(descending));
+        count = descending[next - 1] > value ? next : count;
+    }
+    return count;
+}
+
+}  // namespace
+
+AnomalyScale::AnomalyScale(std::span<const double> scores, std::span<const double> weights,
+                           Index earlier)
+    : earlier_(earlier) {
+    std::vector<std::pair<double, double>> ranked;
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+        if (weights[i] > 0) ranked.emplace_back(std::fmax(scores[i], -1e300), weights[i]);
+    }
+    std::ranges::sort(ranked, std::greater(), &std::pair<double, double>::first);
+    const double total = std::reduce(weights.begin(), weights.end());
+    double share = 0;
+    for (std::size_t i = 0; i < ranked.size(); ++i) {
+        share += ranked[i].second / total;
+        const bool last = i + 1 == ranked.size();
+        // The steps are a thousandth high, and finer towards the tail, where thresholds are set.
+        const double step = std::min(1e-3, (1 - share) / 200);
+        const double next = last ? 0 : share + ranked[i + 1].second / total;
+        if (!last && next - (shares_.empty() ? 0 : shares_.back()) < step) continue;
+        scores_.push_back(ranked[i].first);
+        shares_.push_back(last ? 1 : std::min(share, 1.0));
+    }
+}
+
+std::optional<AnomalyScale> AnomalyScale::load(const Record& stage) {
+    if (!stage.arrays.contains("anomaly/scores")) return {};
+    AnomalyScale scale;
+    scale.scores_ = stage.numbers("anomaly/scores", {Record::any});
+    scale.shares_ = stage.numbers("anomaly/shares", {std::ssize(scale.scores_)});
+    scale.earlier_ = stage.integer("anomaly/earlier_stages");
+    return scale;
+}
+
+void AnomalyScale::save(Record& stage) const {
+    stage.put("anomaly", {{{"earlier_stages", earlier_}},
+                          {{"scores", Array::of(scores_)}, {"shares", Array::of(shares_)}}});
+}
+
+std::vector<double> AnomalyScale::operator()(std::span<const double> scores) const {
+    std::vector<double> anomalies(scores.size());
+    parallel_ranges(std::ssize(scores), 1024, [&](Index first, Index count) {
+        for (Index i = first; i < first + count; ++i) {
+            // Rounding must not make a training row seem worse than itself.
+            const double score = std::fmax(scores[i], -1e300);
+            const Index better = count_above(scores_, score + 1e-11 * std::abs(score));
+            anomalies[i] = better == 0 ? 0 : shares_[better - 1];
+        }
+    });
+    return anomalies;
+}
+
+std::vector<Rows> latest_elbos(const Annotations& rows, Index count) {
+    std::vector<Rows> found;
+    for (std::string name = "elbo"; std::ssize(found) < count && rows.find(name);
+         name.insert(0, "previous_"))
+        found.push_back(rows.find(name));
+    return found;
+}
+
+}  // namespace latent::chain

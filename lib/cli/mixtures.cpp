@@ -1,0 +1,46 @@
+#include "cli/mixtures.hpp"
+
+#include <set>
+
+namespace latent::cli {
+
+void parse(std::string_view text, const Range& range, ComponentList& list) {
+    constexpr Index longest = 1000;
+    std::set<Index> values;
+    for (const auto& part : text == "auto" ? Strings() : split(text, ',')) {
+        const auto dots = part.find("..");
+        Index first = 0;
+        Index last = 0;
+        try {
+            parse(trim(part.substr(0, dots)), range, first);
+            parse(trim(dots == std::string::npos ? part : part.substr(dots + 2)), range, last);
+        } catch (const UsageError& error) {
+            throw UsageError("{}, a range such as 1..9, or a list such as 2,4,8", error.what());
+        }
+        if (last < first) throw UsageError("must run upwards");
+        for (Index value = first; value <= last && std::ssize(values) <= longest; ++value)
+            values.insert(value);
+    }
+    if (std::ssize(values) > longest) throw UsageError("must list at most {} numbers", longest);
+    list = {{values.begin(), values.end()}, std::string(text)};
+}
+
+void parse(std::string_view text, const Range& /*range*/, CovarianceList& list) {
+    std::set<gmm::Covariance> values;
+    for (const auto& part : text == "auto" ? Strings() : split(text, ',')) {
+        const auto model = gmm::covariance_named(trim(part));
+        if (!model)
+            throw UsageError("must be auto, or one or more of {}",
+                             join(gmm::covariance_words(), ", "));
+        values.insert(*model);
+    }
+    list = {{values.begin(), values.end()}, std::string(text)};
+}
+
+Strings choices(const CovarianceList& /*list*/) {
+    Strings words = gmm::covariance_words();
+    words.insert(words.begin(), "auto");
+    return words;
+}
+
+}  // namespace latent::cli

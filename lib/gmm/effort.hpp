@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/callback.hpp"
+#include "gmm/covariance.hpp"
+#include "gmm/observations.hpp"
+
+/// How much searching a problem gets. It is counted in arithmetic, never in time, so that the
+/// result depends on neither the machine nor its load.
+namespace latent::gmm {
+
+/// A model with a number of components.
+struct Design {
+    Covariance model;
+    Index components;
+};
+
+struct Effort {
+    Effort(const Observations& data, const Design& design);
+
+    Index rows;        ///< of the sample; a small table is taken whole
+    Index least_rows;  ///< that give a fair picture
+    double cost;       ///< roughly the operations of one iteration on it
+    double passes;     ///< over it, at most
+};
+
+/// Runs tasks side by side if one iteration, of that cost, is too little to share among threads.
+void run_tasks(Index count, double cost, Callback<void(Index task)> work);
+
+}  // namespace latent::gmm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gmm/search.hpp"
+
+/// From what a search found on a sample to the fit on all rows.
+namespace latent::gmm {
+
+/// Climbs as far as the options ask; see Climb.
+Optimum converge(const Problem& problem, const Mixture& start, const SearchOptions& options,
+                 Progress& progress, bool polish = false);
+
+/// Runs on all rows those `finalists` that the sample cannot tell apart, and the best to
+/// convergence.
+Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
+               const SearchOptions& options, Progress& progress);
+
+}  // namespace latent::gmm

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gmm/floor.hpp"
+#include "gmm/observations.hpp"
+
+namespace latent::gmm {
+
+/// What stays fixed while mixtures are fitted.
+struct Problem {
+    Problem(Observations observations, std::vector<ColumnSummary> summaries);
+
+    /// The same in `rough_arithmetic`.
+    Problem roughly() const;
+
+    /// A little noise, over the box that holds the rows.
+    Noise first_noise() const;
+
+    Observations data;
+    std::vector<ColumnSummary> columns;
+    Floor floor;
+    /// Float32 gives way to float64 during a climb, if it cannot resolve a component.
+    Type arithmetic;
+    Type rough_arithmetic;  ///< good enough to compare optima
+    Index classes = 0;      ///< the first components, which have rows pinned to them
+    bool noise = false;
+};
+
+}  // namespace latent::gmm

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gmm/em.hpp"
+#include "gmm/scorer.hpp"
+
+namespace latent::gmm {
+
+/// The rows on which optima are sought: all of a small table, or a weighted part of a large one.
+struct Sample {
+    /// The `rows` of `whole`, each of which was drawn with the given chance; or with no chances,
+    /// for certain.
+    Sample(const Problem& whole, std::span<const Index> rows, std::span<const double> chances);
+
+    Scores score(const Mixture& mixture) const {
+        return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
+    }
+    Index size() const { return points.rows(); }
+
+    Problem problem;
+    double fraction;        ///< of the whole table's rows
+    Matrix<double> points;  ///< the rows, with the column's mean in each gap  [N×D]
+    std::vector<double> weights;
+    std::vector<Index> pins;
+};
+
+/// About `size` rows, by their weights. `needed` are always among them.
+Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed, Random random);
+
+/// The same, but with more than their share of the rows that `pilot` explains worst, of those in
+/// its small components, and of pinned ones. A rare cluster then has enough rows to be found.
+Sample guided_sample(const Problem& whole, Index size, std::span<const Index> needed,
+                     const Mixture& pilot, Random random);
+
+}  // namespace latent::gmm

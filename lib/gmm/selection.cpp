@@ -1,0 +1,256 @@
+#include "gmm/selection.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "gmm/finish.hpp"
+#include "table/selection.hpp"
+
+namespace latent::gmm {
+namespace {
+
+Sample sample_for(const Problem& problem, const Design& design, Index size,
+                  const SearchOptions& options, std::span<const Index> distinct) {
+    Sample plain = plain_sample(problem, size, distinct, Random(options.seed, "sample"));
+    if (size == problem.data.rows->rows() || design.components == 1) return plain;
+    const Mixture start = make_start(plain, design.model, design.components,
+                                     Init::k_means_plus_plus, 0, Random(options.seed, "pilot"));
+    return guided_sample(problem, size, distinct, climb(plain.problem, start, {1e-2, 4}).mixture,
+                         Random(options.seed, "guided sample"));
+}
+
+/// With a tolerance of 0, EM is nothing but EM.
+Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& design,
+                    const SearchOptions& options, Progress& progress) {
+    std::optional<Optimum> best;
+    for (Index number = 0; number < options.restarts.value_or(1); ++number) {
+        const Mixture start = make_start(sample, design.model, design.components, options.init,
+                                         number, Random(options.seed, "start", number));
+        Optimum fit = converge(problem, start, options, progress);
+        if (!best || fit.beats(*best)) best = std::move(fit);
+    }
+    return best.value();
+}
+
+class Sweep {
+public:
+    Sweep(const Problem& problem, const Choices& choices, const SearchOptions& options,
+          std::span<const Index> distinct, Progress& progress)
+        : problem_(problem),
+          choices_(choices),
+          options_(options),
+          distinct_(distinct),
+          progress_(progress) {}
+
+    Selection run() {
+        add(choices_.components, choices_.models);
+        if (candidates_.size() > 1 && options_.tolerance > 0) {
+            screen(0);
+            while (extend()) {
+            }
+        }
+        for (auto next = contenders(); !next.empty(); next = contenders()) search(next);
+        Selection result{candidates_, ranking()[0]};
+        const Candidate& winner = result.candidates[result.winner];
+        if (!winner.fit) throw Error("{}", winner.failure);
+        for (Candidate& each : result.candidates) {
+            each.degenerate = !each.fit || !each.fit->spikes.empty() ||
+                              (&each != &winner && (each.fit->components_at_floor > 0 ||
+                                                    value(*each.fit) < value(*winner.fit)));
+        }
+        return result;
+    }
+
+private:
+    void add(std::span<const Index> sizes, std::span<const Covariance> models) {
+        for (const Index components : sizes) {
+            std::set<Covariance> seen;
+            for (const Covariance model : models) {
+                if (seen.insert(simplest_alike(model, components, std::ssize(problem_.columns)))
+                        .second)
+                    candidates_.push_back({{model, components}});
+            }
+        }
+    }
+
+    double value(const Optimum& fit) const { return measure(choices_.criterion, fit, rows_); }
+
+    std::pair<int, double> standing(const Candidate& candidate) const {
+        if (!candidate.fit) return {2, 0};
+        return {candidate.fit->spikes.empty() ? 0 : 1,
+                value(*candidate.fit) + 2 * candidate.fit->windfall};
+    }
+
+    std::vector<Index> ranking() const {
+        auto order = first_indices(std::ssize(candidates_));
+        std::ranges::stable_sort(order, {}, [&](Index i) { return standing(candidates_[i]); });
+        return order;
+    }
+
+    /// Keeps what `work` finds for each of the candidates, if it is better than what they have.
+    void improve(std::span<const Index> which, std::string_view status,
+                 Callback<Optimum(const Candidate&, Progress&)> work) {
+        std::vector<Candidate> next = take(candidates_, which);
+        double cost = 0;
+        for (const Candidate& each : next)
+            cost = std::max(cost, Effort(problem_.data, each.design).cost);
+        std::mutex mutex;
+        double done = 0;
+        Progress silent;
+        run_tasks(std::ssize(next), cost, [&](Index task) {
+            Candidate& candidate = next[next.size() - 1 - task];  // the largest first
+            try {
+                if (candidate.design.components > std::ssize(distinct_))
+                    throw Error("there are only {}",
+                                counted(std::ssize(distinct_), "distinct row"));
+                candidate.fit = work(candidate, next.size() == 1 ? progress_ : silent);
+            } catch (const Error& error) {
+                candidate.failure = error.what();
+            }
+            const std::scoped_lock lock(mutex);
+            progress_.advance(++done / static_cast<double>(next.size()), status);
+        });
+        for (std::size_t i = 0; i < which.size(); ++i) candidates_[which[i]] = std::move(next[i]);
+    }
+
+    /// Fits that may be good starts: the leaders with as many components, and the same model with
+    /// the next fewer and more.
+    std::vector<Mixture> hints_for(const Design& design) const {
+        std::vector<Mixture> hints;
+        const Candidate* fewer = nullptr;
+        const Candidate* more = nullptr;
+        for (const Index i : ranking()) {
+            const Candidate& other = candidates_[i];
+            const Index size = other.design.components;
+            if (!other.fit) break;
+            if (other.design.model != design.model) {
+                if (size == design.components && hints.size() < 2)
+                    hints.push_back(other.fit->mixture);
+            } else if (size < design.components) {
+                if (!fewer || size > fewer->design.components) fewer = &other;
+            } else if (size > design.components) {
+                if (!more || size < more->design.components) more = &other;
+            }
+        }
+        for (const Candidate* other : {fewer, more}) {
+            if (other) hints.push_back(other->fit.value().mixture);
+        }
+        return hints;
+    }
+
+    /// Two brief rounds on one sample, for the candidates from `first` on.
+    void screen(Index first) {
+        auto which = first_indices(std::ssize(candidates_));
+        which.erase(which.begin(), which.begin() + first);
+        const bool matrices = std::ranges::any_of(choices_.models, has_matrices);
+        const Index most = std::min(candidates_.back().design.components, std::ssize(distinct_));
+        const Design largest{matrices ? Covariance::full : Covariance::diag, most};
+        const Sample sample = sample_for(
+            problem_, largest, Effort(problem_.data, largest).least_rows, options_, distinct_);
+        SearchOptions brief = options_;
+        brief.moves = 0;
+        brief.tolerance = std::max(brief.tolerance, 3e-4);
+        improve(
+            which, "trying each candidate", [&](const Candidate& candidate, Progress& progress) {
+                // Between them, the models of one size try every kind of start.
+                const Effort effort(sample.problem.data, candidate.design);
+                SearchOptions own = brief;
+                own.restarts = options_.restarts.value_or(
+                    std::clamp<Index>(5e8 / static_cast<double>(which.size()) / effort.cost, 1, 8));
+                own.first_start = static_cast<Index>(candidate.design.model);
+                return explore(sample, candidate.design, effort, own, {}, progress)[0];
+            });
+        brief.restarts = 0;
+        const Problem rough = problem_.roughly();
+        brief.tolerance = std::max(options_.tolerance, 1e-4);
+        improve(which, "comparing candidates", [&](const Candidate& candidate, Progress& progress) {
+            auto hints = hints_for(candidate.design);
+            if (candidate.fit) hints.push_back(candidate.fit->mixture);
+            Optimum found =
+                explore(sample, candidate.design, Effort(sample.problem.data, candidate.design),
+                        brief, hints, progress)[0];
+            if (sample.size() == problem_.data.rows->rows()) return found;
+            return climb(rough, found.mixture,
+                         {brief.tolerance, std::min<Index>(brief.max_iterations, 3)});
+        });
+    }
+
+    /// Half as many components again, for the two models that lead.
+    bool extend() {
+        const auto order = ranking();
+        const Index most = candidates_.back().design.components;
+        const Index next =
+            std::min({most + divide_up(most, 2), choices_.extension, std::ssize(distinct_)});
+        if (3 * candidates_[order[0]].design.components <= 2 * most || next <= most) return false;
+        std::vector<Covariance> models;
+        for (const Index i : order) {
+            const Covariance model = candidates_[i].design.model;
+            if (models.size() < 2 && std::ranges::count(models, model) == 0)
+                models.push_back(model);
+        }
+        auto sizes = first_indices(next + 1);
+        sizes.erase(sizes.begin(), sizes.begin() + most + 1);
+        const Index first = std::ssize(candidates_);
+        add(sizes, models);
+        screen(first);
+        return true;
+    }
+
+    /// Those that have yet to be searched, of the few that lead or of all if none was screened.
+    std::vector<Index> contenders() {
+        auto order = ranking();
+        if (options_.tolerance > 0) {
+            order.resize(std::min<std::size_t>(order.size(), searched_.empty() ? 4 : 1));
+            auto reach = standing(candidates_[order[0]]);
+            reach.second += 0.05 * rows_ + 20;  // more than a search usually adds to the screening
+            std::erase_if(order, [&](Index i) { return standing(candidates_[i]) > reach; });
+        }
+        std::erase_if(order, [&](Index i) { return !searched_.insert(i).second; });
+        return order;
+    }
+
+    void search(std::span<const Index> which) {
+        improve(which, "searching the best candidates",
+                [&](const Candidate& candidate, Progress& progress) {
+                    Effort effort(problem_.data, candidate.design);
+                    if (candidates_.size() > 20)
+                        effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
+                    const Sample sample =
+                        sample_for(problem_, candidate.design, effort.rows, options_, distinct_);
+                    if (options_.tolerance == 0)
+                        return run_plainly(problem_, sample, candidate.design, options_, progress);
+                    auto hints = hints_for(candidate.design);
+                    if (candidate.fit) hints.push_back(candidate.fit->mixture);
+                    auto finalists =
+                        explore(sample, candidate.design, effort, options_, hints, progress);
+                    Optimum found = finish(problem_, sample, finalists, options_, progress);
+                    if (candidate.fit && candidate.fit->beats(found, 1e-5 * rows_))
+                        return converge(problem_, candidate.fit->mixture, options_, progress);
+                    return found;
+                });
+    }
+
+    const Problem& problem_;
+    const Choices& choices_;
+    const SearchOptions& options_;
+    std::span<const Index> distinct_;
+    Progress& progress_;
+    double rows_ = problem_.data.total();
+    std::vector<Candidate> candidates_;
+    std::set<Index> searched_;
+};
+
+}  // namespace
+
+double measure(Criterion criterion, const Optimum& fit, double rows) {
+    const double price = criterion == Criterion::aic ? 2 : std::log(rows);
+    return -2 * fit.log_likelihood + price * static_cast<double>(fit.mixture.free_parameters()) +
+           (criterion == Criterion::icl ? 2 * fit.doubt : 0);
+}
+
+Selection select(const Problem& problem, const Choices& choices, const SearchOptions& options,
+                 std::span<const Index> distinct, Progress& progress) {
+    return Sweep(problem, choices, options, distinct, progress).run();
+}
+
+}  // namespace latent::gmm
