@@ -71,7 +71,8 @@ cli::Tool declare(Arguments& args) {
         .option("max-iter N", search.max_iterations, "most iterations in one run of EM",
                 cli::between(0, 1e9))
         .option("tol X", search.tolerance,
-                "stop when less log-likelihood than this is left to gain per row; 0 runs exactly "
+                "stop when less log-likelihood than this is left to gain per row: by default 1e-8, "
+                "or 1e-6 once a table of 50,000 rows or more has had 30 iterations. 0 runs exactly "
                 "`--max-iter` plain EM iterations on all rows, from one start or `--restarts`",
                 cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
@@ -138,12 +139,14 @@ cli::Tool declare(Arguments& args) {
             "about a value than the rest of its row does. A row is scored by the columns that it "
             "has. latent-apply(1) can fill the gaps.")
         .paragraph(
-            "The noise has a constant density, 1 over the volume of the box that holds the rows, "
-            "and counts as two parameters. With noise, a row's `/probabilities` fall short of 1 by "
+            "The noise has a constant density, 1 over the volume of the box that holds the rows "
+            "(but for any that lie ten times as far out as the rest spread), and counts as two "
+            "parameters. With noise, a row's `/probabilities` fall short of 1 by "
             "the chance that it is an outlier.")
         .paragraph("# Awkward data")
         .paragraph(
-            "Variances have a floor, which follows each column's unit: step^2/12 where the values "
+            "Variances have a floor, which follows each column's unit: half of step^2/12 where the "
+            "values "
             "were rounded to a grid, and otherwise the square of 1e-5 of the usual gap between "
             "neighbouring values. Nothing is added to a covariance, so a fit that stays above the "
             "floor is the plain maximum-likelihood one. A fit at the floor draws a warning.")
@@ -151,10 +154,12 @@ cli::Tool declare(Arguments& args) {
             "The likelihood rewards a component that closes in on a few rows or on tied values, so "
             "fits are not compared by it alone. A fit is degenerate if a component is at the "
             "floor, or a thousand times thinner than the rest, on fewer than 7 rows; or than 2 D + "
-            "5, if it has a matrix of its own shape in D columns. Such a fit loses to any other. A "
+            "5, if it has a matrix of its own shape or orientation in D columns. Copies of rows "
+            "count for less. Such a fit loses to any other. A "
             "component on many tied values may be real, but gets no credit for being narrower than "
-            "they can show. Candidates that lose once that credit is gone are marked as degenerate "
-            "too.")
+            "they can show. Among candidates, one on so few rows is also charged for what it gains "
+            "by chance. Those that are at the floor, or that lose only for these reasons, are "
+            "marked as degenerate unless they win.")
         .paragraph(
             "Constant columns and exact copies are set aside with a warning; if any candidate has "
             "matrices, so are columns that are linear in earlier ones, such as totals. They keep "

@@ -48,7 +48,8 @@ cli::Tool declare(Arguments& args) {
             "this one, so about 1% of ordinary rows are above 0.99. Rows are ranked by the sum of "
             "their ELBO under each VAE, which counts reconstruction, and their log-likelihood "
             "under the Gaussians of a mixture. A row with gaps is ranked as a whole row that is "
-            "equally rare under the mixture.")
+            "equally rare under the mixture. A row ranks last if it departs from a column that was "
+            "set aside in training as constant or derived.")
         .paragraph(
             "The scale is stored in the model. It is made from up to 32,768 of the training rows, "
             "or half that many of a table with over 100 columns. A model that fits its training "

@@ -36,7 +36,8 @@ cli::Tool declare(Arguments& args) {
             "`log_likelihood, bic, converged, weights, ...`: A mixture. A lower BIC is better, and "
             "`converged` is 0 or 1.")
         .writes(
-            "`sizes, noise/size, classes`: The rows of the file in each component, or in a file "
+            "`sizes, noise/size, classes`: The rows of the file in each component, whatever their "
+            "weights, or in a file "
             "without rows those expected among the training rows; and the labels that components "
             "stand for.")
         .writes(

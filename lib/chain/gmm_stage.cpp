@@ -28,6 +28,10 @@ public:
             if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.marginals());
             equivalents_->convert(free, scores.gaussian_part);
         }
+        const auto broken = model_.broken_columns(block);
+        for (Index i = 0; i < block.rows(); ++i) {
+            if (broken[i] >= 0) scores.gaussian_part[i] = -HUGE_VAL;
+        }
         return scores.gaussian_part;
     }
 

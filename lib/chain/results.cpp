@@ -121,8 +121,11 @@ const Record& stage_to_continue(const store::Document& model, const store::Docum
     Chain::of(model);  // refuses a model that cannot be used
     const Record& stage = remaining_stages(model, input).front();
     if (!position(kinds, stage.text("kind"))) {
-        throw Error("{}: the stage that would work on this input is a {}, not a {}", model.name,
-                    stage.text("kind"), join(kinds, " or a "));
+        throw Error("{}: the stage that would work on this input is a {}, not a {}{}", model.name,
+                    stage.text("kind"), join(kinds, " or a "),
+                    &stage != &model.stages.back()
+                        ? "; to continue a later stage, embed the rows with latent-apply first"
+                        : "");
     }
     return stage;
 }

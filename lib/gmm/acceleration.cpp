@@ -57,12 +57,8 @@ Mixture gradient_of(const Mixture& current, Mixture step) {
 bool is_tame(const Mixture& bold, const Mixture& plain) {
     constexpr double part = 0.3;
     for (Index k = 0; k < bold.components(); ++k) {
-        if (!(bold.weights[k] > part * plain.weights[k])) return false;
-        auto rest = copy_of<double>(bold.covariances.view().row_range(k, 1));
-        add_scaled(rest.values(), -part, plain.covariances.row(k));
-        const Index width = bold.dimensions();
-        if (!(bold.has_matrices() ? cholesky({&rest(0, 0), width, width})
-                                  : std::ranges::min(rest.values()) > 0))
+        if (!(bold.weights[k] > part * plain.weights[k] &&
+              bold.exceeds(k, part, plain.covariances.row(k))))
             return false;
     }
     return true;

@@ -29,6 +29,20 @@ void report_choice(const Fit& fit, const FitOptions& options, Progress& progress
     }
 }
 
+std::string describe_flatness(const Fit& fit) {
+    const Mixture& mixture = fit.model.mixture;
+    const auto free = fit.model.redundancy.free_columns();
+    Strings flat;
+    for (Index d = 0; d < mixture.dimensions(); ++d) {
+        double least = HUGE_VAL;
+        for (Index k = 0; k < mixture.components(); ++k)
+            least = std::min(least, mixture.variance(k, d));
+        if (least < 1.01 * fit.floor[d]) flat.push_back(fit.model.schema.columns[free[d]]);
+    }
+    return flat.empty() ? "on too few rows or on columns that follow from others"
+                        : "on tied values of " + listed(flat);
+}
+
 Record candidate_table(const Fit& fit) {
     std::map<std::string, std::vector<double>> figures;
     std::map<std::string, std::vector<Index>> counts;
@@ -71,13 +85,12 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
         best.converged
             ? "converged"
             : "not converged, stopped after " + counted(best.iterations(), "iteration")));
-    if (!best.converged && options.search.tolerance > 0)
+    if (!best.converged && options.search.tolerance != 0)
         progress.warn("EM had not converged; raise --max-iter");
     if (best.components_at_floor > 0) {
-        progress.warn(
-            fmt::format("{} at the variance floor, on tied values or too few rows; the floor then "
-                        "sets part of the log-likelihood",
-                        counted(best.components_at_floor, "component")));
+        progress.warn(fmt::format(
+            "{} at the variance floor, {}; the floor then sets part of the log-likelihood",
+            counted(best.components_at_floor, "component"), describe_flatness(fit)));
     }
     if (!best.spikes.empty()) {
         progress.warn(
@@ -104,7 +117,7 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"settings/criterion", name_of(options.criterion)},
                           {"settings/init", options.from ? "model" : name_of(options.search.init)},
                           {"settings/max_iter", options.search.max_iterations},
-                          {"settings/tol", options.search.tolerance},
+                          {"settings/tol", options.search.at_least()},
                           {"settings/seed", options.search.seed}});
     for (const Criterion criterion : criteria)
         record.values[name_of(criterion)] = measure(criterion, best, fit.total);

@@ -16,7 +16,7 @@ Effort::Effort(const Observations& data, const Design& design) {
 
     // A large table gets the work of some passes over all its rows, and any other a second or so.
     const double large = 40 * all * per_row * slowness;
-    const double work = all >= 50'000 ? large : std::max(6e10, large);
+    const double work = data.rows->rows() >= large_table ? large : std::max(6e10, large);
     const double needed = std::max(4096.0, components * (matrices ? 20 * width + 60 : 100));
     const double affordable = std::min(work / 1200 / (per_row * slowness), 30'000.0);
     const auto limited = [&](double wanted) {

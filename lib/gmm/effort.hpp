@@ -8,6 +8,9 @@
 /// result depends on neither the machine nor its load.
 namespace latent::gmm {
 
+/// The rows from which passes over a table cost more than all else.
+constexpr Index large_table = 50'000;
+
 /// A model with a number of components.
 struct Design {
     Covariance model;

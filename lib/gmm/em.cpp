@@ -3,34 +3,10 @@
 #include <limits>
 
 #include "gmm/acceleration.hpp"
-#include "gmm/update.hpp"
-#include "math/linear_algebra.hpp"
+#include "gmm/sparseness.hpp"
 
 namespace latent::gmm {
 namespace {
-
-/// Among a few rows some always lie nearly on a plane, and a strong search finds them.
-std::vector<Index> find_spikes(const Update& fit, std::span<const double> support) {
-    const Mixture& mixture = fit.mixture;
-    const Form form = form_of(mixture.model);
-    if (form.volume == Sharing::equal && form.shape != Sharing::variable) return {};
-    const Index width = mixture.dimensions();
-    const bool own_matrix =
-        form.shape == Sharing::variable && form.orientation != Sharing::identity;
-    const auto few = static_cast<double>(own_matrix ? 2 * width + 5 : 7);
-    const auto pooled = mixture.pooled();
-    const auto is_thin = [&](Index k) {
-        auto rest = copy_of<double>(mixture.covariances.view().row_range(k, 1));
-        add_scaled(rest.values(), -1e-3, pooled);
-        return mixture.has_matrices() ? !cholesky({&rest(0, 0), width, width})
-                                      : std::ranges::min(rest.values()) < 0;
-    };
-    std::vector<Index> spikes;
-    for (Index k = 0; k < mixture.components(); ++k) {
-        if (support[k] < few && (fit.contacts[k].raised || is_thin(k))) spikes.push_back(k);
-    }
-    return spikes;
-}
 
 class Em {
 public:
@@ -55,6 +31,8 @@ public:
             next = update(score(current_.mixture), current_.mixture, problem_.floor, arithmetic_);
         }
         reseeded_ += next.reseeded;
+        if (plan_.tolerance > 0 && reseeded_ > 20 + next.mixture.components())
+            throw Error("a component keeps losing all its rows; lower -k");
         if (too_thin || next.reseeded > 0 || iterations() == 0) {
             climb_start_ = iterations() + 1;
             accelerator_.reset();
@@ -85,12 +63,14 @@ public:
     }
 
     Optimum result(bool converged) const {
+        const Sparseness sparse(current_, pass_.statistics, problem_.copies);
         return {.mixture = current_.mixture,
                 .log_likelihood = trace_.back(),
                 .doubt = pass_.statistics.doubt,
-                .windfall = windfall() + windfall_on_levels(),
+                .windfall = windfall() + windfall_on_ties(),
                 .components_at_floor = current_.raised(),
-                .spikes = find_spikes(current_, pass_.statistics.support),
+                .spikes = sparse.spikes,
+                .overfit = sparse.overfit,
                 .converged = converged,
                 .reseeded = reseeded_,
                 .passes = passes_,
@@ -135,8 +115,8 @@ private:
         return total;
     }
 
-    double windfall_on_levels() const {
-        const Floor coarse{problem_.floor.coarse, problem_.floor.credited};
+    double windfall_on_ties() const {
+        const Floor coarse{problem_.floor.coarse, {}, problem_.floor.credited};
         if (coarse.least.empty()) return 0;
         Mixture wider = current_.mixture;
         bool raised = false;
@@ -172,7 +152,10 @@ private:
 
 Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
     Em em(problem, std::move(start), plan);
-    const auto converged = [&] { return em.projected_gain() < plan.tolerance; };
+    const auto converged = [&] {
+        return em.projected_gain() <
+               std::max(plan.tolerance, em.iterations() >= 30 || plan.polish ? plan.plateau : 0);
+    };
     double fraction = 0;
     while (em.iterations() < plan.iterations && !converged() &&
            (!plan.rival || em.can_reach(*plan.rival))) {

@@ -9,7 +9,7 @@ namespace latent::gmm {
 
 /// Where a run of EM ended. Everything here belongs to its mixture.
 struct Optimum {
-    /// The log-likelihood without what it owes to the floor.
+    /// The log-likelihood without what it owes to tied values.
     double fair() const { return log_likelihood - windfall; }
     /// A spike's likelihood is an accident, so it loses to any fit without one.
     bool beats(const Optimum& other, double margin = 0) const {
@@ -22,9 +22,10 @@ struct Optimum {
     double log_likelihood = 0;
     double doubt = 0;  ///< as in Statistics
     double windfall = 0;
+
     Index components_at_floor = 0;
-    /// The components that are far thinner than the rest, with too few rows to show that they are.
-    std::vector<Index> spikes{};
+    std::vector<Index> spikes{};  ///< see Sparseness
+    double overfit = 0;           ///< likewise
     bool converged = false;
     Index reseeded = 0;
     Index passes = 0;
@@ -44,6 +45,7 @@ struct Climb {
     const Optimum* rival = nullptr;
     /// The start is an optimum that was found in float32, so one step shows what is left to gain.
     bool polish = false;
+    double plateau = 0;  ///< a looser tolerance, for a climb that still crawls after 30 iterations
     /// Hears how far the climb has come, from 0 to 1.
     std::function<void(double fraction, Index iteration)> listener{};
 };

@@ -15,8 +15,8 @@ double error_of_difference(const Sample& sample, const Optimum& a, const Optimum
 
 /// The finalists that the sample cannot tell from the first take a step on all rows, and the best
 /// two some more.
-Mixture race(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
-             const SearchOptions& options) {
+std::vector<Optimum> race(const Problem& problem, const Sample& sample,
+                          std::span<const Optimum> finalists, const SearchOptions& options) {
     std::vector<Optimum> field{finalists[0]};
     for (const Optimum& next : finalists.subspan(1)) {
         const double error = error_of_difference(sample, finalists[0], next);
@@ -25,7 +25,7 @@ Mixture race(const Problem& problem, const Sample& sample, std::span<const Optim
     }
     for (const Index iterations : {2, 30}) {
         if (field.size() == 1) break;
-        Climb plan{std::max(options.tolerance, 1e-4), std::min(iterations, options.max_iterations)};
+        Climb plan{options.at_least(1e-4), std::min(iterations, options.max_iterations)};
         for (Optimum& runner : field) {
             runner = climb(problem, runner.mixture, plan);
             plan.rival = field.data();
@@ -33,15 +33,16 @@ Mixture race(const Problem& problem, const Sample& sample, std::span<const Optim
         std::ranges::stable_sort(field, is_better);
         field.resize(2);
     }
-    return field[0].mixture;
+    return field;
 }
 
 }  // namespace
 
 Optimum converge(const Problem& problem, const Mixture& start, const SearchOptions& options,
                  Progress& progress, bool polish) {
+    const bool lenient = !options.tolerance && problem.data.rows->rows() >= large_table;
     return climb(problem, start,
-                 {options.tolerance, options.max_iterations, nullptr, polish,
+                 {options.at_least(), options.max_iterations, nullptr, polish, lenient ? 1e-6 : 0,
                   [&](double fraction, Index iteration) {
                       progress.advance(fraction, fmt::format("iteration {}", iteration));
                   }});
@@ -49,21 +50,18 @@ Optimum converge(const Problem& problem, const Mixture& start, const SearchOptio
 
 Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
                const SearchOptions& options, Progress& progress) {
-    if (sample.fraction == 1) {
-        // A close second may overtake, and only at the end may it show that a component collapses.
-        Optimum best = converge(problem, finalists[0].mixture, options, progress);
-        for (const Optimum& next : finalists.subspan(1)) {
-            if (!next.beats(best, -3e-4 * problem.data.total())) break;
-            Optimum other = converge(problem, next.mixture, options, progress);
-            if (other.beats(best)) best = std::move(other);
-        }
-        return best;
+    const bool sampled = sample.fraction < 1;
+    const Problem course = sampled ? problem.roughly() : problem;
+    const auto field = sampled ? race(course, sample, finalists, options)
+                               : std::vector(finalists.begin(), finalists.end());
+    // A close second may overtake, and only at the end may it show that a component collapses.
+    Optimum best = converge(course, field[0].mixture, options, progress);
+    for (const Optimum& next : std::span(field).subspan(1)) {
+        if (!next.beats(best, sampled ? 0 : -3e-4 * problem.data.total())) break;
+        Optimum other = converge(course, next.mixture, options, progress);
+        if (other.beats(best)) best = std::move(other);
     }
-    const Problem rough = problem.roughly();
-    const Optimum best =
-        converge(rough, race(rough, sample, finalists, options), options, progress);
-    progress.detail(fmt::format("on all rows: log-likelihood {:.6f}", best.log_likelihood));
-    if (best.arithmetic == problem.arithmetic) return best;
+    if (course.arithmetic == problem.arithmetic) return best;
     return converge(problem, best.mixture, options, progress, best.converged);
 }
 

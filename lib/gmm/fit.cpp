@@ -35,10 +35,7 @@ Choices choices_of(const FitOptions& options, const Table& table, Index classes)
             choices.components.push_back(std::max<Index>(classes, 1) + more);
         choices.extension = most_unasked_components;
     }
-    std::erase_if(choices.components, [&](Index components) { return components < classes; });
-    if (choices.components.empty())
-        throw Error("the known labels name {} classes, and each needs a component; raise -k",
-                    classes);
+
     constexpr Index widest_matrix = 10'000;
     if (std::ranges::any_of(choices.models, has_matrices) && table.schema.width() > widest_matrix) {
         throw Error(
@@ -46,6 +43,20 @@ Choices choices_of(const FitOptions& options, const Table& table, Index classes)
             counted(widest_matrix, "column"), table.schema.width());
     }
     return choices;
+}
+
+/// Each class needs a component, and each further component a row without a label.
+void fit_to_labels(Choices& choices, Index classes, const Marks& marks) {
+    const Index unlabelled = std::ranges::count(marks.pins.as<Index>(), -1);
+    std::erase_if(choices.components, [&](Index components) {
+        return components < classes || components > classes + unlabelled;
+    });
+    choices.extension = std::min(choices.extension, classes + unlabelled);
+    if (choices.components.empty())
+        throw Error(
+            "-k does not suit the labels: they name {} classes, and leave {} for further "
+            "components",
+            classes, counted(unlabelled, "row"));
 }
 
 /// The rows that have a weight, and at least one value.
@@ -64,7 +75,8 @@ std::vector<Index> rows_that_count(const RowSource& source, const Marks& marks) 
     return rows;
 }
 
-void warn_of_redundancy(const Redundancy& redundancy, const Schema& schema, Progress& progress) {
+void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
+                     bool noise, Progress& progress) {
     Strings constant;
     Strings dependent;
     for (const DerivedColumn& derived : redundancy.derived) {
@@ -74,16 +86,49 @@ void warn_of_redundancy(const Redundancy& redundancy, const Schema& schema, Prog
     if (!dependent.empty())
         progress.warn("set aside as copies or linear combinations of other columns: " +
                       listed(dependent));
+    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_strays);
+    if (stray == summary.columns.end() || noise) return;
+    progress.warn(
+        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
+                    "the rest are outliers, try --noise",
+                    schema.describe_column(stray - summary.columns.begin()), stray->minimum,
+                    stray->maximum, stray->low, stray->high));
 }
 
-Problem pose(const Table& table, const Summary& summary, const Redundancy& redundancy,
-             Marks marks) {
+/// A table to go on with must have the model's free columns free, and the others not.
+void check_continuation(const Model& model, const Table& table, const Summary& summary) {
+    for (const Index j : model.redundancy.free_columns()) {
+        if (summary.columns[j].constant())
+            throw Error("{} is constant here, but not in the model to start from",
+                        table.schema.describe_column(j));
+    }
+    for_each_block(*table.values, [&](Index /*first*/, const Array& block) {
+        for (const Index column : model.broken_columns(block)) {
+            if (column < 0) continue;
+            throw Error(
+                "{} is constant or follows from others in the model to start from, but not here",
+                table.schema.describe_column(column));
+        }
+    });
+}
+
+Problem pose(const Table& table, const Summary& summary, const Redundancy& redundancy, Marks marks,
+             Index most_components) {
     const auto free = redundancy.free_columns();
-    const Observations data{rows_of(redundancy.free_part(table.values->all())), std::move(marks),
-                            std::ranges::any_of(free, [&](Index j) {
-                                return summary.columns[j].values < table.values->rows();
-                            })};
-    return {data, take(summary.columns, free)};
+    const bool gaps = std::ranges::any_of(
+        free, [&](Index j) { return summary.columns[j].values < table.values->rows(); });
+    Problem problem({rows_of(redundancy.free_part(table.values->all())), std::move(marks), gaps},
+                    take(summary.columns, free));
+    const double copies = static_cast<double>(summary.sample.rows()) /
+                          static_cast<double>(summary.distinct_sample_rows);
+    if (copies >= 2 && summary.distinct_sample_rows <= most_components) {
+        // With a component for each kind of row, the ties are all that there is to find.
+        problem.floor.coarse.clear();
+        std::ranges::fill(problem.floor.credited, 0);
+    } else {
+        problem.copies = std::min(copies, 3.0);  // more come from a coarse grid, not from copying
+    }
+    return problem;
 }
 
 /// Scales the weights up to average 1 if they average less, and gives their former unit.
@@ -126,7 +171,9 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     refuse_infinity(values->all(), 0, all.schema);
     const auto rows = rows_that_count(*values, knowledge.marks);
     const Table table{in_memory(with_rows(values, rows)), all.schema};
-    const Choices choices = choices_of(options, table, classes);
+    Marks marks = knowledge.marks.select(rows);
+    Choices choices = choices_of(options, table, classes);
+    if (marks.pins.size() > 0 && !options.from) fit_to_labels(choices, classes, marks);
     const auto require = [&](Index count, std::string_view noun) {
         if (count < choices.components[0])
             throw Error("cannot fit {} to only {}; lower -k",
@@ -144,16 +191,14 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     require(std::ssize(distinct), "distinct row");
     if (redundancy.free_columns().empty())
         throw Error("every column is constant, so there is nothing to fit");
-    for (const Index j : redundancy.free_columns()) {
-        if (summary.columns[j].constant())
-            throw Error("{} is constant here, but not in the model to start from",
-                        table.schema.describe_column(j));
-    }
-    warn_of_redundancy(redundancy, table.schema, progress);
+    if (options.from) check_continuation(*options.from, table, summary);
+    warn_of_columns(summary, redundancy, table.schema, options.noise, progress);
 
-    Marks marks = knowledge.marks.select(rows);
     const double weight_unit = scale_weights(marks, std::ssize(rows));
-    Problem problem = pose(table, summary, redundancy, std::move(marks));
+    if (weight_unit < 1)
+        progress.note(fmt::format(
+            "the weights average {:.4g}; the criteria take them as averaging 1", weight_unit));
+    Problem problem = pose(table, summary, redundancy, std::move(marks), choices.components.back());
     problem.classes = classes;
     problem.noise = options.noise;
     progress.detail(fmt::format("computing in {}", name_of(problem.arithmetic)));

@@ -69,14 +69,12 @@ Floor Floor::of(std::span<const ColumnSummary> columns) {
         const double deviation =
             std::max(1e-5 * column.typical_gap,
                      1e-15 * std::max(std::abs(column.low), std::abs(column.high)));
-        const double least = std::max(column.rounding_variance(), deviation * deviation);
-        const bool levels = column.tied && column.step == 0;
-        const double credited =
-            column.step > 0 ? column.step * column.step / 2 : column.deviation * column.deviation;
+        // A rounded total has just the variance of rounding across it, and should stay clear.
+        const double least = std::max(column.rounding_variance() / 2, deviation * deviation);
+        const double gap = column.step > 0 ? column.step : column.tied ? column.typical_gap : 0;
         floor.least.push_back(least);
-        floor.credited.push_back(levels ? 0 : credited);
-        floor.coarse.push_back(levels ? std::max(least, column.typical_gap * column.typical_gap / 4)
-                                      : least);
+        floor.coarse.push_back(std::max(least, gap * gap / 4));
+        floor.credited.push_back(gap > 0 ? 0 : column.deviation * column.deviation);
     }
     if (floor.coarse == floor.least) floor.coarse.clear();
     return floor;

@@ -14,12 +14,13 @@ struct Floor {
     /// The least variance of each column. It follows the column's unit, and the spacing of its
     /// values rather than their spread, which one distant group would inflate.
     std::vector<double> least;
-    /// When fits are compared, a component gets no credit for being narrow on tied values. At the
-    /// floor it counts as having this variance: about a cell of the grid, or else the column's own.
-    std::vector<double> credited;
-    /// A tied column without a grid has a very low floor, since its values may well be the
-    /// clusters. Fits are compared as if its floor were this; empty if there is no such column.
+    // When fits are compared, a component gets no credit for being narrow on tied values.
+
+    /// Where ties are usual, fits are scored as if the floor were this: the square of half the gap
+    /// between values. Empty if they are usual in no column.
     std::vector<double> coarse{};
+    /// Elsewhere a component at the floor counts as having this variance, the column's own.
+    std::vector<double> credited;
 };
 
 /// How a component met the floor.

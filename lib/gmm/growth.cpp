@@ -65,9 +65,19 @@ private:
                           result_.covariances.row(k).begin());
     }
 
+    /// One that holds two clusters has the greatest error in all, or for each row, unless the
+    /// others differ much; so some are chosen by chance.
+    Index choose_owner() {
+        const Index way = random_.below(3);
+        if (way == 0) return random_.weighted(looseness_);
+        return std::ranges::max(first_indices(parent_.components()), {}, [&](Index k) {
+            return way == 1 ? looseness_[k] : looseness_[k] / parent_.weights[k];
+        });
+    }
+
     /// By 2-means, in a metric that is chosen at random.
     bool split(Index k) {
-        const Index owner = random_.weighted(looseness_);
+        const Index owner = choose_owner();
         if (std::exchange(looseness_[owner], 0) == 0) return false;
         const Index way = random_.below(4);
         Metric metric{scales_, way == 0};
@@ -118,7 +128,7 @@ private:
     std::vector<std::vector<Index>> members_;
     std::vector<Index> worst_;
     std::vector<double> scales_;     // 1 over the pooled deviations
-    std::vector<double> looseness_;  // the chance of being split
+    std::vector<double> looseness_;  // the sum of squared distances, until a component is split
 };
 
 }  // namespace

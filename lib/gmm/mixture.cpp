@@ -65,6 +65,13 @@ Matrix<double> Mixture::precision(Index k) const {
     return cross_product(whitening);
 }
 
+bool Mixture::exceeds(Index k, double part, std::span<const double> other) const {
+    auto rest = copy_of<double>(covariances.view().row_range(k, 1));
+    add_scaled(rest.values(), -part, other);
+    return has_matrices() ? cholesky({&rest(0, 0), dimensions(), dimensions()})
+                          : std::ranges::min(rest.values()) > 0;
+}
+
 void Mixture::draw(Index k, const Matrix<double>& root, Random& random,
                    std::span<double> out) const {
     std::ranges::copy(means.row(k), out.begin());

@@ -53,6 +53,9 @@ struct Mixture {
     /// The inverse of a component's covariance, in a model that has matrices.
     Matrix<double> precision(Index k) const;
 
+    /// Whether the covariance of component `k` is above that `part` of `other` in every direction.
+    bool exceeds(Index k, double part, std::span<const double> other) const;
+
     /// A point of component `k`, given its root().
     void draw(Index k, const Matrix<double>& root, Random& random, std::span<double> out) const;
 

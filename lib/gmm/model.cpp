@@ -1,5 +1,7 @@
 #include "gmm/model.hpp"
 
+#include <cmath>
+
 namespace latent::gmm {
 namespace {
 
@@ -35,6 +37,30 @@ Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
 }
 
 }  // namespace
+
+std::vector<Index> Model::broken_columns(const Array& rows) const {
+    std::vector<Index> broken(rows.rows(), -1);
+    if (redundancy.derived.empty()) return broken;
+    const Matrix<double> values = rows.to_matrix();
+    const auto free = redundancy.free_columns();
+    for (const auto& [column, constant, terms] : redundancy.derived) {
+        double slack = 0;
+        for (const auto& term : terms) {
+            const Index d = std::ranges::lower_bound(free, term.source) - free.begin();
+            slack += std::abs(term.coefficient) * std::sqrt(mixture.variance(0, d)) / 100;
+        }
+        for (Index i = 0; i < values.rows(); ++i) {
+            double residual = constant - values(i, column);
+            double size = std::abs(constant);
+            for (const auto& term : terms) {
+                residual += term.coefficient * values(i, term.source);
+                size += std::abs(term.coefficient * values(i, term.source));
+            }
+            if (std::abs(residual) > slack + 1e-5 * size) broken[i] = column;
+        }
+    }
+    return broken;
+}
 
 Record Model::save() const {
     Record record = widened(mixture, redundancy).save();

@@ -12,6 +12,9 @@ struct Model {
     Mixture mixture;
     Strings classes{};  ///< the labels that the first components stand for
 
+    /// For each row, a derived column whose rule it breaks by more than rounding; or −1.
+    std::vector<Index> broken_columns(const Array& rows) const;
+
     /// The means and covariances are saved for all columns.
     Record save() const;
     /// Checks the mixture too.

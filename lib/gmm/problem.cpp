@@ -35,8 +35,10 @@ Problem Problem::roughly() const {
 Noise Problem::first_noise() const {
     Noise box{0.05, {}, {}};
     for (const ColumnSummary& column : columns) {
-        box.low.push_back(column.minimum);
-        box.high.push_back(column.maximum);
+        // One stray value would thin the noise until it took no other.
+        const double reach = column.has_strays() ? column.high - column.low : HUGE_VAL;
+        box.low.push_back(std::max(column.minimum, column.low - reach));
+        box.high.push_back(std::min(column.maximum, column.high + reach));
     }
     return box;
 }

@@ -23,6 +23,7 @@ struct Problem {
     Type rough_arithmetic;  ///< good enough to compare optima
     Index classes = 0;      ///< the first components, which have rows pinned to them
     bool noise = false;
+    double copies = 1;  ///< of the average row
 };
 
 }  // namespace latent::gmm

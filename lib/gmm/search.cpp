@@ -72,14 +72,22 @@ public:
                              ? long_patience
                              : 4 + design_.components;
         Index last_gain = 0;
+        // Gains that no sampling error explains show that clusters are still being found.
+        double allowance = effort_.passes;
+        const auto beyond_chance = 2 * static_cast<double>(best_[0].mixture.free_parameters()) /
+                                   static_cast<double>(design_.components);
         for (Index tried = 0; options_.moves ? tried < *options_.moves
                                              : tried < last_gain + patience &&
-                                                   static_cast<double>(passes_) < effort_.passes;) {
+                                                   static_cast<double>(passes_) < allowance;) {
             const Optimum leader = best_[0];
             const Index count =
                 std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
             keep(attempt(count, [&](Index i) { return move(leader, tried + i); }));
             tried += count;
+            if (best_[0].beats(leader,
+                               total_ * beyond_chance / static_cast<double>(sample_.size())))
+                allowance =
+                    std::clamp(static_cast<double>(passes_) + 200, allowance, 3 * effort_.passes);
             if (best_[0].beats(leader, 1e-4 * total_)) {
                 last_gain = tried;
                 patience = long_patience;
@@ -88,7 +96,7 @@ public:
             }
             progress_.advance(
                 options_.moves ? static_cast<double>(tried) / static_cast<double>(*options_.moves)
-                               : std::min(static_cast<double>(passes_) / effort_.passes, 1.0),
+                               : std::min(static_cast<double>(passes_) / allowance, 1.0),
                 "moving components");
         }
     }
@@ -107,9 +115,9 @@ public:
 private:
     Optimum run(Mixture start, double tolerance, Index iterations,
                 const Optimum* rival = nullptr) const {
-        return climb(sample_.problem, std::move(start),
-                     {std::max(tolerance, options_.tolerance),
-                      std::min(iterations, options_.max_iterations), rival});
+        return climb(
+            sample_.problem, std::move(start),
+            {options_.at_least(tolerance), std::min(iterations, options_.max_iterations), rival});
     }
 
     /// Either adds components, lets them settle and merges as many; or puts one somewhere else.

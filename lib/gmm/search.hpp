@@ -7,12 +7,16 @@
 namespace latent::gmm {
 
 struct SearchOptions {
+    /// The tolerance, or `least` if that is more.
+    double at_least(double least = 0) const { return std::max(tolerance.value_or(1e-8), least); }
+
     Init init = Init::varied;
     /// By default these two follow the cost of a pass.
     std::optional<Index> restarts{};
     std::optional<Index> moves{};
     Index max_iterations = 2000;
-    double tolerance = 1e-8;  ///< as in Climb
+    /// As in Climb. If it is not set, a large table is not followed far along a plateau either.
+    std::optional<double> tolerance{};
     Index seed = 0;
     Index first_start = 0;  ///< the number of the first start, which decides its kind
 };

@@ -19,6 +19,18 @@ Sample sample_for(const Problem& problem, const Design& design, Index size,
                          Random(options.seed, "guided sample"));
 }
 
+/// Where matrices leave few passes to search with, a third of the effort goes further without them.
+/// Variances alone also need fewer rows, and so are less misled by small clusters in a sample.
+Mixture scout(const Sample& sample, Index components, Effort& effort,
+              const SearchOptions& options) {
+    const Design design{Covariance::diag, components};
+    Effort own(sample.problem.data, design);
+    own.passes = std::min(effort.passes * effort.cost / own.cost / 3, 600.0);
+    effort.passes -= own.passes * own.cost / effort.cost;
+    Progress silent;
+    return explore(sample, design, own, options, {}, silent)[0].mixture;
+}
+
 /// With a tolerance of 0, EM is nothing but EM.
 Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& design,
                     const SearchOptions& options, Progress& progress) {
@@ -44,7 +56,7 @@ public:
 
     Selection run() {
         add(choices_.components, choices_.models);
-        if (candidates_.size() > 1 && options_.tolerance > 0) {
+        if (candidates_.size() > 1 && options_.tolerance != 0) {
             screen(0);
             while (extend()) {
             }
@@ -78,7 +90,7 @@ private:
     std::pair<int, double> standing(const Candidate& candidate) const {
         if (!candidate.fit) return {2, 0};
         return {candidate.fit->spikes.empty() ? 0 : 1,
-                value(*candidate.fit) + 2 * candidate.fit->windfall};
+                value(*candidate.fit) + 2 * (candidate.fit->windfall + candidate.fit->overfit)};
     }
 
     std::vector<Index> ranking() const {
@@ -149,7 +161,7 @@ private:
             problem_, largest, Effort(problem_.data, largest).least_rows, options_, distinct_);
         SearchOptions brief = options_;
         brief.moves = 0;
-        brief.tolerance = std::max(brief.tolerance, 3e-4);
+        brief.tolerance = options_.at_least(3e-4);
         improve(
             which, "trying each candidate", [&](const Candidate& candidate, Progress& progress) {
                 // Between them, the models of one size try every kind of start.
@@ -162,7 +174,7 @@ private:
             });
         brief.restarts = 0;
         const Problem rough = problem_.roughly();
-        brief.tolerance = std::max(options_.tolerance, 1e-4);
+        brief.tolerance = options_.at_least(1e-4);
         improve(which, "comparing candidates", [&](const Candidate& candidate, Progress& progress) {
             auto hints = hints_for(candidate.design);
             if (candidate.fit) hints.push_back(candidate.fit->mixture);
@@ -171,7 +183,7 @@ private:
                         brief, hints, progress)[0];
             if (sample.size() == problem_.data.rows->rows()) return found;
             return climb(rough, found.mixture,
-                         {brief.tolerance, std::min<Index>(brief.max_iterations, 3)});
+                         {brief.at_least(), std::min<Index>(brief.max_iterations, 3)});
         });
     }
 
@@ -199,7 +211,7 @@ private:
     /// Those that have yet to be searched, of the few that lead or of all if none was screened.
     std::vector<Index> contenders() {
         auto order = ranking();
-        if (options_.tolerance > 0) {
+        if (options_.tolerance != 0) {
             order.resize(std::min<std::size_t>(order.size(), searched_.empty() ? 4 : 1));
             auto reach = standing(candidates_[order[0]]);
             reach.second += 0.05 * rows_ + 20;  // more than a search usually adds to the screening
@@ -210,24 +222,28 @@ private:
     }
 
     void search(std::span<const Index> which) {
-        improve(which, "searching the best candidates",
-                [&](const Candidate& candidate, Progress& progress) {
-                    Effort effort(problem_.data, candidate.design);
-                    if (candidates_.size() > 20)
-                        effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
-                    const Sample sample =
-                        sample_for(problem_, candidate.design, effort.rows, options_, distinct_);
-                    if (options_.tolerance == 0)
-                        return run_plainly(problem_, sample, candidate.design, options_, progress);
-                    auto hints = hints_for(candidate.design);
-                    if (candidate.fit) hints.push_back(candidate.fit->mixture);
-                    auto finalists =
-                        explore(sample, candidate.design, effort, options_, hints, progress);
-                    Optimum found = finish(problem_, sample, finalists, options_, progress);
-                    if (candidate.fit && candidate.fit->beats(found, 1e-5 * rows_))
-                        return converge(problem_, candidate.fit->mixture, options_, progress);
-                    return found;
-                });
+        improve(
+            which, "searching the best candidates",
+            [&](const Candidate& candidate, Progress& progress) {
+                Effort effort(problem_.data, candidate.design);
+                if (candidates_.size() > 20)
+                    effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
+                const Sample sample =
+                    sample_for(problem_, candidate.design, effort.rows, options_, distinct_);
+                if (options_.tolerance == 0)
+                    return run_plainly(problem_, sample, candidate.design, options_, progress);
+                auto hints = hints_for(candidate.design);
+                if (candidate.fit) hints.push_back(candidate.fit->mixture);
+                if (has_matrices(candidate.design.model) && effort.passes < 1000 &&
+                    !options_.restarts && candidate.design.components > 1)
+                    hints.push_back(scout(sample, candidate.design.components, effort, options_));
+                auto finalists =
+                    explore(sample, candidate.design, effort, options_, hints, progress);
+                Optimum found = finish(problem_, sample, finalists, options_, progress);
+                if (candidate.fit && candidate.fit->beats(found, 1e-5 * rows_))
+                    return converge(problem_, candidate.fit->mixture, options_, progress);
+                return found;
+            });
     }
 
     const Problem& problem_;

@@ -19,7 +19,7 @@ struct Candidate {
     Design design;
     std::optional<Optimum> fit{};  ///< none if it failed
     std::string failure{};
-    /// It failed, has a spike, or lost once it got no credit for tied values.
+    /// It failed, has a spike, or lost once it got no credit for tied values or few rows.
     bool degenerate = false;
 };
 

@@ -32,25 +32,28 @@ void add_stage(const Record& stage, const Rows& clusters, const std::string& pre
     const Schema schema = Schema::load(stage);
     report.add(prefix + "input_columns", schema.width());
     if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
-    const auto add_values = [&](bool settings) {
+    auto rest = stage.values;
+    const auto add_values = [&](Callback<bool(const std::string&)> wanted) {
         for (const auto& entry : stage.values) {
-            if (entry.first == "kind" || entry.first.starts_with("anomaly/") ||
-                entry.first.starts_with("settings/") != settings)
-                continue;
+            if (!wanted(entry.first) || rest.erase(entry.first) == 0) continue;
             std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
                        entry.second);
         }
     };
-    add_values(false);
+    std::erase_if(rest, [](const auto& entry) {
+        return entry.first == "kind" || entry.first.starts_with("anomaly/");
+    });
+    if (stage.text("kind") == "gmm") {
+        add_values([](const auto& name) { return name == "components" || name == "covariance"; });
+        add_components(stage, clusters, prefix, report);
+        add_candidates(stage, prefix, report);
+    }
+    add_values([](const auto& name) { return !name.starts_with("settings/"); });
     for (const char* name : {"weights", "kl_per_unit"}) {
         if (stage.arrays.contains(name))
             report.add(prefix + name, stage.numbers(name, {Record::any}));
     }
-    if (stage.text("kind") == "gmm") {
-        add_components(stage, clusters, prefix, report);
-        add_candidates(stage, prefix, report);
-    }
-    add_values(true);
+    add_values([](const auto& /*name*/) { return true; });
 }
 
 }  // namespace

@@ -82,10 +82,13 @@ void add_components(const Record& stage, const Rows& clusters, const std::string
     for (const bool spreads : {false, true}) {
         for (const Index d : columns) {
             Figures figures;
-            for (Index k = 0; k < mixture.components(); ++k) {
-                const double deviation = std::sqrt(mixture.variance(k, d));
-                add_rounded(figures, spreads ? deviation : mixture.means(k, d), deviation);
-            }
+            std::vector<double> deviations(mixture.components());
+            for (Index k = 0; k < mixture.components(); ++k)
+                deviations[k] = std::sqrt(mixture.variance(k, d));
+            const double scale =
+                std::max(std::ranges::min(deviations), std::ranges::max(deviations) / 100);
+            for (Index k = 0; k < mixture.components(); ++k)
+                add_rounded(figures, spreads ? deviations[k] : mixture.means(k, d), scale);
             report.add(prefix + (spreads ? "deviation/" : "mean/") + schema.columns[d], figures);
         }
     }

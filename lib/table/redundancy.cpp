@@ -70,8 +70,8 @@ std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) 
     return candidates;
 }
 
-/// Whether every row obeys `relation`, to the rounding of numbers stored with that `precision`. A
-/// gap contradicts nothing.
+/// Whether every row obeys `relation`, to the rounding of numbers stored with that `precision` or
+/// printed with some digits. A gap contradicts nothing.
 bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const Summary& summary,
            double precision) {
     const ColumnSummary& column = summary.columns[relation.column];
@@ -80,7 +80,8 @@ bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const S
         const ColumnSummary& from = summary.columns[source];
         magnitude += std::abs(coefficient) * std::max(std::abs(from.low), std::abs(from.high));
     }
-    const double allowed = precision * magnitude + 1e-10 * (column.high - column.low);
+    const double allowed = precision * magnitude + 1e-10 * (column.high - column.low) +
+                           (column.step > 0 || column.tied ? 0 : column.typical_gap / 100);
     for (Index i = 0; i < rows.rows; ++i) {
         double residual = relation.constant - rows(i, relation.column);
         for (const auto& [source, coefficient] : relation.terms) {
@@ -175,7 +176,9 @@ Redundancy Redundancy::load(const Record& record, Index width) {
         const Index last = result.derived.empty() ? -1 : result.derived.back().column;
         if (source == -1 && column > last && column < width) {
             result.derived.push_back({column, entries[i + 2]});
-        } else if (source >= 0 && source < column && column == last) {
+        } else if (source >= 0 && source < column && column == last &&
+                   !std::ranges::binary_search(result.derived, source, {},
+                                               &DerivedColumn::column)) {
             result.derived.back().terms.push_back({source, entries[i + 2]});
         } else {
             throw Error("array derived_columns is out of order");

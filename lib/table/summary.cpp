@@ -111,6 +111,7 @@ Summary summarise(const Table& table, Gaps gaps) {
     const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), 2048));
     summary.sample = sample.to_matrix();
     const auto unlike = distinct_rows(*rows_of(sample), sample.rows());
+    summary.distinct_sample_rows = std::ssize(unlike);
     parallel_for(source.columns(), [&](Index j) {
         std::vector<double> values(summary.sample.rows());
         for (Index i = 0; i < std::ssize(values); ++i) values[i] = summary.sample(i, j);

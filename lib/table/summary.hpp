@@ -23,6 +23,8 @@ struct ColumnSummary {
     double low = 0;          ///< nearly the least distinct value: not swayed by a stray one
     double high = 0;
 
+    /// Whether a few values lie ten times as far out as the rest spread.
+    bool has_strays() const { return std::max(maximum - high, low - minimum) > 10 * (high - low); }
     bool constant() const { return minimum == maximum; }
     /// The variance that rounding adds, below which no model of the column can be trusted.
     double rounding_variance() const { return step * step / 12; }
@@ -32,6 +34,7 @@ struct ColumnSummary {
 struct Summary {
     std::vector<ColumnSummary> columns;
     Matrix<double> sample;  ///< some rows, or all of a small table; the same for every seed
+    Index distinct_sample_rows = 0;
 };
 
 enum class Gaps { refuse, allow };

@@ -105,6 +105,31 @@ def test_ties_neither_hide_real_clusters_nor_make_false_ones(covariance):
         assert_array_equal(result("rows/cluster"), labels)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rounded_total_neither_hides_clusters_nor_adds_any(seed):
+    x, labels = blobs([[0] * 6, [4] * 6], each=150, seed=seed)
+    with_total = np.c_[x, x.sum(1)]
+    for rows in (
+        with_total.round(2),
+        with_total.round(6),
+        np.c_[x, np.float32(1.8 * x[:, 0] + 32)],
+    ):
+        assert_array_equal(Result(f"gmm-fit -k 1..6 {save(rows)}")("rows/cluster"), labels)
+
+
+@pytest.mark.parametrize("each", [10, 13, 20])
+def test_a_small_table_is_not_cut_into_crumbs(each):
+    tables = (save(blobs([[0] * 3, [6] * 3], each, seed)[0]) for seed in range(6))
+    assert [choice(Result(f"gmm-fit {table}"))[1] for table in tables] == [2] * 6
+
+
+@pytest.mark.parametrize("rows", [[[0, 0], [10, 0], [0, 10]], [1, 2, 3], np.eye(3), [0, 12001]])
+def test_a_few_kinds_of_row_get_a_component_each(rows):
+    save(np.repeat(rows, 20, axis=0))
+    for option in ("", f"-k {len(rows)}", f"-k {len(rows)} --covariance diag"):
+        assert report(f"gmm-fit {option} x.npy | latent-info")["sizes"] == [20] * len(rows)
+
+
 def test_latent_info_shows_the_mixture_and_the_candidates():
     stage = Result("gmm-fit -k 2..3 --covariance full,VEV iris.csv | tee model.h5").stage
     lines = dict(line.split("\t") for line in sh("latent-info model.h5").decode().splitlines())

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
+from sklearn.metrics import adjusted_rand_score
 from toolkit import Result, blobs, refused, report, save, sh, write_table
 
 
@@ -154,6 +155,7 @@ def test_with_every_row_known_the_fit_is_each_classes_own():
     assert_allclose(stage["means"], x.mean(1))
     assert_allclose(stage["covariances"], [np.cov(rows.T, bias=True) for rows in x])
     assert Result("gmm-fit --known Species iris.csv").stage.attrs["components"] == 3
+    refused("gmm-fit -k 4 --known Species iris.csv", "leave 0 rows")
 
 
 def test_a_class_without_labels_is_discovered_and_minus_one_is_no_label():
@@ -183,6 +185,24 @@ def test_noise_takes_the_outliers_and_leaves_the_clusters_as_they_were():
     assert drawn("data")[drawn("rows/cluster") == -1].std() == pytest.approx(23, abs=2)
     far = Result(f"latent-apply -m model.h5 --reconstruct {save([[1e4, 0]])}")
     assert (far("rows/cluster")[0], far("rows/anomaly")[0]) == (-1, 1)
+
+
+def test_one_stray_value_is_named_and_does_not_thin_the_noise():
+    x, labels = blobs([[0, 0], [8, 0], [0, 8]])
+    save(np.r_[x, np.random.default_rng(1).uniform(-30, 30, (20, 2)), [[1e6, 1e6]]])
+    assert "column 1 runs from" in Result("gmm-fit -k 3 x.npy").log
+    cluster = Result("gmm-fit -k 3 --noise x.npy")("rows/cluster")
+    assert adjusted_rand_score(labels, cluster[:300]) > 0.95 and np.mean(cluster[300:] == -1) > 0.8
+
+
+def test_a_column_that_was_set_aside_must_still_keep_its_rule():
+    x, _ = blobs([[0, 0], [8, 0]])
+    rows = np.c_[x, np.full(200, 7), x.sum(1)]
+    sh(f"gmm-fit -k 2 {save(rows)} -o model.h5")
+    rows[[0, 1], [2, 3]] += 0.5
+    anomaly = Result(f"latent-apply -m model.h5 {save(np.float32(rows))}")("rows/anomaly")
+    assert anomaly[:2].tolist() == [1, 1] and np.mean(anomaly[2:] > 0.99) < 0.02
+    refused("gmm-fit --from model.h5 x.npy", "column 3", "but not here")
 
 
 def test_a_warm_start_can_change_the_model_and_gain_noise():

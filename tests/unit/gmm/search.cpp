@@ -75,12 +75,12 @@ TEST_CASE("acceleration never falls, and ends where plain EM does in a fraction 
 TEST_CASE("the floor raises only the directions that are below it") {
     gmm::Mixture mixture(Covariance::full, 1, 2);
     std::ranges::fill(mixture.covariances.values(), 4);  // all along (1, 1)
-    const auto contact = raise_to_floor(mixture, 0, {{0.5, 0.5}, {8, 8}}, Type::float64);
+    const auto contact = raise_to_floor(mixture, 0, {{0.5, 0.5}, {}, {8, 8}}, Type::float64);
     CHECK(contact.raised);
     CHECK(contact.windfall == doctest::Approx(std::log(4)));
     CHECK(distance(Array::of(mixture.covariances.view()),
                    Array::of(std::vector{4.25, 3.75, 3.75, 4.25})) < 1e-12);
-    CHECK_FALSE(raise_to_floor(mixture, 0, {{0.4, 0.4}, {8, 8}}, Type::float64).raised);
+    CHECK_FALSE(raise_to_floor(mixture, 0, {{0.4, 0.4}, {}, {8, 8}}, Type::float64).raised);
 }
 
 TEST_CASE("a guided sample favours a rare cluster, and its weights make up for that") {
