@@ -149,7 +149,8 @@ cli::Tool declare(Arguments& args) {
             "values "
             "were rounded to a grid, and otherwise the square of 1e-5 of the usual gap between "
             "neighbouring values. Nothing is added to a covariance, so a fit that stays above the "
-            "floor is the plain maximum-likelihood one. A fit at the floor draws a warning.")
+            "floor is the plain maximum-likelihood one. A fit at the floor draws a warning, and "
+            "its covariances may no longer have just the form of their model.")
         .paragraph(
             "The likelihood rewards a component that closes in on a few rows or on tied values, so "
             "fits are not compared by it alone. A fit is degenerate if a component is at the "
@@ -164,7 +165,8 @@ cli::Tool declare(Arguments& args) {
             "Constant columns and exact copies are set aside with a warning; if any candidate has "
             "matrices, so are columns that are linear in earlier ones, such as totals. They keep "
             "their place in the means and covariances, and in samples, but do not count in the "
-            "likelihood. A component that loses all its rows is given half of the largest one, and "
+            "likelihood, beyond giving away a gap that is the only one among their parts. A "
+            "component that loses all its rows is given half of the largest one, and "
             "that is reported.")
         .paragraph("# Precision")
         .paragraph(

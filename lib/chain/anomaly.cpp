@@ -49,6 +49,7 @@ std::optional<AnomalyScale> AnomalyScale::load(const Record& stage) {
     scale.scores_ = stage.numbers("anomaly/scores", {Record::any});
     scale.shares_ = stage.numbers("anomaly/shares", {std::ssize(scale.scores_)});
     scale.earlier_ = stage.integer("anomaly/earlier_stages");
+    if (scale.earlier_ < 0 || scale.earlier_ > 1000) throw Error("earlier_stages is out of range");
     return scale;
 }
 

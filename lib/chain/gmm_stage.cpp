@@ -2,7 +2,7 @@
 
 #include "chain/clusters.hpp"
 #include "gmm/equivalents.hpp"
-#include "gmm/model.hpp"
+#include "gmm/imputation.hpp"
 
 namespace latent::chain {
 namespace {
@@ -23,7 +23,8 @@ public:
         gmm::Scores scores = scorer_(free, query.impute);
         assign(scores, query.marks, results);
         results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));
-        if (query.impute) results.data = {rows_of(filled(block, scores.completed)), schema()};
+        if (query.impute)
+            results.data = {rows_of(imputed(model_, block, scores.completed)), schema()};
         if (scores.gaps) {
             if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.marginals());
             equivalents_->convert(free, scores.gaussian_part);
@@ -77,17 +78,6 @@ private:
         results.rows.add("cluster", rows_of(Array::of(scores.clusters)));
         if (!prediction.empty()) results.rows.add("prediction", rows_of(Array::of(prediction)));
         results.rows.add("confidence", rows_of(Array::of(confidence)));
-    }
-
-    /// The block with its gaps taken from the `completed` free columns.
-    Array filled(const Array& block, const Matrix<double>& completed) const {
-        if (block.type() < Type::float32) return block;
-        const Array guesses = decode(Array::of(completed.view()), {});
-        Matrix<double> rows = block.to_matrix();
-        std::ranges::transform(
-            rows.values(), guesses.as<double>(), rows.values().begin(),
-            [](double value, double guess) { return std::isnan(value) ? guess : value; });
-        return Array::of(rows.view()).converted(block.type());
     }
 
     gmm::Model model_;

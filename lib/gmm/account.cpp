@@ -117,11 +117,12 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"settings/criterion", name_of(options.criterion)},
                           {"settings/init", options.from ? "model" : name_of(options.search.init)},
                           {"settings/max_iter", options.search.max_iterations},
-                          {"settings/tol", options.search.at_least()},
+
                           {"settings/seed", options.search.seed}});
     for (const Criterion criterion : criteria)
         record.values[name_of(criterion)] = measure(criterion, best, fit.total);
     if (options.search.restarts) record.values["settings/restarts"] = *options.search.restarts;
+    if (options.search.tolerance) record.values["settings/tol"] = *options.search.tolerance;
     if (options.search.moves) record.values["settings/moves"] = *options.search.moves;
 
     std::vector<double> floors(fit.model.redundancy.width);

@@ -23,7 +23,7 @@ struct Effort {
     Index rows;        ///< of the sample; a small table is taken whole
     Index least_rows;  ///< that give a fair picture
     double cost;       ///< roughly the operations of one iteration on it
-    double passes;     ///< over it, at most
+    double passes;     ///< over it, at most; few of them are used on a problem that proves easy
 };
 
 /// Runs tasks side by side if one iteration, of that cost, is too little to share among threads.

@@ -59,7 +59,8 @@ public:
 
     bool can_reach(const Optimum& rival) const {
         if (steps() < 3 || !rival.spikes.empty()) return true;
-        return trace_.back() - windfall() + 10 * gain(2) * total_ > rival.fair();
+        return trace_.back() - windfall() + 10 * gain(2) * total_ >
+               rival.log_likelihood - rival.windfall;
     }
 
     Optimum result(bool converged) const {
@@ -151,6 +152,7 @@ private:
 }  // namespace
 
 Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
+    if (plan.iterations == 0) start = conform(start, start, problem.floor, Type::float64).mixture;
     Em em(problem, std::move(start), plan);
     const auto converged = [&] {
         return em.projected_gain() <

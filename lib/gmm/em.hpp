@@ -7,10 +7,10 @@
 
 namespace latent::gmm {
 
-/// Where a run of EM ended. Everything here belongs to its mixture.
+/// Where a run of EM ended.  Its likelihood is that of its mixture.
 struct Optimum {
-    /// The log-likelihood without what it owes to tied values.
-    double fair() const { return log_likelihood - windfall; }
+    /// The log-likelihood without what it owes to tied values, or to the accidents of a sample.
+    double fair() const { return log_likelihood - windfall - optimism; }
     /// A spike's likelihood is an accident, so it loses to any fit without one.
     bool beats(const Optimum& other, double margin = 0) const {
         return std::pair(spikes.empty(), fair()) >
@@ -22,6 +22,7 @@ struct Optimum {
     double log_likelihood = 0;
     double doubt = 0;  ///< as in Statistics
     double windfall = 0;
+    double optimism = 0;
 
     Index components_at_floor = 0;
     std::vector<Index> spikes{};  ///< see Sparseness

@@ -58,8 +58,11 @@ Optimum finish(const Problem& problem, const Sample& sample, std::span<const Opt
     Optimum best = converge(course, field[0].mixture, options, progress);
     for (const Optimum& next : std::span(field).subspan(1)) {
         if (!next.beats(best, sampled ? 0 : -3e-4 * problem.data.total())) break;
-        Optimum other = converge(course, next.mixture, options, progress);
-        if (other.beats(best)) best = std::move(other);
+        try {
+            best = std::min(best, converge(course, next.mixture, options, progress), is_better);
+        } catch (const Error&) {
+            break;  // the leader stands
+        }
     }
     if (course.arithmetic == problem.arithmetic) return best;
     return converge(problem, best.mixture, options, progress, best.converged);

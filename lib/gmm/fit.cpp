@@ -1,5 +1,7 @@
 #include "gmm/fit.hpp"
 
+#include <set>
+
 #include "gmm/account.hpp"
 #include "gmm/finish.hpp"
 #include "table/selection.hpp"
@@ -46,7 +48,13 @@ Choices choices_of(const FitOptions& options, const Table& table, Index classes)
 }
 
 /// Each class needs a component, and each further component a row without a label.
-void fit_to_labels(Choices& choices, Index classes, const Marks& marks) {
+void fit_to_labels(Choices& choices, const Strings& names, const Marks& marks) {
+    const Index classes = std::ssize(names);
+    const std::set<Index> present(marks.pins.as<Index>().begin(), marks.pins.as<Index>().end());
+    for (Index k = 0; k < classes; ++k) {
+        if (!present.contains(k))
+            throw Error("the rows labelled {} have nothing but gaps", in_quotes(names[k]));
+    }
     const Index unlabelled = std::ranges::count(marks.pins.as<Index>(), -1);
     std::erase_if(choices.components, [&](Index components) {
         return components < classes || components > classes + unlabelled;
@@ -173,7 +181,7 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     const Table table{in_memory(with_rows(values, rows)), all.schema};
     Marks marks = knowledge.marks.select(rows);
     Choices choices = choices_of(options, table, classes);
-    if (marks.pins.size() > 0 && !options.from) fit_to_labels(choices, classes, marks);
+    if (marks.pins.size() > 0 && !options.from) fit_to_labels(choices, knowledge.classes, marks);
     const auto require = [&](Index count, std::string_view noun) {
         if (count < choices.components[0])
             throw Error("cannot fit {} to only {}; lower -k",

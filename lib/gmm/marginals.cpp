@@ -25,7 +25,7 @@ Marginals::Marginals(const Mixture& mixture)
     for (Index k = 0; k < components; ++k) {
         Matrix<double> root = mixture.root(k);
         if (has_matrices) invert_lower(root);
-        const Matrix<double> precision = has_matrices ? cross_product(root) : Matrix<double>();
+        const Matrix<double> precision = has_matrices ? mixture.precision(k) : Matrix<double>();
         double constant = std::log(mixture.weights[k]);
         for (Index i = 0, at = 0; i < width; ++i) {
             const double diagonal = has_matrices ? root(i, i) : 1 / root(0, i);

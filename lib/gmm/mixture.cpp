@@ -9,9 +9,9 @@
 namespace latent::gmm {
 namespace {
 
-Shape covariance_shape(const Mixture& mixture) {
-    Shape shape{mixture.components(), mixture.dimensions()};
-    if (mixture.has_matrices()) shape.push_back(mixture.dimensions());
+Shape covariance_shape(Covariance model, Index components, Index dimensions) {
+    Shape shape{components, dimensions};
+    if (has_matrices(model)) shape.push_back(dimensions);
     return shape;
 }
 
@@ -150,7 +150,8 @@ Record Mixture::save() const {
         {{"covariance", name_of(model)}},
         {{"weights", Array::of(weights)},
          {"means", Array::of(means.view())},
-         {"covariances", Array::of(covariances.view()).reshaped(covariance_shape(*this))}}};
+         {"covariances", Array::of(covariances.view())
+                             .reshaped(covariance_shape(model, components(), dimensions()))}}};
     if (noise) {
         record.put("noise", {{{"weight", noise->weight}},
                              {{"low", Array::of(noise->low)}, {"high", Array::of(noise->high)}}});
@@ -165,11 +166,12 @@ Mixture Mixture::load(const Record& record) {
     if (!model)
         throw Error("covariance {} is not known to this version",
                     in_quotes(record.text("covariance")));
+    const auto covariances =
+        record.numbers("covariances", covariance_shape(*model, shape[0], shape[1]));
     Mixture mixture(*model, shape[0], shape[1]);
     mixture.weights = record.numbers("weights", {shape[0]});
     mixture.means = record.matrix("means", shape[0], shape[1]);
-    std::ranges::copy(record.numbers("covariances", covariance_shape(mixture)),
-                      mixture.covariances.values().begin());
+    std::ranges::copy(covariances, mixture.covariances.values().begin());
     if (record.values.contains("noise/weight")) {
         mixture.noise = {record.number("noise/weight"), record.numbers("noise/low", {shape[1]}),
                          record.numbers("noise/high", {shape[1]})};

@@ -3,7 +3,6 @@
 #include <cmath>
 
 namespace latent::gmm {
-namespace {
 
 Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
     Mixture wide(mixture.model, mixture.components(), redundancy.width);
@@ -35,8 +34,6 @@ Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
     }
     return wide;
 }
-
-}  // namespace
 
 std::vector<Index> Model::broken_columns(const Array& rows) const {
     std::vector<Index> broken(rows.rows(), -1);

@@ -5,6 +5,9 @@
 
 namespace latent::gmm {
 
+/// A mixture of the free columns, spread over all. It is singular in the derived ones.
+Mixture widened(const Mixture& mixture, const Redundancy& redundancy);
+
 /// A mixture over the free columns of a table, with the rule that gives the other columns.
 struct Model {
     Schema schema;

@@ -1,5 +1,6 @@
 #include "gmm/sample.hpp"
 
+#include "gmm/accumulate.hpp"
 #include "table/selection.hpp"
 
 namespace latent::gmm {
@@ -75,6 +76,13 @@ Sample::Sample(const Problem& whole, std::span<const Index> rows, std::span<cons
     if (!chances.empty()) problem.data.marks.weights = Array::of(weights);
 }
 
+double Sample::optimism(const Optimum& fit) const {
+    if (!twin) return 0;
+    return (fit.log_likelihood -
+            accumulate(*twin, fit.mixture, fit.arithmetic, 1).statistics.log_likelihood) /
+           2;
+}
+
 Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed,
                     Random random) {
     if (size == whole.data.rows->rows()) return {whole, first_indices(size), {}};
@@ -101,7 +109,9 @@ Sample guided_sample(const Problem& whole, Index size, std::span<const Index> ne
     claims.add_for_all(0.7);
     claims.add(0.15, 1, [&](Index i) { return scores[i] <= *hundredth ? 0 : -1; });
     claims.add(0.15, pilot.components(), [&](Index i) { return owners[i]; });
-    return claims.draw(needed, random);
+    Sample sample = claims.draw(needed, random);
+    sample.twin = claims.draw(needed, random).problem.data;
+    return sample;
 }
 
 }  // namespace latent::gmm

@@ -14,11 +14,15 @@ struct Sample {
     Scores score(const Mixture& mixture) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
     }
+    /// How much a fit to these rows flatters the optimum that all rows have near it. It does about
+    /// as much worse than that on the twin.
+    double optimism(const Optimum& fit) const;
     Index size() const { return points.rows(); }
 
     Problem problem;
-    double fraction;        ///< of the whole table's rows
-    Matrix<double> points;  ///< the rows, with the column's mean in each gap  [N×D]
+    std::optional<Observations> twin;  ///< drawn in the same way, unless these are all rows
+    double fraction;                   ///< of the whole table's rows
+    Matrix<double> points;             ///< the rows, with the column's mean in each gap  [N×D]
     std::vector<double> weights;
     std::vector<Index> pins;
 };

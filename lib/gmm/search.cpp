@@ -40,11 +40,11 @@ public:
           progress_(progress) {}
 
     void run_starts(std::span<const Mixture> hints) {
-        // A start takes a dozen passes, and together they get a fifth of the effort.
+        // A start takes a dozen passes, and together they get a twelfth of the effort.
         const Index starts = design_.components == 1
                                  ? 1
                                  : options_.restarts.value_or(
-                                       std::clamp<Index>(std::lround(effort_.passes / 60), 2, 40));
+                                       std::clamp<Index>(std::lround(effort_.passes / 150), 2, 40));
         auto heats = attempt(starts + std::ssize(hints), [&](Index number) {
             const Random random(options_.seed, "start" + name_of(design_.model), number,
                                 design_.components);
@@ -65,39 +65,35 @@ public:
 
     void run_moves() {
         if (design_.components == 1) return;
-        // Where every start ends in one optimum or far below it, there is little to look for.
-        const bool rugged = best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_);
-        const Index long_patience = 80 + 2 * design_.components;
-        Index patience = rugged || (sample_.fraction == 1 && effort_.cost < 1e7)
-                             ? long_patience
-                             : 4 + design_.components;
-        Index last_gain = 0;
-        // Gains that no sampling error explains show that clusters are still being found.
-        double allowance = effort_.passes;
-        const auto beyond_chance = 2 * static_cast<double>(best_[0].mixture.free_parameters()) /
-                                   static_cast<double>(design_.components);
-        for (Index tried = 0; options_.moves ? tried < *options_.moves
-                                             : tried < last_gain + patience &&
-                                                   static_cast<double>(passes_) < allowance;) {
+        // Where every start ends in one optimum or far below it, there is little to look for,
+        // unless a move shows otherwise or looking costs next to nothing.
+        bool rugged = (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_)) ||
+                      (sample_.fraction == 1 && effort_.cost < 1e7);
+        const double brief =
+            std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
+        for (Index tried = 0, last_gain = 0;;) {
+            const Index patience = rugged ? 80 + 2 * design_.components : 4 + design_.components;
+            const double done =
+                options_.moves
+                    ? static_cast<double>(tried + 1) / static_cast<double>(*options_.moves + 1)
+                    : static_cast<double>(passes_) / (rugged ? effort_.passes : brief);
+            if (done >= 1 || (!options_.moves && tried >= last_gain + patience)) return;
+            progress_.advance(done, "moving components");
             const Optimum leader = best_[0];
             const Index count =
                 std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
-            keep(attempt(count, [&](Index i) { return move(leader, tried + i); }));
+            keep(attempt(count, [&](Index i) {  // Once the leader has resisted for a while, half of
+                                                // the moves start from the others.
+                const bool other = i % 2 == 1 && tried >= last_gain + 2 * round_size;
+                return move(best_[other ? (tried / round_size + i) % best_.size() : 0], leader,
+                            tried + i);
+            }));
             tried += count;
-            if (best_[0].beats(leader,
-                               total_ * beyond_chance / static_cast<double>(sample_.size())))
-                allowance =
-                    std::clamp(static_cast<double>(passes_) + 200, allowance, 3 * effort_.passes);
-            if (best_[0].beats(leader, 1e-4 * total_)) {
-                last_gain = tried;
-                patience = long_patience;
-                progress_.detail(
-                    fmt::format("move {}: log-likelihood {:.6f}", tried, best_[0].log_likelihood));
-            }
-            progress_.advance(
-                options_.moves ? static_cast<double>(tried) / static_cast<double>(*options_.moves)
-                               : std::min(static_cast<double>(passes_) / allowance, 1.0),
-                "moving components");
+            if (!best_[0].beats(leader, 1e-4 * total_)) continue;
+            last_gain = tried;
+            rugged = true;
+            progress_.detail(
+                fmt::format("move {}: log-likelihood {:.6f}", tried, best_[0].log_likelihood));
         }
     }
 
@@ -115,24 +111,25 @@ public:
 private:
     Optimum run(Mixture start, double tolerance, Index iterations,
                 const Optimum* rival = nullptr) const {
-        return climb(
+        Optimum fit = climb(
             sample_.problem, std::move(start),
             {options_.at_least(tolerance), std::min(iterations, options_.max_iterations), rival});
+        fit.optimism = sample_.optimism(fit);
+        return fit;
     }
 
     /// Either adds components, lets them settle and merges as many; or puts one somewhere else.
-    Optimum move(const Optimum& leader, Index number) const {
+    Optimum move(const Optimum& from, const Optimum& leader, Index number) const {
         Random random(options_.seed, "move" + name_of(design_.model), number, design_.components);
         const Index classes = sample_.problem.classes;
         Index passes = 4;  // what the scoring and regrouping are worth
         Mixture start;
-        if (design_.components > classes &&
-            random.uniform() < (leader.spikes.empty() ? 0.5 : 0.8)) {
-            const auto unwanted = choose_unwanted(leader, classes, random);
-            start = grown(sample_, without(leader.mixture, unwanted), std::ssize(unwanted), random);
+        if (design_.components > classes && random.uniform() < (from.spikes.empty() ? 0.5 : 0.8)) {
+            const auto unwanted = choose_unwanted(from, classes, random);
+            start = grown(sample_, without(from.mixture, unwanted), std::ssize(unwanted), random);
         } else {
             const Index count = 1 + random.below(divide_up(design_.components, 3));
-            const Optimum larger = run(grown(sample_, leader.mixture, count, random), 2e-3, 5);
+            const Optimum larger = run(grown(sample_, from.mixture, count, random), 2e-3, 5);
             start = shrunk(sample_, larger.mixture, count);
             passes += larger.passes + 6;
         }

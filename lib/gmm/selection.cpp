@@ -13,19 +13,24 @@ Sample sample_for(const Problem& problem, const Design& design, Index size,
                   const SearchOptions& options, std::span<const Index> distinct) {
     Sample plain = plain_sample(problem, size, distinct, Random(options.seed, "sample"));
     if (size == problem.data.rows->rows() || design.components == 1) return plain;
-    const Mixture start = make_start(plain, design.model, design.components,
-                                     Init::k_means_plus_plus, 0, Random(options.seed, "pilot"));
-    return guided_sample(problem, size, distinct, climb(plain.problem, start, {1e-2, 4}).mixture,
-                         Random(options.seed, "guided sample"));
+    try {
+        const Mixture start = make_start(plain, design.model, design.components,
+                                         Init::k_means_plus_plus, 0, Random(options.seed, "pilot"));
+        return guided_sample(problem, size, distinct,
+                             climb(plain.problem, start, {1e-2, 4}).mixture,
+                             Random(options.seed, "guided sample"));
+    } catch (const Error&) {
+        return plain;  // that the pilot failed says nothing about other starts
+    }
 }
 
-/// Where matrices leave few passes to search with, a third of the effort goes further without them.
+/// Where matrices leave few passes to search with, a fifth of the effort goes further without them.
 /// Variances alone also need fewer rows, and so are less misled by small clusters in a sample.
 Mixture scout(const Sample& sample, Index components, Effort& effort,
               const SearchOptions& options) {
     const Design design{Covariance::diag, components};
     Effort own(sample.problem.data, design);
-    own.passes = std::min(effort.passes * effort.cost / own.cost / 3, 600.0);
+    own.passes = std::min(effort.passes * effort.cost / own.cost / 5, 600.0);
     effort.passes -= own.passes * own.cost / effort.cost;
     Progress silent;
     return explore(sample, design, own, options, {}, silent)[0].mixture;
@@ -118,6 +123,7 @@ private:
                 candidate.fit = work(candidate, next.size() == 1 ? progress_ : silent);
             } catch (const Error& error) {
                 candidate.failure = error.what();
+                if (candidate.fit) candidate.fit->converged = false;  // it was only screened
             }
             const std::scoped_lock lock(mutex);
             progress_.advance(++done / static_cast<double>(next.size()), status);
@@ -234,15 +240,16 @@ private:
                     return run_plainly(problem_, sample, candidate.design, options_, progress);
                 auto hints = hints_for(candidate.design);
                 if (candidate.fit) hints.push_back(candidate.fit->mixture);
-                if (has_matrices(candidate.design.model) && effort.passes < 1000 &&
+                if (has_matrices(candidate.design.model) && effort.passes < 1500 &&
                     !options_.restarts && candidate.design.components > 1)
                     hints.push_back(scout(sample, candidate.design.components, effort, options_));
                 auto finalists =
                     explore(sample, candidate.design, effort, options_, hints, progress);
                 Optimum found = finish(problem_, sample, finalists, options_, progress);
-                if (candidate.fit && candidate.fit->beats(found, 1e-5 * rows_))
-                    return converge(problem_, candidate.fit->mixture, options_, progress);
-                return found;
+                if (!candidate.fit || !candidate.fit->beats(found, 1e-5 * rows_)) return found;
+                return std::min(found,
+                                converge(problem_, candidate.fit->mixture, options_, progress),
+                                is_better);
             });
     }
 

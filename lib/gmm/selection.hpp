@@ -19,7 +19,8 @@ struct Candidate {
     Design design;
     std::optional<Optimum> fit{};  ///< none if it failed
     std::string failure{};
-    /// It failed, has a spike, or lost once it got no credit for tied values or few rows.
+    /// It failed or has a spike; or it lost, and is at the floor or would have won but for getting
+    /// no credit for tied values and few rows.
     bool degenerate = false;
 };
 

@@ -7,7 +7,7 @@
 namespace latent::gmm {
 namespace {
 
-constexpr double empty_mass = 0.01;  // of one row
+constexpr double least_support = 0.01;  // of one row
 
 /// μ = centre + δ and Σ = Σ r·d·dᵀ / n − δ·δᵀ, with δ = Σ r·d / n. Since the centre is the previous
 /// mean, δ is small and nothing cancels.
@@ -79,9 +79,9 @@ Update conform(Mixture unruly, const Mixture& previous, const Floor& floor, Type
 
 Update update(const Pass& pass, const Mixture& previous, const Floor& floor, Type arithmetic) {
     Mixture mixture(previous.model, previous.components(), previous.dimensions());
-    std::ranges::replace_copy_if(
-        pass.statistics.mass, mixture.weights.begin(),
-        [](double mass) { return mass < empty_mass; }, 0.0);
+    std::ranges::transform(
+        pass.statistics.support, pass.statistics.mass, mixture.weights.begin(),
+        [](double support, double mass) { return support < least_support ? 0 : mass; });
     mixture.noise = previous.noise;
     if (mixture.noise) mixture.noise->weight = std::max(pass.statistics.noise_mass, 1e-9);
     for_each_component(mixture, [&](Index k) {

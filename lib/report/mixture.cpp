@@ -72,7 +72,7 @@ void add_components(const Record& stage, const Rows& clusters, const std::string
                    stage.array("classes", {Record::any}).to_vector<std::string>());
     const auto sizes = sizes_of(mixture, clusters, stage.integer("training_rows"));
     report.add(prefix + "sizes", std::vector(sizes.begin() + 1, sizes.end()));
-    if (mixture.noise) report.add(prefix + "noise/size", static_cast<Index>(sizes[0]));
+    if (mixture.noise) report.add(prefix + "noise/size", sizes[0]);
 
     mixture.noise.reset();
     mixture.normalise();
@@ -106,7 +106,7 @@ void add_candidates(const Record& stage, const std::string& prefix, Report& repo
     const auto values = table.array(criterion, {count}).to_vector<double>();
 
     auto sound = first_indices(count);
-    std::erase_if(sound, [&](Index i) { return degenerate[i] != 0; });
+    std::erase_if(sound, [&](Index i) { return degenerate[i] != 0 || std::isnan(values[i]); });
     std::ranges::stable_sort(sound, {}, [&](Index i) { return values[i]; });
     Strings best;
     for (const Index i : std::span(sound).first(std::min<std::size_t>(sound.size(), 3)))

@@ -15,8 +15,10 @@ gmm::Fit fit_briefly(const Rows& points, Index components, gmm::Covariance covar
                      Index restarts, Index seed) {
     Progress silent;
     const gmm::SearchOptions search{gmm::Init::k_means_plus_plus, restarts, 0, 100, 1e-4, seed};
-    return gmm::fit({points, {latent_columns(points->columns())}}, {},
-                    {.components = {components}, .models = {covariance}, .search = search}, silent);
+    const Table table{points, {latent_columns(points->columns())}};
+    const gmm::FitOptions options{
+        .components = {components}, .models = {covariance}, .search = search};
+    return gmm::fit(table, {}, options, silent);
 }
 
 double bic(const gmm::Fit& fit) {

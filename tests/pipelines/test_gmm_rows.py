@@ -131,6 +131,11 @@ def test_a_total_gives_away_a_missing_part():
     assert_allclose(result("data"), whole, atol=1e-9)
     bic = Result(f"gmm-fit -k 2 {save(x)}").stage.attrs["bic"]
     assert result.stage.attrs["bic"] == pytest.approx(bic)
+    sh(f"gmm-fit -k 2 {save(whole)} -o model.h5")
+    totals = save([[np.nan, np.nan, total, np.nan] for total in (-1, 9)])
+    filled = Result(f"latent-apply -m model.h5 --impute {totals}")("data")
+    assert_allclose(filled, [[-0.5, -0.5, -1, 7], [4.5, 4.5, 9, 7]], atol=0.3)
+    assert_allclose(filled[:, :2].sum(1), [-1, 9], atol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "gap"), [("kind", ""), ("class", "NA"), ("label", "")])
@@ -156,6 +161,14 @@ def test_with_every_row_known_the_fit_is_each_classes_own():
     assert_allclose(stage["covariances"], [np.cov(rows.T, bias=True) for rows in x])
     assert Result("gmm-fit --known Species iris.csv").stage.attrs["components"] == 3
     refused("gmm-fit -k 4 --known Species iris.csv", "leave 0 rows")
+
+
+def test_a_class_may_weigh_little_but_must_have_a_value():
+    rows = [[1e-4, 9], [1e-4, 10], [1, 0], [1, 1], [1, 2]]
+    write_table("t.csv", ["y", "w", "x"], "aabbb", rows)
+    assert_allclose(Result("gmm-fit --known y --weights w t.csv").stage["means"], [[9.5], [1]])
+    write_table("t.csv", ["y", "x"], "abbb", [[""], [0], [1], [2]])
+    refused("gmm-fit --known y t.csv", '"a" have nothing but gaps')
 
 
 def test_a_class_without_labels_is_discovered_and_minus_one_is_no_label():
@@ -209,4 +222,6 @@ def test_a_warm_start_can_change_the_model_and_gain_noise():
     sh("gmm-fit -k 2 --covariance diag faithful.csv -o start.h5")
     full = Result("gmm-fit --from start.h5 --covariance full faithful.csv").stage
     assert full.attrs["log_likelihood"] == pytest.approx(-1130.263960, abs=1e-5)
+    unmoved = Result("gmm-fit --from start.h5 --covariance EII --max-iter 0 faithful.csv").stage
+    assert np.ptp(unmoved["covariances"]) == 0
     assert "noise" in Result("gmm-fit --from start.h5 --noise faithful.csv").stage
