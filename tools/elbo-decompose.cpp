@@ -3,6 +3,7 @@
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
+#include "cli/reports.hpp"
 #include "formats/read.hpp"
 #include "report/decomposition.hpp"
 #include "store/input.hpp"
@@ -20,18 +21,17 @@ Strings names(Format /*tag*/) {
 }
 
 struct Arguments {
-    std::string input;
+    cli::ReportOptions reports;
     std::string model;
     std::string groups;
     std::optional<density::Layout> grouping;
     elbo::Options measure;
     bool per_dimension = false;
     std::optional<Format> format;
-    bool json = false;
 };
 
 void check(Arguments& args, cli::Given& given) {
-    if (args.json) {
+    if (args.reports.json) {
         given.refuse({"format"}, "with --json");
         args.format = Format::json;
     }
@@ -39,103 +39,133 @@ void check(Arguments& args, cli::Given& given) {
 }
 
 cli::Tool declare(Arguments& args) {
-    return cli::Tool("elbo-decompose", "split a model's ELBO into its terms")
-        .input(args.input)
-        .output([&args](const std::string& path) {
-            args.format = args.format.value_or(path.ends_with(".h5")     ? Format::h5
-                                               : path.ends_with(".json") ? Format::json
-                                                                         : Format::text);
-            return args.format == Format::h5 ? store::Content::binary : store::Content::text;
-        })
-        .file("model,m MODEL", args.model,
-              "the model; whichever of MODEL and INPUT is needed and not named comes from standard "
-              "input")
-        .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
-                cli::between(10, 1e7))
-        .option("importance-samples N", args.measure.importance_samples,
-                "codes for each row's log-likelihood", cli::between(2, 1e7))
-        .option("importance-rows N", args.measure.importance_rows,
-                "rows, chosen at random, for which that is done", cli::at_least(2))
-        .flag("per-dimension", args.per_dimension, "also give the terms of each latent variable")
-        .option("groups N,N,...", args.groups,
-                "the sizes of the groups of latent units, in order, in place of the model's; a "
-                "categorical group stays `categorical:K`")
-        .option("format", args.format,
-                "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
-                "default as the output's extension says")
-        .flag("json", args.json, "the same as `--format json`")
-        .seed(args.measure.seed)
-        .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph(
-            "Measures where the nats of a VAE go. Given a model and rows, it reports all the terms "
-            "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports those "
-            "that need no decoder, and reads no model unless you name one; `-m -` names standard "
-            "input. Such a file may come from a model "
-            "trained elsewhere, through `latent-import --embedding`; its prior is then taken to be "
-            "N(0, I).")
-        .paragraph(
-            "Each model is measured against its own prior: N(0, I) for vae-train(1), the mixture "
-            "for vade-cluster(1), and for zsl-train(1) the mixture of its classes, weighted by "
-            "their labelled rows. Of a model with several stages, the VAE that takes the rows or "
-            "made the embedding is measured, and a later mixture is not its prior.")
-        .paragraph(
-            "q(z), the mean of the posteriors, is summed over all N rows; only the codes at which "
-            "it is evaluated are sampled. Time grows as samples times rows times latent units. The "
-            "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
-            "estimate near 0 may be negative, and so may the true `data_kl`, and the correlations "
-            "under a mixture prior.")
-        .reads(
-            "MODEL is the output of vae-train(1), vade-cluster(1) or zsl-train(1). INPUT is a "
-            "table whose columns are matched as by latent-apply(1), or a file with an embedding.")
-        .writes(
-            "Lines of key, value and standard error, with tabs between them, in nats per row. In "
-            "JSON the error is under `KEY_standard_error`. Those marked * need the decoder.")
-        .writes(
-            "`elbo *, reconstruction *, kl`: The ELBO is E log p(x|z), in the data's own units, "
-            "less KL(q(z|x), p(z)). That KL is exact for N(0, I), and sampled with the clusters "
-            "summed out for a mixture. So this ELBO can be a little above `/rows/elbo`.")
-        .writes(
-            "`log_likelihood *, effective_samples *`: log p(x) by importance sampling, and how "
-            "many of a row's samples it in effect rests on. It is too low on average, the more so "
-            "if those are few. It is the ELBO of all rows plus the gap on the chosen ones.")
-        .writes(
-            "`identifiability *, data_kl *`: E log p(x|z) - log p(x), how well a code tells its "
-            "row; and -log p(x) - log N, the KL from the rows to the model. Both are too high by "
-            "what the log-likelihood is too low.")
-        .writes(
-            "`mutual_information, log_n, row_entropy`: What the code tells about which row it came "
-            "from, and its ceiling. Where rows repeat, their entropy takes the place of log N, "
-            "here and above.")
-        .writes(
-            "`saturated`: 1 if the mutual information is within 5% of that ceiling, else 0. Every "
-            "row then has a code of its own, and any further KL shows as correlation, even if new "
-            "rows would have none. The correlations cannot then be told from these rows; they are "
-            "also inflated somewhat below that point.")
-        .writes(
-            "`marginal_kl`: KL(q(z), p(z)). With the mutual information it adds up to `kl`, and it "
-            "is the sum of the next three.")
-        .writes(
-            "`total_correlation`: How far the groups depend on each other, beyond what they do in "
-            "the prior.")
-        .writes("`within_group_correlation`: The same among the units of each group.")
-        .writes("`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
-        .writes(
-            "`active_units`: The variables whose mean has a variance above 0.01 over the rows, as "
-            "the literature counts them. vae-train(1) compares that variance with the noise "
-            "instead, and counts each choice.")
-        .writes(
-            "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with `--per-dimension`.")
-        .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
-                 "Measure all the terms.")
-        .example("elbo-decompose --per-dimension --groups 2,2 vae.h5",
-                 "From the embedding alone, with the four units in two groups.")
-        .example("latent-import --embedding p.npz:mu --logvar p.npz:logvar | elbo-decompose",
-                 "Measure posteriors that were saved from Python.")
-        .reference("B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
-        .reference(
-            "M. D. Hoffman and M. J. Johnson, ELBO surgery, NeurIPS workshop on approximate "
-            "inference, 2016.")
-        .see_also({"latent-import", "latent-score", "vade-cluster", "vae-train", "zsl-train"});
+    auto tool =
+        cli::Tool("elbo-decompose", "split a model's ELBO into its terms")
+            .output([&args](const std::string& path) {
+                args.format = args.format.value_or(path.ends_with(".h5")     ? Format::h5
+                                                   : path.ends_with(".json") ? Format::json
+                                                                             : Format::text);
+                if (args.format == Format::h5 && args.reports.wants_table())
+                    throw UsageError("runs are compared as text or JSON, not as HDF5");
+                return args.format == Format::h5 ? store::Content::binary : store::Content::text;
+            })
+            .file("model,m MODEL", args.model,
+                  "the model; whichever of MODEL and INPUT is needed and not named comes from "
+                  "standard "
+                  "input")
+            .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
+                    cli::between(10, 1e7))
+            .option("importance-samples N", args.measure.importance_samples,
+                    "codes for each row's log-likelihood", cli::between(2, 1e7))
+            .option("importance-rows N", args.measure.importance_rows,
+                    "rows, chosen at random, for which that is done", cli::at_least(2))
+            .flag("per-dimension", args.per_dimension,
+                  "also give the terms of each latent variable")
+            .option("groups N,N,...", args.groups,
+                    "the sizes of the groups of latent units, in order, in place of the model's; a "
+                    "categorical group stays `categorical:K`")
+            .option("format", args.format,
+                    "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
+                    "default as the output's extension says")
+            .seed(args.measure.seed)
+            .check([&args](cli::Given& given) { check(args, given); })
+            .paragraph(
+                "Measures where the nats of a VAE go. Given a model and rows, it reports all the "
+                "terms "
+                "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports "
+                "those "
+                "that need no decoder, and reads no model unless you name one; `-m -` names "
+                "standard "
+                "input. Such a file may come from a model "
+                "trained elsewhere, through `latent-import --embedding`; its prior is then taken "
+                "to be "
+                "N(0, I).")
+            .paragraph(
+                "Each model is measured against its own prior: N(0, I) for vae-train(1), the "
+                "mixture "
+                "for vade-cluster(1), and for zsl-train(1) the mixture of its classes, weighted by "
+                "their labelled rows. Of a model with several stages, the VAE that takes the rows "
+                "or "
+                "made the embedding is measured, and a later mixture is not its prior.")
+            .paragraph(
+                "q(z), the mean of the posteriors, is summed over all N rows; only the codes at "
+                "which "
+                "it is evaluated are sampled. Time grows as samples times rows times latent units. "
+                "The "
+                "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
+                "estimate near 0 may be negative, and so may the true `data_kl`, and the "
+                "correlations "
+                "under a mixture prior.")
+            .reads(
+                "MODEL is the output of vae-train(1), vade-cluster(1) or zsl-train(1). INPUT is a "
+                "table whose columns are matched as by latent-apply(1), or a file with an "
+                "embedding.")
+            .writes(
+                "Lines of key, value and standard error, with tabs between them, in nats per row. "
+                "In "
+                "JSON the error is under `KEY_standard_error`. Those marked * need the decoder.")
+            .writes(
+                "`elbo *, reconstruction *, kl`: The ELBO is E log p(x|z), in the data's own "
+                "units, "
+                "less KL(q(z|x), p(z)). That KL is exact for N(0, I), and sampled with the "
+                "clusters "
+                "summed out for a mixture. So this ELBO can be a little above `/rows/elbo`.")
+            .writes(
+                "`log_likelihood *, effective_samples *`: log p(x) by importance sampling, and how "
+                "many of a row's samples it in effect rests on. It is too low on average, the more "
+                "so "
+                "if those are few. It is the ELBO of all rows plus the gap on the chosen ones.")
+            .writes(
+                "`identifiability *, data_kl *`: E log p(x|z) - log p(x), how well a code tells "
+                "its "
+                "row; and -log p(x) - log N, the KL from the rows to the model. Both are too high "
+                "by "
+                "what the log-likelihood is too low.")
+            .writes(
+                "`mutual_information, log_n, row_entropy`: What the code tells about which row it "
+                "came "
+                "from, and its ceiling. Where rows repeat, their entropy takes the place of log N, "
+                "here and above.")
+            .writes(
+                "`saturated`: 1 if the mutual information is within 5% of that ceiling, else 0. "
+                "Every "
+                "row then has a code of its own, and any further KL shows as correlation, even if "
+                "new "
+                "rows would have none. The correlations cannot then be told from these rows; they "
+                "are "
+                "also inflated somewhat below that point.")
+            .writes(
+                "`marginal_kl`: KL(q(z), p(z)). With the mutual information it adds up to `kl`, "
+                "and it "
+                "is the sum of the next three.")
+            .writes(
+                "`total_correlation`: How far the groups depend on each other, beyond what they do "
+                "in "
+                "the prior.")
+            .writes("`within_group_correlation`: The same among the units of each group.")
+            .writes(
+                "`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
+            .writes(
+                "`active_units`: The variables whose mean has a variance above 0.01 over the rows, "
+                "as "
+                "the literature counts them. vae-train(1) compares that variance with the noise "
+                "instead, and counts each choice.")
+            .writes(
+                "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with "
+                "`--per-dimension`.")
+            .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
+                     "Measure all the terms.")
+            .example("elbo-decompose --per-dimension --groups 2,2 vae.h5",
+                     "From the embedding alone, with the four units in two groups.")
+            .example("latent-import --embedding p.npz:mu --logvar p.npz:logvar | elbo-decompose",
+                     "Measure posteriors that were saved from Python.")
+            .reference(
+                "B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
+            .reference(
+                "M. D. Hoffman and M. J. Johnson, ELBO surgery, NeurIPS workshop on approximate "
+                "inference, 2016.")
+            .see_also({"latent-import", "latent-score", "vade-cluster", "vae-train", "zsl-train"});
+    return with_reports(tool, args.reports);
 }
 
 /// The posteriors under the stage's prior, or without a stage under N(0, I).
@@ -200,37 +230,43 @@ Decomposition from_rows(const store::Document& source, store::Document& input,
     });
 }
 
-store::Document read_piped_model(const Arguments& args, const cli::Context& context) {
-    if (store::Location(args.input).is_standard_input() || isatty(STDIN_FILENO) != 0)
-        throw UsageError(
-            "the input has no /embedding and /embedding_logvar, so give its model with -m");
-    return within(args.input + " needs a model, from -m or a pipe",
-                  [&] { return context.read("-"); });
+store::Document read_piped_model(const std::string& input, const cli::Context& context) {
+    if (store::Location(input).is_standard_input() || isatty(STDIN_FILENO) != 0)
+        throw UsageError("{} has no /embedding and /embedding_logvar, so give its model with -m",
+                         store::Location(input).describe());
+    return within(input + " needs a model, from -m or a pipe", [&] { return context.read("-"); });
 }
 
 void run(Arguments& args, const cli::Context& context) {
     // Text may have to be read by the model's columns, and the model is read only if it is needed.
     std::optional<store::Document> source;
     if (!args.model.empty()) source = context.read(args.model);
-    auto input = formats::read_lazily(
-        args.input,
-        [&] {
-            if (!source) source = read_piped_model(args, context);
+    const auto measure = [&](const std::string& name) {
+        const auto model = [&]() -> const store::Document& {
+            return source ? *source : source.emplace(read_piped_model(name, context));
+        };
+        const auto precedent = [&] {
             return formats::Precedent{
-                source->stages.empty() ? Strings() : Schema::load(source->stages[0]).columns};
-        },
-        context.progress);
-    const bool self_contained = !source && input.embedding && input.embedding_logvar;
-    if (!self_contained && !source) source = read_piped_model(args, context);
-    const auto terms = self_contained ? from_embedding(input, args, context)
-                                      : from_rows(*source, input, args, context);
-    if (args.format != Format::h5)
-        return context.output.write_text(args.format == Format::json ? terms.report().json()
-                                                                     : terms.report().lines());
-    auto table = terms.table();
-    table.history = input.history;
-    context.sign(table);
-    write_document(context.output, table);
+                model().stages.empty() ? Strings() : Schema::load(model().stages[0]).columns};
+        };
+        auto input = formats::read_lazily(name, precedent, context.progress);
+        const bool self_contained = args.model.empty() && input.embedding && input.embedding_logvar;
+        const auto terms = self_contained ? from_embedding(input, args, context)
+                                          : from_rows(model(), input, args, context);
+        return std::pair(terms, input.history);
+    };
+    if (args.format == Format::h5) {
+        const auto [terms, history] = measure(args.reports.inputs[0]);
+        auto table = terms.table();
+        table.history = history;
+        context.sign(table);
+        return write_document(context.output, table);
+    }
+    args.reports.json = args.format == Format::json;
+    write_reports(args.reports, context, [&](const std::string& name) {
+        const auto [terms, history] = measure(name);
+        return cli::Finding{terms.report(), history};
+    });
 }
 
 }  // namespace

@@ -58,6 +58,8 @@ void Context::sign(store::Document& document) const {
             if (option.kind != Option::Kind::flag) words.push_back(shell_word(value));
         }
     }
+    // After a flag, an operand could be taken for its value.
+    if (words.back().starts_with("--") && tool.operands) words.emplace_back("--");
     for (const auto& operand : tool.operands ? tool.operands->values() : Strings())
         words.push_back(shell_word(operand));
     document.history.push_back(fmt::format("{} # latent-tools {}", join(words, " "), version));

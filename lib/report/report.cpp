@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace latent {
@@ -41,23 +42,57 @@ void put(nlohmann::ordered_json& object, const std::string& key, const Estimate&
     object[key + "_standard_error"] = estimate.error;
 }
 
+nlohmann::ordered_json object_of(const Report& report) {
+    auto object = nlohmann::ordered_json::object();
+    for (const auto& entry : report.entries()) {
+        std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
+    }
+    return object;
+}
+
+std::string dumped(const nlohmann::ordered_json& json) {
+    return json.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace
+
+std::string text_of(const Report::Value& value) {
+    return std::visit([](const auto& v) { return field(v); }, value);
+}
 
 std::string Report::lines() const {
     std::string text;
-    for (const auto& [key, value] : entries_) {
-        text += fmt::format("{}\t{}\n", printable(key),
-                            std::visit([](const auto& v) { return field(v); }, value));
-    }
+    for (const auto& [key, value] : entries_)
+        text += fmt::format("{}\t{}\n", printable(key), text_of(value));
     return text;
 }
 
 std::string Report::json() const {
-    auto object = nlohmann::ordered_json::object();
-    for (const auto& entry : entries_) {
-        std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
+    return dumped(object_of(*this));
+}
+
+std::string table_lines(std::span<const Report> rows) {
+    Strings header;
+    std::map<std::string, std::size_t> columns;
+    for (const Report& row : rows) {
+        for (const auto& entry : row.entries()) {
+            if (columns.emplace(entry.first, header.size()).second)
+                header.push_back(printable(entry.first));
+        }
     }
-    return object.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
+    std::string text = join(header, "\t") + '\n';
+    for (const Report& row : rows) {
+        Strings cells(header.size());
+        for (const auto& [key, value] : row.entries()) cells[columns[key]] = text_of(value);
+        text += join(cells, "\t") + '\n';
+    }
+    return text;
+}
+
+std::string table_json(std::span<const Report> rows) {
+    auto array = nlohmann::ordered_json::array();
+    for (const Report& row : rows) array.push_back(object_of(row));
+    return dumped(array);
 }
 
 }  // namespace latent

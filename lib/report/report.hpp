@@ -25,6 +25,9 @@ public:
         entries_.emplace_back(std::move(key), std::move(value));
     }
 
+    using Entries = std::vector<std::pair<std::string, Value>>;
+    const Entries& entries() const { return entries_; }
+
     /// key<TAB>value lines. The items of a list are joined with commas, and an estimate adds its
     /// error as a third field.
     std::string lines() const;
@@ -32,7 +35,15 @@ public:
     std::string json() const;
 
 private:
-    std::vector<std::pair<std::string, Value>> entries_;
+    Entries entries_;
 };
+
+/// A value as lines show it.
+std::string text_of(const Report::Value& value);
+
+/// Tab-separated, with a header and a row for each report. A key that a report lacks is left empty.
+std::string table_lines(std::span<const Report> rows);
+/// An array with an object for each.
+std::string table_json(std::span<const Report> rows);
 
 }  // namespace latent

@@ -1,0 +1,102 @@
+#include "cli/reports.hpp"
+
+#include <map>
+
+namespace latent::cli {
+namespace {
+
+struct Word {
+    std::string text;
+    bool quoted = false;
+};
+
+/// Undoes the quoting of Context::sign(), and stops at its comment.
+std::vector<Word> words_of(std::string_view line) {
+    std::vector<Word> words(1);
+    bool inside = false;
+    for (std::size_t i = 0; i < line.size() && (inside || line[i] != '#'); ++i) {
+        if (line[i] == '\'') {
+            inside = !inside;
+            words.back().quoted = true;
+        } else if (!inside && line[i] == ' ') {
+            words.emplace_back();
+        } else {
+            words.back().text +=
+                !inside && line[i] == '\\' && i + 1 < line.size() ? line[++i] : line[i];
+        }
+    }
+    std::erase_if(words, [](const Word& word) { return word.text.empty(); });
+    return words;
+}
+
+/// A flag is "true", what is repeated is joined, and the operands are the option "input". A tool
+/// that comes again is TOOL-2.
+std::vector<Setting> settings_of(const Strings& history) {
+    std::vector<Setting> settings;
+    std::map<std::string, int> uses;
+    for (const auto& line : history) {
+        const auto words = words_of(line);
+        if (words.empty()) continue;
+        const int use = ++uses[words[0].text];
+        const auto tool = use == 1 ? words[0].text : fmt::format("{}-{}", words[0].text, use);
+        const auto is_option = [&](std::size_t i) {
+            return !words[i].quoted && words[i].text.starts_with("--");
+        };
+        std::map<std::string, Strings> values;
+        for (std::size_t i = 1; i < words.size(); ++i) {
+            if (words[i].text == "--") continue;
+            if (!is_option(i)) {
+                values["input"].push_back(words[i].text);
+                continue;
+            }
+            Strings& list = values[words[i].text.substr(2)];
+            list.push_back(i + 1 < words.size() && !is_option(i + 1) ? words[++i].text : "true");
+        }
+        for (const auto& [option, list] : values)
+            settings.push_back({tool, option, join(list, ",")});
+    }
+    return settings;
+}
+
+}  // namespace
+
+Tool with_reports(Tool tool, ReportOptions& options) {
+    return tool.inputs(options.inputs)
+        .flag("table", options.table, "write a table even for one input")
+        .option("group-by NAME,...", options.group_by,
+                "write a row for each value of these options or keys, with the mean and deviation "
+                "over its files")
+        .flag("json", options.json, "write JSON")
+        .paragraph("# Comparing runs")
+        .paragraph(
+            "Several inputs give a table with tabs, a header and a row for each; or in JSON an "
+            "array. "
+            "A row has the `file`, the options in which the files' histories differ, and those "
+            "keys "
+            "of the report that hold one value. An option is named without its dashes, or as "
+            "TOOL/OPTION if that would be ambiguous. A cell is empty where a file has no value.")
+        .paragraph(
+            "With `--group-by`, a row has the number of `runs`, and `KEY_mean` and `KEY_deviation` "
+            "for every number. The deviation is the sample's, and needs two runs. A warning says "
+            "if "
+            "the runs in a group differ in more than their seeds.");
+}
+
+void write_reports(const ReportOptions& options, const Context& context,
+                   Callback<Finding(const std::string&)> examine) {
+    if (!options.wants_table()) {
+        const Report report = examine(options.inputs[0]).report;
+        return context.output.write_text(options.json ? report.json() : report.lines());
+    }
+    std::vector<Run> runs;
+    for (const auto& input : options.inputs) {
+        const Finding finding = examine(input);
+        runs.push_back({input, settings_of(finding.history), finding.report});
+    }
+    const auto rows = options.group_by.empty()
+                          ? compare(runs)
+                          : compare_groups(runs, options.group_by, context.progress);
+    context.output.write_text(options.json ? table_json(rows) : table_lines(rows));
+}
+
+}  // namespace latent::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/context.hpp"
+#include "report/comparison.hpp"
+
+/// What the tools that write reports share: one input gives lines, and several give a table.
+namespace latent::cli {
+
+struct ReportOptions {
+    bool wants_table() const { return table || inputs.size() > 1 || !group_by.empty(); }
+
+    Strings inputs;
+    Strings group_by;
+    bool table = false;
+    bool json = false;
+};
+
+/// Adds the inputs and those options, and the manual's section on them.
+Tool with_reports(Tool tool, ReportOptions& options);
+
+struct Finding {
+    Report report;
+    Strings history;  ///< of what was examined
+};
+
+void write_reports(const ReportOptions& options, const Context& context,
+                   Callback<Finding(const std::string& input)> examine);
+
+}  // namespace latent::cli

@@ -1,0 +1,183 @@
+#include "report/comparison.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "table/selection.hpp"
+
+namespace latent {
+namespace {
+
+struct Column {
+    /// Empty for a run that has no value.
+    Strings texts() const {
+        Strings all;
+        for (const auto& cell : cells) all.push_back(cell ? text_of(*cell) : "");
+        return all;
+    }
+    bool varies() const {
+        const Strings all = texts();
+        return std::ranges::count(all, all[0]) < std::ssize(all);
+    }
+
+    std::string name;
+    std::vector<std::optional<Report::Value>> cells;  // for each run
+    std::string tool{};                               // of an option
+};
+
+using Columns = std::vector<Column>;
+
+Report::Value typed(const std::string& text) {
+    if (const auto whole = parse_integer(text)) return *whole;
+    if (const auto number = parse_double(text); number && std::isfinite(*number)) return *number;
+    return text;
+}
+
+void set_cell(Columns& columns, const std::string& name, const std::string& tool, Index run,
+              Index runs, Report::Value value) {
+    auto found = std::ranges::find_if(
+        columns, [&](const Column& column) { return column.name == name && column.tool == tool; });
+    if (found == columns.end())
+        found = columns.insert(found, {name, decltype(Column::cells)(runs), tool});
+    found->cells[run] = std::move(value);
+}
+
+Columns figures_of(std::span<const Run> runs) {
+    Columns columns;
+    for (Index run = 0; run < std::ssize(runs); ++run) {
+        const auto set = [&](const std::string& name, const Report::Value& value) {
+            set_cell(columns, name, "", run, std::ssize(runs), value);
+        };
+        for (const auto& [key, value] : runs[run].report.entries()) {
+            if (key.starts_with("history/") || key.find("settings/") != std::string::npos) continue;
+            if (const auto* estimate = std::get_if<Estimate>(&value)) {
+                set(key, estimate->value);
+                set(key + "_standard_error", estimate->error);
+            } else if (std::holds_alternative<Index>(value) ||
+                       std::holds_alternative<double>(value) ||
+                       std::holds_alternative<std::string>(value)) {
+                set(key, value);
+            }
+        }
+    }
+    return columns;
+}
+
+Columns options_of(std::span<const Run> runs) {
+    Columns columns;
+    for (Index run = 0; run < std::ssize(runs); ++run) {
+        for (const auto& [tool, option, value] : runs[run].settings)
+            set_cell(columns, option, tool, run, std::ssize(runs), typed(value));
+    }
+    return columns;
+}
+
+/// Of the options that differ, those that repeat a figure or each other are left out. Where a name
+/// would still stand for two things, the option's is TOOL/OPTION.
+Columns differences(Columns options, const Columns& figures) {
+    std::erase_if(options, [](const Column& option) { return !option.varies(); });
+    Columns kept;
+    for (const Column& option : options) {
+        const auto same = [&](const Column& other) {
+            return other.name == option.name && other.texts() == option.texts();
+        };
+        if (std::ranges::none_of(kept, same) && std::ranges::none_of(figures, same))
+            kept.push_back(option);
+    }
+    Columns named = kept;
+    for (Column& option : named) {
+        if (std::ranges::count(kept, option.name, &Column::name) +
+                std::ranges::count(figures, option.name, &Column::name) >
+            1)
+            option.name = option.tool + '/' + option.name;
+    }
+    return named;
+}
+
+void add_cells(const Columns& columns, Index run, Report& row) {
+    for (const Column& column : columns) {
+        if (const auto& cell = column.cells[run]) row.add(column.name, *cell);
+    }
+}
+
+void add_summary(const Column& column, std::span<const Index> members, Report& row) {
+    std::vector<double> values;
+    for (const auto& cell : take(column.cells, members)) {
+        if (!cell || std::holds_alternative<std::string>(*cell)) continue;
+        const auto* whole = std::get_if<Index>(&*cell);
+        values.push_back(whole ? static_cast<double>(*whole) : std::get<double>(*cell));
+    }
+    if (values.empty()) return;
+    const auto count = static_cast<double>(values.size());
+    double mean = values[0];  // so that equal values have no deviation at all
+    for (const double value : values) mean += (value - values[0]) / count;
+    double squares = 0;
+    for (const double value : values) squares += (value - mean) * (value - mean);
+    row.add(column.name + "_mean", mean);
+    if (count > 1) row.add(column.name + "_deviation", std::sqrt(squares / (count - 1)));
+}
+
+}  // namespace
+
+std::vector<Report> compare(std::span<const Run> runs) {
+    const Columns figures = figures_of(runs);
+    const Columns options = differences(options_of(runs), figures);
+    std::vector<Report> rows(runs.size());
+    for (Index run = 0; run < std::ssize(runs); ++run) {
+        rows[run].add("file", runs[run].file);
+        add_cells(options, run, rows[run]);
+        add_cells(figures, run, rows[run]);
+    }
+    return rows;
+}
+
+std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& names,
+                                   Progress& progress) {
+    const Columns figures = figures_of(runs);
+    const Columns options = options_of(runs);
+    const Columns varied = differences(options, {});
+    Columns keys;
+    for (const auto& name : names) {
+        const std::size_t before = keys.size();
+        for (const Columns* among : {&varied, &figures, &options}) {
+            const auto found = std::ranges::find(*among, name, &Column::name);
+            if (keys.size() == before && found != among->end()) keys.push_back(*found);
+        }
+        if (keys.size() > before) continue;
+        Strings known;
+        for (const Column& option : varied) known.push_back(option.name);
+        throw UsageError("--group-by {} is neither an option nor a key; the files differ in {}",
+                         in_quotes(name), known.empty() ? "no option" : listed(known));
+    }
+
+    std::vector<Strings> labels(runs.size());
+    for (const Column& key : keys) {
+        const Strings texts = key.texts();
+        for (std::size_t run = 0; run < runs.size(); ++run) labels[run].push_back(texts[run]);
+    }
+    std::vector<Report> rows;
+    Strings mixed;
+    for (Index run = 0; run < std::ssize(runs); ++run) {
+        auto members = first_indices(std::ssize(runs));
+        std::erase_if(members, [&](Index other) { return labels[other] != labels[run]; });
+        if (members[0] != run) continue;
+        Report& row = rows.emplace_back();
+        add_cells(keys, run, row);
+        row.add("runs", std::ssize(members));
+        for (const Column& figure : figures) {
+            if (!position(names, figure.name) && !figure.name.ends_with("_standard_error"))
+                add_summary(figure, members, row);
+        }
+        for (const Column& option : varied) {
+            const bool is_seed = option.name == "seed" || option.name.ends_with("/seed");
+            if (!is_seed && Column{"", take(option.cells, members)}.varies() &&
+                !position(mixed, option.name))
+                mixed.push_back(option.name);
+        }
+    }
+    if (!mixed.empty())
+        progress.warn("the runs in a group differ in more than their seeds: " + listed(mixed));
+    return rows;
+}
+
+}  // namespace latent
