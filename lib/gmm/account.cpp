@@ -69,6 +69,26 @@ Record candidate_table(const Fit& fit) {
 
 }  // namespace
 
+void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
+                     bool noise, Progress& progress) {
+    Strings constant;
+    Strings dependent;
+    for (const DerivedColumn& derived : redundancy.derived) {
+        (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
+    }
+    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
+    if (!dependent.empty())
+        progress.warn("set aside as copies or linear combinations of other columns: " +
+                      listed(dependent));
+    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_strays);
+    if (stray == summary.columns.end() || noise) return;
+    progress.warn(
+        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
+                    "the rest are outliers, try --noise",
+                    schema.describe_column(stray - summary.columns.begin()), stray->minimum,
+                    stray->maximum, stray->low, stray->high));
+}
+
 void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
     const Optimum& best = fit.best();
     const Mixture& mixture = fit.model.mixture;

@@ -37,7 +37,6 @@ Choices choices_of(const FitOptions& options, const Table& table, Index classes)
             choices.components.push_back(std::max<Index>(classes, 1) + more);
         choices.extension = most_unasked_components;
     }
-
     constexpr Index widest_matrix = 10'000;
     if (std::ranges::any_of(choices.models, has_matrices) && table.schema.width() > widest_matrix) {
         throw Error(
@@ -81,43 +80,6 @@ std::vector<Index> rows_that_count(const RowSource& source, const Marks& marks) 
     });
     if (rows.empty()) throw Error("no row has both a value and a weight");
     return rows;
-}
-
-void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
-                     bool noise, Progress& progress) {
-    Strings constant;
-    Strings dependent;
-    for (const DerivedColumn& derived : redundancy.derived) {
-        (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
-    }
-    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
-    if (!dependent.empty())
-        progress.warn("set aside as copies or linear combinations of other columns: " +
-                      listed(dependent));
-    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_strays);
-    if (stray == summary.columns.end() || noise) return;
-    progress.warn(
-        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
-                    "the rest are outliers, try --noise",
-                    schema.describe_column(stray - summary.columns.begin()), stray->minimum,
-                    stray->maximum, stray->low, stray->high));
-}
-
-/// A table to go on with must have the model's free columns free, and the others not.
-void check_continuation(const Model& model, const Table& table, const Summary& summary) {
-    for (const Index j : model.redundancy.free_columns()) {
-        if (summary.columns[j].constant())
-            throw Error("{} is constant here, but not in the model to start from",
-                        table.schema.describe_column(j));
-    }
-    for_each_block(*table.values, [&](Index /*first*/, const Array& block) {
-        for (const Index column : model.broken_columns(block)) {
-            if (column < 0) continue;
-            throw Error(
-                "{} is constant or follows from others in the model to start from, but not here",
-                table.schema.describe_column(column));
-        }
-    });
 }
 
 Problem pose(const Table& table, const Summary& summary, const Redundancy& redundancy, Marks marks,
@@ -199,7 +161,7 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     require(std::ssize(distinct), "distinct row");
     if (redundancy.free_columns().empty())
         throw Error("every column is constant, so there is nothing to fit");
-    if (options.from) check_continuation(*options.from, table, summary);
+    if (options.from) options.from->check_suits(table, summary);
     warn_of_columns(summary, redundancy, table.schema, options.noise, progress);
 
     const double weight_unit = scale_weights(marks, std::ssize(rows));

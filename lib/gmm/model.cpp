@@ -59,6 +59,22 @@ std::vector<Index> Model::broken_columns(const Array& rows) const {
     return broken;
 }
 
+void Model::check_suits(const Table& table, const Summary& summary) const {
+    for (const Index j : redundancy.free_columns()) {
+        if (summary.columns[j].constant())
+            throw Error("{} is constant here, but not in the model to start from",
+                        table.schema.describe_column(j));
+    }
+    for_each_block(*table.values, [&](Index /*first*/, const Array& block) {
+        for (const Index column : broken_columns(block)) {
+            if (column < 0) continue;
+            throw Error(
+                "{} is constant or follows from others in the model to start from, but not here",
+                table.schema.describe_column(column));
+        }
+    });
+}
+
 Record Model::save() const {
     Record record = widened(mixture, redundancy).save();
     record.values["kind"] = "gmm";

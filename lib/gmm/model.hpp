@@ -18,6 +18,9 @@ struct Model {
     /// For each row, a derived column whose rule it breaks by more than rounding; or −1.
     std::vector<Index> broken_columns(const Array& rows) const;
 
+    /// Refuses a table to go on with, unless the same columns are free and derived in it.
+    void check_suits(const Table& table, const Summary& summary) const;
+
     /// The means and covariances are saved for all columns.
     Record save() const;
     /// Checks the mixture too.

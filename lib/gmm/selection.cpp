@@ -4,50 +4,11 @@
 #include <set>
 
 #include "gmm/finish.hpp"
+#include "gmm/solve.hpp"
 #include "table/selection.hpp"
 
 namespace latent::gmm {
 namespace {
-
-Sample sample_for(const Problem& problem, const Design& design, Index size,
-                  const SearchOptions& options, std::span<const Index> distinct) {
-    Sample plain = plain_sample(problem, size, distinct, Random(options.seed, "sample"));
-    if (size == problem.data.rows->rows() || design.components == 1) return plain;
-    try {
-        const Mixture start = make_start(plain, design.model, design.components,
-                                         Init::k_means_plus_plus, 0, Random(options.seed, "pilot"));
-        return guided_sample(problem, size, distinct,
-                             climb(plain.problem, start, {1e-2, 4}).mixture,
-                             Random(options.seed, "guided sample"));
-    } catch (const Error&) {
-        return plain;  // that the pilot failed says nothing about other starts
-    }
-}
-
-/// Where matrices leave few passes to search with, a fifth of the effort goes further without them.
-/// Variances alone also need fewer rows, and so are less misled by small clusters in a sample.
-Mixture scout(const Sample& sample, Index components, Effort& effort,
-              const SearchOptions& options) {
-    const Design design{Covariance::diag, components};
-    Effort own(sample.problem.data, design);
-    own.passes = std::min(effort.passes * effort.cost / own.cost / 5, 600.0);
-    effort.passes -= own.passes * own.cost / effort.cost;
-    Progress silent;
-    return explore(sample, design, own, options, {}, silent)[0].mixture;
-}
-
-/// With a tolerance of 0, EM is nothing but EM.
-Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& design,
-                    const SearchOptions& options, Progress& progress) {
-    std::optional<Optimum> best;
-    for (Index number = 0; number < options.restarts.value_or(1); ++number) {
-        const Mixture start = make_start(sample, design.model, design.components, options.init,
-                                         number, Random(options.seed, "start", number));
-        Optimum fit = converge(problem, start, options, progress);
-        if (!best || fit.beats(*best)) best = std::move(fit);
-    }
-    return best.value();
-}
 
 class Sweep {
 public:
@@ -104,7 +65,7 @@ private:
         return order;
     }
 
-    /// Keeps what `work` finds for each of the candidates, if it is better than what they have.
+    /// Gives each of those candidates the fit that `work` finds, or the reason why it found none.
     void improve(std::span<const Index> which, std::string_view status,
                  Callback<Optimum(const Candidate&, Progress&)> work) {
         std::vector<Candidate> next = take(candidates_, which);
@@ -131,9 +92,10 @@ private:
         for (std::size_t i = 0; i < which.size(); ++i) candidates_[which[i]] = std::move(next[i]);
     }
 
-    /// Fits that may be good starts: the leaders with as many components, and the same model with
-    /// the next fewer and more.
-    std::vector<Mixture> hints_for(const Design& design) const {
+    /// Fits that may be good starts: the leaders with as many components, the same model with the
+    /// next fewer and more, and the candidate's own.
+    std::vector<Mixture> hints_for(const Candidate& candidate) const {
+        const Design& design = candidate.design;
         std::vector<Mixture> hints;
         const Candidate* fewer = nullptr;
         const Candidate* more = nullptr;
@@ -150,8 +112,8 @@ private:
                 if (!more || size < more->design.components) more = &other;
             }
         }
-        for (const Candidate* other : {fewer, more}) {
-            if (other) hints.push_back(other->fit.value().mixture);
+        for (const Candidate* other : {fewer, more, &candidate}) {
+            if (other && other->fit) hints.push_back(other->fit->mixture);
         }
         return hints;
     }
@@ -168,22 +130,21 @@ private:
         SearchOptions brief = options_;
         brief.moves = 0;
         brief.tolerance = options_.at_least(3e-4);
-        improve(
-            which, "trying each candidate", [&](const Candidate& candidate, Progress& progress) {
-                // Between them, the models of one size try every kind of start.
-                const Effort effort(sample.problem.data, candidate.design);
-                SearchOptions own = brief;
-                own.restarts = options_.restarts.value_or(
-                    std::clamp<Index>(5e8 / static_cast<double>(which.size()) / effort.cost, 1, 8));
-                own.first_start = static_cast<Index>(candidate.design.model);
-                return explore(sample, candidate.design, effort, own, {}, progress)[0];
-            });
+        improve(which, "trying each candidate",
+                [&](const Candidate& candidate, Progress& progress) {
+                    // Between them, the models of one size try every kind of start.
+                    const Effort effort(sample.problem.data, candidate.design);
+                    SearchOptions own = brief;
+                    own.restarts = options_.restarts.value_or(std::clamp<Index>(
+                        static_cast<Index>(5e8 / effort.cost) / std::ssize(which), 1, 8));
+                    own.first_start = static_cast<Index>(candidate.design.model);
+                    return explore(sample, candidate.design, effort, own, {}, progress)[0];
+                });
         brief.restarts = 0;
         const Problem rough = problem_.roughly();
         brief.tolerance = options_.at_least(1e-4);
         improve(which, "comparing candidates", [&](const Candidate& candidate, Progress& progress) {
-            auto hints = hints_for(candidate.design);
-            if (candidate.fit) hints.push_back(candidate.fit->mixture);
+            const auto hints = hints_for(candidate);
             Optimum found =
                 explore(sample, candidate.design, Effort(sample.problem.data, candidate.design),
                         brief, hints, progress)[0];
@@ -228,29 +189,18 @@ private:
     }
 
     void search(std::span<const Index> which) {
-        improve(
-            which, "searching the best candidates",
-            [&](const Candidate& candidate, Progress& progress) {
-                Effort effort(problem_.data, candidate.design);
-                if (candidates_.size() > 20)
-                    effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
-                const Sample sample =
-                    sample_for(problem_, candidate.design, effort.rows, options_, distinct_);
-                if (options_.tolerance == 0)
-                    return run_plainly(problem_, sample, candidate.design, options_, progress);
-                auto hints = hints_for(candidate.design);
-                if (candidate.fit) hints.push_back(candidate.fit->mixture);
-                if (has_matrices(candidate.design.model) && effort.passes < 1500 &&
-                    !options_.restarts && candidate.design.components > 1)
-                    hints.push_back(scout(sample, candidate.design.components, effort, options_));
-                auto finalists =
-                    explore(sample, candidate.design, effort, options_, hints, progress);
-                Optimum found = finish(problem_, sample, finalists, options_, progress);
-                if (!candidate.fit || !candidate.fit->beats(found, 1e-5 * rows_)) return found;
-                return std::min(found,
-                                converge(problem_, candidate.fit->mixture, options_, progress),
-                                is_better);
-            });
+        improve(which, "searching the best candidates",
+                [&](const Candidate& candidate, Progress& progress) {
+                    Effort effort(problem_.data, candidate.design);
+                    if (candidates_.size() > 20)
+                        effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
+                    Optimum found = solve(problem_, candidate.design, effort, options_, distinct_,
+                                          hints_for(candidate), progress);
+                    if (!candidate.fit || !candidate.fit->beats(found, 1e-5 * rows_)) return found;
+                    return std::min(found,
+                                    converge(problem_, candidate.fit->mixture, options_, progress),
+                                    is_better);
+                });
     }
 
     const Problem& problem_;
