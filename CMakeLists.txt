@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(latent-tools VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LATENT_TESTS "Build the unit tests" OFF)
+option(LATENT_MPI "Build the module that --mpi loads, if MPI is found" ON)
 option(LATENT_WERROR "Treat compiler warnings as errors" OFF)
 option(LATENT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -17,6 +18,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+find_package(cereal REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -52,6 +54,7 @@ function(latent_sources variable directory)
 endfunction()
 
 latent_sources(library_sources lib)
+list(FILTER library_sources EXCLUDE REGEX "mpi_module")
 add_library(latent STATIC ${library_sources})
 target_include_directories(latent PUBLIC lib)
 target_include_directories(latent SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
@@ -60,11 +63,32 @@ target_compile_definitions(latent PUBLIC
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latent
-    PUBLIC fmt::fmt PkgConfig::HWY
-    PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB
+    PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
+    PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
             nlohmann_json::nlohmann_json PkgConfig::LIBZIP PkgConfig::OPENBLAS PkgConfig::XXHASH)
 
 include(GNUInstallDirs)
+
+# The tools find the module by their run path, both here and once installed.
+set(module_folder ${CMAKE_INSTALL_LIBDIR}/latent-tools)
+file(RELATIVE_PATH way_to_module ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/latent-tools)
+set(CMAKE_INSTALL_RPATH $ORIGIN/${way_to_module})
+set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/modules)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(LATENT_MPI)
+    find_package(MPI COMPONENTS C)
+endif()
+if(LATENT_MPI AND MPI_FOUND)
+    add_library(latent-mpi MODULE lib/base/mpi_module.cpp)
+    target_include_directories(latent-mpi PRIVATE lib)
+    target_compile_definitions(latent-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(latent-mpi PRIVATE MPI::MPI_C)
+    set_target_properties(latent-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY modules)
+    install(TARGETS latent-mpi DESTINATION ${module_folder})
+else()
+    file(REMOVE ${PROJECT_BINARY_DIR}/modules/latent-mpi.so)
+endif()
+
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
 foreach(source ${tool_sources})
     get_filename_component(tool ${source} NAME_WE)
@@ -80,7 +104,7 @@ foreach(section 1 5 7)
 endforeach()
 install(DIRECTORY share/completions/bash/ DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY share/completions/zsh/ DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-install(DIRECTORY share/doc/ share/examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY share/doc/ share/examples share/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
 
 if(LATENT_TESTS)
     find_package(doctest REQUIRED)

@@ -68,6 +68,7 @@ cli::Tool declare(Arguments& args) {
                     "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
                     "default as the output's extension says")
             .seed(args.measure.seed)
+            .on_ranks()
             .check([&args](cli::Given& given) { check(args, given); })
             .paragraph(
                 "Measures where the nats of a VAE go. Given a model and rows, it reports all the "
@@ -219,11 +220,12 @@ Decomposition from_rows(const store::Document& source, store::Document& input,
     const auto model = vae::Model::load(stage);
     input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
     return within(input.name, [&] {
-        const Rows rows = in_memory(match_columns(whole, model.schema).values);
+        Rows rows = match_columns(whole, model.schema).values;
         context.announce(input, model.schema);
+        rows = context.hold(rows);
         check_rows(model, *rows);
-        const elbo::Decoder decoder{model, rows->block(0, rows->rows())};
-        auto encoding = vae::encode(model, decoder.rows, false);
+        const elbo::Decoder decoder{model, rows};
+        auto encoding = vae::encode(model, *rows);
         const auto subject = subject_of(&stage, std::move(encoding.mean),
                                         std::move(encoding.log_variance), args, context.progress);
         return Decomposition(subject, &decoder, args.measure, args.per_dimension, context.progress);

@@ -79,6 +79,8 @@ cli::Tool declare(Arguments& args) {
               "also write each row's probability for every component")
         .flag("model-only", args.results.model_only, "write nothing per row")
         .seed(search.seed)
+        .resumable()
+        .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
             "Fits a mixture of Gaussians to the rows of INPUT by maximum likelihood, and assigns "
@@ -243,14 +245,19 @@ void run(Arguments& args, const cli::Context& context) {
     if (args.fit.from)
         table = within(input.name, [&] { return match_columns(table, args.fit.from->schema); });
     context.announce(input, table.schema);
-    const auto fit = within(input.name, [&] {
-        table.values = in_memory(table.values);
-        return gmm::fit(table, knowledge, args.fit, context.progress);
+    table.values = context.hold(table.values);
+    const auto others = [&] {
+        return cli::Context::Inputs{
+            {"weights", {{}, {{"weights", knowledge.marks.weights}}}},
+            {"labels",
+             {{}, {{"pins", knowledge.marks.pins}, {"classes", Array::of(knowledge.classes)}}}},
+            {"models of --from", args.fit.from ? args.fit.from->save() : Record()}};
+    };
+    const Record stage = context.fit(input, table, others, [&] {
+        return save_fit(gmm::fit(table, knowledge, args.fit, context.progress), args.fit);
     });
-    context.sign(input);
     args.results.marks = knowledge.marks;
-    chain::write_fitted(context.output, input, table, save_fit(fit, args.fit), args.results,
-                        context.progress);
+    chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ cli::Tool declare(Arguments& args) {
               "also write each row as the model redraws it")
         .flag("impute", args.results.impute,
               "also write the rows, with their gaps filled by a mixture")
+        .on_ranks()
         .check([](cli::Given& given) {
             if (given("impute"))
                 given.refuse({"reconstruct"}, "with --impute, as both write /data");

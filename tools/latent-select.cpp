@@ -111,9 +111,9 @@ void run(Arguments& args, const cli::Context& context) {
     const auto rows =
         within(input.name, [&] { return choose_rows(input, args.selection, context.progress); });
     const std::string all = counted(input.row_count(), "row");
-    if (rows.empty()) throw Error("{}: of its {}, none is selected", input.name, all);
+    if (rows.size() == 0) throw Error("{}: of its {}, none is selected", input.name, all);
     context.progress.note(
-        fmt::format("{}: keeping {} of {}", input.name, counted(std::ssize(rows), "row"), all));
+        fmt::format("{}: keeping {} of {}", input.name, counted(rows.size(), "row"), all));
     context.sign(input);
     write_document(context.output, with_rows(input, rows));
 }

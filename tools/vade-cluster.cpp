@@ -63,6 +63,8 @@ cli::Tool declare(Arguments& args) {
               "also write each row's probability for every cluster")
         .flag("model-only", args.results.model_only, "write nothing per row")
         .seed(args.fit.seed)
+        .resumable()
+        .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
             "Finds K clusters in the rows of INPUT by variational deep embedding (VaDE): a "
@@ -170,10 +172,12 @@ void run(Arguments& args, const cli::Context& context) {
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");
     }
     context.announce(input, table.schema);
-    table.values = in_memory(table.values);
-    const Record stage =
-        within(input.name, [&] { return cluster(table, args.fit, context.progress); });
-    context.sign(input);
+    table.values = context.hold(table.values);
+    const auto others = [&] {
+        return cli::Context::Inputs{{"models of --from", args.fit.from.value_or(Record())}};
+    };
+    const Record stage = context.fit(input, table, others,
+                                     [&] { return cluster(table, args.fit, context.progress); });
     chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
 }
 

@@ -105,7 +105,8 @@ cli::Tool declare(Arguments& args) {
                 "a fiftieth of `--epochs`",
                 cli::between(0, 1e9))
         .option("validation FRACTION", args.train.validation,
-                "share of the rows held out for early stopping; 0 for none", cli::between(0, 0.9))
+                "share of the rows held out for early stopping, up to 100,000 rows; 0 for none",
+                cli::between(0, 0.9))
         .option("patience EPOCHS", args.train.patience,
                 "stop after this many epochs without a better validation loss; by default 3,000 "
                 "steps' worth, and at least 5",
@@ -114,6 +115,8 @@ cli::Tool declare(Arguments& args) {
               "continue training the VAE in this file, with its scaling and likelihood")
         .flag("model-only", args.results.model_only, "write nothing per row")
         .seed(args.train.seed)
+        .resumable()
+        .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
             "Trains a variational autoencoder (VAE) on the rows of INPUT, and writes it with each "
@@ -219,14 +222,16 @@ void run(Arguments& args, const cli::Context& context) {
         table = within(input.name, [&] { return match_columns(table, model->schema); });
     }
     context.announce(input, table.schema);
-    table.values = in_memory(table.values);
-    const Record stage = within(input.name, [&] {
+    table.values = context.hold(table.values);
+    const auto others = [&] {
+        return cli::Context::Inputs{{"models of --from", model ? model->save() : Record()}};
+    };
+    const Record stage = context.fit(input, table, others, [&] {
         if (!model)
             model = vae::design_model(table, args.design, args.train.seed, context.progress);
+        args.latents = model->posterior.layout().text();
         return vae::train(*model, table.values, args.train, context.progress);
     });
-    args.latents = model->posterior.layout().text();
-    context.sign(input);
     chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
 }
 

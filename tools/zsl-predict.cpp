@@ -27,6 +27,7 @@ cli::Tool declare(Arguments& args) {
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every candidate")
         .file("attributes TABLE", args.attributes, "add the classes of this table, as unseen ones")
+        .on_ranks()
         .paragraph(
             "Gives each row of INPUT the class whose Gaussian is nearest to the row's code, by a "
             "model of zsl-train(1). A row gets the same answer alone as in a crowd, and its label "

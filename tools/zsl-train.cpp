@@ -2,6 +2,7 @@
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
 #include "formats/read.hpp"
+#include "table/holding.hpp"
 #include "zsl/overlap.hpp"
 #include "zsl/train.hpp"
 
@@ -81,6 +82,8 @@ cli::Tool declare(Arguments& args) {
                 "for `paper`, what matrix products are rounded to, as in vae-train(1)")
         .flag("model-only", args.results.model_only, "write nothing per row")
         .seed(args.train.seed)
+        .resumable()
+        .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph(
             "Trains a classifier that also knows classes without any training rows. Each class is "
@@ -191,11 +194,11 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
     }
     const Table whole = other.table();
     return within(other.name, [&] {
-        const Rows rows = in_memory(match_columns(whole, table.schema).values);
-        require_finite(rows->all(), 0, table.schema);
+        const Rows rows = context.hold(match_columns(whole, table.schema).values);
+        require_finite({rows, table.schema});
         context.announce(other, table.schema);
-        return without_training_rows(rows, *table.values, args.train.unlabeled_classes,
-                                     context.progress);
+        return hold(without_training_rows(rows, *table.values, args.train.unlabeled_classes,
+                                          context.progress));
     });
 }
 
@@ -220,19 +223,29 @@ void run(Arguments& args, const cli::Context& context) {
     }
     context.announce(input, examples.table.schema);
     within(input.name, [&] {
-        examples.labels = prior.classes.join(input.labels(), described.name, context.progress);
-        examples.table.values = in_memory(examples.table.values);
-        require_finite(examples.table.values->all(), 0, examples.table.schema);
+        examples.labels =
+            prior.classes.join(*input.label_column(), described.name, context.progress);
+        examples.table.values = context.hold(examples.table.values);
+        require_finite(examples.table);
     });
     if (!args.unlabeled.empty())
         examples.unlabeled = read_unlabeled(args, input, examples.table, context);
-    stage = within(input.name, [&] {
-        return args.from.empty() ? zsl::train(examples, prior.classes, args.train, context.progress)
-                                 : zsl::teach(stage, prior, examples, args.train, context.progress);
+    const auto others = [&] {
+        cli::Context::Inputs inputs{{"labels", {{}, {{"labels", Array::of(examples.labels)}}}},
+                                    {"models of --from", stage}};
+        prior.classes.save(inputs["attributes"]);
+        if (examples.unlabeled)
+            inputs["unlabelled rows"].values["checksum"] = checksum(*examples.unlabeled);
+        return inputs;
+    };
+    stage = context.fit(input, examples.table, others, [&] {
+        Record fitted = args.from.empty()
+                            ? zsl::train(examples, prior.classes, args.train, context.progress)
+                            : zsl::teach(stage, prior, examples, args.train, context.progress);
+        if (args.train.epochs == 0 && !context.given("epochs"))
+            args.train.epochs.reset();  // or the history could not be run
+        return fitted;
     });
-    if (args.train.epochs == 0 && !context.given("epochs"))
-        args.train.epochs.reset();  // or the history could not be run
-    context.sign(input);
     chain::write_fitted(context.output, input, examples.table, stage, args.results,
                         context.progress);
 }

@@ -1,6 +1,7 @@
 #include "base/limits.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,40 +26,95 @@ double quota_of(const std::filesystem::path& group) {
     return quota > 0 && period > 0 ? quota / period : 0;
 }
 
-}  // namespace
+double memory_of(const std::filesystem::path& group) {
+    double limit = 0;
+    if (!(std::ifstream(group / "memory.max") >> limit))
+        std::ifstream(group / "memory.limit_in_bytes") >> limit;
+    return limit;
+}
 
-std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
-                                    const std::filesystem::path& mount) {
-    std::optional<int> tightest;
+std::optional<double> tightest_limit(const std::filesystem::path& membership,
+                                     const std::filesystem::path& mount,
+                                     std::string_view controller,
+                                     double (*limit_of)(const std::filesystem::path&)) {
+    std::optional<double> tightest;
     std::ifstream lines(membership);
     for (std::string line; std::getline(lines, line);) {
         const auto fields = split(line, ':');  // number:controllers:path
         if (fields.size() < 3) continue;
-        if (!fields[1].empty() && !position(split(fields[1], ','), "cpu")) continue;
+        if (!fields[1].empty() && !position(split(fields[1], ','), controller)) continue;
         auto group = std::filesystem::path(fields[2]).relative_path();
         for (;; group = group.parent_path()) {
-            const auto cpus = static_cast<int>(std::ceil(quota_of(mount / fields[1] / group)));
-            if (cpus > 0) tightest = std::min(cpus, tightest.value_or(cpus));
+            const double limit = limit_of(mount / fields[1] / group);
+            if (limit > 0) tightest = std::min(limit, tightest.value_or(limit));
             if (group.empty()) break;
         }
     }
     return tightest;
 }
 
-int available_threads() {
-    cpu_set_t mask;
-    Index count = sched_getaffinity(0, sizeof mask, &mask) == 0
-                      ? CPU_COUNT(&mask)
-                      : std::max<Index>(1, std::thread::hardware_concurrency());
-    if (const auto quota = cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup")) {
-        count = std::min<Index>(count, *quota);
+/// The number that a variable starts with, or 0.
+Index number_in(const char* variable) {
+    const char* text = std::getenv(variable);
+    return text ? parse_integer(split(text, ',').front()).value_or(0) : 0;
+}
+
+double free_memory() {
+    std::ifstream words("/proc/meminfo");
+    double kilobytes = 0;
+    for (std::string word; words >> word;) {
+        if (word == "MemAvailable:" && words >> kilobytes) return 1024 * kilobytes;
     }
-    for (const char* variable : {"SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"}) {
-        const char* text = std::getenv(variable);
-        const Index limit = text ? parse_integer(split(text, ',').front()).value_or(0) : 0;
+    return physical_memory();
+}
+
+}  // namespace
+
+std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
+                                    const std::filesystem::path& mount) {
+    const auto quota = tightest_limit(membership, mount, "cpu", quota_of);
+    return quota ? std::optional(static_cast<int>(std::ceil(*quota))) : std::nullopt;
+}
+
+std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership,
+                                          const std::filesystem::path& mount) {
+    return tightest_limit(membership, mount, "memory", memory_of);
+}
+
+std::vector<int> allowed_processors() {
+    cpu_set_t mask;
+    const bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+    const int most = known ? CPU_SETSIZE : static_cast<int>(std::thread::hardware_concurrency());
+    std::vector<int> allowed;
+    for (int processor = 0; processor < std::max(most, 1); ++processor) {
+        if (!known || CPU_ISSET(processor, &mask)) allowed.push_back(processor);
+    }
+    return allowed;
+}
+
+int available_threads() {
+    Index count = std::ssize(allowed_processors());
+    for (const Index limit :
+         {Index{cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(0)},
+          number_in("SLURM_CPUS_PER_TASK"), number_in("OMP_NUM_THREADS")}) {
         if (limit > 0) count = std::min(count, limit);
     }
     return static_cast<int>(count);
+}
+
+double available_memory() {
+    rlimit address_space{};
+    getrlimit(RLIMIT_AS, &address_space);
+    const Index granted =
+        std::max(number_in("SLURM_MEM_PER_NODE"),
+                 number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
+    double bytes = free_memory();
+    for (const double limit :
+         {cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup").value_or(0),
+          0x1p20 * static_cast<double>(granted), static_cast<double>(address_space.rlim_cur) / 2}) {
+        if (limit > 0) bytes = std::min(bytes, limit);
+    }
+    return bytes;
 }
 
 double physical_memory() {

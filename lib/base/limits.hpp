@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace latent {
 
@@ -11,6 +12,17 @@ int available_threads();
 /// The tightest CPU quota, rounded up, on the cgroups that `membership` lists and their parents.
 std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
                                     const std::filesystem::path& mount);
+
+/// The same for memory, in bytes.
+std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership,
+                                          const std::filesystem::path& mount);
+
+/// The smallest of the free memory, the cgroup limit, what Slurm has granted and half of `ulimit
+/// -v`, as libraries and stacks use much of that.
+double available_memory();
+
+/// The processors that this process may run on, ascending.
+std::vector<int> allowed_processors();
 
 /// The machine's memory in bytes.
 double physical_memory();

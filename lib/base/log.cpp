@@ -50,12 +50,14 @@ void Log::detail(std::string_view line) {
 }
 
 void Log::print(std::string_view line) {
+    const std::scoped_lock lock(mutex_);
     erase_bar();
     write_to_log(fmt::format("{}: {}\n", tool_, printable(line)));
 }
 
 void Log::advance(double fraction, std::string_view status) {
     using namespace std::chrono_literals;
+    const std::scoped_lock lock(mutex_);
     const auto now = Clock::now();
     if (fraction < std::exchange(last_fraction_, fraction)) {  // a new piece of work
         first_fraction_ = fraction;

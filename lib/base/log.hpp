@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
 #include <string>
 
 #include "base/progress.hpp"
@@ -30,6 +31,7 @@ private:
 
     void erase_bar();
 
+    std::recursive_mutex mutex_;
     std::string tool_;
     Verbosity verbosity_ = Verbosity::normal;
     bool terminal_;

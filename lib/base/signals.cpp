@@ -18,10 +18,20 @@ void swap_first(const char* from, const char* to) {
     }
 }
 
-extern "C" void clean_up_and_end(int signal) {
+std::atomic<Stop> stop = Stop::no;
+
+void remove_doomed_files() {
     for (const auto& slot : doomed_files) {
         if (const char* path = slot.load()) unlink(path);
     }
+}
+
+extern "C" void ask_to_stop(int /*signal*/) {
+    raise_stop(Stop::asked);
+}
+
+extern "C" void clean_up_and_end(int signal) {
+    remove_doomed_files();
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }
@@ -44,6 +54,23 @@ void remove_on_signal(const std::string& path) {
 
 void release_from_signal(const std::string& path) {
     swap_first(path.c_str(), nullptr);
+}
+
+void exit_now(int status) {
+    remove_doomed_files();
+    _exit(status);
+}
+
+Stop stop_state() {
+    return stop;
+}
+
+void raise_stop(Stop state) {
+    for (Stop seen = stop; seen < state && !stop.compare_exchange_weak(seen, state);) continue;
+}
+
+void stop_on_signals() {
+    for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, ask_to_stop);
 }
 
 }  // namespace latent

@@ -100,6 +100,12 @@ std::string counted(Index count, std::string_view noun) {
     return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : plural);
 }
 
+std::string describe_bytes(double bytes) {
+    std::string_view units = "KMGT";
+    for (bytes /= 1024; bytes >= 999.5 && units.size() > 1; bytes /= 1024) units.remove_prefix(1);
+    return fmt::format("{:.3g}{}", bytes, units[0]);
+}
+
 std::string listed(std::span<const std::string> names) {
     if (names.size() <= 12) return join(names, ", ");
     return fmt::format("{}, ..., {}", join(names.first(4), ", "), names.back());

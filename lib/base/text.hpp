@@ -29,6 +29,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// "1 row", "70,000 rows".
 std::string counted(Index count, std::string_view noun);
 
+/// "256M", "3.7G": in powers of 1024, as --memory takes it.
+std::string describe_bytes(double bytes);
+
 /// "a, b, c", or "a, b, c, ..., z" when there are too many for a message.
 std::string listed(std::span<const std::string> names);
 

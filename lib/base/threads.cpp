@@ -9,6 +9,7 @@
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
+#include "base/ranks.hpp"
 #endif
 
 namespace latent {
@@ -39,6 +40,7 @@ class Failure {
 public:
     void guard(Callback<void()> work) {
         [[maybe_unused]] const FlushDenormals flush;
+        const ranks::Alone alone;
         const bool outer = std::exchange(inside_task, true);
         try {
             work();
@@ -76,6 +78,16 @@ void set_thread_count(int count) {
 
 int thread_count() {
     return inside_task ? 1 : threads;
+}
+
+bool is_inside_task() {
+    return inside_task;
+}
+
+void run_as_task(Callback<void()> work) {
+    Failure failure;
+    failure.guard(work);
+    failure.rethrow();
 }
 
 void parallel_for(Index count, Callback<void(Index)> work) {

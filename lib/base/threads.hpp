@@ -10,6 +10,11 @@ void set_thread_count(int count);
 /// The threads that a parallel call made from here would use: 1 inside another parallel call.
 int thread_count();
 
+bool is_inside_task();
+
+/// Runs `work` here, as if it were a task of a parallel call.
+void run_as_task(Callback<void()> work);
+
 /// Runs `work(task)` for every task in [0, count). Denormal numbers are flushed to zero meanwhile,
 /// and an exception from any task is rethrown.
 void parallel_for(Index count, Callback<void(Index task)> work);

@@ -11,6 +11,8 @@ std::unique_ptr<Stage> load_stage(const Record& record) {
     if (kind == "vae") return load_vae_stage(record);
     if (kind == "vade") return load_vade_stage(record);
     if (kind == "zsl") return load_zsl_stage(record);
+    if (kind == "checkpoint")
+        throw Error("it is a checkpoint, not a model; the command that wrote it makes one");
     throw Error("a stage of kind {} is not known to this version", in_quotes(kind));
 }
 

@@ -1,6 +1,7 @@
 #include "chain/results.hpp"
 
 #include "store/layout.hpp"
+#include "store/mapping.hpp"
 #include "table/selection.hpp"
 
 namespace latent::chain {
@@ -15,39 +16,36 @@ std::vector<Array> blocks_of(const std::vector<Rows>& sources, Index first, Inde
     return blocks;
 }
 
-/// A row from each of some equal stretches of the table, or all rows of a small one.
-std::vector<Index> spread_rows(const RowSource& source) {
-    const Index count = std::min(source.rows(), source.columns() > 100 ? Index{16384} : 32768);
-    std::vector<Index> rows(count);
+/// Rows from all over the table that have a weight; of a small table, all of them.
+std::vector<Index> typical_rows(const RowSource& source, const gmm::Marks& marks) {
+    const Index count = source.columns() > 100 ? 16384 : 32768;
     Random random(0, "anomaly");
-    for (Index i = 0; i < count; ++i) {
-        const Index start = i * source.rows() / count;
-        rows[i] = start + random.below((i + 1) * source.rows() / count - start);
-    }
-    return rows;
+    if (marks.weights.size() == 0) return random.spread(source.rows(), count);
+    std::vector<bool> weighty(source.rows());
+    for (Index row = 0; row < source.rows(); ++row) weighty[row] = marks.weight(row) > 0;
+    const RowSet rows(std::move(weighty));
+    return rows.at(random.spread(rows.size(), count));
 }
 
 AnomalyScale calibrate(const Record& stage, const store::Document& input, const Table& table,
                        const gmm::Marks& marks) {
-    auto rows = first_indices(table.values->rows());
-    std::erase_if(rows, [&](Index i) { return marks.weight(i) == 0; });
-    rows = take(rows, spread_rows(*with_rows(table.values, rows)));
+    const auto rows = typical_rows(*table.values, marks);
     const Rows values = with_rows(table.values, rows);
     auto elbos = latest_elbos(input.rows, std::ssize(stages_behind(input)));
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
 
     const Chain model({&stage, 1});
     std::vector<double> scores;
-    for (Index first = 0; first < values->rows(); first += model.block_rows()) {
-        const Index count = std::min(model.block_rows(), values->rows() - first);
-        store::Document unused;
-        const auto part = model.score(values->block(first, count), {first},
-                                      blocks_of(elbos, first, count), unused);
-        scores.insert(scores.end(), part.begin(), part.end());
-    }
+    for_each_block(
+        *values, own_rows(*values), model.block_rows(), [&](Index first, const Array& block) {
+            store::Document unused;
+            const auto part =
+                model.score(block, {first}, blocks_of(elbos, first, block.rows()), unused);
+            scores.insert(scores.end(), part.begin(), part.end());
+        });
     std::vector<double> weights(rows.size());
     std::ranges::transform(rows, weights.begin(), [&](Index i) { return marks.weight(i); });
-    return {scores, weights, std::ssize(elbos)};
+    return {ranks::joined(scores), weights, std::ssize(elbos)};
 }
 
 std::string describe_sizes(const std::vector<Index>& sizes) {
@@ -72,29 +70,32 @@ void write_results(const store::Output& output, const store::Document& input, co
     result.embedding = input.embedding;
     result.embedding_logvar = input.embedding_logvar;
     const Chain model(stages);
-    const Index rows = table.values->rows();
-    std::vector<Index> sizes(model.clusters() + 1);  // the noise first
-    const auto make = [&](Index first, Index count) {
-        const Array block = table.values->block(first, count);
+    const Stretch own = own_rows(*table.values);
+    const auto make = [&](Index first, const Array& block) {
         const Query query{first, options.reconstruct, options.impute,
-                          options.marks.row_range(first, count)};
-        auto part = within(
-            input.name, [&] { return model.apply(block, query, blocks_of(elbos, first, count)); });
+                          options.marks.row_range(first, block.rows())};
+        auto part = within(input.name, [&] {
+            return model.apply(block, query, blocks_of(elbos, first, block.rows()));
+        });
         if (!options.probabilities) part.probabilities = nullptr;
+        progress.advance(
+            static_cast<double>(first + block.rows() - own.first) / static_cast<double>(own.count),
+            "applying the model");
+        return part;
+    };
+
+    std::vector<Index> sizes(model.clusters() + 1);  // the noise first
+    const auto look = [&](Index first, const store::Document& part) {
         for (const auto& name : first == 0 ? part.rows.names() : Strings()) {
             if (result.rows.find(name))
                 progress.note(fmt::format("the input's {0} is kept as previous_{0}", name));
         }
-        if (model.clusters() > 0) {
-            for (const Index cluster : part.rows.find("cluster")->all().to_vector<Index>())
-                ++sizes[cluster + 1];
-        }
-        progress.advance(static_cast<double>(first + count) / static_cast<double>(rows),
-                         "applying the model");
-        if (first + count == rows && model.clusters() > 0) progress.note(describe_sizes(sizes));
-        return part;
+        if (model.clusters() == 0) return;
+        for (const Index cluster : part.rows.find("cluster")->all().to_vector<Index>())
+            ++sizes[cluster + 1];
     };
-    write_document(output, result, store::Blocks{rows, model.block_rows(), make});
+    write_mapped(output, result, {*table.values, model.block_rows(), make, look});
+    if (model.clusters() > 0) progress.note(describe_sizes(sizes));
 }
 
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,

@@ -2,7 +2,12 @@
 
 #include <cctype>
 
+#include "base/budget.hpp"
+#include "cli/keeper.hpp"
 #include "formats/read.hpp"
+#include "job/bookmark.hpp"
+#include "table/holding.hpp"
+#include "table/summary.hpp"
 
 namespace latent::cli {
 namespace {
@@ -47,6 +52,40 @@ void Context::announce(const store::Document& document, const Schema& used) cons
                              [&](const auto& name) { return !taken.contains(name); });
     }
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
+}
+
+Rows Context::hold(const Rows& rows) const {
+    Rows held = latent::hold(rows);
+    if (held->is_resident()) return held;
+    const Index count = held->is_divided() ? own_rows(*held).count : held->rows();
+    progress.note(fmt::format("streaming the rows, as {} is too much to hold within --memory {}",
+                              describe_bytes(static_cast<double>(count * held->row_bytes())),
+                              describe_bytes(memory_budget())));
+    return held;
+}
+
+Record Context::fit(store::Document& input, const Table& table, Callback<Inputs()> others,
+                    Callback<Record()> work) const {
+    if (keeper) {
+        Record names;
+        table.schema.save(names);
+        std::map<std::string, std::string> inputs{{"rows", std::to_string(table.values->rows())},
+                                                  {"columns", std::to_string(table.schema.width())},
+                                                  {"names of the columns", names.checksum()},
+                                                  {"values", checksum(*table.values)}};
+        for (const auto& [name, record] : others()) inputs[name] = record.checksum();
+        keeper->vouch_for(inputs);
+    }
+    const job::Bookmark top(keeper ? &keeper->journal() : nullptr);
+    const auto [stage, signature] = job::once("fit", [&] {
+        Record fitted = within(input.name, work);
+        store::Document signed_only;
+        sign(signed_only);
+        return std::pair(std::move(fitted), signed_only.history[0]);
+    });
+    if (keeper) keeper->try_to_save();
+    input.history.push_back(signature);
+    return stage;
 }
 
 void Context::sign(store::Document& document) const {

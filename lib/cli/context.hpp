@@ -7,6 +7,8 @@
 
 namespace latent::cli {
 
+class Keeper;
+
 /// What a tool's run() is given besides its own arguments.
 struct Context {
     /// Reads an input by the default rules.
@@ -24,11 +26,23 @@ struct Context {
     /// variables have now, so a tool first stores there whatever it chose automatically.
     void sign(store::Document& document) const;
 
+    /// See latent::hold(). It says so if they are streamed.
+    Rows hold(const Rows& rows) const;
+
+    /// What a fit depends on besides its options and its table, by a plural name for messages.
+    using Inputs = std::map<std::string, Record>;
+
+    /// Gives the stage that `work` fits to `table`, and signs `input`. With a checkpoint, it goes
+    /// on from where the last run stopped.
+    Record fit(store::Document& input, const Table& table, Callback<Inputs()> others,
+               Callback<Record()> work) const;
+
     const Tool& tool;
     Given& given;
     const store::Output& output;
     Progress& progress;
     std::string_view version;
+    Keeper* keeper;  ///< null without --checkpoint
 };
 
 }  // namespace latent::cli

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
-#include "base/limits.hpp"
+#include "base/budget.hpp"
 #include "base/log.hpp"
 #include "base/signals.hpp"
 #include "base/threads.hpp"
+#include "cli/keeper.hpp"
 #include "cli/manual.hpp"
 #include "cli/parser.hpp"
+#include "cli/resources.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "store/hdf5.hpp"
@@ -28,6 +30,9 @@ Strings names(Page /*tag*/) {
 struct Common {
     std::string output;
     std::optional<Index> threads;
+    Size memory;
+    bool mpi = false;
+    KeeperOptions checkpoint;
     std::string config;
     bool quiet = false;
     bool verbose = false;
@@ -37,11 +42,28 @@ struct Common {
 
     void declare(Tool& tool) {
         const std::size_t first = tool.options.size();
+        if (tool.keeps_checkpoints) {
+            tool.option("checkpoint FILE", checkpoint.path,
+                        "save the work here as it goes, and resume from here if the file exists; "
+                        "needs `-o`. See latent-jobs(7)")
+                .option("checkpoint-every SECONDS", checkpoint.every, "how often to save it")
+                .option("time-limit TIME", checkpoint.time_limit,
+                        "save it and exit with status 75 after this long, as on SIGTERM, SIGUSR1 "
+                        "and SIGINT; in seconds, or such as 30m, 2h or 1:30:00");
+        }
+        if (tool.uses_ranks)
+            tool.flag("mpi", mpi,
+                      "share the work among the ranks that mpirun or srun has started; see "
+                      "latent-jobs(7)");
         tool.option("output,o FILE", output, "write to this file, not to standard output")
             .option("threads N", threads,
                     "threads to use; by default as many as the affinity mask, the cgroup quota, "
                     "SLURM_CPUS_PER_TASK and OMP_NUM_THREADS all allow",
                     between(1, 1024))
+            .option("memory SIZE", memory,
+                    "memory to plan for, such as 256M or 4G; a table that would take more than "
+                    "half of it is streamed. By default what is free, within the limits of the "
+                    "cgroup and of Slurm")
             .file("config FILE", config,
                   "read options from lines of `name = value`; the command line wins")
             .flag("quiet,q", quiet, "print errors only")
@@ -86,7 +108,63 @@ Strings files_read(const Tool& tool) {
     if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0) {
         throw UsageError("name an input, or pipe one in; see {} --help", tool.name);
     }
+    for (const auto& name : ranks::count() > 1 ? files : Strings()) {
+        const store::Location location(name);
+        if (location.is_standard_input() || std::filesystem::is_other(location.file))
+            throw UsageError(
+                "with --mpi every rank reads the inputs, so they must be files, not pipes");
+    }
     return files;
+}
+
+void set_verbosity(Common& common, const CommandLine& line, Given& given, Log& log) {
+    if (line.find("quiet").has_value() != line.find("verbose").has_value()) {
+        common.quiet = line.find("quiet").has_value();  // over the configuration
+        common.verbose = !common.quiet;
+    } else if (common.quiet) {
+        given.refuse({"verbose"}, "with --quiet");
+    }
+    if (common.verbose) log.set_verbosity(Verbosity::verbose);
+    if (common.quiet || !ranks::is_first()) log.set_verbosity(Verbosity::quiet);
+}
+
+void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context&)> run, Log& log) {
+    Common common;
+    common.declare(tool);
+    // At once, so that only one rank complains of wrong usage; and a stop may come meanwhile.
+    const auto is_said = [&](std::string_view option) {
+        return std::ranges::any_of(
+            words, [&](std::string_view word) { return word.substr(0, word.find('=')) == option; });
+    };
+    if (is_said("--checkpoint")) stop_on_signals();
+    if (tool.uses_ranks && is_said("--mpi") && !is_said("--help")) ranks::start();
+
+    const CommandLine line(tool, words);
+    if (const auto text = requested_text(tool, line)) {
+        within("cannot write standard output", [&] { store::File(STDOUT_FILENO).write(*text); });
+        return;
+    }
+    Given given = apply(tool, line);
+    const bool keeping = !common.checkpoint.path.empty();
+    if (keeping) stop_on_signals();
+    if (common.mpi) ranks::start();
+    if (!keeping) given.refuse({"checkpoint-every", "time-limit"}, "without --checkpoint");
+    set_verbosity(common, line, given, log);
+    claim_resources(common.threads, common.memory);
+    log.detail(
+        fmt::format("using {}{} and up to {} of memory",
+                    ranks::count() > 1 ? counted(ranks::count(), "rank") + ", each with " : "",
+                    counted(thread_count(), "thread"), describe_bytes(memory_budget())));
+
+    const auto content = tool.content(common.output);
+    const Strings inputs = files_read(tool);
+    if (common.output.empty() &&
+        (keeping || (ranks::count() > 1 && content == store::Content::binary)))
+        throw UsageError("{} needs -o FILE", keeping ? "--checkpoint" : "--mpi");
+    const store::Output output(common.output, content, inputs);
+    std::optional<Keeper> keeper;
+    if (keeping) keeper.emplace(common.checkpoint, tool, version, inputs, output, log);
+    run({tool, given, output, log, version, keeper ? &*keeper : nullptr});
 }
 
 }  // namespace
@@ -94,38 +172,22 @@ Strings files_read(const Tool& tool) {
 int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run) {
     handle_signals();
     Log log(tool.name);
+    int status = 1;
+    std::string complaint;
     try {
-        Common common;
-        common.declare(tool);
-        const CommandLine line(tool, words);
-        if (const auto text = requested_text(tool, line)) {
-            within("cannot write standard output",
-                   [&] { store::File(STDOUT_FILENO).write(*text); });
-            return 0;
-        }
-        Given given = apply(tool, line);
-        if (line.find("quiet").has_value() != line.find("verbose").has_value()) {
-            common.quiet = line.find("quiet").has_value();  // over the configuration
-            common.verbose = !common.quiet;
-        } else if (common.quiet) {
-            given.refuse({"verbose"}, "with --quiet");
-        }
-        if (common.quiet || common.verbose)
-            log.set_verbosity(common.quiet ? Verbosity::quiet : Verbosity::verbose);
-        set_thread_count(common.threads ? static_cast<int>(*common.threads) : available_threads());
-        log.detail(fmt::format("using {}", counted(thread_count(), "thread")));
-        const store::Output output(common.output, tool.content(common.output), files_read(tool));
-        run({tool, given, output, log, version});
-        return 0;
+        parse_and_run(tool, words, run, log);
+        status = 0;
+    } catch (const ranks::Dismissed& dismissed) {
+        return dismissed.status;
     } catch (const UsageError& error) {
-        log.print(error.what());
-        return 2;
+        complaint = error.what();
+        status = 2;
     } catch (const std::bad_alloc&) {
-        log.print("out of memory");
+        complaint = "out of memory";
     } catch (const std::exception& error) {
-        log.print(error.what());
+        complaint = error.what();
     }
-    return 1;
+    return ranks::finish(status, [&] { log.print(complaint); });
 }
 
 }  // namespace latent::cli

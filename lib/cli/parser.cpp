@@ -5,7 +5,7 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 
-#include "formats/text/lines.hpp"
+#include "formats/text/text.hpp"
 #include "store/input.hpp"
 
 namespace latent::cli {
@@ -41,12 +41,11 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
 
 /// Lines of "name = value". Boost's reader would cut a value at # and keep its quotation marks.
 std::vector<Setting> read_configuration(const Tool& tool, const std::string& path) {
-    const auto text = within(path, [&] {
-        return formats::read_text(*store::Input(store::Location(path)).file(), "UTF-8");
-    });
+    const auto text = within(
+        path, [&] { return formats::Text(*store::Input(store::Location(path)).file(), "UTF-8"); });
     std::vector<Setting> settings;
     Index number = 0;
-    for (const auto& whole : split(*text, '\n')) {
+    for (const auto& whole : split(text.view(), '\n')) {
         const auto origin = fmt::format("{} line {}: ", path, ++number);
         const auto line = trim(whole);
         if (line.empty() || line.starts_with('#')) continue;

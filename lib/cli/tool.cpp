@@ -68,6 +68,16 @@ Tool& Tool::seed(Index& value) {
     return option("seed N", value, "where the random numbers start", at_least(0));
 }
 
+Tool& Tool::on_ranks() {
+    uses_ranks = true;
+    return *this;
+}
+
+Tool& Tool::resumable() {
+    keeps_checkpoints = true;
+    return *this;
+}
+
 Tool& Tool::input(std::string& value) {
     operands = {.placeholder = "[INPUT]",
                 .set = [&value](const Strings& words) { value = words.empty() ? "-" : words[0]; },

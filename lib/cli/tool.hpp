@@ -79,6 +79,10 @@ struct Tool {
     /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
     Tool& files(std::string_view spec, Strings& values, std::string help);
     Tool& seed(Index& value);
+    /// Gives it --mpi.
+    Tool& on_ranks();
+    /// Gives it --checkpoint, and the options that go with that.
+    Tool& resumable();
 
     /// One INPUT, by default standard input.
     Tool& input(std::string& value);
@@ -121,6 +125,8 @@ struct Tool {
     std::vector<std::pair<std::string, std::string>> examples;
     Strings references;
     Strings related;
+    bool uses_ranks = false;
+    bool keeps_checkpoints = false;
 
 private:
     Option& add(std::string_view spec, std::string help);

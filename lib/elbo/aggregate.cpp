@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/threads.hpp"
+#include "math/joined.hpp"
 #include "table/selection.hpp"
 #include "table/summary.hpp"
 
@@ -63,6 +64,14 @@ struct SplitMoments {
     Controlled marginal;
 };
 
+/// Ranks share the points.
+density::Marginals shared_aggregate(const Subject& subject, const Matrix<float>& points) {
+    const Stretch own = ranks::share(points.rows());
+    auto part = subject.log_aggregate(points.view().row_range(own.first, own.count));
+    return {ranks::joined(std::move(part.joint)), joined(std::move(part.groups)),
+            joined(std::move(part.variables))};
+}
+
 double row_sum(const Matrix<double>& matrix, Index row) {
     return std::reduce(matrix.row(row).begin(), matrix.row(row).end());
 }
@@ -90,7 +99,7 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
             subject.draw(order[(first + s) % subject.rows()],
                          Random(options.seed, "aggregate", 0, first + s), z.row(s), own.row(s));
         });
-        const auto q = subject.log_aggregate(z);
+        const auto q = shared_aggregate(subject, z);
         const auto p = subject.log_prior(z);
         for (Index s = 0; s < z.rows(); ++s) {
             const double control = row_sum(own, s) - p.joint[s];
@@ -107,8 +116,7 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
     }
 
     // KL that the samples know nothing of lies in a few stray rows that were not drawn. Their
-    // mutual
-    // information is bounded, so it is put down to the marginals, and counted as error too.
+    // mutual information is bounded, so it is put down to the marginals, and counted as error too.
     const double missed = kl.value - between.plausible(kl.value);
     kl.value -= missed;
     AggregateTerms terms{

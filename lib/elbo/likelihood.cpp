@@ -1,9 +1,11 @@
 #include "elbo/likelihood.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "base/threads.hpp"
+#include "math/exact_sums.hpp"
 #include "table/selection.hpp"
 
 namespace latent::elbo {
@@ -27,30 +29,45 @@ public:
                std::string_view purpose)
         : subject_(subject), decoder_(decoder), draws_(draws), seed_(seed), purpose_(purpose) {}
 
-    /// Calls `keep`, from several threads, with the position of each of the `rows` and its terms.
-    void run(std::span<const Index> rows, Callback<void(Index, const RowTerms&)> keep,
-             Progress& progress) const {
-        const Index step = std::max<Index>(draws_at_once / draws_, 1);
-        const Index tasks = divide_up(std::ssize(rows), step);
-        for (Index done = 0, round = 16 * Index{thread_count()}; done < tasks; done += round) {
-            progress.advance(static_cast<double>(done) / static_cast<double>(tasks), purpose_);
-            parallel_for(std::min(round, tasks - done), [&](Index task) {
-                const Index first = (done + task) * step;
-                const auto some = rows.subspan(first, std::min(step, std::ssize(rows) - first));
-                Matrix<double> fits(std::ssize(some), draws_);
-                Matrix<double> ratios(std::ssize(some), draws_);
-                for (Index at = 0; at < draws_; at += draws_at_once)
-                    sample(some, at, std::min(draws_at_once, draws_ - at), fits, ratios);
-                for (Index i = 0; i < fits.rows(); ++i)
-                    keep(first + i, summarise_row(some[i], fits.row(i), ratios.row(i)));
+    /// The terms of the `rows`, whose `values` the decoder needs.
+    std::vector<RowTerms> run(std::span<const Index> rows, const Array& values) const {
+        std::vector<RowTerms> terms(rows.size());
+        parallel_for(divide_up(std::ssize(rows), task_rows()), [&](Index task) {
+            const Index first = task * task_rows();
+            const auto some = rows.subspan(first, std::min(task_rows(), std::ssize(rows) - first));
+            Matrix<double> fits(std::ssize(some), draws_);
+            Matrix<double> ratios(std::ssize(some), draws_);
+            for (Index at = 0; at < draws_; at += draws_at_once)
+                sample(some, values.row_range(first, fits.rows()), at,
+                       std::min(draws_at_once, draws_ - at), fits, ratios);
+            for (Index i = 0; i < fits.rows(); ++i)
+                terms[first + i] = summarise_row(some[i], fits.row(i), ratios.row(i));
+        });
+        return terms;
+    }
+
+    /// Calls `keep` with the position and the terms of this rank's share of the rows in `values`.
+    /// `row_at` gives their numbers.
+    void run(const RowSource& values, Callback<Index(Index)> row_at,
+             Callback<void(Index, const RowTerms&)> keep, Progress& progress) const {
+        const Stretch own = values.is_divided() ? own_rows(values) : ranks::share(values.rows());
+        for_each_block(
+            values, own, 8 * task_rows() * thread_count(), [&](Index first, const Array& block) {
+                progress.advance(
+                    static_cast<double>(first - own.first) / static_cast<double>(own.count),
+                    purpose_);
+                std::vector<Index> rows(block.rows());
+                for (Index i = 0; i < block.rows(); ++i) rows[i] = row_at(first + i);
+                for (const RowTerms& terms : run(rows, block)) keep(first++, terms);
             });
-        }
     }
 
 private:
+    Index task_rows() const { return std::max<Index>(draws_at_once / draws_, 1); }
+
     /// Sets log p(x|z) and log q(z|x) − log p(z) for `count` draws of each row, from draw `at` on.
-    void sample(std::span<const Index> rows, Index at, Index count, Matrix<double>& fits,
-                Matrix<double>& ratios) const {
+    void sample(std::span<const Index> rows, const Array& values, Index at, Index count,
+                Matrix<double>& fits, Matrix<double>& ratios) const {
         Matrix<float> z(std::ssize(rows) * count, subject_.layout.units());
         std::vector<double> own(subject_.layout.variables.size());
         for (Index s = 0; s < z.rows(); ++s) {
@@ -70,7 +87,7 @@ private:
         Matrix<float> target(1, model.schema.width());
         std::vector<float> losses(count);
         for (Index i = 0; i < std::ssize(rows); ++i) {
-            model.likelihood->scaling.apply(decoder_->rows, rows[i], target, false);
+            model.likelihood->scaling.apply(values, i, target, false);
             model.likelihood->evaluate(model.parameters, outputs.row_range(i * count, count),
                                        {&target(0, 0), count, target.columns(), 0}, losses, 0, {});
             for (Index k = 0; k < count; ++k) fits(i, at + k) = log_jacobian - losses[k];
@@ -109,16 +126,33 @@ private:
     std::string_view purpose_;
 };
 
-/// The mean over all rows, whose errors are independent.
-Estimate mean_over(std::span<const RowTerms> rows, Estimate RowTerms::*term) {
-    Estimate total;
-    for (const RowTerms& row : rows) {
-        total.value += (row.*term).value;
-        total.error += (row.*term).error * (row.*term).error;
+/// The mean of each term over rows whose errors are independent.
+class TermMeans {
+public:
+    void add(const RowTerms& row) {
+        for (Index at = 0; const auto term : terms) {
+            sums_.add(at++, (row.*term).value);
+            sums_.add(at++, (row.*term).error * (row.*term).error);
+        }
     }
-    const auto count = static_cast<double>(rows.size());
-    return {total.value / count, std::sqrt(total.error) / count};
-}
+
+    /// Once all ranks have added theirs.
+    RowTerms over(Index rows) {
+        sums_.add_other_ranks();
+        RowTerms means;
+        for (Index at = 0; const auto term : terms) {
+            means.*term = {sums_[at] / static_cast<double>(rows),
+                           std::sqrt(sums_[at + 1]) / static_cast<double>(rows)};
+            at += 2;
+        }
+        return means;
+    }
+
+private:
+    static constexpr std::array terms{&RowTerms::kl, &RowTerms::reconstruction, &RowTerms::elbo};
+
+    ExactSums sums_{2 * terms.size()};
+};
 
 }  // namespace
 
@@ -132,38 +166,48 @@ RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Opti
         }
         return {{total / static_cast<double>(subject.rows())}};
     }
-    std::vector<RowTerms> all(subject.rows());
-    const Index draws = std::max<Index>(divide_up(10 * options.samples, subject.rows()), 2);
-    RowSampler(subject, decoder, draws, options.seed, "drawing codes")
-        .run(
-            first_indices(subject.rows()),
-            [&](Index row, const RowTerms& terms) { all[row] = terms; }, progress);
-    if (!decoder) return {mean_over(all, &RowTerms::kl)};
-
     // The likelihood is the ELBO of all rows, plus the gap on some: that varies far less from row
     // to row.
-    const auto rows =
-        Random(options.seed, "importance rows").subset(subject.rows(), options.importance_rows);
-    std::vector<RowTerms> some(rows.size());
+    const auto rows = Random(options.seed, "importance rows")
+                          .subset(subject.rows(), decoder ? options.importance_rows : 0);
+    const Rows values = decoder ? decoder->rows : rows_of(Array(Type::uint8, {subject.rows(), 0}));
+    std::vector<RowTerms> some;
     RowSampler(subject, decoder, options.importance_samples, options.seed,
                "weighing importance samples")
         .run(
-            rows, [&](Index i, const RowTerms& terms) { some[i] = terms; }, progress);
+            *with_rows(values, rows), [&](Index i) { return rows[i]; },
+            [&](Index /*i*/, const RowTerms& terms) { some.push_back(terms); }, progress);
+    some = ranks::joined(std::move(some));
+
+    const Index draws = std::max<Index>(divide_up(10 * options.samples, subject.rows()), 2);
+    TermMeans means;
     std::vector<double> gaps;
+    const auto keep = [&](Index row, const RowTerms& own) {
+        const auto found = std::ranges::lower_bound(rows, row);
+        if (found == rows.end() || *found != row) return means.add(own);
+        const RowTerms& weighed = some[found - rows.begin()];
+        const RowTerms& better = options.importance_samples > draws ? weighed : own;
+        means.add(better);
+        gaps.push_back(weighed.log_likelihood.value - better.elbo.value);
+    };
+    RowSampler(subject, decoder, draws, options.seed, "drawing codes")
+        .run(
+            *values, [](Index row) { return row; }, keep, progress);
+    RowTerms terms = means.over(subject.rows());
+    if (!decoder) return {terms.kl};
+
     std::vector<double> sizes;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (options.importance_samples > draws) all[rows[i]] = some[i];
-        gaps.push_back(some[i].log_likelihood.value - all[rows[i]].elbo.value);
-        sizes.push_back(some[i].effective_samples.value);
+    double squared_errors = 0;
+    for (const RowTerms& each : some) {
+        sizes.push_back(each.effective_samples.value);
+        squared_errors += each.log_likelihood.error * each.log_likelihood.error;
     }
-    RowTerms terms{mean_over(all, &RowTerms::kl), mean_over(all, &RowTerms::reconstruction),
-                   mean_over(all, &RowTerms::elbo)};
-    const Estimate gap = mean_of(gaps);
-    const double covered = static_cast<double>(rows.size()) / static_cast<double>(all.size());
+    const Estimate gap = mean_of(ranks::joined(gaps));
+    const double covered = static_cast<double>(rows.size()) / static_cast<double>(subject.rows());
     const auto blend = [&](double if_few, double if_all) {
         return std::sqrt(std::lerp(if_few * if_few, if_all * if_all, covered));
     };
-    const double own_error = mean_over(some, &RowTerms::log_likelihood).error;
+    const double own_error = std::sqrt(squared_errors) / static_cast<double>(some.size());
     terms.log_likelihood = {terms.elbo.value + gap.value,
                             blend(std::hypot(gap.error, terms.elbo.error), own_error)};
     terms.identifiability = {terms.kl.value - gap.value,

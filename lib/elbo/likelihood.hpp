@@ -17,7 +17,7 @@ struct Options {
 
 struct Decoder {
     const vae::Model& model;
-    Array rows;  ///< those that the subject's posteriors are of
+    Rows rows;  ///< those that the subject's posteriors are of
 };
 
 struct RowTerms {

@@ -106,9 +106,9 @@ Rows as_one_array(const std::vector<Table>& tables) {
         if (table.values->type() == Type::text)
             throw Error("column {} is text, which cannot share a .npy array",
                         in_quotes(table.schema.columns[0]));
-        columns.push_back(rows_of(table.values->all().reshaped({1, table.values->rows()})));
+        columns.push_back(table.values);
     }
-    return rows_of(transposed(stacked(columns)->all()));
+    return side_by_side(columns);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "formats/raw_rows.hpp"
+#include "store/raw_rows.hpp"
 
 namespace latent::formats {
 namespace {
@@ -30,7 +30,7 @@ Rows read_idx(const store::Input& input) {
         for (const auto digit : digits) extent = 256 * extent + static_cast<Index>(digit);
         offset += 4;
     }
-    return raw_rows(input.file(), offset, idx_types.at(head[2]), shape, std::endian::big);
+    return store::raw_rows(input.file(), offset, idx_types.at(head[2]), shape, std::endian::big);
 }
 
 }  // namespace latent::formats

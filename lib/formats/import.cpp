@@ -9,23 +9,13 @@ namespace latent::formats {
 namespace {
 
 /// Passes rows on, and refuses infinities as they go by.
-class FiniteRows : public RowSource {
-public:
-    FiniteRows(Table table, std::string name)
-        : RowSource(table.values->type(), table.values->shape()),
-          table_(std::move(table)),
-          name_(std::move(name)) {}
-
-    Array block(Index first, Index count) const override {
-        Array result = table_.values->block(first, count);
-        within(name_, [&] { refuse_infinity(result, first, table_.schema); });
-        return result;
-    }
-
-private:
-    Table table_;
-    std::string name_;
-};
+Rows finite_rows(const Table& table, const std::string& name) {
+    return transformed(table.values, table.values->type(), table.values->columns(),
+                       [schema = table.schema, name](const Array& block, Index first) {
+                           within(name, [&] { refuse_infinity(block, first, schema); });
+                           return block;
+                       });
+}
 
 Rows aligned_values(const store::Document& part, const Schema& schema) {
     const Table table = part.table();
@@ -40,7 +30,7 @@ Rows aligned_values(const store::Document& part, const Schema& schema) {
             throw Error("has images of {} where the first input has {}", describe(image),
                         describe(schema.image_shape));
         }
-        return std::make_shared<FiniteRows>(matched, part.name);
+        return finite_rows(matched, part.name);
     });
 }
 
@@ -153,8 +143,7 @@ store::Document import_embedding(const std::string& means, const std::string& lo
     if (const Shape found{spreads->rows(), spreads->columns()}; found != expected)
         throw Error("{} is {}, but {} is {}", log_variances, describe(found), means,
                     describe(expected));
-    document.embedding_logvar =
-        std::make_shared<FiniteRows>(Table{spreads, table.schema}, other.name);
+    document.embedding_logvar = finite_rows({spreads, table.schema}, other.name);
     return document;
 }
 

@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "base/choice.hpp"
-#include "formats/raw_rows.hpp"
 #include "formats/text/encoding.hpp"
+#include "store/raw_rows.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -35,7 +35,7 @@ Shape parse_shape(std::string_view tuple) {
     return shape.empty() ? Shape{1} : shape;
 }
 
-Array from_float16(const Array& halves) {
+Array from_float16(const Array& halves, Index /*first*/) {
     Array result(Type::float32, halves.shape());
     std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](int bits) {
         const int exponent = bits >> 10 & 31;
@@ -66,13 +66,16 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
     const auto size = code.size() > 2 ? parse_integer(code.substr(2)).value_or(0) : 0;
     const char kind = size > 0 ? code[1] : '?';
     const auto raw = [&](Type type) {
-        return raw_rows(input.file(), offset, type, shape,
-                        code[0] == '>' ? std::endian::big : std::endian::little);
+        return store::raw_rows(input.file(), offset, type, shape,
+                               code[0] == '>' ? std::endian::big : std::endian::little);
     };
     const bool machine_size = size == 1 || size == 2 || size == 4 || size == 8;
     if ((kind == 'i' || kind == 'u' || kind == 'b') && machine_size)
         return raw(integer_type(size, kind == 'i'));
-    if (kind == 'f' && size == 2) return rows_of(from_float16(raw(Type::uint16)->all()));
+    if (kind == 'f' && size == 2) {
+        const Rows halves = raw(Type::uint16);
+        return transformed(halves, Type::float32, halves->columns(), from_float16);
+    }
     if (kind == 'f' && (size == 4 || size == 8))
         return raw(size == 4 ? Type::float32 : Type::float64);
     if (kind == 'U' || kind == 'S') {

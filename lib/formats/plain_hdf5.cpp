@@ -1,6 +1,7 @@
 #include "formats/plain_hdf5.hpp"
 
 #include "store/hdf5.hpp"
+#include "store/sparse.hpp"
 
 namespace latent::formats {
 namespace {
@@ -9,11 +10,15 @@ std::string only_table(const store::hdf5::Node& root) {
     Strings tables;
     Strings vectors;
     Strings described;
-    for (const auto& path : root.datasets()) {
-        if (path.ends_with("indptr"))
-            throw Error("it holds a sparse matrix, which cannot be read; save a dense one");
-        if (!root[path].is_readable()) continue;
-        const Rows array = within(path, [&] { return root[path].rows(path); });
+    for (auto path : root.datasets()) {
+        const std::string parent = path.substr(0, path.rfind('/'));
+        if (parent != path && store::is_sparse_matrix(root[parent])) {
+            if (!path.ends_with("/indptr")) continue;
+            path = parent;
+        } else if (!root[path].is_readable()) {
+            continue;
+        }
+        const Rows array = within(path, [&] { return store::read_rows(root[path], path); });
         described.push_back(fmt::format("/{} ({})", path, describe(array->shape())));
         const bool table = array->shape().size() > 1 && array->type() != Type::text;
         (table ? tables : vectors).push_back(path);
@@ -32,7 +37,8 @@ Rows read_plain_hdf5(const store::Input& input) {
     if (!named.empty() && !root.has(named)) {
         throw Error("there is no such array; there are {}", listed(root.datasets()));
     }
-    return root[named.empty() ? only_table(root) : named].rows(input.location().describe());
+    return store::read_rows(root[named.empty() ? only_table(root) : named],
+                            input.location().describe());
 }
 
 }  // namespace latent::formats

@@ -204,7 +204,7 @@ Rows read_list(const std::string& name, const std::string& entry, std::optional<
         }
         if (rows && count != *rows)
             throw Error("it has {} for {}", counted(count, "value"), counted(*rows, "row"));
-        return rows_of(list->all().reshaped({count}));
+        return list->shape().size() == 1 ? list : rows_of(list->all().reshaped({count}));
     });
 }
 

@@ -18,11 +18,15 @@ public:
     /// Whether the last proposal was taken, which sets how bold the next one is.
     void judge(bool taken);
 
+    void serialize(auto& archive) { archive(last_, differences_, reach_); }
+
 private:
     using Vector = std::vector<double>;
 
     /// A place on the climb, or the difference between two.
     struct Point {
+        void serialize(auto& archive) { archive(parameters, gradient, step); }
+
         Vector parameters;
         Vector gradient;
         Vector step;  // of EM

@@ -5,6 +5,7 @@
 #include "base/threads.hpp"
 #include "gmm/gaps.hpp"
 #include "gmm/kernel.hpp"
+#include "math/exact_sums.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -26,20 +27,36 @@ Pass accumulate_in(const Observations& data, const Mixture& mixture, double negl
     // A segment is the run of rows whose statistics one thread makes before they join the total.
     const Index segment =
         std::clamp<Index>(block_rows(source.columns()) / 4, density.wide ? 1024 : 256, 2048);
-    const Index step = 256 * segment;
     std::vector<std::optional<Statistics>> partial(thread_count());
-    for (Index first = 0; first < source.rows(); first += step) {
-        const Array block = source.block(first, std::min(step, source.rows() - first));
+    Index size = 0;
+    for (const auto part : pass.statistics.parts()) size += std::ssize(part);
+    ExactSums total(size);
+    // Each thread reads its own segments, which are then in its cache.
+    const Stretch share = own_rows(source);
+    const Index step = segment * std::max(64, 8 * thread_count());
+    for (Index start = share.first; start < share.end(); start += step) {
+        const Index end = std::min(start + step, share.end());
+        source.expect({end, std::min(step, share.end() - end)});
         parallel_in_order(
-            divide_up(block.rows(), segment),
+            divide_up(end - start, segment),
             [&](Index task, int thread) {
                 auto& own = partial[thread];
                 own ? own->clear() : void(own.emplace(mixture));
-                const Index count = std::min(segment, block.rows() - task * segment);
-                add(block.row_range(task * segment, count),
-                    data.marks.row_range(first + task * segment, count), *own);
+                const Index first = start + task * segment;
+                const Index count = std::min(segment, end - first);
+                add(source.block(first, count), data.marks.row_range(first, count), *own);
             },
-            [&](int thread) { pass.statistics += partial[thread].value(); });
+            [&](int thread) {
+                for (Index at = 0; const auto part : partial[thread].value().parts()) {
+                    total.add(at, part);
+                    at += std::ssize(part);
+                }
+            });
+    }
+
+    total.add_other_ranks();
+    for (Index at = 0; const auto part : pass.statistics.parts()) {
+        for (double& value : part) value = total[at++];
     }
     return pass;
 }

@@ -1,7 +1,5 @@
 #include "gmm/effort.hpp"
 
-#include "base/threads.hpp"
-
 namespace latent::gmm {
 
 Effort::Effort(const Observations& data, const Design& design) {
@@ -27,11 +25,6 @@ Effort::Effort(const Observations& data, const Design& design) {
     rows = limited(std::max(needed, affordable));
     cost = static_cast<double>(rows) * per_row * slowness + per_update;
     passes = std::clamp(work / cost, 30.0, 6000.0);
-}
-
-void run_tasks(Index count, double cost, Callback<void(Index)> work) {
-    if (cost < 3e8 && count > 1) return parallel_queue(count, work);
-    for (Index task = 0; task < count; ++task) work(task);
 }
 
 }  // namespace latent::gmm

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/callback.hpp"
 #include "gmm/covariance.hpp"
 #include "gmm/observations.hpp"
 
@@ -13,6 +12,8 @@ constexpr Index large_table = 50'000;
 
 /// A model with a number of components.
 struct Design {
+    void serialize(auto& archive) { archive(model, components); }
+
     Covariance model;
     Index components;
 };
@@ -26,7 +27,7 @@ struct Effort {
     double passes;     ///< over it, at most; few of them are used on a problem that proves easy
 };
 
-/// Runs tasks side by side if one iteration, of that cost, is too little to share among threads.
-void run_tasks(Index count, double cost, Callback<void(Index task)> work);
+/// One iteration that costs less is too little to share among threads, so tasks run side by side.
+constexpr double least_shared_cost = 3e8;
 
 }  // namespace latent::gmm

@@ -4,20 +4,25 @@
 
 #include "gmm/acceleration.hpp"
 #include "gmm/sparseness.hpp"
+#include "job/bookmark.hpp"
 
 namespace latent::gmm {
 namespace {
 
 class Em {
 public:
-    Em(const Problem& problem, Mixture start, const Climb& plan)
-        : problem_(problem),
-          plan_(plan),
-          current_{std::move(start), {}},
-          arithmetic_(problem.arithmetic),
-          pass_(score(current_.mixture)) {
+    Em(const Problem& problem, const Climb& plan) : problem_(problem), plan_(plan) {}
+
+    void begin(Mixture start) {
+        current_ = {std::move(start), {}};
         current_.contacts.resize(current_.mixture.components());
+        pass_ = score(current_.mixture);
         record();
+    }
+
+    void serialize(auto& archive) {
+        archive(current_, arithmetic_, passes_, pass_, trace_, accelerator_, reseeded_,
+                climb_start_);
     }
 
     Index iterations() const { return std::ssize(trace_) - 1; }
@@ -140,7 +145,7 @@ private:
     const Climb& plan_;
     double total_ = problem_.data.total();
     Update current_;
-    Type arithmetic_;
+    Type arithmetic_ = problem_.arithmetic;
     Index passes_ = 0;
     Pass pass_;
     std::vector<double> trace_;
@@ -149,11 +154,11 @@ private:
     Index climb_start_ = 0;
 };
 
-}  // namespace
-
-Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
+Optimum run_em(const Problem& problem, Mixture start, const Climb& plan) {
     if (plan.iterations == 0) start = conform(start, start, problem.floor, Type::float64).mixture;
-    Em em(problem, std::move(start), plan);
+    Em em(problem, plan);
+    job::Bookmark bookmark("iterations");
+    if (!bookmark.recall(em)) em.begin(std::move(start));
     const auto converged = [&] {
         return em.projected_gain() <
                std::max(plan.tolerance, em.iterations() >= 30 || plan.polish ? plan.plateau : 0);
@@ -161,6 +166,7 @@ Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
     double fraction = 0;
     while (em.iterations() < plan.iterations && !converged() &&
            (!plan.rival || em.can_reach(*plan.rival))) {
+        if (bookmark.is_due()) bookmark.keep(em);
         em.iterate();
         if (!plan.listener) continue;
         // Gains shrink geometrically, so their logarithm tells how far a run has come.
@@ -174,6 +180,20 @@ Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
         plan.listener(fraction, em.iterations());
     }
     return em.result(converged());
+}
+
+}  // namespace
+
+Attempt attempt(Callback<Optimum()> work) {
+    try {
+        return {work(), ""};
+    } catch (const Error& error) {
+        return {{}, error.what()};
+    }
+}
+
+Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
+    return job::once("climb", [&] { return run_em(problem, std::move(start), plan); });
 }
 
 }  // namespace latent::gmm

@@ -17,6 +17,10 @@ struct Optimum {
                std::pair(other.spikes.empty(), other.fair() + margin);
     }
     Index iterations() const { return std::ssize(trace) - 1; }
+    void serialize(auto& archive) {
+        archive(mixture, log_likelihood, doubt, windfall, optimism, components_at_floor, spikes,
+                overfit, converged, reseeded, passes, arithmetic, trace);
+    }
 
     Mixture mixture;
     double log_likelihood = 0;
@@ -33,6 +37,17 @@ struct Optimum {
     Type arithmetic = Type::float64;
     std::vector<double> trace{};  ///< the log-likelihood at the start and after each iteration
 };
+
+/// A fit, or the reason why there is none.
+struct Attempt {
+    void serialize(auto& archive) { archive(fit, failure); }
+
+    std::optional<Optimum> fit;
+    std::string failure;
+};
+
+/// Catches any Error.
+Attempt attempt(Callback<Optimum()> work);
 
 inline bool is_better(const Optimum& a, const Optimum& b) {
     return a.beats(b);

@@ -4,6 +4,8 @@
 
 #include "gmm/account.hpp"
 #include "gmm/finish.hpp"
+#include "job/bookmark.hpp"
+#include "table/holding.hpp"
 #include "table/selection.hpp"
 
 namespace latent::gmm {
@@ -67,18 +69,23 @@ void fit_to_labels(Choices& choices, const Strings& names, const Marks& marks) {
 }
 
 /// The rows that have a weight, and at least one value.
-std::vector<Index> rows_that_count(const RowSource& source, const Marks& marks) {
-    std::vector<Index> rows;
-    for_each_block(source, [&](Index first, const Array& block) {
+RowSet rows_that_count(const Table& table, const Marks& marks) {
+    std::vector<Index> blank;
+    for_each_own_block(*table.values, [&](Index first, const Array& block) {
+        refuse_infinity(block, first, table.schema);
         block.visit_numbers([&](auto values) {
             for (Index i = 0; i < values.rows; ++i) {
-                const bool blank =
-                    std::ranges::all_of(values.row(i), [](auto x) { return std::isnan(x); });
-                if (!blank && marks.weight(first + i) > 0) rows.push_back(first + i);
+                if (std::ranges::all_of(values.row(i), [](auto x) { return std::isnan(x); }))
+                    blank.push_back(first + i);
             }
         });
     });
-    if (rows.empty()) throw Error("no row has both a value and a weight");
+    std::vector<bool> counts(table.values->rows(), true);
+    for (const Index row : ranks::joined(blank)) counts[row] = false;
+    for (Index row = 0; row < marks.weights.size(); ++row)
+        counts[row] = counts[row] && marks.weight(row) > 0;
+    RowSet rows(std::move(counts));
+    if (rows.size() == 0) throw Error("no row has both a value and a weight");
     return rows;
 }
 
@@ -87,8 +94,13 @@ Problem pose(const Table& table, const Summary& summary, const Redundancy& redun
     const auto free = redundancy.free_columns();
     const bool gaps = std::ranges::any_of(
         free, [&](Index j) { return summary.columns[j].values < table.values->rows(); });
-    Problem problem({rows_of(redundancy.free_part(table.values->all())), std::move(marks), gaps},
-                    take(summary.columns, free));
+    const Rows rows = redundancy.derived.empty()
+                          ? table.values
+                          : hold(transformed(table.values, table.values->type(), std::ssize(free),
+                                             [redundancy](const Array& block, Index /*first*/) {
+                                                 return redundancy.free_part(block);
+                                             }));
+    Problem problem({rows, std::move(marks), gaps}, take(summary.columns, free));
     const double copies = static_cast<double>(summary.sample.rows()) /
                           static_cast<double>(summary.distinct_sample_rows);
     if (copies >= 2 && summary.distinct_sample_rows <= most_components) {
@@ -137,10 +149,8 @@ Mixture in_order(const Mixture& mixture, Index fixed) {
 Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
         Progress& progress) {
     const Index classes = std::ssize(knowledge.classes);
-    const Rows values = in_memory(all.values);
-    refuse_infinity(values->all(), 0, all.schema);
-    const auto rows = rows_that_count(*values, knowledge.marks);
-    const Table table{in_memory(with_rows(values, rows)), all.schema};
+    const RowSet rows = rows_that_count(all, knowledge.marks);
+    const Table table{hold(with_rows(all.values, rows)), all.schema};
     Marks marks = knowledge.marks.select(rows);
     Choices choices = choices_of(options, table, classes);
     if (marks.pins.size() > 0 && !options.from) fit_to_labels(choices, knowledge.classes, marks);
@@ -149,13 +159,14 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
             throw Error("cannot fit {} to only {}; lower -k",
                         counted(choices.components[0], "component"), counted(count, noun));
     };
-    require(std::ssize(rows), "row");
+    require(rows.size(), "row");
 
     const Summary summary = summarise(table, Gaps::allow);
-    const auto redundancy =
-        options.from ? options.from->redundancy
-                     : find_redundancy(*table.values, summary,
-                                       std::ranges::any_of(choices.models, has_matrices));
+    const auto redundancy = job::once("redundancy", [&] {
+        const bool matrices = std::ranges::any_of(choices.models, has_matrices);
+        return options.from ? options.from->redundancy
+                            : find_redundancy(*table.values, summary, matrices);
+    });
     const auto distinct =
         distinct_rows(*table.values, std::max(choices.components.back(), choices.extension));
     require(std::ssize(distinct), "distinct row");
@@ -164,7 +175,7 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     if (options.from) options.from->check_suits(table, summary);
     warn_of_columns(summary, redundancy, table.schema, options.noise, progress);
 
-    const double weight_unit = scale_weights(marks, std::ssize(rows));
+    const double weight_unit = scale_weights(marks, rows.size());
     if (weight_unit < 1)
         progress.note(fmt::format(
             "the weights average {:.4g}; the criteria take them as averaging 1", weight_unit));
@@ -182,7 +193,7 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
                 in_order(best, options.from ? best.components() : classes), knowledge.classes};
     Fit result{.model = std::move(model),
                .selection = std::move(selection),
-               .rows = std::ssize(rows),
+               .rows = rows.size(),
                .total = problem.data.total(),
                .weight_unit = weight_unit,
                .floor = problem.floor.least};

@@ -25,6 +25,8 @@ struct Floor {
 
 /// How a component met the floor.
 struct Contact {
+    void serialize(auto& archive) { archive(raised, by_rounding, windfall); }
+
     bool raised = false;
     bool by_rounding = false;  ///< the arithmetic cannot resolve so thin a direction
     double windfall = 0;       ///< the log-likelihood per row that it owes to the floor

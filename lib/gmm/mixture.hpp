@@ -16,6 +16,7 @@ struct Noise {
     double log_density(std::span<const double> row = {}) const;
 
     double centre(Index d) const { return (low[d] + high[d]) / 2; }
+    void serialize(auto& archive) { archive(weight, low, high); }
 
     double weight;
     std::vector<double> low;   ///< [D]
@@ -75,6 +76,7 @@ struct Mixture {
     /// Scales the weights so that they add up to 1.
     void normalise();
 
+    void serialize(auto& archive) { archive(model, weights, means, covariances, noise); }
     Record save() const;
     static Mixture load(const Record& record);
 

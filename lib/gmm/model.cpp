@@ -65,7 +65,7 @@ void Model::check_suits(const Table& table, const Summary& summary) const {
             throw Error("{} is constant here, but not in the model to start from",
                         table.schema.describe_column(j));
     }
-    for_each_block(*table.values, [&](Index /*first*/, const Array& block) {
+    for_each_own_block(*table.values, [&](Index /*first*/, const Array& block) {
         for (const Index column : broken_columns(block)) {
             if (column < 0) continue;
             throw Error(

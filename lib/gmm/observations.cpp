@@ -19,6 +19,11 @@ Marks Marks::select(std::span<const Index> rows) const {
     return {part(weights), part(pins)};
 }
 
+Marks Marks::select(const RowSet& rows) const {
+    const Index all = std::max(weights.size(), pins.size());
+    return all <= rows.size() ? *this : select(rows.list());
+}
+
 double Observations::total() const {
     if (marks.weights.size() == 0) return static_cast<double>(rows->rows());
     const auto weights = marks.weights.as<double>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "table/row_set.hpp"
 #include "table/row_source.hpp"
 
 namespace latent::gmm {
@@ -13,6 +14,7 @@ struct Marks {
 
     Marks row_range(Index first, Index count) const;
     Marks select(std::span<const Index> rows) const;
+    Marks select(const RowSet& rows) const;
 
     Array weights{};
     Array pins{};

@@ -7,9 +7,8 @@ namespace latent::gmm {
 
 /// The rows on which optima are sought: all of a small table, or a weighted part of a large one.
 struct Sample {
-    /// The `rows` of `whole`, each of which was drawn with the given chance; or with no chances,
-    /// for certain.
-    Sample(const Problem& whole, std::span<const Index> rows, std::span<const double> chances);
+    /// Rows of `whole`, in memory, with weights that make up for their chances of being drawn.
+    Sample(const Problem& whole, const Observations& drawn);
 
     Scores score(const Mixture& mixture) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
@@ -27,7 +26,7 @@ struct Sample {
     std::vector<Index> pins;
 };
 
-/// About `size` rows, by their weights. `needed` are always among them.
+/// About `size` rows, by their weights. `needed`, which ascend, are always among them.
 Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed, Random random);
 
 /// The same, but with more than their share of the rows that `pilot` explains worst, of those in

@@ -4,6 +4,7 @@
 
 #include "gmm/growth.hpp"
 #include "gmm/merging.hpp"
+#include "job/tasks.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -45,7 +46,7 @@ public:
                                  ? 1
                                  : options_.restarts.value_or(
                                        std::clamp<Index>(std::lround(effort_.passes / 150), 2, 40));
-        auto heats = attempt(starts + std::ssize(hints), [&](Index number) {
+        auto heats = try_all(starts + std::ssize(hints), [&](Index number) {
             const Random random(options_.seed, "start" + name_of(design_.model), number,
                                 design_.components);
             return run(number < starts
@@ -56,7 +57,7 @@ public:
         });
         keep(heats, divide_up(std::ssize(heats), 4) + (heats.size() > 2 ? 1 : 0));
         heats = std::exchange(best_, {});
-        keep(attempt(std::ssize(heats), [&](Index i) { return run(heats[i].mixture, 1e-5, 200); }));
+        keep(try_all(std::ssize(heats), [&](Index i) { return run(heats[i].mixture, 1e-5, 200); }));
         if (best_.empty()) throw Error("every start failed: {}", failure_);
         progress_.detail(fmt::format("best of {} on {}: log-likelihood {:.6f}",
                                      counted(starts, "start"), counted(sample_.size(), "row"),
@@ -71,7 +72,11 @@ public:
                       (sample_.fraction == 1 && effort_.cost < 1e7);
         const double brief =
             std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
-        for (Index tried = 0, last_gain = 0;;) {
+        Index tried = 0;
+        Index last_gain = 0;
+        job::Bookmark bookmark("moves");
+        bookmark.recall(tried, last_gain, rugged, passes_, best_);
+        for (;; bookmark.keep(tried, last_gain, rugged, passes_, best_)) {
             const Index patience = rugged ? 80 + 2 * design_.components : 4 + design_.components;
             const double done =
                 options_.moves
@@ -82,8 +87,9 @@ public:
             const Optimum leader = best_[0];
             const Index count =
                 std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
-            keep(attempt(count, [&](Index i) {  // Once the leader has resisted for a while, half of
-                                                // the moves start from the others.
+            keep(try_all(count, [&](Index i) {
+                // Once the leader has resisted for a while, half of the moves start from the
+                // others.
                 const bool other = i % 2 == 1 && tried >= last_gain + 2 * round_size;
                 return move(best_[other ? (tried / round_size + i) % best_.size() : 0], leader,
                             tried + i);
@@ -139,21 +145,16 @@ private:
     }
 
     /// The results of those that do not fail.
-    std::vector<Optimum> attempt(Index count, Callback<Optimum(Index)> work) {
-        std::vector<std::optional<Optimum>> results(count);
-        Strings failures(count);
-        run_tasks(count, effort_.cost, [&](Index i) {
-            try {
-                results[i] = work(i);
-            } catch (const Error& error) {
-                failures[i] = error.what();
-            }
-        });
+    std::vector<Optimum> try_all(Index count, Callback<Optimum(Index)> work) {
+        const auto runner =
+            effort_.cost < least_shared_cost ? job::Runner::thread : job::Runner::rank;
         std::vector<Optimum> found;
-        for (Index i = 0; i < count; ++i) {
-            passes_ += results[i] ? results[i].value().passes : 10;
-            if (auto& result = results[i]) found.push_back(std::move(*result));
-            if (!failures[i].empty()) failure_ = failures[i];
+        for (Attempt& each : job::run_tasks("attempts", count, runner, [&](Index i) {
+                 return attempt([&] { return work(i); });
+             })) {
+            passes_ += each.fit ? each.fit->passes : 10;
+            if (each.fit) found.push_back(std::move(*each.fit));
+            if (!each.failure.empty()) failure_ = each.failure;
         }
         return found;
     }
@@ -174,12 +175,14 @@ private:
 std::vector<Optimum> explore(const Sample& sample, const Design& design, const Effort& effort,
                              const SearchOptions& options, std::span<const Mixture> hints,
                              Progress& progress) {
-    Explorer explorer(sample, design, effort, options, progress);
-    explorer.run_starts(hints);
-    const auto unmoved = explorer.best();  // more unlike each other than what moves lead to
-    explorer.run_moves();
-    explorer.keep(unmoved, 8);
-    return explorer.best();
+    return job::once("search", [&] {
+        Explorer explorer(sample, design, effort, options, progress);
+        explorer.run_starts(hints);
+        const auto unmoved = explorer.best();  // more unlike each other than what moves lead to
+        explorer.run_moves();
+        explorer.keep(unmoved, 8);
+        return explorer.best();
+    });
 }
 
 }  // namespace latent::gmm

@@ -5,6 +5,7 @@
 
 #include "gmm/finish.hpp"
 #include "gmm/solve.hpp"
+#include "job/tasks.hpp"
 #include "table/selection.hpp"
 
 namespace latent::gmm {
@@ -65,31 +66,44 @@ private:
         return order;
     }
 
-    /// Gives each of those candidates the fit that `work` finds, or the reason why it found none.
-    void improve(std::span<const Index> which, std::string_view status,
+    /// Gives each of those candidates the fit that `work` finds in `data`, or the reason why it
+    /// found none. Rows that are streamed or divided serve one candidate at a time.
+    void improve(std::span<const Index> which, const Observations& data, std::string_view status,
                  Callback<Optimum(const Candidate&, Progress&)> work) {
-        std::vector<Candidate> next = take(candidates_, which);
+        const Index count = std::ssize(which);
+        const auto candidate_of = [&](Index task) -> Candidate& {
+            return candidates_[which[count - 1 - task]];  // the largest first
+        };
         double cost = 0;
-        for (const Candidate& each : next)
-            cost = std::max(cost, Effort(problem_.data, each.design).cost);
+        for (const Index i : which)
+            cost = std::max(cost, Effort(problem_.data, candidates_[i].design).cost);
+        const bool at_hand = data.rows->is_resident() && !data.rows->is_divided();
+        const auto runner =
+            at_hand && cost < least_shared_cost ? job::Runner::thread : job::Runner::everyone;
+
         std::mutex mutex;
         double done = 0;
+        const auto own_count = static_cast<double>(
+            runner == job::Runner::thread ? divide_up(count, ranks::count()) : count);
         Progress silent;
-        run_tasks(std::ssize(next), cost, [&](Index task) {
-            Candidate& candidate = next[next.size() - 1 - task];  // the largest first
-            try {
-                if (candidate.design.components > std::ssize(distinct_))
+        auto attempts = job::run_tasks("candidates", count, runner, [&](Index task) {
+            Attempt result = attempt([&] {
+                if (candidate_of(task).design.components > std::ssize(distinct_))
                     throw Error("there are only {}",
                                 counted(std::ssize(distinct_), "distinct row"));
-                candidate.fit = work(candidate, next.size() == 1 ? progress_ : silent);
-            } catch (const Error& error) {
-                candidate.failure = error.what();
-                if (candidate.fit) candidate.fit->converged = false;  // it was only screened
-            }
+                return work(candidate_of(task), count == 1 ? progress_ : silent);
+            });
             const std::scoped_lock lock(mutex);
-            progress_.advance(++done / static_cast<double>(next.size()), status);
+            progress_.advance(++done / own_count, status);
+            return result;
         });
-        for (std::size_t i = 0; i < which.size(); ++i) candidates_[which[i]] = std::move(next[i]);
+
+        for (Index task = 0; task < count; ++task) {
+            Candidate& candidate = candidate_of(task);
+            if (candidate.fit) candidate.fit->converged = false;  // it was only screened
+            if (attempts[task].fit) candidate.fit = std::move(attempts[task].fit);
+            candidate.failure = attempts[task].failure;
+        }
     }
 
     /// Fits that may be good starts: the leaders with as many components, the same model with the
@@ -130,7 +144,7 @@ private:
         SearchOptions brief = options_;
         brief.moves = 0;
         brief.tolerance = options_.at_least(3e-4);
-        improve(which, "trying each candidate",
+        improve(which, sample.problem.data, "trying each candidate",
                 [&](const Candidate& candidate, Progress& progress) {
                     // Between them, the models of one size try every kind of start.
                     const Effort effort(sample.problem.data, candidate.design);
@@ -143,15 +157,16 @@ private:
         brief.restarts = 0;
         const Problem rough = problem_.roughly();
         brief.tolerance = options_.at_least(1e-4);
-        improve(which, "comparing candidates", [&](const Candidate& candidate, Progress& progress) {
-            const auto hints = hints_for(candidate);
-            Optimum found =
-                explore(sample, candidate.design, Effort(sample.problem.data, candidate.design),
-                        brief, hints, progress)[0];
-            if (sample.size() == problem_.data.rows->rows()) return found;
-            return climb(rough, found.mixture,
-                         {brief.at_least(), std::min<Index>(brief.max_iterations, 3)});
-        });
+        improve(which, problem_.data, "comparing candidates",
+                [&](const Candidate& candidate, Progress& progress) {
+                    const auto hints = hints_for(candidate);
+                    Optimum found = explore(sample, candidate.design,
+                                            Effort(sample.problem.data, candidate.design), brief,
+                                            hints, progress)[0];
+                    if (sample.size() == problem_.data.rows->rows()) return found;
+                    return climb(rough, found.mixture,
+                                 {brief.at_least(), std::min<Index>(brief.max_iterations, 3)});
+                });
     }
 
     /// Half as many components again, for the two models that lead.
@@ -189,7 +204,7 @@ private:
     }
 
     void search(std::span<const Index> which) {
-        improve(which, "searching the best candidates",
+        improve(which, problem_.data, "searching the best candidates",
                 [&](const Candidate& candidate, Progress& progress) {
                     Effort effort(problem_.data, candidate.design);
                     if (candidates_.size() > 20)

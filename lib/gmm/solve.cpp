@@ -1,6 +1,7 @@
 #include "gmm/solve.hpp"
 
 #include "gmm/finish.hpp"
+#include "job/bookmark.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -34,17 +35,22 @@ Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& 
 
 Sample sample_for(const Problem& problem, const Design& design, Index size,
                   const SearchOptions& options, std::span<const Index> distinct) {
-    Sample plain = plain_sample(problem, size, distinct, Random(options.seed, "sample"));
-    if (size == problem.data.rows->rows() || design.components == 1) return plain;
-    try {
-        const Mixture start = make_start(plain, design.model, design.components,
-                                         Init::k_means_plus_plus, 0, Random(options.seed, "pilot"));
-        return guided_sample(problem, size, distinct,
-                             climb(plain.problem, start, {1e-2, 4}).mixture,
-                             Random(options.seed, "guided sample"));
-    } catch (const Error&) {
-        return plain;  // that the pilot failed says nothing about other starts
-    }
+    const auto plain = [&] {
+        return plain_sample(problem, size, distinct, Random(options.seed, "sample"));
+    };
+    if (size == problem.data.rows->rows() || design.components == 1) return plain();
+    const Attempt pilot = job::once("pilot", [&] {
+        return attempt([&] {
+            const Sample sample = plain();
+            return climb(sample.problem,
+                         make_start(sample, design.model, design.components,
+                                    Init::k_means_plus_plus, 0, Random(options.seed, "pilot")),
+                         {1e-2, 4});
+        });
+    });
+    if (!pilot.fit) return plain();  // that says nothing about other starts
+    return guided_sample(problem, size, distinct, pilot.fit->mixture,
+                         Random(options.seed, "guided sample"));
 }
 
 Optimum solve(const Problem& problem, const Design& design, Effort effort,

@@ -1,7 +1,5 @@
 #include "gmm/statistics.hpp"
 
-#include <functional>
-
 namespace latent::gmm {
 
 Statistics::Statistics(const Mixture& mixture)
@@ -11,25 +9,17 @@ Statistics::Statistics(const Mixture& mixture)
       squares(mixture.components(), mixture.covariances.columns()) {}
 
 void Statistics::clear() {
-    log_likelihood = doubt = noise_mass = 0;
-    std::ranges::fill(support, 0);
-    std::ranges::fill(mass, 0);
-    std::ranges::fill(sums.values(), 0);
-    std::ranges::fill(squares.values(), 0);
+    for (const auto part : parts()) std::ranges::fill(part, 0);
 }
 
-Statistics& Statistics::operator+=(const Statistics& other) {
-    const auto add = [](std::span<double> to, std::span<const double> from) {
-        std::ranges::transform(to, from, to.begin(), std::plus());
-    };
-    log_likelihood += other.log_likelihood;
-    doubt += other.doubt;
-    noise_mass += other.noise_mass;
-    add(support, other.support);
-    add(mass, other.mass);
-    add(sums.values(), other.sums.values());
-    add(squares.values(), other.squares.values());
-    return *this;
+std::array<std::span<double>, 7> Statistics::parts() {
+    return {{{&log_likelihood, 1},
+             {&doubt, 1},
+             {&noise_mass, 1},
+             support,
+             mass,
+             sums.values(),
+             squares.values()}};
 }
 
 }  // namespace latent::gmm

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "gmm/mixture.hpp"
 
 namespace latent::gmm {
@@ -8,11 +10,16 @@ namespace latent::gmm {
 /// serves threads, blocks and ranks. With r the responsibility of a component for a row x, times
 /// the row's weight, and d = x − the component's centre:
 struct Statistics {
+    Statistics() = default;
     /// Zero, shaped for `mixture`.
     explicit Statistics(const Mixture& mixture);
 
     void clear();
-    Statistics& operator+=(const Statistics& other);
+    /// Every number, in a fixed order.
+    std::array<std::span<double>, 7> parts();
+    void serialize(auto& archive) {
+        archive(log_likelihood, doubt, noise_mass, support, mass, sums, squares);
+    }
 
     double log_likelihood = 0;
     double doubt = 0;  ///< −Σ weight · log of the row's greatest responsibility

@@ -8,6 +8,7 @@ namespace latent::gmm {
 /// A mixture that obeys its model and the floor.
 struct Update {
     Index raised() const { return std::ranges::count(contacts, true, &Contact::raised); }
+    void serialize(auto& archive) { archive(mixture, contacts, reseeded); }
 
     Mixture mixture;
     std::vector<Contact> contacts;  ///< for each component

@@ -32,9 +32,8 @@ Type integer_type(Index bytes, bool is_signed) {
 }
 
 Index element_bytes(Type type) {
-    Index bytes = 0;
-    Array(type, {0}).visit([&](auto values) { bytes = sizeof *values.data; });
-    return bytes;
+    constexpr std::array<Index, 11> sizes{1, 1, 2, 2, 4, 4, 8, 8, 4, 8, sizeof(std::string)};
+    return sizes.at(static_cast<std::size_t>(type));
 }
 
 Index element_count(std::span<const Index> shape) {

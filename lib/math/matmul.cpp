@@ -257,6 +257,7 @@ bool has_bfloat16() {
 
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
               Precision precision, const Finish& finish) {
+    if (rows.rows == 0) return;
     HWY_DYNAMIC_DISPATCH(multiply_shared)(rows, weights, product, usable(precision), finish);
 }
 

@@ -60,6 +60,8 @@ public:
     operator MatrixView<T>() { return view(); }
     operator MatrixView<const T>() const { return view(); }
 
+    void serialize(auto& archive) { archive(rows_, columns_, values_); }
+
 private:
     Index rows_ = 0;
     Index columns_ = 0;

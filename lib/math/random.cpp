@@ -7,7 +7,6 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <set>
 
 namespace latent {
 
@@ -62,11 +61,30 @@ void Random::shuffle(std::span<Index> values) {
 }
 
 std::vector<Index> Random::subset(Index population, Index count) {
-    std::set<Index> chosen;  // Floyd's algorithm
-    for (Index last = std::max<Index>(0, population - count); last < population; ++last) {
-        if (!chosen.insert(below(last + 1)).second) chosen.insert(last);
+    std::vector<Index> chosen;
+    const auto marked = marks(population, count);
+    for (Index i = 0; i < population; ++i) {
+        if (marked[i]) chosen.push_back(i);
     }
-    return {chosen.begin(), chosen.end()};
+    return chosen;
+}
+
+std::vector<bool> Random::marks(Index population, Index count) {
+    std::vector<bool> marked(population);  // Floyd's algorithm
+    for (Index last = std::max<Index>(0, population - count); last < population; ++last) {
+        const Index drawn = below(last + 1);
+        marked[marked[drawn] ? last : drawn] = true;
+    }
+    return marked;
+}
+
+std::vector<Index> Random::spread(Index population, Index count) {
+    std::vector<Index> chosen(std::min(count, population));
+    for (Index i = 0, size = std::ssize(chosen); i < size; ++i) {
+        const Index start = i * population / size;
+        chosen[i] = start + below((i + 1) * population / size - start);
+    }
+    return chosen;
 }
 
 }  // namespace latent

@@ -27,6 +27,10 @@ public:
     void shuffle(std::span<Index> values);
     /// `count` of the numbers 0, ..., population − 1, or all of them if there are fewer; ascending.
     std::vector<Index> subset(Index population, Index count);
+    /// The same, as a mark for each number.
+    std::vector<bool> marks(Index population, Index count);
+    /// One number from each of `count` equal stretches, or all of them if there are fewer.
+    std::vector<Index> spread(Index population, Index count);
 
     // With these, the standard library's distributions can draw from it.
     using result_type = std::uint64_t;

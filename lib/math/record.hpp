@@ -40,6 +40,8 @@ struct Record {
     /// A hash of every name, shape and value, in hexadecimal.
     std::string checksum() const;
 
+    void serialize(auto& archive) { archive(values, arrays); }
+
     std::map<std::string, Value> values;
     std::map<std::string, Array> arrays;
 };

@@ -12,10 +12,13 @@ namespace latent::neighbors {
 class Graph {
 public:
     struct Edge {
+        void serialize(auto& archive) { archive(to, weight); }
+
         std::int32_t to;
         float weight;
     };
 
+    Graph() = default;
     /// Joins each of at least two points to its `count` nearest, with the weights of UMAP: they
     /// follow the spacing about each point, so dense and sparse regions are knit alike.
     Graph(MatrixView<const float> points, Index count);
@@ -25,6 +28,8 @@ public:
 
     /// A neighbour, drawn in proportion to the weights.
     Index draw(Index point, Random& random) const;
+
+    void serialize(auto& archive) { archive(edges_); }
 
 private:
     std::vector<std::vector<Edge>> edges_;

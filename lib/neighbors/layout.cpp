@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/threads.hpp"
+#include "job/bookmark.hpp"
 #include "math/matmul.hpp"
 #include "math/principal_axes.hpp"
 #include "table/selection.hpp"
@@ -55,7 +56,10 @@ Matrix<float> layout(const Graph& graph, const Matrix<float>& points, Index seed
     std::vector<Place> moved(count);
     std::vector<Place> strangers(count);
     auto order = first_indices(count);
-    for (Index round = 0; round < rounds; ++round) {
+    Index round = 0;
+    job::Bookmark bookmark("rounds");
+    for (bookmark.recall(round, places, order); round < rounds; ++round) {
+        if (bookmark.is_due()) bookmark.keep(round, places, order);
         const float time = static_cast<float>(round) / rounds;
         const float rate = 1 - time;
         const float repulsion = std::min(1.F, 4 * time);  // groups gather first, and do not tear

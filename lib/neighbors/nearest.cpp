@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/threads.hpp"
+#include "job/tasks.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neighbors/nearest.cpp"
@@ -58,15 +59,11 @@ void search_group(const MatrixView<const float> columns, Index first,
     }
 }
 
-void search_all(MatrixView<const float> points, MatrixView<Neighbour> found) {
-    Matrix<float> padded(points.columns, round_up(points.rows, 16));
-    for (Index i = 0; i < points.rows; ++i) {
-        for (Index j = 0; j < points.columns; ++j) padded(j, i) = points(i, j);
-    }
-    parallel_for(divide_up(points.rows, group), [&](Index task) {
+void search_from(MatrixView<const float> columns, Index start, MatrixView<Neighbour> found) {
+    parallel_for(divide_up(found.rows, group), [&](Index task) {
         const Index first = task * group;
-        search_group(padded.view().column_range(0, points.rows), first,
-                     found.row_range(first, std::min(group, points.rows - first)));
+        search_group(columns, start + first,
+                     found.row_range(first, std::min(group, found.rows - first)));
     });
 }
 
@@ -77,11 +74,26 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace latent::neighbors {
 
-HWY_EXPORT(search_all);
+HWY_EXPORT(search_from);
 
 Matrix<Neighbour> nearest(MatrixView<const float> points, Index count) {
-    Matrix<Neighbour> found(points.rows, count, {0, std::numeric_limits<float>::max()});
-    HWY_DYNAMIC_DISPATCH(search_all)(points, found);
+    Matrix<float> padded(points.columns, round_up(points.rows, 16));
+    for (Index i = 0; i < points.rows; ++i) {
+        for (Index j = 0; j < points.columns; ++j) padded(j, i) = points(i, j);
+    }
+    constexpr Index step = 4096;
+    const auto search = [&](Index task) {
+        Matrix<Neighbour> part(std::min(step, points.rows - task * step), count,
+                               {0, std::numeric_limits<float>::max()});
+        HWY_DYNAMIC_DISPATCH(search_from)
+        (padded.view().column_range(0, points.rows), task * step, part);
+        return part;
+    };
+    Matrix<Neighbour> found(points.rows, count);
+    auto next = found.values().begin();
+    for (const auto& part :
+         job::run_tasks("neighbours", divide_up(points.rows, step), job::Runner::rank, search))
+        next = std::ranges::copy(part.values(), next).out;
     return found;
 }
 

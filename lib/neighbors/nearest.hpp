@@ -7,6 +7,8 @@
 namespace latent::neighbors {
 
 struct Neighbour {
+    void serialize(auto& archive) { archive(point, squared_distance); }
+
     std::int32_t point;
     float squared_distance;
 };

@@ -69,8 +69,12 @@ std::span<float> Gradient::flatten() {
             for (Index i = 0; i < tile.rows; ++i)
                 std::ranges::copy(tile.row(i), &out(row + i, column));
         };
-        sum_outer_products(product.inputs, product.output_gradients, precision_,
-                           {{out, out, out}, keep});
+        if (product.inputs.rows == 0) {
+            fill(out, 0);
+        } else {
+            sum_outer_products(product.inputs, product.output_gradients, precision_,
+                               {{out, out, out}, keep});
+        }
         filled_.push_back(product.slot);
     }
     products_.clear();

@@ -8,7 +8,8 @@ namespace {
 void drop_units(MatrixView<float> units, const Dropout& dropout, Index layer, float gain) {
     const auto threshold = static_cast<std::uint64_t>(dropout.rate * 65536);
     for (Index i = 0; i < units.rows; ++i) {
-        Random random(dropout.seed, "dropout", dropout.step, layer * units.rows + i);
+        const Index place = dropout.places.empty() ? i : dropout.places[i];
+        Random random(dropout.seed, "dropout", dropout.step, (layer << 32) + place);
         std::uint64_t bits = 0;
         for (Index j = 0; j < units.columns; ++j) {
             bits = j % 4 == 0 ? random() : bits >> 16;

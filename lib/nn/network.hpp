@@ -10,14 +10,19 @@ class AlignedMatrix {
 public:
     /// Allocates only in order to grow.
     MatrixView<float> reshape(Index rows, Index columns) {
-        padded_.reshape(rows, round_up(columns, 16));
+        padded_.reshape(std::max<Index>(rows, 1), round_up(columns, 16));  // never null
+        rows_ = rows;
         columns_ = columns;
         return view();
     }
-    MatrixView<float> view() { return padded_.view().column_range(0, columns_); }
+
+    MatrixView<float> view() {
+        return padded_.view().row_range(0, rows_).column_range(0, columns_);
+    }
 
 private:
     Matrix<float> padded_;
+    Index rows_ = 0;
     Index columns_ = 0;
 };
 
@@ -26,6 +31,7 @@ struct Dropout {
     float rate = 0;
     Index seed = 0;
     Index step = 0;
+    std::span<const Index> places{};  ///< of the rows in their step, if they are only some of it
 };
 
 /// What a forward pass leaves for the backward pass. Using it again allocates nothing.

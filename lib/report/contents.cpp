@@ -30,7 +30,7 @@ void add_stage(const Record& stage, const Rows& clusters, const std::string& pre
                Report& report) {
     report.add(prefix + "kind", stage.text("kind"));
     const Schema schema = Schema::load(stage);
-    report.add(prefix + "input_columns", schema.width());
+    if (schema.width() > 0) report.add(prefix + "input_columns", schema.width());
     if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
     auto rest = stage.values;
     const auto add_values = [&](Callback<bool(const std::string&)> wanted) {

@@ -14,7 +14,7 @@ Decomposition::Decomposition(const elbo::Subject& subject, const elbo::Decoder* 
     const auto rows = measure_rows(subject, decoder, options, progress);
     const auto parts = measure_aggregate(subject, rows.kl, options, progress);
     const double entropy =
-        elbo::row_entropy(*rows_of(decoder ? decoder->rows : Array::of(subject.mean.view())));
+        elbo::row_entropy(*(decoder ? decoder->rows : rows_of(Array::of(subject.mean.view()))));
     const bool saturated = entropy > 0.1 && parts.whole.mutual_information.value > 0.95 * entropy;
     if (decoder) {
         add("elbo", rows.elbo);

@@ -48,10 +48,12 @@ std::vector<double> sizes_of(const gmm::Mixture& mixture, const Rows& clusters,
                              Index training_rows) {
     std::vector<double> sizes(mixture.components() + 1);
     if (clusters && clusters->type() != Type::text) {
-        for (const double cluster : clusters->all().to_vector<double>()) {
-            if (cluster >= -1 && cluster < static_cast<double>(mixture.components()))
-                ++sizes[static_cast<Index>(cluster + 1)];
-        }
+        for_each_block(*clusters, [&](Index /*first*/, const Array& block) {
+            for (const double cluster : block.to_vector<double>()) {
+                if (cluster >= -1 && cluster < static_cast<double>(mixture.components()))
+                    ++sizes[static_cast<Index>(cluster + 1)];
+            }
+        });
         return sizes;
     }
     sizes = mixture.weights;

@@ -37,8 +37,8 @@ Rows Document::set_aside(const std::string& column) {
     throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(present));
 }
 
-Strings Document::labels() const {
-    if (const Rows values = rows.find("label")) return as_names(*values);
+Rows Document::label_column() const {
+    if (Rows values = rows.find("label")) return values;
     throw Error(
         "has no labels; {} with latent-import {}",
         rows.empty() ? "attach them" : fmt::format("choose one of {}", listed(rows.names())),

@@ -33,8 +33,10 @@ struct Document {
     /// The entry `column` of /rows. If it is a column of the data instead, it is moved there.
     Rows set_aside(const std::string& column);
 
-    /// /rows/label, which must be there, as names.
-    Strings labels() const;
+    /// /rows/label, which must be there.
+    Rows label_column() const;
+    /// The same as names.
+    Strings labels() const { return as_names(*label_column()); }
 };
 
 }  // namespace latent::store

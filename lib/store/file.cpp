@@ -69,8 +69,8 @@ void File::write(std::span<const std::byte> bytes) const {
     }
 }
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& directory)
-    : path_(directory / ".latent-tools-XXXXXX") {
+TemporaryFile::TemporaryFile(const std::filesystem::path& directory, const std::string& prefix)
+    : path_(directory / (prefix + "XXXXXX")) {
     close(static_cast<int>(checked(mkstemp(path_.data()))));
     remove_on_signal(path_);
 }
@@ -78,6 +78,15 @@ TemporaryFile::TemporaryFile(const std::filesystem::path& directory)
 TemporaryFile::~TemporaryFile() {
     unlink(path_.c_str());
     release_from_signal(path_);
+}
+
+std::shared_ptr<const File> scratch_file() {
+    return std::make_shared<File>(TemporaryFile(temporary_directory()).path(), O_RDWR);
+}
+
+void filling_scratch(Callback<void()> work) {
+    within(fmt::format("cannot keep a copy in {} (see TMPDIR)", temporary_directory().string()),
+           work);
 }
 
 std::filesystem::path temporary_directory() {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 
+#include "base/callback.hpp"
 #include "base/index.hpp"
 
 namespace latent::store {
@@ -12,7 +14,7 @@ namespace latent::store {
 class File {
 public:
     File(const std::string& path, int flags);
-    /// A duplicate of standard input or output.
+    /// A duplicate.
     explicit File(int descriptor);
     File(File&& other) noexcept;
     ~File();
@@ -35,7 +37,8 @@ private:
 /// A new, empty file that is removed with this object, or by a signal that ends the program.
 class TemporaryFile {
 public:
-    explicit TemporaryFile(const std::filesystem::path& directory);
+    explicit TemporaryFile(const std::filesystem::path& directory,
+                           const std::string& prefix = ".latent-tools-");
     TemporaryFile(const TemporaryFile&) = delete;
     ~TemporaryFile();
 
@@ -44,6 +47,12 @@ public:
 private:
     std::string path_;
 };
+
+/// A new file in TMPDIR that has no name, open for writing and reading.
+std::shared_ptr<const File> scratch_file();
+
+/// Runs `work`, which fills a file in TMPDIR, and says so in any Error.
+void filling_scratch(Callback<void()> work);
 
 /// TMPDIR, or else /tmp.
 std::filesystem::path temporary_directory();

@@ -8,7 +8,7 @@
 #include "store/file.hpp"
 #include "table/row_source.hpp"
 
-/// A thin layer over HDF5's C interface. Call it from one thread.
+/// A thin layer over HDF5's C interface. Its calls take turns, so any thread may make them.
 namespace latent::store::hdf5 {
 
 /// An identifier, closed when its last copy goes.

@@ -16,7 +16,15 @@ std::string explain(const std::string& cause) {
     return fmt::format("the HDF5 file is damaged or cannot be used ({})", cause);
 }
 
+std::recursive_mutex library_mutex;
+
 }  // namespace
+
+Turn::Turn() : lock_(library_mutex) {
+    // HDF5's own clean-up at exit crashes after a failed write.
+    [[maybe_unused]] static const auto once = H5dont_atexit();
+    [[maybe_unused]] thread_local const auto silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
 
 void fail() {
     std::string cause;
@@ -30,16 +38,15 @@ void fail() {
 
 Handle own(hid_t identifier) {
     return {new hid_t(check(identifier)), [](const hid_t* owned) {
+                const Turn turn;
                 H5Idec_ref(*owned);
                 delete owned;
             }};
 }
 
 Handle file_access() {
-    // HDF5's own clean-up at exit crashes after a failed write.
-    [[maybe_unused]] static const auto once = H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     Handle properties = own(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_fapl_sec2(*properties));
     // Files are never changed in place, and locks fail on many shared file systems.
     check(H5Pset_file_locking(*properties, false, true));
     return properties;

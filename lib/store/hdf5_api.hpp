@@ -2,10 +2,21 @@
 
 #include <hdf5.h>
 
+#include <mutex>
+
 #include "store/hdf5.hpp"
 
 /// What the HDF5 reader and writer share.
 namespace latent::store::hdf5 {
+
+/// Held during every use of HDF5, which is often built without locks of its own.
+class Turn {
+public:
+    Turn();
+
+private:
+    std::scoped_lock<std::recursive_mutex> lock_;
+};
 
 /// Throws the deepest cause on HDF5's error stack.
 [[noreturn]] void fail();
@@ -19,7 +30,7 @@ Status check(Status status) {
 /// Takes ownership of what an HDF5 call returned.
 Handle own(hid_t identifier);
 
-/// Sets the library up on first use, and gives the properties with which all files are opened.
+/// The properties with which all files are opened.
 Handle file_access();
 
 /// The type in memory of an array's elements. Text is UTF-8 of variable length.

@@ -2,7 +2,9 @@
 #include <cstring>
 #include <optional>
 
+#include "base/budget.hpp"
 #include "store/hdf5_api.hpp"
+#include "store/raw_rows.hpp"
 
 namespace latent::store::hdf5 {
 namespace {
@@ -53,15 +55,33 @@ void read_into(const Array& out, const Handle& stored, Callback<herr_t(hid_t, vo
     }
 }
 
+/// The numbers of a dataset straight from its file, if they lie there as they would in memory. That
+/// needs no lock, and gives single rows ten times as fast.
+Rows plainly_stored(const Handle& dataset, Type type, const Shape& shape) {
+    const haddr_t offset = H5Dget_offset(*dataset);
+    if (type == Type::text || offset == HADDR_UNDEF ||
+        H5Tequal(*own(H5Dget_type(*dataset)), *memory_type(type)) <= 0 ||
+        static_cast<Index>(H5Dget_storage_size(*dataset)) !=
+            element_count(shape) * element_bytes(type))
+        return nullptr;
+    void* descriptor = nullptr;
+    check(H5Fget_vfd_handle(*own(H5Iget_file_id(*dataset)), H5P_DEFAULT, &descriptor));
+    return raw_rows_within(std::make_shared<File>(*static_cast<int*>(descriptor)),
+                           static_cast<Index>(offset), type, shape);
+}
+
 class DatasetRows : public RowSource {
 public:
     DatasetRows(Handle dataset, Type type, const Shape& shape, std::string label)
         : RowSource(type, shape.empty() ? Shape{1} : shape),
           dataset_(std::move(dataset)),
-          label_(std::move(label)) {}
+          label_(std::move(label)),
+          plain_(rows() > 1024 ? plainly_stored(dataset_, type, shape) : nullptr) {}
 
     Array block(Index first, Index count) const override {
         return within(label_, [&] {
+            if (plain_) return plain_->block(first, count);
+            const Turn turn;
             Shape part = shape();
             part[0] = count;
             Array result(type(), {count, columns()});
@@ -74,9 +94,14 @@ public:
         });
     }
 
+    void expect(Stretch rows) const override {
+        if (plain_) plain_->expect(rows);
+    }
+
 private:
     Handle dataset_;
     std::string label_;
+    Rows plain_;
 };
 
 /// Properties under which a link to another file is not followed.
@@ -85,9 +110,23 @@ Handle local_links() {
     const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t,
                            void*) { return herr_t{-1}; };
     check(H5Pset_elink_cb(*properties, refuse, nullptr));
-    // Room for a whole row of chunks, so that reading by rows inflates each chunk once.
-    check(H5Pset_chunk_cache(*properties, 10007, std::size_t{64} << 20, 1));
     return properties;
+}
+
+/// The bytes of the chunks that a row lies in; 0 if it is not a dataset with chunks.
+double chunk_row_bytes(const Handle& node) {
+    if (H5Iget_type(*node) != H5I_DATASET) return 0;
+    const Handle creation = own(H5Dget_create_plist(*node));
+    if (H5Pget_layout(*creation) != H5D_CHUNKED) return 0;
+    const Shape shape = shape_of(own(H5Dget_space(*node)));
+    std::vector<hsize_t> chunk(shape.size());
+    check(H5Pget_chunk(*creation, static_cast<int>(chunk.size()), chunk.data()));
+    auto bytes = static_cast<double>(H5Tget_size(*own(H5Dget_type(*node))));
+    for (std::size_t d = 0; d < shape.size(); ++d) {
+        const auto extent = std::max<Index>(static_cast<Index>(chunk[d]), 1);
+        bytes *= static_cast<double>(d == 0 ? extent : round_up(shape[d], extent));
+    }
+    return bytes;
 }
 
 bool lies_elsewhere(const Handle& creation) {
@@ -115,22 +154,26 @@ herr_t collect_name(hid_t /*parent*/, const char* name, const Information* /*abo
 }  // namespace
 
 Node Node::open(const std::string& path) {
+    const Turn turn;
     const Handle access = file_access();
     const Handle file = own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
     return Node(own(H5Gopen2(*file, "/", H5P_DEFAULT)));
 }
 
 Index Node::file_extent() const {
+    const Turn turn;
     haddr_t end = 0;
     check(H5Fget_eoa(*own(H5Iget_file_id(*handle_)), &end));
     return static_cast<Index>(end);
 }
 
 bool Node::is_group() const {
+    const Turn turn;
     return H5Iget_type(*handle_) == H5I_GROUP;
 }
 
 bool Node::has(const std::string& path) const {
+    const Turn turn;
     const Handle links = local_links();
     // H5Lexists fails on a missing group in mid-path, but so it does on damage, which must show.
     for (auto slash = path.find('/', 1); slash != std::string::npos;
@@ -143,15 +186,24 @@ bool Node::has(const std::string& path) const {
 }
 
 Node Node::operator[](const std::string& path) const {
+    const Turn turn;
     const Handle links = local_links();
     H5L_info_t link{};
     if (H5Lget_info(*handle_, path.c_str(), &link, *links) >= 0 && link.type == H5L_TYPE_EXTERNAL) {
         throw Error("{} is a link to another file, which is never followed", path);
     }
-    return Node(own(H5Oopen(*handle_, path.c_str(), *links)));
+    Handle node = own(H5Oopen(*handle_, path.c_str(), *links));
+    const double chunks = chunk_row_bytes(node);
+    if (chunks == 0) return Node(node);
+    // With room for a whole row of chunks, reading by rows inflates each chunk once.
+    node.reset();
+    const double room = std::min(2 * chunks, memory_budget() / 4);
+    check(H5Pset_chunk_cache(*links, 10007, static_cast<std::size_t>(room), 1));
+    return Node(own(H5Dopen2(*handle_, path.c_str(), *links)));
 }
 
 Strings Node::children() const {
+    const Turn turn;
     unsigned order = 0;
     check(H5Pget_link_creation_order(*own(H5Gget_create_plist(*handle_)), &order));
     Strings names;
@@ -161,6 +213,7 @@ Strings Node::children() const {
 }
 
 Strings Node::datasets() const {
+    const Turn turn;
     Strings paths;
     const auto collect = [](hid_t parent, const char* name, const H5L_info_t* link, void* names) {
         return link->type == H5L_TYPE_HARD ? collect_name(parent, name, link, names) : 0;
@@ -173,10 +226,12 @@ Strings Node::datasets() const {
 }
 
 bool Node::is_readable() const {
+    const Turn turn;
     return H5Iget_type(*handle_) == H5I_DATASET && type_for(own(H5Dget_type(*handle_)));
 }
 
 Rows Node::rows(const std::string& label) const {
+    const Turn turn;
     if (is_group()) throw Error("it is a group, not an array");
     const auto type = type_for(own(H5Dget_type(*handle_)));
     if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
@@ -189,6 +244,7 @@ Rows Node::rows(const std::string& label) const {
 }
 
 std::map<std::string, Array> Node::attributes() const {
+    const Turn turn;
     Strings names;
     check(H5Aiterate2(*handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>,
                       &names));

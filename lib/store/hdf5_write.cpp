@@ -32,6 +32,7 @@ std::string parent_of(const std::string& path) {
 }  // namespace
 
 Writer::Writer(const std::string& path) {
+    const Turn turn;
     const Handle access = file_access();
     check(H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     const Handle creation = timeless(H5P_FILE_CREATE);
@@ -48,9 +49,10 @@ void Writer::make_group(const std::string& path) {
 }
 
 void Writer::write_rows(const std::string& path, Index rows, Index first, const Array& block) {
+    const Turn turn;
     const Handle type = memory_type(block.type());
-    if (first == 0) {
-        make_group(parent_of(path));
+    if (first == 0) make_group(parent_of(path));
+    if (first == 0 && check(H5Lexists(*file_, path.c_str(), H5P_DEFAULT)) == 0) {
         Shape shape = block.shape();
         shape.at(0) = rows;
         own(H5Dcreate2(*file_, path.c_str(), *type, *space_of(shape), *utf8_names(),
@@ -65,6 +67,7 @@ void Writer::write_rows(const std::string& path, Index rows, Index first, const 
 }
 
 void Writer::set_attribute(const std::string& path, const std::string& name, const Array& value) {
+    const Turn turn;
     make_group(path);
     const Handle type = memory_type(value.type());
     const Handle owner = own(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
@@ -74,6 +77,7 @@ void Writer::set_attribute(const std::string& path, const std::string& name, con
 }
 
 void Writer::close() {
+    const Turn turn;
     check(H5Fflush(*file_, H5F_SCOPE_LOCAL));
     check(H5Fclose(*file_));
     file_.reset();  // HDF5 never reuses an identifier, so releasing it again does nothing

@@ -17,10 +17,8 @@ bool names_a_file(const std::string& name) {
 
 /// Copies all that `source` gives. zlib passes on whatever is not gzip unchanged.
 std::unique_ptr<TemporaryFile> spool(const File& source) {
-    const auto place =
-        fmt::format("cannot keep a copy in {} (see TMPDIR)", temporary_directory().string());
-    auto copy =
-        within(place, [] { return std::make_unique<TemporaryFile>(temporary_directory()); });
+    std::unique_ptr<TemporaryFile> copy;
+    filling_scratch([&] { copy = std::make_unique<TemporaryFile>(temporary_directory()); });
     const File target(copy->path(), O_WRONLY);
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(
         gzdopen(static_cast<int>(checked(dup(source.descriptor()))), "rb"), gzclose);
@@ -34,7 +32,7 @@ std::unique_ptr<TemporaryFile> spool(const File& source) {
         if (status == Z_BUF_ERROR) throw Error("the gzip data is truncated");
         if (status != Z_OK) throw Error("the gzip data is damaged");
         if (count == 0) return copy;
-        within(place, [&] { target.write(std::span(buffer).first(count)); });
+        filling_scratch([&] { target.write(std::span(buffer).first(count)); });
     }
 }
 

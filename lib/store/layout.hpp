@@ -13,17 +13,24 @@ bool is_document(const hdf5::Node& root);
 /// Checks the file's version, that its arrays fit together, and that its model is undamaged.
 Document read_document(const hdf5::Node& root, const std::string& name);
 
-/// Makes the per-row arrays of a document that is too large to hold at once: each call gives those
-/// of rows [first, first + count).
+void write_document(const Output& output, const Document& document);
+
+/// Takes the per-row arrays of the rows from `first` on.
+using PartWriter = Callback<void(Index first, const Document& part)>;
+
+/// For a document that is too large to hold at once. `produce` gives its parts in any order, but
+/// that of row 0 first. They take the place of the same arrays in `document`, except in /rows,
+/// where the older entry is kept under another name.
+void write_document(const Output& output, Document document, Index rows,
+                    Callback<void(PartWriter)> produce);
+
+/// Parts that are made one after another.
 struct Blocks {
     Index rows;
     Index step;
     Callback<Document(Index first, Index count)> make;
 };
 
-/// What `blocks` makes takes the place of the same array in `document`, except in /rows, where
-/// the older entry is kept under another name.
-void write_document(const Output& output, Document document,
-                    const std::optional<Blocks>& blocks = {});
+void write_document(const Output& output, const Document& document, const Blocks& blocks);
 
 }  // namespace latent::store

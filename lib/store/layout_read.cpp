@@ -1,5 +1,6 @@
 #include "base/choice.hpp"
 #include "store/layout.hpp"
+#include "store/sparse.hpp"
 
 namespace latent::store {
 namespace {
@@ -81,7 +82,7 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
     Document document{name};
     const auto per_row = [&](const std::string& path, bool single) -> Rows {
         if (!root.has(path)) return nullptr;
-        Rows values = within(path, [&] { return root[path].rows(name + ':' + path); });
+        Rows values = within(path, [&] { return read_rows(root[path], name + ':' + path); });
         if (single ? values->columns() != 1
                    : values->type() == Type::text || values->columns() == 0) {
             throw Error("{} cannot be {} of {}", path, describe(values->shape()),

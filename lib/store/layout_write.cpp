@@ -1,4 +1,5 @@
 #include "store/layout.hpp"
+#include "store/sparse.hpp"
 
 namespace latent::store {
 namespace {
@@ -14,7 +15,11 @@ public:
 
     /// The per-row arrays of `part`, whose first row is row `first` of the file.
     void write_rows(const Document& part, Index first) {
-        if (part.data) copy("/data", part.data->values, first, false);
+        if (part.data && part.data->values->is_sparse()) {
+            copy_sparse(*part.data->values);
+        } else if (part.data) {
+            copy("/data", part.data->values, first, false);
+        }
         copy("/embedding", part.embedding, first, false);
         copy("/embedding_logvar", part.embedding_logvar, first, false);
         copy("/probabilities", part.probabilities, first, false);
@@ -66,6 +71,16 @@ private:
         });
     }
 
+    void copy_sparse(const RowSource& values) {
+        sparsify(values, [&](const std::string& name, Index size, Index first, const Array& piece) {
+            output_.writing([&] { file_->write_rows("/data/" + name, size, first, piece); });
+        });
+        set("/data/encoding-type", "csr_matrix");
+        set("/data/encoding-version", "0.1.0");
+        const Array shape = Array::of(Shape{values.rows(), values.columns()});
+        output_.writing([&] { file_->set_attribute("/data", "shape", shape); });
+    }
+
     void write_schema(const Schema& schema) {
         write("/columns", Array::of(schema.columns));
         if (schema.image_shape.empty()) return;
@@ -87,19 +102,33 @@ void make_room(Document& document, const Document& newer) {
 
 }  // namespace
 
-void write_document(const Output& output, Document document, const std::optional<Blocks>& blocks) {
+void write_document(const Output& output, const Document& document) {
     output.write([&](const std::string& path) {
-        DocumentWriter writer(output, path, blocks ? blocks->rows : document.row_count());
-        if (!blocks) writer.write_rows(document, 0);
-        for (Index first = 0; blocks && first < blocks->rows; first += blocks->step) {
-            const Document part = blocks->make(first, std::min(blocks->step, blocks->rows - first));
+        DocumentWriter writer(output, path, document.row_count());
+        writer.write_rows(document, 0);
+        writer.finish(document);
+    });
+}
+
+void write_document(const Output& output, Document document, Index rows,
+                    Callback<void(PartWriter)> produce) {
+    output.write([&](const std::string& path) {
+        DocumentWriter writer(output, path, rows);
+        produce([&](Index first, const Document& part) {
             if (first == 0) {
                 make_room(document, part);
                 writer.write_rows(document, 0);
             }
             writer.write_rows(part, first);
-        }
+        });
         writer.finish(document);
+    });
+}
+
+void write_document(const Output& output, const Document& document, const Blocks& blocks) {
+    write_document(output, document, blocks.rows, [&](PartWriter write) {
+        for (Index first = 0; first < blocks.rows; first += blocks.step)
+            write(first, blocks.make(first, std::min(blocks.step, blocks.rows - first)));
     });
 }
 

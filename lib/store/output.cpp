@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/error.hpp"
+#include "base/ranks.hpp"
 #include "store/input.hpp"
 
 namespace latent::store {
@@ -45,6 +46,7 @@ std::optional<int> descriptor_named(const std::string& name) {
 }  // namespace
 
 Output::Output(const std::string& name, Content content, const Strings& inputs) : name_(name) {
+    if (!ranks::is_first()) return;
     const auto descriptor = descriptor_named(name);
     if (descriptor == STDOUT_FILENO) name_ = "standard output";
     const auto existing = look_up(descriptor ? "-" : name, descriptor.value_or(-1));
@@ -73,7 +75,7 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
     if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0) {
         throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
     }
-    writing([&] { const TemporaryFile trial(directory_); });
+    writing([&] { const TemporaryFile trial(directory_, temporary_prefix()); });
 }
 
 void Output::writing(Callback<void()> work) const {
@@ -84,8 +86,9 @@ void Output::writing(Callback<void()> work) const {
 }
 
 void Output::write(Callback<void(const std::string&)> produce) const {
+    if (!ranks::is_first()) return;
     std::optional<TemporaryFile> temporary;
-    writing([&] { temporary.emplace(directory_); });
+    writing([&] { temporary.emplace(directory_, temporary_prefix()); });
     produce(temporary->path());
     within("cannot write " + name_, [&] {
         target_ ? replace_target(temporary->path()) : copy_to_stream(temporary->path());
@@ -96,10 +99,26 @@ void Output::write_text(std::string_view text) const {
     write([&](const std::string& path) { writing([&] { File(path, O_WRONLY).write(text); }); });
 }
 
+void Output::sweep() const {
+    if (!target_) return;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(directory_, ignored)) {
+        if (entry.path().filename().string().starts_with(temporary_prefix()))
+            fs::remove(entry, ignored);
+    }
+}
+
+std::string Output::temporary_prefix() const {
+    return fmt::format(".latent-tools-{:x}-", hash_value(target_.value_or("").filename()));
+}
+
 void Output::replace_target(const std::string& path) const {
     const File file(path, O_WRONLY);
-    const mode_t mask = umask(0);
-    umask(mask);
+    static const mode_t mask = [] {
+        const mode_t found = umask(0);
+        umask(found);
+        return found;
+    }();
     const auto old = look_up(*target_, -1);
     // Some shared file systems have no permissions to set.
     fchmod(file.descriptor(), old ? old->st_mode & 0777 : 0666 & ~mask);

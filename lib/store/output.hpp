@@ -11,7 +11,7 @@ namespace latent::store {
 
 enum class Content { text, binary };
 
-/// Where a tool's result goes: whole, or not at all.
+/// Where a tool's result goes: whole, or not at all. Of several ranks, only the first writes.
 class Output {
 public:
     /// An empty `name`, or "-", is standard output. Refuses at once binary output to a terminal, a
@@ -26,13 +26,20 @@ public:
     /// Runs `work`, which writes to that temporary file, and names the output in any Error.
     void writing(Callback<void()> work) const;
 
+    /// The regular file that it replaces; none for a stream.
+    const std::optional<std::filesystem::path>& target() const { return target_; }
+
+    /// Removes the temporary files that killed runs have left on their way to the same target.
+    void sweep() const;
+
 private:
+    std::string temporary_prefix() const;
     void replace_target(const std::string& path) const;
     void copy_to_stream(const std::string& path) const;
 
     std::string name_;
     std::optional<File> stream_;
-    std::optional<std::filesystem::path> target_;  // otherwise, the regular file to replace
+    std::optional<std::filesystem::path> target_;
     std::filesystem::path directory_;
 };
 

@@ -24,81 +24,92 @@ Rows values_named(const Document& document, const std::string& name) {
     throw Error("has no entry or column {}; it has {}", in_quotes(name), listed(present));
 }
 
-void keep_classes(std::vector<Index>& rows, const Strings& labels, const Strings& classes,
+void keep_classes(std::vector<bool>& kept, const RowSource& labels, const Strings& classes,
                   Progress& progress) {
     const std::set wanted(classes.begin(), classes.end());
     std::set absent = wanted;
-    for (const auto& label : labels) absent.erase(label);
+    for_each_name(labels, [&](Index row, const std::string& label) {
+        absent.erase(label);
+        if (!wanted.contains(label)) kept[row] = false;
+    });
     if (!absent.empty()) {
         Strings quoted;
         std::ranges::transform(absent, std::back_inserter(quoted), in_quotes);
         progress.warn(fmt::format("no row has the label {}", listed(quoted)));
     }
-    std::erase_if(rows, [&](Index row) { return !wanted.contains(labels[row]); });
 }
 
-void keep_ranges(std::vector<Index>& rows, const std::vector<RowRange>& ranges, Index count) {
+void keep_ranges(std::vector<bool>& kept, const std::vector<RowRange>& ranges) {
+    const Index count = std::ssize(kept);
     for (const auto& [first, last] : ranges) {
         if (last.value_or(first) > count)
             throw Error("has only {}, but --range reaches {}", counted(count, "row"),
                         last.value_or(first));
     }
-    std::erase_if(rows, [&](Index row) {
-        return std::ranges::none_of(ranges, [&](const RowRange& range) {
-            return row + 1 >= range.first && row < range.last.value_or(count);
-        });
-    });
+    for (Index row = 0; row < count; ++row) {
+        kept[row] = kept[row] && std::ranges::any_of(ranges, [&](const RowRange& range) {
+                        return row + 1 >= range.first && row < range.last.value_or(count);
+                    });
+    }
 }
 
-std::vector<Index> share_of(const std::vector<Index>& rows, const Document& document,
-                            const Selection& selection) {
-    const double wanted = selection.fraction.value() * static_cast<double>(rows.size());
+void keep_only(std::vector<bool>& kept, std::span<const Index> rows) {
+    kept.assign(kept.size(), false);
+    for (const Index row : rows) kept[row] = true;
+}
+
+void keep_share(std::vector<bool>& kept, const Document& document, const Selection& selection) {
+    const Index rows = std::ranges::count(kept, true);
+    const double wanted = selection.fraction.value() * static_cast<double>(rows);
     Random random(selection.seed, "fraction");
-    if (selection.group.empty())
-        return take(rows, random.subset(std::ssize(rows), std::lround(wanted)));
-    const Strings names = as_names(*values_named(document, selection.group));
-    Groups groups = group_rows(rows, names);
-    for (const Index row : rows) {
-        if (names[row].empty()) groups.push_back({row});
+    if (selection.group.empty()) {
+        const auto chosen = random.marks(rows, std::lround(wanted));
+        for (Index row = 0, at = 0; row < std::ssize(kept); ++row)
+            kept[row] = kept[row] && chosen[at++];
+        return;
     }
-    return whole_groups(groups, wanted, random);
+    auto [groups, nameless] = group_rows(kept, *values_named(document, selection.group));
+    groups.reserve(groups.size() + nameless.size());
+    for (const Index row : nameless) groups.push_back({row});
+    keep_only(kept, whole_groups(groups, wanted, random));
+}
+
+void keep_some_of_each(std::vector<bool>& kept, const RowSource& labels, Index count, Index seed,
+                       Progress& progress) {
+    const Groups classes = group_rows(kept, labels).groups;
+    const auto small = std::ranges::count_if(
+        classes, [&](const auto& group) { return std::ssize(group) < count; });
+    if (small > 0) {
+        progress.warn(fmt::format("there are fewer than {} in {}", counted(count, "row"),
+                                  counted(small, "class")));
+    }
+    keep_only(kept, some_of_each(classes, count, Random(seed, "per class")));
 }
 
 }  // namespace
 
-std::vector<Index> choose_rows(const Document& document, const Selection& selection,
-                               Progress& progress) {
-    const auto all = first_indices(document.row_count());
-    auto rows = all;
-    if (selection.classes) keep_classes(rows, document.labels(), *selection.classes, progress);
+RowSet choose_rows(const Document& document, const Selection& selection, Progress& progress) {
+    std::vector<bool> kept(document.row_count(), true);
+    if (selection.classes)
+        keep_classes(kept, *document.label_column(), *selection.classes, progress);
     for (const Condition& condition : selection.conditions) {
         const auto passed = condition.test(*values_named(document, condition.name));
         if (condition.relation == "!=" && !condition.value.empty() &&
             std::ranges::count(passed, false) == 0)
             progress.warn(
                 fmt::format("no row has the {} {}", condition.name, in_quotes(condition.value)));
-        std::erase_if(rows, [&](Index row) { return !passed[row]; });
+        for (std::size_t row = 0; row < kept.size(); ++row) kept[row] = kept[row] && passed[row];
     }
-    if (!selection.ranges.empty()) keep_ranges(rows, selection.ranges, std::ssize(all));
-    if (selection.fraction) rows = share_of(rows, document, selection);
-    if (selection.per_class) {
-        const Groups classes = group_rows(rows, document.labels());
-        const auto small = std::ranges::count_if(
-            classes, [&](const auto& group) { return std::ssize(group) < selection.per_class; });
-        if (small > 0) {
-            progress.warn(fmt::format("there are fewer than {} in {}",
-                                      counted(*selection.per_class, "row"),
-                                      counted(small, "class")));
-        }
-        rows = some_of_each(classes, *selection.per_class, Random(selection.seed, "per class"));
-    }
-    if (!selection.invert) return rows;
-    std::vector<Index> others;
-    std::ranges::set_difference(all, rows, std::back_inserter(others));
-    return others;
+    if (!selection.ranges.empty()) keep_ranges(kept, selection.ranges);
+    if (selection.fraction) keep_share(kept, document, selection);
+    if (selection.per_class)
+        keep_some_of_each(kept, *document.label_column(), *selection.per_class, selection.seed,
+                          progress);
+    if (selection.invert) kept.flip();
+    return RowSet(std::move(kept));
 }
 
-Document with_rows(Document document, const std::vector<Index>& rows) {
+Document with_rows(Document document, const RowSet& rows) {
     if (document.data) document.data->values = latent::with_rows(document.data->values, rows);
     for (Rows* values : {&document.embedding, &document.embedding_logvar, &document.probabilities})
         *values = latent::with_rows(*values, rows);

@@ -3,6 +3,7 @@
 #include "base/progress.hpp"
 #include "store/document.hpp"
 #include "table/condition.hpp"
+#include "table/row_set.hpp"
 
 namespace latent::store {
 
@@ -24,11 +25,10 @@ struct Selection {
     Index seed = 0;
 };
 
-/// The rows that `selection` keeps, ascending.
-std::vector<Index> choose_rows(const Document& document, const Selection& selection,
-                               Progress& progress);
+/// The rows that `selection` keeps.
+RowSet choose_rows(const Document& document, const Selection& selection, Progress& progress);
 
 /// The document with only those rows.
-Document with_rows(Document document, const std::vector<Index>& rows);
+Document with_rows(Document document, const RowSet& rows);
 
 }  // namespace latent::store

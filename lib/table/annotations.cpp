@@ -19,6 +19,12 @@ Strings as_names(const RowSource& values) {
     return result;
 }
 
+void for_each_name(const RowSource& values, Callback<void(Index, const std::string&)> visit) {
+    for_each_block(values, [&](Index first, const Array& block) {
+        for (const auto& name : as_names(*rows_of(block))) visit(first++, name);
+    });
+}
+
 Strings Annotations::names() const {
     Strings result;
     for (const auto& entry : entries_) result.push_back(entry.name);

@@ -16,6 +16,9 @@ struct Annotation {
 /// Values as text, so that 7, 7.0 and "7" name the same class. A gap is empty.
 Strings as_names(const RowSource& values);
 
+/// The same, one at a time.
+void for_each_name(const RowSource& values, Callback<void(Index row, const std::string&)> visit);
+
 /// The entries of /rows, in order.
 class Annotations {
 public:

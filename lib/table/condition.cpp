@@ -55,8 +55,9 @@ Condition Condition::parse(std::string_view text) {
 }
 
 std::vector<bool> Condition::test(const RowSource& values) const {
-    std::vector<Order> orders;
+    std::vector<bool> passed;
     for_each_block(values, [&](Index /*first*/, const Array& block) {
+        std::vector<Order> orders;
         block.visit([&]<class T>(MatrixView<T> /*cells*/) {
             if constexpr (std::is_arithmetic_v<T>) {
                 order_numbers(block.as<T>(), *this, orders);
@@ -64,15 +65,14 @@ std::vector<bool> Condition::test(const RowSource& values) const {
                 for (const auto& cell : block.as<T>()) orders.push_back(order_of_text(cell, value));
             }
         });
+
+        for (const Order order : orders) {
+            const bool holds = (relation[0] == '<' && std::is_lt(order)) ||
+                               (relation[0] == '>' && std::is_gt(order)) ||
+                               (relation.back() == '=' && std::is_eq(order));
+            passed.push_back(holds != (relation == "!="));
+        }
     });
-    std::vector<bool> passed;
-    passed.reserve(orders.size());
-    for (const Order order : orders) {
-        const bool holds = (relation[0] == '<' && std::is_lt(order)) ||
-                           (relation[0] == '>' && std::is_gt(order)) ||
-                           (relation.back() == '=' && std::is_eq(order));
-        passed.push_back(holds != (relation == "!="));
-    }
     return passed;
 }
 

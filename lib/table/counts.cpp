@@ -1,30 +1,8 @@
 #include "table/counts.hpp"
 
+#include "table/selection.hpp"
+
 namespace latent {
-namespace {
-
-class LogNormalisedRows : public RowSource {
-public:
-    LogNormalisedRows(const Rows& counts, double typical_total)
-        : RowSource(Type::float32, counts->shape()),
-          counts_(counts),
-          typical_total_(typical_total) {}
-
-    Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
-        counts_->block(first, count).visit_numbers([&](auto counts) {
-            for (Index i = 0; i < count; ++i)
-                log_normalise(counts.row(i), typical_total_, &result.matrix<float>()(i, 0));
-        });
-        return result;
-    }
-
-private:
-    Rows counts_;
-    double typical_total_;
-};
-
-}  // namespace
 
 bool are_counts(const Summary& summary, Index rows) {
     const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
@@ -61,7 +39,16 @@ Depth measure_depth(const Summary& summary) {
 }
 
 Rows log_normalised(const Rows& counts, double typical_total) {
-    return std::make_shared<LogNormalisedRows>(counts, typical_total);
+    return transformed(counts, Type::float32, counts->columns(),
+                       [typical_total](const Array& block, Index /*first*/) {
+                           Array result(Type::float32, block.shape());
+                           block.visit_numbers([&](auto values) {
+                               for (Index i = 0; i < values.rows; ++i)
+                                   log_normalise(values.row(i), typical_total,
+                                                 &result.matrix<float>()(i, 0));
+                           });
+                           return result;
+                       });
 }
 
 }  // namespace latent

@@ -47,8 +47,8 @@ void warp(const T* image, const Shape& shape, Random random, float* out) {
 
 class WarpedRows : public RowSource {
 public:
-    WarpedRows(const Array& images, Shape image_shape, Index variants, Index seed)
-        : RowSource(Type::float32, {variants * images.rows(), images.columns()}),
+    WarpedRows(const Rows& images, Shape image_shape, Index variants, Index seed)
+        : RowSource(Type::float32, {variants * images->rows(), images->columns()}),
           images_(images),
           image_shape_(std::move(image_shape)),
           seed_(seed) {}
@@ -62,16 +62,18 @@ public:
     }
 
     void gather(std::span<const Index> rows, const Array& out) const override {
-        images_.visit_numbers([&](auto images) {
+        std::vector<Index> originals(rows.begin(), rows.end());
+        for (Index& row : originals) row %= images_->rows();
+        gathered(*images_, originals).visit_numbers([&](auto images) {
             parallel_for(std::ssize(rows), [&](Index i) {
-                warp(&images(rows[i] % images.rows, 0), image_shape_,
-                     Random(seed_, "warp", 0, rows[i]), &out.matrix<float>()(i, 0));
+                warp(&images(i, 0), image_shape_, Random(seed_, "warp", 0, rows[i]),
+                     &out.matrix<float>()(i, 0));
             });
         });
     }
 
 private:
-    Array images_;
+    Rows images_;
     Shape image_shape_;
     Index seed_;
 };
@@ -100,7 +102,7 @@ Shape find_image_shape(const Table& table) {
     return square ? Shape{side, side, 1} : Shape();
 }
 
-Rows warped(const Array& images, const Shape& image_shape, Index variants, Index seed) {
+Rows warped(const Rows& images, const Shape& image_shape, Index variants, Index seed) {
     return std::make_shared<WarpedRows>(images, image_shape, variants, seed);
 }
 

@@ -197,13 +197,22 @@ Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool
                        ? combination_candidates(take(summary.sample, whole))
                        : copy_candidates(summary);
     const double precision = source.type() == Type::float32 ? 5e-7 : 1e-14;
-    for_each_block(source, [&](Index /*first*/, const Array& block) {
-        if (derived.empty()) return;
+    std::vector<Index> refuted;
+    const auto check = [&](Index /*first*/, const Array& block) {
+        if (refuted.size() == derived.size()) return;
         const Matrix<double> rows = block.to_matrix();
-        std::erase_if(derived, [&](const DerivedColumn& candidate) {
-            return !holds(candidate, rows, summary, precision);
-        });
+        for (const DerivedColumn& candidate : derived) {
+            if (std::ranges::count(refuted, candidate.column) == 0 &&
+                !holds(candidate, rows, summary, precision))
+                refuted.push_back(candidate.column);
+        }
+    };
+    if (!derived.empty()) for_each_own_block(source, check);
+    refuted = ranks::joined(refuted);
+    std::erase_if(derived, [&](const DerivedColumn& candidate) {
+        return std::ranges::count(refuted, candidate.column) > 0;
     });
+
     for (Index j = 0; j < source.columns(); ++j) {
         if (summary.columns[j].constant()) derived.push_back({j, summary.columns[j].minimum});
     }

@@ -9,9 +9,13 @@ namespace latent {
 /// A column that says nothing of its own: x[column] = constant + Σ coefficient · x[source].
 struct DerivedColumn {
     struct Term {
+        void serialize(auto& archive) { archive(source, coefficient); }
+
         Index source;
         double coefficient;
     };
+
+    void serialize(auto& archive) { archive(column, constant, terms); }
 
     Index column;
     double constant;
@@ -31,6 +35,7 @@ struct Redundancy {
     /// linear, as directions and covariances need.
     void complete(std::span<const double> free, std::span<double> row, bool constants = true) const;
 
+    void serialize(auto& archive) { archive(width, derived); }
     void save(Record& record) const;
     static Redundancy load(const Record& record, Index width);
 };

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "base/threads.hpp"
+#include "base/background.hpp"
 
 namespace latent {
 namespace {
@@ -25,16 +25,29 @@ public:
         });
     }
 
+    bool is_resident() const override { return true; }
+
 private:
     Array array_;
 };
 
 }  // namespace
 
+// Rows that lie close together are read in one piece.
 void RowSource::gather(std::span<const Index> rows, const Array& out) const {
-    for (Index i = 0, run = 0; i < std::ssize(rows); i += run) {
-        for (run = 1; i + run < std::ssize(rows) && rows[i + run] == rows[i] + run;) ++run;
-        out.set_rows(i, block(rows[i], run));
+    const Index near = 1 + 8192 / std::max<Index>(row_bytes(), 1);
+    const Index longest = block_rows(columns());
+    for (Index i = 0, end = 0; i < std::ssize(rows); i = end) {
+        const auto follows = [&](Index at) {
+            return rows[at] > rows[at - 1] && rows[at] - rows[at - 1] <= near &&
+                   rows[at] - rows[i] < longest;
+        };
+        for (end = i + 1; end < std::ssize(rows) && follows(end);) ++end;
+        block(rows[i], rows[end - 1] - rows[i] + 1).visit([&]<class T>(MatrixView<T> from) {
+            const auto to = out.matrix<T>();
+            for (Index k = i; k < end; ++k)
+                std::ranges::copy(from.row(rows[k] - rows[i]), to.row(k).begin());
+        });
     }
 }
 
@@ -43,7 +56,7 @@ Rows rows_of(const Array& array) {
 }
 
 Rows in_memory(const Rows& source) {
-    if (dynamic_cast<const MemoryRows*>(source.get())) return source;
+    if (source->is_resident() && !source->is_divided()) return source;
     const Array all(source->type(), source->shape());
     for_each_block(*source, [&](Index first, const Array& block) { all.set_rows(first, block); });
     return rows_of(all);
@@ -65,11 +78,30 @@ Index block_rows(Index columns) {
     return static_cast<Index>(std::bit_floor<std::size_t>(rows));
 }
 
-void for_each_block(const RowSource& source, Callback<void(Index, const Array&)> work) {
-    const Index step = block_rows(source.columns());
-    for (Index first = 0; first < source.rows(); first += step) {
-        work(first, source.block(first, std::min(step, source.rows() - first)));
+void for_each_block(const RowSource& source, Stretch rows, Index step, BlockWork work) {
+    const auto read = [&](Index first) {
+        return source.block(first, std::min(step, rows.end() - first));
+    };
+    std::future<Array> ahead;
+    for (Index first = rows.first; first < rows.end(); first += step) {
+        const Array block = ahead.valid() ? ahead.get() : read(first);
+        if (!source.is_resident() && first + step < rows.end())
+            ahead = in_background([&read, next = first + step] { return read(next); });
+        work(first, block);
     }
+}
+
+void for_each_block(const RowSource& source, BlockWork work) {
+    for_each_block(source, {0, source.rows()}, block_rows(source.columns()), work);
+}
+
+Stretch own_rows(const RowSource& source, int rank) {
+    return ranks::share(source.rows(), std::max<Index>(block_rows(source.columns()), 1024), rank);
+}
+
+void for_each_own_block(const RowSource& source, BlockWork work) {
+    for_each_block(source, own_rows(source), block_rows(source.columns()), work);
+    ranks::meet();
 }
 
 }  // namespace latent

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "base/callback.hpp"
+#include "base/ranks.hpp"
 #include "math/array.hpp"
 
 namespace latent {
 
-/// Rows that come in blocks, from memory or from a file. Call it from one thread; the blocks that
-/// it returns can be shared among many.
+/// Rows that come in blocks, from memory or from a file. Any thread may ask for them.
 class RowSource {
 public:
     RowSource(Type type, Shape shape)
@@ -31,7 +31,19 @@ public:
     /// Copies the given rows to the top of `out`, which has this source's type.
     virtual void gather(std::span<const Index> rows, const Array& out) const;
 
+    /// A hint that these rows will soon be asked for, so that the system can fetch them meanwhile.
+    virtual void expect(Stretch /*rows*/) const {}
+
     Array all() const { return block(0, rows()).reshaped(shape_); }
+
+    Index row_bytes() const { return columns() * element_bytes(type()); }
+
+    /// Whether this rank's rows are in memory.
+    virtual bool is_resident() const { return false; }
+    /// Whether each rank should keep to its own_rows().
+    virtual bool is_divided() const { return false; }
+    /// Whether the values are stored without their zeros, and should be written so.
+    virtual bool is_sparse() const { return false; }
 
 private:
     Type type_;
@@ -43,7 +55,7 @@ using Rows = std::shared_ptr<const RowSource>;
 
 Rows rows_of(const Array& array);
 
-/// The same rows held in memory, for work that passes over them many times.
+/// The same rows in memory, whatever the budget: for a bounded number of them. See hold().
 Rows in_memory(const Rows& source);
 
 /// The given rows, in their own type.
@@ -54,6 +66,18 @@ Matrix<double> take(const RowSource& source, std::span<const Index> rows);
 /// How many rows of `columns` values make a block: a power of two that depends on nothing else.
 Index block_rows(Index columns);
 
-void for_each_block(const RowSource& source, Callback<void(Index first, const Array& block)> work);
+using BlockWork = Callback<void(Index first, const Array& block)>;
+
+/// Calls `work` on `rows`, `step` at a time. The next block is read meanwhile.
+void for_each_block(const RowSource& source, Stretch rows, Index step, BlockWork work);
+
+void for_each_block(const RowSource& source, BlockWork work);
+
+/// The rows that fall to a rank. They start where a block does.
+Stretch own_rows(const RowSource& source, int rank = ranks::rank());
+
+/// This rank's part of a pass that all ranks make. If several fail, the error is that of the
+/// earliest row.
+void for_each_own_block(const RowSource& source, BlockWork work);
 
 }  // namespace latent

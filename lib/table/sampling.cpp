@@ -6,16 +6,17 @@
 
 namespace latent {
 
-Groups group_rows(std::span<const Index> rows, const Strings& names) {
-    std::unordered_map<std::string_view, std::size_t> positions;
-    Groups groups;
-    for (const Index row : rows) {
-        if (names[row].empty()) continue;
-        const auto [found, added] = positions.emplace(names[row], groups.size());
-        if (added) groups.emplace_back();
-        groups[found->second].push_back(row);
-    }
-    return groups;
+Grouping group_rows(const std::vector<bool>& marked, const RowSource& names) {
+    std::unordered_map<std::string, std::size_t> positions;
+    Grouping result;
+    for_each_name(names, [&](Index row, const std::string& name) {
+        if (!marked[row]) return;
+        if (name.empty()) return result.nameless.push_back(row);
+        const auto [found, added] = positions.try_emplace(name, result.groups.size());
+        if (added) result.groups.emplace_back();
+        result.groups[found->second].push_back(row);
+    });
+    return result;
 }
 
 std::vector<Index> some_of_each(const Groups& groups, Index count, Random random) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/text.hpp"
 #include "math/random.hpp"
+#include "table/annotations.hpp"
 
 /// Random choices among rows that fall into groups. The rows come back ascending.
 namespace latent {
@@ -9,8 +9,13 @@ namespace latent {
 /// The rows of each group.
 using Groups = std::vector<std::vector<Index>>;
 
-/// Groups `rows` by their names, in order of first appearance. Those without a name are left out.
-Groups group_rows(std::span<const Index> rows, const Strings& names);
+struct Grouping {
+    Groups groups;  ///< in order of first appearance
+    std::vector<Index> nameless;
+};
+
+/// Groups the rows that are `marked` by their names.
+Grouping group_rows(const std::vector<bool>& marked, const RowSource& names);
 
 /// `count` rows of each group, or all of a smaller one.
 std::vector<Index> some_of_each(const Groups& groups, Index count, Random random);

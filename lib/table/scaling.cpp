@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "math/exact_sums.hpp"
 #include "table/counts.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -104,23 +105,25 @@ Scaling standardising(const RowSource& source, const Summary& summary, bool comm
     }
 
     // Columns with strays are measured again, inside their fences.
-    std::vector<double> sums(source.columns());
-    std::vector<double> squares(source.columns());
-    for_each_block(source, [&](Index /*first*/, const Array& block) {
-        if (with_strays.empty()) return;
+    ExactSums moments(2 * source.columns());
+    const auto add = [&](Index /*first*/, const Array& block) {
         const Matrix<double> rows = block.to_matrix();
         for (Index i = 0; i < rows.rows(); ++i) {
             for (const Index j : with_strays) {
                 const double value = std::clamp(rows(i, j), scaling.lower[j], scaling.upper[j]) -
                                      summary.columns[j].low;
-                sums[j] += value / static_cast<double>(source.rows());
-                squares[j] += value * value / static_cast<double>(source.rows());
+                moments.add(2 * j, value);
+                moments.add(2 * j + 1, value * value);
             }
         }
-    });
+    };
+    if (!with_strays.empty()) for_each_own_block(source, add);
+    moments.add_other_ranks();
     for (const Index j : with_strays) {
-        scaling.centre[j] = summary.columns[j].low + sums[j];
-        scaling.scale[j] = std::sqrt(squares[j] - sums[j] * sums[j]);
+        const double mean = moments[2 * j] / static_cast<double>(source.rows());
+        scaling.centre[j] = summary.columns[j].low + mean;
+        scaling.scale[j] =
+            std::sqrt(moments[2 * j + 1] / static_cast<double>(source.rows()) - mean * mean);
     }
 
     double variance = 0;

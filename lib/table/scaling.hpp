@@ -22,6 +22,7 @@ struct Scaling {
     /// Back to the data's own units.
     void undo(MatrixView<const float> scaled, MatrixView<double> out) const;
 
+    void serialize(auto& archive) { archive(centre, scale, lower, upper, typical_total); }
     Record save() const;
     static Scaling load(const Record& record, Index width);
 };

@@ -27,6 +27,9 @@ public:
         return result;
     }
 
+    void expect(Stretch rows) const override { source_->expect(rows); }
+    bool is_sparse() const override { return source_->is_sparse(); }
+
 private:
     Rows source_;
     std::vector<Index> selected_;
@@ -34,31 +37,58 @@ private:
 
 class SelectedRows : public RowSource {
 public:
-    SelectedRows(Shape shape, Rows source, std::vector<Index> rows)
+    /// From positions in the selection to rows of the source.
+    using Lookup = std::function<std::vector<Index>(std::span<const Index>)>;
+
+    SelectedRows(Shape shape, Rows source, Lookup lookup)
         : RowSource(source->type(), std::move(shape)),
           source_(std::move(source)),
-          selected_(std::move(rows)) {}
+          lookup_(std::move(lookup)) {}
 
-    // Whole stretches are read, since a file gives them far faster than single rows.
     Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
-        const auto wanted = std::span(selected_).subspan(first, count);
-        std::vector<Index> offsets;
-        for (Index done = 0; done < count; done += std::ssize(offsets)) {
-            const Index start = wanted[done];
-            const Index end = start + block_rows(columns());
-            offsets.clear();
-            for (Index i = done; i < count && wanted[i] < end; ++i)
-                offsets.push_back(wanted[i] - start);
-            rows_of(source_->block(start, offsets.back() + 1))
-                ->gather(offsets, result.row_range(done, std::ssize(offsets)));
-        }
-        return result;
+        std::vector<Index> positions(count);
+        std::iota(positions.begin(), positions.end(), first);
+        return gathered(*source_, lookup_(positions));
     }
+
+    void gather(std::span<const Index> rows, const Array& out) const override {
+        source_->gather(lookup_(rows), out);
+    }
+
+    bool is_sparse() const override { return source_->is_sparse(); }
 
 private:
     Rows source_;
-    std::vector<Index> selected_;
+    Lookup lookup_;
+};
+
+Rows selected_rows(const Rows& source, Index count, SelectedRows::Lookup lookup) {
+    if (!source || count == source->rows()) return source;
+    Shape shape = source->shape();
+    shape[0] = count;
+    return std::make_shared<SelectedRows>(std::move(shape), source, std::move(lookup));
+}
+
+class TransformedRows : public RowSource {
+public:
+    TransformedRows(Rows source, Type type, Index columns,
+                    std::function<Array(const Array&, Index)> change)
+        : RowSource(type, columns == source->columns() ? source->shape()
+                                                       : Shape{source->rows(), columns}),
+          source_(std::move(source)),
+          change_(std::move(change)) {}
+
+    Array block(Index first, Index count) const override {
+        return change_(source_->block(first, count), first);
+    }
+
+    void expect(Stretch rows) const override { source_->expect(rows); }
+    bool is_divided() const override { return source_->is_divided(); }
+    bool is_sparse() const override { return source_->is_sparse(); }
+
+private:
+    Rows source_;
+    std::function<Array(const Array&, Index)> change_;
 };
 
 Type common_type(Type a, Type b) {
@@ -90,6 +120,8 @@ public:
         return result;
     }
 
+    bool is_sparse() const override { return std::ranges::all_of(parts_, &RowSource::is_sparse); }
+
 private:
     std::vector<Rows> parts_;
 };
@@ -102,10 +134,42 @@ Rows with_columns(const Rows& source, std::vector<Index> columns) {
 }
 
 Rows with_rows(const Rows& source, std::vector<Index> rows) {
-    if (!source || std::ssize(rows) == source->rows()) return source;
-    Shape shape = source->shape();
-    shape[0] = std::ssize(rows);
-    return std::make_shared<SelectedRows>(std::move(shape), source, std::move(rows));
+    const Index count = std::ssize(rows);
+    return selected_rows(source, count, [rows = std::move(rows)](std::span<const Index> positions) {
+        return take(rows, positions);
+    });
+}
+
+Rows with_rows(const Rows& source, const RowSet& rows) {
+    return selected_rows(source, rows.size(),
+                         [rows](std::span<const Index> positions) { return rows.at(positions); });
+}
+
+Rows transformed(const Rows& source, Type type, Index columns,
+                 std::function<Array(const Array&, Index)> change) {
+    return std::make_shared<TransformedRows>(source, type, columns, std::move(change));
+}
+
+Rows side_by_side(const std::vector<Rows>& parts) {
+    Type type = parts.at(0)->type();
+    Index columns = 0;
+    for (const auto& part : parts) {
+        type = common_type(type, part->type());
+        columns += part->columns();
+    }
+    return transformed(parts[0], type, columns, [=](const Array& leftmost, Index first) {
+        Array result(type, {leftmost.rows(), columns});
+        for (Index column = 0; const auto& part : parts) {
+            const Array piece = column == 0 ? leftmost : part->block(first, result.rows());
+            piece.converted(type).visit([&]<class T>(MatrixView<T> from) {
+                const auto to = result.matrix<T>();
+                for (Index i = 0; i < from.rows; ++i)
+                    std::ranges::copy(from.row(i), &to(i, column));
+            });
+            column += part->columns();
+        }
+        return result;
+    });
 }
 
 Rows stacked(std::vector<Rows> parts) {

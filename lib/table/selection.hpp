@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
+#include "table/row_set.hpp"
 #include "table/row_source.hpp"
 
 /// Sources made from other sources.
@@ -12,6 +14,14 @@ Rows with_columns(const Rows& source, std::vector<Index> columns);
 
 /// The given rows, which ascend. Nothing is copied until it is read.
 Rows with_rows(const Rows& source, std::vector<Index> rows);
+Rows with_rows(const Rows& source, const RowSet& rows);
+
+/// What `change` makes of each block, which starts at row `first`, when it is read.
+Rows transformed(const Rows& source, Type type, Index columns,
+                 std::function<Array(const Array& block, Index first)> change);
+
+/// The columns of all `parts`, which are equally long, in a type that holds all of their values.
+Rows side_by_side(const std::vector<Rows>& parts);
 
 /// The rows of all `parts`, which are equally wide, in a type that holds all of their values.
 Rows stacked(std::vector<Rows> parts);

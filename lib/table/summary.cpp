@@ -2,57 +2,83 @@
 
 #include <xxhash.h>
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <set>
 
 #include "base/threads.hpp"
+#include "math/exact_sums.hpp"
 #include "math/random.hpp"
 
 namespace latent {
 namespace {
 
-/// Adds a block to the summaries of earlier rows by the update of Chan, Golub and LeVeque. Until
-/// the last block, `deviation` holds the sum of squares about the mean.
-template <class T>
-void add_block(MatrixView<T> block, std::span<ColumnSummary> columns) {
-    std::vector<double> origin(block.columns, std::nan(""));
-    for (Index j = 0; j < block.columns; ++j) {
-        for (Index i = 0; i < block.rows && std::isnan(origin[j]); ++i)
-            origin[j] = static_cast<double>(block(i, j));
-    }
-    std::vector<double> least = origin;
-    std::vector<double> most = origin;
-    std::vector<double> counts(block.columns);
-    std::vector<double> sums(block.columns);
-    std::vector<double> squares(block.columns);
-    for (Index i = 0; i < block.rows; ++i) {
-        for (Index j = 0; j < block.columns; ++j) {
-            const auto value = static_cast<double>(block(i, j));
-            const double offset = std::isnan(value) ? 0 : value - origin[j];
-            least[j] = std::min(least[j], value);
-            most[j] = std::max(most[j], value);
-            counts[j] += std::isnan(value) ? 0.0 : 1.0;
-            sums[j] += offset;
-            squares[j] += offset * offset;
+/// The count of each column's values, and the sums of their offsets from an origin and of the
+/// squares of those. The origin is one of the values, so that little cancels.
+class Moments {
+public:
+    explicit Moments(const Matrix<double>& sample)
+        : origins_(sample.columns()), sums_(3 * sample.columns()) {
+        for (Index i = sample.rows() - 1; i >= 0; --i) {
+            for (Index j = 0; j < sample.columns(); ++j)
+                origins_[j] = std::isfinite(sample(i, j)) ? sample(i, j) : origins_[j];
         }
     }
-    for (Index j = 0; j < block.columns; ++j) {
-        ColumnSummary& column = columns[j];
-        const double count = counts[j];
-        const auto seen = static_cast<double>(column.values);
-        if (count == 0) continue;
-        column.values += static_cast<Index>(count);
-        column.minimum = std::min(column.minimum, least[j]);
-        column.maximum = std::max(column.maximum, most[j]);
-        const double shift = origin[j] + sums[j] / count - column.mean;
-        column.mean += shift * (count / (seen + count));
-        column.deviation += squares[j] - sums[j] * sums[j] / count +
-                            shift * (seen * count / (seen + count)) * shift;
-        for (Index i = 0; std::is_floating_point_v<T> && column.whole && i < block.rows; ++i)
-            column.whole = !(std::floor(block(i, j)) < block(i, j));
+
+    /// `block` has the columns from `first` on. It widens their ranges in `columns` too.
+    template <class T>
+    void add(MatrixView<T> block, Index first, std::span<ColumnSummary> columns) {
+        const double* origin = &origins_[first];
+        std::vector<double> least(block.columns, HUGE_VAL);
+        std::vector<double> most(block.columns, -HUGE_VAL);
+        std::vector<double> counts(block.columns);
+        std::vector<double> sums(block.columns);
+        std::vector<double> squares(block.columns);
+        for (Index i = 0; i < block.rows; ++i) {
+            for (Index j = 0; j < block.columns; ++j) {
+                const auto value = static_cast<double>(block(i, j));
+                const double offset = std::isnan(value) ? 0 : value - origin[j];
+                least[j] = std::min(least[j], value);
+                most[j] = std::max(most[j], value);
+                counts[j] += std::isnan(value) ? 0.0 : 1.0;
+                sums[j] += offset;
+                squares[j] += offset * offset;
+            }
+        }
+        for (Index j = 0; j < block.columns; ++j) {
+            ColumnSummary& column = columns[first + j];
+            sums_.add(3 * (first + j), std::array{counts[j], sums[j], squares[j]});
+            column.minimum = std::min(column.minimum, least[j]);
+            column.maximum = std::max(column.maximum, most[j]);
+            for (Index i = 0; std::is_floating_point_v<T> && column.whole && i < block.rows; ++i)
+                column.whole = !(std::floor(block(i, j)) < block(i, j));
+        }
     }
-}
+
+    /// Completes `columns`, with what the other ranks have seen.
+    void finish(std::vector<ColumnSummary>& columns) {
+        sums_.add_other_ranks();
+        const auto everyones = ranks::joined(columns);
+        for (Index j = 0, width = std::ssize(columns); j < width; ++j) {
+            ColumnSummary& column = columns[j];
+            for (Index other = j; other < std::ssize(everyones); other += width) {
+                column.minimum = std::min(column.minimum, everyones[other].minimum);
+                column.maximum = std::max(column.maximum, everyones[other].maximum);
+                column.whole = column.whole && everyones[other].whole;
+            }
+            const double count = sums_[3 * j];
+            const double shift = sums_[3 * j + 1] / count;
+            column.values = static_cast<Index>(count);
+            column.mean = origins_[j] + shift;
+            column.deviation = std::sqrt(std::max(sums_[3 * j + 2] / count - shift * shift, 0.0));
+        }
+    }
+
+private:
+    std::vector<double> origins_;
+    ExactSums sums_;
+};
 
 /// Says whether many values are equal.
 bool describe_spacing(std::vector<double> values, ColumnSummary& column) {
@@ -98,18 +124,21 @@ Summary summarise(const Table& table, Gaps gaps) {
     const RowSource& source = *table.values;
     constexpr double infinity = std::numeric_limits<double>::infinity();
     Summary summary{std::vector<ColumnSummary>(source.columns(), {infinity, -infinity}), {}};
-    for_each_block(source, [&](Index first, const Array& block) {
-        (gaps == Gaps::refuse ? require_finite : refuse_infinity)(block, first, table.schema);
+    const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), 2048));
+    summary.sample = sample.to_matrix();
+
+    Moments moments(summary.sample);
+    for_each_own_block(source, [&](Index first, const Array& block) {
+        gaps == Gaps::refuse ? require_finite(block, first, table.schema)
+                             : refuse_infinity(block, first, table.schema);
         block.visit_numbers([&](auto values) {
             parallel_ranges(values.columns, 16, [&](Index column, Index count) {
-                add_block(values.column_range(column, count),
-                          std::span(summary.columns).subspan(column, count));
+                moments.add(values.column_range(column, count), column, summary.columns);
             });
         });
     });
+    moments.finish(summary.columns);
 
-    const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), 2048));
-    summary.sample = sample.to_matrix();
     const auto unlike = distinct_rows(*rows_of(sample), sample.rows());
     summary.distinct_sample_rows = std::ssize(unlike);
     parallel_for(source.columns(), [&](Index j) {
@@ -121,7 +150,7 @@ Summary summarise(const Table& table, Gaps gaps) {
     });
 
     for (Index j = 0; j < source.columns(); ++j) {
-        ColumnSummary& column = summary.columns[j];
+        const ColumnSummary& column = summary.columns[j];
         if (column.values == 0) {
             throw Error("{} has nothing but gaps; leave it out with latent-import --drop",
                         table.schema.describe_column(j));
@@ -131,7 +160,6 @@ Summary summarise(const Table& table, Gaps gaps) {
             throw Error("{} spans {:.3g}, outside the limits of 1e-100 to 1e100; change its unit",
                         table.schema.describe_column(j), range);
         }
-        column.deviation = std::sqrt(column.deviation / static_cast<double>(column.values));
     }
     return summary;
 }
@@ -144,13 +172,23 @@ std::uint64_t fingerprint(std::span<float> values) {
 std::vector<std::uint64_t> row_fingerprints(const RowSource& source) {
     std::vector<std::uint64_t> prints;
     std::vector<float> row(source.columns());
-    for_each_block(source, [&](Index /*first*/, const Array& block) {
+    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
         for (Index i = 0; i < block.rows(); ++i) {
             block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
             prints.push_back(fingerprint(row));
         }
     });
-    return prints;
+    return ranks::joined(std::move(prints));
+}
+
+std::string checksum(const RowSource& source) {
+    std::vector<std::uint64_t> hashes;
+    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
+        hashes.push_back(XXH3_64bits(block.bytes().data(), block.bytes().size()));
+    });
+    return Record{{{"type", name_of(source.type())}},
+                  {{"blocks", Array::of(ranks::joined(std::move(hashes)))}}}
+        .checksum();
 }
 
 std::vector<Index> distinct_rows(const RowSource& source, Index limit) {

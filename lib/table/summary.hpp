@@ -47,6 +47,9 @@ std::vector<std::uint64_t> row_fingerprints(const RowSource& source);
 /// The same for one row.
 std::uint64_t fingerprint(std::span<float> values);
 
+/// A hash of all the numbers as they are stored, in hexadecimal.
+std::string checksum(const RowSource& source);
+
 /// The first row of each of the first `limit` distinct kinds.
 std::vector<Index> distinct_rows(const RowSource& source, Index limit);
 

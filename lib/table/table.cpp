@@ -106,4 +106,10 @@ void require_finite(const Array& block, Index first, const Schema& schema) {
     check_values(block, first, schema, false);
 }
 
+void require_finite(const Table& table) {
+    for_each_own_block(*table.values, [&](Index first, const Array& block) {
+        require_finite(block, first, table.schema);
+    });
+}
+
 }  // namespace latent

@@ -41,5 +41,6 @@ Table match_columns(const Table& table, const Schema& wanted);
 void refuse_infinity(const Array& block, Index first, const Schema& schema);
 /// Refuses gaps too.
 void require_finite(const Array& block, Index first, const Schema& schema);
+void require_finite(const Table& table);
 
 }  // namespace latent

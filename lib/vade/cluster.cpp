@@ -1,6 +1,9 @@
 #include "vade/cluster.hpp"
 
+#include "job/bookmark.hpp"
+#include "table/holding.hpp"
 #include "table/images.hpp"
+#include "table/selection.hpp"
 #include "vade/recipe.hpp"
 #include "vade/run.hpp"
 
@@ -12,15 +15,13 @@ constexpr Index largest_sample = 100'000;
 
 Sample take_sample(const Table& table, const Options& options, Progress& progress) {
     const RowSource& data = *table.values;
-    Sample sample{data.all(), {}};
+    const auto chosen = Random(options.seed, "sample").subset(data.rows(), largest_sample);
+    Sample sample{hold(with_rows(table.values, chosen), Holding::all_rows), {}};
     if (data.rows() > largest_sample) {
-        sample.rows = Array(data.type(), {largest_sample, data.columns()});
-        data.gather(Random(options.seed, "sample").subset(data.rows(), largest_sample),
-                    sample.rows);
         progress.note(fmt::format("the clusters are sought in a sample of {}",
                                   counted(largest_sample, "row")));
     }
-    const Index distinct = std::ssize(distinct_rows(*rows_of(sample.rows), options.clusters));
+    const Index distinct = std::ssize(distinct_rows(*sample.rows, options.clusters));
     if (distinct < options.clusters) {
         throw Error("cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
                     data.rows() < options.clusters ? counted(data.rows(), "row")
@@ -70,13 +71,13 @@ void report(const Run& run, Index clusters, Progress& progress) {
 }  // namespace
 
 Record cluster(const Table& table, Options& options, Progress& progress) {
-    for_each_block(*table.values, [&](Index first, const Array& block) {
-        require_finite(block, first, table.schema);
-    });
+    require_finite(table);
     const Sample sample = take_sample(table, options, progress);
     if (options.recipe == Recipe::paper) choose_as_published(options, table.values->rows());
     Run best;
-    for (Index restart = 1; restart <= options.restarts; ++restart) {
+    Index restart = 1;
+    job::Bookmark bookmark("restarts");
+    for (bookmark.recall(restart, best); restart <= options.restarts; ++restart) {
         if (options.restarts > 1)
             progress.note(fmt::format("restart {} of {}", restart, options.restarts));
         const Index seed = restart == 1
@@ -88,6 +89,8 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
             next.stage.values["leakage"] = leakage(*next.graph, next.clusters, options.clusters);
         report(next, options.clusters, progress);
         if (restart == 1 || is_better(next, best, options.clusters)) best = std::move(next);
+        // The last one is replayed instead, which sets `options` again.
+        if (restart < options.restarts) bookmark.keep(restart + 1, best);
     }
     if (options.restarts > 1) {
         progress.note(

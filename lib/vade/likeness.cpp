@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "math/joined.hpp"
 #include "math/matmul.hpp"
 #include "math/principal_axes.hpp"
 #include "math/random.hpp"
@@ -14,30 +15,32 @@ namespace {
 
 constexpr Index most_components = 32;
 
-/// The axes come from a sample. `read` gives the features of rows from `first` on.
-Matrix<float> principal_components(Index rows, Index width,
-                                   Callback<void(Index first, MatrixView<float>)> read) {
-    const auto chosen =
-        Random(0, "components").subset(rows, std::clamp<Index>(20'000'000 / width, 512, 8192));
+/// The axes come from a sample. `describe` gives the `width` features of a block of rows.
+Matrix<float> principal_components(const RowSource& rows, Index width,
+                                   Callback<void(const Array&, MatrixView<float>)> describe) {
+    const auto chosen = Random(0, "components")
+                            .subset(rows.rows(), std::clamp<Index>(20'000'000 / width, 512, 8192));
     Matrix<float> features(std::ssize(chosen), width);
-    for (Index i = 0; i < features.rows(); ++i) read(chosen[i], features.view().row_range(i, 1));
+    describe(gathered(rows, chosen), features);
     const Matrix<float> axes = principal_axes(features, std::min(most_components, width));
-    Matrix<float> components(rows, axes.rows());
-    for (Index first = 0; first < rows; first += features.rows()) {
-        const auto block = features.view().row_range(0, std::min(features.rows(), rows - first));
-        read(first, block);
-        multiply(block, transposed(axes.view()), components.view().row_range(first, block.rows),
-                 Precision::float32);
-    }
-    return components;
+
+    const Stretch own = own_rows(rows);
+    Matrix<float> components(own.count, axes.rows());
+    for_each_own_block(rows, [&](Index first, const Array& block) {
+        features.reshape(block.rows(), width);
+        describe(block, features);
+        multiply(features, transposed(axes.view()),
+                 components.view().row_range(first - own.first, block.rows()), Precision::float32);
+    });
+    return joined(std::move(components));
 }
 
 /// The rows with each value spread over the interval from which it was rounded. In a few columns of
 /// ratings or flags, each combination of values would otherwise be an island. A column that is on
 /// no grid keeps a narrow gap, in case its few values do mark the clusters.
-Array unrounded(const Array& rows, const Schema& schema, Index seed) {
-    const Summary summary = summarise({rows_of(rows), schema});
-    Matrix<double> values = rows.to_matrix();
+Rows unrounded(const Rows& rows, const Schema& schema, Index seed) {
+    const Summary summary = summarise({rows, schema});
+    Matrix<double> values = rows->all().to_matrix();
     for (Index i = 0; i < values.rows(); ++i) {
         Random random(seed, "unround", 0, i);
         for (Index j = 0; j < values.columns(); ++j) {
@@ -46,7 +49,7 @@ Array unrounded(const Array& rows, const Schema& schema, Index seed) {
                             (random.uniform() - 0.5);
         }
     }
-    return Array::of(values.view());
+    return rows_of(Array::of(values.view()));
 }
 
 /// The mean distance between near points, and that between any two.
@@ -90,18 +93,19 @@ Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) 
 
 }  // namespace
 
-Likeness describe_rows(const vae::Model& model, const Array& rows, const Shape& image_shape,
+Likeness describe_rows(const vae::Model& model, const Rows& rows, const Shape& image_shape,
                        Index seed) {
     const bool images = !image_shape.empty();
-    const bool narrow = rows.columns() <= most_components && model.input_scaling.typical_total == 0;
-    const Array values = narrow ? unrounded(rows, model.schema, seed) : rows;
+    const bool narrow =
+        rows->columns() <= most_components && model.input_scaling.typical_total == 0;
+    const Rows values = narrow ? unrounded(rows, model.schema, seed) : rows;
     Likeness likeness;
-    likeness.codes = encode(model, values, false).mean;
+    likeness.codes = encode(model, *values).mean;
     likeness.components =
-        principal_components(rows.rows(), images ? edge_features(image_shape) : rows.columns(),
-                             [&](Index first, MatrixView<float> out) {
-                                 images ? describe_edges(values, first, image_shape, out)
-                                        : model.input_scaling.apply(values, first, out);
+        principal_components(*values, images ? edge_features(image_shape) : rows->columns(),
+                             [&](const Array& block, MatrixView<float> out) {
+                                 images ? describe_edges(block, 0, image_shape, out)
+                                        : model.input_scaling.apply(block, 0, out);
                              });
     likeness.joined = join(likeness.codes, likeness.components);
     return likeness;

@@ -6,6 +6,8 @@ namespace latent::vade {
 
 /// The forms in which rows are compared.
 struct Likeness {
+    void serialize(auto& archive) { archive(codes, components, joined); }
+
     Matrix<float> codes;
     /// The leading principal components of the scaled rows or, for images, of their edges.
     Matrix<float> components;
@@ -16,7 +18,7 @@ struct Likeness {
 };
 
 /// `image_shape` is empty unless the rows are to be treated as images.
-Likeness describe_rows(const vae::Model& model, const Array& rows, const Shape& image_shape,
+Likeness describe_rows(const vae::Model& model, const Rows& rows, const Shape& image_shape,
                        Index seed);
 
 }  // namespace latent::vade

@@ -20,6 +20,8 @@ double separation(MatrixView<const float> points, const neighbors::Partition& pa
 constexpr double far_apart = 6;
 
 struct Plain {
+    void serialize(auto& archive) { archive(partition, separation); }
+
     neighbors::Partition partition;
     double separation = 0;
 };

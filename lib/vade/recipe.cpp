@@ -25,7 +25,7 @@ void schedule_as_published(vae::Phase& phase) {
 }
 
 void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Graph& graph,
-                     const neighbors::Partition& start, const Array& rows, const Shape& image_shape,
+                     const neighbors::Partition& start, const Rows& rows, const Shape& image_shape,
                      const Options& options, Index seed) {
     if (options.start_weight > 0)
         phase.terms.push_back({start_term(prior, start), options.start_weight});
@@ -43,7 +43,7 @@ void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Gra
         }
     };
     phase.feeds.push_back(
-        {variants > 1 ? warped(rows, image_shape, variants, seed) : rows_of(rows), choose});
+        {variants > 1 ? warped(rows, image_shape, variants, seed) : rows, choose});
 }
 
 }  // namespace latent::vade

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "table/selection.hpp"
+#include "job/bookmark.hpp"
 #include "vade/mixtures.hpp"
 
 #include "vade/recipe.hpp"
@@ -59,6 +59,8 @@ Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
 }
 
 struct Start {
+    void serialize(auto& archive) { archive(partition, mixture, graph); }
+
     neighbors::Partition partition;
     gmm::Mixture mixture;
     std::optional<neighbors::Graph> graph;
@@ -66,22 +68,26 @@ struct Start {
 
 Start make_start(const vae::Model& model, const Sample& sample, const Options& options, Index seed,
                  Progress& progress) {
-    const vae::Encoding codes = encode(model, sample.rows, false);
     Start start;
     Likeness likeness;
     if (options.recipe == Recipe::graph) {
-        likeness = describe_rows(model, sample.rows, sample.image_shape, seed);
-        start.graph.emplace(likeness.joined,
-                            std::clamp<Index>(sample.rows.rows() / (4 * options.clusters), 3, 30));
+        likeness = job::once("likeness", [&] {
+            return describe_rows(model, sample.rows, sample.image_shape, seed);
+        });
+        const Index degree = std::clamp<Index>(sample.rows->rows() / (4 * options.clusters), 3, 30);
+        start.graph = job::once("graph", [&] { return neighbors::Graph(likeness.joined, degree); });
     }
     if (options.from && components_of(*options.from) == options.clusters) {
         start.mixture = density::load_prior(*options.from, model.posterior.units());
-        start.partition = assign(codes, start.mixture).clusters;
+        start.partition = assign(encode(model, *sample.rows), start.mixture).clusters;
         return start;
     }
-    start.partition =
-        start.graph ? choose_start(*start.graph, likeness, options.clusters, seed, progress)
-                    : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
+    if (start.graph)
+        start.partition = choose_start(*start.graph, likeness, options.clusters, seed, progress);
+    const vae::Encoding codes = encode(model, *sample.rows);
+    if (!start.graph)
+        start.partition =
+            mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
     start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
     return start;
 }
@@ -103,11 +109,9 @@ Record settings(const Options& options) {
 }
 
 /// Adds the ELBO and its KL term, measured on some of the rows.
-void measure(const vae::Model& model, const gmm::Mixture& mixture, const Array& rows,
+void measure(const vae::Model& model, const gmm::Mixture& mixture, const RowSource& rows,
              Record& stage) {
-    const auto chosen = Random(0, "measure").subset(rows.rows(), 8192);
-    const Array some(rows.type(), {std::ssize(chosen), rows.columns()});
-    rows_of(rows)->gather(chosen, some);
+    const Array some = gathered(rows, Random(0, "measure").subset(rows.rows(), 8192));
     const vae::Encoding codes = encode(model, some, true);
     const double kl = assign(codes, mixture).kl;
     double elbo = -kl;
@@ -122,9 +126,10 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     vae::Model model = options.from ? vae::Model::load(*options.from)
                                     : design_model(table, options.design, seed, progress);
     const Record pretraining = pretrain(model, table.values, options, seed, progress);
-    Start start = make_start(model, sample, options, seed, progress);
+    Start start =
+        job::once("start", [&] { return make_start(model, sample, options, seed, progress); });
 
-    const Rows data = start.graph ? rows_of(sample.rows) : table.values;
+    const Rows data = start.graph ? sample.rows : table.values;
     const Index batch_size = options.batch_size.value();
     options.epochs = options.epochs.value_or(
         std::max<Index>(10, divide_up(1500, divide_up(data->rows(), batch_size))));
@@ -144,12 +149,12 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     progress.note(fmt::format("training the networks with a mixture of {} for {}",
                               counted(options.clusters, "component"),
                               counted(phase.epochs, "epoch")));
-    vae::Trainer trainer(model, data, {first_indices(data->rows()), {}}, {phase},
+    vae::Trainer trainer(model, data, {RowSet::all(data->rows())}, {phase},
                          options.precision.value(), seed, progress);
-    while (!trainer.done()) trainer.step();
+    trainer.run();
 
     // The graph's terms pull on the weights too, so they end with a step of EM.
-    const vae::Encoding codes = encode(model, sample.rows, false);
+    const vae::Encoding codes = encode(model, *sample.rows);
     gmm::Mixture mixture = prior.mixture(model.parameters);
     mixture.weights = assign(codes, mixture).shares;
     Record stage = model.save();
@@ -161,7 +166,7 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     stage.values.insert({{"components", options.clusters},
                          {"reseeded", kl->reseeded()},
                          {"training_rows", data->rows()}});
-    measure(model, mixture, sample.rows, stage);
+    measure(model, mixture, *sample.rows, stage);
     const Record trace = trainer.trace().group(phase.name);
     for (const auto& [name, series] : trace.arrays) {
         stage.arrays["trace/" + name] = series;

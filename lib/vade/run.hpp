@@ -7,12 +7,14 @@ namespace latent::vade {
 
 /// The rows on which the start is chosen and the default recipe trains the mixture.
 struct Sample {
-    Array rows;
+    Rows rows;
     Shape image_shape;  ///< empty unless they are treated as images
 };
 
 /// The outcome of one seed.
 struct Run {
+    void serialize(auto& archive) { archive(stage, clusters, graph); }
+
     Record stage;
     neighbors::Partition clusters;          ///< of the sample
     std::optional<neighbors::Graph> graph;  ///< the default recipe's

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/threads.hpp"
+#include "job/tasks.hpp"
 #include "metrics/clustering.hpp"
 #include "neighbors/layout.hpp"
 #include "vade/mixtures.hpp"
@@ -13,6 +14,8 @@ namespace {
 using neighbors::Partition;
 
 struct Candidate {
+    void serialize(auto& archive) { archive(origin, partition, leakage); }
+
     std::string origin;
     Partition partition;
     double leakage = 0;
@@ -62,7 +65,8 @@ Candidate elect(std::vector<Candidate> all, Index clusters) {
 
 Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, Index clusters,
                        Index seed, Progress& progress) {
-    const auto plain = plain_clusters(likeness.components, clusters, seed);
+    const auto plain =
+        job::once("plain", [&] { return plain_clusters(likeness.components, clusters, seed); });
     const auto take_plain = [&] {
         progress.note(fmt::format(
             "starting from a mixture whose clusters are at least {:.1f} deviations apart",
@@ -71,16 +75,19 @@ Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, 
     };
     if (plain && plain->separation > far_apart) return take_plain();
     constexpr Index attempts = 6;
-    const Matrix<float> layout = neighbors::layout(graph, likeness.joined, seed);
-    std::vector<Candidate> all;
-    for (Index attempt = 0; attempt < 2 * attempts; ++attempt) {
+    const Matrix<float> layout =
+        job::once("layout", [&] { return neighbors::layout(graph, likeness.joined, seed); });
+    const auto make = [&](Index attempt) {
         progress.advance(static_cast<double>(attempt) / (2 * attempts), "trying starts");
         const Index own_seed = Random(seed, "candidate", attempt).below(1'000'000'000);
-        for (Candidate& each : attempt < attempts
-                                   ? candidates(graph, layout, "the layout", gmm::Covariance::full,
-                                                clusters, own_seed)
-                                   : candidates(graph, likeness.codes, "the codes",
-                                                gmm::Covariance::tied, clusters, own_seed)) {
+        return attempt < attempts ? candidates(graph, layout, "the layout", gmm::Covariance::full,
+                                               clusters, own_seed)
+                                  : candidates(graph, likeness.codes, "the codes",
+                                               gmm::Covariance::tied, clusters, own_seed);
+    };
+    std::vector<Candidate> all;
+    for (auto& made : job::run_tasks("partitions", 2 * attempts, job::Runner::rank, make)) {
+        for (Candidate& each : made) {
             progress.detail(fmt::format("partition {}, {}: leakage {:.5f}", all.size() + 1,
                                         each.origin, each.leakage));
             all.push_back(std::move(each));

@@ -36,7 +36,7 @@ public:
     std::string name() const override { return "neighbours"; }
 
 private:
-    Index rows(const vae::Step& step) const override { return 2 * step.batches[0].input.rows; }
+    Index rows(const vae::Step& step) const override { return 2 * step.batches[0].size(); }
 
     void score(const vae::Step& step, MatrixView<float> log_joint,
                std::span<float> losses) override {

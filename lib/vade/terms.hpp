@@ -17,7 +17,7 @@ protected:
     virtual void score(const vae::Step& step, MatrixView<float> log_joint,
                        std::span<float> losses) = 0;
     /// How many of the step's codes it needs.
-    virtual Index rows(const vae::Step& step) const { return step.batches[0].input.rows; }
+    virtual Index rows(const vae::Step& step) const { return step.batches[0].size(); }
 
     Prior prior;
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/threads.hpp"
+#include "math/joined.hpp"
 
 namespace latent::vae {
 namespace {
@@ -79,6 +80,17 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
         reconstruct(model, values, workspace, std::span(result.reconstruction).subspan(first));
     });
     return result;
+}
+
+Encoding encode(const Model& model, const RowSource& rows) {
+    const Stretch own = own_rows(rows);
+    Encoding result{{own.count, model.posterior.units()}, {own.count, model.posterior.units()}, {}};
+    for_each_own_block(rows, [&](Index first, const Array& block) {
+        const Encoding part = encode(model, block, false);
+        std::ranges::copy(part.mean.values(), &result.mean(first - own.first, 0));
+        std::ranges::copy(part.log_variance.values(), &result.log_variance(first - own.first, 0));
+    });
+    return {joined(std::move(result.mean)), joined(std::move(result.log_variance)), {}};
 }
 
 Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise) {

@@ -21,6 +21,9 @@ struct Encoding {
 /// the row's values, so that they differ between rows and yet not with a row's position.
 Encoding encode(const Model& model, const Array& rows, bool with_reconstruction);
 
+/// The same without the reconstruction, a block at a time. Ranks share the work.
+Encoding encode(const Model& model, const RowSource& rows);
+
 /// Where the noise of decoded rows comes from: row i uses Random(seed, purpose, 0, first + i).
 struct Noise {
     Index seed;

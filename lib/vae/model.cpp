@@ -37,6 +37,7 @@ Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> n
               widths(posterior.units(), architecture.hidden.rbegin(), architecture.hidden.rend(),
                      likelihood->outputs())) {
     likelihood->declare(parameters);
+    own_parameters = std::ssize(parameters.values());
 }
 
 void Model::initialise(const Summary& summary, Index seed) {

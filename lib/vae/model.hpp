@@ -30,6 +30,8 @@ struct Model {
     nn::Parameters parameters;
     nn::Network encoder;
     nn::Network decoder;
+    /// How many of the flat parameters are these; terms of the loss add theirs after them.
+    Index own_parameters = 0;
 };
 
 }  // namespace latent::vae

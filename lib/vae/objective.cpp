@@ -5,27 +5,47 @@
 namespace latent::vae {
 
 void Objective::read(std::span<const Request> requests) {
-    Index total = 0;
-    for (const Request& request : requests) total += std::ssize(request.rows);
-    const auto inputs = input_.reshape(total, model_.schema.width());
-    const auto targets = target_.reshape(total, model_.schema.width());
-    raw_.resize(requests.size());
     batches_.clear();
-    Index first = 0;
-    for (const Request& request : requests) {
-        const Index count = std::ssize(request.rows);
-        Array& raw = raw_[batches_.size()];
-        if (raw.rows() < count || raw.type() != request.source->type())
-            raw = Array(request.source->type(), {count, inputs.columns});
-        request.source->gather(request.rows, raw);
+    own_.clear();
+    own_rows_.clear();
+    for (Index first = 0; const auto& [source, rows] : requests) {
+        const bool divided = source->is_divided();
+        const Stretch share = divided ? own_rows(*source) : ranks::share(std::ssize(rows));
+        for (Index i = 0; i < std::ssize(rows); ++i) {
+            if (!share.contains(divided ? rows[i] : i)) continue;
+            own_.push_back(first + i);
+            own_rows_.push_back(rows[i]);
+        }
+        batches_.push_back({rows, first});
+        first += std::ssize(rows);
+    }
+
+    const auto inputs = input_.reshape(std::ssize(own_), model_.schema.width());
+    const auto targets = target_.reshape(std::ssize(own_), model_.schema.width());
+    raw_.resize(requests.size());
+    for (Index b = 0, first = 0; b < std::ssize(requests); ++b) {
+        const RowSource& source = *requests[b].source;
+        const Index count = std::ranges::lower_bound(own_, batches_[b].first + batches_[b].size()) -
+                            own_.begin() - first;
+        Array& raw = raw_[b];
+        if (raw.rows() < count || raw.type() != source.type())
+            raw = Array(source.type(), {count, inputs.columns});
+        source.gather(std::span(own_rows_).subspan(first, count), raw);
         parallel_ranges(count, 16, [&](Index row, Index size) {
             model_.input_scaling.apply(raw, row, inputs.row_range(first + row, size));
             model_.likelihood->scaling.apply(raw, row, targets.row_range(first + row, size));
         });
-        batches_.push_back(
-            {request.rows, first, inputs.row_range(first, count), targets.row_range(first, count)});
         first += count;
     }
+}
+
+MatrixView<const float> Objective::with_other_ranks(MatrixView<const float> heads) {
+    if (ranks::count() == 1) return heads;
+    heads_.reshape(batches_.back().first + batches_.back().size(), heads.columns);
+    fill(heads_.view(), 0);
+    for (Index i = 0; i < heads.rows; ++i) std::ranges::copy(heads.row(i), &heads_(own_[i], 0));
+    ranks::sum(heads_.values());
+    return heads_;
 }
 
 const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
@@ -34,8 +54,8 @@ const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
                                          nn::Gradient* gradient, float dropout) {
     read(requests);
     const Precision precision = gradient ? gradient->precision() : Precision::float32;
-    const auto head = model_.encoder.forward(model_.parameters, input_.view(), activations_,
-                                             precision, {dropout, seed_, step});
+    const auto head = with_other_ranks(model_.encoder.forward(
+        model_.parameters, input_.view(), activations_, precision, {dropout, seed_, step, own_}));
     codes_.reshape(head.rows, model_.posterior.units());
     for (const Batch& batch : batches_) {
         const Index draw = step * std::ssize(batches_) + (&batch - batches_.data());
@@ -55,17 +75,24 @@ const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
              {&code_gradients_.mean, &code_gradients_.log_variance, &code_gradients_.sample})
             fill(part->view(), 0);
     }
-    const Step view{model_,  batches_, codes_, precision, gradient ? &code_gradients_ : nullptr,
+    const Step view{model_,
+                    batches_,
+                    codes_,
+                    own_,
+                    target_.view(),
+                    precision,
+                    gradient ? &code_gradients_ : nullptr,
                     gradient};
     losses_.reshape(std::ssize(terms), std::ssize(requests[0].rows));
     for (Index t = 0; t < std::ssize(terms); ++t)
         terms[t].term->evaluate(view, gradient ? weights[t] : 0, losses_.row(t));
 
     if (gradient) {
-        const auto head_gradient = head_gradient_.reshape(head.rows, head.columns);
-        for (Index i = 0; i < head.rows; ++i)
-            model_.posterior.backward(codes_, code_gradients_, i, head_gradient.row(i));
+        const auto head_gradient = head_gradient_.reshape(std::ssize(own_), head.columns);
+        for (Index i = 0; i < head_gradient.rows; ++i)
+            model_.posterior.backward(codes_, code_gradients_, own_[i], head_gradient.row(i));
         model_.encoder.backward(model_.parameters, activations_, head_gradient, gradient);
+        if (ranks::count() > 1) ranks::sum(gradient->flatten().first(model_.own_parameters));
     }
     return losses_;
 }

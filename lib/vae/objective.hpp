@@ -11,8 +11,9 @@ struct Request {
     std::span<const Index> rows;
 };
 
-/// The loss of one step and its gradient. All batches go through the encoder together. After the
-/// first step of a given size, nothing is allocated.
+/// The loss of one step and its gradient. All batches go through the encoder together. Ranks share
+/// the rows, and each gets the whole result. On one rank, nothing is allocated after the first step
+/// of a given size.
 class Objective {
 public:
     Objective(const Model& model, Index seed) : model_(model), seed_(seed) {}
@@ -27,6 +28,7 @@ public:
 
 private:
     void read(std::span<const Request> requests);
+    MatrixView<const float> with_other_ranks(MatrixView<const float> heads);
 
     const Model& model_;
     Index seed_;
@@ -34,6 +36,9 @@ private:
     nn::AlignedMatrix input_;
     nn::AlignedMatrix target_;
     std::vector<Batch> batches_;
+    std::vector<Index> own_;  // as in Step
+    std::vector<Index> own_rows_;
+    Matrix<float> heads_;
     nn::Activations activations_;
     Codes codes_;
     Codes code_gradients_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "base/ranks.hpp"
 #include "base/threads.hpp"
 
 namespace latent::vae {
@@ -17,10 +18,13 @@ public:
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
         const Model& model = step.model;
         const Likelihood& likelihood = *model.likelihood;
-        auto target = step.batches[0].target;
-        target.rows *= batches_;  // the others follow it in memory
+        const Index covered = batches_ * std::ssize(losses);
+        const auto target = step.targets.row_range(
+            0, std::ranges::lower_bound(step.own, covered) - step.own.begin());
         row_losses_.resize(target.rows);
-        const auto sample = (step.codes.*z_).view().row_range(0, target.rows);
+        const auto sample = sample_.reshape(target.rows, model.posterior.units());
+        for (Index i = 0; i < sample.rows; ++i)
+            std::ranges::copy((step.codes.*z_).row(step.own[i]), &sample(i, 0));
         const auto output =
             model.decoder.forward(model.parameters, sample, activations_, step.precision);
         const auto gradient = output_gradient_.reshape(target.rows, likelihood.gradients());
@@ -32,16 +36,19 @@ public:
         });
         std::ranges::fill(losses, 0);
         for (std::size_t i = 0; i < row_losses_.size(); ++i)
-            losses[i % losses.size()] += row_losses_[i];
+            losses[step.own[i] % losses.size()] += row_losses_[i];
+        ranks::sum(losses);
         if (!step.gradient) return;
 
         likelihood.add_gradient(gradient, *step.gradient);
-        sample_gradient_.reshape(sample.rows, sample.columns);
+        const auto by_sample = sample_gradient_.reshape(sample.rows, sample.columns);
         model.decoder.backward(model.parameters, activations_,
                                gradient.column_range(0, likelihood.outputs()), step.gradient,
-                               sample_gradient_);
-        const auto total = (step.code_gradients->*z_).values();
-        std::ranges::transform(sample_gradient_.values(), total, total.begin(), std::plus());
+                               by_sample);
+        for (Index i = 0; i < sample.rows; ++i) {
+            const auto total = (step.code_gradients->*z_).row(step.own[i]);
+            std::ranges::transform(by_sample.row(i), total, total.begin(), std::plus());
+        }
     }
 
 private:
@@ -50,7 +57,8 @@ private:
     std::vector<float> row_losses_;
     nn::Activations activations_;
     nn::AlignedMatrix output_gradient_;
-    Matrix<float> sample_gradient_;
+    nn::AlignedMatrix sample_;
+    nn::AlignedMatrix sample_gradient_;
 };
 
 class StandardPrior : public Term {

@@ -6,17 +6,21 @@ namespace latent::vae {
 
 /// Some rows of one source, within a step.
 struct Batch {
-    std::span<const Index> rows;     ///< their numbers in the source
-    Index first;                     ///< where they start among the step's codes
-    MatrixView<const float> input;   ///< scaled for the encoder
-    MatrixView<const float> target;  ///< scaled for the likelihood
+    Index size() const { return std::ssize(rows); }
+
+    std::span<const Index> rows;  ///< their numbers in the source
+    Index first;                  ///< where they start among the step's codes
 };
 
-/// What the terms of the loss see. The first batch is of the training rows.
+/// What the terms of the loss see. The first batch is of the training rows. Every rank has all the
+/// codes, and so gets the whole gradient of a term that needs nothing else.
 struct Step {
     const Model& model;
     std::span<const Batch> batches;
     const Codes& codes;
+    /// The codes of the rows that this rank has read, ascending. Only their gradients are used.
+    std::span<const Index> own;
+    MatrixView<const float> targets;  ///< those rows, scaled for the likelihood
     Precision precision;
     /// Where terms add their gradients; both are null when the loss is only measured.
     Codes* code_gradients;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "table/selection.hpp"
 #include "vae/trainer.hpp"
 #include "vae/units.hpp"
 
@@ -10,15 +9,16 @@ namespace latent::vae {
 namespace {
 
 Index held_out(Index rows, double validation) {
-    return std::min(static_cast<Index>(std::ceil(validation * static_cast<double>(rows) - 1e-9)),
-                    rows - 1);
+    constexpr Index plenty = 100'000;
+    const double wanted = std::ceil(validation * static_cast<double>(rows) - 1e-9);
+    return std::min({static_cast<Index>(wanted), rows - 1, plenty});
 }
 
 Split split_rows(Index rows, double validation, Index seed) {
-    auto order = first_indices(rows);
-    Random(seed, "validation").shuffle(order);
-    const Index held = held_out(rows, validation);
-    return {{order.begin() + held, order.end()}, {order.begin(), order.begin() + held}};
+    const auto held = Random(seed, "validation").marks(rows, held_out(rows, validation));
+    auto rest = held;
+    rest.flip();
+    return {RowSet(rest), RowSet(held)};
 }
 
 /// A plain autoencoder learns no variances. They are set to be next to nothing, as its codes are
@@ -39,17 +39,17 @@ std::string describe_plan(const Model& model, const TrainOptions& options, const
     widths.push_back(model.posterior.units());
     return fmt::format(
         "training {} in {} for {}{}, in batches of {}{}", replace_all(describe(widths), " x ", "-"),
-        name_of(options.precision.value()), split.validation.empty() ? "" : "up to ",
+        name_of(options.precision.value()), split.validation.size() == 0 ? "" : "up to ",
         counted(options.epochs.value(), "epoch"), options.batch_size.value(),
-        split.validation.empty()
+        split.validation.size() == 0
             ? ""
-            : fmt::format("; {} held out", counted(std::ssize(split.validation), "row")));
+            : fmt::format("; {} held out", counted(split.validation.size(), "row")));
 }
 
 }  // namespace
 
 void check_rows(const Model& model, const RowSource& data) {
-    for_each_block(data, [&](Index first, const Array& block) {
+    for_each_own_block(data, [&](Index first, const Array& block) {
         require_finite(block, first, model.schema);
         model.likelihood->check(block, first, model.schema);
     });
@@ -87,7 +87,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
     const Phase phase{
         .name = "training",
         .terms = loss_terms(model, options.loss,
-                            {std::ssize(split.training), options.epochs.value(),
+                            {split.training.size(), options.epochs.value(),
                              options.batch_size.value(), options.warm_up.value(), options.seed}),
         .epochs = options.epochs.value(),
         .batch_size = options.batch_size.value(),
@@ -95,7 +95,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
         .patience = options.patience.value_or(0)};
     if (options.loss.is_plain()) make_sharp(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
-    while (!trainer.done()) trainer.step();
+    trainer.run();
     const Units units = retire_idle_units(
         model, *data, options.loss.dimension > 0 && options.loss.preset != Preset::capacity);
 
@@ -123,7 +123,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
                          {"active_units", units.active},
                          {"epochs", epochs},
                          {"kept_epoch", kept},
-                         {"training_rows", std::ssize(split.training)},
+                         {"training_rows", split.training.size()},
                          {"settings/epochs", phase.epochs},
                          {"settings/batch_size", phase.batch_size},
                          {"settings/learning_rate", phase.learning_rate},

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include "job/bookmark.hpp"
 
 namespace latent::vae {
 
@@ -11,11 +12,11 @@ double cosine_schedule(double step, double steps) {
     return rise * (1 + std::cos(std::numbers::pi * step / steps)) / 2;
 }
 
-Trainer::Trainer(Model& model, Rows data, Split split, Recipe recipe, Precision precision,
-                 Index seed, Progress& progress)
+Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe recipe,
+                 Precision precision, Index seed, Progress& progress)
     : model_(model),
-      data_(std::move(data)),
-      split_(std::move(split)),
+      training_(data, split.training, seed),
+      validation_(data, split.validation, seed),
       recipe_(std::move(recipe)),
       seed_(seed),
       progress_(progress),
@@ -29,8 +30,7 @@ void Trainer::step() {
         epoch_sums_.assign(phase().terms.size(), 0);
         for (const auto& term : phase().terms) term.term->begin_epoch(model_, epoch_);
     }
-    const auto rest = std::span(order_).subspan(batch_ * phase().batch_size);
-    learn(rest.first(std::min(phase().batch_size, std::ssize(rest))));
+    learn();
     ++step_;
     ++batch_;
     progress_.advance(static_cast<double>(epoch_ * steps_per_epoch() + batch_) /
@@ -40,19 +40,32 @@ void Trainer::step() {
     if (batch_ == steps_per_epoch()) end_epoch();
 }
 
+void Trainer::run() {
+    run_until([&] { return done(); });
+}
+
 void Trainer::run_epoch() {
-    step();
-    while (batch_ > 0) step();
+    run_until([&, start = step_] { return step_ > start && batch_ == 0; });
+}
+
+void Trainer::run_until(Callback<bool()> finished) {
+    job::Bookmark bookmark("training");
+    if (Record state; bookmark.recall(state)) restore(state);
+    while (!finished()) {
+        step();
+        if (bookmark.is_due() || (done() && job::Bookmark::current_journal()))
+            bookmark.keep(save());
+    }
 }
 
 void Trainer::shuffle() {
-    order_ = split_.training;
-    Random(seed_, "order", step_ - batch_).shuffle(order_);
+    training_.shuffle(step_ - batch_);
     status_ = fmt::format("{}, epoch {} of {}", phase().name, epoch_ + 1, phase().epochs);
 }
 
-void Trainer::prepare_batches(std::span<const Index> rows, Index step) {
-    requests_.assign(1, {data_.get(), rows});
+void Trainer::prepare_batches(Deck& deck, Index first, Index step) {
+    const auto rows = deck.deal({first, std::min(phase().batch_size, deck.size() - first)});
+    requests_.assign(1, {&deck, rows});
     fed_rows_.resize(phase().feeds.size());
     for (std::size_t i = 0; i < fed_rows_.size(); ++i) {
         phase().feeds[i].choose(step, rows, fed_rows_[i]);
@@ -60,17 +73,17 @@ void Trainer::prepare_batches(std::span<const Index> rows, Index step) {
     }
 }
 
-void Trainer::learn(std::span<const Index> rows) {
+void Trainer::learn() {
     const auto per_epoch = static_cast<double>(steps_per_epoch());
     const double step = static_cast<double>(epoch_) * per_epoch + static_cast<double>(batch_);
     // Every row weighs the same, also in a short last batch.
-    const auto full_batch = static_cast<double>(std::min(phase().batch_size, std::ssize(order_)));
+    const auto full_batch = static_cast<double>(std::min(phase().batch_size, training_.size()));
     weights_.clear();
     for (const auto& term : phase().terms) {
         const double warmth = (step + 1) / std::max(step + 1, term.warm_up * per_epoch);
         weights_.push_back(static_cast<float>(term.weight * warmth / full_batch));
     }
-    prepare_batches(rows, step_);
+    prepare_batches(training_, batch_ * phase().batch_size, step_);
     const auto& losses =
         objective_.evaluate(requests_, phase().terms, weights_, step_, &gradient_, phase().dropout);
 
@@ -89,17 +102,18 @@ void Trainer::learn(std::span<const Index> rows) {
 /// The mean loss without the worst hundredth of the rows, lest one stray row decide when to stop.
 double Trainer::validation_loss() {
     constexpr Index fixed_noise = -1;
-    std::vector<double> totals(split_.validation.size());
+    std::vector<double> totals(validation_.size());
+    validation_.shuffle(fixed_noise);
     for (Index first = 0; first < std::ssize(totals); first += phase().batch_size) {
-        const Index count = std::min(phase().batch_size, std::ssize(totals) - first);
-        prepare_batches(std::span(split_.validation).subspan(first, count), fixed_noise);
+        prepare_batches(validation_, first, fixed_noise);
         const auto& losses =
             objective_.evaluate(requests_, phase().terms, {}, fixed_noise, nullptr);
         for (Index t = 0; t < losses.rows(); ++t) {
-            for (Index i = 0; i < count; ++i)
+            for (Index i = 0; i < losses.columns(); ++i)
                 totals[first + i] += phase().terms[t].weight * losses(t, i);
         }
     }
+    validation_.put_away();
     if (!std::isfinite(std::reduce(totals.begin(), totals.end()))) diverge();
     std::ranges::sort(totals);
     const Index kept = std::ssize(totals) - (std::ssize(totals) + 90) / 100;
@@ -107,18 +121,19 @@ double Trainer::validation_loss() {
 }
 
 void Trainer::end_epoch() {
+    training_.put_away();
     batch_ = 0;
     std::string line = fmt::format("epoch {}", ++epoch_);
     bool warm = true;
     for (std::size_t t = 0; t < epoch_sums_.size(); ++t) {
         const WeightedTerm& term = phase().terms[t];
-        const double mean = epoch_sums_[t] / static_cast<double>(order_.size());
+        const double mean = epoch_sums_[t] / static_cast<double>(training_.size());
         extend_trace(term.term->name(), mean);
         line += fmt::format("{} {} {:.4f}", t == 0 ? ':' : ',', term.term->name(), mean);
         for (const auto& [name, value] : term.term->end_epoch()) extend_trace(name, value);
         warm = warm && static_cast<double>(epoch_) >= term.warm_up;
     }
-    if (!split_.validation.empty()) {
+    if (validation_.size() > 0) {
         const double loss = validation_loss();
         extend_trace("validation_loss", loss);
         line += fmt::format(", validation loss {:.4f}", loss);

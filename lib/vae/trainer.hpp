@@ -4,6 +4,7 @@
 
 #include "base/progress.hpp"
 #include "nn/adam.hpp"
+#include "table/deck.hpp"
 #include "vae/objective.hpp"
 
 namespace latent::vae {
@@ -41,22 +42,23 @@ struct Phase {
 using Recipe = std::vector<Phase>;
 
 struct Split {
-    std::vector<Index> training;
-    std::vector<Index> validation;
+    RowSet training;
+    RowSet validation{};
 };
 
 /// The one training loop. Its whole state is named arrays, and its random numbers depend on the
 /// step alone, so a run that is saved and continued gives the same bits as one that is not.
 class Trainer {
 public:
-    Trainer(Model& model, Rows data, Split split, Recipe recipe, Precision precision, Index seed,
-            Progress& progress);
+    Trainer(Model& model, const Rows& data, const Split& split, Recipe recipe, Precision precision,
+            Index seed, Progress& progress);
 
     bool done() const { return phase_ == std::ssize(recipe_); }
 
     /// One batch. If training diverges this is an Error, and the model keeps its last good state.
     void step();
-    /// Steps to the end of the epoch.
+    /// Step to the end of the recipe, or of the epoch, and keep their place in the journal.
+    void run();
     void run_epoch();
 
     /// For each phase and epoch: PHASE/TERM, the mean loss of the training rows, and
@@ -68,13 +70,12 @@ public:
 
 private:
     const Phase& phase() const { return recipe_[phase_]; }
-    Index steps_per_epoch() const {
-        return divide_up(std::ssize(split_.training), phase().batch_size);
-    }
+    Index steps_per_epoch() const { return divide_up(training_.size(), phase().batch_size); }
 
+    void run_until(Callback<bool()> finished);
     void shuffle();
-    void prepare_batches(std::span<const Index> rows, Index step);
-    void learn(std::span<const Index> rows);
+    void prepare_batches(Deck& deck, Index first, Index step);
+    void learn();
     double validation_loss();
     void end_epoch();
     void end_phase();
@@ -82,15 +83,15 @@ private:
     [[noreturn]] void diverge() const;
 
     Model& model_;
-    Rows data_;
-    Split split_;
+    Deck training_;
+    Deck validation_;
     Recipe recipe_;
     Index seed_;
     Progress& progress_;
 
     Objective objective_;
     nn::Gradient gradient_;
-    std::vector<Index> order_;
+
     std::vector<std::vector<Index>> fed_rows_;
     std::vector<Request> requests_;
     std::vector<float> weights_;

@@ -35,9 +35,7 @@ double Units::total_kl() const {
 }
 
 Units retire_idle_units(Model& model, const RowSource& data, bool near_prior) {
-    const auto rows = Random(0, "units").subset(data.rows(), 8192);
-    const Array sample(data.type(), {std::ssize(rows), data.columns()});
-    data.gather(rows, sample);
+    const Array sample = gathered(data, Random(0, "units").subset(data.rows(), 8192));
     const Index count = model.posterior.units();
 
     std::vector<Index> idle;

@@ -13,6 +13,7 @@ struct Calibration {
         return (doubt * handicap - cost / (1 + doubt * (inflation - 1))) / temperature;
     }
 
+    void serialize(auto& archive) { archive(handicap, inflation, temperature); }
     Record save() const;
     static Calibration load(const Record& record);
 
@@ -29,6 +30,9 @@ struct Verdict {
     double merit() const { return (unseen_accuracy + harmonic_mean) / 2; }
     /// Whether the gain in merit is more than its standard error, which comes from the classes.
     bool clearly_beats(const Verdict& other) const;
+    void serialize(auto& archive) {
+        archive(unseen_accuracy, harmonic_mean, calibration, class_accuracies);
+    }
 
     double unseen_accuracy = 0;  ///< among the unseen classes alone
     double harmonic_mean = 0;    ///< among all, with the calibration

@@ -74,26 +74,28 @@ void Classes::add(const store::Document& table) {
     });
 }
 
-std::vector<Index> Classes::join(const Strings& labels, const std::string& source,
+std::vector<Index> Classes::join(const RowSource& labels, const std::string& source,
                                  Progress& progress) const {
     const auto known = numbers_by_name(names);
     std::vector<Index> numbers;
     std::set<std::string> missing;
-    for (const auto& label : labels) {
+    std::set<std::string> used;
+    for_each_name(labels, [&](Index row, const std::string& label) {
+        used.insert(label);
         if (label.empty()) {
             throw Error(
                 "row {} has no label; leave such rows out with latent-select --where 'label!='",
-                &label - labels.data() + 1);
+                row + 1);
         }
         if (const auto found = known.find(label); found != known.end()) {
             numbers.push_back(found->second);
         } else {
             missing.insert(label);
         }
-    }
+    });
     // The columns of a table of similarities are the seen classes, or all.
     const std::set columns(schema.columns.begin(), schema.columns.end());
-    const std::set used(labels.begin(), labels.end());
+
     if (missing.empty() && std::ranges::includes(columns, used) && columns != used &&
         columns != std::set(names.begin(), names.end())) {
         progress.warn(

@@ -17,7 +17,7 @@ struct Classes {
     void add(const store::Document& table);
 
     /// The number of each label's class. `source` names the table in errors.
-    std::vector<Index> join(const Strings& labels, const std::string& source,
+    std::vector<Index> join(const RowSource& labels, const std::string& source,
                             Progress& progress) const;
 
     void save(Record& record) const;

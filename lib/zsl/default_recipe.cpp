@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/threads.hpp"
+#include "job/bookmark.hpp"
 #include "zsl/linear_vae.hpp"
 #include "zsl/recipes.hpp"
 #include "zsl/refinement.hpp"
@@ -29,7 +30,8 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     options.batch_size =
         options.batch_size.value_or(std::max<Index>(std::ssize(study.labels) / 32, 8));
     options.learning_rate = options.learning_rate.value_or(0.004 / std::sqrt(width));
-    const auto chosen = choose_design(study, summary, width, progress);
+    const auto chosen =
+        job::once("design", [&] { return choose_design(study, summary, width, progress); });
     const Design& design = chosen.first;
     const Features& features = chosen.second;
 
@@ -44,22 +46,29 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     Stopping stopping{.fixed = options.epochs,
                       .most = study.folds.empty() ? 0 : 40,
                       .patience = 3,
-                      .may_inflate = true};
-    stopping.trials = try_folds([&](Index f) {
-        return fold_discriminant(study, study.folds[f], features, design.shrinkage);
+                      .may_inflate = true,
+                      .states = std::vector<Record>(study.folds.size())};
+    stopping.trials = job::once("unrefined", [&] {
+        return try_folds([&](Index f) {
+            return fold_discriminant(study, study.folds[f], features, design.shrinkage);
+        });
     });
     const Verdict unrefined = calibrate(study, stopping.trials);
     const double temperature = unrefined.calibration.temperature * unrefined.calibration.inflation;
     std::vector<std::optional<Refinement>> rehearsals(study.folds.size());
+    const bool keeping = job::Bookmark::current_journal() != nullptr;
     const auto refine_fold = [&](Index f) {
         if (!rehearsals[f])
-            rehearsals[f].emplace(study, study.folds[f], features, design, temperature, options);
+            rehearsals[f].emplace(study, study.folds[f], features, design, temperature, options,
+                                  stopping.states[f]);
         rehearsals[f]->run_epoch();
+        if (keeping) stopping.states[f] = rehearsals[f]->save();
         return rehearsals[f]->map();
     };
     stopping.rehearse(
         study, [&] { return try_folds(refine_fold); }, [] {}, progress);
     rehearsals.clear();
+    stopping.states.clear();
     Verdict verdict = calibrate(study, stopping.trials);
     if (!options.epochs && !verdict.clearly_beats(unrefined)) {
         verdict = unrefined;
@@ -68,9 +77,15 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     options.epochs = stopping.best_epoch;
 
     const Fold whole = study.whole();
-    Refinement refinement(study, whole, features, design, temperature, options);
-    for (Index epoch = 1; epoch <= stopping.best_epoch; ++epoch) {
+    job::Bookmark bookmark("refinement");
+    Index epoch = 0;
+    Record state;
+    const bool resumed = bookmark.recall(epoch, state);
+    Refinement refinement(study, whole, features, design, temperature, options, state);
+    if (!resumed) bookmark.keep(epoch, refinement.save());
+    while (epoch < stopping.best_epoch) {
         refinement.run_epoch();
+        bookmark.keep(++epoch, refinement.save());
         progress.advance(static_cast<double>(epoch) / static_cast<double>(stopping.best_epoch),
                          "training");
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/threads.hpp"
+#include "job/bookmark.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -21,7 +22,7 @@ public:
 
     void consider(const Design& design) {
         if (!tried_.insert(design).second) return;
-        const Verdict verdict = rehearse(design);
+        const Verdict verdict = job::once("verdict", [&] { return rehearse(design); });
         // No kind of foretelling is the natural one, so among those a small gain decides.
         const bool level_field = design.shrinkage == best_.shrinkage &&
                                  design.smoothing.foretold != best_.smoothing.foretold;

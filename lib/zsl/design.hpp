@@ -11,6 +11,7 @@ namespace latent::zsl {
 struct Design {
     auto operator<=>(const Design&) const = default;  // NOLINT(modernize-use-nullptr)
     std::string describe() const;
+    void serialize(auto& archive) { archive(units, shrinkage, smoothing); }
 
     Units units = Units::standard;
     double shrinkage = 0.5;
@@ -24,6 +25,7 @@ struct FoldCodes {
     FoldCodes(const Study& study, const Fold& fold, const Matrix<float>& codes);
 
     Trial trial(const Study& study, const Fold& fold, const Smoothing& smoothing) const;
+    void serialize(auto& archive) { archive(evidence, test); }
 
     Evidence evidence;
     Matrix<float> test;

@@ -22,9 +22,10 @@ struct Evidence {
     void grow(Index classes);
 
     /// The variance of each unit within the given classes; never quite zero. If none has two rows,
-    /// that
-    /// between them stands in.
+    /// that between them stands in.
     std::vector<double> pooled_variances(std::span<const Index> classes) const;
+
+    void serialize(auto& archive) { archive(count, mean, scatter); }
 
     std::vector<double> count;  ///< [C]
     Matrix<double> mean;        ///< [C×J]

@@ -15,7 +15,10 @@ std::vector<Units> possible_units(const Summary& summary);
 
 /// A table scaled, centred and, if it is wider than `width`, turned to its principal axes.
 struct Features {
+    Features() = default;
     Features(const Table& table, const Summary& summary, Units units, Index width);
+
+    void serialize(auto& archive) { archive(scaling, axes, values); }
 
     Scaling scaling;
     Matrix<float> axes;    ///< [J×D]; empty if the columns are kept

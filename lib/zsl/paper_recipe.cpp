@@ -1,7 +1,10 @@
+#include "job/bookmark.hpp"
+#include "table/selection.hpp"
 #include "vae/gaussian.hpp"
 #include "vae/inference.hpp"
 #include "vae/trainer.hpp"
 #include "zsl/design.hpp"
+#include "zsl/observation.hpp"
 #include "zsl/recipes.hpp"
 #include "zsl/stopping.hpp"
 #include "zsl/terms.hpp"
@@ -69,29 +72,42 @@ Verdict rehearse_paper(const Study& study, const Summary& summary, Prior& prior,
     LinearClasses everyone({}, 0, 0, networks.prior,
                            points_of(study.attributes, fold.seen, study.whole().seen));
     Progress silence;
-    vae::Trainer trainer(networks.model, study.table.values, {fold.training, {}},
+    const RowSource& rows = *study.table.values;
+    vae::Trainer trainer(networks.model, study.table.values, {RowSet(rows.rows(), fold.training)},
                          {paper_phase(study, "rehearsal", term, 1, endless, options)},
                          options.precision.value(), options.seed, silence);
-    vae::Encoding encoding;
-    const auto run_epoch = [&] {
-        trainer.run_epoch();
-        encoding = vae::encode(networks.model, study.table.values->all(), false);
-        std::vector<Trial> trials{{std::ssize(fold.test), study.classes()}};
-        pairwise_kl({take(encoding.mean, fold.test), take(encoding.log_variance, fold.test)},
-                    everyone.gaussians(networks.model.parameters), trials[0]);
-        return trials;
-    };
-    FoldCodes best_codes;
-    const auto keep_codes = [&] { best_codes = {study, fold, encoding.mean}; };
+
     const Index steps = divide_up(std::ssize(fold.training), options.batch_size.value());
     Stopping stopping{.fixed = options.epochs,
                       .most = std::max<Index>(divide_up(1500, steps), 5),
                       .patience = std::max<Index>(divide_up(300, steps), 2),
-                      .may_inflate = false};
+                      .may_inflate = false,
+                      .states = std::vector<Record>(1)};
+    const Array test_rows = gathered(rows, fold.test);
+    vae::Encoding test;
+    const auto run_epoch = [&] {
+        Record& state = stopping.states[0];
+        if (test.mean.rows() == 0 && !state.arrays.empty()) trainer.restore(state);
+        trainer.run_epoch();
+        if (job::Bookmark::current_journal()) state = trainer.save();
+        test = vae::encode(networks.model, test_rows, false);
+        std::vector<Trial> trials{{test_rows.rows(), study.classes()}};
+        pairwise_kl({test.mean, test.log_variance}, everyone.gaussians(networks.model.parameters),
+                    trials[0]);
+        return trials;
+    };
+    const auto keep_codes = [&] {
+        FoldCodes& codes = stopping.best_codes;
+        codes.test = test.mean;
+        codes.evidence = {study.classes(), test.mean.columns()};
+        observe_rows(networks.model, *with_rows(study.table.values, fold.training),
+                     take(study.labels, fold.training), codes.evidence);
+    };
     stopping.rehearse(study, run_epoch, keep_codes, progress);
     options.epochs = stopping.best_epoch;
     prior.calibration =
-        calibrate(study, std::vector{best_codes.trial(study, fold, prior.smoothing)}).calibration;
+        calibrate(study, std::vector{stopping.best_codes.trial(study, fold, prior.smoothing)})
+            .calibration;
     return calibrate(study, stopping.trials, false);
 }
 
@@ -147,9 +163,10 @@ Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& 
             static_cast<float>(verdict.calibration.handicap)};
         recipe.push_back(transductive_phase(study, networks, prior, guessing, options));
     }
-    vae::Trainer trainer(networks.model, study.table.values, {whole.training, {}}, recipe,
-                         *options.precision, options.seed, progress);
-    while (!trainer.done()) trainer.step();
+    vae::Trainer trainer(networks.model, study.table.values,
+                         {RowSet::all(std::ssize(study.labels))}, recipe, *options.precision,
+                         options.seed, progress);
+    trainer.run();
 
     const nn::Parameters& parameters = networks.model.parameters;
     const auto bias = parameters[networks.prior.last().bias].row(0);

@@ -20,6 +20,7 @@ inline Strings names(Foretold /*tag*/) {
 /// How the attributes of classes bear on their Gaussians.
 struct Smoothing {
     auto operator<=>(const Smoothing&) const = default;  // NOLINT(modernize-use-nullptr)
+    void serialize(auto& archive) { archive(power, sharpness, nugget, foretold); }
 
     double power = 0.5;       ///< each attribute is divided by its deviation to this power
     double sharpness = 0.25;  ///< how fast likeness falls with distance: exp(−sharpness · d²)

@@ -27,8 +27,12 @@ vae::Model identity_model(Index width) {
 }  // namespace
 
 Refinement::Refinement(const Study& study, const Fold& fold, const Features& features,
-                       const Design& design, double temperature, const Options& options)
-    : start_(fold_discriminant(study, fold, features, design.shrinkage)),
+                       const Design& design, double temperature, const Options& options,
+                       const Record& state)
+    : start_(state.arrays.empty()
+                 ? fold_discriminant(study, fold, features, design.shrinkage)
+                 : copy_of<float>(
+                       state.array("start", {Record::any, Record::any}).to_matrix().view())),
       model_(identity_model(start_.columns())) {
     const Matrix<float> codes = mapped(features.values, start_);
     Gaussians classes = Process(study.attributes, fold.seen, FoldCodes(study, fold, codes).evidence,
@@ -49,8 +53,16 @@ Refinement::Refinement(const Study& study, const Fold& fold, const Features& fea
         .learning_rate = options.learning_rate.value(),
         .feeds = {{rows_of(Array::of(classes.mean.view())), all_classes}},
         .schedule = steady};
-    trainer_.emplace(model_, rows_of(Array::of(codes.view())), vae::Split{fold.training, {}},
-                     vae::Recipe{phase}, Precision::float32, options.seed, silence_);
+    trainer_.emplace(model_, rows_of(Array::of(codes.view())),
+                     vae::Split{RowSet(codes.rows(), fold.training)}, vae::Recipe{phase},
+                     Precision::float32, options.seed, silence_);
+    if (!state.arrays.empty()) trainer_->restore(state);
+}
+
+Record Refinement::save() const {
+    Record state = trainer_->save();
+    state.arrays["start"] = Array::of(start_.view());
+    return state;
 }
 
 void Refinement::run_epoch() {

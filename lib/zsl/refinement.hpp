@@ -13,11 +13,13 @@ namespace latent::zsl {
 class Refinement {
 public:
     /// `temperature` widens the classes, whose costs are too far apart for the loss as they are.
+    /// It goes on from `state`, unless that is empty.
     Refinement(const Study& study, const Fold& fold, const Features& features, const Design& design,
-               double temperature, const Options& options);
+               double temperature, const Options& options, const Record& state);
     Refinement(const Refinement&) = delete;
 
     void run_epoch();
+    Record save() const;
     /// From features to codes.
     Matrix<float> map() const;
     const Record& trace() const { return trainer_->trace(); }

@@ -1,11 +1,17 @@
 #include "zsl/stopping.hpp"
 
+#include "job/bookmark.hpp"
+
 namespace latent::zsl {
 
 void Stopping::rehearse(const Study& study, Callback<std::vector<Trial>()> run_epoch,
                         Callback<void()> on_best, Progress& progress) {
     double best = trials.empty() ? -1 : judge(study, trials, may_inflate).merit();
-    for (Index epoch = 1; epoch <= fixed.value_or(std::min(most, best_epoch + patience)); ++epoch) {
+    Index epoch = 0;
+    job::Bookmark bookmark("rehearsal");
+    for (bookmark.recall(epoch, best, best_epoch, trials, states, best_codes);
+         ++epoch <= fixed.value_or(std::min(most, best_epoch + patience));
+         bookmark.keep(epoch, best, best_epoch, trials, states, best_codes)) {
         auto latest = run_epoch();
         const Verdict verdict = judge(study, latest, may_inflate);
         progress.detail(fmt::format("rehearsal, epoch {}: accuracy {:.3f}, harmonic mean {:.3f}",

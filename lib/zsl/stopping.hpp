@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/progress.hpp"
-#include "zsl/calibration.hpp"
+#include "zsl/design.hpp"
 
 /// How long to train is learnt in a rehearsal. The learning rate is steady, so that the first
 /// epochs of a long run are the same as a short one.
@@ -30,6 +30,9 @@ struct Stopping {
 
     std::vector<Trial> trials{};  ///< of the best epoch
     Index best_epoch = 0;
+    /// What `run_epoch` needs to go on from a checkpoint, and keeps current: one for each model.
+    std::vector<Record> states{};
+    FoldCodes best_codes{};  ///< for `on_best` to set
 };
 
 }  // namespace latent::zsl

@@ -1,5 +1,6 @@
 #include "zsl/study.hpp"
 
+#include "table/holding.hpp"
 #include "table/sampling.hpp"
 #include "table/selection.hpp"
 
@@ -37,6 +38,7 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
         fold.test.insert(fold.test.end(), rows.begin(), rows.begin() + held);
         fold.training.insert(fold.training.end(), rows.begin() + held, rows.end());
     }
+    std::ranges::sort(fold.training);
     fold.test = take(fold.test, random.subset(std::ssize(fold.test), 4096));
     return fold;
 }
@@ -49,11 +51,14 @@ std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index
 }
 
 Study::Study(const Table& all, const std::vector<Index>& all_labels, Matrix<double> seen_attributes,
-             Index most_rows, Index seed)
+             std::optional<Index> most_rows, Index seed)
     : attributes(std::move(seen_attributes)) {
     Groups groups = rows_by_class(all_labels, classes());
-    const auto rows = some_of_each(groups, class_quota(groups, most_rows), Random(seed, "study"));
-    table = {in_memory(with_rows(all.values, rows)), all.schema};
+    const auto rows =
+        some_of_each(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
+                     Random(seed, "study"));
+    table = {with_rows(all.values, rows), all.schema};
+    table.values = most_rows ? in_memory(table.values) : hold(table.values);
     labels = take(all_labels, rows);
     if (classes() < 3) return;
 
@@ -62,7 +67,7 @@ Study::Study(const Table& all, const std::vector<Index>& all_labels, Matrix<doub
     const Index held = std::min(std::max<Index>(divide_up(classes(), 5), 2), classes() - 2);
     const Index per_deal = classes() / held;
     auto deal = first_indices(classes());
-    for (Index i = 0; i < std::clamp<Index>(100 / held, 5, 20); ++i) {
+    for (Index i = 0; i < (most_rows ? std::clamp<Index>(100 / held, 5, 20) : 1); ++i) {
         if (i % per_deal == 0) Random(seed, "deal", i).shuffle(deal);
         folds.push_back(make_fold(groups, std::span(deal).subspan(i % per_deal * held, held),
                                   Random(seed, "fold", i)));

@@ -8,7 +8,7 @@ namespace latent::zsl {
 /// others are held out with them.
 struct Fold {
     std::vector<Index> seen;      ///< classes
-    std::vector<Index> training;  ///< rows
+    std::vector<Index> training;  ///< rows, ascending
     std::vector<Index> test;      ///< rows
 };
 
@@ -18,9 +18,10 @@ std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index
 
 /// The training rows on which choices are made. It knows the seen classes alone, numbered from 0.
 struct Study {
-    /// If there are more than `most_rows`, the largest classes are thinned.
+    /// If there are more than `most_rows`, the largest classes are thinned, and the rest are in
+    /// memory. Without that limit, they are held as the budget allows, and there is only one fold.
     Study(const Table& all, const std::vector<Index>& all_labels, Matrix<double> seen_attributes,
-          Index most_rows, Index seed);
+          std::optional<Index> most_rows, Index seed);
 
     Index classes() const { return attributes.rows(); }
     /// All classes and rows for training, and none for a test.

@@ -88,7 +88,7 @@ std::span<float> LinearClasses::candidate_logits(std::span<float> divergences) c
 
 void LinearClasses::begin_epoch(vae::Model& model, Index /*epoch*/) {
     if (!guessing_.rows) return;
-    const auto encoding = vae::encode(model, guessing_.rows->all(), false);
+    const auto encoding = vae::encode(model, *guessing_.rows);
     Matrix<float> table(encoding.mean.rows(), points_.rows());
     pairwise_kl({encoding.mean, encoding.log_variance}, gaussians(model.parameters), table);
     for (Index i = 0; i < table.rows(); ++i) density::normalise(candidate_logits(table.row(i)));

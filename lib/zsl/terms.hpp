@@ -29,7 +29,7 @@ private:
     virtual density::DiagonalGaussians classes(const vae::Step& step) = 0;
     virtual void pass_back(const vae::Step& step, const Gaussians& gradient) = 0;
     /// How many of the step's rows meet the classes.
-    virtual Index rows(const vae::Step& step) const { return step.batches[0].input.rows; }
+    virtual Index rows(const vae::Step& step) const { return step.batches[0].size(); }
     /// Does for row `i` of the second batch what margin_loss() does for the first.
     virtual float unlabeled_loss(const vae::Step& /*step*/, Index /*i*/,
                                  std::span<float> /*divergences*/) const {

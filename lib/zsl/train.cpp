@@ -2,6 +2,7 @@
 
 #include "table/selection.hpp"
 #include "vae/inference.hpp"
+#include "zsl/observation.hpp"
 #include "zsl/question.hpp"
 #include "zsl/recipes.hpp"
 #include "zsl/unlabeled.hpp"
@@ -36,31 +37,21 @@ void check_seen(const Prior& prior, const Table& table) {
         throw Error("every column is constant, so there is nothing to learn");
 }
 
-void observe_rows(const vae::Model& model, const Examples& examples, Evidence& evidence) {
-    for_each_block(*examples.table.values, [&](Index first, const Array& block) {
-        const auto codes = vae::encode(model, block, false).mean;
-        for (Index i = 0; i < codes.rows(); ++i)
-            evidence.observe(examples.labels[first + i], codes.row(i));
-    });
-}
-
 void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
                    const Options& options, Progress& progress) {
     auto candidates = prior.candidates(options.unlabeled_classes);
     std::ranges::sort(candidates);
-    learn_from_unlabeled(prior, vae::encode(model, unlabeled->all(), false).mean, candidates,
-                         progress);
+    learn_from_unlabeled(prior, vae::encode(model, *unlabeled).mean, candidates, progress);
 }
 
 /// Tells two training sets apart, whatever their files are called and in whatever order their rows
 /// come.
 std::string split_hash(const Examples& examples, const Classes& classes) {
     const auto prints = row_fingerprints(*examples.table.values);
-    Strings rows;
+    std::uint64_t total = 0;
     for (std::size_t i = 0; i < prints.size(); ++i)
-        rows.push_back(fmt::format("{:x} {}", prints[i], classes.names[examples.labels[i]]));
-    std::ranges::sort(rows);
-    return Record{{}, {{"rows", Array::of(rows)}}}.checksum();
+        total += Random(static_cast<Index>(prints[i]), classes.names[examples.labels[i]])();
+    return fmt::format("{:016x}", total);
 }
 
 Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
@@ -68,7 +59,7 @@ Study study_of(const Examples& examples, const Prior& prior, const Options& opti
     const auto labels = numbered_among(seen, examples.labels);
     const Index enough = std::min<Index>(16'384, (Index{1} << 28) / examples.table.schema.width());
     return {examples.table, labels, take(prior.classes.attributes, seen),
-            options.recipe == Recipe::paper ? std::ssize(labels) : enough, options.seed};
+            options.recipe == Recipe::paper ? std::nullopt : std::optional(enough), options.seed};
 }
 
 }  // namespace
@@ -96,7 +87,7 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
                         ? fit_paper(study, examples.unlabeled, prior, options, progress)
                         : fit_default(study, prior, options, progress);
     prior.evidence = {prior.classes.size(), fit.model.posterior.units()};
-    observe_rows(fit.model, examples, prior.evidence);
+    observe_rows(fit.model, *examples.table.values, examples.labels, prior.evidence);
     prior.describe_classes();
     if (examples.unlabeled && !prior.linear)
         guess_classes(fit.model, examples.unlabeled, prior, options, progress);
@@ -143,7 +134,7 @@ Record teach(Record stage, Prior prior, const Examples& examples, const Options&
         progress.note(
             "the linear prior gives way to the default one, which can learn from a few rows");
     prior.linear.reset();
-    observe_rows(model, examples, prior.evidence);
+    observe_rows(model, *examples.table.values, examples.labels, prior.evidence);
     prior.describe_classes();
     const Process process = prior.process();
     Index taught = 0;

@@ -5,6 +5,7 @@
 
 #include "base/threads.hpp"
 #include "density/mixture_prior.hpp"
+#include "job/bookmark.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -96,7 +97,11 @@ void learn_from_unlabeled(Prior& prior, const Matrix<float>& codes,
     const double mean_size =
         static_cast<double>(codes.rows()) / static_cast<double>(candidates.size());
     std::vector<float> log_sizes(candidates.size());
-    for (int round = 1; round <= em_rounds; ++round) {
+    int round = 0;
+    job::Bookmark bookmark("guesses");
+    if (bookmark.recall(round, prior.evidence, prior.doubt, log_sizes))
+        prior.gaussians = process.predict(prior.evidence);
+    for (; ++round <= em_rounds; bookmark.keep(round, prior.evidence, prior.doubt, log_sizes)) {
         const Guesses guesses = guess(prior, codes, candidates, log_sizes);
         // Unseen classes also catch strays of the seen ones, and are trusted the less for it.
         double caught = 1;

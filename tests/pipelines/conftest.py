@@ -3,11 +3,9 @@ import shutil
 import subprocess
 
 import pytest
-from toolkit import ROOT
+from toolkit import BIN
 
-os.environ["PATH"] = (
-    os.environ.get("LATENT_BIN", str(ROOT / "build/bin")) + ":" + os.environ["PATH"]
-)
+os.environ["PATH"] = f"{BIN}:{os.environ['PATH']}"
 
 
 @pytest.fixture(scope="session")

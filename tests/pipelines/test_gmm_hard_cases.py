@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
-from toolkit import COVARIANCES, Result, blobs, edit_stage, refused, report, save, sh
+from toolkit import COVARIANCES, Result, blobs, edit_stage, peak_megabytes, refused, report, save, sh
 
 each_covariance = pytest.mark.parametrize("covariance", COVARIANCES)
 
@@ -176,14 +176,6 @@ def test_a_converged_model_restarts_with_the_same_likelihood(covariance):
     again = Result("gmm-fit --from model.h5 x.npy").stage
     assert_allclose(again["trace/log_likelihood"], first.attrs["log_likelihood"], rtol=1e-7)
     assert again["trace/log_likelihood"][0] == pytest.approx(first.attrs["log_likelihood"], 1e-13)
-
-
-def peak_megabytes(command):
-    tool = subprocess.Popen(command.split())
-    _, status, usage = os.wait4(tool.pid, 0)
-    tool.returncode = status
-    assert status == 0
-    return usage.ru_maxrss / 1024
 
 
 def test_a_diagonal_fit_makes_no_matrix():

@@ -1,14 +1,12 @@
 """The manual says what the tools do."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from toolkit import ROOT, TOOLS, Zoo, sh
+from toolkit import BIN, MPIRUN, ROOT, TOOLS, Zoo, sh
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -61,10 +59,9 @@ def test_bash_completes_options_and_their_values():
 
 
 def test_install_honours_prefix_and_destdir():
-    build = Path(sh("command -v gmm-fit").decode().strip()).parents[1]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    arguments = [f"BUILD={build}", "PREFIX=/opt/x", f"DESTDIR={Path.cwd()}/stage"]
-    subprocess.run(["make", "-C", ROOT, "install", *arguments], env=environment, check=True)
+    sh(f"DESTDIR=$PWD/stage cmake --install {BIN.parent} --prefix /opt/x")
     for tool in TOOLS:
         assert sh(f"stage/opt/x/bin/{tool} --version").startswith(tool.encode())
         assert Path(f"stage/opt/x/share/man/man1/{tool}.1").exists()
+    if MPIRUN:
+        sh(f"{MPIRUN} -n 2 stage/opt/x/bin/gmm-fit --mpi -k 2 iris.csv -o out.h5")

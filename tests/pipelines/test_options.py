@@ -13,11 +13,12 @@ from toolkit import TOOLS, Result, Zoo, attempt, refused, sh
 # those tools, as is --restarts of vade-cluster.
 EFFECTS = {
     "gmm-fit -k 2..4 --covariance tied faithful.csv": ["--criterion icl"],
+    "gmm-fit -k 3 iris.csv": ["--known Species"],
     "gmm-fit -k 5 iris.csv": [
         "--covariance tied",
         "--moves 0",
         "--noise",
-        "--known Species",
+        
         "--weights Petal.Width",
         "--restarts 1",
         "--init random",

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.cpp"))
+BIN = Path(os.environ.get("LATENT_BIN", ROOT / "build/bin"))
+# Shared memory alone, so that the ranks need no network.
+MPIRUN = "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader" if (BIN / "../modules/latent-mpi.so").exists() else None
 COVARIANCES = ["spherical", "diag", "tied", "full"]
 
 
@@ -60,6 +64,32 @@ def refused(command, *words, status=1):
         assert word in message
 
 
+def peak_megabytes(command):
+    """A child of Python would inherit its peak, so GNU time stands between."""
+    sh(f"/usr/bin/time -f %M -o peak.txt {command}")
+    return int(Path("peak.txt").read_text()) / 1024
+
+
+def contents(path):
+    """Every array and attribute of a file."""
+    found = {}
+
+    def keep(name, item):
+        found.update({f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()})
+        if isinstance(item, h5py.Dataset):
+            found[name] = item[:].tolist() if item.dtype == object else item[:].tobytes()
+
+    with h5py.File(path) as file:
+        file.visititems(keep)
+    return found
+
+
+def differences(first, second):
+    """The names of the arrays and attributes in which two files differ."""
+    a, b = contents(first), contents(second)
+    return sorted(name for name in a | b if a.get(name) != b.get(name))
+
+
 def save(values, name="x.npy"):
     np.save(name, values)
     return name
@@ -71,6 +101,18 @@ def blobs(centres, each=100, seed=0):
     labels = np.repeat(np.arange(len(centres)), each)
     noise = np.random.default_rng(seed).normal(size=(len(labels), centres.shape[1]))
     return centres[labels] + noise, labels
+
+
+def awkward_table():
+    """With gaps, blank rows, a total, a constant, weights and a few labels."""
+    random = np.random.default_rng(0)
+    x, labels = blobs(4 * random.normal(size=(3, 4)), each=20_000)
+    x = np.c_[x, x.sum(axis=1), np.ones(len(x))]
+    x[::50, 1] = x[7::1000] = np.nan
+    np.save("x.npy", x)
+    np.save("w.npy", random.integers(0, 3, len(x)))
+    np.save("known.npy", np.where(random.random(len(x)) < 0.01, labels, -1))
+    sh("latent-import x.npy --rows w=w.npy --rows known=known.npy -o awkward.h5")
 
 
 def edit_stage(path, **arrays):

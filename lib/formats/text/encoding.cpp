@@ -6,35 +6,39 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
-#include <memory>
 
 #include "base/error.hpp"
 
 namespace latent::formats {
 
-std::string recode(std::string_view bytes, std::string_view from, std::string_view to) {
-    iconv_t opened = iconv_open(std::string(to).c_str(), std::string(from).c_str());
+Recoder::Recoder(std::string_view from, std::string_view to) : from_(from) {
+    iconv_t opened = iconv_open(std::string(to).c_str(), from_.c_str());
     if (reinterpret_cast<std::intptr_t>(opened) == -1) {
         throw UsageError("the encoding {} is not known; iconv --list names those that are", from);
     }
-    const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+    converter_ = {opened, iconv_close};
+}
+
+std::string Recoder::take(std::string_view& bytes, bool last) {
     std::string result;
     result.reserve(bytes.size());
-    auto* in = const_cast<char*>(bytes.data());
-    for (std::size_t left = bytes.size(); left > 0;) {
+    int trouble = E2BIG;
+    while (trouble == E2BIG) {
         std::array<char, 1 << 16> piece;
+        auto* in = const_cast<char*>(bytes.data());
         char* out = piece.data();
+        std::size_t left = bytes.size();
         std::size_t room = piece.size();
-        const bool invalid = iconv(opened, &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
+        trouble = iconv(converter_.get(), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
         result.append(piece.data(), out);
-        if (invalid) {
-            throw Error(
-                "line {} is not {} text; if the file has another encoding, give it to "
-                "latent-import --encoding",
-                std::ranges::count(result, '\n') + 1, from);
-        }
+        bytes.remove_prefix(bytes.size() - left);
     }
-    return result;
+    lines_ += std::ranges::count(result, '\n');
+    if (trouble == 0 || (trouble == EINVAL && !last)) return result;
+    throw Error(
+        "line {} is not {} text; if the file has another encoding, give it to latent-import "
+        "--encoding",
+        lines_ + 1, from_);
 }
 
 }  // namespace latent::formats

@@ -1,11 +1,33 @@
 #pragma once
 
+#include <memory>
 #include <string>
-#include <string_view>
+
+#include "base/index.hpp"
 
 namespace latent::formats {
 
-/// `bytes` in another encoding, as iconv names them. Invalid bytes are an Error naming their line.
-std::string recode(std::string_view bytes, std::string_view from, std::string_view to);
+/// Turns text from one encoding into another, piece by piece. What is not text is an Error that
+/// names its line.
+class Recoder {
+public:
+    Recoder(std::string_view from, std::string_view to);
+
+    /// Takes what it can from the front of `bytes`. Unless they are the `last`, it may leave the
+    /// start of a character.
+    std::string take(std::string_view& bytes, bool last);
+
+    /// The line ends in all that it has given.
+    Index lines() const { return lines_; }
+
+private:
+    std::string from_;
+    std::shared_ptr<void> converter_;
+    Index lines_ = 0;
+};
+
+inline std::string recode(std::string_view bytes, std::string_view from, std::string_view to) {
+    return Recoder(from, to).take(bytes, true);
+}
 
 }  // namespace latent::formats

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "formats/delimited.hpp"
-#include "formats/text/encoding.hpp"
 
 namespace latent::formats {
 namespace {
@@ -33,6 +32,7 @@ public:
         return !cells.empty();
     }
 
+    std::string_view rest() const { return rest_; }
     std::string_view last_comment() const { return comment_; }
 
 private:
@@ -95,7 +95,7 @@ std::string Cell::text() const {
     return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
 }
 
-Lines::Lines(std::shared_ptr<const std::string> text, std::optional<Separator> separator)
+Lines::Lines(Text text, std::optional<Separator> separator)
     : text_(std::move(text)), separator_(separator) {}
 
 void Lines::scan(Callback<bool(const Line&)> visit) const {
@@ -103,9 +103,13 @@ void Lines::scan(Callback<bool(const Line&)> visit) const {
         std::ignore = std::ranges::all_of(*rearranged_, visit);
         return;
     }
-    Cutter cutter(*text_, separator_);
+    Cutter cutter(text_.view(), separator_);
     Line cells;
-    while (cutter.next(cells) && visit(cells)) continue;
+    for (auto left = cutter.rest().size(); cutter.next(cells) && visit(cells);) {
+        if (left - cutter.rest().size() < 1 << 23) continue;
+        left = cutter.rest().size();
+        text_.leave_behind(cutter.rest());
+    }
 }
 
 std::vector<Line> Lines::head(Index count) const {
@@ -118,7 +122,7 @@ std::vector<Line> Lines::head(Index count) const {
 }
 
 Line Lines::leading_comment() const {
-    Cutter cutter(*text_, separator_);
+    Cutter cutter(text_.view(), separator_);
     Line cells;
     cutter.next(cells);
     const auto comment = cutter.last_comment();
@@ -135,19 +139,6 @@ Lines Lines::transposed(const std::vector<Line>& lines) const {
     Lines result = *this;
     result.rearranged_ = std::make_shared<const std::vector<Line>>(std::move(columns));
     return result;
-}
-
-std::shared_ptr<const std::string> read_text(const store::File& file, std::string_view encoding) {
-    auto text = recode(file.peek(0, file.size()), encoding, "UTF-8");
-    if (const auto zero = text.find('\0'); zero != std::string::npos) {
-        throw Error(
-            "line {} holds a zero byte, so this is not {} text, nor any other format that can be "
-            "read",
-            std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
-    }
-    if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark))
-        text.erase(0, mark.size());
-    return std::make_shared<const std::string>(std::move(text));
 }
 
 }  // namespace latent::formats

@@ -7,7 +7,7 @@
 
 #include "base/callback.hpp"
 #include "formats/options.hpp"
-#include "store/file.hpp"
+#include "formats/text/text.hpp"
 
 namespace latent::formats {
 
@@ -27,7 +27,7 @@ using Line = std::vector<Cell>;
 class Lines {
 public:
     /// Without a separator, each line is one cell.
-    Lines(std::shared_ptr<const std::string> text, std::optional<Separator> separator);
+    Lines(Text text, std::optional<Separator> separator);
 
     /// Calls `visit` on each line until it returns false.
     void scan(Callback<bool(const Line&)> visit) const;
@@ -39,16 +39,12 @@ public:
     /// The same cells with rows and columns exchanged, from `lines` of equal length.
     Lines transposed(const std::vector<Line>& lines) const;
 
-    std::string_view text() const { return *text_; }
     std::optional<Separator> separator() const { return separator_; }
 
 private:
-    std::shared_ptr<const std::string> text_;
+    Text text_;
     std::optional<Separator> separator_;
     std::shared_ptr<const std::vector<Line>> rearranged_;
 };
-
-/// A file's text, decoded, without a byte-order mark.
-std::shared_ptr<const std::string> read_text(const store::File& file, std::string_view encoding);
 
 }  // namespace latent::formats

@@ -41,7 +41,7 @@ Index choose_column(const Line& header, const std::string& asked, const std::str
 
 Rows read_text_list(const store::Input& input, const std::string& name, std::optional<Index> rows,
                     std::string_view encoding) {
-    const auto text = read_text(*input.file(), encoding);
+    const Text text(*input.file(), encoding);
     const std::string& asked = input.location().array;
     auto separator = find_separator(text);
     if (separator == Separator::space && asked.empty())

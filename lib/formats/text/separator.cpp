@@ -41,7 +41,7 @@ Index usual_width(const std::vector<Line>& lines) {
     return usual;
 }
 
-std::optional<Separator> find_separator(const std::shared_ptr<const std::string>& text) {
+std::optional<Separator> find_separator(const Text& text) {
     // The first three are rare inside cells. Commas and spaces are not, so they must compete.
     std::optional<Separator> without_numbers;
     for (const auto separator : {Separator::tab, Separator::semicolon, Separator::bar}) {

@@ -5,6 +5,7 @@
 
 #include "formats/text/frame.hpp"
 #include "formats/text/separator.hpp"
+#include "store/spool.hpp"
 
 namespace latent::formats {
 namespace {
@@ -19,6 +20,7 @@ struct Tally {
         counts_up = counts_up && (numbers == 1 ? reading.value == std::floor(reading.value)
                                                : reading.value == last + 1);
         last = reading.value;
+        if (!std::isnan(last)) sum += last;
     }
 
     Index numbers = 0;
@@ -26,6 +28,7 @@ struct Tally {
     std::optional<std::pair<Cell, Reading::Kind>> first_bad;
     bool counts_up = true;
     double last = 0;
+    double sum = 0;
 };
 
 std::string_view complaint(Reading::Kind kind, bool may_be_header) {
@@ -62,16 +65,14 @@ Strings column_names(const Frame& frame) {
 }
 
 /// A spreadsheet's last line of sums is not an observation.
-void refuse_totals(const Line& last, MatrixView<const double> numbers) {
+void refuse_totals(const Line& last, const std::vector<Tally>& tallies) {
     const bool called_total = std::ranges::any_of(last, [](const Cell& cell) {
         const auto word = lowercase(cell.raw);
         return word.starts_with("total") || word == "sum" || word == "grand total";
     });
-    for (Index j = 0; called_total && numbers.rows > 2 && j < numbers.columns; ++j) {
-        double sum = 0;
-        for (Index i = 0; i + 1 < numbers.rows; ++i)
-            sum += std::isnan(numbers(i, j)) ? 0 : numbers(i, j);
-        if (std::abs(sum - numbers(numbers.rows - 1, j)) < 1e-3 * std::abs(sum)) {
+    for (const Tally& tally : tallies) {
+        const double above = tally.sum - tally.last;
+        if (called_total && std::abs(above - tally.last) < 1e-3 * std::abs(above)) {
             throw Error("line {} holds the totals of the lines above it; delete it", last[0].line);
         }
     }
@@ -88,22 +89,22 @@ Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& styl
     }
     if (rows == 0) throw Error("the file holds a header but no rows");
 
-    const Array values(Type::float64, {rows, frame.width});
-    const auto numbers = values.matrix<double>();
+    store::Spool values(Type::float64, rows, frame.width);
     std::vector<Tally> tallies(frame.width);
     Index i = 0;
     Index first_line = 0;
     frame.for_each_row(lines, [&](const Line& row) {
+        const auto numbers = values.next<double>();
         for (Index j = 0; j < frame.width; ++j) {
             const Reading reading = style.read(row[j].raw);
-            numbers(i, j) = reading.value;
+            numbers[j] = reading.value;
             tallies[j].add(row[j], reading);
         }
         if (i == 0) first_line = row[0].line;
-        if (++i == rows) refuse_totals(row, numbers);
+        if (++i == rows && rows > 2) refuse_totals(row, tallies);
     });
 
-    Sheet sheet{{}, rows_of(values)};
+    Sheet sheet{{}, values.finish()};
     const Schema schema{column_names(frame)};
     for (Index j = 0; j < frame.width; ++j) {
         const Tally& tally = tallies[j];
@@ -143,7 +144,7 @@ std::vector<Rows> read_annotations(const Lines& lines, const Frame& frame, const
 
 Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose,
                       Progress& progress) {
-    const auto text = read_text(file, options.encoding);
+    const Text text(file, options.encoding);
     Lines lines(text, options.separator ? options.separator : find_separator(text));
     const NumberStyle style = find_number_style(lines, options);
     Frame frame = find_frame(lines, style, transpose ? std::nullopt : options.header);

@@ -59,6 +59,13 @@ TEST_CASE("the tightest cgroup quota counts, in both versions of cgroups") {
     CHECK(cgroup_cpu_quota(Scratch("0::/job/step\n").path(), mount) == 3);
     CHECK(cgroup_cpu_quota(Scratch("3:cpu,cpuacct:/job\n2:memory:/job\n").path(), mount) == 4);
     CHECK_FALSE(cgroup_cpu_quota(Scratch("0::/\n").path(), mount));
+    create_directories(mount / "memory/job");
+    std::ofstream(mount / "job/memory.max") << "4000000000\n";
+    std::ofstream(mount / "job/step/memory.max") << "max\n";
+    std::ofstream(mount / "memory/job/memory.limit_in_bytes") << "5000000\n";
+    CHECK(cgroup_memory_limit(Scratch("0::/job/step\n").path(), mount) == 4e9);
+    CHECK(cgroup_memory_limit(Scratch("3:cpu,cpuacct:/job\n2:memory:/job\n").path(), mount) == 5e6);
+    CHECK_FALSE(cgroup_memory_limit(Scratch("0::/\n").path(), mount));
     remove_all(mount);
 }
 

@@ -6,6 +6,7 @@
 
 #include "gmm/accumulate.hpp"
 #include "gmm/scorer.hpp"
+#include "math/linear_algebra.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -159,7 +160,7 @@ TEST_CASE(
     CHECK(pass(0, 9000, 3).log_likelihood == whole.log_likelihood);
     CHECK(distance(pass(0, 9000, 3).sums, whole.sums) == 0);
     auto parts = pass(0, 4096, 2);
-    parts += pass(4096, 4904, 2);
+    add_scaled(parts.sums.values(), 1, pass(4096, 4904, 2).sums.values());
     CHECK(distance(parts.sums, whole.sums) < 1e-9);
 }
 

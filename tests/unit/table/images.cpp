@@ -49,7 +49,7 @@ TEST_CASE("the edges of a ramp all point one way, whatever its contrast") {
 
 TEST_CASE("a warp is affine, small, and different for each variant") {
     const Table ramp = pictures(1, [](double /*n*/, int /*y*/, int x) { return x; });
-    const auto variants = warped(ramp.values->all(), {16, 16, 1}, 20, 0)->all().to_matrix();
+    const auto variants = warped(ramp.values, {16, 16, 1}, 20, 0)->all().to_matrix();
     for (Index v = 1; v < 20; ++v) {
         const auto at = [&](Index y, Index x) { return variants(v, 16 * y + x); };
         CHECK(at(5, 5) + at(9, 11) == doctest::Approx(2 * at(7, 8)));

@@ -22,14 +22,13 @@ gmm::Mixture three_components(double last_mean) {
 /// The last component starts far from every row.
 struct Clustering {
     explicit Clustering(bool with_graph)
-        : trainer(model, table.values, {first_indices(60), {}}, {phase(with_graph)},
-                  Precision::float32, 0, silent) {}
+        : trainer(model, table.values, {RowSet::all(60)}, {phase(with_graph)}, Precision::float32,
+                  0, silent) {}
 
     vae::Phase phase(bool with_graph) {
         vae::Phase made{"only", {{vae::reconstruction_term()}, {kl}}, 4, 16, 0.01};
         if (with_graph)
-            add_graph_terms(made, prior, graph, neighbors::Partition(60), table.values->all(), {},
-                            {}, 0);
+            add_graph_terms(made, prior, graph, neighbors::Partition(60), table.values, {}, {}, 0);
         return made;
     }
 

@@ -19,7 +19,7 @@ float loss_of(vae::Term& term, const Matrix<float>& z) {
     const vae::Model model = grouped_model(squashed_table(4, 19), std::to_string(z.columns()));
     const vae::Codes codes{z, {z.rows(), z.columns()}, z};
     std::vector<float> losses(z.rows());
-    term.evaluate({model, {}, codes, Precision::float32, nullptr, nullptr}, 0, losses);
+    term.evaluate({model, {}, codes, {}, {}, Precision::float32, nullptr, nullptr}, 0, losses);
     return losses[0];
 }
 
@@ -62,7 +62,7 @@ TEST_CASE("every objective can be saved and continued, and ends in the same bits
             vae::LossOptions loss{.preset = preset, .discriminator = {5}};
             loss.resolve(model.posterior.layout());
             const vae::Phase phase{"only", loss_terms(model, loss, {40, 4, 16, 1, 0}), 4, 16, 0.01};
-            vae::Trainer trainer(model, table.values, {first_indices(40), {}}, {phase},
+            vae::Trainer trainer(model, table.values, {RowSet::all(40)}, {phase},
                                  Precision::float32, 0, silent);
             if (state) trainer.restore(*state);
             for (Index step = 0; step < steps; ++step) trainer.step();

@@ -6,15 +6,16 @@
 namespace latent::test {
 namespace {
 
+vae::Split first_rows_train(Index count, Index rows) {
+    const auto all = first_indices(rows);
+    return {{rows, std::span(all).first(count)}, {rows, std::span(all).subspan(count)}};
+}
+
 /// Two phases; the second has a second batch, and a term with a parameter and state.
 struct Training {
     explicit Training(Precision precision, double learning_rate = 0.01)
-        : trainer(model, table.values, split(), recipe(learning_rate), precision, 0, silent) {}
-
-    static vae::Split split() {
-        const auto all = first_indices(50);
-        return {{all.begin(), all.begin() + 41}, {all.begin() + 41, all.end()}};
-    }
+        : trainer(model, table.values, first_rows_train(41, 50), recipe(learning_rate), precision,
+                  0, silent) {}
 
     vae::Recipe recipe(double learning_rate) {
         const vae::Feed pairs{
@@ -87,10 +88,9 @@ TEST_CASE("early stopping goes back to the epoch with the least validation loss"
     const Table table =
         table_from(normal_matrix<double>(24, 19, 0));  // nothing to learn but by heart
     vae::Model model = model_for(table, {3, std::vector<Index>{64}, vae::Family::gaussian});
-    const auto all = first_indices(24);
+
     Progress silent;
-    vae::Trainer trainer(model, table.values,
-                         {{all.begin(), all.begin() + 12}, {all.begin() + 12, all.end()}},
+    vae::Trainer trainer(model, table.values, first_rows_train(12, 24),
                          {{"only", {{vae::reconstruction_term()}}, 500, 12, 0.01, 5}},
                          Precision::float32, 0, silent);
     std::vector<Array> after_epoch;

@@ -1,12 +1,13 @@
-#include "formats/raw_rows.hpp"
+#include "store/raw_rows.hpp"
 
-namespace latent::formats {
+#include <fcntl.h>
+
+namespace latent::store {
 namespace {
 
 class RawRows : public RowSource {
 public:
-    RawRows(std::shared_ptr<const store::File> file, Index offset, Type type, Shape shape,
-            bool swap)
+    RawRows(std::shared_ptr<const File> file, Index offset, Type type, Shape shape, bool swap)
         : RowSource(type, std::move(shape)), file_(std::move(file)), offset_(offset), swap_(swap) {}
 
     Array block(Index first, Index count) const override {
@@ -20,15 +21,21 @@ public:
         return result;
     }
 
+    void expect(Stretch rows) const override {
+        if (rows.count == 0) return;  // which would mean the whole file
+        posix_fadvise(file_->descriptor(), offset_ + rows.first * row_bytes(),
+                      rows.count * row_bytes(), POSIX_FADV_WILLNEED);
+    }
+
 private:
-    std::shared_ptr<const store::File> file_;
+    std::shared_ptr<const File> file_;
     Index offset_;
     bool swap_;
 };
 
 }  // namespace
 
-Rows raw_rows(std::shared_ptr<const store::File> file, Index offset, Type type, Shape shape,
+Rows raw_rows(std::shared_ptr<const File> file, Index offset, Type type, Shape shape,
               std::endian byte_order) {
     const Index expected = offset + element_count(shape) * element_bytes(type);
     if (file->size() != expected) {
@@ -40,4 +47,8 @@ Rows raw_rows(std::shared_ptr<const store::File> file, Index offset, Type type, 
                                      byte_order != std::endian::native);
 }
 
-}  // namespace latent::formats
+Rows raw_rows_within(std::shared_ptr<const File> file, Index offset, Type type, Shape shape) {
+    return std::make_shared<RawRows>(std::move(file), offset, type, std::move(shape), false);
+}
+
+}  // namespace latent::store

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "job/journal.hpp"
+#include "math/record.hpp"
+#include "store/output.hpp"
+
+namespace latent::store {
+
+/// A run's journal, and what the run was. As a file it is a document whose one stage is of the kind
+/// "checkpoint".
+struct Checkpoint {
+    /// An Error if the file is anything else, or is damaged.
+    static Checkpoint read(const std::string& path);
+    void write(const Output& output) const;
+
+    std::map<std::string, std::string> identity;
+    job::Journal::Entries entries;
+};
+
+}  // namespace latent::store

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "store/file.hpp"
+#include "table/row_source.hpp"
+
+namespace latent::store {
+
+/// Takes the rows of a table of numbers in order, and keeps them in memory or, if they are too many
+/// for the budget, in a temporary file.
+class Spool {
+public:
+    Spool(Type type, Index rows, Index columns);
+
+    /// The place of the next row.
+    template <class T>
+    std::span<T> next() {
+        if (used_ == values_.rows()) flush();
+        return values_.as<T>().subspan(used_++ * columns_, columns_);
+    }
+
+    /// Once every row has been given.
+    Rows finish();
+
+private:
+    void flush();
+
+    Index rows_;
+    Index columns_;
+    std::shared_ptr<const File> file_;
+    Array values_;
+    Index used_ = 0;
+};
+
+}  // namespace latent::store

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "table/row_source.hpp"
+
+namespace latent {
+
+enum class Holding {
+    own_rows,  ///< other ranks' rows stay in the file, unless the table is small
+    all_rows,
+};
+
+/// The same rows, for work that passes over them many times: in memory if the budget allows, and
+/// otherwise read again at each pass. A failure to read is then not an Error, which a search might
+/// take for a bad start and pass over.
+Rows hold(const Rows& source, Holding what = Holding::own_rows);
+
+}  // namespace latent
