@@ -1,4 +1,4 @@
-# A thin front for CMake. Only "demo" and "test" install anything.
+# A thin front for CMake. Only "demo", "bench" and the tests install anything.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 BIN = $(abspath $(BUILD))/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test docs bench clean
+.PHONY: all install demo test test-slurm docs bench clean
 
 all:
 	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -28,6 +28,9 @@ test:
 	@$(MAKE) all CMAKE_FLAGS="-DLATENT_TESTS=ON $(CMAKE_FLAGS)"
 	$(BUILD)/unit-tests
 	LATENT_BIN="$(BIN)" $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/pipelines
+
+test-slurm: all
+	tests/slurm/run $(BUILD)
 
 # The man pages and completions of the tools, from their declarations.
 docs: all

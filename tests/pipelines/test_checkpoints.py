@@ -104,7 +104,10 @@ def test_a_signal_saves_and_leaves_an_older_output_alone(sent):
 
 
 def test_a_stop_is_heard_while_the_input_has_not_come():
-    tool = subprocess.Popen(f"gmm-fit -q -k 2 {KEEP} --time-limit 0.1".split(), stdin=subprocess.PIPE)
+    tool = subprocess.Popen(f"gmm-fit -q -k 2 {KEEP}".split(), stdin=subprocess.PIPE)
+    tool.stdin.write(b"1\n" * 500_000)  # more than a pipe holds, so the tool is reading
+    tool.stdin.flush()
+    tool.terminate()
     assert tool.wait() == 75
     tool.stdin.close()
     sh(f"gmm-fit -k 2 {KEEP} < iris.csv")

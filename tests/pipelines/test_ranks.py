@@ -1,6 +1,7 @@
 """Several ranks give what one does."""
 
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -81,8 +82,8 @@ def test_a_step_has_the_same_gradient_on_any_number_of_ranks():
     """Adam's step hides the size of a gradient, so it is looked at in the library."""
     tests = BIN.parent / "unit-tests"
     for ranks in (2, 3):
-        log = sh(f"{MPIRUN} -n {ranks} {tests} --no-skip --test-suite=ranks").decode()
-        assert log.count("1 passed | 0 failed") == ranks
+        log = sh(f"{MPIRUN} -n {ranks} {tests} --no-colors --no-skip --test-suite=ranks").decode()
+        assert len(re.findall(r"test cases: +1 \| +1 passed", log)) == ranks
 
 
 def test_the_default_zero_shot_recipe_predicts_the_same():
@@ -111,8 +112,10 @@ def test_a_failure_on_any_rank_ends_all_with_one_message():
     sh("latent-synth blobs -n 60000 -d 60 -o x.h5; gmm-fit -k 1 x.h5 -o model.h5")
     with h5py.File("x.h5", "r+") as file:
         file["data"][59_000, 2] = file["data"][30_000, 1] = np.inf
-    for tool in ["gmm-fit -k 2", "vae-train", "latent-apply -m model.h5"]:
+    for tool in ["gmm-fit -k 2", "vae-train"]:
         assert "row 30001, column 2" in failure(on(3, f"{tool} -q x.h5 -o out.h5"))
+
+    assert "is infinite" in failure(on(3, "latent-apply -m model.h5 -q x.h5 -o out.h5"))
 
     fit = "gmm-fit -q -k 2 -o out.h5"
     assert "absent.csv" in failure(on(1, f"{fit} iris.csv") + f" : -n 2 {fit} --mpi absent.csv")

@@ -72,7 +72,7 @@ TEST_CASE("a search for mixtures resumes to the same bits") {
     for (const auto& components : {std::vector<Index>{4}, {1, 2, 3, 4}}) {
         const gmm::FitOptions options{.components = components,
                                       .models = {gmm::Covariance::full},
-                                      .search = {.restarts = 4, .moves = 40}};
+                                      .search = {.restarts = 4, .moves = 80}};
         check_resuming([&](Progress& progress) {
             return save_fit(gmm::fit(table, {}, options, progress), options);
         });

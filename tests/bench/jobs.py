@@ -1,0 +1,119 @@
+"""Streaming, growth with the rows, and ranks; see share/doc/benchmarks.md."""
+
+import os
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+THREADS = os.environ.get("THREADS", "2")
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+SETS = os.environ.get("SETS", "streaming growth ranks").split()
+MPIRUN = "mpirun --allow-run-as-root"
+NETWORK = "--hidden 128,64"
+ZSL = "zsl-train --attributes classes.csv"
+
+
+def run(command):
+    """The seconds and the peak megabytes."""
+    start = time.perf_counter()
+    subprocess.run(f"/usr/bin/time -f %M -o peak {command} -q".split(), check=True)
+    return time.perf_counter() - start, int(Path("peak").read_text()) * 1024 / 1e6
+
+
+def seconds(command):
+    return statistics.median(run(command)[0] for _ in range(ROUNDS))
+
+
+def streaming():
+    print("\n4,000,000 x 256 (4.1 GB) with --memory 256M; targets 400 MB and 70% of the speed")
+    run("latent-synth blobs -n 4e6 -d 256 -k 16 -o x.h5")
+    for fit in [
+        "gmm-fit -k 16 --covariance diag",
+        "gmm-fit -k 16 --covariance diag --tol 0 --max-iter 20 --model-only",
+        f"vae-train --epochs 1 {NETWORK}",
+        f"vade-cluster -k 16 --pretrain-epochs 1 --epochs 2 {NETWORK} --model-only",
+        f"{ZSL} --model-only",
+    ]:
+        command = f"{fit} --threads {THREADS} x.h5 -o {fit.split()[0]}.h5 --memory"
+        rounds = [(run(f"{command} 256M"), run(f"{command} 16G")) for _ in range(ROUNDS)]
+        speed = statistics.median(held / streamed for (streamed, _), (held, _) in rounds)
+        (streamed, peak), (_, held_peak) = rounds[-1]
+        print(
+            f"  {fit}: {streamed:.1f} s, {peak:.0f} MB; held {held_peak:.0f} MB; {speed:.0%}",
+            flush=True,
+        )
+    for command in [
+        "latent-apply -m gmm-fit.h5",
+        "latent-apply -m vae-train.h5",
+        "zsl-predict -m zsl-train.h5",
+        "latent-import",
+        "latent-select --fraction 0.5",
+        "latent-export --format npy",
+    ]:
+        taken, peak = run(f"{command} --threads {THREADS} --memory 256M x.h5 -o out")
+        print(f"  {command}: {taken:.1f} s, {peak:.0f} MB", flush=True)
+
+
+def growth():
+    print("\nA pass over 100,000 x 64, and over ten times the rows; target 12x")
+    times = {}
+    for rows in (100_000, 1_000_000):
+        run(f"latent-synth blobs -n {rows} -d 64 -k 16 -o x.h5")
+        passes = 2_000_000 // rows  # beyond the first; set-up cancels in the difference
+        for fit, many in [
+            ("gmm-fit -k 16 --tol 0 --max-iter", 10 * passes),
+            (f"vae-train {NETWORK} --validation 0 --epochs", passes),
+            (f"vade-cluster -k 16 --recipe paper {NETWORK} --pretrain-epochs 0 --epochs", passes),
+            (f"{ZSL} --recipe paper {NETWORK} --latent 10 --epochs", passes // 2),
+        ]:
+            tool = fit.split()[0]
+            rest = f"--model-only --threads {THREADS} x.h5 -o {tool}.h5"
+            taken = seconds(f"{fit} {many + 1} {rest}") - seconds(f"{fit} 1 {rest}")
+            times.setdefault(tool, []).append(taken / many)
+        for command in [
+            "latent-apply -m vae-train.h5 x.h5 -o embedded.h5",
+            "zsl-predict -m zsl-train.h5 x.h5 -o predicted.h5",
+            "elbo-decompose --samples 1000 -m vae-train.h5 x.h5 -o out",
+            "latent-score predicted.h5 -o out",
+            "latent-info x.h5 -o out",
+            "latent-import x.h5 -o out",
+            "latent-select --fraction 0.5 x.h5 -o out",
+            "latent-export embedded.h5 -o out",
+            f"latent-sample -m gmm-fit.h5 -n {rows} -o out",
+            f"latent-synth blobs -d 64 -n {rows} -o out",
+        ]:
+            times.setdefault(command.split()[0], []).append(seconds(f"{command} --threads {THREADS}"))
+    for tool, (few, many) in times.items():
+        print(f"  {tool:15}{few:7.3f} s {many:7.3f} s {many / few:5.1f}x", flush=True)
+
+
+def ranks():
+    print("\nTwo ranks of one thread against one, on 2,000,000 x 32; target 1.7x for gmm-fit")
+    run("latent-synth blobs -n 2e6 -d 32 -k 16 --separation 3 -o x.h5")
+    run("latent-select --range ..200000 x.h5 -o part.h5")
+    for command in [
+        "gmm-fit -k 16 x.h5 -o gmm.h5",
+        "gmm-fit -k 16 --tol 0 --max-iter 20 x.h5 -o gmm.h5",
+        "vae-train --epochs 2 part.h5 -o vae.h5",
+        "vae-train --epochs 2 --batch-size 2048 part.h5 -o vae.h5",
+        "latent-apply -m vae.h5 x.h5 -o out",
+        "elbo-decompose -m vae.h5 part.h5 -o out",
+    ]:
+        rounds = [
+            [run(f"{MPIRUN} -n {count} {command} --mpi --threads 1")[0] for count in (1, 2)]
+            for _ in range(ROUNDS)
+        ]
+        ratio = statistics.median(one / two for one, two in rounds)
+        print(f"  {command.split(' -o')[0]}: {rounds[-1][1]:.1f} s, {ratio:.2f}x", flush=True)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    random.seed(0)
+    classes = [",".join([str(c), *(str(random.random()) for _ in range(8))]) for c in range(20)]
+    Path("classes.csv").write_text("\n".join(["class,a,b,c,d,e,f,g,h", *classes]))
+    for name in SETS:
+        {"streaming": streaming, "growth": growth, "ranks": ranks}[name]()
