@@ -72,7 +72,7 @@ cli::Tool declare(Arguments& args) {
                 cli::between(0, 1e9))
         .option("tol X", search.tolerance,
                 "stop when less log-likelihood than this is left to gain per row: by default 1e-8, "
-                "or 1e-6 once a table of 50,000 rows or more has had 30 iterations. 0 runs exactly "
+                "or 1e-6 for a table of 50,000 rows or more. 0 runs exactly "
                 "`--max-iter` plain EM iterations on all rows, from one start or `--restarts`",
                 cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
@@ -88,7 +88,7 @@ cli::Tool declare(Arguments& args) {
             "of components, K, and the form of their covariances.")
         .paragraph(
             "Clusters are numbered from 0 in order of their means, except with `--known` and "
-            "`--from`. The arrays written are the same at any number of threads.")
+            "`--from`. The arrays written are the same at any number of threads or ranks.")
         .paragraph("# Covariance models")
         .paragraph(
             "The three letters of a model say whether the components' volume, shape and "
@@ -121,7 +121,8 @@ cli::Tool declare(Arguments& args) {
             "Many starts run briefly, and the best run on. Moves then split, merge and relocate "
             "components, and are kept if they raise the likelihood. EM is accelerated by "
             "quasi-Newton steps, which are undone if they lower it. A large table is searched on a "
-            "sample that favours rare clusters, and finished on all its rows. The effort is "
+            "sample that favours rare clusters, where fits are judged by a second sample, and is "
+            "finished on all its rows. The effort is "
             "counted in arithmetic, never in time. On a table with many optima, more `--restarts` "
             "and `--moves` may find a better one.")
         .paragraph("# Weights, labels, gaps and outliers")

@@ -112,7 +112,9 @@ cli::Tool declare(Arguments& args) {
             "booleans become bytes. The first dimension counts the rows. Arrays of N x H x W, N x "
             "H x W x C and N x 1 x H x W are images.")
         .reads(
-            "`HDF5`: `FILE:ARRAY` names a dataset. Without that, the file must hold just one table "
+            "`HDF5`: `FILE:ARRAY` names a dataset, or a sparse matrix in AnnData's CSR form, which "
+            "stays "
+            "sparse. Without that, the file must hold just one table "
             "of numbers, or be a latent-tools file. R, Julia and MATLAB write the dimensions in "
             "reverse, which `--transpose` undoes. Links and storage that lead to other files are "
             "refused.")

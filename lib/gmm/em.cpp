@@ -159,10 +159,7 @@ Optimum run_em(const Problem& problem, Mixture start, const Climb& plan) {
     Em em(problem, plan);
     job::Bookmark bookmark("iterations");
     if (!bookmark.recall(em)) em.begin(std::move(start));
-    const auto converged = [&] {
-        return em.projected_gain() <
-               std::max(plan.tolerance, em.iterations() >= 30 || plan.polish ? plan.plateau : 0);
-    };
+    const auto converged = [&] { return em.projected_gain() < plan.tolerance; };
     double fraction = 0;
     while (em.iterations() < plan.iterations && !converged() &&
            (!plan.rival || em.can_reach(*plan.rival))) {

@@ -61,7 +61,7 @@ struct Climb {
     const Optimum* rival = nullptr;
     /// The start is an optimum that was found in float32, so one step shows what is left to gain.
     bool polish = false;
-    double plateau = 0;  ///< a looser tolerance, for a climb that still crawls after 30 iterations
+
     /// Hears how far the climb has come, from 0 to 1.
     std::function<void(double fraction, Index iteration)> listener{};
 };

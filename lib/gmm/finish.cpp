@@ -13,16 +13,24 @@ double error_of_difference(const Sample& sample, const Optimum& a, const Optimum
     return std::sqrt(squares * (1 - sample.fraction));
 }
 
-/// The finalists that the sample cannot tell from the first take a step on all rows, and the best
-/// two some more.
-std::vector<Optimum> race(const Problem& problem, const Sample& sample,
-                          std::span<const Optimum> finalists, const SearchOptions& options) {
-    std::vector<Optimum> field{finalists[0]};
+/// The leader, and the finalists that the sample cannot tell from it.
+std::vector<Mixture> close_finalists(const Problem& problem, const Sample& sample,
+                                     std::span<const Optimum> finalists) {
+    std::vector<Mixture> close{finalists[0].mixture};
     for (const Optimum& next : finalists.subspan(1)) {
         const double error = error_of_difference(sample, finalists[0], next);
         const bool same = error < 0.1 * problem.data.total() / std::sqrt(sample.size());
-        if (!same && !finalists[0].beats(next, 2 * error)) field.push_back(next);
+        if (!same && !finalists[0].beats(next, 2 * error)) close.push_back(next.mixture);
     }
+    return close;
+}
+
+/// All take two steps on all rows; and the best two some more, if the second may yet catch up.
+std::vector<Optimum> race(const Problem& problem, const std::vector<Mixture>& runners,
+                          const SearchOptions& options) {
+    std::vector<Optimum> field;
+    field.reserve(runners.size());
+    for (const Mixture& runner : runners) field.push_back({runner});
     for (const Index iterations : {2, 30}) {
         if (field.size() == 1) break;
         Climb plan{options.at_least(1e-4), std::min(iterations, options.max_iterations)};
@@ -31,7 +39,9 @@ std::vector<Optimum> race(const Problem& problem, const Sample& sample,
             plan.rival = field.data();
         }
         std::ranges::stable_sort(field, is_better);
-        field.resize(2);
+        const auto& trace = field[1].trace;
+        const double pace = trace.back() - trace[std::max<Index>(std::ssize(trace) - 2, 0)];
+        field.resize(field[0].beats(field[1], 20 * pace) ? 1 : 2);
     }
     return field;
 }
@@ -42,18 +52,24 @@ Optimum converge(const Problem& problem, const Mixture& start, const SearchOptio
                  Progress& progress, bool polish) {
     const bool lenient = !options.tolerance && problem.data.rows->rows() >= large_table;
     return climb(problem, start,
-                 {options.at_least(), options.max_iterations, nullptr, polish, lenient ? 1e-6 : 0,
+                 {options.at_least(lenient ? 1e-6 : 0), options.max_iterations, nullptr, polish,
                   [&](double fraction, Index iteration) {
                       progress.advance(fraction, fmt::format("iteration {}", iteration));
                   }});
 }
 
 Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
-               const SearchOptions& options, Progress& progress) {
+               const std::optional<Mixture>& simpler, const SearchOptions& options,
+               Progress& progress) {
     const bool sampled = sample.fraction < 1;
     const Problem course = sampled ? problem.roughly() : problem;
-    const auto field = sampled ? race(course, sample, finalists, options)
-                               : std::vector(finalists.begin(), finalists.end());
+    std::vector field(finalists.begin(), finalists.end());
+    if (sampled) {
+        auto runners = close_finalists(problem, sample, finalists);
+        if (simpler) runners.insert(runners.begin() + 1, *simpler);
+        if (simpler && runners.size() > 3) runners.resize(3);
+        field = race(course, runners, options);
+    }
     // A close second may overtake, and only at the end may it show that a component collapses.
     Optimum best = converge(course, field[0].mixture, options, progress);
     for (const Optimum& next : std::span(field).subspan(1)) {

@@ -10,8 +10,10 @@ Optimum converge(const Problem& problem, const Mixture& start, const SearchOptio
                  Progress& progress, bool polish = false);
 
 /// Runs on all rows those `finalists` that the sample cannot tell apart, and the best to
-/// convergence.
+/// convergence. The fit of a `simpler` model runs with them: it has learnt less of the sample by
+/// heart.
 Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
-               const SearchOptions& options, Progress& progress);
+               const std::optional<Mixture>& simpler, const SearchOptions& options,
+               Progress& progress);
 
 }  // namespace latent::gmm

@@ -117,9 +117,15 @@ Sample::Sample(const Problem& whole, const Observations& drawn)
 
 double Sample::optimism(const Optimum& fit) const {
     if (!twin) return 0;
-    return (fit.log_likelihood -
-            accumulate(*twin, fit.mixture, fit.arithmetic, 1).statistics.log_likelihood) /
-           2;
+    return fit.log_likelihood -
+           accumulate(*twin, fit.mixture, fit.arithmetic, 1).statistics.log_likelihood;
+}
+
+double Sample::chance_gain(const Design& design) const {
+    if (fraction == 1) return 0;
+    return static_cast<double>(
+               free_parameters(design.model, design.components, points.columns(), false)) /
+           static_cast<double>(size());
 }
 
 Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gmm/effort.hpp"
 #include "gmm/em.hpp"
 #include "gmm/scorer.hpp"
 
@@ -13,9 +14,12 @@ struct Sample {
     Scores score(const Mixture& mixture) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
     }
-    /// How much a fit to these rows flatters the optimum that all rows have near it. It does about
-    /// as much worse than that on the twin.
+    /// How much worse a fit to these rows does on the twin.
     double optimism(const Optimum& fit) const;
+    /// About what that comes to for each row: the design's parameters over the rows. Finer
+    /// differences between fits are accidents of the sample. 0 if these are all rows.
+    double chance_gain(const Design& design) const;
+
     Index size() const { return points.rows(); }
 
     Problem problem;

@@ -67,9 +67,11 @@ public:
     void run_moves() {
         if (design_.components == 1) return;
         // Where every start ends in one optimum or far below it, there is little to look for,
-        // unless a move shows otherwise or looking costs next to nothing.
-        bool rugged = (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_)) ||
-                      (sample_.fraction == 1 && effort_.cost < 1e7);
+        // unless a move shows otherwise or looking costs next to nothing. Nor do optima count that
+        // may differ by the accidents of the sample.
+        bool rugged =
+            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.05) ||
+            (sample_.fraction == 1 && effort_.cost < 1e7);
         const double brief =
             std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
         Index tried = 0;
@@ -95,7 +97,7 @@ public:
                             tried + i);
             }));
             tried += count;
-            if (!best_[0].beats(leader, 1e-4 * total_)) continue;
+            if (!best_[0].beats(leader, std::max(1e-4, chance_ / 20) * total_)) continue;
             last_gain = tried;
             rugged = true;
             progress_.detail(
@@ -117,9 +119,9 @@ public:
 private:
     Optimum run(Mixture start, double tolerance, Index iterations,
                 const Optimum* rival = nullptr) const {
-        Optimum fit = climb(
-            sample_.problem, std::move(start),
-            {options_.at_least(tolerance), std::min(iterations, options_.max_iterations), rival});
+        Optimum fit = climb(sample_.problem, std::move(start),
+                            {options_.at_least(std::max(tolerance, chance_ / 300)),
+                             std::min(iterations, options_.max_iterations), rival});
         fit.optimism = sample_.optimism(fit);
         return fit;
     }
@@ -165,6 +167,7 @@ private:
     const SearchOptions& options_;
     Progress& progress_;
     double total_ = sample_.problem.data.total();
+    double chance_ = sample_.chance_gain(design_);
     Index passes_ = 0;
     std::vector<Optimum> best_;
     std::string failure_;

@@ -15,7 +15,7 @@ struct SearchOptions {
     std::optional<Index> restarts{};
     std::optional<Index> moves{};
     Index max_iterations = 2000;
-    /// As in Climb. If it is not set, a large table is not followed far along a plateau either.
+    /// As in Climb. If it is not set, a large table gets a looser one.
     std::optional<double> tolerance{};
     Index seed = 0;
     Index first_start = 0;  ///< the number of the first start, which decides its kind

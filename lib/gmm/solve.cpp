@@ -58,11 +58,14 @@ Optimum solve(const Problem& problem, const Design& design, Effort effort,
               std::vector<Mixture> hints, Progress& progress) {
     const Sample sample = sample_for(problem, design, effort.rows, options, distinct);
     if (options.tolerance == 0) return run_plainly(problem, sample, design, options, progress);
-    if (has_matrices(design.model) && effort.passes < 1500 && !options.restarts &&
-        design.components > 1)
-        hints.push_back(scout(sample, design.components, effort, options));
+    std::optional<Mixture> simpler;
+    if (has_matrices(design.model) && design.components > 1 && !options.restarts &&
+        (effort.passes < 1500 || sample.chance_gain(design) > 0.02)) {
+        simpler = scout(sample, design.components, effort, options).as(design.model);
+        hints.push_back(*simpler);
+    }
     return finish(problem, sample, explore(sample, design, effort, options, hints, progress),
-                  options, progress);
+                  simpler, options, progress);
 }
 
 }  // namespace latent::gmm

@@ -78,6 +78,7 @@ std::vector<Index> Classes::join(const RowSource& labels, const std::string& sou
                                  Progress& progress) const {
     const auto known = numbers_by_name(names);
     std::vector<Index> numbers;
+    numbers.reserve(labels.rows());
     std::set<std::string> missing;
     std::set<std::string> used;
     for_each_name(labels, [&](Index row, const std::string& label) {

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/budget.hpp"
 #include "base/threads.hpp"
 #include "job/bookmark.hpp"
 #include "zsl/linear_vae.hpp"
@@ -56,14 +57,20 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     const Verdict unrefined = calibrate(study, stopping.trials);
     const double temperature = unrefined.calibration.temperature * unrefined.calibration.inflation;
     std::vector<std::optional<Refinement>> rehearsals(study.folds.size());
-    const bool keeping = job::Bookmark::current_journal() != nullptr;
+    // Each rehearsal has its own codes of all rows. If they do not all fit, they are made again
+    // each epoch.
+    const auto room = reserve_memory(std::ssize(rehearsals) * std::ssize(features.values.values()) *
+                                     element_bytes(Type::float32));
+    const bool keeping = !room || job::Bookmark::current_journal();
     const auto refine_fold = [&](Index f) {
         if (!rehearsals[f])
             rehearsals[f].emplace(study, study.folds[f], features, design, temperature, options,
                                   stopping.states[f]);
         rehearsals[f]->run_epoch();
         if (keeping) stopping.states[f] = rehearsals[f]->save();
-        return rehearsals[f]->map();
+        Matrix<float> map = rehearsals[f]->map();
+        if (!room) rehearsals[f].reset();
+        return map;
     };
     stopping.rehearse(
         study, [&] { return try_folds(refine_fold); }, [] {}, progress);

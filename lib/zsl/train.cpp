@@ -1,5 +1,7 @@
 #include "zsl/train.hpp"
 
+#include <numeric>
+
 #include "table/selection.hpp"
 #include "vae/inference.hpp"
 #include "zsl/observation.hpp"
@@ -47,11 +49,17 @@ void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
 /// Tells two training sets apart, whatever their files are called and in whatever order their rows
 /// come.
 std::string split_hash(const Examples& examples, const Classes& classes) {
-    const auto prints = row_fingerprints(*examples.table.values);
     std::uint64_t total = 0;
-    for (std::size_t i = 0; i < prints.size(); ++i)
-        total += Random(static_cast<Index>(prints[i]), classes.names[examples.labels[i]])();
-    return fmt::format("{:016x}", total);
+    std::vector<float> row(examples.table.schema.width());
+    for_each_own_block(*examples.table.values, [&](Index first, const Array& block) {
+        for (Index i = 0; i < block.rows(); ++i) {
+            block.read(i, MatrixView<float>{row.data(), 1, block.columns()});
+            total += Random(static_cast<Index>(fingerprint(row)),
+                            classes.names[examples.labels[first + i]])();
+        }
+    });
+    const auto totals = ranks::joined(std::vector{total});
+    return fmt::format("{:016x}", std::reduce(totals.begin(), totals.end()));
 }
 
 Study study_of(const Examples& examples, const Prior& prior, const Options& options) {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 THREADS = os.environ.get("THREADS", "2")
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
-SETS = os.environ.get("SETS", "streaming growth ranks").split()
+SETS = os.environ.get("SETS", "streaming passes growth ranks").split()
 MPIRUN = "mpirun --allow-run-as-root"
 NETWORK = "--hidden 128,64"
 ZSL = "zsl-train --attributes classes.csv"
@@ -57,17 +57,32 @@ def streaming():
         print(f"  {command}: {taken:.1f} s, {peak:.0f} MB", flush=True)
 
 
+def passes():
+    print("\nThe passes alone, on 400,000 x 256, where holding the table is not paid for")
+    run("latent-synth blobs -n 4e5 -d 256 -k 16 -o x.h5")
+    for fit, many in [
+        ("gmm-fit -k 16 --covariance diag --tol 0 --max-iter", 60),
+        (f"vae-train {NETWORK} --epochs", 4),
+    ]:
+        rest = f"--model-only --threads {THREADS} x.h5 -o out --memory"
+        streamed, held = (
+            seconds(f"{fit} {many} {rest} {size}") - seconds(f"{fit} 1 {rest} {size}")
+            for size in ("256M", "16G")
+        )
+        print(f"  {fit.split()[0]}: {held / streamed:.0%}", flush=True)
+
+
 def growth():
     print("\nA pass over 100,000 x 64, and over ten times the rows; target 12x")
     times = {}
     for rows in (100_000, 1_000_000):
         run(f"latent-synth blobs -n {rows} -d 64 -k 16 -o x.h5")
-        passes = 2_000_000 // rows  # beyond the first; set-up cancels in the difference
+        epochs = 2_000_000 // rows  # beyond the first; set-up cancels in the difference
         for fit, many in [
-            ("gmm-fit -k 16 --tol 0 --max-iter", 10 * passes),
-            (f"vae-train {NETWORK} --validation 0 --epochs", passes),
-            (f"vade-cluster -k 16 --recipe paper {NETWORK} --pretrain-epochs 0 --epochs", passes),
-            (f"{ZSL} --recipe paper {NETWORK} --latent 10 --epochs", passes // 2),
+            ("gmm-fit -k 16 --tol 0 --max-iter", 10 * epochs),
+            (f"vae-train {NETWORK} --validation 0 --epochs", epochs),
+            (f"vade-cluster -k 16 --recipe paper {NETWORK} --pretrain-epochs 0 --epochs", epochs),
+            (f"{ZSL} --recipe paper {NETWORK} --latent 10 --epochs", epochs // 2),
         ]:
             tool = fit.split()[0]
             rest = f"--model-only --threads {THREADS} x.h5 -o {tool}.h5"
@@ -85,14 +100,15 @@ def growth():
             f"latent-sample -m gmm-fit.h5 -n {rows} -o out",
             f"latent-synth blobs -d 64 -n {rows} -o out",
         ]:
-            times.setdefault(command.split()[0], []).append(seconds(f"{command} --threads {THREADS}"))
+            taken = seconds(f"{command} --threads {THREADS}")
+            times.setdefault(command.split()[0], []).append(taken)
     for tool, (few, many) in times.items():
         print(f"  {tool:15}{few:7.3f} s {many:7.3f} s {many / few:5.1f}x", flush=True)
 
 
 def ranks():
-    print("\nTwo ranks of one thread against one, on 2,000,000 x 32; target 1.7x for gmm-fit")
-    run("latent-synth blobs -n 2e6 -d 32 -k 16 --separation 3 -o x.h5")
+    print("\nTwo ranks of one thread against one, on 1,000,000 x 32; target 1.7x for gmm-fit")
+    run("latent-synth blobs -n 1e6 -d 32 -k 16 --separation 3 -o x.h5")
     run("latent-select --range ..200000 x.h5 -o part.h5")
     for command in [
         "gmm-fit -k 16 x.h5 -o gmm.h5",
@@ -116,4 +132,4 @@ with tempfile.TemporaryDirectory() as folder:
     classes = [",".join([str(c), *(str(random.random()) for _ in range(8))]) for c in range(20)]
     Path("classes.csv").write_text("\n".join(["class,a,b,c,d,e,f,g,h", *classes]))
     for name in SETS:
-        {"streaming": streaming, "growth": growth, "ranks": ranks}[name]()
+        {"streaming": streaming, "passes": passes, "growth": growth, "ranks": ranks}[name]()

@@ -41,6 +41,13 @@ def drawn(rows, columns, k, spread, seed=0):
     return x
 
 
+def round_blobs(rows, columns, k, spread):
+    """Equal, round and overlapping: the best case for a start from k-means."""
+    random = np.random.default_rng(0)
+    centres = spread * random.normal(size=(k, columns))
+    return centres[random.integers(k, size=rows)] + random.normal(size=(rows, columns))
+
+
 def streaks(rows):
     random = np.random.default_rng(0)
     across = 3 * random.integers(3, size=rows) + 0.2 * random.normal(size=rows)
@@ -64,6 +71,7 @@ TABLES = {
     "large-narrow": (3, lambda: drawn(100_000, 2, 3, 4)),
     "large-surplus": (8, lambda: drawn(200_000, 5, 4, 3)),
     "large-wide": (16, lambda: drawn(200_000, 40, 16, 1).astype("float32")),
+    "large-round": (16, lambda: round_blobs(300_000, 32, 16, 0.5).astype("float32")),
     "million": (8, lambda: drawn(1_000_000, 8, 8, 2)),
 }
 if (DATA / "pendigits").exists():

@@ -1,13 +1,20 @@
 """Data on which mixture software is known to go wrong."""
 
-import os
-import subprocess
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
-from toolkit import COVARIANCES, Result, blobs, edit_stage, peak_megabytes, refused, report, save, sh
+from toolkit import (
+    COVARIANCES,
+    Result,
+    blobs,
+    edit_stage,
+    peak_megabytes,
+    refused,
+    report,
+    save,
+    sh,
+)
 
 each_covariance = pytest.mark.parametrize("covariance", COVARIANCES)
 
@@ -176,6 +183,11 @@ def test_a_converged_model_restarts_with_the_same_likelihood(covariance):
     again = Result("gmm-fit --from model.h5 x.npy").stage
     assert_allclose(again["trace/log_likelihood"], first.attrs["log_likelihood"], rtol=1e-7)
     assert again["trace/log_likelihood"][0] == pytest.approx(first.attrs["log_likelihood"], 1e-13)
+
+
+def test_overlapping_clusters_are_not_lost_to_the_accidents_of_a_sample():
+    sh("latent-synth blobs -n 100000 -d 20 -k 10 --separation 2.5 -o x.h5")
+    assert Result("gmm-fit -k 10 x.h5").stage["weights"][:] == pytest.approx(0.1, abs=0.015)
 
 
 def test_a_diagonal_fit_makes_no_matrix():

@@ -49,6 +49,14 @@ def test_the_examples_run(tool):
     sh("set -e\n" + examples)
 
 
+def test_the_loop_in_the_manual_of_jobs_runs():
+    np.save("images.npy", np.random.default_rng(0).integers(0, 256, (40, 4, 4), dtype="u1"))
+    page = (ROOT / "man/latent-jobs.7").read_text().replace("\\-", "-")
+    loop = re.search(r"\.EX\n(.*?)\.EE", page, re.DOTALL)[1]
+    sh("latent-import images.npy -o images.h5\n" + loop.replace("2h", "0.1"))
+    assert Path("vae.h5").exists()
+
+
 def test_bash_completes_options_and_their_values():
     def complete(word, before):
         script = ROOT / "share/completions/bash/gmm-fit"

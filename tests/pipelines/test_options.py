@@ -6,7 +6,7 @@ import re
 import h5py
 import numpy as np
 import pytest
-from toolkit import TOOLS, Result, Zoo, attempt, refused, sh
+from toolkit import MPIRUN, TOOLS, Result, Zoo, attempt, refused, sh
 
 # A command, and options that must each change what it writes. Those of latent-import,
 # latent-export, latent-score, latent-select and zsl-predict are checked by value in the tests of
@@ -18,7 +18,6 @@ EFFECTS = {
         "--covariance tied",
         "--moves 0",
         "--noise",
-        
         "--weights Petal.Width",
         "--restarts 1",
         "--init random",
@@ -242,3 +241,8 @@ def test_the_log_is_a_few_lines_that_name_their_tool():
     lines = attempt(pipeline.format("")).stderr.decode().splitlines()
     assert 4 <= len(lines) <= 14 and all(line.split(": ")[0] in TOOLS for line in lines)
     assert attempt(pipeline.format("-q")).stderr == b""
+
+
+@pytest.mark.skipif(MPIRUN is not None, reason="this build has MPI")
+def test_a_build_without_mpi_says_so():
+    refused("gmm-fit --mpi iris.csv -o out.h5", "a build with MPI")

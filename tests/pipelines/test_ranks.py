@@ -61,7 +61,8 @@ def parameters(path):
         "vae-train --epochs 3 --objective factor small.h5",
         "vae-train --epochs 3 --objective dip --variance row small.h5",
         "vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 small.h5",
-        "zsl-train --attributes classes.csv --unlabeled test.csv --recipe paper --epochs 2 seen.csv",
+        "zsl-train --attributes classes.csv --unlabeled test.csv --recipe paper --epochs 2"
+        " seen.csv",
     ],
 )
 def test_training_agrees_to_rounding_on_any_number_of_ranks(options):

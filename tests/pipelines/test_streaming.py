@@ -8,7 +8,17 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from toolkit import Result, Zoo, awkward_table, blobs, differences, peak_megabytes, refused, report, sh
+from toolkit import (
+    Result,
+    Zoo,
+    awkward_table,
+    blobs,
+    differences,
+    peak_megabytes,
+    refused,
+    report,
+    sh,
+)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +56,9 @@ def test_any_hdf5_storage_streams_the_same():
     np.save("x.npy", x)
     expected = Result("gmm-fit -k 2 x.npy")("rows/log_likelihood")
     for name in ["plain", "swapped", "packed"]:
-        assert (Result(f"gmm-fit -k 2 --memory 400K x.h5:{name}")("rows/log_likelihood") == expected).all()
+        assert (
+            Result(f"gmm-fit -k 2 --memory 400K x.h5:{name}")("rows/log_likelihood") == expected
+        ).all()
     assert (Result("latent-import x.h5:unwritten")("data") == 7).all()
 
 
@@ -58,7 +70,9 @@ def test_no_tool_holds_a_table_that_is_larger_than_its_memory():
         file["y"] = np.repeat(np.arange(4), 250_000)
         x = file.create_dataset("x", (1_000_000, 80), "f4")
         for k, centre in enumerate(centres):
-            x[250_000 * k : 250_000 * (k + 1)] = centre + random.standard_normal((250_000, 80), "f4")
+            x[250_000 * k : 250_000 * (k + 1)] = centre + random.standard_normal(
+                (250_000, 80), "f4"
+            )
     for command in [
         "latent-import raw.h5:x --labels raw.h5:y -o x.h5",
         "gmm-fit -k 4 --covariance diag x.h5 -o gmm.h5",

@@ -13,7 +13,12 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.cpp"))
 BIN = Path(os.environ.get("LATENT_BIN", ROOT / "build/bin"))
 # Shared memory alone, so that the ranks need no network.
-MPIRUN = "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader" if (BIN / "../modules/latent-mpi.so").exists() else None
+MPIRUN = (
+    "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none"
+    " --mca pml ob1 --mca btl self,vader"
+    if (BIN / "../modules/latent-mpi.so").exists()
+    else None
+)
 COVARIANCES = ["spherical", "diag", "tied", "full"]
 
 
@@ -75,7 +80,9 @@ def contents(path):
     found = {}
 
     def keep(name, item):
-        found.update({f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()})
+        found.update(
+            {f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()}
+        )
         if isinstance(item, h5py.Dataset):
             found[name] = item[:].tolist() if item.dtype == object else item[:].tobytes()
 
