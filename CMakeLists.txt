@@ -26,6 +26,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libturbojpeg matio)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -54,7 +56,7 @@ function(latent_sources variable directory)
 endfunction()
 
 latent_sources(library_sources lib)
-list(FILTER library_sources EXCLUDE REGEX "mpi_module")
+list(FILTER library_sources EXCLUDE REGEX "lib/base/mpi_module|lib/plot/")
 add_library(latent STATIC ${library_sources})
 target_include_directories(latent PUBLIC lib)
 target_include_directories(latent SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
@@ -65,7 +67,8 @@ set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION
 target_link_libraries(latent
     PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
-            nlohmann_json::nlohmann_json PkgConfig::LIBZIP PkgConfig::OPENBLAS PkgConfig::XXHASH)
+            nlohmann_json::nlohmann_json PkgConfig::FORMATS PkgConfig::LIBZIP PkgConfig::OPENBLAS
+            PkgConfig::XXHASH)
 
 include(GNUInstallDirs)
 
