@@ -1,4 +1,4 @@
-# A thin front for CMake. Only "demo", "bench" and the tests install anything.
+# A thin front for CMake. "all", "install" and "docs" install no packages; the others do.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 BIN = $(abspath $(BUILD))/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test test-slurm docs bench clean
+.PHONY: all install package demo test test-slurm test-install docs bench clean
 
 all:
 	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -17,6 +17,10 @@ all:
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all
+	@share/scripts/install-packages package
+	cd $(BUILD) && cpack && rm -r _CPack_Packages
 
 demo:
 	@share/scripts/install-packages build demo
@@ -31,6 +35,9 @@ test:
 
 test-slurm: all
 	tests/slurm/run $(BUILD)
+
+test-install: package
+	tests/install/run $(BUILD) $(ONLY)
 
 # The man pages and completions of the tools, from their declarations.
 docs: all

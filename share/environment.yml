@@ -1,0 +1,32 @@
+# All that the build needs, for those without root:
+#   conda env create -f share/environment.yml && conda activate latent-tools
+#   make install PREFIX="$CONDA_PREFIX"
+name: latent-tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - make
+  - pkg-config
+  - cairo
+  - cereal
+  - doctest
+  - expat
+  - fmt
+  - hdf5
+  - libboost-devel
+  - libhwy
+  - libjpeg-turbo
+  - liblzf
+  - libmatio
+  - libpng
+  - libzip
+  - nlohmann_json
+  - openblas
+  - openmpi
+  - random123
+  - xxhash
+  - zlib
