@@ -29,7 +29,6 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libturbojpeg matio)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fno-trapping-math
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
@@ -59,7 +58,6 @@ latent_sources(library_sources lib)
 list(FILTER library_sources EXCLUDE REGEX "lib/base/mpi_module|lib/plot/")
 add_library(latent STATIC ${library_sources})
 target_include_directories(latent PUBLIC lib)
-target_include_directories(latent SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 # The kernels keep arrays of vectors, which needs a vector size known at compile time.
 target_compile_definitions(latent PUBLIC
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

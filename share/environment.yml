@@ -27,6 +27,5 @@ dependencies:
   - nlohmann_json
   - openblas
   - openmpi
-  - random123
   - xxhash
   - zlib

@@ -1,6 +1,5 @@
 #include "math/random.hpp"
 
-#include <Random123/philox.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -10,15 +9,33 @@
 
 namespace latent {
 
+namespace {
+
+/// Philox 4x64 with ten rounds, of Salmon, Moraes, Dror and Shaw (2011).
+std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> words,
+                                    std::array<std::uint64_t, 2> key) {
+    for (int round = 0; round < 10; ++round) {
+        const __uint128_t left = __uint128_t{words[0]} * 0xD2E7470EE14C6C93;
+        const __uint128_t right = __uint128_t{words[2]} * 0xCA5A826395121157;
+        words = {static_cast<std::uint64_t>(right >> 64) ^ words[1] ^ key[0],
+                 static_cast<std::uint64_t>(right),
+                 static_cast<std::uint64_t>(left >> 64) ^ words[3] ^ key[1],
+                 static_cast<std::uint64_t>(left)};
+        key = {key[0] + 0x9E3779B97F4A7C15, key[1] + 0xBB67AE8584CAA73B};
+    }
+    return words;
+}
+
+}  // namespace
+
 Random::Random(Index seed, std::string_view purpose, Index step, Index row)
     : key_{static_cast<std::uint64_t>(seed), XXH64(purpose.data(), purpose.size(), 0)},
       counter_{0, static_cast<std::uint64_t>(step), static_cast<std::uint64_t>(row), 0} {}
 
 std::uint64_t Random::bits() {
     if (used_ == block_.size()) {
-        const auto block = r123::Philox4x64()(
-            {{counter_[0]++, counter_[1], counter_[2], counter_[3]}}, {{key_[0], key_[1]}});
-        std::copy(block.begin(), block.end(), block_.begin());
+        block_ = philox(counter_, key_);
+        ++counter_[0];
         used_ = 0;
     }
     return block_[used_++];

@@ -13,6 +13,14 @@ TEST_CASE("a random stream depends on each of its four arguments, and on nothing
     CHECK(draws.size() == 5);
 }
 
+TEST_CASE("the random bits are those of NumPy's Philox") {
+    Random random(7, "", 2, 3);
+    for (int skipped = 0; skipped < 4; ++skipped) random();  // NumPy counts up before it draws
+    for (const std::uint64_t expected :
+         {0x4FA5FB635F4675E8UL, 0x5E673BBE85077C8EUL, 0x5E8A1F0014E91EFFUL, 0x9FBFBC8CB0B533C9UL})
+        CHECK(random() == expected);
+}
+
 TEST_CASE("normal draws have the moments of a Gaussian") {
     Random random(0, "moments");
     std::vector<float> batched(100'001);
