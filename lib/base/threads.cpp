@@ -5,11 +5,11 @@
 #include <mutex>
 #include <utility>
 
+#include "base/ranks.hpp"
 #include "base/team.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
-#include "base/ranks.hpp"
 #endif
 
 namespace latent {
@@ -35,20 +35,29 @@ private:
 
 thread_local bool inside_task = false;
 
+class InsideTask {
+public:
+    InsideTask() = default;
+    InsideTask(const InsideTask&) = delete;
+    ~InsideTask() { inside_task = outer_; }
+
+private:
+    ranks::Alone alone_;
+    bool outer_ = std::exchange(inside_task, true);
+};
+
 /// Carries an exception out of a parallel region.
 class Failure {
 public:
     void guard(Callback<void()> work) {
         [[maybe_unused]] const FlushDenormals flush;
-        const ranks::Alone alone;
-        const bool outer = std::exchange(inside_task, true);
+        const InsideTask inside;
         try {
             work();
         } catch (...) {
             const std::scoped_lock lock(mutex_);
             exception_ = std::current_exception();
         }
-        inside_task = outer;
     }
 
     void rethrow() const {
@@ -85,9 +94,8 @@ bool is_inside_task() {
 }
 
 void run_as_task(Callback<void()> work) {
-    Failure failure;
-    failure.guard(work);
-    failure.rethrow();
+    const InsideTask inside;
+    work();
 }
 
 void parallel_for(Index count, Callback<void(Index)> work) {

@@ -77,22 +77,26 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
         keeper->vouch_for(inputs);
     }
     const job::Bookmark top(keeper ? &keeper->journal() : nullptr);
-    const auto [stage, signature] = job::once("fit", [&] {
-        Record fitted = within(input.name, work);
-        store::Document signed_only;
-        sign(signed_only);
-        return std::pair(std::move(fitted), signed_only.history[0]);
+    using Settings = std::map<std::string, Strings>;
+    const auto [stage, chosen] = job::once("fit", [&] {
+        std::pair result(within(input.name, work), Settings());
+        for (const Option& option : tool.options) {
+            if (option.kind != Option::Kind::flag && !option.file_read)
+                result.second[option.name] = option.values();
+        }
+        return result;
     });
     if (keeper) keeper->try_to_save();
-    input.history.push_back(signature);
+    sign(input, chosen);
     return stage;
 }
 
-void Context::sign(store::Document& document) const {
+void Context::sign(store::Document& document, const std::map<std::string, Strings>& chosen) const {
     Strings words{tool.name};
     for (const Option& option : tool.options) {
+        if (!option.recorded || !given.can_apply(option.name)) continue;
         for (const auto& value :
-             option.recorded&& given.can_apply(option.name) ? option.values() : Strings()) {
+             chosen.contains(option.name) ? chosen.at(option.name) : option.values()) {
             words.push_back("--" + option.name);
             if (option.kind != Option::Kind::flag) words.push_back(shell_word(value));
         }

@@ -23,8 +23,9 @@ struct Context {
     void announce(const store::Document& document, const Schema& used) const;
 
     /// Adds this command to the document's history. Options appear with the values that their
-    /// variables have now, so a tool first stores there whatever it chose automatically.
-    void sign(store::Document& document) const;
+    /// variables have now, so a tool first stores there whatever it chose automatically; or with
+    /// those that an earlier run had `chosen`.
+    void sign(store::Document& document, const std::map<std::string, Strings>& chosen = {}) const;
 
     /// See latent::hold(). It says so if they are streamed.
     Rows hold(const Rows& rows) const;

@@ -63,10 +63,12 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
     if (resumed_)
         earlier = within("cannot resume from " + options.path,
                          [&] { return store::Checkpoint::read(options.path); });
-    for (const auto& theirs : ranks::gather(std::to_string(earlier.entries.size()))) {
-        if (theirs != std::to_string(earlier.entries.size()))
-            throw Error("{} is not the same file for every rank", options.path);
-    }
+    std::string digest;
+    for (const auto& [key, entry] : earlier.entries)
+        digest = std::to_string(std::hash<std::string>()(digest + key) ^
+                                std::hash<std::string>()(*entry));
+    if (std::ranges::count(ranks::gather(digest), digest) < ranks::count())
+        throw Error("{} is not the same file for every rank", options.path);
     identity_ = earlier.identity;
     journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));
 
@@ -150,21 +152,20 @@ void Keeper::stop(bool out_of_time) {
     const auto never = [] { return false; };
     raise_stop(Stop::asked);
     if (!ranks::is_first()) {  // the first rank will say when it has saved, unless it is gone
-        if (wait(120, never)) exit_now(stopped_status);
+        if (wait(60, never)) exit_now(stopped_status);
         return;
     }
 
     // A limit that is shorter than the way back to the work would let no run get anywhere.
-    const bool stuck = out_of_time && journal_->changes() == 0;
-    if (!refresh(stuck ? 5 : 0.3)) return;
+    if (!refresh(out_of_time && journal_->changes() == 0 ? 5 : 0.3)) return;
     try {
         save();
     } catch (const std::exception& error) {
         log_.print(error.what());
         exit_now(1);
     }
-    if (stuck && journal_->changes() == 0)
-        log_.warn("this run got no further than the last; raise --time-limit");
+    if (journal_->changes() == 0)
+        log_.warn("this run was stopped before it had anything new to save");
     log_.note(fmt::format("stopped {}; the same command resumes from {}",
                           out_of_time ? "at the time limit" : "on request", options_.path));
     raise_stop(Stop::saved);

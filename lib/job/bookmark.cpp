@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/ranks.hpp"
 #include "base/threads.hpp"
 
 namespace latent::job {
@@ -38,6 +39,7 @@ Journal* Bookmark::current_journal() {
 
 bool Bookmark::is_due() {
     if (!journal_) return false;
+    ranks::meet();  // where they learn of a stop
     asked_ = Clock::now();
     return asked_ >= due_ || journal_->calls() != calls_heard_;
 }

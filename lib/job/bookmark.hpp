@@ -39,7 +39,7 @@ public:
 
     /// Whether a loop should keep its state now: the journal is about to be saved, or it has been
     /// a while. A loop with bookmarks inside it must not ask, but keep at every turn, so that all
-    /// ranks forget alike.
+    /// ranks forget alike. All must ask equally often.
     bool is_due();
 
 private:

@@ -17,9 +17,8 @@ enum class Runner {
 /// journal as it is found.
 template <class Work>
 auto run_tasks(std::string_view name, Index count, Runner runner, const Work& work) {
-    Bookmark all(name);
+    const Bookmark all(name);
     std::vector<decltype(work(0))> results(count);
-    if (all.recall(results)) return results;
 
     const auto run = [&](Index task) {
         Bookmark bookmark(all, task);
@@ -30,26 +29,33 @@ auto run_tasks(std::string_view name, Index count, Runner runner, const Work& wo
         return results;
     }
 
+    // Only the first rank's journal is saved, so with one the results are shared as they come.
     const int hands = ranks::count();
-    const int rank = ranks::rank();
-    const Index turns = divide_up(count - rank, hands);
-    if (runner == Runner::thread && turns > 1) {
-        parallel_queue(turns, [&](Index turn) { run(turn * hands + rank); });
-    } else {
-        const ranks::Alone alone;
-        for (Index turn = 0; turn < turns; ++turn) run(turn * hands + rank);
-    }
-    if (hands == 1) return results;
+    const Index turns = runner == Runner::thread ? 4 * thread_count() : 1;
+    const Index round = hands > 1 && Bookmark::current_journal() ? hands * turns : count;
+    for (Index start = 0; start < count; start += round) {
+        std::vector<Index> own;
+        for (Index task = start + ranks::rank(); task < std::min(start + round, count);
+             task += hands)
+            own.push_back(task);
+        if (runner == Runner::thread && own.size() > 1) {
+            parallel_queue(std::ssize(own), [&](Index turn) { run(own[turn]); });
+        } else {
+            const ranks::Alone alone;
+            std::ranges::for_each(own, run);
+        }
+        if (hands == 1) break;
 
-    Strings own;
-    for (Index task = rank; task < count; task += hands) own.push_back(pack(results[task]));
-    for (Index first = 0; const auto& theirs : ranks::gather(pack(own))) {
-        unpack(theirs, own);
-        for (Index turn = 0; turn < std::ssize(own); ++turn)
-            unpack(own[turn], results[turn * hands + first]);
-        ++first;
+        std::map<Index, std::string> found;
+        for (const Index task : own) found[task] = pack(results[task]);
+        for (const auto& theirs : ranks::gather(pack(found))) {
+            unpack(theirs, found);
+            for (const auto& [task, packed] : found) {
+                unpack(packed, results[task]);
+                Bookmark(all, task).keep(results[task]);
+            }
+        }
     }
-    all.keep(results);
     return results;
 }
 

@@ -6,14 +6,18 @@
 namespace latent::store {
 
 Spool::Spool(Type type, Index rows, Index columns) : rows_(rows), columns_(columns) {
-    const bool fits = rows <= block_rows(columns) ||
-                      reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+    claim_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+    const bool fits = claim_ || rows < block_rows(columns) / 16;
     if (!fits) filling_scratch([&] { file_ = scratch_file(); });
     values_ = Array(type, {fits ? rows : block_rows(columns), columns});
 }
 
 Rows Spool::finish() {
-    if (!file_) return rows_of(values_);
+    if (!file_) {  // the claim lasts as long as the rows
+        const auto both =
+            std::make_shared<std::pair<Rows, decltype(claim_)>>(rows_of(values_), claim_);
+        return {both, both->first.get()};
+    }
     flush();
     return raw_rows(file_, 0, values_.type(), {rows_, columns_}, std::endian::native);
 }

@@ -29,6 +29,7 @@ private:
     std::shared_ptr<const File> file_;
     Array values_;
     Index used_ = 0;
+    std::shared_ptr<const void> claim_;
 };
 
 }  // namespace latent::store

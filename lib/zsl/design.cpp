@@ -43,6 +43,7 @@ public:
 
 private:
     Verdict rehearse(const Design& design) {
+        ranks::meet();  // in case of a stop
         encode(design);
         std::vector<Trial> trials(codes_.size());
         parallel_for(std::ssize(trials), [&](Index f) {

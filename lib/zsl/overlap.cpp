@@ -1,7 +1,5 @@
 #include "zsl/overlap.hpp"
 
-#include <unordered_set>
-
 #include "table/selection.hpp"
 #include "table/summary.hpp"
 
@@ -9,12 +7,13 @@ namespace latent::zsl {
 
 Rows without_training_rows(const Rows& unlabeled, const RowSource& training, Candidates classes,
                            Progress& progress) {
-    const auto prints = row_fingerprints(training);
-    const std::unordered_set known(prints.begin(), prints.end());
+    auto known = row_fingerprints(training);
+    std::ranges::sort(known);
+    known.erase(std::unique(known.begin(), known.end()), known.end());
     // Where rows often repeat, as answers to a few questions do, equal rows are not the same row.
-    if (100 * known.size() < 99 * prints.size()) return unlabeled;
+    if (100 * std::ssize(known) < 99 * training.rows()) return unlabeled;
     const auto others = row_fingerprints(*unlabeled);
-    const auto is_known = [&](Index row) { return known.contains(others[row]); };
+    const auto is_known = [&](Index row) { return std::ranges::binary_search(known, others[row]); };
     auto rows = first_indices(unlabeled->rows());
     const auto first = std::ranges::find_if(rows, is_known) - rows.begin();
     const auto shared = static_cast<Index>(std::erase_if(rows, is_known));

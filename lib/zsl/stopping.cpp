@@ -12,6 +12,7 @@ void Stopping::rehearse(const Study& study, Callback<std::vector<Trial>()> run_e
     for (bookmark.recall(epoch, best, best_epoch, trials, states, best_codes);
          ++epoch <= fixed.value_or(std::min(most, best_epoch + patience));
          bookmark.keep(epoch, best, best_epoch, trials, states, best_codes)) {
+        ranks::meet();  // in case of a stop
         auto latest = run_epoch();
         const Verdict verdict = judge(study, latest, may_inflate);
         progress.detail(fmt::format("rehearsal, epoch {}: accuracy {:.3f}, harmonic mean {:.3f}",

@@ -7,7 +7,7 @@
 #SBATCH --cpus-per-task 16
 #SBATCH --mem 64G
 #SBATCH --time 4:00:00
-#SBATCH --signal USR1@120
+#SBATCH --signal USR1@300
 #SBATCH --requeue
 #SBATCH --open-mode append
 set -euo pipefail
@@ -20,8 +20,9 @@ srun --mpi pmix --cpus-per-task "$SLURM_CPUS_PER_TASK" \
     "$@" --mpi --checkpoint "$output.ckpt" -o "$output" || status=$?
 
 # 75 is a stop with a checkpoint. A job that was pre-empted or cancelled is no longer running, and
-# is left to Slurm.
-if ((status == 75)) && [[ $(squeue --noheader --jobs "$SLURM_JOB_ID" --format %T) == RUNNING ]]; then
+# is left to Slurm. A hundred turns mean that they are too short to get anywhere.
+if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < 100)) &&
+    [[ $(squeue --noheader --jobs "$SLURM_JOB_ID" --format %T) == RUNNING ]]; then
     scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from toolkit import Zoo, attempt, differences, refused, report, sh
+from toolkit import Result, Zoo, attempt, differences, refused, report, sh
 
 JOBS = {
     "sweep": "gmm-fit -k 2..7 --covariance auto blobs.h5",
@@ -144,6 +144,7 @@ def test_a_checkpoint_of_other_work_is_refused_and_kept(tables):
         refused(command, "run.ckpt", difference)
     assert Path("run.ckpt").read_bytes() == saved
     sh(f"{fit} --probabilities --threads 1 iris.h5")  # the same rows under another name
+    assert Result("cat out.h5")("history")[-1].split(" # ")[0].endswith("--probabilities --seed 0 iris.h5")
 
     train = "zsl-train --epochs 0 --checkpoint zsl.ckpt -o zsl.h5 seen.csv --attributes"
     sh(f"{train} classes.csv; sed '$s/.$/5/' classes.csv > other.csv")
@@ -174,6 +175,7 @@ def test_checkpoint_options_that_cannot_work_are_refused_at_once():
     refused(f"{ENDLESS} --checkpoint iris.csv -o out.h5", "also an input", status=2)
     refused(f"{ENDLESS} --checkpoint /dev/null -o out.h5", "regular file", status=2)
     refused(f"{ENDLESS} --checkpoint nowhere/run.ckpt -o out.h5", "cannot write")
+    refused(f"{ENDLESS} --checkpoint '' -o out.h5", "--checkpoint", status=2)
     refused(f"{ENDLESS} --time-limit 5 -o out.h5", "without --checkpoint", status=2)
     refused(f"{ENDLESS} --checkpoint-every 5 -o out.h5", "without --checkpoint", status=2)
 

@@ -161,6 +161,15 @@ def test_training_on_ranks_resumes_to_the_same_bits():
     assert 75 in statuses and differences("unbroken.h5", "out.h5") == []
 
 
+def test_a_sweep_on_ranks_keeps_what_each_has_found():
+    sh("latent-synth blobs -n 4000 -d 8 -k 5 --separation 3 -o x.h5; gmm-fit x.h5 -o unbroken.h5")
+    command = on(2, "gmm-fit x.h5 --checkpoint run.ckpt --time-limit 0.1 -o out.h5")
+    statuses = [attempt(command).returncode for _ in range(3)]
+    assert statuses == [75] * 3
+    sh(on(3, "gmm-fit x.h5 --checkpoint run.ckpt -o out.h5"))
+    assert differences("unbroken.h5", "out.h5") == []
+
+
 def test_mpi_is_not_loaded_unless_asked_for_and_then_must_see_every_task():
     assert b"libmpi" not in sh("LD_DEBUG=files gmm-fit -k 2 iris.csv -o out.h5 2>&1")
     assert b"libmpi" in sh(on(1, "env LD_DEBUG=files gmm-fit -k 2 iris.csv -o out.h5") + " 2>&1")

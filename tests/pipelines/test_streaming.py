@@ -105,6 +105,17 @@ def test_text_that_is_larger_than_the_memory_is_imported_all_the_same():
     assert peak_megabytes("latent-import --memory 16M x.csv -o x.h5") < 80
 
 
+def test_many_text_files_share_the_budget():
+    Path("x.csv").write_text(("1," * 99 + "2\n") * 8000)  # 6.4 MB as numbers
+    assert peak_megabytes("latent-import --memory 32M -o x.h5" + " x.csv" * 20) < 100
+
+
+def test_reading_ahead_keeps_the_smallest_numbers():
+    np.save("tiny.npy", np.full((40_000, 1), 1e-40, "f4"))
+    np.save("double.npy", np.ones((1, 1)))
+    assert (Result("latent-import tiny.npy double.npy")("data") > 0).all()
+
+
 def test_the_default_budget_is_what_slurm_has_granted():
     sh("latent-synth blobs -n 300000 -o x.h5")
     assert b"--memory 2M" in sh("SLURM_MEM_PER_NODE=2 gmm-fit -k 1 x.h5 -o out.h5 2>&1")
