@@ -1,5 +1,6 @@
 #include "cli/resources.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -50,6 +51,12 @@ void claim_resources(std::optional<Index> threads, Size memory) {
     const double bytes =
         memory.bytes > 0 ? memory.bytes : available_memory() / static_cast<double>(on_host);
     set_memory_budget(std::ranges::min(ranks::joined(std::vector{bytes})));
+    if (memory_budget() < 0x1p31) {
+        // Left to itself, malloc keeps freed arrays of up to 32M, which can double a small peak.
+        // Blocks of rows are below this threshold, and are still reused.
+        mallopt(M_MMAP_THRESHOLD, 7 << 20);
+        mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    }
 }
 
 }  // namespace latent::cli

@@ -13,7 +13,7 @@ Effort::Effort(const Observations& data, const Design& design) {
     const double slowness = data.gaps ? 6 : 1;
 
     // A large table gets the work of some passes over all its rows, and any other a second or so.
-    const double large = 70 * all * per_row * slowness;
+    const double large = (width <= 16 ? 120 : 70) * all * per_row * slowness;
     const double work = data.rows->rows() >= large_table ? large : std::max(9e10, large);
     const double needed = std::max(4096.0, components * (matrices ? 20 * width + 60 : 100));
     const double affordable = std::min(work / 1400 / (per_row * slowness), 30'000.0);

@@ -70,7 +70,7 @@ public:
         // unless a move shows otherwise or looking costs next to nothing. Nor do optima count that
         // may differ by the accidents of the sample.
         bool rugged =
-            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.05) ||
+            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.2) ||
             (sample_.fraction == 1 && effort_.cost < 1e7);
         const double brief =
             std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);

@@ -144,7 +144,11 @@ def test_a_checkpoint_of_other_work_is_refused_and_kept(tables):
         refused(command, "run.ckpt", difference)
     assert Path("run.ckpt").read_bytes() == saved
     sh(f"{fit} --probabilities --threads 1 iris.h5")  # the same rows under another name
-    assert Result("cat out.h5")("history")[-1].split(" # ")[0].endswith("--probabilities --seed 0 iris.h5")
+    assert (
+        Result("cat out.h5")("history")[-1]
+        .split(" # ")[0]
+        .endswith("--probabilities --seed 0 iris.h5")
+    )
 
     train = "zsl-train --epochs 0 --checkpoint zsl.ckpt -o zsl.h5 seen.csv --attributes"
     sh(f"{train} classes.csv; sed '$s/.$/5/' classes.csv > other.csv")
