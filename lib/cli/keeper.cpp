@@ -2,6 +2,7 @@
 
 #include "base/ranks.hpp"
 #include "base/signals.hpp"
+#include "cli/agreement.hpp"
 #include "store/checkpoint.hpp"
 
 namespace latent::cli {
@@ -56,9 +57,8 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
             throw UsageError("--checkpoint and -o name the same file");
     }
 
-    // An empty file is what mktemp leaves.
-    std::error_code absent;
-    resumed_ = std::filesystem::file_size(options.path, absent) > 0 && !absent;
+    stamp_ = stamp();
+    resumed_ = stamp_.has_value();
     store::Checkpoint earlier;
     if (resumed_)
         earlier = within("cannot resume from " + options.path,
@@ -67,8 +67,7 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
     for (const auto& [key, entry] : earlier.entries)
         digest = std::to_string(std::hash<std::string>()(digest + key) ^
                                 std::hash<std::string>()(*entry));
-    if (std::ranges::count(ranks::gather(digest), digest) < ranks::count())
-        throw Error("{} is not the same file for every rank", options.path);
+    if (!ranks_agree(digest)) throw Error("{} is not the same file for every rank", options.path);
     identity_ = earlier.identity;
     journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));
 
@@ -91,6 +90,13 @@ Keeper::~Keeper() {
     }
     wake_.notify_all();
     watcher_.join();
+}
+
+std::optional<std::filesystem::file_time_type> Keeper::stamp() const {
+    std::error_code absent;
+    const auto size = std::filesystem::file_size(options_.path, absent);
+    if (absent || size == 0) return {};  // an empty file is what mktemp leaves
+    return std::filesystem::last_write_time(options_.path, absent);
 }
 
 void Keeper::vouch_for(const Settings& inputs) {
@@ -167,7 +173,7 @@ void Keeper::stop(bool out_of_time) {
     if (journal_->changes() == 0)
         log_.warn("this run was stopped before it had anything new to save");
     log_.note(fmt::format("stopped {}; the same command resumes from {}",
-                          out_of_time ? "at the time limit" : "on request", options_.path));
+                          out_of_time ? "at the time limit" : "by a signal", options_.path));
     raise_stop(Stop::saved);
     if (!has_company_ || wait(3, never))
         exit_now(stopped_status);  // ranks leave when they next meet
@@ -185,7 +191,13 @@ void Keeper::save() {
     const std::scoped_lock lock(saving_);
     const Index changes = journal_->changes();
     if (changes == saved_changes_ || !ranks::is_first()) return;
+    if (const auto now = stamp();
+        now && now != stamp_ && store::Checkpoint::read(options_.path).identity != identity_)
+        throw Error(
+            "another job has written its own checkpoint to {}; give each job a file of its own",
+            options_.path);
     store::Checkpoint{identity_, journal_->entries()}.write(file_);
+    stamp_ = stamp();
     saved_changes_ = changes;
     log_.detail("saved " + options_.path);
 }

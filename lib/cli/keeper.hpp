@@ -41,6 +41,8 @@ private:
     using Clock = std::chrono::steady_clock;
 
     void adopt(const std::string& group, const std::map<std::string, std::string>& present);
+    /// When the file was written, if there is one.
+    std::optional<std::filesystem::file_time_type> stamp() const;
     void watch();
     /// False if the keeper is closed meanwhile.
     bool wait(double seconds, Callback<bool()> ready);
@@ -59,6 +61,7 @@ private:
     std::mutex saving_;
     std::map<std::string, std::string> identity_;
     Index saved_changes_ = -1;
+    std::optional<std::filesystem::file_time_type> stamp_;  // as this run left it
 
     std::mutex mutex_;
     std::condition_variable wake_;

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/signals.hpp"
 #include "base/threads.hpp"
+#include "cli/agreement.hpp"
 #include "cli/keeper.hpp"
 #include "cli/manual.hpp"
 #include "cli/parser.hpp"
@@ -108,12 +109,7 @@ Strings files_read(const Tool& tool) {
     if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0) {
         throw UsageError("name an input, or pipe one in; see {} --help", tool.name);
     }
-    for (const auto& name : ranks::count() > 1 ? files : Strings()) {
-        const store::Location location(name);
-        if (location.is_standard_input() || std::filesystem::is_other(location.file))
-            throw UsageError(
-                "with --mpi every rank reads the inputs, so they must be files, not pipes");
-    }
+
     return files;
 }
 
@@ -161,6 +157,10 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
     if (common.output.empty() &&
         (keeping || (ranks::count() > 1 && content == store::Content::binary)))
         throw UsageError("{} needs -o FILE", keeping ? "--checkpoint" : "--mpi");
+    require_agreement(tool, inputs);
+    const char* launched = std::getenv("OMPI_COMM_WORLD_SIZE");
+    if (tool.uses_ranks && !common.mpi && launched && parse_integer(launched) > 1)
+        log.warn("without --mpi, each process that mpirun has started does all the work by itself");
     const store::Output output(common.output, content, inputs);
     std::optional<Keeper> keeper;
     if (keeping) keeper.emplace(common.checkpoint, tool, version, inputs, output, log);

@@ -109,9 +109,10 @@ public:
     void keep(const std::vector<Optimum>& found, Index most = 4) {
         best_.insert(best_.end(), found.begin(), found.end());
         std::ranges::stable_sort(best_, is_better);
-        const auto twins = std::ranges::unique(
-            best_, [&](const Optimum& a, const Optimum& b) { return !a.beats(b, 2e-5 * total_); });
-        best_.resize(std::min(most, twins.begin() - best_.begin()));
+        const auto twins = std::unique(
+            best_.begin(), best_.end(),
+            [&](const Optimum& a, const Optimum& b) { return !a.beats(b, 2e-5 * total_); });
+        best_.resize(std::min(most, twins - best_.begin()));
     }
 
     const std::vector<Optimum>& best() const { return best_; }

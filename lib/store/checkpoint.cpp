@@ -9,8 +9,12 @@ namespace latent::store {
 Checkpoint Checkpoint::read(const std::string& path) {
     std::vector<Record> stages;
     if (hdf5::is_hdf5(File(path, O_RDONLY))) {
-        const auto root = hdf5::Node::open(path);
-        if (is_document(root)) stages = read_document(root, path).stages;
+        try {
+            const auto root = hdf5::Node::open(path);
+            if (is_document(root)) stages = read_document(root, path).stages;
+        } catch (const Error&) {
+            throw Error("it is truncated or damaged; delete it to start afresh");
+        }
     }
     if (stages.size() != 1 || stages[0].text("kind") != "checkpoint")
         throw Error("it is not a checkpoint");

@@ -55,7 +55,7 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
         const auto read = look_up(Location(input).file, STDIN_FILENO);
         if (regular && read && read->st_dev == existing->st_dev &&
             read->st_ino == existing->st_ino) {
-            throw UsageError("{} is also an input; write the output somewhere else", name_);
+            throw UsageError("{} is also an input; name another file to write", name_);
         }
     }
     if (!descriptor && (regular || !existing)) target_ = followed(name);

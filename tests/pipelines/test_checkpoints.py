@@ -172,6 +172,16 @@ def test_what_is_not_a_whole_checkpoint_is_never_used_or_overwritten():
         assert Path(name).read_bytes() == before
 
 
+def test_a_job_does_not_overwrite_the_checkpoint_of_another():
+    late = start(f"{ENDLESS} {KEEP} --seed 1")
+    while b"training" not in late.stderr.readline():
+        pass
+    assert attempt(f"{ENDLESS} {KEEP} --seed 2 --time-limit 0.1").returncode == 75
+    late.terminate()
+    assert b"another job" in late.communicate()[1] and late.returncode == 1
+    assert report("latent-info run.ckpt")["options/seed"] == "2"
+
+
 def test_checkpoint_options_that_cannot_work_are_refused_at_once():
     refused(f"{ENDLESS} --checkpoint run.ckpt", "needs -o", status=2)
     refused(f"{ENDLESS} --checkpoint run.ckpt -o -", "needs -o", status=2)

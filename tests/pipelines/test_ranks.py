@@ -120,7 +120,12 @@ def test_a_failure_on_any_rank_ends_all_with_one_message():
 
     fit = "gmm-fit -q -k 2 -o out.h5"
     assert "absent.csv" in failure(on(1, f"{fit} iris.csv") + f" : -n 2 {fit} --mpi absent.csv")
-    assert "out of step" in failure(on(1, f"{fit} iris.csv") + f" : -n 1 {fit} --mpi faithful.csv")
+    assert "same options" in failure(
+        on(1, f"{fit} iris.csv") + f" : -n 1 {fit} --mpi --seed 1 iris.csv", status=2
+    )
+    assert "not the same file" in failure(
+        on(1, f"{fit} iris.csv") + f" : -n 1 {fit} --mpi faithful.csv"
+    )
     assert "cannot write" in failure(on(2, "gmm-fit -q iris.csv -o nowhere/out.h5"))
     assert "--sed" in failure(on(2, f"{fit} --sed 1 iris.csv"), status=2)
     assert "not pipes" in failure(on(2, fit), status=2)
@@ -173,4 +178,5 @@ def test_a_sweep_on_ranks_keeps_what_each_has_found():
 def test_mpi_is_not_loaded_unless_asked_for_and_then_must_see_every_task():
     assert b"libmpi" not in sh("LD_DEBUG=files gmm-fit -k 2 iris.csv -o out.h5 2>&1")
     assert b"libmpi" in sh(on(1, "env LD_DEBUG=files gmm-fit -k 2 iris.csv -o out.h5") + " 2>&1")
+    assert b"without --mpi" in sh(f"{MPIRUN} -n 2 gmm-fit -k 1 iris.csv -o out.h5 2>&1")
     assert b"--mpi=pmix" in attempt("SLURM_STEP_NUM_TASKS=4 gmm-fit --mpi iris.csv -o x.h5").stderr

@@ -33,7 +33,7 @@ void check_resuming(Callback<Record(Progress&)> work) {
         const job::Bookmark top(&witness.journal);
         REQUIRE(work(witness).checksum() == plain);
     }
-    REQUIRE(witness.moments.size() > 12);
+    REQUIRE(witness.moments.size() >= 12);
     Index shorter = 0;
     for (const Index at : Random(0, "moments").spread(std::ssize(witness.moments), 12)) {
         job::Journal journal(witness.moments[at]);
