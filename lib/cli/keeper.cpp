@@ -2,6 +2,7 @@
 
 #include "base/ranks.hpp"
 #include "base/signals.hpp"
+#include "cli/agreement.hpp"
 #include "store/checkpoint.hpp"
 
 namespace latent::cli {
@@ -56,17 +57,17 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
             throw UsageError("--checkpoint and -o name the same file");
     }
 
-    // An empty file is what mktemp leaves.
-    std::error_code absent;
-    resumed_ = std::filesystem::file_size(options.path, absent) > 0 && !absent;
+    stamp_ = stamp();
+    resumed_ = stamp_.has_value();
     store::Checkpoint earlier;
     if (resumed_)
         earlier = within("cannot resume from " + options.path,
                          [&] { return store::Checkpoint::read(options.path); });
-    for (const auto& theirs : ranks::gather(std::to_string(earlier.entries.size()))) {
-        if (theirs != std::to_string(earlier.entries.size()))
-            throw Error("{} is not the same file for every rank", options.path);
-    }
+    std::string digest;
+    for (const auto& [key, entry] : earlier.entries)
+        digest = std::to_string(std::hash<std::string>()(digest + key) ^
+                                std::hash<std::string>()(*entry));
+    if (!ranks_agree(digest)) throw Error("{} is not the same file for every rank", options.path);
     identity_ = earlier.identity;
     journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));
 
@@ -89,6 +90,13 @@ Keeper::~Keeper() {
     }
     wake_.notify_all();
     watcher_.join();
+}
+
+std::optional<std::filesystem::file_time_type> Keeper::stamp() const {
+    std::error_code absent;
+    const auto size = std::filesystem::file_size(options_.path, absent);
+    if (absent || size == 0) return {};  // an empty file is what mktemp leaves
+    return std::filesystem::last_write_time(options_.path, absent);
 }
 
 void Keeper::vouch_for(const Settings& inputs) {
@@ -150,23 +158,22 @@ void Keeper::stop(bool out_of_time) {
     const auto never = [] { return false; };
     raise_stop(Stop::asked);
     if (!ranks::is_first()) {  // the first rank will say when it has saved, unless it is gone
-        if (wait(120, never)) exit_now(stopped_status);
+        if (wait(60, never)) exit_now(stopped_status);
         return;
     }
 
     // A limit that is shorter than the way back to the work would let no run get anywhere.
-    const bool stuck = out_of_time && journal_->changes() == 0;
-    if (!refresh(stuck ? 5 : 0.3)) return;
+    if (!refresh(out_of_time && journal_->changes() == 0 ? 5 : 0.3)) return;
     try {
         save();
     } catch (const std::exception& error) {
         log_.print(error.what());
         exit_now(1);
     }
-    if (stuck && journal_->changes() == 0)
-        log_.warn("this run got no further than the last; raise --time-limit");
+    if (journal_->changes() == 0)
+        log_.warn("this run was stopped before it had anything new to save");
     log_.note(fmt::format("stopped {}; the same command resumes from {}",
-                          out_of_time ? "at the time limit" : "on request", options_.path));
+                          out_of_time ? "at the time limit" : "by a signal", options_.path));
     raise_stop(Stop::saved);
     if (!has_company_ || wait(3, never))
         exit_now(stopped_status);  // ranks leave when they next meet
@@ -184,7 +191,13 @@ void Keeper::save() {
     const std::scoped_lock lock(saving_);
     const Index changes = journal_->changes();
     if (changes == saved_changes_ || !ranks::is_first()) return;
+    if (const auto now = stamp();
+        now && now != stamp_ && store::Checkpoint::read(options_.path).identity != identity_)
+        throw Error(
+            "another job has written its own checkpoint to {}; give each job a file of its own",
+            options_.path);
     store::Checkpoint{identity_, journal_->entries()}.write(file_);
+    stamp_ = stamp();
     saved_changes_ = changes;
     log_.detail("saved " + options_.path);
 }

@@ -70,7 +70,7 @@ public:
         // unless a move shows otherwise or looking costs next to nothing. Nor do optima count that
         // may differ by the accidents of the sample.
         bool rugged =
-            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.05) ||
+            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.2) ||
             (sample_.fraction == 1 && effort_.cost < 1e7);
         const double brief =
             std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
@@ -109,9 +109,10 @@ public:
     void keep(const std::vector<Optimum>& found, Index most = 4) {
         best_.insert(best_.end(), found.begin(), found.end());
         std::ranges::stable_sort(best_, is_better);
-        const auto twins = std::ranges::unique(
-            best_, [&](const Optimum& a, const Optimum& b) { return !a.beats(b, 2e-5 * total_); });
-        best_.resize(std::min(most, twins.begin() - best_.begin()));
+        const auto twins = std::unique(
+            best_.begin(), best_.end(),
+            [&](const Optimum& a, const Optimum& b) { return !a.beats(b, 2e-5 * total_); });
+        best_.resize(std::min(most, twins - best_.begin()));
     }
 
     const std::vector<Optimum>& best() const { return best_; }

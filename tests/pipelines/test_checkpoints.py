@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from toolkit import Zoo, attempt, differences, refused, report, sh
+from toolkit import Result, Zoo, attempt, differences, refused, report, sh
 
 JOBS = {
     "sweep": "gmm-fit -k 2..7 --covariance auto blobs.h5",
@@ -144,6 +144,11 @@ def test_a_checkpoint_of_other_work_is_refused_and_kept(tables):
         refused(command, "run.ckpt", difference)
     assert Path("run.ckpt").read_bytes() == saved
     sh(f"{fit} --probabilities --threads 1 iris.h5")  # the same rows under another name
+    assert (
+        Result("cat out.h5")("history")[-1]
+        .split(" # ")[0]
+        .endswith("--probabilities --seed 0 iris.h5")
+    )
 
     train = "zsl-train --epochs 0 --checkpoint zsl.ckpt -o zsl.h5 seen.csv --attributes"
     sh(f"{train} classes.csv; sed '$s/.$/5/' classes.csv > other.csv")
@@ -167,6 +172,16 @@ def test_what_is_not_a_whole_checkpoint_is_never_used_or_overwritten():
         assert Path(name).read_bytes() == before
 
 
+def test_a_job_does_not_overwrite_the_checkpoint_of_another():
+    late = start(f"{ENDLESS} {KEEP} --seed 1")
+    while b"training" not in late.stderr.readline():
+        pass
+    assert attempt(f"{ENDLESS} {KEEP} --seed 2 --time-limit 0.1").returncode == 75
+    late.terminate()
+    assert b"another job" in late.communicate()[1] and late.returncode == 1
+    assert report("latent-info run.ckpt")["options/seed"] == "2"
+
+
 def test_checkpoint_options_that_cannot_work_are_refused_at_once():
     refused(f"{ENDLESS} --checkpoint run.ckpt", "needs -o", status=2)
     refused(f"{ENDLESS} --checkpoint run.ckpt -o -", "needs -o", status=2)
@@ -174,6 +189,7 @@ def test_checkpoint_options_that_cannot_work_are_refused_at_once():
     refused(f"{ENDLESS} --checkpoint iris.csv -o out.h5", "also an input", status=2)
     refused(f"{ENDLESS} --checkpoint /dev/null -o out.h5", "regular file", status=2)
     refused(f"{ENDLESS} --checkpoint nowhere/run.ckpt -o out.h5", "cannot write")
+    refused(f"{ENDLESS} --checkpoint '' -o out.h5", "--checkpoint", status=2)
     refused(f"{ENDLESS} --time-limit 5 -o out.h5", "without --checkpoint", status=2)
     refused(f"{ENDLESS} --checkpoint-every 5 -o out.h5", "without --checkpoint", status=2)
 
