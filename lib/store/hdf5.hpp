@@ -37,9 +37,21 @@ public:
     bool is_readable() const;
     /// A dataset, read as its rows are asked for. `label` names it in errors.
     Rows rows(const std::string& label) const;
+    /// The extents of a dataset, whatever it holds.
+    Shape shape() const;
+
+    /// The fields of a dataset of records; none for anything else.
+    Strings fields() const;
+    /// One of them, like rows(). A field that is an array adds its dimensions.
+    Rows field(const std::string& name, const std::string& label) const;
+
+    /// What a dataset of object references points to, all in the same file.
+    std::vector<Node> referents() const;
 
     /// The attributes that hold plain numbers or text.
     std::map<std::string, Array> attributes() const;
+    /// An attribute as text, if it has one value; else empty.
+    std::string attribute(const std::string& name) const;
 
 private:
     Handle handle_;

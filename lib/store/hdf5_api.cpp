@@ -23,6 +23,7 @@ std::recursive_mutex library_mutex;
 Turn::Turn() : lock_(library_mutex) {
     // HDF5's own clean-up at exit crashes after a failed write.
     [[maybe_unused]] static const auto once = H5dont_atexit();
+    [[maybe_unused]] static const auto registered = register_lzf();
     [[maybe_unused]] thread_local const auto silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 

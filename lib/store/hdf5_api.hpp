@@ -30,6 +30,9 @@ Status check(Status status) {
 /// Takes ownership of what an HDF5 call returned.
 Handle own(hid_t identifier);
 
+/// Teaches HDF5 to read the LZF compression of h5py.
+herr_t register_lzf();
+
 /// The properties with which all files are opened.
 Handle file_access();
 

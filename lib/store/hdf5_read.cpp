@@ -70,11 +70,32 @@ Rows plainly_stored(const Handle& dataset, Type type, const Shape& shape) {
                            static_cast<Index>(offset), type, shape);
 }
 
+/// What is read of each element of a dataset: all of it, or one field of a record.
+struct Part {
+    /// The type in memory that takes this part, given that of a single value.
+    Handle in_memory(hid_t value) const {
+        const std::vector<hsize_t> sizes(extents.begin(), extents.end());
+        Handle whole =
+            own(sizes.empty()
+                    ? H5Tcopy(value)
+                    : H5Tarray_create2(value, static_cast<unsigned>(sizes.size()), sizes.data()));
+        if (field.empty()) return whole;
+        Handle record = own(H5Tcreate(H5T_COMPOUND, H5Tget_size(*whole)));
+        check(H5Tinsert(*record, field.c_str(), 0, *whole));
+        return record;
+    }
+
+    Handle stored;  ///< the type of a single value
+    std::string field{};
+    Shape extents{};  ///< of a field that is an array
+};
+
 class DatasetRows : public RowSource {
 public:
-    DatasetRows(Handle dataset, Type type, const Shape& shape, std::string label)
-        : RowSource(type, shape.empty() ? Shape{1} : shape),
+    DatasetRows(Handle dataset, Part part, Type type, const Shape& shape, std::string label)
+        : RowSource(type, shape),
           dataset_(std::move(dataset)),
+          part_(std::move(part)),
           label_(std::move(label)),
           plain_(rows() > 1024 ? plainly_stored(dataset_, type, shape) : nullptr) {}
 
@@ -82,13 +103,13 @@ public:
         return within(label_, [&] {
             if (plain_) return plain_->block(first, count);
             const Turn turn;
-            Shape part = shape();
-            part[0] = count;
+            Shape elements(shape().begin(), shape().end() - std::ssize(part_.extents));
+            elements[0] = count;
             Array result(type(), {count, columns()});
-            read_into(result, own(H5Dget_type(*dataset_)), [&](hid_t memory, void* buffer) {
+            read_into(result, part_.stored, [&](hid_t value, void* buffer) {
                 const Handle selected = select_rows(dataset_, first, count);
-                return check(
-                    H5Dread(*dataset_, memory, *space_of(part), *selected, H5P_DEFAULT, buffer));
+                return check(H5Dread(*dataset_, *part_.in_memory(value), *space_of(elements),
+                                     *selected, H5P_DEFAULT, buffer));
             });
             return result;
         });
@@ -100,6 +121,7 @@ public:
 
 private:
     Handle dataset_;
+    Part part_;
     std::string label_;
     Rows plain_;
 };
@@ -143,6 +165,33 @@ void require_filters(const Handle& creation) {
                         in_quotes(name.data()), filter);
         }
     }
+}
+
+/// A few bytes of a file can declare any size, as what was never written reads as zeros.
+void require_storage(const Handle& dataset, const Shape& shape) {
+    const auto element = std::max<std::size_t>(H5Tget_size(*own(H5Dget_type(*dataset))), 1);
+    const double declared =
+        static_cast<double>(element_count(shape)) * static_cast<double>(element);
+    if (declared <= 1 << 26) return;
+    hsize_t file_size = 0;
+    check(H5Fget_filesize(*own(H5Iget_file_id(*dataset)), &file_size));
+    const auto stored = std::min(H5Dget_storage_size(*dataset), file_size);
+    if (declared > 10'000 * static_cast<double>(stored)) {
+        throw Error(
+            "it declares an array of {}, which takes {}, but stores only {}; it is damaged or was "
+            "never filled",
+            describe(shape), describe_bytes(declared), counted(static_cast<Index>(stored), "byte"));
+    }
+}
+
+Rows dataset_rows(const Handle& dataset, Shape shape, const Part& part, const std::string& label) {
+    const auto type = type_for(part.stored);
+    if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
+    require_filters(own(H5Dget_create_plist(*dataset)));
+    require_storage(dataset, shape);
+    if (shape.empty()) shape = {1};
+    shape.insert(shape.end(), part.extents.begin(), part.extents.end());
+    return std::make_shared<DatasetRows>(dataset, part, *type, shape, label);
 }
 
 template <class Information>
@@ -230,17 +279,58 @@ bool Node::is_readable() const {
     return H5Iget_type(*handle_) == H5I_DATASET && type_for(own(H5Dget_type(*handle_)));
 }
 
-Rows Node::rows(const std::string& label) const {
+Shape Node::shape() const {
     const Turn turn;
     if (is_group()) throw Error("it is a group, not an array");
-    const auto type = type_for(own(H5Dget_type(*handle_)));
-    if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
-    const Handle creation = own(H5Dget_create_plist(*handle_));
-    if (lies_elsewhere(creation))
+    // First, since HDF5 opens the sources of a virtual dataset to learn its extents.
+    if (lies_elsewhere(own(H5Dget_create_plist(*handle_))))
         throw Error("its values lie in other files, which are never read");
-    require_filters(creation);
-    return std::make_shared<DatasetRows>(handle_, *type, shape_of(own(H5Dget_space(*handle_))),
-                                         label);
+    return shape_of(own(H5Dget_space(*handle_)));
+}
+
+Rows Node::rows(const std::string& label) const {
+    const Turn turn;
+    const Shape extents = shape();
+    return dataset_rows(handle_, extents, {own(H5Dget_type(*handle_))}, label);
+}
+
+Strings Node::fields() const {
+    const Turn turn;
+    if (H5Iget_type(*handle_) != H5I_DATASET) return {};
+    const Handle record = own(H5Dget_type(*handle_));
+    Strings names;
+    for (int i = 0; H5Tget_class(*record) == H5T_COMPOUND && i < H5Tget_nmembers(*record); ++i) {
+        const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(*record, i),
+                                                            H5free_memory);
+        if (!name) fail();
+        names.emplace_back(name.get());
+    }
+    return names;
+}
+
+Rows Node::field(const std::string& name, const std::string& label) const {
+    const Turn turn;
+    const Handle record = own(H5Dget_type(*handle_));
+    const int number = check(H5Tget_member_index(*record, name.c_str()));
+    Part part{own(H5Tget_member_type(*record, number)), name};
+    if (H5Tget_class(*part.stored) == H5T_ARRAY) {
+        std::vector<hsize_t> extents(check(H5Tget_array_ndims(*part.stored)));
+        check(H5Tget_array_dims2(*part.stored, extents.data()));
+        part = {own(H5Tget_super(*part.stored)), name, {extents.begin(), extents.end()}};
+    }
+    return dataset_rows(handle_, shape(), part, label);
+}
+
+std::vector<Node> Node::referents() const {
+    const Turn turn;
+    require_storage(handle_, shape());
+    std::vector<hobj_ref_t> references(element_count(shape()));
+    check(H5Dread(*handle_, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()));
+    std::vector<Node> nodes;
+    nodes.reserve(references.size());
+    for (const auto& reference : references)
+        nodes.emplace_back(own(H5Rdereference2(*handle_, H5P_DEFAULT, H5R_OBJECT, &reference)));
+    return nodes;
 }
 
 std::map<std::string, Array> Node::attributes() const {
@@ -259,6 +349,11 @@ std::map<std::string, Array> Node::attributes() const {
                   [&](hid_t memory, void* buffer) { return H5Aread(*attribute, memory, buffer); });
     }
     return result;
+}
+
+std::string Node::attribute(const std::string& name) const {
+    const Array value = attributes()[name];
+    return value.size() == 1 ? value.to_vector<std::string>()[0] : "";
 }
 
 }  // namespace latent::store::hdf5

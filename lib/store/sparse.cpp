@@ -1,5 +1,8 @@
 #include "store/sparse.hpp"
 
+#include <limits>
+#include <numeric>
+
 namespace latent::store {
 namespace {
 
@@ -33,28 +36,85 @@ public:
 
     bool is_sparse() const override { return true; }
 
+    Rows transpose() const { return sparse_columns(parts_, {columns(), rows()}, label_); }
+
 private:
     SparseParts parts_;
     std::string label_;
 };
 
-/// "csr_matrix", "csc_matrix", or something else.
-std::string encoding_of(const hdf5::Node& node) {
-    auto found = node.attributes().extract("encoding-type");
-    return found && found.mapped().size() == 1 ? found.mapped().to_vector<std::string>()[0] : "";
-}
-
-}  // namespace
-
-Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label) {
+/// `major` is the dimension that indptr runs along.
+void require_parts(const SparseParts& parts, const Shape& shape, std::size_t major) {
     const auto is_list = [](const Rows& part, Type limit) {
         return part->columns() == 1 && part->type() < limit;
     };
     if (shape.size() != 2 || element_count(shape) == 0 || !is_list(parts.data, Type::text) ||
         !is_list(parts.indices, Type::float32) || !is_list(parts.indptr, Type::float32) ||
-        parts.indptr->rows() != shape[0] + 1 || parts.indices->rows() != parts.data->rows())
+        parts.indptr->rows() != shape[major] + 1 || parts.indices->rows() != parts.data->rows())
         throw Error("the sparse matrix is empty or damaged: its arrays do not fit its shape");
+}
+
+}  // namespace
+
+Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label) {
+    require_parts(parts, shape, 0);
     return std::make_shared<SparseRows>(std::move(parts), shape, label);
+}
+
+Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label) {
+    require_parts(parts, shape, 1);
+    const auto starts = parts.indptr->all().to_vector<Index>();
+    const Index stored = starts.back();
+    if (!std::ranges::is_sorted(starts) || starts[0] != 0 || stored > parts.data->rows())
+        throw Error("the sparse matrix is damaged: indptr is out of order");
+    SparseEntries entries{
+        parts.indices->block(0, stored).to_vector<Index>(), {}, parts.data->block(0, stored)};
+    entries.columns.reserve(stored);
+    for (Index j = 0; j < shape[1]; ++j) entries.columns.resize(starts[j + 1], j);
+    return sparse_entries(entries, shape, label);
+}
+
+Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std::string& label) {
+    const Index stored = entries.values.size();
+    if (shape.size() != 2 || element_count(shape) == 0 || std::ssize(entries.rows) != stored ||
+        std::ssize(entries.columns) != stored)
+        throw Error("the sparse matrix is empty or damaged: its arrays do not fit its shape");
+    // Its rows take memory and its zeros take time, however few bytes declare them.
+    constexpr Index slack = 10'000'000;
+    if (shape[0] > stored + slack || element_count(shape) / slack > stored + 100 ||
+        shape[1] > std::numeric_limits<std::int32_t>::max()) {
+        throw Error("a sparse matrix of {} is too large for its {}; leave out what is empty",
+                    describe(shape), counted(stored, "value"));
+    }
+    std::vector<Index> starts(shape[0] + 1);
+    for (Index k = 0; k < stored; ++k) {
+        if (!Stretch{0, shape[0]}.contains(entries.rows[k]) ||
+            !Stretch{0, shape[1]}.contains(entries.columns[k]))
+            throw Error("the sparse matrix is damaged: an index is out of range");
+        ++starts[entries.rows[k] + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+    const Array indptr = Array::of(starts);
+    const Array indices(Type::int32, {stored});
+    const Array data(entries.values.type(), {stored});
+    entries.values.visit_numbers([&]<class T>(MatrixView<T> values) {
+        for (Index k = 0; k < stored; ++k) {
+            const Index at = starts[entries.rows[k]]++;
+            indices.as<std::int32_t>()[at] = static_cast<std::int32_t>(entries.columns[k]);
+            data.as<T>()[at] = values.data[k];
+        }
+    });
+    return sparse_rows({rows_of(data), rows_of(indices), rows_of(indptr)}, shape, label);
+}
+
+Rows sparse_transpose(const Rows& matrix) {
+    const auto* sparse = dynamic_cast<const SparseRows*>(matrix.get());
+    return sparse ? sparse->transpose() : nullptr;
+}
+
+SparseParts sparse_parts(const hdf5::Node& group, const std::string& label) {
+    return {group["data"].rows(label), group["indices"].rows(label), group["indptr"].rows(label)};
 }
 
 bool is_sparse_matrix(const hdf5::Node& node) {
@@ -63,12 +123,15 @@ bool is_sparse_matrix(const hdf5::Node& node) {
 
 Rows read_rows(const hdf5::Node& node, const std::string& label) {
     if (!is_sparse_matrix(node)) return node.rows(label);
-    if (encoding_of(node) != "csr_matrix")
-        throw Error(
-            "it is a sparse matrix, but not in AnnData's CSR form; convert it with tocsr()");
-    return sparse_rows(
-        {node["data"].rows(label), node["indices"].rows(label), node["indptr"].rows(label)},
-        node.attributes()["shape"].to_vector<Index>(), label);
+    const bool early = !node.attribute("h5sparse_format").empty();  // before AnnData 0.7
+    const auto form =
+        early ? node.attribute("h5sparse_format") + "_matrix" : node.attribute("encoding-type");
+    const auto shape = node.attributes()[early ? "h5sparse_shape" : "shape"].to_vector<Index>();
+    if (form == "csr_matrix") return sparse_rows(sparse_parts(node, label), shape, label);
+    if (form == "csc_matrix") return sparse_columns(sparse_parts(node, label), shape, label);
+    throw Error(
+        "it is a sparse matrix, but has no attribute encoding-type to say whether it is a "
+        "csr_matrix or a csc_matrix");
 }
 
 void sparsify(const RowSource& source,
