@@ -17,11 +17,20 @@ struct Arguments {
 
 void check(Arguments& args, cli::Given& given) {
     if (given("labels")) given.refuse({"label"}, "with --labels");
+    if (given("label-from-filename"))
+        given.refuse({"label", "labels", "splits"}, "with --label-from-filename");
+    if (given("like")) given.refuse({"columns", "one-hot"}, "with --like, which sets the columns");
+    if (given("splits")) {
+        given.refuse({"label", "labels", "transpose", "embedding"}, "with --splits");
+        if (args.inputs.size() > 1) throw UsageError("--splits goes with one INPUT");
+    }
+    if (args.import.read.images.resize.size() > 2)
+        throw UsageError("--resize must be HEIGHT,WIDTH or one number for both");
     if (given("embedding")) {
         if (args.inputs != Strings{"-"})
             throw UsageError("--embedding takes the place of INPUT; give only one of them");
         args.inputs.clear();
-        given.refuse({"image-shape"}, "with --embedding");
+        given.refuse({"image-shape", "one-hot", "like"}, "with --embedding");
     } else {
         given.refuse({"logvar"}, "without --embedding");
     }
@@ -40,6 +49,10 @@ cli::Tool declare(Arguments& args) {
         .option("label COLUMN", read.roles.label, "the column that holds the labels")
         .files("labels FILE", args.labels,
                "read the labels from a file; repeat it to stack several")
+        .flag("label-from-filename", args.import.label_from_filename,
+              "label the rows of each input with its name, less folder and extension")
+        .file("splits FILE", read.splits,
+              "the att_splits.mat that goes with the res101.mat of a zero-shot benchmark")
         .files("rows NAME=FILE", args.lists,
                "read the annotation NAME from a file; may be repeated")
         .file("embedding FILE", args.embedding,
@@ -51,11 +64,18 @@ cli::Tool declare(Arguments& args) {
         .option("drop COLUMNS", read.roles.drop, "leave these columns out")
         .option("annotate COLUMNS", read.roles.annotate,
                 "keep these columns as annotations, not as features")
+        .option("one-hot COLUMNS", read.roles.one_hot,
+                "turn each of these columns into a feature of 1 and 0 for each of its levels")
+        .file("like FILE", args.import.like,
+              "give the result the columns and one-hot levels of this earlier import or model")
         .flag("transpose", read.transpose,
               "the input has a column for each observation; it is turned before anything else")
         .option("image-shape H,W[,C]", args.import.image_shape,
                 "the rows are images of this height, width and number of channels",
                 cli::at_least(1))
+        .option("resize H[,W]", read.images.resize,
+                "stretch the images of a folder to this height and width", cli::between(1, 1e7))
+        .flag("grey", read.images.grey, "turn the images of a folder grey")
         .option("separator", read.text.separator, "what separates the cells of a text table")
         .option("decimal", read.text.decimal,
                 "the decimal mark; the other mark may then group thousands")
@@ -95,10 +115,26 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "Inputs must have the same features, which are matched by name, or by position if "
             "there are no names. An annotation that some inputs lack is empty for their rows.")
+        .section(
+            {"# Categories",
+             "`--one-hot site` adds the features `site=north`, `site=south` and so on after the "
+             "others, for the levels of all inputs in sorted order, up to 10,000. An empty cell is "
+             "a gap in each of them. The column itself stays as an annotation.",
+             "`--like FILE` reads a later table for a model of the earlier one. The result has the "
+             "features of FILE in their order, also for levels that no longer occur. Further "
+             "columns of numbers are left out, with a note. A missing column or an unknown level "
+             "is an error. Options such as `--label` and `--resize` must be given again.",
+             "# Zero-shot benchmarks",
+             "`latent-import res101.mat --splits att_splits.mat` reads the files that Xian, "
+             "Lampert, Schiele and Akata published. Each image becomes a row. Its `label` is the "
+             "name of its class, and its `split` is trainval, test_seen or test_unseen, for "
+             "`latent-select --where`. Every row must be in just one of those lists. `zsl-train "
+             "--attributes att_splits.mat` takes the attributes `att`, which have unit length; "
+             "`att_splits.mat:original_att` takes the others."})
         .reads(
             "The format is recognised by content, and any of them may be compressed with gzip or "
             "come through a pipe. Infinities are refused. An array may have up to 10 million "
-            "columns.")
+            "columns. A sparse matrix stays sparse. latent-h5(5) has the other limits.")
         .reads(
             "`text`: Cells are separated by commas, tabs, semicolons, bars or white space, and may "
             "be quoted. The separator, the header and the decimal mark are worked out from the "
@@ -110,18 +146,45 @@ cli::Tool declare(Arguments& args) {
             "`.npy, .npz and IDX`: `FILE:ARRAY` names one of several arrays in a .npz file. "
             "Numbers keep their type, except that float16 becomes float32 and "
             "booleans become bytes. The first dimension counts the rows. Arrays of N x H x W, N x "
-            "H x W x C and N x 1 x H x W are images.")
+            "H x W x C and N x 1 x H x W are images. A .npz file may also be a sparse matrix of "
+            "SciPy, as csr, csc or coo.")
         .reads(
-            "`HDF5`: `FILE:ARRAY` names a dataset, or a sparse matrix in AnnData's CSR form, which "
-            "stays "
-            "sparse. Without that, the file must hold just one table "
-            "of numbers, or be a latent-tools file. R, Julia and MATLAB write the dimensions in "
-            "reverse, which `--transpose` undoes. Links and storage that lead to other files are "
+            "`HDF5`: `FILE:ARRAY` names a dataset, a list of records, or a sparse matrix in "
+            "AnnData's form. Without that, the file must hold just one table of numbers, or be a "
+            "latent-tools file. R and Julia write the dimensions in reverse, and loom has genes as "
+            "rows, which `--transpose` undoes. Links and storage that lead to other files are "
             "refused.")
+        .reads(
+            "`AnnData .h5ad`: X, dense or sparse. The index of obs becomes `name`, its columns "
+            "become annotations, and the index of var names the columns. `FILE:raw`, "
+            "`FILE:layers/counts` and `FILE:obsm/X_pca`, or just `FILE:X_pca`, take another matrix "
+            "with the same annotations. A second column called A becomes A.1.")
+        .reads(
+            "`10x .h5`: The counts of Cell Ranger, with cells as rows, barcodes as `name`, and all "
+            "genes and other features as columns. `FILE:GENOME` picks one of several genomes.")
+        .reads(
+            "`MATLAB .mat`: Versions 4 to 7.3, dense or sparse. An array has the shape that MATLAB "
+            "shows, so use `--transpose` if the observations are its columns. `FILE:NAME` names a "
+            "variable, and `FILE:NAME.FIELD` a field of a struct. A cell array of texts can serve "
+            "as labels.")
+        .reads(
+            "`Matrix Market`: Real, integer and pattern matrices, general or symmetric. The "
+            "matrix.mtx of Cell Ranger has genes as rows, and needs `--transpose`.")
+        .reads(
+            "`LIBSVM`: The labels become `label`. Indices count from 1, unless one is 0; index 7 "
+            "is the column V7. Columns of zeros are added to fit a model, `--like` or the first "
+            "input, so name the widest input first. With `--separator`, the file is taken for a "
+            "text table.")
+        .reads(
+            "`a folder of images`: Its .png, .jpg and .jpeg files, also those in subfolders, in "
+            "the order of their paths. File names become `name`, and subfolders `label`. Values "
+            "are bytes, in three channels unless all images are grey. Transparent parts are white, "
+            "and EXIF orientation is not applied. `--resize` averages over areas, and does not "
+            "keep proportions.")
         .reads(
             "`labels and annotations`: One value per row, number or text: an array in any of those "
             "formats, or text with a value on each line under an optional heading. `FILE:COLUMN` "
-            "takes one column of a text table.")
+            "takes one column of a text table, and `FILE:obs/COLUMN` one of a .h5ad file.")
         .writes(
             "A latent-h5(5) file with `/data`, `/columns` and `/rows`; or with `/embedding`, "
             "`/embedding_logvar` and `/rows`.")
@@ -137,6 +200,13 @@ cli::Tool declare(Arguments& args) {
             "latent-import usps.h5:/train/data --labels usps.h5:/train/target \\\n    "
             "--image-shape 16,16 -o digits.h5",
             "Take data and labels from one HDF5 file.")
+        .example(
+            "latent-import --one-hot Species iris.csv -o coded.h5\nlatent-import --like coded.h5 "
+            "new.csv -o new.h5",
+            "Use a column of text as features, and read later rows the same way.")
+        .reference(
+            "Y. Xian, C. H. Lampert, B. Schiele and Z. Akata, Zero-shot learning: a comprehensive "
+            "evaluation of the good, the bad and the ugly, IEEE TPAMI 41(9), 2019.")
         .see_also({"latent-export", "latent-info"});
 }
 

@@ -1,8 +1,12 @@
 #include "formats/import.hpp"
 
+#include <filesystem>
 #include <limits>
+#include <set>
 #include <utility>
 
+#include "formats/one_hot.hpp"
+#include "store/input.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -17,6 +21,14 @@ Rows finite_rows(const Table& table, const std::string& name) {
                        });
 }
 
+void require_same_images(const Schema& found, const Schema& wanted, std::string_view other) {
+    if (!found.image_shape.empty() && !wanted.image_shape.empty() &&
+        found.image_shape != wanted.image_shape) {
+        throw Error("has images of {} where {} has {}", describe(found.image_shape), other,
+                    describe(wanted.image_shape));
+    }
+}
+
 Rows aligned_values(const store::Document& part, const Schema& schema) {
     const Table table = part.table();
     return within(part.name, [&] {
@@ -25,11 +37,7 @@ Rows aligned_values(const store::Document& part, const Schema& schema) {
             throw Error("has {} where the first input has {}; choose with --columns",
                         counted(table.schema.width(), "numeric column"), schema.width());
         }
-        const Shape& image = table.schema.image_shape;
-        if (!image.empty() && !schema.image_shape.empty() && image != schema.image_shape) {
-            throw Error("has images of {} where the first input has {}", describe(image),
-                        describe(schema.image_shape));
-        }
+        require_same_images(table.schema, schema, "the first input");
         return finite_rows(matched, part.name);
     });
 }
@@ -84,7 +92,10 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
             std::optional<Index> rows;
             if (names.size() == 1) rows = whole.row_count();
             if (names.size() == parts.size()) rows = parts[i].row_count();
-            pieces.push_back(read_list(names[i], entry, rows, options.read.text.encoding));
+            // Turned, an array has as many rows as its last dimension.
+            const Index across =
+                parts[names.size() == parts.size() ? i : 0].table().values->shape().back();
+            pieces.push_back(read_list(names[i], entry, rows, options.read.text.encoding, across));
         }
         const Rows values = stacked(pieces);
         if (values->rows() != whole.row_count()) {
@@ -95,28 +106,116 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
     }
 }
 
-void set_image_shape(Shape shape, Schema& schema) {
+void set_image_shape(Shape shape, Table& table) {
+    Schema& schema = table.schema;
     if (shape.size() == 2) shape.push_back(1);
     if (element_count(shape) != schema.width()) {
-        throw Error("images of {} need {}, and there are {}", describe(shape),
-                    counted(element_count(shape), "column"), schema.width());
+        throw Error("images of {} need {}, and there are {}{}", describe(shape),
+                    counted(element_count(shape), "column"), schema.width(),
+                    element_count(shape) == table.values->rows()
+                        ? "; they would fit after --transpose"
+                        : "");
     }
     schema.image_shape = shape;
+}
+
+/// "data/cats.csv.gz" → "cats"
+std::string label_of_file(const std::string& input) {
+    const store::Location location(input);
+    auto path = std::filesystem::absolute(location.file).lexically_normal();
+    if (location.is_standard_input() || std::filesystem::is_other(path))
+        throw UsageError("--label-from-filename needs files, and {} is a pipe",
+                         location.describe());
+    if (std::filesystem::is_directory(path)) return (path / "").parent_path().filename();
+    if (path.extension() == ".gz") path = path.stem();
+    return path.stem().string() + (location.array.empty() ? "" : ':' + location.array);
+}
+
+Rows labels_of_files(const Strings& inputs, const std::vector<store::Document>& parts,
+                     Progress& progress) {
+    Strings labels;
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const std::string label = label_of_file(inputs[i]);
+        if (!seen.insert(label).second)
+            progress.warn(fmt::format("{} shares the label {} with an earlier input", inputs[i],
+                                      in_quotes(label)));
+        labels.insert(labels.end(), parts[i].row_count(), label);
+    }
+    return rows_of(Array::of(labels));
+}
+
+/// The first input sets the roles of the columns, and all together set the one-hot levels.
+std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions options,
+                                        Progress& progress) {
+    std::vector<store::Document> parts;
+    Strings one_hot;
+    for (const auto& input : inputs) {
+        parts.push_back(read(input, options, progress, one_hot));
+        const store::Document& first = parts[0];
+        options.precedent = {
+            first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
+            first.rows.names()};
+        options.roles.one_hot = one_hot;
+    }
+    for (const auto& name : options.roles.one_hot) {
+        const Factor factor = find_levels(parts, name);
+        for (auto& part : parts) add_levels(part, factor);
+    }
+    return parts;
+}
+
+/// Gives `part` just the columns `wanted`, which are those of `other`.
+void conform(store::Document& part, const Schema& wanted, const std::string& other,
+             Progress& progress) {
+    if (part.embedding) part.data = part.table();
+    for (const Factor& factor : factors_among(wanted.columns, part)) add_levels(part, factor);
+    const Table table = part.table();
+    part.data = within(part.name, [&] {
+        require_same_images(table.schema, wanted, other);
+        return match_columns(table, wanted);
+    });
+    if (table.schema.width() == wanted.width()) return;
+    const std::set<std::string> taken(wanted.columns.begin(), wanted.columns.end());
+    Strings spare = table.schema.columns;
+    std::erase_if(spare, [&](const std::string& name) { return taken.contains(name); });
+    progress.note(fmt::format("{}: leaving out what is not a feature of {}: {}", part.name, other,
+                              listed(spare)));
+}
+
+std::vector<store::Document> read_parts_like(const Strings& inputs, const ImportOptions& options,
+                                             Progress& progress) {
+    const store::Document other = read(options.like, {}, progress);
+    const Schema wanted = other.data || other.stages.empty()
+                              ? other.table().schema
+                              : within(other.name, [&] { return Schema::load(other.stages[0]); });
+    ReadOptions read_options = options.read;
+    Precedent& precedent = read_options.precedent;
+    precedent.set_aside = other.rows.names();
+    for (const auto& column : wanted.columns) {
+        const Strings factors = possible_factors(column);
+        if (factors.empty()) precedent.features.push_back(column);
+        precedent.set_aside.insert(precedent.set_aside.end(), factors.begin(), factors.end());
+    }
+    std::vector<store::Document> parts;
+    for (const auto& input : inputs) {
+        parts.push_back(read(input, read_options, progress));
+        conform(parts.back(), wanted, other.name, progress);
+    }
+    return parts;
 }
 
 }  // namespace
 
 store::Document import_files(const Strings& inputs, const ImportOptions& options,
                              Progress& progress) {
-    std::vector<store::Document> parts;
-    ReadOptions read_options = options.read;
-    for (const auto& input : inputs) {
-        parts.push_back(read(input, read_options, progress));
-        read_options.precedent = {parts[0].table().schema.columns, parts[0].rows.names()};
-    }
+    const auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
+                                            : read_parts_like(inputs, options, progress);
     store::Document whole = stack(parts);
+    if (options.label_from_filename)
+        whole.rows.add("label", labels_of_files(inputs, parts, progress));
     add_lists(options, parts, whole);
-    if (!options.image_shape.empty()) set_image_shape(options.image_shape, whole.data->schema);
+    if (!options.image_shape.empty()) set_image_shape(options.image_shape, *whole.data);
     return whole;
 }
 

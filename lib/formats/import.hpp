@@ -9,6 +9,8 @@ struct ImportOptions {
     /// NAME=FILE, for the entry NAME of /rows. The files of one name stack.
     Strings lists{};
     Shape image_shape{};  ///< height, width and perhaps channels
+    bool label_from_filename = false;
+    std::string like{};  ///< a table or a model, whose columns the result is to have
 };
 
 /// Reads `inputs` and stacks their rows. Columns are matched by name, and an annotation that an

@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include "formats/npy.hpp"
+#include "store/sparse.hpp"
 
 namespace latent::formats {
 namespace {
@@ -30,6 +31,38 @@ void unpack(zip_t* archive, const std::string& entry, const store::File& target)
     }
 }
 
+Rows read_member(zip_t* archive, const std::string& name) {
+    const store::TemporaryFile copy(store::temporary_directory());
+    unpack(archive, name + ".npy", store::File(copy.path(), O_WRONLY));
+    const store::Input unpacked{store::Location(copy.path())};
+    if (!is_npy(*unpacked.file())) throw Error("{} is not a NumPy array", in_quotes(name));
+    return read_npy(unpacked);
+}
+
+Rows read_scipy_matrix(zip_t* archive, const std::string& label) {
+    const auto member = [&](const char* name) {
+        return within(name, [&] { return read_member(archive, name); });
+    };
+    const auto integers = [&](const char* name) {
+        const Array values = member(name)->all();
+        if (values.type() >= Type::float32)
+            throw Error("the sparse matrix is damaged: {} must hold integers", name);
+        return values.to_vector<Index>();
+    };
+    const auto form = join(member("format")->all().to_vector<std::string>(), "");
+    const Shape shape = integers("shape");
+    if (shape.size() != 2 || (form != "csr" && form != "csc" && form != "coo")) {
+        throw Error("it holds a sparse array of {} in the form {}; save a matrix after tocsr()",
+                    describe(shape), in_quotes(form));
+    }
+    if (form == "coo")
+        return store::sparse_entries({integers("row"), integers("col"), member("data")->all()},
+                                     shape, label);
+    const store::SparseParts parts{member("data"), member("indices"), member("indptr")};
+    return form == "csr" ? store::sparse_rows(parts, shape, label)
+                         : store::sparse_columns(parts, shape, label);
+}
+
 }  // namespace
 
 bool is_zip(const store::File& file) {
@@ -44,19 +77,15 @@ Rows read_npz(const store::Input& input) {
     if (names.empty())
         throw Error(
             "it is a zip archive, such as .xlsx, without NumPy arrays; save the table as CSV");
-    if (position(names, "format") && position(names, "shape") && position(names, "data"))
-        throw Error("it holds a sparse matrix, which cannot be read; save a dense one");
     std::string name = input.location().array;
+    if (name.empty() && position(names, "format") && position(names, "shape") &&
+        position(names, "data"))
+        return read_scipy_matrix(archive.get(), input.location().describe());
     if (name.empty() && names.size() > 1)
         throw Error("it holds several arrays; name one as FILE:ARRAY: {}", join(names, ", "));
     if (name.empty()) name = names[0];
     if (!position(names, name)) throw Error("there is no such array; there are {}", listed(names));
-
-    const store::TemporaryFile copy(store::temporary_directory());
-    unpack(archive.get(), name + ".npy", store::File(copy.path(), O_WRONLY));
-    const store::Input unpacked{store::Location(copy.path())};
-    if (!is_npy(*unpacked.file())) throw Error("{} is not a NumPy array", in_quotes(name));
-    return read_npy(unpacked);
+    return read_member(archive.get(), name);
 }
 
 }  // namespace latent::formats

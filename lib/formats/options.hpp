@@ -39,6 +39,7 @@ struct RoleOptions {
     Strings columns{};
     Strings drop{};
     Strings annotate{};
+    Strings one_hot{};  ///< annotations, which import_files() then spells out as features
 
     bool operator==(const RoleOptions&) const = default;
 };
@@ -50,11 +51,21 @@ struct Precedent {
     Strings set_aside{};
 };
 
+/// How a folder of images is read.
+struct ImageOptions {
+    Shape resize{};  ///< height and width, or one number for both
+    bool grey = false;
+
+    bool operator==(const ImageOptions&) const = default;
+};
+
 struct ReadOptions {
     TextOptions text{};
     RoleOptions roles{};
     bool transpose = false;
     Precedent precedent{};
+    ImageOptions images{};
+    std::string splits{};  ///< the file that goes with the features of a zero-shot benchmark
 };
 
 }  // namespace latent::formats

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "store/input.hpp"
-#include "table/row_source.hpp"
+#include "formats/contents.hpp"
 
 namespace latent::formats {
 
 /// The dataset that FILE:ARRAY names, or else the only table of numbers in the file.
-Rows read_plain_hdf5(const store::Input& input);
+Contents read_plain_hdf5(const store::Input& input);
 
 }  // namespace latent::formats

@@ -2,8 +2,15 @@
 
 #include <array>
 
+#include "formats/anndata.hpp"
+#include "formats/benchmark.hpp"
+#include "formats/cell_ranger.hpp"
 #include "formats/class_table.hpp"
 #include "formats/idx.hpp"
+#include "formats/image_folder.hpp"
+#include "formats/libsvm.hpp"
+#include "formats/matlab/file.hpp"
+#include "formats/matrix_market.hpp"
 #include "formats/npy.hpp"
 #include "formats/npz.hpp"
 #include "formats/plain_hdf5.hpp"
@@ -11,75 +18,69 @@
 #include "formats/text/list.hpp"
 #include "formats/text/table.hpp"
 #include "store/layout.hpp"
-#include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
 
-struct ArrayFormat {
-    bool (*recognises)(const store::File&);
-    Rows (*read)(const store::Input&);
-    bool has_named_arrays;
+enum class Holds { one_array, named_arrays };
+
+struct InputFormat {
+    bool (*recognises)(const Request&);
+    Contents (*read)(const Request&);
+    Holds holds;
 };
 
-/// Whatever none of these recognises is read as text.
-constexpr std::array array_formats{
-    ArrayFormat{store::hdf5::is_hdf5, read_plain_hdf5, true},
-    ArrayFormat{is_npy, read_npy, false},
-    ArrayFormat{is_zip, read_npz, true},
-    ArrayFormat{is_idx, read_idx, false},
+/// For a format that needs nothing but the input.
+template <auto Recognises, auto Read>
+constexpr InputFormat simple_format(Holds holds) {
+    return {[](const Request& request) { return Recognises(*request.input.file()); },
+            [](const Request& request) { return Contents{Read(request.input)}; }, holds};
+}
+
+/// The first that recognises a file reads it. Whatever none recognises is read as a text table.
+constexpr std::array input_formats{
+    simple_format<matlab::is_mat, matlab::read_mat>(Holds::named_arrays),
+    InputFormat{is_anndata, read_anndata, Holds::named_arrays},
+    InputFormat{is_cell_ranger, read_cell_ranger, Holds::named_arrays},
+    simple_format<store::hdf5::is_hdf5, read_plain_hdf5>(Holds::named_arrays),
+    simple_format<is_npy, read_npy>(Holds::one_array),
+    simple_format<is_zip, read_npz>(Holds::named_arrays),
+    simple_format<is_idx, read_idx>(Holds::one_array),
+    simple_format<is_matrix_market, read_matrix_market>(Holds::one_array),
+    InputFormat{is_libsvm, read_libsvm, Holds::one_array},
 };
-
-/// "LABEL INDEX:VALUE INDEX:VALUE ...", which would pass for a table of one column and much text.
-bool is_libsvm_line(const std::string& line) {
-    const Strings words = split(trim(line), ' ');
-    return words.size() > 3 && parse_double(words[0]) &&
-           std::all_of(words.begin() + 1, words.end(), [](const std::string& word) {
-               const Strings pair = split(word, ':');
-               return pair.size() == 2 && parse_integer(pair[0]) && parse_double(pair[1]);
-           });
-}
-
-[[noreturn]] void refuse_format(std::string_view what) {
-    throw Error(
-        "it is {}; the formats that can be read are text tables, .npy, .npz, IDX and HDF5, and "
-        "gzip of these",
-        what);
-}
 
 void refuse_other_formats(const store::File& file) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 10> signatures{{
-        {"MATLAB 5.0", "a MATLAB file"},
-        {"MATLAB 7.3", "a MATLAB file"},
-        {"%%MatrixMarket", "a Matrix Market file"},
-        {"\x89PNG", "a PNG image"},
-        {"\xff\xd8\xff", "a JPEG image"},
-        {"%PDF", "a PDF document"},
-        {"PAR1\x15", "a Parquet file"},
-        {"BZh91", "compressed with bzip2"},
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures{{
+        {"\x89PNG", "a single PNG image; name the folder that holds the images"},
+        {"\xff\xd8\xff", "a single JPEG image; name the folder that holds the images"},
+        {"%PDF", "a PDF document; save the table as CSV"},
+        {"PAR1\x15", "a Parquet file; save the table as CSV"},
+        {"BZh91", "compressed with bzip2; pipe it in through bzcat"},
         {"\xfd"
          "7zXZ",
-         "compressed with xz"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd"},
+         "compressed with xz; pipe it in through xzcat"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstdcat"},
     }};
-    const auto start = file.peek(0, 4096);
+    const auto start = file.peek(0, 8);
     for (const auto& [signature, what] : signatures) {
-        if (start.starts_with(signature)) refuse_format(what);
+        if (start.starts_with(signature)) throw Error("it is {}", what);
     }
-    if (std::ranges::any_of(split(start, '\n'), is_libsvm_line)) refuse_format("a LIBSVM file");
 }
 
-/// Null for text.
-Rows read_array(const store::Input& input) {
-    refuse_other_formats(*input.file());
-    for (const ArrayFormat& format : array_formats) {
-        if (!format.recognises(*input.file())) continue;
-        if (!format.has_named_arrays && !input.location().array.empty()) {
+/// Nothing for a text table.
+std::optional<Contents> read_contents(const Request& request) {
+    if (!request.options.splits.empty())
+        return read_benchmark(request.input, request.options.splits);
+    refuse_other_formats(*request.input.file());
+    for (const InputFormat& format : input_formats) {
+        if (!format.recognises(request)) continue;
+        if (format.holds == Holds::one_array && !request.input.location().array.empty()) {
             throw Error("the file holds one array, which has no name");
         }
-        return format.read(input);
+        return format.read(request);
     }
-    return nullptr;
+    return {};
 }
 
 std::optional<store::Document> read_ours(const store::Input& input) {
@@ -96,7 +97,7 @@ std::optional<store::Document> read_ours(const store::Input& input) {
 
     // One array becomes the data. It keeps the annotations if it has a row for each.
     const auto path = '/' + replace_all(input.location().array, "/", "");
-    store::Document part{document.name, table_of(read_plain_hdf5(input))};
+    store::Document part{document.name, read_plain_hdf5(input).table()};
     if (path == "/data") part.data = document.data;
     if (path.starts_with("/embedding"))
         part.data->schema.columns = latent_columns(part.data->schema.width());
@@ -105,49 +106,81 @@ std::optional<store::Document> read_ours(const store::Input& input) {
     return part;
 }
 
-Table transposed_table(const Table& table) {
-    return table_of(rows_of(transposed(table.values->all())));
-}
-
 Sheet read_sheet(const store::Input& input, const ReadOptions& options, Progress& progress) {
     if (!input.location().array.empty())
         throw Error("a text table has no arrays; choose columns with latent-import --columns");
     return read_text_table(*input.file(), options.text, options.transpose, progress);
 }
 
-store::Document read_input(const store::Input& input, const ReadOptions& options,
-                           Progress& progress) {
-    auto ours = read_ours(input);
-    const Rows array = ours ? nullptr : read_array(input);
-    if ((ours || array) && options.text != TextOptions()) {
-        throw UsageError("{} is not text, so the options for text cannot apply",
-                         input.location().describe());
-    }
-    if (ours && options.roles == RoleOptions() && !options.transpose) return *ours;
+void refuse_text_options(const store::Location& location, const ReadOptions& options) {
+    if (options.text != TextOptions())
+        throw UsageError("{} is not a text table, so the options for text cannot apply",
+                         location.describe());
+}
 
-    store::Document document{input.location().describe()};
-    RoleOptions roles = options.roles;
-    Sheet sheet;
-    if (ours) {
-        document.history = ours->history;
-        if (!options.transpose) document.rows = ours->rows;
-        sheet = sheet_of(options.transpose ? transposed_table(ours->table()) : ours->table());
-        if (const Rows label = document.rows.find(roles.label)) {
-            document.rows.remove(std::exchange(roles.label, ""));
-            document.rows.add("label", label);
-        }
-        std::erase_if(roles.drop, [&](const std::string& name) {
-            const bool annotation = document.rows.find(name) != nullptr;
-            document.rows.remove(name);
-            return annotation;
-        });
-    } else if (array) {
-        sheet = sheet_of(table_of(options.transpose ? rows_of(transposed(array->all())) : array));
-    } else {
-        sheet = read_sheet(input, options, progress);
+/// Carries out what `roles` says about the annotations, and gives what it says about the columns.
+RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
+    const auto is_annotation = [&](const std::string& name) { return rows.find(name) != nullptr; };
+    std::ranges::copy_if(roles.one_hot, std::back_inserter(one_hot), is_annotation);
+    for (const auto& name : one_hot) {
+        if (name == roles.label || position(roles.drop, name) ||
+            (name == "label" && !roles.label.empty()))
+            throw UsageError("column {} is given two roles", in_quotes(name));
     }
-    assign_roles(sheet, roles, options.precedent, document);
+    std::erase_if(roles.one_hot, is_annotation);
+    std::erase_if(roles.annotate, is_annotation);
+    if (const Rows label = rows.find(roles.label)) {
+        rows.remove(std::exchange(roles.label, ""));
+        rows.add("label", label);
+    }
+    std::erase_if(roles.drop, [&](const std::string& name) {
+        const bool annotation = is_annotation(name);
+        rows.remove(name);
+        return annotation;
+    });
+    return roles;
+}
+
+store::Document document_of(Contents contents, const store::Location& location,
+                            const ReadOptions& options, Strings& one_hot) {
+    refuse_text_options(location, options);
+    if (options.transpose) contents = contents.transposed();
+    Sheet sheet = sheet_of(contents.table());
+    sheet.only_features = !contents.mixed;
+    store::Document document{.name = location.describe(), .rows = contents.rows};
+    const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
+    const Strings columns = assign_roles(sheet, roles, options.precedent, document);
+    one_hot.insert(one_hot.end(), columns.begin(), columns.end());
     return document;
+}
+
+store::Document read_input(const Request& request, Strings& one_hot) {
+    const ReadOptions& options = request.options;
+    const store::Location& location = request.input.location();
+    if (options.images != ImageOptions())
+        throw UsageError("{} is not a folder of images, so --resize and --grey cannot apply",
+                         location.describe());
+    if (const auto ours = options.splits.empty() ? read_ours(request.input) : std::nullopt) {
+        refuse_text_options(location, options);
+        if (options.roles == RoleOptions() && !options.transpose) return *ours;
+        const Table table = ours->table();
+        auto document =
+            document_of({table.values, table.schema, ours->rows}, location, options, one_hot);
+        document.history = ours->history;
+        return document;
+    }
+    if (const auto contents = read_contents(request))
+        return document_of(*contents, location, options, one_hot);
+    store::Document document{location.describe()};
+    one_hot = assign_roles(read_sheet(request.input, options, request.progress), options.roles,
+                           options.precedent, document);
+    return document;
+}
+
+bool is_folder(const store::Location& location) {
+    std::error_code ignored;
+    return !location.is_standard_input() && location.array.empty() &&
+           std::filesystem::is_directory(location.file, ignored);
 }
 
 /// Like within(), but "x.csv line 3, ..." reads better without a colon.
@@ -169,41 +202,66 @@ auto reading(const store::Location& location, const Work& work) {
 }  // namespace
 
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress) {
-    return reading(store::Location(name),
-                   [&](const store::Input& input) { return read_input(input, options, progress); });
+    Strings one_hot;
+    return read(name, options, progress, one_hot);
+}
+
+store::Document read(const std::string& name, const ReadOptions& options, Progress& progress,
+                     Strings& one_hot) {
+    one_hot.clear();
+    const store::Location location(name);
+    return naming(location, [&] {
+        if (is_folder(location) && options.splits.empty())
+            return document_of(read_image_folder(name, options, progress), location, options,
+                               one_hot);
+        return read_input({store::Input(location), options, progress}, one_hot);
+    });
 }
 
 store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
                             Progress& progress) {
     const store::Location location(name);
+    if (is_folder(location)) return read(name, {.precedent = precedent()}, progress);
     const auto input = naming(location, [&] { return store::Input(location); });
     if (auto ours = naming(location, [&] { return read_ours(input); })) return *ours;
     const ReadOptions options{.precedent = precedent()};
-    return naming(location, [&] { return read_input(input, options, progress); });
+    Strings one_hot;
+    return naming(location, [&] { return read_input({input, options, progress}, one_hot); });
 }
 
 store::Document read_class_table(const std::string& name, Progress& progress) {
     return reading(store::Location(name), [&](const store::Input& input) {
         if (const auto ours = read_ours(input)) return class_table(*ours, progress);
-        const Rows array = read_array(input);
-        Sheet sheet = array ? sheet_of(table_of(array)) : read_sheet(input, {}, progress);
-        if (!array && hides_header(sheet))
+        auto contents = read_benchmark_classes(input, progress);
+        if (!contents) contents = read_contents({input, {}, progress});
+        if (contents) {
+            return class_table({.name = input.location().describe(),
+                                .data = contents->table(),
+                                .rows = contents->rows},
+                               progress);
+        }
+        Sheet sheet = read_sheet(input, {}, progress);
+        if (hides_header(sheet))
             sheet = read_sheet(input, {.text = {.header = Header::yes}}, progress);
         return class_table(sheet, input.location().describe(), progress);
     });
 }
 
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
-               std::string_view encoding) {
+               std::string_view encoding, Index columns) {
     return reading(store::Location(name), [&](const store::Input& input) {
-        Rows list = read_array(input);
-        if (!list) list = read_text_list(input, entry, rows, encoding);
+        Progress silent;
+        const auto contents = read_contents({input, {}, silent});
+        const Rows list =
+            contents ? contents->values : read_text_list(input, entry, rows, encoding);
         const Index count = element_count(list->shape());
         if (list->columns() != 1 && list->rows() != 1) {
             throw Error("the array is {}, not one value for each row", describe(list->shape()));
         }
-        if (rows && count != *rows)
-            throw Error("it has {} for {}", counted(count, "value"), counted(*rows, "row"));
+        if (rows && count != *rows) {
+            throw Error("it has {} for {}{}", counted(count, "value"), counted(*rows, "row"),
+                        count == columns ? "; it would fit the input after --transpose" : "");
+        }
         return list->shape().size() == 1 ? list : rows_of(list->all().reshaped({count}));
     });
 }

@@ -6,8 +6,13 @@
 
 namespace latent::formats {
 
-/// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content.
+/// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content, or a
+/// folder of images.
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress);
+
+/// The same, and sets `one_hot` to the names of the annotations that the role of that name chose.
+store::Document read(const std::string& name, const ReadOptions& options, Progress& progress,
+                     Strings& one_hot);
 
 /// The same by the default rules. `precedent` is asked for only if the file is not one of ours.
 store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
@@ -17,7 +22,8 @@ store::Document read_lazily(const std::string& name, Callback<Precedent()> prece
 store::Document read_class_table(const std::string& name, Progress& progress);
 
 /// Reads one value per row, to become the entry `entry` of /rows; `rows` of them, where known.
+/// `columns` are those of the same table, which may be the wrong way round.
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
-               std::string_view encoding);
+               std::string_view encoding, Index columns = 0);
 
 }  // namespace latent::formats

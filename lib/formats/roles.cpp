@@ -8,7 +8,7 @@
 namespace latent::formats {
 namespace {
 
-enum class Role { undecided, feature, annotation, label, dropped };
+enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
 const Strings label_names{"label", "class", "target"};
 
@@ -60,6 +60,7 @@ std::vector<Role> requested_roles(const RoleOptions& options, const Strings& nam
     if (std::ranges::count(roles, Role::label) > 1) throw UsageError("--label takes one column");
     assign(options.columns, Role::feature);
     assign(options.annotate, Role::annotation);
+    assign(options.one_hot, Role::one_hot);
     assign(options.drop, Role::dropped);
     return roles;
 }
@@ -136,24 +137,30 @@ bool is_identifier_name(std::string_view name) {
                               position(outer, words.back()));
 }
 
-void assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
-                  store::Document& document) {
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                     store::Document& document) {
     Strings names;
     for (const auto& column : sheet.columns) names.push_back(column.name);
     auto roles = requested_roles(options, names);
     follow_precedent(sheet, names, precedent, roles);
+    if (sheet.only_features) {
+        std::ranges::replace(roles, Role::undecided,
+                             options.columns.empty() ? Role::feature : Role::dropped);
+    }
     choose_label(names, roles);
 
     Schema schema;
     std::vector<Index> features;
     std::vector<Index> aside;
+    Strings one_hot;
     for (Index j = 0; j < std::ssize(names); ++j) {
         const Sheet::Column& column = sheet.columns[j];
         if (roles[j] == Role::undecided)
             roles[j] = is_result(column.name, names)
                            ? Role::annotation
                            : default_role(column, !options.columns.empty());
-        if (roles[j] == Role::annotation || roles[j] == Role::label) aside.push_back(j);
+        if (roles[j] == Role::one_hot) one_hot.push_back(column.name);
+        if (roles[j] != Role::feature && roles[j] != Role::dropped) aside.push_back(j);
         if (roles[j] != Role::feature) continue;
         if (!column.fault.empty()) throw Error("{}", column.fault);
         features.push_back(j);
@@ -173,7 +180,11 @@ void assign_roles(const Sheet& sheet, const RoleOptions& options, const Preceden
             document.rows.add(names[aside[i]], values[i]);
         }
     }
+    if (label && position(one_hot, "label"))
+        throw UsageError(
+            "--one-hot cannot take the column \"label\" while another holds the labels");
     if (label) document.rows.add("label", label);
+    return one_hot;
 }
 
 }  // namespace latent::formats

@@ -6,9 +6,10 @@
 
 namespace latent::formats {
 
-/// Puts the features of `sheet` in the document's data, and its other columns in /rows.
-void assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
-                  store::Document& document);
+/// Puts the features of `sheet` in the document's data, and its other columns in /rows. Gives
+/// the names of those that `options.one_hot` chose.
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                     store::Document& document);
 
 /// label, class or target, in any case.
 bool is_label_name(std::string_view name);

@@ -20,7 +20,6 @@ Table table_of(const Rows& array) {
     const Shape& shape = array->shape();
     if (array->type() == Type::text) throw Error("the array holds text, not numbers");
     if (element_count(shape) == 0) throw Error("the array is empty: {}", describe(shape));
-    constexpr Index most_columns = 10'000'000;
     if (array->columns() > most_columns) {
         throw Error("the array is {}, and the limit is {}", describe(shape),
                     counted(most_columns, "column"));

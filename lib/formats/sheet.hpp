@@ -7,6 +7,8 @@
 
 namespace latent::formats {
 
+constexpr Index most_columns = 10'000'000;
+
 /// A table as a file holds it, before its columns have roles.
 struct Sheet {
     struct Column {
@@ -23,6 +25,8 @@ struct Sheet {
     Shape image_shape{};
     /// Reads the given columns as annotations.
     std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
+    /// Whether the format has set the annotations apart, so that no name suggests a role.
+    bool only_features = false;
 };
 
 /// The sheet of a table of numbers.

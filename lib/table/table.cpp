@@ -87,8 +87,11 @@ Table match_columns(const Table& table, const Schema& wanted) {
                               !(same_width && present == unnamed_columns(wanted.width()));
     if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !numbers_tell) {
         if (!same_width) {
-            throw Error("has {} where {} are needed, and no names to match them by",
-                        counted(table.schema.width(), "numeric column"), wanted.width());
+            throw Error("has {} where {} are needed, and no names to match them by{}",
+                        counted(table.schema.width(), "numeric column"), wanted.width(),
+                        table.values->rows() == wanted.width()
+                            ? "; it would fit after latent-import --transpose"
+                            : "");
         }
         if (!missing.empty()) return {table.values, wanted};
     }

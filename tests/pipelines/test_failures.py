@@ -47,7 +47,7 @@ def test_empty_missing_truncated_and_foreign_files(tool):
     Path("cut.idx").write_bytes(b"\0\0\x08\x02" + b"\x7f\xff\xff\xff\0\0\0\x09" + b"x")
     np.savez("x.npz", np.ones(3), np.ones(3))
     sh("head -c -9 x.npz > cut.npz; sed s/arr_..npy/sheet.xml/g x.npz > x.xlsx")
-    Path("x.svm").write_text("# two rows\n0 1:5.1 2:3.5 3:1.4\n1 1:4.9 2:3 3:1.4\n")
+    Path("x.svm").write_text("# two rows\n0 1:5.1 2:3.5 3:1.4\n1 1:4.9 2:3 3:\n")
     for name, cause in [
         ("x.svm", "LIBSVM"),
         ("empty", "is empty"),

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
-from toolkit import Result, refused, report, save, sh
+from toolkit import Result, attempt, refused, report, save, sh
 
 IRIS = load_iris().data
 NAMES = ["Sepal.Length", "Sepal.Width", "Petal.Length", "Petal.Width"]
@@ -139,6 +139,15 @@ def test_transpose_and_image_shape():
     refused("latent-import --image-shape 3,3 iris.csv", "need 9 columns")
 
 
+def test_transpose_is_suggested_only_where_it_would_fit():
+    sh(f"gmm-fit -k 1 {save(IRIS)} -o model.h5")
+    save(np.arange(150), "y.npy")
+    for command in ("import --labels y.npy", "import --image-shape 2,2", "apply -m model.h5"):
+        refused(f"latent-{command} {save(IRIS.T)}", "--transpose")
+        done = attempt(f"latent-{command} {save(np.ones((5, 7)))}")
+        assert done.returncode == 1 and b"--transpose" not in done.stderr
+
+
 def test_a_choice_between_arrays_is_left_to_the_user():
     with h5py.File("x.h5", "w") as file:
         file["train/x"], file["test/x"] = IRIS[:100], IRIS[100:]
@@ -161,6 +170,41 @@ def test_an_hdf5_input_cannot_lead_to_other_files():
     for array in ("link/x", "external", "virtual"):
         refused(f"latent-import x.h5:{array}", "never")
     refused("latent-import x.h5:soft")
+    with h5py.File("x.h5", "a") as file:
+        file["own"] = IRIS
+    assert_array_equal(Result("latent-import x.h5:own")("data"), IRIS)
+
+
+@pytest.mark.parametrize("chunks", [None, (64, 4)])
+def test_a_size_that_the_file_does_not_hold_is_refused(chunks):
+    with h5py.File("x.h5", "w") as file:
+        file.create_dataset("x", (10**12, 4), "f8", chunks=chunks)
+    refused("latent-info x.h5", "1000000000000 x 4", "stores only 0 bytes")
+
+
+def test_lzf_is_built_in():
+    x = np.tile(IRIS, (50, 1))
+    names = np.array([f"row {i % 3}" for i in range(len(x))], object)
+    with h5py.File("x.h5", "w") as file:
+        stored = file.create_dataset("x", data=x, compression="lzf", shuffle=True)
+        file.create_dataset("names", data=names, dtype=h5py.string_dtype(), compression="lzf")
+        assert stored.id.get_storage_size() < x.nbytes / 2
+    result = Result("HDF5_PLUGIN_PRELOAD=:: latent-import x.h5 --labels x.h5:names")
+    assert_array_equal(result("data"), x)
+    assert result("rows/label") == names.tolist()
+
+
+def test_records_are_a_table_but_complex_numbers_are_not():
+    records = np.zeros(150, [("id", ">i4"), ("kind", "S3"), ("sepal", "f8", 2), ("petal", ">f8")])
+    records["id"], records["kind"] = range(150), b"abc"
+    records["sepal"], records["petal"] = IRIS[:, :2], IRIS[:, 2]
+    with h5py.File("x.h5", "w") as file:
+        file["frame"], file["z"] = records, IRIS[:, 0] + 1j
+    result = Result("latent-import x.h5")
+    assert_array_equal(result("data"), IRIS[:, :3])
+    assert result("columns") == ["sepal_1", "sepal_2", "petal"]
+    assert result("rows/id")[-1] == 149 and set(result("rows/kind")) == {"abc"}
+    refused("latent-import x.h5:z", "compound")
 
 
 @pytest.mark.parametrize(("extension", "separator"), [("csv", ","), ("tsv", "\t")])

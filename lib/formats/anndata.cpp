@@ -1,0 +1,205 @@
+#include "formats/anndata.hpp"
+
+#include <cmath>
+
+#include "formats/plain_hdf5.hpp"
+#include "store/sparse.hpp"
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+/// Text stays text, whose gap is empty. Numbers need a type that has NaN.
+Type type_with_gaps(Type type) {
+    return type >= Type::float32 ? type : Type::float64;
+}
+
+/// The elements of `values` at `places`, where a negative place is a gap.
+Array picked_or_gap(const Array& values, const std::vector<Index>& places) {
+    Array result(values.type(), {std::ssize(places), 1});
+    values.visit([&]<class T>(MatrixView<T> from) {
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            if (places[i] >= 0) {
+                result.as<T>()[i] = from.data[places[i]];
+            } else if constexpr (std::is_floating_point_v<T>) {
+                result.as<T>()[i] = NAN;
+            }
+        }
+    });
+    return result;
+}
+
+class AnnDataFile {
+public:
+    explicit AnnDataFile(const Request& request)
+        : root_(store::hdf5::Node::open(request.input.path())),
+          label_(request.input.location().describe()),
+          progress_(request.progress) {}
+
+    /// The paths of all matrices that have a row for each of obs.
+    Strings matrices() const {
+        Strings paths;
+        for (const char* path : {"X", "raw/X", "raw.X"}) {
+            if (root_.has(path)) paths.emplace_back(path);
+        }
+        for (const char* group : {"layers", "obsm"}) {
+            if (!root_.has(group)) continue;
+            const auto node = root_[group];
+            for (const auto& name : node.is_group() ? node.children() : node.fields())
+                paths.push_back(fmt::format("{}/{}", group, name));
+        }
+        return paths;
+    }
+
+    /// One of those, with the names of its columns.
+    Contents matrix(const std::string& path) const {
+        if (path.starts_with("obsm/") && !root_["obsm"].is_group())
+            return {root_["obsm"].field(path.substr(5), label_)};
+        if (!root_[path].attribute("_index").empty()) return frame_table(path);
+        Contents contents{store::read_rows(root_[path], label_)};
+        if (path.starts_with("obsm/")) return contents;
+        const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
+        contents.schema.columns = as_names(*column(var, index_of(var)));
+        return contents;
+    }
+
+    /// The index of obs as "name", and its columns.
+    Annotations obs() const {
+        Annotations rows;
+        rows.add("name", column("obs", index_of("obs")));
+        for (const auto& [name, values] : columns("obs"))
+            rows.add(name == "name" ? "obs_name" : name, values);
+        return rows;
+    }
+
+private:
+    std::string index_of(const std::string& frame) const {
+        const Strings fields = root_[frame].fields();
+        auto name = fields.empty() ? root_[frame].attribute("_index") : fields[0];
+        if (name.empty()) throw Error("it is damaged: {} has no index", frame);
+        return name;
+    }
+
+    /// All but the index.
+    Annotations columns(const std::string& frame) const {
+        const auto node = root_[frame];
+        Annotations result;
+        for (const auto& name : node.is_group()
+                                    ? node.attributes()["column-order"].to_vector<std::string>()
+                                    : node.fields()) {
+            if (!node.is_group() && name == index_of(frame)) continue;
+            if (node.is_group() && !is_column(node[name])) {
+                progress_.warn(
+                    fmt::format("{}: passing over {}/{}, which holds neither real numbers nor text",
+                                label_, frame, name));
+            } else {
+                result.add(name, column(frame, name));
+            }
+        }
+        return result;
+    }
+
+    Contents frame_table(const std::string& frame) const {
+        Contents contents = frame_contents(columns(frame));
+        contents.mixed = false;
+        return contents;
+    }
+
+    static bool is_column(const store::hdf5::Node& node) {
+        return node.is_group() ? node.has("codes") || node.has("mask") : node.is_readable();
+    }
+
+    Rows column(const std::string& frame, const std::string& name) const {
+        return within(frame + '/' + name, [&] {
+            if (!root_[frame].is_group())
+                return decoded(root_[frame].field(name, label_),
+                               fmt::format("uns/{}_categories", name));
+            const auto node = root_[frame][name];
+            if (!node.is_group())
+                return decoded(node.rows(label_), fmt::format("{}/__categories/{}", frame, name));
+            if (node.has("mask"))
+                return masked(node["values"].rows(label_), node["mask"].rows(label_));
+            const auto categories = fmt::format("{}/{}/categories", frame, name);
+            if (!root_.has(categories)) throw Error("it is damaged: it has no categories");
+            return decoded(node["codes"].rows(label_), categories);
+        });
+    }
+
+    /// The categories that `codes` stand for, if the file has any at `path`.
+    Rows decoded(const Rows& codes, const std::string& path) const {
+        if (codes->type() >= Type::float32 || !root_.has(path)) return codes;
+        if (codes->columns() != 1) throw Error("it is damaged: it has several codes for a row");
+        const auto node = root_[path];
+        const Array stored = (node.is_group() ? node["values"] : node).rows(label_)->all();
+        const Array categories = stored.converted(type_with_gaps(stored.type()));
+        return transformed(
+            codes, categories.type(), 1,
+            [categories, path, label = label_](const Array& block, Index /*first*/) {
+                const auto places = block.to_vector<Index>();
+                if (std::ranges::any_of(places, [&](Index at) { return at >= categories.size(); }))
+                    throw Error("{}: it is damaged: a code lies beyond {}", label, path);
+                return picked_or_gap(categories, places);
+            });
+    }
+
+    static Rows masked(const Rows& values, const Rows& mask) {
+        if (values->shape().size() != 1 || mask->shape() != values->shape())
+            throw Error("it is damaged: its mask does not fit its values");
+        const Type type = type_with_gaps(values->type());
+        return transformed(values, type, 1, [mask, type](const Array& block, Index first) {
+            auto places = mask->block(first, block.rows()).to_vector<Index>();
+            for (Index i = 0; i < block.rows(); ++i) places[i] = places[i] == 0 ? i : -1;
+            return picked_or_gap(block.converted(type), places);
+        });
+    }
+
+    store::hdf5::Node root_;
+    std::string label_;
+    Progress& progress_;
+};
+
+/// Those of `paths` that `name` stands for: in full, without its group, or as "raw".
+Strings matrices_called(const std::string& name, Strings paths) {
+    if (position(paths, name)) return {name};
+    const Strings spellings{"layers/" + name, "obsm/" + name, name + "/X", name + ".X"};
+    std::erase_if(paths, [&](const std::string& path) { return !position(spellings, path); });
+    return name == "X" ? Strings() : paths;
+}
+
+}  // namespace
+
+bool is_anndata(const Request& request) {
+    if (!store::hdf5::is_hdf5(*request.input.file())) return false;
+    const auto root = store::hdf5::Node::open(request.input.path());
+    return root.has("obs") && root.has("var") &&
+           (!root["obs"].attribute("_index").empty() || !root["obs"].fields().empty());
+}
+
+Contents read_anndata(const Request& request) {
+    const AnnDataFile file(request);
+    std::string name = request.input.location().array;
+    if (name.starts_with('/')) name.erase(0, 1);
+    if (name.starts_with("obs/")) {
+        const Annotations obs = file.obs();
+        if (const Rows values = obs.find(name.substr(4))) return {values};
+        throw Error("obs has no such column; it has {}", listed(obs.names()));
+    }
+    const Strings all = file.matrices();
+    const Strings found = matrices_called(name.empty() ? "X" : name, all);
+    if (found.size() > 1) throw Error("it may be {}; name it in full", join(found, " or "));
+    if (found.empty()) {
+        if (!name.empty() && store::hdf5::Node::open(request.input.path()).has(name))
+            return read_plain_hdf5(request.input);
+        if (all.empty())
+            throw Error(
+                "it is an AnnData file with obs and var, but no X, layers or obsm, so no table of "
+                "numbers");
+        throw Error("there is no {}; name one of these as FILE:ARRAY: {}",
+                    name.empty() ? "X" : "such array", join(all, ", "));
+    }
+    Contents contents = file.matrix(found[0]);
+    contents.rows = file.obs();
+    return contents;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,51 @@
+#include "formats/cell_ranger.hpp"
+
+#include "formats/plain_hdf5.hpp"
+#include "store/sparse.hpp"
+
+namespace latent::formats {
+namespace {
+
+Strings count_matrices(const store::hdf5::Node& root) {
+    Strings groups = root.children();
+    std::erase_if(groups, [&](const std::string& name) {
+        try {
+            return !root.has(name + "/barcodes") || !root.has(name + "/shape") ||
+                   !store::is_sparse_matrix(root[name]);
+        } catch (const Error&) {
+            return true;  // a link that leads nowhere or out of the file matters only if it is read
+        }
+    });
+    return groups;
+}
+
+}  // namespace
+
+bool is_cell_ranger(const Request& request) {
+    return store::hdf5::is_hdf5(*request.input.file()) &&
+           !count_matrices(store::hdf5::Node::open(request.input.path())).empty();
+}
+
+Contents read_cell_ranger(const Request& request) {
+    const auto root = store::hdf5::Node::open(request.input.path());
+    const Strings groups = count_matrices(root);
+    std::string name = request.input.location().array;
+    if (name.starts_with('/')) name.erase(0, 1);
+    if (name.empty() && groups.size() > 1)
+        throw Error("it holds several genomes; name one as FILE:ARRAY: {}", join(groups, ", "));
+    if (!name.empty() && !position(groups, name)) return read_plain_hdf5(request.input);
+
+    const auto group = root[name.empty() ? groups.at(0) : name];
+    const std::string label = request.input.location().describe();
+    auto shape = group["shape"].rows(label)->all().to_vector<Index>();
+    std::ranges::reverse(shape);
+    Contents contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
+    contents.rows.add("name", group["barcodes"].rows(label));
+    for (const char* genes : {"features/name", "gene_names", "genes"}) {
+        if (contents.schema.columns.empty() && group.has(genes))
+            contents.schema.columns = as_names(*group[genes].rows(label));
+    }
+    return contents;
+}
+
+}  // namespace latent::formats

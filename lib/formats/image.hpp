@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "math/array.hpp"
+
+/// One PNG or JPEG file.
+namespace latent::formats {
+
+struct Image {
+    Index height = 0;
+    Index width = 0;
+    bool colour = false;
+    bool deep = false;  ///< 16 bits to a value, of which `pixels` has the upper 8
+    Array pixels{};     ///< bytes [height × width × 4]: red, green, blue and opacity
+};
+
+/// Leaves out the pixels.
+Image read_image_header(const std::string& path);
+Image read_image(const std::string& path);
+
+/// Lays the image on white and stretches it to `shape`: height, width, and 1 or 3 channels. A new
+/// pixel is the mean over the area that it covers.
+void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t> out);
+
+}  // namespace latent::formats

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "formats/matlab/variable.hpp"
+
+/// MATLAB's .mat files, of versions 4, 5 and 7.3. An array has the shape that MATLAB shows.
+namespace latent::formats::matlab {
+
+bool is_mat(const store::File& file);
+
+class File {
+public:
+    explicit File(const store::Input& input);
+
+    bool has(const std::string& name) const;
+
+    /// Real numbers, or a cell array of texts. Anything else is an Error that says what it is.
+    Rows read(const std::string& name) const;
+
+    /// The name of the only array of numbers.
+    std::string only_table() const;
+
+private:
+    Variables variables_;
+};
+
+/// The variable that FILE:ARRAY names, or else the only array of numbers.
+Rows read_mat(const store::Input& input);
+
+}  // namespace latent::formats::matlab

@@ -1,0 +1,81 @@
+"""Folders of images, written and read back by Pillow."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from toolkit import Result, peak_megabytes, refused, sh
+
+
+def draw(path, shape=(6, 8, 3), seed=0):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, shape, dtype="u1")).save(path)
+    return path
+
+
+def pixels(paths, change):
+    return np.array([np.ravel(change(Image.open(path))) for path in paths], float)
+
+
+def test_files_become_names_and_subfolders_labels():
+    paths = [draw("pets/cat/a.png"), draw("pets/cat/b.JPG", seed=1), draw("pets/dog/a.png", (6, 8))]
+    sh("echo x > pets/notes.txt; echo x > pets/cat/._a.png")
+    result = Result("latent-import pets/")
+    assert_allclose(result("data"), pixels(paths, lambda image: image.convert("RGB")), atol=1)
+    assert result["data"].dtype == "u1" and list(result["data"].attrs["image_shape"]) == [6, 8, 3]
+    assert result("rows/name") == ["a.png", "b.JPG", "a.png"]
+    assert result("rows/label") == ["cat", "cat", "dog"]
+    assert "1 file other than" in result.log and "notes.txt" in result.log
+
+    grey = Result("latent-import --grey pets")("data")
+    assert_allclose(grey, pixels(paths, lambda image: image.convert("L")), atol=1)
+    dogs = Result("latent-import pets/dog")
+    assert_array_equal(dogs("data"), pixels(paths[2:], np.array))
+    assert list(dogs["rows"]) == ["name"]
+    stacked = Result("latent-import --label-from-filename pets/cat pets/dog/")
+    assert_array_equal(stacked("data"), result("data"))
+    assert stacked("rows/label") == result("rows/label")
+
+
+def test_resizing_averages_over_areas():
+    paths = [draw("x/a.png", (6, 8, 3)), draw("x/b.png", (9, 4, 3)), draw("x/c.png", (1, 2, 3))]
+    refused("latent-import x", "x/b.png is 9 x 4", "--resize")
+    expected = pixels(paths, lambda image: image.resize((4, 3), Image.BOX))
+    assert_allclose(Result("latent-import --resize 3,4 x")("data"), expected, atol=1)
+    Path("y").mkdir()
+    Image.fromarray(np.uint8([[0, 90, 30]])).save("y/a.png")
+    assert Result("latent-import --resize 2 y")("data").tolist() == [[30, 50, 30, 50]]
+    refused("latent-import --resize 2 iris.csv", "not a folder", status=2)
+    refused("latent-import --resize 4000 y", "limit")
+
+
+def test_transparency_palettes_and_sixteen_bits():
+    Path("x").mkdir()
+    Image.fromarray(np.uint8([[[9, 9, 9, 0], [0, 0, 255, 51]]])).save("x/a.png")
+    Image.fromarray(np.uint8([[[255, 0, 0], [0, 255, 0]]])).convert("P").save("x/b.png")
+    Image.fromarray(np.uint16([[64 * 257, 128 * 257]])).save("x/c.png")
+    result = Result("latent-import x")
+    assert result("data").tolist() == [
+        [255, 255, 255, 204, 204, 255],
+        [255, 0, 0, 0, 255, 0],
+        [64, 64, 64, 128, 128, 128],
+    ]
+    assert "16 bits of 1 image" in result.log
+
+
+def test_a_damaged_image_is_named():
+    for name in ("x/a.png", "y/a.jpg"):
+        whole = Path(draw(name, (64, 64, 3))).read_bytes()
+        for damaged in (whole[: len(whole) // 2], whole[:20], b"text"):
+            Path(name).write_bytes(damaged)
+            refused(f"latent-import {name[0]}", name)
+    refused(f"latent-import {draw('z/a.png')}", "name the folder")
+
+
+def test_images_are_decoded_a_block_at_a_time():
+    Path("x").mkdir()
+    Image.new("RGB", (1, 1), "red").save("one.png")
+    for i in range(2000):
+        Path(f"x/{i}.png").symlink_to("../one.png")
+    assert peak_megabytes("latent-import --resize 128 x -o x.h5") < 70  # 98 MB of pixels
