@@ -9,6 +9,7 @@ namespace latent::store {
 /// for the budget, in a temporary file.
 class Spool {
 public:
+    /// `rows` is an estimate. If more come, they all go to the file.
     Spool(Type type, Index rows, Index columns);
 
     /// The place of the next row.
@@ -24,11 +25,11 @@ public:
 private:
     void flush();
 
-    Index rows_;
     Index columns_;
     std::shared_ptr<const File> file_;
     Array values_;
     Index used_ = 0;
+    Index flushed_ = 0;
 };
 
 }  // namespace latent::store

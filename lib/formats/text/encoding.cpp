@@ -6,12 +6,31 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <utility>
 
 #include "base/error.hpp"
 
 namespace latent::formats {
+namespace {
 
-Recoder::Recoder(std::string_view from, std::string_view to) : from_(from) {
+bool is_ascii(std::string_view bytes) {
+    std::uint8_t bits = 0;
+    for (const char c : bytes) bits |= static_cast<std::uint8_t>(c);
+    return bits < 0x80;
+}
+
+/// Several times as fast as std::count.
+Index count_line_feeds(std::string_view text) {
+    Index count = 0;
+    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+        ++count;
+    return count;
+}
+
+}  // namespace
+
+Recoder::Recoder(std::string_view from, std::string_view to)
+    : from_(from), both_utf8_(from == "UTF-8" && to == "UTF-8") {
     iconv_t opened = iconv_open(std::string(to).c_str(), from_.c_str());
     if (reinterpret_cast<std::intptr_t>(opened) == -1) {
         throw UsageError("the encoding {} is not known; iconv --list names those that are", from);
@@ -20,6 +39,10 @@ Recoder::Recoder(std::string_view from, std::string_view to) : from_(from) {
 }
 
 std::string Recoder::take(std::string_view& bytes, bool last) {
+    if (both_utf8_ && is_ascii(bytes)) {
+        lines_ += count_line_feeds(bytes);
+        return std::string(std::exchange(bytes, {}));
+    }
     std::string result;
     result.reserve(bytes.size());
     int trouble = E2BIG;
@@ -33,7 +56,7 @@ std::string Recoder::take(std::string_view& bytes, bool last) {
         result.append(piece.data(), out);
         bytes.remove_prefix(bytes.size() - left);
     }
-    lines_ += std::ranges::count(result, '\n');
+    lines_ += count_line_feeds(result);
     if (trouble == 0 || (trouble == EINVAL && !last)) return result;
     throw Error(
         "line {} is not {} text; if the file has another encoding, give it to latent-import "

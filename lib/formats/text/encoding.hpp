@@ -22,6 +22,7 @@ public:
 
 private:
     std::string from_;
+    bool both_utf8_;
     std::shared_ptr<void> converter_;
     Index lines_ = 0;
 };

@@ -112,7 +112,7 @@ Line completed(Line header, std::span<const Line> rows, const NumberStyle& style
     const bool numbered = std::ranges::all_of(rows, [&](const Line& each) {
         return parse_integer(each[0].raw) == &each - rows.data() + 1;
     });
-    const Cell blank{"", header[0].line, false};
+    const Cell blank{{}, header[0].line, false};
     if (is_blank(row.back())) {
         header.push_back(blank);
     } else if (row[0].quoted || numbered || !style.read(row[0].raw).is_meant_as_number()) {

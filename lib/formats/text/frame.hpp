@@ -7,7 +7,7 @@ namespace latent::formats {
 /// Where the table lies in a text file, below any titles and comments.
 struct Frame {
     Index width = 0;
-    Line header{};        ///< `width` cells, or none
+    Line header{};        ///< `width` cells, or none; one that the file leaves out has null data
     Index titles = 0;     ///< lines above the header, or above the first row if there is no header
     Index first_row = 0;  ///< lines above the first row
 

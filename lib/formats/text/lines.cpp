@@ -1,5 +1,6 @@
 #include "formats/text/lines.hpp"
 
+#include <array>
 #include <tuple>
 
 #include "formats/delimited.hpp"
@@ -12,7 +13,7 @@ public:
     Cutter(std::string_view text, std::optional<Separator> separator)
         : rest_(text),
           spaces_(separator == Separator::space),
-          separator_(separator ? "\t;|, "[static_cast<int>(*separator)] : '\n') {}
+          separator_(separator ? character_of(*separator) : '\n') {}
 
     /// False at the end of the text.
     bool next(Line& cells) {
@@ -35,6 +36,12 @@ public:
     std::string_view rest() const { return rest_; }
     std::string_view last_comment() const { return comment_; }
 
+    /// The first separator or line end in the rest, from `at` on.
+    std::size_t cell_end(std::size_t at) const {
+        while (at < rest_.size() && !ends_cell(rest_[at])) ++at;
+        return at;
+    }
+
 private:
     bool at_line_end() const { return rest_.empty() || rest_[0] == '\n' || rest_[0] == '\r'; }
     bool ends_cell(char c) const {
@@ -49,20 +56,46 @@ private:
 
     void read_cells(Line& cells) {
         while (true) {
+            if (!spaces_ && separator_ != '\n') read_plain_cells(cells);
+            skip_padding();
             cells.push_back(read_cell());
             if (spaces_) skip_padding();
             if (at_line_end()) return;
             if (!spaces_) rest_.remove_prefix(1);
-            skip_padding();
         }
+    }
+
+    /// The short way for most of a table: ASCII cells without quotation marks or white space, each
+    /// with the separator after it.
+    void read_plain_cells(Line& cells) {
+        const char separator = separator_;
+        const char* start = rest_.data();
+        const char* at = start;
+        for (bool plain = true; plain && at != rest_.data() + rest_.size();) {
+            // Collected without a branch, which would be mispredicted once a cell.
+            std::array<const char*, 256> ends;
+            std::size_t count = 0;
+            const char* stop = at + std::min(std::ssize(ends), rest_.data() + rest_.size() - at);
+            for (; at != stop && (static_cast<signed char>(*at) > '"' || *at == separator); ++at) {
+                ends[count] = at;
+                count += *at == separator ? 1 : 0;
+            }
+            plain = at == stop;
+            for (const char* end : std::span(ends).first(count)) {
+                Cell& cell = cells.emplace_back();
+                cell.raw = {start, end};
+                cell.line = line_;
+                start = end + 1;
+            }
+        }
+        rest_.remove_prefix(start - rest_.data());
     }
 
     Cell read_cell() {
         const Index line = line_;
         const bool opens = rest_.starts_with('"');
         const std::size_t close = opens ? closing_quote() : 0;
-        std::size_t end = close;
-        while (end < rest_.size() && !ends_cell(rest_[end])) ++end;
+        const std::size_t end = cell_end(close);
         const auto raw = trim(rest_.substr(0, end));
         rest_.remove_prefix(end);
         if (!opens) return {raw, line, false};
@@ -129,6 +162,12 @@ Line Lines::leading_comment() const {
     if (rearranged_ || comment.find('"') != std::string_view::npos) return {};
     Cutter(comment, separator_).next(cells);
     return cells;
+}
+
+std::size_t Lines::end_of(const Cell& cell) const {
+    const std::string_view text = text_.view();
+    const std::size_t at = cell.raw.data() + cell.raw.size() - text.data();
+    return Cutter(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
 }
 
 Lines Lines::transposed(const std::vector<Line>& lines) const {

@@ -22,6 +22,10 @@ struct Cell {
 
 using Line = std::vector<Cell>;
 
+constexpr char character_of(Separator separator) {
+    return "\t;|, "[static_cast<int>(separator)];
+}
+
 /// Text cut into lines of cells. A quoted cell may hold separators and line ends. Lines of white
 /// space are left out.
 class Lines {
@@ -38,6 +42,14 @@ public:
 
     /// The same cells with rows and columns exchanged, from `lines` of equal length.
     Lines transposed(const std::vector<Line>& lines) const;
+
+    /// About how many there are, and rather more than fewer.
+    Index estimate() const {
+        return rearranged_ ? std::ssize(*rearranged_) : text_.line_ends() + 1;
+    }
+
+    /// The place in the text of the separator or line end that follows one of its cells.
+    std::size_t end_of(const Cell& cell) const;
 
     std::optional<Separator> separator() const { return separator_; }
 

@@ -1,6 +1,7 @@
 #include "formats/text/numbers.hpp"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <limits>
 
@@ -39,9 +40,42 @@ std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
     return whole->find('.') == std::string::npos ? parse_double(*whole) : std::nullopt;
 }
 
-bool is_gap(std::string_view cell, const Strings& missing) {
+/// A number such as -12.5, of at most 15 digits; NaN for anything else. The digits and the power of
+/// ten are both exact in float64, so their quotient is correctly rounded (Clinger, 1990).
+double parse_short(std::string_view cell, char mark) {
+    static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (cell.empty() || cell.size() > powers.size() || cell.back() < '0') return not_a_number;
+    const auto minus = static_cast<std::size_t>(cell[0] == '-');
+    std::int64_t whole = 0;
+    std::size_t decimals = 0;
+    for (std::size_t at = minus; at < cell.size(); ++at) {
+        if (const auto digit = static_cast<unsigned char>(cell[at] - '0'); digit < 10) {
+            whole = 10 * whole + digit;
+        } else if (cell[at] == mark && decimals == 0) {
+            decimals = cell.size() - 1 - at;
+        } else {
+            return not_a_number;
+        }
+    }
+    return std::copysign(static_cast<double>(whole) / powers[decimals],
+                         0.5 - static_cast<double>(minus));
+}
+
+/// What parse_local() gives for a decimal comma and nothing else unusual, without its cost.
+std::optional<double> parse_plain_comma(std::string_view cell) {
+    std::array<char, 32> text{};
+    if (cell.size() > text.size() || cell.ends_with(',')) return {};
+    std::ranges::transform(cell, text.begin(), [](char c) {
+        if (c == '.') return ' ';
+        return c == ',' ? '.' : c;
+    });
+    return parse_double({text.data(), cell.size()});
+}
+
+bool is_gap(std::string_view cell) {
     static const Strings spellings{"", "na", "n/a", "#n/a", "<na>", "null", "none"};
-    return (cell.size() <= 4 && position(spellings, lowercase(cell))) || position(missing, cell);
+    return cell.size() <= 4 && position(spellings, lowercase(cell));
 }
 
 /// A number with a currency, a percent sign, a short unit, or an accountant's minus.
@@ -66,35 +100,50 @@ bool is_code(std::string_view cell) {
            (cell.size() > 15 || (cell.size() > 1 && cell[0] == '0'));
 }
 
-}  // namespace
-
-Reading NumberStyle::read(std::string_view cell) const {
-    if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
+[[gnu::noinline]] Reading read_any(const NumberStyle& style, std::string_view cell) {
+    const Decimal decimal = style.decimal;
     if (decimal == Decimal::point || cell.find('.') == std::string_view::npos) {
         if (const auto value = parse_double(cell))
             return {std::isnan(*value) ? Kind::gap : Kind::number, *value};
     }
-    if (is_gap(cell, missing)) return {Kind::gap, not_a_number};
+    if (decimal == Decimal::comma) {
+        if (const auto value = parse_plain_comma(cell)) return {Kind::number, *value};
+    }
+    if (is_gap(cell)) return {Kind::gap, not_a_number};
+    if (std::isalpha(static_cast<unsigned char>(cell[0])) != 0) return {Kind::text, not_a_number};
     const auto value = parse_local(cell, decimal);
     if (!value) return {is_decorated(cell) ? Kind::malformed : Kind::text, not_a_number};
     const bool grouped = cell.find(decimal == Decimal::point ? ',' : '.') != std::string_view::npos;
     const auto other = decimal == Decimal::point ? Decimal::comma : Decimal::point;
-    if (grouped && !certain && parse_local(cell, other)) return {Kind::ambiguous, not_a_number};
+    if (grouped && !style.certain && parse_local(cell, other))
+        return {Kind::ambiguous, not_a_number};
     return {Kind::number, *value};
+}
+
+}  // namespace
+
+Reading NumberStyle::read(std::string_view cell) const {
+    if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
+    const double value = parse_short(cell, decimal == Decimal::point ? '.' : ',');
+    return std::isnan(value) ? read_any(*this, cell) : Reading{Kind::number, value};
 }
 
 NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
     if (options.decimal) return {*options.decimal, true, options.missing};
     Index points = 0;  // cells that make sense with one mark only
     Index commas = 0;
+    Index cells = 0;
     lines.scan([&](const Line& line) {
         for (const Cell& cell : line) {
-            if (cell.raw.find_first_of(".,") == std::string_view::npos) continue;
+            if (std::ranges::none_of(cell.raw, [](char c) { return c == '.' || c == ','; }))
+                continue;
             const bool point = parse_local(cell.raw, Decimal::point).has_value();
             if (point != parse_local(cell.raw, Decimal::comma).has_value())
                 ++(point ? points : commas);
         }
-        return points + commas < 1000;
+        cells += std::ssize(line);
+        // Between commas, a decimal comma is too rare to search a whole file for.
+        return points + commas < 1000 && (cells < 20'000 || lines.separator() != Separator::comma);
     });
     const bool comma =
         commas > points || (points == 0 && lines.separator() == Separator::semicolon);

@@ -64,45 +64,46 @@ Strings column_names(const Frame& frame) {
     return names;
 }
 
+bool says_total(const Cell& cell) {
+    const auto word = lowercase(cell.raw.substr(0, 12));
+    return word.starts_with("total") || word == "sum" || word == "grand total";
+}
+
 /// A spreadsheet's last line of sums is not an observation.
-void refuse_totals(const Line& last, const std::vector<Tally>& tallies) {
-    const bool called_total = std::ranges::any_of(last, [](const Cell& cell) {
-        const auto word = lowercase(cell.raw);
-        return word.starts_with("total") || word == "sum" || word == "grand total";
-    });
+void refuse_totals(Index line, const std::vector<Tally>& tallies) {
     for (const Tally& tally : tallies) {
         const double above = tally.sum - tally.last;
-        if (called_total && std::abs(above - tally.last) < 1e-3 * std::abs(above)) {
-            throw Error("line {} holds the totals of the lines above it; delete it", last[0].line);
-        }
+        if (std::abs(above - tally.last) < 1e-3 * std::abs(above))
+            throw Error("line {} holds the totals of the lines above it; delete it", line);
     }
 }
 
 Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& style,
                  Progress& progress) {
+    store::Spool values(Type::float64, lines.estimate(), frame.width);
+    std::vector<Tally> tallies(frame.width);
     Index rows = 0;
-    const Index blanks = frame.for_each_row(lines, [&](const Line& /*row*/) { ++rows; });
+    Index first_line = 0;
+    Index line_of_totals = 0;
+    const Index blanks = frame.for_each_row(lines, [&](const Line& row) {
+        const auto numbers = values.next<double>();
+        line_of_totals = 0;
+        for (Index j = 0; j < frame.width; ++j) {
+            const Reading reading = style.read(row[j].raw);
+            numbers[j] = reading.value;
+            tallies[j].add(row[j], reading);
+            if (reading.kind == Reading::Kind::text && says_total(row[j]))
+                line_of_totals = row[0].line;
+        }
+        if (rows++ == 0) first_line = row[0].line;
+    });
     if (blanks > 0) {
         progress.warn(
             fmt::format("passing over {} of empty cells; to keep one as a row, write NA in it",
                         counted(blanks, "line")));
     }
     if (rows == 0) throw Error("the file holds a header but no rows");
-
-    store::Spool values(Type::float64, rows, frame.width);
-    std::vector<Tally> tallies(frame.width);
-    Index i = 0;
-    Index first_line = 0;
-    frame.for_each_row(lines, [&](const Line& row) {
-        const auto numbers = values.next<double>();
-        for (Index j = 0; j < frame.width; ++j) {
-            const Reading reading = style.read(row[j].raw);
-            numbers[j] = reading.value;
-            tallies[j].add(row[j], reading);
-        }
-        if (i == 0) first_line = row[0].line;
-        if (++i == rows && rows > 2) refuse_totals(row, tallies);
-    });
+    if (rows > 2 && line_of_totals > 0) refuse_totals(line_of_totals, tallies);
 
     Sheet sheet{{}, values.finish()};
     const Schema schema{column_names(frame)};

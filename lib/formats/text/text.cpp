@@ -1,21 +1,29 @@
 #include "formats/text/text.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <tuple>
 
 #include "base/budget.hpp"
 #include "base/error.hpp"
+#include "base/signals.hpp"
 #include "formats/text/encoding.hpp"
 
 namespace latent::formats {
 namespace {
 
-constexpr Index piece_size = 1 << 20;
+constexpr Index piece_size = 1 << 16;
+constexpr Index always_held = 1 << 20;
 
-void decode(const store::File& file, std::string_view encoding,
-            Callback<void(std::string_view)> keep) {
+/// Gives the number of line ends.
+Index decode(const store::File& file, std::string_view encoding,
+             Callback<void(std::string_view)> keep) {
     Recoder recoder(encoding, "UTF-8");
+    Index returns = 0;
     for (Index offset = 0, size = file.size(); offset < size;) {
         const std::string bytes = file.peek(offset, piece_size);
         std::string_view rest = bytes;
@@ -28,33 +36,56 @@ void decode(const store::File& file, std::string_view encoding,
                 lines + std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
         }
         if (rest.size() == bytes.size()) throw Error("the file is truncated");
+        if (recoder.lines() == 0) returns += std::ranges::count(text, '\r');
         keep(text);
         offset += std::ssize(bytes) - std::ssize(rest);
     }
+    return std::max(recoder.lines(), returns);
+}
+
+extern "C" void report_lost_text(int /*signal*/) {
+    for (const std::string_view words :
+         {std::string_view(program_invocation_short_name),
+          std::string_view(": a text file was truncated or became unreadable while in use\n")})
+        std::ignore = write(STDERR_FILENO, words.data(), words.size());
+    exit_now(1);
+}
+
+/// Null if its file system cannot do that.
+std::shared_ptr<void> mapped_text(const store::File& file, std::size_t size) {
+    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+    if (start == MAP_FAILED) return nullptr;
+    std::signal(SIGBUS, report_lost_text);
+    return {start, [size](void* mapped) { munmap(mapped, size); }};
 }
 
 }  // namespace
 
-Text::Text(const store::File& file, std::string_view encoding)
-    : claim_(reserve_memory(file.size() < piece_size ? 0 : file.size())) {
-    if (claim_) {
+Text::Text(const store::File& file, std::string_view encoding) {
+    Index size = file.size();
+    const bool small = size < always_held;
+    if (!small && encoding == "UTF-8") owner_ = mapped_text(file, size);
+    if (!owner_) claim_ = reserve_memory(small ? 0 : size);
+
+    if (owner_) {
+        line_ends_ = decode(file, encoding, [](std::string_view /*unchanged*/) {});
+    } else if (claim_) {
         const auto text = std::make_shared<std::string>();
-        text->reserve(file.size());
-        decode(file, encoding, [&](std::string_view piece) { *text += piece; });
-        view_ = *text;
-        owner_ = text;
+        text->reserve(size);
+        line_ends_ = decode(file, encoding, [&](std::string_view piece) { *text += piece; });
+        size = std::ssize(*text);
+        owner_ = {text, text->data()};
     } else {
         std::shared_ptr<const store::File> copy;
         store::filling_scratch([&] { copy = store::scratch_file(); });
-        decode(file, encoding, [&](std::string_view piece) {
+        line_ends_ = decode(file, encoding, [&](std::string_view piece) {
             store::filling_scratch([&] { copy->write(piece); });
         });
-        const auto size = static_cast<std::size_t>(copy->size());
-        void* mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, copy->descriptor(), 0);
-        if (mapped == MAP_FAILED) store::checked(-1);
-        view_ = {static_cast<const char*>(mapped), size};
-        owner_ = {mapped, [size](void* start) { munmap(start, size); }};
+        size = copy->size();
+        owner_ = mapped_text(*copy, size);
+        if (!owner_) store::checked(-1);
     }
+    view_ = {static_cast<const char*>(owner_.get()), static_cast<std::size_t>(size)};
     if (constexpr std::string_view mark = "\ufeff"; view_.starts_with(mark))
         view_.remove_prefix(mark.size());
 }

@@ -52,6 +52,33 @@ TEST_CASE("a table reads the same however it was saved") {
     }
 }
 
+TEST_CASE("numbers in a column of text do not make spaces the separator") {
+    const auto document = read_table("a,room\n4,hall 1 2\n9,hall 7 5\n");
+    CHECK(numbers_in(document) == std::vector{4.0, 9.0});
+    CHECK(entry_of(document, "room") == Strings{"hall 1 2", "hall 7 5"});
+    CHECK(numbers_in(read_table("a b\n1,5 2\n7,5 3\n")) == std::vector{1.5, 2.0, 7.5, 3.0});
+}
+
+TEST_CASE("decimals of any length are rounded as strtod rounds them") {
+    Random random(0, "digits");
+    std::string text = "x;y\n";
+    std::vector<double> expected;
+    for (int cell = 0; cell < 20'000; ++cell) {
+        std::string number(1 + random.below(20), '0');
+        for (char& digit : number) digit = "0123456789"[random.below(10)];
+        if (cell % 5 > 0) number.insert(random.below(std::ssize(number)), 1, '.');
+        if (cell % 3 == 0) number.insert(0, 1, '-');
+        expected.push_back(std::strtod(number.c_str(), nullptr));
+        text += number + ";\n"[cell % 2];
+    }
+    CHECK(numbers_in(read_table(text)) == expected);
+    CHECK(numbers_in(read_table(replace_all(text, ".", ","))) == expected);
+}
+
+TEST_CASE("no row is lost where line ends are mixed") {
+    CHECK(numbers_in(read_table("a\n5\r3\r9\r\n4\r1\r8")) == std::vector<double>{5, 3, 9, 4, 1, 8});
+}
+
 TEST_CASE("a header of numbers is told from a first row") {
     const auto rows_in = [](std::string_view text) { return read_table(text).row_count(); };
     CHECK(rows_in("1,2,3\n4,5,6\n") == 2);
