@@ -8,31 +8,75 @@ using namespace latent;
 
 struct Arguments {
     std::string input;
+    std::string original;
     std::optional<formats::ExportFormat> format;
     formats::ExportOptions options;
 };
 
-cli::Tool declare(Arguments& args) {
-    const auto content = [&args](const std::string& path) {
-        args.options.format = args.format ? *args.format : formats::format_for(path);
-        return args.options.format == formats::ExportFormat::npy ? store::Content::binary
-                                                                 : store::Content::text;
+store::Content content_of(Arguments& args, const std::string& output) {
+    const auto text_if = [](bool text) {
+        return text ? store::Content::text : store::Content::binary;
     };
-    return cli::Tool("latent-export", "write results as CSV, TSV or a NumPy array")
+    if (!args.original.empty()) {
+        const auto extension = lowercase(std::filesystem::path(args.original).extension().string());
+        return text_if(extension == ".csv" || extension == ".tsv" || extension == ".txt");
+    }
+    const auto format = args.options.format =
+        args.format ? *args.format : formats::format_for(output);
+    return text_if(format == formats::ExportFormat::csv || format == formats::ExportFormat::tsv);
+}
+
+void check(const Arguments& args, cli::Given& given) {
+    if (given("into")) given.refuse({"format"}, "with --into");
+    if (!store::Location(args.input).array.empty())
+        given.refuse({"array", "into"}, "with FILE:ARRAY");
+}
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("latent-export", "write results as a table, NumPy arrays or AnnData")
         .input(args.input)
-        .output(content)
+        .output([&args](const std::string& path) { return content_of(args, path); })
         .option("format", args.format, "by default from the extension of the output, and else csv")
         .option("array PATH", args.options.array,
                 "write only this, such as `data`, `embedding`, `rows`, `rows/cluster` or "
                 "`model/0/means`")
         .option("columns NAMES", args.options.columns, "write only these columns, in this order")
+        .file("into ORIGINAL", args.original,
+              "write a copy of this text table or .h5ad file, with the results added")
+        .check([&args](cli::Given& given) { check(args, given); })
         .paragraph("Writes what a file holds in a format that other programs read.")
         .paragraph(
-            "A table has a header, and a line for each row in input order. Its columns are the "
+            "`csv and tsv`: A header, and a line for each row in input order. The columns are the "
             "annotations and results of `/rows`, then the data, the embedding (z1, z2, ...) and "
-            "the probabilities (probability_0, ...), as far as the file has them. "
-            "A .npy file holds one array in its own type: by default the data, or else the "
-            "embedding.")
+            "the probabilities (probability_0, ...), as far as the file has them.")
+        .paragraph("`npy`: One array in its own type: by default the data, or else the embedding.")
+        .paragraph(
+            "`npz`: Every array under its path in latent-h5(5), such as `embedding`, "
+            "`rows/cluster` or `model/0/means`. Text is NumPy's unicode, so no pickle is needed. "
+            "Sparse data become dense, and the arrays pass through TMPDIR.")
+        .paragraph(
+            "`h5ad`: AnnData. The data are `X`, dense or sparse as they were, and their columns "
+            "the index of `var`. `/rows` is `obs`, with `name` as its index and `cluster` as a "
+            "categorical; a slash in a name becomes an underscore. `obsm` has `X_latent`, "
+            "`X_latent_logvar` and `probabilities`. The model's arrays and the history are in "
+            "`uns/latent_tools`.")
+        .paragraph("# Adding results to your own file")
+        .paragraph(
+            "`--into` leaves ORIGINAL as it is, and writes a copy that also has the results: "
+            "`/rows`, the embedding and the probabilities, or what `--array` and `--columns` "
+            "choose. Annotations that came from ORIGINAL are not added again. Where ORIGINAL "
+            "already uses a name, the new one ends in _2, _3 and so on.")
+        .paragraph(
+            "Both files must have the same number of rows, and agree row by row in the names and "
+            "annotations that they share. If they share none, the rows are taken in order. To "
+            "cover all rows after fitting to some, use latent-apply(1).")
+        .paragraph(
+            "`text`: Cells are appended to the header, if there is one, and to each row, with the "
+            "table's own separator and decimal mark. Every other byte stays. The table must be "
+            "UTF-8, and is read by the default rules of latent-import(1).")
+        .paragraph(
+            "`h5ad`: The results go in `obs` and `obsm`, and all else stays. The file must be from "
+            "anndata 0.7 or later. Links to other files are never followed.")
         .reads("A latent-h5(5) file, or anything else that latent-import(1) reads.")
         .writes(
             "Numbers take the fewest digits that read back exactly, and a gap is NaN. Text is "
@@ -43,17 +87,23 @@ cli::Tool declare(Arguments& args) {
                  "Write each row's annotations and cluster.")
         .example("vae-train iris.csv | latent-export -o embedding.npy",
                  "Hand an embedding to NumPy.")
+        .example("gmm-fit -k 3 iris.csv | latent-export --into iris.csv -o clustered.csv",
+                 "Add the clusters to a copy of the table.")
+        .example(
+            "latent-export iris.csv -o iris.h5ad\nvae-train iris.csv | latent-export --into "
+            "iris.h5ad -o embedded.h5ad",
+            "Make an AnnData file, and add an embedding to a copy of it.")
         .example("latent-export --array model/0/means model.h5", "Print the means of a mixture.")
         .see_also({"latent-import", "latent-info"});
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    // FILE:ARRAY means the same as --array.
-    const store::Location location(args.input);
-    if (!location.array.empty()) context.given.refuse({"array"}, "with FILE:ARRAY");
     auto document = context.read(args.input);
-    if (!location.array.empty()) document.rows = {};
-    export_document(context.output, document, args.options, context.progress);
+    // FILE:ARRAY means the same as --array.
+    if (!store::Location(args.input).array.empty()) document.rows = {};
+    if (args.original.empty())
+        return export_document(context.output, document, args.options, context.progress);
+    export_into(context.output, document, args.original, args.options, context.progress);
 }
 
 }  // namespace

@@ -9,71 +9,104 @@
 namespace latent::formats {
 namespace {
 
-void append_cell(std::string& out, const std::string& text) {
+void append_text(std::string& out, const std::string& text) {
     out.append(needs_guard(text) ? "\"'" : "\"")
         .append(replace_all(text, "\"", "\"\""))
         .append("\"");
 }
 
 template <class Number>
-void append_cell(std::string& out, Number value) {
+void append_number(std::string& out, Number value) {
     if (std::isnan(value)) {
         out += "NaN";
         return;
+    }
+    // Readers parse to float64 and then round. For this one float32 that ends on its neighbour.
+    if constexpr (std::is_same_v<Number, float>) {
+        if (std::abs(value) == 7.038531e-26F) return append_number<double>(out, value);
     }
     std::array<char, 32> digits{};
     out.append(digits.data(),
                std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
 }
 
+/// Gives the number that ends `out`, from `start` on, a decimal comma.
+void use_decimal_comma(std::string& out, std::size_t start, char separator) {
+    const auto point = out.find('.', start);
+    if (point == std::string::npos) return;
+    out[point] = ',';
+    if (separator == ',') out.insert(start, 1, '"') += '"';
+}
+
 void append_name(std::string& out, const std::string& name) {
     const bool plain = name.find_first_of(",;|\"'# \t\r\n") == std::string::npos &&
                        !needs_guard(name) && !parse_double(name);
-    plain ? void(out += name) : append_cell(out, name);
+    plain ? void(out += name) : append_text(out, name);
 }
 
 }  // namespace
 
 bool needs_guard(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
-    return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_double(text);
+    text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
+    return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 &&
+           !std::isfinite(parse_double(text).value_or(HUGE_VAL));
+}
+
+CellWriter::CellWriter(std::vector<Table> tables, char separator, Decimal decimal)
+    : tables_(std::move(tables)), separator_(separator), decimal_(decimal) {
+    Index width = 0;
+    for (const Table& table : tables_) width += table.schema.width();
+    step_ = block_rows(width);
+}
+
+void CellWriter::append_header(std::string& out) const {
+    for (const Table& table : tables_) {
+        for (const auto& name : table.schema.columns) {
+            append_name(out, name);
+            out += separator_;
+        }
+    }
+    out.pop_back();
+}
+
+void CellWriter::append_next_row(std::string& out) {
+    if (row_ % step_ == 0) {
+        blocks_.clear();
+        for (const auto& [values, schema] : tables_)
+            blocks_.push_back(values->block(row_, std::min(step_, values->rows() - row_)));
+    }
+    for (const Array& block : blocks_) {
+        block.visit([&]<class T>(MatrixView<T> values) {
+            for (const T& value : values.row(row_ % step_)) {
+                if constexpr (std::is_arithmetic_v<T>) {
+                    const std::size_t start = out.size();
+                    append_number(out, value);
+                    if (decimal_ == Decimal::comma) use_decimal_comma(out, start, separator_);
+                } else {
+                    append_text(out, value);
+                }
+                out += separator_;
+            }
+        });
+    }
+    out.pop_back();
+    ++row_;
 }
 
 void write_delimited(const store::Output& output, const std::vector<Table>& tables,
                      char separator) {
     output.write([&](const std::string& path) {
         const store::File file(path, O_WRONLY);
+        CellWriter cells(tables, separator);
         std::string text;
-        Index width = 0;
-        for (const Table& table : tables) {
-            for (const auto& name : table.schema.columns) {
-                append_name(text, name);
-                text += separator;
-            }
-            width += table.schema.width();
-        }
-        text.back() = '\n';
-
-        const Index rows = tables.at(0).values->rows();
-        for (Index first = 0; first < rows; first += block_rows(width)) {
-            const Index count = std::min(block_rows(width), rows - first);
-            std::vector<Array> blocks;
-            blocks.reserve(tables.size());
-            for (const Table& table : tables) blocks.push_back(table.values->block(first, count));
-            for (Index i = 0; i < count; ++i) {
-                for (const Array& block : blocks) {
-                    block.visit([&](auto values) {
-                        for (const auto& value : values.row(i)) {
-                            append_cell(text, value);
-                            text += separator;
-                        }
-                    });
-                }
-                text.back() = '\n';
-            }
+        cells.append_header(text);
+        for (Index row = 0; row < tables.at(0).values->rows(); ++row) {
+            cells.append_next_row(text += '\n');
+            if (text.size() < 1 << 20) continue;
             output.writing([&] { file.write(text); });
             text.clear();
         }
+        output.writing([&] { file.write(text += '\n'); });
     });
 }
 

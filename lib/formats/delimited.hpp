@@ -2,13 +2,31 @@
 
 #include <vector>
 
+#include "formats/options.hpp"
 #include "store/output.hpp"
 #include "table/table.hpp"
 
 namespace latent::formats {
 
-/// Writes `tables` side by side under a header line. Text is quoted, and numbers take the fewest
-/// digits that read back exactly.
+/// Spells tables side by side as lines of cells, without line ends. Text is quoted, and numbers
+/// take the fewest digits that read back exactly.
+class CellWriter {
+public:
+    CellWriter(std::vector<Table> tables, char separator, Decimal decimal = Decimal::point);
+
+    void append_header(std::string& out) const;
+    void append_next_row(std::string& out);
+
+private:
+    std::vector<Table> tables_;
+    char separator_;
+    Decimal decimal_;
+    Index step_;
+    Index row_ = 0;
+    std::vector<Array> blocks_;
+};
+
+/// Writes `tables` side by side under a header line.
 void write_delimited(const store::Output& output, const std::vector<Table>& tables, char separator);
 
 /// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,

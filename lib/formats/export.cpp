@@ -1,114 +1,117 @@
 #include "formats/export.hpp"
 
 #include "formats/delimited.hpp"
+#include "formats/h5ad_write.hpp"
+#include "formats/into.hpp"
 #include "formats/npy.hpp"
+#include "formats/npz_write.hpp"
+#include "store/hdf5.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
 
-struct Exportable {
-    std::string path;
-    Table table;
-};
-
-Strings prefixed(const std::string& prefix, Strings names) {
-    for (auto& name : names) name.insert(0, prefix);
-    return names;
-}
-
-/// In the order of a whole export's columns; the model's arrays come last.
-std::vector<Exportable> exportable(const store::Document& document) {
-    std::vector<Exportable> arrays;
-    for (const auto& [name, values] : document.rows)
-        arrays.push_back({"rows/" + name, {values, {{name}}}});
-    if (document.data) arrays.push_back({"data", *document.data});
-    if (const Rows& means = document.embedding)
-        arrays.push_back({"embedding", {means, {latent_columns(means->columns())}}});
-    if (const Rows& spreads = document.embedding_logvar) {
-        arrays.push_back({"embedding_logvar",
-                          {spreads, {prefixed("logvar_", latent_columns(spreads->columns()))}}});
-    }
-    if (const Rows& shares = document.probabilities) {
-        const bool named =
-            !document.stages.empty() && document.stages.back().arrays.contains("candidate_classes");
-        const auto clusters =
-            (named ? document.stages.back().array("candidate_classes", {shares->columns()})
-                   : Array::of(first_indices(shares->columns())))
-                .to_vector<std::string>();
-        arrays.push_back({"probabilities", {shares, {prefixed("probability_", clusters)}}});
-    }
-    for (std::size_t i = 0; i < document.stages.size(); ++i) {
-        const Schema schema = Schema::load(document.stages[i]);
-        for (const auto& [name, array] : document.stages[i].arrays) {
-            const Strings columns = array.shape().size() == 1 ? Strings{name}
-                                    : name == "means"         ? schema.columns
-                                                              : unnamed_columns(array.columns());
-            arrays.push_back({fmt::format("model/{}/{}", i, name), {rows_of(array), {columns}}});
-        }
-    }
-    return arrays;
-}
-
-std::vector<Table> choose_arrays(const store::Document& document, const ExportOptions& options) {
-    const std::string wanted = options.array.substr(options.array.starts_with('/') ? 1 : 0);
-    const bool one_matrix = options.format == ExportFormat::npy && options.columns.empty();
-    std::vector<Table> tables;
-    Strings paths;
-    for (const auto& [path, table] : exportable(document)) {
-        paths.push_back(path);
-        const bool by_default = one_matrix
-                                    ? path == (document.data ? "data" : "embedding")
-                                    : !path.starts_with("model/") &&
-                                          (path != "embedding_logvar" || !options.columns.empty());
-        if (wanted.empty() ? by_default
-                           : path == wanted || (wanted == "rows" && path.starts_with("rows/")))
-            tables.push_back(table);
-    }
-    if (tables.empty()) {
-        throw Error("{} has no {}; name one of these with --array: {}", document.name,
-                    !wanted.empty() ? "array " + in_quotes(wanted)
-                    : one_matrix    ? "data or embedding"
-                                    : "rows",
-                    join(paths, ", "));
-    }
-    return tables;
-}
-
-std::vector<Table> choose_columns(const std::vector<Table>& tables, const Strings& wanted,
-                                  const Strings& present) {
-    std::vector<Table> chosen;
+Parts choose_columns(const Parts& parts, const Strings& wanted) {
+    Parts chosen;
     for (const auto& name : wanted) {
-        const auto owner = std::ranges::find_if(tables, [&](const Table& table) {
-            return position(table.schema.columns, name).has_value();
+        const auto owner = std::ranges::find_if(parts, [&](const Part& part) {
+            return position(part.table.schema.columns, name).has_value();
         });
-        if (owner == tables.end())
-            throw Error("there is no column {}; there are {}", in_quotes(name), listed(present));
+        if (owner == parts.end()) {
+            throw Error("there is no column {}; there are {}", in_quotes(name),
+                        listed(columns_of(parts)));
+        }
+        if (std::ranges::count(wanted, name) > 1)
+            throw UsageError("--columns names {} twice", in_quotes(name));
+        const auto& [values, schema] = owner->table;
         chosen.push_back(
-            {with_columns(owner->values, {position(owner->schema.columns, name).value()}),
-             {{name}}});
+            {(owner->is_per_row() ? "rows" : owner->path) + '/' + name,
+             {with_columns(values, {position(schema.columns, name).value()}), {{name}}}});
     }
     return chosen;
 }
 
-Strings column_names(const std::vector<Table>& tables) {
-    Strings names;
-    for (const Table& table : tables)
-        names.insert(names.end(), table.schema.columns.begin(), table.schema.columns.end());
-    return names;
+/// What the options ask for, or if they ask for nothing, the parts that are `usual`.
+Parts choose_parts(const store::Document& document, const ExportOptions& options,
+                   Callback<bool(const Part&)> usual, std::string_view usual_name) {
+    const std::string wanted = options.array.substr(options.array.starts_with('/') ? 1 : 0);
+    const auto is_wanted = [&](const Part& part) {
+        if (wanted.empty()) return options.columns.empty() ? usual(part) : part.is_per_row();
+        return part.path == wanted || (wanted == "rows" && part.is_annotation());
+    };
+    Parts parts;
+    Strings paths;
+    for (const Part& part : parts_of(document)) {
+        paths.push_back(part.path);
+        if (is_wanted(part)) parts.push_back(part);
+    }
+    if (parts.empty()) {
+        throw Error("{} has no {}; name one of these with --array: {}", document.name,
+                    wanted.empty() ? std::string(usual_name) : "array " + in_quotes(wanted),
+                    join(paths, ", "));
+    }
+    return options.columns.empty() ? parts : choose_columns(parts, options.columns);
+}
+
+bool belongs_in_table(const Part& part) {
+    return part.is_per_row() && part.path != "embedding_logvar";
 }
 
 /// Single columns side by side.
-Rows as_one_array(const std::vector<Table>& tables) {
-    if (tables.size() == 1) return tables[0].values;
+Rows as_one_array(const Parts& parts) {
+    if (parts.size() == 1) return parts[0].table.values;
     std::vector<Rows> columns;
-    for (const Table& table : tables) {
+    for (const auto& [path, table] : parts) {
         if (table.values->type() == Type::text)
-            throw Error("column {} is text, which cannot share a .npy array",
+            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
                         in_quotes(table.schema.columns[0]));
         columns.push_back(table.values);
     }
     return side_by_side(columns);
+}
+
+void export_arrays(const store::Output& output, const store::Document& document,
+                   const ExportOptions& options, Progress& progress) {
+    const Parts parts = choose_parts(
+        document, options, [](const Part& /*part*/) { return true; }, "rows");
+    Strings paths;
+    for (const Part& part : parts) paths.push_back(part.path);
+    progress.note(fmt::format("{}: {}, {} ({})", document.name,
+                              counted(document.row_count(), "row"),
+                              counted(std::ssize(paths), "array"), listed(paths)));
+    if (options.format == ExportFormat::npz) return write_npz(output, parts);
+    write_h5ad(output, document, parts);
+}
+
+void export_table(const store::Output& output, const store::Document& document,
+                  const ExportOptions& options, Progress& progress) {
+    const bool npy = options.format == ExportFormat::npy;
+    const auto is_matrix = [&](const Part& part) {
+        return part.path == (document.data ? "data" : "embedding");
+    };
+    const Parts parts = npy ? choose_parts(document, options, is_matrix, "data or embedding")
+                            : choose_parts(
+                                  document, options,
+                                  [](const Part& part) { return belongs_in_table(part); }, "rows");
+    const Strings columns = columns_of(parts);
+    progress.note(fmt::format("{}: {}, {} ({})", document.name,
+                              counted(parts[0].table.values->rows(), "row"),
+                              counted(std::ssize(columns), "column"), listed(columns)));
+    if (npy) return write_npy(output, *as_one_array(parts));
+    std::vector<Table> tables;
+    for (const Part& part : parts) tables.push_back(part.table);
+    write_delimited(output, tables, options.format == ExportFormat::csv ? ',' : '\t');
+}
+
+/// A copy keeps its format, so its name must not promise another.
+void check_name_of_copy(const store::Output& output, const std::string& original, bool hdf5) {
+    const auto extension = lowercase(output.target().value_or("").extension().string());
+    const Strings wrong = hdf5 ? Strings{".csv", ".tsv", ".txt"} : Strings{".h5ad", ".h5"};
+    if (position(wrong, extension) ||
+        position(Strings{".npy", ".npz", ".gz", ".xlsx"}, extension)) {
+        throw UsageError("a copy of {} is {}, so its name cannot end in {}", original,
+                         hdf5 ? "an .h5ad file" : "plain text", extension);
+    }
 }
 
 }  // namespace
@@ -122,15 +125,26 @@ ExportFormat format_for(const std::string& path) {
 
 void export_document(const store::Output& output, const store::Document& document,
                      const ExportOptions& options, Progress& progress) {
-    auto tables = choose_arrays(document, options);
-    if (!options.columns.empty())
-        tables = choose_columns(tables, options.columns, column_names(tables));
-    const Strings columns = column_names(tables);
-    progress.note(fmt::format("{}: {}, {} ({})", document.name,
-                              counted(tables[0].values->rows(), "row"),
-                              counted(std::ssize(columns), "column"), listed(columns)));
-    if (options.format == ExportFormat::npy) return write_npy(output, *as_one_array(tables));
-    write_delimited(output, tables, options.format == ExportFormat::csv ? ',' : '\t');
+    const bool container =
+        options.format == ExportFormat::npz || options.format == ExportFormat::h5ad;
+    (container ? export_arrays : export_table)(output, document, options, progress);
+}
+
+void export_into(const store::Output& output, const store::Document& document,
+                 const std::string& original, const ExportOptions& options, Progress& progress) {
+    const store::Location location(original);
+    if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
+    const auto input = within(location.describe(), [&] { return store::Input(location); });
+    const bool hdf5 = store::hdf5::is_hdf5(*input.file());
+    check_name_of_copy(output, location.describe(), hdf5);
+
+    const auto is_result = [&](const Part& part) {
+        return part.path != "data" && (hdf5 ? part.is_per_row() : belongs_in_table(part));
+    };
+    const Parts parts = choose_parts(document, options, is_result, "results for its rows");
+    if (!parts[0].is_per_row())
+        throw UsageError("--into adds a value to each row, which {} does not have", options.array);
+    (hdf5 ? add_to_h5ad : add_to_text)(output, input, document, parts, progress);
 }
 
 }  // namespace latent::formats

@@ -6,9 +6,9 @@
 
 namespace latent::formats {
 
-enum class ExportFormat { csv, tsv, npy };
+enum class ExportFormat { csv, tsv, npy, npz, h5ad };
 inline Strings names(ExportFormat /*tag*/) {
-    return {"csv", "tsv", "npy"};
+    return {"csv", "tsv", "npy", "npz", "h5ad"};
 }
 
 /// The format that a file's extension stands for; CSV if it has none.
@@ -22,5 +22,10 @@ struct ExportOptions {
 
 void export_document(const store::Output& output, const store::Document& document,
                      const ExportOptions& options, Progress& progress);
+
+/// Writes a copy of `original`, a text table or an .h5ad file, with the document's results added.
+/// The format is that of `original`.
+void export_into(const store::Output& output, const store::Document& document,
+                 const std::string& original, const ExportOptions& options, Progress& progress);
 
 }  // namespace latent::formats

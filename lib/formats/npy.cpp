@@ -89,27 +89,32 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
                                         : fmt::format("values of NumPy type {}", code));
 }
 
-void write_header(const store::File& file, const std::string& code, const Shape& shape) {
+std::string npy_header(const std::string& code, const Shape& shape) {
     auto header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
                               std::endian::native == std::endian::little ? '<' : '>', code,
                               replace_all(describe(shape), " x", ","));
     header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
     header += '\n';
-    file.write(fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
-                           static_cast<char>(header.size() % 256),
-                           static_cast<char>(header.size() / 256), header));
+    return fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
+                       static_cast<char>(header.size() % 256),
+                       static_cast<char>(header.size() / 256), header);
 }
 
-void write_texts(const store::File& file, const Array& texts) {
-    Strings wide;
+void encode_texts(const RowSource& texts, Callback<void(std::string_view)> put) {
+    Recoder recoder("UTF-8", wide_text);
+    const auto for_each_wide = [&](Callback<void(std::string)> visit) {
+        for_each_block(texts, [&](Index /*first*/, const Array& block) {
+            for (std::string_view text : block.as<std::string>()) visit(recoder.take(text, true));
+        });
+    };
     std::size_t longest = 4;
-    for (const auto& text : texts.as<std::string>()) {
-        wide.push_back(recode(text, "UTF-8", wide_text));
-        longest = std::max(longest, wide.back().size());
-    }
-    for (auto& text : wide) text.resize(longest);
-    write_header(file, fmt::format("U{}", longest / 4), texts.shape());
-    file.write(join(wide, ""));
+    for_each_wide([&](const std::string& wide) { longest = std::max(longest, wide.size()); });
+    std::string bytes = npy_header(fmt::format("U{}", longest / 4), texts.shape());
+    for_each_wide([&](const std::string& wide) {
+        bytes.append(wide).append(longest - wide.size(), '\0');
+        if (bytes.size() > 1 << 20) put(std::exchange(bytes, {}));
+    });
+    put(bytes);
 }
 
 }  // namespace
@@ -137,19 +142,20 @@ Rows read_npy(const store::Input& input) {
     return rows_of(transposed(read_values(input, offset, code, shape)->all()));
 }
 
+void encode_npy(const RowSource& array, Callback<void(std::string_view)> put) {
+    if (array.type() == Type::text) return encode_texts(array, put);
+    put(npy_header(fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type())),
+                   array.shape()));
+    for_each_block(array, [&](Index /*first*/, const Array& block) {
+        put({reinterpret_cast<const char*>(block.bytes().data()), block.bytes().size()});
+    });
+}
+
 void write_npy(const store::Output& output, const RowSource& array) {
     output.write([&](const std::string& path) {
         const store::File file(path, O_WRONLY);
-        if (array.type() == Type::text) {
-            const Array texts = array.all();
-            return output.writing([&] { write_texts(file, texts); });
-        }
-        const auto code =
-            fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type()));
-        output.writing([&] { write_header(file, code, array.shape()); });
-        for_each_block(array, [&](Index /*first*/, const Array& block) {
-            output.writing([&] { file.write(block.bytes()); });
-        });
+        encode_npy(array,
+                   [&](std::string_view bytes) { output.writing([&] { file.write(bytes); }); });
     });
 }
 

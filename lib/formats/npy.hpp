@@ -10,5 +10,7 @@ namespace latent::formats {
 bool is_npy(const store::File& file);
 Rows read_npy(const store::Input& input);
 void write_npy(const store::Output& output, const RowSource& array);
+/// Calls `put` with the bytes of that file, a block at a time.
+void encode_npy(const RowSource& array, Callback<void(std::string_view)> put);
 
 }  // namespace latent::formats

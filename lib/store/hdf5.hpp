@@ -45,10 +45,13 @@ private:
     Handle handle_;
 };
 
-/// A new file. The same calls give the same bytes.
+/// Makes a file, or adds to one. The same calls give the same bytes. It follows no soft or external
+/// link.
 class Writer {
 public:
-    explicit Writer(const std::string& path);
+    enum class Mode { create, extend };
+
+    explicit Writer(const std::string& path, Mode mode = Mode::create);
 
     /// Writes `block` from row `first` on, into a dataset of `rows` rows. The dataset and its
     /// groups are made when first needed.
@@ -56,14 +59,19 @@ public:
     void write(const std::string& path, const Array& array) {
         write_rows(path, array.rows(), 0, array);
     }
-    /// Makes the group `path` if nothing is there.
+    /// Makes the group `path` if nothing is there. An attribute of that name is replaced.
     void set_attribute(const std::string& path, const std::string& name, const Array& value);
+    /// The same for a boolean, as h5py stores one.
+    void set_flag(const std::string& path, const std::string& name, bool value);
 
     /// Must be called: a full disk may show only now.
     void close();
 
 private:
+    bool exists(const std::string& path) const;
     void make_group(const std::string& path);
+    Handle new_attribute(const std::string& path, const std::string& name, const Handle& type,
+                         const Shape& shape);
 
     Handle file_;
 };

@@ -1,0 +1,105 @@
+#include <fcntl.h>
+
+#include "formats/h5ad_write.hpp"
+#include "formats/into.hpp"
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+using store::hdf5::Node;
+
+/// The text that `codes` stand for. A code of -1 is a gap.
+Rows spelled_out(const Rows& codes, const Rows& categories) {
+    return transformed(
+        codes, Type::text, 1,
+        [levels = as_names(*categories)](const Array& block, Index /*first*/) {
+            Strings values;
+            for (const Index code : block.to_vector<Index>())
+                values.push_back(code >= 0 && code < std::ssize(levels) ? levels[code] : "");
+            return Array::of(values);
+        });
+}
+
+/// The values of a column of obs; null if they are of an unknown kind. Masked values come as they
+/// are stored.
+Rows obs_values(const Node& obs, const std::string& name, const std::string& label) {
+    const auto list = [&](const std::string& path) -> Rows {
+        if (!obs.has(path) || !obs[path].is_readable()) return nullptr;
+        const Rows values = obs[path].rows(label);
+        return values->columns() == 1 ? values : nullptr;
+    };
+    for (const auto& [codes, categories] : {std::pair(name + "/codes", name + "/categories"),
+                                            std::pair(name, "__categories/" + name)}) {
+        if (list(codes) && list(categories)) return spelled_out(list(codes), list(categories));
+    }
+    return list(name) ? list(name) : list(name + "/values");
+}
+
+/// What an .h5ad file holds where results are to go.
+struct Occupancy {
+    explicit Occupancy(const store::Input& input) : original{input.location().describe()} {
+        const Node root = Node::open(input.path());
+        if (!root.has("obs")) throw Error("it is HDF5, but not an .h5ad file: it has no obs");
+        const Node obs = root["obs"];
+        has_obsm = root.has("obsm");
+        auto about = obs.attributes();
+        if (!obs.is_group() || about["_index"].size() != 1 ||
+            (has_obsm && !root["obsm"].is_group()))
+            throw Error("its layout is older than anndata 0.7; read and write it with anndata");
+
+        const std::string index = about["_index"].to_vector<std::string>()[0];
+        const Rows row_names = obs_values(obs, index, original.name);
+        if (!row_names) throw Error("obs is damaged: its index {} is missing", in_quotes(index));
+        original.rows = row_names->rows();
+        original.columns = {{"name", row_names}, {index, row_names}};
+        order = about["column-order"].to_vector<std::string>();
+        for (const auto& name : order) {
+            const Rows values = obs_values(obs, name, original.name);
+            if (values && values->rows() == original.rows)
+                original.columns.push_back({name == "name" ? "obs_name" : name, values});
+            in_obs.insert(name);
+        }
+        for (const auto& name : obs.children()) in_obs.insert(name);
+        for (const auto& name : has_obsm ? root["obsm"].children() : Strings())
+            in_obsm.insert(name);
+    }
+
+    Original original;
+    Strings order;  ///< the columns of obs that anndata reads
+    std::set<std::string> in_obs;
+    std::set<std::string> in_obsm;
+    bool has_obsm;
+};
+
+void copy_bytes(const store::File& from, const store::File& to) {
+    constexpr Index piece = 1 << 20;
+    for (Index offset = 0; offset < from.size(); offset += piece)
+        to.write(from.peek(offset, piece));
+}
+
+}  // namespace
+
+// HDF5's own copying breaks references, so the bytes are copied, and the copy is added to.
+void add_to_h5ad(const store::Output& output, const store::Input& original,
+                 const store::Document& document, const Parts& parts, Progress& progress) {
+    auto found = within(original.location().describe(), [&] { return Occupancy(original); });
+    const Parts added = parts_to_add(found.original, document, parts, progress);
+    output.write([&](const std::string& path) {
+        output.writing([&] { copy_bytes(*original.file(), {path, O_WRONLY}); });
+        AnnDataWriter writer(output, path, store::hdf5::Writer::Mode::extend);
+        if (!found.has_obsm) writer.encode("/obsm", "dict", "0.1.0");
+        Strings places;
+        for (const Part& part : added) {
+            const bool column = part.is_annotation();
+            const std::string name = writer.add(part, column ? found.in_obs : found.in_obsm);
+            if (column) found.order.push_back(name);
+            places.push_back((column ? "obs/" : "obsm/") + name);
+        }
+        writer.set("/obs", "column-order", Array::of(found.order));
+        writer.close();
+        progress.note("adding " + listed(places));
+    });
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,105 @@
+#include <fcntl.h>
+
+#include "formats/delimited.hpp"
+#include "formats/into.hpp"
+#include "formats/text/frame.hpp"
+#include "formats/text/separator.hpp"
+#include "formats/text/table.hpp"
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+Text utf8_text(const store::File& file) {
+    try {
+        return {file, "UTF-8"};
+    } catch (const Error& error) {
+        if (!std::string_view(error.what()).starts_with("line ")) throw;
+        throw Error("it is neither an .h5ad file nor UTF-8 text; iconv converts other text");
+    }
+}
+
+/// The columns as latent-import reads them.
+Original text_columns(const store::Input& input, const Annotations& ours) {
+    Progress silent;
+    const Sheet sheet = read_text_table(*input.file(), {}, false, silent);
+    Original original{input.location().describe(), sheet.numbers->rows()};
+    std::vector<Index> as_annotations;
+    for (Index j = 0; j < std::ssize(sheet.columns); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        original.columns.push_back({column.name, with_columns(sheet.numbers, {j})});
+        if (ours.find(column.name) || !column.fault.empty()) as_annotations.push_back(j);
+    }
+    for (Index k = 0; const Rows& values : sheet.annotations(as_annotations))
+        original.columns[as_annotations[k++]].values = values;
+    return original;
+}
+
+/// Copies a text, and lets more be put in on the way.
+class Splicer {
+public:
+    Splicer(const store::Output& output, const std::string& path, std::string_view text)
+        : output_(output), file_(path, O_WRONLY), text_(text) {}
+
+    /// Copies up to `place`. What is appended to the result comes there.
+    std::string& at(std::size_t place) {
+        if (pending_.size() > 1 << 20) flush();
+        pending_ += text_.substr(done_, place - done_);
+        done_ = place;
+        return pending_;
+    }
+
+    void flush() {
+        output_.writing([&] { file_.write(pending_); });
+        pending_.clear();
+    }
+
+private:
+    const store::Output& output_;
+    store::File file_;
+    std::string_view text_;
+    std::size_t done_ = 0;
+    std::string pending_;
+};
+
+}  // namespace
+
+void add_to_text(const store::Output& output, const store::Input& original,
+                 const store::Document& document, const Parts& parts, Progress& progress) {
+    const std::string name = original.location().describe();
+    const Text text = within(name, [&] { return utf8_text(*original.file()); });
+    const Original theirs = within(name, [&] { return text_columns(original, document.rows); });
+    Parts added = parts_to_add(theirs, document, parts, progress);
+    std::set<std::string> taken;
+    for (const Annotation& column : theirs.columns) taken.insert(column.name);
+    std::vector<Table> tables;
+    for (auto& [path, table] : added) {
+        table.schema.columns = claim_names(table.schema.columns, taken);
+        tables.push_back(table);
+    }
+    progress.note("adding " + listed(columns_of(added)));
+
+    const Lines lines(text, find_separator(text));
+    const NumberStyle style = find_number_style(lines, {});
+    const Frame frame = find_frame(lines, style, {});
+    const char separator = character_of(lines.separator().value_or(
+        style.decimal == Decimal::comma ? Separator::semicolon : Separator::comma));
+    CellWriter cells(tables, separator, style.decimal);
+    output.write([&](const std::string& path) {
+        Splicer copy(output, path, text.view());
+        const Index byte_order_mark = original.file()->size() - std::ssize(text.view());
+        copy.at(0) += original.file()->peek(0, byte_order_mark);
+        if (const Line& header = frame.header; !header.empty()) {
+            const int left_out = header.back().raw.data() ? 0 : 1;
+            const std::size_t end = lines.end_of(header[frame.width - 1 - left_out]);
+            cells.append_header(copy.at(end).append(1 + left_out, separator));
+        }
+        frame.for_each_row(lines, [&](const Line& row) {
+            cells.append_next_row(copy.at(lines.end_of(row.back())) += separator);
+        });
+        copy.at(text.view().size());
+        copy.flush();
+    });
+}
+
+}  // namespace latent::formats

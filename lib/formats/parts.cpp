@@ -1,0 +1,67 @@
+#include "formats/parts.hpp"
+
+#include "table/selection.hpp"
+
+namespace latent::formats {
+namespace {
+
+Strings prefixed(const std::string& prefix, Strings names) {
+    for (auto& name : names) name.insert(0, prefix);
+    return names;
+}
+
+}  // namespace
+
+Parts parts_of(const store::Document& document) {
+    Parts arrays;
+    for (const auto& [name, values] : document.rows)
+        arrays.push_back({"rows/" + name, {values, {{name}}}});
+    if (document.data) arrays.push_back({"data", *document.data});
+    if (const Rows& means = document.embedding)
+        arrays.push_back({"embedding", {means, {latent_columns(means->columns())}}});
+    if (const Rows& spreads = document.embedding_logvar) {
+        arrays.push_back({"embedding_logvar",
+                          {spreads, {prefixed("logvar_", latent_columns(spreads->columns()))}}});
+    }
+    if (const Rows& shares = document.probabilities) {
+        const bool named =
+            !document.stages.empty() && document.stages.back().arrays.contains("candidate_classes");
+        const auto clusters =
+            (named ? document.stages.back().array("candidate_classes", {shares->columns()})
+                   : Array::of(first_indices(shares->columns())))
+                .to_vector<std::string>();
+        arrays.push_back({"probabilities", {shares, {prefixed("probability_", clusters)}}});
+    }
+    for (std::size_t i = 0; i < document.stages.size(); ++i) {
+        const Schema schema = Schema::load(document.stages[i]);
+        for (const auto& [name, array] : document.stages[i].arrays) {
+            const Strings columns = array.shape().size() == 1 ? Strings{name}
+                                    : name == "means"         ? schema.columns
+                                                              : unnamed_columns(array.columns());
+            arrays.push_back({fmt::format("model/{}/{}", i, name), {rows_of(array), {columns}}});
+        }
+    }
+    if (!document.history.empty())
+        arrays.push_back({"history", {rows_of(Array::of(document.history)), {{"history"}}}});
+    return arrays;
+}
+
+Strings columns_of(const Parts& parts) {
+    Strings columns;
+    for (const auto& [path, table] : parts)
+        columns.insert(columns.end(), table.schema.columns.begin(), table.schema.columns.end());
+    return columns;
+}
+
+Strings claim_names(const Strings& wanted, std::set<std::string>& taken) {
+    Strings chosen = wanted;
+    const auto is_taken = [&](const std::string& name) { return taken.contains(name); };
+    for (int copy = 2; std::ranges::any_of(chosen, is_taken); ++copy) {
+        for (std::size_t i = 0; i < wanted.size(); ++i)
+            chosen[i] = fmt::format("{}_{}", wanted[i], copy);
+    }
+    taken.insert(chosen.begin(), chosen.end());
+    return chosen;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,198 @@
+"""latent-export --into adds results to a copy of the user's file, and loses nothing."""
+
+import re
+from pathlib import Path
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from numpy.testing import assert_array_equal
+from toolkit import Result, attempt, differences, refused, save, sh
+
+
+def results(rows, **annotations):
+    """Writes r.h5, with an embedding of one column."""
+    lists = "".join(f" --rows {name}={save(v, name + '.npy')}" for name, v in annotations.items())
+    sh(f"latent-import --embedding {save(np.arange(rows) + 0.5)}{lists} -o r.h5")
+
+
+# What is to be added stands between « and ».
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "a,b«,z1»\n1,2«,0.5»\n5,3«,1.5»",
+        "\ufeffSales;\r\n\r\na;größe«;z1»\r\n1,5; 2 «;0,5»\r\n;\r\n# note\r\n5;3«;1,5»\r\n\r\n",
+        "a\tb«\tz1»\r1\t«\t0.5»\r5\t3«\t1.5»\r",
+        'a,b«,z1»\n1,"two\nlines\n" «,0.5»\n5,"say ""hi"""«,1.5»\n',
+        'a,b«,z1»\n"1,5",2«,"0,5"»\n"5,25",""«,"1,5"»\n',
+        '"a" "b"« z1»\n"r" 1 2« 0.5»  \n"s"  7 3« 1.5»\n',
+        "a,b«,,z1»\n1,2,«,0.5»\n5,3,«,1.5»\n",
+        "a,b«,z1»\n1,2«,0.5»,,\n5,3«,1.5»\n",
+        "# a b« z1»\n1 2« 0.5»\n5 3« 1.5»\n",
+        "1|2«|0.5»\n5|3«|1.5»\n",
+        "a«,z1»\n1«,0.5»\n5«,1.5»\n",
+        "z1,z1_2«,z1_3»\n1,2«,0.5»\n5,3«,1.5»\n",
+    ],
+)
+def test_text_keeps_every_byte(marked):
+    results(2)
+    Path("t.csv").write_bytes(re.sub("«.*?»", "", marked).encode())
+    assert sh("latent-export --into t.csv r.h5").decode() == re.sub("[«»]", "", marked)
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("iris.csv", {}),
+        ("iris-semicolons.csv", {"sep": ";", "decimal": ","}),
+        ("iris-spaces.txt", {"sep": " "}),
+        ("iris-tabs.tsv", {"sep": "\t"}),
+    ],
+)
+def test_pandas_finds_the_results_beside_the_table(name, spelling):
+    result = Result(f"latent-import --label Species {name} | gmm-fit -k 3 | tee r.h5")
+    sh(f"latent-export --into {name} r.h5 -o new.txt")
+    old, new = (pd.read_csv(f, float_precision="round_trip", **spelling) for f in (name, "new.txt"))
+    added = [name for name in result["rows"] if name not in ("name", "label")]
+    assert list(new) == list(old) + added
+    pd.testing.assert_frame_equal(new[list(old)], old)
+    for column in added:
+        assert_array_equal(
+            new[column].astype(result[f"rows/{column}"].dtype), result(f"rows/{column}")
+        )
+
+
+def test_a_second_fit_stands_beside_the_first():
+    sh("gmm-fit -k 2 iris.csv | latent-export --columns cluster --into iris.csv -o two.csv")
+    result = Result("gmm-fit -k 3 two.csv | tee r.h5")
+    sh("latent-export --array rows --into two.csv r.h5 -o three.csv")
+    found = pd.read_csv("three.csv")
+    assert "previous_cluster" not in found
+    assert_array_equal(found["cluster"], result("rows/previous_cluster"))
+    assert_array_equal(found["cluster_2"], result("rows/cluster"))
+    refused("latent-export --columns Species --into two.csv r.h5", "nothing to add")
+
+
+def test_large_text_is_copied_within_the_memory():
+    lines = [f"{i % 7},größe {i}" for i in range(200_000)]
+    Path("t.csv").write_text("\n".join(["a,name", *lines]))
+    results(len(lines), name=[line[2:] for line in lines])
+    found = sh("latent-export --memory 1M --into t.csv r.h5").decode().splitlines()
+    assert found == ["a,name,z1"] + [f"{line},{i}.5" for i, line in enumerate(lines)]
+
+
+@pytest.mark.parametrize(
+    ("header", "roles"), [("Species", ""), ("class", ""), ("Species", "--label Species")]
+)
+def test_rows_in_another_order_are_refused(header, roles):
+    table = pd.read_csv("iris.csv").rename(columns={"Species": header})
+    table.to_csv("t.csv", index=False)
+    table.iloc[np.r_[:60, 149:59:-1]].to_csv("shuffled.csv", index=False)
+    table[1:].to_csv("short.csv", index=False)
+    sh(f"latent-import {roles} t.csv | gmm-fit -k 2 -o r.h5")
+    refused("latent-export --into shuffled.csv r.h5", "row 61", header, "virginica", "versicolor")
+    refused("latent-export --into short.csv r.h5", "149 rows", "150")
+
+
+def test_what_cannot_be_copied_is_refused():
+    sh("gmm-fit -k 2 iris.csv -o r.h5; iconv -t UTF-16 iris.csv > wide.csv")
+    refused("latent-export --into wide.csv r.h5", "wide.csv", "iconv")
+    refused("latent-export --into <(cat r.h5) r.h5", "no obs")
+    for wrong in ("-o iris.csv", "-o new.h5ad", "--format tsv", "--array model/0/means"):
+        refused(f"latent-export --into iris.csv r.h5 {wrong}", status=2)
+
+
+CELLS, KINDS = ["c1", "c2", "c3", "c4"], ["T", "B", "T", "größe"]
+
+
+def write_cells():
+    obs = pd.DataFrame(
+        {
+            "kind": pd.Categorical(KINDS),
+            "cluster": [9, 8, 7, 6],
+            "count": pd.array([1, None, 3, 4], "Int64"),
+        },
+        pd.Index(CELLS, name="barcode"),
+    )
+    x = scipy.sparse.random(4, 3, 0.5, "csc", "f4", random_state=0)
+    cells = anndata.AnnData(x, obs, obsm={"X_latent": np.ones((4, 2))}, layers={"counts": x})
+    cells.uns["notes"] = {"by": ["me", "you"]}
+    cells.raw = cells
+    cells.write("cells.h5ad", compression="gzip")
+    return cells
+
+
+def test_h5ad_gains_the_results_and_loses_nothing():
+    cells = write_cells()
+    results(4, name=CELLS, label=KINDS, count=[1, np.nan, 3, 4], cluster=[0, -1, 2, 0], site=KINDS)
+    sh("latent-export --into cells.h5ad r.h5 -o new.h5ad")
+    found = anndata.read_h5ad("new.h5ad")
+    assert list(found.obs) == ["kind", "cluster", "count", "cluster_2", "site"]
+    pd.testing.assert_frame_equal(found.obs[list(cells.obs)], cells.obs)
+    assert found.obs["cluster_2"].tolist() == [0, -1, 2, 0] and found.obs["site"].tolist() == KINDS
+    assert found.obsm["X_latent_2"].tolist() == [[0.5], [1.5], [2.5], [3.5]]
+    new = ("obs/cluster_2", "obs/site", "obsm/X_latent_2")
+    changed = [name for name in differences("cells.h5ad", "new.h5ad") if not name.startswith(new)]
+    assert changed == ["obs@column-order"]
+    assert sh("cat cells.h5ad | latent-export --into - r.h5") == Path("new.h5ad").read_bytes()
+
+
+def test_h5ad_may_have_no_annotations_and_no_obsm():
+    anndata.AnnData(np.ones((4, 2), "f4")).write("bare.h5ad")
+    with h5py.File("bare.h5ad", "r+") as file:
+        del file["obsm"]
+    results(4, site=KINDS)
+    assert b"taken in order" in attempt("latent-export --into bare.h5ad r.h5 -o new.h5ad").stderr
+    found = anndata.read_h5ad("new.h5ad")
+    assert found.obs["site"].tolist() == KINDS and found.obsm["X_latent"].shape == (4, 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*without encoding metadata")
+def test_h5ad_may_have_the_layout_of_anndata_0_7():
+    with h5py.File("old.h5ad", "w") as file:
+        file["X"] = np.ones((4, 2), "f4")
+        for name, index in [("obs", CELLS), ("var", ["g", "h"])]:
+            file[f"{name}/_index"] = index
+            file[name].attrs.update({"encoding-type": "dataframe", "encoding-version": "0.1.0"})
+            file[name].attrs.update({"_index": "_index", "column-order": []})
+        file["obs/kind"], file["obs/__categories/kind"] = [1, 0, 1, 2], sorted(set(KINDS))
+        file["obs/__categories/kind"].attrs["ordered"] = False
+        file["obs/kind"].attrs["categories"] = file["obs/__categories/kind"].ref
+        file["obs"].attrs["column-order"] = ["kind"]
+    results(4, name=CELLS, kind=KINDS, cluster=[5, 3, 3, 5], site=CELLS)
+    sh("latent-export --into old.h5ad r.h5 -o new.h5ad")
+    found = anndata.read_h5ad("new.h5ad").obs.to_dict("list")
+    assert found == {"kind": KINDS, "cluster": [5, 3, 3, 5], "site": CELLS}
+
+
+def test_h5ad_of_other_cells_is_refused():
+    write_cells()
+    results(4, name=["c1", "c2", "c4", "c3"])
+    refused("latent-export --into cells.h5ad r.h5", "row 3", '"c3"', '"c4"')
+    results(4, kind=sorted(KINDS))
+    refused("latent-export --into cells.h5ad r.h5", "row 1", '"kind"')
+
+
+@pytest.mark.parametrize("soft", [False, True])
+@pytest.mark.parametrize("path", ["obs", "obsm", "obs/barcode", "obs/kind/codes", "obs/site"])
+def test_h5ad_cannot_lead_to_another_file(path, soft):
+    write_cells()
+    with h5py.File("cells.h5ad", "r+") as file:
+        file["obs/site"] = np.zeros(4)  # not among the columns
+    sh("cp cells.h5ad other.h5ad")
+    before = Path("other.h5ad").read_bytes()
+    with h5py.File("cells.h5ad", "r+") as file:
+        del file[path]
+        file["away"] = link = h5py.ExternalLink(str(Path("other.h5ad").resolve()), path)
+        file[path] = h5py.SoftLink("/away") if soft else link
+    results(4, name=CELLS, site=[1.0, 2, 3, 4])
+    if path == "obs/site":
+        sh("latent-export --into cells.h5ad r.h5 -o new.h5ad")
+        with h5py.File("new.h5ad") as file:
+            assert file["obs/site_2"][:].tolist() == [1, 2, 3, 4]
+    else:
+        refused("latent-export --into cells.h5ad r.h5", "cells.h5ad")
+    assert Path("other.h5ad").read_bytes() == before
