@@ -117,3 +117,8 @@ if(LATENT_TESTS)
     target_link_libraries(unit-tests PRIVATE latent doctest::doctest)
     set_property(SOURCE tests/unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
+
+option(LATENT_FUZZ "Add the target fuzz-read, which needs Clang" OFF)
+if(LATENT_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()

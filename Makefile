@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 BIN = $(abspath $(BUILD))/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test test-slurm docs bench clean
+.PHONY: all install demo test test-slurm docs bench fuzz clean
 
 all:
 	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -42,6 +42,18 @@ docs: all
 
 bench: all
 	PYTHON="$(PYTHON)" tests/bench/run $(BUILD) $(ONLY)
+
+# The corpus grows from run to run. An input that fails is left in $(BUILD)/fuzz.
+FUZZ_SECONDS ?= 120
+fuzz:
+	@share/scripts/install-packages build fuzz
+	CC=clang CXX=clang++ cmake -S . -B $(BUILD)/fuzz --log-level=WARNING -DLATENT_FUZZ=ON \
+	    -DLATENT_SANITIZE=ON -DLATENT_MPI=OFF -DCMAKE_BUILD_TYPE=Debug \
+	    -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1'
+	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzz-read
+	$(PYTHON) tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
+	cd $(BUILD)/fuzz && tests/fuzz/fuzz-read -max_total_time=$(FUZZ_SECONDS) -max_len=1024 \
+	    -timeout=20 corpus
 
 clean:
 	rm -rf $(BUILD)

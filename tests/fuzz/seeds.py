@@ -1,0 +1,47 @@
+"""Writes a few small, valid files of each format that we parse ourselves. Usage: seeds.py FOLDER"""
+
+import struct
+import sys
+from pathlib import Path
+
+MARKET = "%%MatrixMarket matrix "
+TEXTS = [
+    'id,x,"y z",label\n1,2.5,-3e2,a\n2,NA,7,"b ""c"""\n3,,1,a\n',
+    "\ufeffSales;;\r\n\r\nname;größe;中文\r\na;1,5;4.000,25\r\nb; 2 ;\u22123\r\nTotal;3,5;1\r\n",
+    '"x" "y"\n"1" 1.5 2\n"2" 3 inf\n',
+    '# x\ty\n1\t"two\nlines"\n$5\t12%\n1,234\t\'=1\n',
+    "country|2019|2020\rPeru|4|9\r",
+    "2 3\nthe 0.1 0.2 0.3\nof 0.4 0.5 0.6\n",
+    MARKET + "coordinate real general\n% note\n3 4 3\n1 1 1.5\n3 4 -2\n2 2 1e3\n",
+    MARKET + "coordinate pattern symmetric\n3 3 2\n2 1\n3 3\n",
+    MARKET + "coordinate integer skew-symmetric\n2 2 1\n2 1 7\n",
+    MARKET + "array real general\n2 3\n1\n2\n3\n4\n5\n6.5\n",
+    "+1 1:0.5 3:-1 7:2e-3\n-1 2:1 3:4 4:1 # note\n2 qid:3 1:1\n",
+]
+
+
+def npy(code, shape, values, fortran=False, version=1):
+    header = f"{{'descr': '{code}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n".encode()
+    length = struct.pack("<H" if version == 1 else "<I", len(header))
+    return b"\x93NUMPY" + bytes([version, 0]) + length + header + values
+
+
+def idx(code, shape, values):
+    return struct.pack(f">2xBB{len(shape)}I", code, len(shape), *shape) + values
+
+
+SEEDS = [text.encode() for text in TEXTS] + [
+    npy("<f8", (2, 2), struct.pack("<4d", 1, 2, 3, 4)),
+    npy(">i2", (3, 2), bytes(range(12)), fortran=True),
+    npy("<f2", (4,), struct.pack("<4e", 0, 1e-7, -2, 65504), version=2),
+    npy("|b1", (1, 2, 2, 1), bytes([0, 1, 1, 0])),
+    npy("<U2", (2,), "ab中\0".encode("utf-32-le"), version=3),
+    npy("|S2", (2,), b"abc\0"),
+    idx(0x08, (2, 2, 3), bytes(range(12))),
+    idx(0x0D, (3,), struct.pack(">3f", 1, 2, 3)),
+]
+
+folder = Path(sys.argv[1])
+folder.mkdir(parents=True, exist_ok=True)
+for number, seed in enumerate(SEEDS):
+    (folder / f"seed-{number}").write_bytes(seed)
