@@ -27,7 +27,7 @@ pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libturbojpeg matio)
-pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo fontconfig)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -100,6 +100,12 @@ foreach(source ${tool_sources})
     set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
     install(TARGETS ${tool})
 endforeach()
+
+# Cairo brings many libraries with it, which the other tools are spared.
+latent_sources(plot_sources lib/plot)
+add_library(plot STATIC ${plot_sources})
+target_link_libraries(plot PUBLIC latent PRIVATE PkgConfig::CAIRO)
+target_link_libraries(latent-plot PRIVATE plot)
 
 foreach(section 1 5 7)
     file(GLOB pages CONFIGURE_DEPENDS man/*.${section})

@@ -7,6 +7,10 @@ bool takes_file(const Option& option) {
     return option.file_read || option.name == "output";
 }
 
+bool has_command_and_files(const Tool& tool) {
+    return tool.operands && tool.operands->many && !tool.operands->words.empty();
+}
+
 }  // namespace
 
 std::string bash_completion(const Tool& tool) {
@@ -28,14 +32,15 @@ std::string bash_completion(const Tool& tool) {
         "# shellcheck shell=bash\n"
         "# Made from tools/{0}.cpp by \"make docs\".\n"
         "_{1}() {{\n"
-        "    local words='{2}'\n"
+        "    local words='{2}'\n{5}"
         "    [[ $2 == -* ]] && words='{3}'\n"
         "    case $3 in\n{4}    esac\n"
         "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
         "}}\n"
         "complete -o default -F _{1} {0}\n",
         tool.name, replace_all(tool.name, "-", "_"),
-        tool.operands ? join(tool.operands->words, " ") : "", join(spellings, " "), cases);
+        tool.operands ? join(tool.operands->words, " ") : "", join(spellings, " "), cases,
+        has_command_and_files(tool) ? "    ((COMP_CWORD > 1)) && words=''\n" : "");
 }
 
 std::string zsh_completion(const Tool& tool) {
@@ -54,8 +59,8 @@ std::string zsh_completion(const Tool& tool) {
     }
     if (tool.operands) {
         const Strings& words = tool.operands->words;
-        specs.push_back(words.empty() ? "'*:input:_files'"
-                                      : fmt::format("':kind:({})'", join(words, " ")));
+        if (!words.empty()) specs.push_back(fmt::format("':kind:({})'", join(words, " ")));
+        if (words.empty() || tool.operands->many) specs.emplace_back("'*:input:_files'");
     }
     return fmt::format(
         "#compdef {0}\n# Made from tools/{0}.cpp by \"make docs\".\n_arguments \\\n    {1}\n",

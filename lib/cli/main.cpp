@@ -95,8 +95,8 @@ std::optional<std::string> requested_text(const Tool& tool, const CommandLine& l
 }
 
 Strings files_read(const Tool& tool) {
-    Strings files =
-        tool.operands && tool.operands->words.empty() ? tool.operands->values() : Strings();
+    Strings files = tool.operands ? tool.operands->values() : Strings();
+    if (tool.operands && !tool.operands->words.empty()) files.erase(files.begin());
     for (const Option& option : tool.options) {
         if (option.file_read)
             std::ranges::transform(option.values(), std::back_inserter(files), option.file_read);

@@ -105,6 +105,22 @@ Tool& Tool::command(std::string& value, Strings words) {
     return *this;
 }
 
+Tool& Tool::command(std::string& value, Strings words, Strings& files) {
+    const Operands word = command(value, std::move(words)).operands.value();
+    const Operands rest = inputs(files).operands.value();
+    const auto set = [word, rest](const Strings& given) {
+        word.set(given);
+        rest.set({given.begin() + 1, given.end()});
+    };
+    const auto values = [&value, &files] {
+        Strings all = files;
+        all.insert(all.begin(), value);
+        return all;
+    };
+    operands = {rest.placeholder, true, word.words, set, values};
+    return *this;
+}
+
 Tool& Tool::output(std::function<store::Content(const std::string&)> what) {
     content = std::move(what);
     return *this;
@@ -156,8 +172,9 @@ Tool& Tool::see_also(Strings tools) {
 
 std::string Tool::usage() const {
     if (!operands) return "[OPTIONS]";
-    return operands->words.empty() ? "[OPTIONS] " + operands->placeholder
-                                   : operands->placeholder + " [OPTIONS]";
+    if (operands->words.empty()) return "[OPTIONS] " + operands->placeholder;
+    return operands->many ? "KIND [OPTIONS] " + operands->placeholder
+                          : operands->placeholder + " [OPTIONS]";
 }
 
 }  // namespace latent::cli

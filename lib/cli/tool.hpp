@@ -89,6 +89,8 @@ struct Tool {
     Tool& inputs(Strings& values);
     /// A word before or after the options that picks what the tool does.
     Tool& command(std::string& value, Strings words);
+    /// The same, followed by inputs.
+    Tool& command(std::string& value, Strings words, Strings& files);
     Tool& output(std::function<store::Content(const std::string& path)> what);
     Tool& output(store::Content what);
     /// A check on the options together, made before anything is read or written.
@@ -108,7 +110,7 @@ struct Tool {
     struct Operands {
         std::string placeholder;
         bool many = false;
-        Strings words{};  ///< of a command; the operands of a tool without any are files
+        Strings words{};  ///< of a command, which is the first operand; any others are files
         std::function<void(const Strings&)> set{};
         std::function<Strings()> values{};
     };

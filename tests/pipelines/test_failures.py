@@ -26,6 +26,8 @@ READERS = [
     "elbo-decompose -m model.h5",
     "zsl-predict iris.csv -m",
     "zsl-train iris.csv --attributes",
+    "latent-plot scatter",
+    "latent-plot trace",
 ]
 FITTERS = ["gmm-fit -k 2", "vae-train", "vade-cluster -k 2", "latent-apply -m model.h5"]
 
@@ -107,7 +109,13 @@ def test_a_damaged_or_newer_model_is_never_used():
 
 
 @pytest.mark.parametrize(
-    "command", ["gmm-fit -k 2 iris.csv", "latent-export iris.csv", "latent-synth blobs -n 99999"]
+    "command",
+    [
+        "gmm-fit -k 2 iris.csv",
+        "latent-export iris.csv",
+        "latent-synth blobs -n 99999",
+        "latent-plot scatter iris.csv",
+    ],
 )
 def test_a_full_disk(command):
     refused(f"{command} -o /dev/full", "No space left")

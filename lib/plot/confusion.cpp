@@ -1,0 +1,136 @@
+#include <set>
+
+#include "metrics/classification.hpp"
+#include "metrics/matching.hpp"
+#include "plot/colours.hpp"
+#include "plot/groups.hpp"
+#include "plot/kinds.hpp"
+#include "plot/legend.hpp"
+#include "plot/subject.hpp"
+#include "report/scores.hpp"
+
+namespace latent::plot {
+namespace {
+
+constexpr std::size_t most_names = 1000;
+
+Index rows_with(const metrics::Confusion& table, const std::string& truth,
+                const std::string& result) {
+    const auto& results = table.cells.at(truth);
+    return results.contains(result) ? results.at(result) : 0;
+}
+
+/// Puts each class and the cluster that is matched to it on the diagonal.
+void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& clusters) {
+    const Index size = std::max(std::ssize(classes), std::ssize(clusters));
+    Matrix<double> gains(size, size);
+    for (Index i = 0; i < std::ssize(classes); ++i) {
+        for (Index j = 0; j < std::ssize(clusters); ++j) {
+            if (clusters[j] != "-1")
+                gains(i, j) = real(rows_with(table, classes[i], clusters[j])) + 0.5;
+        }
+    }
+    auto order = metrics::best_matching(gains);
+    const auto unmatched = [&](Index j) {
+        return j >= std::ssize(clusters) || clusters[j] == "-1";
+    };
+    Strings first;
+    Strings last;
+    for (Index i = 0; i < std::ssize(classes); ++i)
+        (unmatched(order[i]) ? last : first).push_back(classes[i]);
+    std::sort(order.begin() + std::ssize(classes), order.end());
+    std::erase_if(order, unmatched);
+    if (const auto noise = position(clusters, "-1")) order.push_back(*noise);
+    clusters = take(clusters, order);
+    classes = first;
+    classes.insert(classes.end(), last.begin(), last.end());
+}
+
+/// The names along one side of the table, or as many as fit, and beyond them the title.
+void draw_names(Drawing& drawing, const Strings& names, const std::string& title, const Box& box,
+                bool below) {
+    const double cell = (below ? box.width() : box.height()) / real(std::ssize(names));
+    const double size = std::clamp(0.85 * cell, 5.0, small_type);
+    double depth = 0;
+    for (const auto& name : names)
+        depth = std::max(depth, Label{.text = name, .size = size, .room = 110}.width());
+    const bool level = below && depth < cell - 2;
+    for (Index i = 0; i < std::ssize(names);
+         i += static_cast<Index>(std::ceil(1.15 * size / cell))) {
+        const double along = (real(i) + 0.5) * cell;
+        const Point at = below ? Point{along, box.bottom + (level ? 8 : 4)} : Point{-4, along};
+        drawing.add(
+            Label{names[i], at, level ? Align::middle : Align::end, size, 110, below && !level});
+    }
+    const double reach = (level ? size : depth) + 14;
+    drawing.add(Label{
+        title, below ? Point{box.centre().x, box.bottom + reach} : Point{-reach, box.centre().y},
+        Align::middle, title_type, 150, !below});
+}
+
+}  // namespace
+
+Drawing confusion(const store::Document& input, const std::string& truth, std::string predicted) {
+    if (predicted.empty()) predicted = usual_result(input);
+    const Strings answers = as_names(*find_column(input, predicted, "--predicted").values);
+    const Strings labels = as_names(*find_column(input, truth, "--truth").values);
+    const auto table = within(input.name, [&] { return metrics::Confusion(labels, answers); });
+    Strings classes;
+    std::set<std::string> given;
+    for (const auto& [name, row] : table.cells) {
+        classes.push_back(name);
+        for (const auto& cell : row) given.insert(cell.first);
+    }
+    if (std::max(classes.size(), given.size()) > most_names)
+        throw Error(
+            "{}: {} by {} is too large a table to draw; keep up to {} of each with latent-select",
+            input.name, counted(std::ssize(classes), "class"), counted(std::ssize(given), "result"),
+            most_names);
+    Strings results(given.begin(), given.end());
+    sort_naturally(classes);
+    sort_naturally(results);
+    if (is_prediction(predicted)) {
+        std::erase_if(results, [&](const auto& name) { return table.cells.contains(name); });
+        results.insert(results.begin(), classes.begin(), classes.end());
+    } else {
+        align_clusters(table, classes, results);
+    }
+
+    const double cell =
+        std::min(30.0, std::max(300.0, std::min(16 * real(std::ssize(results)), 420.0)) /
+                           real(std::max(std::ssize(classes), std::ssize(results))));
+    const Box box{0, 0, cell * real(std::ssize(results)), cell * real(std::ssize(classes))};
+    Index greatest = 0;
+    for (const auto& row : table.cells) {
+        for (const auto& entry : row.second) greatest = std::max(greatest, entry.second);
+    }
+    const double size =
+        std::min({small_type, 0.6 * cell,
+                  small_type * (cell - 3) / Label{numeral(real(greatest), 0)}.width()});
+    Drawing drawing;
+    for (Index i = 0; i < std::ssize(classes); ++i) {
+        const Index total = table.rows_of(classes[i]);
+        for (Index j = 0; j < std::ssize(results); ++j) {
+            const Index count = rows_with(table, classes[i], results[j]);
+            if (count == 0) continue;
+            const double share = real(count) / real(total);
+            const Box square{real(j) * cell, real(i) * cell, real(j + 1) * cell,
+                             real(i + 1) * cell};
+            drawing.add(Patch{square.corners(), shade_colour(share)});
+            if (size >= 4.5)
+                drawing.add(Label{.text = numeral(real(count), 0),
+                                  .at = square.centre(),
+                                  .align = Align::middle,
+                                  .size = size,
+                                  .colour = share > 0.6 ? white : black});
+        }
+    }
+    drawing.add(Line{box.corners(), {}, true});
+    if (holds_clusters(predicted)) std::ranges::replace(results, "-1", "noise");
+    draw_names(drawing, classes, truth, box, false);
+    draw_names(drawing, results, predicted, box, true);
+    ColourBar{{"share of the class", false, 0, 1}, shade_colour}.draw_beside(drawing, box);
+    return drawing;
+}
+
+}  // namespace latent::plot

@@ -1,0 +1,153 @@
+#include <numbers>
+
+#include "plot/colours.hpp"
+#include "plot/kinds.hpp"
+#include "plot/legend.hpp"
+#include "plot/subject.hpp"
+
+namespace latent::plot {
+namespace {
+
+/// Removes the few far values that would squeeze all others into a tenth of the axis.
+Index remove_strays(std::vector<double>& ascending) {
+    const std::size_t few = ascending.size() / 100;
+    const double low = ascending[few];
+    const double high = ascending[ascending.size() - 1 - few];
+    const double spread = high - low;
+    if (spread == 0 || ascending.back() - ascending.front() < 10 * spread) return 0;
+    return static_cast<Index>(std::erase_if(ascending, [&](double value) {
+        return value < low - spread / 2 || value > high + spread / 2;
+    }));
+}
+
+struct Histogram {
+    /// Where values lie on a grid, every bin holds equally many of its points. The area is their
+    /// share of `count`.
+    Histogram(const std::vector<double>& ascending, double count) {
+        const Axis range = Axis{"", false, ascending.front(), ascending.back()}.padded(0);
+        double grid = range.high - range.low;
+        for (std::size_t i = 1; i < ascending.size(); ++i) {
+            if (ascending[i] > ascending[i - 1])
+                grid = std::min(grid, ascending[i] - ascending[i - 1]);
+        }
+        width = (range.high - range.low) / std::clamp(4 * std::cbrt(count), 8.0, 100.0);
+        grid = std::max(grid, 1e-6 * width);
+        width = grid * std::max(std::round(width / grid), 1.0);
+        start = ascending.front() - grid / 2;
+        for (const double value : ascending) {
+            heights.resize(static_cast<std::size_t>((value - start) / width) + 1);
+            heights.back() += 1 / (count * width);
+        }
+    }
+
+    double edge(Index bin) const { return start + real(bin) * width; }
+
+    double start;
+    double width;
+    std::vector<double> heights;
+};
+
+/// Evenly along the axis, and closely about each mean so that no peak is missed.
+std::vector<double> places_for(const gmm::Mixture& mixture, const Axis& axis) {
+    std::vector<double> places;
+    for (int i = 0; i <= 300; ++i) places.push_back(std::lerp(axis.low, axis.high, i / 300.0));
+    for (Index k = 0; k < mixture.components(); ++k) {
+        const double deviation = std::sqrt(mixture.variance(k, 0));
+        for (int i = -16; deviation < (axis.high - axis.low) / 75 && i <= 16; ++i)
+            places.push_back(
+                std::clamp(mixture.means(k, 0) + deviation * i / 4, axis.low, axis.high));
+    }
+    std::ranges::sort(places);
+    return places;
+}
+
+struct Curve {
+    Legend::Key key;
+    std::vector<Point> points{};
+};
+
+/// The weighted components, any noise, and last their sum.
+std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis) {
+    std::vector<Curve> curves;
+    Curve sum{{"mixture", {}, Pen{black, 0.9, 2.5}}};
+    for (const double x : places_for(mixture, axis)) sum.points.push_back({x, 0});
+    const auto add = [&](const std::string& name, Index style, Callback<double(double)> height) {
+        curves.push_back({{name, {}, Pen{group_colour(style), 1.4}}});
+        for (Point& point : sum.points) {
+            curves.back().points.push_back({point.x, height(point.x)});
+            point.y += height(point.x);
+        }
+    };
+    for (Index k = 0; k < mixture.components(); ++k) {
+        const double variance = mixture.variance(k, 0);
+        if (variance <= 0) return {};  // the column was constant in training
+        add(fmt::format("cluster {}", k), k, [&](double x) {
+            return mixture.weights[k] *
+                   std::exp(-std::pow(x - mixture.means(k, 0), 2) / (2 * variance)) /
+                   std::sqrt(2 * std::numbers::pi * variance);
+        });
+    }
+    if (const auto& noise = mixture.noise; noise && noise->high[0] != noise->low[0])
+        add("noise", -1,
+            [&](double /*x*/) { return noise->weight / std::abs(noise->high[0] - noise->low[0]); });
+    if (curves.size() > 1) curves.push_back(sum);
+    return curves;
+}
+
+}  // namespace
+
+Drawing density(const store::Document& input, std::string column, Progress& progress) {
+    if (column.empty()) {
+        const Strings columns = Space::of(input).table.schema.columns;
+        column = columns[0];
+        if (columns.size() > 1)
+            progress.note(
+                fmt::format("taking the first of {}; choose with --column", listed(columns)));
+    }
+    const Space space = Space::of(input, {column});
+    auto values = space.table.values->all().to_vector<double>();
+    const auto gaps = std::erase_if(values, std::not_fn(is_drawable));
+    if (values.empty())
+        throw Error("{}: column {} has only gaps; choose another with --column", input.name,
+                    in_quotes(column));
+    progress.note(fmt::format("drawing {} of {}{}", counted(std::ssize(values), "row"), column,
+                              gaps > 0 ? fmt::format("; {} more have gaps", gaps) : ""));
+    std::ranges::sort(values);
+    const Index strays = remove_strays(values);
+    const Histogram histogram(values, real(std::ssize(values) + strays));
+    const Index bins = std::ssize(histogram.heights);
+
+    const Axis across = Axis{column, false, histogram.edge(0), histogram.edge(bins)}.padded(0.06);
+    auto curves = space.mixture ? curves_of(*space.mixture, across) : std::vector<Curve>();
+    const double tallest = std::ranges::max(histogram.heights);
+    double top = tallest;
+    for (const Curve& curve : curves)
+        top = std::max(top, std::ranges::max(curve.points, {}, &Point::y).y);
+    // A spike runs off the top, and does not flatten all else.
+    const Frame frame{
+        {0, 0, 260, 170}, across, {"density", false, 0, 1.05 * std::min(top, 3 * tallest)}};
+
+    Drawing drawing;
+    std::vector<Point> steps{frame(histogram.edge(0), 0)};
+    for (Index bin = 0; bin < bins; ++bin) {
+        for (const Index side : {bin, bin + 1})
+            steps.push_back(frame(histogram.edge(side), histogram.heights[bin]));
+    }
+    steps.push_back(frame(histogram.edge(bins), 0));
+    drawing.add(Patch{steps, pale_grey});
+    drawing.add(Line{steps, {0x888888, 0.4}});
+    Legend legend{.keys = {{"data", Marker{pale_grey, Symbol::square}}}};
+    for (Curve& curve : curves) {
+        if (&curve != &curves.back() && curve.key.name != "noise")  // tails would lie on each other
+            std::erase_if(curve.points, [&](Point point) { return point.y < frame.y.high / 1000; });
+        for (Point& point : curve.points) point = frame(point.x, std::min(point.y, frame.y.high));
+        drawing.add(Line{curve.points, curve.key.pen.value()});
+        legend.keys.push_back(curve.key);
+    }
+    frame.draw(drawing);
+    if (strays > 0) frame.draw_note(drawing, "not shown: " + counted(strays, "far value"));
+    if (!curves.empty()) legend.draw_beside(drawing, frame.box);
+    return drawing;
+}
+
+}  // namespace latent::plot

@@ -1,0 +1,185 @@
+#include "chain/chain.hpp"
+#include "plot/axes.hpp"
+#include "plot/groups.hpp"
+#include "plot/kinds.hpp"
+#include "plot/subject.hpp"
+#include "table/selection.hpp"
+
+namespace latent::plot {
+namespace {
+
+constexpr Index most_strips = 60;
+
+/// Images side by side.
+struct Strip {
+    std::string name;
+    Matrix<double> rows;
+    double space_above = 0;
+};
+
+const Table& images_in(const store::Document& input) {
+    if (!input.data)
+        throw Error(
+            "{} holds no /data; name the images as INPUT and a model with -m, or draw some with "
+            "latent-sample",
+            input.name);
+    if (input.data->schema.image_shape.empty())
+        throw Error(
+            "{}: its rows are not images; give their shape with latent-import --image-shape",
+            input.name);
+    return *input.data;
+}
+
+/// An image that is `side` pixels along its longer side. Each is the mean of those that it covers.
+Matrix<Colour> pixels_of(std::span<const double> row, const Shape& shape, const Axis& levels,
+                         Index side) {
+    constexpr Colour gap = 0xcc79a7;
+    const Index longer = std::max(shape[0], shape[1]);
+    const auto covered = [&](Index pixel, Index extent) {
+        const Index first = pixel * longer / side;
+        return Stretch{first, std::clamp((pixel + 1) * longer / side, first + 1, extent) - first};
+    };
+    Matrix<Colour> pixels(divide_up(shape[0] * side, longer), divide_up(shape[1] * side, longer));
+    for (Index i = 0; i < pixels.rows(); ++i) {
+        for (Index j = 0; j < pixels.columns(); ++j) {
+            const Stretch down = covered(i, shape[0]);
+            const Stretch across = covered(j, shape[1]);
+            for (Index channel = 0; channel < 3; ++channel) {
+                double sum = 0;
+                for (Index y = down.first; y < down.end(); ++y) {
+                    for (Index x = across.first; x < across.end(); ++x)
+                        sum += row[(y * shape[1] + x) * shape[2] + (shape[2] < 3 ? 0 : channel)];
+                }
+                if (std::isnan(sum)) {
+                    pixels(i, j) = gap;
+                    break;
+                }
+                const double share =
+                    std::clamp(levels.share(sum / real(down.count * across.count)), 0.0, 1.0);
+                pixels(i, j) = pixels(i, j) << 8 | std::lround(255 * share);
+            }
+        }
+    }
+    return pixels;
+}
+
+/// From the least value to the greatest.
+Axis levels_of(std::span<const Strip> strips) {
+    Axis levels;
+    for (const Strip& strip : strips) {
+        for (const double value : strip.rows.values()) levels.include(value);
+    }
+    if (levels.low == levels.high) levels.include(levels.low == 0 ? 1 : 0);
+    return levels.padded(0);
+}
+
+Drawing sheet_of(std::span<const Strip> strips, const Shape& shape, const Axis& levels,
+                 const std::string& left_title, const std::string& bottom_title) {
+    Index across = 1;
+    for (const Strip& strip : strips) across = std::max(across, strip.rows.rows());
+    // A small image grows by a whole factor, so that its pixels stay square.
+    const Index longer = std::max(shape[0], shape[1]);
+    const Index wanted = pixels_per_point * std::clamp<Index>(340 / across, 7, 64);
+    const Index side = longer < wanted ? wanted / longer * longer : wanted;
+
+    Drawing drawing;
+    Box box{};
+    double right = 0;
+    double widest_name = 0;
+    for (const Strip& strip : strips) {
+        box.top = box.bottom + 1 + strip.space_above;
+        box.right = -1;
+        for (Index i = 0; i < strip.rows.rows(); ++i) {
+            auto pixels = pixels_of(strip.rows.row(i), shape, levels, side);
+            box.left = box.right + 1;
+            box.right = box.left + real(pixels.columns()) / pixels_per_point;
+            box.bottom = box.top + real(pixels.rows()) / pixels_per_point;
+            drawing.add(Bitmap{box, std::move(pixels)});
+        }
+        const Label name{strip.name, {-4, box.centre().y}, Align::end};
+        if (!strip.name.empty()) {
+            drawing.add(name);
+            widest_name = std::max(widest_name, name.width());
+            box.bottom = std::max(box.bottom, box.top + small_type + 1);
+        }
+        right = std::max(right, box.right);
+    }
+    if (!left_title.empty())
+        drawing.add(Label{
+            left_title, {-widest_name - 14, box.bottom / 2}, Align::middle, title_type, 150, true});
+    if (!bottom_title.empty())
+        drawing.add(
+            Label{bottom_title, {right / 2, box.bottom + 10}, Align::middle, title_type, 250});
+    return drawing;
+}
+
+}  // namespace
+
+Drawing images(const store::Document& input, const std::string& by, std::optional<Index> count,
+               Progress& progress) {
+    const Table& table = images_in(input);
+    const bool traversal = by.empty() && input.rows.find("latent") && input.rows.find("value");
+    auto grouping = find_grouping(input, traversal ? "latent" : by);
+    if (grouping && !is_categorical(*grouping)) {
+        if (!by.empty())
+            throw Error("{}: column {} measures something, and --by needs groups of images",
+                        input.name, in_quotes(by));
+        grouping.reset();
+    }
+    auto groups = grouping ? groups_of(*grouping) : std::vector<Group>();
+    if (std::ssize(groups) > most_strips) {
+        progress.warn(fmt::format("showing the first {} of {}; choose others with latent-select",
+                                  most_strips, counted(std::ssize(groups), "group")));
+        groups.resize(most_strips);
+    }
+
+    std::vector<Strip> strips;
+    std::string left_title;
+    std::string bottom_title;
+    if (traversal || groups.size() > 1) {
+        for (const Group& group : groups) {
+            const Index shown =
+                std::min(count.value_or(traversal ? 100 : 10), std::ssize(group.rows));
+            strips.push_back({group.name, take(*table.values, std::span(group.rows).first(shown))});
+        }
+        left_title = traversal ? "latent variable" : grouping.value().name;
+        if (traversal) bottom_title = "its value, from low to high";
+    } else {
+        const auto rows = first_indices(std::min(count.value_or(100), table.values->rows()));
+        const auto across = static_cast<Index>(std::ceil(std::sqrt(real(std::ssize(rows)))));
+        for (Index first = 0; first < std::ssize(rows); first += across)
+            strips.push_back(
+                {"", take(*table.values, std::span(rows).subspan(
+                                             first, std::min(across, std::ssize(rows) - first)))});
+        if (grouping) bottom_title = grouping->name + ' ' + groups.at(0).name;
+    }
+    Index shown = 0;
+    for (const Strip& strip : strips) shown += strip.rows.rows();
+    progress.note(fmt::format("drawing {} of {}", shown, counted(table.values->rows(), "image")));
+    return sheet_of(strips, table.schema.image_shape, levels_of(strips), left_title, bottom_title);
+}
+
+Drawing reconstructions(const store::Document& input, const store::Document& model,
+                        std::optional<Index> count) {
+    const Table& table = images_in(input);
+    const auto stages = chain::Chain::of(model);
+    const Index shown = std::min(count.value_or(20), table.values->rows());
+    const Index across = std::max<Index>(10, std::lround(std::sqrt(2 * real(shown))));
+    std::vector<Strip> originals;
+    std::vector<Strip> both;
+    within(input.name, [&] {
+        const Rows rows = match_columns(table, stages.schema()).values;
+        if (rows->columns() != table.schema.width())
+            throw Error("the model has only some of its pixels");
+        for (Index first = 0; first < shown; first += across) {
+            const Array block = rows->block(first, std::min(across, shown - first));
+            const auto redrawn = stages.apply(block, {.first = first, .reconstruct = true}, {});
+            both.push_back(originals.emplace_back(
+                Strip{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
+            both.push_back({"reconstruction", redrawn.table().values->all().to_matrix()});
+        }
+    });
+    return sheet_of(both, table.schema.image_shape, levels_of(originals), "", "");
+}
+
+}  // namespace latent::plot

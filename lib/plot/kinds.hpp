@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "gmm/selection.hpp"
+#include "plot/drawing.hpp"
+#include "store/document.hpp"
+
+/// The kinds of picture; latent-plot(1) describes them. An option that is empty is chosen for you.
+namespace latent::plot {
+
+Drawing scatter(const store::Document& input, const Strings& columns, const std::string& by,
+                Progress& progress);
+
+Drawing density(const store::Document& input, std::string column, Progress& progress);
+
+Drawing images(const store::Document& input, const std::string& by, std::optional<Index> count,
+               Progress& progress);
+/// The first images, each above what the model makes of it.
+Drawing reconstructions(const store::Document& input, const store::Document& model,
+                        std::optional<Index> count);
+
+Drawing trace(std::span<const store::Document> inputs, const Strings& chosen);
+
+Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> criterion,
+                 Progress& progress);
+
+Drawing terms(std::span<const store::Document> inputs, const Strings& chosen);
+
+Drawing confusion(const store::Document& input, const std::string& truth, std::string predicted);
+
+}  // namespace latent::plot

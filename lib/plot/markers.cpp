@@ -1,0 +1,106 @@
+#include "plot/markers.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "plot/colours.hpp"
+
+namespace latent::plot {
+namespace {
+
+constexpr int symbol_count = 7;
+
+std::vector<Point> outline(Symbol symbol, Point centre, double radius) {
+    if (symbol == Symbol::disc) return ellipse(centre, {radius, 0}, {0, radius});
+    // The corners of one arm, which is repeated around the centre.
+    std::vector<Point> arm{{-0.36, -0.36}, {-0.36, -1.2}, {0.36, -1.2}};
+    const int arms = symbol == Symbol::triangle || symbol == Symbol::wedge ? 3 : 4;
+    if (symbol < Symbol::plus) arm = {{0, arms == 3 ? -1.4 : -1.22}};
+    double start = symbol == Symbol::wedge ? 0.5 : 0;
+    if (symbol == Symbol::square || symbol == Symbol::cross) start = 0.125;
+    std::vector<Point> corners;
+    for (int i = 0; i < arms; ++i) {
+        const double angle = 2 * std::numbers::pi * (start + real(i) / arms);
+        for (const Point corner : arm) {
+            corners.push_back(
+                {centre.x + radius * (corner.x * std::cos(angle) - corner.y * std::sin(angle)),
+                 centre.y + radius * (corner.x * std::sin(angle) + corner.y * std::cos(angle))});
+        }
+    }
+    return corners;
+}
+
+bool encloses(const std::vector<Point>& corners, Point point) {
+    bool inside = false;
+    Point last = corners.back();
+    for (const Point next : corners) {
+        if ((last.y > point.y) != (next.y > point.y) &&
+            point.x < std::lerp(last.x, next.x, (point.y - last.y) / (next.y - last.y)))
+            inside = !inside;
+        last = next;
+    }
+    return inside;
+}
+
+/// The pixels that a symbol covers, as rows and columns from a corner that four pixels share.
+std::vector<std::pair<Index, Index>> stencil(Symbol symbol, double radius) {
+    const auto corners = outline(radius < 2.5 ? Symbol::disc : symbol, {0, 0}, radius);
+    const auto reach = static_cast<Index>(2 * radius) + 1;
+    std::vector<std::pair<Index, Index>> pixels;
+    for (Index row = -reach; row < reach; ++row) {
+        for (Index column = -reach; column < reach; ++column) {
+            if (encloses(corners, {real(column) + 0.5, real(row) + 0.5}))
+                pixels.emplace_back(row, column);
+        }
+    }
+    return pixels;
+}
+
+/// Without blended edges, the bitmap has few colours and compresses well.
+Bitmap stamped(const Box& box, std::span<const Dot> dots, double radius) {
+    const auto pixel = [](double length) { return std::lround(length * pixels_per_point); };
+    std::vector<std::vector<std::pair<Index, Index>>> stencils(symbol_count);
+    for (int i = 0; i < symbol_count; ++i)
+        stencils[i] = stencil(static_cast<Symbol>(i), radius * pixels_per_point);
+    Matrix<Colour> pixels(pixel(box.height()), pixel(box.width()), white);
+    for (const Dot& dot : dots) {
+        const Index row = pixel(dot.centre.y - box.top);
+        const Index column = pixel(dot.centre.x - box.left);
+        for (const auto& [down, across] : stencils[static_cast<int>(dot.marker.symbol)]) {
+            pixels(std::clamp<Index>(row + down, 0, pixels.rows() - 1),
+                   std::clamp<Index>(column + across, 0, pixels.columns() - 1)) = dot.marker.colour;
+        }
+    }
+    return {box, std::move(pixels)};
+}
+
+}  // namespace
+
+Marker Marker::of_group(Index number) {
+    return {group_colour(number),
+            number < 0 ? Symbol::cross : static_cast<Symbol>(number % symbol_count)};
+}
+
+Mark Marker::at(Point centre, double radius) const {
+    if (symbol == Symbol::disc) return Disc{centre, radius, colour};
+    return Patch{outline(symbol, centre, radius), colour};
+}
+
+void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots) {
+    const double radius = std::clamp(12 / std::pow(real(std::ssize(dots)), 0.3), 0.25, 2.0);
+    if (dots.size() > 5000) return drawing.add(stamped(box, dots, radius));
+    for (const Dot& dot : dots) drawing.add(dot.marker.at(dot.centre, radius));
+}
+
+std::vector<Point> ellipse(Point centre, Point first, Point second) {
+    constexpr int steps = 120;
+    std::vector<Point> points;
+    for (int i = 0; i < steps; ++i) {
+        const double t = 2 * std::numbers::pi * i / steps;
+        points.push_back({centre.x + std::cos(t) * first.x + std::sin(t) * second.x,
+                          centre.y + std::cos(t) * first.y + std::sin(t) * second.y});
+    }
+    return points;
+}
+
+}  // namespace latent::plot

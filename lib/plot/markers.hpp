@@ -1,0 +1,31 @@
+#pragma once
+
+#include "plot/drawing.hpp"
+
+namespace latent::plot {
+
+enum class Symbol { disc, triangle, square, diamond, wedge, plus, cross };
+
+struct Marker {
+    /// No two of the first 70 are alike. A negative number gives a grey cross.
+    static Marker of_group(Index number);
+
+    /// With about the area of a disc of that radius.
+    Mark at(Point centre, double radius) const;
+
+    Colour colour;
+    Symbol symbol = Symbol::disc;
+};
+
+struct Dot {
+    Point centre;
+    Marker marker;
+};
+
+/// Draws them in order, the smaller the more there are. Many become a bitmap that fills `box`.
+void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots);
+
+/// A closed curve: centre + cos t · first + sin t · second.
+std::vector<Point> ellipse(Point centre, Point first, Point second);
+
+}  // namespace latent::plot

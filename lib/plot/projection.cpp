@@ -1,0 +1,112 @@
+#include "plot/projection.hpp"
+
+#include "math/linear_algebra.hpp"
+#include "math/principal_axes.hpp"
+#include "plot/axes.hpp"
+#include "plot/markers.hpp"
+
+namespace latent::plot {
+namespace {
+
+/// Rows without gaps from all over the table.
+Matrix<double> whole_rows(const RowSource& source) {
+    const Index wanted = std::clamp<Index>((1 << 23) / source.columns(), 500, 20000);
+    Matrix<double> rows = take(source, Random(0, "projection").spread(source.rows(), wanted));
+    Index kept = 0;
+    for (Index i = 0; i < rows.rows(); ++i) {
+        if (!std::ranges::all_of(rows.row(i), is_drawable)) continue;
+        if (kept < i) std::ranges::copy(rows.row(i), rows.row(kept).begin());
+        ++kept;
+    }
+    if (kept == 0)
+        throw Error(
+            "too few rows are free of gaps; choose two columns with --columns, or fill the gaps "
+            "with latent-apply --impute");
+    rows.reshape(kept, rows.columns());
+    return rows;
+}
+
+/// Whether the columns are likely to be in different units.
+bool are_unlike(const Schema& schema, std::vector<double> deviations) {
+    std::erase(deviations, 0);
+    return !deviations.empty() && schema.image_shape.empty() &&
+           schema.columns != latent_columns(schema.width()) &&
+           std::ranges::max(deviations) > 10 * std::ranges::min(deviations);
+}
+
+}  // namespace
+
+Projection::Projection(const Table& table)
+    : titles(table.schema.columns), centre_(table.schema.width()), axes_(2, table.schema.width()) {
+    const Index width = table.schema.width();
+    if (width == 2) {
+        axes_(0, 0) = axes_(1, 1) = 1;
+        return;
+    }
+    Matrix<double> rows = whole_rows(*table.values);
+    const double count = real(rows.rows());
+    std::ranges::copy(rows.row(0), centre_.begin());  // so that a constant has no deviation at all
+    for (Index i = 0; i < rows.rows(); ++i) {
+        for (Index j = 0; j < width; ++j) centre_[j] += (rows(i, j) - rows(0, j)) / count;
+    }
+    std::vector<double> scales(width);
+    for (Index i = 0; i < rows.rows(); ++i) {
+        add_scaled(rows.row(i), -1, centre_);
+        for (Index j = 0; j < width; ++j) scales[j] += rows(i, j) * rows(i, j) / count;
+    }
+    for (double& scale : scales) scale = std::sqrt(scale);
+    const bool standardised = are_unlike(table.schema, scales);
+    const double greatest = std::ranges::max(scales);
+    if (greatest == 0)
+        throw Error("every column is constant, so there are no principal components");
+    for (double& scale : scales) scale = standardised && scale > 0 ? scale : greatest;
+    for (Index i = 0; i < rows.rows(); ++i)
+        std::ranges::transform(rows.row(i), scales, rows.row(i).begin(), std::divides());
+
+    // The two are found exactly within a subspace that nearly holds them.
+    Matrix<float> rounded = copy_of<float>(rows.view());
+    const Matrix<double> basis =
+        copy_of<double>(principal_axes(rounded, std::min<Index>(width, 12)).view());
+    Matrix<double> turn = cross_product(product(rows, basis, Transpose::right));
+    const auto squares = eigen_decompose(turn);
+    const Matrix<double> directions = product(turn, basis);
+    titles.resize(2);
+    for (const Index a : {0, 1}) {
+        const auto direction = directions.row(basis.rows() - 1 - a);
+        const double sign = std::copysign(
+            1, std::ranges::max(direction, {}, [](double value) { return std::abs(value); }));
+        for (Index j = 0; j < width; ++j)
+            axes_(a, j) = sign * direction[j] / (standardised ? scales[j] : 1);
+        titles[a] = fmt::format(
+            "PC {} ({}% of {}variance)", a + 1,
+            numeral(100 * squares[basis.rows() - 1 - a] / dot(rows.values(), rows.values()), 1),
+            standardised ? "standardised " : "");
+    }
+}
+
+Point Projection::operator()(std::span<const double> row) const {
+    Point point{0, 0};
+    for (Index j = 0; j < axes_.columns(); ++j) {
+        point.x += axes_(0, j) * (row[j] - centre_[j]);
+        point.y += axes_(1, j) * (row[j] - centre_[j]);
+    }
+    return point;
+}
+
+std::vector<Point> Projection::contour(const gmm::Mixture& mixture, Index k) const {
+    Matrix<double> half =
+        mixture.has_matrices() ? product(axes_, mixture.matrix(k)) : axes_;  // A·Σ
+    for (Index j = 0; !mixture.has_matrices() && j < half.columns(); ++j) {
+        for (const Index a : {0, 1}) half(a, j) *= mixture.variance(k, j);
+    }
+    // The Cholesky factor of A·Σ·Aᵀ, which may be singular.
+    const Matrix<double> flat = product(half, axes_, Transpose::right);
+    const double across = std::sqrt(std::max(flat(0, 0), 0.0));
+    const double lean = across > 0 ? flat(0, 1) / across : 0;
+    const double up = std::sqrt(std::max(flat(1, 1) - lean * lean, 0.0));
+    const double radius = std::sqrt(-2 * std::log(0.05));
+    return ellipse((*this)(mixture.means.row(k)), {radius * across, radius * lean},
+                   {0, radius * up});
+}
+
+}  // namespace latent::plot

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gmm/mixture.hpp"
+#include "plot/drawing.hpp"
+#include "table/table.hpp"
+
+namespace latent::plot {
+
+/// From a table's columns to a plane: two columns as they are, and more by principal components.
+class Projection {
+public:
+    explicit Projection(const Table& table);
+
+    /// Not drawable if the row has a gap.
+    Point operator()(std::span<const double> row) const;
+    /// The ellipse that holds 95% of a component in that plane.
+    std::vector<Point> contour(const gmm::Mixture& mixture, Index k) const;
+
+    Strings titles;  ///< [2]
+
+private:
+    std::vector<double> centre_;  ///< [D]
+    Matrix<double> axes_;         ///< [2×D]
+};
+
+}  // namespace latent::plot

@@ -1,0 +1,143 @@
+#include "plot/subject.hpp"
+
+#include <cmath>
+
+#include "chain/results.hpp"
+#include "plot/colours.hpp"
+#include "plot/groups.hpp"
+#include "report/scores.hpp"
+#include "table/selection.hpp"
+
+namespace latent::plot {
+namespace {
+
+/// Whether a mixture scores the rows of the two documents alike.
+bool have_same_rows(const store::Document& first, const store::Document& second) {
+    const Rows a = first.rows.find("log_likelihood");
+    const Rows b = second.rows.find("log_likelihood");
+    return a && b && b->type() != Type::text &&
+           std::ranges::equal(
+               a->all().to_vector<double>(), b->all().to_vector<double>(),
+               [](double x, double y) { return !(std::abs(x - y) > 1e-4 * (1 + std::abs(x))); });
+}
+
+Table embedding_of(const store::Document& document) {
+    return {document.embedding, {latent_columns(document.embedding->columns())}};
+}
+
+}  // namespace
+
+store::Document with_results(store::Document input, const store::Document& model,
+                             Progress& progress) {
+    chain::Chain::of(model);  // refuses a model that cannot be used
+    const Table whole = input.table();
+    const auto stages = chain::remaining_stages(model, input);
+    const chain::Chain remaining(stages);
+    std::vector<Rows> embeddings;
+    std::map<std::string, std::vector<Rows>> results;
+    within(input.name, [&] {
+        const Rows rows = match_columns(whole, remaining.schema()).values;
+        for_each_block(*rows, {0, rows->rows()}, remaining.block_rows(),
+                       [&](Index first, const Array& block) {
+                           progress.advance(real(first) / real(rows->rows()), "applying the model");
+                           const auto part = remaining.apply(block, {first}, {});
+                           if (part.embedding) embeddings.push_back(part.embedding);
+                           for (const auto& [name, values] : part.rows)
+                               results[name].push_back(values);
+                       });
+    });
+    if (input.data) input.embedding = nullptr;
+    if (!embeddings.empty()) input.embedding = stacked(embeddings);
+    for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
+    // Only the fit knew which of its rows were pinned to a cluster.
+    if (have_same_rows(input, model)) {
+        for (const auto& [name, values] : model.rows) {
+            if (results.contains(name)) input.rows.remove(name);
+            if (!input.rows.find(name)) input.rows.add(name, values);
+        }
+    }
+    input.stages = model.stages;
+    return input;
+}
+
+Space Space::of(const store::Document& document) {
+    if (!document.data && !document.embedding && !document.stages.empty())
+        throw Error(
+            "{} holds a model but not its rows; name their file as INPUT, and pipe the model in or "
+            "name it with -m",
+            document.name);
+    Space space{document.embedding ? embedding_of(document) : document.table()};
+    if (document.stages.empty()) return space;
+    chain::Chain::of(document);  // refuses a model that cannot be used
+    const Record& last = document.stages.back();
+    const Schema fitted = Schema::load(last);
+    if (last.text("kind") == "vade" && document.embedding) {
+        space.mixture = chain::load_stage(last)->prior();
+    } else if (last.text("kind") == "gmm" && document.embedding) {
+        if (fitted.columns == space.table.schema.columns) space.mixture = gmm::Mixture::load(last);
+    } else if (last.text("kind") == "gmm" && document.stages.size() == 1) {
+        const Schema own = space.table.schema;
+        space = {within(document.name, [&] { return match_columns(space.table, fitted); }),
+                 gmm::Mixture::load(last)};
+        if (are_unnamed(fitted.columns) && !are_unnamed(own.columns)) space.table.schema = own;
+    }
+    if (space.mixture && space.mixture->dimensions() != space.table.schema.width())
+        space.mixture.reset();
+    return space;
+}
+
+Space Space::of(const store::Document& document, const Strings& columns) {
+    const Space whole = document.data || document.embedding ? of(document) : Space();
+    std::vector<Index> positions;
+    std::vector<Rows> parts;
+    for (const auto& name : columns) {
+        const auto at = position(whole.table.schema.columns, name);
+        if (at) positions.push_back(*at);
+        parts.push_back(
+            at ? with_columns(whole.table.values, {*at})
+               : find_column(document, name, columns.size() > 1 ? "--columns" : "--column").values);
+        if (parts.back()->type() == Type::text)
+            throw Error("{}: column {} holds text, and an axis needs numbers", document.name,
+                        in_quotes(name));
+    }
+    Space space{{side_by_side(parts), {columns}}};
+    if (whole.mixture && positions.size() == columns.size())
+        space.mixture = whole.mixture->marginal(positions);
+    return space;
+}
+
+Annotation find_column(const store::Document& document, const std::string& name,
+                       std::string_view option) {
+    if (const Rows values = document.rows.find(name)) return {name, values};
+    Strings present = document.rows.names();
+    for (const auto& table :
+         {document.embedding ? std::optional(embedding_of(document)) : std::nullopt,
+          document.data}) {
+        if (!table) continue;
+        const Strings& columns = table->schema.columns;
+        if (const auto at = position(columns, name))
+            return {name, with_columns(table->values, {*at})};
+        present.insert(present.end(), columns.begin(), columns.end());
+    }
+    if (present.empty())
+        throw Error("{} holds no rows; run its model on some with latent-apply", document.name);
+    throw Error("{} has no column {}, only {}; choose with {}", document.name, in_quotes(name),
+                listed(present), option);
+}
+
+std::optional<Annotation> find_grouping(const store::Document& document, const std::string& by) {
+    if (by == "none" && !document.rows.find(by)) return {};
+    if (!by.empty()) return find_column(document, by, "--by");
+    for (const std::string& name : {usual_result(document), std::string("label")}) {
+        if (const Rows values = document.rows.find(name)) return Annotation{name, values};
+    }
+    for (const Annotation& entry : document.rows) {
+        if (entry.values->type() != Type::text) continue;
+        const Index count = std::ssize(groups_of(entry));
+        if (count > 1 && count <= std::min(distinct_colours, entry.values->rows() / 2))
+            return entry;
+    }
+    return {};
+}
+
+}  // namespace latent::plot

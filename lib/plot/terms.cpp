@@ -1,0 +1,110 @@
+#include "base/estimate.hpp"
+#include "plot/colours.hpp"
+#include "plot/kinds.hpp"
+#include "plot/legend.hpp"
+#include "plot/term_title.hpp"
+
+namespace latent::plot {
+namespace {
+
+using Estimates = std::map<std::string, Estimate>;
+
+/// Adds the names that are new to `known`.
+Estimates estimates_in(const store::Document& input, Strings& known) {
+    const Rows entry = input.rows.find("name");
+    if (!entry || !input.data || input.data->schema.columns != Strings{"value", "standard_error"})
+        throw Error("{} holds no terms of an ELBO; make them with elbo-decompose --format h5",
+                    input.name);
+    const Strings names = as_names(*entry);
+    const Matrix<double> values = input.data->values->all().to_matrix();
+    Estimates estimates;
+    for (Index i = 0; i < values.rows(); ++i) {
+        if (!is_drawable(values(i, 0))) continue;
+        estimates[names[i]] = {values(i, 0),
+                               is_drawable(values(i, 1)) ? std::abs(values(i, 1)) : 0};
+        if (!position(known, names[i])) known.push_back(names[i]);
+    }
+    return estimates;
+}
+
+/// Terms of a like size share a panel.
+std::vector<Strings> usual_panels(const Strings& known) {
+    std::vector<Strings> panels{{"elbo", "reconstruction", "log_likelihood"},
+                                {"kl", "mutual_information", "log_n", "marginal_kl",
+                                 "total_correlation", "within_group_correlation", "dimension_kl"},
+                                {}};
+    std::ranges::copy_if(known, std::back_inserter(panels.back()),
+                         [](const auto& name) { return name.starts_with("kl/"); });
+    for (Strings& panel : panels)
+        std::erase_if(panel, [&](const auto& name) { return !position(known, name); });
+    std::erase(panels, Strings());
+    return panels;
+}
+
+/// A bar for each term and file, with its value in the margin. Gives the bottom of the panel.
+double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estimates>& files,
+                 double top) {
+    constexpr double bar = 9;
+    constexpr double space = 5;
+    const double pitch = bar * real(std::ssize(files)) + space;
+    Axis across{"nats per row", false, 0, 0};
+    for (const Estimates& file : files) {
+        for (const auto& [name, estimate] : file) {
+            if (!position(names, name)) continue;
+            across.include(estimate.value - estimate.error);
+            across.include(estimate.value + estimate.error);
+        }
+    }
+    const Frame frame{{0, top, 220, top + pitch * real(std::ssize(names)) + space},
+                      across.padded(),
+                      {"", false, 0, 1}};
+    const auto x = [&](double value) { return frame(value, 0).x; };
+    for (Index i = 0; i < std::ssize(names); ++i) {
+        const double first = top + space + real(i) * pitch;
+        drawing.add(Label{term_title(names[i]), {-5, first + (pitch - space) / 2}, Align::end});
+        for (Index f = 0; f < std::ssize(files); ++f) {
+            if (!files[f].contains(names[i])) continue;
+            const auto [value, error] = files[f].at(names[i]);
+            const double y = first + (real(f) + 0.5) * bar;
+            drawing.add(Patch{Box{x(0), y - 4, x(value), y + 4}.corners(), group_colour(f)});
+            if (error > 0)
+                drawing.add(Line{{{x(value - error), y}, {x(value + error), y}}, {black, 0.8}});
+            drawing.add(Label{numeral(value, 2) + (error >= 0.005 ? " ± " + numeral(error, 2) : ""),
+                              {frame.box.right + 5, y},
+                              Align::start,
+                              7});
+        }
+    }
+    drawing.add(Line{{{x(0), top}, {x(0), frame.box.bottom}}, {black, 0.4}});
+    frame.draw_base(drawing);
+    return frame.box.bottom;
+}
+
+}  // namespace
+
+Drawing terms(std::span<const store::Document> inputs, const Strings& chosen) {
+    Strings known;
+    std::vector<Estimates> files;
+    Legend legend;
+    for (const auto& input : inputs) {
+        legend.keys.push_back(
+            {input.name, Marker{group_colour(std::ssize(files)), Symbol::square}});
+        files.push_back(estimates_in(input, known));
+    }
+    for (const auto& term : chosen) {
+        if (!position(known, term))
+            throw Error("there is no term {}; --terms can be {}", in_quotes(term),
+                        join(known, ", "));
+    }
+    const auto panels = chosen.empty() ? usual_panels(known) : std::vector<Strings>{chosen};
+    if (panels.empty())
+        throw Error("none of the usual terms is there; choose among {} with --terms",
+                    listed(known));
+    Drawing drawing;
+    double top = 0;
+    for (const Strings& panel : panels) top = draw_bars(drawing, panel, files, top) + 38;
+    if (inputs.size() > 1) legend.draw_below(drawing, 2);
+    return drawing;
+}
+
+}  // namespace latent::plot

@@ -1,0 +1,267 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "chain/chain.hpp"
+#include "cli/main.hpp"
+#include "formats/read.hpp"
+#include "plot/canvas.hpp"
+#include "plot/kinds.hpp"
+#include "plot/subject.hpp"
+#include "plot/svg.hpp"
+#include "store/input.hpp"
+
+namespace {
+
+using namespace latent;
+
+enum class Format { png, svg, pdf };
+Strings names(Format /*tag*/) {
+    return {"png", "svg", "pdf"};
+}
+
+struct Arguments {
+    std::string kind;
+    Strings inputs;
+    std::string model;
+    std::string by;
+    Strings columns;
+    std::string column;
+    std::optional<Index> rows;
+    bool reconstruct = false;
+    Strings terms;
+    std::optional<gmm::Criterion> criterion;
+    std::string truth = "label";
+    std::string predicted;
+    std::optional<Format> format;
+};
+
+/// Whether standard input is a pipe or a file, and not a terminal or the like.
+bool is_fed() {
+    struct stat status {};
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
+}
+
+void check(Arguments& args, cli::Given& given) {
+    const std::map<std::string, Strings> kinds_for{{"model", {"scatter", "density", "images"}},
+                                                   {"by", {"scatter", "images"}},
+                                                   {"columns", {"scatter"}},
+                                                   {"column", {"density"}},
+                                                   {"rows", {"images"}},
+                                                   {"reconstruct", {"images"}},
+                                                   {"terms", {"trace", "terms"}},
+                                                   {"criterion", {"criteria"}},
+                                                   {"truth", {"confusion"}},
+                                                   {"predicted", {"confusion"}}};
+    for (const auto& [option, kinds] : kinds_for) {
+        if (!position(kinds, args.kind))
+            given.refuse({option}, fmt::format("to {}, only to {}", args.kind, join(kinds, ", ")));
+    }
+    if (args.reconstruct) given.refuse({"by"}, "with --reconstruct");
+    if (given("columns") && args.columns.size() != 2)
+        throw UsageError("--columns takes two names, as in X,Y");
+    if (args.inputs.size() > 1 && args.kind != "trace" && args.kind != "terms")
+        throw UsageError("{} takes one INPUT; only trace and terms compare several", args.kind);
+    if (given("model") && args.inputs[0] == "-" && !is_fed())
+        args.inputs[0] = std::exchange(args.model, "");
+}
+
+Format format_of(const std::string& path) {
+    const auto extension = lowercase(std::filesystem::path(path).extension().string());
+    if (extension.empty()) return Format::png;
+    if (const auto format = parse_choice<Format>(extension.substr(1))) return *format;
+    throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format", path);
+}
+
+cli::Tool declare(Arguments& args) {
+    return cli::Tool("latent-plot", "draw a file")
+        .command(args.kind,
+                 {"scatter", "density", "images", "trace", "criteria", "terms", "confusion"},
+                 args.inputs)
+        .output([&args](const std::string& path) {
+            if (!args.format) args.format = format_of(path);
+            return store::Content::binary;
+        })
+        .file("model,m MODEL", args.model,
+              "for scatter, density and images, the model to show with the rows of INPUT; "
+              "whichever of the two is needed and not named comes from standard input")
+        .option("by NAME", args.by,
+                "colour the points, or group the images, by this annotation or column, or by "
+                "`none`; by default the clusters or predictions, or else the labels")
+        .option("columns X,Y", args.columns, "for scatter, the two columns or annotations to draw")
+        .option("column NAME", args.column,
+                "for density, the column or annotation to draw; by default the first")
+        .option("rows,n N", args.rows,
+                "how many images to show; by default 10 of each group, 100 without groups, or 20 "
+                "with their reconstructions",
+                cli::between(1, 1000))
+        .flag("reconstruct", args.reconstruct, "show each image above its reconstruction")
+        .option("terms NAME,...", args.terms, "for trace and terms, those to draw")
+        .option("criterion", args.criterion,
+                "for criteria, the one to draw; by default the one that chose")
+        .option("truth NAME", args.truth,
+                "for confusion, the annotation that holds the true classes")
+        .option("predicted NAME", args.predicted,
+                "for confusion, the one that holds the results; by default as in latent-score(1)")
+        .option("format", args.format,
+                "the kind of file to write; by default as the output's extension says, and png if "
+                "it has none")
+        .check([&args](cli::Given& given) { check(args, given); })
+        .paragraph(
+            "Draws a picture as PNG, SVG or PDF. KIND is `scatter`, `density`, `images`, `trace`, "
+            "`criteria`, `terms` or `confusion`.")
+        .paragraph(
+            "`scatter`: A point for each row of the embedding, or of the data if there is none. "
+            "More than two columns are shown by their first two principal components, which are "
+            "found from up to 20,000 rows. Columns of a table whose deviations differ more than "
+            "tenfold are standardised for that. Each component of a mixture is projected in the "
+            "same way, and drawn as the ellipse that holds 95% of it; `FILE:embedding` draws a "
+            "file without them. Rows with gaps are left out.")
+        .paragraph(
+            "`density`: The histogram of one column. A mixture adds a curve for each component, "
+            "times its weight, and their sum. Gaps are left out. So are up to 2% of far values, if "
+            "they would squeeze the rest into a tenth of the axis; the picture then says how many.")
+        .paragraph(
+            "`images`: The first rows as images, in a line for each cluster or other group, up to "
+            "60. The output of `latent-sample --traverse` has a line for each latent variable. "
+            "With a model that has neither clusters nor classes, or with the output of "
+            "`latent-apply --reconstruct` as the model, each image stands above its "
+            "reconstruction. Black is the least value shown and white the greatest; a gap is pink. "
+            "Three channels are red, green and blue.")
+        .paragraph(
+            "`trace`: How the fit went: a panel for each term that a stage traced, except "
+            "`reweighting` and any that is always 0, with a line for each INPUT. latent-h5(5) "
+            "lists the terms.")
+        .paragraph(
+            "`criteria`: BIC, ICL or AIC against the number of components, with a line for each "
+            "covariance model that gmm-fit(1) tried and a ring about its choice. Where the best "
+            "lie close together, a second panel enlarges them. Failed and degenerate fits are left "
+            "out.")
+        .paragraph(
+            "`terms`: The terms of the ELBO with their standard errors, with a bar for each INPUT. "
+            "These are what `elbo-decompose --format h5` writes. The ELBO, the parts of its KL, "
+            "and any KL of single variables have a panel each.")
+        .paragraph(
+            "`confusion`: The rows for each pair of true class and result, shaded by their share "
+            "of the class. The counts are written where they fit. Clusters are put in the order "
+            "that matches the classes best.")
+        .paragraph("# Colours")
+        .paragraph(
+            "Groups have ten colours that suit colour-blind readers, and seven shapes. Beyond ten "
+            "groups, if they average 25 rows, a tag on each also gives its name or its number in "
+            "the legend, which lists up to 60. A cluster has the same colour in every picture. "
+            "Noise and missing values are grey. Small groups are drawn on top, so that large ones "
+            "do not hide them. If there are neither results nor labels, the first annotation of "
+            "text that makes up to ten groups is used.")
+        .paragraph(
+            "Numbers have a continuous scale from their 1st to their 99th percentile, unless they "
+            "are clusters, whole labels, or whole numbers with up to 20 values.")
+        .reads(
+            "INPUT is a latent-h5(5) file, or a table in any format that latent-import(1) reads. A "
+            "file that holds a model is drawn by itself, unless you name another with `-m`; `-m -` "
+            "names standard input.")
+        .reads(
+            "The output of gmm-fit(1) holds no data, so a picture of its clusters also needs the "
+            "rows. If INPUT holds no model and standard input is a pipe or a file, `scatter`, "
+            "`density` and `images` read the model from there. In a script whose standard input is "
+            "meant for something else, add `< /dev/null`. The model is run on the rows as by "
+            "latent-apply(1), so they need not be those that it was fitted to.")
+        .writes(
+            "A picture that is cut to fit, with type of about 8 points. A PNG file has 4 pixels to "
+            "the point, which is 288 to the inch. In SVG and PDF, lines and text stay what they "
+            "are, but more than 5,000 points become one bitmap of that resolution. No file holds a "
+            "date.")
+        .writes(
+            "A long name loses its middle. The font is DejaVu Sans; letters that it lacks, such as "
+            "Chinese, come from any other that is installed, and in SVG from the reader's. Text is "
+            "set from left to right, without joining its letters.")
+        .example("gmm-fit -k 3 iris.csv | latent-plot scatter iris.csv -o iris.pdf",
+                 "Draw clusters and their ellipses.")
+        .example("vae-train iris.csv | latent-plot scatter --by Species -o embedding.svg",
+                 "Draw an embedding, coloured by an annotation.")
+        .example(
+            "gmm-fit -k 1..5 faithful.csv -o geyser.h5\nlatent-plot criteria geyser.h5 -o "
+            "bic.pdf\nlatent-plot density --column waiting -m geyser.h5 faithful.csv -o "
+            "waiting.pdf",
+            "See how many groups there are, and how well they fit a column.")
+        .example(
+            "vade-cluster -k 4 images.h5 -o vade.h5\nlatent-sample -m vade.h5 --cluster 3 -n 64 | "
+            "latent-plot images -o cluster3.png\nlatent-sample -m vade.h5 --traverse | latent-plot "
+            "images -o units.png\nlatent-plot images --reconstruct -m vade.h5 images.h5 -o "
+            "redrawn.png\nlatent-plot confusion vade.h5 -o confusion.pdf",
+            "Look into a model of images.")
+        .example(
+            "for name in elbo tcvae; do\n"
+            "    vae-train --objective $name iris.csv -o $name.h5\n"
+            "    elbo-decompose -m $name.h5 iris.csv -o $name-terms.h5\n"
+            "done\n"
+            "latent-plot trace elbo.h5 tcvae.h5 -o trace.pdf\n"
+            "latent-plot terms elbo-terms.h5 tcvae-terms.h5 -o terms.pdf",
+            "Compare two runs.")
+        .reference("M. Okabe and K. Ito, Color Universal Design, 2008.")
+        .see_also({"elbo-decompose", "gmm-fit", "latent-apply", "latent-sample", "latent-score",
+                   "latent-select"});
+}
+
+/// The kinds that show rows, with a model from -m or a pipe if there is one.
+plot::Drawing draw_rows(const Arguments& args, const cli::Context& context) {
+    const std::string& name = args.inputs[0];
+    std::optional<store::Document> model;
+    if (!args.model.empty()) model = context.read(args.model);
+    const auto look_for_model = [&] {
+        if (model || store::Location(name).is_standard_input() || !is_fed()) return;
+        try {
+            model = context.read("-");
+            chain::Chain::of(*model);
+        } catch (const Error& error) {
+            throw Error("{}; to draw {} without a model, add < /dev/null", error.what(), name);
+        }
+    };
+    // Text is read by the model's columns.
+    const auto precedent = [&] {
+        look_for_model();
+        return formats::Precedent{model ? chain::Chain::of(*model).schema().columns : Strings()};
+    };
+    auto input = formats::read_lazily(name, precedent, context.progress);
+    if (input.stages.empty()) look_for_model();
+
+    if (!model)
+        context.given.refuse({"reconstruct"},
+                             "unless INPUT holds the images and -m or a pipe gives the model");
+    if (model && args.kind == "images" && args.by.empty()) {
+        const auto stages = chain::Chain::of(*model);
+        if (args.reconstruct || model->data || (stages.clusters() == 0 && stages.classes().empty()))
+            return plot::reconstructions(input, *model, args.rows);
+    }
+    if (model) input = plot::with_results(input, *model, context.progress);
+    if (args.kind == "images") return plot::images(input, args.by, args.rows, context.progress);
+    if (args.kind == "density") return plot::density(input, args.column, context.progress);
+    return plot::scatter(input, args.columns, args.by, context.progress);
+}
+
+plot::Drawing draw(const Arguments& args, const cli::Context& context) {
+    if (args.kind == "criteria")
+        return plot::criteria(context.read(args.inputs[0]), args.criterion, context.progress);
+    if (args.kind == "confusion") {
+        const Strings aside{args.truth, args.predicted.empty() ? "prediction" : args.predicted};
+        return plot::confusion(context.read(args.inputs[0], {.set_aside = aside}), args.truth,
+                               args.predicted);
+    }
+    if (args.kind != "trace" && args.kind != "terms") return draw_rows(args, context);
+    std::vector<store::Document> inputs;
+    for (const auto& name : args.inputs) inputs.push_back(context.read(name));
+    return args.kind == "trace" ? plot::trace(inputs, args.terms) : plot::terms(inputs, args.terms);
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const plot::Drawing drawing = draw(args, context);
+    if (args.format == Format::svg) return context.output.write_text(as_svg(drawing));
+    context.output.write_text(args.format == Format::pdf ? as_pdf(drawing, context.progress)
+                                                         : as_png(drawing, context.progress));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return cli::main(argc, argv, declare, run);
+}
