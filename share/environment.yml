@@ -16,6 +16,7 @@ dependencies:
   - doctest
   - expat
   - fmt
+  - fontconfig
   - hdf5
   - libboost-devel
   - libhwy

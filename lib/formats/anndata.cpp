@@ -31,10 +31,10 @@ Array picked_or_gap(const Array& values, const std::vector<Index>& places) {
 
 class AnnDataFile {
 public:
-    explicit AnnDataFile(const Request& request)
-        : root_(store::hdf5::Node::open(request.input.path())),
-          label_(request.input.location().describe()),
-          progress_(request.progress) {}
+    AnnDataFile(const store::Input& input, Progress& progress)
+        : root_(store::hdf5::Node::open(input.path())),
+          label_(input.location().describe()),
+          progress_(progress) {}
 
     /// The paths of all matrices that have a row for each of obs.
     Strings matrices() const {
@@ -63,7 +63,6 @@ public:
         return contents;
     }
 
-    /// The index of obs as "name", and its columns.
     Annotations obs() const {
         Annotations rows;
         rows.add("name", column("obs", index_of("obs")));
@@ -175,8 +174,12 @@ bool is_anndata(const Request& request) {
            (!root["obs"].attribute("_index").empty() || !root["obs"].fields().empty());
 }
 
+Annotations read_obs(const store::Input& input, Progress& progress) {
+    return AnnDataFile(input, progress).obs();
+}
+
 Contents read_anndata(const Request& request) {
-    const AnnDataFile file(request);
+    const AnnDataFile file(request.input, request.progress);
     std::string name = request.input.location().array;
     if (name.starts_with('/')) name.erase(0, 1);
     if (name.starts_with("obs/")) {

@@ -8,6 +8,9 @@ namespace latent::formats {
 
 bool is_anndata(const Request& request);
 
+/// The index of obs as "name", and its columns.
+Annotations read_obs(const store::Input& input, Progress& progress);
+
 /// X, or the layer, entry of obsm or "raw" that FILE:ARRAY names, with obs as annotations.
 Contents read_anndata(const Request& request);
 

@@ -1,40 +1,13 @@
 #include <fcntl.h>
 
+#include "formats/anndata.hpp"
 #include "formats/h5ad_write.hpp"
 #include "formats/into.hpp"
-#include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
 
 using store::hdf5::Node;
-
-/// The text that `codes` stand for. A code of -1 is a gap.
-Rows spelled_out(const Rows& codes, const Rows& categories) {
-    return transformed(
-        codes, Type::text, 1,
-        [levels = as_names(*categories)](const Array& block, Index /*first*/) {
-            Strings values;
-            for (const Index code : block.to_vector<Index>())
-                values.push_back(code >= 0 && code < std::ssize(levels) ? levels[code] : "");
-            return Array::of(values);
-        });
-}
-
-/// The values of a column of obs; null if they are of an unknown kind. Masked values come as they
-/// are stored.
-Rows obs_values(const Node& obs, const std::string& name, const std::string& label) {
-    const auto list = [&](const std::string& path) -> Rows {
-        if (!obs.has(path) || !obs[path].is_readable()) return nullptr;
-        const Rows values = obs[path].rows(label);
-        return values->columns() == 1 ? values : nullptr;
-    };
-    for (const auto& [codes, categories] : {std::pair(name + "/codes", name + "/categories"),
-                                            std::pair(name, "__categories/" + name)}) {
-        if (list(codes) && list(categories)) return spelled_out(list(codes), list(categories));
-    }
-    return list(name) ? list(name) : list(name + "/values");
-}
 
 /// What an .h5ad file holds where results are to go.
 struct Occupancy {
@@ -49,17 +22,16 @@ struct Occupancy {
             throw Error("its layout is older than anndata 0.7; read and write it with anndata");
 
         const std::string index = about["_index"].to_vector<std::string>()[0];
-        const Rows row_names = obs_values(obs, index, original.name);
-        if (!row_names) throw Error("obs is damaged: its index {} is missing", in_quotes(index));
-        original.rows = row_names->rows();
-        original.columns = {{"name", row_names}, {index, row_names}};
-        order = about["column-order"].to_vector<std::string>();
-        for (const auto& name : order) {
-            const Rows values = obs_values(obs, name, original.name);
-            if (values && values->rows() == original.rows)
-                original.columns.push_back({name == "name" ? "obs_name" : name, values});
-            in_obs.insert(name);
+        Progress silent;
+        const Annotations columns = read_obs(input, silent);
+        original.rows = columns.find("name")->rows();
+        original.columns = {{index, columns.find("name")}};
+        for (const Annotation& column : columns) {
+            if (column.values->rows() == original.rows && column.values->columns() == 1)
+                original.columns.push_back(column);
         }
+        order = about["column-order"].to_vector<std::string>();
+        in_obs.insert(order.begin(), order.end());
         for (const auto& name : obs.children()) in_obs.insert(name);
         for (const auto& name : has_obsm ? root["obsm"].children() : Strings())
             in_obsm.insert(name);

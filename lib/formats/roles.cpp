@@ -109,6 +109,12 @@ bool is_result(std::string_view name, const Strings& names) {
         if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
             return true;
     }
+    // A second set of results in one file is numbered: cluster_2.
+    const auto bar = name.rfind('_');
+    if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
+        position(names, name.substr(0, bar)) &&
+        !position(names, fmt::format("{}_1", name.substr(0, bar))))
+        return is_result(name.substr(0, bar), names);
     return name == "cluster" || name == "elbo" || name == "log_likelihood" ||
            (name == "confidence" && position(names, "cluster")) ||
            (name == "anomaly" && (position(names, "log_likelihood") || position(names, "elbo")));

@@ -6,13 +6,18 @@
 namespace latent::store {
 
 Spool::Spool(Type type, Index rows, Index columns) : columns_(columns) {
-    const bool fits = rows <= block_rows(columns) ||
-                      reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+    claim_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+    const bool fits = claim_ || rows < block_rows(columns) / 16;
     values_ = Array(type, {fits ? std::max<Index>(rows, 1) : block_rows(columns), columns});
 }
 
 Rows Spool::finish() {
-    if (!file_) return rows_of(values_.row_range(0, used_));
+    if (!file_ &&
+        (claim_ || used_ < block_rows(columns_) / 16)) {  // the claim lasts as long as the rows
+        const auto both = std::make_shared<std::pair<Rows, decltype(claim_)>>(
+            rows_of(values_.row_range(0, used_)), claim_);
+        return {both, both->first.get()};
+    }
     flush();
     return raw_rows(file_, 0, values_.type(), {flushed_, columns_}, std::endian::native);
 }

@@ -30,6 +30,7 @@ private:
     Array values_;
     Index used_ = 0;
     Index flushed_ = 0;
+    std::shared_ptr<const void> claim_;
 };
 
 }  // namespace latent::store

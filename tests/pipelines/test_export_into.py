@@ -196,3 +196,10 @@ def test_h5ad_cannot_lead_to_another_file(path, soft):
     else:
         refused("latent-export --into cells.h5ad r.h5", "cells.h5ad")
     assert Path("other.h5ad").read_bytes() == before
+
+
+def test_two_sets_of_results_are_not_taken_for_features():
+    sh("gmm-fit -k 3 iris.csv | latent-export --into iris.csv -o once.csv")
+    sh("gmm-fit -k 2 once.csv | latent-export --into once.csv -o twice.csv")
+    assert b"cluster_2" in sh("head -n 1 twice.csv")
+    assert sh("latent-export --array data twice.csv") == sh("latent-export --array data iris.csv")

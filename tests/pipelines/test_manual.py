@@ -49,14 +49,6 @@ def test_the_examples_run(tool):
     sh("set -e\n" + examples)
 
 
-def test_the_loop_in_the_manual_of_jobs_runs():
-    np.save("images.npy", np.random.default_rng(0).integers(0, 256, (40, 4, 4), dtype="u1"))
-    page = (ROOT / "man/latent-jobs.7").read_text().replace("\\-", "-")
-    loop = re.search(r"\.EX\n(.*?)\.EE", page, re.DOTALL)[1]
-    sh("latent-import images.npy -o images.h5\n" + loop.replace("2h", "0.1"))
-    assert Path("vae.h5").exists()
-
-
 def test_bash_completes_options_and_their_values():
     def complete(word, before):
         script = ROOT / "share/completions/bash/gmm-fit"
@@ -73,3 +65,41 @@ def test_install_honours_prefix_and_destdir():
         assert Path(f"stage/opt/x/share/man/man1/{tool}.1").exists()
     if MPIRUN:
         sh(f"{MPIRUN} -n 2 stage/opt/x/bin/gmm-fit --mpi -k 2 iris.csv -o out.h5")
+
+
+def examples_in(page):
+    text = (ROOT / "man" / page).read_text().replace("\\-", "-")
+    return re.findall(r"\.EX\n(.*?)\.EE", text, re.DOTALL)
+
+
+def test_python_and_r_read_a_model_as_the_manual_says():
+    sh("gmm-fit -k 3 iris.csv -o model.h5")
+    python, r = examples_in("latent-h5.5")
+    found = {}
+    exec(python, found)
+    assert found["means"].shape == (3, 4) and found["columns"][2] == "Petal.Length"
+    Path("read.R").write_text(r + "cat(sum(clusters), columns[3], sprintf('%.17g', means[2, 3]))")
+    total, column, mean = sh("Rscript read.R").split()
+    assert (int(total), column) == (found["clusters"].sum(), b"Petal.Length")
+    assert float(mean) == found["means"][1, 2]
+
+
+def test_the_readme_the_tour_and_the_manual_of_jobs_run():
+    zoo = Zoo()
+    zoo.draw("seen.h5", seen=9)
+    zoo.draw("test.h5", seen=2, unseen=2)
+    np.save("images.npy", np.random.default_rng(0).integers(0, 256, (40, 4, 4), dtype="u1"))
+    np.save("labels.npy", np.arange(40) % 3)
+    sh("latent-import images.npy --labels labels.npy | tee new.h5 sprites.h5 > images.h5")
+
+    readme = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    loop, on_ranks, _ = examples_in("latent-jobs.7")  # tests/slurm tries the last
+    script = "".join([readme, *examples_in("latent-tools.7"), loop.replace("2h", "0.1"), on_ranks])
+    sh("set -e\n" + re.sub(r"mpirun( -n 2)?", f"{MPIRUN} -n 2" if MPIRUN else "true", script))
+    assert all(Path(name).exists() for name in ["iris.pdf", "cluster3.png", "vae.h5"])
+
+
+def test_the_demo_runs_on_some_of_its_images():
+    sh(f"{ROOT}/tests/install/shorten_idx.py /usr/share/datasets/fashion-mnist 150")
+    assert b"cluster_accuracy" in sh(f"{ROOT}/share/examples/fashion-mnist .")
+    assert Path("clusters.png").read_bytes().startswith(b"\x89PNG")
