@@ -65,8 +65,7 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
                          [&] { return store::Checkpoint::read(options.path); });
     std::string digest;
     for (const auto& [key, entry] : earlier.entries)
-        digest = std::to_string(std::hash<std::string>()(digest + key) ^
-                                std::hash<std::string>()(*entry));
+        digest += fmt::format("{} {} ", key, std::hash<std::string>()(*entry));
     if (!ranks_agree(digest)) throw Error("{} is not the same file for every rank", options.path);
     identity_ = earlier.identity;
     journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));

@@ -12,7 +12,6 @@ namespace latent::cli {
 namespace {
 
 namespace po = boost::program_options;
-using Setting = CommandLine::Setting;
 
 const Option* find_option(const Tool& tool, std::string_view name) {
     const auto found = std::ranges::find_if(tool.options, [&](const Option& option) {
@@ -40,10 +39,10 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
 }
 
 /// Lines of "name = value". Boost's reader would cut a value at # and keep its quotation marks.
-std::vector<Setting> read_configuration(const Tool& tool, const std::string& path) {
+std::vector<CommandLine::Setting> read_configuration(const Tool& tool, const std::string& path) {
     const auto text = within(
         path, [&] { return formats::Text(*store::Input(store::Location(path)).file(), "UTF-8"); });
-    std::vector<Setting> settings;
+    std::vector<CommandLine::Setting> settings;
     Index number = 0;
     for (const auto& whole : split(text.view(), '\n')) {
         const auto origin = fmt::format("{} line {}: ", path, ++number);
@@ -66,7 +65,7 @@ std::vector<Setting> read_configuration(const Tool& tool, const std::string& pat
     return settings;
 }
 
-void apply_settings(const std::vector<Setting>& settings, Given& given) {
+void apply_settings(const std::vector<CommandLine::Setting>& settings, Given& given) {
     std::set<const Option*> seen;
     for (const auto& [option, value, origin] : settings) {
         if (!seen.insert(option).second && option->kind == Option::Kind::single) {
@@ -97,7 +96,7 @@ CommandLine::CommandLine(const Tool& tool, const Strings& words) {
 }
 
 std::optional<std::string> CommandLine::find(std::string_view name) const {
-    for (const Setting& setting : settings) {
+    for (const CommandLine::Setting& setting : settings) {
         if (setting.option->name == name) return setting.value;
     }
     return {};
@@ -107,7 +106,7 @@ Given apply(const Tool& tool, const CommandLine& line) {
     Given given;
     if (const auto path = line.find("config")) {
         auto settings = read_configuration(tool, *path);
-        std::erase_if(settings, [&](const Setting& setting) {
+        std::erase_if(settings, [&](const CommandLine::Setting& setting) {
             return setting.option->kind == Option::Kind::repeated &&
                    line.find(setting.option->name);
         });

@@ -37,7 +37,7 @@ struct Fit {
 
 /// Fits a mixture, and reports how that went. Components that stand for no class and come `from`
 /// no model are put in order of their means, so that equal fits number their clusters alike.
-Fit fit(const Table& table, const Knowledge& knowledge, const FitOptions& options,
+Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
         Progress& progress);
 
 }  // namespace latent::gmm

@@ -20,7 +20,7 @@ def test_generated_files_have_not_drifted(tool):
 
 
 def test_man_pages_are_well_formed():
-    assert sh(f"mandoc -T lint -W warning {ROOT}/man/*") == b""
+    assert sh(f"mandoc -T lint {ROOT}/man/*") == b""
 
 
 @pytest.mark.parametrize("tool", TOOLS)
