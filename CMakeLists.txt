@@ -26,7 +26,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libturbojpeg matio)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libturbojpeg)
+# Not by pkg-config, which would want an hdf5.pc that conda-forge does not have.
+find_library(MATIO_LIBRARY matio REQUIRED)
+find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo fontconfig)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
@@ -66,7 +69,8 @@ target_link_libraries(latent
     PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
             nlohmann_json::nlohmann_json PkgConfig::FORMATS PkgConfig::LIBZIP PkgConfig::OPENBLAS
-            PkgConfig::XXHASH)
+            PkgConfig::XXHASH ${MATIO_LIBRARY})
+target_include_directories(latent SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
 
 include(GNUInstallDirs)
 

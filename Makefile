@@ -1,6 +1,8 @@
 # A thin front for CMake. "all", "install" and "docs" install no packages; the others do.
-BUILD ?= build
+BUILD = build
 PREFIX ?= /usr/local
+# Conda's compilers and pkg-config have other uses for these two names.
+unexport BUILD PREFIX
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 # Debian's own Python, which sees the packages that "make test" installs.

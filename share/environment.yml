@@ -17,6 +17,7 @@ dependencies:
   - expat
   - fmt
   - fontconfig
+  - freetype
   - hdf5
   - libboost-devel
   - libhwy

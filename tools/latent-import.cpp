@@ -118,7 +118,8 @@ cli::Tool declare(Arguments& args) {
         .section(
             {"# Categories",
              "`--one-hot site` adds the features `site=north`, `site=south` and so on after the "
-             "others, for the levels of all inputs in sorted order, up to 10,000. An empty cell is "
+             "others, for the levels of all inputs in sorted order, up to 10,000. An empty cell or "
+             "NA is "
              "a gap in each of them. The column itself stays as an annotation.",
              "`--like FILE` reads a later table for a model of the earlier one. The result has the "
              "features of FILE in their order, also for levels that no longer occur. Further "

@@ -9,9 +9,16 @@
 namespace latent::formats {
 namespace {
 
-/// Text stays text, whose gap is empty. Numbers need a type that has NaN.
-Type type_with_gaps(Type type) {
-    return type >= Type::float32 ? type : Type::float64;
+/// Text stays text, whose gap is empty. Numbers need a type that has NaN, but ids that it would
+/// round become text.
+Type type_with_gaps(const RowSource& values) {
+    if (values.type() >= Type::float32) return values.type();
+    bool exact = true;
+    for_each_block(values, [&](Index /*first*/, const Array& block) {
+        for (const double value : block.to_vector<double>())
+            exact = exact && std::abs(value) < 0x1p53;
+    });
+    return exact ? Type::float64 : Type::text;
 }
 
 /// The elements of `values` at `places`, where a negative place is a gap.
@@ -130,7 +137,7 @@ private:
         if (codes->columns() != 1) throw Error("it is damaged: it has several codes for a row");
         const auto node = root_[path];
         const Array stored = (node.is_group() ? node["values"] : node).rows(label_)->all();
-        const Array categories = stored.converted(type_with_gaps(stored.type()));
+        const Array categories = stored.converted(type_with_gaps(*rows_of(stored)));
         return transformed(
             codes, categories.type(), 1,
             [categories, path, label = label_](const Array& block, Index /*first*/) {
@@ -144,7 +151,7 @@ private:
     static Rows masked(const Rows& values, const Rows& mask) {
         if (values->shape().size() != 1 || mask->shape() != values->shape())
             throw Error("it is damaged: its mask does not fit its values");
-        const Type type = type_with_gaps(values->type());
+        const Type type = type_with_gaps(*values);
         return transformed(values, type, 1, [mask, type](const Array& block, Index first) {
             auto places = mask->block(first, block.rows()).to_vector<Index>();
             for (Index i = 0; i < block.rows(); ++i) places[i] = places[i] == 0 ? i : -1;

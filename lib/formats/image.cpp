@@ -21,7 +21,16 @@ Array pixels_for(const Image& image) {
     return {Type::uint8, {image.height, image.width, 4}};
 }
 
-Image decode_png(const std::string& bytes, bool with_pixels) {
+/// libpng would bend the values by the gamma of that chunk; other readers take them as stored.
+std::string without_gamma(std::string png) {
+    using namespace std::literals;
+    const auto chunk = png.find("\0\0\0\4gAMA"sv);
+    if (chunk < png.find("IDAT")) png.erase(chunk, 16);
+    return png;
+}
+
+Image decode_png(const std::string& file, bool with_pixels) {
+    const std::string bytes = without_gamma(file);
     png_image png{};
     png.version = PNG_IMAGE_VERSION;
     const std::unique_ptr<png_image, void (*)(png_image*)> owner(&png, png_image_free);

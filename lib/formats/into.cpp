@@ -7,9 +7,11 @@ namespace {
 
 /// Whether a tool gives an entry that name, which therefore need not agree with the user's.
 bool is_computed(const std::string& name) {
-    static const Strings computed{"cluster", "elbo", "log_likelihood", "anomaly"};
-    return position(computed, name) || name.starts_with("confidence") ||
-           name.starts_with("prediction");
+    static const Strings computed{"cluster", "elbo",       "log_likelihood",
+                                  "anomaly", "confidence", "prediction"};
+    const auto bar = name.rfind('_');
+    const bool numbered = bar != std::string::npos && parse_integer(name.substr(bar + 1));
+    return position(computed, numbered ? name.substr(0, bar) : name).has_value();
 }
 
 struct Disagreement {
@@ -38,7 +40,6 @@ std::optional<Disagreement> disagreement(const RowSource& ours, const RowSource&
 }
 
 bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
-    if (ours.type() != Type::text || theirs.type() != Type::text) return false;
     std::map<std::string, Index> balance;
     for_each_name(ours, [&](Index /*row*/, const std::string& name) { ++balance[name]; });
     for_each_name(theirs, [&](Index /*row*/, const std::string& name) { --balance[name]; });
@@ -51,8 +52,10 @@ public:
     Kinship(const Original& original, const store::Document& document)
         : original_(original), document_(document) {
         for (const Annotation& column : original.columns) match_by_name(column);
-        if (const Rows label = document.rows.find("label"); label && !inherited.contains("label"))
-            match_label(*label);
+        for (const std::string name : {"name", "previous_label", "label"}) {
+            const Rows values = document.rows.find(name);
+            if (values && !inherited.contains(name)) match_by_values(name, *values);
+        }
         for (const Annotation& column : original.columns) {
             if (!matched_.contains(column.name) && !is_computed(column.name))
                 require_same(document.rows.find(column.name).get(), column);
@@ -76,19 +79,23 @@ private:
         }
     }
 
-    /// Any column may have been chosen as the label.
-    void match_label(const RowSource& label) {
+    /// Names and labels may have come from a column that is called anything.
+    void match_by_values(const std::string& name, const RowSource& values) {
         for (const Annotation& column : original_.columns) {
-            if (disagreement(label, *column.values, false)) continue;
-            inherited.insert("label");
-            matched_.insert("label");
+            if (disagreement(values, *column.values, false)) continue;
+            inherited.insert(name);
+            matched_.insert({name, column.name});
             return;
         }
         for (const Annotation& column : original_.columns) {
-            if (document_.rows.find(column.name)) continue;
-            if (!is_label_name(column.name) && !is_shuffled(label, *column.values)) continue;
-            require_same(&label, column);
-            inherited.insert("label");
+            if (document_.rows.find(column.name) || matched_.contains(column.name)) continue;
+            const bool comparable = name == "name" || (values.type() == Type::text &&
+                                                       column.values->type() == Type::text);
+            const bool same_thing = (name == "label" && is_label_name(column.name)) ||
+                                    (comparable && is_shuffled(values, *column.values));
+            if (!same_thing) continue;
+            require_same(&values, column);
+            inherited.insert(name);
         }
     }
 

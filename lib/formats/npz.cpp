@@ -27,14 +27,15 @@ void unpack(zip_t* archive, const std::string& entry, const store::File& target)
     while (const auto count = zip_fread(member.get(), buffer.data(), buffer.size())) {
         if (count < 0)
             throw Error("the zip archive is damaged: {}", zip_file_strerror(member.get()));
-        target.write(std::span(buffer).first(count));
+        store::filling_scratch([&] { target.write(std::span(buffer).first(count)); });
     }
 }
 
 Rows read_member(zip_t* archive, const std::string& name) {
-    const store::TemporaryFile copy(store::temporary_directory());
-    unpack(archive, name + ".npy", store::File(copy.path(), O_WRONLY));
-    const store::Input unpacked{store::Location(copy.path())};
+    std::optional<store::TemporaryFile> copy;
+    store::filling_scratch([&] { copy.emplace(store::temporary_directory()); });
+    unpack(archive, name + ".npy", store::File(copy->path(), O_WRONLY));
+    const store::Input unpacked{store::Location(copy->path())};
     if (!is_npy(*unpacked.file())) throw Error("{} is not a NumPy array", in_quotes(name));
     return read_npy(unpacked);
 }

@@ -4,18 +4,25 @@
 #include <set>
 #include <unordered_map>
 
+#include "formats/text/numbers.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
 
+/// As in a column of numbers, but "none" is a likely level.
+bool is_no_level(const std::string& text) {
+    return NumberStyle().read(text).kind == Reading::Kind::gap && lowercase(text) != "none";
+}
+
 /// The number of each row's level; −1 for a gap.
 std::vector<Index> level_codes(const RowSource& values, const Factor& factor) {
-    std::unordered_map<std::string, Index> numbers{{"", -1}};
+    std::unordered_map<std::string, Index> numbers;
     for (Index k = 0; k < std::ssize(factor.levels); ++k) numbers[factor.levels[k]] = k;
     std::vector<Index> codes;
     for_each_name(values, [&](Index row, const std::string& level) {
         const auto found = numbers.find(level);
+        if (found == numbers.end() && is_no_level(level)) return codes.push_back(-1);
         if (found == numbers.end()) {
             throw Error(
                 "row {}, column {}: {} is not one of the known levels, {}; correct it, or import "
@@ -48,10 +55,10 @@ Factor find_levels(const std::vector<store::Document>& parts, const std::string&
     constexpr Index most_levels = 10'000;
     std::set<std::string> found;
     for (const auto& part : parts) {
-        for_each_name(*part.rows.find(name), [&](Index /*row*/, const std::string& level) {
-            if (!level.empty()) found.insert(level);
-        });
+        for_each_name(*part.rows.find(name),
+                      [&](Index /*row*/, const std::string& level) { found.insert(level); });
     }
+    std::erase_if(found, is_no_level);
     if (found.empty() || std::ssize(found) > most_levels) {
         throw Error("column {} has {}, and --one-hot takes 1 to {}; leave it out", in_quotes(name),
                     counted(std::ssize(found), "level"), counted(most_levels, "level"));

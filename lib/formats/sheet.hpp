@@ -3,11 +3,11 @@
 #include <functional>
 #include <vector>
 
-#include "table/table.hpp"
+#include "store/layout.hpp"
 
 namespace latent::formats {
 
-constexpr Index most_columns = 10'000'000;
+using store::most_columns;
 
 /// A table as a file holds it, before its columns have roles.
 struct Sheet {

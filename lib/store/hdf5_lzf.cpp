@@ -25,7 +25,7 @@ std::size_t inflate_lzf(unsigned flags, std::size_t count, const unsigned* param
             *room = size;
         }
         H5free_memory(chunk);
-        if (!cramped) return made;
+        if (!cramped) return count > 2 && made < parameters[2] ? 0 : made;
         size = std::min(2 * size, most);
     }
     return 0;

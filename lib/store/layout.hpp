@@ -7,6 +7,8 @@
 /// Documents as HDF5 files.
 namespace latent::store {
 
+constexpr Index most_columns = 10'000'000;
+
 /// Whether the file is one of ours.
 bool is_document(const hdf5::Node& root);
 

@@ -88,6 +88,9 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
             throw Error("{} cannot be {} of {}", path, describe(values->shape()),
                         name_of(values->type()));
         }
+        if (values->columns() > most_columns)
+            throw Error("{} is {}, and the limit is {}", path, describe(values->shape()),
+                        counted(most_columns, "column"));
         if (values->rows() == 0) throw Error("{} has no rows", path);
         if (document.row_count() > 0 && values->rows() != document.row_count()) {
             throw Error("{} has {} where the rest of the file has {}", path,

@@ -43,6 +43,17 @@ std::optional<int> descriptor_named(const std::string& name) {
     return parse_integer(path.filename().string());
 }
 
+/// With every control character spelled out but tabs and line ends.
+std::string for_terminal(std::string_view text) {
+    Strings lines = split(replace_all(text, "\r\n", "\n"), '\n');
+    for (std::string& line : lines) {
+        Strings cells = split(line, '\t');
+        std::ranges::transform(cells, cells.begin(), printable);
+        line = join(cells, "\t");
+    }
+    return join(lines, "\n");
+}
+
 }  // namespace
 
 Output::Output(const std::string& name, Content content, const Strings& inputs) : name_(name) {
@@ -130,10 +141,13 @@ void Output::copy_to_stream(const std::string& path) const {
     const File from(path, O_RDONLY);
     const File& to = stream_.value();
     const Index size_before = to.size();
+    const bool terminal = isatty(to.descriptor()) != 0;
     constexpr Index piece = 1 << 20;
     try {
-        for (Index offset = 0; offset < from.size(); offset += piece)
-            to.write(from.peek(offset, piece));
+        for (Index offset = 0; offset < from.size(); offset += piece) {
+            const std::string bytes = from.peek(offset, piece);
+            to.write(terminal ? for_terminal(bytes) : bytes);
+        }
     } catch (const Error&) {
         if (to.is_regular()) checked(ftruncate(to.descriptor(), size_before));
         throw;

@@ -64,3 +64,10 @@ def test_file_names_become_labels():
     result = Result("latent-import --label-from-filename may.csv old/v1.2.csv.gz")
     assert result("rows/label") == ["may", "may", "may", "v1.2"]
     refused("latent-import --label-from-filename <(cat may.csv)", "pipe", status=2)
+
+
+def test_na_is_a_gap_and_not_a_level():
+    sh("printf 'x,site\\n5,north\\n1,NA\\n9,none\\n' > t.csv")
+    result = Result("latent-import --one-hot site t.csv")
+    assert result("columns") == ["x", "site=none", "site=north"]
+    assert np.isnan(result("data")[1, 1:]).all()

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -124,3 +125,12 @@ def test_a_choice_of_arrays_holds_in_every_format():
     sh("latent-export --array embedding model.h5 -o out.npz")
     assert list(np.load("out.npz")) == ["embedding"]
     refused("latent-export --columns z1,z1 model.h5", "twice", status=2)
+
+
+def test_text_cannot_drive_a_terminal():
+    Path("t.csv").write_text("x,kind\n1.5,a\x1b[2Jb\n")
+    screen, terminal = os.openpty()
+    subprocess.run(["latent-export", "-q", "t.csv"], stdout=terminal, check=True)
+    shown = os.read(screen, 999)
+    assert b"[2Jb" in shown and b"\x1b" not in shown
+    assert b"\x1b" in sh("latent-export t.csv")

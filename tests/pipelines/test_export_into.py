@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_array_equal
-from toolkit import Result, attempt, differences, refused, save, sh
+from toolkit import Result, attempt, differences, refused, save, sh, write_table
 
 
 def results(rows, **annotations):
@@ -203,3 +203,20 @@ def test_two_sets_of_results_are_not_taken_for_features():
     sh("gmm-fit -k 2 once.csv | latent-export --into once.csv -o twice.csv")
     assert b"cluster_2" in sh("head -n 1 twice.csv")
     assert sh("latent-export --array data twice.csv") == sh("latent-export --array data iris.csv")
+
+
+def test_rows_in_another_order_are_caught_whatever_their_ids_are_called():
+    ids = [f"cell{i}" for i in range(20)]
+    for ours, theirs in [("name", "barcode"), ("prediction_id", "prediction_id")]:
+        write_table("x.csv", [ours, "x"], ids, np.arange(20.0)[:, None] ** 2)
+        write_table("meta.csv", [theirs, "age"], ids[::-1], np.ones((20, 1)))
+        sh("gmm-fit -k 1 x.csv -o fit.h5")
+        refused("latent-export --into meta.csv fit.h5", "do not match")
+        write_table("meta.csv", [theirs, "age"], ids, np.ones((20, 1)))
+        assert f"{theirs},age,cluster" in sh("latent-export --into meta.csv fit.h5").decode()
+
+
+def test_labels_that_were_replaced_on_import_still_match():
+    sh("sed 1s/Species/class/ iris.csv > t.csv; seq 150 > other.txt")
+    sh("latent-import --labels other.txt t.csv | gmm-fit -k 2 -o fit.h5")
+    assert b',"class",label,cluster' in sh("latent-export --into t.csv fit.h5")

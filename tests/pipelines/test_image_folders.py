@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from toolkit import Result, peak_megabytes, refused, sh
 
 
@@ -79,3 +79,11 @@ def test_images_are_decoded_a_block_at_a_time():
     for i in range(2000):
         Path(f"x/{i}.png").symlink_to("../one.png")
     assert peak_megabytes("latent-import --resize 128 x -o x.h5") < 70  # 98 MB of pixels
+
+
+def test_a_gamma_in_a_png_does_not_change_its_values():
+    gamma = PngImagePlugin.PngInfo()
+    gamma.add(b"gAMA", (100_000).to_bytes(4, "big"))
+    Path("linear").mkdir()
+    Image.new("L", (2, 2), 64).save("linear/a.png", pnginfo=gamma)
+    assert (Result("latent-import linear")("data") == 64).all()

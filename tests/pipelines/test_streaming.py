@@ -172,3 +172,12 @@ def test_a_damaged_sparse_matrix_is_refused():
         with h5py.File("sparse.h5", "r+") as file:
             file["X"][name][2] = value
         refused("latent-import sparse.h5", "sparse.h5", reason)
+
+
+def test_a_sparse_matrix_of_our_own_that_is_too_wide_is_refused_at_once():
+    write_sparse(scipy.sparse.csr_matrix(np.eye(4)))
+    sh("latent-import sparse.h5 -o ours.h5")
+    with h5py.File("ours.h5", "r+") as file:
+        file["data"].attrs["shape"] = [4, 2_000_000_000]
+        del file["columns"]
+    refused("latent-info ours.h5", "10,000,000 columns")

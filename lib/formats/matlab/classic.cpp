@@ -18,8 +18,9 @@ using MatioVariable = std::unique_ptr<matvar_t, void (*)(matvar_t*)>;
 /// matio tells of most damage only in its log.
 thread_local std::string matio_complaint;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is matio's
-void keep_complaint(int /*level*/, char* message) {
+/// Whether the message is const depends on matio's version.
+template <class Message>
+void keep_complaint(int /*level*/, Message* message) {
     if (matio_complaint.empty()) matio_complaint = trim(message);
 }
 

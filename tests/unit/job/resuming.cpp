@@ -34,14 +34,14 @@ void check_resuming(Callback<Record(Progress&)> work) {
         REQUIRE(work(witness).checksum() == plain);
     }
     REQUIRE(witness.moments.size() >= 12);
-    Index shorter = 0;
+    Index redone = 0;
     for (const Index at : Random(0, "moments").spread(std::ssize(witness.moments), 12)) {
         job::Journal journal(witness.moments[at]);
         const job::Bookmark top(&journal);
         CHECK(work(silent).checksum() == plain);
-        shorter += journal.changes() < witness.journal.changes() / 2;
+        redone += journal.changes();
     }
-    CHECK(shorter >= 3);
+    CHECK(redone < 10 * witness.journal.changes());  // 12 if nothing were skipped
 }
 
 }  // namespace
