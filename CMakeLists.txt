@@ -17,6 +17,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 find_package(cereal REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -67,7 +68,7 @@ target_compile_definitions(latent PUBLIC
 set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latent
     PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
-    PRIVATE Boost::program_options HDF5::HDF5 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
+    PRIVATE Boost::program_options HDF5::HDF5 Iconv::Iconv Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
             nlohmann_json::nlohmann_json PkgConfig::FORMATS PkgConfig::LIBZIP PkgConfig::OPENBLAS
             PkgConfig::XXHASH ${MATIO_LIBRARY})
 target_include_directories(latent SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})

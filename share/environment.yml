@@ -21,6 +21,7 @@ dependencies:
   - hdf5
   - libboost-devel
   - libhwy
+  - libiconv
   - libjpeg-turbo
   - liblzf
   - libmatio

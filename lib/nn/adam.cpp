@@ -77,15 +77,16 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
     const auto rate =
         static_cast<float>(learning_rate * std::sqrt(1 - std::pow(second_decay, steps_)) /
                            (1 - std::pow(first_decay, steps_)));
-    const auto kernel = &HWY_DYNAMIC_DISPATCH(adam_kernel);
+
     float* weights = parameters.values().data();
     float* first = moment(0).data();
     float* second = moment(1).data();
     const auto update = [=](const Slot& slot, MatrixView<const float> tile, Index row,
                             Index column) {
         const Index at = slot.offset + row * slot.stride() + column;
-        kernel(tile, clip, rate, static_cast<float>(epsilon), slot.stride(), weights + at,
-               first + at, second + at);
+        HWY_DYNAMIC_DISPATCH(adam_kernel)
+        (tile, clip, rate, static_cast<float>(epsilon), slot.stride(), weights + at, first + at,
+         second + at);
     };
 
     for (const auto& product : gradient.products()) {
