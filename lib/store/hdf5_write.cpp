@@ -34,6 +34,8 @@ std::string parent_of(const std::string& path) {
 Writer::Writer(const std::string& path, Mode mode) {
     const Turn turn;
     const Handle access = file_access();
+    // A dataset with unwritten values cannot be closed on a full disk, and HDF5 1.14 then crashes.
+    check(H5Pset_sieve_buf_size(*access, 0));
     const bool creating = mode == Mode::create;
     check(H5Pset_libver_bounds(*access, H5F_LIBVER_V18,
                                creating ? H5F_LIBVER_V18 : H5F_LIBVER_LATEST));

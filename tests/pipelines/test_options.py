@@ -213,7 +213,7 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("latent-info iris.csv", "--verbose"),
     ]:
         refused(f"{command} {option}", option.split()[0], status=2)
-    refused("latent-import --separator tab bits.npy", "not text", status=2)
+    refused("latent-import --separator tab bits.npy", "not a text table", status=2)
     refused("latent-sample -m gmm.h5 --cluster 2", "0 to 1", status=2)
     refused("vade-cluster --from vae.h5 iris.csv", "-k", status=2)
     refused("latent-apply -m -", "only one input", status=2)
