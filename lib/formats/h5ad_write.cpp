@@ -30,6 +30,14 @@ Rows obs_index(const store::Document& document) {
     });
 }
 
+bool is_text_with_gaps(const RowSource& values) {
+    bool gaps = false;
+    if (values.type() == Type::text)
+        for_each_name(values,
+                      [&](Index /*row*/, const std::string& text) { gaps = gaps || text.empty(); });
+    return gaps;
+}
+
 void write_dataframe(AnnDataWriter& writer, const std::string& path, const RowSource& index,
                      const Strings& columns) {
     writer.encode(path, "dataframe", "0.2.0");
@@ -86,19 +94,27 @@ void AnnDataWriter::array(const std::string& path, const RowSource& values, Shap
 }
 
 void AnnDataWriter::categorical(const std::string& path, const Rows& values) {
-    std::set<Index> seen;
-    for_each_block(*values, [&](Index /*first*/, const Array& block) {
-        for (const Index value : block.to_vector<Index>()) seen.insert(value);
-    });
-    const std::vector levels(seen.begin(), seen.end());
+    const auto in_order = [&]<class T>(const T& gap) {
+        std::set<T> seen;
+        for_each_block(*values, [&](Index /*first*/, const Array& block) {
+            for (const T& value : block.to_vector<T>()) seen.insert(value);
+        });
+        seen.erase(gap);
+        return Array::of(std::vector(seen.begin(), seen.end()));
+    };
+    const Array levels = values->type() == Type::text ? in_order(std::string())
+                                                      : in_order(std::numeric_limits<Index>::min());
+    std::map<std::string, std::int32_t> numbers{{"", -1}};
+    for (std::int32_t number = 0; const auto& level : levels.to_vector<std::string>())
+        numbers[level] = number++;
     const Rows codes =
         transformed(values, Type::int32, 1, [&](const Array& block, Index /*first*/) {
-            auto found = block.to_vector<Index>();
-            for (Index& value : found)
-                value = std::ranges::lower_bound(levels, value) - levels.begin();
-            return Array::of(found).converted(Type::int32);
+            Array found(Type::int32, {block.rows()});
+            std::ranges::transform(block.to_vector<std::string>(), found.as<std::int32_t>().begin(),
+                                   [&](const std::string& value) { return numbers.at(value); });
+            return found;
         });
-    array(path + "/categories", *rows_of(Array::of(levels)), {std::ssize(levels)});
+    array(path + "/categories", *rows_of(levels), {levels.size()});
     array(path + "/codes", *codes, {codes->rows()});
     output_.writing([&] { file_->set_flag(path, "ordered", false); });
     encode(path, "categorical", "0.2.0");
@@ -115,8 +131,9 @@ std::string AnnDataWriter::add(const Part& part, std::set<std::string>& taken) {
     taken.insert({"", ".", "_index", "__categories"});
     const std::string& wanted = part.table.schema.columns[0];
     std::string name = claim_names({replace_all(wanted, "/", "_")}, taken)[0];
-    if (wanted == "cluster" && values->type() < Type::float32) {
-        categorical("/obs/" + name, values);  // or plots would show a scale of colours
+    // Otherwise plots would show clusters on a scale of colours, and text could have no gaps.
+    if ((wanted == "cluster" && values->type() < Type::float32) || is_text_with_gaps(*values)) {
+        categorical("/obs/" + name, values);
     } else {
         array("/obs/" + name, *values, {values->rows()});
     }

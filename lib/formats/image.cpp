@@ -62,6 +62,8 @@ Image decode_jpeg(const std::string& bytes, bool with_pixels) {
     int space = 0;
     require(tjDecompressHeader3(decoder.get(), start, bytes.size(), &width, &height, &sampling,
                                 &space));
+    if (space == TJCS_CMYK || space == TJCS_YCCK)
+        throw Error("the JPEG image is CMYK; save it as RGB");
     if (width < 1 || height < 1) throw Error("the JPEG image is truncated");
     Image image{height, width, space != TJCS_GRAY};
     if (!with_pixels) return image;

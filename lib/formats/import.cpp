@@ -159,7 +159,7 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
         options.roles.one_hot = one_hot;
     }
     for (const auto& name : options.roles.one_hot) {
-        const Factor factor = find_levels(parts, name);
+        const Factor factor = find_levels(parts, name, progress);
         for (auto& part : parts) add_levels(part, factor);
     }
     return parts;

@@ -51,12 +51,20 @@ Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
 
 }  // namespace
 
-Factor find_levels(const std::vector<store::Document>& parts, const std::string& name) {
+Factor find_levels(const std::vector<store::Document>& parts, const std::string& name,
+                   Progress& progress) {
     constexpr Index most_levels = 10'000;
     std::set<std::string> found;
     for (const auto& part : parts) {
         for_each_name(*part.rows.find(name),
                       [&](Index /*row*/, const std::string& level) { found.insert(level); });
+    }
+    found.erase("");
+    for (const auto& level : found) {
+        if (is_no_level(level))
+            progress.warn(
+                fmt::format("in column {}, {} is taken for a gap; if it is a level, rename it",
+                            in_quotes(name), in_quotes(level)));
     }
     std::erase_if(found, is_no_level);
     if (found.empty() || std::ssize(found) > most_levels) {

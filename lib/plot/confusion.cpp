@@ -108,6 +108,14 @@ Drawing confusion(const store::Document& input, const std::string& truth, std::s
         std::min({small_type, 0.6 * cell,
                   small_type * (cell - 3) / Label{numeral(real(greatest), 0)}.width()});
     Drawing drawing;
+    Index left_out = std::ssize(labels);
+    for (const auto& name : classes) left_out -= table.rows_of(name);
+    if (left_out > 0)
+        drawing.add(Label{fmt::format("without {} with no value", counted(left_out, "row")),
+                          {box.right, -7},
+                          Align::end,
+                          small_type,
+                          300});
     for (Index i = 0; i < std::ssize(classes); ++i) {
         const Index total = table.rows_of(classes[i]);
         for (Index j = 0; j < std::ssize(results); ++j) {

@@ -8,7 +8,8 @@ namespace {
 
 struct Candidates {
     std::string model;
-    std::vector<Point> points{};  ///< components and criterion
+    std::vector<Point> points{};     ///< components and criterion
+    std::vector<double> left_out{};  ///< the components at which the line is broken
 };
 
 Marker marker_for(std::size_t line) {
@@ -26,7 +27,10 @@ void draw_lines(Drawing& drawing, const Frame& frame, const std::vector<Candidat
     for (std::size_t i = lines.size(); i-- > 0;) {
         const auto& points = lines[i].points;
         for (std::size_t j = 1; j < points.size(); ++j) {
-            if (std::min(points[j - 1].y, points[j].y) > top) continue;
+            const bool broken = std::ranges::any_of(lines[i].left_out, [&](double x) {
+                return x > points[j - 1].x && x < points[j].x;
+            });
+            if (broken || std::min(points[j - 1].y, points[j].y) > top) continue;
             drawing.add(Line{{cut(points[j - 1], points[j]), cut(points[j], points[j - 1])},
                              {marker_for(i).colour, 0.9}});
         }
@@ -75,12 +79,14 @@ Drawing draw_candidates(const Record& stage, const std::string& criterion, Progr
         const bool is_chosen = models[i] == stage.text("covariance") &&
                                components[i] == real(stage.integer("components"));
         across.include(components[i]);
-        if (!is_drawable(values[i]) || (degenerate[i] != 0 && !is_chosen)) {
-            ++left_out;
-            continue;
-        }
         auto line = std::ranges::find(lines, models[i], &Candidates::model);
         if (line == lines.end()) line = lines.insert(line, {models[i]});
+        if (!is_drawable(values[i]) || (degenerate[i] != 0 && !is_chosen)) {
+            ++left_out;
+            line->left_out.push_back(components[i]);
+            continue;
+        }
+
         line->points.push_back({components[i], values[i]});
         if (is_chosen) chosen = line->points.back();
         up.include(values[i]);
@@ -89,6 +95,7 @@ Drawing draw_candidates(const Record& stage, const std::string& criterion, Progr
         progress.note(fmt::format("leaving out {} with a failed or degenerate fit",
                                   counted(left_out, "candidate")));
 
+    std::erase_if(lines, [](const Candidates& line) { return line.points.empty(); });
     Legend legend{"covariance"};
     for (Candidates& line : lines) {
         std::ranges::sort(line.points, {}, &Point::x);

@@ -439,3 +439,9 @@ def test_bash_completes_a_kind_and_then_files():
     complete = f". {script}; _latent_plot latent-plot sc x; echo ${{COMPREPLY[*]}}"
     assert sh(f"COMP_CWORD=1; {complete}") == b"scatter\n"
     assert sh(f"COMP_CWORD=2; {complete}") == b"\n"
+
+
+def test_a_confusion_table_says_what_it_leaves_out():
+    sh("sed '2,8s/\"setosa\"//' iris.csv | gmm-fit -k 3 -o fit.h5")
+    sh("latent-plot confusion --truth Species fit.h5 -o table.svg")
+    assert b"without 7 rows" in sh("cat table.svg")

@@ -67,6 +67,7 @@ Rows File::read(const std::string& name) const {
     if (Rows values = found->read ? found->read() : nullptr) return values;
     throw Error("{} is of the kind {}, not real numbers; {}", in_quotes(name), what_it_is(*found),
                 found->kind == "struct" ? fmt::format("name a field as FILE:{}.FIELD", name)
+                : found->kind == "char" ? "to use it as labels, save cellstr() of it"
                                         : "save it from MATLAB as a real matrix");
 }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 
 namespace latent::formats {
 namespace {
@@ -161,12 +162,19 @@ Array annotation_values(const Strings& cells, const NumberStyle& style) {
 
     std::vector<double> numbers;
     bool any_number = false;
+    std::unordered_map<double, std::string_view> padded;  // fractions that end in 0
     for (const auto& cell : cells) {
         const auto [kind, value] = style.read(cell);
         const bool number = kind == Kind::number && std::isfinite(value) && !is_code(cell);
         if (!number && kind != Kind::gap) return Array::of(cells);
         any_number |= number;
         numbers.push_back(value);
+        if (number && cell.ends_with('0') && value != std::floor(value))
+            padded.emplace(value, cell);
+    }
+    for (std::size_t i = 0; i < cells.size(); ++i) {  // 1.1 and 1.10 side by side are codes
+        const auto found = std::isnan(numbers[i]) ? padded.end() : padded.find(numbers[i]);
+        if (found != padded.end() && found->second != cells[i]) return Array::of(cells);
     }
     return any_number ? Array::of(numbers) : Array::of(cells);
 }
