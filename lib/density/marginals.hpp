@@ -12,10 +12,10 @@ struct Marginals {
     Matrix<double> variables;   ///< [S × variables]
 };
 
-/// Those of a mixture, summed over every one of its components: q(z), if they are the posteriors.
-/// Without `log_weights` all weigh the same. A point's choices are one-hot. Memory does not grow
-/// with the components.
-Marginals log_marginals(const Layout& layout, MatrixView<const float> points,
+/// Those of a mixture, to five digits and with every one of its components: q(z), if they are the
+/// posteriors. Without `log_weights` all weigh the same. A point's choices are one-hot. Its result
+/// does not depend on the other points, and memory does not grow with the components.
+Marginals log_marginals(const Layout& layout, const Matrix<float>& points,
                         const DiagonalGaussians& components,
                         std::span<const float> log_weights = {});
 

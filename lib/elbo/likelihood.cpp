@@ -75,7 +75,7 @@ private:
                           z.row(s), own);
             ratios(s / count, at + s % count) = std::reduce(own.begin(), own.end());
         }
-        const auto prior = subject_.log_prior(z).joint;
+        const auto prior = subject_.log_joint_prior(z);
         for (Index s = 0; s < z.rows(); ++s) ratios(s / count, at + s % count) -= prior[s];
         if (!decoder_) return;
 

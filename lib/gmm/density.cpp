@@ -13,19 +13,13 @@ Density<T>::Density(const Mixture& mixture, double neglect)
     : has_matrices(mixture.has_matrices()),
       wide(has_matrices && mixture.dimensions() >= 512),
       centres(mixture.components(), mixture.dimensions()),
-      offsets(components(), round_up(dimensions(), 2)),
-      whitening(components(), has_matrices && !wide
-                                  ? offsets.columns() * (offsets.columns() / 2 + 1)
-                                  : mixture.covariances.columns()),
+      offsets(components(), dimensions()),
+      whitening(components(), mixture.covariances.columns()),
       constants(components()),
       constant_errors(components()),
       negligible(components()) {
     if (mixture.noise) noise = static_cast<T>(mixture.noise->log_density());
-    const auto place = [&](Index i, Index j) {
-        if (!has_matrices) return i;
-        const Index pair = i / 2;
-        return wide ? i * dimensions() + j : 2 * pair * (pair + 1) + 2 * j + i % 2;
-    };
+
     for_each_component(mixture, [&](Index k) {
         Matrix<double> inverse_root = mixture.root(k);
         if (has_matrices) invert_lower(inverse_root);
@@ -36,7 +30,7 @@ Density<T>::Density(const Mixture& mixture, double neglect)
             T factor = 0;
             for (Index j = has_matrices ? 0 : i; j <= i; ++j) {
                 factor = static_cast<T>(has_matrices ? inverse_root(i, j) : 1 / inverse_root(0, i));
-                whitening(k, place(i, j)) = factor;
+                whitening(k, has_matrices ? i * dimensions() + j : i) = factor;
                 offset += factor * (centres(k, j) - mixture.means(k, j));
             }
             offsets(k, i) = static_cast<T>(offset);
@@ -46,7 +40,7 @@ Density<T>::Density(const Mixture& mixture, double neglect)
         constants[k] = static_cast<T>(constant);
         constant_errors[k] = constant - constants[k];
         negligible[k] = static_cast<T>(
-            mixture.weights[k] * std::max<double>(neglect, std::numeric_limits<T>::epsilon() / 2));
+            mixture.weights[k] * std::max<double>(neglect, 16 * std::numeric_limits<T>::epsilon()));
     });
 }
 

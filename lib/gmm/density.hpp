@@ -11,19 +11,19 @@ namespace latent::gmm {
 /// The centre is μ rounded to T, and the offset makes up for that rounding.
 template <class T>
 struct Density {
-    /// The sums may leave out the part `neglect` of a component's mass.
+    /// The sums may leave out the part `neglect` of a component's mass, and at least 16 roundings
+    /// of T.
+    /// They would lose that much only if every row were just below the limit.
     explicit Density(const Mixture& mixture, double neglect = 0);
 
     Index components() const { return centres.rows(); }
     Index dimensions() const { return centres.columns(); }
 
     bool has_matrices;
-    bool wide;          ///< matrices so large that BLAS multiplies by them faster than the kernel
-    Matrix<T> centres;  ///< [K×D]
-    Matrix<T> offsets;  ///< [K × D rounded up to even]
-    /// The diagonal of W; or its rows two at a time, interleaved, up to the second's diagonal; or
-    /// if it is wide, all of it.
-    Matrix<T> whitening;
+    bool wide;            ///< matrices so large that BLAS multiplies by them faster than the kernel
+    Matrix<T> centres;    ///< [K×D]
+    Matrix<T> offsets;    ///< [K×D]
+    Matrix<T> whitening;  ///< W, which is lower triangular [K×D²], or its diagonal [K×D]
     std::vector<T> constants;
     std::vector<double> constant_errors;  ///< what rounding took from each constant
     /// Responsibilities up to this are left out of a component's sums.

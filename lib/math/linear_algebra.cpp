@@ -1,7 +1,9 @@
 #include "math/linear_algebra.hpp"
 
 #include <cblas.h>
+#include <sched.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -23,7 +25,49 @@ void dsyevd_(const char* job, const char* triangle, const int* size, double* mat
 namespace latent {
 namespace {
 
-[[maybe_unused]] const bool blas_is_serial = (openblas_set_num_threads(1), true);
+// OpenBLAS is only ever used one thread to a call. Yet as it loads it starts a thread for every
+// processor that it may use, and these spin for a tenth of a second. So it is shown only one.
+cpu_set_t all_processors;
+
+void hide_processors() {
+    if (sched_getaffinity(0, sizeof(cpu_set_t), &all_processors) != 0) return;
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof(cpu_set_t), &one);
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] void (*before_libraries)() = hide_processors;
+
+[[gnu::constructor]] void after_libraries() {
+    sched_setaffinity(0, sizeof(cpu_set_t), &all_processors);
+    openblas_set_num_threads(1);
+}
+
+/// Up to this size, LAPACK's lock on its working memory takes longer than the work.
+constexpr Index small_size = 16;
+
+bool small_cholesky(MatrixView<double> matrix) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+        for (Index j = 0; j <= i; ++j) {
+            const double rest = matrix(i, j) - dot(matrix.row(i).first(j), matrix.row(j));
+            if (j == i && !(rest > 0)) return false;
+            matrix(i, j) = j == i ? std::sqrt(rest) : rest / matrix(j, j);
+        }
+        std::ranges::fill(matrix.row(i).subspan(i + 1), 0);
+    }
+    return true;
+}
+
+void invert_small(MatrixView<double> matrix) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+        matrix(i, i) = 1 / matrix(i, i);
+        for (Index j = 0; j < i; ++j) {
+            double total = 0;
+            for (Index k = j; k < i; ++k) total += matrix(i, k) * matrix(k, j);
+            matrix(i, j) = -total * matrix(i, i);
+        }
+    }
+}
 
 template <class Trmm, class T>
 void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
@@ -35,6 +79,7 @@ void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
 }  // namespace
 
 bool cholesky(MatrixView<double> matrix) {
+    if (matrix.rows <= small_size) return small_cholesky(matrix);
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     int status = 0;
@@ -47,11 +92,14 @@ bool cholesky(MatrixView<double> matrix) {
 }
 
 void invert_lower(MatrixView<double> matrix) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+        if (matrix(i, i) == 0) throw Error("a triangular matrix is singular");
+    }
+    if (matrix.rows <= small_size) return invert_small(matrix);
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     int status = 0;
     dtrtri_("U", "N", &size, matrix.data, &stride, &status, 1, 1);
-    if (status != 0) throw Error("a triangular matrix is singular");
 }
 
 std::vector<double> eigen_decompose(MatrixView<double> matrix) {

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 
 #include "math/matrix.hpp"
 
@@ -87,16 +88,46 @@ HWY_INLINE T sum(Vector<T> values, Index count = lanes<T>) {
     return hn::GetLane(hn::SumOfLanes(tag<T>, hn::IfThenElseZero(kept, values)));
 }
 
-/// 2^x for x up to 127, to within 3e-6 of itself; and 2^-126 for anything less than that.
+/// The sum of the lanes of each vector. Each round adds neighbouring lanes, and packs two vectors
+/// into one.
+template <class T, Index Parts = lanes<T>, std::size_t Count>
+HWY_INLINE auto sum_each(const std::array<Vector<T>, Count>& vectors) {
+    if constexpr (Parts == 1) {
+        std::array<T, Count * lanes<T>> sums;
+        for (std::size_t i = 0; i < Count; ++i) store(vectors[i], &sums[i * lanes<T>]);
+        return sums;
+    } else {
+        std::array<Vector<T>, (Count + 1) / 2> packed;
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < Count; i += 2) {
+            const auto next = vectors[std::min(i + 1, Count - 1)];
+            packed[i / 2] =
+                ConcatEven(tag<T>, next, vectors[i]) + ConcatOdd(tag<T>, next, vectors[i]);
+        }
+        return sum_each<T, Parts / 2>(packed);
+    }
+}
+
+/// 2^x for x up to 127, to within 2e-7 of itself; and 2^-126 for anything less than that.
 HWY_INLINE Vector<float> exp2(Vector<float> x) {
     x = hn::Max(x, splat(-126.F));
     const auto shifted = x + splat(0x1.8p23F);  // its last bits are now x, rounded
     const auto rest = x - (shifted - splat(0x1.8p23F));
-    auto power = splat(0.00958285343F);
-    for (const float coefficient : {0.0559064285F, 0.240240986F, 0.693124193F, 1.F})
+    auto power = splat(0.00132647274F);
+    for (const float coefficient : {0.00967151297F, 0.0555073375F, 0.240222421F, 0.693146978F, 1.F})
         power = hn::MulAdd(power, rest, splat(coefficient));
     return hn::BitCast(tag<float>, hn::BitCast(tag<std::int32_t>, power) +
                                        hn::ShiftLeft<23>(hn::BitCast(tag<std::int32_t>, shifted)));
+}
+
+/// e^x for x from -700 to 0, with an error as small as the rounding of 1.
+template <class T>
+HWY_INLINE Vector<T> exp_of_negative(Vector<T> x) {
+    if constexpr (sizeof(T) == 4) {
+        return exp2(x * splat(std::numbers::log2e_v<float>));
+    } else {
+        return hn::Exp(tag<T>, x);
+    }
 }
 
 /// Transposes a square of vectors. Each round moves one bit of the lane number to the row number.

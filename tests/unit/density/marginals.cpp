@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "density/gridded.hpp"
 #include "density/minibatch.hpp"
 #include "support.hpp"
 
@@ -85,8 +86,39 @@ TEST_CASE("the marginals of a mixture match a plain sum on every instruction set
     });
 }
 
+TEST_CASE("grids give the marginals of many posteriors, however narrow, wide or far apart") {
+    for (const auto& [centre, spread, stray] : std::vector<std::array<float, 3>>{
+             {0, 0, 0}, {-2, 1, 0}, {-8, 3, 0}, {4, 2, 0}, {-3, 1, 1e6}, {-40, 1, 0}}) {
+        Posteriors all(1000);
+        for (Index i = 0; i < 1000; ++i) {
+            all.log_variance(i, 2) = centre + spread * all.log_variance(i, 2);
+            all.mean(i, 2) += i == 7 ? stray : 0;
+            // Up to six deviations from a posterior, and so also far out in the tails.
+            all.points(i, 2) = all.mean(i, 2) + std::exp(all.log_variance(i, 2) / 2) *
+                                                    static_cast<float>(i % 25 - 12) / 2;
+        }
+        const auto found = log_marginals(all.layout, all.points, {all.mean, all.log_variance});
+        const std::vector<double> weights(1000, 1e-3);
+        double worst = 0;
+        for (Index s = 0; s < 1000; s += 7)
+            worst = std::max(worst,
+                             std::abs(found.variables(s, 2) - all.log_mixture(s, weights, 2, 3)));
+        CHECK(worst < 2e-5);
+    }
+}
+
+TEST_CASE("a grid answers where the density is high, and not where it is low") {
+    const Matrix<float> zeros(10, 1);
+    const density::GriddedMixture standard({zeros, zeros}, 0);
+    for (const double z : {-4.0, 0.0, 0.3, 2.5})
+        CHECK(standard.log_density(z).value() ==
+              doctest::Approx(-(z * z + std::log(2 * std::numbers::pi)) / 2).epsilon(1e-7));
+    CHECK(!standard.log_density(6));
+    CHECK(!standard.log_density(-1e30));
+}
+
 TEST_CASE("a point far from every component still has its density") {
-    const Matrix<float> zeros(100, 1);
+    const Matrix<float> zeros(1000, 1);
     const Matrix<float> far(1, 1, 40);
     on_each_instruction_set([&] {
         const auto found = log_marginals(density::Layout::independent(1), far, {zeros, zeros});

@@ -80,9 +80,13 @@ struct KnownMixture {
     Matrix<double> u;
 };
 
-void check_pass(Covariance model, Index width, Type type) {
-    const KnownMixture known(model, 3, width);
-    const Table table = table_from(clustered(301, width, 3, 1), type);
+/// If `separate`, few rows matter to each component; else nearly all do.
+void check_pass(Covariance model, Index width, Type type, bool separate) {
+    const Index components = separate ? 12 : 3;
+    KnownMixture known(model, components, width);
+    if (separate) known.mixture.means = clustered(components, width, components, 20, 3);
+    const Table table =
+        table_from(clustered(separate ? 901 : 301, width, components, separate ? 20 : 1), type);
     gmm::Pass pass = gmm::accumulate({table.values}, known.mixture, type);
     for (Index i = 0; known.mixture.has_matrices() && i < width * width; ++i) {
         if (i % width > i / width) fill(pass.statistics.squares.view().column_range(i, 1), 0);
@@ -99,11 +103,13 @@ void check_pass(Covariance model, Index width, Type type) {
 
 TEST_CASE("the EM kernel matches a plain reference") {
     on_each_instruction_set([] {
-        for (const Index width : {1, 2, 5, 10, 16, 17, 35, 50, 70}) {
+        for (const Index width : {1, 2, 5, 7, 10, 16, 17, 35, 50, 70}) {
             CAPTURE(width);
             for (const auto model : {Covariance::full, Covariance::diag}) {
-                for (const Type type : {Type::float32, Type::float64})
-                    check_pass(model, width, type);
+                for (const Type type : {Type::float32, Type::float64}) {
+                    check_pass(model, width, type, false);
+                    if (width < 50) check_pass(model, width, type, true);
+                }
             }
         }
     });

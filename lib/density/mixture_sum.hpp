@@ -1,0 +1,14 @@
+#pragma once
+
+#include "density/layout.hpp"
+#include "density/pairwise_kl.hpp"
+
+namespace latent::density {
+
+/// log Σ weight · density at each point, over some of the units, with every component summed.
+/// Without `log_weights` all weigh 1/N.  [S×J], [N×J] → [S]
+std::vector<double> log_mixture(const Layout& layout, Stretch units, MatrixView<const float> points,
+                                const DiagonalGaussians& components,
+                                std::span<const float> log_weights = {});
+
+}  // namespace latent::density
