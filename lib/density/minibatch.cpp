@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "base/threads.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "density/minibatch.cpp"
 #include <hwy/foreach_target.h>
@@ -170,14 +172,23 @@ private:
 void estimate_rows(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
                    const MinibatchGradient* gradient) {
     thread_local Estimator estimator;
-    estimator.prepare(layout, batch);
-    for (Index row = 0; row < batch.samples.rows; ++row) {
-        out[row] = estimator.estimate(layout, batch.samples.row(row), row,
-                                      gradient ? &gradient->weights : nullptr);
-        if (gradient)
-            estimator.pass_back(layout, batch.samples.row(row), gradient->by_samples.row(row));
-    }
-    if (gradient) estimator.finish(gradient->by_posteriors.row_range(0, batch.samples.rows));
+    const Index rows = batch.samples.rows;
+    const Index parts = std::clamp<Index>(rows / 32, 1, thread_count());
+    parallel_in_order(
+        parts,
+        [&](Index part, int /*thread*/) HWY_ATTR {
+            estimator.prepare(layout, batch);
+            for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
+                out[row] = estimator.estimate(layout, batch.samples.row(row), row,
+                                              gradient ? &gradient->weights : nullptr);
+                if (gradient)
+                    estimator.pass_back(layout, batch.samples.row(row),
+                                        gradient->by_samples.row(row));
+            }
+        },
+        [&](int /*thread*/) HWY_ATTR {
+            if (gradient) estimator.finish(gradient->by_posteriors.row_range(0, rows));
+        });
 }
 
 }  // namespace

@@ -30,12 +30,14 @@ struct Part {
     Index size;
 };
 
-/// Cuts a weight matrix into one rectangle per thread, as nearly square as their number allows.
+/// Cuts a weight matrix into one rectangle per thread, with little edge. A cut within the rows
+/// counts most, since processors fetch ahead along a row, and so take cache lines from their
+/// neighbour.
 class Grid {
 public:
     Grid(Index rows, Index columns) : rows_(rows), columns_(columns) {
         const Index threads = std::clamp<Index>(rows * columns / 1024, 1, thread_count());
-        const auto edge = [&](Index down) { return rows / down + columns / (threads / down); };
+        const auto edge = [&](Index down) { return 5 * rows / down + columns / (threads / down); };
         Index down = 1;
         for (Index parts = 2; parts <= threads; ++parts) {
             if (threads % parts == 0 && edge(parts) < edge(down)) down = parts;
@@ -191,19 +193,35 @@ void sum_outer_alone(View left, View right, Part rows, Part columns, const TileC
     const auto touched = consumer.touched;
     const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
     pack_down<Format>(left.column_range(rows.first, rows.size), packed);
-    for (Index j = 0; j < columns.size; j += panel_columns) {
-        const Index column = columns.first + j;
-        const View panel =
-            pack_panel<Format>(panel_at(right.column_range(columns.first, columns.size), j));
-        for (Index i = 0; i < rows.size; i += tile_rows) {
-            const Index count = std::min(tile_rows, rows.size - i);
-            const Index row = rows.first + i;
-            const Lookahead ahead(
-                touched[0].row_range(row, count).column_range(column, panel.columns),
-                &touched[1](row, column), &touched[2](row, column));
-            consumer.consume(
-                multiply_tile<Format>({&packed(0, i), count, 1, packed.stride}, panel, ahead, tile),
-                row, column);
+    // Tiles go along the rows, so that what the consumer touches streams through memory.
+    const Index panels = divide_up(columns.size, panel_columns);
+    thread_local Matrix<float> room;
+    room.reshape(panels * packed.rows, panel_columns);
+    const auto breadth = [&](Index p) {
+        return std::min(panel_columns, columns.size - p * panel_columns);
+    };
+    const auto panel = [&](Index p) {
+        return room.view().row_range(p * packed.rows, packed.rows).column_range(0, breadth(p));
+    };
+    for (Index p = 0; p < panels; ++p)
+        pack_down<Format>(right.column_range(columns.first + p * panel_columns, breadth(p)),
+                          panel(p));
+    const auto under = [&](Index i, Index p) {
+        if (i >= rows.size) return Lookahead();
+        const Index row = rows.first + i;
+        const Index column = columns.first + p * panel_columns;
+        return Lookahead(touched[0]
+                             .row_range(row, std::min(tile_rows, rows.size - i))
+                             .column_range(column, breadth(p)),
+                         &touched[1](row, column),
+                         touched[2].data ? &touched[2](row, column) : nullptr);
+    };
+    for (Index i = 0; i < rows.size; i += tile_rows) {
+        const Words words{&packed(0, i), std::min(tile_rows, rows.size - i), 1, packed.stride};
+        for (Index p = 0; p < panels; ++p) {
+            const auto ahead = p + 1 < panels ? under(i, p + 1) : under(i + tile_rows, 0);
+            consumer.consume(multiply_tile<Format>(words, panel(p), ahead, tile), rows.first + i,
+                             columns.first + p * panel_columns);
         }
     }
 }

@@ -65,10 +65,10 @@ void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> pr
 
 /// Takes a product tile by tile, from several threads, in place of a matrix to store it in.
 struct TileConsumer {
-    /// What `consume` will touch: matrices shaped like the product, with one stride. The part under
-    /// a tile is fetched while the tile is computed.
+    /// What `consume` will touch: matrices shaped like the product, with one stride; the last may
+    /// be empty. The part under a tile is fetched while the tile before is computed.
     std::array<MatrixView<const float>, 3> touched;
-    Callback<void(MatrixView<const float> tile, Index row, Index column)> consume;
+    Callback<void(const MatrixView<const float>& tile, Index row, Index column)> consume;
 };
 
 /// Hands leftᵀ · right, a sum of B outer products, to `consumer`.  [B×M], [B×N] → [M×N]

@@ -149,7 +149,7 @@ void pack_transposed(const View matrix, const MatrixView<float> out) {
 class Lookahead {
 public:
     Lookahead() = default;
-    /// `region`, and perhaps two more of its shape and stride.
+    /// `region`, and up to two more of its shape and stride.
     explicit Lookahead(View region, const float* second = nullptr, const float* third = nullptr)
         : data_(region.data),
           second_(second),
@@ -163,9 +163,8 @@ public:
         const Index row = word >> shift_;
         const Index offset = row * stride_ + (word - (row << shift_)) * line;
         __builtin_prefetch(data_ + offset, 0, 2);
-        if (!second_) return;
-        __builtin_prefetch(second_ + offset, 0, 2);
-        __builtin_prefetch(third_ + offset, 0, 2);
+        if (second_) __builtin_prefetch(second_ + offset, 0, 2);
+        if (third_) __builtin_prefetch(third_ + offset, 0, 2);
     }
 
 private:

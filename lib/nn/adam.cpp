@@ -1,5 +1,6 @@
 #include "nn/adam.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "base/threads.hpp"
@@ -16,29 +17,43 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-constexpr double first_decay = Adam::first_decay;
-constexpr double second_decay = Adam::second_decay;
-
 /// m ← β₁·m + (1 − β₁)·g,  v ← β₂·v + (1 − β₂)·g²,  w ← w − rate · m / √(v + ε²)
 /// The root is the processor's estimate, good to three digits: more than a step size needs.
-void adam_kernel(const MatrixView<const float> gradient, float clip, float rate, float epsilon,
-                 Index stride, float* weights, float* first, float* second) {
-    const auto first_gain = splat(static_cast<float>((1 - first_decay) * clip));
-    const auto second_gain = splat(static_cast<float>((1 - second_decay) * clip * clip));
+template <bool Paired>
+HWY_INLINE void update(const Adam::Rule rule, const MatrixView<const float> gradient, Index offset,
+                       Index stride) {
+    const auto bits = [](Vector<float> x) HWY_ATTR { return hn::BitCast(tag<std::uint32_t>, x); };
+    const auto value = [](Vector<std::uint32_t> x) HWY_ATTR { return hn::BitCast(tag<float>, x); };
+    const auto high = splat(0xffff0000U);
     for (Index row = 0; row < gradient.rows; ++row) {
         for_each_vector<float>(gradient.columns, [&](Index column, Index count) HWY_ATTR {
-            const Index at = row * stride + column;
+            const Index at = offset + row * stride + column;
             const auto g = load(&gradient(row, column), count);
-            const auto m = hn::MulAdd(g, first_gain, load(first + at) * splat<float>(first_decay));
-            const auto v =
-                hn::MulAdd(g * second_gain, g, load(second + at) * splat<float>(second_decay));
+            auto m = load(rule.first + at);
+            auto v = Paired ? value(bits(m) & high) : load(rule.second + at);
+            if (Paired) m = value(hn::ShiftLeft<16>(bits(m)));
+            m = hn::MulAdd(g, splat(rule.first_gain), m * splat<float>(Adam::first_decay));
+            v = hn::MulAdd(g * splat(rule.second_gain), g, v * splat<float>(Adam::second_decay));
             const auto pace =
-                splat(rate) * hn::ApproximateReciprocalSqrt(v + splat(epsilon * epsilon));
-            store(m, first + at);
-            store(v, second + at);
-            store(hn::NegMulAdd(m, pace, load(weights + at)), weights + at);
+                splat(rule.rate) * hn::ApproximateReciprocalSqrt(v + splat(rule.squared_epsilon));
+            store(hn::NegMulAdd(m, pace, load(rule.weights + at)), rule.weights + at);
+            if (Paired) {
+                m = value(((bits(v) + splat(rule.dither)) & high) |
+                          hn::ShiftRight<16>(bits(m) + splat(0x8000U)));
+            } else {
+                store(v, rule.second + at);
+            }
+            store(m, rule.first + at);
         });
     }
+}
+
+void adam_kernel(const Adam::Rule& rule, const MatrixView<const float>& gradient, Index offset,
+                 Index stride) {
+    const MatrixView<const float> tile{gradient.data, gradient.rows, gradient.columns,
+                                       gradient.stride};
+    rule.second ? update<false>(rule, tile, offset, stride)
+                : update<true>(rule, tile, offset, stride);
 }
 
 }  // namespace
@@ -57,11 +72,13 @@ constexpr Index stagger = 21 * Index{16};
 
 }  // namespace
 
-Adam::Adam(const Parameters& parameters)
-    : size_(std::ssize(parameters.values())), moments_(2 * (round_up(size_, 1024) + stagger)) {}
+Adam::Adam(const Parameters& parameters, Precision precision)
+    : size_(std::ssize(parameters.values())),
+      paired_(precision == Precision::bfloat16),
+      moments_((paired_ ? 1 : 2) * (round_up(size_, 1024) + stagger)) {}
 
-std::span<float> Adam::moment(Index which) {
-    return std::span(moments_).subspan(stagger + which * std::ssize(moments_) / 2, size_);
+Index Adam::start(Index moment) const {
+    return stagger + moment * (round_up(size_, 1024) + stagger);
 }
 
 bool Adam::step(Parameters& parameters, const Gradient& gradient, double learning_rate,
@@ -72,30 +89,36 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
     const double allowed = std::min(norm, clip_factor * usual_norm_);
     usual_norm_ += 0.05 * (allowed - usual_norm_);
 
-    const auto clip = static_cast<float>(allowed < norm ? allowed / norm : 1);
+    const double clip = allowed < norm ? allowed / norm : 1;
     ++steps_;  // the moments started at zero, and the rate makes up for it
-    const auto rate =
-        static_cast<float>(learning_rate * std::sqrt(1 - std::pow(second_decay, steps_)) /
-                           (1 - std::pow(first_decay, steps_)));
-
-    float* weights = parameters.values().data();
-    float* first = moment(0).data();
-    float* second = moment(1).data();
-    const auto update = [=](const Slot& slot, MatrixView<const float> tile, Index row,
+    const Rule rule{
+        .weights = parameters.values().data(),
+        .first = &moments_[start(0)],
+        .second = paired_ ? nullptr : &moments_[start(1)],
+        .first_gain = static_cast<float>((1 - first_decay) * clip),
+        .second_gain = static_cast<float>((1 - second_decay) * clip * clip),
+        .rate = static_cast<float>(learning_rate * std::sqrt(1 - std::pow(second_decay, steps_)) /
+                                   (1 - std::pow(first_decay, steps_))),
+        .squared_epsilon = static_cast<float>(epsilon * epsilon),
+        // Multiples of the golden ratio spread most evenly over any run of steps.
+        .dither = static_cast<std::uint32_t>(steps_) * 0x9E3779B9U >> 16};
+    const auto update = [&](const Slot& slot, const MatrixView<const float>& tile, Index row,
                             Index column) {
-        const Index at = slot.offset + row * slot.stride() + column;
         HWY_DYNAMIC_DISPATCH(adam_kernel)
-        (tile, clip, rate, static_cast<float>(epsilon), slot.stride(), weights + at, first + at,
-         second + at);
+        (rule, tile, slot.offset + row * slot.stride() + column, slot.stride());
     };
 
     for (const auto& product : gradient.products()) {
         const Slot& slot = product.slot;
-        sum_outer_products(product.inputs, product.output_gradients, gradient.precision(),
-                           {{parameters[slot], slot.in(moment(0)), slot.in(moment(1))},
-                            [&](MatrixView<const float> tile, Index row, Index column) {
-                                update(slot, tile, row, column);
-                            }});
+        const auto moment = [&](Index which) {
+            return slot.in(std::span(moments_).subspan(start(which)));
+        };
+        sum_outer_products(
+            product.inputs, product.output_gradients, gradient.precision(),
+            {{parameters[slot], moment(0), paired_ ? MatrixView<float>() : moment(1)},
+             [&](const MatrixView<const float>& tile, Index row, Index column) {
+                 update(slot, tile, row, column);
+             }});
     }
     for (const Slot& slot : gradient.filled()) {
         parallel_ranges(slot.rows, 1, [&](Index row, Index count) {
@@ -105,15 +128,28 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
     return true;
 }
 
+// The saved moments are float32 at either precision, since a run may resume at the other.
 Record Adam::save() const {
-    return {{{"steps", steps_}, {"usual_norm", usual_norm_}}, {{"moments", Array::of(moments_)}}};
+    Array moments(Type::float32, {2, size_});
+    const auto out = moments.matrix<float>();
+    for (Index i = 0; i < size_; ++i) {
+        const auto word = std::bit_cast<std::uint32_t>(moments_[start(0) + i]);
+        out(0, i) = std::bit_cast<float>(paired_ ? word << 16 : word);
+        out(1, i) = paired_ ? std::bit_cast<float>(word >> 16 << 16) : moments_[start(1) + i];
+    }
+    return {{{"steps", steps_}, {"usual_norm", usual_norm_}}, {{"moments", moments}}};
 }
 
 void Adam::restore(const Record& state) {
     steps_ = state.integer("steps");
     usual_norm_ = state.number("usual_norm");
-    std::ranges::copy(state.array("moments", {std::ssize(moments_)}).to_vector<float>(),
-                      moments_.begin());
+    const auto moments = state.array("moments", {2, size_}).to_vector<float>();
+    const auto half = [&](Index at) { return std::bit_cast<std::uint32_t>(moments[at]) >> 16; };
+    for (Index i = 0; i < size_; ++i) {
+        moments_[start(0) + i] =
+            paired_ ? std::bit_cast<float>(half(size_ + i) << 16 | half(i)) : moments[i];
+        if (!paired_) moments_[start(1) + i] = moments[size_ + i];
+    }
 }
 
 }  // namespace latent::nn

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "nn/gradient.hpp"
 
 namespace latent::nn {
@@ -7,12 +9,28 @@ namespace latent::nn {
 /// Kingma and Ba's optimiser, after clipping: a gradient that is many times longer than those of
 /// recent steps is shortened, so that one wild batch neither throws the weights nor stalls them by
 /// inflating the second moment.
+///
+/// A step is bound by memory, so at bfloat16 precision the two moments of a weight share one word.
+/// The second changes by less than its last bit in a step. It is therefore rounded up or down at a
+/// threshold that varies from step to step, which leaves it without bias.
 class Adam {
 public:
     static constexpr double first_decay = 0.9;
     static constexpr double second_decay = 0.999;
 
-    explicit Adam(const Parameters& parameters);
+    /// One step, as the kernel sees it.
+    struct Rule {
+        float* weights;
+        float* first;
+        float* second;  ///< null if the moments are paired
+        float first_gain;
+        float second_gain;
+        float rate;
+        float squared_epsilon;
+        std::uint32_t dither;
+    };
+
+    Adam(const Parameters& parameters, Precision precision);
 
     /// False, with nothing changed, if the gradient is not finite.
     [[nodiscard]] bool step(Parameters& parameters, const Gradient& gradient, double learning_rate,
@@ -22,9 +40,10 @@ public:
     void restore(const Record& state);
 
 private:
-    std::span<float> moment(Index which);
+    Index start(Index moment) const;
 
     Index size_;
+    bool paired_;
     Buffer<float> moments_;
     Index steps_ = 0;
     double usual_norm_ = 0;

@@ -65,7 +65,7 @@ void Gradient::add_rows(const Slot& slot, MatrixView<const float> rows) {
 std::span<float> Gradient::flatten() {
     for (const Product& product : products_) {
         const auto out = product.slot.in(std::span(buffer_));
-        const auto keep = [&](MatrixView<const float> tile, Index row, Index column) {
+        const auto keep = [&](const MatrixView<const float>& tile, Index row, Index column) {
             for (Index i = 0; i < tile.rows; ++i)
                 std::ranges::copy(tile.row(i), &out(row + i, column));
         };
@@ -73,7 +73,7 @@ std::span<float> Gradient::flatten() {
             fill(out, 0);
         } else {
             sum_outer_products(product.inputs, product.output_gradients, precision_,
-                               {{out, out, out}, keep});
+                               {{out, out}, keep});
         }
         filled_.push_back(product.slot);
     }

@@ -22,7 +22,7 @@ Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe reci
       progress_(progress),
       objective_(model, seed),
       gradient_(model.parameters, precision),
-      adam_(model.parameters) {}
+      adam_(model.parameters, precision) {}
 
 void Trainer::step() {
     if (batch_ == 0) {

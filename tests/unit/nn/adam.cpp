@@ -8,6 +8,8 @@ namespace latent::test {
 namespace {
 
 struct OneLayer {
+    explicit OneLayer(Precision moments = Precision::float32) : adam(parameters, moments) {}
+
     /// The gradient for random inputs, and random output gradients of that size.
     void set_gradient(Index seed, float size) {
         inputs = normal_matrix<float>(5, 9, seed);
@@ -22,7 +24,7 @@ struct OneLayer {
     nn::Slot weights = parameters.add_matrix("weights", 9, 21);
     nn::Slot bias = parameters.add_vector("bias", 21);
     nn::Gradient gradient{parameters, Precision::float32};
-    nn::Adam adam{parameters};
+    nn::Adam adam;
     Matrix<float> inputs;
     Matrix<float> outputs;
 };
@@ -53,6 +55,38 @@ TEST_CASE("Adam follows the published rule, from a factored gradient as from a f
         CHECK(std::ranges::equal(fused.parameters.values(), flat.parameters.values()));
         CHECK(distance(Array::of(fused.parameters.values()), Array::of(w)) < 2e-4);
     });
+}
+
+TEST_CASE("moments in bfloat16 follow those in float32, also as gradients fade") {
+    on_each_instruction_set([] {
+        OneLayer exact;
+        OneLayer paired(Precision::bfloat16);
+        for (int step = 0; step < 3000; ++step) {
+            for (OneLayer* layer : {&exact, &paired}) {
+                layer->set_gradient(step % 7, step < 500 ? 1 : 0.1F);
+                REQUIRE(layer->adam.step(layer->parameters, layer->gradient, 0.001));
+            }
+        }
+        // Rounded to nearest, the second moment would not have decayed, and steps would be a third.
+        const auto ours = paired.parameters.values();
+        const auto theirs = exact.parameters.values();
+        CHECK(distance(Array::of(ours), Array::of(theirs)) < 0.02 * std::ranges::max(theirs));
+    });
+}
+
+TEST_CASE("the optimiser's state passes whole between the precisions") {
+    OneLayer paired(Precision::bfloat16);
+    paired.set_gradient(0, 1);
+    REQUIRE(paired.adam.step(paired.parameters, paired.gradient, 0.01));
+    OneLayer exact;
+    OneLayer again(Precision::bfloat16);
+    exact.adam.restore(paired.adam.save());
+    again.adam.restore(exact.adam.save());
+    const Array moments = again.adam.save().arrays.at("moments");
+    CHECK(distance(moments, paired.adam.save().arrays.at("moments")) == 0);
+    const float g = paired.gradient.flatten()[0];
+    CHECK(moments.matrix<float>()(0, 0) / g == doctest::Approx(0.1).epsilon(1e-3));
+    CHECK(1000 * moments.matrix<float>()(1, 0) / g / g == doctest::Approx(1).epsilon(5e-3));
 }
 
 TEST_CASE("a wild gradient is clipped, so that learning goes on after it") {
