@@ -13,10 +13,19 @@ struct Flows {
     Flows(const Graph& graph, const Partition& partition, Index count)
         : between(count, count), volumes(count) {
         for (Index i = 0; i < graph.size(); ++i) {
+            const Index own = partition[i];
+            double inside = 0;
             for (const auto& edge : graph.edges(i)) {
-                between(partition[i], partition[edge.to]) += edge.weight;
-                volumes[partition[i]] += edge.weight;
+                if (partition[edge.to] == own) {
+                    inside += edge.weight;
+                } else {
+                    between(own, partition[edge.to]) += edge.weight;
+                }
             }
+            between(own, own) += inside;
+        }
+        for (Index group = 0; group < count; ++group) {
+            volumes[group] = std::reduce(between.row(group).begin(), between.row(group).end());
         }
     }
 
@@ -59,6 +68,8 @@ void smooth(const Graph& graph, Partition& partition) {
     for (int round = 0; round < 3; ++round) {
         for (Index i = 0; i < graph.size(); ++i) {
             Index best = partition[i];
+            const auto agrees = [&](const auto& edge) { return partition[edge.to] == best; };
+            if (std::ranges::all_of(graph.edges(i), agrees)) continue;
             for (const auto& edge : graph.edges(i)) {
                 const Index group = partition[edge.to];
                 votes[group] += edge.weight;
