@@ -13,10 +13,17 @@ namespace latent::vae {
 struct DesignOptions {
     std::optional<Index> latent{};
     std::optional<std::vector<Index>> hidden{};
-    std::optional<Family> likelihood{};
+    std::optional<FamilyName> likelihood{};
     std::optional<Variance> variance{};
     std::optional<density::Layout> groups{};  ///< in place of `latent`
 };
+
+/// Standardised columns. Pixels, and values that are all 0 or 1, share one scale.
+Scaling usual_scaling(const Table& table, const Summary& summary);
+
+/// The logarithms of counts per typical row. They share one scale, or the rarest columns, which are
+/// mostly noise, would weigh as much as the others.
+Scaling logarithmic_scaling(const Table& table, double typical_total);
 
 /// An untrained model for `table`. The choices made are stored in `options`.
 Model design_model(const Table& table, DesignOptions& options, Index seed, Progress& progress);

@@ -1,7 +1,7 @@
-#include "vae/gaussian.hpp"
-
 #include <cmath>
 #include <numbers>
+
+#include "vae/design.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vae/gaussian.cpp"
@@ -50,12 +50,43 @@ namespace {
 
 HWY_EXPORT(gaussian_row);
 
+/// In scaled units: the variance that rounding adds, and no less than a thousandth, or the model
+/// would spend itself on columns that are constant or nearly so.
+std::vector<double> noise_floor(const Summary& summary, const Scaling& scaling) {
+    std::vector<double> floor;
+    for (const ColumnSummary& column : summary.columns) {
+        const double scale = scaling.scale[floor.size()];
+        floor.push_back(std::clamp(column.rounding_variance() / (scale * scale), 1e-3, 1.0));
+    }
+    return floor;
+}
+
+/// Independent Gaussians about the decoder's output, with variance floor + exp(s) in scaled units.
+/// s is learnt for each column, or is a second half of the decoder's output.
 class Gaussian : public Likelihood {
 public:
     Gaussian(const Scaling& target_scaling, Variance variance, const std::vector<double>& floor)
         : Likelihood(target_scaling),
           by_row_(variance == Variance::row),
           floor_(floor.begin(), floor.end()) {}
+
+    static std::optional<Family::Reason> suits(const Table& /*table*/, const Summary& /*summary*/) {
+        return Family::Reason{"neither counts nor pixels from 0 to 1 or 255"};
+    }
+
+    static Family::Design design(const Table& table, const Summary& summary,
+                                 const DesignOptions& options) {
+        const Scaling both = usual_scaling(table, summary);
+        return {
+            std::make_unique<Gaussian>(both, options.variance.value(), noise_floor(summary, both)),
+            both};
+    }
+
+    static std::unique_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
+        return std::make_unique<Gaussian>(
+            target_scaling, record.choice<Variance>("variance"),
+            record.numbers("likelihood/variance_floor", {std::ssize(target_scaling.scale)}));
+    }
 
     Index outputs() const override { return by_row_ ? 2 * width() : width(); }
     Index gradients() const override { return 2 * width(); }
@@ -67,16 +98,6 @@ public:
     void initialise(nn::Parameters& parameters, std::span<float> bias,
                     const Summary& /*summary*/) const override {
         std::ranges::fill(by_row_ ? bias.subspan(width()) : parameters[noise_].row(0), -1 / gain());
-    }
-
-    void evaluate(const nn::Parameters& parameters, MatrixView<const float> output,
-                  MatrixView<const float> target, std::span<float> losses, float weight,
-                  MatrixView<float> gradient) const override {
-        for (Index i = 0; i < output.rows; ++i) {
-            losses[i] = HWY_DYNAMIC_DISPATCH(gaussian_row)(
-                target.row(i), &output(i, 0), exponents(parameters, output.row(i)), gain(),
-                floor_.data(), weight, gradient.data ? &gradient(i, 0) : nullptr);
-        }
     }
 
     void add_gradient(MatrixView<const float> rows, nn::Gradient& gradient) const override {
@@ -101,12 +122,19 @@ public:
     }
 
     void save(Record& record) const override {
-        record.values.insert({{"likelihood", name_of(Family::gaussian)},
+        record.values.insert({{"likelihood", gaussian_family.name},
                               {"variance", name_of(by_row_ ? Variance::row : Variance::column)}});
         record.arrays["likelihood/variance_floor"] = Array::of(floor_);
     }
 
 private:
+    float loss(const nn::Parameters& parameters, std::span<const float> output,
+               std::span<const float> target, float weight, float* gradient) const override {
+        return HWY_DYNAMIC_DISPATCH(gaussian_row)(target, output.data(),
+                                                  exponents(parameters, output), gain(),
+                                                  floor_.data(), weight, gradient);
+    }
+
     /// Adam moves a parameter by about the learning rate in a step. A lone log-variance has far to
     /// go, and without this would take thousands of steps.
     float gain() const { return by_row_ ? 1 : 10; }
@@ -122,9 +150,19 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Likelihood> gaussian(const Scaling& scaling, Variance variance,
-                                     const std::vector<double>& floor) {
-    return std::make_unique<Gaussian>(scaling, variance, floor);
+const Family gaussian_family{
+    .name = "gaussian",
+    .description =
+        "Each column is standardised, so units do not matter; pixels share one scale. The noise "
+        "variance is learnt, and is at least a thousandth of the column's variance and at least "
+        "what rounding adds. The ELBO is given in the data's own units.",
+    .has_variance = true,
+    .suits = Gaussian::suits,
+    .design = Gaussian::design,
+    .load = Gaussian::load};
+
+std::unique_ptr<Likelihood> gaussian(const Scaling& scaling, const std::vector<double>& floor) {
+    return std::make_unique<Gaussian>(scaling, Variance::column, floor);
 }
 
 }  // namespace latent::vae

@@ -66,8 +66,12 @@ Model Model::load(const Record& record) {
         std::ranges::any_of(shape.hidden, [](Index width) { return width < 1; })) {
         throw Error("a layer has no units");
     }
-    Model model(schema, Scaling::load(record.group("input_scaling"), schema.width()),
-                load_likelihood(record, schema.width()), shape);
+    const auto scaling = [&](const char* name) {
+        return Scaling::load(record.group(name), schema.width());
+    };
+    const Family& family = family_named(record.choice<FamilyName>("likelihood"));
+    Model model(schema, scaling("input_scaling"), family.load(record, scaling("target_scaling")),
+                shape);
     model.parameters.load(record);
     return model;
 }

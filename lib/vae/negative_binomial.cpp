@@ -1,7 +1,8 @@
-#include "vae/negative_binomial.hpp"
-
 #include <cmath>
 #include <numbers>
+
+#include "table/counts.hpp"
+#include "vae/design.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vae/negative_binomial.cpp"
@@ -100,9 +101,29 @@ Scaling unchanged(Index width) {
     return scaling;
 }
 
+/// Counts with mean μ = size factor · exp(output) and variance μ + μ²/θ, where θ is learnt for each
+/// column. Drawn rows take their size factor from `depth`, and expected rows have the typical one.
 class NegativeBinomial : public Likelihood {
 public:
     NegativeBinomial(Index width, Depth depth) : Likelihood(unchanged(width)), depth_(depth) {}
+
+    static std::optional<Family::Reason> suits(const Table& table, const Summary& summary) {
+        if (!table.schema.image_shape.empty() || !are_counts(summary, table.values->rows()))
+            return {};
+        return Family::Reason{"counts", "; if a row's total matters, use --likelihood gaussian"};
+    }
+
+    static Family::Design design(const Table& table, const Summary& summary,
+                                 const DesignOptions& /*options*/) {
+        const Depth depth = measure_depth(summary);
+        return {std::make_unique<NegativeBinomial>(table.schema.width(), depth),
+                logarithmic_scaling(table, depth.typical_total)};
+    }
+
+    static std::unique_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
+        const Depth depth{record.number("typical_total"), record.number("size_spread")};
+        return std::make_unique<NegativeBinomial>(std::ssize(target_scaling.scale), depth);
+    }
 
     Index outputs() const override { return width(); }
     Index gradients() const override { return 2 * width(); }
@@ -118,17 +139,6 @@ public:
         for (Index j = 0; j < width(); ++j) {
             const double share = summary.columns[j].mean / total;
             bias[j] = static_cast<float>(std::log(share * depth_.typical_total + 1e-4));
-        }
-    }
-
-    void evaluate(const nn::Parameters& parameters, MatrixView<const float> output,
-                  MatrixView<const float> target, std::span<float> losses, float weight,
-                  MatrixView<float> gradient) const override {
-        for (Index i = 0; i < output.rows; ++i) {
-            const double size = size_factor(target.row(i), depth_.typical_total);
-            losses[i] = HWY_DYNAMIC_DISPATCH(negative_binomial_row)(
-                target.row(i), &output(i, 0), static_cast<float>(std::log(size)),
-                parameters[shape_].data, gain, weight, gradient.data ? &gradient(i, 0) : nullptr);
         }
     }
 
@@ -152,29 +162,32 @@ public:
     }
 
     void check(const Array& block, Index first, const Schema& schema) const override {
-        block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows; ++i) {
-                const auto row = values.row(i);
-                const auto bad = std::ranges::find_if(row, [](double value) {
-                    return value < 0 || value > largest_count ||
-                           value != static_cast<double>(static_cast<Index>(value));
-                });
-                if (bad == row.end()) continue;
-                throw Error(
-                    "--likelihood nb needs counts, whole numbers from 0 to 1e10, but row {}, {} is "
-                    "{}; use the raw counts, or try gaussian",
-                    first + i + 1, schema.describe_column(bad - row.begin()), +*bad);
-            }
+        const auto misfit = find_misfit(block, first, schema, [](double value) {
+            return value < 0 || value > largest_count ||
+                   value != static_cast<double>(static_cast<Index>(value));
         });
+        if (!misfit) return;
+        throw Error(
+            "--likelihood nb needs counts, whole numbers from 0 to 1e10, but {}; use the raw "
+            "counts, or try gaussian",
+            misfit->text);
     }
 
     void save(Record& record) const override {
-        record.values.insert({{"likelihood", name_of(Family::nb)},
+        record.values.insert({{"likelihood", negative_binomial_family.name},
                               {"typical_total", depth_.typical_total},
                               {"size_spread", depth_.spread}});
     }
 
 private:
+    float loss(const nn::Parameters& parameters, std::span<const float> output,
+               std::span<const float> target, float weight, float* gradient) const override {
+        const auto log_size =
+            static_cast<float>(std::log(size_factor(target, depth_.typical_total)));
+        return HWY_DYNAMIC_DISPATCH(negative_binomial_row)(
+            target, output.data(), log_size, parameters[shape_].data, gain, weight, gradient);
+    }
+
     /// As for a Gaussian's variance: it lets a lone parameter go far in few steps.
     static constexpr float gain = 10;
 
@@ -184,9 +197,23 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Likelihood> negative_binomial(Index width, Depth depth) {
-    return std::make_unique<NegativeBinomial>(width, depth);
-}
+const Family negative_binomial_family{
+    .name = "nb",
+    .description =
+        "A negative binomial for counts, such as genes in cells; other values are refused. A row's "
+        "mean is its size factor, its total over the typical total, times what the decoder gives, "
+        "and each column has a dispersion that is learnt. The encoder sees log(1 + count / size "
+        "factor), so depth does not decide the code. Reconstructions have the typical total.",
+    .default_for = "counts",
+    .rule =
+        "Counts are whole numbers from 0 up, with no image shape, in at least 20 columns that "
+        "vary. Of these columns a tenth go beyond 1, and less than a tenth are indicators, which "
+        "are too often 1 never to be 2; less than a quarter come within 10% of the largest value, "
+        "unlike ratings and percentages; and three quarters have a variance of at least 0.8 times "
+        "their mean and reach further above the mean than below it.",
+    .suits = NegativeBinomial::suits,
+    .design = NegativeBinomial::design,
+    .load = NegativeBinomial::load};
 
 }  // namespace latent::vae
 #endif

@@ -7,23 +7,17 @@
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "math/principal_axes.hpp"
-#include "table/counts.hpp"
+#include "vae/design.hpp"
 #include "zsl/evidence.hpp"
 
 namespace latent::zsl {
 namespace {
 
 /// The logarithms are taken of values that average 2 where they are not zero.
-Scaling logarithmic_scaling(const Table& table, const Summary& summary) {
+double typical_total(const Matrix<double>& sample) {
     const auto positive =
-        std::ranges::count_if(summary.sample.values(), [](double value) { return value > 0; });
-    const double total =
-        2 *
-        std::max(static_cast<double>(positive) / static_cast<double>(summary.sample.rows()), 1.0);
-    const Table logarithms{in_memory(log_normalised(table.values, total)), table.schema};
-    Scaling scaling = standardising(*logarithms.values, summarise(logarithms), true);
-    scaling.typical_total = total;
-    return scaling;
+        std::ranges::count_if(sample.values(), [](double value) { return value > 0; });
+    return 2 * std::max(static_cast<double>(positive) / static_cast<double>(sample.rows()), 1.0);
 }
 
 }  // namespace
@@ -46,7 +40,7 @@ std::vector<Units> possible_units(const Summary& summary) {
 
 Features::Features(const Table& table, const Summary& summary, Units units, Index width)
     : scaling(units == Units::logarithmic
-                  ? logarithmic_scaling(table, summary)
+                  ? vae::logarithmic_scaling(table, typical_total(summary.sample))
                   : standardising(*table.values, summary, units == Units::common)),
       values(table.values->rows(), table.schema.width()) {
     const Array rows = table.values->block(0, values.rows());

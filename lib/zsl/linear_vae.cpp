@@ -4,7 +4,6 @@
 
 #include "base/threads.hpp"
 #include "math/linear_algebra.hpp"
-#include "vae/gaussian.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -59,8 +58,7 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
     const Regression decoder =
         regress(copy_of<double>(mapped(features.values, map).view()), targets);
 
-    vae::Model model(table.schema, features.scaling,
-                     vae::gaussian(scaling, vae::Variance::column, decoder.errors),
+    vae::Model model(table.schema, features.scaling, vae::gaussian(scaling, decoder.errors),
                      {density::Layout::independent(units), {}});
     nn::Parameters& parameters = model.parameters;
     fill(parameters[parameters.slot("likelihood/noise")], -4);  // adds nothing to the floor

@@ -1,6 +1,5 @@
 #include "job/bookmark.hpp"
 #include "table/selection.hpp"
-#include "vae/gaussian.hpp"
 #include "vae/inference.hpp"
 #include "vae/trainer.hpp"
 #include "zsl/design.hpp"
@@ -32,10 +31,9 @@ struct Networks {
 
 private:
     Networks(const Study& study, const Scaling& scaling, const Options& options)
-        : model(
-              study.table.schema, scaling,
-              vae::gaussian(scaling, vae::Variance::column, std::vector(scaling.scale.size(), 1.0)),
-              {density::Layout::independent(options.latent.value()), options.hidden.value()}),
+        : model(study.table.schema, scaling,
+                vae::gaussian(scaling, std::vector(scaling.scale.size(), 1.0)),
+                {density::Layout::independent(options.latent.value()), options.hidden.value()}),
           prior(model.parameters, "prior",
                 {study.attributes.columns(), 2 * options.latent.value()}) {}
 };

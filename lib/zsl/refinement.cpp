@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "table/selection.hpp"
-#include "vae/gaussian.hpp"
 #include "zsl/stopping.hpp"
 #include "zsl/terms.hpp"
 
@@ -14,8 +13,7 @@ namespace {
 vae::Model identity_model(Index width) {
     const auto all = [&](double value) { return std::vector(width, value); };
     const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
-    vae::Model model({latent_columns(width)}, none,
-                     vae::gaussian(none, vae::Variance::column, all(1)),
+    vae::Model model({latent_columns(width)}, none, vae::gaussian(none, all(1)),
                      {density::Layout::independent(width), {}});
     for (Index j = 0; j < width; ++j) {
         model.parameters[model.encoder.last().weights](j, j) = 1;

@@ -15,17 +15,21 @@ inline Table squashed_table(Index rows, Index columns) {
     return table_from(values);
 }
 
+inline vae::FamilyName family(std::string_view name) {
+    return parse_choice<vae::FamilyName>(name).value();
+}
+
 inline std::vector<vae::DesignOptions> small_designs() {
     const std::vector<Index> hidden{7, 5};
-    return {{3, hidden, vae::Family::bernoulli},
-            {3, hidden, vae::Family::gaussian, vae::Variance::column},
-            {3, hidden, vae::Family::gaussian, vae::Variance::row},
-            {3, hidden, vae::Family::nb}};
+    return {{3, hidden, family("bernoulli")},
+            {3, hidden, family("gaussian"), vae::Variance::column},
+            {3, hidden, family("gaussian"), vae::Variance::row},
+            {3, hidden, family("nb")}};
 }
 
 /// 19 columns that suit the design's likelihood.
 inline Table table_for(const vae::DesignOptions& design, Index rows) {
-    if (design.likelihood != vae::Family::nb) return squashed_table(rows, 19);
+    if (design.likelihood != family("nb")) return squashed_table(rows, 19);
     auto values = normal_matrix<double>(rows, 19, 0);
     for (double& value : values.values()) value = std::floor(std::exp(value));
     return table_from(values);

@@ -1,5 +1,3 @@
-#include "vae/negative_binomial.hpp"
-
 #include "vae/fixture.hpp"
 
 namespace latent::test {
@@ -7,12 +5,13 @@ namespace {
 
 /// One column, with a typical total of 1.
 struct OneCount {
-    OneCount(double theta, double spread) : likelihood(vae::negative_binomial(1, {1, spread})) {
+    explicit OneCount(double theta) {
         likelihood->declare(parameters);
         parameters.values()[0] = static_cast<float>(std::log(theta) / 10);
     }
 
-    std::unique_ptr<vae::Likelihood> likelihood;
+    std::unique_ptr<vae::Likelihood> likelihood = vae::negative_binomial_family.load(
+        {{{"typical_total", 1.0}, {"size_spread", 0.0}}, {}}, unit_interval(1, 1));
     nn::Parameters parameters;
 };
 
@@ -27,7 +26,7 @@ void check_count(float x, double mean, double theta) {
     CAPTURE(x);
     CAPTURE(mean);
     CAPTURE(theta);
-    const OneCount one(theta, 0);
+    const OneCount one(theta);
     const auto output = static_cast<float>(std::log(mean / std::max(x, 1.F)));
     std::array<float, 1> loss{};
     std::array<float, 2> gradient{};
@@ -58,7 +57,7 @@ TEST_CASE("the negative binomial matches its formula, from rare counts to millio
 }
 
 TEST_CASE("drawn counts have the negative binomial's mean and variance") {
-    const OneCount one(2, 0);
+    const OneCount one(2);
     const std::array output{std::log(6.F)};
     std::array<float, 1> count{};
     double mean = 0;

@@ -14,7 +14,7 @@ TEST_CASE("every gradient matches finite differences") {
                                                        {vae::standard_prior_term(), 1.9},
                                                        {std::make_shared<PairTerm>(model), 0.4}};
             const bool has_parameters =
-                design.variance == vae::Variance::column || design.likelihood == vae::Family::nb;
+                design.variance == vae::Variance::column || design.likelihood == family("nb");
             check_gradient(model, table, terms, has_parameters ? 14 : 13);
         }
     });

@@ -87,7 +87,7 @@ TEST_CASE("divergence is an error, and the parameters stay finite") {
 TEST_CASE("early stopping goes back to the epoch with the least validation loss") {
     const Table table =
         table_from(normal_matrix<double>(24, 19, 0));  // nothing to learn but by heart
-    vae::Model model = model_for(table, {3, std::vector<Index>{64}, vae::Family::gaussian});
+    vae::Model model = model_for(table, {3, std::vector<Index>{64}, family("gaussian")});
 
     Progress silent;
     vae::Trainer trainer(model, table.values, first_rows_train(12, 24),
