@@ -216,7 +216,7 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
 Decomposition from_rows(const store::Document& source, store::Document& input,
                         const Arguments& args, const cli::Context& context) {
     const Table whole = input.table();
-    const Record& stage = chain::stage_to_continue(source, input, {"vae", "vade", "zsl"});
+    const Record& stage = chain::stage_to_continue(source, input, chain::vae_kinds());
     const auto model = vae::Model::load(stage);
     input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
     return within(input.name, [&] {

@@ -218,7 +218,8 @@ void run(Arguments& args, const cli::Context& context) {
     Table table = input.table();
     std::optional<vae::Model> model;
     if (!args.from.empty()) {
-        model = vae::Model::load(chain::stage_to_continue(earlier, input, {"vae"}));
+        model = vae::Model::load(
+            chain::stage_to_continue(earlier, input, {args.train.loss.prior.kind}));
         table = within(input.name, [&] { return match_columns(table, model->schema); });
     }
     context.announce(input, table.schema);

@@ -5,17 +5,6 @@
 
 namespace latent::chain {
 
-std::unique_ptr<Stage> load_stage(const Record& record) {
-    const std::string& kind = record.text("kind");
-    if (kind == "gmm") return load_gmm_stage(record);
-    if (kind == "vae") return load_vae_stage(record);
-    if (kind == "vade") return load_vade_stage(record);
-    if (kind == "zsl") return load_zsl_stage(record);
-    if (kind == "checkpoint")
-        throw Error("it is a checkpoint, not a model; the command that wrote it makes one");
-    throw Error("a stage of kind {} is not known to this version", in_quotes(kind));
-}
-
 Chain::Chain(std::span<const Record> stages) {
     for (const Record& record : stages) {
         within(fmt::format("/model/{}", size()), [&] {

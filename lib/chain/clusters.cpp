@@ -7,8 +7,7 @@
 
 namespace latent::chain {
 
-void assign(const Array& probabilities, store::Document& results) {
-    const auto shares = probabilities.matrix<double>();
+void assign(MatrixView<const float> shares, store::Document& results) {
     std::vector<std::int32_t> cluster(shares.rows);
     std::vector<double> confidence(shares.rows);
     for (Index i = 0; i < shares.rows; ++i) {
@@ -16,7 +15,7 @@ void assign(const Array& probabilities, store::Document& results) {
         cluster[i] = static_cast<std::int32_t>(std::ranges::max_element(row) - row.begin());
         confidence[i] = row[cluster[i]];
     }
-    results.probabilities = rows_of(probabilities);
+    results.probabilities = rows_of(Array::of(shares).converted(Type::float64));
     results.rows.add("cluster", rows_of(Array::of(cluster)));
     results.rows.add("confidence", rows_of(Array::of(confidence)));
 }

@@ -6,8 +6,8 @@
 /// What the stages with clusters share.
 namespace latent::chain {
 
-/// Sets the probabilities [N×K, float64], and from them each row's cluster and confidence.
-void assign(const Array& probabilities, store::Document& results);
+/// Sets the probabilities [N×K], and from them each row's cluster and confidence.
+void assign(MatrixView<const float> shares, store::Document& results);
 
 /// Draws points, and sets the cluster that each came from.
 Array draw_from(const gmm::Mixture& mixture, const Draw& request, store::Document& results);

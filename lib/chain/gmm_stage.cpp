@@ -87,8 +87,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> load_gmm_stage(const Record& record) {
-    return std::make_unique<GmmStage>(record);
-}
+const Kind gmm_kind{.name = "gmm", .load = load_as<GmmStage>, .is_vae = false};
 
 }  // namespace latent::chain

@@ -47,9 +47,10 @@ public:
 
     /// That of its embedding.
     virtual density::Layout layout() const { return {}; }
-    /// The diagonal mixture that is the prior of its embedding's normal units; empty if it has
-    /// none.
-    virtual gmm::Mixture prior() const { return {}; }
+    /// The prior of its embedding's normal units, as a diagonal mixture; an Error if it is not one.
+    virtual gmm::Mixture prior() const {
+        throw Error("the model's prior is neither a Gaussian nor a mixture of them, as this needs");
+    }
 
     /// Draws from its own prior: codes for decode(). May add what it drew to /rows of `results`.
     virtual Array draw(const Draw& request, store::Document& results) const = 0;
@@ -59,12 +60,27 @@ public:
     virtual Array decode(const Array& codes, const std::optional<Draw>& request) const = 0;
 };
 
+/// What the attribute `kind` of a saved stage stands for.
+struct Kind {
+    const char* name;
+    std::unique_ptr<Stage> (*load)(const Record& record);
+    bool is_vae = true;
+};
+
+template <class Derived>
+std::unique_ptr<Stage> load_as(const Record& record) {
+    return std::make_unique<Derived>(record);
+}
+
+extern const Kind gmm_kind;
+extern const Kind vae_kind;
+extern const Kind vade_kind;
+extern const Kind zsl_kind;
+
 /// Of any kind.
 std::unique_ptr<Stage> load_stage(const Record& record);
 
-std::unique_ptr<Stage> load_gmm_stage(const Record& record);
-std::unique_ptr<Stage> load_vae_stage(const Record& record);
-std::unique_ptr<Stage> load_vade_stage(const Record& record);
-std::unique_ptr<Stage> load_zsl_stage(const Record& record);
+/// The names of the kinds that hold a VAE.
+Strings vae_kinds();
 
 }  // namespace latent::chain

@@ -1,6 +1,5 @@
 #include "chain/clusters.hpp"
 #include "chain/vae_stage.hpp"
-#include "density/mixture_prior.hpp"
 
 namespace latent::chain {
 namespace {
@@ -24,12 +23,9 @@ public:
 private:
     std::vector<double> meet_prior(const vae::Encoding& encoding,
                                    store::Document& results) const override {
-        std::vector<double> elbo = encoding.reconstruction;
-        Matrix<float> shares(std::ssize(elbo), clusters());
-        prior_.log_joint({encoding.mean, encoding.log_variance}, shares);
-        for (Index i = 0; i < shares.rows(); ++i) elbo[i] += density::normalise(shares.row(i));
-        assign(Array::of(shares.view()).converted(Type::float64), results);
-        return elbo;
+        const MixtureFit fit(prior_, encoding);
+        assign(fit.shares, results);
+        return fit.elbo;
     }
 
     gmm::Mixture mixture_;
@@ -38,8 +34,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> load_vade_stage(const Record& record) {
-    return std::make_unique<VadeStage>(record);
-}
+const Kind vade_kind{"vade", load_as<VadeStage>};
 
 }  // namespace latent::chain

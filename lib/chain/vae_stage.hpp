@@ -1,12 +1,12 @@
 #pragma once
 
 #include "chain/stage.hpp"
+#include "density/mixture_prior.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::chain {
 
-/// A VAE with the standard prior. Its first categorical variable, if any, makes its clusters. The
-/// stages with other priors derive from it.
+/// A VAE. A class for each prior derives from it, with draw(), meet_prior() and perhaps prior().
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
@@ -14,24 +14,28 @@ public:
 
     const Schema& schema() const override { return model_.schema; }
     Index embedding_width() const override { return model_.posterior.units(); }
-
-    Index clusters() const override;
     density::Layout layout() const override { return model_.posterior.layout(); }
-    gmm::Mixture prior() const override { return gmm::Mixture::standard(embedding_width()); }
 
     std::vector<double> apply(const Array& block, const Query& query,
                               store::Document& results) const override;
-    Array draw(const Draw& request, store::Document& results) const override;
     Array codes(const store::Document& results) const override { return results.embedding->all(); }
     Array decode(const Array& codes, const std::optional<Draw>& request) const override;
 
 private:
     /// Gives each row's ELBO, and sets whatever else the prior says about it.
     virtual std::vector<double> meet_prior(const vae::Encoding& encoding,
-                                           store::Document& results) const;
+                                           store::Document& results) const = 0;
 
     vae::Model model_;
     std::string noise_purpose_;  // differs between the stages of a model
+};
+
+/// What a mixture prior says about rows.
+struct MixtureFit {
+    MixtureFit(const density::MixturePrior& prior, const vae::Encoding& encoding);
+
+    std::vector<double> elbo;
+    Matrix<float> shares;  ///< q(c|x) [N×K]
 };
 
 }  // namespace latent::chain

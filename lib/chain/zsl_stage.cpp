@@ -1,7 +1,6 @@
 #include "base/threads.hpp"
 #include "chain/clusters.hpp"
 #include "chain/vae_stage.hpp"
-#include "density/mixture_prior.hpp"
 #include "table/selection.hpp"
 #include "zsl/question.hpp"
 
@@ -37,13 +36,8 @@ public:
 private:
     std::vector<double> meet_prior(const vae::Encoding& encoding,
                                    store::Document& results) const override {
-        const density::DiagonalGaussians posteriors{encoding.mean, encoding.log_variance};
-        predict(prior_.log_odds(posteriors, candidates_), results);
-        std::vector<double> elbo = encoding.reconstruction;
-        Matrix<float> joint(std::ssize(elbo), prior_.classes.size());
-        marginal_.log_joint(posteriors, joint);
-        for (Index i = 0; i < joint.rows(); ++i) elbo[i] += density::normalise(joint.row(i));
-        return elbo;
+        predict(prior_.log_odds({encoding.mean, encoding.log_variance}, candidates_), results);
+        return MixtureFit(marginal_, encoding).elbo;
     }
 
     /// Classes are ranked before their probabilities can round to zero; ties go by name.
@@ -78,8 +72,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> load_zsl_stage(const Record& record) {
-    return std::make_unique<ZslStage>(record);
-}
+const Kind zsl_kind{"zsl", load_as<ZslStage>};
 
 }  // namespace latent::chain

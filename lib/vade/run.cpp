@@ -157,12 +157,11 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     const vae::Encoding codes = encode(model, *sample.rows);
     gmm::Mixture mixture = prior.mixture(model.parameters);
     mixture.weights = assign(codes, mixture).shares;
-    Record stage = model.save();
+    Record stage = model.save("vade");
     Prior::erase_from(stage);
     Record saved = mixture.save();
     stage.arrays.merge(saved.arrays);
     stage.values.merge(saved.values);
-    stage.values["kind"] = "vade";
     stage.values.insert({{"components", options.clusters},
                          {"reseeded", kl->reseeded()},
                          {"training_rows", data->rows()}});

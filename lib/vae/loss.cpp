@@ -8,8 +8,9 @@ namespace {
 WeightedTerm further_term(Model& model, const LossOptions& options, const Course& course) {
     switch (options.preset) {
         case Preset::capacity:
-            return {capacity_term(options.capacity, divide_up(course.epochs, 2)),
-                    options.capacity_weight};
+            return {
+                capacity_term(options.prior.term, options.capacity, divide_up(course.epochs, 2)),
+                options.capacity_weight};
         case Preset::factor:
             return {discriminator_term(model, options.discriminator, course.seed),
                     options.factor_weight};
@@ -38,8 +39,10 @@ void LossOptions::resolve(const density::Layout& layout) {
         throw UsageError(
             "--group-tc-weight cannot apply without a group of several units, such as --latent "
             "normal:10");
-    if ((preset == Preset::info || preset == Preset::dip) && !layout.categoricals().empty())
-        throw UsageError("--objective {} cannot apply to categorical latents", name_of(preset));
+    if ((preset == Preset::info || preset == Preset::dip) &&
+        (!prior.is_standard() || !layout.categoricals().empty()))
+        throw UsageError("--objective {} cannot apply to {} latents", name_of(preset),
+                         prior.is_standard() ? "categorical" : prior.kind);
 
     if (!any_normal &&
         (information || correlation || preset == Preset::tcvae || preset == Preset::hfvae))
@@ -105,8 +108,8 @@ std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
     std::vector<WeightedTerm> terms{
         {reconstruction_term(options.is_plain() ? &Codes::mean : &Codes::sample),
          options.reconstruction},
-        {standard_prior_term(), base, course.warm_up},
-        {dependence_term(excess, course.rows), 1, course.warm_up}};
+        {options.prior.term, base, course.warm_up},
+        {dependence_term(options.prior.term, excess, course.rows), 1, course.warm_up}};
     if (const WeightedTerm further = further_term(model, options, course); further.term)
         terms.push_back({further.term, further.weight, course.warm_up});
     return terms;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "vae/term.hpp"
@@ -12,6 +13,17 @@ inline Strings names(Preset /*tag*/) {
     return {"elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"};
 }
 
+/// p(z) in training. It makes the latent variables independent.
+struct Prior {
+    bool is_standard() const { return kind == "vae"; }
+
+    std::string kind = "vae";                            ///< of the stage that knows it afterwards
+    std::shared_ptr<Term> term = standard_prior_term();  ///< KL(q(z|x) ‖ p(z))
+    /// A unit's part in that.
+    std::function<float(const density::Layout&, Index unit, float mean, float log_variance)>
+        unit_kl = &density::Layout::standard_kl;
+};
+
 struct LossOptions {
     /// Sets the weights that are not set, except those whose term the layout does not have.
     void resolve(const density::Layout& layout);
@@ -19,6 +31,7 @@ struct LossOptions {
     bool is_plain() const;
     void save(Record& stage) const;
 
+    Prior prior{};
     Preset preset = Preset::elbo;
     double reconstruction = 1;
     std::optional<double> beta{};  ///< for any of the next four that are not set

@@ -46,9 +46,9 @@ void Model::initialise(const Summary& summary, Index seed) {
     likelihood->initialise(parameters, parameters[decoder.last().bias].row(0), summary);
 }
 
-Record Model::save() const {
+Record Model::save(const std::string& kind) const {
     Record record{
-        {{"kind", "vae"}, {"latent", posterior.units()}, {"groups", architecture.latents.text()}},
+        {{"kind", kind}, {"latent", posterior.units()}, {"groups", architecture.latents.text()}},
         {{"hidden", Array::of(architecture.hidden)}}};
     schema.save(record);
     record.put("input_scaling", input_scaling.save());

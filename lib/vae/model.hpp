@@ -19,7 +19,8 @@ struct Model {
 
     void initialise(const Summary& summary, Index seed);
 
-    Record save() const;
+    /// As a stage, whose `kind` tells its prior.
+    Record save(const std::string& kind = "vae") const;
     static Model load(const Record& record);
 
     Schema schema;

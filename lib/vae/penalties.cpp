@@ -11,8 +11,8 @@ namespace {
 
 class DependenceTerm : public Term {
 public:
-    DependenceTerm(const density::Dependence& weights, Index rows)
-        : weights_(weights), population_(rows) {}
+    DependenceTerm(std::shared_ptr<Term> kl, const density::Dependence& weights, Index rows)
+        : kl_(std::move(kl)), weights_(weights), population_(rows) {}
 
     std::string name() const override { return "reweighting"; }
 
@@ -36,13 +36,12 @@ public:
             estimate_dependence(step.model.posterior.layout(), batch,
                                 std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
         }
+        if (step.gradient) kl_->evaluate(step, 0, losses);
         for (Index i = 0; i < std::ssize(losses); ++i) {
             const auto& [own_information, own_between, own_within] = parts_[i];
+            const std::array<double, 5> row{own_information, own_between, own_within, losses[i], 1};
             losses[i] = information * own_information + between * own_between + within * own_within;
-            if (!step.gradient) continue;
-            const std::array<double, 5> row{own_information, own_between, own_within,
-                                            standard_kl(step, i, 0), 1};
-            std::ranges::transform(sums_, row, sums_.begin(), std::plus());
+            if (step.gradient) std::ranges::transform(sums_, row, sums_.begin(), std::plus());
         }
     }
 
@@ -60,6 +59,7 @@ public:
     }
 
 private:
+    std::shared_ptr<Term> kl_;
     density::Dependence weights_;
     Index population_;
     std::vector<density::Dependence> parts_;
@@ -68,18 +68,17 @@ private:
 
 class CapacityTerm : public Term {
 public:
-    CapacityTerm(double capacity, Index rising_epochs)
-        : capacity_(capacity), rising_epochs_(rising_epochs) {}
+    CapacityTerm(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
+        : kl_(std::move(kl)), capacity_(capacity), rising_epochs_(rising_epochs) {}
 
     std::string name() const override { return "capacity"; }
 
     // Validation is against the final capacity, so that epochs can be compared.
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
         double excess = -capacity_ * (step.gradient ? reached_ : 1);
-        for (Index i = 0; i < std::ssize(losses); ++i)
-            excess += standard_kl(step, i, 0) / static_cast<double>(losses.size());
-        for (Index i = 0; i < std::ssize(losses); ++i)
-            standard_kl(step, i, excess > 0 ? weight : -weight);
+        kl_->evaluate(step, 0, losses);
+        for (const float kl : losses) excess += kl / static_cast<double>(losses.size());
+        kl_->evaluate(step, excess > 0 ? weight : -weight, losses);
         std::ranges::fill(losses, std::abs(excess));
     }
 
@@ -91,6 +90,7 @@ public:
     void restore(const Record& state) override { reached_ = state.number("reached"); }
 
 private:
+    std::shared_ptr<Term> kl_;
     double capacity_;
     Index rising_epochs_;
     double reached_ = 1;
@@ -183,12 +183,14 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Term> dependence_term(const density::Dependence& weights, Index rows) {
-    return std::make_shared<DependenceTerm>(weights, rows);
+std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::Dependence& weights,
+                                      Index rows) {
+    return std::make_shared<DependenceTerm>(std::move(kl), weights, rows);
 }
 
-std::shared_ptr<Term> capacity_term(double capacity, Index rising_epochs) {
-    return std::make_shared<CapacityTerm>(capacity, rising_epochs);
+std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity,
+                                    Index rising_epochs) {
+    return std::make_shared<CapacityTerm>(std::move(kl), capacity, rising_epochs);
 }
 
 std::shared_ptr<Term> discrepancy_term() {

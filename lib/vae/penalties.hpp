@@ -4,14 +4,15 @@
 #include "vae/term.hpp"
 
 /// The terms that make a VAE's latents disentangled. Those that measure a whole batch give every
-/// row that same loss.
+/// row that same loss. `kl` is the term of the prior.
 namespace latent::vae {
 
 /// The weighted parts of the KL that need q(z), for training on `rows` rows. It traces each part.
-std::shared_ptr<Term> dependence_term(const density::Dependence& weights, Index rows);
+std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::Dependence& weights,
+                                      Index rows);
 
 /// |mean KL − C|, where C rises evenly to `capacity` over that many epochs.
-std::shared_ptr<Term> capacity_term(double capacity, Index rising_epochs);
+std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity, Index rising_epochs);
 
 /// The squared maximum mean discrepancy between the draws and N(0, I), without bias, for the
 /// kernel exp(−d² / J).

@@ -96,8 +96,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
     if (options.loss.is_plain()) make_sharp(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     trainer.run();
-    const Units units = retire_idle_units(
-        model, *data, options.loss.dimension > 0 && options.loss.preset != Preset::capacity);
+    const Units units = retire_idle_units(model, *data, options.loss);
 
     const Record trace = trainer.trace().group(phase.name);
     const Index epochs = trace.integer("epochs");
@@ -112,7 +111,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
             "the embedding carries next to nothing: the columns may be independent, the epochs too "
             "few, or the weights on the KL too high");
 
-    Record stage = model.save();
+    Record stage = model.save(options.loss.prior.kind);
     std::erase_if(stage.arrays,
                   [](const auto& entry) { return entry.first.starts_with("discriminator/"); });
     options.loss.save(stage);

@@ -26,8 +26,8 @@ void check_rows(const Model& model, const RowSource& data);
 /// Sets what is not set, for a table of that many rows.
 void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture);
 
-/// Trains `model` against the standard prior, and gives it as a stage, with its settings and trace.
-/// The choices made are stored in `options`.
+/// Trains `model`, and gives it as a stage, with its settings and trace. The choices made are
+/// stored in `options`.
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress);
 
 }  // namespace latent::vae

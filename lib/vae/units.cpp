@@ -34,7 +34,7 @@ double Units::total_kl() const {
     return std::reduce(kl.begin(), kl.end());
 }
 
-Units retire_idle_units(Model& model, const RowSource& data, bool near_prior) {
+Units retire_idle_units(Model& model, const RowSource& data, const LossOptions& loss) {
     const Array sample = gathered(data, Random(0, "units").subset(data.rows(), 8192));
     const Index count = model.posterior.units();
 
@@ -44,6 +44,8 @@ Units retire_idle_units(Model& model, const RowSource& data, bool near_prior) {
         if (is_idle(before, unit)) idle.push_back(unit);
     }
     Units units{std::vector<double>(count), count - std::ssize(idle)};
+    const bool near_prior =
+        loss.prior.is_standard() && loss.dimension > 0 && loss.preset != Preset::capacity;
     const auto& normal = model.posterior.normal_units();
     for (Index i = 0; near_prior && units.active > 0 && i < std::ssize(normal); ++i) {
         if (!std::ranges::binary_search(idle, normal[i])) continue;
@@ -56,11 +58,14 @@ Units retire_idle_units(Model& model, const RowSource& data, bool near_prior) {
     const Encoding after = encode(model, sample, true);
     const auto size = static_cast<double>(sample.rows());
     for (Index i = 0; i < sample.rows(); ++i) {
-        units.elbo += after.elbo(model.posterior.layout(), i) / size;
-        for (Index unit = 0; unit < count; ++unit)
-            units.kl[unit] += model.posterior.layout().standard_kl(unit, after.mean(i, unit),
-                                                                   after.log_variance(i, unit)) /
-                              size;
+        double elbo = after.reconstruction[i];
+        for (Index unit = 0; unit < count; ++unit) {
+            const float kl = loss.prior.unit_kl(model.posterior.layout(), unit, after.mean(i, unit),
+                                                after.log_variance(i, unit));
+            units.kl[unit] += kl / size;
+            elbo -= kl;
+        }
+        units.elbo += elbo / size;
     }
     return units;
 }

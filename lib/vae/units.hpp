@@ -1,7 +1,7 @@
 #pragma once
 
 #include "table/row_source.hpp"
-#include "vae/model.hpp"
+#include "vae/loss.hpp"
 
 namespace latent::vae {
 
@@ -14,12 +14,11 @@ struct Units {
     double elbo = 0;  ///< the mean per row
 };
 
-/// Makes each idle normal unit equal to the prior, unless all are idle, if training has kept such
-/// units `near_prior`. Otherwise the decoder is used to other values, and the units are only
-/// measured.
+/// Makes each idle normal unit N(0, 1), unless all are idle, if the `loss` has kept such units near
+/// that. Otherwise the decoder is used to other values, and the units are only measured.
 ///
 /// An idle unit's mean is a faint, arbitrary function of the row. A later stage that is blind to
 /// scale, as a mixture is, would take it as seriously as the units that matter.
-Units retire_idle_units(Model& model, const RowSource& data, bool near_prior);
+Units retire_idle_units(Model& model, const RowSource& data, const LossOptions& loss);
 
 }  // namespace latent::vae

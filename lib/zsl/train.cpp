@@ -100,12 +100,11 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
     if (examples.unlabeled && !prior.linear)
         guess_classes(fit.model, examples.unlabeled, prior, options, progress);
 
-    Record stage = fit.model.save();
+    Record stage = fit.model.save("zsl");
     prior.save(stage);
     Question().save(stage, prior);
     stage.values.insert(fit.findings.values.begin(), fit.findings.values.end());
     stage.arrays.insert(fit.findings.arrays.begin(), fit.findings.arrays.end());
-    stage.values["kind"] = "zsl";
     stage.values.insert({{"split_hash", split_hash(examples, prior.classes)},
                          {"training_rows", std::ssize(examples.labels)},
                          {"unlabeled_rows", examples.unlabeled ? examples.unlabeled->rows() : 0},
