@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "chain/results.hpp"
+#include "chain/subject.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
 #include "cli/reports.hpp"
@@ -8,8 +9,6 @@
 #include "report/decomposition.hpp"
 #include "store/input.hpp"
 #include "store/layout.hpp"
-#include "vae/inference.hpp"
-#include "vae/train.hpp"
 
 namespace {
 
@@ -24,7 +23,6 @@ struct Arguments {
     cli::ReportOptions reports;
     std::string model;
     std::string groups;
-    std::optional<density::Layout> grouping;
     elbo::Options measure;
     bool per_dimension = false;
     std::optional<Format> format;
@@ -35,165 +33,108 @@ void check(Arguments& args, cli::Given& given) {
         given.refuse({"format"}, "with --json");
         args.format = Format::json;
     }
-    if (given("groups")) args.grouping = cli::parse_layout("groups", args.groups, true);
+    if (given("groups")) cli::parse_layout("groups", args.groups, true);
 }
 
 cli::Tool declare(Arguments& args) {
-    auto tool =
-        cli::Tool("elbo-decompose", "split a model's ELBO into its terms")
-            .output([&args](const std::string& path) {
-                args.format = args.format.value_or(path.ends_with(".h5")     ? Format::h5
-                                                   : path.ends_with(".json") ? Format::json
-                                                                             : Format::text);
-                if (args.format == Format::h5 && args.reports.wants_table())
-                    throw UsageError("runs are compared as text or JSON, not as HDF5");
-                return args.format == Format::h5 ? store::Content::binary : store::Content::text;
-            })
-            .file("model,m MODEL", args.model,
-                  "the model; whichever of MODEL and INPUT is needed and not named comes from "
-                  "standard "
-                  "input")
-            .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
-                    cli::between(10, 1e7))
-            .option("importance-samples N", args.measure.importance_samples,
-                    "codes for each row's log-likelihood", cli::between(2, 1e7))
-            .option("importance-rows N", args.measure.importance_rows,
-                    "rows, chosen at random, for which that is done", cli::at_least(2))
-            .flag("per-dimension", args.per_dimension,
-                  "also give the terms of each latent variable")
-            .option("groups N,N,...", args.groups,
-                    "the sizes of the groups of latent units, in order, in place of the model's; a "
-                    "categorical group stays `categorical:K`")
-            .option("format", args.format,
-                    "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
-                    "default as the output's extension says")
-            .seed(args.measure.seed)
-            .on_ranks()
-            .check([&args](cli::Given& given) { check(args, given); })
-            .paragraph(
-                "Measures where the nats of a VAE go. Given a model and rows, it reports all the "
-                "terms "
-                "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports "
-                "those "
-                "that need no decoder, and reads no model unless you name one; `-m -` names "
-                "standard "
-                "input. Such a file may come from a model "
-                "trained elsewhere, through `latent-import --embedding`; its prior is then taken "
-                "to be "
-                "N(0, I).")
-            .paragraph(
-                "Each model is measured against its own prior: N(0, I) for vae-train(1), the "
-                "mixture "
-                "for vade-cluster(1), and for zsl-train(1) the mixture of its classes, weighted by "
-                "their labelled rows. Of a model with several stages, the VAE that takes the rows "
-                "or "
-                "made the embedding is measured, and a later mixture is not its prior.")
-            .paragraph(
-                "q(z), the mean of the posteriors, is summed over all N rows; only the codes at "
-                "which "
-                "it is evaluated are sampled. Time grows as samples times rows times latent units. "
-                "The "
-                "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
-                "estimate near 0 may be negative, and so may the true `data_kl`, and the "
-                "correlations "
-                "under a mixture prior.")
-            .reads(
-                "MODEL is the output of vae-train(1), vade-cluster(1) or zsl-train(1). INPUT is a "
-                "table whose columns are matched as by latent-apply(1), or a file with an "
-                "embedding.")
-            .writes(
-                "Lines of key, value and standard error, with tabs between them, in nats per row. "
-                "In "
-                "JSON the error is under `KEY_standard_error`. Those marked * need the decoder.")
-            .writes(
-                "`elbo *, reconstruction *, kl`: The ELBO is E log p(x|z), in the data's own "
-                "units, "
-                "less KL(q(z|x), p(z)). That KL is exact for N(0, I), and sampled with the "
-                "clusters "
-                "summed out for a mixture. So this ELBO can be a little above `/rows/elbo`.")
-            .writes(
-                "`log_likelihood *, effective_samples *`: log p(x) by importance sampling, and how "
-                "many of a row's samples it in effect rests on. It is too low on average, the more "
-                "so "
-                "if those are few. It is the ELBO of all rows plus the gap on the chosen ones.")
-            .writes(
-                "`identifiability *, data_kl *`: E log p(x|z) - log p(x), how well a code tells "
-                "its "
-                "row; and -log p(x) - log N, the KL from the rows to the model. Both are too high "
-                "by "
-                "what the log-likelihood is too low.")
-            .writes(
-                "`mutual_information, log_n, row_entropy`: What the code tells about which row it "
-                "came "
-                "from, and its ceiling. Where rows repeat, their entropy takes the place of log N, "
-                "here and above.")
-            .writes(
-                "`saturated`: 1 if the mutual information is within 5% of that ceiling, else 0. "
-                "Every "
-                "row then has a code of its own, and any further KL shows as correlation, even if "
-                "new "
-                "rows would have none. The correlations cannot then be told from these rows; they "
-                "are "
-                "also inflated somewhat below that point.")
-            .writes(
-                "`marginal_kl`: KL(q(z), p(z)). With the mutual information it adds up to `kl`, "
-                "and it "
-                "is the sum of the next three.")
-            .writes(
-                "`total_correlation`: How far the groups depend on each other, beyond what they do "
-                "in "
-                "the prior.")
-            .writes("`within_group_correlation`: The same among the units of each group.")
-            .writes(
-                "`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
-            .writes(
-                "`active_units`: The variables whose mean has a variance above 0.01 over the rows, "
-                "as "
-                "the literature counts them. vae-train(1) compares that variance with the noise "
-                "instead, and counts each choice.")
-            .writes(
-                "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with "
-                "`--per-dimension`.")
-            .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
-                     "Measure all the terms.")
-            .example("elbo-decompose --per-dimension --groups 2,2 vae.h5",
-                     "From the embedding alone, with the four units in two groups.")
-            .example("latent-import --embedding p.npz:mu --logvar p.npz:logvar | elbo-decompose",
-                     "Measure posteriors that were saved from Python.")
-            .reference(
-                "B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
-            .reference(
-                "M. D. Hoffman and M. J. Johnson, ELBO surgery, NeurIPS workshop on approximate "
-                "inference, 2016.")
-            .see_also({"latent-import", "latent-score", "vade-cluster", "vae-train", "zsl-train"});
+    cli::Tool tool("elbo-decompose", "split a model's ELBO into its terms");
+    tool.output([&args](const std::string& path) {
+            args.format = args.format.value_or(path.ends_with(".h5")     ? Format::h5
+                                               : path.ends_with(".json") ? Format::json
+                                                                         : Format::text);
+            if (args.format == Format::h5 && args.reports.wants_table())
+                throw UsageError("runs are compared as text or JSON, not as HDF5");
+            return args.format == Format::h5 ? store::Content::binary : store::Content::text;
+        })
+        .file("model,m MODEL", args.model,
+              "the model; whichever of MODEL and INPUT is needed and not named comes from standard "
+              "input")
+        .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
+                cli::between(10, 1e7))
+        .option("importance-samples N", args.measure.importance_samples,
+                "codes for each row's log-likelihood", cli::between(2, 1e7))
+        .option("importance-rows N", args.measure.importance_rows,
+                "rows, chosen at random, for which that is done", cli::at_least(2))
+        .flag("per-dimension", args.per_dimension, "also give the terms of each latent variable")
+        .option("groups N,N,...", args.groups,
+                "the sizes of the groups of latent units, in order, in place of the model's; a "
+                "categorical group stays `categorical:K`")
+        .option("format", args.format,
+                "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
+                "default as the output's extension says")
+        .seed(args.measure.seed)
+        .on_ranks()
+        .check([&args](cli::Given& given) { check(args, given); })
+        .paragraph(
+            "Measures where the nats of a VAE go. Given a model and rows, it reports all the terms "
+            "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports those "
+            "that need no decoder, and reads no model unless you name one; `-m -` names standard "
+            "input. Such a file may come from a model trained elsewhere, through `latent-import "
+            "--embedding`; its prior is then taken to be N(0, I).")
+        .paragraph(
+            "Each model is measured against its own prior: N(0, I) for vae-train(1), the mixture "
+            "for vade-cluster(1), and for zsl-train(1) the mixture of its classes, weighted by "
+            "their labelled rows. Of a model with several stages, the VAE that takes the rows or "
+            "made the embedding is measured, and a later mixture is not its prior.")
+        .paragraph(
+            "q(z), the mean of the posteriors, is summed over all N rows; only the codes at which "
+            "it is evaluated are sampled. Time grows as samples times rows times latent units. The "
+            "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
+            "estimate near 0 may be negative, and so may the true `data_kl`, and the correlations "
+            "under a mixture prior.")
+        .reads(
+            "MODEL is the output of vae-train(1), vade-cluster(1) or zsl-train(1). INPUT is a "
+            "table whose columns are matched as by latent-apply(1), or a file with an embedding.")
+        .writes(
+            "Lines of key, value and standard error, with tabs between them, in nats per row. In "
+            "JSON the error is under `KEY_standard_error`. Those marked * need the decoder.")
+        .writes(
+            "`elbo *, reconstruction *, kl`: The ELBO is E log p(x|z), in the data's own units, "
+            "less KL(q(z|x), p(z)). That KL is exact for N(0, I), and sampled with the clusters "
+            "summed out for a mixture. So this ELBO can be a little above `/rows/elbo`.")
+        .writes(
+            "`log_likelihood *, effective_samples *`: log p(x) by importance sampling, and how "
+            "many of a row's samples it in effect rests on. It is too low on average, the more so "
+            "if those are few. It is the ELBO of all rows plus the gap on the chosen ones.")
+        .writes(
+            "`identifiability *, data_kl *`: E log p(x|z) - log p(x), how well a code tells its "
+            "row; and -log p(x) - log N, the KL from the rows to the model. Both are too high by "
+            "what the log-likelihood is too low.")
+        .writes(
+            "`mutual_information, log_n, row_entropy`: What the code tells about which row it came "
+            "from, and its ceiling. Where rows repeat, their entropy takes the place of log N, "
+            "here and above.")
+        .writes(
+            "`saturated`: 1 if the mutual information is within 5% of that ceiling, else 0. Every "
+            "row then has a code of its own, and any further KL shows as correlation, even if new "
+            "rows would have none. The correlations cannot then be told from these rows; they are "
+            "also inflated somewhat below that point.")
+        .writes(
+            "`marginal_kl`: KL(q(z), p(z)). With the mutual information it adds up to `kl`, and it "
+            "is the sum of the next three.")
+        .writes(
+            "`total_correlation`: How far the groups depend on each other, beyond what they do in "
+            "the prior.")
+        .writes("`within_group_correlation`: The same among the units of each group.")
+        .writes("`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
+        .writes(
+            "`active_units`: The variables whose mean has a variance above 0.01 over the rows, as "
+            "the literature counts them. vae-train(1) compares that variance with the noise "
+            "instead, and counts each choice.")
+        .writes(
+            "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with `--per-dimension`.")
+        .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
+                 "Measure all the terms.")
+        .example("elbo-decompose --per-dimension --groups 2,2 vae.h5",
+                 "From the embedding alone, with the four units in two groups.")
+        .example("latent-import --embedding p.npz:mu --logvar p.npz:logvar | elbo-decompose",
+                 "Measure posteriors that were saved from Python.")
+        .reference("B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
+        .reference(
+            "M. D. Hoffman and M. J. Johnson, ELBO surgery, NeurIPS workshop on approximate "
+            "inference, 2016.")
+        .see_also({"latent-import", "latent-score", "vade-cluster", "vae-train", "zsl-train"});
     return with_reports(tool, args.reports);
-}
-
-/// The posteriors under the stage's prior, or without a stage under N(0, I).
-elbo::Subject subject_of(const Record* record, Matrix<float> mean, Matrix<float> log_variance,
-                         const Arguments& args, Progress& progress) {
-    const auto stage = record ? chain::load_stage(*record) : nullptr;
-    const auto own = stage ? stage->layout() : density::Layout::independent(mean.columns());
-    if (mean.columns() != own.units() || log_variance.columns() != own.units())
-        throw Error(
-            "the means, the log-variances and the model differ in their number of latent units");
-    if (args.grouping && args.grouping->choices != own.choices)
-        throw UsageError("--groups {} does not fit the latents, which are {}", args.groups,
-                         own.text());
-    const auto prior = stage ? stage->prior() : gmm::Mixture::standard(own.units());
-    progress.note(!stage
-                      ? "there is no model, so the prior is taken to be N(0, I)"
-                      : fmt::format("measuring the {} against {}", record->text("kind"),
-                                    prior.components() > 1 ? "its mixture" : "the standard prior"));
-    return {args.grouping.value_or(own), std::move(mean), std::move(log_variance), prior};
-}
-
-Matrix<float> as_floats(const RowSource& source) {
-    Matrix<float> values(source.rows(), source.columns());
-    for_each_block(source, [&](Index first, const Array& block) {
-        block.read(0, values.view().row_range(first, block.rows()));
-    });
-    return values;
 }
 
 Decomposition from_embedding(store::Document& input, const Arguments& args,
@@ -205,11 +146,7 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
     context.progress.note(
         "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
         "a pipe");
-    const auto stages = chain::stages_behind(input);
-    const auto subject = within(input.name, [&] {
-        return subject_of(stages.empty() ? nullptr : &stages.back(), as_floats(*input.embedding),
-                          as_floats(*input.embedding_logvar), args, context.progress);
-    });
+    const auto subject = chain::subject_of(input, args.groups, context.progress);
     return {subject, nullptr, args.measure, args.per_dimension, context.progress};
 }
 
@@ -223,11 +160,10 @@ Decomposition from_rows(const store::Document& source, store::Document& input,
         Rows rows = match_columns(whole, model.schema).values;
         context.announce(input, model.schema);
         rows = context.hold(rows);
-        check_rows(model, *rows);
+        model.check(*rows);
         const elbo::Decoder decoder{model, rows};
-        auto encoding = vae::encode(model, *rows);
-        const auto subject = subject_of(&stage, std::move(encoding.mean),
-                                        std::move(encoding.log_variance), args, context.progress);
+        const auto subject =
+            chain::subject_of(&stage, vae::encode(model, *rows), args.groups, context.progress);
         return Decomposition(subject, &decoder, args.measure, args.per_dimension, context.progress);
     });
 }

@@ -135,8 +135,7 @@ cli::Tool declare(Arguments& args) {
         .writes(
             "A latent-h5(5) file with the model as its last stage; `/embedding` and "
             "`/embedding_logvar`; and `cluster`, `confidence`, `elbo` and `anomaly` in `/rows`. "
-            "The input's "
-            "annotations are passed along; its data is not.")
+            "The input's annotations are passed along; its data is not.")
         .example(
             "vade-cluster -k 10 images.h5 | tee vade.h5 | latent-score\nlatent-sample -m vade.h5 "
             "--cluster 3 -n 64 -o cluster3.h5",

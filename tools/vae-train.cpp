@@ -125,9 +125,9 @@ cli::Tool declare(Arguments& args) {
             "Encoder and decoder are fully connected, with rectifiers; the prior is N(0, I). A "
             "row's loss is its reconstruction error summed over the columns, plus its KL; the "
             "objectives below weigh these in other ways. The learning rate rises over the first "
-            "100 steps and then falls to zero along "
-            "half a cosine, and gradients far longer than recent ones are clipped. Weights stay in "
-            "float32 at either `--precision`, and the embedding is always computed in float32.")
+            "100 steps and then falls to zero along half a cosine, and gradients far longer than "
+            "recent ones are clipped. Weights stay in float32 at either `--precision`, and the "
+            "embedding is always computed in float32.")
         .paragraph(
             "Once warm-up is over, the model of the epoch with the least validation loss is kept. "
             "That loss leaves out the worst 1% of the held-out rows, so that a stray row does not "
@@ -135,9 +135,9 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "A VAE uses only the latent units that it needs. A unit whose mean varies ten times "
             "less than its own noise is idle. Unless nothing drew it there (`--dimension-weight` "
-            "0, or a capacity), it is set to the prior, so that its column of the "
-            "embedding is exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows "
-            "the KL of each unit.")
+            "0, or a capacity), it is set to the prior, so that its column of the embedding is "
+            "exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows the KL of "
+            "each unit.")
         .section(
             {"# Objectives",
              "The KL is the sum of four parts, which elbo-decompose(1) explains and measures: "
@@ -176,9 +176,8 @@ cli::Tool declare(Arguments& args) {
              "of 0.66, and afterwards a one-hot one. The estimates of q(z) score its largest part, "
              "as the authors of HFVAE do. No gradient passes through that, so the choice itself "
              "feels only `--dimension-weight`, and the other weights press on the normal units. In "
-             "the embedding a choice is its K "
-             "probabilities. The first categorical group also gives each row's `cluster` and "
-             "`confidence`."})
+             "the embedding a choice is its K probabilities. The first categorical group also "
+             "gives each row's `cluster` and `confidence`."})
         .section(cli::likelihood_manual())
         .reads(
             "A table in any format that latent-import(1) reads, by its default rules. Of a "
@@ -187,9 +186,8 @@ cli::Tool declare(Arguments& args) {
         .writes(
             "A latent-h5(5) file with the VAE as its last stage, the mean and log-variance of "
             "q(z|x) in `/embedding` and `/embedding_logvar`, and `elbo` and `anomaly` in `/rows`; "
-            "see latent-apply(1). A row's ELBO is "
-            "estimated from two draws of z, so it is unbiased but noisy by a few nats. The input's "
-            "annotations are passed along; its data is not.")
+            "see latent-apply(1). A row's ELBO is estimated from two draws of z, so it is unbiased "
+            "but noisy by a few nats. The input's annotations are passed along; its data is not.")
         .example("vae-train images.h5 | gmm-fit -k 10 | latent-score",
                  "Cluster images by their embedding, and compare with their labels.")
         .example("vae-train --latent 2 iris.csv | latent-export -o map.csv",

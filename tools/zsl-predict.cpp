@@ -47,10 +47,9 @@ cli::Tool declare(Arguments& args) {
         .writes(
             "A latent-h5(5) file with the input's annotations, the embedding, and in `/rows` the "
             "name of the class as `prediction`, its probability as `confidence`, `elbo` and "
-            "`anomaly`. "
-            "Further answers are `prediction_2`, `confidence_2` and so on. The columns of "
-            "`/probabilities` are the candidates in the order of the table; latent-export(1) names "
-            "them.")
+            "`anomaly`. Further answers are `prediction_2`, `confidence_2` and so on. The columns "
+            "of `/probabilities` are the candidates in the order of the table; latent-export(1) "
+            "names them.")
         .writes(
             "The file holds the model too, with any added classes. It remembers `--candidates` and "
             "`--top`, for latent-score(1) and latent-apply(1).")

@@ -4,8 +4,7 @@ namespace latent::chain {
 
 std::vector<double> VaeStage::apply(const Array& block, const Query& query,
                                     store::Document& results) const {
-    require_finite(block, query.first, schema());
-    model_.likelihood->check(block, query.first, schema());
+    model_.check(block, query.first);
     const auto encoding = vae::encode(model_, block, true);
     results.embedding = rows_of(Array::of(encoding.mean.view()));
     results.embedding_logvar = rows_of(Array::of(encoding.log_variance.view()));

@@ -55,10 +55,8 @@ Rows unrounded(const Rows& rows, const Schema& schema, Index seed) {
 /// The mean distance between near points, and that between any two.
 struct Spacing {
     explicit Spacing(const Matrix<float>& points) {
-        const auto chosen = Random(0, "spacing").subset(points.rows(), 4096);
-        const Index count = std::ssize(chosen);
-        Matrix<float> sample(count, points.columns());
-        for (Index i = 0; i < count; ++i) std::ranges::copy(points.row(chosen[i]), &sample(i, 0));
+        const auto sample = take(points, Random(0, "spacing").subset(points.rows(), 4096));
+        const Index count = sample.rows();
         const auto found = neighbors::nearest(sample, std::min<Index>(10, count - 1));
         for (const auto& each : found.values())
             near += std::sqrt(each.squared_distance) / static_cast<double>(found.values().size());
@@ -93,14 +91,14 @@ Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) 
 
 }  // namespace
 
-Likeness describe_rows(const vae::Model& model, const Rows& rows, const Shape& image_shape,
-                       Index seed) {
+Likeness describe_rows(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
+                       const Shape& image_shape, Index seed) {
     const bool images = !image_shape.empty();
     const bool narrow =
         rows->columns() <= most_components && model.input_scaling.typical_total == 0;
     const Rows values = narrow ? unrounded(rows, model.schema, seed) : rows;
     Likeness likeness;
-    likeness.codes = encode(model, *values).mean;
+    likeness.codes = narrow ? encode(model, *values).mean : codes;
     likeness.components =
         principal_components(*values, images ? edge_features(image_shape) : rows->columns(),
                              [&](const Array& block, MatrixView<float> out) {

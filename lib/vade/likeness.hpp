@@ -17,8 +17,8 @@ struct Likeness {
     Matrix<float> joined;
 };
 
-/// `image_shape` is empty unless the rows are to be treated as images.
-Likeness describe_rows(const vae::Model& model, const Rows& rows, const Shape& image_shape,
-                       Index seed);
+/// `codes` are those of `rows`. `image_shape` is empty unless the rows are to be treated as images.
+Likeness describe_rows(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
+                       const Shape& image_shape, Index seed);
 
 }  // namespace latent::vade

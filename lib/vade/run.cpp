@@ -4,7 +4,6 @@
 
 #include "job/bookmark.hpp"
 #include "vade/mixtures.hpp"
-
 #include "vade/recipe.hpp"
 #include "vade/start.hpp"
 #include "vade/terms.hpp"
@@ -25,7 +24,7 @@ Record pretrain(vae::Model& model, const Rows& data, Options& options, Index see
     if (options.recipe == Recipe::paper) train.loss.beta = train.validation = 0;
     Record trace;
     if (options.from || options.pretrain_epochs == 0) {
-        vae::check_rows(model, *data);
+        model.check(*data);
         choose_schedule(train, data->rows(), model.architecture);
     } else {
         trace = vae::train(model, data, train, progress).group("trace");
@@ -68,26 +67,24 @@ struct Start {
 
 Start make_start(const vae::Model& model, const Sample& sample, const Options& options, Index seed,
                  Progress& progress) {
+    const vae::Encoding codes = encode(model, *sample.rows);
     Start start;
     Likeness likeness;
     if (options.recipe == Recipe::graph) {
         likeness = job::once("likeness", [&] {
-            return describe_rows(model, sample.rows, sample.image_shape, seed);
+            return describe_rows(model, sample.rows, codes.mean, sample.image_shape, seed);
         });
         const Index degree = std::clamp<Index>(sample.rows->rows() / (4 * options.clusters), 3, 30);
         start.graph = job::once("graph", [&] { return neighbors::Graph(likeness.joined, degree); });
     }
     if (options.from && components_of(*options.from) == options.clusters) {
         start.mixture = density::load_prior(*options.from, model.posterior.units());
-        start.partition = assign(encode(model, *sample.rows), start.mixture).clusters;
+        start.partition = assign(codes, start.mixture).clusters;
         return start;
     }
-    if (start.graph)
-        start.partition = choose_start(*start.graph, likeness, options.clusters, seed, progress);
-    const vae::Encoding codes = encode(model, *sample.rows);
-    if (!start.graph)
-        start.partition =
-            mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
+    start.partition =
+        start.graph ? choose_start(*start.graph, likeness, options.clusters, seed, progress)
+                    : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
     start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
     return start;
 }

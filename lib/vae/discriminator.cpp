@@ -6,19 +6,13 @@
 namespace latent::vae {
 namespace {
 
-std::vector<Index> discriminator_widths(Index units, std::vector<Index> hidden) {
-    hidden.insert(hidden.begin(), units);
-    hidden.push_back(1);
-    return hidden;
-}
-
 /// The network's output is the log-odds that a code is a true draw, and so log q(z) − Σ log
 /// q(group).
 class Discriminator : public Term {
 public:
     Discriminator(Model& model, const std::vector<Index>& hidden, Index seed)
         : network_(model.parameters, "discriminator",
-                   discriminator_widths(model.posterior.units(), hidden)),
+                   layer_widths(model.posterior.units(), hidden, 1)),
           seed_(seed) {
         network_.initialise(model.parameters, Random(seed, "discriminator"));
     }

@@ -3,15 +3,6 @@
 namespace latent::vae {
 namespace {
 
-template <class Iterator>
-std::vector<Index> widths(Index input, Iterator first_hidden, Iterator end_of_hidden,
-                          Index output) {
-    std::vector<Index> all{input};
-    std::copy(first_hidden, end_of_hidden, std::back_inserter(all));
-    all.push_back(output);
-    return all;
-}
-
 density::Layout load_layout(const Record& record) {
     const auto groups = record.values.contains("groups") ? record.text("groups")
                                                          : std::to_string(record.integer("latent"));
@@ -23,6 +14,12 @@ density::Layout load_layout(const Record& record) {
 
 }  // namespace
 
+std::vector<Index> layer_widths(Index input, std::vector<Index> hidden, Index output) {
+    hidden.insert(hidden.begin(), input);
+    hidden.push_back(output);
+    return hidden;
+}
+
 Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> noise_model,
              Architecture shape)
     : schema(std::move(table_schema)),
@@ -31,11 +28,11 @@ Model::Model(Schema table_schema, Scaling scaling, std::unique_ptr<Likelihood> n
       architecture(std::move(shape)),
       posterior(architecture.latents),
       encoder(parameters, "encoder",
-              widths(schema.width(), architecture.hidden.begin(), architecture.hidden.end(),
-                     posterior.outputs())),
+              layer_widths(schema.width(), architecture.hidden, posterior.outputs())),
       decoder(parameters, "decoder",
-              widths(posterior.units(), architecture.hidden.rbegin(), architecture.hidden.rend(),
-                     likelihood->outputs())) {
+              layer_widths(posterior.units(),
+                           {architecture.hidden.rbegin(), architecture.hidden.rend()},
+                           likelihood->outputs())) {
     likelihood->declare(parameters);
     own_parameters = std::ssize(parameters.values());
 }
@@ -44,6 +41,15 @@ void Model::initialise(const Summary& summary, Index seed) {
     encoder.initialise(parameters, Random(seed, "encoder"));
     decoder.initialise(parameters, Random(seed, "decoder"));
     likelihood->initialise(parameters, parameters[decoder.last().bias].row(0), summary);
+}
+
+void Model::check(const Array& block, Index first) const {
+    require_finite(block, first, schema);
+    likelihood->check(block, first, schema);
+}
+
+void Model::check(const RowSource& rows) const {
+    for_each_own_block(rows, [&](Index first, const Array& block) { check(block, first); });
 }
 
 Record Model::save(const std::string& kind) const {

@@ -11,6 +11,8 @@ struct Architecture {
     std::vector<Index> hidden;  ///< the encoder's widths; the decoder mirrors them
 };
 
+std::vector<Index> layer_widths(Index input, std::vector<Index> hidden, Index output);
+
 /// An encoder, a decoder and a likelihood. The prior belongs to the terms of the loss.
 struct Model {
     /// All parameters start at zero.
@@ -18,6 +20,10 @@ struct Model {
           Architecture shape);
 
     void initialise(const Summary& summary, Index seed);
+
+    /// Refuses rows that it cannot take. The block starts at row `first` of its table.
+    void check(const Array& block, Index first) const;
+    void check(const RowSource& rows) const;
 
     /// As a stage, whose `kind` tells its prior.
     Record save(const std::string& kind = "vae") const;

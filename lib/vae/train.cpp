@@ -25,18 +25,14 @@ Split split_rows(Index rows, double validation, Index seed) {
 /// exact, yet within reach of later training.
 void make_sharp(Model& model) {
     const Index units = model.posterior.units();
-    fill(model.parameters[model.encoder.last().weights].column_range(
-             units, model.posterior.outputs() - units),
-         0);
-    fill(model.parameters[model.encoder.last().bias].column_range(
-             units, model.posterior.outputs() - units),
-         -10);
+    const Index variances = model.posterior.outputs() - units;
+    fill(model.parameters[model.encoder.last().weights].column_range(units, variances), 0);
+    fill(model.parameters[model.encoder.last().bias].column_range(units, variances), -10);
 }
 
 std::string describe_plan(const Model& model, const TrainOptions& options, const Split& split) {
-    Shape widths = model.architecture.hidden;
-    widths.insert(widths.begin(), model.schema.width());
-    widths.push_back(model.posterior.units());
+    const auto widths =
+        layer_widths(model.schema.width(), model.architecture.hidden, model.posterior.units());
     return fmt::format(
         "training {} in {} for {}{}, in batches of {}{}", replace_all(describe(widths), " x ", "-"),
         name_of(options.precision.value()), split.validation.size() == 0 ? "" : "up to ",
@@ -47,13 +43,6 @@ std::string describe_plan(const Model& model, const TrainOptions& options, const
 }
 
 }  // namespace
-
-void check_rows(const Model& model, const RowSource& data) {
-    for_each_own_block(data, [&](Index first, const Array& block) {
-        require_finite(block, first, model.schema);
-        model.likelihood->check(block, first, model.schema);
-    });
-}
 
 // Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight at
 // the same pace, so a wide layer gets a lower rate.
@@ -79,7 +68,7 @@ void choose_schedule(TrainOptions& options, Index rows, const Architecture& arch
 
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
     options.loss.resolve(model.posterior.layout());
-    check_rows(model, *data);
+    model.check(*data);
     const Split split = split_rows(data->rows(), options.validation, options.seed);
     choose_schedule(options, data->rows(), model.architecture);
     progress.note(describe_plan(model, options, split));
@@ -115,7 +104,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
     std::erase_if(stage.arrays,
                   [](const auto& entry) { return entry.first.starts_with("discriminator/"); });
     options.loss.save(stage);
-    for (const auto& [name, series] : trace.arrays) stage.arrays["trace/" + name] = series;
+    stage.put("trace", {{}, trace.arrays});
     stage.arrays["kl_per_unit"] = Array::of(units.kl);
     stage.values.insert({{"elbo", units.elbo},
                          {"kl", units.total_kl()},

@@ -20,9 +20,6 @@ struct TrainOptions {
     Index seed = 0;
 };
 
-/// Refuses rows that the model cannot take.
-void check_rows(const Model& model, const RowSource& data);
-
 /// Sets what is not set, for a table of that many rows.
 void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture);
 

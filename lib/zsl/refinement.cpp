@@ -63,10 +63,6 @@ Record Refinement::save() const {
     return state;
 }
 
-void Refinement::run_epoch() {
-    trainer_->run_epoch();
-}
-
 Matrix<float> Refinement::map() const {
     return mapped(start_,
                   copy_of<float>(model_.parameters[model_.encoder.last().weights].column_range(

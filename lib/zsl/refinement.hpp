@@ -18,7 +18,7 @@ public:
                double temperature, const Options& options, const Record& state);
     Refinement(const Refinement&) = delete;
 
-    void run_epoch();
+    void run_epoch() { trainer_->run_epoch(); }
     Record save() const;
     /// From features to codes.
     Matrix<float> map() const;

@@ -1,7 +1,5 @@
 #include "zsl/train.hpp"
 
-#include <numeric>
-
 #include "table/selection.hpp"
 #include "vae/inference.hpp"
 #include "zsl/observation.hpp"
@@ -50,16 +48,9 @@ void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
 /// come.
 std::string split_hash(const Examples& examples, const Classes& classes) {
     std::uint64_t total = 0;
-    std::vector<float> row(examples.table.schema.width());
-    for_each_own_block(*examples.table.values, [&](Index first, const Array& block) {
-        for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<float>{row.data(), 1, block.columns()});
-            total += Random(static_cast<Index>(fingerprint(row)),
-                            classes.names[examples.labels[first + i]])();
-        }
-    });
-    const auto totals = ranks::joined(std::vector{total});
-    return fmt::format("{:016x}", std::reduce(totals.begin(), totals.end()));
+    for (Index row = 0; const auto print : row_fingerprints(*examples.table.values))
+        total += Random(static_cast<Index>(print), classes.names[examples.labels[row++]])();
+    return fmt::format("{:016x}", total);
 }
 
 Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
