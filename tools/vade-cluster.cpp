@@ -128,10 +128,6 @@ cli::Tool declare(Arguments& args) {
             "include its pre-training. Unlike that code, this recipe keeps the mixture's weights "
             "normalised, takes q(c|x) as above, and learns a Gaussian decoder's variance.")
         .section(cli::likelihood_manual())
-        .reads(
-            "A table in any format that latent-import(1) reads, by its default rules. Of a "
-            "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "
-            "refused. Labels are passed along and never used.")
         .writes(
             "A latent-h5(5) file with the model as its last stage; `/embedding` and "
             "`/embedding_logvar`; and `cluster`, `confidence`, `elbo` and `anomaly` in `/rows`. "

@@ -179,10 +179,6 @@ cli::Tool declare(Arguments& args) {
              "the embedding a choice is its K probabilities. The first categorical group also "
              "gives each row's `cluster` and `confidence`."})
         .section(cli::likelihood_manual())
-        .reads(
-            "A table in any format that latent-import(1) reads, by its default rules. Of a "
-            "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "
-            "refused. Labels are passed along and never used.")
         .writes(
             "A latent-h5(5) file with the VAE as its last stage, the mean and log-variance of "
             "q(z|x) in `/embedding` and `/embedding_logvar`, and `elbo` and `anomaly` in `/rows`; "

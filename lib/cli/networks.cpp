@@ -28,7 +28,11 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
                 "decoder predict them for each row")
         .option("precision", precision,
                 "what matrix products are rounded to in training; by default bfloat16 where the "
-                "processor has it (AVX512-BF16)");
+                "processor has it (AVX512-BF16)")
+        .reads(
+            "A table in any format that latent-import(1) reads, by its default rules. Of a "
+            "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "
+            "refused. Labels are passed along and never used.");
 }
 
 void check_network_options(Given& given, const vae::DesignOptions& design,

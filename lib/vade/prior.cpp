@@ -56,11 +56,6 @@ void Prior::split(nn::Parameters& parameters, Index donor, Index empty) const {
     logits[empty] = logits[donor] -= std::numbers::ln2_v<float>;
 }
 
-void Prior::erase_from(Record& record) {
-    std::erase_if(record.arrays,
-                  [](const auto& entry) { return entry.first.starts_with("prior/"); });
-}
-
 gmm::Mixture mixture_of(const density::DiagonalGaussians& posteriors,
                         std::span<const Index> partition, Index components) {
     const Index units = posteriors.mean.columns;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "density/mixture_prior.hpp"
-#include "vae/term.hpp"
+#include "nn/gradient.hpp"
 
 namespace latent::vade {
 
@@ -22,9 +22,6 @@ public:
 
     /// Gives component `empty` one half of component `donor`, which is cut across its longest axis.
     void split(nn::Parameters& parameters, Index donor, Index empty) const;
-
-    /// Takes its parameters out of a saved model, where the mixture itself stands for them.
-    static void erase_from(Record& record);
 
 private:
     nn::Slot logits_;

@@ -155,7 +155,9 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     gmm::Mixture mixture = prior.mixture(model.parameters);
     mixture.weights = assign(codes, mixture).shares;
     Record stage = model.save("vade");
-    Prior::erase_from(stage);
+    // The mixture itself stands for the prior's parameters.
+    std::erase_if(stage.arrays,
+                  [](const auto& entry) { return entry.first.starts_with("prior/"); });
     Record saved = mixture.save();
     stage.arrays.merge(saved.arrays);
     stage.values.merge(saved.values);

@@ -49,7 +49,7 @@ Model design_model(const Table& table, DesignOptions& options, Index seed, Progr
                                                             : "every column is constant");
     }
     if (!options.likelihood) options.likelihood = choose_family(table, summary, progress);
-    const Family& family = family_named(*options.likelihood);
+    const Family& family = family_named(options.likelihood.value());
     if (family.has_variance) {
         options.variance = options.variance.value_or(Variance::column);
     } else if (options.variance) {

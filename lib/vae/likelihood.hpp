@@ -94,7 +94,7 @@ extern const Family negative_binomial_family;
 /// All of them. A table gets the first that suits it, and the last suits any.
 std::span<const Family* const> families();
 
-/// A family as options and files give it.
+/// A family as options and files give it: a position among the sorted names.
 enum class FamilyName {};
 Strings names(FamilyName tag);
 const Family& family_named(FamilyName name);

@@ -1,6 +1,5 @@
 #include "zsl/train.hpp"
 
-#include "table/selection.hpp"
 #include "vae/inference.hpp"
 #include "zsl/observation.hpp"
 #include "zsl/question.hpp"

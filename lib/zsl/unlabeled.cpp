@@ -1,7 +1,6 @@
 #include "zsl/unlabeled.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/threads.hpp"
 #include "density/mixture_prior.hpp"
