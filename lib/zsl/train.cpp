@@ -1,8 +1,5 @@
 #include "zsl/train.hpp"
 
-#include <numeric>
-
-#include "table/selection.hpp"
 #include "vae/inference.hpp"
 #include "zsl/observation.hpp"
 #include "zsl/question.hpp"
@@ -50,16 +47,9 @@ void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
 /// come.
 std::string split_hash(const Examples& examples, const Classes& classes) {
     std::uint64_t total = 0;
-    std::vector<float> row(examples.table.schema.width());
-    for_each_own_block(*examples.table.values, [&](Index first, const Array& block) {
-        for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<float>{row.data(), 1, block.columns()});
-            total += Random(static_cast<Index>(fingerprint(row)),
-                            classes.names[examples.labels[first + i]])();
-        }
-    });
-    const auto totals = ranks::joined(std::vector{total});
-    return fmt::format("{:016x}", std::reduce(totals.begin(), totals.end()));
+    for (Index row = 0; const auto print : row_fingerprints(*examples.table.values))
+        total += Random(static_cast<Index>(print), classes.names[examples.labels[row++]])();
+    return fmt::format("{:016x}", total);
 }
 
 Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
@@ -100,12 +90,11 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
     if (examples.unlabeled && !prior.linear)
         guess_classes(fit.model, examples.unlabeled, prior, options, progress);
 
-    Record stage = fit.model.save();
+    Record stage = fit.model.save("zsl");
     prior.save(stage);
     Question().save(stage, prior);
     stage.values.insert(fit.findings.values.begin(), fit.findings.values.end());
     stage.arrays.insert(fit.findings.arrays.begin(), fit.findings.arrays.end());
-    stage.values["kind"] = "zsl";
     stage.values.insert({{"split_hash", split_hash(examples, prior.classes)},
                          {"training_rows", std::ssize(examples.labels)},
                          {"unlabeled_rows", examples.unlabeled ? examples.unlabeled->rows() : 0},
