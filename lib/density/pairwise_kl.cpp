@@ -26,16 +26,19 @@ float exponentiate(std::span<const float> logarithms, float sign, float* out) {
     return sum<float>(total);
 }
 
+/// Posteriors that meet the components together, to hide the latency of their sums.
+constexpr Index group = 4;
+
 void divergences(const DiagonalGaussians& posteriors, const DiagonalGaussians& components,
                  MatrixView<float> out) {
     const Index units = components.mean.columns;
     thread_local std::vector<float> room;
-    room.resize((2 * lanes<float> + 1) * units + lanes<float>);
+    room.resize((2 * lanes<float> + group) * units + lanes<float>);
     // One vector's worth of components at a time, turned so that they run along the rows.
     const MatrixView<float> centres{room.data(), units, lanes<float>};
     const MatrixView<float> precisions{&room[units * lanes<float>], units, lanes<float>};
     float* const variances = &room[2 * units * lanes<float>];
-    float* const constants = variances + units;
+    float* const constants = variances + group * units;
     for_each_vector<float>(out.columns, [&](Index first, Index count) HWY_ATTR {
         for (Index k = 0; k < count; ++k) {
             constants[k] = exponentiate(components.log_variance.row(first + k), -1, variances) -
@@ -45,17 +48,30 @@ void divergences(const DiagonalGaussians& posteriors, const DiagonalGaussians& c
                 precisions(j, k) = variances[j];
             }
         }
-        float own = 0;
-        for (Index n = 0; n < out.rows; ++n) {
-            if (n == 0 || posteriors.log_variance.stride > 0)
-                own = exponentiate(posteriors.log_variance.row(n), 1, variances);
-            auto total = splat(0.F);
-            for (Index j = 0; j < units; ++j) {
-                const auto apart = splat(posteriors.mean(n, j)) - load(&centres(j, 0));
-                total = hn::MulAdd(hn::MulAdd(apart, apart, splat(variances[j])),
-                                   load(&precisions(j, 0)), total);
+        std::array<float, group> own{};
+        for (Index n = 0; n < out.rows; n += group) {
+            std::array<const float*, group> means;
+            std::array<Vector<float>, group> totals;
+            for (Index i = 0; i < group; ++i) {
+                const Index row = std::min(n + i, out.rows - 1);
+                if (n == 0 || posteriors.log_variance.stride > 0)
+                    own[i] =
+                        exponentiate(posteriors.log_variance.row(row), 1, variances + i * units);
+                means[i] = &posteriors.mean(row, 0);
+                totals[i] = splat(0.F);
             }
-            store((total + (load(constants) - splat(own))) * splat(0.5F), &out(n, first), count);
+            for (Index j = 0; j < units; ++j) {
+#pragma GCC unroll 4
+                for (Index i = 0; i < group; ++i) {
+                    const auto apart = splat(means[i][j]) - load(&centres(j, 0));
+                    totals[i] =
+                        hn::MulAdd(hn::MulAdd(apart, apart, splat(variances[i * units + j])),
+                                   load(&precisions(j, 0)), totals[i]);
+                }
+            }
+            for (Index i = 0; i < std::min(group, out.rows - n); ++i)
+                store((totals[i] + (load(constants) - splat(own[i]))) * splat(0.5F),
+                      &out(n + i, first), count);
         }
     });
 }

@@ -273,6 +273,14 @@ bool has_bfloat16() {
     return HWY_DYNAMIC_DISPATCH(native_bfloat16)();
 }
 
+Precision fastest_precision() {
+    return usable(Precision::bfloat16);
+}
+
+void limit_to_avx2() {
+    hwy::DisableTargets(HWY_AVX2 - 1);  // the better a target, the lower its bit
+}
+
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
               Precision precision, const Finish& finish) {
     if (rows.rows == 0) return;

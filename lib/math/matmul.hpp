@@ -22,6 +22,12 @@ std::string instruction_set();
 /// Whether this processor multiplies bfloat16 natively. If not, products use float32.
 bool has_bfloat16();
 
+/// bfloat16 if it is native.
+Precision fastest_precision();
+
+/// From now on, kernels use no wider instructions than AVX2.
+void limit_to_avx2();
+
 /// A factor of a product: a matrix or its transpose.
 struct Factor {
     Factor(MatrixView<const float> matrix) : stored(matrix) {}

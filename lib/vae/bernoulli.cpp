@@ -25,7 +25,7 @@ float bernoulli_row(std::span<const float> logits, const float* target, float we
     for_each_vector<float>(std::ssize(logits), [&](Index j, Index count) HWY_ATTR {
         const auto logit = load(&logits[j], count);
         const auto x = load(target + j, count);
-        const auto tail = hn::Exp(tag<float>, hn::Max(hn::Neg(hn::Abs(logit)), splat(-40.F)));
+        const auto tail = exp_of_negative<float>(hn::Max(hn::Neg(hn::Abs(logit)), splat(-40.F)));
         total += hn::NegMulAdd(x, logit, hn::Max(logit, zero));
         product *= one + hn::IfThenElseZero(hn::FirstN(tag<float>, count), tail);
         if (j / lanes<float> % 8 == 7) {

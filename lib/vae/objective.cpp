@@ -57,13 +57,15 @@ const Matrix<float>& Objective::evaluate(std::span<const Request> requests,
     const auto head = with_other_ranks(model_.encoder.forward(
         model_.parameters, input_.view(), activations_, precision, {dropout, seed_, step, own_}));
     codes_.reshape(head.rows, model_.posterior.units());
+    const bool draws =
+        std::ranges::any_of(terms, [](const auto& each) { return each.term->reads_samples(); });
     for (const Batch& batch : batches_) {
         const Index draw = step * std::ssize(batches_) + (&batch - batches_.data());
         parallel_ranges(std::ssize(batch.rows), 16, [&](Index first, Index count) {
             for (Index i = first; i < first + count; ++i) {
                 model_.posterior.forward(head.row(batch.first + i),
                                          Random(seed_, "posterior", draw, batch.rows[i]), codes_,
-                                         batch.first + i);
+                                         batch.first + i, draws);
             }
         });
     }

@@ -59,16 +59,17 @@ Posterior::Posterior(density::Layout latents)
 }
 
 // log v = s / √(1 + (s/limit)²), which unlike a clamp always has a gradient; z = m + √v·ε
-void Posterior::forward(std::span<const float> head, Random noise, Codes& codes, Index row) const {
+void Posterior::forward(std::span<const float> head, Random noise, Codes& codes, Index row,
+                        bool draws) const {
     const auto sample = codes.sample.row(row);
-    noise.fill_normal(sample);
+    if (draws) noise.fill_normal(sample);
     for (Index output = units(); const Index j : normal_units_) {
         const float s = head[output++];
         const float log_variance =
             s / std::sqrt(1 + s * s / (log_variance_limit * log_variance_limit));
         codes.mean(row, j) = head[j];
         codes.log_variance(row, j) = log_variance;
-        sample[j] = head[j] + std::exp(log_variance / 2) * sample[j];
+        sample[j] = draws ? head[j] + std::exp(log_variance / 2) * sample[j] : head[j];
     }
     for (const auto& variable : categoricals_)
         relax_choice(head.subspan(variable.first, variable.choices), noise, codes, row,

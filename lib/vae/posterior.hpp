@@ -33,8 +33,11 @@ public:
     /// In the order of their log-variances among the outputs.
     const std::vector<Index>& normal_units() const { return normal_units_; }
 
-    /// From the encoder's output for one row to that row of `codes`.
-    void forward(std::span<const float> head, Random noise, Codes& codes, Index row) const;
+    /// From the encoder's output for one row to that row of `codes`. Unless it `draws`, the sample
+    /// of
+    /// a normal unit is its mean.
+    void forward(std::span<const float> head, Random noise, Codes& codes, Index row,
+                 bool draws = true) const;
     void backward(const Codes& codes, const Codes& gradients, Index row,
                   std::span<float> head_gradient) const;
 

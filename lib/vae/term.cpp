@@ -61,17 +61,7 @@ private:
     nn::AlignedMatrix sample_gradient_;
 };
 
-class StandardPrior : public Term {
-public:
-    std::string name() const override { return "kl"; }
-
-    void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        for (Index i = 0; i < std::ssize(losses); ++i) losses[i] = standard_kl(step, i, weight);
-    }
-};
-
-}  // namespace
-
+/// The KL of one row. Adds `weight` times its gradient.
 float standard_kl(const Step& step, Index row, float weight) {
     const density::Layout& layout = step.model.posterior.layout();
     float total = 0;
@@ -88,6 +78,17 @@ float standard_kl(const Step& step, Index row, float weight) {
     }
     return total;
 }
+
+class StandardPrior : public Term {
+public:
+    std::string name() const override { return "kl"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        for (Index i = 0; i < std::ssize(losses); ++i) losses[i] = standard_kl(step, i, weight);
+    }
+};
+
+}  // namespace
 
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches) {
     return std::make_shared<Reconstruction>(z, batches);

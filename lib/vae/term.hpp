@@ -39,6 +39,9 @@ public:
     /// their sum.
     virtual void evaluate(const Step& step, float weight, std::span<float> losses) = 0;
 
+    /// If no term of a step reads the samples, they are not drawn.
+    virtual bool reads_samples() const { return true; }
+
     virtual void begin_epoch(Model& /*model*/, Index /*epoch*/) {}
     /// What else it has measured in the epoch that ends, for the trace.
     virtual std::vector<std::pair<std::string, double>> end_epoch() { return {}; }
@@ -57,11 +60,7 @@ struct WeightedTerm {
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample,
                                           Index batches = 1);
 
-/// KL(q(z|x) ‖ p(z)) for a row of the step, where p is N(0, I) with even chances for any choices.
-/// Adds `weight` times its gradient.
-float standard_kl(const Step& step, Index row, float weight);
-
-/// That, as a term.
+/// KL(q(z|x) ‖ p(z)), where p is N(0, I) with even chances for any choices.
 std::shared_ptr<Term> standard_prior_term();
 
 }  // namespace latent::vae

@@ -62,8 +62,7 @@ void choose_schedule(TrainOptions& options, Index rows, const Architecture& arch
     }
     if (options.validation > 0)
         options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
-    options.precision =
-        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+    options.precision = options.precision.value_or(fastest_precision());
 }
 
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {

@@ -140,8 +140,7 @@ Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& 
     options.batch_size =
         options.batch_size.value_or(std::clamp<Index>(std::ssize(study.labels) / 16, 8, 128));
     options.learning_rate = options.learning_rate.value_or(5e-4);
-    options.precision =
-        options.precision.value_or(has_bfloat16() ? Precision::bfloat16 : Precision::float32);
+    options.precision = options.precision.value_or(fastest_precision());
     const Summary summary = summarise(study.table);
     const Verdict verdict =
         study.folds.empty() ? Verdict() : rehearse_paper(study, summary, prior, options, progress);

@@ -50,6 +50,8 @@ public:
         : MarginTerm(std::move(labels), log_variances.rows(), margin),
           log_variances_(std::move(log_variances)) {}
 
+    bool reads_samples() const override { return false; }
+
 private:
     density::DiagonalGaussians classes(const vae::Step& step) override;
     void pass_back(const vae::Step& step, const Gaussians& gradient) override;

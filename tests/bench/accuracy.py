@@ -54,7 +54,23 @@ def score(name, pipeline):
         )
 
 
-if sys.argv[1] == "pipeline":
+def compare_precisions():
+    print("\nfashion: the ELBO of the test images, after vae-train on the others")
+    for precision in ("bfloat16", "float32"):
+        train = f"vae-train -q --precision {precision} train-images-idx3-ubyte.gz"
+        test = "elbo-decompose -q t10k-images-idx3-ubyte.gz | grep -w ^elbo | cut -f 2"
+        values = [float(shell(f"{train} --seed {seed} | {test}", FASHION)) for seed in range(5)]
+        print(
+            f"  {precision:9} mean {statistics.mean(values):.2f}",
+            f" deviation {statistics.stdev(values):.2f}  seeds 0-4:",
+            *(f"{value:.2f}" for value in values),
+            flush=True,
+        )
+
+
+if sys.argv[1] == "precision":
+    compare_precisions()
+elif sys.argv[1] == "pipeline":
     score("fashion", "vae-train {common} | gmm-fit {common} -k {k}")
 else:
     for name in os.environ.get("SETS", " ".join(SETS)).split():

@@ -1,5 +1,6 @@
 """Times the tools beside their peers, on the same work and threads; see share/doc/benchmarks.md."""
 
+import itertools
 import json
 import math
 import os
@@ -15,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 PEERS = Path(sys.argv[1])
 THREADS = os.environ.get("THREADS", "2")
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
+MACHINE = os.environ.get("LATENT_INSTRUCTIONS", "native")
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 
 
@@ -49,75 +51,99 @@ def fastest(blases, command):
     return min(blases, key=lambda blas: peer(blas, command)[0]) if len(blases) > 1 else blases[0]
 
 
-def compare(title, run_ours, peers):
+def compare(title, run_ours, peers, operations, precision="float32"):
     """Takes turns, so that noise hits all alike. Each peer runs with the BLAS that suits it."""
-    peers = {
-        name: (fastest(blases, command), command, target)
-        for name, (blases, command, target) in peers.items()
-    }
+    peers = {name: (fastest(blases, command), command) for name, (blases, command) in peers.items()}
+    peak = float(shell(f"{PEERS}/peak-{MACHINE} {precision} {THREADS}"))
     rounds = [
-        {"": run_ours()} | {name: peer(*peers[name][:2]) for name in peers} for _ in range(ROUNDS)
+        {"": run_ours()} | {name: peer(*peers[name]) for name in peers} for _ in range(ROUNDS)
     ]
 
-    def summary(name):
-        seconds = statistics.median(each[name][0] for each in rounds)
-        return f"{1000 * seconds:8.2f} ms {max(each[name][1] for each in rounds):6.0f} MB"
+    def seconds(name):
+        return statistics.median(each[name][0] for each in rounds)
 
-    print(f"\n{title}\n  {'latent-tools':24}{summary('')}")
-    for name, (blas, _, target) in peers.items():
+    def summary(name):
+        return f"{1000 * seconds(name):8.2f} ms {max(each[name][1] for each in rounds):6.0f} MB"
+
+    share = operations / seconds("") / 1e9 / peak
+    print(f"\n{title}\n  {'latent-tools':28}{summary('')}   {share:.0%} of {peak:.0f} GFLOP/s")
+    for name, (blas, _) in peers.items():
         ratios = [each[name][0] / each[""][0] for each in rounds]
         print(
-            f"  {f'{name}, {blas}':24}{summary(name)}   {statistics.median(ratios):5.2f}x"
-            f" ({min(ratios):.2f} to {max(ratios):.2f}); target {target}x",
+            f"  {f'{name}, {blas}':28}{summary(name)}   {statistics.median(ratios):5.2f}x"
+            f" ({min(ratios):.2f} to {max(ratios):.2f})"
+            + (", the fastest peer" if name == min(peers, key=seconds) else ""),
             flush=True,
         )
 
 
-def em_pass(rows, columns, k, covariance, targets, separation):
+def em_pass(rows, columns, k, covariance, separation, armadillo=False):
     # One Gaussian is the worst case: all components overlap, and no responsibility can be skipped.
     shell(
         f"latent-synth blobs -q -n {rows} -d {columns} -k {k} --separation {separation} |"
         f"latent-export -q -o x.npy; tail -c {4 * rows * columns} x.npy > x.raw"
     )
     both = ["mkl", "openblas"]
-    peers = {
-        "scikit-learn": (both, f"python {HERE}/sklearn_em.py x.npy {k} {covariance} 3", targets[0])
-    }
-    if len(targets) > 1:
-        peers["Armadillo"] = (both, f"armadillo-em x.raw {columns} {k} 3", targets[1])
+    peers = {"scikit-learn": (both, f"python {HERE}/sklearn_em.py x.npy {k} {covariance} 3")}
+    if armadillo:
+        peers["Armadillo"] = (both, f"armadillo-em-{MACHINE} x.raw {columns} {k} 3")
     fit = f"gmm-fit x.npy -k {k} --covariance {covariance} --restarts 1 --tol 0 --max-iter"
     data = "separate clusters" if separation else "one Gaussian"
+    # The M-step costs as much as the E-step, but counts only where it cannot be skipped.
+    e_step = rows * k * columns * (columns + 4 if covariance == "full" else 4)
     compare(
         f"EM pass, float32, {covariance}, {rows:,} x {columns}, K={k}, {data}; "
         f"input {4e-6 * rows * columns:.0f} MB",
-        lambda: ours(fit, 1, 31),
+        lambda: ours(fit, 1, 41),
         peers,
+        e_step if separation else 2 * e_step,
     )
 
 
 def em():
     for separation in (6, 0):
-        em_pass(1_000_000, 10, 10, "full", (20, 10), separation)
-        em_pass(200_000, 50, 32, "full", (10,), separation)
-        em_pass(200_000, 64, 256, "diag", (5,), separation)
+        em_pass(1_000_000, 10, 10, "full", separation, armadillo=True)
+        em_pass(200_000, 50, 32, "full", separation)
+        em_pass(200_000, 64, 256, "diag", separation)
 
 
-def training_step(hidden, batch, epochs, target):
-    precision = "bfloat16" if "bfloat16" in shell("vae-train --version") else "float32"
+def training_step(widths, batch, epochs, precision):
+    hidden = ",".join(map(str, widths))
+    layers = [
+        *itertools.pairwise([784, *widths, 20]),
+        *itertools.pairwise([10, *widths[::-1], 784]),
+    ]
     steps = math.ceil(60_000 / batch)
-    train = f"vae-train x.npy --hidden {hidden} --batch-size {batch} --validation 0 --model-only"
-    torch = f"python {HERE}/torch_vae.py x.npy {hidden} {batch} {steps * epochs} {precision}"
+    train = f"vae-train x.npy --hidden {hidden} --batch-size {batch} --precision {precision}"
+    torch = f"python {HERE}/torch_vae.py x.npy {hidden} {batch} {steps * epochs // 2} {precision}"
+    peers = {"PyTorch": (["mkl"], torch)}
+    if precision == "float32":
+        shapes = " ".join(f"{inputs}x{outputs}" for inputs, outputs in layers)
+        products = f"python {HERE}/numpy_products.py {batch} {shapes}"
+        peers["the products alone"] = (["openblas"], products)
     compare(
         f"Training step, {precision}, 784-{hidden.replace(',', '-')}-10, batch {batch}",
-        lambda: ours(f"{train} --epochs", 1, 1 + epochs, steps),
-        {"PyTorch": (["mkl"], torch, target)},
+        lambda: ours(f"{train} --validation 0 --model-only --epochs", 1, 1 + epochs, steps),
+        peers,
+        batch * (6 * sum(map(math.prod, layers)) - 2 * math.prod(layers[0])),
+        precision,
     )
 
 
 def training():
     shell(f"latent-export -q {FASHION}/train-images-idx3-ubyte.gz -o x.npy")
-    training_step("500,500,2000", 100, 1, 2)
-    training_step("128,128", 128, 5, 2.5)
+    native = "bfloat16" in shell("vae-train --version")
+    for precision in ["bfloat16", "float32"] if native else ["float32"]:
+        training_step([500, 500, 2000], 100, 2, precision)
+        training_step([128, 128], 128, 8, precision)
+
+
+def start_up():
+    iris = "import sklearn.datasets as d, numpy as n; n.savetxt('iris.csv', d.load_iris().data, "
+    subprocess.check_call([sys.executable, "-c", iris + "'%.1f', ',')"])
+    pipeline = "gmm-fit -q -k 3 iris.csv | latent-info -q"
+    times = sorted(1000 * measure(f"sh -c '{pipeline}'")[0] for _ in range(51))
+    print(f"\n{pipeline}\n  {times[25]:.0f} ms ({times[5]:.0f} to {times[45]:.0f})")
 
 
 def decomposition():
@@ -131,7 +157,8 @@ def decomposition():
     compare(
         "elbo-decompose, the whole tool, 70,000 x 10, 10,000 samples; input 6 MB",
         lambda: measure("elbo-decompose -q 70000.h5")[:2],
-        {"PyTorch": (["mkl"], torch, 15)},
+        {"PyTorch": (["mkl"], torch)},
+        70_000 * 10_000 * 10 * 4,
     )
     small, large = (measure(f"elbo-decompose -q {rows}.h5") for rows in (70_000, 700_000))
     print(f"  10 times the rows: {large[0] / small[0]:.1f} times as long, {large[1]:.0f} MB")
@@ -145,7 +172,7 @@ def describe_machine():
     print(f"{THREADS} threads; medians of {ROUNDS} rounds, and peak memory")
 
 
-BENCHMARKS = {"em": em, "training": training, "elbo": decomposition}
+BENCHMARKS = {"em": em, "training": training, "elbo": decomposition, "start": start_up}
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = THREADS
