@@ -40,6 +40,12 @@ std::string lowercase(std::string_view text) {
     return result;
 }
 
+std::string uppercase(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+    return result;
+}
+
 Strings split(std::string_view text, char separator) {
     Strings parts(1);
     for (const char c : text) {
@@ -68,6 +74,16 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
         text.remove_prefix(at + from.size());
     }
     return result.append(text);
+}
+
+std::string_view unquoted(std::string_view text) {
+    const bool quoted =
+        text.size() > 1 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+    return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+std::string escape_slashes(std::string_view name) {
+    return replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
 }
 
 std::optional<Index> position(std::span<const std::string> names, std::string_view name) {

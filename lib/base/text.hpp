@@ -15,9 +15,16 @@ using Strings = std::vector<std::string>;
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
 Strings split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// `text` without any single or double quotation marks that enclose it.
+std::string_view unquoted(std::string_view text);
+
+/// A name as one part of a path: a slash becomes %2F.
+std::string escape_slashes(std::string_view name);
 
 /// The position of `name` in `names`.
 std::optional<Index> position(std::span<const std::string> names, std::string_view name);

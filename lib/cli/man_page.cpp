@@ -1,5 +1,3 @@
-#include <cctype>
-
 #include "cli/manual.hpp"
 
 namespace latent::cli {
@@ -49,14 +47,12 @@ std::string section(std::string_view title, const Strings& paragraphs) {
 }  // namespace
 
 std::string man_page(const Tool& tool, std::string_view version, std::string_view date) {
-    std::string title = tool.name;
-    for (char& c : title) c = static_cast<char>(std::toupper(c));
     std::string page = fmt::format(
         ".\\\" Made from tools/{}.cpp by \"make docs\". Edit that file, not this one.\n"
         ".TH {} 1 {} \"latent-tools {}\" \"latent-tools manual\"\n"
         ".nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH SYNOPSIS\n.B {}\n{}\n",
-        tool.name, title, date, version, literal(tool.name), tool.summary, literal(tool.name),
-        tool.usage());
+        tool.name, uppercase(tool.name), date, version, literal(tool.name), tool.summary,
+        literal(tool.name), tool.usage());
     page += section("DESCRIPTION", tool.paragraphs);
     page += ".SH OPTIONS\n";
     for (const Option& option : tool.options) {

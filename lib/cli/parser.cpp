@@ -55,12 +55,7 @@ std::vector<CommandLine::Setting> read_configuration(const Tool& tool, const std
             throw UsageError("{}{} is not NAME = VALUE for an option of {}", origin,
                              in_quotes(line), tool.name);
         }
-        auto value = trim(line.substr(equals + 1));
-        if (value.size() > 1 && value.front() == value.back() &&
-            (value[0] == '"' || value[0] == '\'')) {
-            value = value.substr(1, value.size() - 2);
-        }
-        settings.push_back({option, std::string(value), origin});
+        settings.push_back({option, std::string(unquoted(trim(line.substr(equals + 1)))), origin});
     }
     return settings;
 }

@@ -83,11 +83,9 @@ void pack_members(const std::string& from, const ZipMembers& members, const std:
 
 /// A user's name cannot lead out of the folder in which the archive is unpacked.
 std::string member_name(const Part& part) {
-    std::string path = replace_all(part.path, "../", "..%2F");
-    if (part.is_annotation()) {
-        const std::string& name = part.table.schema.columns[0];
-        path = "rows/" + replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
-    }
+    const std::string path = part.is_annotation()
+                                 ? "rows/" + escape_slashes(part.table.schema.columns[0])
+                                 : replace_all(part.path, "../", "..%2F");
     return replace_all(path, "\\", "%5C") + ".npy";
 }
 

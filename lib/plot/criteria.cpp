@@ -1,5 +1,3 @@
-#include <cctype>
-
 #include "plot/kinds.hpp"
 #include "plot/legend.hpp"
 
@@ -68,10 +66,8 @@ Drawing draw_candidates(const Record& stage, const std::string& criterion, Progr
     const auto degenerate = table.numbers("degenerate", shape);
     const auto values = table.array(criterion, shape).to_vector<double>();
 
-    std::string title = criterion;
-    for (char& c : title) c = static_cast<char>(std::toupper(c));
     Axis across{"number of components", true};
-    Axis up{title + " (lower is better)"};
+    Axis up{uppercase(criterion) + " (lower is better)"};
     std::vector<Candidates> lines;
     std::optional<Point> chosen;
     Index left_out = 0;

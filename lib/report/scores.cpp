@@ -18,11 +18,6 @@ Rows find_entry(const store::Document& document, const std::string& name, std::s
                                 : fmt::format("only {}; choose with {}", listed(present), option));
 }
 
-/// A name as one part of a key.
-std::string key_part(const std::string& name) {
-    return replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
-}
-
 /// The stage that made /rows/prediction, if the file has it.
 const Record* predicting_stage(const store::Document& document) {
     const auto found =
@@ -90,16 +85,17 @@ void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Ca
 void add_classes(const metrics::Confusion& table, Report& report) {
     for (const auto& [name, answers] : table.cells) {
         report.add(
-            "class_accuracy/" + key_part(name),
+            "class_accuracy/" + escape_slashes(name),
             static_cast<double>(table.right_in(name)) / static_cast<double>(table.rows_of(name)));
-        report.add("class_rows/" + key_part(name), table.rows_of(name));
+        report.add("class_rows/" + escape_slashes(name), table.rows_of(name));
     }
 }
 
 void add_confusion(const metrics::Confusion& table, Report& report) {
     for (const auto& [name, answers] : table.cells) {
         for (const auto& [answer, count] : answers)
-            report.add(fmt::format("confusion/{}/{}", key_part(name), key_part(answer)), count);
+            report.add(fmt::format("confusion/{}/{}", escape_slashes(name), escape_slashes(answer)),
+                       count);
     }
 }
 
@@ -148,7 +144,7 @@ Report report_disentanglement(const store::Document& document, const Strings& fa
     report.add("sap", sap);
     if (truths.size() > 1) report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
     for (std::size_t f = 0; f < factors.size(); ++f)
-        report.add("mig/" + key_part(factors[f]), gaps[f]);
+        report.add("mig/" + escape_slashes(factors[f]), gaps[f]);
     report.add("rows", codes.rows());
     return report;
 }

@@ -25,8 +25,7 @@ public:
         copy("/probabilities", part.probabilities, first, false);
         for (const auto& [name, values] : part.rows) {
             // A link cannot be "." or hold a slash. The true name then goes in an attribute.
-            const auto escaped = replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
-            const auto link = name == "." ? "%2E" : escaped;
+            const auto link = name == "." ? "%2E" : escape_slashes(name);
             copy("/rows/" + link, values, first, true);
             if (first == 0 && link != name) set("/rows/" + link + "/name", name);
         }

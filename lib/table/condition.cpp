@@ -45,13 +45,11 @@ Condition Condition::parse(std::string_view text) {
             "{} is not NAME=VALUE, NAME<VALUE or NAME>VALUE; quote a condition for the shell",
             in_quotes(text));
     const std::size_t length = text.substr(at + 1).starts_with('=') ? 2 : 1;
-    auto value = trim(text.substr(at + length));
+    const auto value = trim(text.substr(at + length));
     if (value.starts_with('<') || value.starts_with('>'))
         throw UsageError("{} must compare with one of =, !=, <, <=, > and >=", in_quotes(text));
-    if (value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\''))
-        value = value.substr(1, value.size() - 2);
     return {std::string(trim(text.substr(0, at))), replace_all(text.substr(at, length), "==", "="),
-            std::string(value)};
+            std::string(unquoted(value))};
 }
 
 std::vector<bool> Condition::test(const RowSource& values) const {
