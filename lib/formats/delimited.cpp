@@ -1,7 +1,5 @@
 #include "formats/delimited.hpp"
 
-#include <fcntl.h>
-
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -95,18 +93,17 @@ void CellWriter::append_next_row(std::string& out) {
 
 void write_delimited(const store::Output& output, const std::vector<Table>& tables,
                      char separator) {
-    output.write([&](const std::string& path) {
-        const store::File file(path, O_WRONLY);
+    output.write_bytes([&](store::Sink put) {
         CellWriter cells(tables, separator);
         std::string text;
         cells.append_header(text);
         for (Index row = 0; row < tables.at(0).values->rows(); ++row) {
             cells.append_next_row(text += '\n');
             if (text.size() < 1 << 20) continue;
-            output.writing([&] { file.write(text); });
+            put(text);
             text.clear();
         }
-        output.writing([&] { file.write(text += '\n'); });
+        put(text += '\n');
     });
 }
 

@@ -105,7 +105,7 @@ void export_table(const store::Output& output, const store::Document& document,
 
 /// A copy keeps its format, so its name must not promise another.
 void check_name_of_copy(const store::Output& output, const std::string& original, bool hdf5) {
-    const auto extension = lowercase(output.target().value_or("").extension().string());
+    const auto extension = store::extension_of(output.target().value_or(""));
     const Strings wrong = hdf5 ? Strings{".csv", ".tsv", ".txt"} : Strings{".h5ad", ".h5"};
     if (position(wrong, extension) ||
         position(Strings{".npy", ".npz", ".gz", ".xlsx"}, extension)) {

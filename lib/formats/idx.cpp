@@ -1,6 +1,5 @@
 #include "formats/idx.hpp"
 
-#include <array>
 #include <map>
 
 #include "store/raw_rows.hpp"
@@ -25,9 +24,7 @@ Rows read_idx(const store::Input& input) {
     Shape shape(head[3]);
     Index offset = 4;
     for (Index& extent : shape) {
-        std::array<std::byte, 4> digits{};
-        input.file()->read(offset, digits);
-        for (const auto digit : digits) extent = 256 * extent + static_cast<Index>(digit);
+        extent = input.file()->integer_at(offset, 4, std::endian::big);
         offset += 4;
     }
     return store::raw_rows(input.file(), offset, idx_types.at(head[2]), shape, std::endian::big);

@@ -38,7 +38,7 @@ Strings image_paths(const std::string& folder, Progress& progress) {
         for (fs::recursive_directory_iterator entry(
                  folder, fs::directory_options::follow_directory_symlink);
              entry != fs::recursive_directory_iterator(); ++entry) {
-            const auto extension = lowercase(entry->path().extension().string());
+            const auto extension = store::extension_of(entry->path());
             if (entry->path().filename().string().starts_with('.')) {
                 entry.disable_recursion_pending();
             } else if (!entry->is_directory()) {

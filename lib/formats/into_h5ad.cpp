@@ -44,12 +44,6 @@ struct Occupancy {
     bool has_obsm;
 };
 
-void copy_bytes(const store::File& from, const store::File& to) {
-    constexpr Index piece = 1 << 20;
-    for (Index offset = 0; offset < from.size(); offset += piece)
-        to.write(from.peek(offset, piece));
-}
-
 }  // namespace
 
 // HDF5's own copying breaks references, so the bytes are copied, and the copy is added to.
@@ -58,7 +52,10 @@ void add_to_h5ad(const store::Output& output, const store::Input& original,
     auto found = within(original.location().describe(), [&] { return Occupancy(original); });
     const Parts added = parts_to_add(found.original, document, parts, progress);
     output.write([&](const std::string& path) {
-        output.writing([&] { copy_bytes(*original.file(), {path, O_WRONLY}); });
+        output.writing([&] {
+            const store::File copy(path, O_WRONLY);
+            original.file()->copy_to([&](std::string_view bytes) { copy.write(bytes); });
+        });
         AnnDataWriter writer(output, path, store::hdf5::Writer::Mode::extend);
         if (!found.has_obsm) writer.encode("/obsm", "dict", "0.1.0");
         Strings places;

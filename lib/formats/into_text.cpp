@@ -1,5 +1,3 @@
-#include <fcntl.h>
-
 #include "formats/delimited.hpp"
 #include "formats/into.hpp"
 #include "formats/text/frame.hpp"
@@ -38,8 +36,7 @@ Original text_columns(const store::Input& input, const Annotations& ours) {
 /// Copies a text, and lets more be put in on the way.
 class Splicer {
 public:
-    Splicer(const store::Output& output, const std::string& path, std::string_view text)
-        : output_(output), file_(path, O_WRONLY), text_(text) {}
+    Splicer(store::Sink put, std::string_view text) : put_(put), text_(text) {}
 
     /// Copies up to `place`. What is appended to the result comes there.
     std::string& at(std::size_t place) {
@@ -50,13 +47,12 @@ public:
     }
 
     void flush() {
-        output_.writing([&] { file_.write(pending_); });
+        put_(pending_);
         pending_.clear();
     }
 
 private:
-    const store::Output& output_;
-    store::File file_;
+    store::Sink put_;
     std::string_view text_;
     std::size_t done_ = 0;
     std::string pending_;
@@ -85,8 +81,8 @@ void add_to_text(const store::Output& output, const store::Input& original,
     const char separator = character_of(lines.separator().value_or(
         style.decimal == Decimal::comma ? Separator::semicolon : Separator::comma));
     CellWriter cells(tables, separator, style.decimal);
-    output.write([&](const std::string& path) {
-        Splicer copy(output, path, text.view());
+    output.write_bytes([&](store::Sink put) {
+        Splicer copy(put, text.view());
         const Index byte_order_mark = original.file()->size() - std::ssize(text.view());
         copy.at(0) += original.file()->peek(0, byte_order_mark);
         if (const Line& header = frame.header; !header.empty()) {

@@ -1,8 +1,5 @@
 #include "formats/npy.hpp"
 
-#include <fcntl.h>
-
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -100,7 +97,7 @@ std::string npy_header(const std::string& code, const Shape& shape) {
                        static_cast<char>(header.size() / 256), header);
 }
 
-void encode_texts(const RowSource& texts, Callback<void(std::string_view)> put) {
+void encode_texts(const RowSource& texts, store::Sink put) {
     Recoder recoder("UTF-8", wide_text);
     const auto for_each_wide = [&](Callback<void(std::string)> visit) {
         for_each_block(texts, [&](Index /*first*/, const Array& block) {
@@ -125,11 +122,8 @@ bool is_npy(const store::File& file) {
 
 Rows read_npy(const store::Input& input) {
     const store::File& file = *input.file();
-    std::array<std::uint8_t, 12> start{};
-    file.read(0, std::as_writable_bytes(std::span(start)));
-    const Index length_bytes = start[6] == 1 ? 2 : 4;
-    Index length = 0;
-    for (Index i = length_bytes - 1; i >= 0; --i) length = 256 * length + start[8 + i];
+    const Index length_bytes = file.peek(6, 1) == "\x01" ? 2 : 4;
+    const Index length = file.integer_at(8, length_bytes, std::endian::little);
     const Index offset = 8 + length_bytes + length;
     if (offset > file.size()) throw Error("the file is truncated");
     const std::string header = file.peek(8 + length_bytes, length);
@@ -142,7 +136,7 @@ Rows read_npy(const store::Input& input) {
     return rows_of(transposed(read_values(input, offset, code, shape)->all()));
 }
 
-void encode_npy(const RowSource& array, Callback<void(std::string_view)> put) {
+void encode_npy(const RowSource& array, store::Sink put) {
     if (array.type() == Type::text) return encode_texts(array, put);
     put(npy_header(fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type())),
                    array.shape()));
@@ -152,11 +146,7 @@ void encode_npy(const RowSource& array, Callback<void(std::string_view)> put) {
 }
 
 void write_npy(const store::Output& output, const RowSource& array) {
-    output.write([&](const std::string& path) {
-        const store::File file(path, O_WRONLY);
-        encode_npy(array,
-                   [&](std::string_view bytes) { output.writing([&] { file.write(bytes); }); });
-    });
+    output.write_bytes([&](store::Sink put) { encode_npy(array, put); });
 }
 
 }  // namespace latent::formats

@@ -11,6 +11,6 @@ bool is_npy(const store::File& file);
 Rows read_npy(const store::Input& input);
 void write_npy(const store::Output& output, const RowSource& array);
 /// Calls `put` with the bytes of that file, a block at a time.
-void encode_npy(const RowSource& array, Callback<void(std::string_view)> put);
+void encode_npy(const RowSource& array, store::Sink put);
 
 }  // namespace latent::formats

@@ -32,8 +32,7 @@ void unpack(zip_t* archive, const std::string& entry, const store::File& target)
 }
 
 Rows read_member(zip_t* archive, const std::string& name) {
-    std::optional<store::TemporaryFile> copy;
-    store::filling_scratch([&] { copy.emplace(store::temporary_directory()); });
+    const auto copy = store::named_scratch_file();
     unpack(archive, name + ".npy", store::File(copy->path(), O_WRONLY));
     const store::Input unpacked{store::Location(copy->path())};
     if (!is_npy(*unpacked.file())) throw Error("{} is not a NumPy array", in_quotes(name));

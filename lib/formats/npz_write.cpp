@@ -92,8 +92,7 @@ std::string member_name(const Part& part) {
 }  // namespace
 
 void write_npz(const store::Output& output, const Parts& parts) {
-    std::optional<store::TemporaryFile> scratch;
-    store::filling_scratch([&] { scratch.emplace(store::temporary_directory()); });
+    const auto scratch = store::named_scratch_file();
     const store::File file(scratch->path(), O_WRONLY);
     ZipMembers members;
     const auto add = [&](const std::string& name, const Rows& values) {

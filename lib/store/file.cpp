@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/signals.hpp"
+#include "base/text.hpp"
 
 namespace latent::store {
 namespace {
@@ -63,6 +64,20 @@ std::string File::peek(Index offset, Index count) const {
     return bytes;
 }
 
+Index File::integer_at(Index offset, Index count, std::endian byte_order) const {
+    std::string digits(count, '\0');
+    read(offset, std::as_writable_bytes(std::span(digits)));
+    if (byte_order == std::endian::little) std::ranges::reverse(digits);
+    Index value = 0;
+    for (const char digit : digits) value = 256 * value + static_cast<unsigned char>(digit);
+    return value;
+}
+
+void File::copy_to(Sink sink) const {
+    constexpr Index piece = 1 << 20;
+    for (Index offset = 0; offset < size(); offset += piece) sink(peek(offset, piece));
+}
+
 void File::write(std::span<const std::byte> bytes) const {
     while (!bytes.empty()) {
         bytes = bytes.subspan(checked(::write(descriptor_, bytes.data(), bytes.size())));
@@ -80,8 +95,14 @@ TemporaryFile::~TemporaryFile() {
     release_from_signal(path_);
 }
 
+std::unique_ptr<TemporaryFile> named_scratch_file() {
+    std::unique_ptr<TemporaryFile> file;
+    filling_scratch([&] { file = std::make_unique<TemporaryFile>(temporary_directory()); });
+    return file;
+}
+
 std::shared_ptr<const File> scratch_file() {
-    return std::make_shared<File>(TemporaryFile(temporary_directory()).path(), O_RDWR);
+    return std::make_shared<File>(named_scratch_file()->path(), O_RDWR);
 }
 
 void filling_scratch(Callback<void()> work) {
@@ -92,6 +113,10 @@ void filling_scratch(Callback<void()> work) {
 std::filesystem::path temporary_directory() {
     const char* chosen = std::getenv("TMPDIR");
     return chosen && *chosen != '\0' ? chosen : "/tmp";
+}
+
+std::string extension_of(const std::filesystem::path& path) {
+    return lowercase(path.extension().string());
 }
 
 }  // namespace latent::store

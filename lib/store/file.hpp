@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -9,6 +10,9 @@
 #include "base/index.hpp"
 
 namespace latent::store {
+
+/// Takes the bytes of a file, a piece at a time.
+using Sink = Callback<void(std::string_view bytes)>;
 
 /// An open file descriptor. Errors carry the system's reason, and the caller adds the file's name.
 class File {
@@ -27,6 +31,10 @@ public:
     void read(Index offset, std::span<std::byte> out) const;
     /// `count` bytes from `offset` on, or as many as there are.
     std::string peek(Index offset, Index count) const;
+    /// The number without a sign that `count` bytes from `offset` on stand for.
+    Index integer_at(Index offset, Index count, std::endian byte_order) const;
+    void copy_to(Sink sink) const;
+
     void write(std::span<const std::byte> bytes) const;
     void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
 
@@ -48,6 +56,9 @@ private:
     std::string path_;
 };
 
+/// One in TMPDIR.
+std::unique_ptr<TemporaryFile> named_scratch_file();
+
 /// A new file in TMPDIR that has no name, open for writing and reading.
 std::shared_ptr<const File> scratch_file();
 
@@ -56,6 +67,9 @@ void filling_scratch(Callback<void()> work);
 
 /// TMPDIR, or else /tmp.
 std::filesystem::path temporary_directory();
+
+/// In lower case, with its dot; empty if there is none.
+std::string extension_of(const std::filesystem::path& path);
 
 /// Throws an Error with the reason for a system call's failure, if `result` is negative.
 Index checked(Index result);

@@ -17,8 +17,7 @@ bool names_a_file(const std::string& name) {
 
 /// Copies all that `source` gives. zlib passes on whatever is not gzip unchanged.
 std::unique_ptr<TemporaryFile> spool(const File& source) {
-    std::unique_ptr<TemporaryFile> copy;
-    filling_scratch([&] { copy = std::make_unique<TemporaryFile>(temporary_directory()); });
+    auto copy = named_scratch_file();
     const File target(copy->path(), O_WRONLY);
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(
         gzdopen(static_cast<int>(checked(dup(source.descriptor()))), "rb"), gzclose);

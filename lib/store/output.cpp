@@ -106,8 +106,15 @@ void Output::write(Callback<void(const std::string&)> produce) const {
     });
 }
 
+void Output::write_bytes(Callback<void(Sink)> produce) const {
+    write([&](const std::string& path) {
+        const File file(path, O_WRONLY);
+        produce([&](std::string_view bytes) { writing([&] { file.write(bytes); }); });
+    });
+}
+
 void Output::write_text(std::string_view text) const {
-    write([&](const std::string& path) { writing([&] { File(path, O_WRONLY).write(text); }); });
+    write_bytes([&](Sink put) { put(text); });
 }
 
 void Output::sweep() const {
@@ -142,12 +149,9 @@ void Output::copy_to_stream(const std::string& path) const {
     const File& to = stream_.value();
     const Index size_before = to.size();
     const bool terminal = isatty(to.descriptor()) != 0;
-    constexpr Index piece = 1 << 20;
     try {
-        for (Index offset = 0; offset < from.size(); offset += piece) {
-            const std::string bytes = from.peek(offset, piece);
-            to.write(terminal ? for_terminal(bytes) : bytes);
-        }
+        from.copy_to(
+            [&](std::string_view bytes) { to.write(terminal ? for_terminal(bytes) : bytes); });
     } catch (const Error&) {
         if (to.is_regular()) checked(ftruncate(to.descriptor(), size_before));
         throw;

@@ -21,6 +21,8 @@ public:
     /// Lets `produce` fill a temporary file, given by its path. Only if it returns does that file
     /// replace the target, or get copied to the stream.
     void write(Callback<void(const std::string& path)> produce) const;
+    /// The same for a file that is written from its start to its end.
+    void write_bytes(Callback<void(Sink put)> produce) const;
     void write_text(std::string_view text) const;
 
     /// Runs `work`, which writes to that temporary file, and names the output in any Error.

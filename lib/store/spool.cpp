@@ -12,8 +12,8 @@ Spool::Spool(Type type, Index rows, Index columns) : columns_(columns) {
 }
 
 Rows Spool::finish() {
-    if (!file_ &&
-        (claim_ || used_ < block_rows(columns_) / 16)) {  // the claim lasts as long as the rows
+    if (!file_ && (claim_ || used_ < block_rows(columns_) / 16)) {
+        // The claim lasts as long as the rows.
         const auto both = std::make_shared<std::pair<Rows, decltype(claim_)>>(
             rows_of(values_.row_range(0, used_)), claim_);
         return {both, both->first.get()};
@@ -23,10 +23,8 @@ Rows Spool::finish() {
 }
 
 void Spool::flush() {
-    filling_scratch([&] {
-        if (!file_) file_ = scratch_file();
-        file_->write(values_.row_range(0, used_).bytes());
-    });
+    if (!file_) file_ = scratch_file();
+    filling_scratch([&] { file_->write(values_.row_range(0, used_).bytes()); });
     flushed_ += std::exchange(used_, 0);
 }
 

@@ -1,7 +1,6 @@
 #include <matio.h>
 #include <zlib.h>
 
-#include <array>
 #include <cstring>
 #include <map>
 
@@ -138,15 +137,8 @@ void require_checksum(const store::File& file, Stretch bytes) {
 
 /// In version 5 each variable starts with its type and length. matio would overlook a lost end.
 void require_whole(const store::File& file) {
-    const bool big_endian = file.peek(126, 2) == "MI";
-    const auto integer_at = [&](Index offset) {
-        std::array<std::uint8_t, 4> digits{};
-        file.read(offset, std::as_writable_bytes(std::span(digits)));
-        if (!big_endian) std::ranges::reverse(digits);
-        Index value = 0;
-        for (const auto digit : digits) value = 256 * value + digit;
-        return value;
-    };
+    const auto order = file.peek(126, 2) == "MI" ? std::endian::big : std::endian::little;
+    const auto integer_at = [&](Index offset) { return file.integer_at(offset, 4, order); };
     for (Index offset = 128; offset < file.size();) {
         const Stretch bytes{offset + 8, integer_at(offset + 4)};
         if (bytes.end() > file.size()) refuse_damage();

@@ -5,16 +5,11 @@ namespace {
 
 /// Version 4 has no signature. It starts with five integers: a type whose thousands tell the byte
 /// order, the rows, the columns, whether it is complex, and the length of the name that follows.
-bool starts_like_version_4(const std::string& start, bool big_endian) {
-    const auto integer = [&](std::size_t at) {
-        Index value = 0;
-        for (std::size_t i = 0; i < 4; ++i)
-            value =
-                256 * value + static_cast<unsigned char>(start[4 * at + (big_endian ? i : 3 - i)]);
-        return value;
-    };
+bool starts_like_version_4(const store::File& file, std::endian order) {
+    const auto integer = [&](Index at) { return file.integer_at(4 * at, 4, order); };
+    const std::string start = file.peek(0, 128);
     if (start.size() < 22) return false;
-    const Index type = integer(0) - (big_endian ? 1000 : 0);
+    const Index type = integer(0) - (order == std::endian::big ? 1000 : 0);
     return type >= 0 && type <= 52 && type % 10 <= 2 && integer(3) <= 1 && integer(4) > 1 &&
            static_cast<Index>(start.find('\0', 20)) == 19 + integer(4);
 }
@@ -43,10 +38,10 @@ std::string catalogue(const Variables& variables) {
 }  // namespace
 
 bool is_mat(const store::File& file) {
-    const std::string start = file.peek(0, 128);
     return has_version(file, 1) || has_version(file, 2) ||
-           start.starts_with("MATLAB 5.0 MAT-file") || starts_like_version_4(start, false) ||
-           starts_like_version_4(start, true);
+           file.peek(0, 19) == "MATLAB 5.0 MAT-file" ||
+           starts_like_version_4(file, std::endian::little) ||
+           starts_like_version_4(file, std::endian::big);
 }
 
 // matio never sees HDF5, as it would follow links to other files.

@@ -76,8 +76,7 @@ Text::Text(const store::File& file, std::string_view encoding) {
         size = std::ssize(*text);
         owner_ = {text, text->data()};
     } else {
-        std::shared_ptr<const store::File> copy;
-        store::filling_scratch([&] { copy = store::scratch_file(); });
+        const auto copy = store::scratch_file();
         line_ends_ = decode(file, encoding, [&](std::string_view piece) {
             store::filling_scratch([&] { copy->write(piece); });
         });
