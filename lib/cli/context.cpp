@@ -47,9 +47,7 @@ void Context::announce(const store::Document& document, const Schema& used) cons
     if (by_position) line += ", matched by position from " + listed(present.columns);
     Strings aside = document.rows.names();
     if (present.width() > used.width()) {
-        const std::set<std::string> taken(used.columns.begin(), used.columns.end());
-        std::ranges::copy_if(present.columns, std::back_inserter(aside),
-                             [&](const auto& name) { return !taken.contains(name); });
+        std::ranges::copy(present.besides(used), std::back_inserter(aside));
     }
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }

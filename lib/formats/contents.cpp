@@ -1,7 +1,6 @@
 #include "formats/contents.hpp"
 
 #include <mutex>
-#include <unordered_map>
 
 #include "formats/sheet.hpp"
 #include "store/sparse.hpp"
@@ -30,17 +29,6 @@ private:
     mutable Rows turned_;
 };
 
-/// A second "a" becomes "a.1", as in a text table.
-void make_distinct(Strings& names) {
-    std::unordered_map<std::string, Index> copies;
-    for (std::size_t j = 0; j < names.size(); ++j) {
-        const std::string base = names[j].empty() ? fmt::format("V{}", j + 1) : names[j];
-        names[j] = base;
-        while (!copies.emplace(names[j], 0).second)
-            names[j] = fmt::format("{}.{}", base, ++copies[base]);
-    }
-}
-
 }  // namespace
 
 Table Contents::table() const {
@@ -57,8 +45,7 @@ Table Contents::table() const {
         throw Error("it is damaged: it has {} for {}", counted(schema.width(), "name"),
                     counted(values->columns(), "column"));
     }
-    result.schema.columns = schema.columns;
-    make_distinct(result.schema.columns);
+    result.schema.columns = distinct_names(schema.columns);
     return result;
 }
 

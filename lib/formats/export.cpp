@@ -14,19 +14,16 @@ namespace {
 Parts choose_columns(const Parts& parts, const Strings& wanted) {
     Parts chosen;
     for (const auto& name : wanted) {
-        const auto owner = std::ranges::find_if(parts, [&](const Part& part) {
-            return position(part.table.schema.columns, name).has_value();
-        });
+        const auto owner = std::ranges::find_if(
+            parts, [&](const Part& part) { return part.table.column(name) != nullptr; });
         if (owner == parts.end()) {
             throw Error("there is no column {}; there are {}", in_quotes(name),
                         listed(columns_of(parts)));
         }
         if (std::ranges::count(wanted, name) > 1)
             throw UsageError("--columns names {} twice", in_quotes(name));
-        const auto& [values, schema] = owner->table;
-        chosen.push_back(
-            {(owner->is_per_row() ? "rows" : owner->path) + '/' + name,
-             {with_columns(values, {position(schema.columns, name).value()}), {{name}}}});
+        chosen.push_back({(owner->is_per_row() ? "rows" : owner->path) + '/' + name,
+                          {owner->table.column(name), {{name}}}});
     }
     return chosen;
 }

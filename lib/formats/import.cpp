@@ -176,11 +176,8 @@ void conform(store::Document& part, const Schema& wanted, const std::string& oth
         return match_columns(table, wanted);
     });
     if (table.schema.width() == wanted.width()) return;
-    const std::set<std::string> taken(wanted.columns.begin(), wanted.columns.end());
-    Strings spare = table.schema.columns;
-    std::erase_if(spare, [&](const std::string& name) { return taken.contains(name); });
     progress.note(fmt::format("{}: leaving out what is not a feature of {}: {}", part.name, other,
-                              listed(spare)));
+                              listed(table.schema.besides(wanted))));
 }
 
 std::vector<store::Document> read_parts_like(const Strings& inputs, const ImportOptions& options,

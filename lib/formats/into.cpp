@@ -5,15 +5,6 @@
 namespace latent::formats {
 namespace {
 
-/// Whether a tool gives an entry that name, which therefore need not agree with the user's.
-bool is_computed(const std::string& name) {
-    static const Strings computed{"cluster", "elbo",       "log_likelihood",
-                                  "anomaly", "confidence", "prediction"};
-    const auto bar = name.rfind('_');
-    const bool numbered = bar != std::string::npos && parse_integer(name.substr(bar + 1));
-    return position(computed, numbered ? name.substr(0, bar) : name).has_value();
-}
-
 struct Disagreement {
     Index row;
     std::string ours;
@@ -46,7 +37,8 @@ bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
     return std::ranges::all_of(balance, [](const auto& entry) { return entry.second == 0; });
 }
 
-/// Finds the entries of /rows that came from the original.
+/// Finds the entries of /rows that came from the original. A result need not agree with a column of
+/// the same name.
 class Kinship {
 public:
     Kinship(const Original& original, const store::Document& document)
@@ -57,7 +49,7 @@ public:
             if (values && !inherited.contains(name)) match_by_values(name, *values);
         }
         for (const Annotation& column : original.columns) {
-            if (!matched_.contains(column.name) && !is_computed(column.name))
+            if (!matched_.contains(column.name) && !is_result_name(column.name))
                 require_same(document.rows.find(column.name).get(), column);
         }
     }
@@ -71,7 +63,7 @@ private:
         for (auto name = column.name; document_.rows.find(name); name.insert(0, "previous_"))
             lineage.insert(lineage.begin(), name);
         for (const auto& name : lineage) {
-            if (disagreement(*document_.rows.find(name), *column.values, !is_computed(name)))
+            if (disagreement(*document_.rows.find(name), *column.values, !is_result_name(name)))
                 continue;
             inherited.insert(name);
             matched_.insert(column.name);

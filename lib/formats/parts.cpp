@@ -17,8 +17,7 @@ Parts parts_of(const store::Document& document) {
     for (const auto& [name, values] : document.rows)
         arrays.push_back({"rows/" + name, {values, {{name}}}});
     if (document.data) arrays.push_back({"data", *document.data});
-    if (const Rows& means = document.embedding)
-        arrays.push_back({"embedding", {means, {latent_columns(means->columns())}}});
+    if (document.embedding) arrays.push_back({"embedding", embedding_table(document.embedding)});
     if (const Rows& spreads = document.embedding_logvar) {
         arrays.push_back({"embedding_logvar",
                           {spreads, {prefixed("logvar_", latent_columns(spreads->columns()))}}});

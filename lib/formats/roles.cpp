@@ -11,6 +11,8 @@ namespace {
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
 const Strings label_names{"label", "class", "target"};
+const Strings result_names{"cluster",        "prediction", "confidence",
+                           "log_likelihood", "elbo",       "anomaly"};
 
 /// "orderDate_2" → order, date, 2
 Strings words_of(std::string_view name) {
@@ -82,8 +84,7 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
     const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
     const bool wants_label = set_aside.contains("label");
     const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
-    const bool numbers_tell =
-        are_unnamed(names) && precedent.features != unnamed_columns(std::ssize(features));
+    const bool by_name = !by_position || numbers_tell(names, precedent.features);
     const auto usable = [](const Sheet::Column& column) {
         return column.numeric && !column.filler && !column.row_names &&
                !is_label_name(column.name) && !is_identifier_name(column.name);
@@ -91,9 +92,8 @@ void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent&
     const bool all_needed = std::ranges::count_if(sheet.columns, usable) == std::ssize(features);
     for (std::size_t j = 0; j < names.size(); ++j) {
         if (roles[j] != Role::undecided) continue;
-        if (by_position && all_needed
-                ? usable(sheet.columns[j])
-                : (!by_position || numbers_tell) && features.contains(names[j])) {
+        if (by_position && all_needed ? usable(sheet.columns[j])
+                                      : by_name && features.contains(names[j])) {
             roles[j] = Role::feature;
         } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
             roles[j] = Role::annotation;
@@ -115,9 +115,10 @@ bool is_result(std::string_view name, const Strings& names) {
         position(names, name.substr(0, bar)) &&
         !position(names, fmt::format("{}_1", name.substr(0, bar))))
         return is_result(name.substr(0, bar), names);
-    return name == "cluster" || name == "elbo" || name == "log_likelihood" ||
-           (name == "confidence" && position(names, "cluster")) ||
-           (name == "anomaly" && (position(names, "log_likelihood") || position(names, "elbo")));
+    // A user may well have columns of these three names, so they count only in company.
+    if (name == "confidence") return position(names, "cluster").has_value();
+    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
+    return name != "prediction" && position(result_names, name);
 }
 
 Role default_role(const Sheet::Column& column, bool features_are_listed) {
@@ -133,6 +134,12 @@ Role default_role(const Sheet::Column& column, bool features_are_listed) {
 
 bool is_label_name(std::string_view name) {
     return position(label_names, lowercase(name)).has_value();
+}
+
+bool is_result_name(std::string_view name) {
+    const auto bar = name.rfind('_');
+    const bool numbered = bar != std::string_view::npos && parse_integer(name.substr(bar + 1));
+    return position(result_names, numbered ? name.substr(0, bar) : name).has_value();
 }
 
 bool is_identifier_name(std::string_view name) {

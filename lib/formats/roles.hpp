@@ -14,6 +14,9 @@ Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Prece
 /// label, class or target, in any case.
 bool is_label_name(std::string_view name);
 
+/// cluster, elbo and the others that tools write to /rows, perhaps with a number: cluster_2.
+bool is_result_name(std::string_view name);
+
 /// id, index, sample_id, userID, date, order_date, timestamp and the like.
 bool is_identifier_name(std::string_view name);
 

@@ -1,5 +1,7 @@
 #include "formats/sheet.hpp"
 
+#include <unordered_map>
+
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -32,6 +34,17 @@ Table table_of(const Rows& array) {
         table.schema.image_shape = {shape[2], shape[3], 1};
     }
     return table;
+}
+
+Strings distinct_names(Strings names) {
+    std::unordered_map<std::string, Index> copies;
+    for (std::size_t j = 0; j < names.size(); ++j) {
+        const std::string base = names[j].empty() ? fmt::format("V{}", j + 1) : names[j];
+        names[j] = base;
+        while (!copies.emplace(names[j], 0).second)
+            names[j] = fmt::format("{}.{}", base, ++copies[base]);
+    }
+    return names;
 }
 
 }  // namespace latent::formats

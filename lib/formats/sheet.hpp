@@ -35,4 +35,7 @@ Sheet sheet_of(const Table& table);
 /// An array as a table: its first dimension counts the rows, and [N×H×W] and [N×H×W×C] are images.
 Table table_of(const Rows& array);
 
+/// A second "a" becomes "a.1", and a column without a name is called by its number.
+Strings distinct_names(Strings names);
+
 }  // namespace latent::formats

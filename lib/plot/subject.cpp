@@ -21,10 +21,6 @@ bool have_same_rows(const store::Document& first, const store::Document& second)
                [](double x, double y) { return !(std::abs(x - y) > 1e-4 * (1 + std::abs(x))); });
 }
 
-Table embedding_of(const store::Document& document) {
-    return {document.embedding, {latent_columns(document.embedding->columns())}};
-}
-
 }  // namespace
 
 store::Document with_results(store::Document input, const store::Document& model,
@@ -66,7 +62,7 @@ Space Space::of(const store::Document& document) {
             "{} holds a model but not its rows; name their file as INPUT, and pipe the model in or "
             "name it with -m",
             document.name);
-    Space space{document.embedding ? embedding_of(document) : document.table()};
+    Space space{document.embedding ? embedding_table(document.embedding) : document.table()};
     if (document.stages.empty()) return space;
     chain::Chain::of(document);  // refuses a model that cannot be used
     const Record& last = document.stages.back();
@@ -111,13 +107,11 @@ Annotation find_column(const store::Document& document, const std::string& name,
     if (const Rows values = document.rows.find(name)) return {name, values};
     Strings present = document.rows.names();
     for (const auto& table :
-         {document.embedding ? std::optional(embedding_of(document)) : std::nullopt,
+         {document.embedding ? std::optional(embedding_table(document.embedding)) : std::nullopt,
           document.data}) {
         if (!table) continue;
-        const Strings& columns = table->schema.columns;
-        if (const auto at = position(columns, name))
-            return {name, with_columns(table->values, {*at})};
-        present.insert(present.end(), columns.begin(), columns.end());
+        if (const Rows values = table->column(name)) return {name, values};
+        present.insert(present.end(), table->schema.columns.begin(), table->schema.columns.end());
     }
     if (present.empty())
         throw Error("{} holds no rows; run its model on some with latent-apply", document.name);

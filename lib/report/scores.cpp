@@ -123,9 +123,7 @@ Report report_disentanglement(const store::Document& document, const Strings& fa
         truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)),
                                 [&] { return metrics::TrueFactor(*values); }));
     }
-    const Table table = document.embedding ? Table{document.embedding,
-                                                   {latent_columns(document.embedding->columns())}}
-                                           : document.table();
+    const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
     const Array all = table.values->all();
     within(document.name, [&] { require_finite(all, 0, table.schema); });
     const Matrix<double> codes = all.to_matrix();

@@ -13,12 +13,18 @@ Index Document::row_count() const {
 
 Table Document::table() const {
     if (data) return *data;
-    if (embedding) return {embedding, {latent_columns(embedding->columns())}};
+    if (embedding) return embedding_table(embedding);
     if (!stages.empty()) throw Error("{} holds a model, but neither data nor an embedding", name);
     throw Error("{} has no column of numbers to work on{}", name,
                 rows.empty()
                     ? ""
                     : fmt::format("; set aside as text, labels or ids: {}", listed(rows.names())));
+}
+
+Strings Document::column_names() const {
+    Strings names = rows.names();
+    if (data) names.insert(names.end(), data->schema.columns.begin(), data->schema.columns.end());
+    return names;
 }
 
 Rows Document::set_aside(const std::string& column) {
@@ -31,10 +37,7 @@ Rows Document::set_aside(const std::string& column) {
         if (others.empty()) data.reset();
     }
     if (Rows values = rows.find(column)) return values;
-    Strings present = rows.names();
-    if (data)
-        present.insert(present.end(), data->schema.columns.begin(), data->schema.columns.end());
-    throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(present));
+    throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));
 }
 
 Rows Document::label_column() const {

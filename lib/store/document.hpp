@@ -30,6 +30,9 @@ struct Document {
     /// What a tool works on: the data if there is any, else the embedding.
     Table table() const;
 
+    /// Those of /rows, and then those of the data.
+    Strings column_names() const;
+
     /// The entry `column` of /rows. If it is a column of the data instead, it is moved there.
     Rows set_aside(const std::string& column);
 

@@ -14,14 +14,9 @@ Rows values_named(const Document& document, const std::string& name) {
     if (Rows entry = document.rows.find(name)) return entry;
     const bool was_renamed = lowercase(name) == "class" || lowercase(name) == "target";
     if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
-    Strings present = document.rows.names();
-    if (document.data) {
-        const Strings& columns = document.data->schema.columns;
-        if (const auto at = position(columns, name))
-            return with_columns(document.data->values, {*at});
-        present.insert(present.end(), columns.begin(), columns.end());
-    }
-    throw Error("has no entry or column {}; it has {}", in_quotes(name), listed(present));
+    if (Rows column = document.data ? document.data->column(name) : nullptr) return column;
+    throw Error("has no entry or column {}; it has {}", in_quotes(name),
+                listed(document.column_names()));
 }
 
 void keep_classes(std::vector<bool>& kept, const RowSource& labels, const Strings& classes,

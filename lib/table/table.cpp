@@ -1,6 +1,7 @@
 #include "table/table.hpp"
 
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "table/selection.hpp"
@@ -35,6 +36,13 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
 
 }  // namespace
 
+Strings Schema::besides(const Schema& other) const {
+    const std::set taken(other.columns.begin(), other.columns.end());
+    Strings rest = columns;
+    std::erase_if(rest, [&](const std::string& name) { return taken.contains(name); });
+    return rest;
+}
+
 std::string Schema::describe_column(Index column) const {
     return "column " +
            (are_unnamed(columns) ? columns[column].substr(1) : in_quotes(columns[column]));
@@ -53,6 +61,11 @@ Schema Schema::load(const Record& record) {
     return schema;
 }
 
+Rows Table::column(std::string_view name) const {
+    const auto at = position(schema.columns, name);
+    return at ? with_columns(values, {*at}) : nullptr;
+}
+
 Strings unnamed_columns(Index count) {
     return numbered('V', count);
 }
@@ -63,8 +76,16 @@ bool are_unnamed(std::span<const std::string> columns) {
     });
 }
 
+bool numbers_tell(const Strings& present, const Strings& wanted) {
+    return are_unnamed(present) && wanted != unnamed_columns(std::ssize(wanted));
+}
+
 Strings latent_columns(Index count) {
     return numbered('z', count);
+}
+
+Table embedding_table(const Rows& embedding) {
+    return {embedding, {latent_columns(embedding->columns())}};
 }
 
 Table match_columns(const Table& table, const Schema& wanted) {
@@ -81,11 +102,9 @@ Table match_columns(const Table& table, const Schema& wanted) {
         }
     }
     const bool same_width = table.schema.width() == wanted.width();
-    // V2, V3, V5 say which columns of a file without a header were taken, and so count as names.
-    const bool both_numbered = are_unnamed(present) && are_unnamed(wanted.columns);
-    const bool numbers_tell = both_numbered && wanted.columns != unnamed_columns(wanted.width()) &&
-                              !(same_width && present == unnamed_columns(wanted.width()));
-    if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !numbers_tell) {
+    const bool by_number = are_unnamed(wanted.columns) && numbers_tell(present, wanted.columns) &&
+                           present != unnamed_columns(wanted.width());
+    if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !by_number) {
         if (!same_width) {
             throw Error("has {} where {} are needed, and no names to match them by{}",
                         counted(table.schema.width(), "numeric column"), wanted.width(),

@@ -13,6 +13,8 @@ struct Schema {
     Shape image_shape{};  ///< height, width, channels; empty unless the rows are images
 
     Index width() const { return std::ssize(columns); }
+    /// The columns that `other` lacks.
+    Strings besides(const Schema& other) const;
     /// `column "price"`, or `column 7` where the file gave no names.
     std::string describe_column(Index column) const;
 
@@ -22,6 +24,9 @@ struct Schema {
 
 /// The observations that a tool works on.
 struct Table {
+    /// Null if there is no such column.
+    Rows column(std::string_view name) const;
+
     Rows values;
     Schema schema;
 };
@@ -29,9 +34,13 @@ struct Table {
 /// V1, V2, ...: the names of columns that came without any.
 Strings unnamed_columns(Index count);
 bool are_unnamed(std::span<const std::string> columns);
+/// V2, V3, V5 say which columns of a file without a header are `wanted`, and so count as names in
+/// another such file. V1 to Vn say nothing.
+bool numbers_tell(const Strings& present, const Strings& wanted);
 
 /// z1, z2, ...: the names of an embedding's columns.
 Strings latent_columns(Index count);
+Table embedding_table(const Rows& embedding);
 
 /// The columns of `table` that `wanted` lists, in its order. They are found by name, or by position
 /// if one side has no names.

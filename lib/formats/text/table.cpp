@@ -1,7 +1,6 @@
 #include "formats/text/table.hpp"
 
 #include <cmath>
-#include <set>
 
 #include "formats/text/frame.hpp"
 #include "formats/text/separator.hpp"
@@ -49,19 +48,12 @@ std::string_view complaint(Reading::Kind kind, bool may_be_header) {
 }
 
 Strings column_names(const Frame& frame) {
-    Strings names = unnamed_columns(frame.width);
-    if (!frame.header.empty()) {  // in case the first column, of row names, has no name
+    if (frame.header.empty()) return unnamed_columns(frame.width);
+    Strings names;
+    for (const Cell& cell : frame.header) names.push_back(cell.text());
+    if (names[0].empty())  // the row names
         names[0] = std::ranges::count(frame.header, "name", &Cell::raw) == 0 ? "name" : "row";
-    }
-    std::set<std::string> taken;
-    for (std::size_t j = 0; j < frame.header.size(); ++j) {
-        const auto given = frame.header[j].text();
-        const auto base = given.empty() ? names[j] : given;
-        names[j] = base;
-        for (int copy = 1; !taken.insert(names[j]).second; ++copy)
-            names[j] = fmt::format("{}.{}", base, copy);
-    }
-    return names;
+    return distinct_names(names);
 }
 
 bool says_total(const Cell& cell) {
