@@ -19,15 +19,19 @@ Index Confusion::rows_of(const std::string& name) const {
     return total;
 }
 
-Index Confusion::right_in(const std::string& name) const {
+Index Confusion::rows_with(const std::string& name, const std::string& answer) const {
     const auto& answers = cells.at(name);
-    return answers.contains(name) ? answers.at(name) : 0;
+    return answers.contains(answer) ? answers.at(answer) : 0;
 }
 
 double Confusion::accuracy() const {
     Index right = 0;
-    for (const auto& row : cells) right += right_in(row.first);
+    for (const auto& row : cells) right += rows_with(row.first, row.first);
     return static_cast<double>(right) / static_cast<double>(rows);
+}
+
+double Confusion::accuracy_of(const std::string& name) const {
+    return static_cast<double>(rows_with(name, name)) / static_cast<double>(rows_of(name));
 }
 
 std::optional<double> Confusion::per_class_accuracy(
@@ -36,7 +40,7 @@ std::optional<double> Confusion::per_class_accuracy(
     double classes = 0;
     for (const auto& row : cells) {
         if (!counts(row.first)) continue;
-        total += static_cast<double>(right_in(row.first)) / static_cast<double>(rows_of(row.first));
+        total += accuracy_of(row.first);
         ++classes;
     }
     return classes > 0 ? std::optional(total / classes) : std::nullopt;

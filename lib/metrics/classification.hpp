@@ -14,10 +14,11 @@ struct Confusion {
     Confusion(const Strings& truth, const Strings& predicted);
 
     Index rows_of(const std::string& name) const;
-    Index right_in(const std::string& name) const;
+    Index rows_with(const std::string& name, const std::string& answer) const;
 
     /// The share of rows that are right.
     double accuracy() const;
+    double accuracy_of(const std::string& name) const;
     /// The mean of that share over the true classes that `counts`; none if there is no such class.
     std::optional<double> per_class_accuracy(Callback<bool(const std::string&)> counts) const;
 

@@ -54,9 +54,7 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
                     counted(std::ssize(class_codes), "class"),
                     counted(std::ssize(cluster_codes), "cluster"));
     }
-    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)},
-                      std::ssize(pairs),
-                      truth.rows() - std::ssize(pairs)};
+    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)}, std::ssize(pairs)};
     for (const auto& [i, j] : pairs) ++table.counts(i, j);
     return table;
 }

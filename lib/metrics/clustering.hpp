@@ -8,10 +8,9 @@ namespace latent::metrics {
 struct Contingency {
     Matrix<double> counts;  ///< [classes × clusters]
     Index rows = 0;
-    Index skipped = 0;  ///< rows where either value is NaN or empty
 };
 
-/// Values are numbers or text, and only their equality matters.
+/// Values are numbers or text, and only their equality matters. A row with a gap is left out.
 Contingency tabulate(const RowSource& truth, const RowSource& predicted);
 
 /// The share of rows that are right under the best one-to-one matching of clusters to classes.

@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::size_t most_names = 1000;
 
-Index rows_with(const metrics::Confusion& table, const std::string& truth,
-                const std::string& result) {
-    const auto& results = table.cells.at(truth);
-    return results.contains(result) ? results.at(result) : 0;
-}
-
 /// Puts each class and the cluster that is matched to it on the diagonal.
 void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& clusters) {
     const Index size = std::max(std::ssize(classes), std::ssize(clusters));
@@ -27,7 +21,7 @@ void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& 
     for (Index i = 0; i < std::ssize(classes); ++i) {
         for (Index j = 0; j < std::ssize(clusters); ++j) {
             if (clusters[j] != "-1")
-                gains(i, j) = real(rows_with(table, classes[i], clusters[j])) + 0.5;
+                gains(i, j) = real(table.rows_with(classes[i], clusters[j])) + 0.5;
         }
     }
     auto order = metrics::best_matching(gains);
@@ -108,9 +102,7 @@ Drawing confusion(const store::Document& input, const std::string& truth, std::s
         std::min({small_type, 0.6 * cell,
                   small_type * (cell - 3) / Label{numeral(real(greatest), 0)}.width()});
     Drawing drawing;
-    Index left_out = std::ssize(labels);
-    for (const auto& name : classes) left_out -= table.rows_of(name);
-    if (left_out > 0)
+    if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0)
         drawing.add(Label{fmt::format("without {} with no value", counted(left_out, "row")),
                           {box.right, -7},
                           Align::end,
@@ -119,7 +111,7 @@ Drawing confusion(const store::Document& input, const std::string& truth, std::s
     for (Index i = 0; i < std::ssize(classes); ++i) {
         const Index total = table.rows_of(classes[i]);
         for (Index j = 0; j < std::ssize(results); ++j) {
-            const Index count = rows_with(table, classes[i], results[j]);
+            const Index count = table.rows_with(classes[i], results[j]);
             if (count == 0) continue;
             const double share = real(count) / real(total);
             const Box square{real(j) * cell, real(i) * cell, real(j + 1) * cell,

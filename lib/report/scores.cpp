@@ -84,9 +84,7 @@ void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Ca
 
 void add_classes(const metrics::Confusion& table, Report& report) {
     for (const auto& [name, answers] : table.cells) {
-        report.add(
-            "class_accuracy/" + escape_slashes(name),
-            static_cast<double>(table.right_in(name)) / static_cast<double>(table.rows_of(name)));
+        report.add("class_accuracy/" + escape_slashes(name), table.accuracy_of(name));
         report.add("class_rows/" + escape_slashes(name), table.rows_of(name));
     }
 }
