@@ -8,23 +8,8 @@ using namespace latent;
 
 struct Arguments {
     std::string input;
-    std::string original;
-    std::optional<formats::ExportFormat> format;
     formats::ExportOptions options;
 };
-
-store::Content content_of(Arguments& args, const std::string& output) {
-    const auto text_if = [](bool text) {
-        return text ? store::Content::text : store::Content::binary;
-    };
-    if (!args.original.empty()) {
-        const auto extension = lowercase(std::filesystem::path(args.original).extension().string());
-        return text_if(extension == ".csv" || extension == ".tsv" || extension == ".txt");
-    }
-    const auto format = args.options.format =
-        args.format ? *args.format : formats::format_for(output);
-    return text_if(format == formats::ExportFormat::csv || format == formats::ExportFormat::tsv);
-}
 
 void check(const Arguments& args, cli::Given& given) {
     if (given("into")) given.refuse({"format"}, "with --into");
@@ -35,13 +20,14 @@ void check(const Arguments& args, cli::Given& given) {
 cli::Tool declare(Arguments& args) {
     return cli::Tool("latent-export", "write results as a table, NumPy arrays or AnnData")
         .input(args.input)
-        .output([&args](const std::string& path) { return content_of(args, path); })
-        .option("format", args.format, "by default from the extension of the output, and else csv")
+        .output([&args](const std::string& path) { return choose_format(args.options, path); })
+        .option("format", args.options.format,
+                "by default from the extension of the output, and else csv")
         .option("array PATH", args.options.array,
                 "write only this, such as `data`, `embedding`, `rows`, `rows/cluster` or "
                 "`model/0/means`")
         .option("columns NAMES", args.options.columns, "write only these columns, in this order")
-        .file("into ORIGINAL", args.original,
+        .file("into ORIGINAL", args.options.original,
               "write a copy of this text table or .h5ad file, with the results added")
         .check([&args](cli::Given& given) { check(args, given); })
         .paragraph("Writes what a file holds in a format that other programs read.")
@@ -101,9 +87,7 @@ void run(Arguments& args, const cli::Context& context) {
     auto document = context.read(args.input);
     // FILE:ARRAY means the same as --array.
     if (!store::Location(args.input).array.empty()) document.rows = {};
-    if (args.original.empty())
-        return export_document(context.output, document, args.options, context.progress);
-    export_into(context.output, document, args.original, args.options, context.progress);
+    export_document(context.output, document, args.options, context.progress);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/plain_hdf5.hpp"
+#include "formats/format.hpp"
 #include "store/sparse.hpp"
 #include "table/selection.hpp"
 
@@ -172,22 +172,17 @@ Strings matrices_called(const std::string& name, Strings paths) {
     return name == "X" ? Strings() : paths;
 }
 
-}  // namespace
-
 bool is_anndata(const Request& request) {
-    if (!store::hdf5::is_hdf5(*request.input.file())) return false;
+    if (!store::hdf5::is_hdf5(request.file())) return false;
     const auto root = store::hdf5::Node::open(request.input.path());
     return root.has("obs") && root.has("var") &&
            (!root["obs"].attribute("_index").empty() || !root["obs"].fields().empty());
 }
 
-Annotations read_obs(const store::Input& input, Progress& progress) {
-    return AnnDataFile(input, progress).obs();
-}
-
+/// X, or the layer, entry of obsm or "raw" that FILE:ARRAY names, with obs as annotations.
 Contents read_anndata(const Request& request) {
     const AnnDataFile file(request.input, request.progress);
-    std::string name = request.input.location().array;
+    std::string name = request.array();
     if (name.starts_with('/')) name.erase(0, 1);
     if (name.starts_with("obs/")) {
         const Annotations obs = file.obs();
@@ -199,7 +194,7 @@ Contents read_anndata(const Request& request) {
     if (found.size() > 1) throw Error("it may be {}; name it in full", join(found, " or "));
     if (found.empty()) {
         if (!name.empty() && store::hdf5::Node::open(request.input.path()).has(name))
-            return read_plain_hdf5(request.input);
+            return hdf5_input.read(request);
         if (all.empty())
             throw Error(
                 "it is an AnnData file with obs and var, but no X, layers or obsm, so no table of "
@@ -211,5 +206,13 @@ Contents read_anndata(const Request& request) {
     contents.rows = file.obs();
     return contents;
 }
+
+}  // namespace
+
+Annotations read_obs(const store::Input& input, Progress& progress) {
+    return AnnDataFile(input, progress).obs();
+}
+
+const InputFormat anndata_input{is_anndata, read_anndata, Holds::named_arrays};
 
 }  // namespace latent::formats

@@ -2,7 +2,9 @@
 
 #include <optional>
 
+#include "base/progress.hpp"
 #include "formats/contents.hpp"
+#include "store/input.hpp"
 
 /// The zero-shot benchmarks of Xian, Lampert, Schiele and Akata, which are two MATLAB files.
 /// res101.mat has `features`, a column for each image, and `labels`. att_splits.mat has `att`, a

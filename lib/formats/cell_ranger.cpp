@@ -1,6 +1,7 @@
-#include "formats/cell_ranger.hpp"
+// The .h5 files of 10x Genomics' Cell Ranger: counts of genes by cells, stored cell by cell. From
+// version 3 they are in the group "matrix", and before that in a group for each genome.
 
-#include "formats/plain_hdf5.hpp"
+#include "formats/format.hpp"
 #include "store/sparse.hpp"
 
 namespace latent::formats {
@@ -19,24 +20,23 @@ Strings count_matrices(const store::hdf5::Node& root) {
     return groups;
 }
 
-}  // namespace
-
 bool is_cell_ranger(const Request& request) {
-    return store::hdf5::is_hdf5(*request.input.file()) &&
+    return store::hdf5::is_hdf5(request.file()) &&
            !count_matrices(store::hdf5::Node::open(request.input.path())).empty();
 }
 
+/// Cells are the rows, with their barcodes as "name".
 Contents read_cell_ranger(const Request& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const Strings groups = count_matrices(root);
-    std::string name = request.input.location().array;
+    std::string name = request.array();
     if (name.starts_with('/')) name.erase(0, 1);
     if (name.empty() && groups.size() > 1)
         throw Error("it holds several genomes; name one as FILE:ARRAY: {}", join(groups, ", "));
-    if (!name.empty() && !position(groups, name)) return read_plain_hdf5(request.input);
+    if (!name.empty() && !position(groups, name)) return hdf5_input.read(request);
 
     const auto group = root[name.empty() ? groups.at(0) : name];
-    const std::string label = request.input.location().describe();
+    const std::string label = request.name();
     auto shape = group["shape"].rows(label)->all().to_vector<Index>();
     std::ranges::reverse(shape);
     Contents contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
@@ -47,5 +47,9 @@ Contents read_cell_ranger(const Request& request) {
     }
     return contents;
 }
+
+}  // namespace
+
+const InputFormat cell_ranger_input{is_cell_ranger, read_cell_ranger, Holds::named_arrays};
 
 }  // namespace latent::formats

@@ -1,21 +1,12 @@
 #pragma once
 
-#include "base/progress.hpp"
-#include "formats/options.hpp"
-#include "store/input.hpp"
 #include "table/annotations.hpp"
 #include "table/table.hpp"
 
 namespace latent::formats {
 
-/// What the reader of a format is given.
-struct Request {
-    const store::Input& input;
-    const ReadOptions& options;
-    Progress& progress;
-};
-
-/// What it gives back: an array in the shape that its maker sees, and whatever goes with it.
+/// What the reader of a format gives: an array in the shape that its maker sees, and whatever goes
+/// with it.
 struct Contents {
     /// The array as a table, with column names that all differ.
     Table table() const;

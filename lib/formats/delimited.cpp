@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "formats/format.hpp"
+
 namespace latent::formats {
 namespace {
 
@@ -42,6 +44,23 @@ void append_name(std::string& out, const std::string& name) {
     plain ? void(out += name) : append_text(out, name);
 }
 
+template <char Delimiter>
+void write_delimited(const store::Output& output, const store::Document& /*document*/,
+                     const Parts& parts) {
+    output.write_bytes([&](store::Sink put) {
+        CellWriter cells(parts, Delimiter);
+        std::string text;
+        cells.append_header(text);
+        for (Index row = 0; row < parts.at(0).table.values->rows(); ++row) {
+            cells.append_next_row(text += '\n');
+            if (text.size() < 1 << 20) continue;
+            put(text);
+            text.clear();
+        }
+        put(text += '\n');
+    });
+}
+
 }  // namespace
 
 bool needs_guard(std::string_view text) {
@@ -50,19 +69,16 @@ bool needs_guard(std::string_view text) {
            !std::isfinite(parse_double(text).value_or(HUGE_VAL));
 }
 
-CellWriter::CellWriter(std::vector<Table> tables, char separator, Decimal decimal)
-    : tables_(std::move(tables)), separator_(separator), decimal_(decimal) {
-    Index width = 0;
-    for (const Table& table : tables_) width += table.schema.width();
-    step_ = block_rows(width);
-}
+CellWriter::CellWriter(Parts parts, char separator, Decimal decimal)
+    : parts_(std::move(parts)),
+      separator_(separator),
+      decimal_(decimal),
+      step_(block_rows(std::ssize(columns_of(parts_)))) {}
 
 void CellWriter::append_header(std::string& out) const {
-    for (const Table& table : tables_) {
-        for (const auto& name : table.schema.columns) {
-            append_name(out, name);
-            out += separator_;
-        }
+    for (const auto& name : columns_of(parts_)) {
+        append_name(out, name);
+        out += separator_;
     }
     out.pop_back();
 }
@@ -70,8 +86,9 @@ void CellWriter::append_header(std::string& out) const {
 void CellWriter::append_next_row(std::string& out) {
     if (row_ % step_ == 0) {
         blocks_.clear();
-        for (const auto& [values, schema] : tables_)
-            blocks_.push_back(values->block(row_, std::min(step_, values->rows() - row_)));
+        for (const auto& [path, table] : parts_)
+            blocks_.push_back(
+                table.values->block(row_, std::min(step_, table.values->rows() - row_)));
     }
     for (const Array& block : blocks_) {
         block.visit([&]<class T>(MatrixView<T> values) {
@@ -91,20 +108,7 @@ void CellWriter::append_next_row(std::string& out) {
     ++row_;
 }
 
-void write_delimited(const store::Output& output, const std::vector<Table>& tables,
-                     char separator) {
-    output.write_bytes([&](store::Sink put) {
-        CellWriter cells(tables, separator);
-        std::string text;
-        cells.append_header(text);
-        for (Index row = 0; row < tables.at(0).values->rows(); ++row) {
-            cells.append_next_row(text += '\n');
-            if (text.size() < 1 << 20) continue;
-            put(text);
-            text.clear();
-        }
-        put(text += '\n');
-    });
-}
+const OutputFormat csv_output{"csv", write_delimited<','>, Holds::table, store::Content::text};
+const OutputFormat tsv_output{"tsv", write_delimited<'\t'>, Holds::table, store::Content::text};
 
 }  // namespace latent::formats

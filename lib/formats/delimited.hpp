@@ -3,31 +3,27 @@
 #include <vector>
 
 #include "formats/options.hpp"
-#include "store/output.hpp"
-#include "table/table.hpp"
+#include "formats/parts.hpp"
 
 namespace latent::formats {
 
-/// Spells tables side by side as lines of cells, without line ends. Text is quoted, and numbers
+/// Spells parts side by side as lines of cells, without line ends. Text is quoted, and numbers
 /// take the fewest digits that read back exactly.
 class CellWriter {
 public:
-    CellWriter(std::vector<Table> tables, char separator, Decimal decimal = Decimal::point);
+    CellWriter(Parts parts, char separator, Decimal decimal = Decimal::point);
 
     void append_header(std::string& out) const;
     void append_next_row(std::string& out);
 
 private:
-    std::vector<Table> tables_;
+    Parts parts_;
     char separator_;
     Decimal decimal_;
     Index step_;
     Index row_ = 0;
     std::vector<Array> blocks_;
 };
-
-/// Writes `tables` side by side under a header line.
-void write_delimited(const store::Output& output, const std::vector<Table>& tables, char separator);
 
 /// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
 /// which the text reader removes again.

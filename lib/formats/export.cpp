@@ -1,15 +1,17 @@
 #include "formats/export.hpp"
 
-#include "formats/delimited.hpp"
-#include "formats/h5ad_write.hpp"
+#include "formats/format.hpp"
 #include "formats/into.hpp"
-#include "formats/npy.hpp"
-#include "formats/npz_write.hpp"
 #include "store/hdf5.hpp"
-#include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
+
+const Strings text_extensions{".csv", ".tsv", ".txt"};
+
+const OutputFormat& format_of(const ExportOptions& options) {
+    return *output_formats.at(static_cast<std::size_t>(options.format.value()));
+}
 
 Parts choose_columns(const Parts& parts, const Strings& wanted) {
     Parts chosen;
@@ -54,56 +56,19 @@ bool belongs_in_table(const Part& part) {
     return part.is_per_row() && part.path != "embedding_logvar";
 }
 
-/// Single columns side by side.
-Rows as_one_array(const Parts& parts) {
-    if (parts.size() == 1) return parts[0].table.values;
-    std::vector<Rows> columns;
-    for (const auto& [path, table] : parts) {
-        if (table.values->type() == Type::text)
-            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
-                        in_quotes(table.schema.columns[0]));
-        columns.push_back(table.values);
-    }
-    return side_by_side(columns);
-}
-
-void export_arrays(const store::Output& output, const store::Document& document,
-                   const ExportOptions& options, Progress& progress) {
-    const Parts parts = choose_parts(
-        document, options, [](const Part& /*part*/) { return true; }, "rows");
-    Strings paths;
-    for (const Part& part : parts) paths.push_back(part.path);
-    progress.note(fmt::format("{}: {}, {} ({})", document.name,
-                              counted(document.row_count(), "row"),
-                              counted(std::ssize(paths), "array"), listed(paths)));
-    if (options.format == ExportFormat::npz) return write_npz(output, parts);
-    write_h5ad(output, document, parts);
-}
-
-void export_table(const store::Output& output, const store::Document& document,
-                  const ExportOptions& options, Progress& progress) {
-    const bool npy = options.format == ExportFormat::npy;
-    const auto is_matrix = [&](const Part& part) {
-        return part.path == (document.data ? "data" : "embedding");
+Parts parts_for(Holds holds, const store::Document& document, const ExportOptions& options) {
+    const auto is_usual = [&](const Part& part) {
+        if (holds == Holds::one_array) return part.path == (document.data ? "data" : "embedding");
+        return holds == Holds::named_arrays || belongs_in_table(part);
     };
-    const Parts parts = npy ? choose_parts(document, options, is_matrix, "data or embedding")
-                            : choose_parts(
-                                  document, options,
-                                  [](const Part& part) { return belongs_in_table(part); }, "rows");
-    const Strings columns = columns_of(parts);
-    progress.note(fmt::format("{}: {}, {} ({})", document.name,
-                              counted(parts[0].table.values->rows(), "row"),
-                              counted(std::ssize(columns), "column"), listed(columns)));
-    if (npy) return write_npy(output, *as_one_array(parts));
-    std::vector<Table> tables;
-    for (const Part& part : parts) tables.push_back(part.table);
-    write_delimited(output, tables, options.format == ExportFormat::csv ? ',' : '\t');
+    return choose_parts(document, options, is_usual,
+                        holds == Holds::one_array ? "data or embedding" : "rows");
 }
 
 /// A copy keeps its format, so its name must not promise another.
 void check_name_of_copy(const store::Output& output, const std::string& original, bool hdf5) {
     const auto extension = store::extension_of(output.target().value_or(""));
-    const Strings wrong = hdf5 ? Strings{".csv", ".tsv", ".txt"} : Strings{".h5ad", ".h5"};
+    const Strings wrong = hdf5 ? text_extensions : Strings{".h5ad", ".h5"};
     if (position(wrong, extension) ||
         position(Strings{".npy", ".npz", ".gz", ".xlsx"}, extension)) {
         throw UsageError("a copy of {} is {}, so its name cannot end in {}", original,
@@ -111,25 +76,9 @@ void check_name_of_copy(const store::Output& output, const std::string& original
     }
 }
 
-}  // namespace
-
-ExportFormat format_for(const std::string& path) {
-    const auto extension = lowercase(std::filesystem::path(path).extension().string());
-    if (extension.empty()) return ExportFormat::csv;
-    if (const auto format = parse_choice<ExportFormat>(extension.substr(1))) return *format;
-    throw UsageError("cannot tell the format from the extension {}; give --format", extension);
-}
-
-void export_document(const store::Output& output, const store::Document& document,
-                     const ExportOptions& options, Progress& progress) {
-    const bool container =
-        options.format == ExportFormat::npz || options.format == ExportFormat::h5ad;
-    (container ? export_arrays : export_table)(output, document, options, progress);
-}
-
 void export_into(const store::Output& output, const store::Document& document,
-                 const std::string& original, const ExportOptions& options, Progress& progress) {
-    const store::Location location(original);
+                 const ExportOptions& options, Progress& progress) {
+    const store::Location location(options.original);
     if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const auto input = within(location.describe(), [&] { return store::Input(location); });
     const bool hdf5 = store::hdf5::is_hdf5(*input.file());
@@ -142,6 +91,42 @@ void export_into(const store::Output& output, const store::Document& document,
     if (!parts[0].is_per_row())
         throw UsageError("--into adds a value to each row, which {} does not have", options.array);
     (hdf5 ? add_to_h5ad : add_to_text)(output, input, document, parts, progress);
+}
+
+}  // namespace
+
+Strings names(ExportFormat /*tag*/) {
+    Strings all;
+    for (const OutputFormat* format : output_formats) all.emplace_back(format->name);
+    return all;
+}
+
+store::Content choose_format(ExportOptions& options, const std::string& path) {
+    if (!options.original.empty())
+        return position(text_extensions, store::extension_of(options.original))
+                   ? store::Content::text
+                   : store::Content::binary;
+    if (!options.format) options.format = store::format_by_extension<ExportFormat>(path);
+    if (!options.format)
+        throw UsageError("cannot tell the format from the extension {}; give --format",
+                         store::extension_of(path));
+    return format_of(options).content;
+}
+
+void export_document(const store::Output& output, const store::Document& document,
+                     const ExportOptions& options, Progress& progress) {
+    if (!options.original.empty()) return export_into(output, document, options, progress);
+    const OutputFormat& format = format_of(options);
+    const Parts parts = parts_for(format.holds, document, options);
+    const bool arrays = format.holds == Holds::named_arrays;
+    Strings paths;
+    for (const Part& part : parts) paths.push_back(part.path);
+    const Strings items = arrays ? paths : columns_of(parts);
+    progress.note(
+        fmt::format("{}: {}, {} ({})", document.name,
+                    counted(arrays ? document.row_count() : parts[0].table.values->rows(), "row"),
+                    counted(std::ssize(items), arrays ? "array" : "column"), listed(items)));
+    format.write(output, document, parts);
 }
 
 }  // namespace latent::formats

@@ -6,26 +6,22 @@
 
 namespace latent::formats {
 
-enum class ExportFormat { csv, tsv, npy, npz, h5ad };
-inline Strings names(ExportFormat /*tag*/) {
-    return {"csv", "tsv", "npy", "npz", "h5ad"};
-}
+/// A place in the list of output formats.
+enum class ExportFormat {};
+Strings names(ExportFormat tag);
 
-/// The format that a file's extension stands for; CSV if it has none.
-ExportFormat format_for(const std::string& path);
-
+/// For what is not given, see latent-export(1).
 struct ExportOptions {
-    ExportFormat format = ExportFormat::csv;
-    std::string array{};  ///< the path of one array or of /rows; by default see latent-export(1)
-    Strings columns{};    ///< by name; by default all
+    std::optional<ExportFormat> format{};
+    std::string array{};     ///< the path of one array or of /rows
+    Strings columns{};       ///< by name
+    std::string original{};  ///< a text table or an .h5ad file, to be copied with the results added
 };
+
+/// Settles the format for the output `path`, and says what kind of bytes will go there.
+store::Content choose_format(ExportOptions& options, const std::string& path);
 
 void export_document(const store::Output& output, const store::Document& document,
                      const ExportOptions& options, Progress& progress);
-
-/// Writes a copy of `original`, a text table or an .h5ad file, with the document's results added.
-/// The format is that of `original`.
-void export_into(const store::Output& output, const store::Document& document,
-                 const std::string& original, const ExportOptions& options, Progress& progress);
 
 }  // namespace latent::formats

@@ -1,5 +1,6 @@
 #include "formats/h5ad_write.hpp"
 
+#include "formats/format.hpp"
 #include "store/sparse.hpp"
 #include "table/selection.hpp"
 
@@ -53,6 +54,34 @@ void write_unstructured(AnnDataWriter& writer, const Part& part) {
          slash = path.find('/', slash + 1))
         writer.encode(path.substr(0, slash), "dict", "0.1.0");
     writer.array(path, *part.table.values, part.table.values->shape());
+}
+
+void write_h5ad(const store::Output& output, const store::Document& document, const Parts& parts) {
+    output.write([&](const std::string& path) {
+        AnnDataWriter writer(output, path, store::hdf5::Writer::Mode::create);
+        writer.encode("/", "anndata", "0.1.0");
+        writer.encode("/obsm", "dict", "0.1.0");
+        Strings features;
+        Strings annotations;
+        std::set<std::string> in_obs;
+        std::set<std::string> in_obsm;
+        for (const Part& part : parts) {
+            const auto& [values, schema] = part.table;
+            if (part.path == "data") {
+                writer.array("/X", *values, {values->rows(), values->columns()});
+                features = schema.columns;
+            } else if (!part.is_per_row()) {
+                write_unstructured(writer, part);
+            } else if (!part.is_annotation()) {
+                writer.add(part, in_obsm);
+            } else if (values != document.rows.find("name")) {
+                annotations.push_back(writer.add(part, in_obs));
+            }
+        }
+        write_dataframe(writer, "/obs", *obs_index(document), annotations);
+        write_dataframe(writer, "/var", *rows_of(Array::of(features)), {});
+        writer.close();
+    });
 }
 
 }  // namespace
@@ -144,32 +173,6 @@ void AnnDataWriter::close() {
     output_.writing([&] { file_->close(); });
 }
 
-void write_h5ad(const store::Output& output, const store::Document& document, const Parts& parts) {
-    output.write([&](const std::string& path) {
-        AnnDataWriter writer(output, path, store::hdf5::Writer::Mode::create);
-        writer.encode("/", "anndata", "0.1.0");
-        writer.encode("/obsm", "dict", "0.1.0");
-        Strings features;
-        Strings annotations;
-        std::set<std::string> in_obs;
-        std::set<std::string> in_obsm;
-        for (const Part& part : parts) {
-            const auto& [values, schema] = part.table;
-            if (part.path == "data") {
-                writer.array("/X", *values, {values->rows(), values->columns()});
-                features = schema.columns;
-            } else if (!part.is_per_row()) {
-                write_unstructured(writer, part);
-            } else if (!part.is_annotation()) {
-                writer.add(part, in_obsm);
-            } else if (values != document.rows.find("name")) {
-                annotations.push_back(writer.add(part, in_obs));
-            }
-        }
-        write_dataframe(writer, "/obs", *obs_index(document), annotations);
-        write_dataframe(writer, "/var", *rows_of(Array::of(features)), {});
-        writer.close();
-    });
-}
+const OutputFormat h5ad_output{"h5ad", write_h5ad, Holds::named_arrays, store::Content::binary};
 
 }  // namespace latent::formats

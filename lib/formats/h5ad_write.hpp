@@ -30,7 +30,4 @@ private:
     std::optional<store::hdf5::Writer> file_;
 };
 
-/// Writes `parts` of `document` as a new .h5ad file.
-void write_h5ad(const store::Output& output, const store::Document& document, const Parts& parts);
-
 }  // namespace latent::formats

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "base/progress.hpp"
 #include "formats/contents.hpp"
+#include "formats/options.hpp"
 
 namespace latent::formats {
 

@@ -68,11 +68,8 @@ void add_to_text(const store::Output& output, const store::Input& original,
     Parts added = parts_to_add(theirs, document, parts, progress);
     std::set<std::string> taken;
     for (const Annotation& column : theirs.columns) taken.insert(column.name);
-    std::vector<Table> tables;
-    for (auto& [path, table] : added) {
+    for (auto& [path, table] : added)
         table.schema.columns = claim_names(table.schema.columns, taken);
-        tables.push_back(table);
-    }
     progress.note("adding " + listed(columns_of(added)));
 
     const Lines lines(text, find_separator(text));
@@ -80,7 +77,7 @@ void add_to_text(const store::Output& output, const store::Input& original,
     const Frame frame = find_frame(lines, style, {});
     const char separator = character_of(lines.separator().value_or(
         style.decimal == Decimal::comma ? Separator::semicolon : Separator::comma));
-    CellWriter cells(tables, separator, style.decimal);
+    CellWriter cells(added, separator, style.decimal);
     output.write_bytes([&](store::Sink put) {
         Splicer copy(put, text.view());
         const Index byte_order_mark = original.file()->size() - std::ssize(text.view());

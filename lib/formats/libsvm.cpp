@@ -1,7 +1,8 @@
-#include "formats/libsvm.hpp"
+// LIBSVM and SVMlight: a line "LABEL INDEX:VALUE INDEX:VALUE ..." for each row, without its zeros.
 
 #include <cmath>
 
+#include "formats/format.hpp"
 #include "formats/sheet.hpp"
 #include "formats/text/text.hpp"
 #include "formats/words.hpp"
@@ -34,11 +35,9 @@ Index highest_number(const Strings& columns) {
     return std::min(highest, most_columns);
 }
 
-}  // namespace
-
 bool is_libsvm(const Request& request) {
     if (request.options.text.separator) return false;
-    const std::string start = request.input.file()->peek(0, 1 << 16);
+    const std::string start = request.file().peek(0, 1 << 16);
     std::optional<bool> verdict;
     for_each_line(start, '#', [&](Words words) {
         if (verdict) return;
@@ -57,8 +56,10 @@ bool is_libsvm(const Request& request) {
     return verdict.value_or(false);
 }
 
+/// A column is named after its index: V1, V2, ..., or from V0 where indices start there. The file
+/// does not say how many there are, so it gets at least those of the precedent.
 Contents read_libsvm(const Request& request) {
-    const Text text(*request.input.file(), "UTF-8");
+    const Text text(request.file(), "UTF-8");
     std::vector<double> labels;
     std::vector<double> queries;
     std::vector<double> values;
@@ -101,7 +102,7 @@ Contents read_libsvm(const Request& request) {
     for (auto& index : indices) index -= static_cast<std::int32_t>(base);
     const Index own_width = highest + 1 - base;
     const Index width = std::max(own_width, highest_number(known) + (known_from_zero ? 1 : 0));
-    const std::string name = request.input.location().describe();
+    const std::string name = request.name();
     if (width > own_width)
         request.progress.note(fmt::format("{}: adding {} of zeros after index {}", name,
                                           counted(width - own_width, "column"), highest));
@@ -116,5 +117,9 @@ Contents read_libsvm(const Request& request) {
         contents.rows.add("qid", integers_if_whole(queries));
     return contents;
 }
+
+}  // namespace
+
+const InputFormat libsvm_input{is_libsvm, read_libsvm, Holds::one_array};
 
 }  // namespace latent::formats

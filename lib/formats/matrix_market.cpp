@@ -1,8 +1,10 @@
-#include "formats/matrix_market.hpp"
+// Matrix Market: a banner, a line of sizes, then "ROW COLUMN VALUE" from 1 for a sparse matrix, or
+// the values of a dense one column by column. Of a symmetric matrix only one triangle is given.
 
 #include <cmath>
 #include <limits>
 
+#include "formats/format.hpp"
 #include "formats/text/text.hpp"
 #include "formats/words.hpp"
 #include "store/sparse.hpp"
@@ -128,17 +130,19 @@ private:
     std::vector<double> values_;
 };
 
-}  // namespace
-
-bool is_matrix_market(const store::File& file) {
-    return lowercase(file.peek(0, 14)) == "%%matrixmarket";
+bool is_matrix_market(const Request& request) {
+    return lowercase(request.file().peek(0, 14)) == "%%matrixmarket";
 }
 
-Rows read_matrix_market(const store::Input& input) {
-    const Text text(*input.file(), "UTF-8");
+Contents read_matrix_market(const Request& request) {
+    const Text text(request.file(), "UTF-8");
     MarketReader reader(Banner(text.view().substr(0, text.view().find('\n'))));
     for_each_line(text.view(), '%', [&](Words words) { reader.add_line(words); });
-    return reader.finish(input.location().describe());
+    return {reader.finish(request.name())};
 }
+
+}  // namespace
+
+const InputFormat matrix_market_input{is_matrix_market, read_matrix_market, Holds::one_array};
 
 }  // namespace latent::formats

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/choice.hpp"
+#include "formats/format.hpp"
 #include "formats/text/encoding.hpp"
 #include "store/raw_rows.hpp"
 #include "table/selection.hpp"
@@ -114,6 +115,24 @@ void encode_texts(const RowSource& texts, store::Sink put) {
     put(bytes);
 }
 
+/// Single columns side by side.
+Rows as_one_array(const Parts& parts) {
+    if (parts.size() == 1) return parts[0].table.values;
+    std::vector<Rows> columns;
+    for (const auto& [path, table] : parts) {
+        if (table.values->type() == Type::text)
+            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
+                        in_quotes(table.schema.columns[0]));
+        columns.push_back(table.values);
+    }
+    return side_by_side(columns);
+}
+
+void write_npy(const store::Output& output, const store::Document& /*document*/,
+               const Parts& parts) {
+    output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
+}
+
 }  // namespace
 
 bool is_npy(const store::File& file) {
@@ -145,8 +164,10 @@ void encode_npy(const RowSource& array, store::Sink put) {
     });
 }
 
-void write_npy(const store::Output& output, const RowSource& array) {
-    output.write_bytes([&](store::Sink put) { encode_npy(array, put); });
-}
+const InputFormat npy_input{
+    [](const Request& request) { return is_npy(request.file()); },
+    [](const Request& request) { return Contents{read_npy(request.input)}; }, Holds::one_array};
+
+const OutputFormat npy_output{"npy", write_npy, Holds::one_array, store::Content::binary};
 
 }  // namespace latent::formats

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "store/input.hpp"
-#include "store/output.hpp"
 #include "table/row_source.hpp"
 
 /// NumPy's .npy: a signature, a Python dictionary with the type, order and shape, then the values.
@@ -9,8 +8,7 @@ namespace latent::formats {
 
 bool is_npy(const store::File& file);
 Rows read_npy(const store::Input& input);
-void write_npy(const store::Output& output, const RowSource& array);
-/// Calls `put` with the bytes of that file, a block at a time.
+/// Calls `put` with the bytes of such a file, a block at a time.
 void encode_npy(const RowSource& array, store::Sink put);
 
 }  // namespace latent::formats

@@ -1,8 +1,10 @@
-#include "formats/npz.hpp"
+// NumPy's .npz: a zip archive of .npy files. SciPy's sparse matrices are such archives, and count
+// as one array.
 
 #include <fcntl.h>
 #include <zip.h>
 
+#include "formats/format.hpp"
 #include "formats/npy.hpp"
 #include "store/sparse.hpp"
 
@@ -63,29 +65,32 @@ Rows read_scipy_matrix(zip_t* archive, const std::string& label) {
                          : store::sparse_columns(parts, shape, label);
 }
 
-}  // namespace
-
-bool is_zip(const store::File& file) {
-    return file.peek(0, 4) == "PK\x03\x04";
+bool is_zip(const Request& request) {
+    return request.file().peek(0, 4) == "PK\x03\x04";
 }
 
-Rows read_npz(const store::Input& input) {
+/// The array that FILE:ARRAY names, or the only one.
+Contents read_npz(const Request& request) {
     const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
-        zip_open(input.path().c_str(), ZIP_RDONLY, nullptr), zip_discard);
+        zip_open(request.input.path().c_str(), ZIP_RDONLY, nullptr), zip_discard);
     if (!archive) throw Error("the zip archive is truncated or damaged");
     const Strings names = array_names(archive.get());
     if (names.empty())
         throw Error(
             "it is a zip archive, such as .xlsx, without NumPy arrays; save the table as CSV");
-    std::string name = input.location().array;
+    std::string name = request.array();
     if (name.empty() && position(names, "format") && position(names, "shape") &&
         position(names, "data"))
-        return read_scipy_matrix(archive.get(), input.location().describe());
+        return {read_scipy_matrix(archive.get(), request.name())};
     if (name.empty() && names.size() > 1)
         throw Error("it holds several arrays; name one as FILE:ARRAY: {}", join(names, ", "));
     if (name.empty()) name = names[0];
     if (!position(names, name)) throw Error("there is no such array; there are {}", listed(names));
-    return read_member(archive.get(), name);
+    return {read_member(archive.get(), name)};
 }
+
+}  // namespace
+
+const InputFormat npz_input{is_zip, read_npz, Holds::named_arrays};
 
 }  // namespace latent::formats

@@ -1,4 +1,4 @@
-#include "formats/npz_write.hpp"
+// Each part goes under its path, uncompressed. The names of the data go with it, as "columns".
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "formats/format.hpp"
 #include "formats/npy.hpp"
 
 namespace latent::formats {
@@ -89,9 +90,8 @@ std::string member_name(const Part& part) {
     return replace_all(path, "\\", "%5C") + ".npy";
 }
 
-}  // namespace
-
-void write_npz(const store::Output& output, const Parts& parts) {
+void write_npz(const store::Output& output, const store::Document& /*document*/,
+               const Parts& parts) {
     const auto scratch = store::named_scratch_file();
     const store::File file(scratch->path(), O_WRONLY);
     ZipMembers members;
@@ -110,5 +110,9 @@ void write_npz(const store::Output& output, const Parts& parts) {
         output.writing([&] { pack_members(scratch->path(), members, path); });
     });
 }
+
+}  // namespace
+
+const OutputFormat npz_output{"npz", write_npz, Holds::named_arrays, store::Content::binary};
 
 }  // namespace latent::formats

@@ -1,5 +1,6 @@
-#include "formats/plain_hdf5.hpp"
+// Any HDF5 file: the dataset that FILE:ARRAY names, or else its only table of numbers.
 
+#include "formats/format.hpp"
 #include "store/hdf5.hpp"
 #include "store/sparse.hpp"
 
@@ -41,16 +42,18 @@ std::string only_table(const store::hdf5::Node& root) {
     throw Error("it holds several arrays; name one as FILE:ARRAY: {}", join(described, ", "));
 }
 
-}  // namespace
+bool is_plain_hdf5(const Request& request) {
+    return store::hdf5::is_hdf5(request.file());
+}
 
-Contents read_plain_hdf5(const store::Input& input) {
-    const auto root = store::hdf5::Node::open(input.path());
-    const std::string& named = input.location().array;
+Contents read_plain_hdf5(const Request& request) {
+    const auto root = store::hdf5::Node::open(request.input.path());
+    const std::string& named = request.array();
     if (!named.empty() && !root.has(named)) {
         throw Error("there is no such array; there are {}", listed(root.datasets()));
     }
     const auto node = root[named.empty() ? only_table(root) : named];
-    const std::string label = input.location().describe();
+    const std::string label = request.name();
     if (!is_record_table(node)) return {store::read_rows(node, label)};
     Annotations frame;
     for (const auto& name : node.fields())
@@ -58,5 +61,9 @@ Contents read_plain_hdf5(const store::Input& input) {
                   within("field " + in_quotes(name), [&] { return node.field(name, label); }));
     return frame_contents(frame);
 }
+
+}  // namespace
+
+const InputFormat hdf5_input{is_plain_hdf5, read_plain_hdf5, Holds::named_arrays};
 
 }  // namespace latent::formats

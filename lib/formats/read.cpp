@@ -2,18 +2,10 @@
 
 #include <array>
 
-#include "formats/anndata.hpp"
 #include "formats/benchmark.hpp"
-#include "formats/cell_ranger.hpp"
 #include "formats/class_table.hpp"
-#include "formats/idx.hpp"
+#include "formats/format.hpp"
 #include "formats/image_folder.hpp"
-#include "formats/libsvm.hpp"
-#include "formats/matlab/file.hpp"
-#include "formats/matrix_market.hpp"
-#include "formats/npy.hpp"
-#include "formats/npz.hpp"
-#include "formats/plain_hdf5.hpp"
 #include "formats/roles.hpp"
 #include "formats/text/list.hpp"
 #include "formats/text/table.hpp"
@@ -21,34 +13,6 @@
 
 namespace latent::formats {
 namespace {
-
-enum class Holds { one_array, named_arrays };
-
-struct InputFormat {
-    bool (*recognises)(const Request&);
-    Contents (*read)(const Request&);
-    Holds holds;
-};
-
-/// For a format that needs nothing but the input.
-template <auto Recognises, auto Read>
-constexpr InputFormat simple_format(Holds holds) {
-    return {[](const Request& request) { return Recognises(*request.input.file()); },
-            [](const Request& request) { return Contents{Read(request.input)}; }, holds};
-}
-
-/// The first that recognises a file reads it. Whatever none recognises is read as a text table.
-constexpr std::array input_formats{
-    simple_format<matlab::is_mat, matlab::read_mat>(Holds::named_arrays),
-    InputFormat{is_anndata, read_anndata, Holds::named_arrays},
-    InputFormat{is_cell_ranger, read_cell_ranger, Holds::named_arrays},
-    simple_format<store::hdf5::is_hdf5, read_plain_hdf5>(Holds::named_arrays),
-    simple_format<is_npy, read_npy>(Holds::one_array),
-    simple_format<is_zip, read_npz>(Holds::named_arrays),
-    simple_format<is_idx, read_idx>(Holds::one_array),
-    simple_format<is_matrix_market, read_matrix_market>(Holds::one_array),
-    InputFormat{is_libsvm, read_libsvm, Holds::one_array},
-};
 
 void refuse_other_formats(const store::File& file) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures{{
@@ -72,13 +36,12 @@ void refuse_other_formats(const store::File& file) {
 std::optional<Contents> read_contents(const Request& request) {
     if (!request.options.splits.empty())
         return read_benchmark(request.input, request.options.splits);
-    refuse_other_formats(*request.input.file());
-    for (const InputFormat& format : input_formats) {
-        if (!format.recognises(request)) continue;
-        if (format.holds == Holds::one_array && !request.input.location().array.empty()) {
+    refuse_other_formats(request.file());
+    for (const InputFormat* format : input_formats) {
+        if (!format->recognises(request)) continue;
+        if (format->holds != Holds::named_arrays && !request.array().empty())
             throw Error("the file holds one array, which has no name");
-        }
-        return format.read(request);
+        return format->read(request);
     }
     return {};
 }
@@ -97,7 +60,8 @@ std::optional<store::Document> read_ours(const store::Input& input) {
 
     // One array becomes the data. It keeps the annotations if it has a row for each.
     const auto path = '/' + replace_all(input.location().array, "/", "");
-    store::Document part{document.name, read_plain_hdf5(input).table()};
+    Progress silent;
+    store::Document part{document.name, hdf5_input.read({input, {}, silent}).table()};
     if (path == "/data") part.data = document.data;
     if (path.starts_with("/embedding"))
         part.data->schema.columns = latent_columns(part.data->schema.width());

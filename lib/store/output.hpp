@@ -4,12 +4,19 @@
 #include <string>
 
 #include "base/callback.hpp"
-#include "base/text.hpp"
+#include "base/choice.hpp"
 #include "store/file.hpp"
 
 namespace latent::store {
 
 enum class Content { text, binary };
+
+/// The format that the extension of an output names. Without an extension it is the first.
+template <Choice Format>
+std::optional<Format> format_by_extension(const std::string& path) {
+    const std::string extension = extension_of(path);
+    return extension.empty() ? Format{} : parse_choice<Format>(extension.substr(1));
+}
 
 /// Where a tool's result goes: whole, or not at all. Of several ranks, only the first writes.
 class Output {

@@ -1,6 +1,9 @@
 #include "formats/matlab/file.hpp"
 
-namespace latent::formats::matlab {
+#include "formats/format.hpp"
+
+namespace latent::formats {
+namespace matlab {
 namespace {
 
 /// Version 4 has no signature. It starts with five integers: a type whose thousands tell the byte
@@ -33,6 +36,14 @@ std::string catalogue(const Variables& variables) {
         entries.push_back(fmt::format("{} ({})", variable.name, what_it_is(variable)));
     if (variables.size() > most) entries.emplace_back("...");
     return entries.empty() ? "no variables" : join(entries, ", ");
+}
+
+/// The variable that FILE:ARRAY names, or else the only array of numbers.
+Contents read_mat(const Request& request) {
+    const File file(request.input);
+    std::string name = replace_all(request.array(), "/", ".");
+    if (name.starts_with('.')) name.erase(0, 1);
+    return {file.read(name.empty() ? file.only_table() : name)};
 }
 
 }  // namespace
@@ -82,11 +93,10 @@ std::string File::only_table() const {
                 catalogue(variables_));
 }
 
-Rows read_mat(const store::Input& input) {
-    const File file(input);
-    std::string name = replace_all(input.location().array, "/", ".");
-    if (name.starts_with('.')) name.erase(0, 1);
-    return file.read(name.empty() ? file.only_table() : name);
-}
+}  // namespace matlab
 
-}  // namespace latent::formats::matlab
+const InputFormat matlab_input{
+    [](const Request& request) { return matlab::is_mat(request.file()); }, matlab::read_mat,
+    Holds::named_arrays};
+
+}  // namespace latent::formats

@@ -23,7 +23,4 @@ private:
     Variables variables_;
 };
 
-/// The variable that FILE:ARRAY names, or else the only array of numbers.
-Rows read_mat(const store::Input& input);
-
 }  // namespace latent::formats::matlab

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "formats/delimited.hpp"
+#include "formats/format.hpp"
 #include "formats/read.hpp"
 #include "support.hpp"
 
@@ -165,12 +165,11 @@ TEST_CASE("any numbers and text survive being written and read") {
     auto numbers = normal_matrix<double>(std::ssize(texts), 2, 0);
     for (Index i = 0; i < numbers.rows(); ++i) numbers(i, 1) *= std::pow(10.0, 60 * i - 250);
     const Strings columns{"=a,b", "2"};
-    for (const char separator : {',', '\t'}) {
+    for (const auto* format : {&formats::csv_output, &formats::tsv_output}) {
         const Scratch file;
-        formats::write_delimited(
-            store::Output(file.path(), store::Content::text, {}),
-            {{rows_of(Array::of(texts)), {{"note"}}}, {table_from(numbers).values, {columns}}},
-            separator);
+        format->write(store::Output(file.path(), store::Content::text, {}), {},
+                      {{"rows/note", {rows_of(Array::of(texts)), {{"note"}}}},
+                       {"data", {table_from(numbers).values, {columns}}}});
         Progress silent;
         const auto back = formats::read(file.path(), {}, silent);
         CHECK(entry_of(back, "note") == texts);
