@@ -1,9 +1,7 @@
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/mixtures.hpp"
-#include "formats/roles.hpp"
 #include "gmm/account.hpp"
-#include "gmm/knowledge.hpp"
 
 namespace {
 
@@ -217,43 +215,19 @@ cli::Tool declare(Arguments& args) {
         .see_also({"latent-apply", "latent-info", "latent-sample", "latent-score", "vae-train"});
 }
 
-gmm::Knowledge take_knowledge(const Arguments& args, store::Document& input, Progress& progress) {
-    gmm::Knowledge knowledge;
-    if (!args.weights.empty()) {
-        const Rows column = input.set_aside(args.weights);
-        within(input.name + ", --weights", [&] { set_weights(knowledge, *column); });
-    }
-    if (!args.known.empty()) {
-        // On import, a column called class or target became the label.
-        const bool renamed = formats::is_label_name(args.known) && !input.rows.find(args.known) &&
-                             input.rows.find("label");
-        const Rows column = input.set_aside(renamed ? "label" : args.known);
-        within(input.name + ", --known",
-               [&] { set_labels(knowledge, *column, args.fit.from, progress); });
-    } else if (args.fit.from) {
-        knowledge.classes = args.fit.from->classes;
-    }
-    return knowledge;
-}
-
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
     if (!args.from.empty())
         args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, {"gmm"}));
-    const auto knowledge = take_knowledge(args, input, context.progress);
+    const auto knowledge =
+        cli::take_knowledge(input, args.weights, args.known, args.fit.from, context.progress);
     Table table = input.table();
     if (args.fit.from)
         table = within(input.name, [&] { return match_columns(table, args.fit.from->schema); });
     context.announce(input, table.schema);
     table.values = context.hold(table.values);
-    const auto others = [&] {
-        return cli::Context::Inputs{
-            {"weights", {{}, {{"weights", knowledge.marks.weights}}}},
-            {"labels",
-             {{}, {{"pins", knowledge.marks.pins}, {"classes", Array::of(knowledge.classes)}}}},
-            {"models of --from", args.fit.from ? args.fit.from->save() : Record()}};
-    };
+    const auto others = [&] { return cli::inputs_of(knowledge, args.fit.from); };
     const Record stage = context.fit(input, table, others, [&] {
         return save_fit(gmm::fit(table, knowledge, args.fit, context.progress), args.fit);
     });

@@ -8,10 +8,6 @@ using namespace latent;
 
 struct Arguments {
     Strings inputs;
-    Strings labels;
-    Strings lists;
-    std::string embedding;
-    std::string log_variances;
     formats::ImportOptions import;
 };
 
@@ -37,8 +33,6 @@ void check(Arguments& args, cli::Given& given) {
     const auto extents = args.import.image_shape.size();
     if (extents == 1 || extents > 3)
         throw UsageError("--image-shape must be HEIGHT,WIDTH or HEIGHT,WIDTH,CHANNELS");
-    for (const auto& file : args.labels) args.import.lists.push_back("label=" + file);
-    args.import.lists.insert(args.import.lists.end(), args.lists.begin(), args.lists.end());
 }
 
 cli::Tool declare(Arguments& args) {
@@ -47,17 +41,17 @@ cli::Tool declare(Arguments& args) {
         .inputs(args.inputs)
         .output(store::Content::binary)
         .option("label COLUMN", read.roles.label, "the column that holds the labels")
-        .files("labels FILE", args.labels,
+        .files("labels FILE", args.import.labels,
                "read the labels from a file; repeat it to stack several")
         .flag("label-from-filename", args.import.label_from_filename,
               "label the rows of each input with its name, less folder and extension")
         .file("splits FILE", read.splits,
               "the att_splits.mat that goes with the res101.mat of a zero-shot benchmark")
-        .files("rows NAME=FILE", args.lists,
+        .files("rows NAME=FILE", args.import.lists,
                "read the annotation NAME from a file; may be repeated")
-        .file("embedding FILE", args.embedding,
+        .file("embedding FILE", args.import.embedding,
               "in place of INPUT, the codes that a model of another program gave the rows")
-        .file("logvar FILE", args.log_variances,
+        .file("logvar FILE", args.import.log_variances,
               "the log-variances that go with those, for elbo-decompose(1)")
         .option("columns COLUMNS", read.roles.columns,
                 "use these columns as the features, whatever the default rules say")
@@ -212,10 +206,7 @@ cli::Tool declare(Arguments& args) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    auto document = args.embedding.empty()
-                        ? formats::import_files(args.inputs, args.import, context.progress)
-                        : formats::import_embedding(args.embedding, args.log_variances, args.import,
-                                                    context.progress);
+    auto document = formats::import_files(args.inputs, args.import, context.progress);
     context.announce(document, document.table().schema);
     context.sign(document);
     write_document(context.output, document);

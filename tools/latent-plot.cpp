@@ -1,23 +1,12 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "chain/chain.hpp"
 #include "cli/main.hpp"
-#include "formats/read.hpp"
 #include "plot/canvas.hpp"
 #include "plot/kinds.hpp"
 #include "plot/subject.hpp"
-#include "plot/svg.hpp"
 #include "store/input.hpp"
 
 namespace {
 
 using namespace latent;
-
-enum class Format { png, svg, pdf };
-Strings names(Format /*tag*/) {
-    return {"png", "svg", "pdf"};
-}
 
 struct Arguments {
     std::string kind;
@@ -32,15 +21,8 @@ struct Arguments {
     std::optional<gmm::Criterion> criterion;
     std::string truth = "label";
     std::string predicted;
-    std::optional<Format> format;
+    std::optional<plot::Format> format;
 };
-
-/// Whether standard input is a pipe or a file, and not a terminal or the like.
-bool is_fed() {
-    struct stat status {};
-    return fstat(STDIN_FILENO, &status) == 0 &&
-           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
-}
 
 void check(Arguments& args, cli::Given& given) {
     const std::map<std::string, Strings> kinds_for{{"model", {"scatter", "density", "images"}},
@@ -62,15 +44,8 @@ void check(Arguments& args, cli::Given& given) {
         throw UsageError("--columns takes two names, as in X,Y");
     if (args.inputs.size() > 1 && args.kind != "trace" && args.kind != "terms")
         throw UsageError("{} takes one INPUT; only trace and terms compare several", args.kind);
-    if (given("model") && args.inputs[0] == "-" && !is_fed())
+    if (given("model") && args.inputs[0] == "-" && !store::standard_input_is_fed())
         args.inputs[0] = std::exchange(args.model, "");
-}
-
-Format format_of(const std::string& path) {
-    const auto extension = lowercase(std::filesystem::path(path).extension().string());
-    if (extension.empty()) return Format::png;
-    if (const auto format = parse_choice<Format>(extension.substr(1))) return *format;
-    throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format", path);
 }
 
 cli::Tool declare(Arguments& args) {
@@ -79,7 +54,10 @@ cli::Tool declare(Arguments& args) {
                  {"scatter", "density", "images", "trace", "criteria", "terms", "confusion"},
                  args.inputs)
         .output([&args](const std::string& path) {
-            if (!args.format) args.format = format_of(path);
+            if (!args.format) args.format = store::format_by_extension<plot::Format>(path);
+            if (!args.format)
+                throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format",
+                                 path);
             return store::Content::binary;
         })
         .file("model,m MODEL", args.model,
@@ -205,35 +183,14 @@ cli::Tool declare(Arguments& args) {
 
 /// The kinds that show rows, with a model from -m or a pipe if there is one.
 plot::Drawing draw_rows(const Arguments& args, const cli::Context& context) {
-    const std::string& name = args.inputs[0];
-    std::optional<store::Document> model;
-    if (!args.model.empty()) model = context.read(args.model);
-    const auto look_for_model = [&] {
-        if (model || store::Location(name).is_standard_input() || !is_fed()) return;
-        try {
-            model = context.read("-");
-            chain::Chain::of(*model);
-        } catch (const Error& error) {
-            throw Error("{}; to draw {} without a model, add < /dev/null", error.what(), name);
-        }
-    };
-    // Text is read by the model's columns.
-    const auto precedent = [&] {
-        look_for_model();
-        return formats::Precedent{model ? chain::Chain::of(*model).schema().columns : Strings()};
-    };
-    auto input = formats::read_lazily(name, precedent, context.progress);
-    if (input.stages.empty()) look_for_model();
-
-    if (!model)
+    const plot::Subject subject(args.inputs[0], args.model, context.progress);
+    if (!subject.model)
         context.given.refuse({"reconstruct"},
                              "unless INPUT holds the images and -m or a pipe gives the model");
-    if (model && args.kind == "images" && args.by.empty()) {
-        const auto stages = chain::Chain::of(*model);
-        if (args.reconstruct || model->data || (stages.clusters() == 0 && stages.classes().empty()))
-            return plot::reconstructions(input, *model, args.rows);
-    }
-    if (model) input = plot::with_results(input, *model, context.progress);
+    if (args.kind == "images" && args.by.empty() &&
+        (args.reconstruct || subject.suits_reconstructions()))
+        return plot::reconstructions(subject.input, subject.model.value().whole, args.rows);
+    const auto input = subject.with_results(context.progress);
     if (args.kind == "images") return plot::images(input, args.by, args.rows, context.progress);
     if (args.kind == "density") return plot::density(input, args.column, context.progress);
     return plot::scatter(input, args.columns, args.by, context.progress);
@@ -254,10 +211,7 @@ plot::Drawing draw(const Arguments& args, const cli::Context& context) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    const plot::Drawing drawing = draw(args, context);
-    if (args.format == Format::svg) return context.output.write_text(as_svg(drawing));
-    context.output.write_text(args.format == Format::pdf ? as_pdf(drawing, context.progress)
-                                                         : as_png(drawing, context.progress));
+    context.output.write_text(render(draw(args, context), args.format.value(), context.progress));
 }
 
 }  // namespace

@@ -17,17 +17,6 @@ struct Arguments {
     store::Selection selection;
 };
 
-store::RowRange parse_range(const std::string& text) {
-    const Strings ends = split(replace_all(text, "..", "-"), '-');
-    const auto first = ends.size() == 2 && ends[0].empty() ? 1 : parse_integer(trim(ends[0]));
-    const auto last = parse_integer(trim(ends.back()));
-    if (ends.size() > 2 || first < 1 || (last ? last < first : !ends.back().empty())) {
-        throw UsageError("--range {} must be FIRST..LAST, counted from 1, such as 1..100",
-                         in_quotes(text));
-    }
-    return {first.value(), last};
-}
-
 void check(Arguments& args, cli::Given& given) {
     store::Selection& selection = args.selection;
     const Strings choosers{"classes", "where", "range", "fraction", "per-class"};
@@ -35,7 +24,7 @@ void check(Arguments& args, cli::Given& given) {
         throw UsageError("say which rows to keep, with --{}", join(choosers, ", --"));
     for (const auto& text : args.where) selection.conditions.push_back(Condition::parse(text));
     for (const auto& text : given("range") ? split(args.range, ',') : Strings())
-        selection.ranges.push_back(parse_range(text));
+        selection.ranges.push_back(store::RowRange::parse(text));
     if (given("fraction")) {
         selection.fraction = args.fraction;
     } else {

@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "formats/roles.hpp"
+#include "gmm/knowledge.hpp"
+
 namespace latent::cli {
 
 void parse(std::string_view text, const Range& range, ComponentList& list) {
@@ -41,6 +44,33 @@ Strings choices(const CovarianceList& /*list*/) {
     Strings words = gmm::covariance_words();
     words.insert(words.begin(), "auto");
     return words;
+}
+
+gmm::Knowledge take_knowledge(store::Document& input, const std::string& weights,
+                              const std::string& known, const std::optional<gmm::Model>& from,
+                              Progress& progress) {
+    gmm::Knowledge knowledge;
+    if (!weights.empty()) {
+        const Rows column = input.set_aside(weights);
+        within(input.name + ", --weights", [&] { set_weights(knowledge, *column); });
+    }
+    if (!known.empty()) {
+        // On import, a column called class or target became the label.
+        const bool renamed =
+            formats::is_label_name(known) && !input.rows.find(known) && input.rows.find("label");
+        const Rows column = input.set_aside(renamed ? "label" : known);
+        within(input.name + ", --known", [&] { set_labels(knowledge, *column, from, progress); });
+    } else if (from) {
+        knowledge.classes = from->classes;
+    }
+    return knowledge;
+}
+
+Context::Inputs inputs_of(const gmm::Knowledge& knowledge, const std::optional<gmm::Model>& from) {
+    return {{"weights", {{}, {{"weights", knowledge.marks.weights}}}},
+            {"labels",
+             {{}, {{"pins", knowledge.marks.pins}, {"classes", Array::of(knowledge.classes)}}}},
+            {"models of --from", from ? from->save() : Record()}};
 }
 
 }  // namespace latent::cli

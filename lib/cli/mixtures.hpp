@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/value.hpp"
-#include "gmm/covariance.hpp"
+#include "cli/context.hpp"
+#include "gmm/fit.hpp"
 
-/// The option values that list candidate mixtures. "auto" is the empty list.
+/// The options of a fit of mixtures. In a list of candidates, "auto" is the empty list.
 namespace latent::cli {
 
 /// 3, or 1..9, or 2,4,8, or a blend of these.
@@ -27,5 +27,13 @@ inline std::string show(const CovarianceList& list) {
     return list.text;
 }
 Strings choices(const CovarianceList& list);
+
+/// What the columns named by --weights and --known say, if any are. They are set aside in `input`.
+gmm::Knowledge take_knowledge(store::Document& input, const std::string& weights,
+                              const std::string& known, const std::optional<gmm::Model>& from,
+                              Progress& progress);
+
+/// For Context::fit().
+Context::Inputs inputs_of(const gmm::Knowledge& knowledge, const std::optional<gmm::Model>& from);
 
 }  // namespace latent::cli

@@ -80,6 +80,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
                store::Document& whole) {
     Strings entries;
     std::map<std::string, Strings> files;
+    if (!options.labels.empty()) files[entries.emplace_back("label")] = options.labels;
     for (const auto& list : options.lists) {
         const auto entry = list.substr(0, list.find('='));
         if (!files.contains(entry)) entries.push_back(entry);
@@ -202,10 +203,8 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
     return parts;
 }
 
-}  // namespace
-
-store::Document import_files(const Strings& inputs, const ImportOptions& options,
-                             Progress& progress) {
+store::Document import_tables(const Strings& inputs, const ImportOptions& options,
+                              Progress& progress) {
     const auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
                                             : read_parts_like(inputs, options, progress);
     store::Document whole = stack(parts);
@@ -216,9 +215,10 @@ store::Document import_files(const Strings& inputs, const ImportOptions& options
     return whole;
 }
 
-store::Document import_embedding(const std::string& means, const std::string& log_variances,
-                                 const ImportOptions& options, Progress& progress) {
-    store::Document document = import_files({means}, options, progress);
+store::Document import_embedding(const ImportOptions& options, Progress& progress) {
+    const std::string& means = options.embedding;
+    const std::string& log_variances = options.log_variances;
+    store::Document document = import_tables({means}, options, progress);
     const Table table = std::exchange(document.data, {}).value();
     document.embedding = table.values;
     if (log_variances.empty()) return document;
@@ -229,8 +229,7 @@ store::Document import_embedding(const std::string& means, const std::string& lo
             throw Error("{} and {} differ in {}, so their rows are not the same", means,
                         log_variances, in_quotes(name));
     }
-    // Columns go by position, as they are usually called mu_1 and logvar_1; but by name if they
-    // can.
+    // Columns go by name if they can, but they are usually called mu_1 and logvar_1.
     const Table given =
         other.embedding_logvar ? Table{other.embedding_logvar, table.schema} : other.table();
     const bool same_names = std::ranges::is_permutation(given.schema.columns, table.schema.columns);
@@ -241,6 +240,14 @@ store::Document import_embedding(const std::string& means, const std::string& lo
                     describe(expected));
     document.embedding_logvar = finite_rows({spreads, table.schema}, other.name);
     return document;
+}
+
+}  // namespace
+
+store::Document import_files(const Strings& inputs, const ImportOptions& options,
+                             Progress& progress) {
+    return options.embedding.empty() ? import_tables(inputs, options, progress)
+                                     : import_embedding(options, progress);
 }
 
 }  // namespace latent::formats

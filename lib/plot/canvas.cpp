@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "plot/letters.hpp"
+#include "plot/svg.hpp"
 
 namespace latent::plot {
 namespace {
@@ -187,22 +187,14 @@ private:
     std::string lacking_;
 };
 
-}  // namespace
-
-double text_width(std::string_view text) {
-    constexpr double size = 100;
-    static Canvas ruler(blank_image(1, 1));
-    return ruler.typeset(text, size, false) / size;
-}
-
-std::string as_png(const Drawing& drawing, Progress& progress) {
+std::string paint_png(const Drawing& drawing, Progress& progress) {
     const Surface image = blank_image(static_cast<int>(drawing.page().width()) * pixels_per_point,
                                       static_cast<int>(drawing.page().height()) * pixels_per_point);
     Canvas(image).paint(drawing, pixels_per_point, progress);
     return png_bytes(image);
 }
 
-std::string as_pdf(const Drawing& drawing, Progress& progress) {
+std::string paint_pdf(const Drawing& drawing, Progress& progress) {
     std::string bytes;
     const Surface sheet(cairo_pdf_surface_create_for_stream(
                             append_to, &bytes, drawing.page().width(), drawing.page().height()),
@@ -213,6 +205,19 @@ std::string as_pdf(const Drawing& drawing, Progress& progress) {
     cairo_surface_finish(sheet.get());
     require_success(cairo_surface_status(sheet.get()));
     return bytes;
+}
+
+}  // namespace
+
+double text_width(std::string_view text) {
+    constexpr double size = 100;
+    static Canvas ruler(blank_image(1, 1));
+    return ruler.typeset(text, size, false) / size;
+}
+
+std::string render(const Drawing& drawing, Format format, Progress& progress) {
+    if (format == Format::svg) return as_svg(drawing);
+    return format == Format::pdf ? paint_pdf(drawing, progress) : paint_png(drawing, progress);
 }
 
 std::string as_png(const Matrix<Colour>& pixels) {

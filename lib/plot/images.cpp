@@ -1,4 +1,3 @@
-#include "chain/chain.hpp"
 #include "plot/axes.hpp"
 #include "plot/groups.hpp"
 #include "plot/kinds.hpp"
@@ -159,21 +158,20 @@ Drawing images(const store::Document& input, const std::string& by, std::optiona
     return sheet_of(strips, table.schema.image_shape, levels_of(strips), left_title, bottom_title);
 }
 
-Drawing reconstructions(const store::Document& input, const store::Document& model,
+Drawing reconstructions(const store::Document& input, const chain::Chain& model,
                         std::optional<Index> count) {
     const Table& table = images_in(input);
-    const auto stages = chain::Chain::of(model);
     const Index shown = std::min(count.value_or(20), table.values->rows());
     const Index across = std::max<Index>(10, std::lround(std::sqrt(2 * real(shown))));
     std::vector<Strip> originals;
     std::vector<Strip> both;
     within(input.name, [&] {
-        const Rows rows = match_columns(table, stages.schema()).values;
+        const Rows rows = match_columns(table, model.schema()).values;
         if (rows->columns() != table.schema.width())
             throw Error("the model has only some of its pixels");
         for (Index first = 0; first < shown; first += across) {
             const Array block = rows->block(first, std::min(across, shown - first));
-            const auto redrawn = stages.apply(block, {.first = first, .reconstruct = true}, {});
+            const auto redrawn = model.apply(block, {.first = first, .reconstruct = true}, {});
             both.push_back(originals.emplace_back(
                 Strip{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
             both.push_back({"reconstruction", redrawn.table().values->all().to_matrix()});

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/progress.hpp"
+#include "chain/chain.hpp"
 #include "gmm/selection.hpp"
 #include "plot/drawing.hpp"
-#include "store/document.hpp"
 
 /// The kinds of picture; latent-plot(1) describes them. An option that is empty is chosen for you.
 namespace latent::plot {
@@ -16,7 +16,7 @@ Drawing density(const store::Document& input, std::string column, Progress& prog
 Drawing images(const store::Document& input, const std::string& by, std::optional<Index> count,
                Progress& progress);
 /// The first images, each above what the model makes of it.
-Drawing reconstructions(const store::Document& input, const store::Document& model,
+Drawing reconstructions(const store::Document& input, const chain::Chain& model,
                         std::optional<Index> count);
 
 Drawing trace(std::span<const store::Document> inputs, const Strings& chosen);

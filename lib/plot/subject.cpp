@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "chain/results.hpp"
+#include "formats/read.hpp"
 #include "plot/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
+#include "store/input.hpp"
 #include "table/selection.hpp"
 
 namespace latent::plot {
@@ -21,11 +23,8 @@ bool have_same_rows(const store::Document& first, const store::Document& second)
                [](double x, double y) { return !(std::abs(x - y) > 1e-4 * (1 + std::abs(x))); });
 }
 
-}  // namespace
-
-store::Document with_results(store::Document input, const store::Document& model,
-                             Progress& progress) {
-    chain::Chain::of(model);  // refuses a model that cannot be used
+store::Document add_results(store::Document input, const store::Document& model,
+                            Progress& progress) {
     const Table whole = input.table();
     const auto stages = chain::remaining_stages(model, input);
     const chain::Chain remaining(stages);
@@ -54,6 +53,39 @@ store::Document with_results(store::Document input, const store::Document& model
     }
     input.stages = model.stages;
     return input;
+}
+
+}  // namespace
+
+Subject::Subject(const std::string& input_name, const std::string& model_name, Progress& progress) {
+    if (!model_name.empty()) model.emplace(formats::read(model_name, {}, progress));
+    const auto look_for_model = [&] {
+        if (model || store::Location(input_name).is_standard_input() ||
+            !store::standard_input_is_fed())
+            return;
+        try {
+            model.emplace(formats::read("-", {}, progress));
+        } catch (const Error& error) {
+            throw Error("{}; to draw {} without a model, add < /dev/null", error.what(),
+                        input_name);
+        }
+    };
+    // Text is read by the model's columns.
+    const auto precedent = [&] {
+        look_for_model();
+        return formats::Precedent{model ? model->whole.schema().columns : Strings()};
+    };
+    input = formats::read_lazily(input_name, precedent, progress);
+    if (input.stages.empty()) look_for_model();
+}
+
+bool Subject::suits_reconstructions() const {
+    return model &&
+           (model->file.data || (model->whole.clusters() == 0 && model->whole.classes().empty()));
+}
+
+store::Document Subject::with_results(Progress& progress) const {
+    return model ? add_results(input, model->file, progress) : input;
 }
 
 Space Space::of(const store::Document& document) {

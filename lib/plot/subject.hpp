@@ -1,15 +1,36 @@
 #pragma once
 
 #include "base/progress.hpp"
+#include "chain/chain.hpp"
 #include "gmm/mixture.hpp"
 #include "store/document.hpp"
 
 /// What a picture of rows shows.
 namespace latent::plot {
 
-/// `input` with the model's stages, and with their results for its rows.
-store::Document with_results(store::Document input, const store::Document& model,
-                             Progress& progress);
+/// Rows, and perhaps a model to show with them.
+struct Subject {
+    struct Model {
+        explicit Model(store::Document read)
+            : file(std::move(read)), whole(chain::Chain::of(file)) {}
+
+        store::Document file;
+        chain::Chain whole;
+    };
+
+    /// Reads both. If `model_name` is empty and the input holds no model, one is read from standard
+    /// input, provided that is fed.
+    Subject(const std::string& input_name, const std::string& model_name, Progress& progress);
+
+    /// Whether there is a model, and it either comes with data or makes no groups.
+    bool suits_reconstructions() const;
+
+    /// The input, with the stages of any model and their results for its rows.
+    store::Document with_results(Progress& progress) const;
+
+    store::Document input;
+    std::optional<Model> model;
+};
 
 /// Some columns of numbers, and the document's mixture if it is over all of them.
 struct Space {

@@ -1,6 +1,7 @@
 #include "store/input.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -66,6 +67,12 @@ Input::Input(Location location) : location_(std::move(location)) {
         throw Error("{}", piped ? "the input is empty; an earlier stage may have failed"
                                 : "the file is empty");
     }
+}
+
+bool standard_input_is_fed() {
+    struct stat status {};
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
 }  // namespace latent::store

@@ -37,4 +37,7 @@ private:
     std::shared_ptr<const File> file_;
 };
 
+/// Whether it is a pipe or a file, and not a terminal or the like.
+bool standard_input_is_fed();
+
 }  // namespace latent::store

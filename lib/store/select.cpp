@@ -83,6 +83,17 @@ void keep_some_of_each(std::vector<bool>& kept, const RowSource& labels, Index c
 
 }  // namespace
 
+RowRange RowRange::parse(std::string_view text) {
+    const Strings ends = split(replace_all(text, "..", "-"), '-');
+    const auto first = ends.size() == 2 && ends[0].empty() ? 1 : parse_integer(trim(ends[0]));
+    const auto last = parse_integer(trim(ends.back()));
+    if (ends.size() > 2 || first < 1 || (last ? last < first : !ends.back().empty())) {
+        throw UsageError("--range {} must be FIRST..LAST, counted from 1, such as 1..100",
+                         in_quotes(text));
+    }
+    return {first.value(), last};
+}
+
 RowSet choose_rows(const Document& document, const Selection& selection, Progress& progress) {
     std::vector<bool> kept(document.row_count(), true);
     if (selection.classes)

@@ -9,6 +9,9 @@ namespace latent::store {
 
 /// Rows from `first` to `last`, counted from 1.
 struct RowRange {
+    /// A UsageError if the text is no range.
+    static RowRange parse(std::string_view text);
+
     Index first = 1;
     std::optional<Index> last{};
 };
