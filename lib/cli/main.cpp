@@ -67,8 +67,8 @@ struct Common {
                     "cgroup and of Slurm")
             .file("config FILE", config,
                   "read options from lines of `name = value`; the command line wins")
-            .flag("quiet,q", quiet, "print errors only")
-            .flag("verbose,v", verbose, "print more about the work")
+            .flag("quiet,q", quiet, "print errors only", "verbose")
+            .flag("verbose,v", verbose, "print more about the work", "quiet")
             .required("print", page, "print the man page or a completion script, and exit")
             .flag("help,h", help, "print a summary of the options, and exit")
             .flag("version", version,
@@ -109,19 +109,7 @@ Strings files_read(const Tool& tool) {
     if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0) {
         throw UsageError("name an input, or pipe one in; see {} --help", tool.name);
     }
-
     return files;
-}
-
-void set_verbosity(Common& common, const CommandLine& line, Given& given, Log& log) {
-    if (line.find("quiet").has_value() != line.find("verbose").has_value()) {
-        common.quiet = line.find("quiet").has_value();  // over the configuration
-        common.verbose = !common.quiet;
-    } else if (common.quiet) {
-        given.refuse({"verbose"}, "with --quiet");
-    }
-    if (common.verbose) log.set_verbosity(Verbosity::verbose);
-    if (common.quiet || !ranks::is_first()) log.set_verbosity(Verbosity::quiet);
 }
 
 void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context&)> run, Log& log) {
@@ -145,7 +133,9 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
     if (keeping) stop_on_signals();
     if (common.mpi) ranks::start();
     if (!keeping) given.refuse({"checkpoint-every", "time-limit"}, "without --checkpoint");
-    set_verbosity(common, line, given, log);
+    if (common.quiet && common.verbose) given.refuse({"verbose"}, "with --quiet");
+    if (common.verbose) log.set_verbosity(Verbosity::verbose);
+    if (common.quiet || !ranks::is_first()) log.set_verbosity(Verbosity::quiet);
     claim_resources(common.threads, common.memory);
     log.detail(
         fmt::format("using {}{} and up to {} of memory",

@@ -108,6 +108,10 @@ Given apply(const Tool& tool, const CommandLine& line) {
         apply_settings(settings, given);
     }
     apply_settings(line.settings, given);
+    for (const CommandLine::Setting& setting : line.settings) {
+        const Option* opposite = find_option(tool, setting.option->opposite);
+        if (opposite && !line.find(opposite->name)) opposite->set("false");
+    }
 
     const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
     if (line.operands.size() > allowed) {

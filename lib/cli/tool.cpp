@@ -28,9 +28,10 @@ Option& Tool::add(std::string_view spec, std::string help) {
     return options.back();
 }
 
-Tool& Tool::flag(std::string_view spec, bool& value, std::string help) {
+Tool& Tool::flag(std::string_view spec, bool& value, std::string help, std::string opposite) {
     Option& added = add(spec, std::move(help));
     added.kind = Option::Kind::flag;
+    added.opposite = std::move(opposite);
     added.set = [&value](std::string_view text) { parse(text, {}, value); };
     added.values = [&value] { return Strings(value ? 1 : 0); };
     return *this;

@@ -18,7 +18,8 @@ struct Option {
     Kind kind = Kind::single;
     Strings choices{};
     std::string default_value{};
-    bool recorded = true;  ///< in /history, as everything that can change a result is
+    bool recorded = true;    ///< in /history, as everything that can change a result is
+    std::string opposite{};  ///< a flag that this one, on the command line, switches off
     /// For an option that names a file to read: that file, from the value.
     std::function<std::string(const std::string&)> file_read{};
 
@@ -73,7 +74,7 @@ struct Tool {
     }
     /// An option that may be repeated.
     Tool& repeated(std::string_view spec, Strings& values, std::string help);
-    Tool& flag(std::string_view spec, bool& value, std::string help);
+    Tool& flag(std::string_view spec, bool& value, std::string help, std::string opposite = "");
     /// An option that names a file to read.
     Tool& file(std::string_view spec, std::string& value, std::string help);
     /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
