@@ -70,8 +70,8 @@ cli::Tool declare(Arguments& args) {
                 cli::between(0, 1e9))
         .option("tol X", search.tolerance,
                 "stop when less log-likelihood than this is left to gain per row: by default 1e-8, "
-                "or 1e-6 for a table of 50,000 rows or more. 0 runs exactly "
-                "`--max-iter` plain EM iterations on all rows, from one start or `--restarts`",
+                "or 1e-6 for a table of 50,000 rows or more. 0 runs exactly `--max-iter` plain EM "
+                "iterations on all rows, from one start or `--restarts`",
                 cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every component")
@@ -120,9 +120,8 @@ cli::Tool declare(Arguments& args) {
             "components, and are kept if they raise the likelihood. EM is accelerated by "
             "quasi-Newton steps, which are undone if they lower it. A large table is searched on a "
             "sample that favours rare clusters, where fits are judged by a second sample, and is "
-            "finished on all its rows. The effort is "
-            "counted in arithmetic, never in time. On a table with many optima, more `--restarts` "
-            "and `--moves` may find a better one.")
+            "finished on all its rows. The effort is counted in arithmetic, never in time. On a "
+            "table with many optima, more `--restarts` and `--moves` may find a better one.")
         .paragraph("# Weights, labels, gaps and outliers")
         .paragraph(
             "A row of weight 3 counts as three copies, also in N, and one of weight 0 is assigned "
@@ -142,33 +141,31 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "The noise has a constant density, 1 over the volume of the box that holds the rows "
             "(but for any that lie ten times as far out as the rest spread), and counts as two "
-            "parameters. With noise, a row's `/probabilities` fall short of 1 by "
-            "the chance that it is an outlier.")
+            "parameters. With noise, a row's `/probabilities` fall short of 1 by the chance that "
+            "it is an outlier.")
         .paragraph("# Awkward data")
         .paragraph(
             "Variances have a floor, which follows each column's unit: half of step^2/12 where the "
-            "values "
-            "were rounded to a grid, and otherwise the square of 1e-5 of the usual gap between "
-            "neighbouring values. Nothing is added to a covariance, so a fit that stays above the "
-            "floor is the plain maximum-likelihood one. A fit at the floor draws a warning, and "
-            "its covariances may no longer have just the form of their model.")
+            "values were rounded to a grid, and otherwise the square of 1e-5 of the usual gap "
+            "between neighbouring values. Nothing is added to a covariance, so a fit that stays "
+            "above the floor is the plain maximum-likelihood one. A fit at the floor draws a "
+            "warning, and its covariances may no longer have just the form of their model.")
         .paragraph(
             "The likelihood rewards a component that closes in on a few rows or on tied values, so "
             "fits are not compared by it alone. A fit is degenerate if a component is at the "
             "floor, or a thousand times thinner than the rest, on fewer than 7 rows; or than 2 D + "
             "5, if it has a matrix of its own shape or orientation in D columns. Copies of rows "
-            "count for less. Such a fit loses to any other. A "
-            "component on many tied values may be real, but gets no credit for being narrower than "
-            "they can show. Among candidates, one on so few rows is also charged for what it gains "
-            "by chance. Those that are at the floor, or that lose only for these reasons, are "
-            "marked as degenerate unless they win.")
+            "count for less. Such a fit loses to any other. A component on many tied values may be "
+            "real, but gets no credit for being narrower than they can show. Among candidates, one "
+            "on so few rows is also charged for what it gains by chance. Those that are at the "
+            "floor, or that lose only for these reasons, are marked as degenerate unless they win.")
         .paragraph(
             "Constant columns and exact copies are set aside with a warning; if any candidate has "
             "matrices, so are columns that are linear in earlier ones, such as totals. They keep "
             "their place in the means and covariances, and in samples, but do not count in the "
             "likelihood, beyond giving away a gap that is the only one among their parts. A "
-            "component that loses all its rows is given half of the largest one, and "
-            "that is reported.")
+            "component that loses all its rows is given half of the largest one, and that is "
+            "reported.")
         .paragraph("# Precision")
         .paragraph(
             "Float32 data and integers of up to 16 bits take the float32 kernel. All other data, "

@@ -55,15 +55,13 @@ cli::Tool declare(Arguments& args) {
             "The scale is stored in the model. It is made from up to 32,768 of the training rows, "
             "or half that many of a table with over 100 columns. A model that fits its training "
             "rows much better than new ones flags more of the new.")
-
         .reads(
             "MODEL is the output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1). "
-            "INPUT is a table "
-            "in any format that latent-import(1) reads. Columns are matched by name, in any order, "
-            "and further ones are left out. If either side has no names they are matched by "
-            "position, and must be as many; but a model that was fitted to some columns of a file "
-            "without a header takes the same ones again. Infinities are refused, and so are gaps "
-            "if the model has a VAE.")
+            "INPUT is a table in any format that latent-import(1) reads. Columns are matched by "
+            "name, in any order, and further ones are left out. If either side has no names they "
+            "are matched by position, and must be as many; but a model that was fitted to some "
+            "columns of a file without a header takes the same ones again. Infinities are refused, "
+            "and so are gaps if the model has a VAE.")
         .reads(
             "INPUT may also be an embedding that the model's first stages gave; only the later "
             "stages are then run.")
@@ -71,9 +69,8 @@ cli::Tool declare(Arguments& args) {
             "A latent-h5(5) file with the model and the input's annotations. A VAE adds "
             "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
             "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last; a "
-            "zero-shot model adds what zsl-predict(1) does. "
-            "Every model adds `anomaly`. Reconstructions and imputed rows are written as `/data`, "
-            "over the model's columns.")
+            "zero-shot model adds what zsl-predict(1) does. Every model adds `anomaly`. "
+            "Reconstructions and imputed rows are written as `/data`, over the model's columns.")
         .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
                  "Assign new rows to the clusters of a saved model.")
         .example(

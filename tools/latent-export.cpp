@@ -66,9 +66,9 @@ cli::Tool declare(Arguments& args) {
         .reads("A latent-h5(5) file, or anything else that latent-import(1) reads.")
         .writes(
             "Numbers take the fewest digits that read back exactly, and a gap is NaN. Text is "
-            "UTF-8, in quotation marks. "
-            "Text that a spreadsheet would run as a formula, because it starts with =, +, - or @, "
-            "gets an apostrophe in front, which latent-import(1) removes again.")
+            "UTF-8, in quotation marks. Text that a spreadsheet would run as a formula, because it "
+            "starts with =, +, - or @, gets an apostrophe in front, which latent-import(1) removes "
+            "again.")
         .example("gmm-fit -k 3 iris.csv | latent-export > clusters.csv",
                  "Write each row's annotations and cluster.")
         .example("vae-train iris.csv | latent-export -o embedding.npy",

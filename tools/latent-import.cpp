@@ -113,8 +113,7 @@ cli::Tool declare(Arguments& args) {
             {"# Categories",
              "`--one-hot site` adds the features `site=north`, `site=south` and so on after the "
              "others, for the levels of all inputs in sorted order, up to 10,000. An empty cell or "
-             "NA is "
-             "a gap in each of them. The column itself stays as an annotation.",
+             "NA is a gap in each of them. The column itself stays as an annotation.",
              "`--like FILE` reads a later table for a model of the earlier one. The result has the "
              "features of FILE in their order, also for levels that no longer occur. Further "
              "columns of numbers are left out, with a note. A missing column or an unknown level "
@@ -139,10 +138,10 @@ cli::Tool declare(Arguments& args) {
             "What is ambiguous, such as 1,234, is an error that names the option to give.")
         .reads(
             "`.npy, .npz and IDX`: `FILE:ARRAY` names one of several arrays in a .npz file. "
-            "Numbers keep their type, except that float16 becomes float32 and "
-            "booleans become bytes. The first dimension counts the rows. Arrays of N x H x W, N x "
-            "H x W x C and N x 1 x H x W are images. A .npz file may also be a sparse matrix of "
-            "SciPy, as csr, csc or coo.")
+            "Numbers keep their type, except that float16 becomes float32 and booleans become "
+            "bytes. The first dimension counts the rows. Arrays of N x H x W, N x H x W x C and N "
+            "x 1 x H x W are images. A .npz file may also be a sparse matrix of SciPy, as csr, csc "
+            "or coo.")
         .reads(
             "`HDF5`: `FILE:ARRAY` names a dataset, a list of records, or a sparse matrix in "
             "AnnData's form. Without that, the file must hold just one table of numbers, or be a "

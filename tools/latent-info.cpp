@@ -14,8 +14,7 @@ cli::Tool declare(Arguments& args) {
             .output(store::Content::text)
             .paragraph(
                 "Describes a file: its data and annotations, the stages of its model, and the "
-                "commands "
-                "that made it. On any other table it shows how the tools would read it.")
+                "commands that made it. On any other table it shows how the tools would read it.")
             .reads("A latent-h5(5) file, or anything else that latent-import(1) reads.")
             .writes(
                 "Lines of key, tab and value; the items of a list are joined with commas. A key is "
@@ -26,36 +25,26 @@ cli::Tool declare(Arguments& args) {
             .writes("`embedding, probabilities`: The widths of those arrays.")
             .writes(
                 "`stages`: The kinds of the model's stages. The keys of the last stage follow as "
-                "they "
-                "are, and those of earlier ones after `model/0/`, `model/1/` and so on.")
+                "they are, and those of earlier ones after `model/0/`, `model/1/` and so on.")
             .writes(
                 "`kind, input_columns, input_names, settings/...`: Any stage: what it works on, "
-                "and "
-                "the options that it was fitted with.")
+                "and the options that it was fitted with.")
             .writes(
                 "`log_likelihood, bic, converged, weights, ...`: A mixture. A lower BIC is better, "
-                "and "
-                "`converged` is 0 or 1.")
+                "and `converged` is 0 or 1.")
             .writes(
                 "`sizes, noise/size, classes`: The rows of the file in each component, whatever "
-                "their "
-                "weights, or in a file "
-                "without rows those expected among the training rows; and the labels that "
-                "components "
-                "stand for.")
+                "their weights, or in a file without rows those expected among the training rows; "
+                "and the labels that components stand for.")
             .writes(
                 "`mean/COLUMN, deviation/COLUMN`: An item for each component; rounded, except in "
-                "JSON. "
-                "Of a wider table only the 50 columns that best tell the components apart are "
-                "shown, "
-                "and `columns_shown` says so.")
+                "JSON. Of a wider table only the 50 columns that best tell the components apart "
+                "are shown, and `columns_shown` says so.")
             .writes(
                 "`candidates/best, candidates/components, candidates/bic/MODEL`: If the mixture "
-                "was "
-                "chosen: the best three, the values of K, and the criterion (bic, icl or aic) for "
-                "each. An item is `degenerate`, or `-` if it was not fitted; in JSON both are "
+                "was chosen: the best three, the values of K, and the criterion (bic, icl or aic) "
+                "for each. An item is `degenerate`, or `-` if it was not fitted; in JSON both are "
                 "null.")
-
             .writes(
                 "`elbo, kl, active_units, kl_per_unit, ...`: A VAE, in nats per row. latent-h5(5) "
                 "explains every attribute of a stage.")

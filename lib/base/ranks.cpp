@@ -87,8 +87,7 @@ void start() {
     if (!module) throw Error("--mpi needs a build with MPI, and MPI installed ({})", dlerror());
     world = reinterpret_cast<decltype(&latent_start_mpi)>(dlsym(module, "latent_start_mpi"))();
     first_of_world = world->rank() == 0;
-    // A launcher that MPI does not understand leaves each process believing that it is the only
-    // one.
+    // A launcher that MPI does not understand leaves each process believing itself alone.
     for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
         const char* text = std::getenv(variable);
         if (!text) continue;

@@ -116,8 +116,8 @@ double predictability_gap(const Matrix<double>& codes, const TrueFactor& factor)
 
 double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor> factors,
                         Index seed) {
-    std::vector<std::pair<Index, double>>
-        live;  // the codes with a deviation of 0.05, and their variances
+    // The codes with a deviation of 0.05, and their variances.
+    std::vector<std::pair<Index, double>> live;
     for (Index j = 0; j < codes.columns(); ++j) {
         const auto code = column_of(codes, j);
         if (const double variance = covariance_of(code, code); variance >= 0.05 * 0.05)
@@ -132,8 +132,8 @@ double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor>
 
     constexpr Index learning = 10'000;
     constexpr Index testing = 5'000;
-    std::vector<std::pair<Index, Index>> votes(learning +
-                                               testing);  // the steadiest code, and the factor
+    // The steadiest code, and the factor.
+    std::vector<std::pair<Index, Index>> votes(learning + testing);
     parallel_for(std::ssize(votes), [&](Index vote) {
         Random random(seed, "vote", 0, vote);
         const Index f = random.below(std::ssize(factors));

@@ -57,7 +57,7 @@ struct Colouring {
         const auto [least, most] = std::ranges::minmax(known);
         if (axis.low == axis.high) axis = {by.name, false, least, most};
         axis = axis.padded(0);
-        bar = {axis, scale_colour, least<axis.low, most> axis.high};
+        bar = {axis, scale_colour, axis.low > least, axis.high < most};
         std::ranges::transform(values, markers.begin(), [&](double value) {
             return std::isnan(value) ? Marker::of_group(-1)
                                      : Marker{scale_colour(axis.share(value))};
@@ -67,8 +67,8 @@ struct Colouring {
     std::vector<Marker> markers;
     std::vector<double> crowds;  ///< the size of each row's group
     std::vector<Group> groups;
-    Strings
-        tags;  ///< to be written on the first groups, where colours alone cannot tell them apart
+    /// To be written on the first groups, where colours alone cannot tell them apart.
+    Strings tags;
     Legend legend;
     std::optional<ColourBar> bar;
 };

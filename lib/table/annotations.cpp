@@ -1,8 +1,7 @@
 #include "table/annotations.hpp"
 
-#include <cmath>
-
 #include <algorithm>
+#include <cmath>
 
 namespace latent {
 
