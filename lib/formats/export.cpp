@@ -68,9 +68,10 @@ Parts parts_for(Holds holds, const store::Document& document, const ExportOption
 /// A copy keeps its format, so its name must not promise another.
 void check_name_of_copy(const store::Output& output, const std::string& original, bool hdf5) {
     const auto extension = store::extension_of(output.target().value_or(""));
-    const Strings wrong = hdf5 ? text_extensions : Strings{".h5ad", ".h5"};
-    if (position(wrong, extension) ||
-        position(Strings{".npy", ".npz", ".gz", ".xlsx"}, extension)) {
+    const Strings right = hdf5 ? Strings{".h5ad", ".h5"} : text_extensions;
+    Strings known{".txt", ".h5", ".gz", ".xlsx"};
+    for (const auto& name : names(ExportFormat{})) known.push_back('.' + name);
+    if (position(known, extension) && !position(right, extension)) {
         throw UsageError("a copy of {} is {}, so its name cannot end in {}", original,
                          hdf5 ? "an .h5ad file" : "plain text", extension);
     }
