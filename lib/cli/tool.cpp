@@ -69,16 +69,6 @@ Tool& Tool::seed(Index& value) {
     return option("seed N", value, "where the random numbers start", at_least(0));
 }
 
-Tool& Tool::on_ranks() {
-    uses_ranks = true;
-    return *this;
-}
-
-Tool& Tool::resumable() {
-    keeps_checkpoints = true;
-    return *this;
-}
-
 Tool& Tool::input(std::string& value) {
     operands = {.placeholder = "[INPUT]",
                 .set = [&value](const Strings& words) { value = words.empty() ? "-" : words[0]; },
@@ -122,52 +112,12 @@ Tool& Tool::command(std::string& value, Strings words, Strings& files) {
     return *this;
 }
 
-Tool& Tool::output(std::function<store::Content(const std::string&)> what) {
-    content = std::move(what);
-    return *this;
-}
-
 Tool& Tool::output(store::Content what) {
     return output([what](const std::string& /*path*/) { return what; });
 }
 
-Tool& Tool::check(std::function<void(Given&)> rule) {
-    rules = std::move(rule);
-    return *this;
-}
-
-Tool& Tool::paragraph(std::string text) {
-    paragraphs.push_back(std::move(text));
-    return *this;
-}
-
 Tool& Tool::section(const Strings& texts) {
     paragraphs.insert(paragraphs.end(), texts.begin(), texts.end());
-    return *this;
-}
-
-Tool& Tool::reads(std::string text) {
-    input_notes.push_back(std::move(text));
-    return *this;
-}
-
-Tool& Tool::writes(std::string text) {
-    output_notes.push_back(std::move(text));
-    return *this;
-}
-
-Tool& Tool::example(std::string command, std::string explanation) {
-    examples.emplace_back(std::move(command), std::move(explanation));
-    return *this;
-}
-
-Tool& Tool::reference(std::string text) {
-    references.push_back(std::move(text));
-    return *this;
-}
-
-Tool& Tool::see_also(Strings tools) {
-    related = std::move(tools);
     return *this;
 }
 

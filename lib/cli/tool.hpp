@@ -81,9 +81,9 @@ struct Tool {
     Tool& files(std::string_view spec, Strings& values, std::string help);
     Tool& seed(Index& value);
     /// Gives it --mpi.
-    Tool& on_ranks();
+    Tool& on_ranks() { return assign(uses_ranks, true); }
     /// Gives it --checkpoint, and the options that go with that.
-    Tool& resumable();
+    Tool& resumable() { return assign(keeps_checkpoints, true); }
 
     /// One INPUT, by default standard input.
     Tool& input(std::string& value);
@@ -92,18 +92,22 @@ struct Tool {
     Tool& command(std::string& value, Strings words);
     /// The same, followed by inputs.
     Tool& command(std::string& value, Strings words, Strings& files);
-    Tool& output(std::function<store::Content(const std::string& path)> what);
+    Tool& output(std::function<store::Content(const std::string& path)> what) {
+        return assign(content, std::move(what));
+    }
     Tool& output(store::Content what);
     /// A check on the options together, made before anything is read or written.
-    Tool& check(std::function<void(Given&)> rule);
+    Tool& check(std::function<void(Given&)> rule) { return assign(rules, std::move(rule)); }
 
-    Tool& paragraph(std::string text);
+    Tool& paragraph(std::string text) { return append(paragraphs, std::move(text)); }
     Tool& section(const Strings& texts);
-    Tool& reads(std::string text);
-    Tool& writes(std::string text);
-    Tool& example(std::string command, std::string explanation);
-    Tool& reference(std::string text);
-    Tool& see_also(Strings tools);
+    Tool& reads(std::string text) { return append(input_notes, std::move(text)); }
+    Tool& writes(std::string text) { return append(output_notes, std::move(text)); }
+    Tool& example(std::string command, std::string explanation) {
+        return append(examples, {std::move(command), std::move(explanation)});
+    }
+    Tool& reference(std::string text) { return append(references, std::move(text)); }
+    Tool& see_also(Strings tools) { return assign(related, std::move(tools)); }
 
     /// "[OPTIONS] [INPUT]"
     std::string usage() const;
@@ -133,6 +137,18 @@ struct Tool {
 
 private:
     Option& add(std::string_view spec, std::string help);
+
+    template <class T>
+    Tool& assign(T& member, T value) {
+        member = std::move(value);
+        return *this;
+    }
+
+    template <class T>
+    Tool& append(std::vector<T>& list, T item) {
+        list.push_back(std::move(item));
+        return *this;
+    }
 };
 
 }  // namespace latent::cli
