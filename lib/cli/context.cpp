@@ -46,9 +46,8 @@ void Context::announce(const store::Document& document, const Schema& used) cons
                               describe(used.image_shape));
     if (by_position) line += ", matched by position from " + listed(present.columns);
     Strings aside = document.rows.names();
-    if (present.width() > used.width()) {
+    if (present.width() > used.width())
         std::ranges::copy(present.besides(used), std::back_inserter(aside));
-    }
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }
 

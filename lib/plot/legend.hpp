@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "plot/axes.hpp"
 #include "plot/markers.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "math/record.hpp"
 #include "report/report.hpp"
-#include "table/annotations.hpp"
+#include "table/row_source.hpp"
 
 /// A gmm stage, as a person would want to read it. Every key starts with `prefix`.
 namespace latent {

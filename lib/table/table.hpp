@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "math/record.hpp"
 #include "table/row_source.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "formats/text/lines.hpp"
 
 namespace latent::formats {
