@@ -55,12 +55,7 @@ std::vector<CommandLine::Setting> read_configuration(const Tool& tool, const std
             throw UsageError("{}{} is not NAME = VALUE for an option of {}", origin,
                              in_quotes(line), tool.name);
         }
-        auto value = trim(line.substr(equals + 1));
-        if (value.size() > 1 && value.front() == value.back() &&
-            (value[0] == '"' || value[0] == '\'')) {
-            value = value.substr(1, value.size() - 2);
-        }
-        settings.push_back({option, std::string(value), origin});
+        settings.push_back({option, std::string(unquoted(trim(line.substr(equals + 1)))), origin});
     }
     return settings;
 }
@@ -113,6 +108,10 @@ Given apply(const Tool& tool, const CommandLine& line) {
         apply_settings(settings, given);
     }
     apply_settings(line.settings, given);
+    for (const CommandLine::Setting& setting : line.settings) {
+        const Option* opposite = find_option(tool, setting.option->opposite);
+        if (opposite && !line.find(opposite->name)) opposite->set("false");
+    }
 
     const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
     if (line.operands.size() > allowed) {

@@ -1,12 +1,10 @@
 #include "formats/npy.hpp"
 
-#include <fcntl.h>
-
-#include <array>
 #include <cmath>
 #include <limits>
 
 #include "base/choice.hpp"
+#include "formats/format.hpp"
 #include "formats/text/encoding.hpp"
 #include "store/raw_rows.hpp"
 #include "table/selection.hpp"
@@ -100,7 +98,7 @@ std::string npy_header(const std::string& code, const Shape& shape) {
                        static_cast<char>(header.size() / 256), header);
 }
 
-void encode_texts(const RowSource& texts, Callback<void(std::string_view)> put) {
+void encode_texts(const RowSource& texts, store::Sink put) {
     Recoder recoder("UTF-8", wide_text);
     const auto for_each_wide = [&](Callback<void(std::string)> visit) {
         for_each_block(texts, [&](Index /*first*/, const Array& block) {
@@ -117,6 +115,24 @@ void encode_texts(const RowSource& texts, Callback<void(std::string_view)> put) 
     put(bytes);
 }
 
+/// Single columns side by side.
+Rows as_one_array(const Parts& parts) {
+    if (parts.size() == 1) return parts[0].table.values;
+    std::vector<Rows> columns;
+    for (const auto& [path, table] : parts) {
+        if (table.values->type() == Type::text)
+            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
+                        in_quotes(table.schema.columns[0]));
+        columns.push_back(table.values);
+    }
+    return side_by_side(columns);
+}
+
+void write_npy(const store::Output& output, const store::Document& /*document*/,
+               const Parts& parts) {
+    output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
+}
+
 }  // namespace
 
 bool is_npy(const store::File& file) {
@@ -125,11 +141,8 @@ bool is_npy(const store::File& file) {
 
 Rows read_npy(const store::Input& input) {
     const store::File& file = *input.file();
-    std::array<std::uint8_t, 12> start{};
-    file.read(0, std::as_writable_bytes(std::span(start)));
-    const Index length_bytes = start[6] == 1 ? 2 : 4;
-    Index length = 0;
-    for (Index i = length_bytes - 1; i >= 0; --i) length = 256 * length + start[8 + i];
+    const Index length_bytes = file.peek(6, 1) == "\x01" ? 2 : 4;
+    const Index length = file.integer_at(8, length_bytes, std::endian::little);
     const Index offset = 8 + length_bytes + length;
     if (offset > file.size()) throw Error("the file is truncated");
     const std::string header = file.peek(8 + length_bytes, length);
@@ -142,7 +155,7 @@ Rows read_npy(const store::Input& input) {
     return rows_of(transposed(read_values(input, offset, code, shape)->all()));
 }
 
-void encode_npy(const RowSource& array, Callback<void(std::string_view)> put) {
+void encode_npy(const RowSource& array, store::Sink put) {
     if (array.type() == Type::text) return encode_texts(array, put);
     put(npy_header(fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type())),
                    array.shape()));
@@ -151,12 +164,10 @@ void encode_npy(const RowSource& array, Callback<void(std::string_view)> put) {
     });
 }
 
-void write_npy(const store::Output& output, const RowSource& array) {
-    output.write([&](const std::string& path) {
-        const store::File file(path, O_WRONLY);
-        encode_npy(array,
-                   [&](std::string_view bytes) { output.writing([&] { file.write(bytes); }); });
-    });
-}
+const InputFormat npy_input{
+    [](const Request& request) { return is_npy(request.file()); },
+    [](const Request& request) { return Contents{read_npy(request.input)}; }, Holds::one_array};
+
+const OutputFormat npy_output{"npy", write_npy, Holds::one_array, store::Content::binary};
 
 }  // namespace latent::formats

@@ -1,4 +1,4 @@
-#include "formats/npz_write.hpp"
+// Each part goes under its path, uncompressed. The names of the data go with it, as "columns".
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "formats/format.hpp"
 #include "formats/npy.hpp"
 
 namespace latent::formats {
@@ -83,19 +84,15 @@ void pack_members(const std::string& from, const ZipMembers& members, const std:
 
 /// A user's name cannot lead out of the folder in which the archive is unpacked.
 std::string member_name(const Part& part) {
-    std::string path = replace_all(part.path, "../", "..%2F");
-    if (part.is_annotation()) {
-        const std::string& name = part.table.schema.columns[0];
-        path = "rows/" + replace_all(replace_all(name, "%2F", "%252F"), "/", "%2F");
-    }
+    const std::string path = part.is_annotation()
+                                 ? "rows/" + escape_slashes(part.table.schema.columns[0])
+                                 : replace_all(part.path, "../", "..%2F");
     return replace_all(path, "\\", "%5C") + ".npy";
 }
 
-}  // namespace
-
-void write_npz(const store::Output& output, const Parts& parts) {
-    std::optional<store::TemporaryFile> scratch;
-    store::filling_scratch([&] { scratch.emplace(store::temporary_directory()); });
+void write_npz(const store::Output& output, const store::Document& /*document*/,
+               const Parts& parts) {
+    const auto scratch = store::named_scratch_file();
     const store::File file(scratch->path(), O_WRONLY);
     ZipMembers members;
     const auto add = [&](const std::string& name, const Rows& values) {
@@ -113,5 +110,9 @@ void write_npz(const store::Output& output, const Parts& parts) {
         output.writing([&] { pack_members(scratch->path(), members, path); });
     });
 }
+
+}  // namespace
+
+const OutputFormat npz_output{"npz", write_npz, Holds::named_arrays, store::Content::binary};
 
 }  // namespace latent::formats

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "chain/results.hpp"
+#include "formats/read.hpp"
 #include "plot/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
+#include "store/input.hpp"
 #include "table/selection.hpp"
 
 namespace latent::plot {
@@ -21,15 +23,8 @@ bool have_same_rows(const store::Document& first, const store::Document& second)
                [](double x, double y) { return !(std::abs(x - y) > 1e-4 * (1 + std::abs(x))); });
 }
 
-Table embedding_of(const store::Document& document) {
-    return {document.embedding, {latent_columns(document.embedding->columns())}};
-}
-
-}  // namespace
-
-store::Document with_results(store::Document input, const store::Document& model,
-                             Progress& progress) {
-    chain::Chain::of(model);  // refuses a model that cannot be used
+store::Document add_results(store::Document input, const store::Document& model,
+                            Progress& progress) {
     const Table whole = input.table();
     const auto stages = chain::remaining_stages(model, input);
     const chain::Chain remaining(stages);
@@ -60,13 +55,46 @@ store::Document with_results(store::Document input, const store::Document& model
     return input;
 }
 
+}  // namespace
+
+Subject::Subject(const std::string& input_name, const std::string& model_name, Progress& progress) {
+    if (!model_name.empty()) model.emplace(formats::read(model_name, {}, progress));
+    const auto look_for_model = [&] {
+        if (model || store::Location(input_name).is_standard_input() ||
+            !store::standard_input_is_fed())
+            return;
+        try {
+            model.emplace(formats::read("-", {}, progress));
+        } catch (const Error& error) {
+            throw Error("{}; to draw {} without a model, add < /dev/null", error.what(),
+                        input_name);
+        }
+    };
+    // Text is read by the model's columns.
+    const auto precedent = [&] {
+        look_for_model();
+        return formats::Precedent{model ? model->whole.schema().columns : Strings()};
+    };
+    input = formats::read_lazily(input_name, precedent, progress);
+    if (input.stages.empty()) look_for_model();
+}
+
+bool Subject::suits_reconstructions() const {
+    return model &&
+           (model->file.data || (model->whole.clusters() == 0 && model->whole.classes().empty()));
+}
+
+store::Document Subject::with_results(Progress& progress) const {
+    return model ? add_results(input, model->file, progress) : input;
+}
+
 Space Space::of(const store::Document& document) {
     if (!document.data && !document.embedding && !document.stages.empty())
         throw Error(
             "{} holds a model but not its rows; name their file as INPUT, and pipe the model in or "
             "name it with -m",
             document.name);
-    Space space{document.embedding ? embedding_of(document) : document.table()};
+    Space space{document.embedding ? embedding_table(document.embedding) : document.table()};
     if (document.stages.empty()) return space;
     chain::Chain::of(document);  // refuses a model that cannot be used
     const Record& last = document.stages.back();
@@ -111,13 +139,11 @@ Annotation find_column(const store::Document& document, const std::string& name,
     if (const Rows values = document.rows.find(name)) return {name, values};
     Strings present = document.rows.names();
     for (const auto& table :
-         {document.embedding ? std::optional(embedding_of(document)) : std::nullopt,
+         {document.embedding ? std::optional(embedding_table(document.embedding)) : std::nullopt,
           document.data}) {
         if (!table) continue;
-        const Strings& columns = table->schema.columns;
-        if (const auto at = position(columns, name))
-            return {name, with_columns(table->values, {*at})};
-        present.insert(present.end(), columns.begin(), columns.end());
+        if (const Rows values = table->column(name)) return {name, values};
+        present.insert(present.end(), table->schema.columns.begin(), table->schema.columns.end());
     }
     if (present.empty())
         throw Error("{} holds no rows; run its model on some with latent-apply", document.name);

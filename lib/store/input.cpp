@@ -1,6 +1,7 @@
 #include "store/input.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -17,8 +18,7 @@ bool names_a_file(const std::string& name) {
 
 /// Copies all that `source` gives. zlib passes on whatever is not gzip unchanged.
 std::unique_ptr<TemporaryFile> spool(const File& source) {
-    std::unique_ptr<TemporaryFile> copy;
-    filling_scratch([&] { copy = std::make_unique<TemporaryFile>(temporary_directory()); });
+    auto copy = named_scratch_file();
     const File target(copy->path(), O_WRONLY);
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(
         gzdopen(static_cast<int>(checked(dup(source.descriptor()))), "rb"), gzclose);
@@ -67,6 +67,12 @@ Input::Input(Location location) : location_(std::move(location)) {
         throw Error("{}", piped ? "the input is empty; an earlier stage may have failed"
                                 : "the file is empty");
     }
+}
+
+bool standard_input_is_fed() {
+    struct stat status {};
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
 }  // namespace latent::store

@@ -14,14 +14,9 @@ Rows values_named(const Document& document, const std::string& name) {
     if (Rows entry = document.rows.find(name)) return entry;
     const bool was_renamed = lowercase(name) == "class" || lowercase(name) == "target";
     if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
-    Strings present = document.rows.names();
-    if (document.data) {
-        const Strings& columns = document.data->schema.columns;
-        if (const auto at = position(columns, name))
-            return with_columns(document.data->values, {*at});
-        present.insert(present.end(), columns.begin(), columns.end());
-    }
-    throw Error("has no entry or column {}; it has {}", in_quotes(name), listed(present));
+    if (Rows column = document.data ? document.data->column(name) : nullptr) return column;
+    throw Error("has no entry or column {}; it has {}", in_quotes(name),
+                listed(document.column_names()));
 }
 
 void keep_classes(std::vector<bool>& kept, const RowSource& labels, const Strings& classes,
@@ -87,6 +82,17 @@ void keep_some_of_each(std::vector<bool>& kept, const RowSource& labels, Index c
 }
 
 }  // namespace
+
+RowRange RowRange::parse(std::string_view text) {
+    const Strings ends = split(replace_all(text, "..", "-"), '-');
+    const auto first = ends.size() == 2 && ends[0].empty() ? 1 : parse_integer(trim(ends[0]));
+    const auto last = parse_integer(trim(ends.back()));
+    if (ends.size() > 2 || first < 1 || (last ? last < first : !ends.back().empty())) {
+        throw UsageError("--range {} must be FIRST..LAST, counted from 1, such as 1..100",
+                         in_quotes(text));
+    }
+    return {first.value(), last};
+}
 
 RowSet choose_rows(const Document& document, const Selection& selection, Progress& progress) {
     std::vector<bool> kept(document.row_count(), true);
