@@ -123,6 +123,7 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
     if (is_said("--checkpoint")) stop_on_signals();
     if (tool.uses_ranks && is_said("--mpi") && !is_said("--help")) ranks::start();
 
+    choose_instructions();
     const CommandLine line(tool, words);
     if (const auto text = requested_text(tool, line)) {
         within("cannot write standard output", [&] { store::File(STDOUT_FILENO).write(*text); });

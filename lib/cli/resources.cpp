@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "base/budget.hpp"
 #include "base/limits.hpp"
@@ -33,6 +34,14 @@ void require_like_processors() {
 }
 
 }  // namespace
+
+void choose_instructions() {
+    const char* name = std::getenv("LATENT_INSTRUCTIONS");
+    if (!name || *name == 0) return;
+    if (lowercase(name) != "avx2")
+        throw UsageError("LATENT_INSTRUCTIONS is {}; set it to avx2, or unset it", in_quotes(name));
+    limit_to_avx2();
+}
 
 void claim_resources(std::optional<Index> threads, Size memory) {
     std::array<char, 256> host{};

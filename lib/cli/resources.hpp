@@ -6,6 +6,9 @@
 
 namespace latent::cli {
 
+/// Follows LATENT_INSTRUCTIONS.
+void choose_instructions();
+
 /// Sets the threads and the memory budget of this rank: as the user has asked, or else its share of
 /// what there is. All ranks get as many threads, and must have the same kind of processor, since
 /// they rely on computing the same bits.

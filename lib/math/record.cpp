@@ -69,6 +69,12 @@ void Record::put(const std::string& name, const Record& part) {
     for (const auto& [key, array] : part.arrays) arrays[prefix + key] = array;
 }
 
+void Record::erase(const std::string& name) {
+    const auto is_under = [&](const auto& entry) { return entry.first.starts_with(name + '/'); };
+    std::erase_if(values, is_under);
+    std::erase_if(arrays, is_under);
+}
+
 Record Record::group(const std::string& name) const {
     return {entries_under(values, name + '/'), entries_under(arrays, name + '/')};
 }

@@ -36,6 +36,8 @@ struct Record {
     /// Adds all of `part` under the group `name`.
     void put(const std::string& name, const Record& part);
     Record group(const std::string& name) const;
+    /// Takes the group `name` out.
+    void erase(const std::string& name);
 
     /// A hash of every name, shape and value, in hexadecimal.
     std::string checksum() const;

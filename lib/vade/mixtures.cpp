@@ -15,10 +15,10 @@ gmm::Fit fit_briefly(const Rows& points, Index components, gmm::Covariance covar
                      Index restarts, Index seed) {
     Progress silent;
     const gmm::SearchOptions search{gmm::Init::k_means_plus_plus, restarts, 0, 100, 1e-4, seed};
-    const Table table{points, {latent_columns(points->columns())}};
+
     const gmm::FitOptions options{
         .components = {components}, .models = {covariance}, .search = search};
-    return gmm::fit(table, {}, options, silent);
+    return gmm::fit(embedding_table(points), {}, options, silent);
 }
 
 double bic(const gmm::Fit& fit) {

@@ -156,8 +156,7 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     mixture.weights = assign(codes, mixture).shares;
     Record stage = model.save("vade");
     // The mixture itself stands for the prior's parameters.
-    std::erase_if(stage.arrays,
-                  [](const auto& entry) { return entry.first.starts_with("prior/"); });
+    stage.erase("prior");
     Record saved = mixture.save();
     stage.arrays.merge(saved.arrays);
     stage.values.merge(saved.values);

@@ -100,8 +100,7 @@ Record train(Model& model, const Rows& data, TrainOptions& options, Progress& pr
             "few, or the weights on the KL too high");
 
     Record stage = model.save(options.loss.prior.kind);
-    std::erase_if(stage.arrays,
-                  [](const auto& entry) { return entry.first.starts_with("discriminator/"); });
+    stage.erase("discriminator");
     options.loss.save(stage);
     stage.put("trace", {{}, trace.arrays});
     stage.arrays["kl_per_unit"] = Array::of(units.kl);

@@ -120,10 +120,7 @@ gmm::Mixture Prior::mixture() const {
 }
 
 void Prior::save(Record& record) const {
-    std::erase_if(record.arrays,
-                  [](const auto& entry) { return entry.first.starts_with("prior/"); });
-    std::erase_if(record.values,
-                  [](const auto& entry) { return entry.first.starts_with("prior/"); });
+    record.erase("prior");
     classes.save(record);
     Record own{{{"baseline", static_cast<double>(gaussians.baseline)},
                 {"power", smoothing.power},

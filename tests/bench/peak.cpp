@@ -27,6 +27,8 @@ template <bool Bfloat16>
 void work() {
     const Vector factor = Vector{} + opaque;
     std::array<Vector, chains> sums;
+
+#pragma GCC unroll 24
     for (Vector& sum : sums) sum = Vector{} + opaque;
     for (int round = 0; round < rounds; ++round) {
 #pragma GCC unroll 24
@@ -37,9 +39,10 @@ void work() {
             if (!Bfloat16) sum = sum * factor + factor;
         }
     }
-    for (const Vector& sum : sums) {
-        for (int lane = 0; lane < lanes; ++lane) opaque = sum[lane];
-    }
+    Vector total{};
+#pragma GCC unroll 24
+    for (const Vector& sum : sums) total += sum;
+    for (int lane = 0; lane < lanes; ++lane) opaque = total[lane];
 }
 
 }  // namespace

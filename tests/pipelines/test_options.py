@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 
 import h5py
 import numpy as np
@@ -233,6 +234,20 @@ def test_threads_follow_the_environment():
     assert threads("SLURM_CPUS_PER_TASK=1") == threads("OMP_NUM_THREADS=1") == b"1"
     assert threads(f"taskset -c {min(os.sched_getaffinity(0))}") == b"1"
     assert threads("OMP_NUM_THREADS=1", "--threads 3") == b"3"
+
+
+def test_no_library_starts_threads_or_narrows_the_affinity():
+    tool = subprocess.Popen(["latent-info", "--threads", "1"], stdin=subprocess.PIPE)
+    tool.stdin.write(b"1,2\n" * 100_000)  # more than a pipe holds, so it has begun to read
+    assert len(os.listdir(f"/proc/{tool.pid}/task")) == 1
+    assert os.sched_getaffinity(tool.pid) == os.sched_getaffinity(0)
+    tool.communicate()
+
+
+def test_the_instructions_can_be_limited():
+    version = sh("LATENT_INSTRUCTIONS=avx2 gmm-fit --version")
+    assert b"AVX-512" not in version and b"bfloat16" not in version
+    assert attempt("LATENT_INSTRUCTIONS=mmx gmm-fit --version").returncode == 2
 
 
 def test_the_log_is_a_few_lines_that_name_their_tool():
