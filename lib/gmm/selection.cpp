@@ -28,7 +28,11 @@ public:
             while (extend()) {
             }
         }
-        for (auto next = contenders(); !next.empty(); next = contenders()) search(next);
+        for (auto next = contenders(); !next.empty(); next = contenders()) {
+            search(next);
+            if (const auto near = neighbours_of_leader(); !near.empty())
+                compare(near, shared_sample());
+        }
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
         if (!winner.fit) throw Error("{}", winner.failure);
@@ -132,15 +136,19 @@ private:
         return hints;
     }
 
+    Sample shared_sample() const {
+        const bool matrices = std::ranges::any_of(choices_.models, has_matrices);
+        const Index most = std::min(candidates_.back().design.components, std::ssize(distinct_));
+        const Design largest{matrices ? Covariance::full : Covariance::diag, most};
+        return sample_for(problem_, largest, Effort(problem_.data, largest).least_rows, options_,
+                          distinct_);
+    }
+
     /// Two brief rounds on one sample, for the candidates from `first` on.
     void screen(Index first) {
         auto which = first_indices(std::ssize(candidates_));
         which.erase(which.begin(), which.begin() + first);
-        const bool matrices = std::ranges::any_of(choices_.models, has_matrices);
-        const Index most = std::min(candidates_.back().design.components, std::ssize(distinct_));
-        const Design largest{matrices ? Covariance::full : Covariance::diag, most};
-        const Sample sample = sample_for(
-            problem_, largest, Effort(problem_.data, largest).least_rows, options_, distinct_);
+        const Sample sample = shared_sample();
         SearchOptions brief = options_;
         brief.moves = 0;
         brief.tolerance = options_.at_least(3e-4);
@@ -154,6 +162,13 @@ private:
                     own.first_start = static_cast<Index>(candidate.design.model);
                     return explore(sample, candidate.design, effort, own, {}, progress)[0];
                 });
+        compare(which, sample);
+    }
+
+    /// The second round, which starts each candidate from the fits of the others.
+    void compare(std::span<const Index> which, const Sample& sample) {
+        SearchOptions brief = options_;
+        brief.moves = 0;
         brief.restarts = 0;
         const Problem rough = problem_.roughly();
         brief.tolerance = options_.at_least(1e-4);
@@ -188,6 +203,19 @@ private:
         add(sizes, models);
         screen(first);
         return true;
+    }
+
+    /// What a search has found for the leader may also mend its model with one component more or
+    /// less.
+    std::vector<Index> neighbours_of_leader() const {
+        const Design& leader = candidates_[ranking()[0]].design;
+        auto near = first_indices(std::ssize(candidates_));
+        std::erase_if(near, [&](Index i) {
+            const Design& design = candidates_[i].design;
+            return searched_.contains(i) || design.model != leader.model ||
+                   std::abs(design.components - leader.components) != 1;
+        });
+        return near;
     }
 
     /// Those that have yet to be searched, of the few that lead or of all if none was screened.

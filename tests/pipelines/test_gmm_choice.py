@@ -156,3 +156,18 @@ def test_lists_that_make_no_sense_are_refused():
     for option in ["-k 0..3", "-k 5..2", "-k 1-9", "-k 1..", "-k 2,,3", "-k 1..1e9"]:
         refused(f"gmm-fit {option} iris.csv", "--components", status=2)
     refused("gmm-fit --covariance full,XYZ iris.csv", "VEV", status=2)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_no_neighbour_of_the_choice_does_better_when_fitted_alone(seed):
+    # Three stray values and a column of codes lead brief fits astray.
+    random = np.random.default_rng(seed)
+    group = random.choice(3, 600, p=[0.2, 0.35, 0.45])
+    centres = np.array([[22, 15, 11, 12], [42, 70, 6, 80], [68, 35, 2, 35]])[group]
+    x = np.c_[centres * random.normal(1, 0.15, (600, 4)), random.choice([1, 2, 5, 6, 7, 8], 600)]
+    x[[0, 1, 2], [0, 1, 3]] *= 15
+    np.save("coded.npy", x)
+    chosen = Result("gmm-fit coded.npy")
+    model, k = choice(chosen)
+    fewer = Result(f"gmm-fit -k {k - 1} --covariance {model} coded.npy")
+    assert chosen.stage.attrs["bic"] < fewer.stage.attrs["bic"]
