@@ -1,4 +1,5 @@
 // The E-step on a tile of rows. Vectors run across rows, which wastes no lanes at any width.
+// Differences are taken before squaring, as the expanded form cancels for distant values.
 #if defined(LATENT_GMM_EXPECTATION_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef LATENT_GMM_EXPECTATION_INL
 #undef LATENT_GMM_EXPECTATION_INL
