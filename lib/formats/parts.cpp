@@ -10,6 +10,32 @@ Strings prefixed(const std::string& prefix, Strings names) {
     return names;
 }
 
+/// What the columns of a stage's array stand for; V1, V2, ... where they have no names.
+Strings columns_in(const Record& stage, const std::string& name, const Array& array) {
+    static const Strings latent{"means",
+                                "covariances",
+                                "prior/means",
+                                "prior/log_variances",
+                                "prior/evidence/mean",
+                                "prior/evidence/scatter"};
+    if (array.shape().size() == 1) return {name};
+    Strings names;
+    if (name == "derived_columns") {
+        names = {"column", "source", "factor"};
+    } else if (name == "attributes") {
+        names = stage.array("attribute_columns", {Record::any}).to_vector<std::string>();
+    } else if (position(latent, name)) {
+        names = stage.text("kind") == "gmm" ? Schema::load(stage).columns
+                                            : latent_columns(array.columns());
+    }
+    if (array.shape().size() == 3 && std::ssize(names) == array.shape()[1]) {
+        const Strings sides = std::exchange(names, {});
+        for (const auto& side : sides)
+            std::ranges::move(prefixed(side + ':', sides), std::back_inserter(names));
+    }
+    return std::ssize(names) == array.columns() ? names : unnamed_columns(array.columns());
+}
+
 }  // namespace
 
 Parts parts_of(const store::Document& document) {
@@ -32,11 +58,8 @@ Parts parts_of(const store::Document& document) {
         arrays.push_back({"probabilities", {shares, {prefixed("probability_", clusters)}}});
     }
     for (std::size_t i = 0; i < document.stages.size(); ++i) {
-        const Schema schema = Schema::load(document.stages[i]);
         for (const auto& [name, array] : document.stages[i].arrays) {
-            const Strings columns = array.shape().size() == 1 ? Strings{name}
-                                    : name == "means"         ? schema.columns
-                                                              : unnamed_columns(array.columns());
+            const Strings columns = columns_in(document.stages[i], name, array);
             arrays.push_back({fmt::format("model/{}/{}", i, name), {rows_of(array), {columns}}});
         }
     }

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_array_equal
-from toolkit import Result, attempt, refused, save, sh
+from toolkit import Result, Zoo, attempt, refused, save, sh
 
 FIT = "vae-train --epochs 2 iris-semicolons.csv | gmm-fit -k 3 --probabilities | tee model.h5"
 
@@ -141,3 +141,39 @@ def test_a_gap_in_text_is_missing_for_anndata():
     sh("latent-export t.csv -o t.h5ad")
     kinds = anndata.read_h5ad("t.h5ad").obs["kind"]
     assert kinds.isna().tolist() == [False, True, False] and kinds.dropna().tolist() == ["b", "a"]
+
+
+MEASURES = ["Sepal.Length", "Sepal.Width", "Petal.Length", "Petal.Width"]
+UNITS = ["z1", "z2", "z3", "z4"]
+
+
+@pytest.mark.parametrize(
+    ("fit", "headers"),
+    [
+        ("gmm-fit -k 2 --covariance diag iris.csv", {"means": MEASURES, "covariances": MEASURES}),
+        (
+            "gmm-fit -k 2 --covariance full iris.csv",
+            {"covariances": [f"{a}:{b}" for a in MEASURES for b in MEASURES]},
+        ),
+        ("vae-train --epochs 2 --latent 2 iris.csv | gmm-fit -k 2", {"means": UNITS[:2]}),
+        ("vade-cluster -k 2 --epochs 2 --latent 3 iris.csv", {"means": UNITS[:3]}),
+        ("vade-cluster -k 2 --epochs 2 --latent 4 iris.csv", {"covariances": UNITS}),
+        (
+            "zsl-train --attributes classes.csv --recipe paper --hidden 9 --latent 4 --epochs 2"
+            " seen.csv",
+            {"prior/means": UNITS, "attributes": [f"a{j}" for j in range(10)]},
+        ),
+    ],
+)
+def test_a_header_names_the_columns_of_a_models_array(fit, headers):
+    Zoo().draw("seen.csv", seen=5)
+    stage, paths = Result(f"{fit} | tee model.h5").stage, []
+    stage.visit(paths.append)
+    assert set(headers) <= set(paths)
+    for path in paths:
+        if not isinstance(stage[path], h5py.Dataset) or (stage[path].ndim == 1 and "/" in path):
+            continue
+        text = sh(f"latent-export --array {stage[path].name} model.h5").decode()
+        header, *rows = csv.reader(io.StringIO(text))
+        assert all(len(row) == len(header) for row in rows), path
+        assert header == headers.get(path, header), path
