@@ -23,8 +23,11 @@ cli::Tool declare(Arguments& args) {
               "also write each row as the model redraws it")
         .flag("impute", args.results.impute,
               "also write the rows, with their gaps filled by a mixture")
+        .flag("with-data", args.results.with_data, "also write the rows as they are")
         .on_ranks()
         .check([](cli::Given& given) {
+            if (given("with-data"))
+                given.refuse({"reconstruct", "impute"}, "with --with-data, as both write /data");
             if (given("impute"))
                 given.refuse({"reconstruct"}, "with --impute, as both write /data");
         })
@@ -70,16 +73,19 @@ cli::Tool declare(Arguments& args) {
             "`/embedding`, `/embedding_logvar` and `/rows/elbo`; a mixture adds `cluster`, "
             "`confidence` and `log_likelihood` to `/rows`; a VaDE adds all but the last; a "
             "zero-shot model adds what zsl-predict(1) does. Every model adds `anomaly`. "
-            "Reconstructions and imputed rows are written as `/data`, over the model's columns.")
+            "Reconstructions and imputed rows are written as `/data`, over the model's columns. "
+            "`--with-data` writes the input's own `/data`, with all of its columns, so that rows "
+            "chosen by their results can be listed or drawn.")
         .example("latent-apply -m model.h5 new.csv | latent-export > clusters.csv",
                  "Assign new rows to the clusters of a saved model.")
         .example(
             "vae-train iris.csv | latent-apply --reconstruct new.csv | latent-export --array data",
             "Take the model from a pipe, and print new rows as it redraws them.")
         .example(
-            "latent-apply -m model.h5 iris.csv | latent-select --where 'anomaly>0.99' | "
+            "latent-apply -m model.h5 --with-data iris.csv | latent-select --where 'anomaly>0.99' "
+            "| "
             "latent-export",
-            "List the rows that the model finds most unusual.")
+            "List the rows that the model finds most unusual, with their values.")
         .example("latent-apply -m model.h5 --impute new.csv | latent-export -o filled.csv",
                  "Fill the gaps in a table.")
         .see_also({"gmm-fit", "latent-export", "latent-sample", "vade-cluster", "vae-train",

@@ -64,6 +64,12 @@ void write_results(const store::Output& output, const store::Document& input, co
     result.stages.insert(result.stages.end(), stages.begin(), stages.end());
     if (options.model_only) return write_document(output, result);
 
+    if (options.with_data) {
+        if (!input.data)
+            throw Error("{} holds only an embedding, so --with-data has no data to pass on",
+                        input.name);
+        result.data = input.data;
+    }
     result.rows = input.rows;
     if (!elbos.empty())
         result.rows.remove("anomaly");  // it is of the same model, less these stages

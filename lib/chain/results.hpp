@@ -11,12 +11,14 @@ struct ResultOptions {
     bool probabilities = false;
     bool reconstruct = false;
     bool impute = false;
+    bool with_data = false;
     bool model_only = false;
     gmm::Marks marks{};  ///< of the training rows
 };
 
 /// Writes the model, which is `stages` after those behind `input`, with the results of `stages`
-/// on `table`. The input's annotations, embedding and history are passed along, but not its data.
+/// on `table`. The input's annotations, embedding and history are passed along, and its data
+/// only if asked for.
 void write_results(const store::Output& output, const store::Document& input, const Table& table,
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from toolkit import Result, Zoo, blobs, save, sh
+from toolkit import Result, Zoo, blobs, refused, save, sh
 
 
 def share_better(training, scores):
@@ -71,3 +71,19 @@ def test_a_row_that_only_its_reconstruction_gives_away_is_flagged():
     off = Result(f"latent-apply -m model.h5 {save(x[::20] + axes[5])}")
     assert np.mean(off("rows/anomaly") > 0.99) > 0.9
     assert np.mean(share_better(training, off("rows/log_likelihood")) > 0.99) < 0.2
+
+
+def test_unusual_rows_come_with_their_values():
+    x = np.random.default_rng(0).normal(size=(100_000, 3)).astype("f4")
+    np.save("x.npy", x)
+    scores = Result("gmm-fit -k 1 x.npy | tee model.h5")("rows/anomaly")
+    kept = Result(
+        "latent-apply -m model.h5 --with-data --memory 1M x.npy"
+        " | latent-select --where 'anomaly>0.99'"
+    )
+    assert kept("data").dtype == x.dtype and np.array_equal(kept("data"), x[scores > 0.99])
+
+
+def test_an_embedding_has_no_data_to_pass_on():
+    sh("vae-train --epochs 2 iris.csv | tee vae.h5 | gmm-fit -k 2 -o model.h5")
+    refused("latent-apply -m model.h5 --with-data vae.h5", "only an embedding")

@@ -106,7 +106,7 @@ EFFECTS = {
         "--latent 5",
         "--unlabeled test.csv",
     ],
-    "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct"],
+    "latent-apply -m model.h5 iris.csv": ["--probabilities", "--reconstruct", "--with-data"],
     "latent-apply -m gmm.h5 iris.csv": ["--impute"],
     "latent-sample -m model.h5": ["--rows 3", "--cluster 1", "--no-noise", "--seed 1"],
     "latent-synth blobs": [
@@ -174,6 +174,8 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("gmm-fit --tol 0 iris.csv", "--moves 3"),
         ("latent-apply -m model.h5 iris.csv", "--impute"),
         ("latent-apply -m gmm.h5 --impute iris.csv", "--reconstruct"),
+        ("latent-apply -m gmm.h5 --with-data iris.csv", "--reconstruct"),
+        ("latent-apply -m gmm.h5 --with-data iris.csv", "--impute"),
         ("gmm-fit -k 2 --model-only iris.csv", "--probabilities"),
         ("vae-train --from vae.h5 iris.csv", "--latent 2"),
         ("vae-train --likelihood bernoulli bits.npy", "--variance row"),
