@@ -35,6 +35,10 @@ cli::Tool declare(Arguments& args) {
             "`csv and tsv`: A header, and a line for each row in input order. The columns are the "
             "annotations and results of `/rows`, then the data, the embedding (z1, z2, ...) and "
             "the probabilities (probability_0, ...), as far as the file has them.")
+        .paragraph(
+            "A model's means and covariances are headed by the columns that a mixture was fitted "
+            "to, or by z1, z2, ... for a prior. A covariance matrix is one line, with a column "
+            "A:B for each pair. Columns without names, as in a network's weights, are V1, V2, ...")
         .paragraph("`npy`: One array in its own type: by default the data, or else the embedding.")
         .paragraph(
             "`npz`: Every array under its path in latent-h5(5), such as `embedding`, "
@@ -58,7 +62,9 @@ cli::Tool declare(Arguments& args) {
             "cover all rows after fitting to some, use latent-apply(1).")
         .paragraph(
             "`text`: Cells are appended to the header, if there is one, and to each row, with the "
-            "table's own separator and decimal mark. Every other byte stays. The table must be "
+            "table's own separator and decimal mark. Gaps are filled from the output of "
+            "`latent-apply --impute`, in the columns of the same names, if their other values "
+            "agree. Every other byte stays. The table must be "
             "UTF-8, and is read by the default rules of latent-import(1).")
         .paragraph(
             "`h5ad`: The results go in `obs` and `obsm`, and all else stays. The file must be from "

@@ -92,6 +92,7 @@ void export_into(const store::Output& output, const store::Document& document,
     if (!parts[0].is_per_row())
         throw UsageError("--into adds a value to each row, which {} does not have", options.array);
     (hdf5 ? add_to_h5ad : add_to_text)(output, input, document, parts, progress);
+    if (hdf5) note_unused_data(document, parts, progress);
 }
 
 }  // namespace

@@ -111,9 +111,12 @@ private:
 Parts parts_to_add(const Original& original, const store::Document& document, Parts parts,
                    Progress& progress) {
     if (original.rows != document.row_count()) {
-        throw Error("{} has {}, but {} has {}; for results on all of its rows, use latent-apply",
-                    original.name, counted(original.rows, "row"), document.name,
-                    counted(document.row_count(), "row"));
+        throw Error(
+            "{} has {}, but {} has {}; for results on all of its rows, use latent-apply; to list "
+            "only some with their values, use latent-apply --with-data before latent-select, and "
+            "no --into",
+            original.name, counted(original.rows, "row"), document.name,
+            counted(document.row_count(), "row"));
     }
     const std::set inherited = Kinship(original, document).inherited;
     std::erase_if(parts, [&](const Part& part) {
@@ -128,6 +131,14 @@ Parts parts_to_add(const Original& original, const store::Document& document, Pa
                       : rows + ", which agree in " +
                             listed(Strings(inherited.begin(), inherited.end())));
     return parts;
+}
+
+void note_unused_data(const store::Document& document, const Parts& parts, Progress& progress) {
+    const auto is_data = [](const Part& part) { return part.path.starts_with("data"); };
+    if (!document.data || std::ranges::any_of(parts, is_data)) return;
+    progress.note(
+        fmt::format("the copy keeps its own values and gaps; for the data of {}, leave out --into",
+                    document.name));
 }
 
 }  // namespace latent::formats

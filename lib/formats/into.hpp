@@ -20,7 +20,10 @@ struct Original {
 Parts parts_to_add(const Original& original, const store::Document& document, Parts parts,
                    Progress& progress);
 
-/// Appends cells to the header and the rows, and changes no byte.
+/// Says how to get the document's data, if it has any that is not among the `parts`.
+void note_unused_data(const store::Document& document, const Parts& parts, Progress& progress);
+
+/// Appends cells to the header and the rows, fills gaps from the data, and changes no other byte.
 void add_to_text(const store::Output& output, const store::Input& original,
                  const store::Document& document, const Parts& parts, Progress& progress);
 

@@ -220,3 +220,21 @@ def test_labels_that_were_replaced_on_import_still_match():
     sh("sed 1s/Species/class/ iris.csv > t.csv; seq 150 > other.txt")
     sh("latent-import --labels other.txt t.csv | gmm-fit -k 2 -o fit.h5")
     assert b',"class",label,cluster' in sh("latent-export --into t.csv fit.h5")
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (",", ",")])
+def test_imputed_values_fill_the_gaps(separator, mark):
+    spelling = {"sep": separator, "decimal": mark}
+    table = pd.read_csv("iris.csv").iloc[:, [4, 0, 1, 2, 3]]
+    table.iloc[3, 1] = table.iloc[3, 4] = table.iloc[70, 2] = table.iloc[149, 4] = np.nan
+    table.to_csv("t.csv", index=False, **spelling)
+    sh("sed -i '5s/$/\"\"/; 151s/$/NA/' t.csv; gmm-fit -k 2 t.csv -o model.h5")
+    filled = Result("latent-apply -m model.h5 --impute t.csv | tee filled.h5")("data")
+    sh("latent-export --into t.csv filled.h5 -o new.csv")
+    found = pd.read_csv("new.csv", float_precision="round_trip", **spelling)
+    assert not np.isnan(filled).any() and list(found.Species) == list(table.Species)
+    assert_array_equal(found.iloc[:, 1:5], filled)
+
+    done = attempt("latent-apply -m model.h5 --reconstruct t.csv | latent-export --into t.csv")
+    assert done.stdout.split(b"\n")[4].startswith(Path("t.csv").read_bytes().split(b"\n")[4])
+    assert b"leave out --into" in done.stderr
