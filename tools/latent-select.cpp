@@ -74,7 +74,8 @@ cli::Tool declare(Arguments& args) {
             "A condition is the name of an entry of `/rows` or of a column, then one of `=`, `!=`, "
             "`<`, `<=`, `>` and `>=`, then a value. Text is equal only if it is spelled the same. "
             "It is ordered as numbers if the value is a number, and otherwise by its bytes, which "
-            "suits dates such as 2024-03-01. An empty value stands for a gap, which is neither "
+            "suits dates such as 2024-03-01; ordering dates such as 01/03/2024 or 2024-3-1 is "
+            "refused. An empty value stands for a gap, which is neither "
             "less nor more than anything.")
         .reads(
             "A table in any format that latent-import(1) reads, or any latent-h5(5) file with "

@@ -12,9 +12,10 @@ namespace {
 /// An entry of /rows, or else a column of the data.
 Rows values_named(const Document& document, const std::string& name) {
     if (Rows entry = document.rows.find(name)) return entry;
-    const bool was_renamed = lowercase(name) == "class" || lowercase(name) == "target";
-    if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
     if (Rows column = document.data ? document.data->column(name) : nullptr) return column;
+    const bool was_renamed =
+        position(Strings{"label", "class", "target"}, lowercase(name)).has_value();
+    if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
     throw Error("has no entry or column {}; it has {}", in_quotes(name),
                 listed(document.column_names()));
 }

@@ -8,6 +8,43 @@ namespace {
 
 using Order = std::partial_ordering;
 
+bool has_digits(std::string_view word, std::size_t least, std::size_t most) {
+    return word.size() >= least && word.size() <= most &&
+           word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool is_month(const std::string& word) {
+    static const Strings months = split(
+        "january february march april may june july august september october november december",
+        ' ');
+    return word.size() >= 3 &&
+           std::ranges::any_of(months, [&](const auto& month) { return month.starts_with(word); });
+}
+
+/// Whether it is a date whose bytes do not sort by time: 01/03/2024, 1 Mar 24, 03/2024, 2024-3-1.
+bool is_unsortable_date(const std::string& text) {
+    if (parse_double(text)) return false;
+    std::string spaced = lowercase(text);
+    std::ranges::replace_if(
+        spaced, [](char c) { return c == '/' || c == '.' || c == '-' || c == ','; }, ' ');
+    Strings words = split(spaced, ' ');
+    std::erase(words, "");
+    words.resize(3);
+    const auto is_part = [&](int i) { return has_digits(words[i], 1, 2) || is_month(words[i]); };
+    const auto is_year = [&](int i) { return has_digits(words[i], 4, 4); };
+    if (is_year(0))
+        return is_part(1) && is_part(2) && (words[1].size() != 2 || words[2].size() != 2);
+    return is_part(0) && (is_year(1) || (is_part(1) && (is_year(2) || has_digits(words[2], 2, 2))));
+}
+
+void refuse_unsortable_date(const Condition& condition, const std::string& text) {
+    if (condition.relation.find_first_of("<>") != 0 || !is_unsortable_date(text)) return;
+    throw Error(
+        "{} is ordered byte by byte, which is wrong for a date such as {}; write the dates year "
+        "first, as in 2024-03-01, both in the table and in the condition",
+        in_quotes(condition.name), in_quotes(text));
+}
+
 /// Text is ordered as numbers if `value` is one, and otherwise by its bytes.
 Order order_of_text(const std::string& cell, const std::string& value) {
     if (cell == value) return Order::equivalent;
@@ -60,7 +97,11 @@ std::vector<bool> Condition::test(const RowSource& values) const {
             if constexpr (std::is_arithmetic_v<T>) {
                 order_numbers(block.as<T>(), *this, orders);
             } else {
-                for (const auto& cell : block.as<T>()) orders.push_back(order_of_text(cell, value));
+                refuse_unsortable_date(*this, value);
+                for (const auto& cell : block.as<T>()) {
+                    refuse_unsortable_date(*this, cell);
+                    orders.push_back(order_of_text(cell, value));
+                }
             }
         });
 

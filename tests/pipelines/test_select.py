@@ -95,3 +95,19 @@ def test_mistakes():
         "--per-class 1 --group day",
     ):
         refused(f"latent-select x.h5 {options}", status=2)
+
+
+@pytest.mark.parametrize(
+    "date", ["10/24/2022", "1.3.24", "01-Mar-2024 10:30", "March 1, 2024", "03/2024", "2024-3-1"]
+)
+def test_dates_that_do_not_sort_by_their_bytes_are_not_ordered(date):
+    Path("t.csv").write_text(f'x\tday\n1\t"{date}"\n5\t2024-01-01\n')
+    refused(f"latent-select --where 'day>{date}' x.h5", date, "year first")
+    refused("latent-select --where 'day<=2024-01-01' t.csv", date, "year first")
+    assert Result(f"latent-select --where 'day={date}' t.csv")("data").tolist() == [[1]]
+
+
+@pytest.mark.parametrize("name", ["Label", "CLASS", "Target", "Name"])
+def test_a_column_is_found_as_the_table_spells_it(name):
+    Path("t.csv").write_text(f"x,{name}\n1,a\n5,b\n")
+    assert Result(f"latent-select --where {name}=b t.csv")("data").tolist() == [[5]]
