@@ -27,7 +27,9 @@ Record pretrain(vae::Model& model, const Rows& data, Options& options, Index see
         model.check(*data);
         choose_schedule(train, data->rows(), model.architecture);
     } else {
-        trace = vae::train(model, data, train, progress).group("trace");
+        const Record stage = vae::train(model, data, train, progress);
+        trace = stage.group("trace");
+        trace.values["kept_epoch"] = stage.integer("kept_epoch");
     }
     options.pretrain_epochs = train.epochs;
     options.batch_size = train.batch_size;
