@@ -13,7 +13,7 @@ struct Arguments {
     Strings inputs;
     std::string model;
     std::string by;
-    Strings columns;
+    std::string columns;
     std::string column;
     std::optional<Index> rows;
     bool reconstruct = false;
@@ -40,7 +40,7 @@ void check(Arguments& args, cli::Given& given) {
             given.refuse({option}, fmt::format("to {}, only to {}", args.kind, join(kinds, ", ")));
     }
     if (args.reconstruct) given.refuse({"by"}, "with --reconstruct");
-    if (given("columns") && args.columns.size() != 2)
+    if (given("columns") && args.columns.find(',') == std::string::npos)
         throw UsageError("--columns takes two names, as in X,Y");
     if (args.inputs.size() > 1 && args.kind != "trace" && args.kind != "terms")
         throw UsageError("{} takes one INPUT; only trace and terms compare several", args.kind);
@@ -94,11 +94,17 @@ cli::Tool declare(Arguments& args) {
             "found from up to 20,000 rows. Columns of a table whose deviations differ more than "
             "tenfold are standardised for that. Each component of a mixture is projected in the "
             "same way, and drawn as the ellipse that holds 95% of it; `FILE:embedding` draws a "
-            "file without them. Rows with gaps are left out.")
+            "file without them. The axes follow the rows, and an ellipse that reaches far beyond "
+            "them is cut off. Rows with gaps are left out.")
+        .paragraph(
+            "`--columns` and `--column` take names, which may hold commas, or numbers. These count "
+            "the columns of the data, or else of the embedding, from 1, or back from -1; "
+            "annotations are not counted. In a file without a header, 3 is V3.")
         .paragraph(
             "`density`: The histogram of one column. A mixture adds a curve for each component, "
-            "times its weight, and their sum. Gaps are left out. So are up to 2% of far values, if "
-            "they would squeeze the rest into a tenth of the axis; the picture then says how many.")
+            "times its weight, and their sum. Gaps are left out. So are far values, up to 1% or a "
+            "single one at each end, if "
+            "they would squeeze the rest into a third of the axis; the picture then says how many.")
         .paragraph(
             "`images`: The first rows as images, in a line for each cluster or other group, up to "
             "60. The output of `latent-sample --traverse` has a line for each latent variable. "
@@ -108,7 +114,8 @@ cli::Tool declare(Arguments& args) {
             "Three channels are red, green and blue.")
         .paragraph(
             "`trace`: How the fit went: a panel for each term that a stage traced, except "
-            "`reweighting` and any that is always 0, with a line for each INPUT. latent-h5(5) "
+            "`reweighting` and any that is always 0, with a line for each INPUT. A dashed line "
+            "marks the epoch that was kept, unless that is the last. latent-h5(5) "
             "lists the terms.")
         .paragraph(
             "`criteria`: BIC, ICL or AIC against the number of components, with a line for each "
@@ -133,7 +140,8 @@ cli::Tool declare(Arguments& args) {
             "text that makes up to ten groups is used.")
         .paragraph(
             "Numbers have a continuous scale from their 1st to their 99th percentile, unless they "
-            "are clusters, whole labels, or whole numbers with up to 20 values.")
+            "are clusters, whole labels, or an annotation of whole numbers with up to 20 values. A "
+            "column of the data always has the scale.")
         .reads(
             "INPUT is a latent-h5(5) file, or a table in any format that latent-import(1) reads. A "
             "file that holds a model is drawn by itself, unless you name another with `-m`; `-m -` "
@@ -144,6 +152,10 @@ cli::Tool declare(Arguments& args) {
             "`density` and `images` read the model from there. In a script whose standard input is "
             "meant for something else, add `< /dev/null`. The model is run on the rows as by "
             "latent-apply(1), so they need not be those that it was fitted to.")
+        .reads(
+            "To draw rows that are chosen by their results, send the output of `latent-apply "
+            "--with-data` through latent-select(1), and name no INPUT. A selection is refused as "
+            "the model for other rows.")
         .writes(
             "A picture that is cut to fit, with type of about 8 points. A PNG file has 4 pixels to "
             "the point, which is 288 to the inch. In SVG and PDF, lines and text stay what they "
@@ -169,6 +181,10 @@ cli::Tool declare(Arguments& args) {
             "redrawn.png\nlatent-plot confusion vade.h5 -o confusion.pdf",
             "Look into a model of images.")
         .example(
+            "latent-apply -m vade.h5 --with-data images.h5 | latent-select --where 'anomaly>0.9' | "
+            "latent-plot images -o unusual.png",
+            "Show the images that it finds most unusual.")
+        .example(
             "for name in elbo tcvae; do\n"
             "    vae-train --objective $name iris.csv -o $name.h5\n"
             "    elbo-decompose -m $name.h5 iris.csv -o $name-terms.h5\n"
@@ -192,8 +208,9 @@ plot::Drawing draw_rows(const Arguments& args, const cli::Context& context) {
         return plot::reconstructions(subject.input, subject.model.value().whole, args.rows);
     const auto input = subject.with_results(context.progress);
     if (args.kind == "images") return plot::images(input, args.by, args.rows, context.progress);
-    if (args.kind == "density") return plot::density(input, args.column, context.progress);
-    return plot::scatter(input, args.columns, args.by, context.progress);
+    if (args.kind == "density")
+        return plot::density(input, plot::column_meant(input, args.column), context.progress);
+    return plot::scatter(input, plot::two_columns(input, args.columns), args.by, context.progress);
 }
 
 plot::Drawing draw(const Arguments& args, const cli::Context& context) {

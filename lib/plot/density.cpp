@@ -8,13 +8,14 @@
 namespace latent::plot {
 namespace {
 
-/// Removes the few far values that would squeeze all others into a tenth of the axis.
+/// Removes the few far values that would squeeze all others into a third of the axis.
 Index remove_strays(std::vector<double>& ascending) {
-    const std::size_t few = ascending.size() / 100;
+    const std::size_t few =
+        ascending.size() < 20 ? 0 : std::max<std::size_t>(ascending.size() / 100, 1);
     const double low = ascending[few];
     const double high = ascending[ascending.size() - 1 - few];
     const double spread = high - low;
-    if (spread == 0 || ascending.back() - ascending.front() < 10 * spread) return 0;
+    if (spread == 0 || ascending.back() - ascending.front() < 3 * spread) return 0;
     return static_cast<Index>(std::erase_if(ascending, [&](double value) {
         return value < low - spread / 2 || value > high + spread / 2;
     }));

@@ -19,8 +19,8 @@ struct Strip {
 const Table& images_in(const store::Document& input) {
     if (!input.data)
         throw Error(
-            "{} holds no /data; name the images as INPUT and a model with -m, or draw some with "
-            "latent-sample",
+            "{} holds no /data; name the images as INPUT and a model with -m, keep them beside "
+            "their results with latent-apply --with-data, or draw some with latent-sample",
             input.name);
     if (input.data->schema.image_shape.empty())
         throw Error(

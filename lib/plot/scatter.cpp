@@ -20,9 +20,9 @@ bool can_place(Point point) {
 
 /// A marker for each row, and what explains them.
 struct Colouring {
-    Colouring(const std::optional<Annotation>& by, Index rows)
+    Colouring(const store::Document& input, const std::optional<Annotation>& by, Index rows)
         : markers(rows, Marker::of_group(0)), crowds(rows, 1) {
-        if (by) is_categorical(*by) ? by_group(*by) : by_value(*by);
+        if (by) input.rows.find(by->name) && is_categorical(*by) ? by_group(*by) : by_value(*by);
     }
 
     void by_group(const Annotation& by) {
@@ -131,6 +131,62 @@ void draw_tags(Drawing& drawing, const std::vector<Point>& points, const Colouri
     }
 }
 
+bool shows(const Frame& frame, Point point) {
+    return point.x >= frame.x.low && point.x <= frame.x.high && point.y >= frame.y.low &&
+           point.y <= frame.y.high;
+}
+
+/// It holds the points, and those contours that reach only a little further.
+Frame frame_for(const Strings& titles, const std::vector<Point>& points,
+                const std::vector<std::vector<Point>>& contours) {
+    Frame frame{{0, 0, 250, 230}, {titles[0]}, {titles[1]}};
+    const auto include = [&](Point point) {
+        if (!can_place(point)) return;
+        frame.x.include(point.x);
+        frame.y.include(point.y);
+    };
+    std::ranges::for_each(points, include);
+    const Frame reach{frame.box, frame.x.padded(0.2), frame.y.padded(0.2)};
+    for (const auto& contour : contours) {
+        if (std::ranges::all_of(contour, [&](Point point) { return shows(reach, point); }))
+            std::ranges::for_each(contour, include);
+    }
+    return {frame.box, frame.x.padded(), frame.y.padded()};
+}
+
+/// The parts of a closed curve that the frame shows, on the page.
+std::vector<Line> clipped(const std::vector<Point>& curve, const Frame& frame) {
+    std::vector<Line> lines;
+    bool joined = false;
+    Point from = curve.back();
+    for (const Point to : curve) {
+        double enter = 0;  // shares of the way between the two
+        double leave = 1;
+        const auto narrow = [&](double start, double end, const Axis& axis) {
+            const double low = (axis.low - start) / (end - start);  // infinite if they are level
+            const double high = (axis.high - start) / (end - start);
+            enter = std::max(enter, std::min(low, high));
+            leave = std::min(leave, std::max(low, high));
+        };
+        narrow(from.x, to.x, frame.x);
+        narrow(from.y, to.y, frame.y);
+        const auto at = [&](double share) {
+            return frame(std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share));
+        };
+        if (enter < leave) {
+            if (!joined) lines.push_back({{at(enter)}});
+            lines.back().points.push_back(at(leave));
+        }
+        joined = enter < leave && leave == 1;
+        from = to;
+    }
+    if (lines.size() == 1 && lines[0].points.size() > curve.size() && joined) {
+        lines[0].points.pop_back();
+        lines[0].closed = true;
+    }
+    return lines;
+}
+
 }  // namespace
 
 Drawing scatter(const store::Document& input, const Strings& columns, const std::string& by,
@@ -140,7 +196,7 @@ Drawing scatter(const store::Document& input, const Strings& columns, const std:
         throw Error("{} has only one column; draw it with latent-plot density", input.name);
     const auto grouping = find_grouping(input, by);
     const auto colouring =
-        within(input.name, [&] { return Colouring(grouping, space.table.values->rows()); });
+        within(input.name, [&] { return Colouring(input, grouping, space.table.values->rows()); });
     const auto project = within(input.name, [&] { return Projection(space.table); });
 
     std::vector<Point> points;
@@ -152,16 +208,7 @@ Drawing scatter(const store::Document& input, const Strings& columns, const std:
     for (Index k = 0; space.mixture && k < space.mixture->components(); ++k)
         contours.push_back(project.contour(*space.mixture, k));
 
-    Frame frame{{0, 0, 250, 230}, {project.titles[0]}, {project.titles[1]}};
-    const auto include = [&](Point point) {
-        if (!can_place(point)) return;
-        frame.x.include(point.x);
-        frame.y.include(point.y);
-    };
-    std::ranges::for_each(points, include);
-    for (const auto& contour : contours) std::ranges::for_each(contour, include);
-    frame = {frame.box, frame.x.padded(), frame.y.padded()};
-
+    const Frame frame = frame_for(project.titles, points, contours);
     const auto dots = layered(points, colouring, frame);
     if (dots.empty())
         throw Error("{}: every row has a gap; choose other columns with --columns", input.name);
@@ -178,11 +225,13 @@ Drawing scatter(const store::Document& input, const Strings& columns, const std:
 
     for (Index k = 0; k < std::ssize(contours); ++k) {
         if (!std::ranges::all_of(contours[k], can_place)) continue;
-        for (Point& point : contours[k]) point = frame(point.x, point.y);
         const Pen pen =
             by_cluster ? Pen{blend(group_colour(k), black, 0.2), 0.9} : Pen{0x333333, 0.5};
-        if (dots.size() > 5000) drawing.add(Line{contours[k], {white, 1.8 * pen.width}, true});
-        drawing.add(Line{contours[k], pen, true});
+        for (const Line& line : clipped(contours[k], frame)) {
+            if (dots.size() > 5000)
+                drawing.add(Line{line.points, {white, 1.8 * pen.width}, line.closed});
+            drawing.add(Line{line.points, pen, line.closed});
+        }
     }
     draw_tags(drawing, points, colouring, frame);
     frame.draw(drawing);

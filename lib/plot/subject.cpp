@@ -4,6 +4,7 @@
 
 #include "chain/results.hpp"
 #include "formats/read.hpp"
+#include "formats/roles.hpp"
 #include "plot/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
@@ -21,6 +22,18 @@ bool have_same_rows(const store::Document& first, const store::Document& second)
            std::ranges::equal(
                a->all().to_vector<double>(), b->all().to_vector<double>(),
                [](double x, double y) { return !(std::abs(x - y) > 1e-4 * (1 + std::abs(x))); });
+}
+
+/// The command that wrote the file.
+std::string_view last_command(const store::Document& file) {
+    return file.history.empty() ? std::string_view() : file.history.back();
+}
+
+/// Whether find_column() would find it.
+bool has_column(const store::Document& document, const std::string& name) {
+    return position(document.column_names(), name) ||
+           (formats::is_label_name(name) && document.rows.find("label")) ||
+           (document.embedding && embedding_table(document.embedding).column(name));
 }
 
 store::Document add_results(store::Document input, const store::Document& model,
@@ -77,11 +90,21 @@ Subject::Subject(const std::string& input_name, const std::string& model_name, P
     };
     input = formats::read_lazily(input_name, precedent, progress);
     if (input.stages.empty()) look_for_model();
+    if (model && last_command(model->file).starts_with("latent-select ") &&
+        model->file.row_count() != input.row_count())
+        throw Error(
+            "{0} is a selection of rows, but only its model would be used, on all of {1}; to draw "
+            "the selection, run latent-apply -m MODEL --with-data {1} | latent-select ... | "
+            "latent-plot KIND",
+            model->file.name, input.name);
 }
 
 bool Subject::suits_reconstructions() const {
-    return model &&
-           (model->file.data || (model->whole.clusters() == 0 && model->whole.classes().empty()));
+    if (!model) return false;
+    const bool passed_on =
+        last_command(model->file).find(" --with-data ") != std::string_view::npos;
+    return (model->file.data && !passed_on) ||
+           (model->whole.clusters() == 0 && model->whole.classes().empty());
 }
 
 store::Document Subject::with_results(Progress& progress) const {
@@ -92,7 +115,7 @@ Space Space::of(const store::Document& document) {
     if (!document.data && !document.embedding && !document.stages.empty())
         throw Error(
             "{} holds a model but not its rows; name their file as INPUT, and pipe the model in or "
-            "name it with -m",
+            "name it with -m; or keep the rows beside their results with latent-apply --with-data",
             document.name);
     Space space{document.embedding ? embedding_table(document.embedding) : document.table()};
     if (document.stages.empty()) return space;
@@ -145,10 +168,47 @@ Annotation find_column(const store::Document& document, const std::string& name,
         if (const Rows values = table->column(name)) return {name, values};
         present.insert(present.end(), table->schema.columns.begin(), table->schema.columns.end());
     }
+    if (const Rows labels = document.rows.find("label"); labels && formats::is_label_name(name))
+        return {"label", labels};
     if (present.empty())
         throw Error("{} holds no rows; run its model on some with latent-apply", document.name);
     throw Error("{} has no column {}, only {}; choose with {}", document.name, in_quotes(name),
                 listed(present), option);
+}
+
+std::string column_meant(const store::Document& document, const std::string& entry) {
+    const auto number = parse_integer(entry);
+    if (!number || has_column(document, entry) || (!document.data && !document.embedding))
+        return entry;
+    const Strings names = document.table().schema.columns;
+    if (*number > 0 && are_unnamed(names)) return 'V' + entry;
+    const Index at = *number + (*number < 0 ? std::ssize(names) : -1);
+    if (at < 0 || at >= std::ssize(names))
+        throw Error("{} has no column {}; {} are numbered from 1 to {}", document.name, entry,
+                    listed(names), names.size());
+    return names[at];
+}
+
+Strings two_columns(const store::Document& document, std::string_view text) {
+    Strings best;
+    int most = -1;
+    for (auto comma = text.find(','); comma != std::string_view::npos;
+         comma = text.find(',', comma + 1)) {
+        const Strings pair{std::string(trim(text.substr(0, comma))),
+                           std::string(trim(text.substr(comma + 1)))};
+        int known = 0;  // a name counts for more than a number
+        for (const auto& entry : pair) {
+            if (has_column(document, entry))
+                known += 2;
+            else if (parse_integer(entry))
+                ++known;
+        }
+        if (known <= most) continue;
+        most = known;
+        best = pair;
+    }
+    for (auto& entry : best) entry = column_meant(document, entry);
+    return best;
 }
 
 std::optional<Annotation> find_grouping(const store::Document& document, const std::string& by) {

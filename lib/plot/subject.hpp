@@ -22,7 +22,7 @@ struct Subject {
     /// input, provided that is fed.
     Subject(const std::string& input_name, const std::string& model_name, Progress& progress);
 
-    /// Whether there is a model, and it either comes with data or makes no groups.
+    /// Whether there is a model, and it either comes with redrawn data or makes no groups.
     bool suits_reconstructions() const;
 
     /// The input, with the stages of any model and their results for its rows.
@@ -46,6 +46,12 @@ struct Space {
 /// An entry of /rows, or a column of the embedding or the data. `option` is for the message.
 Annotation find_column(const store::Document& document, const std::string& name,
                        std::string_view option);
+
+/// `entry`, unless it is a number and no name: then the name of that column of the table.
+std::string column_meant(const store::Document& document, const std::string& entry);
+
+/// The names that "X,Y" means, cut at the comma that fits the document best. None without a comma.
+Strings two_columns(const store::Document& document, std::string_view text);
 
 /// The column `by`, unless that is "none". If it is empty: the results, or else the labels, or else
 /// the first text that makes a few groups.

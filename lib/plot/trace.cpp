@@ -17,6 +17,7 @@ struct TracePanel {
     std::string term;
     std::string step;                               ///< "epoch", or the like
     std::map<Index, std::vector<double>> series{};  ///< by file
+    std::map<Index, Index> kept{};  ///< by file: the epoch that was kept, unless that is the last
 };
 
 /// The main terms come first, and the phases in their order.
@@ -50,6 +51,10 @@ void add_panels(std::vector<TracePanel>& panels, const store::Document& input, I
             });
             if (panel == panels.end()) panel = panels.insert(panel, {term, step});
             panel->series[file] = trace.array(key, {Record::any}).to_vector<double>();
+            const auto kept = (start == 0 ? "" : "trace/" + key.substr(0, start)) + "kept_epoch";
+            if (stage.values.contains(kept) &&
+                stage.integer(kept) < std::ssize(panel->series[file]))
+                panel->kept[file] = stage.integer(kept);
             found = true;
         }
     }
@@ -81,6 +86,10 @@ Pen pen_for(Index file) {
     return {group_colour(file), 0.8, 1.5 * real(round)};
 }
 
+Pen kept_pen(Colour colour) {
+    return {colour, 0.5, 2.5};
+}
+
 }  // namespace
 
 Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
@@ -88,7 +97,8 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
     Legend legend;
     for (Index file = 0; file < std::ssize(inputs); ++file) {
         within(inputs[file].name, [&] { add_panels(all, inputs[file], file); });
-        legend.keys.push_back({inputs[file].name, Marker::of_group(file), pen_for(file)});
+        if (inputs.size() > 1)
+            legend.keys.push_back({inputs[file].name, Marker::of_group(file), pen_for(file)});
     }
     Strings known;
     std::vector<TracePanel> panels;
@@ -131,6 +141,11 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
             drawing.add(Line{points, pen_for(file)});
             if (!points.empty()) drawing.add(Marker::of_group(file).at(points.back(), 2));
         }
+        for (const auto& [file, epoch] : panels[i].kept) {
+            const double x = frame(real(epoch), frame.y.low).x;
+            drawing.add(
+                Line{{{x, frame.box.top}, {x, frame.box.bottom}}, kept_pen(group_colour(file))});
+        }
         frame.draw(drawing);
         drawing.add(
             Label{term_title(replace_all(panels[i].term, "reconstruction", "reconstruction loss")),
@@ -139,7 +154,9 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
                   title_type,
                   size.width()});
     }
-    if (inputs.size() > 1) legend.draw_below(drawing, columns);
+    if (std::ranges::any_of(panels, [](const TracePanel& panel) { return !panel.kept.empty(); }))
+        legend.keys.push_back({"kept epoch", {}, kept_pen(black)});
+    if (!legend.keys.empty()) legend.draw_below(drawing, columns);
     return drawing;
 }
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from scipy import stats
 from sklearn.decomposition import PCA
-from toolkit import ROOT, Result, attempt, blobs, refused, save, sh
+from toolkit import ROOT, Result, attempt, blobs, edit_stage, refused, save, sh
 
 COLOURS = ["#0072b2", "#e69f00", "#009e73"]
 GREY = "#b3b3b3"
@@ -167,12 +167,17 @@ def test_an_embedding_needs_no_other_file(fit):
     assert_same_points(
         picture.dots(COLOURS[1]), model("embedding")[model("rows/cluster") == 1], 2e-3
     )
-    ellipses = picture.find("polygon", **{"stroke-width": "0.9"})
-    centres = picture.values(np.array([corners(mark).mean(axis=0) for mark in ellipses]))
-    assert centres == pytest.approx(model.stage["means"][:], abs=2e-3)
+    spreads = [np.diag(s) if s.ndim == 1 else s for s in model.stage["covariances"]]
+    drawn = set()
+    for curve in picture.find(**{"stroke-width": "0.9"}):
+        offsets = picture.values(corners(curve)) - model.stage["means"][:][:, None]
+        squares = np.sum(offsets @ np.linalg.pinv(spreads) * offsets, axis=2)
+        (k,) = np.flatnonzero(np.isclose(squares.max(axis=1), stats.chi2(2).ppf(0.95), 0.02))
+        drawn.add(k)
+    assert drawn == {0, 1}
     assert sh("latent-plot scatter -m model.h5") == sh("latent-plot scatter model.h5")
     bare = Picture("latent-plot scatter model.h5:embedding")
-    assert "cluster" in bare.texts and not bare.find("polygon", **{"stroke-width": "0.9"})
+    assert "cluster" in bare.texts and not bare.find(**{"stroke-width": "0.9"})
 
 
 def test_other_rows_get_clusters_of_their_own_and_pinned_rows_keep_theirs():
@@ -445,3 +450,72 @@ def test_a_confusion_table_says_what_it_leaves_out():
     sh("sed '2,8s/\"setosa\"//' iris.csv | gmm-fit -k 3 -o fit.h5")
     sh("latent-plot confusion --truth Species fit.h5 -o table.svg")
     assert b"without 7 rows" in sh("cat table.svg")
+
+
+def test_a_selection_is_drawn_or_refused():
+    x = make_images()
+    scores = Result("gmm-fit -k 2 --covariance diag images.h5 | tee model.h5")("rows/anomaly")
+    apply = "latent-apply -m model.h5 --with-data images.h5"
+    choose = "latent-select --where 'anomaly>0.8'"
+    command = f"{apply} | {choose} | latent-plot images --by none"
+    assert np.array_equal(Picture(command).tiles(command, (6, 4))[..., 0], x[scores > 0.8])
+    assert "reconstruction" not in Picture(f"{apply} | latent-plot images images.h5").texts
+    sh(f"{choose} model.h5 -o some.h5")
+    for kind in ("images", "scatter", "density"):
+        refused(f"latent-plot {kind} images.h5 < some.h5", "selection", "--with-data")
+        refused(f"latent-plot {kind} some.h5", "--with-data")
+
+
+def test_axes_follow_the_rows_and_cut_a_wide_ellipse():
+    x = blobs([[0, 0], [9, 0]])[0]
+    sh(f"gmm-fit -k 2 --covariance diag {save(x)} -o model.h5")
+    edit_stage("model.h5", means=[[0, 0], [9, 0]], covariances=[[1, 1], [1, 1e4]])
+    picture = Picture("latent-plot scatter -m model.h5 x.npy")
+    frame = picture.values(corners(picture.frame))
+    assert np.ptp(frame[:, 1]) < 1.2 * np.ptp(x[:, 1])
+    arcs = [picture.values(corners(m)) for m in picture.find("polyline", **{"stroke-width": "0.9"})]
+    assert len(arcs) >= 2
+    for arc in arcs:
+        assert np.abs(arc[:, 0] - 9) == pytest.approx(stats.chi2(2).ppf(0.95) ** 0.5, abs=0.02)
+    assert np.ptp(np.concatenate(arcs)[:, 1]) == pytest.approx(np.ptp(frame[:, 1]), abs=0.01)
+
+
+@pytest.mark.parametrize("rows", [50, 600])
+def test_one_mistyped_value_does_not_squeeze_a_histogram(rows):
+    picture = Picture(f"latent-plot density {save(np.r_[np.linspace(18, 80, rows), 420])}")
+    assert picture.ticks(0)[1].max() < 100 and "not shown: 1 far value" in picture.texts
+
+
+def test_columns_go_by_names_with_commas_or_by_numbers():
+    x = np.random.default_rng(0).normal(size=(9, 3))
+    table = pd.DataFrame(x, columns=["a", "b, €", "a,b"]).assign(Label="one")
+    table.to_csv("t.csv", index=False)
+    for columns, wanted in {
+        "a,b, €": [0, 1],
+        "a,b,a": [2, 0],
+        "2,-1": [1, 2],
+        "a,b,1": [2, 0],
+    }.items():
+        picture = Picture(f"latent-plot scatter --by Label --columns '{columns}' t.csv")
+        assert_same_points(picture.dots(COLOURS[0]), x[:, wanted], 0.01)
+    assert "b, €" in Picture("latent-plot density --column 2 t.csv").texts
+    refused("latent-plot scatter --columns 1,4 t.csv", "from 1 to 3")
+    refused("latent-plot scatter --columns 'b, €,c' t.csv", 'no column "c"')
+
+
+def test_counts_in_the_data_get_a_continuous_scale():
+    x = np.c_[np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 4]
+    picture = Picture(f"latent-plot scatter --columns 1,2 --by V3 {save(x)}")
+    assert_same_points(picture.dots("#fde725"), x[3::4, :2], 0.01)
+
+
+@pytest.mark.parametrize(
+    ("fit", "group"), [("vae-train", "."), ("vade-cluster -k 2 --epochs 1", "trace/pretraining")]
+)
+def test_trace_marks_the_epoch_that_was_kept(fit, group):
+    x = np.random.default_rng(0).normal(size=(400, 8))
+    kept = Result(f"{fit} {save(x)} | tee model.h5").stage[group].attrs["kept_epoch"]
+    picture = Picture("latent-plot trace --terms validation_loss model.h5")
+    mark = picture.find("polyline", **{"stroke-dasharray": "2.5"})[0]
+    assert picture.values(corners(mark), axes=[0]) == pytest.approx(kept, abs=0.1)
+    assert "kept epoch" in picture.texts
