@@ -186,3 +186,12 @@ def test_output_to_a_descriptor_keeps_what_else_is_written_there(name):
     sh(f"(echo before >&2; latent-info -q iris.csv -o {name}; echo after >&2) 2> log")
     lines = Path("log").read_text().splitlines()
     assert (lines[0], lines[1], lines[-1]) == ("before", "rows\t150", "after")
+
+
+@pytest.mark.parametrize("tool", ["gmm-fit -k 3", "latent-import", "latent-apply -m absent.h5"])
+def test_hdf5_is_not_written_under_the_name_of_another_format(tool):
+    for name in ("x.csv", "x.TSV", "x.npy", "x.npz", "x.h5ad"):
+        refused(f"{tool} iris.csv -o {name}", "HDF5", f"latent-export -o {name}", status=2)
+    for name in ("x.png", "x.svg", "x.pdf"):
+        refused(f"{tool} iris.csv -o {name}", "HDF5", "latent-plot", status=2)
+    assert not list(Path().glob("x.*"))

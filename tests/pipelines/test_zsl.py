@@ -65,7 +65,7 @@ def test_classes_that_differ_only_in_their_spread():
     write_table(
         "all.csv", ["label", *"abcdefghij"], zoo.names[labels], rows * 10.0 ** np.arange(10)
     )
-    sh("latent-select --range ..1440 all.csv -o seen.csv")
+    sh("latent-select --range ..1440 all.csv | latent-export -o seen.csv")
     assert accuracy(TRAIN, "<(latent-select --range 1441.. all.csv)") > 0.7
 
 
@@ -259,7 +259,7 @@ def test_a_square_table_a_class_of_zeros_and_twins():
     rows = 9 * attributes[labels] + np.random.default_rng(0).normal(size=(240, 8))
     write_table("classes.csv", ["fault", *"abcdefgh"], [f"f{c}" for c in range(8)], attributes)
     write_table("all.csv", ["label", *"stuvwxyz"], [f"f{c}" for c in labels], rows)
-    sh("latent-select --where label!=f0 --where label!=f7 all.csv -o seen.csv")
+    sh("latent-select --where label!=f0 --where label!=f7 all.csv | latent-export -o seen.csv")
     assert accuracy(TRAIN, "<(latent-select --range ..30,211.. all.csv)") > 0.95
     assert b"identical" not in attempt(TRAIN).stderr
     sh("echo twin,1,1,0,0,0,0,0,0 >> classes.csv")
