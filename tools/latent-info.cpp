@@ -33,9 +33,17 @@ cli::Tool declare(Arguments& args) {
                 "`log_likelihood, bic, converged, weights, ...`: A mixture. A lower BIC is better, "
                 "and `converged` is 0 or 1.")
             .writes(
-                "`sizes, noise/size, classes`: The rows of the file in each component, whatever "
+                "`sizes, noise/size, classes`: Any model with clusters: the rows of the file in "
+                "each, whatever "
                 "their weights, or in a file without rows those expected among the training rows; "
                 "and the labels that components stand for.")
+            .writes(
+                "`high_columns/0, high_columns/1, ...`: For each cluster, up to five columns of "
+                "the data in which its centre is highest above the weighted mean of the other "
+                "centres, the highest first. For a mixture alone, the unit is the pooled deviation "
+                "within the components. With a VAE, the centres are decoded and then scaled as the "
+                "encoder's input is, so counts compare by their logarithms. Less than a tenth of a "
+                "unit does not count, and images have no such lines.")
             .writes(
                 "`mean/COLUMN, deviation/COLUMN`: An item for each component; rounded, except in "
                 "JSON. Of a wider table only the 50 columns that best tell the components apart "

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "report/clusters.hpp"
 #include "report/mixture.hpp"
 
 namespace latent {
@@ -26,8 +27,10 @@ void add_data(const Table& table, Report& report) {
     if (!are_unnamed(table.schema.columns)) report.add("column_names", table.schema.columns);
 }
 
-void add_stage(const Record& stage, const Rows& clusters, const std::string& prefix,
-               Report& report) {
+void add_stage(const store::Document& document, std::size_t number, Report& report) {
+    const Record& stage = document.stages[number];
+    const bool last = number + 1 == document.stages.size();
+    const std::string prefix = last ? "" : fmt::format("model/{}/", number);
     report.add(prefix + "kind", stage.text("kind"));
     const Schema schema = Schema::load(stage);
     if (schema.width() > 0) report.add(prefix + "input_columns", schema.width());
@@ -43,9 +46,10 @@ void add_stage(const Record& stage, const Rows& clusters, const std::string& pre
     std::erase_if(rest, [](const auto& entry) {
         return entry.first == "kind" || entry.first.starts_with("anomaly/");
     });
+    add_values([](const auto& name) { return name == "components" || name == "covariance"; });
+    if (last) add_clusters(document, report);
     if (stage.text("kind") == "gmm") {
-        add_values([](const auto& name) { return name == "components" || name == "covariance"; });
-        add_components(stage, clusters, prefix, report);
+        add_components(stage, prefix, report);
         add_candidates(stage, prefix, report);
     }
     add_values([](const auto& name) { return !name.starts_with("settings/"); });
@@ -69,10 +73,7 @@ Report report_contents(const store::Document& document) {
     Strings kinds;
     for (const Record& stage : document.stages) kinds.push_back(stage.text("kind"));
     if (!kinds.empty()) report.add("stages", kinds);
-    for (std::size_t i = 0; i < kinds.size(); ++i) {
-        add_stage(document.stages[i], document.rows.find("cluster"),
-                  i + 1 == kinds.size() ? "" : fmt::format("model/{}/", i), report);
-    }
+    for (std::size_t i = 0; i < kinds.size(); ++i) add_stage(document, i, report);
     for (std::size_t i = 0; i < document.history.size(); ++i) {
         report.add(fmt::format("history/{}", i), document.history[i]);
     }

@@ -43,38 +43,15 @@ std::vector<Index> columns_to_show(const gmm::Mixture& mixture) {
     return columns;
 }
 
-/// The noise first.
-std::vector<double> sizes_of(const gmm::Mixture& mixture, const Rows& clusters,
-                             Index training_rows) {
-    std::vector<double> sizes(mixture.components() + 1);
-    if (clusters && clusters->type() != Type::text) {
-        for_each_block(*clusters, [&](Index /*first*/, const Array& block) {
-            for (const double cluster : block.to_vector<double>()) {
-                if (cluster >= -1 && cluster < static_cast<double>(mixture.components()))
-                    ++sizes[static_cast<Index>(cluster + 1)];
-            }
-        });
-        return sizes;
-    }
-    sizes = mixture.weights;
-    sizes.insert(sizes.begin(), mixture.noise ? mixture.noise->weight : 0);
-    for (double& size : sizes) size = std::round(size * static_cast<double>(training_rows));
-    return sizes;
-}
-
 }  // namespace
 
-void add_components(const Record& stage, const Rows& clusters, const std::string& prefix,
-                    Report& report) {
+void add_components(const Record& stage, const std::string& prefix, Report& report) {
     const Schema schema = Schema::load(stage);
     stage.array("means", {Record::any, schema.width()});
     auto mixture = gmm::Mixture::load(stage);
     if (stage.arrays.contains("classes"))
         report.add(prefix + "classes",
                    stage.array("classes", {Record::any}).to_vector<std::string>());
-    const auto sizes = sizes_of(mixture, clusters, stage.integer("training_rows"));
-    report.add(prefix + "sizes", std::vector(sizes.begin() + 1, sizes.end()));
-    if (mixture.noise) report.add(prefix + "noise/size", sizes[0]);
 
     mixture.noise.reset();
     mixture.normalise();

@@ -2,15 +2,12 @@
 
 #include "math/record.hpp"
 #include "report/report.hpp"
-#include "table/row_source.hpp"
 
 /// A gmm stage, as a person would want to read it. Every key starts with `prefix`.
 namespace latent {
 
-/// A line for the sizes, and two for each column, with an item for each component. The sizes count
-/// `clusters`; if that is null they are those expected among the training rows.
-void add_components(const Record& stage, const Rows& clusters, const std::string& prefix,
-                    Report& report);
+/// Two lines for each column, with an item for each component.
+void add_components(const Record& stage, const std::string& prefix, Report& report);
 
 /// If there were several: the best few, and the criterion with a line for each covariance model.
 void add_candidates(const Record& stage, const std::string& prefix, Report& report);

@@ -138,3 +138,32 @@ def test_blobs_have_the_separation_and_sizes_asked_for():
     assert labels.mean() == pytest.approx(0.25, abs=0.01)
     assert np.linalg.norm(x[labels == 0].mean(0) - x[labels == 1].mean(0)) == pytest.approx(5, 0.01)
     assert_allclose(np.cov(x[labels == 0].T), np.eye(3), atol=0.03)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "gmm-fit -k 3 x.npy",
+        "vae-train --epochs 60 x.npy | gmm-fit -k 3",
+        "vade-cluster -k 3 --pretrain-epochs 60 --epochs 5 x.npy",
+    ],
+)
+def test_info_gives_the_size_of_each_cluster_and_ranks_its_high_columns_whatever_their_units(fit):
+    labels = np.repeat(np.arange(3), [100, 150, 200])
+    rows = np.kron(np.eye(3), [12, 2])[labels] + np.random.default_rng(0).normal(size=(450, 6))
+    save(rows * [0.001, 1000, 1, 1, 5, 50])
+    cluster = Result(f"{fit} | tee model.h5")("rows/cluster")
+    info = report("latent-info model.h5")
+    assert info["sizes"] == np.bincount(cluster).tolist()
+    for label in range(3):
+        own = np.bincount(cluster[labels == label]).argmax()
+        assert info[f"high_columns/{own}"][:2] == [f"V{2 * label + 1}", f"V{2 * label + 2}"]
+
+
+def test_info_counts_the_choices_of_a_categorical_latent_and_names_no_pixels():
+    fit = "vae-train --epochs 20 --groups 2,categorical:3 iris.csv | tee model.h5"
+    sizes = np.bincount(Result(fit)("rows/cluster"), minlength=3).tolist()
+    info = report("latent-info model.h5")
+    assert info["sizes"] == sizes and "high_columns/2" in info
+    info = report("latent-import --image-shape 2,2 iris.csv | gmm-fit -k 2 | latent-info")
+    assert sum(info["sizes"]) == 150 and "high_columns/0" not in info
