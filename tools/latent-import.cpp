@@ -157,13 +157,16 @@ cli::Tool declare(Arguments& args) {
             "`10x .h5`: The counts of Cell Ranger, with cells as rows, barcodes as `name`, and all "
             "genes and other features as columns. `FILE:GENOME` picks one of several genomes.")
         .reads(
+            "`a folder of Cell Ranger`: Its matrix.mtx, barcodes.tsv, and features.tsv or "
+            "genes.tsv, each perhaps with .gz, are read as one table, like the .h5 file.")
+        .reads(
             "`MATLAB .mat`: Versions 4 to 7.3, dense or sparse. An array has the shape that MATLAB "
             "shows, so use `--transpose` if the observations are its columns. `FILE:NAME` names a "
             "variable, and `FILE:NAME.FIELD` a field of a struct. A cell array of texts can serve "
             "as labels.")
         .reads(
-            "`Matrix Market`: Real, integer and pattern matrices, general or symmetric. The "
-            "matrix.mtx of Cell Ranger has genes as rows, and needs `--transpose`.")
+            "`Matrix Market`: Real, integer and pattern matrices, general or symmetric. For the "
+            "matrix.mtx of Cell Ranger, name its folder.")
         .reads(
             "`LIBSVM`: The labels become `label`. Indices count from 1, unless one is 0; index 7 "
             "is the column V7. Columns of zeros are added to fit a model, `--like` or the first "

@@ -53,7 +53,9 @@ Strings image_paths(const std::string& folder, Progress& progress) {
                     error.code().message());
     }
     if (paths.empty())
-        throw Error("the directory holds no PNG or JPEG images; to read a table, name its file");
+        throw Error(
+            "the directory holds no PNG or JPEG images, and no matrix.mtx; to read a table, name "
+            "its file");
     if (!others.empty()) {
         progress.warn(fmt::format("passing over {} other than PNG and JPEG, such as {}",
                                   counted(std::ssize(others), "file"), std::ranges::min(others)));

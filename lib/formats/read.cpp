@@ -3,6 +3,7 @@
 #include <array>
 
 #include "formats/benchmark.hpp"
+#include "formats/cell_ranger_folder.hpp"
 #include "formats/class_table.hpp"
 #include "formats/format.hpp"
 #include "formats/image_folder.hpp"
@@ -82,6 +83,20 @@ void refuse_text_options(const store::Location& location, const ReadOptions& opt
                          location.describe());
 }
 
+void refuse_image_options(const store::Location& location, const ReadOptions& options) {
+    if (options.images != ImageOptions())
+        throw UsageError("{} is not a folder of images, so --resize and --grey cannot apply",
+                         location.describe());
+}
+
+Contents read_folder(const store::Location& location, const ReadOptions& options,
+                     Progress& progress) {
+    const auto counts = read_cell_ranger_folder(location.file, progress);
+    if (!counts) return read_image_folder(location.file, options, progress);
+    refuse_image_options(location, options);
+    return *counts;
+}
+
 /// Carries out what `roles` says about the annotations, and gives what it says about the columns.
 RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
     const auto is_annotation = [&](const std::string& name) { return rows.find(name) != nullptr; };
@@ -121,9 +136,7 @@ store::Document document_of(Contents contents, const store::Location& location,
 store::Document read_input(const Request& request, Strings& one_hot) {
     const ReadOptions& options = request.options;
     const store::Location& location = request.input.location();
-    if (options.images != ImageOptions())
-        throw UsageError("{} is not a folder of images, so --resize and --grey cannot apply",
-                         location.describe());
+    refuse_image_options(location, options);
     if (const auto ours = options.splits.empty() ? read_ours(request.input) : std::nullopt) {
         refuse_text_options(location, options);
         if (options.roles == RoleOptions() && !options.transpose) return *ours;
@@ -176,7 +189,7 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
     const store::Location location(name);
     return naming(location, [&] {
         if (is_folder(location) && options.splits.empty())
-            return document_of(read_image_folder(name, options, progress), location, options,
+            return document_of(read_folder(location, options, progress), location, options,
                                one_hot);
         return read_input({store::Input(location), options, progress}, one_hot);
     });

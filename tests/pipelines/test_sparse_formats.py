@@ -272,3 +272,21 @@ def test_cell_ranger(name, genes):
         file["mm10/data"][:] *= 2
     refused("latent-import x.h5", "several genomes", name, "mm10")
     check_sparse("latent-import x.h5:mm10", 2 * COUNTS)
+
+
+@pytest.mark.parametrize("genes", ["genes.tsv", "features.tsv"])
+def test_a_folder_of_cell_ranger_is_one_table(genes):
+    Path("run").mkdir()
+    scipy.io.mmwrite("run/matrix.mtx", scipy.sparse.coo_matrix(COUNTS.T))
+    refused("latent-info run", "no features.tsv or genes.tsv")
+    kind = "\tGene Expression" if genes == "features.tsv" else ""
+    lines = [f"ENSG{j}\t{name}{kind}\n" for j, name in enumerate([*GENES[:-1], "CD4"])]
+    Path("run", genes).write_text("".join(lines))
+    Path("run/barcodes.tsv").write_text("\n".join(CELLS[1:]))
+    refused("latent-info run", "barcodes.tsv", "299 lines", "300")
+    Path("run/barcodes.tsv").write_text("\n".join(CELLS))
+    if kind:
+        sh("gzip run/*")
+    result = check_sparse("latent-import run/", COUNTS)
+    assert result("rows/name") == CELLS and result("columns") == [*GENES[:-1], "CD4.1"]
+    refused("latent-import --grey run", "--grey", status=2)
