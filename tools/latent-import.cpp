@@ -137,6 +137,11 @@ cli::Tool declare(Arguments& args) {
             "#N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. Numbers become float64. "
             "What is ambiguous, such as 1,234, is an error that names the option to give.")
         .reads(
+            "`money and percentages`: If all numbers in a column of a text table have the same "
+            "currency or percent sign, it is dropped: 17.3% becomes 17.3, and ($5) becomes -5. "
+            "Mixed signs are an error. $1,234 is ambiguous unless other cells of the file show "
+            "which mark is decimal. An annotation keeps its signs, as text.")
+        .reads(
             "`.npy, .npz and IDX`: `FILE:ARRAY` names one of several arrays in a .npz file. "
             "Numbers keep their type, except that float16 becomes float32 and booleans become "
             "bytes. The first dimension counts the rows. Arrays of N x H x W, N x H x W x C and N "

@@ -271,3 +271,28 @@ def test_a_model_takes_the_same_columns_of_a_file_without_a_header():
     assert "by position from V1" in bare.log
     sh("latent-import --columns 1,2,4,5 numbered.csv -o other.h5")
     refused("latent-apply -m model.h5 other.h5", '"V3"')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'pay,share\n"€46,300",17.3%\n-€5,-2%\n,0%\n',
+        'pay,share\n"$ 46,300.00",17.3 %\n($5.00),-2 %\nNA,0 %\n',
+        "pay;share\n46.300 €;17,3 %\n-5 €;-2 %\n;0 %\n",
+        "pay;share\n46\u202f300\u00a0€;17,3\u00a0%\n\u22125\u00a0€;-2\u00a0%\n;0\u00a0%\n",
+    ],
+)
+def test_a_column_of_money_or_percentages_is_read_without_its_sign(text):
+    Path("x.csv").write_text(text)
+    assert_array_equal(
+        Result("latent-import x.csv")("data"), [[46300, 17.3], [-5, -2], [np.nan, 0]]
+    )
+
+
+def test_mixed_signs_and_ambiguous_amounts_are_refused():
+    for first, second in [("$5", "€7"), ("5%", "0.07"), ("5", "7%"), ("$5", "$7%"), ("$5", "1$2")]:
+        Path("x.csv").write_text(f"a,b\n{first},1\n{second},5\n{first},2\n")
+        refused("latent-import x.csv", 'line 3, column "a"', second)
+    Path("x.csv").write_text('a,b\n"€1,659",1\n"€1,702",5\n')
+    refused("latent-import x.csv", "€1,659", "thousands separator", "--decimal")
+    assert Result("latent-import --decimal comma x.csv")("data")[0, 0] == 1.659

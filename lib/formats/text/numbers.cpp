@@ -81,14 +81,15 @@ bool is_gap(std::string_view cell) {
 
 /// A number with a currency, a percent sign, a short unit, or an accountant's minus.
 bool is_decorated(std::string_view cell) {
-    static constexpr std::array<std::string_view, 8> symbols{"(", ")", "-", "%",
-                                                             "$", "€", "£", "¥"};
+    if (cell.find_first_of(digits) == std::string_view::npos) return false;
+    const Amount amount(cell);
+    cell = amount.number;
     if (const auto space = cell.rfind(' ');
         space != std::string_view::npos && cell.size() - space <= 4 &&
         cell.find_first_of(digits, space) == std::string_view::npos) {
         cell = cell.substr(0, space);
     }
-    for (const auto symbol : symbols) {
+    for (const std::string_view symbol : {"(", ")", "-"}) {
         if (cell.starts_with(symbol)) cell = trim(cell.substr(symbol.size()));
         if (cell.ends_with(symbol)) cell = trim(cell.substr(0, cell.size() - symbol.size()));
     }
@@ -123,6 +124,28 @@ bool is_code(std::string_view cell) {
 
 }  // namespace
 
+Amount::Amount(std::string_view cell) : number(cell) {
+    for (const std::string_view candidate : {"%", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "₪"}) {
+        const auto at = cell.find(candidate);
+        if (at == std::string_view::npos) continue;
+        if (cell.find_first_of(digits) < at &&
+            cell.find_first_of(digits, at) != std::string_view::npos)
+            return;
+        const auto bare = [](std::string_view part) {
+            return std::string(trim(replace_all(replace_all(part, "\u00a0", " "), "\u202f", " ")));
+        };
+        symbol = candidate;
+        number = bare(cell.substr(0, at)) + bare(cell.substr(at + symbol.size()));
+        if (number.starts_with('(') && number.ends_with(')'))  // an accountant's minus
+            number = '-' + number.substr(1, number.size() - 2);
+        return;
+    }
+}
+
+Reading NumberStyle::read(const Amount& amount) const {
+    return NumberStyle{decimal, certain || unanimous}.read(amount.number);
+}
+
 Reading NumberStyle::read(std::string_view cell) const {
     if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
     const double value = parse_short(cell, decimal == Decimal::point ? '.' : ',');
@@ -138,8 +161,9 @@ NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
         for (const Cell& cell : line) {
             if (std::ranges::none_of(cell.raw, [](char c) { return c == '.' || c == ','; }))
                 continue;
-            const bool point = parse_local(cell.raw, Decimal::point).has_value();
-            if (point != parse_local(cell.raw, Decimal::comma).has_value())
+            const std::string number = Amount(cell.raw).number;
+            const bool point = parse_local(number, Decimal::point).has_value();
+            if (point != parse_local(number, Decimal::comma).has_value())
                 ++(point ? points : commas);
         }
         cells += std::ssize(line);
@@ -148,7 +172,8 @@ NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
     });
     const bool comma =
         commas > points || (points == 0 && lines.separator() == Separator::semicolon);
-    return {comma ? Decimal::comma : Decimal::point, false, options.missing};
+    return {comma ? Decimal::comma : Decimal::point, false, options.missing,
+            (points == 0) != (commas == 0)};
 }
 
 Array annotation_values(const Strings& cells, const NumberStyle& style) {

@@ -20,13 +20,26 @@ struct Reading {
     double value;
 };
 
+/// A cell such as -€5, ($5.00) or 17 % taken apart. `symbol` is empty if it has no currency or
+/// percent sign, and `number` is then the whole cell.
+struct Amount {
+    explicit Amount(std::string_view cell);
+
+    std::string_view symbol;
+    std::string number;
+};
+
 /// How a file spells its numbers.
 struct NumberStyle {
     Decimal decimal = Decimal::point;
     bool certain = false;  ///< the user gave the decimal mark, so the other groups thousands
     Strings missing{};
+    bool unanimous = false;  ///< some cells make sense with this mark only, and none with the other
 
+    /// A number with a currency or percent sign is malformed here, as only its column can tell.
     Reading read(std::string_view cell) const;
+    /// A spreadsheet wrote it, with the marks of all its cells, so a unanimous file settles €1,234.
+    Reading read(const Amount& amount) const;
 };
 
 NumberStyle find_number_style(const Lines& lines, const TextOptions& options);

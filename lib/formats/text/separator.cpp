@@ -29,7 +29,7 @@ Cut try_cut(const Lines& candidate) {
         if (std::ssize(line) != width) continue;
         ++regular;
         for (const Cell& cell : line) {
-            const bool spaced = cell.raw.find(' ') != std::string_view::npos;
+            const bool spaced = Amount(cell.raw).number.find(' ') != std::string::npos;
             numbers += !spaced && NumberStyle().read(cell.raw).kind != Reading::Kind::text ? 1 : 0;
         }
     }

@@ -11,6 +11,17 @@ namespace {
 
 /// What the cells of one column have been.
 struct Tally {
+    /// The first number settles which currency or percent sign all must have, if any.
+    Reading read(std::string_view cell, const NumberStyle& style) {
+        const Reading plain = style.read(cell);
+        if (plain.kind != Reading::Kind::malformed && symbol.empty()) return plain;
+        if (!plain.is_meant_as_number()) return plain;
+        const Amount amount(cell);
+        if (numbers == 0) symbol = amount.symbol;
+        if (!symbol.empty() && amount.symbol == symbol) return style.read(amount);
+        return {Reading::Kind::malformed, std::nan("")};
+    }
+
     void add(const Cell& cell, const Reading& reading) {
         if (reading.is_meant_as_number()) ++numbers;
         if (reading.kind == Reading::Kind::text) ++texts;
@@ -22,6 +33,7 @@ struct Tally {
         if (!std::isnan(last)) sum += last;
     }
 
+    std::string_view symbol;
     Index numbers = 0;
     Index texts = 0;
     std::optional<std::pair<Cell, Reading::Kind>> first_bad;
@@ -38,8 +50,8 @@ std::string_view complaint(Reading::Kind kind, bool may_be_header) {
             return "may have a decimal mark or a thousands separator; say which mark is decimal "
                    "with latent-import --decimal";
         case Reading::Kind::malformed:
-            return "is not a number as the others are written; remove any unit or symbol, or use "
-                   "latent-import --annotate";
+            return "is not a number as the others are written; give all the same currency or "
+                   "percent sign or none, and no unit, or use latent-import --annotate";
         default:
             return may_be_header ? "is not a number; if that line is the header, use latent-import "
                                    "--header yes"
@@ -81,7 +93,7 @@ Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& styl
         const auto numbers = values.next<double>();
         line_of_totals = 0;
         for (Index j = 0; j < frame.width; ++j) {
-            const Reading reading = style.read(row[j].raw);
+            const Reading reading = tallies[j].read(row[j].raw, style);
             numbers[j] = reading.value;
             tallies[j].add(row[j], reading);
             if (reading.kind == Reading::Kind::text && says_total(row[j]))

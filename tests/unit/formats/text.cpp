@@ -127,7 +127,7 @@ TEST_CASE("what cannot be read is named by line and column") {
     CHECK(fails("a,b\n1,2\n5,inf\n", "line 3, column \"b\": \"inf\" is infinite"));
     CHECK(fails("a,b\n1,2\n5\n7,3\n", "line 3 has 1 cell where the others have 2"));
     CHECK(fails("a\tb\n1,234\t2\n980\t5\n", "--decimal"));
-    CHECK(fails("a,b\n$5,2\n$7.50,1\n", "remove any unit or symbol"));
+    CHECK(fails("a,b\n5 kg,2\n7.50 kg,1\n", "no unit"));
     CHECK(fails("a,b\n1,\"2\n3,4\n", "line 2: a quotation mark is never closed"));
     CHECK(fails("n,v\na,1.5\nb,4\nTotal,5.5\n", "line 4 holds the totals"));
     CHECK(fails("a,b\n1,2\ncaf\xe9,3\n", "line 3 is not UTF-8"));
