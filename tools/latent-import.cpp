@@ -85,7 +85,8 @@ cli::Tool declare(Arguments& args) {
             "tool reads the same formats by the default rules; this one is for changing those "
             "rules, adding labels, and parsing a large table only once.")
         .paragraph(
-            "COLUMNS is a list with commas. A column is given by its name, or by its number from "
+            "COLUMNS is a list with commas. A column is given by its name, which may have commas "
+            "too, or by its number from "
             "1, or from -1 at the right; `3-7` is a range. Columns without names are called V1, V2 "
             "and so on. Features keep the order that they have in the first input.")
         .paragraph("# Which columns are features")

@@ -20,6 +20,18 @@ const Option* find_option(const Tool& tool, std::string_view name) {
     return found == tool.options.end() ? nullptr : &*found;
 }
 
+/// Whether `word` is one of the options with which latent-import changes how a file is read.
+bool is_reading_option(std::string_view word) {
+    static const Strings options{"--label",     "--labels",      "--label-from-filename",
+                                 "--splits",    "--rows",        "--embedding",
+                                 "--logvar",    "--columns",     "--drop",
+                                 "--annotate",  "--one-hot",     "--like",
+                                 "--transpose", "--image-shape", "--resize",
+                                 "--grey",      "--separator",   "--decimal",
+                                 "--header",    "--missing",     "--encoding"};
+    return position(options, word.substr(0, word.find('='))).has_value();
+}
+
 std::vector<po::option> cut(const Tool& tool, const Strings& words) {
     po::options_description described;
     for (const Option& option : tool.options) {
@@ -34,6 +46,13 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
             .run()
             .options;
     } catch (const po::error& error) {
+        const auto* unknown = dynamic_cast<const po::unknown_option*>(&error);
+        if (unknown && is_reading_option(unknown->get_option_name()) &&
+            tool.usage().find("INPUT") != std::string::npos) {
+            throw UsageError(
+                "{0} is an option of latent-import; use latent-import {0} ... INPUT | {1} ...",
+                unknown->get_option_name(), tool.name);
+        }
         throw UsageError("{}; see {} --help", error.what(), tool.name);
     }
 }
@@ -73,6 +92,16 @@ void apply_settings(const std::vector<CommandLine::Setting>& settings, Given& gi
         }
         if (!option->values().empty()) given.add(option->name);
     }
+}
+
+/// For an operand that may have been meant for -m: the first of two files, or one where none
+/// belongs.
+std::string model_hint(const Tool& tool, const CommandLine& line) {
+    const std::size_t first = tool.operands && !tool.operands->words.empty() ? 1 : 0;
+    if (!find_option(tool, "model") || line.find("model") ||
+        line.operands.size() != first + (tool.operands ? 2 : 1))
+        return "";
+    return fmt::format("; if {0} is the model, write -m {0}", line.operands[first]);
 }
 
 }  // namespace
@@ -115,11 +144,17 @@ Given apply(const Tool& tool, const CommandLine& line) {
 
     const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
     if (line.operands.size() > allowed) {
-        throw UsageError("{} is one argument too many; usage: {} {}",
-                         in_quotes(line.operands[allowed]), tool.name, tool.usage());
+        throw UsageError("{} is one argument too many; usage: {} {}{}",
+                         in_quotes(line.operands[allowed]), tool.name, tool.usage(),
+                         model_hint(tool, line));
     }
     if (tool.operands) tool.operands->set(line.operands);
-    if (tool.rules) tool.rules(given);
+    try {
+        if (tool.rules) tool.rules(given);
+    } catch (const UsageError& error) {
+        if (std::string_view(error.what()).starts_with("--")) throw;  // not about the operands
+        throw UsageError("{}{}", error.what(), model_hint(tool, line));
+    }
     return given;
 }
 

@@ -30,6 +30,12 @@ void require_same_images(const Schema& found, const Schema& wanted, std::string_
 }
 
 Rows aligned_values(const store::Document& part, const Schema& schema) {
+    if (const Index width = part.data ? part.data->schema.width() : 0;
+        !part.embedding && width <= 1 && width < schema.width()) {
+        throw Error(
+            "{} has {} where the first input has {}; if it holds the labels, name it with --labels",
+            part.name, counted(width, "numeric column"), schema.width());
+    }
     const Table table = part.table();
     return within(part.name, [&] {
         const Table matched = match_columns(table, schema);

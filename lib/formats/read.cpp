@@ -99,6 +99,8 @@ Contents read_folder(const store::Location& location, const ReadOptions& options
 
 /// Carries out what `roles` says about the annotations, and gives what it says about the columns.
 RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
+    for (Strings* list : {&roles.one_hot, &roles.annotate, &roles.drop})
+        *list = rejoin_names(*list, rows.names());
     const auto is_annotation = [&](const std::string& name) { return rows.find(name) != nullptr; };
     std::ranges::copy_if(roles.one_hot, std::back_inserter(one_hot), is_annotation);
     for (const auto& name : one_hot) {

@@ -1,8 +1,10 @@
 #include "formats/roles.hpp"
 
 #include <cctype>
+#include <filesystem>
 #include <set>
 
+#include "store/input.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -49,7 +51,7 @@ std::vector<Index> look_up(const std::string& entry, const Strings& names) {
 std::vector<Role> requested_roles(const RoleOptions& options, const Strings& names) {
     std::vector<Role> roles(names.size(), Role::undecided);
     const auto assign = [&](const Strings& entries, Role role) {
-        for (const auto& entry : entries) {
+        for (const auto& entry : rejoin_names(entries, names)) {
             for (const Index column : look_up(entry, names)) {
                 if (roles[column] != Role::undecided && roles[column] != role) {
                     throw UsageError("column {} is given two roles", in_quotes(names[column]));
@@ -58,6 +60,11 @@ std::vector<Role> requested_roles(const RoleOptions& options, const Strings& nam
             }
         }
     };
+    if (std::error_code ignored;
+        !position(names, options.label) && !parse_integer(options.label) &&
+        std::filesystem::is_regular_file(store::Location(options.label).file, ignored))
+        throw Error("there is no column {}; for a file of labels, use --labels",
+                    in_quotes(options.label));
     if (!options.label.empty()) assign({options.label}, Role::label);
     if (std::ranges::count(roles, Role::label) > 1) throw UsageError("--label takes one column");
     assign(options.columns, Role::feature);
@@ -131,6 +138,21 @@ Role default_role(const Sheet::Column& column, bool features_are_listed) {
 }
 
 }  // namespace
+
+Strings rejoin_names(Strings entries, const Strings& names) {
+    if (entries.size() < 2) return entries;
+    Strings with_commas;
+    std::ranges::copy_if(names, std::back_inserter(with_commas), [](const std::string& name) {
+        return name.find(',') != std::string::npos;
+    });
+    std::ranges::stable_sort(with_commas, std::greater(),
+                             [](const auto& name) { return name.size(); });
+    for (const auto& name : with_commas) {
+        const auto found = std::ranges::search(entries, split(name, ','), {}, {}, trim);
+        if (!found.empty()) entries.insert(entries.erase(found.begin(), found.end()), name);
+    }
+    return entries;
+}
 
 bool is_label_name(std::string_view name) {
     return position(label_names, lowercase(name)).has_value();

@@ -20,4 +20,7 @@ bool is_result_name(std::string_view name);
 /// id, index, sample_id, userID, date, order_date, timestamp and the like.
 bool is_identifier_name(std::string_view name);
 
+/// The entries of a list that was cut at commas, with those of `names` that it cut put together.
+Strings rejoin_names(Strings entries, const Strings& names);
+
 }  // namespace latent::formats

@@ -13,9 +13,11 @@ namespace {
 Rows find_entry(const store::Document& document, const std::string& name, std::string_view option) {
     if (Rows values = document.rows.find(name)) return values;
     const Strings present = document.rows.names();
-    throw Error("{} has no {} in /rows, {}", document.name, in_quotes(name),
-                present.empty() ? "which is empty"
-                                : fmt::format("only {}; choose with {}", listed(present), option));
+    throw Error(
+        "{} has no {} in /rows, {}{}", document.name, in_quotes(name),
+        present.empty() ? "which is empty"
+                        : fmt::format("only {}; choose with {}", listed(present), option),
+        name == "label" ? "; labels from a file are attached with latent-import --labels" : "");
 }
 
 /// The stage that made /rows/prediction, if the file has it.

@@ -34,6 +34,16 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
     });
 }
 
+/// Of images with different numbers of values.
+[[noreturn]] void refuse_images(const Shape& found, const Shape& wanted) {
+    std::string options;
+    if (found[2] != wanted[2] && wanted[2] == 1) options += " --grey";
+    if (found[0] != wanted[0] || found[1] != wanted[1])
+        options += fmt::format(" --resize {},{}", wanted[0], wanted[1]);
+    throw Error("has images of {} where {} are needed{}", describe(found), describe(wanted),
+                options.empty() ? "" : "; read their folder with latent-import" + options);
+}
+
 }  // namespace
 
 Strings Schema::besides(const Schema& other) const {
@@ -94,17 +104,21 @@ Table match_columns(const Table& table, const Schema& wanted) {
     for (Index i = 0; i < std::ssize(present); ++i) positions.emplace(present[i], i);
     std::vector<Index> chosen;
     Strings missing;
+    bool lacks_level = false;
     for (const auto& name : wanted.columns) {
         if (const auto found = positions.find(name); found != positions.end()) {
             chosen.push_back(found->second);
         } else {
             missing.push_back(in_quotes(name));
+            lacks_level = lacks_level || name.find('=') != std::string::npos;
         }
     }
     const bool same_width = table.schema.width() == wanted.width();
     const bool by_number = are_unnamed(wanted.columns) && numbers_tell(present, wanted.columns) &&
                            present != unnamed_columns(wanted.width());
     if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !by_number) {
+        if (!same_width && !table.schema.image_shape.empty() && !wanted.image_shape.empty())
+            refuse_images(table.schema.image_shape, wanted.image_shape);
         if (!same_width) {
             throw Error("has {} where {} are needed, and no names to match them by{}",
                         counted(table.schema.width(), "numeric column"), wanted.width(),
@@ -115,7 +129,9 @@ Table match_columns(const Table& table, const Schema& wanted) {
         if (!missing.empty()) return {table.values, wanted};
     }
     if (!missing.empty()) {
-        throw Error("has no numeric column {}; it has {}", listed(missing), listed(present));
+        throw Error(
+            "has no numeric column {}; it has {}{}", listed(missing), listed(present),
+            lacks_level ? "; for one-hot columns, read it with latent-import --like MODEL" : "");
     }
     return {with_columns(table.values, chosen), wanted};
 }

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import time
@@ -195,3 +196,41 @@ def test_hdf5_is_not_written_under_the_name_of_another_format(tool):
     for name in ("x.png", "x.svg", "x.pdf"):
         refused(f"{tool} iris.csv -o {name}", "HDF5", "latent-plot", status=2)
     assert not list(Path().glob("x.*"))
+
+
+def test_an_option_for_reading_points_to_the_tool_that_has_it():
+    def options(tool):
+        return set(
+            re.findall(r"^ +(?:-\w, )?(--[\w-]+)", sh(f"{tool} --help").decode(), re.MULTILINE)
+        )
+
+    reading = options("latent-import") - options("gmm-fit")
+    assert "--drop" in reading
+    for option in [*reading, "--drop=ZIP"]:
+        refused(f"gmm-fit {option} iris.csv", f"latent-import {option}", status=2)
+
+
+@pytest.mark.parametrize(
+    "command", ["apply m.h5 iris.csv", "plot scatter m.h5 iris.csv", "sample m.h5"]
+)
+def test_a_model_among_the_operands_points_to_its_option(command):
+    refused(f"latent-{command}", "-m m.h5", status=2)
+
+
+def test_rows_that_do_not_fit_a_model_point_to_the_way_to_read_them():
+    sh("latent-import --one-hot Species iris.csv | gmm-fit -k 1 -o coded.h5")
+    refused("latent-apply -m coded.h5 iris.csv", "Species=setosa", "latent-import --like")
+    random = np.random.default_rng(0)
+    sh(f"gmm-fit -k 1 {save(random.random((50, 2, 3)))} -o grey.h5")
+    colour = save(random.random((5, 4, 4, 3)))
+    refused(f"latent-apply -m grey.h5 {colour}", "4 x 4 x 3", "2 x 3 x 1", "--grey --resize 2,3")
+
+
+def test_labels_in_the_wrong_place_or_none_point_to_the_option_for_them():
+    save(np.random.default_rng(0).random((6, 3)))
+    Path("y.txt").write_text("a\nb\n" * 3)
+    for labels in (save(np.arange(6) % 2, "y.npy"), "y.txt"):
+        refused(f"latent-import x.npy {labels}", labels, "--labels")
+        refused(f"latent-import x.npy --label {labels}", labels, "--labels")
+    sh("gmm-fit -k 1 x.npy -o fit.h5")
+    refused("latent-score fit.h5", "latent-import --labels")

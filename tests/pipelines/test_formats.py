@@ -296,3 +296,12 @@ def test_mixed_signs_and_ambiguous_amounts_are_refused():
     Path("x.csv").write_text('a,b\n"€1,659",1\n"€1,702",5\n')
     refused("latent-import x.csv", "€1,659", "thousands separator", "--decimal")
     assert Result("latent-import --decimal comma x.csv")("data")[0, 0] == 1.659
+
+
+def test_a_name_in_a_list_of_columns_may_have_commas():
+    Path("x.csv").write_text('a,"basket, €",basket,"town, state"\n1,2,3,x\n7,5,4,y\n')
+    for source in ("x.csv", "<(latent-import x.csv)"):
+        result = Result(f"latent-import --drop 'basket, €,a,town, state' {source}")
+        assert result("columns") == ["basket"] and "rows/town, state" not in result
+    first = Result("latent-import --columns 'basket, €' x.csv")
+    assert first("columns") == Result(first("history")[0])("columns") == ["basket, €"]
