@@ -216,7 +216,6 @@ void run(Arguments& args, const cli::Context& context) {
         if (!args.attributes.empty()) prior.add_classes(described);
         examples.table =
             within(input.name, [&] { return match_columns(examples.table, Schema::load(stage)); });
-        input.history.insert(input.history.begin(), earlier.history.begin(), earlier.history.end());
     }
     context.announce(input, examples.table.schema);
     within(input.name, [&] {

@@ -10,7 +10,6 @@ void apply_model(const store::Document& model, const std::string& name,
     const Table table =
         within(input.name, [&] { return match_columns(whole, Schema::load(stages.front())); });
     context.announce(input, table.schema);
-    input.history.insert(input.history.begin(), model.history.begin(), model.history.end());
     context.sign(input);
     chain::write_results(context.output, input, table, stages, options, context.progress);
 }

@@ -20,6 +20,14 @@ std::string shell_word(const std::string& word) {
     return plain ? word : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
 
+/// One after the other; but if one is how the other starts, just the longer.
+Strings joined_history(Strings first, const Strings& second) {
+    const auto [in_first, in_second] = std::ranges::mismatch(first, second);
+    const bool nested = in_first == first.end() || in_second == second.end();
+    first.insert(first.end(), nested ? in_second : second.begin(), second.end());
+    return first;
+}
+
 }  // namespace
 
 store::Document Context::read(const std::string& name, const formats::Precedent& precedent) const {
@@ -29,8 +37,10 @@ store::Document Context::read(const std::string& name, const formats::Precedent&
 store::Document Context::read_for(const store::Document& model, const std::string& name,
                                   const Strings& aside) const {
     if (model.stages.empty()) return read(name, {{}, aside});
-    return read(name,
-                {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns, aside});
+    auto input = read(
+        name, {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns, aside});
+    input.history = joined_history(model.history, input.history);
+    return input;
 }
 
 void Context::announce(const store::Document& document, const Schema& used) const {

@@ -15,7 +15,7 @@ struct Context {
     store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
 
     /// Reads an input whose columns are to be those of a model, if `model` holds one. The columns
-    /// `aside` are not among them.
+    /// `aside` are not among them. The history starts with the model's.
     store::Document read_for(const store::Document& model, const std::string& name,
                              const Strings& aside = {}) const;
 

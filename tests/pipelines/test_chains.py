@@ -167,3 +167,19 @@ def test_info_counts_the_choices_of_a_categorical_latent_and_names_no_pixels():
     assert info["sizes"] == sizes and "high_columns/2" in info
     info = report("latent-import --image-shape 2,2 iris.csv | gmm-fit -k 2 | latent-info")
     assert sum(info["sizes"]) == 150 and "high_columns/0" not in info
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("gmm-fit -k 2", "gmm-fit"),
+        ("vae-train --epochs 1", "vae-train --epochs 1"),
+        ("vae-train --epochs 1", "vade-cluster -k 2 --epochs 1"),
+    ],
+)
+def test_the_history_holds_the_commands_behind_a_model_that_is_continued(first, second):
+    sh(f"latent-import iris.csv -o x.h5; {first} x.h5 -o start.h5")
+    before = Result("cat start.h5")("history")
+    assert Result(f"{second} --from start.h5 x.h5")("history")[:-1] == before
+    other = Result("latent-import iris-tabs.tsv | tee y.h5")("history")
+    assert Result(f"{second} --from start.h5 y.h5")("history")[:-1] == before + other
