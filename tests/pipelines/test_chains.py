@@ -161,7 +161,7 @@ def test_info_gives_the_size_of_each_cluster_and_ranks_its_high_columns_whatever
 
 
 def test_info_counts_the_choices_of_a_categorical_latent_and_names_no_pixels():
-    fit = "vae-train --epochs 20 --groups 2,categorical:3 iris.csv | tee model.h5"
+    fit = "vae-train --epochs 20 --latent 2,categorical:3 iris.csv | tee model.h5"
     sizes = np.bincount(Result(fit)("rows/cluster"), minlength=3).tolist()
     info = report("latent-info model.h5")
     assert info["sizes"] == sizes and "high_columns/2" in info
