@@ -148,8 +148,10 @@ Strings rejoin_names(Strings entries, const Strings& names) {
     std::ranges::stable_sort(with_commas, std::greater(),
                              [](const auto& name) { return name.size(); });
     for (const auto& name : with_commas) {
-        const auto found = std::ranges::search(entries, split(name, ','), {}, {}, trim);
-        if (!found.empty()) entries.insert(entries.erase(found.begin(), found.end()), name);
+        Strings parts;
+        for (const auto& part : split(name, ',')) parts.emplace_back(trim(part));
+        const auto at = std::search(entries.begin(), entries.end(), parts.begin(), parts.end());
+        if (at != entries.end()) entries.insert(entries.erase(at, at + std::ssize(parts)), name);
     }
     return entries;
 }
