@@ -85,7 +85,8 @@ cli::Tool declare(Arguments& args) {
             "tool reads the same formats by the default rules; this one is for changing those "
             "rules, adding labels, and parsing a large table only once.")
         .paragraph(
-            "COLUMNS is a list with commas. A column is given by its name, or by its number from "
+            "COLUMNS is a list with commas. A column is given by its name, which may have commas "
+            "too, or by its number from "
             "1, or from -1 at the right; `3-7` is a range. Columns without names are called V1, V2 "
             "and so on. Features keep the order that they have in the first input.")
         .paragraph("# Which columns are features")
@@ -137,6 +138,11 @@ cli::Tool declare(Arguments& args) {
             "#N/A, <NA>, NaN, null or None is a gap, and is kept as NaN. Numbers become float64. "
             "What is ambiguous, such as 1,234, is an error that names the option to give.")
         .reads(
+            "`money and percentages`: If all numbers in a column of a text table have the same "
+            "currency or percent sign, it is dropped: 17.3% becomes 17.3, and ($5) becomes -5. "
+            "Mixed signs are an error. $1,234 is ambiguous unless other cells of the file show "
+            "which mark is decimal. An annotation keeps its signs, as text.")
+        .reads(
             "`.npy, .npz and IDX`: `FILE:ARRAY` names one of several arrays in a .npz file. "
             "Numbers keep their type, except that float16 becomes float32 and booleans become "
             "bytes. The first dimension counts the rows. Arrays of N x H x W, N x H x W x C and N "
@@ -157,13 +163,16 @@ cli::Tool declare(Arguments& args) {
             "`10x .h5`: The counts of Cell Ranger, with cells as rows, barcodes as `name`, and all "
             "genes and other features as columns. `FILE:GENOME` picks one of several genomes.")
         .reads(
+            "`a folder of Cell Ranger`: Its matrix.mtx, barcodes.tsv, and features.tsv or "
+            "genes.tsv, each perhaps with .gz, are read as one table, like the .h5 file.")
+        .reads(
             "`MATLAB .mat`: Versions 4 to 7.3, dense or sparse. An array has the shape that MATLAB "
             "shows, so use `--transpose` if the observations are its columns. `FILE:NAME` names a "
             "variable, and `FILE:NAME.FIELD` a field of a struct. A cell array of texts can serve "
             "as labels.")
         .reads(
-            "`Matrix Market`: Real, integer and pattern matrices, general or symmetric. The "
-            "matrix.mtx of Cell Ranger has genes as rows, and needs `--transpose`.")
+            "`Matrix Market`: Real, integer and pattern matrices, general or symmetric. For the "
+            "matrix.mtx of Cell Ranger, name its folder.")
         .reads(
             "`LIBSVM`: The labels become `label`. Indices count from 1, unless one is 0; index 7 "
             "is the column V7. Columns of zeros are added to fit a model, `--like` or the first "
