@@ -78,7 +78,8 @@ cli::Tool declare(Arguments& args) {
             "made the embedding is measured, and a later mixture is not its prior.")
         .paragraph(
             "q(z), the mean of the posteriors, is summed over all N rows; only the codes at which "
-            "it is evaluated are sampled. Time grows as samples times rows times latent units. The "
+            "it is evaluated are sampled. The marginals of single units are gathered on fine "
+            "grids, to five digits. Time grows as samples times rows times latent units. The "
             "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
             "estimate near 0 may be negative, and so may the true `data_kl`, and the correlations "
             "under a mixture prior.")

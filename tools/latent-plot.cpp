@@ -13,7 +13,7 @@ struct Arguments {
     Strings inputs;
     std::string model;
     std::string by;
-    std::string columns;
+    Strings columns;
     std::string column;
     std::optional<Index> rows;
     bool reconstruct = false;
@@ -40,7 +40,7 @@ void check(Arguments& args, cli::Given& given) {
             given.refuse({option}, fmt::format("to {}, only to {}", args.kind, join(kinds, ", ")));
     }
     if (args.reconstruct) given.refuse({"by"}, "with --reconstruct");
-    if (given("columns") && args.columns.find(',') == std::string::npos)
+    if (given("columns") && args.columns.size() < 2)
         throw UsageError("--columns takes two names, as in X,Y");
     if (args.inputs.size() > 1 && args.kind != "trace" && args.kind != "terms")
         throw UsageError("{} takes one INPUT; only trace and terms compare several", args.kind);

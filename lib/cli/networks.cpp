@@ -27,8 +27,8 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
                 "for gaussian, learn one variance for each column (the default), or let the "
                 "decoder predict them for each row")
         .option("precision", precision,
-                "what matrix products are rounded to in training; by default bfloat16 where the "
-                "processor has it (AVX512-BF16)")
+                "what the factors of products and the moments of Adam are rounded to in training; "
+                "by default bfloat16 where the processor has it (AVX512-BF16)")
         .reads(
             "A table in any format that latent-import(1) reads, by its default rules. Of a "
             "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "

@@ -10,10 +10,12 @@ namespace latent::density {
 
 /// The mean of many Gaussians on a line, in a form that costs N + S to evaluate, not N · S.
 ///
-/// A Gaussian is the convolution of two narrower ones: N(z; μ, σ²) = ∫ N(z; g, 2h²) N(g; μ, σ² −
-/// 2h²) dg. If σ ≥ 2h, a sum over points g that are h apart gives this integral to eight digits. So
-/// the second factors are added up on a grid, one for each octave of σ, and a point z reads the
-/// cells near it.
+/// A Gaussian is the convolution of two narrower ones:
+///
+///     N(z; μ, σ²) = ∫ N(z; g, 2h²) N(g; μ, σ² − 2h²) dg
+///
+/// If σ ≥ 2h, a sum over points g that are h apart gives this to eight digits. So the second
+/// factors are added up on a grid, one for each octave of σ, and a point z reads the cells near it.
 class GriddedMixture {
 public:
     /// That of one unit. It stays empty if its Gaussians are too narrow for the range of their

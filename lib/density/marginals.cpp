@@ -10,8 +10,7 @@ namespace {
 /// Below this many components, the plain sum is quicker than a grid.
 constexpr Index many_components = 500;
 
-/// Sets what grids can tell about the normal variables, and gives the points left for each
-/// variable.
+/// Sets what grids can tell of the normal variables, and gives the points that are left for each.
 std::vector<std::vector<Index>> read_grids(const Layout& layout, MatrixView<const float> points,
                                            const DiagonalGaussians& components, bool usable,
                                            Matrix<double>& out) {
@@ -33,32 +32,34 @@ std::vector<std::vector<Index>> read_grids(const Layout& layout, MatrixView<cons
 
 }  // namespace
 
-Marginals log_marginals(const Layout& layout, const Matrix<float>& points,
+Marginals log_marginals(const Layout& layout, MatrixView<const float> points,
                         const DiagonalGaussians& components, std::span<const float> log_weights) {
-    const auto summed = [&](Stretch units, const Matrix<float>& some) {
-        return log_mixture(layout, units, some, components, log_weights);
+    const auto summed = [&](Stretch units) {
+        return log_mixture(layout, units, points.column_range(units.first, units.count), components,
+                           log_weights);
     };
-    Marginals result{{},
-                     {points.rows(), std::ssize(layout.groups)},
-                     {points.rows(), std::ssize(layout.variables)}};
-    const auto left = read_grids(layout, points, components,
-                                 log_weights.empty() && components.mean.rows >= many_components,
-                                 result.variables);
+    Marginals result{
+        {}, {points.rows, std::ssize(layout.groups)}, {points.rows, std::ssize(layout.variables)}};
+    const bool many = log_weights.empty() && components.mean.rows >= many_components;
+    const auto left = read_grids(layout, points, components, many, result.variables);
     for (Index v = 0; v < std::ssize(left); ++v) {
         const Layout::Variable& variable = layout.variables[v];
-        const auto values = summed({variable.first, variable.width()}, take(points, left[v]));
-        for (Index i = 0; i < std::ssize(values); ++i) result.variables(left[v][i], v) = values[i];
+        Matrix<float> some(std::ssize(left[v]), variable.width());
+        for (Index i = 0; i < some.rows(); ++i)
+            std::copy_n(&points(left[v][i], variable.first), some.columns(), &some(i, 0));
+        const auto values =
+            log_mixture(layout, {variable.first, variable.width()}, some, components, log_weights);
+        for (Index i = 0; i < some.rows(); ++i) result.variables(left[v][i], v) = values[i];
 
         const Index g = variable.group;
         if (v > 0 && layout.variables[v - 1].group == g) continue;
-        const auto whole = layout.is_compound(g)
-                               ? summed({variable.first, layout.groups[g].size}, points)
-                               : std::vector<double>();
-        for (Index s = 0; s < points.rows(); ++s)
+        const auto whole = layout.is_compound(g) ? summed({variable.first, layout.groups[g].size})
+                                                 : std::vector<double>();
+        for (Index s = 0; s < points.rows; ++s)
             result.groups(s, g) = whole.empty() ? result.variables(s, v) : whole[s];
     }
     const auto only = result.groups.values();
-    result.joint = layout.groups.size() > 1 ? summed({0, layout.units()}, points)
+    result.joint = layout.groups.size() > 1 ? summed({0, layout.units()})
                                             : std::vector(only.begin(), only.end());
     return result;
 }

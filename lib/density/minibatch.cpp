@@ -23,6 +23,11 @@ using namespace simd::HWY_NAMESPACE;
 /// that cancel are left out of the densities.
 class Estimator {
 public:
+    static Estimator& for_this_thread() {
+        thread_local Estimator estimator;
+        return estimator;
+    }
+
     void prepare(const Layout& layout, const Minibatch& batch) {
         const Index rows = batch.samples.rows;
         size_ = round_up(rows, lanes<float>);
@@ -171,12 +176,12 @@ private:
 
 void estimate_rows(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
                    const MinibatchGradient* gradient) {
-    thread_local Estimator estimator;
     const Index rows = batch.samples.rows;
     const Index parts = std::clamp<Index>(rows / 32, 1, thread_count());
     parallel_in_order(
         parts,
         [&](Index part, int /*thread*/) HWY_ATTR {
+            Estimator& estimator = Estimator::for_this_thread();
             estimator.prepare(layout, batch);
             for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
                 out[row] = estimator.estimate(layout, batch.samples.row(row), row,
@@ -187,7 +192,8 @@ void estimate_rows(const Layout& layout, const Minibatch& batch, std::span<Depen
             }
         },
         [&](int /*thread*/) HWY_ATTR {
-            if (gradient) estimator.finish(gradient->by_posteriors.row_range(0, rows));
+            if (gradient)
+                Estimator::for_this_thread().finish(gradient->by_posteriors.row_range(0, rows));
         });
 }
 

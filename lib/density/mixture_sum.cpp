@@ -105,14 +105,15 @@ HWY_FLATTEN void add_tile(const Tile& tile, const float* points, float* largest,
     }
 }
 
-void sum_components(std::span<const Index> units, Index normals, MatrixView<const float> points,
-                    const DiagonalGaussians& components, std::span<const float> log_weights,
-                    double* out) {
+void sum_components(std::span<const Index> units, Index normals, Index first_unit,
+                    MatrixView<const float> points, const DiagonalGaussians& components,
+                    std::span<const float> log_weights, double* out) {
     const Index padded = round_up(points.rows, group_size);
     Matrix<float> turned(padded / group_size, std::ssize(units) * group_size);
     for (Index s = 0; s < points.rows; ++s) {
         for (Index j = 0; j < std::ssize(units); ++j)
-            turned(s / group_size, j * group_size + s % group_size) = points(s, units[j]);
+            turned(s / group_size, j * group_size + s % group_size) =
+                points(s, units[j] - first_unit);
     }
     Buffer<float> largest(padded, -1e29F);
     Buffer<float> totals(padded, 0);
@@ -146,8 +147,8 @@ std::vector<double> log_mixture(const Layout& layout, Stretch units, MatrixView<
     std::vector<double> result(points.rows);
     parallel_ranges(points.rows, 64, [&](Index first, Index count) {
         HWY_DYNAMIC_DISPATCH(sum_components)
-        (order, units.count - std::ssize(choices), points.row_range(first, count), components,
-         log_weights, &result[first]);
+        (order, units.count - std::ssize(choices), units.first, points.row_range(first, count),
+         components, log_weights, &result[first]);
     });
     return result;
 }

@@ -6,7 +6,7 @@
 namespace latent::density {
 
 /// log Σ weight · density at each point, over some of the units, with every component summed.
-/// Without `log_weights` all weigh 1/N.  [S×J], [N×J] → [S]
+/// The points have only those units. Without `log_weights` all weigh 1/N.  [S×units], [N×J] → [S]
 std::vector<double> log_mixture(const Layout& layout, Stretch units, MatrixView<const float> points,
                                 const DiagonalGaussians& components,
                                 std::span<const float> log_weights = {});

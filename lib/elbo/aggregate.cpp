@@ -67,8 +67,7 @@ struct SplitMoments {
 /// Ranks share the points.
 density::Marginals shared_aggregate(const Subject& subject, const Matrix<float>& points) {
     const Stretch own = ranks::share(points.rows());
-    auto part =
-        subject.log_aggregate(copy_of<float>(points.view().row_range(own.first, own.count)));
+    auto part = subject.log_aggregate(points.view().row_range(own.first, own.count));
     return {ranks::joined(std::move(part.joint)), joined(std::move(part.groups)),
             joined(std::move(part.variables))};
 }
@@ -90,7 +89,7 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
     Controlled within;
     Controlled dimensions;
     std::vector<SplitMoments> each(variables);
-    const Index step = std::clamp<Index>((Index{1} << 18) / layout.units(), 256, 16384);
+    const Index step = std::clamp<Index>((Index{1} << 20) / layout.units(), 256, 16384);
     for (Index first = 0; first < options.samples; first += step) {
         progress.advance(static_cast<double>(first) / static_cast<double>(options.samples),
                          "summing over the posteriors");

@@ -22,14 +22,14 @@ public:
     /// Draws from a row's posterior, with one-hot choices. Gives the log density of each variable.
     void draw(Index row, Random random, std::span<float> z, std::span<double> log_densities) const;
 
-    density::Marginals log_prior(const Matrix<float>& points) const {
+    density::Marginals log_prior(MatrixView<const float> points) const {
         return log_marginals(layout, points, prior_.components(), prior_.log_weights);
     }
     std::vector<double> log_joint_prior(MatrixView<const float> points) const {
         return log_mixture(layout, {0, layout.units()}, points, prior_.components(),
                            prior_.log_weights);
     }
-    density::Marginals log_aggregate(const Matrix<float>& points) const {
+    density::Marginals log_aggregate(MatrixView<const float> points) const {
         return log_marginals(layout, points, {mean, log_variance});
     }
 

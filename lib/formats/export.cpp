@@ -2,6 +2,7 @@
 
 #include "formats/format.hpp"
 #include "formats/into.hpp"
+#include "formats/roles.hpp"
 #include "store/hdf5.hpp"
 
 namespace latent::formats {
@@ -13,7 +14,8 @@ const OutputFormat& format_of(const ExportOptions& options) {
     return *output_formats.at(static_cast<std::size_t>(options.format.value()));
 }
 
-Parts choose_columns(const Parts& parts, const Strings& wanted) {
+Parts choose_columns(const Parts& parts, const Strings& entries) {
+    const Strings wanted = rejoin_names(entries, columns_of(parts));
     Parts chosen;
     for (const auto& name : wanted) {
         const auto owner = std::ranges::find_if(

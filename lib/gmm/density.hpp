@@ -11,9 +11,9 @@ namespace latent::gmm {
 /// The centre is μ rounded to T, and the offset makes up for that rounding.
 template <class T>
 struct Density {
-    /// The sums may leave out the part `neglect` of a component's mass, and at least 16 roundings
-    /// of T.
-    /// They would lose that much only if every row were just below the limit.
+    /// The sums may leave out the part `neglect` of a component's mass, or 16 roundings of T if
+    /// that
+    /// is more. They would lose that much only if every row were just below the limit.
     explicit Density(const Mixture& mixture, double neglect = 0);
 
     Index components() const { return centres.rows(); }

@@ -34,7 +34,8 @@ struct Tile {
         // As many rows as stay in the nearest caches while every component passes over them.
         tile.height = width > 1024 ? 64 : width > 32 && width <= 80 ? 128 : 256;
         const Index padded = round_up(width, lanes<T>);
-        tile.columns.reshape(tile.height / group_rows<T>, padded * group_rows<T>);
+        tile.columns.reshape(density.wide ? 0 : tile.height / group_rows<T>,
+                             padded * group_rows<T>);
         tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
         tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
                                       tile.height + lanes<T>);
@@ -245,7 +246,7 @@ void measure_wide(const Density<T>& density, MatrixView<const T> rows, Tile<T>& 
     }
 }
 
-/// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole tile
+/// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole group
 /// and a vector beyond. `pins` may be empty.
 template <class T>
 HWY_FLATTEN void expect(const Density<T>& density, MatrixView<const T> rows,

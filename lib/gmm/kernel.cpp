@@ -122,7 +122,7 @@ private:
         for (Index i = 0, count = tile.count; i < round_up(count, group_rows<T>); i += lanes<T>) {
             auto r = load(responsibilities + i);
             r = hn::IfThenElseZero(r > negligible, r);
-            if (i + lanes < T >> count)
+            if (count - i < lanes<T>)
                 r = hn::IfThenElseZero(hn::FirstN(tag<T>, std::max<Index>(count - i, 0)), r);
             sums[0] += r;
             r *= load(weights + i);

@@ -8,8 +8,8 @@
 /// so no N×K array is made.
 namespace latent::gmm {
 
-/// The E-step and the sums of the M-step, fused. The sums are about the density's centres. Within a
-/// tile they are made in the density's type, and from there on in float64.
+/// The E-step and the sums of the M-step, fused. The sums are about the density's centres. They are
+/// made in its type over a few hundred rows at most, and from there on in float64.
 void add_rows(const Density<float>& density, const Array& rows, const Marks& marks,
               Statistics& statistics);
 void add_rows(const Density<double>& density, const Array& rows, const Marks& marks,

@@ -120,7 +120,7 @@ HWY_INLINE Vector<float> exp2(Vector<float> x) {
                                        hn::ShiftLeft<23>(hn::BitCast(tag<std::int32_t>, shifted)));
 }
 
-/// e^x for x from -700 to 0, with an error as small as the rounding of 1.
+/// e^x for x up to 0, with an error as small as the rounding of 1. A double must be above -700.
 template <class T>
 HWY_INLINE Vector<T> exp_of_negative(Vector<T> x) {
     if constexpr (sizeof(T) == 4) {

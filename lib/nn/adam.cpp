@@ -50,6 +50,7 @@ HWY_INLINE void update(const Adam::Rule rule, const MatrixView<const float> grad
 
 void adam_kernel(const Adam::Rule& rule, const MatrixView<const float>& gradient, Index offset,
                  Index stride) {
+    // Copied whole, the view would wait for every store of the tile before it.
     const MatrixView<const float> tile{gradient.data, gradient.rows, gradient.columns,
                                        gradient.stride};
     rule.second ? update<false>(rule, tile, offset, stride)

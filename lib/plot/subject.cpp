@@ -189,26 +189,12 @@ std::string column_meant(const store::Document& document, const std::string& ent
     return names[at];
 }
 
-Strings two_columns(const store::Document& document, std::string_view text) {
-    Strings best;
-    int most = -1;
-    for (auto comma = text.find(','); comma != std::string_view::npos;
-         comma = text.find(',', comma + 1)) {
-        const Strings pair{std::string(trim(text.substr(0, comma))),
-                           std::string(trim(text.substr(comma + 1)))};
-        int known = 0;  // a name counts for more than a number
-        for (const auto& entry : pair) {
-            if (has_column(document, entry))
-                known += 2;
-            else if (parse_integer(entry))
-                ++known;
-        }
-        if (known <= most) continue;
-        most = known;
-        best = pair;
-    }
-    for (auto& entry : best) entry = column_meant(document, entry);
-    return best;
+Strings two_columns(const store::Document& document, const Strings& entries) {
+    Strings names = formats::rejoin_names(entries, document.column_names());
+    if (!entries.empty() && names.size() != 2)
+        throw UsageError("--columns takes two names, as in X,Y");
+    for (auto& name : names) name = column_meant(document, name);
+    return names;
 }
 
 std::optional<Annotation> find_grouping(const store::Document& document, const std::string& by) {

@@ -50,8 +50,8 @@ Annotation find_column(const store::Document& document, const std::string& name,
 /// `entry`, unless it is a number and no name: then the name of that column of the table.
 std::string column_meant(const store::Document& document, const std::string& entry);
 
-/// The names that "X,Y" means, cut at the comma that fits the document best. None without a comma.
-Strings two_columns(const store::Document& document, std::string_view text);
+/// The names that the entries of --columns mean; none if there are none.
+Strings two_columns(const store::Document& document, const Strings& entries);
 
 /// The column `by`, unless that is "none". If it is empty: the results, or else the labels, or else
 /// the first text that makes a few groups.

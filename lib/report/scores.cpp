@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "formats/roles.hpp"
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
@@ -113,8 +114,9 @@ bool is_prediction(const std::string& entry) {
     return lowercase(entry).find("prediction") != std::string::npos;
 }
 
-Report report_disentanglement(const store::Document& document, const Strings& factors, Index seed,
+Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
                               Progress& progress) {
+    const Strings factors = formats::rejoin_names(entries, document.rows.names());
     std::vector<metrics::TrueFactor> truths;
     for (const auto& name : factors) {
         if (std::ranges::count(factors, name) > 1)

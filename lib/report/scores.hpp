@@ -20,8 +20,8 @@ std::string usual_result(const store::Document& document);
 /// Whether the entry holds names of classes, not clusters.
 bool is_prediction(const std::string& entry);
 
-/// The embedding, or else the data, against the entries of /rows that are named in `factors`.
-Report report_disentanglement(const store::Document& document, const Strings& factors, Index seed,
+/// The embedding, or else the data, against those `entries` of /rows.
+Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
                               Progress& progress);
 
 Report report_scores(const store::Document& document, const ScoreOptions& options,

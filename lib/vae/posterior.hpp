@@ -34,8 +34,7 @@ public:
     const std::vector<Index>& normal_units() const { return normal_units_; }
 
     /// From the encoder's output for one row to that row of `codes`. Unless it `draws`, the sample
-    /// of
-    /// a normal unit is its mean.
+    /// of a normal unit is its mean.
     void forward(std::span<const float> head, Random noise, Codes& codes, Index row,
                  bool draws = true) const;
     void backward(const Codes& codes, const Codes& gradients, Index row,

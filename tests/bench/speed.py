@@ -16,7 +16,8 @@ HERE = Path(__file__).resolve().parent
 PEERS = Path(sys.argv[1])
 THREADS = os.environ.get("THREADS", "2")
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
-MACHINE = os.environ.get("LATENT_INSTRUCTIONS", "native")
+MACHINE = os.environ.get("LATENT_INSTRUCTIONS", "").lower() or "native"
+PRODUCTS = "the products alone"  # no peer, but the least that a step on OpenBLAS would take
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 
 
@@ -72,7 +73,7 @@ def compare(title, run_ours, peers, operations, precision="float32"):
         print(
             f"  {f'{name}, {blas}':28}{summary(name)}   {statistics.median(ratios):5.2f}x"
             f" ({min(ratios):.2f} to {max(ratios):.2f})"
-            + (", the fastest peer" if name == min(peers, key=seconds) else ""),
+            + (", the fastest peer" if name == min(peers.keys() - {PRODUCTS}, key=seconds) else ""),
             flush=True,
         )
 
@@ -120,7 +121,7 @@ def training_step(widths, batch, epochs, precision):
     if precision == "float32":
         shapes = " ".join(f"{inputs}x{outputs}" for inputs, outputs in layers)
         products = f"python {HERE}/numpy_products.py {batch} {shapes}"
-        peers["the products alone"] = (["openblas"], products)
+        peers[PRODUCTS] = (["openblas"], products)
     compare(
         f"Training step, {precision}, 784-{hidden.replace(',', '-')}-10, batch {batch}",
         lambda: ours(f"{train} --validation 0 --model-only --epochs", 1, 1 + epochs, steps),
@@ -150,7 +151,7 @@ def decomposition():
     for rows in (700_000, 70_000):
         # In a process of its own, since a child's peak memory starts from its parent's.
         script = f"import numpy as np; mu = np.random.randn({rows}, 10).astype('f4');"
-        script += "np.savez('p.npz', mu=0.95 * mu, logvar=np.full_like(mu, -2.4))"
+        script += "np.savez('p.npz', mu=0.95 * mu, logvar=mu[::-1] / 2 - 2.4)"
         subprocess.check_call([sys.executable, "-c", script])
         shell(f"latent-import -q --embedding p.npz:mu --logvar p.npz:logvar -o {rows}.h5")
     torch = f"python {HERE}/torch_aggregate.py p.npz 10000"
@@ -158,7 +159,7 @@ def decomposition():
         "elbo-decompose, the whole tool, 70,000 x 10, 10,000 samples; input 6 MB",
         lambda: measure("elbo-decompose -q 70000.h5")[:2],
         {"PyTorch": (["mkl"], torch)},
-        70_000 * 10_000 * 10 * 4,
+        70_000 * 10_000 * 10 * 4,  # of the joint density; the marginals come from grids
     )
     small, large = (measure(f"elbo-decompose -q {rows}.h5") for rows in (70_000, 700_000))
     print(f"  10 times the rows: {large[0] / small[0]:.1f} times as long, {large[1]:.0f} MB")

@@ -177,3 +177,9 @@ def test_a_header_names_the_columns_of_a_models_array(fit, headers):
         header, *rows = csv.reader(io.StringIO(text))
         assert all(len(row) == len(header) for row in rows), path
         assert header == headers.get(path, header), path
+
+
+def test_columns_may_have_commas_in_their_names():
+    sh("""printf 'age,"basket, net",visits\\n1.5,2.5,3.5\\n4.5,5.5,6.5\\n' > commas.csv""")
+    table = sh("latent-export --columns 'basket, net,age' commas.csv")
+    assert table == b'"basket, net",age\n2.5,1.5\n5.5,4.5\n'
