@@ -11,7 +11,6 @@
 #include "cli/manual.hpp"
 #include "cli/parser.hpp"
 #include "cli/resources.hpp"
-#include "formats/export.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "store/hdf5.hpp"
@@ -113,16 +112,6 @@ Strings files_read(const Tool& tool) {
     return files;
 }
 
-/// The binary output of all tools but two is HDF5, which must not pass for what those two write.
-void refuse_misleading_name(const Tool& tool, const std::string& path) {
-    const std::string extension = store::extension_of(path);
-    if (extension.empty() || tool.name == "latent-export" || tool.name == "latent-plot") return;
-    const bool picture = position(Strings{".png", ".svg", ".pdf"}, extension).has_value();
-    if (!picture && !parse_choice<formats::ExportFormat>(extension.substr(1))) return;
-    throw UsageError("the output is HDF5, not {}; end its name in .h5, or pipe it into {} -o {}",
-                     extension, picture ? "latent-plot KIND" : "latent-export", path);
-}
-
 void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context&)> run, Log& log) {
     Common common;
     common.declare(tool);
@@ -155,7 +144,6 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
                     counted(thread_count(), "thread"), describe_bytes(memory_budget())));
 
     const auto content = tool.content(common.output);
-    if (content == store::Content::binary) refuse_misleading_name(tool, common.output);
     const Strings inputs = files_read(tool);
     if (common.output.empty() &&
         (keeping || (ranks::count() > 1 && content == store::Content::binary)))

@@ -234,3 +234,13 @@ def test_labels_in_the_wrong_place_or_none_point_to_the_option_for_them():
         refused(f"latent-import x.npy --label {labels}", labels, "--labels")
     sh("gmm-fit -k 1 x.npy -o fit.h5")
     refused("latent-score fit.h5", "latent-import --labels")
+
+
+def test_every_option_for_reading_points_to_latent_import():
+    def options(tool):
+        return set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", sh(f"{tool} --help").decode(), re.M))
+
+    reading = options("latent-import") - options("latent-info")
+    assert len(reading) > 15
+    for option in reading:
+        refused(f"latent-info {option} iris.csv", f"latent-import {option}", status=2)
