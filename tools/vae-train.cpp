@@ -166,7 +166,8 @@ cli::Tool declare(Arguments& args) {
              "In training, q(z) is estimated from the batch without bias: of N rows and a batch of "
              "B, a draw's own posterior weighs 1/N and each other (N - 1)/(N (B - 1)). Its "
              "logarithm is biased, so the parts in the model's trace are rougher than those of "
-             "elbo-decompose(1). Where the weights differ, a step's cost grows as B squared. The "
+             "elbo-decompose(1). Where the weights are equal they only inform, and are measured on "
+             "about 8,000 rows an epoch. Where they differ, a step's cost grows as B squared. The "
              "defaults suit images; a few columns cannot pay for as much, and need smaller "
              "weights.",
              "# Latent groups",

@@ -17,9 +17,21 @@ public:
     std::string name() const override { return "reweighting"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const bool measures_only = weights_ == density::Dependence();
+        if (step.gradient) {
+            kl_->evaluate(step, 0, losses);
+            kl_sum_ += std::reduce(losses.begin(), losses.end(), 0.0);
+            rows_seen_ += static_cast<double>(losses.size());
+        }
+        constexpr double enough = 8192;  // rows of an epoch, for the trace alone
+        const bool due = sums_.back() < enough * rows_seen_ / static_cast<double>(population_);
+        if (measures_only && !(step.gradient && due)) {
+            std::ranges::fill(losses, 0);
+            return;
+        }
+
         parts_.resize(losses.size());
         const auto& [information, between, within] = weights_;
-        const bool measures_only = weights_ == density::Dependence();
         // The cost is the square of the batch. For the trace alone, parts of a large one will do.
         const Index size = measures_only ? 256 : std::ssize(losses);
         for (Index first = 0; first < std::ssize(losses); first += size) {
@@ -36,26 +48,33 @@ public:
             estimate_dependence(step.model.posterior.layout(), batch,
                                 std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
         }
-        if (step.gradient) kl_->evaluate(step, 0, losses);
+
         for (Index i = 0; i < std::ssize(losses); ++i) {
             const auto& [own_information, own_between, own_within] = parts_[i];
             const std::array<double, 5> row{own_information, own_between, own_within, losses[i], 1};
             losses[i] = information * own_information + between * own_between + within * own_within;
-            if (step.gradient) std::ranges::transform(sums_, row, sums_.begin(), std::plus());
+            if (step.gradient) std::ranges::transform(row, sums_, sums_.begin(), std::plus());
         }
     }
 
     std::vector<std::pair<std::string, double>> end_epoch() override {
         const auto [information, between, within, kl, rows] = std::exchange(sums_, {});
-        return {{"mutual_information", information / rows},
-                {"total_correlation", between / rows},
-                {"within_group_correlation", within / rows},
-                {"dimension_kl", (kl - information - between - within) / rows}};
+        // The parts add up to the KL of all rows, also where only some were measured.
+        const double mean_kl = std::exchange(kl_sum_, 0) / std::exchange(rows_seen_, 0);
+        const double scale = kl > 0 ? mean_kl / kl : 1 / rows;
+        return {{"mutual_information", information * scale},
+                {"total_correlation", between * scale},
+                {"within_group_correlation", within * scale},
+                {"dimension_kl", (kl - information - between - within) * scale}};
     }
 
-    Record save() const override { return {{}, {{"sums", Array::of(sums_)}}}; }
+    Record save() const override {
+        return {{{"kl", kl_sum_}, {"rows", rows_seen_}}, {{"sums", Array::of(sums_)}}};
+    }
     void restore(const Record& state) override {
         std::ranges::copy(state.numbers("sums", {5}), sums_.begin());
+        kl_sum_ = state.number("kl");
+        rows_seen_ = state.number("rows");
     }
 
 private:
@@ -63,7 +82,9 @@ private:
     density::Dependence weights_;
     Index population_;
     std::vector<density::Dependence> parts_;
-    std::array<double, 5> sums_{};
+    std::array<double, 5> sums_{};  // the three parts, the KL and the number of the measured rows
+    double kl_sum_ = 0;
+    double rows_seen_ = 0;
 };
 
 class CapacityTerm : public Term {
