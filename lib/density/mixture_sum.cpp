@@ -142,13 +142,14 @@ std::vector<double> log_mixture(const Layout& layout, Stretch units, MatrixView<
                                 std::span<const float> log_weights) {
     std::vector<Index> order(units.count);
     std::iota(order.begin(), order.end(), units.first);
-    const auto choices =
-        std::ranges::stable_partition(order, [&](Index j) { return layout.choices[j] == 0; });
+    const auto is_normal = [&](Index j) { return layout.choices[j] == 0; };
+    const Index normals =
+        std::stable_partition(order.begin(), order.end(), is_normal) - order.begin();
     std::vector<double> result(points.rows);
     parallel_ranges(points.rows, 64, [&](Index first, Index count) {
         HWY_DYNAMIC_DISPATCH(sum_components)
-        (order, units.count - std::ssize(choices), units.first, points.row_range(first, count),
-         components, log_weights, &result[first]);
+        (order, normals, units.first, points.row_range(first, count), components, log_weights,
+         &result[first]);
     });
     return result;
 }
