@@ -187,18 +187,18 @@ void multiply_shared(View left, Factor weights, MatrixView<float> product, Preci
     });
 }
 
+/// Tiles go along the rows, so that what the consumer touches streams through memory.
 template <class Format>
-void sum_outer_alone(View left, View right, Part rows, Part columns, const TileConsumer& consumer) {
+void sum_outer_stripe(View packed, View right, Index first_row, Stretch columns,
+                      const TileConsumer& consumer) {
     HWY_ALIGN Tile tile;
     const auto touched = consumer.touched;
-    const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
-    pack_down<Format>(left.column_range(rows.first, rows.size), packed);
-    // Tiles go along the rows, so that what the consumer touches streams through memory.
-    const Index panels = divide_up(columns.size, panel_columns);
+    const Index height = packed.columns;
+    const Index panels = divide_up(columns.count, panel_columns);
     thread_local Matrix<float> room;
     room.reshape(panels * packed.rows, panel_columns);
     const auto breadth = [&](Index p) {
-        return std::min(panel_columns, columns.size - p * panel_columns);
+        return std::min(panel_columns, columns.count - p * panel_columns);
     };
     const auto panel = [&](Index p) {
         return room.view().row_range(p * packed.rows, packed.rows).column_range(0, breadth(p));
@@ -207,22 +207,35 @@ void sum_outer_alone(View left, View right, Part rows, Part columns, const TileC
         pack_down<Format>(right.column_range(columns.first + p * panel_columns, breadth(p)),
                           panel(p));
     const auto under = [&](Index i, Index p) {
-        if (i >= rows.size) return Lookahead();
-        const Index row = rows.first + i;
+        if (i >= height) return Lookahead();
+        const Index row = first_row + i;
         const Index column = columns.first + p * panel_columns;
         return Lookahead(touched[0]
-                             .row_range(row, std::min(tile_rows, rows.size - i))
+                             .row_range(row, std::min(tile_rows, height - i))
                              .column_range(column, breadth(p)),
                          &touched[1](row, column),
                          touched[2].data ? &touched[2](row, column) : nullptr);
     };
-    for (Index i = 0; i < rows.size; i += tile_rows) {
-        const Words words{&packed(0, i), std::min(tile_rows, rows.size - i), 1, packed.stride};
+    for (Index i = 0; i < height; i += tile_rows) {
+        const Words words{&packed(0, i), std::min(tile_rows, height - i), 1, packed.stride};
         for (Index p = 0; p < panels; ++p) {
             const auto ahead = p + 1 < panels ? under(i, p + 1) : under(i + tile_rows, 0);
-            consumer.consume(multiply_tile<Format>(words, panel(p), ahead, tile), rows.first + i,
+            consumer.consume(multiply_tile<Format>(words, panel(p), ahead, tile), first_row + i,
                              columns.first + p * panel_columns);
         }
+    }
+}
+
+template <class Format>
+void sum_outer_alone(View left, View right, Part rows, Part columns, const TileConsumer& consumer) {
+    const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
+    pack_down<Format>(left.column_range(rows.first, rows.size), packed);
+    // As many columns at a time as the second cache holds, once packed.
+    const Index stripe =
+        round_up(divide_up(Index{1} << 17, std::max<Index>(packed.rows, 1)), panel_columns);
+    for (Index j = 0; j < columns.size; j += stripe) {
+        sum_outer_stripe<Format>(packed, right, rows.first,
+                                 {columns.first + j, std::min(stripe, columns.size - j)}, consumer);
     }
 }
 

@@ -94,6 +94,21 @@ TEST_CASE("sums of outer products reach the consumer once, and match a plain ref
     });
 }
 
+TEST_CASE("the outer products of a long batch, made in stripes, cover every column once") {
+    const auto left = normal_matrix<float>(2100, 3, 1);
+    const auto right = normal_matrix<float>(2100, 150, 2);
+    Matrix<float> product(3, 150);
+    const auto add = [&](const MatrixView<const float>& tile, Index row, Index column) {
+        for (Index i = 0; i < tile.rows; ++i) {
+            for (Index j = 0; j < tile.columns; ++j) product(row + i, column + j) += tile(i, j);
+        }
+    };
+    const auto touched = std::as_const(product).view();
+    sum_outer_products(left, right, Precision::float32, {{touched, touched}, add});
+    CHECK(distance(product, plain_product(transposed(left.view()), right.view(),
+                                          Precision::float32)) < 1e-2);
+}
+
 TEST_CASE("a row has the same bits alone as in a batch") {
     const auto rows = normal_matrix<float>(100, 784, 1);
     const auto weights = normal_matrix<float>(784, 50, 2);
