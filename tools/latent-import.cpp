@@ -70,6 +70,9 @@ cli::Tool declare(Arguments& args) {
         .option("resize H[,W]", read.images.resize,
                 "stretch the images of a folder to this height and width", cli::between(1, 1e7))
         .flag("grey", read.images.grey, "turn the images of a folder grey")
+        .option("feature-type TYPES", read.feature_types,
+                "the features to take from Cell Ranger, such as `Antibody Capture`, or `all`; by "
+                "default the genes")
         .option("separator", read.text.separator, "what separates the cells of a text table")
         .option("decimal", read.text.decimal,
                 "the decimal mark; the other mark may then group thousands")

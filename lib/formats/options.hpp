@@ -65,7 +65,8 @@ struct ReadOptions {
     bool transpose = false;
     Precedent precedent{};
     ImageOptions images{};
-    std::string splits{};  ///< the file that goes with the features of a zero-shot benchmark
+    std::string splits{};     ///< the file that goes with the features of a zero-shot benchmark
+    Strings feature_types{};  ///< those to take from the counts of Cell Ranger; by default genes
 };
 
 }  // namespace latent::formats
