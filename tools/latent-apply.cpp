@@ -46,6 +46,15 @@ cli::Tool declare(Arguments& args) {
             "A model that is only a mixture takes rows with gaps. `--impute` fills each gap with "
             "its mean given the rest of the row. To predict a column, as in mixture regression, "
             "leave it empty.")
+        .paragraph("# Rows unlike the training rows")
+        .paragraph(
+            "A column of a text table is refused if it has another currency or percent sign than "
+            "in training, or has lost or gained one. A warning names the columns in which most "
+            "rows lie outside the range of the training rows, as they do after a change of unit.")
+        .paragraph(
+            "Columns of the same name, such as some genes, can be told apart only by their order, "
+            "so a table that has any must have its columns in the model's order. The second A may "
+            "be called A.1 or A-1.")
         .paragraph("# Anomalies")
         .paragraph(
             "`/rows/anomaly` is the share of the training rows that the model explains better than "
@@ -61,10 +70,10 @@ cli::Tool declare(Arguments& args) {
         .reads(
             "MODEL is the output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1). "
             "INPUT is a table in any format that latent-import(1) reads. Columns are matched by "
-            "name, in any order, and further ones are left out. If either side has no names they "
-            "are matched by position, and must be as many; but a model that was fitted to some "
-            "columns of a file without a header takes the same ones again. Infinities are refused, "
-            "and so are gaps if the model has a VAE.")
+            "name, in any order and if need be in another case, and further ones are left out. If "
+            "either side has no names they are matched by position, and must be as many; but a "
+            "model that was fitted to some columns of a file without a header takes the same ones "
+            "again. Infinities are refused, and so are gaps if the model has a VAE.")
         .reads(
             "INPUT may also be an embedding that the model's first stages gave; only the later "
             "stages are then run.")
@@ -83,8 +92,7 @@ cli::Tool declare(Arguments& args) {
             "Take the model from a pipe, and print new rows as it redraws them.")
         .example(
             "latent-apply -m model.h5 --with-data iris.csv | latent-select --where 'anomaly>0.99' "
-            "| "
-            "latent-export",
+            "| latent-export",
             "List the rows that the model finds most unusual, with their values.")
         .example("latent-apply -m model.h5 --impute new.csv | latent-export -o filled.csv",
                  "Fill the gaps in a table.")

@@ -2,6 +2,7 @@
 
 #include "store/layout.hpp"
 #include "store/mapping.hpp"
+#include "table/column_ranges.hpp"
 #include "table/selection.hpp"
 
 namespace latent::chain {
@@ -75,6 +76,14 @@ void write_results(const store::Output& output, const store::Document& input, co
         result.rows.remove("anomaly");  // it is of the same model, less these stages
     result.embedding = input.embedding;
     result.embedding_logvar = input.embedding_logvar;
+    result.import_options = input.import_options;
+    // Data that an earlier tool has imputed or redrawn still stands for the user's rows.
+    result.fingerprints = input.fingerprints;
+    std::optional<Fingerprinter> fingerprinter;
+    if (input.data && !input.fingerprints.values) {
+        result.fingerprints.columns = table.schema.columns;
+        fingerprinter.emplace(*table.values);
+    }
     const Chain model(stages);
     const Stretch own = own_rows(*table.values);
     const auto make = [&](Index first, const Array& block) {
@@ -83,6 +92,7 @@ void write_results(const store::Output& output, const store::Document& input, co
         auto part = within(input.name, [&] {
             return model.apply(block, query, blocks_of(elbos, first, block.rows()));
         });
+        if (fingerprinter) part.fingerprints.values = rows_of((*fingerprinter)(block));
         if (!options.probabilities) part.probabilities = nullptr;
         progress.advance(
             static_cast<double>(first + block.rows() - own.first) / static_cast<double>(own.count),
@@ -107,6 +117,8 @@ void write_results(const store::Output& output, const store::Document& input, co
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress) {
     stage.values["data_type"] = name_of(table.values->type());
+    stage.erase("ranges");
+    if (const auto ranges = ColumnRanges::of(*table.values)) ranges->save(stage);
     if (!AnomalyScale::load(stage)) calibrate(stage, input, table, options.marks).save(stage);
     write_results(output, input, table, {&stage, 1}, options, progress);
 }

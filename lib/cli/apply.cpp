@@ -5,10 +5,8 @@ namespace latent::cli {
 void apply_model(const store::Document& model, const std::string& name,
                  const chain::ResultOptions& options, const Context& context) {
     auto input = context.read_for(model, name);
-    const Table whole = input.table();
     const auto stages = chain::remaining_stages(model, input);
-    const Table table =
-        within(input.name, [&] { return match_columns(whole, Schema::load(stages.front())); });
+    const Table table = context.table_for(stages.front(), input);
     context.announce(input, table.schema);
     context.sign(input);
     chain::write_results(context.output, input, table, stages, options, context.progress);

@@ -6,6 +6,7 @@
 #include "cli/keeper.hpp"
 #include "formats/read.hpp"
 #include "job/bookmark.hpp"
+#include "table/column_ranges.hpp"
 #include "table/holding.hpp"
 #include "table/summary.hpp"
 
@@ -36,18 +37,31 @@ store::Document Context::read(const std::string& name, const formats::Precedent&
 
 store::Document Context::read_for(const store::Document& model, const std::string& name,
                                   const Strings& aside) const {
-    if (model.stages.empty()) return read(name, {{}, aside});
-    auto input = read(
-        name, {within(model.name, [&] { return Schema::load(model.stages[0]); }).columns, aside});
+    if (model.stages.empty()) {
+        auto input = read(name, {{}, aside});
+        input.set_aside_empty_columns();
+        return input;
+    }
+    const Schema schema = within(model.name, [&] { return Schema::load(model.stages[0]); });
+    auto input = read(name, {schema.columns, aside});
+    input.restore_columns(schema.columns);
     input.history = joined_history(model.history, input.history);
     return input;
 }
 
+Table Context::table_for(const Record& stage, const store::Document& input) const {
+    const Table whole = input.table();
+    return within(input.name, [&] {
+        Table table = match_columns(whole, Schema::load(stage));
+        if (const auto ranges = ColumnRanges::load(stage))
+            ranges->check(table, input.name, progress);
+        return table;
+    });
+}
+
 void Context::announce(const store::Document& document, const Schema& used) const {
     const Schema present = document.table().schema;
-    const bool by_position = present.width() == used.width() &&
-                             std::set(present.columns.begin(), present.columns.end()) !=
-                                 std::set(used.columns.begin(), used.columns.end());
+    const bool by_position = present.width() == used.width() && !present.besides(used).empty();
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
     line += used.image_shape.empty()
                 ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",

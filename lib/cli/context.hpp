@@ -15,9 +15,14 @@ struct Context {
     store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
 
     /// Reads an input whose columns are to be those of a model, if `model` holds one. The columns
-    /// `aside` are not among them. The history starts with the model's.
+    /// `aside` are not among them; without a model, nor are empty ones. The history starts with the
+    /// model's.
     store::Document read_for(const store::Document& model, const std::string& name,
                              const Strings& aside = {}) const;
+
+    /// The columns of `input` that a `stage` was fitted to. Warns if its rows are plainly unlike
+    /// the training rows.
+    Table table_for(const Record& stage, const store::Document& input) const;
 
     /// Says which of the document's columns are used, and which are set aside.
     void announce(const store::Document& document, const Schema& used) const;

@@ -213,6 +213,20 @@ Annotations read_obs(const store::Input& input, Progress& progress) {
     return AnnDataFile(input, progress).obs();
 }
 
+std::vector<Contents> read_matrices(const store::Input& input, Progress& progress) {
+    const AnnDataFile file(input, progress);
+    std::vector<Contents> matrices;
+    for (const auto& path : file.matrices()) {
+        try {
+            const Contents matrix = file.matrix(path);
+            matrices.push_back({matrix.values, matrix.table().schema});
+        } catch (const Error& error) {
+            progress.detail(fmt::format("passing over {}: {}", path, error.what()));
+        }
+    }
+    return matrices;
+}
+
 const InputFormat anndata_input{is_anndata, read_anndata, Holds::named_arrays};
 
 }  // namespace latent::formats

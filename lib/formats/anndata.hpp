@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
+#include "formats/contents.hpp"
 #include "store/input.hpp"
 #include "table/annotations.hpp"
 
@@ -10,5 +11,8 @@ namespace latent::formats {
 
 /// The index of obs as "name", and its columns.
 Annotations read_obs(const store::Input& input, Progress& progress);
+
+/// X, raw, the layers and the entries of obsm, as far as they are tables of numbers.
+std::vector<Contents> read_matrices(const store::Input& input, Progress& progress);
 
 }  // namespace latent::formats

@@ -72,23 +72,6 @@ void require_names(const Sheet::Column& column, const Strings& names) {
 
 }  // namespace
 
-bool hides_header(const Sheet& sheet) {
-    const Index width = std::ssize(sheet.columns);
-    if (width < 3 || !std::ranges::all_of(sheet.columns, [](const auto& column) {
-            return are_unnamed({&column.name, 1});
-        }))
-        return false;
-    const auto first = sheet.numbers->block(0, 1).to_vector<double>();
-    bool counts_up = first[1] == 0 || first[1] == 1;
-    for (Index j = 1; j < width; ++j) {
-        if (first[j] != std::floor(first[j]) || (j > 1 && first[j] <= first[j - 1])) return false;
-        counts_up = counts_up && first[j] == first[1] + static_cast<double>(j - 1);
-    }
-    const Strings names = cells_of(sheet, 0);
-    const bool numbered = std::all_of(names.begin() + 1, names.end(), parse_double);
-    return !parse_double(names[0]) && (names[0].empty() || numbered || (counts_up && width > 4));
-}
-
 store::Document class_table(const Sheet& sheet, std::string name, Progress& progress) {
     const Index named = name_column(sheet);
     const Strings names = cells_of(sheet, named);
@@ -100,15 +83,12 @@ store::Document class_table(const Sheet& sheet, std::string name, Progress& prog
     for (Index j = 0; j < values.columns(); ++j) {
         const Sheet::Column& column = sheet.columns[j];
         if (j == named || column.filler) continue;
-        if (is_id(sheet, j) || (j == 0 && is_numbering(sheet, 0))) {
+        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
+        if (!(column.numeric || truths) || is_id(sheet, j) || (j == 0 && is_numbering(sheet, 0))) {
             aside.push_back(column.name);
             continue;
         }
-        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
-        if (!truths && !column.fault.empty())
-            throw Error(
-                "{}{}", column.fault,
-                column.numeric ? "" : "; leave a column of text out with latent-import --drop");
+        if (!truths && !column.fault.empty()) throw Error("{}", column.fault);
         for (Index i = 0; truths && i < values.rows(); ++i) values(i, j) = (*truths)[i];
         kept.push_back(j);
         schema.columns.push_back(column.name);

@@ -8,9 +8,6 @@
 /// aside than in a table of observations.
 namespace latent::formats {
 
-/// Whether the first row of a sheet without a header is one after all, with numbers for names.
-bool hides_header(const Sheet& sheet);
-
 /// The names become the labels, and the rest the data.
 store::Document class_table(const Sheet& sheet, std::string name, Progress& progress);
 store::Document class_table(store::Document ours, Progress& progress);

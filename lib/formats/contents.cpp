@@ -40,12 +40,16 @@ Table Contents::table() const {
         }
     }
     if (!schema.image_shape.empty()) result.schema.image_shape = schema.image_shape;
+    result.schema.signs = schema.signs;
+    result.schema.repeats = schema.repeats;
     if (schema.columns.empty() || schema.columns == result.schema.columns) return result;
     if (schema.width() != values->columns()) {
         throw Error("it is damaged: it has {} for {}", counted(schema.width(), "name"),
                     counted(values->columns(), "column"));
     }
     result.schema.columns = distinct_names(schema.columns);
+    if (schema.repeats.empty())
+        result.schema.repeats = repeats_among(schema.columns, result.schema.columns);
     return result;
 }
 

@@ -1,7 +1,6 @@
 #include "formats/export.hpp"
 
 #include "formats/format.hpp"
-#include "formats/into.hpp"
 #include "formats/roles.hpp"
 #include "store/hdf5.hpp"
 
@@ -93,11 +92,26 @@ void export_into(const store::Output& output, const store::Document& document,
     const Parts parts = choose_parts(document, options, is_result, "results for its rows");
     if (!parts[0].is_per_row())
         throw UsageError("--into adds a value to each row, which {} does not have", options.array);
-    (hdf5 ? add_to_h5ad : add_to_text)(output, input, document, parts, progress);
-    if (hdf5) note_unused_data(document, parts, progress);
+    // The table is read as latent-import read it, unless the user says otherwise.
+    Record how = options.into.read.save();
+    how.values.insert(document.import_options.values.begin(), document.import_options.values.end());
+    how.arrays.insert(document.import_options.arrays.begin(), document.import_options.arrays.end());
+    if (hdf5 && options.into.read.text != TextOptions())
+        throw UsageError("{} is not a text table, so the options for text cannot apply",
+                         location.describe());
+    const IntoOptions into{ReadOptions::load(how), options.into.ignore_features};
+    (hdf5 ? add_to_h5ad : add_to_text)(output, {input, document, parts, into, progress});
 }
 
 }  // namespace
+
+void note_unused_data(const IntoRequest& request) {
+    const auto is_data = [](const Part& part) { return part.path.starts_with("data"); };
+    if (!request.document.data || std::ranges::any_of(request.parts, is_data)) return;
+    request.progress.note(fmt::format(
+        "the copy keeps its own values, also missing ones; for the data of {}, leave out --into",
+        request.document.name));
+}
 
 Strings names(ExportFormat /*tag*/) {
     Strings all;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "store/document.hpp"
-#include "store/output.hpp"
+#include "formats/into.hpp"
 
 namespace latent::formats {
 
@@ -16,6 +15,7 @@ struct ExportOptions {
     std::string array{};     ///< the path of one array or of /rows
     Strings columns{};       ///< by name
     std::string original{};  ///< a text table or an .h5ad file, to be copied with the results added
+    IntoOptions into{};
 };
 
 /// Settles the format for the output `path`, and says what kind of bytes will go there.

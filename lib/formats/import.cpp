@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/one_hot.hpp"
+#include "formats/roles.hpp"
 #include "store/input.hpp"
 #include "table/selection.hpp"
 
@@ -56,7 +57,8 @@ Rows stacked_annotation(const std::vector<store::Document>& parts, const std::st
     for (const auto& part : parts) {
         const Index rows = part.row_count();
         if (const Rows values = part.rows.find(name)) {
-            pieces.push_back(values);
+            const bool as_text = text && values->type() != Type::text;
+            pieces.push_back(as_text ? rows_of(Array::of(as_names(*values))) : values);
         } else {
             pieces.push_back(rows_of(
                 text ? Array(Type::text, {rows})
@@ -68,10 +70,13 @@ Rows stacked_annotation(const std::vector<store::Document>& parts, const std::st
 
 store::Document stack(const std::vector<store::Document>& parts) {
     store::Document whole{parts.size() == 1 ? parts[0].name : counted(std::ssize(parts), "input")};
-    const Schema schema = parts[0].table().schema;
+    Schema schema = parts[0].table().schema;
     std::vector<Rows> values;
     for (const auto& part : parts) {
         values.push_back(aligned_values(part, schema));
+        // A column that was empty so far gets its sign from a later input.
+        if (part.data)
+            schema.signs.insert(part.data->schema.signs.begin(), part.data->schema.signs.end());
         for (const auto& entry : part.rows) {
             if (!whole.rows.find(entry.name))
                 whole.rows.add(entry.name, stacked_annotation(parts, entry.name));
@@ -79,11 +84,13 @@ store::Document stack(const std::vector<store::Document>& parts) {
         whole.history.insert(whole.history.end(), part.history.begin(), part.history.end());
     }
     whole.data = {stacked(values), schema};
+    whole.import_options = parts[0].import_options;
+    if (parts.size() == 1) whole.fingerprints = parts[0].fingerprints;
     return whole;
 }
 
 void add_lists(const ImportOptions& options, const std::vector<store::Document>& parts,
-               store::Document& whole) {
+               store::Document& whole, Progress& progress) {
     Strings entries;
     std::map<std::string, Strings> files;
     if (!options.labels.empty()) files[entries.emplace_back("label")] = options.labels;
@@ -109,7 +116,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
             throw Error("{} have {} for {}", listed(names), counted(values->rows(), "value"),
                         counted(whole.row_count(), "row"));
         }
-        whole.rows.add(entry, values);
+        whole.rows.add(entry, with_missing_marked({entry, values}, options.read.missing, progress));
     }
 }
 
@@ -159,6 +166,7 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
     Strings one_hot;
     for (const auto& input : inputs) {
         parts.push_back(read(input, options, progress, one_hot));
+        if (parts.size() > 1) parts.back().restore_columns(options.precedent.features);
         const store::Document& first = parts[0];
         options.precedent = {
             first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
@@ -166,7 +174,7 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
         options.roles.one_hot = one_hot;
     }
     for (const auto& name : options.roles.one_hot) {
-        const Factor factor = find_levels(parts, name, progress);
+        const Factor factor = find_levels(parts, name);
         for (auto& part : parts) add_levels(part, factor);
     }
     return parts;
@@ -176,6 +184,7 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
 void conform(store::Document& part, const Schema& wanted, const std::string& other,
              Progress& progress) {
     if (part.embedding) part.data = part.table();
+    part.restore_columns(wanted.columns);
     for (const Factor& factor : factors_among(wanted.columns, part)) add_levels(part, factor);
     const Table table = part.table();
     part.data = within(part.name, [&] {
@@ -216,7 +225,10 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
     store::Document whole = stack(parts);
     if (options.label_from_filename)
         whole.rows.add("label", labels_of_files(inputs, parts, progress));
-    add_lists(options, parts, whole);
+    add_lists(options, parts, whole, progress);
+    if (options.like.empty() && options.embedding.empty() && options.read.roles.columns.empty() &&
+        options.image_shape.empty())
+        whole.set_aside_empty_columns();
     if (!options.image_shape.empty()) set_image_shape(options.image_shape, *whole.data);
     return whole;
 }

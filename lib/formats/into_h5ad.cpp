@@ -2,7 +2,7 @@
 
 #include "formats/anndata.hpp"
 #include "formats/h5ad_write.hpp"
-#include "formats/into.hpp"
+#include "formats/row_matching.hpp"
 
 namespace latent::formats {
 namespace {
@@ -11,7 +11,8 @@ using store::hdf5::Node;
 
 /// What an .h5ad file holds where results are to go.
 struct Occupancy {
-    explicit Occupancy(const store::Input& input) : original{input.location().describe()} {
+    Occupancy(const store::Input& input, const MissingValues& missing)
+        : original{input.location().describe()} {
         const Node root = Node::open(input.path());
         if (!root.has("obs")) throw Error("it is HDF5, but not an .h5ad file: it has no obs");
         const Node obs = root["obs"];
@@ -30,6 +31,10 @@ struct Occupancy {
             if (column.values->rows() == original.rows && column.values->columns() == 1)
                 original.columns.push_back(column);
         }
+        for (const Contents& matrix : read_matrices(input, silent)) {
+            const Table table{missing.marked(matrix.values), matrix.schema};
+            original.tables.push_back({.name = original.name, .data = table, .rows = columns});
+        }
         order = about["column-order"].to_vector<std::string>();
         in_obs.insert(order.begin(), order.end());
         for (const auto& name : obs.children()) in_obs.insert(name);
@@ -47,10 +52,11 @@ struct Occupancy {
 }  // namespace
 
 // HDF5's own copying breaks references, so the bytes are copied, and the copy is added to.
-void add_to_h5ad(const store::Output& output, const store::Input& original,
-                 const store::Document& document, const Parts& parts, Progress& progress) {
-    auto found = within(original.location().describe(), [&] { return Occupancy(original); });
-    const Parts added = parts_to_add(found.original, document, parts, progress);
+void add_to_h5ad(const store::Output& output, const IntoRequest& request) {
+    const store::Input& original = request.original;
+    auto found = within(original.location().describe(),
+                        [&] { return Occupancy(original, request.options.read.missing); });
+    const Parts added = match_rows(found.original, request).parts;
     output.write([&](const std::string& path) {
         output.writing([&] {
             const store::File copy(path, O_WRONLY);
@@ -67,8 +73,9 @@ void add_to_h5ad(const store::Output& output, const store::Input& original,
         }
         writer.set("/obs", "column-order", Array::of(found.order));
         writer.close();
-        progress.note("adding " + listed(places));
+        request.progress.note("adding " + listed(places));
     });
+    note_unused_data(request);
 }
 
 }  // namespace latent::formats

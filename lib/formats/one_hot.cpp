@@ -4,25 +4,19 @@
 #include <set>
 #include <unordered_map>
 
-#include "formats/text/numbers.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
 
-/// As in a column of numbers, but "none" is a likely level.
-bool is_no_level(const std::string& text) {
-    return NumberStyle().read(text).kind == Reading::Kind::gap && lowercase(text) != "none";
-}
-
-/// The number of each row's level; −1 for a gap.
+/// The number of each row's level; −1 where it is missing.
 std::vector<Index> level_codes(const RowSource& values, const Factor& factor) {
     std::unordered_map<std::string, Index> numbers;
     for (Index k = 0; k < std::ssize(factor.levels); ++k) numbers[factor.levels[k]] = k;
     std::vector<Index> codes;
     for_each_name(values, [&](Index row, const std::string& level) {
         const auto found = numbers.find(level);
-        if (found == numbers.end() && is_no_level(level)) return codes.push_back(-1);
+        if (level.empty()) return codes.push_back(-1);
         if (found == numbers.end()) {
             throw Error(
                 "row {}, column {}: {} is not one of the known levels, {}; correct it, or import "
@@ -32,6 +26,11 @@ std::vector<Index> level_codes(const RowSource& values, const Factor& factor) {
         codes.push_back(found->second);
     });
     return codes;
+}
+
+/// Whether indicators would take far more room than the column that they come from.
+bool is_mostly_zeros(Index rows, Index levels) {
+    return levels > 64 && rows * levels > 1'000'000;
 }
 
 Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
@@ -51,22 +50,14 @@ Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
 
 }  // namespace
 
-Factor find_levels(const std::vector<store::Document>& parts, const std::string& name,
-                   Progress& progress) {
+Factor find_levels(std::span<store::Document> parts, const std::string& name) {
     constexpr Index most_levels = 10'000;
     std::set<std::string> found;
-    for (const auto& part : parts) {
-        for_each_name(*part.rows.find(name),
+    for (auto& part : parts) {
+        for_each_name(*part.set_aside(name),
                       [&](Index /*row*/, const std::string& level) { found.insert(level); });
     }
     found.erase("");
-    for (const auto& level : found) {
-        if (is_no_level(level))
-            progress.warn(
-                fmt::format("in column {}, {} is taken for a gap; if it is a level, rename it",
-                            in_quotes(name), in_quotes(level)));
-    }
-    std::erase_if(found, is_no_level);
     if (found.empty() || std::ssize(found) > most_levels) {
         throw Error("column {} has {}, and --one-hot takes 1 to {}; leave it out", in_quotes(name),
                     counted(std::ssize(found), "level"), counted(most_levels, "level"));
@@ -108,13 +99,22 @@ std::vector<Factor> factors_among(const Strings& wanted, const store::Document& 
 
 void add_levels(store::Document& document, const Factor& factor) {
     const Rows values = document.set_aside(factor.name);
+    // Zeros take time even where they take no room.
+    constexpr Index most_values = 100'000'000;
+    if (factor.levels.size() > 1000 && values->rows() * std::ssize(factor.levels) > most_values) {
+        throw Error(
+            "column {} has {} in {}; beyond 1,000 levels, --one-hot makes at most 100 million "
+            "values; merge its rare levels, or leave it out",
+            in_quotes(factor.name), counted(std::ssize(factor.levels), "level"),
+            counted(values->rows(), "row"));
+    }
     const auto codes = within(document.name, [&] { return level_codes(*values, factor); });
     Strings added;
     for (const auto& level : factor.levels) added.push_back(factor.name + '=' + level);
 
     // Columns that an earlier import made of the same levels give way.
     const std::set<std::string> replaced(added.begin(), added.end());
-    Schema schema;
+    Schema schema = document.data ? document.data->schema.with_columns({}) : Schema();
     std::vector<Index> kept;
     for (Index j = 0; document.data && j < document.data->schema.width(); ++j) {
         if (replaced.contains(document.data->schema.columns[j])) continue;
@@ -126,7 +126,9 @@ void add_levels(store::Document& document, const Factor& factor) {
     if (!kept.empty()) sides.push_back(with_columns(document.data->values, kept));
     sides.push_back(
         indicators(codes, std::ssize(added), sides.empty() ? Type::uint8 : sides[0]->type()));
-    document.data = {side_by_side(sides), schema};
+    const Rows table = side_by_side(sides);
+    document.data = {
+        is_mostly_zeros(table->rows(), std::ssize(added)) ? marked_sparse(table) : table, schema};
 }
 
 }  // namespace latent::formats

@@ -2,10 +2,9 @@
 
 #include <vector>
 
-#include "base/progress.hpp"
 #include "store/document.hpp"
 
-/// Annotations as features: a column "NAME=LEVEL" for each level, which is 1 or 0, or else a gap.
+/// Annotations as features: a column "NAME=LEVEL" for each level, which is 1 or 0, or else missing.
 namespace latent::formats {
 
 struct Factor {
@@ -14,8 +13,7 @@ struct Factor {
 };
 
 /// The levels that the annotation `name` has in any of `parts`, in order.
-Factor find_levels(const std::vector<store::Document>& parts, const std::string& name,
-                   Progress& progress);
+Factor find_levels(std::span<store::Document> parts, const std::string& name);
 
 /// What `column` would be a level of: all that comes before any of its equals signs.
 Strings possible_factors(const std::string& column);

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/choice.hpp"
-#include "math/array.hpp"
+#include "table/numbers.hpp"
 
 namespace latent::formats {
 
@@ -12,23 +12,28 @@ inline Strings names(Separator /*tag*/) {
     return {"tab", "semicolon", "bar", "comma", "space"};
 }
 
-enum class Decimal { point, comma };
-inline Strings names(Decimal /*tag*/) {
-    return {"point", "comma"};
-}
-
 enum class Header { yes, no };
 inline Strings names(Header /*tag*/) {
     return {"yes", "no"};
 }
+
+/// Lines of a file, counted from 1, or from −1 at its end.
+struct LineRange {
+    /// From N, -N or FIRST..LAST. Anything else is a UsageError.
+    static LineRange parse(std::string_view text);
+
+    Index first;
+    Index last;
+};
 
 /// How a text table is written. What is not given is worked out from the text.
 struct TextOptions {
     std::optional<Separator> separator{};
     std::optional<Decimal> decimal{};
     std::optional<Header> header{};
-    Strings missing{};  ///< further spellings of a gap
-    std::string encoding = "UTF-8";
+    std::string encoding{};  ///< empty for UTF-8
+    Strings skip{};          ///< each a LineRange
+    bool keep_totals = false;
 
     bool operator==(const TextOptions&) const = default;
 };
@@ -60,9 +65,15 @@ struct ImageOptions {
 };
 
 struct ReadOptions {
+    /// Those that are needed to read the same text again, as far as they were given.
+    Record save() const;
+    static ReadOptions load(const Record& record);
+
     TextOptions text{};
+    MissingValues missing{};
     RoleOptions roles{};
     bool transpose = false;
+    bool ignore_signs = false;
     Precedent precedent{};
     ImageOptions images{};
     std::string splits{};     ///< the file that goes with the features of a zero-shot benchmark

@@ -74,7 +74,7 @@ std::optional<store::Document> read_ours(const store::Input& input) {
 Sheet read_sheet(const store::Input& input, const ReadOptions& options, Progress& progress) {
     if (!input.location().array.empty())
         throw Error("a text table has no arrays; choose columns with latent-import --columns");
-    return read_text_table(*input.file(), options.text, options.transpose, progress);
+    return TextTable(*input.file(), options, progress).read(progress);
 }
 
 void refuse_text_options(const store::Location& location, const ReadOptions& options) {
@@ -127,11 +127,23 @@ store::Document document_of(Contents contents, const store::Location& location,
     refuse_text_options(location, options);
     if (options.transpose) contents = contents.transposed();
     Sheet sheet = sheet_of(contents.table());
+    sheet.numbers = options.missing.marked(sheet.numbers);
     sheet.only_features = !contents.mixed;
     store::Document document{.name = location.describe(), .rows = contents.rows};
     const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
     const Strings columns = assign_roles(sheet, roles, options.precedent, document);
     one_hot.insert(one_hot.end(), columns.begin(), columns.end());
+    return document;
+}
+
+/// Applies the rule for missing values to the annotations, and records how the file was read.
+store::Document finished(store::Document document, const ReadOptions& options, Progress& progress) {
+    if (document.import_options.values.empty() && document.import_options.arrays.empty())
+        document.import_options = options.save();
+    const auto missing = MissingValues::load(document.import_options);
+    for (const Annotation& entry : std::exchange(document.rows, {}))
+        document.rows.add(entry.name, with_missing_marked(entry, missing, progress));
+    if (options.ignore_signs && document.data) document.data->schema.signs.clear();
     return document;
 }
 
@@ -141,19 +153,24 @@ store::Document read_input(const Request& request, Strings& one_hot) {
     refuse_image_options(location, options);
     if (const auto ours = options.splits.empty() ? read_ours(request.input) : std::nullopt) {
         refuse_text_options(location, options);
-        if (options.roles == RoleOptions() && !options.transpose) return *ours;
+        if (options.roles == RoleOptions() && !options.transpose &&
+            options.missing == MissingValues() && !options.ignore_signs)
+            return *ours;
         const Table table = ours->table();
         auto document =
             document_of({table.values, table.schema, ours->rows}, location, options, one_hot);
         document.history = ours->history;
-        return document;
+        if (options.missing == MissingValues()) document.import_options = ours->import_options;
+        if (!options.transpose) document.fingerprints = ours->fingerprints;
+        return finished(document, options, request.progress);
     }
     if (const auto contents = read_contents(request))
-        return document_of(*contents, location, options, one_hot);
+        return finished(document_of(*contents, location, options, one_hot), options,
+                        request.progress);
     store::Document document{location.describe()};
     one_hot = assign_roles(read_sheet(request.input, options, request.progress), options.roles,
                            options.precedent, document);
-    return document;
+    return finished(document, options, request.progress);
 }
 
 bool is_folder(const store::Location& location) {
@@ -219,10 +236,7 @@ store::Document read_class_table(const std::string& name, Progress& progress) {
                                 .rows = contents->rows},
                                progress);
         }
-        Sheet sheet = read_sheet(input, {}, progress);
-        if (hides_header(sheet))
-            sheet = read_sheet(input, {.text = {.header = Header::yes}}, progress);
-        return class_table(sheet, input.location().describe(), progress);
+        return class_table(read_sheet(input, {}, progress), input.location().describe(), progress);
     });
 }
 

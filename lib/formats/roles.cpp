@@ -85,22 +85,25 @@ void choose_label(const Strings& names, std::vector<Role>& roles) {
     }
 }
 
+bool may_be_feature(const Sheet::Column& column) {
+    return column.numeric && !column.filler && !column.row_names && !is_label_name(column.name) &&
+           !is_identifier_name(column.name);
+}
+
 void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent& precedent,
                       std::vector<Role>& roles) {
-    const std::set features(precedent.features.begin(), precedent.features.end());
+    const auto places = find_columns(names, precedent.features);
+    const std::set features(places.begin(), places.end());
     const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
     const bool wants_label = set_aside.contains("label");
     const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
     const bool by_name = !by_position || numbers_tell(names, precedent.features);
-    const auto usable = [](const Sheet::Column& column) {
-        return column.numeric && !column.filler && !column.row_names &&
-               !is_label_name(column.name) && !is_identifier_name(column.name);
-    };
-    const bool all_needed = std::ranges::count_if(sheet.columns, usable) == std::ssize(features);
+    const bool all_needed =
+        std::ranges::count_if(sheet.columns, may_be_feature) == std::ssize(places);
     for (std::size_t j = 0; j < names.size(); ++j) {
         if (roles[j] != Role::undecided) continue;
-        if (by_position && all_needed ? usable(sheet.columns[j])
-                                      : by_name && features.contains(names[j])) {
+        if (by_position && all_needed ? may_be_feature(sheet.columns[j])
+                                      : by_name && features.contains(static_cast<Index>(j))) {
             roles[j] = Role::feature;
         } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
             roles[j] = Role::annotation;
@@ -116,6 +119,9 @@ bool is_result(std::string_view name, const Strings& names) {
         if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
             return true;
     }
+    if (name.starts_with("probability_"))
+        return position(names, "cluster") || position(names, "prediction") ||
+               position(names, "probability_0");
     // A second set of results in one file is numbered: cluster_2.
     const auto bar = name.rfind('_');
     if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
@@ -130,10 +136,7 @@ bool is_result(std::string_view name, const Strings& names) {
 
 Role default_role(const Sheet::Column& column, bool features_are_listed) {
     if (column.filler) return Role::dropped;
-    if (!column.numeric || column.row_names || column.counts_up || is_label_name(column.name) ||
-        is_identifier_name(column.name)) {
-        return Role::annotation;
-    }
+    if (!is_measurement(column)) return Role::annotation;
     return features_are_listed ? Role::dropped : Role::feature;
 }
 
@@ -154,6 +157,24 @@ Strings rejoin_names(Strings entries, const Strings& names) {
         if (at != entries.end()) entries.insert(entries.erase(at, at + std::ssize(parts)), name);
     }
     return entries;
+}
+
+Rows with_missing_marked(const Annotation& entry, const MissingValues& missing,
+                         Progress& progress) {
+    if (is_identifier_name(entry.name)) return entry.values;
+    if (entry.values->type() != Type::text) return missing.marked(entry.values);
+    std::set<std::string> words;
+    for_each_name(*entry.values, [&](Index /*row*/, const std::string& text) {
+        if (!text.empty() && missing.is_missing_text(text)) words.insert(text);
+    });
+    if (words.empty()) return entry.values;
+    progress.note(fmt::format("column {}: taking {} as missing; see latent-import --not-missing",
+                              in_quotes(entry.name), listed(Strings(words.begin(), words.end()))));
+    return missing.marked(entry.values);
+}
+
+bool is_measurement(const Sheet::Column& column) {
+    return may_be_feature(column) && !column.counts_up;
 }
 
 bool is_label_name(std::string_view name) {
@@ -186,7 +207,7 @@ Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Prece
     }
     choose_label(names, roles);
 
-    Schema schema;
+    Schema schema = sheet.schema.with_columns({});
     std::vector<Index> features;
     std::vector<Index> aside;
     Strings one_hot;
@@ -203,7 +224,7 @@ Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Prece
         features.push_back(j);
         schema.columns.push_back(column.name);
     }
-    const Shape& image = sheet.image_shape;
+    const Shape& image = sheet.schema.image_shape;
     if (!image.empty() && features == first_indices(element_count(image)))
         schema.image_shape = image;
     if (!features.empty()) document.data = {with_columns(sheet.numbers, features), schema};

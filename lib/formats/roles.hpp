@@ -11,6 +11,13 @@ namespace latent::formats {
 Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
                      store::Document& document);
 
+/// The values of an annotation under the rule for missing values, with a note of any word that it
+/// takes for one. Ids stay as they were typed.
+Rows with_missing_marked(const Annotation& entry, const MissingValues& missing, Progress& progress);
+
+/// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
+bool is_measurement(const Sheet::Column& column);
+
 /// label, class or target, in any case.
 bool is_label_name(std::string_view name);
 

@@ -7,7 +7,7 @@
 namespace latent::formats {
 
 Sheet sheet_of(const Table& table) {
-    Sheet sheet{{}, table.values, table.schema.image_shape};
+    Sheet sheet{{}, table.values, table.schema};
     for (const auto& name : table.schema.columns) sheet.columns.push_back({name});
     sheet.annotations = [values = table.values](const std::vector<Index>& columns) {
         std::vector<Rows> result;
@@ -45,6 +45,14 @@ Strings distinct_names(Strings names) {
             names[j] = fmt::format("{}.{}", base, ++copies[base]);
     }
     return names;
+}
+
+Strings repeats_among(const Strings& given, const Strings& distinct) {
+    Strings repeats;
+    for (std::size_t j = 0; j < given.size(); ++j) {
+        if (!given[j].empty() && given[j] != distinct[j]) repeats.push_back(distinct[j]);
+    }
+    return repeats;
 }
 
 }  // namespace latent::formats

@@ -21,8 +21,8 @@ struct Sheet {
     };
 
     std::vector<Column> columns;
-    Rows numbers;  ///< one column for each of `columns`; text is NaN
-    Shape image_shape{};
+    Rows numbers;     ///< one column for each of `columns`; text is NaN
+    Schema schema{};  ///< what else is known of the columns
     /// Reads the given columns as annotations.
     std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
     /// Whether the format has set the annotations apart, so that no name suggests a role.
@@ -37,5 +37,8 @@ Table table_of(const Rows& array);
 
 /// A second "a" becomes "a.1", and a column without a name is called by its number.
 Strings distinct_names(Strings names);
+
+/// Those of the `distinct` names that stand for a repeat of an earlier one of those `given`.
+Strings repeats_among(const Strings& given, const Strings& distinct);
 
 }  // namespace latent::formats

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "table/annotations.hpp"
+#include "table/numbers.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -20,7 +21,7 @@ Strings sorted(const std::set<std::string>& labels) {
 }  // namespace
 
 void set_weights(Knowledge& knowledge, const RowSource& column) {
-    const Array values = column.all();
+    const Array values = as_numbers(rows_of(column.all()))->all();
     std::vector<double> weights(values.rows(), std::nan(""));
     if (values.type() != Type::text) weights = values.to_vector<double>();
     for (Index i = 0; i < values.rows(); ++i) {
@@ -37,16 +38,13 @@ void set_weights(Knowledge& knowledge, const RowSource& column) {
 void set_labels(Knowledge& knowledge, const RowSource& column, const std::optional<Model>& from,
                 Progress& progress) {
     Strings labels = as_names(column);
-    bool has_gaps = false;
+    const bool any_missing = position(labels, "").has_value();
     for (Index i = 0; i < std::ssize(labels); ++i) {
-        static const Strings gaps{"", "na", "n/a", "#n/a", "<na>", "nan", "?"};
-        const bool gap = position(gaps, lowercase(labels[i])).has_value();
-        has_gaps = has_gaps || gap;
-        if (gap || knowledge.marks.weight(i) == 0) labels[i].clear();
+        if (knowledge.marks.weight(i) == 0) labels[i].clear();
     }
     std::set present(labels.begin(), labels.end());
     present.erase("");
-    if (!has_gaps && present != std::set<std::string>{"-1", "1"} && present.erase("-1") > 0)
+    if (!any_missing && present != std::set<std::string>{"-1", "1"} && present.erase("-1") > 0)
         progress.note("the label -1 is taken to mean that there is none");
     if (present.empty()) throw Error("no row has a label");
 

@@ -58,6 +58,10 @@ std::vector<double> Record::numbers(const std::string& name, const Shape& shape)
     return result;
 }
 
+Strings Record::texts(const std::string& name) const {
+    return arrays.contains(name) ? array(name, {any}).to_vector<std::string>() : Strings();
+}
+
 Matrix<double> Record::matrix(const std::string& name, Index rows, Index columns) const {
     return copy_of<double>(
         MatrixView<const double>{numbers(name, {rows, columns}).data(), rows, columns});

@@ -24,6 +24,8 @@ struct Record {
     const Array& array(const std::string& name, const Shape& shape) const;
     /// Like array(), for finite numbers.
     std::vector<double> numbers(const std::string& name, const Shape& shape) const;
+    /// An array of text that may be absent.
+    Strings texts(const std::string& name) const;
 
     Matrix<double> matrix(const std::string& name, Index rows, Index columns) const;
 

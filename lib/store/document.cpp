@@ -1,5 +1,8 @@
 #include "store/document.hpp"
 
+#include <cmath>
+
+#include "table/missing.hpp"
 #include "table/selection.hpp"
 
 namespace latent::store {
@@ -33,11 +36,43 @@ Rows Document::set_aside(const std::string& column) {
         auto others = first_indices(data->schema.width());
         std::erase(others, *at);
         rows.add(column, with_columns(data->values, {*at}));
-        data = Table{with_columns(data->values, others), {take(data->schema.columns, others)}};
+        data = Table{with_columns(data->values, others),
+                     data->schema.with_columns(take(data->schema.columns, others))};
         if (others.empty()) data.reset();
     }
-    if (Rows values = rows.find(column)) return values;
+    // A file of release 0.1.0 has its missing values as they were typed.
+    if (Rows values = rows.find(column)) return MissingValues::load(import_options).marked(values);
     throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));
+}
+
+void Document::set_aside_empty_columns() {
+    if (!data || data->values->type() < Type::float32 || are_unnamed(data->schema.columns)) return;
+    const RowSource& values = *data->values;
+    auto empty = first_indices(values.columns());
+    // In most tables the first row settles it.
+    for (Index first = 0, step = 1; first < values.rows() && !empty.empty();
+         first += step, step = block_rows(values.columns())) {
+        const auto block = values.block(first, std::min(step, values.rows() - first)).to_matrix();
+        for (Index i = 0; i < block.rows(); ++i)
+            std::erase_if(empty, [&](Index j) { return !std::isnan(block(i, j)); });
+    }
+    if (std::ssize(empty) == values.columns()) return;
+    for (const auto& column : take(data->schema.columns, empty)) set_aside(column);
+}
+
+void Document::restore_columns(const Strings& columns) {
+    if (!data || rows.empty()) return;
+    const Strings entries = rows.names();
+    const auto in_data = find_columns(data->schema.columns, columns);
+    const auto in_rows = find_columns(entries, columns);
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+        const Rows values =
+            in_data[j] < 0 && in_rows[j] >= 0 ? rows.find(entries[in_rows[j]]) : nullptr;
+        if (!values || values->type() == Type::text) continue;
+        data->values = side_by_side({data->values, values});
+        data->schema.columns.push_back(columns[j]);
+        rows.remove(entries[in_rows[j]]);
+    }
 }
 
 Rows Document::label_column() const {

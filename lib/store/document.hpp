@@ -5,6 +5,7 @@
 
 #include "math/record.hpp"
 #include "table/annotations.hpp"
+#include "table/fingerprints.hpp"
 #include "table/table.hpp"
 
 namespace latent::store {
@@ -23,6 +24,10 @@ struct Document {
     Annotations rows{};
     std::vector<Record> stages{};
     Strings history{};
+    /// Of the rows of the user's table that the results came from.
+    Fingerprints fingerprints{};
+    /// The options with which latent-import read that table.
+    Record import_options{};
 
     /// 0 if nothing in it has rows.
     Index row_count() const;
@@ -35,6 +40,11 @@ struct Document {
 
     /// The entry `column` of /rows. If it is a column of the data instead, it is moved there.
     Rows set_aside(const std::string& column);
+
+    /// Moves the named columns of the data that have no values at all to /rows.
+    void set_aside_empty_columns();
+    /// Moves back those of `columns` that the data lacks, and that /rows has as numbers.
+    void restore_columns(const Strings& columns);
 
     /// /rows/label, which must be there.
     Rows label_column() const;

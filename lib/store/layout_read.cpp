@@ -44,10 +44,13 @@ Record read_stage(const hdf5::Node& group) {
 }
 
 Schema read_schema(const hdf5::Node& root, Index width) {
-    Schema schema{unnamed_columns(width)};
-    if (root.has("columns")) {
-        schema.columns = root["columns"].rows("/columns")->all().to_vector<std::string>();
+    Record record;
+    for (const std::string name : {"columns", "signs", "repeated_columns"}) {
+        if (root.has(name))
+            record.arrays[name] =
+                Array::of(root[name].rows('/' + name)->all().to_vector<std::string>());
     }
+    Schema schema = root.has("columns") ? Schema::load(record) : Schema{unnamed_columns(width)};
     if (schema.width() != width) {
         throw Error("/columns has {} for {}", counted(schema.width(), "name"),
                     counted(width, "column"));
@@ -104,6 +107,10 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
     document.embedding = per_row("/embedding", false);
     document.embedding_logvar = per_row("/embedding_logvar", false);
     document.probabilities = per_row("/probabilities", false);
+    document.fingerprints.values = per_row("/fingerprints/values", true);
+    if (const std::string path = "/fingerprints/columns"; root.has(path))
+        document.fingerprints.columns = root[path].rows(path)->all().to_vector<std::string>();
+    if (root.has("import")) add_group(root["import"], "", document.import_options);
     for (const auto& link : root.has("rows") ? root["rows"].children() : Strings()) {
         Record about{{{"name", link}}, {}};
         add_values(root["rows"][link], "", about);

@@ -23,6 +23,7 @@ public:
         copy("/embedding", part.embedding, first, false);
         copy("/embedding_logvar", part.embedding_logvar, first, false);
         copy("/probabilities", part.probabilities, first, false);
+        copy("/fingerprints/values", part.fingerprints.values, first, true);
         for (const auto& [name, values] : part.rows) {
             // A link cannot be "." or hold a slash. The true name then goes in an attribute.
             const auto link = name == "." ? "%2E" : escape_slashes(name);
@@ -36,10 +37,12 @@ public:
         for (std::size_t i = 0; i < document.stages.size(); ++i) {
             const Record& stage = document.stages[i];
             const auto group = fmt::format("/model/{}/", i);
-            for (const auto& [name, value] : stage.values) set(group + name, value);
-            for (const auto& [name, array] : stage.arrays) write(group + name, array);
+            write(group, stage);
             set(group + "checksum", stage.checksum());
         }
+        if (const Strings& columns = document.fingerprints.columns; !columns.empty())
+            write("/fingerprints/columns", Array::of(columns));
+        write("/import/", document.import_options);
         write("/history", Array::of(document.history));
         output_.writing([&] { file_->close(); });
     }
@@ -58,6 +61,11 @@ private:
 
     void write(const std::string& path, const Array& array) {
         output_.writing([&] { file_->write(path, array); });
+    }
+
+    void write(const std::string& group, const Record& record) {
+        for (const auto& [name, value] : record.values) set(group + name, value);
+        for (const auto& [name, array] : record.arrays) write(group + name, array);
     }
 
     void copy(const std::string& path, const Rows& values, Index offset, bool single) {
@@ -81,7 +89,9 @@ private:
     }
 
     void write_schema(const Schema& schema) {
-        write("/columns", Array::of(schema.columns));
+        Record record;
+        schema.with_columns(schema.columns).save(record);
+        write("/", record);
         if (schema.image_shape.empty()) return;
         output_.writing(
             [&] { file_->set_attribute("/data", "image_shape", Array::of(schema.image_shape)); });

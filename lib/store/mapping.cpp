@@ -9,9 +9,9 @@ namespace {
 struct Parcel {
     Parcel() = default;
     Parcel(Index row, const Document& part) : first(row) {
-        for (std::size_t i = 0;
-             const Rows& values : {part.data ? part.data->values : nullptr, part.embedding,
-                                   part.embedding_logvar, part.probabilities})
+        for (std::size_t i = 0; const Rows& values : {part.data ? part.data->values : nullptr,
+                                                      part.embedding, part.embedding_logvar,
+                                                      part.probabilities, part.fingerprints.values})
             tables[i++] = values ? values->all() : Array();
         for (const auto& [name, values] : part.rows) rows.emplace_back(name, values->all());
     }
@@ -20,8 +20,10 @@ struct Parcel {
         const auto table = [&](int i) {
             return tables[i].size() > 0 ? rows_of(tables[i]) : nullptr;
         };
-        Document part{
-            .embedding = table(1), .embedding_logvar = table(2), .probabilities = table(3)};
+        Document part{.embedding = table(1),
+                      .embedding_logvar = table(2),
+                      .probabilities = table(3),
+                      .fingerprints = {.values = table(4)}};
         if (table(0)) part.data = {table(0), {}};
         for (const auto& [name, values] : rows) part.rows.add(name, rows_of(values));
         return part;
@@ -30,7 +32,7 @@ struct Parcel {
     void serialize(auto& archive) { archive(first, tables, rows); }
 
     Index first = 0;
-    std::array<Array, 4> tables;
+    std::array<Array, 5> tables;
     std::vector<std::pair<std::string, Array>> rows;
 };
 

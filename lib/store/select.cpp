@@ -117,6 +117,7 @@ RowSet choose_rows(const Document& document, const Selection& selection, Progres
 }
 
 Document with_rows(Document document, const RowSet& rows) {
+    if (rows.size() < document.row_count()) document.fingerprints.values = nullptr;
     if (document.data) document.data->values = latent::with_rows(document.data->values, rows);
     for (Rows* values : {&document.embedding, &document.embedding_logvar, &document.probabilities})
         *values = latent::with_rows(*values, rows);

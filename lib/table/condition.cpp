@@ -3,6 +3,9 @@
 #include <cmath>
 #include <compare>
 
+#include "table/annotations.hpp"
+#include "table/numbers.hpp"
+
 namespace latent {
 namespace {
 
@@ -45,21 +48,75 @@ void refuse_unsortable_date(const Condition& condition, const std::string& text)
         in_quotes(condition.name), in_quotes(text));
 }
 
-/// Text is ordered as numbers if `value` is one, and otherwise by its bytes.
-Order order_of_text(const std::string& cell, const std::string& value) {
-    if (cell == value) return Order::equivalent;
-    if (cell.empty() || value.empty()) return Order::unordered;
-    const auto number = parse_double(value);
-    if (!number) return cell <=> value;
-    const Order order = parse_double(cell).value_or(NAN) <=> *number;
-    return std::is_eq(order) ? Order::unordered : order;  // 007 is not 7
+/// The number that the user typed, with either decimal mark.
+std::optional<double> number_in(const Amount& amount, const NumberStyle& style) {
+    const NumberStyle other{style.decimal == Decimal::point ? Decimal::comma : Decimal::point};
+    for (const auto& [kind, value] : {style.read(amount.number), other.read(amount.number)}) {
+        if (kind == Reading::Kind::number) return value;
+    }
+    return {};
 }
+
+/// Orders a column of text: as numbers if the value is one, with or without a currency or percent
+/// sign, and otherwise by its bytes.
+class TextOrder {
+public:
+    TextOrder(const Condition& condition, const RowSource& cells) : condition_(condition) {
+        refuse_unsortable_date(condition, condition.value);
+        const Amount amount(condition.value);
+        sign_ = amount.sign;
+        if (!NumberStyle().read(amount.number).is_meant_as_number() &&
+            !NumberStyle{Decimal::comma}.read(amount.number).is_meant_as_number())
+            return;
+        DecimalVotes votes;
+        for_each_name(cells, [&](Index /*row*/, const std::string& cell) {
+            votes.add(cell);
+            spelled_so_ |= cell == condition.value;
+        });
+        style_ = votes.style();
+        number_ = number_in(amount, style_);
+        if (!number_ && orders()) refuse(condition.value);
+    }
+
+    Order operator()(const std::string& cell) {
+        refuse_unsortable_date(condition_, cell);
+        if (cell == condition_.value) return Order::equivalent;
+        if (cell.empty() || condition_.value.empty()) return Order::unordered;
+        if (!number_) return cell <=> condition_.value;
+        // 9.5 finds 9.50, unless both occur as codes do. 7 never finds 007.
+        if (!orders() && (spelled_so_ || is_code(cell) || is_code(condition_.value)))
+            return Order::unordered;
+        const Amount amount(cell);
+        const Reading reading = style_.read(amount.number);
+        if (!reading.is_meant_as_number()) return Order::unordered;
+        if (sign_.empty()) sign_ = amount.sign;
+        if (reading.kind == Reading::Kind::number && (amount.sign.empty() || amount.sign == sign_))
+            return reading.value <=> *number_;
+        if (orders()) refuse(cell);
+        return Order::unordered;
+    }
+
+private:
+    bool orders() const { return condition_.relation.find_first_of("<>") == 0; }
+
+    [[noreturn]] void refuse(const std::string& text) const {
+        throw Error(
+            "cannot order {} by {}: amounts need the same sign, no unit, and a clear decimal mark",
+            in_quotes(condition_.name), in_quotes(text));
+    }
+
+    const Condition& condition_;
+    std::string_view sign_;
+    NumberStyle style_;
+    std::optional<double> number_;
+    bool spelled_so_ = false;
+};
 
 /// The value is rounded as the cells were, so that 0.1 finds the 0.1 of a float32 array.
 template <class T>
 void order_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& orders) {
-    const bool gap = condition.value.empty() || lowercase(condition.value) == "na";
-    const auto number = gap ? NAN : parse_double(condition.value);
+    const auto number =
+        MissingValues().is_spelled(condition.value) ? NAN : number_in(Amount(condition.value), {});
     if (!number) {
         throw Error("{} holds numbers, and {} is not one", in_quotes(condition.name),
                     in_quotes(condition.value));
@@ -91,17 +148,15 @@ Condition Condition::parse(std::string_view text) {
 
 std::vector<bool> Condition::test(const RowSource& values) const {
     std::vector<bool> passed;
+    std::optional<TextOrder> text_order;
+    if (values.type() == Type::text) text_order.emplace(*this, values);
     for_each_block(values, [&](Index /*first*/, const Array& block) {
         std::vector<Order> orders;
         block.visit([&]<class T>(MatrixView<T> /*cells*/) {
             if constexpr (std::is_arithmetic_v<T>) {
                 order_numbers(block.as<T>(), *this, orders);
             } else {
-                refuse_unsortable_date(*this, value);
-                for (const auto& cell : block.as<T>()) {
-                    refuse_unsortable_date(*this, cell);
-                    orders.push_back(order_of_text(cell, value));
-                }
+                for (const auto& cell : block.as<T>()) orders.push_back(text_order.value()(cell));
             }
         });
 

@@ -9,7 +9,8 @@ struct Condition {
     /// A UsageError if the text is no condition.
     static Condition parse(std::string_view text);
 
-    /// For each row. A gap equals only a gap, and is neither less nor more than anything.
+    /// For each row. A missing value equals only another, and is neither less nor more than
+    /// anything.
     std::vector<bool> test(const RowSource& values) const;
 
     std::string name;

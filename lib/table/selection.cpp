@@ -91,6 +91,18 @@ private:
     std::function<Array(const Array&, Index)> change_;
 };
 
+class MarkedSparse : public RowSource {
+public:
+    explicit MarkedSparse(Rows source)
+        : RowSource(source->type(), source->shape()), source_(std::move(source)) {}
+
+    Array block(Index first, Index count) const override { return source_->block(first, count); }
+    bool is_sparse() const override { return true; }
+
+private:
+    Rows source_;
+};
+
 Type common_type(Type a, Type b) {
     if (a == b) return a;
     if (a == Type::text || b == Type::text) return Type::text;
@@ -148,6 +160,10 @@ Rows with_rows(const Rows& source, const RowSet& rows) {
 Rows transformed(const Rows& source, Type type, Index columns,
                  std::function<Array(const Array&, Index)> change) {
     return std::make_shared<TransformedRows>(source, type, columns, std::move(change));
+}
+
+Rows marked_sparse(const Rows& source) {
+    return std::make_shared<MarkedSparse>(source);
 }
 
 Rows side_by_side(const std::vector<Rows>& parts) {

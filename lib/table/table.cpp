@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <set>
-#include <unordered_map>
 
 #include "table/selection.hpp"
 
@@ -34,22 +33,15 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
     });
 }
 
-/// Of images with different numbers of values.
-[[noreturn]] void refuse_images(const Shape& found, const Shape& wanted) {
-    std::string options;
-    if (found[2] != wanted[2] && wanted[2] == 1) options += " --grey";
-    if (found[0] != wanted[0] || found[1] != wanted[1])
-        options += fmt::format(" --resize {},{}", wanted[0], wanted[1]);
-    throw Error("has images of {} where {} are needed{}", describe(found), describe(wanted),
-                options.empty() ? "" : "; read their folder with latent-import" + options);
-}
-
 }  // namespace
 
 Strings Schema::besides(const Schema& other) const {
-    const std::set taken(other.columns.begin(), other.columns.end());
-    Strings rest = columns;
-    std::erase_if(rest, [&](const std::string& name) { return taken.contains(name); });
+    const auto places = find_columns(columns, other.columns);
+    const std::set taken(places.begin(), places.end());
+    Strings rest;
+    for (Index j = 0; j < width(); ++j) {
+        if (!taken.contains(j)) rest.push_back(columns[j]);
+    }
     return rest;
 }
 
@@ -61,6 +53,10 @@ std::string Schema::describe_column(Index column) const {
 void Schema::save(Record& record) const {
     record.arrays["columns"] = Array::of(columns);
     if (!image_shape.empty()) record.arrays["image_shape"] = Array::of(image_shape);
+    Strings each;
+    for (const auto& name : columns) each.push_back(signs.contains(name) ? signs.at(name) : "");
+    if (!signs.empty()) record.arrays["signs"] = Array::of(each);
+    if (!repeats.empty()) record.arrays["repeated_columns"] = Array::of(repeats);
 }
 
 Schema Schema::load(const Record& record) {
@@ -68,6 +64,11 @@ Schema Schema::load(const Record& record) {
     if (record.arrays.contains("image_shape")) {
         schema.image_shape = record.array("image_shape", {3}).to_vector<Index>();
     }
+    const Strings signs = record.texts("signs");
+    for (std::size_t j = 0; j < std::min(signs.size(), schema.columns.size()); ++j) {
+        if (!signs[j].empty()) schema.signs[schema.columns[j]] = signs[j];
+    }
+    schema.repeats = record.texts("repeated_columns");
     return schema;
 }
 
@@ -96,44 +97,6 @@ Strings latent_columns(Index count) {
 
 Table embedding_table(const Rows& embedding) {
     return {embedding, {latent_columns(embedding->columns())}};
-}
-
-Table match_columns(const Table& table, const Schema& wanted) {
-    const Strings& present = table.schema.columns;
-    std::unordered_map<std::string_view, Index> positions;
-    for (Index i = 0; i < std::ssize(present); ++i) positions.emplace(present[i], i);
-    std::vector<Index> chosen;
-    Strings missing;
-    bool lacks_level = false;
-    for (const auto& name : wanted.columns) {
-        if (const auto found = positions.find(name); found != positions.end()) {
-            chosen.push_back(found->second);
-        } else {
-            missing.push_back(in_quotes(name));
-            lacks_level = lacks_level || name.find('=') != std::string::npos;
-        }
-    }
-    const bool same_width = table.schema.width() == wanted.width();
-    const bool by_number = are_unnamed(wanted.columns) && numbers_tell(present, wanted.columns) &&
-                           present != unnamed_columns(wanted.width());
-    if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !by_number) {
-        if (!same_width && !table.schema.image_shape.empty() && !wanted.image_shape.empty())
-            refuse_images(table.schema.image_shape, wanted.image_shape);
-        if (!same_width) {
-            throw Error("has {} where {} are needed, and no names to match them by{}",
-                        counted(table.schema.width(), "numeric column"), wanted.width(),
-                        table.values->rows() == wanted.width()
-                            ? "; it would fit after latent-import --transpose"
-                            : "");
-        }
-        if (!missing.empty()) return {table.values, wanted};
-    }
-    if (!missing.empty()) {
-        throw Error(
-            "has no numeric column {}; it has {}{}", listed(missing), listed(present),
-            lacks_level ? "; for one-hot columns, read it with latent-import --like MODEL" : "");
-    }
-    return {with_columns(table.values, chosen), wanted};
 }
 
 void refuse_infinity(const Array& block, Index first, const Schema& schema) {

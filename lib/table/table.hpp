@@ -5,16 +5,25 @@
 
 namespace latent {
 
+constexpr std::string_view no_sign = "none";
+
 /// What the columns of a table are. A model keeps that of the table it was fitted to.
 struct Schema {
     Strings columns;
     Shape image_shape{};  ///< height, width, channels; empty unless the rows are images
+    /// By column: its currency or percent sign, or `no_sign`. Only text tables tell.
+    std::map<std::string, std::string> signs{};
+    /// The columns that got a suffix because their name had occurred before.
+    Strings repeats{};
 
     Index width() const { return std::ssize(columns); }
     /// The columns that `other` lacks.
     Strings besides(const Schema& other) const;
     /// `column "price"`, or `column 7` where the file gave no names.
     std::string describe_column(Index column) const;
+
+    /// The same for other columns: what is known of any of them is kept.
+    Schema with_columns(Strings names) const { return {std::move(names), {}, signs, repeats}; }
 
     void save(Record& record) const;
     static Schema load(const Record& record);
@@ -41,8 +50,12 @@ Strings latent_columns(Index count);
 Table embedding_table(const Rows& embedding);
 
 /// The columns of `table` that `wanted` lists, in its order. They are found by name, or by position
-/// if one side has no names.
+/// if one side has no names. A column with another sign than is wanted is an Error.
 Table match_columns(const Table& table, const Schema& wanted);
+
+/// For each of the names `wanted`, its place among those `present`, or −1. A name that is not there
+/// as it is may be there in another case, or as A-1 for A.1: scanpy's suffix for a repeated name.
+std::vector<Index> find_columns(const Strings& present, const Strings& wanted);
 
 /// Refuses a block, which starts at row `first` of its table, that holds an infinity.
 void refuse_infinity(const Array& block, Index first, const Schema& schema);

@@ -66,14 +66,14 @@ def test_file_names_become_labels():
     refused("latent-import --label-from-filename <(cat may.csv)", "pipe", status=2)
 
 
-def test_na_is_a_gap_and_not_a_level():
+def test_na_is_missing_and_not_a_level():
     sh("printf 'x,site\\n5,north\\n1,NA\\n9,none\\n' > t.csv")
     result = Result("latent-import --one-hot site t.csv")
     assert result("columns") == ["x", "site=none", "site=north"]
-    assert np.isnan(result("data")[1, 1:]).all() and "taken for a gap" in result.log
+    assert np.isnan(result("data")[1, 1:]).all() and "taking NA as missing" in result.log
 
 
 def test_codes_that_differ_by_a_final_zero_stay_apart():
     sh("printf 'x,label\\n5,1.1\\n1,1.10\\n9,1.2\\n' > t.csv")
     assert Result("latent-import t.csv")("rows/label") == ["1.1", "1.10", "1.2"]
-    assert list(Result("sed 2d t.csv | latent-import")("rows/label")) == [1.1, 1.2]
+    assert list(Result("sed 3d t.csv | latent-import")("rows/label")) == [1.1, 1.2]

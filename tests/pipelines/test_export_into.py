@@ -99,7 +99,7 @@ def test_rows_in_another_order_are_refused(header, roles):
 
 def test_what_cannot_be_copied_is_refused():
     sh("gmm-fit -k 2 iris.csv -o r.h5; iconv -t UTF-16 iris.csv > wide.csv")
-    refused("latent-export --into wide.csv r.h5", "wide.csv", "iconv")
+    refused("latent-export --into wide.csv r.h5", "wide.csv", "--encoding")
     refused("latent-export --into <(cat r.h5) r.h5", "no obs")
     for wrong in ("-o iris.csv", "-o new.h5ad", "--format tsv", "--array model/0/means"):
         refused(f"latent-export --into iris.csv r.h5 {wrong}", status=2)
@@ -170,8 +170,8 @@ def test_h5ad_may_have_the_layout_of_anndata_0_7():
 
 def test_h5ad_of_other_cells_is_refused():
     write_cells()
-    results(4, name=["c1", "c2", "c4", "c3"])
-    refused("latent-export --into cells.h5ad r.h5", "row 3", '"c3"', '"c4"')
+    results(4, name=["c1", "c2", "c9", "c4"])
+    refused("latent-export --into cells.h5ad r.h5", "row 3", '"c3"', '"c9"')
     results(4, kind=sorted(KINDS))
     refused("latent-export --into cells.h5ad r.h5", "row 1", '"kind"')
 
@@ -205,15 +205,122 @@ def test_two_sets_of_results_are_not_taken_for_features():
     assert sh("latent-export --array data twice.csv") == sh("latent-export --array data iris.csv")
 
 
-def test_rows_in_another_order_are_caught_whatever_their_ids_are_called():
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("name", "barcode"), ("prediction_id", "Prediction_ID")]
+)
+def test_rows_are_matched_by_id_whatever_it_is_called(ours, theirs):
     ids = [f"cell{i}" for i in range(20)]
-    for ours, theirs in [("name", "barcode"), ("prediction_id", "prediction_id")]:
-        write_table("x.csv", [ours, "x"], ids, np.arange(20.0)[:, None] ** 2)
-        write_table("meta.csv", [theirs, "age"], ids[::-1], np.ones((20, 1)))
-        sh("gmm-fit -k 1 x.csv -o fit.h5")
-        refused("latent-export --into meta.csv fit.h5", "do not match")
-        write_table("meta.csv", [theirs, "age"], ids, np.ones((20, 1)))
-        assert f"{theirs},age,cluster" in sh("latent-export --into meta.csv fit.h5").decode()
+    write_table("x.csv", [ours, "x"], ids, np.arange(20.0)[:, None] ** 2)
+    write_table("meta.csv", [theirs, "age"], ids[::-1], np.ones((20, 1)))
+    expected = Result("gmm-fit -k 1 x.csv | tee fit.h5")("rows/log_likelihood")
+    sh("latent-export --into meta.csv fit.h5 -o new.csv")
+    found = pd.read_csv("new.csv", float_precision="round_trip")
+    assert list(found)[:3] == [theirs, "age", "cluster"]
+    assert_array_equal(found["log_likelihood"], expected[::-1])
+
+
+def visits(seed=0):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"ward": list("AB") * 15, "x": random.normal(size=30).round(2)})
+    return frame.assign(y=random.integers(0, 9, 30), patient_id=random.permutation(900)[:30])
+
+
+def save_as(frame, name):
+    if name.endswith(".csv"):
+        return frame.to_csv(name, index=False)
+    obs = frame.drop(columns=["x", "y"]).set_axis([str(i) for i in range(len(frame))])
+    if "patient_id" in obs:
+        obs = obs.set_index("p" + obs.pop("patient_id").astype(str))
+    values = frame[["x", "y"]].to_numpy("f4")
+    return anndata.AnnData(values, obs, pd.DataFrame(index=["x", "y"])).write(name)
+
+
+@pytest.mark.parametrize("fit", ["gmm-fit -k 2", "vae-train --epochs 1 | gmm-fit -k 2"])
+@pytest.mark.parametrize("kind", ["csv", "h5ad"])
+def test_results_reach_only_the_rows_that_they_were_computed_from(kind, fit):
+    into = f"latent-export --into other.{kind} r.h5 -o new.{kind}"
+    frame = visits()
+    save_as(frame, f"t.{kind}")
+    expected = Result(f"< t.{kind} {fit} | tee r.h5")("rows/log_likelihood")
+    save_as(frame.sort_values("x"), f"other.{kind}")
+    sh(into)
+    found = pd.read_csv("new.csv") if kind == "csv" else anndata.read_h5ad("new.h5ad").obs
+    assert list(found["log_likelihood"]) == pytest.approx(expected[frame.sort_values("x").index])
+
+    edited = frame.copy()
+    edited.loc[17, "x"] += 0.01
+    for other in (edited, frame.assign(x=visits(1).x), frame.assign(x=frame.x[::-1].to_numpy())):
+        save_as(other, f"other.{kind}")
+        refused(into, "other values in x, y")
+    sh(into + " --ignore-features")
+
+    save_as(frame.drop(columns="patient_id"), f"t.{kind}")
+    sh(f"< t.{kind} {fit} -o r.h5")
+    save_as(frame.drop(columns="patient_id").iloc[np.r_[:4, 6, 5, 4, 7:30]], f"other.{kind}")
+    refused(into, "row 5", "another order")
+
+
+def test_a_file_with_neither_ids_nor_the_features_is_refused():
+    visits()[["x", "y"]].to_csv("t.csv", index=False)
+    visits()[["ward"]].to_csv("meta.csv", index=False)
+    sh("gmm-fit -k 2 t.csv -o r.h5; sed 1s/x/renamed/ t.csv | latent-export --into - r.h5")
+    refused("latent-export --into meta.csv r.h5", "cannot tell", "--ignore-features")
+    sh("latent-export --into meta.csv r.h5 --ignore-features")
+    sh("head -n 11 t.csv > some.csv; latent-select --range ..10 r.h5 -o some.h5")
+    refused("latent-export --into some.csv some.h5", "latent-select")
+
+
+def test_features_are_found_again_however_they_were_made():
+    frame = visits().drop(columns="patient_id").astype({"y": float})
+    frame.loc[3, "x"] = np.nan
+    frame.to_csv("t.csv", index=False)
+    frame[["y", "ward", "x"]].to_csv("turned.csv", index=False, sep=";", decimal=",")
+    for pipeline in (
+        "latent-import --one-hot ward,y t.csv | gmm-fit -k 1 --covariance diag",
+        "gmm-fit -k 1 --weights y t.csv",
+        "gmm-fit -k 1 t.csv | latent-apply --impute t.csv | vae-train --epochs 1",
+    ):
+        done = attempt(f"{pipeline} | latent-export --into turned.csv")
+        assert done.returncode == 0 and b"their features" in done.stderr, done.stderr
+
+
+def test_counts_are_found_in_a_layer():
+    counts = np.random.default_rng(0).poisson(3, (20, 4)).astype("f4")
+    anndata.AnnData(np.log1p(counts), layers={"counts": counts}).write("t.h5ad")
+    done = attempt("gmm-fit -k 1 t.h5ad:counts | latent-export --into t.h5ad -o new.h5ad")
+    assert done.returncode == 0 and b"their features" in done.stderr
+
+
+def test_a_fingerprint_cannot_be_looked_up_from_a_row_alone():
+    def prints(values):
+        return Result(f"gmm-fit -k 1 {save(values)}")("fingerprints/values")
+
+    values = np.arange(50.0)
+    assert_array_equal(prints(values[::-1]), prints(values)[::-1])
+    assert not (prints(np.r_[values[:-1], 99]) == prints(values)).any()
+    assert "fingerprints" not in Result("gmm-fit -k 1 --model-only x.npy")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_the_table_is_read_as_it_was_imported(encoding):
+    lines = ["Café", "who,1,5", "Zoë,2.5,7", "Åke,-999,3", "Bo,4.5,1", "Li,3.5,6", "Ende, 3"]
+    Path("t.csv").write_text("\n".join(lines), encoding=encoding)
+    options = f"--encoding {encoding} --skip 1,-1 --header yes --missing -999"
+    sh(f"latent-import {options} t.csv -o t.h5; gmm-fit -k 1 --covariance diag t.h5 -o model.h5")
+    sh("latent-apply -m model.h5 --impute t.h5 -o r.h5")
+    lines[1:6] = ["who,1,5,cluster", "Zoë,2.5,7,0", "Åke,3.5,3,0", "Bo,4.5,1,0", "Li,3.5,6,0"]
+    for given in ("", options):
+        copy = sh(f"latent-export --columns cluster --into t.csv {given} r.h5").decode(encoding)
+        filled = copy.split("\n")[3].split(",")[1]
+        assert float(filled) == pytest.approx(3.5, abs=1e-3)
+        assert copy.replace(f"Åke,{filled}", "Åke,3.5") == "\n".join(lines)
+
+
+def test_a_filled_value_has_the_sign_of_its_column():
+    Path("t.csv").write_text("a,b\n$1,\n,30%\n$3,10%\n$2,20%\n")
+    sh("gmm-fit -k 1 --covariance diag t.csv | latent-apply --impute t.csv -o r.h5")
+    filled = Result("latent-export --into t.csv r.h5 | latent-import")("data")
+    assert filled[:2] == pytest.approx(np.array([[1, 20], [2, 30]]), abs=1e-2)
 
 
 def test_labels_that_were_replaced_on_import_still_match():

@@ -29,8 +29,8 @@ Index count_line_feeds(std::string_view text) {
 }  // namespace
 
 Recoder::Recoder(std::string_view from, std::string_view to)
-    : from_(from), both_utf8_(from == "UTF-8" && to == "UTF-8") {
-    iconv_t opened = iconv_open(std::string(to).c_str(), from_.c_str());
+    : from_(from.empty() ? "UTF-8" : from), to_(to.empty() ? "UTF-8" : to) {
+    iconv_t opened = iconv_open(to_.c_str(), from_.c_str());
     if (reinterpret_cast<std::intptr_t>(opened) == -1) {
         throw UsageError("the encoding {} is not known; iconv --list names those that are", from);
     }
@@ -38,29 +38,31 @@ Recoder::Recoder(std::string_view from, std::string_view to)
 }
 
 std::string Recoder::take(std::string_view& bytes, bool last) {
-    if (both_utf8_ && is_ascii(bytes)) {
+    if (from_ == to_ && to_ == "UTF-8" && is_ascii(bytes)) {
         lines_ += count_line_feeds(bytes);
         return std::string(std::exchange(bytes, {}));
     }
     std::string result;
     result.reserve(bytes.size());
-    int trouble = E2BIG;
-    while (trouble == E2BIG) {
-        std::array<char, 1 << 16> piece;
-        auto* in = const_cast<char*>(bytes.data());
+    std::array<char, 1 << 16> piece;
+    // Without input, iconv gives what it has held back in case an accent followed.
+    const auto convert = [&](char** in, std::size_t* left) {
         char* out = piece.data();
-        std::size_t left = bytes.size();
         std::size_t room = piece.size();
-        trouble = iconv(converter_.get(), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+        const int trouble = iconv(converter_.get(), in, left, &out, &room) == SIZE_MAX ? errno : 0;
         result.append(piece.data(), out);
-        bytes.remove_prefix(bytes.size() - left);
-    }
+        return trouble;
+    };
+    auto* in = const_cast<char*>(bytes.data());
+    std::size_t left = bytes.size();
+    int trouble = E2BIG;
+    while (trouble == E2BIG) trouble = convert(&in, &left);
+    bytes.remove_prefix(bytes.size() - left);
+    if (trouble == 0 && last) trouble = convert(nullptr, nullptr);
     lines_ += count_line_feeds(result);
     if (trouble == 0 || (trouble == EINVAL && !last)) return result;
-    throw Error(
-        "line {} is not {} text; if the file has another encoding, give it to latent-import "
-        "--encoding",
-        lines_ + 1, from_);
+    if (to_ != "UTF-8") throw Error("line {} would hold text that {} lacks", lines_ + 1, to_);
+    throw Error("line {} is not {} text; {}", lines_ + 1, from_, encoding_advice);
 }
 
 }  // namespace latent::formats

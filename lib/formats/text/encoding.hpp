@@ -7,8 +7,12 @@
 
 namespace latent::formats {
 
+constexpr std::string_view encoding_advice =
+    "if the file has another encoding, name it with latent-import --encoding, such as CP1252, or "
+    "UTF-16 for a spreadsheet's \"Unicode text\"";
+
 /// Turns text from one encoding into another, piece by piece. What is not text is an Error that
-/// names its line.
+/// names its line. An encoding without a name is UTF-8.
 class Recoder {
 public:
     Recoder(std::string_view from, std::string_view to);
@@ -22,7 +26,7 @@ public:
 
 private:
     std::string from_;
-    bool both_utf8_;
+    std::string to_;
     std::shared_ptr<void> converter_;
     Index lines_ = 0;
 };

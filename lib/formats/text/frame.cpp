@@ -1,15 +1,14 @@
 #include "formats/text/frame.hpp"
 
-#include <cmath>
-
-#include "formats/roles.hpp"
+#include "formats/text/header.hpp"
 #include "formats/text/separator.hpp"
 
 namespace latent::formats {
 namespace {
 
-bool is_blank(const Cell& cell) {
-    return cell.raw.empty();
+/// Whether a line that does not fit the table is a comment. #104 is rather an id.
+bool is_comment(const Line& line) {
+    return line[0].raw.starts_with('#') && line[0].raw.find_first_of("0123456789") != 1;
 }
 
 /// The first lines of a file, and which of their columns hold numbers.
@@ -53,54 +52,17 @@ public:
             line, [&](const Cell& cell) { return style_.read(cell.raw).is_meant_as_number(); });
     }
 
-    /// Whether a first line with numbers in it is a header all the same: pandas' 0, 1, 2, ...,
-    /// years, wavelengths, or numbers beside a telling name.
-    bool numbers_are_names(Index at) const {
-        const Line& line = lines[at];
-        if (at + 1 == std::ssize(lines) || std::ssize(lines[at + 1]) != width) return false;
-        const Line& next = lines[at + 1];
-        for (Index j = 0; j < width; ++j) {
-            const bool telling = is_label_name(line[j].raw) || is_identifier_name(line[j].raw);
-            if (telling && line[j].raw != next[j].raw) return true;
-        }
-        const auto first = numbers_of(line);
-        const auto second = numbers_of(next);
-        const auto quoted_alone = [&](Index j) { return line[j].quoted && !next[j].quoted; };
-        if (!first.empty() && std::ranges::all_of(numeric_, quoted_alone)) return true;
-        if (first.size() < 2) return false;
-        const auto is_year = [](double value) {
-            return value == std::floor(value) && value >= 1800 && value <= 2200;
-        };
-        if (std::ranges::all_of(first, is_year) && std::ranges::is_sorted(first)) {
-            return std::ranges::none_of(second, is_year);
-        }
-        const bool fractions =
-            std::ranges::any_of(second, [](double value) { return value != std::floor(value); });
-        const bool counts = line.back().raw == std::to_string(first.size() - 1) && first[0] == 0;
-        return evenly_spaced(first) && !(second.size() > 2 && evenly_spaced(second)) &&
-               (first.size() >= 8 || (counts && (fractions || is_blank(line[0]))));
+    bool has_numeric_header(Index at) const {
+        std::vector<Line> table;
+        std::copy_if(lines.begin() + at, lines.end(), std::back_inserter(table),
+                     [&](const Line& line) { return std::ssize(line) == width; });
+        return is_numeric_header(table, numeric_, style_);
     }
 
     const std::vector<Line> lines;
     const Index width;
 
 private:
-    std::vector<double> numbers_of(const Line& line) const {
-        std::vector<double> values;
-        for (const Index j : numeric_) {
-            const Reading reading = style_.read(line[j].raw);
-            if (reading.kind == Reading::Kind::number) values.push_back(reading.value);
-        }
-        return values;
-    }
-
-    static bool evenly_spaced(const std::vector<double>& values) {
-        for (std::size_t i = 2; i < values.size(); ++i) {
-            if (values[i] - values[i - 1] != values[1] - values[0]) return false;
-        }
-        return values.size() > 1 && values[1] > values[0];
-    }
-
     const NumberStyle& style_;
     std::vector<Index> numeric_;
 };
@@ -129,6 +91,13 @@ Line completed(Line header, std::span<const Line> rows, const NumberStyle& style
 
 }  // namespace
 
+std::string skip_advice(const std::vector<Index>& lines) {
+    Strings ranges;
+    for (const Index line : lines) ranges.push_back(fmt::format("{0}..{0}", line));
+    return fmt::format("leave {} out with latent-import --skip {}",
+                       lines.size() > 1 ? "them" : "it", join(ranges, ","));
+}
+
 Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header) {
     const Opening opening(lines, style);
     const auto& head = opening.lines;
@@ -152,44 +121,45 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
 
     Index at = 0;
     const auto is_title = [&](const Line& line) {
-        return std::ssize(line) != width &&
-               (!opening.has_number(line) || line[0].raw.starts_with('#'));
+        return std::ssize(line) != width && (!opening.has_number(line) || is_comment(line));
     };
     while (is_title(head[at])) ++at;
     if (at > 0 && head[at - 1].size() > 1 && !head[at - 1][0].raw.starts_with('#'))
-        --at;  // a header that does not fit
+        --at;                                      // a header that does not fit
+    const Line comment = lines.leading_comment();  // as numpy.savetxt writes a header
+    if (!header && std::ssize(comment) == width && !opening.has_number(comment))
+        return {width, comment, at, at};
     if (std::ssize(head[at]) == width &&
-        (header ? header == Header::yes : opening.numbers_are_names(at))) {
+        (header ? header == Header::yes : opening.has_numeric_header(at))) {
         return {width, head[at], at, at + 1};
     }
-    const Line comment = lines.leading_comment();  // as numpy.savetxt writes a header
-    const bool named =
-        header != Header::no && std::ssize(comment) == width && !opening.has_number(comment);
-    return {width, named ? comment : Line(), at, at};
+    return {width, {}, at, at};
 }
 
 Index Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
     Index seen = 0;
     Index blanks = 0;
     Index blanks_above_rows = 0;
+    bool ids_have_hashes = false;
     Line trimmed;
     lines.scan([&](const Line& line) {
         const Index size = std::ssize(line);
         if (seen++ < first_row) return true;
-        // In a table of one column, pandas writes a gap as "".
+        // In a table of one column, pandas writes a missing value as "".
         if (std::ranges::all_of(line, is_blank) && !(width == 1 && line[0].quoted)) {
             ++blanks;
             return true;
         }
         blanks_above_rows = blanks;
         if (size == width) {
+            ids_have_hashes |= line[0].raw.starts_with('#');
             visit(line);
         } else if (size > width && std::all_of(line.begin() + width, line.end(), is_blank)) {
             trimmed.assign(line.begin(), line.begin() + width);
             visit(trimmed);
-        } else if (!line[0].raw.starts_with('#')) {
-            throw Error("line {} has {} where the others have {}", line[0].line,
-                        counted(size, "cell"), width);
+        } else if (ids_have_hashes || !is_comment(line)) {
+            throw Error("line {} has {} where the others have {}; if it is no row, {}",
+                        line[0].line, counted(size, "cell"), width, skip_advice({line[0].line}));
         }
         return true;
     });

@@ -16,6 +16,9 @@ struct Frame {
     Index for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
 };
 
+/// How to leave these lines out, for a message.
+std::string skip_advice(const std::vector<Index>& lines);
+
 Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header);
 
 }  // namespace latent::formats

@@ -10,8 +10,10 @@ namespace {
 
 class Cutter {
 public:
-    Cutter(std::string_view text, std::optional<Separator> separator)
+    Cutter(std::string_view text, std::optional<Separator> separator,
+           std::span<const LineRange> skipped = {})
         : rest_(text),
+          skipped_(skipped),
           spaces_(separator == Separator::space),
           separator_(separator ? character_of(*separator) : '\n') {}
 
@@ -19,6 +21,8 @@ public:
     bool next(Line& cells) {
         cells.clear();
         while (!rest_.empty() && cells.empty()) {
+            if (is_skipped())
+                rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
             skip_padding();
             // "#1" or "#ff0000" may be a value.
             if (rest_.starts_with("# ") || rest_.starts_with("##")) {
@@ -43,6 +47,11 @@ public:
     }
 
 private:
+    bool is_skipped() const {
+        return std::ranges::any_of(skipped_, [&](const LineRange& range) {
+            return line_ >= range.first && line_ <= range.last;
+        });
+    }
     bool at_line_end() const { return rest_.empty() || rest_[0] == '\n' || rest_[0] == '\r'; }
     bool ends_cell(char c) const {
         return c == separator_ || c == '\n' || c == '\r' || (spaces_ && c == '\t');
@@ -115,6 +124,7 @@ private:
     }
 
     std::string_view rest_;
+    std::span<const LineRange> skipped_;
     std::string_view comment_;
     bool spaces_;
     char separator_;
@@ -136,7 +146,7 @@ void Lines::scan(Callback<bool(const Line&)> visit) const {
         std::ignore = std::ranges::all_of(*rearranged_, visit);
         return;
     }
-    Cutter cutter(text_.view(), separator_);
+    Cutter cutter(text_.view(), separator_, text_.skipped());
     Line cells;
     for (auto left = cutter.rest().size(); cutter.next(cells) && visit(cells);) {
         if (left - cutter.rest().size() < 1 << 23) continue;
@@ -155,7 +165,7 @@ std::vector<Line> Lines::head(Index count) const {
 }
 
 Line Lines::leading_comment() const {
-    Cutter cutter(text_.view(), separator_);
+    Cutter cutter(text_.view(), separator_, text_.skipped());
     Line cells;
     cutter.next(cells);
     const auto comment = cutter.last_comment();
@@ -164,10 +174,10 @@ Line Lines::leading_comment() const {
     return cells;
 }
 
-std::size_t Lines::end_of(const Cell& cell) const {
+const char* Lines::end_of(const Cell& cell) const {
     const std::string_view text = text_.view();
     const std::size_t at = cell.raw.data() + cell.raw.size() - text.data();
-    return Cutter(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
+    return text.data() + Cutter(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
 }
 
 Lines Lines::transposed(const std::vector<Line>& lines) const {

@@ -20,6 +20,10 @@ struct Cell {
     std::string text() const;
 };
 
+inline bool is_blank(const Cell& cell) {
+    return cell.raw.empty();
+}
+
 using Line = std::vector<Cell>;
 
 constexpr char character_of(Separator separator) {
@@ -49,7 +53,7 @@ public:
     }
 
     /// The place in the text of the separator or line end that follows one of its cells.
-    std::size_t end_of(const Cell& cell) const;
+    const char* end_of(const Cell& cell) const;
 
     std::optional<Separator> separator() const { return separator_; }
 

@@ -57,7 +57,8 @@ Rows read_text_list(const store::Input& input, const std::string& name, std::opt
     if (cells.empty()) throw Error("the file holds no values");
     const bool chosen_by_name = (head[0].size() > 1 || !asked.empty()) && !parse_integer(asked);
     if (chosen_by_name || starts_with_heading(cells, name, rows)) cells.erase(cells.begin());
-    return rows_of(annotation_values(cells, find_number_style(lines, {})));
+    return rows_of(
+        annotation_values(cells, find_number_style(lines, {}, {}), is_identifier_name(name)));
 }
 
 }  // namespace latent::formats

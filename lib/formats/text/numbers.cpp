@@ -1,205 +1,56 @@
 #include "formats/text/numbers.hpp"
 
-#include <array>
-#include <cctype>
 #include <cmath>
-#include <limits>
-#include <unordered_map>
 
 namespace latent::formats {
 namespace {
 
-using Kind = Reading::Kind;
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-constexpr std::string_view digits = "0123456789";
-
-/// The whole part of a number without the marks between its groups of three digits.
-std::optional<std::string> ungrouped(std::string_view whole, char mark) {
-    const Strings groups = split(whole, mark);
-    if (groups.size() == 1) return groups[0];
-    const auto lead = parse_integer(groups[0]).value_or(0);
-    if (lead == 0 || std::abs(lead) > 999) return {};
-    for (std::size_t i = 1; i < groups.size(); ++i) {
-        if (groups[i].size() != 3 || groups[i].find_first_not_of(digits) != std::string::npos)
-            return {};
-    }
-    return join(groups, "");
-}
-
-/// A number with the given decimal mark, and perhaps thousands grouped by spaces or the other mark.
-std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
-    if (cell.find_first_of(digits) == std::string_view::npos || cell.ends_with(',')) return {};
-    std::string text = replace_all(cell, "\u2212", "-");
-    for (const auto* space : {"\u00a0", "\u202f"}) text = replace_all(text, space, " ");
-    const auto mark = text.find(decimal == Decimal::point ? '.' : ',');
-    const char other = decimal == Decimal::point ? ',' : '.';
-    const auto whole =
-        ungrouped(text.substr(0, mark), text.find(' ') == std::string::npos ? other : ' ');
-    if (!whole) return {};
-    if (mark != std::string::npos) return parse_double(*whole + '.' + text.substr(mark + 1));
-    return whole->find('.') == std::string::npos ? parse_double(*whole) : std::nullopt;
-}
-
-/// A number such as -12.5, of at most 15 digits; NaN for anything else. The digits and the power of
-/// ten are both exact in float64, so their quotient is correctly rounded (Clinger, 1990).
-double parse_short(std::string_view cell, char mark) {
-    static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
-                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    if (cell.empty() || cell.size() > powers.size() || cell.back() < '0') return not_a_number;
-    const auto minus = static_cast<std::size_t>(cell[0] == '-');
-    std::int64_t whole = 0;
-    std::size_t decimals = 0;
-    for (std::size_t at = minus; at < cell.size(); ++at) {
-        if (const auto digit = static_cast<unsigned char>(cell[at] - '0'); digit < 10) {
-            whole = 10 * whole + digit;
-        } else if (cell[at] == mark && decimals == 0) {
-            decimals = cell.size() - 1 - at;
-        } else {
-            return not_a_number;
-        }
-    }
-    return std::copysign(static_cast<double>(whole) / powers[decimals],
-                         0.5 - static_cast<double>(minus));
-}
-
-/// What parse_local() gives for a decimal comma and nothing else unusual, without its cost.
-std::optional<double> parse_plain_comma(std::string_view cell) {
-    std::array<char, 32> text{};
-    if (cell.size() > text.size() || cell.ends_with(',')) return {};
-    std::ranges::transform(cell, text.begin(), [](char c) {
-        if (c == '.') return ' ';
-        return c == ',' ? '.' : c;
-    });
-    return parse_double({text.data(), cell.size()});
-}
-
-bool is_gap(std::string_view cell) {
-    static const Strings spellings{"", "na", "n/a", "#n/a", "<na>", "null", "none"};
-    return cell.size() <= 4 && position(spellings, lowercase(cell));
-}
-
-/// A number with a currency, a percent sign, a short unit, or an accountant's minus.
-bool is_decorated(std::string_view cell) {
-    if (cell.find_first_of(digits) == std::string_view::npos) return false;
-    const Amount amount(cell);
-    cell = amount.number;
-    if (const auto space = cell.rfind(' ');
-        space != std::string_view::npos && cell.size() - space <= 4 &&
-        cell.find_first_of(digits, space) == std::string_view::npos) {
-        cell = cell.substr(0, space);
-    }
-    for (const std::string_view symbol : {"(", ")", "-"}) {
-        if (cell.starts_with(symbol)) cell = trim(cell.substr(symbol.size()));
-        if (cell.ends_with(symbol)) cell = trim(cell.substr(0, cell.size() - symbol.size()));
-    }
-    return parse_local(cell, Decimal::point) || parse_local(cell, Decimal::comma);
-}
-
-/// Whether reading `cell` as a number would drop a leading zero or round off digits.
-bool is_code(std::string_view cell) {
-    return cell.find_first_not_of(digits) == std::string_view::npos &&
-           (cell.size() > 15 || (cell.size() > 1 && cell[0] == '0'));
-}
-
-[[gnu::noinline]] Reading read_any(const NumberStyle& style, std::string_view cell) {
-    const Decimal decimal = style.decimal;
-    if (decimal == Decimal::point || cell.find('.') == std::string_view::npos) {
-        if (const auto value = parse_double(cell))
-            return {std::isnan(*value) ? Kind::gap : Kind::number, *value};
-    }
-    if (decimal == Decimal::comma) {
-        if (const auto value = parse_plain_comma(cell)) return {Kind::number, *value};
-    }
-    if (is_gap(cell)) return {Kind::gap, not_a_number};
-    if (std::isalpha(static_cast<unsigned char>(cell[0])) != 0) return {Kind::text, not_a_number};
-    const auto value = parse_local(cell, decimal);
-    if (!value) return {is_decorated(cell) ? Kind::malformed : Kind::text, not_a_number};
-    const bool grouped = cell.find(decimal == Decimal::point ? ',' : '.') != std::string_view::npos;
-    const auto other = decimal == Decimal::point ? Decimal::comma : Decimal::point;
-    if (grouped && !style.certain && parse_local(cell, other))
-        return {Kind::ambiguous, not_a_number};
-    return {Kind::number, *value};
+bool survives_as_number(const std::string& cell, double value, Decimal decimal, bool ids) {
+    if (!std::isfinite(value) || is_code(cell)) return false;
+    const std::string typed = decimal == Decimal::comma ? replace_all(cell, ",", ".") : cell;
+    if (typed == fmt::to_string(value)) return true;
+    // Programs differ in when they use an exponent, and in whether they write 2.0.
+    const bool written_by_program =
+        value == std::floor(value) || typed.find('e') != std::string::npos;
+    return !ids && written_by_program && parse_double(typed) == value;
 }
 
 }  // namespace
 
-Amount::Amount(std::string_view cell) : number(cell) {
-    for (const std::string_view candidate : {"%", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "₪"}) {
-        const auto at = cell.find(candidate);
-        if (at == std::string_view::npos) continue;
-        if (cell.find_first_of(digits) < at &&
-            cell.find_first_of(digits, at) != std::string_view::npos)
-            return;
-        const auto bare = [](std::string_view part) {
-            return std::string(trim(replace_all(replace_all(part, "\u00a0", " "), "\u202f", " ")));
-        };
-        symbol = candidate;
-        number = bare(cell.substr(0, at)) + bare(cell.substr(at + symbol.size()));
-        if (number.starts_with('(') && number.ends_with(')'))  // an accountant's minus
-            number = '-' + number.substr(1, number.size() - 2);
-        return;
-    }
-}
-
-Reading NumberStyle::read(const Amount& amount) const {
-    return NumberStyle{decimal, certain || unanimous}.read(amount.number);
-}
-
-Reading NumberStyle::read(std::string_view cell) const {
-    if (!missing.empty() && position(missing, cell)) return {Kind::gap, not_a_number};
-    const double value = parse_short(cell, decimal == Decimal::point ? '.' : ',');
-    return std::isnan(value) ? read_any(*this, cell) : Reading{Kind::number, value};
-}
-
-NumberStyle find_number_style(const Lines& lines, const TextOptions& options) {
-    if (options.decimal) return {*options.decimal, true, options.missing};
-    Index points = 0;  // cells that make sense with one mark only
-    Index commas = 0;
+NumberStyle find_number_style(const Lines& lines, std::optional<Decimal> decimal,
+                              const MissingValues& missing) {
+    if (decimal) return {*decimal, true, missing};
+    DecimalVotes votes;
     Index cells = 0;
     lines.scan([&](const Line& line) {
-        for (const Cell& cell : line) {
-            if (std::ranges::none_of(cell.raw, [](char c) { return c == '.' || c == ','; }))
-                continue;
-            const std::string number = Amount(cell.raw).number;
-            const bool point = parse_local(number, Decimal::point).has_value();
-            if (point != parse_local(number, Decimal::comma).has_value())
-                ++(point ? points : commas);
-        }
+        for (const Cell& cell : line) votes.add(cell.raw);
         cells += std::ssize(line);
         // Between commas, a decimal comma is too rare to search a whole file for.
-        return points + commas < 1000 && (cells < 20'000 || lines.separator() != Separator::comma);
+        return votes.points + votes.commas < 1000 &&
+               (cells < 20'000 || lines.separator() != Separator::comma);
     });
-    const bool comma =
-        commas > points || (points == 0 && lines.separator() == Separator::semicolon);
-    return {comma ? Decimal::comma : Decimal::point, false, options.missing,
-            (points == 0) != (commas == 0)};
+    return votes.style(lines.separator() == Separator::semicolon ? Decimal::comma : Decimal::point,
+                       missing);
 }
 
-Array annotation_values(const Strings& cells, const NumberStyle& style) {
+Array annotation_values(const Strings& cells, const NumberStyle& style, bool ids) {
     std::vector<std::int64_t> integers;
     for (const auto& cell : cells) {
         const auto integer = parse_integer(cell);
-        if (!integer || std::to_string(*integer) != cell || position(style.missing, cell)) break;
+        if (!integer || std::to_string(*integer) != cell) break;
         integers.push_back(*integer);
     }
     if (integers.size() == cells.size()) return Array::of(integers);
 
     std::vector<double> numbers;
     bool any_number = false;
-    std::unordered_map<double, std::string_view> padded;  // fractions that end in 0
     for (const auto& cell : cells) {
         const auto [kind, value] = style.read(cell);
-        const bool number = kind == Kind::number && std::isfinite(value) && !is_code(cell);
-        if (!number && kind != Kind::gap) return Array::of(cells);
-        any_number |= number;
+        const bool missing = kind == Reading::Kind::missing;
+        if (missing ? ids && !cell.empty() : !survives_as_number(cell, value, style.decimal, ids))
+            return Array::of(cells);
+        any_number |= !missing;
         numbers.push_back(value);
-        if (number && cell.ends_with('0') && value != std::floor(value))
-            padded.emplace(value, cell);
-    }
-    for (std::size_t i = 0; i < cells.size(); ++i) {  // 1.1 and 1.10 side by side are codes
-        const auto found = std::isnan(numbers[i]) ? padded.end() : padded.find(numbers[i]);
-        if (found != padded.end() && found->second != cells[i]) return Array::of(cells);
     }
     return any_number ? Array::of(numbers) : Array::of(cells);
 }

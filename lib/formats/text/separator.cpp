@@ -9,7 +9,8 @@ namespace {
 
 /// How well a separator cuts the first lines.
 struct Cut {
-    /// Of the cells, those that are numbers or gaps; none unless most lines have two cells or more.
+    /// Of the cells, those that are numbers or missing; none unless most lines have two cells or
+    /// more.
     std::optional<double> numeric_share{};
     Index regular = 0;  ///< lines of the usual width
 };

@@ -2,61 +2,81 @@
 
 #include <cmath>
 
-#include "formats/text/frame.hpp"
+#include "formats/roles.hpp"
 #include "formats/text/separator.hpp"
+#include "formats/totals.hpp"
 #include "store/spool.hpp"
+#include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
+
+using Kind = Reading::Kind;
 
 /// What the cells of one column have been.
 struct Tally {
     /// The first number settles which currency or percent sign all must have, if any.
     Reading read(std::string_view cell, const NumberStyle& style) {
         const Reading plain = style.read(cell);
-        if (plain.kind != Reading::Kind::malformed && symbol.empty()) return plain;
+        if (plain.kind != Kind::malformed && sign.empty()) return plain;
         if (!plain.is_meant_as_number()) return plain;
         const Amount amount(cell);
-        if (numbers == 0) symbol = amount.symbol;
-        if (!symbol.empty() && amount.symbol == symbol) return style.read(amount);
-        return {Reading::Kind::malformed, std::nan("")};
+        if (numbers == 0) sign = amount.sign;
+        if (!sign.empty() && amount.sign == sign) return style.read(amount.number);
+        return {Kind::malformed, std::nan("")};
     }
 
     void add(const Cell& cell, const Reading& reading) {
         if (reading.is_meant_as_number()) ++numbers;
-        if (reading.kind == Reading::Kind::text) ++texts;
-        const bool good = reading.kind == Reading::Kind::gap || std::isfinite(reading.value);
-        if (!good && !first_bad) first_bad = {cell, reading.kind};
-        counts_up = counts_up && (numbers == 1 ? reading.value == std::floor(reading.value)
-                                               : reading.value == last + 1);
+        if (reading.kind == Kind::text) ++texts;
+        if (reading.kind != Kind::missing && !std::isfinite(reading.value)) {
+            if (!first_bad) first_bad = {cell, reading.kind};
+            one_word = one_word && cell.raw == first_bad->first.raw;
+        }
+        whole = whole && !(std::floor(reading.value) < reading.value);
+        codes = whole && (codes || (reading.kind == Kind::number && is_code(cell.raw)));
+        counts_up = counts_up && whole && (numbers == 1 || reading.value == last + 1) &&
+                    !std::isnan(reading.value);
         last = reading.value;
-        if (!std::isnan(last)) sum += last;
     }
 
-    std::string_view symbol;
+    /// One word among numbers, however often, rather stands for a missing value than makes it text.
+    bool is_numeric() const { return !codes && (numbers >= texts || (one_word && numbers > 0)); }
+
+    std::string_view sign;
     Index numbers = 0;
     Index texts = 0;
-    std::optional<std::pair<Cell, Reading::Kind>> first_bad;
+    std::optional<std::pair<Cell, Kind>> first_bad;
+    bool one_word = true;
+    bool whole = true;
+    bool codes = false;
     bool counts_up = true;
     double last = 0;
-    double sum = 0;
 };
 
-std::string_view complaint(Reading::Kind kind, bool may_be_header) {
-    switch (kind) {
-        case Reading::Kind::number:
-            return "is infinite";
-        case Reading::Kind::ambiguous:
-            return "may have a decimal mark or a thousands separator; say which mark is decimal "
-                   "with latent-import --decimal";
-        case Reading::Kind::malformed:
-            return "is not a number as the others are written; give all the same currency or "
-                   "percent sign or none, and no unit, or use latent-import --annotate";
-        default:
-            return may_be_header ? "is not a number; if that line is the header, use latent-import "
-                                   "--header yes"
-                                 : "is not a number";
-    }
+/// What the first and the last rows look like, for messages.
+struct RowLines {
+    Index first = 0;
+    bool first_has_numbers = true;
+    Index first_note = 0;  ///< of the lines at the end that have text in the first cell alone
+};
+
+std::string complaint(const Cell& cell, Kind kind, const Frame& frame, const RowLines& rows) {
+    if (kind == Kind::number) return "is infinite";
+    if (kind == Kind::ambiguous)
+        return "may have a decimal mark or a thousands separator; say which mark is decimal with "
+               "latent-import --decimal";
+    if (cell.line == rows.first && frame.header.empty())
+        return "is not a number; if that line is the header, use latent-import --header yes";
+    if (cell.line == rows.first && !rows.first_has_numbers)
+        return "is not a number; if the table has units or a second header there, " +
+               skip_advice({cell.line}) + ", or the line above with --skip " +
+               std::to_string(frame.header[0].line);
+    if (kind == Kind::malformed)
+        return "is not a number as the others are written; give all the same currency or percent "
+               "sign or none, and no unit, or use latent-import --annotate";
+    return "is not a number; if it stands for a missing value, give it to latent-import --missing, "
+           "and if the column is text, use --annotate";
 }
 
 Strings column_names(const Frame& frame) {
@@ -65,41 +85,59 @@ Strings column_names(const Frame& frame) {
     for (const Cell& cell : frame.header) names.push_back(cell.text());
     if (names[0].empty())  // the row names
         names[0] = std::ranges::count(frame.header, "name", &Cell::raw) == 0 ? "name" : "row";
-    return distinct_names(names);
+    return names;
 }
 
-bool says_total(const Cell& cell) {
-    const auto word = lowercase(cell.raw.substr(0, 12));
-    return word.starts_with("total") || word == "sum" || word == "grand total";
-}
-
-/// A spreadsheet's last line of sums is not an observation.
-void refuse_totals(Index line, const std::vector<Tally>& tallies) {
-    for (const Tally& tally : tallies) {
-        const double above = tally.sum - tally.last;
-        if (std::abs(above - tally.last) < 1e-3 * std::abs(above))
-            throw Error("line {} holds the totals of the lines above it; delete it", line);
+/// Sums and means, which a spreadsheet adds, are not observations.
+void refuse_totals(const Sheet& sheet, const TextTable& table, Progress& progress) {
+    const Frame& frame = table.frame;
+    std::vector<Index> measured;
+    for (Index j = 0; j < frame.width; ++j) {
+        if (is_measurement(sheet.columns[j])) measured.push_back(j);
     }
+    if (measured.empty()) return;
+    const auto [rows, in_all_columns] = find_totals(*with_columns(sheet.numbers, measured));
+    if (rows.empty()) return;
+    std::vector<Index> numbers;
+    Strings places;
+    Index row = 0;
+    frame.for_each_row(table.lines, [&, &rows = rows](const Line& line) {
+        if (!std::ranges::binary_search(rows, row++)) return;
+        numbers.push_back(line[0].line);
+        const std::string place =
+            table.transposed ? "a column" : fmt::format("line {}", line[0].line);
+        places.push_back(fmt::format("{} ({})", place, in_quotes(line[0].text())));
+    });
+    const std::string advice =
+        table.transposed ? "delete what is no observation" : skip_advice(numbers);
+    if (!in_all_columns)
+        return progress.warn(
+            fmt::format("{} holds the totals of most features; {}", places[0], advice));
+    throw Error("{} {} the totals or means of others; {}, or use --keep-totals", listed(places),
+                rows.size() > 1 ? "hold" : "holds", advice);
 }
 
-Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& style,
-                 Progress& progress) {
+Sheet read_cells(const TextTable& table, Progress& progress) {
+    const Lines& lines = table.lines;
+    const Frame& frame = table.frame;
+    const NumberStyle& style = table.style;
     store::Spool values(Type::float64, lines.estimate(), frame.width);
     std::vector<Tally> tallies(frame.width);
     Index rows = 0;
-    Index first_line = 0;
-    Index line_of_totals = 0;
+    RowLines places;
     const Index blanks = frame.for_each_row(lines, [&](const Line& row) {
         const auto numbers = values.next<double>();
-        line_of_totals = 0;
         for (Index j = 0; j < frame.width; ++j) {
             const Reading reading = tallies[j].read(row[j].raw, style);
             numbers[j] = reading.value;
             tallies[j].add(row[j], reading);
-            if (reading.kind == Reading::Kind::text && says_total(row[j]))
-                line_of_totals = row[0].line;
         }
-        if (rows++ == 0) first_line = row[0].line;
+        if (rows++ == 0)
+            places = {row[0].line,
+                      !std::ranges::all_of(numbers, [](double x) { return std::isnan(x); })};
+        const bool note = frame.width > 2 && std::all_of(row.begin() + 1, row.end(), is_blank) &&
+                          style.read(row[0].raw).kind == Kind::text;
+        if (!note || places.first_note == 0) places.first_note = note ? row[0].line : 0;
     });
     if (blanks > 0) {
         progress.warn(
@@ -107,65 +145,87 @@ Sheet read_cells(const Lines& lines, const Frame& frame, const NumberStyle& styl
                         counted(blanks, "line")));
     }
     if (rows == 0) throw Error("the file holds a header but no rows");
-    if (rows > 2 && line_of_totals > 0) refuse_totals(line_of_totals, tallies);
 
     Sheet sheet{{}, values.finish()};
-    const Schema schema{column_names(frame)};
+    const Strings given = column_names(frame);
+    const Strings names = distinct_names(given);
     for (Index j = 0; j < frame.width; ++j) {
         const Tally& tally = tallies[j];
         const bool unnamed = frame.header.empty() || frame.header[j].raw.empty();
-        sheet.columns.push_back({.name = schema.columns[j],
-                                 .numeric = tally.numbers >= tally.texts,
+        sheet.columns.push_back({.name = names[j],
+                                 .numeric = tally.is_numeric(),
                                  .row_names = j == 0 && unnamed && !frame.header.empty(),
                                  .counts_up = tally.counts_up && rows >= 3 && frame.width > 1,
                                  .filler = unnamed && tally.numbers + tally.texts == 0});
+        if (tally.numbers > 0)
+            sheet.schema.signs[names[j]] = tally.sign.empty() ? no_sign : tally.sign;
         if (!tally.first_bad) continue;
         const auto& [cell, kind] = *tally.first_bad;
         sheet.columns.back().fault =
             fmt::format("line {}, column {}: {} {}", cell.line,
-                        frame.header.empty() ? std::to_string(j + 1) : in_quotes(schema.columns[j]),
-                        in_quotes(cell.text()),
-                        complaint(kind, frame.header.empty() && cell.line == first_line));
+                        frame.header.empty() ? std::to_string(j + 1) : in_quotes(names[j]),
+                        in_quotes(cell.text()), complaint(cell, kind, frame, places));
+    }
+    sheet.schema.repeats = repeats_among(given, names);
+    if (!table.keep_totals) refuse_totals(sheet, table, progress);
+    if (places.first_note > places.first && !table.transposed) {
+        throw Error(
+            "line {} has only its first cell; if it is a footnote, {}, and if it is a row, write "
+            "NA "
+            "in it",
+            places.first_note, skip_advice({places.first_note}));
     }
     return sheet;
 }
 
-std::vector<Rows> read_annotations(const Lines& lines, const Frame& frame, const NumberStyle& style,
-                                   const std::vector<Index>& columns) {
+std::vector<Rows> read_annotations(const TextTable& table, const std::vector<Index>& columns) {
     std::vector<Strings> cells(columns.size());
     if (!columns.empty()) {
-        frame.for_each_row(lines, [&](const Line& row) {
+        table.frame.for_each_row(table.lines, [&](const Line& row) {
             for (std::size_t k = 0; k < columns.size(); ++k)
                 cells[k].push_back(row[columns[k]].text());
         });
     }
     std::vector<Rows> result;
     result.reserve(cells.size());
-    for (const auto& column : cells) result.push_back(rows_of(annotation_values(column, style)));
+    const Strings names = column_names(table.frame);
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+        const bool ids = is_identifier_name(names[columns[k]]);
+        result.push_back(rows_of(annotation_values(cells[k], table.style, ids)));
+    }
     return result;
+}
+
+/// Until a table is transposed, its first line is kept whether it is a header or not.
+std::optional<Header> first_header(const Lines& lines, const ReadOptions& options) {
+    if (!options.transpose) return options.text.header;
+    return lines.leading_comment().empty() ? std::optional(Header::yes) : std::nullopt;
 }
 
 }  // namespace
 
-Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose,
-                      Progress& progress) {
-    const Text text(file, options.encoding);
-    Lines lines(text, options.separator ? options.separator : find_separator(text));
-    const NumberStyle style = find_number_style(lines, options);
-    Frame frame = find_frame(lines, style, transpose ? std::nullopt : options.header);
+TextTable::TextTable(const store::File& file, const ReadOptions& options, Progress& progress)
+    : text(file, options.text.encoding, options.text.skip),
+      lines(text, options.text.separator ? options.text.separator : find_separator(text)),
+      style(find_number_style(lines, options.text.decimal, options.missing)),
+      frame(find_frame(lines, style, first_header(lines, options))),
+      keep_totals(options.text.keep_totals),
+      transposed(options.transpose) {
     if (frame.titles > 0)
         progress.note(
             fmt::format("passing over {} above the table", counted(frame.titles, "line")));
-    if (transpose) {
-        std::vector<Line> table;
-        if (!frame.header.empty()) table.push_back(frame.header);
-        frame.for_each_row(lines, [&](const Line& row) { table.push_back(row); });
-        lines = lines.transposed(table);
-        frame = find_frame(lines, style, options.header);
-    }
-    Sheet sheet = read_cells(lines, frame, style, progress);
-    sheet.annotations = [lines, frame, style](const std::vector<Index>& columns) {
-        return read_annotations(lines, frame, style, columns);
+    if (!transposed) return;
+    std::vector<Line> table;
+    if (!frame.header.empty()) table.push_back(frame.header);
+    frame.for_each_row(lines, [&](const Line& row) { table.push_back(row); });
+    lines = lines.transposed(table);
+    frame = find_frame(lines, style, options.text.header);
+}
+
+Sheet TextTable::read(Progress& progress) const {
+    Sheet sheet = read_cells(*this, progress);
+    sheet.annotations = [table = *this](const std::vector<Index>& columns) {
+        return read_annotations(table, columns);
     };
     return sheet;
 }

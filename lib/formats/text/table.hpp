@@ -1,14 +1,24 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/options.hpp"
 #include "formats/sheet.hpp"
-#include "store/file.hpp"
+#include "formats/text/frame.hpp"
 
 namespace latent::formats {
 
-/// Reads a table whose cells are separated by commas, tabs, semicolons, bars or white space.
-Sheet read_text_table(const store::File& file, const TextOptions& options, bool transpose,
-                      Progress& progress);
+/// A table whose cells are separated by commas, tabs, semicolons, bars or white space.
+struct TextTable {
+    /// Works out how it is written, as far as the `options` do not say.
+    TextTable(const store::File& file, const ReadOptions& options, Progress& progress);
+
+    Sheet read(Progress& progress) const;
+
+    Text text;
+    Lines lines;
+    NumberStyle style;
+    Frame frame;
+    bool keep_totals;
+    bool transposed;
+};
 
 }  // namespace latent::formats

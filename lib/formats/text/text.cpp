@@ -30,10 +30,9 @@ Index decode(const store::File& file, std::string_view encoding,
         const Index lines = recoder.lines();
         const std::string text = recoder.take(rest, offset + piece_size >= size);
         if (const auto zero = text.find('\0'); zero != std::string::npos) {
-            throw Error(
-                "line {} holds a zero byte, so this is not {} text, nor any other format that can "
-                "be read",
-                lines + std::ranges::count(text.substr(0, zero), '\n') + 1, encoding);
+            throw Error("line {} holds a zero byte, so this is neither text nor a known format; {}",
+                        lines + std::ranges::count(text.substr(0, zero), '\n') + 1,
+                        encoding_advice);
         }
         if (rest.size() == bytes.size()) throw Error("the file is truncated");
         if (recoder.lines() == 0) returns += std::ranges::count(text, '\r');
@@ -59,12 +58,23 @@ std::shared_ptr<void> mapped_text(const store::File& file, std::size_t size) {
     return {start, [size](void* mapped) { munmap(mapped, size); }};
 }
 
+/// Blank lines at the very end do not count.
+std::string_view without_last_lines(std::string_view text, Index count) {
+    text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    for (; count > 0 && !text.empty(); --count) {
+        text = text.substr(0, text.find_last_of("\r\n") + 1);
+        if (text.ends_with('\n')) text.remove_suffix(1);
+        if (text.ends_with('\r')) text.remove_suffix(1);
+    }
+    return text;
+}
+
 }  // namespace
 
-Text::Text(const store::File& file, std::string_view encoding) {
+Text::Text(const store::File& file, std::string_view encoding, const Strings& skip) {
     Index size = file.size();
     const bool small = size < always_held;
-    if (!small && encoding == "UTF-8") owner_ = mapped_text(file, size);
+    if (!small && (encoding.empty() || encoding == "UTF-8")) owner_ = mapped_text(file, size);
     if (!owner_) claim_ = reserve_memory(small ? 0 : size);
 
     if (owner_) {
@@ -84,9 +94,14 @@ Text::Text(const store::File& file, std::string_view encoding) {
         owner_ = mapped_text(*copy, size);
         if (!owner_) store::checked(-1);
     }
-    view_ = {static_cast<const char*>(owner_.get()), static_cast<std::size_t>(size)};
+    view_ = whole_ = {static_cast<const char*>(owner_.get()), static_cast<std::size_t>(size)};
     if (constexpr std::string_view mark = "\ufeff"; view_.starts_with(mark))
         view_.remove_prefix(mark.size());
+
+    std::ranges::transform(skip, std::back_inserter(skipped_), LineRange::parse);
+    for (const LineRange& range : skipped_) {
+        if (range.first < 0) view_ = without_last_lines(view_, -range.first);
+    }
 }
 
 void Text::leave_behind(std::string_view rest) const {

@@ -3,18 +3,23 @@
 #include <memory>
 #include <string_view>
 
+#include "formats/options.hpp"
 #include "store/file.hpp"
 
 namespace latent::formats {
 
-/// A file's text, decoded, without a byte-order mark. Copies share it. Large UTF-8 is read where it
+/// A file's text, decoded. Copies share it. Large UTF-8 is read where it
 /// lies, and other text that exceeds the memory budget from a temporary file; only the part in use
 /// is then in memory.
 class Text {
 public:
-    Text(const store::File& file, std::string_view encoding);
+    Text(const store::File& file, std::string_view encoding, const Strings& skip = {});
 
+    /// Without a byte-order mark, and without the lines that are skipped at the end.
     std::string_view view() const { return view_; }
+    std::string_view whole() const { return whole_; }
+    /// Those that the user leaves out.
+    std::span<const LineRange> skipped() const { return skipped_; }
 
     /// The number of line ends: exact unless the file mixes their kinds.
     Index line_ends() const { return line_ends_; }
@@ -23,7 +28,9 @@ public:
     void leave_behind(std::string_view rest) const;
 
 private:
+    std::string_view whole_;
     std::string_view view_;
+    std::vector<LineRange> skipped_;
     Index line_ends_ = 0;
     std::shared_ptr<void> owner_;
     std::shared_ptr<const void> claim_;

@@ -109,9 +109,9 @@ TEST_CASE("a precedent overrides the guess that a column is an id") {
     CHECK(read_table("1,5\n2,9\n3,4\n", {.precedent = {{"a", "b"}}}).table().schema.width() == 2);
 }
 
-TEST_CASE("gaps are kept as NaN") {
-    const auto values = numbers_in(read_table("a,b\n,1\nNA,7\nnan,2\nN/A,9\n?,0\n5,-999\n",
-                                              {.text = {.missing = {"?", "-999"}}}));
+TEST_CASE("missing values are kept as NaN") {
+    const auto values = numbers_in(read_table("a,b\n,1\nNA,7\nnan,2\nN/A,9\n-,0\n5,-999.0\n",
+                                              {.missing = {{"-", "-999"}}}));
     CHECK(std::ranges::count_if(values, [](double value) { return std::isnan(value); }) == 6);
     CHECK(values[10] == 5);
 }
@@ -129,7 +129,7 @@ TEST_CASE("what cannot be read is named by line and column") {
     CHECK(fails("a\tb\n1,234\t2\n980\t5\n", "--decimal"));
     CHECK(fails("a,b\n5 kg,2\n7.50 kg,1\n", "no unit"));
     CHECK(fails("a,b\n1,\"2\n3,4\n", "line 2: a quotation mark is never closed"));
-    CHECK(fails("n,v\na,1.5\nb,4\nTotal,5.5\n", "line 4 holds the totals"));
+    CHECK(fails("n,v,w\na,1.5,20\nb,4,7\nc,2.2,11\nd,7.7,38\n", "line 5 (\"d\") holds the totals"));
     CHECK(fails("a,b\n1,2\ncaf\xe9,3\n", "line 3 is not UTF-8"));
     CHECK(fails("a,b\n", "no rows"));
     CHECK(fails("\n \n", "no rows"));
@@ -161,7 +161,7 @@ TEST_CASE("a list may have a heading, but not a value too many") {
 TEST_CASE("any numbers and text survive being written and read") {
     const Strings texts{"=SUM(A1)",          "'=x",        "-",
                         "say \"hi\", twice", "two\nlines", "# not a comment",
-                        "größe;中文",        "@a",         "NA"};
+                        "größe;中文",        "@a",         "none"};
     auto numbers = normal_matrix<double>(std::ssize(texts), 2, 0);
     for (Index i = 0; i < numbers.rows(); ++i) numbers(i, 1) *= std::pow(10.0, 60 * i - 250);
     const Strings columns{"=a,b", "2"};

@@ -1,0 +1,37 @@
+#include "formats/options.hpp"
+
+namespace latent::formats {
+
+LineRange LineRange::parse(std::string_view text) {
+    const Strings ends = split(replace_all(text, "..", " "), ' ');
+    const auto first = parse_integer(ends[0]);
+    const auto last = parse_integer(ends.back());
+    if (first && ends.size() == 1) return *first < 0 ? LineRange{*first, -1} : LineRange{1, *first};
+    if (ends.size() == 2 && first > 0 && last >= first) return {first.value(), last.value()};
+    throw UsageError("--skip takes N for the first lines, -N for the last, or FIRST..LAST, not {}",
+                     in_quotes(text));
+}
+
+Record ReadOptions::save() const {
+    Record record;
+    if (text.separator) record.values["separator"] = name_of(*text.separator);
+    if (text.decimal) record.values["decimal"] = name_of(*text.decimal);
+    if (text.header) record.values["header"] = name_of(*text.header);
+    if (!text.encoding.empty()) record.values["encoding"] = text.encoding;
+    if (!text.skip.empty()) record.arrays["skip"] = Array::of(text.skip);
+    missing.save(record);
+    return record;
+}
+
+ReadOptions ReadOptions::load(const Record& record) {
+    ReadOptions options{.text = {.skip = record.texts("skip")},
+                        .missing = MissingValues::load(record)};
+    TextOptions& text = options.text;
+    if (record.values.contains("separator")) text.separator = record.choice<Separator>("separator");
+    if (record.values.contains("decimal")) text.decimal = record.choice<Decimal>("decimal");
+    if (record.values.contains("header")) text.header = record.choice<Header>("header");
+    if (record.values.contains("encoding")) text.encoding = record.text("encoding");
+    return options;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,101 @@
+#include "formats/text/header.hpp"
+
+#include <cmath>
+
+#include "formats/roles.hpp"
+
+namespace latent::formats {
+namespace {
+
+using Numbers = std::vector<double>;
+
+bool is_whole(const Numbers& row) {
+    return std::ranges::none_of(row, [](double value) { return std::floor(value) < value; });
+}
+
+bool ascends(const Numbers& row) {
+    return std::ranges::adjacent_find(row, std::not_fn(std::less())) == row.end();
+}
+
+bool descends(const Numbers& row) {
+    return ascends({row.rbegin(), row.rend()});
+}
+
+bool is_evenly_spaced(const Numbers& row) {
+    const double step = row[1] - row[0];
+    const auto is_uneven = [&](double a, double b) {
+        return !(std::abs((b - a) / step - 1) < 1e-6);
+    };
+    return std::ranges::adjacent_find(row, is_uneven) == row.end();
+}
+
+/// Whether, in most columns, the first row is further from the others than they spread.
+bool starts_with_outlier(const std::vector<Numbers>& rows) {
+    std::size_t far = 0;
+    for (std::size_t j = 0; j < rows[0].size(); ++j) {
+        double low = HUGE_VAL;
+        double high = -HUGE_VAL;
+        for (const Numbers& row : std::span(rows).subspan(1)) {
+            low = std::fmin(low, row[j]);
+            high = std::fmax(high, row[j]);
+        }
+        if (std::max(low - rows[0][j], rows[0][j] - high) > high - low) ++far;
+    }
+    return 2 * far > rows[0].size();
+}
+
+}  // namespace
+
+bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numeric,
+                       const NumberStyle& style) {
+    if (lines.size() < 2 || numeric.empty()) return false;
+    const Line& first = lines[0];
+    bool has_name = false;
+    for (std::size_t j = 0; j < first.size(); ++j) {
+        const std::string_view cell = first[j].raw;
+        const auto repeats = [&](const Line& line) { return line[j].raw == cell; };
+        if (std::ranges::any_of(lines.subspan(1), repeats)) continue;
+        if (is_label_name(cell) || is_identifier_name(cell)) return true;
+        has_name |= style.read(cell).kind == Reading::Kind::text;
+    }
+    const auto is_quoted_alone = [&](Index j) { return first[j].quoted && !lines[1][j].quoted; };
+    if (std::ranges::all_of(numeric, is_quoted_alone)) return true;
+
+    // The empty corner above row names is no part of the numbers.
+    const bool has_corner = first[0].raw.empty();
+    std::vector<Numbers> rows;
+    for (const Line& line : lines) {
+        rows.emplace_back();
+        for (const Index j : numeric.subspan(has_corner && numeric[0] == 0 ? 1 : 0))
+            rows.back().push_back(style.read(line[j].raw).value);
+    }
+    const Numbers& top = rows[0];
+    const Index width = std::ssize(top);
+    const Index others = std::ssize(rows) - 1;
+    if (width < 2) return false;
+    const auto only_top = [&](auto property) {
+        return property(top) && std::none_of(rows.begin() + 1, rows.end(), property);
+    };
+
+    const bool even = only_top(is_evenly_spaced);
+    const bool unit_steps =
+        is_evenly_spaced(top) && is_whole(top) && std::abs(top[1] - top[0]) == 1;
+    const bool years = unit_steps && top[0] > 1000 && top[0] < 3000;
+    if (unit_steps && top[0] == 0 && (has_corner || only_top(is_whole))) return true;
+    if (even && width > 3 && width + others > 6) return true;
+    if (years && std::abs(rows[1][0] - top[0]) > 100) return true;
+
+    // A line that may be a header, and that is unlike all rows in a way that is seldom chance.
+    const bool may_be =
+        has_name || has_corner || (width > 2 && others > 2 && (ascends(top) || descends(top)));
+    const bool stands_out = (even && width > 2) || (width * others > 5 && only_top(is_whole)) ||
+                            (width > 4 && (only_top(ascends) || only_top(descends))) ||
+                            (width * others > 5 && starts_with_outlier(rows));
+    if (!may_be || !stands_out) return false;
+    throw Error(
+        "line {} is unlike the lines below it, and may be a header of numbers or a row; say which "
+        "with latent-import --header yes or --header no",
+        first[0].line);
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "table/row_source.hpp"
+
+namespace latent {
+
+/// Tells whether the rows of a table are those from which results were computed.
+struct Fingerprints {
+    Strings columns{};  ///< the features that they cover
+    Rows values{};      ///< null if some rows were left out, as the key then cannot be found again
+};
+
+/// Gives each row of a table 16 bits that depend on its values as float32, and on a key. The key is
+/// a hash of all rows, in any order, and is never stored: only someone who has the whole table can
+/// test a guess at a row.
+class Fingerprinter {
+public:
+    /// A pass that all ranks make.
+    explicit Fingerprinter(const RowSource& table);
+
+    Array operator()(const Array& block) const;
+
+private:
+    std::uint64_t key_ = 0;
+};
+
+/// Those of a whole table, in memory.
+Rows fingerprints_of(const Rows& table);
+
+}  // namespace latent
