@@ -1,40 +1,11 @@
 #include "formats/anndata.hpp"
 
-#include <cmath>
-
+#include "formats/codes.hpp"
 #include "formats/format.hpp"
 #include "store/sparse.hpp"
-#include "table/selection.hpp"
 
 namespace latent::formats {
 namespace {
-
-/// Text stays text, whose gap is empty. Numbers need a type that has NaN, but ids that it would
-/// round become text.
-Type type_with_gaps(const RowSource& values) {
-    if (values.type() >= Type::float32) return values.type();
-    bool exact = true;
-    for_each_block(values, [&](Index /*first*/, const Array& block) {
-        for (const double value : block.to_vector<double>())
-            exact = exact && std::abs(value) < 0x1p53;
-    });
-    return exact ? Type::float64 : Type::text;
-}
-
-/// The elements of `values` at `places`, where a negative place is a gap.
-Array picked_or_gap(const Array& values, const std::vector<Index>& places) {
-    Array result(values.type(), {std::ssize(places), 1});
-    values.visit([&]<class T>(MatrixView<T> from) {
-        for (std::size_t i = 0; i < places.size(); ++i) {
-            if (places[i] >= 0) {
-                result.as<T>()[i] = from.data[places[i]];
-            } else if constexpr (std::is_floating_point_v<T>) {
-                result.as<T>()[i] = NAN;
-            }
-        }
-    });
-    return result;
-}
 
 class AnnDataFile {
 public:
@@ -67,6 +38,10 @@ public:
         if (path.starts_with("obsm/")) return contents;
         const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
         contents.schema.columns = as_names(*column(var, index_of(var)));
+        // scanpy keeps those of Cell Ranger.
+        if (position(root_[var].is_group() ? root_[var].children() : root_[var].fields(),
+                     "feature_types"))
+            contents.feature_types = as_names(*column(var, "feature_types"));
         return contents;
     }
 
@@ -124,7 +99,7 @@ private:
             if (!node.is_group())
                 return decoded(node.rows(label_), fmt::format("{}/__categories/{}", frame, name));
             if (node.has("mask"))
-                return masked(node["values"].rows(label_), node["mask"].rows(label_));
+                return masked_values(node["values"].rows(label_), node["mask"].rows(label_));
             const auto categories = fmt::format("{}/{}/categories", frame, name);
             if (!root_.has(categories)) throw Error("it is damaged: it has no categories");
             return decoded(node["codes"].rows(label_), categories);
@@ -133,30 +108,10 @@ private:
 
     /// The categories that `codes` stand for, if the file has any at `path`.
     Rows decoded(const Rows& codes, const std::string& path) const {
-        if (codes->type() >= Type::float32 || !root_.has(path)) return codes;
-        if (codes->columns() != 1) throw Error("it is damaged: it has several codes for a row");
+        if (codes->type() >= Type::float32 || !root_.has(path)) return with_r_missing(codes);
         const auto node = root_[path];
-        const Array stored = (node.is_group() ? node["values"] : node).rows(label_)->all();
-        const Array categories = stored.converted(type_with_gaps(*rows_of(stored)));
-        return transformed(
-            codes, categories.type(), 1,
-            [categories, path, label = label_](const Array& block, Index /*first*/) {
-                const auto places = block.to_vector<Index>();
-                if (std::ranges::any_of(places, [&](Index at) { return at >= categories.size(); }))
-                    throw Error("{}: it is damaged: a code lies beyond {}", label, path);
-                return picked_or_gap(categories, places);
-            });
-    }
-
-    static Rows masked(const Rows& values, const Rows& mask) {
-        if (values->shape().size() != 1 || mask->shape() != values->shape())
-            throw Error("it is damaged: its mask does not fit its values");
-        const Type type = type_with_gaps(*values);
-        return transformed(values, type, 1, [mask, type](const Array& block, Index first) {
-            auto places = mask->block(first, block.rows()).to_vector<Index>();
-            for (Index i = 0; i < block.rows(); ++i) places[i] = places[i] == 0 ? i : -1;
-            return picked_or_gap(block.converted(type), places);
-        });
+        return category_values(codes, (node.is_group() ? node["values"] : node).rows(label_),
+                               label_, path);
     }
 
     store::hdf5::Node root_;

@@ -45,6 +45,9 @@ Contents read_cell_ranger(const Request& request) {
         if (contents.schema.columns.empty() && group.has(genes))
             contents.schema.columns = as_names(*group[genes].rows(label));
     }
+    contents.feature_types = group.has("features/feature_type")
+                                 ? as_names(*group["features/feature_type"].rows(label))
+                                 : Strings(contents.schema.columns.size());
     return contents;
 }
 

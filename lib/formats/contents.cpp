@@ -2,7 +2,9 @@
 
 #include <mutex>
 
+#include "formats/codes.hpp"
 #include "formats/sheet.hpp"
+#include "formats/text/encoding.hpp"
 #include "store/sparse.hpp"
 #include "table/selection.hpp"
 
@@ -29,7 +31,44 @@ private:
     mutable Rows turned_;
 };
 
+/// The number, from 1, of the first text that is not UTF-8; or 0.
+Index first_not_utf8(const RowSource& texts) {
+    if (texts.type() != Type::text) return 0;
+    Recoder recoder("UTF-8", "UTF-8");
+    Index found = 0;
+    for_each_block(texts, [&](Index first, const Array& block) {
+        Index number = first * texts.columns();
+        for (std::string_view text : block.as<std::string>()) {
+            ++number;
+            try {
+                if (found == 0) recoder.take(text, true);
+            } catch (const Error&) {
+                found = number;
+            }
+        }
+    });
+    return found;
+}
+
 }  // namespace
+
+void Contents::require_utf8(const Strings& dropped) const {
+    for (const auto& [what, texts] :
+         {std::pair("the name of column", rows_of(Array::of(schema.columns))),
+          std::pair("the name of annotation", rows_of(Array::of(rows.names()))),
+          std::pair("value", values)}) {
+        if (const Index number = first_not_utf8(*texts))
+            throw Error("{} {} is not UTF-8 text; save it as UTF-8", what, number);
+    }
+    for (const auto& [name, texts] : rows) {
+        if (const Index row = position(dropped, name) ? 0 : first_not_utf8(*texts)) {
+            throw Error(
+                "row {} of {} is not UTF-8 text; save it as UTF-8, or leave it out with "
+                "latent-import --drop",
+                row, in_quotes(name));
+        }
+    }
+}
 
 Table Contents::table() const {
     Table result = table_of(values);
@@ -57,24 +96,39 @@ Contents Contents::transposed() const {
     return result;
 }
 
-Contents frame_contents(const Annotations& frame) {
+Contents frame_contents(const std::vector<FrameBlock>& blocks) {
     Contents contents{.values = nullptr, .mixed = true};
     std::vector<Rows> numbers;
-    for (const auto& [name, values] : frame) {
-        if (values->rows() != frame.begin()->values->rows())
-            throw Error("it is damaged: its columns differ in length");
-        if (values->type() == Type::text) {
-            contents.rows.add(name, values);
-            continue;
+    for (const auto& [names, values, annotations] : blocks) {
+        if (values->rows() != blocks[0].values->rows() || values->columns() != std::ssize(names))
+            throw Error("it is damaged: its columns differ in length, or do not fit their names");
+        const bool all_numbers = !annotations && type_with_missing(*values) != Type::text;
+        std::vector<Index> numeric;
+        for (Index j = 0; j < values->columns(); ++j) {
+            const Rows column = all_numbers ? nullptr : with_columns(values, {j});
+            if (column && (annotations || type_with_missing(*column) == Type::text)) {
+                contents.rows.add(names[j], column);
+            } else {
+                numeric.push_back(j);
+                contents.schema.columns.push_back(names[j]);
+            }
         }
-        numbers.push_back(values);
-        for (Index j = 1; j <= values->columns(); ++j)
-            contents.schema.columns.push_back(
-                values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
+        if (!numeric.empty()) numbers.push_back(with_columns(values, numeric));
     }
-    if (numbers.empty()) throw Error("it holds no numbers, only {}", listed(frame.names()));
+    if (numbers.empty()) throw Error("it holds no numbers, only {}", listed(contents.rows.names()));
     contents.values = side_by_side(numbers);
     return contents;
+}
+
+Contents frame_contents(const Annotations& frame) {
+    std::vector<FrameBlock> blocks;
+    for (const auto& [name, values] : frame) {
+        Strings names;
+        for (Index j = 1; j <= values->columns(); ++j)
+            names.push_back(values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
+        blocks.push_back({names, values});
+    }
+    return frame_contents(blocks);
 }
 
 Rows transposed_rows(const Rows& array) {

@@ -20,6 +20,13 @@ struct Request {
     const std::string& array() const { return input.location().array; }
     /// For messages.
     std::string name() const { return input.location().describe(); }
+    /// Says which of `all` arrays in the file are not read, where the user did not choose one.
+    void note_others(const std::string& chosen, Strings all) const {
+        std::erase(all, chosen);
+        if (all.empty()) return;
+        progress.note(
+            fmt::format("{}: reading {}, and passing over {}", name(), chosen, listed(all)));
+    }
 
     const store::Input& input;
     const ReadOptions& options;
@@ -48,7 +55,8 @@ extern const InputFormat idx_input;
 extern const InputFormat matrix_market_input;
 extern const InputFormat libsvm_input;
 
-/// The first that recognises a file reads it. Whatever none recognises is read as a text table.
+/// The first that recognises a file reads it. Whatever none recognises is read as a text table,
+/// unless unsupported.hpp knows it.
 inline constexpr std::array input_formats{
     &matlab_input, &anndata_input, &cell_ranger_input,   &hdf5_input,   &npy_input,
     &npz_input,    &idx_input,     &matrix_market_input, &libsvm_input,

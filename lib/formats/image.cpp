@@ -1,84 +1,72 @@
 #include "formats/image.hpp"
 
 #include <fcntl.h>
-#include <png.h>
-#include <turbojpeg.h>
 
 #include <array>
 #include <cmath>
 
+#include "formats/image_decoders.hpp"
 #include "store/file.hpp"
 
 namespace latent::formats {
 namespace {
 
-Array pixels_for(const Image& image) {
-    constexpr Index most_pixels = 250'000'000;
-    if (image.height * image.width > most_pixels) {
-        throw Error("it is {} x {}, and the limit is {}", image.height, image.width,
-                    counted(most_pixels, "pixel"));
+/// The tag Orientation, from 1 to 8, of EXIF data. It is 1, for upright, if they give no other.
+Index orientation_in(std::string_view exif) {
+    if (exif.starts_with("Exif")) exif.remove_prefix(std::min<std::size_t>(6, exif.size()));
+    const bool little = exif.starts_with("II");
+    const auto number = [&](Index at, Index bytes) {
+        Index value = 0;
+        for (Index i = 0; i < bytes && at + bytes <= std::ssize(exif); ++i)
+            value =
+                256 * value + static_cast<unsigned char>(exif[at + (little ? bytes - 1 - i : i)]);
+        return value;
+    };
+    // As in TIFF, the first directory has a count, then for each entry a tag, type, count and
+    // value.
+    constexpr Index orientation_tag = 0x112;
+    constexpr Index long_type = 4;
+    const Index directory = number(4, 4);
+    for (Index i = 0; i < number(directory, 2); ++i) {
+        const Index entry = directory + 2 + 12 * i;
+        if (number(entry, 2) != orientation_tag) continue;
+        const Index value = number(entry + 8, number(entry + 2, 2) == long_type ? 4 : 2);
+        return value >= 1 && value <= 8 ? value : 1;
     }
-    return {Type::uint8, {image.height, image.width, 4}};
+    return 1;
 }
 
-/// libpng would bend the values by the gamma of that chunk; other readers take them as stored.
-std::string without_gamma(std::string png) {
-    using namespace std::literals;
-    const auto chunk = png.find("\0\0\0\4gAMA"sv);
-    if (chunk < png.find("IDAT")) png.erase(chunk, 16);
-    return png;
-}
+Image upright(const StoredImage& stored) {
+    const Index orientation = orientation_in(stored.exif);
+    const Image& from = stored.image;
+    const bool sideways = orientation >= 5;
+    Image image = from;
+    if (sideways) std::swap(image.height, image.width);
+    if (orientation == 1 || from.pixels.size() == 0) return image;
 
-Image decode_png(const std::string& file, bool with_pixels) {
-    const std::string bytes = without_gamma(file);
-    png_image png{};
-    png.version = PNG_IMAGE_VERSION;
-    const std::unique_ptr<png_image, void (*)(png_image*)> owner(&png, png_image_free);
-    const auto require = [&](int success) {
-        if (success == 0) throw Error("the PNG image is damaged ({})", &png.message[0]);
-    };
-    require(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
-    Image image{png.height, png.width, (png.format & PNG_FORMAT_FLAG_COLOR) != 0,
-                (png.format & PNG_FORMAT_FLAG_LINEAR) != 0};
-    if (!with_pixels) return image;
+    const bool from_bottom =
+        orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
     image.pixels = pixels_for(image);
-    png.format = PNG_FORMAT_RGBA;
-    png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;  // or such values would be bent by a gamma
-    require(png_image_finish_read(&png, nullptr, image.pixels.bytes().data(), 0, nullptr));
-    return image;
-}
-
-Image decode_jpeg(const std::string& bytes, bool with_pixels) {
-    const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
-    const auto require = [&](int status) {
-        if (status != 0)
-            throw Error("the JPEG image is damaged or cannot be used ({})",
-                        tjGetErrorStr2(decoder.get()));
-    };
-    const auto* start = reinterpret_cast<const unsigned char*>(bytes.data());
-    int width = 0;
-    int height = 0;
-    int sampling = 0;
-    int space = 0;
-    require(tjDecompressHeader3(decoder.get(), start, bytes.size(), &width, &height, &sampling,
-                                &space));
-    if (space == TJCS_CMYK || space == TJCS_YCCK)
-        throw Error("the JPEG image is CMYK; save it as RGB");
-    if (width < 1 || height < 1) throw Error("the JPEG image is truncated");
-    Image image{height, width, space != TJCS_GRAY};
-    if (!with_pixels) return image;
-    image.pixels = pixels_for(image);
-    require(tjDecompress2(decoder.get(), start, bytes.size(),
-                          image.pixels.as<std::uint8_t>().data(), width, 0, height, TJPF_RGBA,
-                          TJFLAG_STOPONWARNING));
+    const auto source = from.pixels.as<std::uint8_t>();
+    auto next = image.pixels.as<std::uint8_t>().begin();
+    for (Index y = 0; y < image.height; ++y) {
+        for (Index x = 0; x < image.width; ++x) {
+            Index row = sideways ? x : y;
+            Index column = sideways ? y : x;
+            if (from_bottom) row = from.height - 1 - row;
+            if (from_right) column = from.width - 1 - column;
+            next = std::copy_n(&source[4 * (row * from.width + column)], 4, next);
+        }
+    }
     return image;
 }
 
 Image decode_image(const std::string& path, bool with_pixels) {
     const store::File file(path, O_RDONLY);
     const std::string bytes = file.peek(0, file.size());
-    if (bytes.starts_with("\x89PNG")) return decode_png(bytes, with_pixels);
-    if (bytes.starts_with("\xff\xd8\xff")) return decode_jpeg(bytes, with_pixels);
+    if (bytes.starts_with("\x89PNG")) return upright(decode_png(bytes, with_pixels));
+    if (bytes.starts_with("\xff\xd8\xff")) return upright(decode_jpeg(bytes, with_pixels));
     throw Error("it is neither PNG nor JPEG; convert it, or move it away");
 }
 
@@ -93,6 +81,15 @@ void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
 }
 
 }  // namespace
+
+Array pixels_for(const Image& image) {
+    constexpr Index most_pixels = 250'000'000;
+    if (image.height * image.width > most_pixels) {
+        throw Error("it is {} x {}, and the limit is {}", image.height, image.width,
+                    counted(most_pixels, "pixel"));
+    }
+    return {Type::uint8, {image.height, image.width, 4}};
+}
 
 Image read_image_header(const std::string& path) {
     return decode_image(path, false);
@@ -116,8 +113,10 @@ void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t
                             vertical * horizontal * (255 - (255 - pixel[c]) * pixel[3] / 255.0);
                 });
             });
-            // The luma of ITU-R BT.601.
-            if (shape[2] == 1) mean[0] = 0.299 * mean[0] + 0.587 * mean[1] + 0.114 * mean[2];
+            // The luma of ITU-R BT.601, with its weights in 16 bits as libjpeg and Pillow have
+            // them.
+            if (shape[2] == 1)
+                mean[0] = (19595 * mean[0] + 38470 * mean[1] + 7471 * mean[2]) / 65536;
             for (Index c = 0; c < shape[2]; ++c)
                 *next++ = static_cast<std::uint8_t>(std::lround(mean[c]));
         }

@@ -4,7 +4,7 @@
 
 #include "math/array.hpp"
 
-/// One PNG or JPEG file.
+/// One PNG or JPEG file, turned upright as its EXIF data say.
 namespace latent::formats {
 
 struct Image {

@@ -37,12 +37,11 @@ Index highest_number(const Strings& columns) {
 
 bool is_libsvm(const Request& request) {
     if (request.options.text.separator) return false;
-    const std::string start = request.file().peek(0, 1 << 16);
+    const std::string start = leading_text(request.file(), request.options.text.encoding);
     std::optional<bool> verdict;
     for_each_line(start, '#', [&](Words words) {
         if (verdict) return;
-        const auto label = words[0].substr(words[0].starts_with("\ufeff") ? 3 : 0);
-        if (!std::ranges::all_of(split(label, ','), [](const std::string& part) {
+        if (!std::ranges::all_of(split(words[0], ','), [](const std::string& part) {
                 return parse_double(part).has_value();
             })) {
             verdict = false;

@@ -12,6 +12,21 @@
 namespace latent::formats {
 namespace {
 
+/// The banner among the comments at the start of `text`, from the word MatrixMarket on; or empty.
+/// Some programs write it with one percent sign.
+std::string_view find_banner(std::string_view text) {
+    while (!text.empty()) {
+        auto line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        const auto start = line.find_first_not_of(" \t\r");
+        if (start == std::string_view::npos) continue;
+        if (line[start] != '%' && line[start] != '#') break;
+        line.remove_prefix(std::min(line.find_first_not_of("%# \t"), line.size()));
+        if (lowercase(line.substr(0, 12)) == "matrixmarket") return line;
+    }
+    return {};
+}
+
 struct Banner {
     explicit Banner(std::string_view line) {
         Strings words = split(lowercase(replace_all(trim(line), "\t", " ")), ' ');
@@ -24,9 +39,8 @@ struct Banner {
                       words[3]) ||
             !position(Strings{"general", "symmetric", "skew-symmetric", "hermitian"}, words[4]) ||
             (words[2] == "array" && words[3] == "pattern"))
-            throw Error(
-                "line 1: {} is not a banner such as %%MatrixMarket matrix coordinate real general",
-                in_quotes(trim(line)));
+            throw Error("{} is not a banner such as %%MatrixMarket matrix coordinate real general",
+                        in_quotes(trim(line)));
         sparse = words[2] == "coordinate";
         pattern = words[3] == "pattern";
         whole = pattern || words[3].ends_with("integer");
@@ -130,13 +144,23 @@ private:
     std::vector<double> values_;
 };
 
+/// Without its banner a sparse matrix would pass for a table of three columns, so the name counts.
 bool is_matrix_market(const Request& request) {
-    return lowercase(request.file().peek(0, 14)) == "%%matrixmarket";
+    const std::string name = lowercase(request.input.location().file);
+    return !find_banner(leading_text(request.file(), request.options.text.encoding)).empty() ||
+           (!request.options.text.separator &&
+            (name.ends_with(".mtx") || name.ends_with(".mtx.gz")));
 }
 
 Contents read_matrix_market(const Request& request) {
-    const Text text(request.file(), "UTF-8");
-    MarketReader reader(Banner(text.view().substr(0, text.view().find('\n'))));
+    const Text text(request.file(), request.options.text.encoding);
+    const auto banner = find_banner(text.view());
+    if (banner.empty()) {
+        throw Error(
+            "it lacks a banner such as %%MatrixMarket matrix coordinate real general; to read a "
+            "text table, use latent-import --separator");
+    }
+    MarketReader reader{Banner(banner)};
     for_each_line(text.view(), '%', [&](Words words) { reader.add_line(words); });
     return {reader.finish(request.name())};
 }

@@ -47,14 +47,14 @@ Array from_float16(const Array& halves, Index /*first*/) {
     return result;
 }
 
-/// [... × characters] → [...]
-Array from_characters(const Array& characters, std::string_view encoding) {
+/// Of UTF-32, or of bytes, which are taken as they are.  [... × characters] → [...]
+Array from_characters(const Array& characters) {
     Array result(Type::text, {characters.shape().begin(), characters.shape().end() - 1});
     const Array table = characters.reshaped({result.size(), characters.shape().back()});
     for (Index i = 0; i < result.size(); ++i) {
         const auto bytes = table.row_range(i, 1).bytes();
-        const auto padded =
-            recode({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, encoding, "UTF-8");
+        std::string padded(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        if (characters.type() == Type::uint32) padded = recode(padded, wide_text, "UTF-8");
         result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
     }
     return result;
@@ -78,8 +78,7 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
         return raw(size == 4 ? Type::float32 : Type::float64);
     if (kind == 'U' || kind == 'S') {
         shape.push_back(size);
-        return rows_of(kind == 'U' ? from_characters(raw(Type::uint32)->all(), wide_text)
-                                   : from_characters(raw(Type::uint8)->all(), "UTF-8"));
+        return rows_of(from_characters(raw(kind == 'U' ? Type::uint32 : Type::uint8)->all()));
     }
     throw Error("the array holds {}, not real numbers or text",
                 code == "|O"            ? "pickled Python objects"
@@ -98,6 +97,20 @@ std::string npy_header(const std::string& code, const Shape& shape) {
                        static_cast<char>(header.size() / 256), header);
 }
 
+/// NumPy pads each of `count` texts to the longest, so one long cell can make a huge array.
+void refuse_padding(Index count, Index longest, Index all_characters) {
+    constexpr double always_allowed = 16 << 20;  // bytes
+    constexpr Index short_text = 16;             // characters that each text may take anyway
+    constexpr Index most_growth = 8;
+    const double bytes = 4.0 * static_cast<double>(count) * static_cast<double>(longest);
+    if (bytes <= always_allowed || longest <= most_growth * (all_characters / count + short_text))
+        return;
+    throw Error(
+        "NumPy would pad {} to the longest, of {}, which takes {}; write csv or h5ad, or leave "
+        "the column out",
+        counted(count, "text"), counted(longest, "character"), describe_bytes(bytes));
+}
+
 void encode_texts(const RowSource& texts, store::Sink put) {
     Recoder recoder("UTF-8", wide_text);
     const auto for_each_wide = [&](Callback<void(std::string)> visit) {
@@ -106,7 +119,12 @@ void encode_texts(const RowSource& texts, store::Sink put) {
         });
     };
     std::size_t longest = 4;
-    for_each_wide([&](const std::string& wide) { longest = std::max(longest, wide.size()); });
+    Index characters = 0;
+    for_each_wide([&](const std::string& wide) {
+        longest = std::max(longest, wide.size());
+        characters += std::ssize(wide) / 4;
+    });
+    refuse_padding(element_count(texts.shape()), static_cast<Index>(longest / 4), characters);
     std::string bytes = npy_header(fmt::format("U{}", longest / 4), texts.shape());
     for_each_wide([&](const std::string& wide) {
         bytes.append(wide).append(longest - wide.size(), '\0');

@@ -11,14 +11,47 @@
 namespace latent::formats {
 namespace {
 
-Strings array_names(zip_t* archive) {
+/// The names of the members, other than folders.
+Strings zip_members(zip_t* archive) {
     Strings names;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
         const char* name = zip_get_name(archive, i, 0);
-        const std::string_view entry = name ? name : "";
-        if (entry.ends_with(".npy")) names.emplace_back(entry.substr(0, entry.size() - 4));
+        if (name && !std::string_view(name).ends_with('/')) names.emplace_back(name);
     }
     return names;
+}
+
+/// Of archives that are joined end to end, libzip would read one. In a single archive the last
+/// record ends the file, and says that the directory of members ends where that record starts.
+void require_one_archive(const store::File& file) {
+    constexpr Index record_size = 22;
+    const auto number = [&](Index at, Index bytes) {
+        return file.integer_at(at, bytes, std::endian::little);
+    };
+    const Index tail = std::max<Index>(file.size() - record_size - 0xffff, 0);
+    const Index end = tail + static_cast<Index>(file.peek(tail, file.size()).rfind("PK\x05\x06"));
+    // Zip64 puts a record of 56 bytes before it, and then 20 bytes that say where that lies.
+    const bool zip64 = end >= 76 && file.peek(end - 20, 4) == "PK\x06\x07";
+    const bool in_place =
+        zip64 ? number(end - 12, 7) == end - 76 : number(end + 16, 4) + number(end + 12, 4) == end;
+    if (!in_place || end + record_size + number(end + 20, 2) != file.size()) {
+        throw Error(
+            "more follows the end of the zip archive; to stack files, name them all to "
+            "latent-import");
+    }
+}
+
+[[noreturn]] void refuse_other_zip(const Strings& members) {
+    const auto has = [&](std::string_view start) {
+        return std::ranges::any_of(members,
+                                   [&](const auto& name) { return name.starts_with(start); });
+    };
+    if (has("xl/workbook.")) throw Error("it is an Excel workbook (.xlsx); save the sheet as CSV");
+    if (has("content.xml") && has("mimetype"))
+        throw Error("it is an OpenDocument file (.ods); save the sheet as CSV");
+    throw Error(
+        "it is a zip archive of {}, without NumPy arrays; unpack it, or save the table as CSV",
+        listed(members));
 }
 
 void unpack(zip_t* archive, const std::string& entry, const store::File& target) {
@@ -74,17 +107,29 @@ Contents read_npz(const Request& request) {
     const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
         zip_open(request.input.path().c_str(), ZIP_RDONLY, nullptr), zip_discard);
     if (!archive) throw Error("the zip archive is truncated or damaged");
-    const Strings names = array_names(archive.get());
-    if (names.empty())
-        throw Error(
-            "it is a zip archive, such as .xlsx, without NumPy arrays; save the table as CSV");
+    const Strings members = zip_members(archive.get());
+    Strings names;
+    for (const auto& member : members) {
+        if (member.ends_with(".npy")) names.push_back(member.substr(0, member.size() - 4));
+    }
+    if (names.empty()) refuse_other_zip(members);
+    require_one_archive(request.file());
     std::string name = request.array();
     if (name.empty() && position(names, "format") && position(names, "shape") &&
-        position(names, "data"))
+        position(names, "data")) {
+        static const Strings parts{"format.npy", "shape.npy", "data.npy", "indices.npy",
+                                   "indptr.npy", "row.npy",   "col.npy",  "_is_array.npy"};
+        Strings others = members;
+        std::erase_if(others, [](const std::string& member) { return position(parts, member); });
+        request.note_others("the sparse matrix", others);
         return {read_scipy_matrix(archive.get(), request.name())};
+    }
     if (name.empty() && names.size() > 1)
         throw Error("it holds several arrays; name one as FILE:ARRAY: {}", join(names, ", "));
-    if (name.empty()) name = names[0];
+    if (name.empty()) {
+        name = names[0];
+        request.note_others(name + ".npy", members);
+    }
     if (!position(names, name)) throw Error("there is no such array; there are {}", listed(names));
     return {read_member(archive.get(), name)};
 }

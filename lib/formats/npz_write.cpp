@@ -97,8 +97,10 @@ void write_npz(const store::Output& output, const store::Document& /*document*/,
     ZipMembers members;
     const auto add = [&](const std::string& name, const Rows& values) {
         const Index start = file.size();
-        encode_npy(*values, [&](std::string_view bytes) {
-            store::filling_scratch([&] { file.write(bytes); });
+        within(name, [&] {
+            encode_npy(*values, [&](std::string_view bytes) {
+                store::filling_scratch([&] { file.write(bytes); });
+            });
         });
         members.push_back({name, {start, file.size() - start}});
     };

@@ -1,61 +1,42 @@
 #include "formats/read.hpp"
 
-#include <array>
-
 #include "formats/benchmark.hpp"
 #include "formats/cell_ranger_folder.hpp"
 #include "formats/class_table.hpp"
+#include "formats/feature_types.hpp"
 #include "formats/format.hpp"
 #include "formats/image_folder.hpp"
 #include "formats/roles.hpp"
 #include "formats/text/list.hpp"
 #include "formats/text/table.hpp"
+#include "formats/unsupported.hpp"
 #include "store/layout.hpp"
 
 namespace latent::formats {
 namespace {
 
-void refuse_other_formats(const store::File& file) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures{{
-        {"\x89PNG", "a single PNG image; name the folder that holds the images"},
-        {"\xff\xd8\xff", "a single JPEG image; name the folder that holds the images"},
-        {"%PDF", "a PDF document; save the table as CSV"},
-        {"PAR1\x15", "a Parquet file; save the table as CSV"},
-        {"BZh91", "compressed with bzip2; pipe it in through bzcat"},
-        {"\xfd"
-         "7zXZ",
-         "compressed with xz; pipe it in through xzcat"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstdcat"},
-    }};
-    const auto start = file.peek(0, 8);
-    for (const auto& [signature, what] : signatures) {
-        if (start.starts_with(signature)) throw Error("it is {}", what);
-    }
-}
-
 /// Nothing for a text table.
 std::optional<Contents> read_contents(const Request& request) {
     if (!request.options.splits.empty())
         return read_benchmark(request.input, request.options.splits);
-    refuse_other_formats(request.file());
+    refuse_unsupported_format(request.file());
     for (const InputFormat* format : input_formats) {
         if (!format->recognises(request)) continue;
         if (format->holds != Holds::named_arrays && !request.array().empty())
             throw Error("the file holds one array, which has no name");
-        return format->read(request);
+        Contents contents = format->read(request);
+        contents.require_utf8(request.options.roles.drop);
+        return contents;
     }
+    refuse_unsupported_text(request.file(), request.options.text);
     return {};
 }
 
 std::optional<store::Document> read_ours(const store::Input& input) {
     if (!store::hdf5::is_hdf5(*input.file())) return {};
+    refuse_unsupported_format(*input.file());  // a tar archive looks like its first member
     const auto root = store::hdf5::Node::open(input.path());
     if (!store::is_document(root)) return {};
-    if (root.file_extent() < input.file()->size()) {
-        throw Error(
-            "more follows the end of the HDF5 file; to stack files, name them all to "
-            "latent-import");
-    }
     auto document = store::read_document(root, input.location().describe());
     if (input.location().array.empty()) return document;
 
@@ -91,10 +72,16 @@ void refuse_image_options(const store::Location& location, const ReadOptions& op
 
 Contents read_folder(const store::Location& location, const ReadOptions& options,
                      Progress& progress) {
-    const auto counts = read_cell_ranger_folder(location.file, progress);
-    if (!counts) return read_image_folder(location.file, options, progress);
-    refuse_image_options(location, options);
-    return *counts;
+    auto contents = read_cell_ranger_folder(location, progress);
+    if (contents) {
+        refuse_image_options(location, options);
+    } else if (location.array.empty()) {
+        contents = read_image_folder(location.file, options, progress);
+    } else {
+        throw Error("the directory holds no samples of Cell Ranger to choose from");
+    }
+    contents->require_utf8(options.roles.drop);
+    return with_chosen_features(*contents, location, options, progress);
 }
 
 /// Carries out what `roles` says about the annotations, and gives what it says about the columns.
@@ -141,6 +128,7 @@ store::Document read_input(const Request& request, Strings& one_hot) {
     refuse_image_options(location, options);
     if (const auto ours = options.splits.empty() ? read_ours(request.input) : std::nullopt) {
         refuse_text_options(location, options);
+        refuse_feature_types(location, options);
         if (options.roles == RoleOptions() && !options.transpose) return *ours;
         const Table table = ours->table();
         auto document =
@@ -148,8 +136,11 @@ store::Document read_input(const Request& request, Strings& one_hot) {
         document.history = ours->history;
         return document;
     }
-    if (const auto contents = read_contents(request))
-        return document_of(*contents, location, options, one_hot);
+    if (const auto contents = read_contents(request)) {
+        return document_of(with_chosen_features(*contents, location, options, request.progress),
+                           location, options, one_hot);
+    }
+    refuse_feature_types(location, options);
     store::Document document{location.describe()};
     one_hot = assign_roles(read_sheet(request.input, options, request.progress), options.roles,
                            options.precedent, document);
@@ -158,8 +149,7 @@ store::Document read_input(const Request& request, Strings& one_hot) {
 
 bool is_folder(const store::Location& location) {
     std::error_code ignored;
-    return !location.is_standard_input() && location.array.empty() &&
-           std::filesystem::is_directory(location.file, ignored);
+    return !location.is_standard_input() && std::filesystem::is_directory(location.file, ignored);
 }
 
 /// Like within(), but "x.csv line 3, ..." reads better without a colon.

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "formats/text/encoding.hpp"
 
 namespace latent::formats {
 
@@ -27,6 +28,15 @@ void for_each_line(std::string_view text, char comment, Callback<void(Words)> vi
             throw Error("line {}: {}", number, error.what());
         }
     }
+}
+
+std::string leading_text(const store::File& file, std::string_view encoding) {
+    std::string text = file.peek(0, 1 << 18);
+    if (std::string_view bytes = text; encoding != "UTF-8")
+        text = Recoder(encoding, "UTF-8").take(bytes, false);
+    if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark))
+        text.erase(0, mark.size());
+    return text.erase(0, text.find_first_not_of(" \t\r\n"));
 }
 
 double number_in(std::string_view word) {

@@ -19,11 +19,9 @@ class Node {
 public:
     explicit Node(Handle handle) : handle_(std::move(handle)) {}
 
-    /// The root group of a file to read. Nothing in it can lead to another file.
+    /// The root group of a file to read. Nothing in it can lead to another file, and nothing but
+    /// zeros and line ends may follow its end.
     static Node open(const std::string& path);
-
-    /// The bytes that belong to the file, which may be fewer than it has.
-    Index file_extent() const;
 
     bool is_group() const;
     bool has(const std::string& path) const;
@@ -44,6 +42,9 @@ public:
     Strings fields() const;
     /// One of them, like rows(). A field that is an array adds its dimensions.
     Rows field(const std::string& name, const std::string& label) const;
+
+    /// The names of the codes of an enumeration, which a dataset or its `field` holds; else none.
+    std::map<Index, std::string> enumeration(const std::string& field = "") const;
 
     /// What a dataset of object references points to, all in the same file.
     std::vector<Node> referents() const;

@@ -13,6 +13,13 @@ std::string explain(const std::string& cause) {
         return cause.substr(at, cause.find('\'', at) - at);
     }
     if (cause.starts_with("truncated file")) return "the file is truncated";
+    if (cause.starts_with("bad version number for") ||
+        cause.starts_with("bad superblock version")) {
+        return fmt::format(
+            "the file is too new for HDF5 {}, which this build uses ({}); save it again without "
+            "libver=\"latest\", or build with a newer HDF5",
+            library_version(), cause);
+    }
     return fmt::format("the HDF5 file is damaged or cannot be used ({})", cause);
 }
 

@@ -33,6 +33,10 @@ Handle own(hid_t identifier);
 /// Teaches HDF5 to read the LZF compression of h5py.
 herr_t register_lzf();
 
+/// Tells LZF whether, in the reads that follow in this Turn, a chunk that comes out short is
+/// damaged. It is not if another filter shrank it first.
+void expect_whole_lzf_chunks(bool whole);
+
 /// The properties with which all files are opened.
 Handle file_access();
 

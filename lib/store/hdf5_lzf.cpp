@@ -8,6 +8,8 @@
 namespace latent::store::hdf5 {
 namespace {
 
+bool whole_lzf_chunks = true;
+
 /// Replaces the chunk in `buffer`, and gives its new size, or 0 on failure.
 std::size_t inflate_lzf(unsigned flags, std::size_t count, const unsigned* parameters,
                         std::size_t bytes, std::size_t* room, void** buffer) {
@@ -25,7 +27,7 @@ std::size_t inflate_lzf(unsigned flags, std::size_t count, const unsigned* param
             *room = size;
         }
         H5free_memory(chunk);
-        if (!cramped) return count > 2 && made < parameters[2] ? 0 : made;
+        if (!cramped) return whole_lzf_chunks && count > 2 && made < parameters[2] ? 0 : made;
         size = std::min(2 * size, most);
     }
     return 0;
@@ -36,6 +38,10 @@ std::size_t inflate_lzf(unsigned flags, std::size_t count, const unsigned* param
 herr_t register_lzf() {
     const H5Z_class2_t filter{H5Z_CLASS_T_VERS, 32000, 0, 1, "lzf", nullptr, nullptr, inflate_lzf};
     return H5Zregister(&filter);
+}
+
+void expect_whole_lzf_chunks(bool whole) {
+    whole_lzf_chunks = whole;
 }
 
 }  // namespace latent::store::hdf5

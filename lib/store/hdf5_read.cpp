@@ -17,6 +17,8 @@ std::optional<Type> type_for(const Handle& stored) {
         case H5T_INTEGER:
             return integer_type(bytes == 1 || bytes == 2 || bytes == 4 ? bytes : 8,
                                 H5Tget_sign(*stored) != H5T_SGN_NONE);
+        case H5T_BITFIELD:  // the booleans of PyTables
+            return bytes == 1 ? std::optional(Type::uint8) : std::nullopt;
         case H5T_FLOAT:
             return bytes <= 4 ? Type::float32 : Type::float64;
         case H5T_STRING:
@@ -30,7 +32,8 @@ std::optional<Type> type_for(const Handle& stored) {
 void read_into(const Array& out, const Handle& stored, Callback<herr_t(hid_t, void*)> read) {
     if (out.size() == 0) return;
     if (out.type() != Type::text) {
-        check(read(*memory_type(out.type()), out.bytes().data()));
+        const bool bits = H5Tget_class(*stored) == H5T_BITFIELD;  // HDF5 makes no integers of them
+        check(read(bits ? *stored : *memory_type(out.type()), out.bytes().data()));
         return;
     }
     // HDF5 converts neither between lengths nor between character sets: read text as it is stored.
@@ -90,6 +93,36 @@ struct Part {
     Shape extents{};  ///< of a field that is an array
 };
 
+/// The part of each record that is the field `name`.
+Part field_part(const Handle& dataset, const std::string& name) {
+    const Handle record = own(H5Dget_type(*dataset));
+    const int number = check(H5Tget_member_index(*record, name.c_str()));
+    const Handle stored = own(H5Tget_member_type(*record, number));
+    if (H5Tget_class(*stored) != H5T_ARRAY) return {stored, name};
+    std::vector<hsize_t> extents(check(H5Tget_array_ndims(*stored)));
+    check(H5Tget_array_dims2(*stored, extents.data()));
+    return {own(H5Tget_super(*stored)), name, {extents.begin(), extents.end()}};
+}
+
+std::string name_of_member(const Handle& type, int number) {
+    const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(*type, number),
+                                                        H5free_memory);
+    if (!name) fail();
+    return name.get();
+}
+
+/// Whether a filter shrinks the chunks before the last one, which compresses them.
+bool is_shrunk_twice(const Handle& dataset) {
+    const Handle creation = own(H5Dget_create_plist(*dataset));
+    int shrinking = 0;
+    for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
+        const auto filter =
+            H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+        if (filter != H5Z_FILTER_SHUFFLE && filter != H5Z_FILTER_FLETCHER32) ++shrinking;
+    }
+    return shrinking > 1;
+}
+
 class DatasetRows : public RowSource {
 public:
     DatasetRows(Handle dataset, Part part, Type type, const Shape& shape, std::string label)
@@ -97,12 +130,14 @@ public:
           dataset_(std::move(dataset)),
           part_(std::move(part)),
           label_(std::move(label)),
+          shrunk_twice_(is_shrunk_twice(dataset_)),
           plain_(rows() > 1024 ? plainly_stored(dataset_, type, shape) : nullptr) {}
 
     Array block(Index first, Index count) const override {
         return within(label_, [&] {
             if (plain_) return plain_->block(first, count);
             const Turn turn;
+            expect_whole_lzf_chunks(!shrunk_twice_);
             Shape elements(shape().begin(), shape().end() - std::ssize(part_.extents));
             elements[0] = count;
             Array result(type(), {count, columns()});
@@ -123,6 +158,7 @@ private:
     Handle dataset_;
     Part part_;
     std::string label_;
+    bool shrunk_twice_;
     Rows plain_;
 };
 
@@ -194,6 +230,24 @@ Rows dataset_rows(const Handle& dataset, Shape shape, const Part& part, const st
     return std::make_shared<DatasetRows>(dataset, part, *type, shape, label);
 }
 
+/// HDF5 would overlook a second file, or anything else, that is joined to the end of the first.
+void refuse_trailing_bytes(const Handle& file) {
+    haddr_t end = 0;
+    check(H5Fget_eoa(*file, &end));
+    void* descriptor = nullptr;
+    check(H5Fget_vfd_handle(*file, H5P_DEFAULT, &descriptor));
+    const File bytes(*static_cast<int*>(descriptor));
+    constexpr Index piece = 1 << 16;
+    constexpr std::string_view padding("\0\r\n", 3);
+    for (auto at = static_cast<Index>(end); at < bytes.size(); at += piece) {
+        if (bytes.peek(at, piece).find_first_not_of(padding) != std::string::npos) {
+            throw Error(
+                "more follows the end of the HDF5 file; to stack files, name them all to "
+                "latent-import");
+        }
+    }
+}
+
 template <class Information>
 herr_t collect_name(hid_t /*parent*/, const char* name, const Information* /*about*/, void* names) {
     static_cast<Strings*>(names)->emplace_back(name);
@@ -206,14 +260,8 @@ Node Node::open(const std::string& path) {
     const Turn turn;
     const Handle access = file_access();
     const Handle file = own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+    refuse_trailing_bytes(file);
     return Node(own(H5Gopen2(*file, "/", H5P_DEFAULT)));
-}
-
-Index Node::file_extent() const {
-    const Turn turn;
-    haddr_t end = 0;
-    check(H5Fget_eoa(*own(H5Iget_file_id(*handle_)), &end));
-    return static_cast<Index>(end);
 }
 
 bool Node::is_group() const {
@@ -299,26 +347,31 @@ Strings Node::fields() const {
     if (H5Iget_type(*handle_) != H5I_DATASET) return {};
     const Handle record = own(H5Dget_type(*handle_));
     Strings names;
-    for (int i = 0; H5Tget_class(*record) == H5T_COMPOUND && i < H5Tget_nmembers(*record); ++i) {
-        const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(*record, i),
-                                                            H5free_memory);
-        if (!name) fail();
-        names.emplace_back(name.get());
-    }
+    for (int i = 0; H5Tget_class(*record) == H5T_COMPOUND && i < H5Tget_nmembers(*record); ++i)
+        names.push_back(name_of_member(record, i));
     return names;
 }
 
 Rows Node::field(const std::string& name, const std::string& label) const {
     const Turn turn;
-    const Handle record = own(H5Dget_type(*handle_));
-    const int number = check(H5Tget_member_index(*record, name.c_str()));
-    Part part{own(H5Tget_member_type(*record, number)), name};
-    if (H5Tget_class(*part.stored) == H5T_ARRAY) {
-        std::vector<hsize_t> extents(check(H5Tget_array_ndims(*part.stored)));
-        check(H5Tget_array_dims2(*part.stored, extents.data()));
-        part = {own(H5Tget_super(*part.stored)), name, {extents.begin(), extents.end()}};
+    return dataset_rows(handle_, shape(), field_part(handle_, name), label);
+}
+
+std::map<Index, std::string> Node::enumeration(const std::string& field) const {
+    const Turn turn;
+    if (is_group()) return {};
+    const Handle type =
+        field.empty() ? own(H5Dget_type(*handle_)) : field_part(handle_, field).stored;
+    if (H5Tget_class(*type) != H5T_ENUM || H5Tget_size(*type) > sizeof(Index)) return {};
+    const Handle base = own(H5Tget_super(*type));
+    std::map<Index, std::string> names;
+    for (int i = 0; i < H5Tget_nmembers(*type); ++i) {
+        Index code = 0;
+        check(H5Tget_member_value(*type, i, &code));
+        check(H5Tconvert(*base, H5T_NATIVE_INT64, 1, &code, nullptr, H5P_DEFAULT));
+        names[code] = name_of_member(type, i);
     }
-    return dataset_rows(handle_, shape(), part, label);
+    return names;
 }
 
 std::vector<Node> Node::referents() const {

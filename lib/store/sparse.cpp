@@ -3,15 +3,24 @@
 #include <limits>
 #include <numeric>
 
+#include "table/selection.hpp"
+
 namespace latent::store {
 namespace {
 
 class SparseRows : public RowSource {
 public:
-    SparseRows(SparseParts parts, const Shape& shape, std::string label)
-        : RowSource(parts.data->type(), shape),
+    /// `kept` are the columns to give, of the `width` that are stored; none for all.
+    SparseRows(SparseParts parts, Index rows, Index width, std::vector<Index> kept,
+               std::string label)
+        : RowSource(parts.data->type(), {rows, kept.empty() ? width : std::ssize(kept)}),
           parts_(std::move(parts)),
-          label_(std::move(label)) {}
+          width_(width),
+          kept_(std::move(kept)),
+          targets_(kept_.empty() ? 0 : width, -1),
+          label_(std::move(label)) {
+        for (Index j = 0; j < std::ssize(kept_); ++j) targets_[kept_[j]] = j;
+    }
 
     Array block(Index first, Index count) const override {
         const auto starts = parts_.indptr->block(first, count + 1).to_vector<Index>();
@@ -19,7 +28,7 @@ public:
             throw Error("{}: the sparse matrix is damaged: indptr is out of order", label_);
         const Index stored = starts.back() - starts[0];
         const auto places = parts_.indices->block(starts[0], stored).to_vector<Index>();
-        if (std::ranges::any_of(places, [&](Index at) { return at < 0 || at >= columns(); }))
+        if (std::ranges::any_of(places, [&](Index at) { return at < 0 || at >= width_; }))
             throw Error("{}: the sparse matrix is damaged: an index is out of range", label_);
 
         Array result(type(), {count, columns()});
@@ -27,8 +36,10 @@ public:
             const auto dense = result.matrix<T>();
             fill(dense, 0);
             for (Index i = 0; i < count; ++i) {
-                for (Index at = starts[i] - starts[0]; at < starts[i + 1] - starts[0]; ++at)
-                    dense(i, places[at]) += values.data[at];  // repeats add up, as in SciPy
+                for (Index at = starts[i] - starts[0]; at < starts[i + 1] - starts[0]; ++at) {
+                    const Index j = kept_.empty() ? places[at] : targets_[places[at]];
+                    if (j >= 0) dense(i, j) += values.data[at];  // repeats add up, as in SciPy
+                }
             }
         });
         return result;
@@ -36,10 +47,21 @@ public:
 
     bool is_sparse() const override { return true; }
 
-    Rows transpose() const { return sparse_columns(parts_, {columns(), rows()}, label_); }
+    Rows transpose() const {
+        const Rows whole = sparse_columns(parts_, {width_, rows()}, label_);
+        return kept_.empty() ? whole : with_rows(whole, kept_);
+    }
+
+    Rows selection(const std::vector<Index>& columns) const {
+        return std::make_shared<SparseRows>(parts_, rows(), width_,
+                                            kept_.empty() ? columns : take(kept_, columns), label_);
+    }
 
 private:
     SparseParts parts_;
+    Index width_;
+    std::vector<Index> kept_;
+    std::vector<Index> targets_;  ///< for each stored column, its place among those kept, or −1
     std::string label_;
 };
 
@@ -58,7 +80,8 @@ void require_parts(const SparseParts& parts, const Shape& shape, std::size_t maj
 
 Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label) {
     require_parts(parts, shape, 0);
-    return std::make_shared<SparseRows>(std::move(parts), shape, label);
+    return std::make_shared<SparseRows>(std::move(parts), shape[0], shape[1], std::vector<Index>(),
+                                        label);
 }
 
 Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label) {
@@ -113,6 +136,11 @@ Rows sparse_transpose(const Rows& matrix) {
     return sparse ? sparse->transpose() : nullptr;
 }
 
+Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns) {
+    const auto* sparse = dynamic_cast<const SparseRows*>(matrix.get());
+    return sparse ? sparse->selection(columns) : nullptr;
+}
+
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label) {
     return {group["data"].rows(label), group["indices"].rows(label), group["indptr"].rows(label)};
 }
@@ -143,8 +171,10 @@ void sparsify(const RowSource& source,
         });
     });
 
+    const bool small = std::max(total, source.rows()) <= std::numeric_limits<std::int32_t>::max();
+    const Type index_type = small ? Type::int32 : Type::int64;
     Index done = 0;
-    write("indptr", source.rows() + 1, 0, Array::of(std::vector{done}));
+    write("indptr", source.rows() + 1, 0, Array::of(std::vector{done}).converted(index_type));
     for_each_block(source, [&](Index first, const Array& block) {
         block.visit_numbers([&]<class T>(MatrixView<T> dense) {
             std::vector<T> values;
@@ -159,8 +189,8 @@ void sparsify(const RowSource& source,
                 ends[i] = done + std::ssize(values);
             }
             write("data", total, done, Array::of(values));
-            write("indices", total, done, Array::of(places));
-            write("indptr", source.rows() + 1, first + 1, Array::of(ends));
+            write("indices", total, done, Array::of(places).converted(index_type));
+            write("indptr", source.rows() + 1, first + 1, Array::of(ends).converted(index_type));
             done = ends.back();
         });
     });

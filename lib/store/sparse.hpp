@@ -30,6 +30,9 @@ Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std:
 /// The transpose of a matrix that one of these functions gave; null for any other.
 Rows sparse_transpose(const Rows& matrix);
 
+/// Some columns, which ascend, of a matrix that one of them gave; null for any other.
+Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns);
+
 /// The three arrays of a group that is_sparse_matrix().
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label);
 
@@ -39,6 +42,7 @@ bool is_sparse_matrix(const hdf5::Node& node);
 Rows read_rows(const hdf5::Node& node, const std::string& label);
 
 /// Calls `write` with each piece of the three arrays: its name, its whole length and its place.
+/// indices and indptr have one type, as SciPy needs: int32 if that is enough.
 void sparsify(const RowSource& source,
               Callback<void(const std::string& name, Index size, Index first, const Array&)> write);
 

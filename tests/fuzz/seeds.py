@@ -16,6 +16,10 @@ TEXTS = [
     MARKET + "coordinate pattern symmetric\n3 3 2\n2 1\n3 3\n",
     MARKET + "coordinate integer skew-symmetric\n2 2 1\n2 1 7\n",
     MARKET + "array real general\n2 3\n1\n2\n3\n4\n5\n6.5\n",
+    "\ufeff% note\n%MatrixMarket matrix array integer symmetric\n2 2\n1\n2\n3\n",
+    "% note\n@relation t\n@attribute a real\n@data\n1\n",
+    "# name: x\n# type: scalar\n1\n",
+    "[0,5),17\n[5,9),4\n",
     "+1 1:0.5 3:-1 7:2e-3\n-1 2:1 3:4 4:1 # note\n2 qid:3 1:1\n",
 ]
 

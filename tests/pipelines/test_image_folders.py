@@ -1,10 +1,13 @@
 """Folders of images, written and read back by Pillow."""
 
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin
 from toolkit import Result, peak_megabytes, refused, sh
 
 
@@ -22,14 +25,14 @@ def test_files_become_names_and_subfolders_labels():
     paths = [draw("pets/cat/a.png"), draw("pets/cat/b.JPG", seed=1), draw("pets/dog/a.png", (6, 8))]
     sh("echo x > pets/notes.txt; echo x > pets/cat/._a.png")
     result = Result("latent-import pets/")
-    assert_allclose(result("data"), pixels(paths, lambda image: image.convert("RGB")), atol=1)
+    assert_array_equal(result("data"), pixels(paths, lambda image: image.convert("RGB")))
     assert result["data"].dtype == "u1" and list(result["data"].attrs["image_shape"]) == [6, 8, 3]
     assert result("rows/name") == ["a.png", "b.JPG", "a.png"]
     assert result("rows/label") == ["cat", "cat", "dog"]
     assert "1 file other than" in result.log and "notes.txt" in result.log
 
     grey = Result("latent-import --grey pets")("data")
-    assert_allclose(grey, pixels(paths, lambda image: image.convert("L")), atol=1)
+    assert_array_equal(grey, pixels(paths, lambda image: image.convert("L")))
     dogs = Result("latent-import pets/dog")
     assert_array_equal(dogs("data"), pixels(paths[2:], np.array))
     assert list(dogs["rows"]) == ["name"]
@@ -83,7 +86,77 @@ def test_images_are_decoded_a_block_at_a_time():
 
 def test_a_gamma_in_a_png_does_not_change_its_values():
     gamma = PngImagePlugin.PngInfo()
+    gamma.add_text("Comment", "VALIDATION")  # which has the name of the chunk of pixels in it
     gamma.add(b"gAMA", (100_000).to_bytes(4, "big"))
     Path("linear").mkdir()
     Image.new("L", (2, 2), 64).save("linear/a.png", pnginfo=gamma)
     assert (Result("latent-import linear")("data") == 64).all()
+
+
+def assert_as_in_pillow(folder):
+    paths = sorted(Path(folder).iterdir())
+    expected = pixels(paths, lambda image: ImageOps.exif_transpose(image).convert("RGB"))
+    assert_array_equal(Result(f"latent-import {folder}")("data"), expected)
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">u2"])
+def test_an_interlaced_png(dtype):
+    x = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (11, 9, 3)).astype(dtype)
+    passes = [x[::8, ::8], x[::8, 4::8], x[4::8, ::4], x[::4, 2::4]]
+    passes += [x[2::4, ::2], x[::2, 1::2], x[1::2]]
+    rows = b"".join(b"\0" + row.tobytes() for part in passes for row in part)
+    Path("x").mkdir()
+    Path("x/a.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n"
+        + png_chunk(b"IHDR", struct.pack(">2I5B", 9, 11, 8 * x.itemsize, 2, 0, 0, 1))
+        + png_chunk(b"IDAT", zlib.compress(rows))
+        + png_chunk(b"IEND", b"")
+    )
+    assert_as_in_pillow("x")
+
+
+def test_every_kind_of_image_has_the_pixels_of_pillow():
+    image = Image.open(draw("x/a.png", (19, 21, 3)))
+    for mode in ("1", "L", "P"):
+        image.convert(mode).save(f"x/{mode}.png")
+    image.quantize(4).save("x/two-bits.png", bits=2)
+    Image.merge("CMYK", [*image.split(), image.convert("L")]).save("x/cmyk.jpg")
+    image.convert("L").save("x/grey.jpg")
+    image.save("x/progressive.jpg", progressive=True)
+    for sampling in range(3):
+        image.save(f"x/{sampling}.jpg", subsampling=sampling)
+    assert_as_in_pillow("x")
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png"])
+def test_images_are_turned_upright(extension):
+    Path("x").mkdir()
+    for orientation in range(10):
+        image = Image.open(draw("one.png", (8, 6, 3) if 5 <= orientation <= 8 else (6, 8, 3)))
+        exif = Image.Exif()
+        exif.endian = "<>"[orientation % 2]
+        exif.update({0x10F: "maker", 0x112: orientation})
+        image.save(f"x/{orientation}.{extension}", exif=exif)
+    assert_as_in_pillow("x")
+
+
+def test_an_odd_jpeg_is_read_and_one_that_lost_pixels_is_not():
+    whole = Path(draw("x/a.jpg", (64, 64, 3))).read_bytes()
+    tables, scan = whole.index(b"\xff\xdb"), whole.index(b"\xff\xda")
+    for name, odd in {
+        "version": whole.replace(b"JFIF\0\x01", b"JFIF\0\x02"),
+        "padded": whole[:-2] + bytes(99) + whole[-2:],
+        "between": whole[:tables] + bytes(range(99)) + whole[tables:],
+        "scan": whole[: scan + 12] + b"\0" + whole[scan + 13 :],
+        "trailer": whole + b"a video",
+    }.items():
+        Path(f"x/{name}.jpg").write_bytes(odd)
+    assert_as_in_pillow("x")
+    middle = scan + 500
+    for damaged in (whole[:middle] + whole[middle + 500 :], whole[:middle] + whole[scan + 99 :]):
+        Path("x/a.jpg").write_bytes(damaged)
+        refused("latent-import x", "x/a.jpg", "damaged")

@@ -290,3 +290,77 @@ def test_a_folder_of_cell_ranger_is_one_table(genes):
     result = check_sparse("latent-import run/", COUNTS)
     assert result("rows/name") == CELLS and result("columns") == [*GENES[:-1], "CD4.1"]
     refused("latent-import --grey run", "--grey", status=2)
+
+
+FEATURES = ["CD4", "CD8", "ACTB", "CD4", "CD8", "guide"]
+TYPES = 3 * ["Gene Expression"] + 2 * ["Antibody Capture"] + ["CRISPR Guide Capture"]
+
+
+def write_sample(prefix, counts=COUNTS, types=TYPES):
+    Path(prefix + "x").parent.mkdir(exist_ok=True)
+    scipy.io.mmwrite(prefix + "matrix.mtx", scipy.sparse.coo_matrix(counts.T))
+    lines = [f"id\t{name}\t{kind}\n" for name, kind in zip(FEATURES, types, strict=True)]
+    Path(prefix + "features.tsv").write_text("".join(lines))
+    Path(prefix + "barcodes.tsv").write_text("\n".join(CELLS))
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+@pytest.mark.parametrize("name", ["run", "x.h5", "x.h5ad"])
+def test_genes_are_taken_unless_other_feature_types_are_named(name):
+    write_sample("run/")
+    matrix = scipy.sparse.csr_matrix(COUNTS)
+    var = pd.DataFrame({"feature_types": TYPES}, FEATURES)
+    anndata.AnnData(matrix.astype("f4"), pd.DataFrame(index=CELLS), var).write_h5ad("x.h5ad")
+    with h5py.File("x.h5", "w") as file:
+        group = file.create_group("matrix")
+        group.update({"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
+        group.update({"shape": (6, 300), "barcodes": np.array(CELLS, "S")})
+        group["features/name"], group["features/feature_type"] = np.array([FEATURES, TYPES], "S")
+
+    genes = check_sparse(f"latent-import {name}", COUNTS[:, :3])
+    assert "leaving out Antibody Capture (2), CRISPR Guide Capture (1)" in genes.log
+    check_sparse(f"latent-import --transpose {name}", COUNTS[:, :3].T)
+    refused(f"latent-import --feature-type Peaks {name}", '"Peaks"', "Antibody Capture")
+    for types, columns, names in [
+        ("antibody capture", [3, 4], ["CD4", "CD8"]),
+        ("CRISPR Guide Capture,Antibody Capture", [3, 4, 5], FEATURES[3:]),
+        ("all", range(6), ["CD4", "CD8", "ACTB", "CD4.1", "CD8.1", "guide"]),
+    ]:
+        command = f"latent-import --feature-type '{types}' {name} | tee chosen.h5"
+        assert check_sparse(command, COUNTS[:, columns])("columns") == names
+        # A model or an earlier import gets the types that it was made of.
+        check_sparse(f"latent-import --like chosen.h5 {name}", COUNTS[:, columns])
+        scores = Result("gmm-fit -k 1 chosen.h5 | tee model.h5")("rows/log_likelihood")
+        applied = Result(f"latent-apply -m model.h5 {name}")
+        assert_array_equal(applied("rows/log_likelihood"), scores)
+
+
+def test_feature_types_where_there_are_no_genes_or_no_types():
+    write_sample("one/", types=6 * ["Peaks"])
+    check_sparse("latent-import one | tee ours.h5", COUNTS)
+    write_sample("two/", types=3 * ["Antibody Capture", "Multiplexing Capture"])
+    refused("latent-import two", "several types", "--feature-type")
+    for name in ("iris.csv", "ours.h5", "one/matrix.mtx"):
+        refused(f"latent-import --feature-type all {name}", "cannot apply", status=2)
+
+
+def test_samples_from_geo_have_prefixes():
+    write_sample("geo/GSM1_rest_")
+    sh("gzip geo/*")
+    assert check_sparse("latent-import geo", COUNTS[:, :3])("rows/name") == CELLS
+    write_sample("geo/GSM2.", 2 * COUNTS)
+    refused("latent-import geo", "several samples", "GSM1_rest, GSM2")
+    refused("latent-import geo:GSM3", "no such sample")
+    check_sparse("latent-import geo:GSM2 geo:GSM1_rest", np.r_[2 * COUNTS, COUNTS][:, :3])
+    sh("mv geo/GSM2.features.tsv .")
+    refused("latent-import geo:GSM2", "no features.tsv")
+    sh("rm geo/*features*; mv GSM2.features.tsv geo/GSE9_features.tsv")
+    check_sparse("latent-import geo:GSM2", 2 * COUNTS[:, :3])
+
+
+def test_an_exported_matrix_has_one_type_of_index():
+    scipy.sparse.save_npz("x.npz", scipy.sparse.csr_matrix(COUNTS))
+    sh("latent-export x.npz -o x.h5ad")
+    with h5py.File("x.h5ad") as file:
+        assert file["X/indices"].dtype == file["X/indptr"].dtype
+    assert_array_equal(anndata.read_h5ad("x.h5ad").X.toarray(), COUNTS)

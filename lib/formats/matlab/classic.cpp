@@ -1,6 +1,7 @@
 #include <matio.h>
 #include <zlib.h>
 
+#include <array>
 #include <cstring>
 #include <map>
 
@@ -147,6 +148,25 @@ void require_whole(const store::File& file) {
     }
 }
 
+/// In version 4 each starts with five integers: its type, rows, columns, whether it is complex, and
+/// the length of its name. matio would stop in silence at whatever is no variable.
+void require_whole_version_4(const store::File& file) {
+    static constexpr std::array<Index, 6> value_bytes{8, 4, 4, 2, 2, 1};  // by the type's tens
+    for (Index offset = 0; offset < file.size();) {
+        const bool little = file.integer_at(offset, 4, std::endian::little) < 1000;
+        const auto integer = [&](Index at) {
+            return file.integer_at(offset + 4 * at, 4,
+                                   little ? std::endian::little : std::endian::big);
+        };
+        const Index type = integer(0) - (little ? 0 : 1000);
+        if (type < 0 || type > 52 || integer(3) > 1) refuse_damage();
+        offset +=
+            20 + integer(4) +
+            element_count(Shape{integer(1), integer(2), 1 + integer(3), value_bytes[type / 10]});
+        if (offset > file.size()) refuse_damage();
+    }
+}
+
 }  // namespace
 
 Variables classic_variables(const store::Input& input) {
@@ -155,6 +175,7 @@ Variables classic_variables(const store::Input& input) {
     const MatioFile file(Mat_Open(input.path().c_str(), MAT_ACC_RDONLY), Mat_Close);
     if (!file) refuse_damage();
     if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(*input.file());
+    if (Mat_GetVersion(file.get()) == MAT_FT_MAT4) require_whole_version_4(*input.file());
     Variables variables;
     while (const MatioVariable about{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
         matio_complaint.clear();

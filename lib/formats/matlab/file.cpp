@@ -43,7 +43,11 @@ Contents read_mat(const Request& request) {
     const File file(request.input);
     std::string name = replace_all(request.array(), "/", ".");
     if (name.starts_with('.')) name.erase(0, 1);
-    return {file.read(name.empty() ? file.only_table() : name)};
+    if (name.empty()) {
+        name = file.only_table();
+        request.note_others(name, file.names());
+    }
+    return {file.read(name)};
 }
 
 }  // namespace
@@ -60,6 +64,12 @@ File::File(const store::Input& input)
     : variables_(has_version(*input.file(), 2) ? hdf5_variables(input) : classic_variables(input)) {
 }
 
+Strings File::names() const {
+    Strings all;
+    for (const auto& variable : variables_) all.push_back(variable.name);
+    return all;
+}
+
 bool File::has(const std::string& name) const {
     return std::ranges::find(variables_, name, &Variable::name) != variables_.end();
 }
@@ -68,6 +78,9 @@ Rows File::read(const std::string& name) const {
     const auto found = std::ranges::find(variables_, name, &Variable::name);
     if (found == variables_.end())
         throw Error("there is no array {}; it holds {}", in_quotes(name), catalogue(variables_));
+    if (std::ranges::count(variables_, name, &Variable::name) > 1)
+        throw Error("it holds {} more than once; to stack files, name them all to latent-import",
+                    in_quotes(name));
     if (element_count(found->shape) == 0)
         throw Error("{} is empty: {}", in_quotes(name), what_it_is(*found));
     if (Rows values = found->read ? found->read() : nullptr) return values;

@@ -11,6 +11,7 @@ class File {
 public:
     explicit File(const store::Input& input);
 
+    Strings names() const;
     bool has(const std::string& name) const;
 
     /// Real numbers, or a cell array of texts. Anything else is an Error that says what it is.
