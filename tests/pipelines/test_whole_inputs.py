@@ -75,6 +75,11 @@ def test_joined_matlab_files_of_version_4_are_refused():
     refused("latent-import longer.mat", "damaged")
 
 
+def test_a_complex_sparse_matrix_of_matlab_version_4_is_refused():
+    scipy.io.savemat("x.mat", {"x": scipy.sparse.csc_matrix(X * (1 + 2j))}, format="4")
+    refused("latent-import x.mat", "holds complex numbers")
+
+
 def test_zip64_and_a_comment_belong_to_an_archive(monkeypatch):
     monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 0)
     with zipfile.ZipFile("x.npz", "w") as archive:

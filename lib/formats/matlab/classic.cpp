@@ -69,6 +69,9 @@ std::optional<std::string> text_in(const matvar_t* cell) {
 Rows values_of(matvar_t& variable, const std::string& label) {
     const Shape shape = extents_of(variable);
     if (!variable.data || shape.empty()) refuse_damage();
+    // Of a sparse matrix in version 4, matio learns this only with the values.
+    if (variable.isComplex != 0)
+        throw Error("it holds complex numbers; save it from MATLAB as a real matrix");
     if (variable.class_type == MAT_C_SPARSE) return sparse_values(variable, label);
     if (variable.class_type == MAT_C_CELL) {
         std::vector<std::optional<std::string>> cells(element_count(shape));
