@@ -56,8 +56,9 @@ cli::Tool declare(Arguments& args) {
             .paragraph(
                 "`npz`: The data, results, model and history, each array under its path in "
                 "latent-h5(5), such as `embedding`, `rows/cluster` or `model/0/means`. Text is "
-                "NumPy's unicode, so no pickle is needed. Sparse data become dense, and the arrays "
-                "pass through TMPDIR.")
+                "NumPy's unicode, so no pickle is needed. It is padded to the longest cell, and "
+                "refused if that takes over 16 MiB and more than 8 times the room of the mean cell "
+                "plus 16 characters. Sparse data become dense, and the arrays pass through TMPDIR.")
             .paragraph(
                 "`h5ad`: AnnData. The data are `X`, dense or sparse as they were, and their "
                 "columns the index of `var`. `/rows` is `obs`, with `name` as its index and "

@@ -127,10 +127,10 @@ cli::Tool declare(Arguments& args) {
                 {"# Missing values",
                  "One rule holds for all formats, and for features, labels and other annotations "
                  "alike. An empty cell is missing, and so are ?, NA, na, N/A, n/a, #N/A, <NA>, "
-                 "NaN, nan, NULL, null and None, in just these cases, and the words of "
-                 "`--missing`. A number among those, such as -999, is missing however it is "
-                 "written. A missing number becomes NaN, and missing text becomes empty, with a "
-                 "note. Only ids stay as they were typed.",
+                 "NaN, nan, NULL, null and None, spelled just so, and the words of `--missing`. A "
+                 "number among those, such as -999, is missing however it is written. A missing "
+                 "number becomes NaN, and missing text becomes empty, with a note. Only ids stay "
+                 "as they were typed.",
                  "# Lines that are not rows",
                  "A line of a text table that is the sum or the mean of others in all its features "
                  "is refused, whatever it is called: totals above or below the table, or with each "
@@ -170,8 +170,10 @@ cli::Tool declare(Arguments& args) {
                  "unit length; `att_splits.mat:original_att` takes the others."})
             .reads(
                 "The format is recognised by content, and any of them may be compressed with gzip "
-                "or come through a pipe. Infinities are refused. An array may have up to 10 "
-                "million columns. A sparse matrix stays sparse. latent-h5(5) has the other limits.")
+                "or come through a pipe. Archives, files that are joined end to end, and formats "
+                "that are not listed here, such as .xlsx, JSON, ARFF, RDS and Octave's text, are "
+                "refused. Infinities are refused. An array may have up to 10 million columns. A "
+                "sparse matrix stays sparse. latent-h5(5) has the other limits.")
             .reads(
                 "`text`: Cells are separated by commas, tabs, semicolons, bars or white space, and "
                 "may be quoted. The separator, the header and the decimal mark are worked out from "
@@ -196,8 +198,16 @@ cli::Tool declare(Arguments& args) {
                 "`HDF5`: `FILE:ARRAY` names a dataset, a list of records, or a sparse matrix in "
                 "AnnData's form. Without that, the file must hold just one table of numbers, or be "
                 "a latent-tools file. R and Julia write the dimensions in reverse, and loom has "
-                "genes as rows, which `--transpose` undoes. Links and storage that lead to other "
-                "files are refused.")
+                "genes as rows, which `--transpose` undoes; loom's genes and cells keep their "
+                "names. Text must be UTF-8. An enumeration is text, unless it is boolean. R's NA "
+                "is a missing value in records and in the arrays of rhdf5. The attributes "
+                "_FillValue, missing_value, scale_factor and add_offset of netCDF-4 are applied. "
+                "Links and storage that lead to other files are refused.")
+            .reads(
+                "`pandas`: A frame or series from to_hdf(), which `FILE:KEY` names if there are "
+                "several. The index becomes `name`. Text, categories and times, which stay counts "
+                "of the unit that pandas stored, are annotations. Text needs the format `table`, "
+                "since `fixed` pickles it. A MultiIndex is refused.")
             .reads(
                 "`AnnData .h5ad`: X, dense or sparse. The index of obs becomes `name`, its columns "
                 "become annotations, and the index of var names the columns. `FILE:raw`, "
@@ -205,11 +215,15 @@ cli::Tool declare(Arguments& args) {
                 "matrix with the same annotations. A second column called A becomes A.1.")
             .reads(
                 "`10x .h5`: The counts of Cell Ranger, with cells as rows, barcodes as `name`, and "
-                "all genes and other features as columns. `FILE:GENOME` picks one of several "
-                "genomes.")
+                "genes as columns. `--feature-type` takes antibodies, guides or peaks instead, or "
+                "as well; so it does for a folder, and for a .h5ad file whose var has "
+                "`feature_types`. A model, `--like` or the first input gets the types that it was "
+                "made of. `FILE:GENOME` picks one of several genomes.")
             .reads(
                 "`a folder of Cell Ranger`: Its matrix.mtx, barcodes.tsv, and features.tsv or "
-                "genes.tsv, each perhaps with .gz, are read as one table, like the .h5 file.")
+                "genes.tsv, each perhaps with .gz, are read as one table, like the .h5 file. The "
+                "names may include a sample, as in GEO's GSM1_matrix.mtx.gz; `FOLDER:GSM1` picks "
+                "one of several.")
             .reads(
                 "`MATLAB .mat`: Versions 4 to 7.3, dense or sparse. An array has the shape that "
                 "MATLAB shows, so use `--transpose` if the observations are its columns. "
@@ -227,8 +241,8 @@ cli::Tool declare(Arguments& args) {
                 "`a folder of images`: Its .png, .jpg and .jpeg files, also those in subfolders, "
                 "in the order of their paths. File names become `name`, and subfolders `label`. "
                 "Values are bytes, in three channels unless all images are grey. Transparent parts "
-                "are white, and EXIF orientation is not applied. `--resize` averages over areas, "
-                "and does not keep proportions.")
+                "are white, and images are turned upright by their EXIF orientation. `--resize` "
+                "averages over areas, and does not keep proportions.")
             .reads(
                 "`labels and annotations`: One value per row, number or text: an array in any of "
                 "those formats, or text with a value on each line under an optional heading. "

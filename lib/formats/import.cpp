@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "formats/one_hot.hpp"
-#include "formats/roles.hpp"
 #include "store/input.hpp"
 #include "table/selection.hpp"
 
@@ -140,7 +139,9 @@ std::string label_of_file(const std::string& input) {
     if (location.is_standard_input() || std::filesystem::is_other(path))
         throw UsageError("--label-from-filename needs files, and {} is a pipe",
                          location.describe());
-    if (std::filesystem::is_directory(path)) return (path / "").parent_path().filename();
+    if (std::filesystem::is_directory(path))
+        return location.array.empty() ? (path / "").parent_path().filename().string()
+                                      : location.array;
     if (path.extension() == ".gz") path = path.stem();
     return path.stem().string() + (location.array.empty() ? "" : ':' + location.array);
 }

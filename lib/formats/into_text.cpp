@@ -6,6 +6,7 @@
 #include "formats/row_matching.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/text/table.hpp"
+#include "formats/unsupported.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -173,6 +174,10 @@ void add_to_text(const store::Output& output, const IntoRequest& request) {
     ReadOptions options = request.options.read;
     options.text.keep_totals = true;  // if the results have them, they were meant as rows
     Progress silent;
+    within(name, [&] {
+        refuse_unsupported_format(*request.original.file());
+        refuse_unsupported_text(*request.original.file(), options.text);
+    });
     const auto table =
         within(name, [&] { return TextTable(*request.original.file(), options, silent); });
     const Sheet sheet = within(name, [&] { return table.read(silent); });

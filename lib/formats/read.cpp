@@ -1,61 +1,44 @@
 #include "formats/read.hpp"
 
-#include <array>
+#include <set>
 
 #include "formats/benchmark.hpp"
 #include "formats/cell_ranger_folder.hpp"
 #include "formats/class_table.hpp"
+#include "formats/feature_types.hpp"
 #include "formats/format.hpp"
 #include "formats/image_folder.hpp"
 #include "formats/roles.hpp"
 #include "formats/text/list.hpp"
 #include "formats/text/table.hpp"
+#include "formats/unsupported.hpp"
 #include "store/layout.hpp"
 
 namespace latent::formats {
 namespace {
 
-void refuse_other_formats(const store::File& file) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures{{
-        {"\x89PNG", "a single PNG image; name the folder that holds the images"},
-        {"\xff\xd8\xff", "a single JPEG image; name the folder that holds the images"},
-        {"%PDF", "a PDF document; save the table as CSV"},
-        {"PAR1\x15", "a Parquet file; save the table as CSV"},
-        {"BZh91", "compressed with bzip2; pipe it in through bzcat"},
-        {"\xfd"
-         "7zXZ",
-         "compressed with xz; pipe it in through xzcat"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstdcat"},
-    }};
-    const auto start = file.peek(0, 8);
-    for (const auto& [signature, what] : signatures) {
-        if (start.starts_with(signature)) throw Error("it is {}", what);
-    }
-}
-
 /// Nothing for a text table.
 std::optional<Contents> read_contents(const Request& request) {
     if (!request.options.splits.empty())
         return read_benchmark(request.input, request.options.splits);
-    refuse_other_formats(request.file());
+    refuse_unsupported_format(request.file());
     for (const InputFormat* format : input_formats) {
         if (!format->recognises(request)) continue;
         if (format->holds != Holds::named_arrays && !request.array().empty())
             throw Error("the file holds one array, which has no name");
-        return format->read(request);
+        Contents contents = format->read(request);
+        contents.require_utf8(request.options.roles.drop);
+        return contents;
     }
+    refuse_unsupported_text(request.file(), request.options.text);
     return {};
 }
 
 std::optional<store::Document> read_ours(const store::Input& input) {
     if (!store::hdf5::is_hdf5(*input.file())) return {};
+    refuse_unsupported_format(*input.file());  // a tar archive looks like its first member
     const auto root = store::hdf5::Node::open(input.path());
     if (!store::is_document(root)) return {};
-    if (root.file_extent() < input.file()->size()) {
-        throw Error(
-            "more follows the end of the HDF5 file; to stack files, name them all to "
-            "latent-import");
-    }
     auto document = store::read_document(root, input.location().describe());
     if (input.location().array.empty()) return document;
 
@@ -91,10 +74,16 @@ void refuse_image_options(const store::Location& location, const ReadOptions& op
 
 Contents read_folder(const store::Location& location, const ReadOptions& options,
                      Progress& progress) {
-    const auto counts = read_cell_ranger_folder(location.file, progress);
-    if (!counts) return read_image_folder(location.file, options, progress);
-    refuse_image_options(location, options);
-    return *counts;
+    auto contents = read_cell_ranger_folder(location, progress);
+    if (contents) {
+        refuse_image_options(location, options);
+    } else if (location.array.empty()) {
+        contents = read_image_folder(location.file, options, progress);
+    } else {
+        throw Error("the directory holds no samples of Cell Ranger to choose from");
+    }
+    contents->require_utf8(options.roles.drop);
+    return with_chosen_features(*contents, location, options, progress);
 }
 
 /// Carries out what `roles` says about the annotations, and gives what it says about the columns.
@@ -122,61 +111,69 @@ RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& 
     return roles;
 }
 
+/// Gives the columns of `sheet` their roles, beside any annotations that `document` has already.
+store::Document with_sheet(store::Document document, const Sheet& sheet, const ReadOptions& options,
+                           Strings& one_hot, Progress& progress) {
+    const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
+    const Strings columns = assign_roles(sheet, roles, options.precedent, document);
+    one_hot.insert(one_hot.end(), columns.begin(), columns.end());
+    for (const Annotation& entry : std::exchange(document.rows, {}))
+        document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
+    if (options.ignore_signs && document.data) document.data->schema.signs.clear();
+    document.import_options = options.save();
+    return document;
+}
+
 store::Document document_of(Contents contents, const store::Location& location,
-                            const ReadOptions& options, Strings& one_hot) {
+                            const ReadOptions& options, Strings& one_hot, Progress& progress) {
     refuse_text_options(location, options);
     if (options.transpose) contents = contents.transposed();
     Sheet sheet = sheet_of(contents.table());
     sheet.numbers = options.missing.marked(sheet.numbers);
     sheet.only_features = !contents.mixed;
-    store::Document document{.name = location.describe(), .rows = contents.rows};
-    const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
-    const Strings columns = assign_roles(sheet, roles, options.precedent, document);
-    one_hot.insert(one_hot.end(), columns.begin(), columns.end());
-    return document;
+    return with_sheet({.name = location.describe(), .rows = contents.rows}, sheet, options, one_hot,
+                      progress);
 }
 
-/// Applies the rule for missing values to the annotations, and records how the file was read.
-store::Document finished(store::Document document, const ReadOptions& options, Progress& progress) {
-    if (document.import_options.values.empty() && document.import_options.arrays.empty())
-        document.import_options = options.save();
-    const auto missing = MissingValues::load(document.import_options);
-    for (const Annotation& entry : std::exchange(document.rows, {}))
-        document.rows.add(entry.name, with_missing_marked(entry, missing, progress));
-    if (options.ignore_signs && document.data) document.data->schema.signs.clear();
+/// One of our own files is left as it is, unless the options ask for a change.
+store::Document reimported(const store::Document& ours, const Request& request, Strings& one_hot) {
+    ReadOptions options = request.options;
+    const store::Location& location = request.input.location();
+    refuse_text_options(location, options);
+    refuse_feature_types(location, options);
+    if (options.roles == RoleOptions() && options.missing == MissingValues() &&
+        !options.transpose && !options.ignore_signs)
+        return ours;
+    if (options.missing == MissingValues())
+        options.missing.except = MissingValues::load(ours.import_options).except;
+    const Table table = ours.table();
+    auto document = document_of({table.values, table.schema, ours.rows}, location, options, one_hot,
+                                request.progress);
+    document.history = ours.history;
+    document.import_options = ours.import_options;
+    options.missing.save(document.import_options);
+    if (!options.transpose) document.fingerprints = ours.fingerprints;
     return document;
 }
 
 store::Document read_input(const Request& request, Strings& one_hot) {
-    const ReadOptions& options = request.options;
-    const store::Location& location = request.input.location();
+    const auto& [input, options, progress] = request;
+    const store::Location& location = input.location();
     refuse_image_options(location, options);
-    if (const auto ours = options.splits.empty() ? read_ours(request.input) : std::nullopt) {
-        refuse_text_options(location, options);
-        if (options.roles == RoleOptions() && !options.transpose &&
-            options.missing == MissingValues() && !options.ignore_signs)
-            return *ours;
-        const Table table = ours->table();
-        auto document =
-            document_of({table.values, table.schema, ours->rows}, location, options, one_hot);
-        document.history = ours->history;
-        if (options.missing == MissingValues()) document.import_options = ours->import_options;
-        if (!options.transpose) document.fingerprints = ours->fingerprints;
-        return finished(document, options, request.progress);
+    if (const auto ours = options.splits.empty() ? read_ours(input) : std::nullopt)
+        return reimported(*ours, request, one_hot);
+    if (const auto contents = read_contents(request)) {
+        return document_of(with_chosen_features(*contents, location, options, progress), location,
+                           options, one_hot, progress);
     }
-    if (const auto contents = read_contents(request))
-        return finished(document_of(*contents, location, options, one_hot), options,
-                        request.progress);
-    store::Document document{location.describe()};
-    one_hot = assign_roles(read_sheet(request.input, options, request.progress), options.roles,
-                           options.precedent, document);
-    return finished(document, options, request.progress);
+    refuse_feature_types(location, options);
+    return with_sheet({location.describe()}, read_sheet(input, options, progress), options, one_hot,
+                      progress);
 }
 
 bool is_folder(const store::Location& location) {
     std::error_code ignored;
-    return !location.is_standard_input() && location.array.empty() &&
-           std::filesystem::is_directory(location.file, ignored);
+    return !location.is_standard_input() && std::filesystem::is_directory(location.file, ignored);
 }
 
 /// Like within(), but "x.csv line 3, ..." reads better without a colon.
@@ -208,8 +205,8 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
     const store::Location location(name);
     return naming(location, [&] {
         if (is_folder(location) && options.splits.empty())
-            return document_of(read_folder(location, options, progress), location, options,
-                               one_hot);
+            return document_of(read_folder(location, options, progress), location, options, one_hot,
+                               progress);
         return read_input({store::Input(location), options, progress}, one_hot);
     });
 }
@@ -257,6 +254,20 @@ Rows read_list(const std::string& name, const std::string& entry, std::optional<
         }
         return list->shape().size() == 1 ? list : rows_of(list->all().reshaped({count}));
     });
+}
+
+Rows with_missing_marked(const Annotation& entry, const MissingValues& missing,
+                         Progress& progress) {
+    if (is_identifier_name(entry.name)) return entry.values;
+    if (entry.values->type() != Type::text) return missing.marked(entry.values);
+    std::set<std::string> words;
+    for_each_name(*entry.values, [&](Index /*row*/, const std::string& text) {
+        if (!text.empty() && missing.is_missing_text(text)) words.insert(text);
+    });
+    if (words.empty()) return entry.values;
+    progress.note(fmt::format("column {}: taking {} as missing; see latent-import --not-missing",
+                              in_quotes(entry.name), listed(Strings(words.begin(), words.end()))));
+    return missing.marked(entry.values);
 }
 
 }  // namespace latent::formats

@@ -26,4 +26,8 @@ store::Document read_class_table(const std::string& name, Progress& progress);
 Rows read_list(const std::string& name, const std::string& entry, std::optional<Index> rows,
                std::string_view encoding, Index columns = 0);
 
+/// The values of an annotation under the rule for missing values, with a note of any word that it
+/// takes for one. Ids stay as they were typed.
+Rows with_missing_marked(const Annotation& entry, const MissingValues& missing, Progress& progress);
+
 }  // namespace latent::formats

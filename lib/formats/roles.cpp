@@ -159,20 +159,6 @@ Strings rejoin_names(Strings entries, const Strings& names) {
     return entries;
 }
 
-Rows with_missing_marked(const Annotation& entry, const MissingValues& missing,
-                         Progress& progress) {
-    if (is_identifier_name(entry.name)) return entry.values;
-    if (entry.values->type() != Type::text) return missing.marked(entry.values);
-    std::set<std::string> words;
-    for_each_name(*entry.values, [&](Index /*row*/, const std::string& text) {
-        if (!text.empty() && missing.is_missing_text(text)) words.insert(text);
-    });
-    if (words.empty()) return entry.values;
-    progress.note(fmt::format("column {}: taking {} as missing; see latent-import --not-missing",
-                              in_quotes(entry.name), listed(Strings(words.begin(), words.end()))));
-    return missing.marked(entry.values);
-}
-
 bool is_measurement(const Sheet::Column& column) {
     return may_be_feature(column) && !column.counts_up;
 }

@@ -41,7 +41,8 @@ Rows Document::set_aside(const std::string& column) {
         if (others.empty()) data.reset();
     }
     // A file of release 0.1.0 has its missing values as they were typed.
-    if (Rows values = rows.find(column)) return MissingValues::load(import_options).marked(values);
+    const MissingValues missing{.except = MissingValues::load(import_options).except};
+    if (Rows values = rows.find(column)) return missing.marked(values);
     throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));
 }
 

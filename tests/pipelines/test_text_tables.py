@@ -53,6 +53,12 @@ def test_evenly_spaced_numbers_are_a_header(header):
     assert result("columns") == header.split(",") and len(result("data")) == 3
 
 
+def test_a_header_within_the_range_of_the_rows_is_told_by_its_name():
+    rows = "g1,12,3,40\ng2,0,7,31\ng3,9,9,2\ng4,1,30,8\n"
+    refused("latent-import " + table("probe,0,6,24\n" + rows), "--header")
+    assert len(Result("latent-import " + table("g0,0,6,24\n" + rows))("data")) == 5
+
+
 def test_ordinary_tables_have_neither_a_header_of_numbers_nor_totals():
     random = np.random.default_rng(0)
     draws = [

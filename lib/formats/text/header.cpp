@@ -1,5 +1,6 @@
 #include "formats/text/header.hpp"
 
+#include <cctype>
 #include <cmath>
 
 #include "formats/roles.hpp"
@@ -21,12 +22,23 @@ bool descends(const Numbers& row) {
     return ascends({row.rbegin(), row.rend()});
 }
 
+/// Any two numbers are, so of two, only neighbours count.
 bool is_evenly_spaced(const Numbers& row) {
     const double step = row[1] - row[0];
     const auto is_uneven = [&](double a, double b) {
         return !(std::abs((b - a) / step - 1) < 1e-6);
     };
-    return std::ranges::adjacent_find(row, is_uneven) == row.end();
+    return row.size() == 2 ? std::abs(step) == 1
+                           : std::ranges::adjacent_find(row, is_uneven) == row.end();
+}
+
+/// Whether it has any capitals, small letters and digits: "gene" is unlike "TP53" and "g7".
+unsigned kinds_of_characters(std::string_view text) {
+    unsigned kinds = 0;
+    for (const unsigned char c : text)
+        kinds |=
+            (std::isupper(c) ? 1U : 0U) | (std::islower(c) ? 2U : 0U) | (std::isdigit(c) ? 4U : 0U);
+    return kinds;
 }
 
 /// Whether, in most columns, the first row is further from the others than they spread.
@@ -50,19 +62,24 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
                        const NumberStyle& style) {
     if (lines.size() < 2 || numeric.empty()) return false;
     const Line& first = lines[0];
-    bool has_name = false;
-    for (std::size_t j = 0; j < first.size(); ++j) {
-        const std::string_view cell = first[j].raw;
-        const auto repeats = [&](const Line& line) { return line[j].raw == cell; };
-        if (std::ranges::any_of(lines.subspan(1), repeats)) continue;
-        if (is_label_name(cell) || is_identifier_name(cell)) return true;
-        has_name |= style.read(cell).kind == Reading::Kind::text;
-    }
     const auto is_quoted_alone = [&](Index j) { return first[j].quoted && !lines[1][j].quoted; };
     if (std::ranges::all_of(numeric, is_quoted_alone)) return true;
+    const bool has_corner = is_blank(first[0]);  // as above row names
+    bool has_name = has_corner;
+    bool has_odd_name = false;
+    for (std::size_t j = 0; j < first.size(); ++j) {
+        const auto is_alone = [&](auto key) {
+            return std::ranges::none_of(lines.subspan(1), [&](const Line& line) {
+                return key(line[j].raw) == key(first[j].raw);
+            });
+        };
+        if (style.read(first[j].raw).kind != Reading::Kind::text || !is_alone(std::identity()))
+            continue;
+        if (is_label_name(first[j].raw) || is_identifier_name(first[j].raw)) return true;
+        has_name = true;
+        has_odd_name |= is_alone(kinds_of_characters);
+    }
 
-    // The empty corner above row names is no part of the numbers.
-    const bool has_corner = first[0].raw.empty();
     std::vector<Numbers> rows;
     for (const Line& line : lines) {
         rows.emplace_back();
@@ -76,22 +93,19 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
     const auto only_top = [&](auto property) {
         return property(top) && std::none_of(rows.begin() + 1, rows.end(), property);
     };
-
     const bool even = only_top(is_evenly_spaced);
-    const bool unit_steps =
-        is_evenly_spaced(top) && is_whole(top) && std::abs(top[1] - top[0]) == 1;
-    const bool years = unit_steps && top[0] > 1000 && top[0] < 3000;
-    if (unit_steps && top[0] == 0 && (has_corner || only_top(is_whole))) return true;
+    const bool counts = is_evenly_spaced(top) && is_whole(top) && std::abs(top[1] - top[0]) == 1;
+    if (counts && top[0] == 0 && (has_corner || only_top(is_whole))) return true;  // pandas
+    if (counts && even && top[0] > 1000 && top[0] < 3000) return true;             // years
     if (even && width > 3 && width + others > 6) return true;
-    if (years && std::abs(rows[1][0] - top[0]) > 100) return true;
 
-    // A line that may be a header, and that is unlike all rows in a way that is seldom chance.
-    const bool may_be =
-        has_name || has_corner || (width > 2 && others > 2 && (ascends(top) || descends(top)));
-    const bool stands_out = (even && width > 2) || (width * others > 5 && only_top(is_whole)) ||
-                            (width > 4 && (only_top(ascends) || only_top(descends))) ||
-                            (width * others > 5 && starts_with_outlier(rows));
-    if (!may_be || !stands_out) return false;
+    // The line could be a header, and is unlike all others in a way that is seldom chance.
+    const bool ordered = ascends(top) || descends(top);
+    const bool stands_out =
+        (even && width > 2) || (ordered && has_odd_name) ||
+        (width > 4 && (only_top(ascends) || only_top(descends))) ||
+        (width * others > 5 && (only_top(is_whole) || starts_with_outlier(rows)));
+    if (!stands_out || !(has_name || (ordered && width > 2 && others > 2))) return false;
     throw Error(
         "line {} is unlike the lines below it, and may be a header of numbers or a row; say which "
         "with latent-import --header yes or --header no",
