@@ -131,8 +131,9 @@ store::Document document_of(Contents contents, const store::Location& location,
     Sheet sheet = sheet_of(contents.table());
     sheet.numbers = options.missing.marked(sheet.numbers);
     sheet.only_features = !contents.mixed;
-    return with_sheet({.name = location.describe(), .rows = contents.rows}, sheet, options, one_hot,
-                      progress);
+    store::Document document{location.describe()};
+    document.rows = contents.rows;
+    return with_sheet(document, sheet, options, one_hot, progress);
 }
 
 /// One of our own files is left as it is, unless the options ask for a change.
@@ -167,8 +168,8 @@ store::Document read_input(const Request& request, Strings& one_hot) {
                            options, one_hot, progress);
     }
     refuse_feature_types(location, options);
-    return with_sheet({location.describe()}, read_sheet(input, options, progress), options, one_hot,
-                      progress);
+    const store::Document document{location.describe()};
+    return with_sheet(document, read_sheet(input, options, progress), options, one_hot, progress);
 }
 
 bool is_folder(const store::Location& location) {

@@ -101,7 +101,7 @@ def test_subtotals_are_all_named(how):
         summary(west, how, "West"),
         summary(rows, how, "All"),
     )
-    refused("latent-import t.csv", "East", "West", "All", "--skip 6..6,12..12,13..13")
+    refused("latent-import t.csv", "East", "West", "All", "--skip 6..6,12..13")
 
 
 def test_a_total_of_rounded_values_or_of_some_columns_is_found():

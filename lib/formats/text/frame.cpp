@@ -93,7 +93,10 @@ Line completed(Line header, std::span<const Line> rows, const NumberStyle& style
 
 std::string skip_advice(const std::vector<Index>& lines) {
     Strings ranges;
-    for (const Index line : lines) ranges.push_back(fmt::format("{0}..{0}", line));
+    for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
+        while (last + 1 < lines.size() && lines[last + 1] == lines[last] + 1) ++last;
+        ranges.push_back(fmt::format("{}..{}", lines[first], lines[last]));
+    }
     return fmt::format("leave {} out with latent-import --skip {}",
                        lines.size() > 1 ? "them" : "it", join(ranges, ","));
 }

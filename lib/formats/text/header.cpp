@@ -22,6 +22,11 @@ bool descends(const Numbers& row) {
     return ascends({row.rbegin(), row.rend()});
 }
 
+bool are_years(const Numbers& row) {
+    const auto [low, high] = std::ranges::minmax(row);
+    return low >= 1800 && high <= 2200 && is_whole(row) && (ascends(row) || descends(row));
+}
+
 /// Any two numbers are, so of two, only neighbours count.
 bool is_evenly_spaced(const Numbers& row) {
     const double step = row[1] - row[0];
@@ -94,10 +99,10 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
         return property(top) && std::none_of(rows.begin() + 1, rows.end(), property);
     };
     const bool even = only_top(is_evenly_spaced);
-    const bool counts = is_evenly_spaced(top) && is_whole(top) && std::abs(top[1] - top[0]) == 1;
-    if (counts && top[0] == 0 && (has_corner || only_top(is_whole))) return true;  // pandas
-    if (counts && even && top[0] > 1000 && top[0] < 3000) return true;             // years
-    if (even && width > 3 && width + others > 6) return true;
+    const bool from_zero = is_evenly_spaced(top) && top[0] == 0 && top[1] == 1;  // as in pandas
+    if (only_top(are_years) || (from_zero && (has_corner || only_top(is_whole))) ||
+        (even && width > 3 && width + others > 6))
+        return true;
 
     // The line could be a header, and is unlike all others in a way that is seldom chance.
     const bool ordered = ascends(top) || descends(top);

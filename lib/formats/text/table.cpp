@@ -4,6 +4,7 @@
 
 #include "formats/roles.hpp"
 #include "formats/text/separator.hpp"
+#include "formats/text/tally.hpp"
 #include "formats/totals.hpp"
 #include "store/spool.hpp"
 #include "table/selection.hpp"
@@ -13,52 +14,11 @@ namespace {
 
 using Kind = Reading::Kind;
 
-/// What the cells of one column have been.
-struct Tally {
-    /// The first number settles which currency or percent sign all must have, if any.
-    Reading read(std::string_view cell, const NumberStyle& style) {
-        const Reading plain = style.read(cell);
-        if (plain.kind != Kind::malformed && sign.empty()) return plain;
-        if (!plain.is_meant_as_number()) return plain;
-        const Amount amount(cell);
-        if (numbers == 0) sign = amount.sign;
-        if (!sign.empty() && amount.sign == sign) return style.read(amount.number);
-        return {Kind::malformed, std::nan("")};
-    }
-
-    void add(const Cell& cell, const Reading& reading) {
-        if (reading.is_meant_as_number()) ++numbers;
-        if (reading.kind == Kind::text) ++texts;
-        if (reading.kind != Kind::missing && !std::isfinite(reading.value)) {
-            if (!first_bad) first_bad = {cell, reading.kind};
-            one_word = one_word && cell.raw == first_bad->first.raw;
-        }
-        whole = whole && !(std::floor(reading.value) < reading.value);
-        codes = whole && (codes || (reading.kind == Kind::number && is_code(cell.raw)));
-        counts_up = counts_up && whole && (numbers == 1 || reading.value == last + 1) &&
-                    !std::isnan(reading.value);
-        last = reading.value;
-    }
-
-    /// One word among numbers, however often, rather stands for a missing value than makes it text.
-    bool is_numeric() const { return !codes && (numbers >= texts || (one_word && numbers > 0)); }
-
-    std::string_view sign;
-    Index numbers = 0;
-    Index texts = 0;
-    std::optional<std::pair<Cell, Kind>> first_bad;
-    bool one_word = true;
-    bool whole = true;
-    bool codes = false;
-    bool counts_up = true;
-    double last = 0;
-};
-
 /// What the first and the last rows look like, for messages.
 struct RowLines {
     Index first = 0;
     bool first_has_numbers = true;
-    Index first_note = 0;  ///< of the lines at the end that have text in the first cell alone
+    std::vector<Index> notes{};  ///< the lines at the end that have text in the first cell alone
 };
 
 std::string complaint(const Cell& cell, Kind kind, const Frame& frame, const RowLines& rows) {
@@ -137,7 +97,7 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
                       !std::ranges::all_of(numbers, [](double x) { return std::isnan(x); })};
         const bool note = frame.width > 2 && std::all_of(row.begin() + 1, row.end(), is_blank) &&
                           style.read(row[0].raw).kind == Kind::text;
-        if (!note || places.first_note == 0) places.first_note = note ? row[0].line : 0;
+        note ? places.notes.push_back(row[0].line) : places.notes.clear();
     });
     if (blanks > 0) {
         progress.warn(
@@ -168,12 +128,12 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
     }
     sheet.schema.repeats = repeats_among(given, names);
     if (!table.keep_totals) refuse_totals(sheet, table, progress);
-    if (places.first_note > places.first && !table.transposed) {
+    if (const auto& notes = places.notes;
+        !notes.empty() && notes[0] > places.first && !table.transposed) {
         throw Error(
-            "line {} has only its first cell; if it is a footnote, {}, and if it is a row, write "
-            "NA "
-            "in it",
-            places.first_note, skip_advice({places.first_note}));
+            "line {} has only its first cell; if it is a row, write NA in another, and if it is a "
+            "footnote, {}",
+            notes[0], skip_advice(notes));
     }
     return sheet;
 }
