@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <random>
 #include <utility>
 
 #include "base/error.hpp"
@@ -23,6 +25,19 @@ struct stat status_of(int descriptor) {
     return status;
 }
 
+std::string random_suffix() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+File create_temporary(const std::filesystem::path& hidden_name, unsigned mode) {
+    try {
+        return {hidden_name.parent_path(), O_RDWR | O_TMPFILE, mode};
+    } catch (const Error&) {
+        return {hidden_name, O_RDWR | O_CREAT | O_EXCL, mode};
+    }
+}
+
 }  // namespace
 
 Index checked(Index result) {
@@ -30,12 +45,13 @@ Index checked(Index result) {
     throw Error("{}", errno == EPIPE ? "the pipe was closed by its reader" : std::strerror(errno));
 }
 
-File::File(const std::string& path, int flags)
-    : descriptor_(static_cast<int>(checked(open(path.c_str(), flags | O_CLOEXEC)))) {}
+File::File(const std::string& path, int flags, unsigned mode)
+    : descriptor_(static_cast<int>(checked(open(path.c_str(), flags | O_CLOEXEC, mode)))) {}
 
 File::File(int descriptor) : descriptor_(static_cast<int>(checked(dup(descriptor)))) {}
 
-File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), opened_(other.opened_) {}
 
 File::~File() {
     if (descriptor_ >= 0) close(descriptor_);
@@ -49,9 +65,27 @@ Index File::size() const {
     return status_of(descriptor_).st_size;
 }
 
+std::string File::path() const {
+    return fmt::format("/proc/self/fd/{}", descriptor_);
+}
+
+std::optional<File::Revision> File::revision() const {
+    const struct stat status = status_of(descriptor_);
+    if (!S_ISREG(status.st_mode)) return {};
+    return Revision{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+void File::require_unchanged() const {
+    if (revision() == opened_ || (fcntl(descriptor_, F_GETFL) & O_ACCMODE) != O_RDONLY) return;
+    std::error_code ignored;
+    throw Error("{} was changed while it was being read; run again once nothing writes to it",
+                std::filesystem::read_symlink(path(), ignored).filename().string());
+}
+
 void File::read(Index offset, std::span<std::byte> out) const {
     while (!out.empty()) {
         const Index count = checked(pread(descriptor_, out.data(), out.size(), offset));
+        require_unchanged();
         if (count == 0) throw Error("the file is truncated");
         out = out.subspan(count);
         offset += count;
@@ -84,15 +118,28 @@ void File::write(std::span<const std::byte> bytes) const {
     }
 }
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& directory, const std::string& prefix)
-    : path_(directory / (prefix + "XXXXXX")) {
-    close(static_cast<int>(checked(mkstemp(path_.data()))));
-    remove_on_signal(path_);
+TemporaryFile::TemporaryFile(const std::filesystem::path& directory, const std::string& prefix,
+                             unsigned mode)
+    : hidden_name_(directory / (prefix + random_suffix())),
+      file_(create_temporary(hidden_name_, mode)),
+      path_(access(hidden_name_.c_str(), F_OK) == 0 ? hidden_name_ : file_.path()) {
+    remove_on_signal(hidden_name_);
 }
 
 TemporaryFile::~TemporaryFile() {
-    unlink(path_.c_str());
-    release_from_signal(path_);
+    unlink(hidden_name_.c_str());
+    release_from_signal(hidden_name_);
+}
+
+void TemporaryFile::move_to(const std::filesystem::path& target) const {
+    if (path_ != hidden_name_) {
+        const auto link_as = [&](const std::string& name) {
+            return linkat(AT_FDCWD, path_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+        };
+        if (link_as(target) == 0) return;
+        checked(link_as(hidden_name_));  // only rename() can replace a file
+    }
+    checked(std::rename(hidden_name_.c_str(), target.c_str()));
 }
 
 std::unique_ptr<TemporaryFile> named_scratch_file() {

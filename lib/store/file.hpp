@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -17,7 +19,7 @@ using Sink = Callback<void(std::string_view bytes)>;
 /// An open file descriptor. Errors carry the system's reason, and the caller adds the file's name.
 class File {
 public:
-    File(const std::string& path, int flags);
+    File(const std::string& path, int flags, unsigned mode = 0600);
     /// A duplicate.
     explicit File(int descriptor);
     File(File&& other) noexcept;
@@ -26,8 +28,13 @@ public:
     int descriptor() const { return descriptor_; }
     bool is_regular() const;
     Index size() const;
+    /// A path that leads to this very file while it is open, whatever becomes of its name.
+    std::string path() const;
 
-    /// Fills `out` from `offset` on; a file that ends first is an Error.
+    /// An Error if a regular file has been written to since it was opened for reading only.
+    void require_unchanged() const;
+
+    /// Fills `out` from `offset` on; a file that ends first, or has changed, is an Error.
     void read(Index offset, std::span<std::byte> out) const;
     /// `count` bytes from `offset` on, or as many as there are.
     std::string peek(Index offset, Index count) const;
@@ -39,20 +46,35 @@ public:
     void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
 
 private:
+    /// The size, and the seconds and nanoseconds of the last modification.
+    using Revision = std::array<Index, 3>;
+    std::optional<Revision> revision() const;
+
     int descriptor_;
+    std::optional<Revision> opened_ = revision();
 };
 
-/// A new, empty file that is removed with this object, or by a signal that ends the program.
+/// A new, empty file without a name, so that nothing is left however the program ends. On a file
+/// system without O_TMPFILE it has a hidden name, which goes with this object or on a signal.
 class TemporaryFile {
 public:
+    /// The umask or the directory's default ACL applies to `mode`.
     explicit TemporaryFile(const std::filesystem::path& directory,
-                           const std::string& prefix = ".latent-tools-");
+                           const std::string& prefix = ".latent-tools-", unsigned mode = 0600);
     TemporaryFile(const TemporaryFile&) = delete;
     ~TemporaryFile();
 
+    /// Open for writing and reading.
+    const File& file() const { return file_; }
+    /// For opening it again in this process.
     const std::string& path() const { return path_; }
 
+    /// Gives it that name in its directory, in one step, in place of any file that has it.
+    void move_to(const std::filesystem::path& target) const;
+
 private:
+    std::string hidden_name_;
+    File file_;
     std::string path_;
 };
 

@@ -21,23 +21,33 @@ struct Location {
 };
 
 /// The bytes of an input as a regular file, never empty. Pipes and gzip data are first copied to a
-/// temporary file, whose name lasts as long as this object and whose contents as long as it is
-/// open.
+/// temporary file, whose contents last as long as it is open.
 class Input {
 public:
     explicit Input(Location location);
 
     const Location& location() const { return location_; }
-    const std::string& path() const { return copy_ ? copy_->path() : location_.file; }
+    /// Leads to the same bytes as file(), as long as this object lasts.
+    const std::string& path() const { return path_; }
     const std::shared_ptr<const File>& file() const { return file_; }
 
 private:
     Location location_;
     std::unique_ptr<TemporaryFile> copy_;
     std::shared_ptr<const File> file_;
+    std::string path_;
+    std::shared_ptr<const void> watch_;
 };
 
-/// Whether it is a pipe or a file, and not a terminal or the like.
+/// An Error if a file was changed while an Input had it. This covers what is mapped, or read by a
+/// library; File::read() sees a change by itself.
+void require_unchanged_inputs();
+
+/// Whether it is a pipe, a socket or a file, and not a terminal or the like.
 bool standard_input_is_fed();
+
+/// Whether it is fed, and does not end without a byte. Calls `on_wait` if that takes a while to
+/// show.
+bool standard_input_has_data(Callback<void()> on_wait);
 
 }  // namespace latent::store

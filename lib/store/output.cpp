@@ -4,11 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <cerrno>
 
 #include "base/error.hpp"
 #include "base/ranks.hpp"
 #include "store/input.hpp"
+#include "store/permissions.hpp"
 
 namespace latent::store {
 namespace {
@@ -80,7 +81,9 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
         } else if (!target_) {
             stream_.emplace(name, O_WRONLY);  // now, so that a named pipe's reader sees a failure
         } else if (existing) {
-            checked(access(name.c_str(), W_OK));
+            require_replaceable(*target_);
+        } else if (access(name.c_str(), F_OK) != 0 && errno != ENOENT) {
+            checked(-1);  // such as a name that is too long
         }
     });
     if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0) {
@@ -99,11 +102,13 @@ void Output::writing(Callback<void()> work) const {
 void Output::write(Callback<void(const std::string&)> produce) const {
     if (!ranks::is_first()) return;
     std::optional<TemporaryFile> temporary;
-    writing([&] { temporary.emplace(directory_, temporary_prefix()); });
+    // A new file is made as the shell would make it. One that replaces another starts private.
+    const unsigned mode = target_ && !look_up(*target_, -1) ? 0666 : 0600;
+    writing([&] { temporary.emplace(directory_, temporary_prefix(), mode); });
     produce(temporary->path());
-    within("cannot write " + name_, [&] {
-        target_ ? replace_target(temporary->path()) : copy_to_stream(temporary->path());
-    });
+    require_unchanged_inputs();
+    within("cannot write " + name_,
+           [&] { target_ ? replace_target(*temporary) : copy_to_stream(temporary->file()); });
 }
 
 void Output::write_bytes(Callback<void(Sink)> produce) const {
@@ -130,22 +135,13 @@ std::string Output::temporary_prefix() const {
     return fmt::format(".latent-tools-{:x}-", hash_value(target_.value_or("").filename()));
 }
 
-void Output::replace_target(const std::string& path) const {
-    const File file(path, O_WRONLY);
-    static const mode_t mask = [] {
-        const mode_t found = umask(0);
-        umask(found);
-        return found;
-    }();
-    const auto old = look_up(*target_, -1);
-    // Some shared file systems have no permissions to set.
-    fchmod(file.descriptor(), old ? old->st_mode & 0777 : 0666 & ~mask);
-    checked(fsync(file.descriptor()));
-    checked(std::rename(path.c_str(), target_->c_str()));
+void Output::replace_target(const TemporaryFile& temporary) const {
+    checked(fsync(temporary.file().descriptor()));
+    copy_permissions(*target_, temporary.file());
+    temporary.move_to(*target_);
 }
 
-void Output::copy_to_stream(const std::string& path) const {
-    const File from(path, O_RDONLY);
+void Output::copy_to_stream(const File& from) const {
     const File& to = stream_.value();
     const Index size_before = to.size();
     const bool terminal = isatty(to.descriptor()) != 0;

@@ -25,8 +25,8 @@ public:
     /// place that cannot be written, and one of the `inputs`.
     Output(const std::string& name, Content content, const Strings& inputs);
 
-    /// Lets `produce` fill a temporary file, given by its path. Only if it returns does that file
-    /// replace the target, or get copied to the stream.
+    /// Lets `produce` fill a temporary file, given by its path. Only if it returns, and no input
+    /// has changed, does that file replace the target or get copied to the stream.
     void write(Callback<void(const std::string& path)> produce) const;
     /// The same for a file that is written from its start to its end.
     void write_bytes(Callback<void(Sink put)> produce) const;
@@ -35,16 +35,19 @@ public:
     /// Runs `work`, which writes to that temporary file, and names the output in any Error.
     void writing(Callback<void()> work) const;
 
+    /// As the user gave it, or "standard output".
+    const std::string& name() const { return name_; }
     /// The regular file that it replaces; none for a stream.
     const std::optional<std::filesystem::path>& target() const { return target_; }
 
-    /// Removes the temporary files that killed runs have left on their way to the same target.
+    /// Removes the temporary files that killed runs have left on their way to the same target,
+    /// where the file system gives them names.
     void sweep() const;
 
 private:
     std::string temporary_prefix() const;
-    void replace_target(const std::string& path) const;
-    void copy_to_stream(const std::string& path) const;
+    void replace_target(const TemporaryFile& temporary) const;
+    void copy_to_stream(const File& from) const;
 
     std::string name_;
     std::optional<File> stream_;

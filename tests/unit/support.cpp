@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <hwy/targets.h>
+#include <unistd.h>
 
 #include <cmath>
 
@@ -68,8 +69,14 @@ bool fails_with(std::string_view expected, Callback<void()> work) {
     return found;
 }
 
-Scratch::Scratch(std::string_view contents) : TemporaryFile(store::temporary_directory()) {
-    store::File(path(), O_WRONLY).write(contents);
+Scratch::Scratch(std::string_view contents)
+    : path_(store::temporary_directory() / "latent-test-XXXXXX") {
+    close(static_cast<int>(store::checked(mkstemp(path_.data()))));
+    store::File(path_, O_WRONLY).write(contents);
+}
+
+Scratch::~Scratch() {
+    unlink(path_.c_str());
 }
 
 Record through_file(const Record& record) {

@@ -47,9 +47,17 @@ std::string error_of(Callback<void()> work);
 /// Whether that message holds `expected`. If not, it is shown.
 bool fails_with(std::string_view expected, Callback<void()> work);
 
-/// A temporary file with these contents.
-struct Scratch : store::TemporaryFile {
+/// A temporary file with these contents, and with a name.
+class Scratch {
+public:
     explicit Scratch(std::string_view contents = "");
+    Scratch(const Scratch&) = delete;
+    ~Scratch();
+
+    const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
 };
 
 /// The record after a trip through an HDF5 file.
