@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "store/document.hpp"
+#include "store/file.hpp"
+
+namespace latent::store {
+
+/// Lets any number of inputs be in use at once. Rows that are read on demand keep their file open,
+/// which takes descriptors and, for HDF5, memory. Once many files are open, this copies the rows
+/// of further inputs to temporary files that all of them share, so that their own can close. Large
+/// inputs are copied only if descriptors run short.
+class SharedSpool {
+public:
+    void relieve(Document& document);
+    void relieve(Rows& rows);
+
+private:
+    Rows copy(const Rows& rows);
+    Rows copy_sparse(const RowSource& rows);
+    /// The three arrays of a sparse matrix grow side by side, so each has a file.
+    const std::shared_ptr<const File>& file(const std::string& array);
+    void append(const std::string& array, const Array& values);
+
+    std::map<std::string, std::shared_ptr<const File>> files_;
+};
+
+}  // namespace latent::store
