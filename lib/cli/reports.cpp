@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "store/output_name.hpp"
+
 namespace latent::cli {
 namespace {
 
@@ -82,6 +84,7 @@ Tool with_reports(Tool tool, ReportOptions& options) {
 
 void write_reports(const ReportOptions& options, const Context& context,
                    Callback<Finding(const std::string&)> examine) {
+    store::require_name_suits(context.output.name(), options.json ? "json" : "txt");
     if (!options.wants_table()) {
         const Report report = examine(options.inputs[0]).report;
         return context.output.write_text(options.json ? report.json() : report.lines());

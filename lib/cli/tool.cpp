@@ -1,20 +1,8 @@
 #include "cli/tool.hpp"
-#include "formats/export.hpp"
+
+#include "store/output_name.hpp"
 
 namespace latent::cli {
-namespace {
-
-/// HDF5 must not pass for what latent-export or latent-plot writes.
-void refuse_misleading_name(const std::string& path) {
-    const std::string extension = store::extension_of(path);
-    if (extension.empty()) return;
-    const bool picture = position(Strings{".png", ".svg", ".pdf"}, extension).has_value();
-    if (!picture && !parse_choice<formats::ExportFormat>(extension.substr(1))) return;
-    throw UsageError("the output is HDF5, not {}; end its name in .h5, or pipe it into {} -o {}",
-                     extension, picture ? "latent-plot KIND" : "latent-export", path);
-}
-
-}  // namespace
 
 std::string Option::synopsis() const {
     return fmt::format("{}--{}{}", letter != 0 ? fmt::format("-{}, ", letter) : "", name,
@@ -128,7 +116,7 @@ Tool& Tool::command(std::string& value, Strings words, Strings& files) {
 
 Tool& Tool::output(store::Content what) {
     return output([what](const std::string& path) {
-        if (what == store::Content::binary) refuse_misleading_name(path);
+        if (what == store::Content::binary) store::require_name_suits(path, "h5");
         return what;
     });
 }
