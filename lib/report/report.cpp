@@ -5,6 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "formats/delimited.hpp"
+
 namespace latent {
 namespace {
 
@@ -26,6 +28,20 @@ std::string field(const Estimate& estimate) {
 
 std::string field(const Figures& figures) {
     return field(figures.shown);
+}
+
+/// With an apostrophe before what a spreadsheet would run as a formula, as it also would between
+/// double quotes. Numbers and lists of them stay as they are.
+std::string guarded(const std::string& text) {
+    const bool numbers = std::ranges::all_of(
+        split(text, ','), [](const std::string& item) { return parse_double(item).has_value(); });
+    return !numbers && formats::needs_guard(replace_all(text, "\"", "")) ? '\'' + text : text;
+}
+
+std::string cell(const Report::Value& value) {
+    const bool text =
+        std::holds_alternative<std::string>(value) || std::holds_alternative<Strings>(value);
+    return text ? guarded(text_of(value)) : text_of(value);
 }
 
 void put(nlohmann::ordered_json& object, const std::string& key, const Figures& figures) {
@@ -63,7 +79,7 @@ std::string text_of(const Report::Value& value) {
 std::string Report::lines() const {
     std::string text;
     for (const auto& [key, value] : entries_)
-        text += fmt::format("{}\t{}\n", printable(key), text_of(value));
+        text += fmt::format("{}\t{}\n", guarded(printable(key)), cell(value));
     return text;
 }
 
@@ -77,13 +93,13 @@ std::string table_lines(std::span<const Report> rows) {
     for (const Report& row : rows) {
         for (const auto& entry : row.entries()) {
             if (columns.emplace(entry.first, header.size()).second)
-                header.push_back(printable(entry.first));
+                header.push_back(guarded(printable(entry.first)));
         }
     }
     std::string text = join(header, "\t") + '\n';
     for (const Report& row : rows) {
         Strings cells(header.size());
-        for (const auto& [key, value] : row.entries()) cells[columns[key]] = text_of(value);
+        for (const auto& [key, value] : row.entries()) cells[columns[key]] = cell(value);
         text += join(cells, "\t") + '\n';
     }
     return text;
