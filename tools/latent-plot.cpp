@@ -3,6 +3,7 @@
 #include "plot/kinds.hpp"
 #include "plot/subject.hpp"
 #include "store/input.hpp"
+#include "store/output_name.hpp"
 
 namespace {
 
@@ -58,6 +59,7 @@ cli::Tool declare(Arguments& args) {
             if (!args.format)
                 throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format",
                                  path);
+            store::require_name_suits(path, name_of(*args.format));
             return store::Content::binary;
         })
         .file("model,m MODEL", args.model,
@@ -148,8 +150,10 @@ cli::Tool declare(Arguments& args) {
             "names standard input.")
         .reads(
             "The output of gmm-fit(1) holds no data, so a picture of its clusters also needs the "
-            "rows. If INPUT holds no model and standard input is a pipe or a file, `scatter`, "
-            "`density` and `images` read the model from there. In a script whose standard input is "
+            "rows. If INPUT holds no model and standard input is a pipe, a socket or a file, "
+            "`scatter`, "
+            "`density` and `images` read the model from there. An empty input is no model, and a "
+            "message says so if they have to wait. In a script whose standard input is "
             "meant for something else, add `< /dev/null`. The model is run on the rows as by "
             "latent-apply(1), so they need not be those that it was fitted to.")
         .reads(
@@ -199,7 +203,10 @@ cli::Tool declare(Arguments& args) {
 
 /// The kinds that show rows, with a model from -m or a pipe if there is one.
 plot::Drawing draw_rows(const Arguments& args, const cli::Context& context) {
-    const plot::Subject subject(args.inputs[0], args.model, context.progress);
+    const bool only_model = !args.model.empty() && args.model != "-" && args.inputs[0] == "-" &&
+                            !plot::is_piped_in("the rows", args.model, context.progress);
+    const plot::Subject subject(only_model ? args.model : args.inputs[0],
+                                only_model ? "" : args.model, context.progress);
     if (!subject.model)
         context.given.refuse({"reconstruct"},
                              "unless INPUT holds the images and -m or a pipe gives the model");

@@ -1,6 +1,7 @@
 #include "plot/subject.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "chain/results.hpp"
 #include "formats/read.hpp"
@@ -70,11 +71,22 @@ store::Document add_results(store::Document input, const store::Document& model,
 
 }  // namespace
 
+bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
+    if (!store::standard_input_is_fed()) return false;
+    const bool has_data = store::standard_input_has_data([&] {
+        progress.note(fmt::format(
+            "waiting for {} on standard input; to draw {} by itself, add < /dev/null", what, name));
+    });
+    if (!has_data)
+        progress.note(fmt::format("standard input is empty, so {} is drawn by itself", name));
+    return has_data;
+}
+
 Subject::Subject(const std::string& input_name, const std::string& model_name, Progress& progress) {
     if (!model_name.empty()) model.emplace(formats::read(model_name, {}, progress));
+    bool may_be_piped = !model && !store::Location(input_name).is_standard_input();
     const auto look_for_model = [&] {
-        if (model || store::Location(input_name).is_standard_input() ||
-            !store::standard_input_is_fed())
+        if (!std::exchange(may_be_piped, false) || !is_piped_in("a model", input_name, progress))
             return;
         try {
             model.emplace(formats::read("-", {}, progress));

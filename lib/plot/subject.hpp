@@ -19,7 +19,7 @@ struct Subject {
     };
 
     /// Reads both. If `model_name` is empty and the input holds no model, one is read from standard
-    /// input, provided that is fed.
+    /// input, provided that has anything.
     Subject(const std::string& input_name, const std::string& model_name, Progress& progress);
 
     /// Whether there is a model, and it either comes with redrawn data or makes no groups.
@@ -31,6 +31,10 @@ struct Subject {
     store::Document input;
     std::optional<Model> model;
 };
+
+/// Whether standard input has anything, which would be `what` is to be drawn with the file `name`.
+/// It says so if it has to wait, or if a pipe is empty.
+bool is_piped_in(std::string_view what, const std::string& name, Progress& progress);
 
 /// Some columns of numbers, and the document's mixture if it is over all of them.
 struct Space {

@@ -157,7 +157,7 @@ def test_model_and_rows_come_by_either_way():
         assert sh(command) == wanted
     assert sh("latent-plot scatter iris.csv") != wanted
     done = attempt("gmm-fit -q absent | latent-plot scatter iris.csv")
-    assert done.stdout == b"" and b"earlier stage" in done.stderr
+    assert done.returncode == 1 and b"standard input is empty" in done.stderr
 
 
 @pytest.mark.parametrize("fit", ["vae-train --latent 2 {} | gmm-fit", "vade-cluster --latent 2 {}"])
@@ -434,7 +434,7 @@ def test_wrong_usage():
         ("scatter -n 3 iris.csv", "--rows cannot apply"),
         ("trace --by a iris.csv", "--by cannot apply"),
         ("images --reconstruct iris.csv", "--reconstruct cannot apply"),
-        ("scatter iris.csv --format png -o iris.csv", "also an input"),
+        ("scatter iris.csv >> iris.csv", "also an input"),
     ]:
         refused(f"latent-plot {command}", *words, status=2)
 
