@@ -1,6 +1,7 @@
 #include "cli/resources.hpp"
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 #include "base/limits.hpp"
 #include "base/ranks.hpp"
 #include "base/threads.hpp"
+#include "math/blas_runtime.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 
@@ -31,6 +33,14 @@ void require_like_processors() {
         "the ranks must have the same kind of processor, but one has {}, and another {}; with "
         "Slurm, add a --constraint",
         unlike[0], unlike[1]);
+}
+
+/// The usual soft limit of 1024 is only for programs that call select().
+void allow_all_descriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -55,6 +65,8 @@ void claim_resources(std::optional<Index> threads, Size memory) {
         std::clamp<Index>(std::ssize(processors) / on_processors, 1, available_threads());
     set_thread_count(
         static_cast<int>(std::ranges::min(ranks::joined(std::vector{threads.value_or(share)}))));
+    expect_blas_callers(thread_count());
+    allow_all_descriptors();
 
     // What is held and what is streamed must be the same on all ranks too.
     const double bytes =

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "math/principal_axes.hpp"
@@ -22,9 +23,12 @@ Matrix<double> Group::in(const Metric& metric, Index clusters) const {
         Matrix<float> rows(offsets.rows(), width);
         for (Index i = 0; i < rows.rows(); ++i)
             std::ranges::transform(offsets.row(i), metric.scales, &rows(i, 0), std::multiplies());
-        const Matrix<float> axes = principal_axes(rows, std::min(clusters + 1, width), 5);
-        Matrix<float> scores(axes.rows(), rows.rows());
-        multiply(axes, transposed(Factor(rows.view())), scores, Precision::float32);
+        Matrix<float> scores(std::min(clusters + 1, width), rows.rows());
+        // On one thread, since the bits of these products depend on the number of threads.
+        run_as_task([&] {
+            const Matrix<float> axes = principal_axes(rows, scores.rows(), 5);
+            multiply(axes, transposed(Factor(rows.view())), scores, Precision::float32);
+        });
         return copy_of<double>(scores.view());
     }
     Matrix<double> points(width, offsets.rows());

@@ -1,12 +1,12 @@
 #include "math/linear_algebra.hpp"
 
 #include <cblas.h>
-#include <sched.h>
 
 #include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
+#include "math/blas_runtime.hpp"
 
 // LAPACK's Fortran interface. Its matrices are in column order, so our lower triangle is its "U".
 // The trailing arguments are the lengths of the text arguments.
@@ -24,24 +24,6 @@ void dsyevd_(const char* job, const char* triangle, const int* size, double* mat
 
 namespace latent {
 namespace {
-
-// OpenBLAS is only ever used one thread to a call. Yet as it loads it starts a thread for every
-// processor that it may use, and these spin for a tenth of a second. So it is shown only one.
-cpu_set_t all_processors;
-
-void hide_processors() {
-    if (sched_getaffinity(0, sizeof(cpu_set_t), &all_processors) != 0) return;
-    cpu_set_t one{};
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof(cpu_set_t), &one);
-}
-
-[[gnu::used, gnu::section(".preinit_array")]] void (*before_libraries)() = hide_processors;
-
-[[gnu::constructor]] void after_libraries() {
-    sched_setaffinity(0, sizeof(cpu_set_t), &all_processors);
-    openblas_set_num_threads(1);
-}
 
 /// Up to this size, LAPACK's lock on its working memory takes longer than the work.
 constexpr Index small_size = 16;
@@ -71,6 +53,7 @@ void invert_small(MatrixView<double> matrix) {
 
 template <class Trmm, class T>
 void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
+    const BlasCall call;
     trmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
          static_cast<int>(rows.rows), static_cast<int>(rows.columns), 1, lower.data,
          static_cast<int>(lower.stride), rows.data, static_cast<int>(rows.stride));
@@ -83,6 +66,7 @@ bool cholesky(MatrixView<double> matrix) {
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     int status = 0;
+    const BlasCall call;
     dpotrf_("U", &size, matrix.data, &stride, &status, 1);
     for (Index row = 0; row < size; ++row) {
         if (!(matrix(row, row) > 0)) return false;  // OpenBLAS lets NaN through
@@ -99,6 +83,7 @@ void invert_lower(MatrixView<double> matrix) {
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     int status = 0;
+    const BlasCall call;
     dtrtri_("U", "N", &size, matrix.data, &stride, &status, 1, 1);
 }
 
@@ -111,6 +96,7 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix) {
     std::vector<double> work(work_size);
     std::vector<int> integers(integer_count);
     int status = 0;
+    const BlasCall call;
     dsyevd_("V", "U", &size, matrix.data, &stride, values.data(), work.data(), &work_size,
             integers.data(), &integer_count, &status, 1, 1);
     if (status != 0) throw Error("the eigenvalues of a covariance matrix could not be found");
@@ -120,6 +106,7 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix) {
 Matrix<double> cross_product(MatrixView<const double> rows) {
     const auto size = static_cast<int>(rows.columns);
     Matrix<double> result(size, size);
+    const BlasCall call;
     cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, static_cast<int>(rows.rows), 1,
                 rows.data, static_cast<int>(rows.stride), 0, result.values().data(), size);
     for (Index i = 0; i < size; ++i) {
@@ -159,6 +146,7 @@ Matrix<double> product(MatrixView<const double> left, MatrixView<const double> r
                           turn_right ? right.rows : right.columns);
     const auto inner = static_cast<int>(turn_left ? left.rows : left.columns);
     if (inner == 0 || result.values().empty()) return result;
+    const BlasCall call;
     cblas_dgemm(CblasRowMajor, turn_left ? CblasTrans : CblasNoTrans,
                 turn_right ? CblasTrans : CblasNoTrans, static_cast<int>(result.rows()),
                 static_cast<int>(result.columns()), inner, 1, left.data,
