@@ -59,16 +59,18 @@ void Log::advance(double fraction, std::string_view status) {
     using namespace std::chrono_literals;
     const std::scoped_lock lock(mutex_);
     const auto now = Clock::now();
-    if (fraction < std::exchange(last_fraction_, fraction)) {  // a new piece of work
+    fraction = reached_ = std::max(reached_, fraction);
+    if (!first_fraction_) {
         first_fraction_ = fraction;
         started_ = now;
         next_report_ = now + (terminal_ ? 500ms : 10s);
     }
-    if (verbosity_ == Verbosity::quiet || now < next_report_ || fraction <= first_fraction_) return;
+    if (verbosity_ == Verbosity::quiet || now < next_report_ || fraction <= *first_fraction_)
+        return;
 
     const auto elapsed = now - started_;
     const auto left = time_left(std::chrono::duration<double>(elapsed).count() * (1 - fraction) /
-                                (fraction - first_fraction_));
+                                (fraction - *first_fraction_));
     if (!terminal_) {
         print(fmt::format("{:.0f}%, {}; {}", 100 * fraction, left, status));
         next_report_ = now + std::min<Clock::duration>(elapsed, 10min);

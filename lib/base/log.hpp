@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/progress.hpp"
@@ -10,7 +11,8 @@ namespace latent {
 
 enum class Verbosity { quiet, normal, verbose };
 
-/// Progress on standard error: a bar on a terminal, sparse plain lines anywhere else.
+/// Progress on standard error: a bar on a terminal, sparse plain lines anywhere else. A run has
+/// one bar, which never goes back; see Phases.
 class Log : public Progress {
 public:
     explicit Log(std::string tool);
@@ -36,8 +38,8 @@ private:
     Verbosity verbosity_ = Verbosity::normal;
     bool terminal_;
     bool bar_shown_ = false;
-    double first_fraction_ = 0;
-    double last_fraction_ = 2;  // above any fraction, so that the first call starts the clock
+    std::optional<double> first_fraction_;  // above 0 in a resumed run
+    double reached_ = 0;
     Clock::time_point started_;
     Clock::time_point next_report_;
 };

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/progress.hpp"
+
+namespace latent {
+
+/// Joins phases of work, each of which reports its own way from 0 to 1, into one way of `whole`.
+class Phases : public Progress {
+public:
+    explicit Phases(Progress& whole) : whole_(whole) {}
+
+    /// Starts a phase that is expected to take `share` of what is left; 1 for the last.
+    Progress& next(double share) {
+        start_ = end_;
+        end_ += share * (1 - end_);
+        return *this;
+    }
+    /// Starts the first of that many equal phases, which are all that is left.
+    Progress& next_of(auto count) { return next(1 / static_cast<double>(count)); }
+
+    void note(std::string_view line) override { whole_.note(line); }
+    void warn(std::string_view line) override { whole_.warn(line); }
+    void detail(std::string_view line) override { whole_.detail(line); }
+    void advance(double fraction, std::string_view status) override {
+        whole_.advance(start_ + std::min(fraction, 1.0) * (end_ - start_), status);
+    }
+
+private:
+    Progress& whole_;
+    double start_ = 0;
+    double end_ = 0;
+};
+
+/// The share of a fitting tool's work that comes before the pass that writes the results.
+constexpr double share_of_fit = 0.95;
+
+}  // namespace latent
