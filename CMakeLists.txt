@@ -60,7 +60,7 @@ endfunction()
 
 latent_sources(library_sources lib)
 list(FILTER library_sources EXCLUDE REGEX "lib/base/mpi_module|lib/plot/")
-add_library(latent STATIC ${library_sources})
+add_library(latent STATIC ${library_sources} ${PROJECT_BINARY_DIR}/source_digest.cpp)
 target_include_directories(latent PUBLIC lib)
 # The kernels keep arrays of vectors, which needs a vector size known at compile time.
 target_compile_definitions(latent PUBLIC
@@ -73,14 +73,29 @@ target_link_libraries(latent
             PkgConfig::XXHASH ${MATIO_LIBRARY})
 target_include_directories(latent SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
 
+# See lib/job/source_digest.hpp.
+file(GLOB_RECURSE digested RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS lib/*pp tools/*pp)
+file(CONFIGURE OUTPUT source_digest.cmake @ONLY CONTENT [[
+    foreach(source @digested@)
+        file(SHA256 "@PROJECT_SOURCE_DIR@/${source}" own)
+        string(SHA256 digest "${digest}${own}")
+    endforeach()
+    file(WRITE source_digest.cpp "#include \"job/source_digest.hpp\"\n"
+         "const char* latent::job::source_digest() { return \"${digest}\"; }\n")
+]])
+add_custom_command(OUTPUT source_digest.cpp DEPENDS ${digested}
+                   COMMAND ${CMAKE_COMMAND} -P source_digest.cmake)
+set_property(SOURCE ${PROJECT_BINARY_DIR}/source_digest.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+
 include(GNUInstallDirs)
 
-# The tools find the module by their run path, both here and once installed.
+# The tools find the module by their run path, which is the same here and once installed. To change
+# it on installing, CMake would pad it with empty entries, and those mean the current folder.
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/latent-tools)
 file(RELATIVE_PATH way_to_module ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/latent-tools)
 set(CMAKE_INSTALL_RPATH $ORIGIN/${way_to_module})
-set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/modules)
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+cmake_path(SET built_module_folder NORMALIZE ${PROJECT_BINARY_DIR}/bin/${way_to_module})
 if(LATENT_MPI)
     find_package(MPI COMPONENTS C)
 endif()
@@ -89,10 +104,10 @@ if(LATENT_MPI AND MPI_FOUND)
     target_include_directories(latent-mpi PRIVATE lib)
     target_compile_definitions(latent-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
     target_link_libraries(latent-mpi PRIVATE MPI::MPI_C)
-    set_target_properties(latent-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY modules)
+    set_target_properties(latent-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${built_module_folder})
     install(TARGETS latent-mpi DESTINATION ${module_folder})
 else()
-    file(REMOVE ${PROJECT_BINARY_DIR}/modules/latent-mpi.so)
+    file(REMOVE ${built_module_folder}/latent-mpi.so)
 endif()
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
@@ -146,6 +161,7 @@ if(LATENT_TESTS)
     add_executable(unit-tests ${test_sources})
     target_include_directories(unit-tests PRIVATE tests/unit)
     target_link_libraries(unit-tests PRIVATE latent doctest::doctest)
+    set_target_properties(unit-tests PROPERTIES INSTALL_RPATH ${built_module_folder})
     set_property(SOURCE tests/unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 

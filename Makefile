@@ -8,6 +8,11 @@ CMAKE_FLAGS ?=
 # Debian's own Python, which sees the packages that "make test" installs.
 PYTHON ?= /usr/bin/python3
 
+# Only some shells expand the ~ of PREFIX=~/.local, and none does between quotes.
+tilde = $(firstword $(subst /, ,$(filter ~%,$(firstword $1))))
+expanded = $(if $(wildcard $(tilde)),$(wildcard $(tilde))$(patsubst $(tilde)%,%,$1),$1)
+override BUILD := $(call expanded,$(BUILD))
+
 BIN = $(abspath $(BUILD))/bin
 MAKEFLAGS += --no-print-directory
 
@@ -18,7 +23,8 @@ all:
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 install: all
-	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+	DESTDIR="$(call expanded,$(DESTDIR))" cmake --install $(BUILD) \
+	    --prefix "$(call expanded,$(PREFIX))"
 
 package: all
 	@share/scripts/install-packages package

@@ -3,6 +3,7 @@
 #include "base/ranks.hpp"
 #include "base/signals.hpp"
 #include "cli/agreement.hpp"
+#include "job/source_digest.hpp"
 #include "store/checkpoint.hpp"
 
 namespace latent::cli {
@@ -74,7 +75,13 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
     if (resumed_ && identity_["writer"] != writer)
         throw Error("cannot resume from {}: it is a checkpoint of {}, not of {}", options.path,
                     identity_["writer"], writer);
+    if (resumed_ && identity_["sources"] != job::source_digest())
+        throw Error(
+            "cannot resume from {}: another build of {} wrote it, whose layout may differ; resume "
+            "with that build, or delete it to start afresh",
+            options.path, writer);
     identity_["writer"] = writer;
+    identity_["sources"] = job::source_digest();
     adopt("options", shaping_options(tool));
 
     file_.sweep();
