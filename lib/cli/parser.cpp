@@ -22,13 +22,14 @@ const Option* find_option(const Tool& tool, std::string_view name) {
 
 /// Whether `word` is one of the options with which latent-import changes how a file is read.
 bool is_reading_option(std::string_view word) {
-    static const Strings options{"--label",     "--labels",      "--label-from-filename",
-                                 "--splits",    "--rows",        "--embedding",
-                                 "--logvar",    "--columns",     "--drop",
-                                 "--annotate",  "--one-hot",     "--like",
-                                 "--transpose", "--image-shape", "--resize",
-                                 "--grey",      "--separator",   "--decimal",
-                                 "--header",    "--missing",     "--encoding"};
+    static const Strings options{"--label",        "--labels",      "--label-from-filename",
+                                 "--splits",       "--rows",        "--embedding",
+                                 "--logvar",       "--columns",     "--drop",
+                                 "--annotate",     "--one-hot",     "--like",
+                                 "--transpose",    "--image-shape", "--resize",
+                                 "--grey",         "--separator",   "--decimal",
+                                 "--header",       "--missing",     "--encoding",
+                                 "--feature-type", "--skip"};
     return position(options, word.substr(0, word.find('='))).has_value();
 }
 
