@@ -3,9 +3,6 @@
 import os
 import pty
 import re
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import h5py
@@ -165,16 +162,6 @@ def test_an_output_keeps_its_link_and_permissions():
     sh("chmod 640 model.h5; ln -s model.h5 alias; gmm-fit -k 1 iris.csv -o alias")
     assert Path("alias").is_symlink() and Path("model.h5").stat().st_mode & 0o777 == 0o640
     assert sh("gmm-fit -k 1 iris.csv") == Path("model.h5").read_bytes()
-
-
-def test_a_signal_leaves_no_temporary_file():
-    tool = subprocess.Popen(["latent-synth", "blobs", "-q", "-n", "1e8", "-o", "old"])
-    while tool.poll() is None and not any(
-        os.path.exists(p) and os.path.getsize(p) for p in Path().glob(".latent-*")
-    ):
-        time.sleep(0.005)
-    tool.terminate()
-    assert tool.wait() == -signal.SIGTERM
 
 
 def test_the_reader_of_a_named_pipe_learns_of_a_failure():

@@ -9,7 +9,18 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from toolkit import BIN, MPIRUN, Result, Zoo, attempt, awkward_table, contents, differences, sh
+from toolkit import (
+    BIN,
+    MPIRUN,
+    TOOLS,
+    Result,
+    Zoo,
+    attempt,
+    awkward_table,
+    contents,
+    differences,
+    sh,
+)
 
 pytestmark = pytest.mark.skipif(not MPIRUN, reason="this build has no MPI")
 
@@ -21,7 +32,8 @@ def on(ranks, command):
 def failure(command, status=1):
     """The one line of a job that fails."""
     done = attempt(command)
-    lines = done.stderr.decode().splitlines()
+    tools = tuple(f"{tool}: " for tool in TOOLS)  # the other lines are mpirun's notice
+    lines = [line for line in done.stderr.decode().splitlines() if line.startswith(tools)]
     assert done.returncode == status and len(lines) == 1, lines
     assert not Path("out.h5").exists()
     return lines[0]

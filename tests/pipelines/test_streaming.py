@@ -79,7 +79,7 @@ def test_no_tool_holds_a_table_that_is_larger_than_its_memory():
         "vae-train --epochs 1 --hidden 32 --batch-size 500 x.h5 -o vae.h5",
         "latent-apply -m gmm.h5 --reconstruct x.h5 -o raw.h5",
         "latent-select --fraction 0.9 --where 'label!=1' x.h5 -o raw.h5",
-        "latent-export --format npy x.h5 -o raw.h5",
+        "latent-export x.h5 -o raw.npy",
     ]:
         assert peak_megabytes(f"{command} --threads 2 --memory 160M") < 200, command
     assert report("latent-score gmm.h5")["cluster_accuracy"] > 0.999
@@ -129,7 +129,7 @@ def test_a_file_that_is_cut_while_it_is_streamed_is_an_error():
     while b"streaming" not in tool.stderr.readline():
         pass
     os.truncate("x.h5", 100_000)
-    assert b"truncated" in tool.communicate()[1]
+    assert b"x.h5 was changed" in tool.communicate()[1]
     assert tool.returncode == 1 and not Path("out.h5").exists()
 
 

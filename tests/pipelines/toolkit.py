@@ -14,9 +14,9 @@ TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.cpp"))
 BIN = Path(os.environ.get("LATENT_BIN", ROOT / "build/bin"))
 # Shared memory alone, so that the ranks need no network.
 MPIRUN = (
-    "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none"
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none"
     " --mca pml ob1 --mca btl self,vader"
-    if (BIN / "../modules/latent-mpi.so").exists()
+    if any(BIN.parent.glob("lib*/**/latent-mpi.so"))
     else None
 )
 COVARIANCES = ["spherical", "diag", "tied", "full"]
