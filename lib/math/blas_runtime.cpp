@@ -102,33 +102,27 @@ std::size_t fill_pool() {
 }
 
 /// Under a limit, no more calls run at once than the pool has buffers.
-struct Pool {
-    const bool limited = address_limit() != RLIM_INFINITY;
-    std::size_t free_buffers = limited ? fill_pool() : 0;
-    std::mutex mutex;
-    std::condition_variable freed;
-};
-
-Pool& pool() {
-    static Pool only;
-    return only;
-}
+const bool limited = address_limit() != RLIM_INFINITY;
+std::size_t running_calls = 0;
+std::mutex calls_mutex;
+std::condition_variable call_ended;
 
 }  // namespace
 
 BlasCall::BlasCall() {
     [[maybe_unused]] thread_local const bool once = limit_openmp_on_this_thread();
-    if (!pool().limited) return;
-    std::unique_lock lock(pool().mutex);
-    pool().freed.wait(lock, [] { return pool().free_buffers > 0; });
-    --pool().free_buffers;
+    if (!limited) return;
+    std::unique_lock lock(calls_mutex);
+    static const std::size_t buffers = fill_pool();
+    call_ended.wait(lock, [] { return running_calls < buffers; });
+    ++running_calls;
 }
 
 BlasCall::~BlasCall() {
-    if (!pool().limited) return;
-    const std::scoped_lock lock(pool().mutex);
-    ++pool().free_buffers;
-    pool().freed.notify_one();
+    if (!limited) return;
+    const std::scoped_lock lock(calls_mutex);
+    --running_calls;
+    call_ended.notify_one();
 }
 
 void expect_blas_callers(int count) {

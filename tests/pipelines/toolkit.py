@@ -14,8 +14,7 @@ TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.cpp"))
 BIN = Path(os.environ.get("LATENT_BIN", ROOT / "build/bin"))
 # Shared memory alone, so that the ranks need no network.
 MPIRUN = (
-    "mpirun --allow-run-as-root --oversubscribe --bind-to none"
-    " --mca pml ob1 --mca btl self,vader"
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
     if any(BIN.parent.glob("lib*/**/latent-mpi.so"))
     else None
 )
