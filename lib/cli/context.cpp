@@ -6,6 +6,7 @@
 #include "cli/keeper.hpp"
 #include "formats/read.hpp"
 #include "job/bookmark.hpp"
+#include "store/input.hpp"
 #include "table/column_ranges.hpp"
 #include "table/holding.hpp"
 #include "table/summary.hpp"
@@ -87,6 +88,7 @@ Rows Context::hold(const Rows& rows) const {
 
 Record Context::fit(store::Document& input, const Table& table, Callback<Inputs()> others,
                     Callback<Record()> work) const {
+    store::require_unchanged_inputs();  // before the fit, not only after it
     if (keeper) {
         Record names;
         table.schema.save(names);

@@ -29,7 +29,8 @@ bool is_reading_option(std::string_view word) {
                                  "--transpose",    "--image-shape", "--resize",
                                  "--grey",         "--separator",   "--decimal",
                                  "--header",       "--missing",     "--encoding",
-                                 "--feature-type", "--skip"};
+                                 "--feature-type", "--skip",        "--not-missing",
+                                 "--keep-totals",  "--ignore-signs"};
     return position(options, word.substr(0, word.find('='))).has_value();
 }
 

@@ -3,6 +3,7 @@
 #include "formats/format.hpp"
 #include "formats/roles.hpp"
 #include "store/hdf5.hpp"
+#include "store/output_name.hpp"
 
 namespace latent::formats {
 namespace {
@@ -66,25 +67,13 @@ Parts parts_for(Holds holds, const store::Document& document, const ExportOption
                         holds == Holds::one_array ? "data or embedding" : "rows");
 }
 
-/// A copy keeps its format, so its name must not promise another.
-void check_name_of_copy(const store::Output& output, const std::string& original, bool hdf5) {
-    const auto extension = store::extension_of(output.target().value_or(""));
-    const Strings right = hdf5 ? Strings{".h5ad", ".h5"} : text_extensions;
-    Strings known{".txt", ".h5", ".gz", ".xlsx"};
-    for (const auto& name : names(ExportFormat{})) known.push_back('.' + name);
-    if (position(known, extension) && !position(right, extension)) {
-        throw UsageError("a copy of {} is {}, so its name cannot end in {}", original,
-                         hdf5 ? "an .h5ad file" : "plain text", extension);
-    }
-}
-
 void export_into(const store::Output& output, const store::Document& document,
                  const ExportOptions& options, Progress& progress) {
     const store::Location location(options.original);
     if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const auto input = within(location.describe(), [&] { return store::Input(location); });
     const bool hdf5 = store::hdf5::is_hdf5(*input.file());
-    check_name_of_copy(output, location.describe(), hdf5);
+    store::require_name_suits(output.name(), hdf5 ? "h5ad" : "csv");  // a copy keeps its format
 
     const auto is_result = [&](const Part& part) {
         return part.path != "data" && (hdf5 ? part.is_per_row() : belongs_in_table(part));
@@ -125,9 +114,11 @@ store::Content choose_format(ExportOptions& options, const std::string& path) {
                    ? store::Content::text
                    : store::Content::binary;
     if (!options.format) options.format = store::format_by_extension<ExportFormat>(path);
+    if (!options.format) store::require_name_suits(path, "csv");  // no --format would make it right
     if (!options.format)
         throw UsageError("cannot tell the format from the extension {}; give --format",
                          store::extension_of(path));
+    store::require_name_suits(path, format_of(options).name);
     return format_of(options).content;
 }
 

@@ -7,6 +7,7 @@
 
 #include "formats/one_hot.hpp"
 #include "store/input.hpp"
+#include "store/shared_spool.hpp"
 #include "table/selection.hpp"
 
 namespace latent::formats {
@@ -98,6 +99,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
         if (!files.contains(entry)) entries.push_back(entry);
         files[entry].push_back(list.substr(entry.size() + 1));
     }
+    store::SharedSpool spool;
     for (const auto& entry : entries) {
         const Strings& names = files[entry];
         std::vector<Rows> pieces;
@@ -109,6 +111,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
             const Index across =
                 parts[names.size() == parts.size() ? i : 0].table().values->shape().back();
             pieces.push_back(read_list(names[i], entry, rows, options.read.text.encoding, across));
+            spool.relieve(pieces.back());
         }
         const Rows values = stacked(pieces);
         if (values->rows() != whole.row_count()) {
@@ -165,9 +168,11 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
                                         Progress& progress) {
     std::vector<store::Document> parts;
     Strings one_hot;
+    store::SharedSpool spool;
     for (const auto& input : inputs) {
         parts.push_back(read(input, options, progress, one_hot));
         if (parts.size() > 1) parts.back().restore_columns(options.precedent.features);
+        spool.relieve(parts.back());
         const store::Document& first = parts[0];
         options.precedent = {
             first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
@@ -212,8 +217,10 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
         precedent.set_aside.insert(precedent.set_aside.end(), factors.begin(), factors.end());
     }
     std::vector<store::Document> parts;
+    store::SharedSpool spool;
     for (const auto& input : inputs) {
         parts.push_back(read(input, read_options, progress));
+        spool.relieve(parts.back());
         conform(parts.back(), wanted, other.name, progress);
     }
     return parts;

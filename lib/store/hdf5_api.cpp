@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "store/hdf5_driver.hpp"
+
 namespace latent::store::hdf5 {
 namespace {
 
@@ -54,7 +56,7 @@ Handle own(hid_t identifier) {
 
 Handle file_access() {
     Handle properties = own(H5Pcreate(H5P_FILE_ACCESS));
-    check(H5Pset_fapl_sec2(*properties));
+    check(H5Pset_driver(*properties, file_driver(), nullptr));
     // Files are never changed in place, and locks fail on many shared file systems.
     check(H5Pset_file_locking(*properties, false, true));
     return properties;

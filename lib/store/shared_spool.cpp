@@ -24,7 +24,8 @@ bool should_copy(const Rows& rows) {
 void SharedSpool::relieve(Document& document) {
     if (!should_copy(document.data ? document.data->values : document.embedding)) return;
     if (document.data) document.data->values = copy(document.data->values);
-    for (Rows* rows : {&document.embedding, &document.embedding_logvar, &document.probabilities})
+    for (Rows* rows : {&document.embedding, &document.embedding_logvar, &document.probabilities,
+                       &document.fingerprints.values})
         *rows = copy(*rows);
     Annotations annotations;
     for (const auto& [name, values] : document.rows) annotations.add(name, copy(values));
