@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <limits>
 #include <set>
-#include <utility>
 
 #include "formats/one_hot.hpp"
 #include "store/input.hpp"
@@ -245,7 +244,8 @@ store::Document import_embedding(const ImportOptions& options, Progress& progres
     const std::string& means = options.embedding;
     const std::string& log_variances = options.log_variances;
     store::Document document = import_tables({means}, options, progress);
-    const Table table = std::exchange(document.data, {}).value();
+    const Table table = document.table();
+    document.data.reset();
     document.embedding = table.values;
     if (log_variances.empty()) return document;
     const store::Document other = read(log_variances, options.read, progress);
