@@ -150,6 +150,11 @@ def test_lines_that_are_no_rows_are_named_and_can_be_skipped(lines, skip, cause)
     refused("latent-import --skip 1,2 t.csv", "-N", status=2)
 
 
+def test_a_last_row_that_has_only_its_id_is_no_footnote():
+    data = Result("latent-import " + table(orders().to_csv(index=False) + "shop 10,,,\n"))("data")
+    assert len(data) == 10 and np.isnan(data[9]).all()
+
+
 def test_a_ragged_row_is_an_error_even_if_it_starts_with_a_hash():
     for first, ragged in [("#a1", "#b2,5"), ("a1", "#22,5"), ("#11", "#22,5,6,7")]:
         table(f"key,x,y\n{first},1.5,2\n{ragged}\nc3,4,9\nd4,2,2\n")

@@ -1,6 +1,5 @@
 #include "formats/text/header.hpp"
 
-#include <cctype>
 #include <cmath>
 
 #include "formats/roles.hpp"
@@ -35,15 +34,6 @@ bool is_evenly_spaced(const Numbers& row) {
     };
     return row.size() == 2 ? std::abs(step) == 1
                            : std::ranges::adjacent_find(row, is_uneven) == row.end();
-}
-
-/// Whether it has any capitals, small letters and digits: "gene" is unlike "TP53" and "g7".
-unsigned kinds_of_characters(std::string_view text) {
-    unsigned kinds = 0;
-    for (const unsigned char c : text)
-        kinds |=
-            (std::isupper(c) ? 1U : 0U) | (std::islower(c) ? 2U : 0U) | (std::isdigit(c) ? 4U : 0U);
-    return kinds;
 }
 
 /// Whether, in most columns, the first row is further from the others than they spread.
@@ -82,7 +72,7 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
             continue;
         if (is_label_name(first[j].raw) || is_identifier_name(first[j].raw)) return true;
         has_name = true;
-        has_odd_name |= is_alone(kinds_of_characters);
+        has_odd_name |= is_alone(character_classes);
     }
 
     std::vector<Numbers> rows;

@@ -1,6 +1,7 @@
 #include "formats/text/lines.hpp"
 
 #include <array>
+#include <cctype>
 #include <tuple>
 
 #include "formats/delimited.hpp"
@@ -136,6 +137,16 @@ private:
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
     return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
+}
+
+unsigned character_classes(std::string_view text) {
+    unsigned classes = 0;
+    for (const unsigned char c : text) {
+        const std::array is{std::isupper(c) != 0, std::islower(c) != 0, std::isdigit(c) != 0,
+                            c == ' '};
+        classes |= 1U << (std::ranges::find(is, true) - is.begin());
+    }
+    return classes;
 }
 
 Lines::Lines(Text text, std::optional<Separator> separator)

@@ -24,6 +24,10 @@ inline bool is_blank(const Cell& cell) {
     return cell.raw.empty();
 }
 
+/// A bit each for capitals, small letters, digits, spaces and the rest. Ids of one column mostly
+/// agree in these, and differ from a heading or a remark.
+unsigned character_classes(std::string_view text);
+
 using Line = std::vector<Cell>;
 
 constexpr char character_of(Separator separator) {

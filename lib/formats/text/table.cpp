@@ -1,6 +1,7 @@
 #include "formats/text/table.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "formats/roles.hpp"
 #include "formats/text/separator.hpp"
@@ -14,21 +15,19 @@ namespace {
 
 using Kind = Reading::Kind;
 
-/// What the first and the last rows look like, for messages.
-struct RowLines {
-    Index first = 0;
-    bool first_has_numbers = true;
-    std::vector<Index> notes{};  ///< the lines at the end that have text in the first cell alone
+struct FirstRow {
+    Index line = 0;
+    bool has_numbers = true;
 };
 
-std::string complaint(const Cell& cell, Kind kind, const Frame& frame, const RowLines& rows) {
+std::string complaint(const Cell& cell, Kind kind, const Frame& frame, FirstRow first) {
     if (kind == Kind::number) return "is infinite";
     if (kind == Kind::ambiguous)
         return "may have a decimal mark or a thousands separator; say which mark is decimal with "
                "latent-import --decimal";
-    if (cell.line == rows.first && frame.header.empty())
+    if (cell.line == first.line && frame.header.empty())
         return "is not a number; if that line is the header, use latent-import --header yes";
-    if (cell.line == rows.first && !rows.first_has_numbers)
+    if (cell.line == first.line && !first.has_numbers)
         return "is not a number; if the table has units or a second header there, " +
                skip_advice({cell.line}) + ", or the line above with --skip " +
                std::to_string(frame.header[0].line);
@@ -77,6 +76,34 @@ void refuse_totals(const Sheet& sheet, const TextTable& table, Progress& progres
                 rows.size() > 1 ? "hold" : "holds", advice);
 }
 
+bool is_bare(const Line& row) {
+    return row.size() > 1 && std::all_of(row.begin() + 1, row.end(), is_blank);
+}
+
+/// Last lines that have only their first cell are rows of missing values, if it is like those
+/// above.
+void refuse_footnotes(const TextTable& table) {
+    std::set<unsigned> classes;
+    std::size_t longest = 0;
+    std::vector<Index> notes;
+    table.frame.for_each_row(table.lines, [&](const Line& row) {
+        const std::string_view text = row[0].raw;
+        if (!is_bare(row)) {
+            classes.insert(character_classes(text));
+            longest = std::max(longest, text.size());
+            notes.clear();
+        } else if (longest > 0 && table.style.read(text).kind == Kind::text &&
+                   (text.size() > longest + 1 || !classes.contains(character_classes(text)))) {
+            notes.push_back(row[0].line);
+        }
+    });
+    if (notes.empty()) return;
+    throw Error(
+        "line {} has only its first cell; if it is a row, write NA in another, and if it is a "
+        "footnote, {}",
+        notes[0], skip_advice(notes));
+}
+
 Sheet read_cells(const TextTable& table, Progress& progress) {
     const Lines& lines = table.lines;
     const Frame& frame = table.frame;
@@ -84,7 +111,8 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
     store::Spool values(Type::float64, lines.estimate(), frame.width);
     std::vector<Tally> tallies(frame.width);
     Index rows = 0;
-    RowLines places;
+    FirstRow first;
+    bool ends_bare = false;
     const Index blanks = frame.for_each_row(lines, [&](const Line& row) {
         const auto numbers = values.next<double>();
         for (Index j = 0; j < frame.width; ++j) {
@@ -93,11 +121,9 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
             tallies[j].add(row[j], reading);
         }
         if (rows++ == 0)
-            places = {row[0].line,
-                      !std::ranges::all_of(numbers, [](double x) { return std::isnan(x); })};
-        const bool note = frame.width > 2 && std::all_of(row.begin() + 1, row.end(), is_blank) &&
-                          style.read(row[0].raw).kind == Kind::text;
-        note ? places.notes.push_back(row[0].line) : places.notes.clear();
+            first = {row[0].line,
+                     !std::ranges::all_of(numbers, [](double x) { return std::isnan(x); })};
+        ends_bare = is_bare(row);
     });
     if (blanks > 0) {
         progress.warn(
@@ -124,17 +150,11 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
         sheet.columns.back().fault =
             fmt::format("line {}, column {}: {} {}", cell.line,
                         frame.header.empty() ? std::to_string(j + 1) : in_quotes(names[j]),
-                        in_quotes(cell.text()), complaint(cell, kind, frame, places));
+                        in_quotes(cell.text()), complaint(cell, kind, frame, first));
     }
     sheet.schema.repeats = repeats_among(given, names);
     if (!table.keep_totals) refuse_totals(sheet, table, progress);
-    if (const auto& notes = places.notes;
-        !notes.empty() && notes[0] > places.first && !table.transposed) {
-        throw Error(
-            "line {} has only its first cell; if it is a row, write NA in another, and if it is a "
-            "footnote, {}",
-            notes[0], skip_advice(notes));
-    }
+    if (ends_bare && !table.transposed) refuse_footnotes(table);
     return sheet;
 }
 
