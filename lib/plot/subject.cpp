@@ -10,6 +10,7 @@
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
 #include "store/input.hpp"
+#include "table/numbers.hpp"
 #include "table/selection.hpp"
 
 namespace latent::plot {
@@ -171,7 +172,8 @@ Space Space::of(const store::Document& document, const Strings& columns) {
 
 Annotation find_column(const store::Document& document, const std::string& name,
                        std::string_view option) {
-    if (const Rows values = document.rows.find(name)) return {name, values};
+    if (const Rows values = document.rows.find(name))
+        return {name, name == "label" ? values : as_numbers(values)};
     Strings present = document.rows.names();
     for (const auto& table :
          {document.embedding ? std::optional(embedding_table(document.embedding)) : std::nullopt,
