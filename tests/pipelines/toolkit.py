@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.cpp"))
@@ -19,6 +20,7 @@ MPIRUN = (
     if (BIN / "../modules/latent-mpi.so").exists()
     else None
 )
+SANITIZED = "LATENT_SANITIZED" in os.environ  # set by .ci/sanitize
 COVARIANCES = ["spherical", "diag", "tied", "full"]
 
 
@@ -71,6 +73,8 @@ def refused(command, *words, status=1):
 
 def peak_megabytes(command):
     """A child of Python would inherit its peak, so GNU time stands between."""
+    if SANITIZED:
+        pytest.skip("a sanitizer has memory of its own")
     sh(f"/usr/bin/time -f %M -o peak.txt {command}")
     return int(Path("peak.txt").read_text()) / 1024
 
