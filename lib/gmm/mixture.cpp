@@ -20,6 +20,17 @@ double total_weight(const Mixture& mixture) {
            (mixture.noise ? mixture.noise->weight : 0);
 }
 
+/// To the rounding of a matrix that was computed, or typed in with some digits.
+bool is_symmetric(MatrixView<const double> matrix) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+        for (Index j = 0; j < i; ++j) {
+            const double unit = std::sqrt(matrix(i, i)) * std::sqrt(matrix(j, j));
+            if (std::abs(matrix(i, j) - matrix(j, i)) > 1e-6 * unit) return false;
+        }
+    }
+    return true;
+}
+
 }  // namespace
 
 double Noise::log_density(std::span<const double> row) const {
@@ -90,6 +101,8 @@ void Mixture::check() const {
     for (Index k = 0; k < components(); ++k) {
         if (weights[k] <= 0)
             throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
+        if (has_matrices() && !is_symmetric(matrix(k)))
+            throw Error("the covariance of component {} is not symmetric", k);
         root(k);
     }
     if (noise && !std::isfinite(noise->log_density()))

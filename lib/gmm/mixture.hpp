@@ -62,7 +62,7 @@ struct Mixture {
 
     Index free_parameters() const;
 
-    /// Refuses a weight that is not positive and a singular covariance, naming the component.
+    /// Refuses a weight that is not positive, and a covariance that is asymmetric or singular.
     void check() const;
 
     /// The given components, perhaps repeated, with their weights as they are.
