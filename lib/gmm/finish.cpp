@@ -51,11 +51,18 @@ std::vector<Optimum> race(const Problem& problem, const std::vector<Mixture>& ru
 Optimum converge(const Problem& problem, const Mixture& start, const SearchOptions& options,
                  Progress& progress, bool polish) {
     const bool lenient = !options.tolerance && problem.data.rows->rows() >= large_table;
-    return climb(problem, start,
-                 {options.at_least(lenient ? 1e-6 : 0), options.max_iterations, nullptr, polish,
-                  [&](double fraction, Index iteration) {
-                      progress.advance(fraction, fmt::format("iteration {}", iteration));
-                  }});
+    const double tolerance = options.at_least(lenient ? 1e-6 : 0);
+    Optimum fit = climb(
+        problem, start,
+        {tolerance, options.max_iterations, nullptr, polish, [&](double fraction, Index iteration) {
+             progress.advance(fraction, fmt::format("iteration {}", iteration));
+         }});
+    // A few iterations give no rate to project from, but do show that a start was an optimum.
+    const double change = std::abs(fit.trace.back() - fit.trace.front()) / problem.data.total();
+    const double resolution = fit.arithmetic == Type::float32 ? 1e-6 : 0;
+    if (tolerance > 0 && fit.iterations() > 0 && change < std::max(tolerance, resolution))
+        fit.converged = true;
+    return fit;
 }
 
 Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
