@@ -27,6 +27,7 @@ Sample take_sample(const Table& table, const Options& options, Progress& progres
                     data.rows() < options.clusters ? counted(data.rows(), "row")
                                                    : counted(distinct, "distinct row"));
     }
+    if (data.rows() == 1) throw Error("there is only one row, so there is nothing to cluster");
     if (options.recipe == Recipe::graph) sample.image_shape = find_image_shape(table);
     if (options.no_image_prior && std::exchange(sample.image_shape, {}).empty())
         throw UsageError("--no-image-prior cannot apply, as the rows are not taken for images");
