@@ -44,6 +44,10 @@ cli::Tool declare(Arguments& args) {
                 "Labels and results may be numbers or text, and need not be equally many. Rows "
                 "where either is empty or NaN are left out. Classes times clusters may be up to 25 "
                 "million.")
+            .paragraph(
+                "Rows that `gmm-fit --known` pinned to their label are left out too, as they are "
+                "right by construction. The entry `cluster_pinned` marks them. To score a model on "
+                "labelled rows, give them to latent-apply(1).")
             .reads("A latent-h5(5) file, or a text table with the two as columns.")
             .writes("Lines of key, tab and value. For clusters:")
             .writes(
@@ -73,6 +77,8 @@ cli::Tool declare(Arguments& args) {
                 "`seen_accuracy, unseen_accuracy, harmonic_mean`: If classes of both kinds occur: "
                 "the per-class accuracy of each kind, and 2su/(s + u), which is 0 if either is.")
             .writes("`rows, classes`: What was compared.")
+            .writes("For both, after `gmm-fit --known`:")
+            .writes("`pinned_rows`: The rows that were left out for being pinned.")
             .writes(
                 "With `--factors`, each from 0 to 1 and averaged over the factors. The codes are "
                 "the embedding's means, or else the file's data.")
@@ -132,8 +138,8 @@ cli::Finding measure(const std::string& name, const Arguments& args, const cli::
     ScoreOptions score = args.score;
     const Strings results =
         score.predicted.empty() ? Strings{"cluster", "prediction"} : Strings{score.predicted};
-    const auto input =
-        context.read(name, {.set_aside = {score.truth, results.front(), results.back()}});
+    const auto input = context.read(
+        name, {.set_aside = {score.truth, results.front(), results.back(), "cluster_pinned"}});
     if (score.predicted.empty()) score.predicted = usual_result(input);
     if (!is_prediction(score.predicted))
         context.given.refuse({"per-class"}, "to clusters, which have no names");

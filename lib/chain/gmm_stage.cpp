@@ -78,6 +78,10 @@ private:
         results.rows.add("cluster", rows_of(Array::of(scores.clusters)));
         if (!prediction.empty()) results.rows.add("prediction", rows_of(Array::of(prediction)));
         results.rows.add("confidence", rows_of(Array::of(confidence)));
+        if (marks.pins.size() == 0) return;
+        std::vector<std::uint8_t> pinned;
+        for (const Index pin : marks.pins.as<Index>()) pinned.push_back(pin >= 0 ? 1 : 0);
+        results.rows.add("cluster_pinned", rows_of(Array::of(pinned)));
     }
 
     gmm::Model model_;

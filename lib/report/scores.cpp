@@ -6,6 +6,7 @@
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
+#include "store/select.hpp"
 #include "zsl/question.hpp"
 
 namespace latent {
@@ -27,6 +28,20 @@ const Record* predicting_stage(const store::Document& document) {
         std::find_if(document.stages.rbegin(), document.stages.rend(),
                      [](const Record& stage) { return stage.text("kind") == "zsl"; });
     return found == document.stages.rend() ? nullptr : &*found;
+}
+
+/// The rows whose entry `predicted` a model chose, and was not told by gmm-fit --known.
+RowSet unpinned_rows(const store::Document& document, std::string predicted) {
+    std::string marker = "cluster_pinned";
+    for (const std::string older = "previous_"; predicted.starts_with(older);) {
+        predicted.erase(0, older.size());
+        marker.insert(0, older);
+    }
+    std::vector<bool> unpinned(document.row_count(), true);
+    const Rows pinned = document.rows.find(marker);
+    if (pinned && (predicted == "cluster" || predicted == "prediction"))
+        for_each_name(*pinned, [&](Index row, const auto& flag) { unpinned[row] = flag != "1"; });
+    return RowSet(std::move(unpinned));
 }
 
 void add_clustering(const metrics::Contingency& table, Report& report) {
@@ -149,12 +164,24 @@ Report report_disentanglement(const store::Document& document, const Strings& en
     return report;
 }
 
-Report report_scores(const store::Document& document, const ScoreOptions& options,
-                     Progress& progress) {
+Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress) {
+    const RowSet unpinned = unpinned_rows(all, options.predicted);
+    const Index pinned = all.row_count() - unpinned.size();
+    const store::Document document = pinned > 0 ? with_rows(all, unpinned) : all;
     const Rows truth = find_entry(document, options.truth, "--truth");
     const Rows predicted = find_entry(document, options.predicted, "--predicted");
     const Strings true_names = as_names(*truth);
     const Strings answers = as_names(*predicted);
+    if (pinned > 0) {
+        if (std::ranges::all_of(true_names, &std::string::empty)) {
+            throw Error(
+                "{}: every row with a {} was pinned by gmm-fit --known, so none can be scored; "
+                "score other rows after latent-apply",
+                all.name, options.truth);
+        }
+        progress.note(
+            fmt::format("leaving out {} that gmm-fit --known pinned", counted(pinned, "row")));
+    }
     const metrics::Confusion table(true_names, answers);
     progress.note(fmt::format("comparing {} with {} on {}{}", options.predicted, options.truth,
                               counted(table.rows, "row"),
@@ -176,6 +203,7 @@ Report report_scores(const store::Document& document, const ScoreOptions& option
     } else {
         add_clustering(metrics::tabulate(*truth, *predicted), report);
     }
+    if (pinned > 0) report.add("pinned_rows", pinned);
     if (options.per_class) add_classes(table, report);
     if (options.confusion) add_confusion(table, report);
     return report;

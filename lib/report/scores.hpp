@@ -24,7 +24,7 @@ bool is_prediction(const std::string& entry);
 Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
                               Progress& progress);
 
-Report report_scores(const store::Document& document, const ScoreOptions& options,
-                     Progress& progress);
+/// Leaves out the rows that gmm-fit --known pinned.
+Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress);
 
 }  // namespace latent
