@@ -2,6 +2,7 @@
 #include "cli/main.hpp"
 #include "cli/mixtures.hpp"
 #include "gmm/account.hpp"
+#include "gmm/disclosure.hpp"
 
 namespace {
 
@@ -31,6 +32,8 @@ void check(Arguments& args, cli::Given& given) {
         given.refuse({"criterion"}, "with only one candidate to choose from");
     if (args.fit.search.tolerance == 0) given.refuse({"moves"}, "with --tol 0");
     if (given("model-only")) given.refuse({"probabilities"}, "with --model-only");
+    if (args.fit.search.max_iterations == 0 && !given("from"))
+        given.refuse({"model-only"}, "with --max-iter 0, as a start may have rows for means");
     if (given("weights") && args.weights == args.known)
         throw UsageError("--weights and --known name the same column");
     args.fit.components = args.components.values;
@@ -75,7 +78,8 @@ cli::Tool declare(Arguments& args) {
                 cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every component")
-        .flag("model-only", args.results.model_only, "write nothing per row")
+        .flag("model-only", args.results.model_only,
+              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
         .seed(search.seed)
         .resumable()
         .on_ranks()
@@ -182,9 +186,15 @@ cli::Tool declare(Arguments& args) {
             "A latent-h5(5) file with the mixture as its last stage, after any stages whose "
             "embedding it was fitted to. `/rows` gains `cluster`, `confidence` (that cluster's "
             "probability), `log_likelihood` and `anomaly`; see latent-apply(1). With `--known` it "
-            "also gains `prediction`, the label of the row's cluster if it has one. A pinned row "
-            "has confidence 1, but its log-likelihood and anomaly take no account of its label. "
-            "The input's annotations and embedding are passed along; its data is not.")
+            "also gains `prediction`, the label of the row's cluster if it has one, and "
+            "`cluster_pinned`, which is 1 for a row that had a label. latent-score(1) leaves such "
+            "rows out. A pinned row has confidence 1, but its log-likelihood and anomaly take no "
+            "account of its label. The input's annotations and embedding are passed along; its "
+            "data is not.")
+        .writes(
+            "With `--model-only`, rows that could be read from the mixture are left out with a "
+            "warning, and EM goes on without them. The model may then have fewer components than "
+            "`-k` says. latent-tools(7) says what each kind of file holds.")
         .example("gmm-fit iris.csv | latent-info", "Choose a mixture, and describe it.")
         .example("gmm-fit -k 2..5 --covariance full,tied --criterion icl iris.csv | latent-info",
                  "Choose among eight candidates.")
@@ -217,7 +227,7 @@ void run(Arguments& args, const cli::Context& context) {
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
     if (!args.from.empty())
         args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, {"gmm"}));
-    const auto knowledge =
+    auto knowledge =
         cli::take_knowledge(input, args.weights, args.known, args.fit.from, context.progress);
     Table table = input.table();
     if (args.fit.from)
@@ -225,9 +235,11 @@ void run(Arguments& args, const cli::Context& context) {
     context.announce(input, table.schema);
     table.values = context.hold(table.values);
     const auto others = [&] { return cli::inputs_of(knowledge, args.fit.from); };
-    const Record stage = context.fit(input, table, others, [&] {
+    Record stage = context.fit(input, table, others, [&] {
         return save_fit(gmm::fit(table, knowledge, args.fit, context.progress), args.fit);
     });
+    if (args.results.model_only)
+        stage = without_exposed_rows(stage, table, knowledge, args.fit, context.progress);
     args.results.marks = knowledge.marks;
     chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
 }

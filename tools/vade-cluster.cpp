@@ -61,7 +61,8 @@ cli::Tool declare(Arguments& args) {
     return with_network_options(tool, args.fit.design, args.fit.precision)
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every cluster")
-        .flag("model-only", args.results.model_only, "write nothing per row")
+        .flag("model-only", args.results.model_only,
+              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
         .seed(args.fit.seed)
         .resumable()
         .on_ranks()

@@ -113,7 +113,8 @@ cli::Tool declare(Arguments& args) {
                 cli::at_least(1))
         .file("from MODEL", args.from,
               "continue training the VAE in this file, with its scaling and likelihood")
-        .flag("model-only", args.results.model_only, "write nothing per row")
+        .flag("model-only", args.results.model_only,
+              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
         .seed(args.train.seed)
         .resumable()
         .on_ranks()

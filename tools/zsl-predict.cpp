@@ -52,7 +52,8 @@ cli::Tool declare(Arguments& args) {
             "names them.")
         .writes(
             "The file holds the model too, with any added classes. It remembers `--candidates` and "
-            "`--top`, for latent-score(1) and latent-apply(1).")
+            "`--top`, for latent-score(1) and latent-apply(1). The rows can be computed from the "
+            "embedding and the model, so the file is as private as INPUT.")
         .example("zsl-predict -m zsl.h5 test.h5 | latent-score",
                  "Classify rows of seen and unseen classes, and score both kinds.")
         .example(

@@ -1,8 +1,11 @@
+#include "chain/model_only.hpp"
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
 #include "formats/read.hpp"
 #include "table/holding.hpp"
+#include "zsl/disclosure.hpp"
+#include "zsl/elbo_changes.hpp"
 #include "zsl/overlap.hpp"
 #include "zsl/train.hpp"
 
@@ -22,7 +25,7 @@ struct Arguments {
     Unlabeled unlabeled_classes = Unlabeled::all;
     std::string from;
     zsl::Options train;
-    chain::ResultOptions results;
+    chain::ResultOptions results{.embedding = false};
 };
 
 void check(Arguments& args, cli::Given& given) {
@@ -31,6 +34,7 @@ void check(Arguments& args, cli::Given& given) {
     if (!given("unlabeled")) given.refuse({"unlabeled-classes"}, "without --unlabeled");
     if (args.unlabeled_classes == Unlabeled::unseen)
         args.train.unlabeled_classes = zsl::Candidates::unseen;
+    if (given("model-only")) given.refuse({"embedding"}, "with --model-only");
     if (given("from"))
         given.refuse({"recipe", "margin", "latent", "hidden", "epochs", "batch-size",
                       "learning-rate", "precision"},
@@ -80,7 +84,10 @@ cli::Tool declare(Arguments& args) {
                 cli::above(0))
         .option("precision", args.train.precision,
                 "for `paper`, what matrix products are rounded to, as in vae-train(1)")
-        .flag("model-only", args.results.model_only, "write nothing per row")
+        .flag("embedding", args.results.embedding,
+              "also write each row's embedding, from which the row can be computed")
+        .flag("model-only", args.results.model_only,
+              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
         .seed(args.train.seed)
         .resumable()
         .on_ranks()
@@ -142,7 +149,9 @@ cli::Tool declare(Arguments& args) {
              "its rows, the further the more it has; the others keep what their own rows said. "
              "Such classes still count as unseen, so `zsl-predict --candidates unseen` chooses "
              "among them. `--attributes` may add classes. A `paper` model gets the default "
-             "recipe's prior."})
+             "recipe's prior. The scale of anomalies then stands for the earlier rows and the new "
+             "ones together. For a `paper` model it is only a rough estimate, which flags too "
+             "many."})
         .reads(
             "INPUT is a table in any format that latent-import(1) reads, with a label for every "
             "row and no gaps. Labels are joined to TABLE by name, never by position: 7 and 7.0 are "
@@ -156,8 +165,11 @@ cli::Tool declare(Arguments& args) {
             "4,096 may have rows; with `--unlabeled`, 4,096 in all.")
         .writes(
             "A latent-h5(5) file with the model, and what zsl-predict(1) would write for the "
-            "training rows. latent-info(1) shows the choices, and `split_hash`, which is the same "
-            "for two models only if they had the same labelled rows.")
+            "training rows, but their embedding only with `--embedding`. With `--model-only`, the "
+            "rows of a class that has fewer than three are left out with a warning; "
+            "latent-tools(7) says what each kind of file holds. latent-info(1) shows the choices, "
+            "and `split_hash`, which is the same for two models only if they had the same labelled "
+            "rows.")
         .example(
             "latent-select --classes unseen.txt --invert animals.h5 -o seen.h5\nlatent-select "
             "--classes unseen.txt animals.h5 -o unseen.h5\nzsl-train --attributes classes.csv "
@@ -184,8 +196,8 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
                     const cli::Context& context) {
     const auto behind = chain::stages_behind(input);
     const auto other = context.read(args.unlabeled, {table.schema.columns});
-    if (!std::ranges::equal(behind, chain::stages_behind(other), {}, &Record::checksum,
-                            &Record::checksum)) {
+    if (!std::ranges::equal(behind, chain::stages_behind(other), {}, chain::identity,
+                            chain::identity)) {
         throw Error("{} and {} are not embedded by the same model; pass both through latent-apply",
                     input.name, other.name);
     }
@@ -226,6 +238,11 @@ void run(Arguments& args, const cli::Context& context) {
     });
     if (!args.unlabeled.empty())
         examples.unlabeled = read_unlabeled(args, input, examples.table, context);
+    if (args.results.model_only) {
+        examples = within(input.name, [&] {
+            return without_small_classes(examples, prior.classes, context.progress);
+        });
+    }
     const auto others = [&] {
         cli::Context::Inputs inputs{{"labels", {{}, {{"labels", Array::of(examples.labels)}}}},
                                     {"models of --from", stage}};
@@ -242,6 +259,8 @@ void run(Arguments& args, const cli::Context& context) {
             args.train.epochs.reset();  // or the history could not be run
         return fitted;
     });
+    if (const auto scale = chain::AnomalyScale::load(stage))
+        scale->shifted(elbo_changes(prior, stage, *examples.table.values)).save(stage);
     chain::write_fitted(context.output, input, examples.table, stage, args.results,
                         context.progress);
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/threads.hpp"
+#include "math/disclosure.hpp"
 
 namespace latent::chain {
 namespace {
@@ -56,6 +57,47 @@ std::optional<AnomalyScale> AnomalyScale::load(const Record& stage) {
 void AnomalyScale::save(Record& stage) const {
     stage.put("anomaly", {{{"earlier_stages", earlier_}},
                           {{"scores", Array::of(scores_)}, {"shares", Array::of(shares_)}}});
+}
+
+void AnomalyScale::add_to(Record& stage, Index rows) const {
+    const auto before = load(stage);
+    if (!before || before->earlier_ != earlier_) return save(stage);
+    std::vector<double> scores;
+    std::vector<double> weights;
+    const auto pool = [&](const AnomalyScale& part, Index count) {
+        scores.insert(scores.end(), part.scores_.begin(), part.scores_.end());
+        for (const double step : part.steps()) weights.push_back(step * static_cast<double>(count));
+    };
+    pool(*before, stage.integer("training_rows") - rows);
+    pool(*this, rows);
+    AnomalyScale(scores, weights, earlier_).save(stage);
+}
+
+std::vector<double> AnomalyScale::steps() const {
+    std::vector<double> steps(shares_.size());
+    std::adjacent_difference(shares_.begin(), shares_.end(), steps.begin());
+    return steps;
+}
+
+AnomalyScale AnomalyScale::shifted(std::span<const double> changes) const {
+    std::vector<double> scores = scores_;
+    for (std::size_t i = 0; i < scores.size(); ++i) scores[i] += changes[i % changes.size()];
+    return {scores, steps(), earlier_};
+}
+
+AnomalyScale AnomalyScale::rounded() const {
+    AnomalyScale scale;
+    scale.earlier_ = earlier_;
+    const Index size = std::ssize(scores_);
+    for (Index first = size % fewest_rows; first < size; first += fewest_rows) {
+        const Index last = first + fewest_rows - 1;
+        const double score = roundest_between(scores_[last], scores_[first]);
+        Index reached = first;
+        while (reached < last && scores_[reached + 1] >= score) ++reached;
+        scale.scores_.push_back(score);
+        scale.shares_.push_back(last + 1 == size ? 1 : shares_[reached]);
+    }
+    return scale;
 }
 
 std::vector<double> AnomalyScale::operator()(std::span<const double> scores) const {

@@ -147,6 +147,7 @@ Record teach(Record stage, Prior prior, const Examples& examples, const Options&
 
     prior.save(stage);
     Question().save(stage, prior);
+    stage.values.erase("source_checksum");
     const Strings hashes{stage.text("split_hash"), split_hash(examples, prior.classes)};
     stage.values["split_hash"] = Record{{}, {{"hashes", Array::of(hashes)}}}.checksum();
     stage.values["training_rows"] = stage.integer("training_rows") + std::ssize(examples.labels);

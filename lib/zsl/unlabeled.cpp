@@ -10,9 +10,8 @@ namespace latent::zsl {
 namespace {
 
 constexpr int em_rounds = 20;
-/// A guessed row counts for less than a labelled one, and many together count for no more than a
-/// few dozen: their mistakes do not average out.
-constexpr double guess_weight = 0.25;
+/// Many guessed rows together count for no more than a few dozen labelled ones: their mistakes do
+/// not average out.
 constexpr double most_weight = 25;
 /// Every class is granted this share of the mean size, so that a small one is not starved.
 constexpr double least_size = 0.02;

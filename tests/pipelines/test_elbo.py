@@ -31,7 +31,7 @@ def linear_model(x, likelihood, encoder, decoder, noise=None):
     """Writes model.h5 with these layers, each as weights and bias, and with no scaling."""
     units = len(decoder[0])
     train = f"vae-train --epochs 1 --hidden 1 --latent {units} --likelihood {likelihood}"
-    sh(f"{train} {save(x)} --model-only -o model.h5")
+    sh(f"{train} {save(x)} -o model.h5")
     with h5py.File("model.h5", "r+") as file:
         stage = file["model/0"]
         del stage.attrs["checksum"], stage["hidden"], stage["encoder"], stage["decoder"]

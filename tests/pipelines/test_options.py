@@ -95,6 +95,7 @@ EFFECTS = {
         "--learning-rate 0.01",
         "--unlabeled test.csv",
         "--seed 1",
+        "--embedding",
         "--model-only",
     ],
     "zsl-train --attributes classes.csv --unlabeled test.csv seen.csv": [

@@ -1,0 +1,255 @@
+// A row can be read from a mixture in three ways:
+// - It is one of a few rows in a component, or of a few that have a value in some column there.
+// - Its weight makes up much of a component, whose mean is then near it.
+// - It alone departs from the others in a column j, as with a rare flag or a remote value. The
+//   mean and variance then give that value, and column j of a covariance matrix is a multiple of
+//   the whole row less the mean.
+#include "gmm/disclosure.hpp"
+
+#include <cmath>
+
+#include "gmm/account.hpp"
+#include "gmm/scorer.hpp"
+#include "math/disclosure.hpp"
+#include "math/exact_sums.hpp"
+#include "math/linear_algebra.hpp"
+#include "table/selection.hpp"
+
+namespace latent::gmm {
+namespace {
+
+/// A matrix leaves three or four rounded rows so few positions that they can be searched.
+constexpr Index fewest_rows_for_matrix = 5;
+constexpr double most_of_weight = 0.4;
+constexpr double most_of_scatter = 0.99;
+constexpr double least_responsibility = 1e-6;
+
+/// A row's part in a component.
+struct Membership {
+    Index row;
+    Index component;
+    double responsibility;
+    double mass;                         ///< that, times the row's weight
+    std::span<const double> deviations;  ///< from the component's mean, in all columns
+};
+
+/// Visits this rank's rows that have a weight.
+void for_each_membership(const Model& model, const RowSource& rows, const Marks& marks,
+                         Callback<void(const Membership&)> visit, Callback<void()> end_block) {
+    const Scorer scorer(model.mixture);
+    Matrix<double> means(model.mixture.components(), rows.columns());
+    for (Index k = 0; k < means.rows(); ++k)
+        model.redundancy.complete(model.mixture.means.row(k), means.row(k));
+    std::vector<double> deviations(rows.columns());
+    for_each_own_block(rows, [&](Index first, const Array& block) {
+        const Scores scores = scorer(model.redundancy.free_part(block));
+        const Matrix<double> values = block.to_matrix();
+        for (Index i = 0; i < values.rows(); ++i) {
+            const Index pin = marks.pin(first + i);
+            const double weight = marks.weight(first + i);
+            for (Index k = 0; weight > 0 && k < means.rows(); ++k) {
+                const double share = pin < 0 ? scores.probabilities(i, k) : pin == k ? 1 : 0;
+                if (share < least_responsibility) continue;
+                std::ranges::transform(values.row(i), means.row(k), deviations.begin(),
+                                       std::minus());
+                visit({first + i, k, share, share * weight, deviations});
+            }
+        }
+        end_block();
+    });
+}
+
+/// Sums over the values that each component has in each column.  [K×D]
+struct ColumnSums {
+    ColumnSums(const Model& model, const RowSource& source, const Marks& marks)
+        : rows(model.mixture.components(), source.columns()), mass(rows), scatter(rows) {
+        const Index size = std::ssize(rows.values());
+        const std::array parts{&rows, &mass, &scatter};
+        ExactSums totals(3 * size);
+        const auto add = [&](const Membership& member) {
+            for (Index j = 0; j < source.columns(); ++j) {
+                const double deviation = member.deviations[j];
+                if (std::isnan(deviation)) continue;
+                rows(member.component, j) += member.responsibility;
+                mass(member.component, j) += member.mass;
+                scatter(member.component, j) += member.mass * deviation * deviation;
+            }
+        };
+        for_each_membership(model, source, marks, add, [&] {
+            for (Index p = 0; p < std::ssize(parts); ++p) {
+                totals.add(p * size, parts[p]->values());
+                fill(parts[p]->view(), 0);
+            }
+        });
+        totals.add_other_ranks();
+        for (Index at = 0; at < 3 * size; ++at) parts[at / size]->values()[at % size] = totals[at];
+    }
+
+    Matrix<double> rows;
+    Matrix<double> mass;
+    Matrix<double> scatter;
+};
+
+/// The rules at the top of this file, for one model.
+class Exposure {
+public:
+    Exposure(const Model& model, const RowSource& rows, const Marks& marks)
+        : sums_(model, rows, marks), matrices_(model.mixture.has_matrices()) {
+        if (form_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
+        std::vector<Index> found;
+        const auto check = [&](const Membership& member) {
+            if (exposes(member) && (found.empty() || found.back() != member.row))
+                found.push_back(member.row);
+        };
+        for_each_membership(model, rows, marks, check, [] {});
+        rows_ = ranks::joined(found);
+    }
+
+    const std::vector<Index>& rows() const { return rows_; }
+
+    bool is_small(Index k) const {
+        return too_few(std::ranges::max(sums_.rows.row(k)),
+                       matrices_ ? fewest_rows_for_matrix : fewest_rows);
+    }
+    bool has_few_values(Index k, Index column) const { return too_few(sums_.rows(k, column)); }
+
+private:
+    /// Where the components share their axes, a row must stand out among all.
+    void pool_scatter() {
+        std::vector<double> total(sums_.scatter.columns());
+        for (Index k = 0; k < sums_.scatter.rows(); ++k) add_scaled(total, 1, sums_.scatter.row(k));
+        for (Index k = 0; k < sums_.scatter.rows(); ++k)
+            std::ranges::copy(total, sums_.scatter.row(k).begin());
+    }
+
+    bool exposes(const Membership& member) const {
+        const Index k = member.component;
+        if (is_small(k)) return member.responsibility > 0.1;
+        Index dominated = 0;
+        for (Index j = 0; j < std::ssize(member.deviations); ++j) {
+            const double deviation = member.deviations[j];
+            if (std::isnan(deviation)) continue;
+            if (has_few_values(k, j)) {
+                if (member.responsibility > 0.1) return true;
+                continue;
+            }
+            const double share = member.mass / sums_.mass(k, j);
+            if (share > most_of_weight) return true;
+            // Without the row, the scatter falls by mass · deviation² / (1 − share).
+            const double own = member.mass * deviation * deviation;
+            if (own > most_of_scatter * (1 - share) * sums_.scatter(k, j)) ++dominated;
+        }
+        // In a wide table of sparse columns nearly every row dominates a few.
+        return dominated >= (matrices_ ? 1 : divide_up(std::ssize(member.deviations), 10));
+    }
+
+    ColumnSums sums_;
+    bool matrices_;
+    std::vector<Index> rows_;
+};
+
+void leave_out(std::span<const Index> rows, Index total, Marks& marks) {
+    std::vector<double> weights(total);
+    for (Index row = 0; row < total; ++row) weights[row] = marks.weight(row);
+    for (const Index row : rows) weights[row] = 0;
+    marks.weights = Array::of(weights);
+}
+
+/// Keeps the classes of the `kept` components, and numbers the pins to match.
+void keep_classes(std::span<const Index> kept, Knowledge& knowledge, Progress& progress) {
+    Strings classes;
+    std::vector<Index> numbers(knowledge.classes.size(), -1);
+    for (Index k = 0; k < std::ssize(numbers); ++k) {
+        if (std::ranges::binary_search(kept, k)) {
+            numbers[k] = std::ssize(classes);
+            classes.push_back(knowledge.classes[k]);
+        } else {
+            progress.warn(
+                fmt::format("--model-only leaves out the class {}, which has too few rows",
+                            in_quotes(knowledge.classes[k])));
+        }
+    }
+    knowledge.classes = classes;
+    if (knowledge.marks.pins.size() == 0) return;
+    auto pins = knowledge.marks.pins.to_vector<Index>();
+    for (Index& pin : pins) pin = pin < 0 ? -1 : numbers[pin];
+    knowledge.marks.pins = Array::of(pins);
+}
+
+/// The `kept` components as a start for the rows that are left, in which further columns may be
+/// constant or derived.
+Model next_start(const Model& model, std::span<const Index> kept, const Exposure& exposure,
+                 const Table& table, const Knowledge& knowledge) {
+    auto rows = first_indices(table.values->rows());
+    std::erase_if(rows, [&](Index row) { return knowledge.marks.weight(row) == 0; });
+    const Table rest{with_rows(table.values, rows), table.schema};
+    const Summary summary = summarise(rest, Gaps::allow);
+    const auto redundancy = find_redundancy(*rest.values, summary, model.mixture.has_matrices());
+
+    Mixture wide = widened(model.mixture, model.redundancy);
+    for (const Index k : kept) {
+        for (Index j = 0; j < wide.dimensions(); ++j) {
+            if (!exposure.has_few_values(k, j)) continue;
+            // With no value left to move them, EM would keep these as they are.
+            for (Index i = 0; wide.has_matrices() && i < wide.dimensions(); ++i)
+                wide.matrix(k)(i, j) = wide.matrix(k)(j, i) = 0;
+            wide.means(k, j) = summary.columns[j].mean;
+            wide.variance(k, j) = summary.columns[j].deviation * summary.columns[j].deviation;
+        }
+    }
+    Mixture start = wide.select(kept).marginal(redundancy.free_columns());
+    start.normalise();
+    return {model.schema, redundancy, start, knowledge.classes};
+}
+
+}  // namespace
+
+Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& knowledge,
+                            const FitOptions& options, Progress& progress) {
+    Model model = Model::load(stage);
+    std::optional<Fit> refitted;
+    const auto refit = [&](const Model& start) {
+        Progress silent;
+        refitted = within("without the rows that --model-only leaves out", [&] {
+            return fit(table, knowledge, {.noise = options.noise, .from = start}, silent);
+        });
+        model = refitted->model;
+    };
+    if (auto& noise = model.mixture.noise) {
+        for (Index d = 0; d < model.mixture.dimensions(); ++d)
+            round_outward(noise->low[d], noise->high[d]);
+        refit(model);
+    }
+
+    Index withheld = 0;
+    while (true) {
+        const Exposure exposure(model, *table.values, knowledge.marks);
+        auto kept = first_indices(model.mixture.components());
+        std::erase_if(kept, [&](Index k) { return exposure.is_small(k); });
+        if (exposure.rows().empty() && std::ssize(kept) == model.mixture.components()) break;
+        withheld += std::ssize(exposure.rows());
+        leave_out(exposure.rows(), table.values->rows(), knowledge.marks);
+        if (kept.empty() || withheld > stage.integer("training_rows") / 2) {
+            throw Error(
+                "most rows could be read from this model, so it cannot be written with "
+                "--model-only; use more rows, a lower -k or --covariance diag");
+        }
+        keep_classes(kept, knowledge, progress);
+        refit(next_start(model, kept, exposure, table, knowledge));
+    }
+    if (!refitted) return stage;
+
+    Record shared = save_fit(*refitted, options);
+    const Index lost = stage.integer("components") - model.mixture.components();
+    if (withheld == 0 && lost == 0) {
+        shared.put("candidates", stage.group("candidates"));
+        return shared;
+    }
+    shared.values["withheld_rows"] = withheld;
+    progress.warn(fmt::format(
+        "--model-only leaves out {} that could be read from the model, which now has {}",
+        counted(withheld, "row"), counted(model.mixture.components(), "component")));
+    return shared;
+}
+
+}  // namespace latent::gmm

@@ -1,0 +1,61 @@
+#include "zsl/disclosure.hpp"
+
+#include "math/disclosure.hpp"
+#include "table/holding.hpp"
+#include "table/selection.hpp"
+#include "zsl/unlabeled.hpp"
+
+namespace latent::zsl {
+namespace {
+
+Strings small_classes(const Classes& classes, std::span<const Index> sizes) {
+    Strings names;
+    for (Index c = 0; c < classes.size(); ++c) {
+        if (sizes[c] > 0 && sizes[c] < fewest_rows) names.push_back(in_quotes(classes.names[c]));
+    }
+    return names;
+}
+
+}  // namespace
+
+Examples without_small_classes(Examples examples, const Classes& classes, Progress& progress) {
+    std::vector<Index> sizes(classes.size());
+    for (const Index label : examples.labels) ++sizes[label];
+    const Strings small = small_classes(classes, sizes);
+    if (small.empty()) return examples;
+    auto rows = first_indices(std::ssize(examples.labels));
+    std::erase_if(rows, [&](Index row) { return sizes[examples.labels[row]] < fewest_rows; });
+    if (rows.empty()) {
+        throw Error(
+            "no class has {}, so the rows could be read from the model; add rows, or do without "
+            "--model-only and keep the file private",
+            counted(fewest_rows, "row"));
+    }
+    progress.warn(fmt::format(
+        "--model-only leaves out the rows of {}, which could be read from a class of fewer than {}",
+        listed(small), fewest_rows));
+    examples.table.values = hold(with_rows(examples.table.values, rows));
+    examples.labels = take(examples.labels, rows);
+    return examples;
+}
+
+void forget_small_classes(Record& stage) {
+    Prior prior = Prior::load(stage);
+    if (const Strings small = small_classes(prior.classes, prior.rows); !small.empty()) {
+        throw Error(
+            "the rows of {} could be read from the earlier model, as a class needs {}; train that "
+            "model without them",
+            listed(small), fewest_rows);
+    }
+    Evidence kept(prior.classes.size(), prior.evidence.units());
+    for (Index c = 0; c < prior.classes.size(); ++c) {
+        if (prior.rows[c] > 0 || !too_few(prior.evidence.count[c] / guess_weight))
+            kept.add(c, prior.evidence, c, 1);
+    }
+    if (kept.count == prior.evidence.count) return;
+    prior.evidence = kept;
+    prior.describe_classes();
+    prior.save(stage);
+}
+
+}  // namespace latent::zsl
