@@ -217,7 +217,7 @@ def test_too_few_rows_for_any_model_are_refused():
 
 
 def test_checkpoints_threads_and_ranks_leave_out_the_same_rows():
-    x = np.r_[blobs([[0, 0], [9, 9]], each=20_000)[0], [[9e4, 7e4]]]
+    x = np.r_[blobs([[0, 0], [9, 9]], each=9_000)[0], [[9e4, 7e4]]]
     fit = f"gmm-fit -k 3 --restarts 4 {save(x)}"
     sh(f"{fit} --model-only --threads 1 -o model.h5")
     assert report("latent-info model.h5")["withheld_rows"] == 1

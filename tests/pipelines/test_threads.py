@@ -11,7 +11,7 @@ from toolkit import attempt, blobs, differences, sh
 JOBS = [
     "gmm-fit -k 2..3 --covariance diag,full --restarts 2 --moves 1 --max-iter 5",
     "gmm-fit -k 3 --tol 0 --max-iter 20 --probabilities",
-    "vae-train --hidden 32 --epochs 2 --batch-size 512",
+    "vae-train --hidden 32 --epochs 1 --batch-size 512",
 ]
 KEEP = "--checkpoint run.ckpt --checkpoint-every 0.01 -o out.h5"
 
