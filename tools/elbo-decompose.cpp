@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/phases.hpp"
 #include "chain/results.hpp"
 #include "chain/subject.hpp"
 #include "cli/main.hpp"
@@ -9,6 +10,7 @@
 #include "report/decomposition.hpp"
 #include "store/input.hpp"
 #include "store/layout.hpp"
+#include "store/output_name.hpp"
 
 namespace {
 
@@ -44,6 +46,7 @@ cli::Tool declare(Arguments& args) {
                                                                          : Format::text);
             if (args.format == Format::h5 && args.reports.wants_table())
                 throw UsageError("runs are compared as text or JSON, not as HDF5");
+            if (args.format == Format::h5) store::require_name_suits(path, "h5");
             return args.format == Format::h5 ? store::Content::binary : store::Content::text;
         })
         .file("model,m MODEL", args.model,
@@ -139,7 +142,7 @@ cli::Tool declare(Arguments& args) {
 }
 
 Decomposition from_embedding(store::Document& input, const Arguments& args,
-                             const cli::Context& context) {
+                             const cli::Context& context, Progress& progress) {
     context.given.refuse({"importance-samples", "importance-rows"},
                          "to an embedding without its rows");
     input.data.reset();
@@ -148,24 +151,23 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
         "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
         "a pipe");
     const auto subject = chain::subject_of(input, args.groups, context.progress);
-    return {subject, nullptr, args.measure, args.per_dimension, context.progress};
+    return {subject, nullptr, args.measure, args.per_dimension, progress};
 }
 
 Decomposition from_rows(const store::Document& source, store::Document& input,
-                        const Arguments& args, const cli::Context& context) {
-    const Table whole = input.table();
+                        const Arguments& args, const cli::Context& context, Progress& progress) {
     const Record& stage = chain::stage_to_continue(source, input, chain::vae_kinds());
     const auto model = vae::Model::load(stage);
     input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
+    Rows rows = context.table_for(stage, input).values;
     return within(input.name, [&] {
-        Rows rows = match_columns(whole, model.schema).values;
         context.announce(input, model.schema);
         rows = context.hold(rows);
         model.check(*rows);
         const elbo::Decoder decoder{model, rows};
         const auto subject =
             chain::subject_of(&stage, vae::encode(model, *rows), args.groups, context.progress);
-        return Decomposition(subject, &decoder, args.measure, args.per_dimension, context.progress);
+        return Decomposition(subject, &decoder, args.measure, args.per_dimension, progress);
     });
 }
 
@@ -180,6 +182,8 @@ void run(Arguments& args, const cli::Context& context) {
     // Text may have to be read by the model's columns, and the model is read only if it is needed.
     std::optional<store::Document> source;
     if (!args.model.empty()) source = context.read(args.model);
+    Phases phases(context.progress);
+    Index inputs_left = std::ssize(args.reports.inputs);
     const auto measure = [&](const std::string& name) {
         const auto model = [&]() -> const store::Document& {
             return source ? *source : source.emplace(read_piped_model(name, context));
@@ -190,8 +194,9 @@ void run(Arguments& args, const cli::Context& context) {
         };
         auto input = formats::read_lazily(name, precedent, context.progress);
         const bool self_contained = args.model.empty() && input.embedding && input.embedding_logvar;
-        const auto terms = self_contained ? from_embedding(input, args, context)
-                                          : from_rows(model(), input, args, context);
+        Progress& progress = phases.next_of(inputs_left--);
+        const auto terms = self_contained ? from_embedding(input, args, context, progress)
+                                          : from_rows(model(), input, args, context, progress);
         return std::pair(terms, input.history);
     };
     if (args.format == Format::h5) {

@@ -1,3 +1,4 @@
+#include "base/phases.hpp"
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/mixtures.hpp"
@@ -134,10 +135,10 @@ cli::Tool declare(Arguments& args) {
             "favour large K; scale them down.")
         .paragraph(
             "With `--known`, the labels in sorted order get the first components, and any further "
-            "ones are free; without `-k` the range starts at the number of labels. An empty cell, "
-            "NA or ? is no label. Nor is -1, if the column has no such gaps and is not just -1 and "
-            "1. With `--from`, the labels must be the model's own, or else numbers of its "
-            "components.")
+            "ones are free; without `-k` the range starts at the number of labels. A missing "
+            "value, such as NA or ?, is no label. Nor is -1, if the column has no missing values "
+            "and is not just -1 and 1. With `--from`, the labels must be the model's own, or else "
+            "numbers of its components.")
         .paragraph(
             "Gaps are handled by exact EM, on the assumption that being missing says nothing more "
             "about a value than the rest of its row does. A row is scored by the columns that it "
@@ -225,23 +226,24 @@ cli::Tool declare(Arguments& args) {
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
-    if (!args.from.empty())
-        args.fit.from = gmm::Model::load(chain::stage_to_continue(earlier, input, {"gmm"}));
+    const Record* start =
+        args.from.empty() ? nullptr : &chain::stage_to_continue(earlier, input, {"gmm"});
+    if (start) args.fit.from = gmm::Model::load(*start);
     auto knowledge =
         cli::take_knowledge(input, args.weights, args.known, args.fit.from, context.progress);
-    Table table = input.table();
-    if (args.fit.from)
-        table = within(input.name, [&] { return match_columns(table, args.fit.from->schema); });
+    Table table = start ? context.table_for(*start, input) : input.table();
     context.announce(input, table.schema);
     table.values = context.hold(table.values);
     const auto others = [&] { return cli::inputs_of(knowledge, args.fit.from); };
+    Phases phases(context.progress);
+    Progress& fitting = phases.next(share_of_fit);
     Record stage = context.fit(input, table, others, [&] {
-        return save_fit(gmm::fit(table, knowledge, args.fit, context.progress), args.fit);
+        return save_fit(gmm::fit(table, knowledge, args.fit, fitting), args.fit);
     });
     if (args.results.model_only)
         stage = without_exposed_rows(stage, table, knowledge, args.fit, context.progress);
     args.results.marks = knowledge.marks;
-    chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
+    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

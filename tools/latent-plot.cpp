@@ -105,8 +105,8 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "`density`: The histogram of one column. A mixture adds a curve for each component, "
             "times its weight, and their sum. Gaps are left out. So are far values, up to 1% or a "
-            "single one at each end, if "
-            "they would squeeze the rest into a third of the axis; the picture then says how many.")
+            "single one at each end, if they would squeeze the rest into a third of the axis; the "
+            "picture then says how many.")
         .paragraph(
             "`images`: The first rows as images, in a line for each cluster or other group, up to "
             "60. The output of `latent-sample --traverse` has a line for each latent variable. "
@@ -117,8 +117,7 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "`trace`: How the fit went: a panel for each term that a stage traced, except "
             "`reweighting` and any that is always 0, with a line for each INPUT. A dashed line "
-            "marks the epoch that was kept, unless that is the last. latent-h5(5) "
-            "lists the terms.")
+            "marks the epoch that was kept, unless that is the last. latent-h5(5) lists the terms.")
         .paragraph(
             "`criteria`: BIC, ICL or AIC against the number of components, with a line for each "
             "covariance model that gmm-fit(1) tried and a ring about its choice. Where the best "
@@ -129,9 +128,9 @@ cli::Tool declare(Arguments& args) {
             "These are what `elbo-decompose --format h5` writes. The ELBO, the parts of its KL, "
             "and any KL of single variables have a panel each.")
         .paragraph(
-            "`confusion`: The rows for each pair of true class and result, shaded by their share "
-            "of the class. The counts are written where they fit. Clusters are put in the order "
-            "that matches the classes best.")
+            "`confusion`: The rows for each pair of true class and result, but for those that "
+            "`gmm-fit --known` pinned, shaded by their share of the class. The counts are written "
+            "where they fit. Clusters are put in the order that matches the classes best.")
         .paragraph("# Colours")
         .paragraph(
             "Groups have ten colours that suit colour-blind readers, and seven shapes. Beyond ten "
@@ -151,10 +150,9 @@ cli::Tool declare(Arguments& args) {
         .reads(
             "The output of gmm-fit(1) holds no data, so a picture of its clusters also needs the "
             "rows. If INPUT holds no model and standard input is a pipe, a socket or a file, "
-            "`scatter`, "
-            "`density` and `images` read the model from there. An empty input is no model, and a "
-            "message says so if they have to wait. In a script whose standard input is "
-            "meant for something else, add `< /dev/null`. The model is run on the rows as by "
+            "`scatter`, `density` and `images` read the model from there. An empty input is no "
+            "model, and a message says so if they have to wait. In a script whose standard input "
+            "is meant for something else, add `< /dev/null`. The model is run on the rows as by "
             "latent-apply(1), so they need not be those that it was fitted to.")
         .reads(
             "To draw rows that are chosen by their results, send the output of `latent-apply "
@@ -189,12 +187,10 @@ cli::Tool declare(Arguments& args) {
             "latent-plot images -o unusual.png",
             "Show the images that it finds most unusual.")
         .example(
-            "for name in elbo tcvae; do\n"
-            "    vae-train --objective $name iris.csv -o $name.h5\n"
-            "    elbo-decompose -m $name.h5 iris.csv -o $name-terms.h5\n"
-            "done\n"
-            "latent-plot trace elbo.h5 tcvae.h5 -o trace.pdf\n"
-            "latent-plot terms elbo-terms.h5 tcvae-terms.h5 -o terms.pdf",
+            "for name in elbo tcvae; do\n    vae-train --objective $name iris.csv -o $name.h5\n    "
+            "elbo-decompose -m $name.h5 iris.csv -o $name-terms.h5\ndone\nlatent-plot trace "
+            "elbo.h5 tcvae.h5 -o trace.pdf\nlatent-plot terms elbo-terms.h5 tcvae-terms.h5 -o "
+            "terms.pdf",
             "Compare two runs.")
         .reference("M. Okabe and K. Ito, Color Universal Design, 2008.")
         .see_also({"elbo-decompose", "gmm-fit", "latent-apply", "latent-sample", "latent-score",

@@ -1,3 +1,4 @@
+#include "base/phases.hpp"
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
@@ -163,7 +164,7 @@ void run(Arguments& args, const cli::Context& context) {
         if (!chain::load_stage(from)->layout().categoricals().empty())
             throw Error("{} has categorical latents, which a mixture cannot be the prior of",
                         earlier.name);
-        table = within(input.name, [&] { return match_columns(table, Schema::load(from)); });
+        table = context.table_for(from, input);
         if (!context.given("components")) args.fit.clusters = vade::components_of(from);
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");
     }
@@ -172,9 +173,11 @@ void run(Arguments& args, const cli::Context& context) {
     const auto others = [&] {
         return cli::Context::Inputs{{"models of --from", args.fit.from.value_or(Record())}};
     };
-    const Record stage = context.fit(input, table, others,
-                                     [&] { return cluster(table, args.fit, context.progress); });
-    chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
+    Phases phases(context.progress);
+    Progress& fitting = phases.next(share_of_fit);
+    const Record stage =
+        context.fit(input, table, others, [&] { return cluster(table, args.fit, fitting); });
+    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

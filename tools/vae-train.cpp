@@ -1,3 +1,4 @@
+#include "base/phases.hpp"
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
@@ -214,22 +215,25 @@ void run(Arguments& args, const cli::Context& context) {
     Table table = input.table();
     std::optional<vae::Model> model;
     if (!args.from.empty()) {
-        model = vae::Model::load(
-            chain::stage_to_continue(earlier, input, {args.train.loss.prior.kind}));
-        table = within(input.name, [&] { return match_columns(table, model->schema); });
+        const Record& start =
+            chain::stage_to_continue(earlier, input, {args.train.loss.prior.kind});
+        model = vae::Model::load(start);
+        table = context.table_for(start, input);
     }
     context.announce(input, table.schema);
     table.values = context.hold(table.values);
     const auto others = [&] {
         return cli::Context::Inputs{{"models of --from", model ? model->save() : Record()}};
     };
+    Phases phases(context.progress);
+    Progress& fitting = phases.next(share_of_fit);
     const Record stage = context.fit(input, table, others, [&] {
         if (!model)
             model = vae::design_model(table, args.design, args.train.seed, context.progress);
         args.latents = model->posterior.layout().text();
-        return vae::train(*model, table.values, args.train, context.progress);
+        return vae::train(*model, table.values, args.train, fitting);
     });
-    chain::write_fitted(context.output, input, table, stage, args.results, context.progress);
+    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

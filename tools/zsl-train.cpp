@@ -1,8 +1,10 @@
+#include "base/phases.hpp"
 #include "chain/model_only.hpp"
 #include "chain/results.hpp"
 #include "cli/main.hpp"
 #include "cli/networks.hpp"
 #include "formats/read.hpp"
+#include "table/column_ranges.hpp"
 #include "table/holding.hpp"
 #include "zsl/disclosure.hpp"
 #include "zsl/elbo_changes.hpp"
@@ -206,6 +208,7 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
         const Rows rows = context.hold(match_columns(whole, table.schema).values);
         require_finite({rows, table.schema});
         context.announce(other, table.schema);
+        ColumnRanges(*table.values).check({rows, table.schema}, other.name, context.progress);
         return hold(without_training_rows(rows, *table.values, args.train.unlabeled_classes,
                                           context.progress));
     });
@@ -226,8 +229,7 @@ void run(Arguments& args, const cli::Context& context) {
         stage = chain::stage_to_continue(earlier, input, {"zsl"});
         prior = zsl::Prior::load(stage);
         if (!args.attributes.empty()) prior.add_classes(described);
-        examples.table =
-            within(input.name, [&] { return match_columns(examples.table, Schema::load(stage)); });
+        examples.table = context.table_for(stage, input);
     }
     context.announce(input, examples.table.schema);
     within(input.name, [&] {
@@ -251,18 +253,18 @@ void run(Arguments& args, const cli::Context& context) {
             inputs["unlabelled rows"].values["checksum"] = checksum(*examples.unlabeled);
         return inputs;
     };
+    Phases phases(context.progress);
+    Progress& fitting = phases.next(share_of_fit);
     stage = context.fit(input, examples.table, others, [&] {
-        Record fitted = args.from.empty()
-                            ? zsl::train(examples, prior.classes, args.train, context.progress)
-                            : zsl::teach(stage, prior, examples, args.train, context.progress);
+        Record fitted = args.from.empty() ? zsl::train(examples, prior.classes, args.train, fitting)
+                                          : zsl::teach(stage, prior, examples, args.train, fitting);
         if (args.train.epochs == 0 && !context.given("epochs"))
             args.train.epochs.reset();  // or the history could not be run
         return fitted;
     });
     if (const auto scale = chain::AnomalyScale::load(stage))
         scale->shifted(elbo_changes(prior, stage, *examples.table.values)).save(stage);
-    chain::write_fitted(context.output, input, examples.table, stage, args.results,
-                        context.progress);
+    chain::write_fitted(context.output, input, examples.table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "chain/results.hpp"
 
+#include "chain/model_only.hpp"
 #include "store/layout.hpp"
 #include "store/mapping.hpp"
 #include "table/column_ranges.hpp"
@@ -63,7 +64,7 @@ void write_results(const store::Output& output, const store::Document& input, co
     store::Document result{.stages = stages_behind(input), .history = input.history};
     const auto elbos = latest_elbos(input.rows, std::ssize(result.stages));
     result.stages.insert(result.stages.end(), stages.begin(), stages.end());
-    if (options.model_only) return write_document(output, result);
+    if (options.model_only) return write_document(output, model_only(result, progress));
 
     if (options.with_data) {
         if (!input.data)
@@ -74,8 +75,6 @@ void write_results(const store::Output& output, const store::Document& input, co
     result.rows = input.rows;
     if (!elbos.empty())
         result.rows.remove("anomaly");  // it is of the same model, less these stages
-    result.embedding = input.embedding;
-    result.embedding_logvar = input.embedding_logvar;
     result.import_options = input.import_options;
     // Data that an earlier tool has imputed or redrawn still stands for the user's rows.
     result.fingerprints = input.fingerprints;
@@ -84,7 +83,12 @@ void write_results(const store::Output& output, const store::Document& input, co
         result.fingerprints.columns = table.schema.columns;
         fingerprinter.emplace(*table.values);
     }
+    if (options.embedding) {
+        result.embedding = input.embedding;
+        result.embedding_logvar = input.embedding_logvar;
+    }
     const Chain model(stages);
+    if (model.clusters() > 0 || !model.classes().empty()) result.rows.make_room("cluster_pinned");
     const Stretch own = own_rows(*table.values);
     const auto make = [&](Index first, const Array& block) {
         const Query query{first, options.reconstruct, options.impute,
@@ -94,6 +98,7 @@ void write_results(const store::Output& output, const store::Document& input, co
         });
         if (fingerprinter) part.fingerprints.values = rows_of((*fingerprinter)(block));
         if (!options.probabilities) part.probabilities = nullptr;
+        if (!options.embedding) part.embedding = part.embedding_logvar = nullptr;
         progress.advance(
             static_cast<double>(first + block.rows() - own.first) / static_cast<double>(own.count),
             "applying the model");
@@ -117,9 +122,9 @@ void write_results(const store::Output& output, const store::Document& input, co
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress) {
     stage.values["data_type"] = name_of(table.values->type());
-    stage.erase("ranges");
-    if (const auto ranges = ColumnRanges::of(*table.values)) ranges->save(stage);
-    if (!AnomalyScale::load(stage)) calibrate(stage, input, table, options.marks).save(stage);
+    // A stage that has only been added to keeps the ranges of its first rows.
+    if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);
+    calibrate(stage, input, table, options.marks).add_to(stage, table.values->rows());
     write_results(output, input, table, {&stage, 1}, options, progress);
 }
 
@@ -127,8 +132,7 @@ std::span<const Record> remaining_stages(const store::Document& model,
                                          const store::Document& input) {
     const auto behind = stages_behind(input);
     const std::span stages(model.stages);
-    const auto done =
-        std::ranges::mismatch(behind, stages, {}, &Record::checksum, &Record::checksum);
+    const auto done = std::ranges::mismatch(behind, stages, {}, identity, identity);
     if (done.in1 != behind.end()) return stages;
     if (done.in2 == stages.end())
         throw Error("{} holds no data, only the embedding that this model gave it", input.name);

@@ -13,6 +13,7 @@ struct ResultOptions {
     bool impute = false;
     bool with_data = false;
     bool model_only = false;
+    bool embedding = true;
     gmm::Marks marks{};  ///< of the training rows
 };
 
@@ -23,8 +24,8 @@ void write_results(const store::Output& output, const store::Document& input, co
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress);
 
-/// The same for a stage that has just been fitted to `table`. It gets its scale of anomalies here,
-/// unless it has one.
+/// The same for a stage that has just been fitted to `table`. Its scale of anomalies gets these
+/// rows here.
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress);
 

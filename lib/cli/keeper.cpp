@@ -17,7 +17,8 @@ Settings shaping_options(const Tool& tool) {
     Settings settings;
     for (const Option& option : tool.options) {
         const bool free =
-            position(Strings{"precision", "probabilities", "model-only"}, option.name).has_value();
+            position(Strings{"precision", "probabilities", "embedding", "model-only"}, option.name)
+                .has_value();
         if (!option.recorded || option.file_read || free || option.values().empty()) continue;
         settings[option.name] =
             option.kind == Option::Kind::flag ? "true" : join(option.values(), ",");

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/phases.hpp"
 #include "base/threads.hpp"
 #include "math/exact_sums.hpp"
 #include "table/selection.hpp"
@@ -171,12 +172,13 @@ RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Opti
     const auto rows = Random(options.seed, "importance rows")
                           .subset(subject.rows(), decoder ? options.importance_rows : 0);
     const Rows values = decoder ? decoder->rows : rows_of(Array(Type::uint8, {subject.rows(), 0}));
+    Phases phases(progress);
     std::vector<RowTerms> some;
     RowSampler(subject, decoder, options.importance_samples, options.seed,
                "weighing importance samples")
         .run(
             *with_rows(values, rows), [&](Index i) { return rows[i]; },
-            [&](Index /*i*/, const RowTerms& terms) { some.push_back(terms); }, progress);
+            [&](Index /*i*/, const RowTerms& terms) { some.push_back(terms); }, phases.next(0.5));
     some = ranks::joined(std::move(some));
 
     const Index draws = std::max<Index>(divide_up(10 * options.samples, subject.rows()), 2);
@@ -192,7 +194,7 @@ RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Opti
     };
     RowSampler(subject, decoder, draws, options.seed, "drawing codes")
         .run(
-            *values, [](Index row) { return row; }, keep, progress);
+            *values, [](Index row) { return row; }, keep, phases.next(1));
     RowTerms terms = means.over(subject.rows());
     if (!decoder) return {terms.kl};
 

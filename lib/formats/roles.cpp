@@ -13,8 +13,8 @@ namespace {
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
 const Strings label_names{"label", "class", "target"};
-const Strings result_names{"cluster",        "prediction", "confidence",
-                           "log_likelihood", "elbo",       "anomaly"};
+const Strings result_names{"cluster",        "cluster_pinned", "prediction", "confidence",
+                           "log_likelihood", "elbo",           "anomaly"};
 
 /// "orderDate_2" → order, date, 2
 Strings words_of(std::string_view name) {

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/phases.hpp"
 #include "gmm/finish.hpp"
 #include "gmm/solve.hpp"
 #include "job/tasks.hpp"
@@ -19,7 +20,7 @@ public:
           choices_(choices),
           options_(options),
           distinct_(distinct),
-          progress_(progress) {}
+          phases_(progress) {}
 
     Selection run() {
         add(choices_.components, choices_.models);
@@ -90,15 +91,17 @@ private:
         const auto own_count = static_cast<double>(
             runner == job::Runner::thread ? divide_up(count, ranks::count()) : count);
         Progress silent;
+        // How many rounds there will be is not known, unless there is one candidate.
+        Progress& round = phases_.next(candidates_.size() == 1 ? 1 : 0.3);
         auto attempts = job::run_tasks("candidates", count, runner, [&](Index task) {
             Attempt result = attempt([&] {
                 if (candidate_of(task).design.components > std::ssize(distinct_))
                     throw Error("there are only {}",
                                 counted(std::ssize(distinct_), "distinct row"));
-                return work(candidate_of(task), count == 1 ? progress_ : silent);
+                return work(candidate_of(task), count == 1 ? round : silent);
             });
             const std::scoped_lock lock(mutex);
-            progress_.advance(++done / own_count, status);
+            round.advance(++done / own_count, status);
             return result;
         });
 
@@ -250,7 +253,7 @@ private:
     const Choices& choices_;
     const SearchOptions& options_;
     std::span<const Index> distinct_;
-    Progress& progress_;
+    Phases phases_;
     double rows_ = problem_.data.total();
     std::vector<Candidate> candidates_;
     std::set<Index> searched_;

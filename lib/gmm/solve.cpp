@@ -1,5 +1,6 @@
 #include "gmm/solve.hpp"
 
+#include "base/phases.hpp"
 #include "gmm/finish.hpp"
 #include "job/bookmark.hpp"
 
@@ -22,10 +23,12 @@ Mixture scout(const Sample& sample, Index components, Effort& effort,
 Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& design,
                     const SearchOptions& options, Progress& progress) {
     std::optional<Optimum> best;
+    Phases phases(progress);
     for (Index number = 0; number < options.restarts.value_or(1); ++number) {
         const Mixture start = make_start(sample, design.model, design.components, options.init,
                                          number, Random(options.seed, "start", number));
-        Optimum fit = converge(problem, start, options, progress);
+        Optimum fit = converge(problem, start, options,
+                               phases.next_of(options.restarts.value_or(1) - number));
         if (!best || fit.beats(*best)) best = std::move(fit);
     }
     return best.value();
@@ -64,8 +67,9 @@ Optimum solve(const Problem& problem, const Design& design, Effort effort,
         simpler = scout(sample, design.components, effort, options).as(design.model);
         hints.push_back(*simpler);
     }
-    return finish(problem, sample, explore(sample, design, effort, options, hints, progress),
-                  simpler, options, progress);
+    Phases phases(progress);
+    const auto finalists = explore(sample, design, effort, options, hints, phases.next(0.6));
+    return finish(problem, sample, finalists, simpler, options, phases.next(1));
 }
 
 }  // namespace latent::gmm

@@ -8,6 +8,7 @@
 #include "plot/legend.hpp"
 #include "plot/subject.hpp"
 #include "report/scores.hpp"
+#include "store/select.hpp"
 
 namespace latent::plot {
 namespace {
@@ -64,8 +65,9 @@ void draw_names(Drawing& drawing, const Strings& names, const std::string& title
 
 }  // namespace
 
-Drawing confusion(const store::Document& input, const std::string& truth, std::string predicted) {
-    if (predicted.empty()) predicted = usual_result(input);
+Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted) {
+    if (predicted.empty()) predicted = usual_result(all);
+    const store::Document input = with_rows(all, unpinned_rows(all, predicted));
     const Strings answers = as_names(*find_column(input, predicted, "--predicted").values);
     const Strings labels = as_names(*find_column(input, truth, "--truth").values);
     const auto table = within(input.name, [&] { return metrics::Confusion(labels, answers); });

@@ -157,9 +157,10 @@ Space Space::of(const store::Document& document, const Strings& columns) {
     for (const auto& name : columns) {
         const auto at = position(whole.table.schema.columns, name);
         if (at) positions.push_back(*at);
-        parts.push_back(
-            at ? with_columns(whole.table.values, {*at})
-               : find_column(document, name, columns.size() > 1 ? "--columns" : "--column").values);
+        parts.push_back(at ? with_columns(whole.table.values, {*at})
+                           : as_numbers(find_column(document, name,
+                                                    columns.size() > 1 ? "--columns" : "--column")
+                                            .values));
         if (parts.back()->type() == Type::text)
             throw Error("{}: column {} holds text, and an axis needs numbers", document.name,
                         in_quotes(name));
@@ -172,8 +173,7 @@ Space Space::of(const store::Document& document, const Strings& columns) {
 
 Annotation find_column(const store::Document& document, const std::string& name,
                        std::string_view option) {
-    if (const Rows values = document.rows.find(name))
-        return {name, name == "label" ? values : as_numbers(values)};
+    if (const Rows values = document.rows.find(name)) return {name, values};
     Strings present = document.rows.names();
     for (const auto& table :
          {document.embedding ? std::optional(embedding_table(document.embedding)) : std::nullopt,
@@ -213,7 +213,11 @@ Strings two_columns(const store::Document& document, const Strings& entries) {
 
 std::optional<Annotation> find_grouping(const store::Document& document, const std::string& by) {
     if (by == "none" && !document.rows.find(by)) return {};
-    if (!by.empty()) return find_column(document, by, "--by");
+    if (!by.empty()) {
+        const auto [name, values] = find_column(document, by, "--by");
+        return Annotation{name,
+                          name == "label" || is_prediction(name) ? values : as_numbers(values)};
+    }
     for (const std::string& name : {usual_result(document), std::string("label")}) {
         if (const Rows values = document.rows.find(name)) return Annotation{name, values};
     }

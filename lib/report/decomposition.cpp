@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/phases.hpp"
 #include "elbo/aggregate.hpp"
 
 namespace latent {
@@ -11,8 +12,9 @@ Decomposition::Decomposition(const elbo::Subject& subject, const elbo::Decoder* 
     const auto add = [&](std::string name, Estimate estimate) {
         terms.emplace_back(std::move(name), estimate);
     };
-    const auto rows = measure_rows(subject, decoder, options, progress);
-    const auto parts = measure_aggregate(subject, rows.kl, options, progress);
+    Phases phases(progress);
+    const auto rows = measure_rows(subject, decoder, options, phases.next(decoder ? 0.7 : 0.1));
+    const auto parts = measure_aggregate(subject, rows.kl, options, phases.next(1));
     const double entropy =
         elbo::row_entropy(*(decoder ? decoder->rows : rows_of(Array::of(subject.mean.view()))));
     const bool saturated = entropy > 0.1 && parts.whole.mutual_information.value > 0.95 * entropy;

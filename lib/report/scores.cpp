@@ -7,6 +7,7 @@
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
 #include "store/select.hpp"
+#include "table/numbers.hpp"
 #include "zsl/question.hpp"
 
 namespace latent {
@@ -28,20 +29,6 @@ const Record* predicting_stage(const store::Document& document) {
         std::find_if(document.stages.rbegin(), document.stages.rend(),
                      [](const Record& stage) { return stage.text("kind") == "zsl"; });
     return found == document.stages.rend() ? nullptr : &*found;
-}
-
-/// The rows whose entry `predicted` a model chose, and was not told by gmm-fit --known.
-RowSet unpinned_rows(const store::Document& document, std::string predicted) {
-    std::string marker = "cluster_pinned";
-    for (const std::string older = "previous_"; predicted.starts_with(older);) {
-        predicted.erase(0, older.size());
-        marker.insert(0, older);
-    }
-    std::vector<bool> unpinned(document.row_count(), true);
-    const Rows pinned = document.rows.find(marker);
-    if (pinned && (predicted == "cluster" || predicted == "prediction"))
-        for_each_name(*pinned, [&](Index row, const auto& flag) { unpinned[row] = flag != "1"; });
-    return RowSet(std::move(unpinned));
 }
 
 void add_clustering(const metrics::Contingency& table, Report& report) {
@@ -125,6 +112,19 @@ std::string usual_result(const store::Document& document) {
                : "cluster";
 }
 
+RowSet unpinned_rows(const store::Document& document, std::string predicted) {
+    std::string marker = "cluster_pinned";
+    for (const std::string older = "previous_"; predicted.starts_with(older);) {
+        predicted.erase(0, older.size());
+        marker.insert(0, older);
+    }
+    std::vector<bool> unpinned(document.row_count(), true);
+    const Rows pinned = document.rows.find(marker);
+    if (pinned && (predicted == "cluster" || predicted == "prediction"))
+        for_each_name(*pinned, [&](Index row, const auto& flag) { unpinned[row] = flag != "1"; });
+    return RowSet(std::move(unpinned));
+}
+
 bool is_prediction(const std::string& entry) {
     return lowercase(entry).find("prediction") != std::string::npos;
 }
@@ -138,7 +138,7 @@ Report report_disentanglement(const store::Document& document, const Strings& en
             throw UsageError("--factors names {} twice", in_quotes(name));
         const Rows values = find_entry(document, name, "--factors");
         truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)),
-                                [&] { return metrics::TrueFactor(*values); }));
+                                [&] { return metrics::TrueFactor(*as_numbers(values)); }));
     }
     const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
     const Array all = table.values->all();

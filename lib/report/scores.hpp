@@ -3,6 +3,7 @@
 #include "base/progress.hpp"
 #include "report/report.hpp"
 #include "store/document.hpp"
+#include "table/row_set.hpp"
 
 /// Results against the truth; latent-score(1) lists the keys.
 namespace latent {
@@ -26,5 +27,8 @@ Report report_disentanglement(const store::Document& document, const Strings& en
 
 /// Leaves out the rows that gmm-fit --known pinned.
 Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress);
+
+/// The rows whose entry `predicted` a model chose, and was not told by gmm-fit --known.
+RowSet unpinned_rows(const store::Document& document, std::string predicted);
 
 }  // namespace latent

@@ -1,15 +1,15 @@
 #include "table/column_ranges.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/threads.hpp"
+#include "math/disclosure.hpp"
 #include "math/random.hpp"
 
 namespace latent {
 namespace {
 
-constexpr Index rows_per_bound = 4;
+constexpr Index fewest_values = 10;
 
 /// Enough to find where most rows lie, and cheap even for a wide table.
 Array sample_of(const RowSource& source) {
@@ -28,31 +28,25 @@ std::vector<double> values_in(const Array& sample, Index column) {
     return values;
 }
 
-/// The mean of the first few `values` in that order. It is exact where they are tied.
+/// A round number among the second to the fourth of `values` in that order. A single remote value
+/// has no say.
 double bound_of(std::vector<double>& values, auto order) {
-    const auto end = values.begin() + rows_per_bound;
-    std::partial_sort(values.begin(), end, values.end(), order);
-    if (values[0] == end[-1]) return values[0];
-    return std::accumulate(values.begin(), end, 0.0) / rows_per_bound;
+    std::partial_sort(values.begin(), values.begin() + fewest_rows + 1, values.end(), order);
+    const auto [low, high] = std::minmax(values[1], values[fewest_rows]);
+    return roundest_between(low, high);
 }
 
 }  // namespace
 
-std::optional<ColumnRanges> ColumnRanges::of(const RowSource& training) {
-    if (training.rows() < 2 * rows_per_bound) return {};
+ColumnRanges::ColumnRanges(const RowSource& training) : low_(training.columns(), NAN), high_(low_) {
     const Array sample = sample_of(training);
-    ColumnRanges ranges;
-    ranges.low_.assign(sample.columns(), NAN);
-    ranges.high_ = ranges.low_;
-    ranges.outside_ =
-        rows_per_bound * 2.0 / static_cast<double>(sample.rows() + 2 * rows_per_bound);
+    rows_ = sample.rows();
     parallel_for(sample.columns(), [&](Index j) {
         auto values = values_in(sample, j);
-        if (std::ssize(values) < 2 * rows_per_bound) return;
-        ranges.low_[j] = bound_of(values, std::less());
-        ranges.high_[j] = bound_of(values, std::greater());
+        if (std::ssize(values) < fewest_values) return;
+        low_[j] = bound_of(values, std::less());
+        high_[j] = bound_of(values, std::greater());
     });
-    return ranges;
 }
 
 std::optional<ColumnRanges> ColumnRanges::load(const Record& stage) {
@@ -61,13 +55,13 @@ std::optional<ColumnRanges> ColumnRanges::load(const Record& stage) {
     ColumnRanges ranges;
     ranges.low_ = stage.array("ranges/low", shape).to_vector<double>();
     ranges.high_ = stage.array("ranges/high", shape).to_vector<double>();
-    ranges.outside_ = stage.number("ranges/share_outside");
+    ranges.rows_ = stage.integer("ranges/rows");
     return ranges;
 }
 
 void ColumnRanges::save(Record& stage) const {
-    stage.put("ranges", {{{"share_outside", outside_}},
-                         {{"low", Array::of(low_)}, {"high", Array::of(high_)}}});
+    stage.put("ranges",
+              {{{"rows", rows_}}, {{"low", Array::of(low_)}, {"high", Array::of(high_)}}});
 }
 
 bool ColumnRanges::is_outside(Index column, std::span<const double> values) const {
@@ -83,12 +77,13 @@ bool ColumnRanges::is_outside(Index column, std::span<const double> values) cons
     if (!(share > 0.5)) return false;
     // Even one row tells, if it is an order of magnitude out.
     if (high > low && share_beyond(10 * (high - low)) > 0.5) return true;
-    // Else Chernoff's bound on the binomial tail, for any of the columns, must be small.
+    // Else Chernoff's bound on the binomial tail must be small, for any of the columns. The smaller
+    // of the two samples limits what is known.
     constexpr double false_alarms = 1e-3;
-    const double divergence =
-        share * std::log(share / outside_) +
-        (share < 1 ? (1 - share) * std::log((1 - share) / (1 - outside_)) : 0);
-    return static_cast<double>(values.size()) * divergence >
+    const double usual = std::min(2.0 * fewest_rows / static_cast<double>(rows_ + 1), 0.5);
+    const double divergence = share * std::log(share / usual) +
+                              (share < 1 ? (1 - share) * std::log((1 - share) / (1 - usual)) : 0);
+    return static_cast<double>(std::min(std::ssize(values), rows_)) * divergence >
            std::log(static_cast<double>(low_.size()) / false_alarms);
 }
 

@@ -8,11 +8,10 @@
 namespace latent {
 
 /// Where nearly all training rows lay in each column, so that a model can tell when new rows come
-/// in other units or from another population. A bound is the mean of several rows, not one's value.
+/// in other units or from another population. No bound is a value of just one row.
 class ColumnRanges {
 public:
-    /// None for a table of very few rows.
-    static std::optional<ColumnRanges> of(const RowSource& training);
+    explicit ColumnRanges(const RowSource& training);
     /// Those of a stage, if it has them.
     static std::optional<ColumnRanges> load(const Record& stage);
     void save(Record& stage) const;
@@ -21,11 +20,12 @@ public:
     void check(const Table& table, const std::string& name, Progress& progress) const;
 
 private:
+    ColumnRanges() = default;
     bool is_outside(Index column, std::span<const double> values) const;
 
     std::vector<double> low_;  // NaN where the column had too few values
     std::vector<double> high_;
-    double outside_ = 0;  // about the share of ordinary rows that fall outside
+    Index rows_ = 0;  // that they were made from
 };
 
 }  // namespace latent

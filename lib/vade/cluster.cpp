@@ -1,5 +1,6 @@
 #include "vade/cluster.hpp"
 
+#include "base/phases.hpp"
 #include "job/bookmark.hpp"
 #include "table/holding.hpp"
 #include "table/images.hpp"
@@ -77,6 +78,7 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
     if (options.recipe == Recipe::paper) choose_as_published(options, table.values->rows());
     Run best;
     Index restart = 1;
+    Phases phases(progress);
     job::Bookmark bookmark("restarts");
     for (bookmark.recall(restart, best); restart <= options.restarts; ++restart) {
         if (options.restarts > 1)
@@ -84,7 +86,8 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
         const Index seed = restart == 1
                                ? options.seed
                                : Random(options.seed, "restart", restart).below(1'000'000'000);
-        Run next = run(table, sample, options, seed, progress);
+        Run next =
+            run(table, sample, options, seed, phases.next_of(options.restarts - restart + 1));
         next.stage.values["kept_restart"] = restart;
         if (next.graph)
             next.stage.values["leakage"] = leakage(*next.graph, next.clusters, options.clusters);

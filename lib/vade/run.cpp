@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/phases.hpp"
 #include "job/bookmark.hpp"
 #include "vade/mixtures.hpp"
 #include "vade/recipe.hpp"
@@ -124,9 +125,11 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
         Progress& progress) {
     vae::Model model = options.from ? vae::Model::load(*options.from)
                                     : design_model(table, options.design, seed, progress);
-    const Record pretraining = pretrain(model, table.values, options, seed, progress);
+    Phases phases(progress);
+    const Record pretraining = pretrain(model, table.values, options, seed, phases.next(0.4));
+    Progress& starting = phases.next(0.3);
     Start start =
-        job::once("start", [&] { return make_start(model, sample, options, seed, progress); });
+        job::once("start", [&] { return make_start(model, sample, options, seed, starting); });
 
     const Rows data = start.graph ? sample.rows : table.values;
     const Index batch_size = options.batch_size.value();
@@ -149,7 +152,7 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
                               counted(options.clusters, "component"),
                               counted(phase.epochs, "epoch")));
     vae::Trainer trainer(model, data, {RowSet::all(data->rows())}, {phase},
-                         options.precision.value(), seed, progress);
+                         options.precision.value(), seed, phases.next(1));
     trainer.run();
 
     // The graph's terms pull on the weights too, so they end with a step of EM.

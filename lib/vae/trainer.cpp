@@ -33,10 +33,14 @@ void Trainer::step() {
     learn();
     ++step_;
     ++batch_;
-    progress_.advance(static_cast<double>(epoch_ * steps_per_epoch() + batch_) /
-                          static_cast<double>(steps_per_epoch()) /
-                          static_cast<double>(phase().epochs),
-                      status_);
+    double done = static_cast<double>(epoch_) +
+                  static_cast<double>(batch_) / static_cast<double>(steps_per_epoch());
+    double all = 0;
+    for (Index i = 0; i < std::ssize(recipe_); ++i) {
+        all += static_cast<double>(recipe_[i].epochs);
+        if (i < phase_) done += static_cast<double>(recipe_[i].epochs);
+    }
+    progress_.advance(done / all, status_);
     if (batch_ == steps_per_epoch()) end_epoch();
 }
 

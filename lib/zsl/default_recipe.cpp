@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/budget.hpp"
+#include "base/phases.hpp"
 #include "base/threads.hpp"
 #include "job/bookmark.hpp"
 #include "zsl/linear_vae.hpp"
@@ -31,8 +32,10 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     options.batch_size =
         options.batch_size.value_or(std::max<Index>(std::ssize(study.labels) / 32, 8));
     options.learning_rate = options.learning_rate.value_or(0.004 / std::sqrt(width));
+    Phases phases(progress);
+    Progress& designing = phases.next(0.4);
     const auto chosen =
-        job::once("design", [&] { return choose_design(study, summary, width, progress); });
+        job::once("design", [&] { return choose_design(study, summary, width, designing); });
     const Design& design = chosen.first;
     const Features& features = chosen.second;
 
@@ -73,7 +76,7 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
         return map;
     };
     stopping.rehearse(
-        study, [&] { return try_folds(refine_fold); }, [] {}, progress);
+        study, [&] { return try_folds(refine_fold); }, [] {}, phases.next(0.7));
     rehearsals.clear();
     stopping.states.clear();
     Verdict verdict = calibrate(study, stopping.trials);
@@ -90,10 +93,11 @@ Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& pr
     const bool resumed = bookmark.recall(epoch, state);
     Refinement refinement(study, whole, features, design, temperature, options, state);
     if (!resumed) bookmark.keep(epoch, refinement.save());
+    Progress& training = phases.next(1);
     while (epoch < stopping.best_epoch) {
         refinement.run_epoch();
         bookmark.keep(++epoch, refinement.save());
-        progress.advance(static_cast<double>(epoch) / static_cast<double>(stopping.best_epoch),
+        training.advance(static_cast<double>(epoch) / static_cast<double>(stopping.best_epoch),
                          "training");
     }
     const Matrix<float> map = refinement.map();

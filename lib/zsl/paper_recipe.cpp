@@ -1,3 +1,4 @@
+#include "base/phases.hpp"
 #include "job/bookmark.hpp"
 #include "table/selection.hpp"
 #include "vae/inference.hpp"
@@ -142,8 +143,10 @@ Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& 
     options.learning_rate = options.learning_rate.value_or(5e-4);
     options.precision = options.precision.value_or(fastest_precision());
     const Summary summary = summarise(study.table);
-    const Verdict verdict =
-        study.folds.empty() ? Verdict() : rehearse_paper(study, summary, prior, options, progress);
+    Phases phases(progress);
+    const Verdict verdict = study.folds.empty()
+                                ? Verdict()
+                                : rehearse_paper(study, summary, prior, options, phases.next(0.5));
     options.epochs = options.epochs.value_or(unrehearsed_epochs);
     progress.note(fmt::format("training the published networks in {} for {}",
                               name_of(*options.precision), counted(*options.epochs, "epoch")));
@@ -162,7 +165,7 @@ Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& 
     }
     vae::Trainer trainer(networks.model, study.table.values,
                          {RowSet::all(std::ssize(study.labels))}, recipe, *options.precision,
-                         options.seed, progress);
+                         options.seed, phases.next(1));
     trainer.run();
 
     const nn::Parameters& parameters = networks.model.parameters;

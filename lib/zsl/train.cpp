@@ -1,5 +1,6 @@
 #include "zsl/train.hpp"
 
+#include "base/phases.hpp"
 #include "vae/inference.hpp"
 #include "zsl/observation.hpp"
 #include "zsl/question.hpp"
@@ -81,14 +82,16 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
         progress.warn(
             "with two seen classes none can be held out, so nothing is tuned or calibrated");
 
+    Phases phases(progress);
+    Progress& fitting = phases.next(examples.unlabeled ? 0.8 : 1);
     const Fit fit = options.recipe == Recipe::paper
-                        ? fit_paper(study, examples.unlabeled, prior, options, progress)
-                        : fit_default(study, prior, options, progress);
+                        ? fit_paper(study, examples.unlabeled, prior, options, fitting)
+                        : fit_default(study, prior, options, fitting);
     prior.evidence = {prior.classes.size(), fit.model.posterior.units()};
     observe_rows(fit.model, *examples.table.values, examples.labels, prior.evidence);
     prior.describe_classes();
     if (examples.unlabeled && !prior.linear)
-        guess_classes(fit.model, examples.unlabeled, prior, options, progress);
+        guess_classes(fit.model, examples.unlabeled, prior, options, phases.next(1));
 
     Record stage = fit.model.save("zsl");
     prior.save(stage);

@@ -34,7 +34,7 @@ def test_all_inputs_set_the_levels_and_a_gap_stays_a_gap():
     assert_array_equal(result("data"), [[0, 1], [1, 0], [np.nan, np.nan]])
 
 
-@pytest.mark.parametrize("earlier", ["may.h5", "<(gmm-fit -k 1 --model-only may.h5)"])
+@pytest.mark.parametrize("earlier", ["may.h5", "<(gmm-fit -k 1 may.h5)"])
 def test_a_later_table_gets_the_same_columns(earlier):
     Path("june.csv").write_text("floor,rooms,price,site\n10.0,3,1,north\n2,9,2,a=b\n2,5,3,north\n")
     result = Result(f"latent-import --like {earlier} june.csv")
