@@ -5,6 +5,9 @@ option(LATENT_TESTS "Build the unit tests" OFF)
 option(LATENT_MPI "Build the module that --mpi loads, if MPI is found" ON)
 option(LATENT_WERROR "Treat compiler warnings as errors" OFF)
 option(LATENT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+# Most of the time goes into system headers, which a unity build parses once for many sources.
+option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24 CACHE STRING "Sources in a batch")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -50,7 +50,8 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "A column of a text table is refused if it has another currency or percent sign than "
             "in training, or has lost or gained one. A warning names the columns in which most "
-            "rows lie outside the range of the training rows, as they do after a change of unit.")
+            "rows lie outside the range of the training rows, as they do after a change of unit; "
+            "that takes at least 10 training rows.")
         .paragraph(
             "Columns of the same name, such as some genes, can be told apart only by their order, "
             "so a table that has any must have its columns in the model's order. The second A may "

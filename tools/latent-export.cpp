@@ -73,10 +73,11 @@ cli::Tool declare(Arguments& args) {
                 "already uses a name, the new one ends in _2, _3 and so on.")
             .paragraph(
                 "Both files must have the same rows. If they share an id, a column in which every "
-                "row has a value of its own, the rows may be in any order. Otherwise they are "
-                "taken in order. Either way, the annotations that the files share must agree, and "
-                "the features of ORIGINAL must be those that the results were computed from, as "
-                "their fingerprints show. For results on other rows, use latent-apply(1).")
+                "row has a value of its own, but for row names that just count, the rows may be in "
+                "any order. Otherwise they are taken in order. Either way, the annotations that "
+                "the files share must agree, and the features of ORIGINAL must be those that the "
+                "results were computed from, as their fingerprints show. For results on other "
+                "rows, use latent-apply(1).")
             .paragraph(
                 "Features cannot be compared if ORIGINAL lacks some of them, or after "
                 "latent-select(1); an id is then needed. `--ignore-features` lifts both demands, "
@@ -89,7 +90,8 @@ cli::Tool declare(Arguments& args) {
                 "from the output of `latent-apply --impute`, in the columns of the same names, if "
                 "their other values agree. All else stays. The table is read with the options that "
                 "latent-import(1) was given for it, such as `--encoding` and `--missing`, unless "
-                "they are given here.")
+                "they are given here. Those for its layout are dropped if its first line has "
+                "changed.")
             .paragraph(
                 "`h5ad`: The results go in `obs` and `obsm`, and all else stays. The features may "
                 "be those of `X`, `raw`, a layer or an entry of `obsm`. The file must be from "

@@ -135,11 +135,12 @@ cli::Tool declare(Arguments& args) {
                  "A line of a text table that is the sum or the mean of others in all its features "
                  "is refused, whatever it is called: totals above or below the table, or with each "
                  "group of rows. Rounding is allowed for, and a match that may well be chance does "
-                 "not count, as among a few small numbers. A line at either end that is the sum in "
-                 "most features, but not all, draws a warning.",
-                 "Also refused are a second header, a line of units, and a last line that has only "
-                 "its first cell, as a footnote does. Each message gives the `--skip` that leaves "
-                 "the line out. Lines are counted as an editor counts them.",
+                 "not count, as the sum of two rows, or of up to five in one column. A line at "
+                 "either end that is the sum in most features, but not all, draws a warning.",
+                 "Also refused are a second header, a line of units, and a last line without "
+                 "numbers whose text is unlike that above it, as a footnote is. Each message gives "
+                 "the `--skip` that leaves the line out. Lines are counted as an editor counts "
+                 "them.",
                  "A first line of numbers is the header if they are years, pandas' 0, 1, 2, or "
                  "four or more at even steps, or if it has a name such as id or label. If it is "
                  "otherwise unlike the lines below, as doses and hours are, `--header` must be "
@@ -178,10 +179,10 @@ cli::Tool declare(Arguments& args) {
                 "`text`: Cells are separated by commas, tabs, semicolons, bars or white space, and "
                 "may be quoted. The separator, the header and the decimal mark are worked out from "
                 "the text. Titles above the table, comments that start with #, and empty rows are "
-                "passed over; rows of empty cells within the table draw a warning. Numbers become "
-                "float64. Thousands may be grouped, as in 1 234, 1'234 or 1,23,456. 1,234 is read "
-                "if other cells show which mark is decimal; what stays ambiguous is an error that "
-                "names the option to give.")
+                "passed over; rows of empty cells within the table, and comments that may be rows, "
+                "draw a warning. Numbers become float64. Thousands may be grouped, as in 1 234, "
+                "1'234 or 1,23,456. 1,234 is read if other cells show which mark is decimal; what "
+                "stays ambiguous is an error that names the option to give.")
             .reads(
                 "`money and percentages`: If all numbers in a column of a text table have the same "
                 "currency or percent sign, it is dropped: 17.3% becomes 17.3, and ($5) becomes -5. "

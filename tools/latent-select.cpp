@@ -73,11 +73,12 @@ cli::Tool declare(Arguments& args) {
         .paragraph(
             "A condition is the name of an entry of `/rows` or of a column, then one of `=`, `!=`, "
             "`<`, `<=`, `>` and `>=`, then a value. Text is compared as numbers if the value is "
-            "one, with or without a currency or percent sign: `'paid>$20'`. 9.5 finds 9.50 unless "
-            "some row has 9.5, and 7 never finds 007. Other text is equal only if it is spelled "
-            "the same, and ordered by its bytes, which suits dates such as 2024-03-01; ordering "
-            "dates such as 01/03/2024 or 2024-3-1 is refused. An empty value stands for a missing "
-            "one, which is neither less nor more than anything.")
+            "one, with or without a currency, a percent sign or a short unit: `'paid>$20'`, "
+            "`'load<5 kg'`. 9.5 finds 9.50 unless some row has 9.5, and 7 never finds 007. Other "
+            "text is equal only if it is spelled the same, and ordered by its bytes, which suits "
+            "dates such as 2024-03-01; ordering dates such as 01/03/2024 or 2024-3-1 is refused. "
+            "An empty value stands for a missing one, which is neither less nor more than "
+            "anything.")
         .reads(
             "A table in any format that latent-import(1) reads, or any latent-h5(5) file with "
             "rows.")

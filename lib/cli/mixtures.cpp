@@ -51,7 +51,7 @@ gmm::Knowledge take_knowledge(store::Document& input, const std::string& weights
                               Progress& progress) {
     gmm::Knowledge knowledge;
     if (!weights.empty()) {
-        const Rows column = input.set_aside(weights);
+        const Rows column = as_numbers(input.set_aside(weights), input.number_style());
         within(input.name + ", --weights", [&] { set_weights(knowledge, *column); });
     }
     if (!known.empty()) {

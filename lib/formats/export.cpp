@@ -2,6 +2,7 @@
 
 #include "formats/format.hpp"
 #include "formats/roles.hpp"
+#include "formats/text/table.hpp"
 #include "store/hdf5.hpp"
 #include "store/output_name.hpp"
 
@@ -67,6 +68,27 @@ Parts parts_for(Holds holds, const store::Document& document, const ExportOption
                         holds == Holds::one_array ? "data or embedding" : "rows");
 }
 
+/// Those `given`, and else those with which the table was imported. Of a table that is now written
+/// in another way, only the missing values are still known.
+ReadOptions options_for(const store::Input& original, const ReadOptions& given,
+                        const store::Document& document, Progress& progress) {
+    Record how = document.import_options;
+    const auto signature = how.values["layout_signature"];
+    if (signature != Record::Value(layout_signature(*original.file()))) {
+        how = {};
+        MissingValues::load(document.import_options).save(how);
+    }
+    given.save(how);
+    ReadOptions options = ReadOptions::load(how);
+    if (options.text != given.text) {
+        progress.note(
+            fmt::format("reading {} with the options that latent-import was given; to change one, "
+                        "give it here, such as --skip 0",
+                        original.location().describe()));
+    }
+    return options;
+}
+
 void export_into(const store::Output& output, const store::Document& document,
                  const ExportOptions& options, Progress& progress) {
     const store::Location location(options.original);
@@ -81,14 +103,11 @@ void export_into(const store::Output& output, const store::Document& document,
     const Parts parts = choose_parts(document, options, is_result, "results for its rows");
     if (!parts[0].is_per_row())
         throw UsageError("--into adds a value to each row, which {} does not have", options.array);
-    // The table is read as latent-import read it, unless the user says otherwise.
-    Record how = options.into.read.save();
-    how.values.insert(document.import_options.values.begin(), document.import_options.values.end());
-    how.arrays.insert(document.import_options.arrays.begin(), document.import_options.arrays.end());
     if (hdf5 && options.into.read.text != TextOptions())
         throw UsageError("{} is not a text table, so the options for text cannot apply",
                          location.describe());
-    const IntoOptions into{ReadOptions::load(how), options.into.ignore_features};
+    const IntoOptions into{options_for(input, options.into.read, document, progress),
+                           options.into.ignore_features};
     (hdf5 ? add_to_h5ad : add_to_text)(output, {input, document, parts, into, progress});
 }
 

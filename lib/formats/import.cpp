@@ -213,6 +213,10 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
     for (const auto& column : wanted.columns) {
         const Strings factors = possible_factors(column);
         if (factors.empty()) precedent.features.push_back(column);
+        for (const auto& factor : factors) {
+            const std::string level = column.substr(factor.size() + 1);
+            if (MissingValues().is_spelled(level)) read_options.missing.except.push_back(level);
+        }
         precedent.set_aside.insert(precedent.set_aside.end(), factors.begin(), factors.end());
     }
     std::vector<store::Document> parts;
@@ -227,6 +231,10 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
 
 store::Document import_tables(const Strings& inputs, const ImportOptions& options,
                               Progress& progress) {
+    for (const auto& lines : inputs.size() > 1 ? options.read.text.skip : Strings()) {
+        if (LineRange::parse(lines).first > 1)
+            progress.warn(fmt::format("--skip {} leaves these lines out of every input", lines));
+    }
     const auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
                                             : read_parts_like(inputs, options, progress);
     store::Document whole = stack(parts);

@@ -12,15 +12,13 @@ LineRange LineRange::parse(std::string_view text) {
                      in_quotes(text));
 }
 
-Record ReadOptions::save() const {
-    Record record;
+void ReadOptions::save(Record& record) const {
     if (text.separator) record.values["separator"] = name_of(*text.separator);
     if (text.decimal) record.values["decimal"] = name_of(*text.decimal);
     if (text.header) record.values["header"] = name_of(*text.header);
     if (!text.encoding.empty()) record.values["encoding"] = text.encoding;
     if (!text.skip.empty()) record.arrays["skip"] = Array::of(text.skip);
     missing.save(record);
-    return record;
 }
 
 ReadOptions ReadOptions::load(const Record& record) {

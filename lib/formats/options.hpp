@@ -66,7 +66,7 @@ struct ImageOptions {
 
 struct ReadOptions {
     /// Those that are needed to read the same text again, as far as they were given.
-    Record save() const;
+    void save(Record& record) const;
     static ReadOptions load(const Record& record);
 
     TextOptions text{};

@@ -120,7 +120,8 @@ store::Document with_sheet(store::Document document, const Sheet& sheet, const R
     for (const Annotation& entry : std::exchange(document.rows, {}))
         document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
     if (options.ignore_signs && document.data) document.data->schema.signs.clear();
-    document.import_options = options.save();
+    document.import_options = sheet.spelling;
+    options.save(document.import_options);
     return document;
 }
 

@@ -117,20 +117,34 @@ private:
     std::set<std::string> matched_;  ///< by the original's names
 };
 
-/// The order that pairs two columns, if they hold the same ids, each once.
-std::optional<RowOrder> order_of_ids(const RowSource& ours, const RowSource& theirs) {
-    const Strings ids = as_names(ours);
-    std::unordered_map<std::string_view, Index> rows;
-    for (Index row = 0; row < std::ssize(ids); ++row) {
-        if (ids[row].empty() || !rows.emplace(ids[row], row).second) return {};
+using RowsById = std::unordered_map<std::string, Index>;
+
+/// Empty unless every row has a value of its own.
+RowsById rows_by_id(const RowSource& values) {
+    RowsById rows;
+    for (auto& id : as_names(values)) {
+        if (id.empty() || !rows.emplace(std::move(id), std::ssize(rows)).second) return {};
     }
+    return rows;
+}
+
+/// The order that pairs the rows, if `theirs` holds the same ids.
+std::optional<RowOrder> order_of_ids(const RowsById& ours, const RowSource& theirs) {
     std::vector<Index> order;
+    std::vector<bool> taken(ours.size());
     for (const auto& id : as_names(theirs)) {
-        const auto found = rows.extract(id);
-        if (!found) return {};
-        order.push_back(found.mapped());
+        const auto found = ours.find(id);
+        if (found == ours.end() || taken[found->second]) return {};
+        taken[order.emplace_back(found->second)] = true;
     }
     return std::ranges::is_sorted(order) ? RowOrder() : RowOrder(std::move(order));
+}
+
+bool counts_rows(const RowSource& values) {
+    const Strings names = as_names(values);
+    Index next = names[0] == "0" ? 0 : 1;
+    return std::ranges::all_of(names,
+                               [&](const auto& name) { return parse_integer(name) == next++; });
 }
 
 struct IdMatch {
@@ -143,12 +157,17 @@ struct IdMatch {
 std::optional<IdMatch> match_by_id(const Original& original, const Annotations& ours) {
     for (const bool by_name : {true, false}) {
         for (const auto& [name, values] : ours) {
+            std::optional<RowsById> ids;
             for (const Annotation& column : original.columns) {
                 const bool comparable =
                     by_name ? lowercase(name) == lowercase(column.name)
                             : values->type() == Type::text && column.values->type() == Type::text;
                 if (!comparable || is_result_name(name)) continue;
-                if (const auto order = order_of_ids(*values, *column.values))
+                if (!ids) ids = rows_by_id(*values);
+                if (ids->empty()) break;
+                // Row names that just count were made when the file was saved, in any order.
+                if (name == "name" && counts_rows(*values) && counts_rows(*column.values)) continue;
+                if (const auto order = order_of_ids(*ids, *column.values))
                     return IdMatch{column.name, *order};
             }
         }
@@ -198,9 +217,8 @@ bool features_agree(const Original& original, const Fingerprints& ours, const st
     if (!has_columns) return false;
     throw Error(
         "the rows do not match: {} has other values in {} than those that {} was computed from; "
-        "run "
-        "latent-apply on it, or if the rows are the same and only their values were changed, use "
-        "--ignore-features",
+        "run latent-apply on it, or if the rows are the same and only their values were changed, "
+        "use --ignore-features",
         original.name, listed(ours.columns), name);
 }
 
@@ -254,8 +272,11 @@ Addition match_rows(const Original& original, const IntoRequest& request) {
         fmt::format("{}: {}, {}{}", original.name, counted(original.rows, "row"),
                     id ? "matched by " + in_quotes(id->column) : "taken in order",
                     agreed.empty() ? "" : ", which agree in " + listed(agreed));
-    id || checked ? request.progress.note(line)
-                  : request.progress.warn(line + "; neither an id nor the features confirm it");
+    if (checked) {
+        request.progress.note(line);
+    } else {
+        request.progress.warn(line + "; the features were not compared");
+    }
     return addition;
 }
 

@@ -27,6 +27,7 @@ struct Sheet {
     std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
     /// Whether the format has set the annotations apart, so that no name suggests a role.
     bool only_features = false;
+    Record spelling{};  ///< what was found of how a text table is written
 };
 
 /// The sheet of a table of numbers.

@@ -72,12 +72,16 @@ Match compare(Index number, Row row, const Sums& all, const Sums& less,
         const double off_sum = std::abs(row[j] - sum);
         const double off_mean = std::abs(row[j] - sum / count);
         const double place = std::max(samples[j].place, 1e-12 * std::abs(all.sums[j]));
+        // The total may be shown with fewer digits, and the rows rounded after they were added up.
+        const auto is_rounded = [&](double off) {
+            return off < 0.51 && off < 0.51 * std::max(place, last_place(row[j]));
+        };
         double chance = 1;
-        // Each value may have been rounded after they were added up.
-        if (off_sum < off_mean && off_sum * off_sum <= (count + 1) * place * place) {
+        if (off_sum < off_mean &&
+            (off_sum * off_sum <= (count + 1) * place * place || is_rounded(off_sum))) {
             chance = std::max(place, 2 * off_sum) / std::abs(sum);
             ++match.sums;
-        } else if (off_mean < 0.51 && off_mean < 0.51 * std::max(place, last_place(row[j]))) {
+        } else if (is_rounded(off_mean)) {
             const double window = std::max(std::min(place, last_place(row[j])), 2 * off_mean);
             chance = samples[j].chance_of(row[j], window);
             match.means += chance < 0.5 ? 1 : 0;
@@ -89,57 +93,82 @@ Match compare(Index number, Row row, const Sums& all, const Sums& less,
     return match;
 }
 
-/// Looks for totals that follow their rows, or if `upwards`, that precede them.
-Totals scan(const RowSource& table, std::span<const Sample> samples, bool upwards) {
-    const Sums none(table.columns());
-    Sums all = none;
-    Sums earlier_groups = none;
-    Sums totals = none;
-    std::vector<Match> matches;
-    Totals found;
-    bool certain = false;
-    const auto visit = [&](Index number, Row row) {
-        const bool last = number == (upwards ? 0 : table.rows() - 1);
-        Match match = compare(number, row, all, earlier_groups, samples);
-        for (const Sums* less : {&std::as_const(totals), &none}) {
-            if (!match.is_total() && totals.rows > 0)
-                match = compare(number, row, all, *less, samples);
-        }
-        if (last && !match.is_total()) {
-            const Match most = compare(number, row, all, totals, samples, table.columns());
+/// Takes the rows from one end of a table, and looks for those that sum up earlier ones.
+class Scan {
+public:
+    /// `whole` has all rows, if they are known.
+    Scan(Index rows, std::span<const Sample> samples, const Sums* whole)
+        : rows_(rows), samples_(samples), whole_(whole), none_(std::ssize(samples)) {}
+
+    void visit(Index number, Row row) {
+        const Index left = rows_ - ++seen_;
+        const Match match = best_match(number, row);
+        if (left == 0 && !match.is_total()) {
+            const Match most = compare(number, row, all_, totals_, samples_, std::ssize(row));
             if (most.sums_many() && most.sums > most.misses && most.misses > 0 &&
                 most.chance < 1e-6)
-                found = {{number}, false};
+                partial_ = {{number}, false};
         }
-        all.add(row);
+        // Other summaries, such as a maximum, may stand between the rows and their total.
+        if (left < footer && 2 * left < all_.rows - 2) before_footer_.push_back(all_);
+        all_.add(row);
         if (!match.is_total()) return;
-        // Within the table there are as many chances of a coincidence as rows.
-        const bool seldom = match.chance * static_cast<double>(last ? 1 : table.rows()) < 1e-4;
+
+        const Index tries = left == 0 ? 1 : left < footer ? footer : rows_;
+        const double chance = match.chance * static_cast<double>(tries);
         const bool proof =
-            last ? (match.sums == 0 ? seldom && match.others > 2 : match.sums_many()) ||
-                       (seldom && !matches.empty())
-                 : seldom && match.sums_many();
-        certain |= proof;
-        if (proof || match.chance < 1e-4) matches.push_back(match);
-        totals.add(row);
-        earlier_groups = all;
-    };
-    const Index step = block_rows(table.columns());
-    for (Index done = 0; done < table.rows(); done += step) {
-        const Index count = std::min(step, table.rows() - done);
-        const Index first = upwards ? table.rows() - done - count : done;
-        const Array block = table.block(first, count);
-        for (Index k = 0; k < count; ++k) {
-            const Index i = upwards ? count - 1 - k : k;
-            visit(first + i, block.matrix<double>().row(i));
-        }
+            (match.sums_many() && chance < (left < footer ? 1e-2 : 1e-4)) ||
+            (left < footer && chance < 1e-4 &&
+             ((match.sums == 0 && match.others > 2) || (left == 0 && !found_.empty())));
+        certain_ |= proof;
+        if (proof || match.chance < 1e-4) found_.push_back(number);
+        totals_.add(row);
+        earlier_groups_ = all_;
     }
-    if (!certain) return found;
-    found = {};
-    for (const Match& match : matches) found.rows.push_back(match.row);
-    std::ranges::sort(found.rows);
-    return found;
-}
+
+    const Sums& all() const { return all_; }
+
+    Totals result() const {
+        if (!certain_) return partial_;
+        Totals totals{found_};
+        std::ranges::sort(totals.rows);
+        return totals;
+    }
+
+private:
+    /// The lines at an end that may be summaries.
+    static constexpr Index footer = 6;
+
+    Match best_match(Index number, Row row) const {
+        Match match = compare(number, row, all_, earlier_groups_, samples_);
+        const auto try_also = [&](const Sums& all, const Sums& less) {
+            if (!match.is_total()) match = compare(number, row, all, less, samples_);
+        };
+        if (totals_.rows > 0) try_also(all_, totals_);
+        if (totals_.rows > 0) try_also(all_, none_);
+        for (const Sums& above : before_footer_) try_also(above, none_);
+        // The sum of all other rows, wherever it stands, is half of the whole.
+        if (whole_ && std::abs(2 * row[0] - whole_->sums[0]) < 0.01 * std::abs(row[0])) {
+            Sums own = none_;
+            own.add(row);
+            try_also(*whole_, own);
+        }
+        return match;
+    }
+
+    Index rows_;
+    std::span<const Sample> samples_;
+    const Sums* whole_;
+    Sums none_;
+    Sums all_ = none_;
+    Sums earlier_groups_ = none_;
+    Sums totals_ = none_;
+    std::vector<Sums> before_footer_;
+    Index seen_ = 0;
+    std::vector<Index> found_;
+    bool certain_ = false;
+    Totals partial_;
+};
 
 }  // namespace
 
@@ -153,8 +182,22 @@ Totals find_totals(const RowSource& table) {
             samples[j].place = std::min(samples[j].place, last_place(some(i, j)));
         }
     }
-    const Totals below = scan(table, samples, false);
-    return below.rows.empty() ? scan(table, samples, true) : below;
+    Scan down(table.rows(), samples, nullptr);
+    for_each_block(table, [&](Index first, const Array& block) {
+        for (Index i = 0; i < block.rows(); ++i)
+            down.visit(first + i, block.matrix<double>().row(i));
+    });
+    if (!down.result().rows.empty()) return down.result();
+
+    Scan up(table.rows(), samples, &down.all());
+    const Index step = block_rows(table.columns());
+    for (Index end = table.rows(); end > 0; end -= step) {
+        const Index first = std::max<Index>(end - step, 0);
+        const Array block = table.block(first, end - first);
+        for (Index i = block.rows() - 1; i >= 0; --i)
+            up.visit(first + i, block.matrix<double>().row(i));
+    }
+    return up.result();
 }
 
 }  // namespace latent::formats

@@ -3,10 +3,11 @@
 // - Its weight makes up much of a component, whose mean is then near it.
 // - It alone departs from the others in a column j, as with a rare flag or a remote value. The
 //   mean and variance then give that value, and column j of a covariance matrix is a multiple of
-//   the whole row less the mean.
+//   the whole row less the mean. So it is with any combination of columns.
 #include "gmm/disclosure.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "gmm/account.hpp"
 #include "gmm/scorer.hpp"
@@ -31,6 +32,7 @@ struct Membership {
     double responsibility;
     double mass;                         ///< that, times the row's weight
     std::span<const double> deviations;  ///< from the component's mean, in all columns
+    double squared_distance;  ///< Mahalanobis' from that mean; 0 if the row has missing values
 };
 
 /// Visits this rank's rows that have a weight.
@@ -41,6 +43,10 @@ void for_each_membership(const Model& model, const RowSource& rows, const Marks&
     for (Index k = 0; k < means.rows(); ++k)
         model.redundancy.complete(model.mixture.means.row(k), means.row(k));
     std::vector<double> deviations(rows.columns());
+    const auto log_joint = [](const Scores& scores, Index i, Index k) {
+        return scores.log_likelihoods[i] + std::log(scores.probabilities(i, k));
+    };
+    const Scores at_means = scorer(Array::of(model.mixture.means.view()));
     for_each_own_block(rows, [&](Index first, const Array& block) {
         const Scores scores = scorer(model.redundancy.free_part(block));
         const Matrix<double> values = block.to_matrix();
@@ -52,7 +58,10 @@ void for_each_membership(const Model& model, const RowSource& rows, const Marks&
                 if (share < least_responsibility) continue;
                 std::ranges::transform(values.row(i), means.row(k), deviations.begin(),
                                        std::minus());
-                visit({first + i, k, share, share * weight, deviations});
+                const double distance = 2 * (log_joint(at_means, k, k) - log_joint(scores, i, k));
+                const bool known =
+                    std::isfinite(distance + std::reduce(deviations.begin(), deviations.end()));
+                visit({first + i, k, share, share * weight, deviations, known ? distance : 0});
             }
         }
         end_block();
@@ -116,6 +125,8 @@ public:
 private:
     /// Where the components share their axes, a row must stand out among all.
     void pool_scatter() {
+        for (Index k = 0; k < sums_.mass.rows(); ++k)
+            pooled_mass_ += std::ranges::max(sums_.mass.row(k));
         std::vector<double> total(sums_.scatter.columns());
         for (Index k = 0; k < sums_.scatter.rows(); ++k) add_scaled(total, 1, sums_.scatter.row(k));
         for (Index k = 0; k < sums_.scatter.rows(); ++k)
@@ -139,12 +150,18 @@ private:
             const double own = member.mass * deviation * deviation;
             if (own > most_of_scatter * (1 - share) * sums_.scatter(k, j)) ++dominated;
         }
+        // The same in any direction, as where one row breaks a sum: its leverage is near 1.
+        const double own_mass = std::ranges::max(sums_.mass.row(k));
+        const double leverage =
+            member.mass * member.squared_distance / (pooled_mass_ > 0 ? pooled_mass_ : own_mass);
+        if (matrices_ && leverage > most_of_scatter * (1 - member.mass / own_mass)) return true;
         // In a wide table of sparse columns nearly every row dominates a few.
         return dominated >= (matrices_ ? 1 : divide_up(std::ssize(member.deviations), 10));
     }
 
     ColumnSums sums_;
     bool matrices_;
+    double pooled_mass_ = 0;
     std::vector<Index> rows_;
 };
 
@@ -207,10 +224,11 @@ Model next_start(const Model& model, std::span<const Index> kept, const Exposure
 Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& knowledge,
                             const FitOptions& options, Progress& progress) {
     Model model = Model::load(stage);
+    constexpr std::string_view context = "without the rows that --model-only leaves out";
     std::optional<Fit> refitted;
     const auto refit = [&](const Model& start) {
         Progress silent;
-        refitted = within("without the rows that --model-only leaves out", [&] {
+        refitted = within(context, [&] {
             return fit(table, knowledge, {.noise = options.noise, .from = start}, silent);
         });
         model = refitted->model;
@@ -235,7 +253,7 @@ Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& 
                 "--model-only; use more rows, a lower -k or --covariance diag");
         }
         keep_classes(kept, knowledge, progress);
-        refit(next_start(model, kept, exposure, table, knowledge));
+        refit(within(context, [&] { return next_start(model, kept, exposure, table, knowledge); }));
     }
     if (!refitted) return stage;
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "table/annotations.hpp"
-#include "table/numbers.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -21,7 +20,7 @@ Strings sorted(const std::set<std::string>& labels) {
 }  // namespace
 
 void set_weights(Knowledge& knowledge, const RowSource& column) {
-    const Array values = as_numbers(rows_of(column.all()))->all();
+    const Array values = column.all();
     std::vector<double> weights(values.rows(), std::nan(""));
     if (values.type() != Type::text) weights = values.to_vector<double>();
     for (Index i = 0; i < values.rows(); ++i) {

@@ -10,7 +10,6 @@
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
 #include "store/input.hpp"
-#include "table/numbers.hpp"
 #include "table/selection.hpp"
 
 namespace latent::plot {
@@ -157,10 +156,10 @@ Space Space::of(const store::Document& document, const Strings& columns) {
     for (const auto& name : columns) {
         const auto at = position(whole.table.schema.columns, name);
         if (at) positions.push_back(*at);
-        parts.push_back(at ? with_columns(whole.table.values, {*at})
-                           : as_numbers(find_column(document, name,
-                                                    columns.size() > 1 ? "--columns" : "--column")
-                                            .values));
+        const Rows values =
+            at ? with_columns(whole.table.values, {*at})
+               : find_column(document, name, columns.size() > 1 ? "--columns" : "--column").values;
+        parts.push_back(as_numbers(values, document.number_style()));
         if (parts.back()->type() == Type::text)
             throw Error("{}: column {} holds text, and an axis needs numbers", document.name,
                         in_quotes(name));
@@ -215,8 +214,9 @@ std::optional<Annotation> find_grouping(const store::Document& document, const s
     if (by == "none" && !document.rows.find(by)) return {};
     if (!by.empty()) {
         const auto [name, values] = find_column(document, by, "--by");
-        return Annotation{name,
-                          name == "label" || is_prediction(name) ? values : as_numbers(values)};
+        return Annotation{name, name == "label" || is_prediction(name)
+                                    ? values
+                                    : as_numbers(values, document.number_style())};
     }
     for (const std::string& name : {usual_result(document), std::string("label")}) {
         if (const Rows values = document.rows.find(name)) return Annotation{name, values};

@@ -7,7 +7,6 @@
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
 #include "store/select.hpp"
-#include "table/numbers.hpp"
 #include "zsl/question.hpp"
 
 namespace latent {
@@ -137,8 +136,9 @@ Report report_disentanglement(const store::Document& document, const Strings& en
         if (std::ranges::count(factors, name) > 1)
             throw UsageError("--factors names {} twice", in_quotes(name));
         const Rows values = find_entry(document, name, "--factors");
-        truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)),
-                                [&] { return metrics::TrueFactor(*as_numbers(values)); }));
+        truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)), [&] {
+            return metrics::TrueFactor(*as_numbers(values, document.number_style()));
+        }));
     }
     const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
     const Array all = table.values->all();

@@ -6,6 +6,7 @@
 #include "math/record.hpp"
 #include "table/annotations.hpp"
 #include "table/fingerprints.hpp"
+#include "table/numbers.hpp"
 #include "table/table.hpp"
 
 namespace latent::store {
@@ -26,7 +27,7 @@ struct Document {
     Strings history{};
     /// Of the rows of the user's table that the results came from.
     Fingerprints fingerprints{};
-    /// The options with which latent-import read that table.
+    /// How that table was read: the options of latent-import, and what was found of its spelling.
     Record import_options{};
 
     /// 0 if nothing in it has rows.
@@ -45,6 +46,9 @@ struct Document {
     void set_aside_empty_columns();
     /// Moves back those of `columns` that the data lacks, and that /rows has as numbers.
     void restore_columns(const Strings& columns);
+
+    /// For numbers that an annotation holds as text.
+    NumberStyle number_style() const { return NumberStyle::load(import_options); }
 
     /// /rows/label, which must be there.
     Rows label_column() const;

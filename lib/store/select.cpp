@@ -100,7 +100,8 @@ RowSet choose_rows(const Document& document, const Selection& selection, Progres
     if (selection.classes)
         keep_classes(kept, *document.label_column(), *selection.classes, progress);
     for (const Condition& condition : selection.conditions) {
-        const auto passed = condition.test(*values_named(document, condition.name));
+        const auto passed =
+            condition.test(*values_named(document, condition.name), document.number_style());
         if (condition.relation == "!=" && !condition.value.empty() &&
             std::ranges::count(passed, false) == 0)
             progress.warn(

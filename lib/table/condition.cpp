@@ -4,7 +4,6 @@
 #include <compare>
 
 #include "table/annotations.hpp"
-#include "table/numbers.hpp"
 
 namespace latent {
 namespace {
@@ -48,33 +47,51 @@ void refuse_unsortable_date(const Condition& condition, const std::string& text)
         in_quotes(condition.name), in_quotes(text));
 }
 
-/// The number that the user typed, with either decimal mark.
-std::optional<double> number_in(const Amount& amount, const NumberStyle& style) {
+/// The number that the user typed, with either decimal mark if only one makes sense.
+std::optional<double> number_in(std::string_view text, const NumberStyle& style) {
     const NumberStyle other{style.decimal == Decimal::point ? Decimal::comma : Decimal::point};
-    for (const auto& [kind, value] : {style.read(amount.number), other.read(amount.number)}) {
-        if (kind == Reading::Kind::number) return value;
-    }
-    return {};
+    Reading reading = style.read(text);
+    if (reading.kind != Reading::Kind::number && reading.kind != Reading::Kind::ambiguous)
+        reading = other.read(text);
+    return reading.kind == Reading::Kind::number ? std::optional(reading.value) : std::nullopt;
 }
 
-/// Orders a column of text: as numbers if the value is one, with or without a currency or percent
-/// sign, and otherwise by its bytes.
+/// Text such as $5, R$5, USD 5 or 5 kg taken apart. In an id such as A5, the letter is no unit.
+struct Quantity {
+    explicit Quantity(std::string_view text) {
+        constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+        const Amount amount(text);
+        unit = amount.sign;
+        number = amount.number;
+        const auto first = number.find_first_not_of(letters);
+        if (first == std::string::npos) return;
+        const std::string core = number.substr(first, number.find_last_not_of(letters) + 1 - first);
+        if (number.size() - core.size() > 3 || (unit.empty() && trim(core) == core)) return;
+        unit += replace_all(number, core, "");
+        number = trim(core);
+    }
+
+    std::string unit;
+    std::string number;
+};
+
+/// Orders a column of text: as numbers if the value is one, with or without a unit, and otherwise
+/// by its bytes.
 class TextOrder {
 public:
-    TextOrder(const Condition& condition, const RowSource& cells) : condition_(condition) {
+    TextOrder(const Condition& condition, const RowSource& cells, const NumberStyle& of_file)
+        : condition_(condition) {
         refuse_unsortable_date(condition, condition.value);
-        const Amount amount(condition.value);
-        sign_ = amount.sign;
-        if (!NumberStyle().read(amount.number).is_meant_as_number() &&
-            !NumberStyle{Decimal::comma}.read(amount.number).is_meant_as_number())
-            return;
+        const Quantity value(condition.value);
+        unit_ = value.unit;
+        if (!number_in(value.number, {.certain = true})) return;
         DecimalVotes votes;
         for_each_name(cells, [&](Index /*row*/, const std::string& cell) {
-            votes.add(cell);
+            votes.add(Quantity(cell).number);
             spelled_so_ |= cell == condition.value;
         });
-        style_ = votes.style();
-        number_ = number_in(amount, style_);
+        style_ = votes.style(of_file);
+        number_ = number_in(value.number, style_);
         if (!number_ && orders()) refuse(condition.value);
     }
 
@@ -86,11 +103,11 @@ public:
         // 9.5 finds 9.50, unless both occur as codes do. 7 never finds 007.
         if (!orders() && (spelled_so_ || is_code(cell) || is_code(condition_.value)))
             return Order::unordered;
-        const Amount amount(cell);
-        const Reading reading = style_.read(amount.number);
+        const auto [unit, number] = Quantity(cell);
+        const Reading reading = style_.read(number);
         if (!reading.is_meant_as_number()) return Order::unordered;
-        if (sign_.empty()) sign_ = amount.sign;
-        if (reading.kind == Reading::Kind::number && (amount.sign.empty() || amount.sign == sign_))
+        if (unit_.empty()) unit_ = unit;
+        if (reading.kind == Reading::Kind::number && (unit.empty() || unit == unit_))
             return reading.value <=> *number_;
         if (orders()) refuse(cell);
         return Order::unordered;
@@ -101,12 +118,12 @@ private:
 
     [[noreturn]] void refuse(const std::string& text) const {
         throw Error(
-            "cannot order {} by {}: amounts need the same sign, no unit, and a clear decimal mark",
+            "cannot order {} by {}: amounts need the same sign or unit, and a clear decimal mark",
             in_quotes(condition_.name), in_quotes(text));
     }
 
     const Condition& condition_;
-    std::string_view sign_;
+    std::string unit_;
     NumberStyle style_;
     std::optional<double> number_;
     bool spelled_so_ = false;
@@ -115,8 +132,9 @@ private:
 /// The value is rounded as the cells were, so that 0.1 finds the 0.1 of a float32 array.
 template <class T>
 void order_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& orders) {
-    const auto number =
-        MissingValues().is_spelled(condition.value) ? NAN : number_in(Amount(condition.value), {});
+    const auto number = MissingValues().is_spelled(condition.value)
+                            ? NAN
+                            : number_in(Amount(condition.value).number, {});
     if (!number) {
         throw Error("{} holds numbers, and {} is not one", in_quotes(condition.name),
                     in_quotes(condition.value));
@@ -146,10 +164,10 @@ Condition Condition::parse(std::string_view text) {
             std::string(unquoted(value))};
 }
 
-std::vector<bool> Condition::test(const RowSource& values) const {
+std::vector<bool> Condition::test(const RowSource& values, const NumberStyle& of_file) const {
     std::vector<bool> passed;
     std::optional<TextOrder> text_order;
-    if (values.type() == Type::text) text_order.emplace(*this, values);
+    if (values.type() == Type::text) text_order.emplace(*this, values, of_file);
     for_each_block(values, [&](Index /*first*/, const Array& block) {
         std::vector<Order> orders;
         block.visit([&]<class T>(MatrixView<T> /*cells*/) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/row_source.hpp"
+#include "table/numbers.hpp"
 
 namespace latent {
 
@@ -11,7 +11,7 @@ struct Condition {
 
     /// For each row. A missing value equals only another, and is neither less nor more than
     /// anything.
-    std::vector<bool> test(const RowSource& values) const;
+    std::vector<bool> test(const RowSource& values, const NumberStyle& of_file) const;
 
     std::string name;
     std::string relation;  ///< =, !=, <, <=, > or >=

@@ -145,16 +145,29 @@ Reading NumberStyle::read(std::string_view cell) const {
     return reading;
 }
 
+void NumberStyle::save(Record& record) const {
+    record.values["found_decimal"] = name_of(decimal);
+    record.values["found_decimal_is_certain"] = Index{certain};
+}
+
+NumberStyle NumberStyle::load(const Record& record) {
+    if (!record.values.contains("found_decimal")) return {};
+    return {record.choice<Decimal>("found_decimal"),
+            record.integer("found_decimal_is_certain") != 0};
+}
+
 void DecimalVotes::add(std::string_view cell) {
     if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) return;
     const std::string number = Amount(cell).number;
+    if (is_code(std::string_view(number).substr(0, number.find_first_of(".,")))) return;  // 01.02
     const bool point = parse_local(number, Decimal::point).has_value();
     if (point != parse_local(number, Decimal::comma).has_value()) ++(point ? points : commas);
 }
 
-NumberStyle DecimalVotes::style(Decimal without_votes, const MissingValues& missing) const {
-    if (points + commas == 0) return {without_votes, false, missing};
-    return {commas > points ? Decimal::comma : Decimal::point, points == 0 || commas == 0, missing};
+NumberStyle DecimalVotes::style(NumberStyle without_votes) const {
+    if (points + commas == 0) return without_votes;
+    return {commas > points ? Decimal::comma : Decimal::point, points == 0 || commas == 0,
+            without_votes.missing};
 }
 
 bool is_code(std::string_view cell) {
@@ -166,19 +179,24 @@ bool is_code(std::string_view cell) {
     };
     if (cell.size() < 2) return false;
     if (cell[0] == '+')
-        return cell.size() > shortest_telephone_number && are_digits(cell.substr(1));
+        return cell.size() > shortest_telephone_number &&
+               are_digits(replace_all(cell.substr(1), " ", ""));
+    if (cell.size() > exact_digits) {
+        if (cell.ends_with(".0")) cell.remove_suffix(2);
+        if (cell.starts_with('-')) cell.remove_prefix(1);
+    }
     if (are_digits(cell)) return cell[0] == '0' || cell.size() > exact_digits;
     const auto letter = cell.find('E');
     return letter != std::string_view::npos && are_digits(cell.substr(0, letter)) &&
            are_digits(cell.substr(letter + 1));
 }
 
-Rows as_numbers(const Rows& values) {
+Rows as_numbers(const Rows& values, const NumberStyle& of_file) {
     if (values->type() != Type::text) return values;
     const auto cells = values->all().to_vector<std::string>();
     DecimalVotes votes;
     for (const auto& cell : cells) votes.add(cell);
-    const NumberStyle style = votes.style();
+    const NumberStyle style = votes.style(of_file);
     std::vector<double> numbers;
     for (const auto& cell : cells) {
         const auto [kind, value] = style.read(Amount(cell).number);

@@ -42,6 +42,10 @@ struct NumberStyle {
     /// A number with a currency or percent sign is malformed here, as only its column can tell.
     Reading read(std::string_view cell) const;
 
+    /// Only the mark, and whether it is certain.
+    void save(Record& record) const;
+    static NumberStyle load(const Record& record);
+
     Decimal decimal = Decimal::point;
     bool certain = false;  ///< so the other mark groups thousands
     MissingValues missing{};
@@ -52,8 +56,7 @@ struct NumberStyle {
 struct DecimalVotes {
     void add(std::string_view cell);
     /// The mark of the majority, which is certain if no cell needs the other.
-    NumberStyle style(Decimal without_votes = Decimal::point,
-                      const MissingValues& missing = {}) const;
+    NumberStyle style(NumberStyle without_votes) const;
 
     Index points = 0;
     Index commas = 0;
@@ -65,6 +68,6 @@ bool is_code(std::string_view cell);
 
 /// `values` as numbers, if they are text in which every value is one, such as 9.50 or $20; else as
 /// they are.
-Rows as_numbers(const Rows& values);
+Rows as_numbers(const Rows& values, const NumberStyle& of_file);
 
 }  // namespace latent

@@ -73,6 +73,12 @@ def test_na_is_missing_and_not_a_level():
     assert np.isnan(result("data")[1, 1:]).all() and "taking NA as missing" in result.log
 
 
+def test_a_known_level_is_never_taken_for_missing():
+    sh("printf 'x,pain\\n5,None\\n1,mild\\n' > t.csv")
+    sh("latent-import --not-missing None --one-hot pain t.csv -o t.h5")
+    assert Result("latent-import --like t.h5 t.csv")("data").tolist() == [[5, 1, 0], [1, 0, 1]]
+
+
 def test_codes_that_differ_by_a_final_zero_stay_apart():
     sh("printf 'x,label\\n5,1.1\\n1,1.10\\n9,1.2\\n' > t.csv")
     assert Result("latent-import t.csv")("rows/label") == ["1.1", "1.10", "1.2"]

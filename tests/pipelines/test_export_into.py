@@ -270,6 +270,26 @@ def test_a_file_with_neither_ids_nor_the_features_is_refused():
     refused("latent-export --into some.csv some.h5", "latent-select")
 
 
+def test_row_numbers_are_no_ids():
+    frame = visits()[["x", "y"]]
+    frame.to_csv("t.csv")
+    expected = Result("gmm-fit -k 2 t.csv | tee r.h5")("rows/cluster")
+    frame.sort_values("x", ignore_index=True)[["x"]].to_csv("renumbered.csv")
+    refused("latent-export --into renumbered.csv r.h5", "cannot tell")
+    frame[::-1][["x"]].to_csv("kept.csv")
+    sh("latent-export --into kept.csv r.h5 -o new.csv")
+    assert_array_equal(pd.read_csv("new.csv")["cluster"], expected[::-1])
+
+
+def test_options_of_the_import_do_not_apply_to_a_table_that_is_written_otherwise():
+    sh(
+        "latent-import --separator semicolon --decimal comma iris-semicolons.csv | gmm-fit -k 1 -o r.h5"
+    )
+    assert sh("latent-export --columns cluster --into iris.csv r.h5").endswith(
+        b'1.8,"virginica",0\n'
+    )
+
+
 def test_features_are_found_again_however_they_were_made():
     frame = visits().drop(columns="patient_id").astype({"y": float})
     frame.loc[3, "x"] = np.nan

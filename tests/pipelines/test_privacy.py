@@ -87,6 +87,16 @@ def test_a_remote_row_within_a_large_component_is_left_out(covariance):
     assert_allclose(stage["means"][0], x.mean(0))
 
 
+@pytest.mark.parametrize("options", ["-k 1", "-k 2 --covariance tied"])
+def test_a_row_that_alone_breaks_a_sum_is_left_out(options):
+    x = two_groups()
+    x = np.c_[x, x[:, 0] + x[:, 1]]
+    x[7, 3] += 0.5
+    stage = Result(f"gmm-fit {options} --model-only {save(x)}").stage
+    assert stage.attrs["withheld_rows"] == 1
+    assert_allclose(stage["covariances"][0] @ [1, 1, 0, -1], 0, atol=1e-5)
+
+
 def test_a_row_that_outweighs_the_others_is_left_out():
     x = two_groups()
     weights = np.where(np.arange(200) == 3, 1e6, 1)

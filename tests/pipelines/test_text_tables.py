@@ -1,5 +1,6 @@
 """Text tables as spreadsheets and people write them: read right, or refused with the cause."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,13 @@ def test_evenly_spaced_numbers_are_a_header(header):
 
 
 def test_a_header_within_the_range_of_the_rows_is_told_by_its_name():
+    organs = "liver,12,3,40,0.5\nheart,0,7,31,9\nlung,9,9,2,2\nskin,1,30,8,70\n"
+    for header in ("tissue,0,6,24,48\n", "tissue,0.1,1,10,100\n"):
+        refused("latent-import " + table(header + organs), "--header")
+    assert (
+        Result("latent-import " + table("tissue,1990,2000,2015,all\n" + organs))("columns")[3]
+        == "all"
+    )
     rows = "g1,12,3,40\ng2,0,7,31\ng3,9,9,2\ng4,1,30,8\n"
     refused("latent-import " + table("probe,0,6,24\n" + rows), "--header")
     assert len(Result("latent-import " + table("g0,0,6,24\n" + rows))("data")) == 5
@@ -78,15 +86,11 @@ def test_ordinary_tables_have_neither_a_header_of_numbers_nor_totals():
 @pytest.mark.parametrize("name", ["Gesamt", "", "shop 99"])
 def test_a_total_is_known_by_its_arithmetic(how, name):
     rows = orders()
-    for frames, line in [
-        ([rows, summary(rows, how, name)], 11),
-        ([summary(rows, how, name), rows], 2),
-    ]:
+    total = summary(rows, how, name)
+    for frames, line, skip in [([rows, total], 11, "-1"), ([total, rows], 2, "2..2")]:
         write(*frames)
-        refused("latent-import t.csv", f"line {line} (", f"--skip {line}..{line}")
-        assert_array_equal(
-            Result(f"latent-import --skip {line}..{line} t.csv")("data"), rows.iloc[:, 1:]
-        )
+        refused("latent-import t.csv", f"line {line} (", f"--skip {skip},")
+        assert_array_equal(Result(f"latent-import --skip {skip} t.csv")("data"), rows.iloc[:, 1:])
         assert len(Result("latent-import --keep-totals t.csv")("data")) == 10
 
 
@@ -101,7 +105,7 @@ def test_subtotals_are_all_named(how):
         summary(west, how, "West"),
         summary(rows, how, "All"),
     )
-    refused("latent-import t.csv", "East", "West", "All", "--skip 6..6,12..13")
+    refused("latent-import t.csv", "East", "West", "All", "--skip 6..6,-2")
 
 
 def test_a_total_of_rounded_values_or_of_some_columns_is_found():
@@ -112,6 +116,30 @@ def test_a_total_of_rounded_values_or_of_some_columns_is_found():
     refused("latent-import t.csv", "line 42")
     write(rows, summary(rows, "sum", "x").assign(margin=7.77))
     assert "totals of most features" in Result("latent-import t.csv").log
+
+
+def test_a_total_is_found_among_other_summaries_or_in_the_middle():
+    rows = orders(20)
+    total, mean, most, spread = (summary(rows, how, how) for how in ("sum", "mean", "max", "std"))
+    for frames, name in [
+        ([rows, mean, spread], "mean"),
+        ([rows, most, total], "sum"),
+        ([rows[:9], total, rows[9:]], "sum"),
+        ([rows, total.round(0)], "sum"),
+    ]:
+        write(*frames)
+        refused("latent-import t.csv", f'("{name}")')
+
+
+def test_following_the_advice_leads_to_the_table():
+    text = orders().to_csv(index=False) + summary(orders(), "sum", "x").to_csv(
+        index=False, header=False
+    )
+    table(text + "Note:,,,\n,figures are provisional,,\n")
+    skip = ""
+    for _ in range(2):
+        skip = re.search(r"--skip \S*\d", attempt(f"latent-import {skip} t.csv").stderr.decode())[0]
+    assert_array_equal(Result(f"latent-import {skip} t.csv")("data"), orders().iloc[:, 1:])
 
 
 def test_a_column_of_totals_is_no_row_of_a_transposed_table():
@@ -150,13 +178,17 @@ def test_lines_that_are_no_rows_are_named_and_can_be_skipped(lines, skip, cause)
     refused("latent-import --skip 1,2 t.csv", "-N", status=2)
 
 
+def test_a_comment_that_may_be_a_row_draws_a_warning():
+    assert "1 comment" in Result("latent-import " + table("k,x\na,1\n# 12,5\nb,7\n")).log
+
+
 def test_a_last_row_that_has_only_its_id_is_no_footnote():
     data = Result("latent-import " + table(orders().to_csv(index=False) + "shop 10,,,\n"))("data")
     assert len(data) == 10 and np.isnan(data[9]).all()
 
 
 def test_a_ragged_row_is_an_error_even_if_it_starts_with_a_hash():
-    for first, ragged in [("#a1", "#b2,5"), ("a1", "#22,5"), ("#11", "#22,5,6,7")]:
+    for first, ragged in [("#a1", "#b2,5"), ("a1", "#22,5"), ("#11", "#22,5,6,7"), ("a1", "#b2,5")]:
         table(f"key,x,y\n{first},1.5,2\n{ragged}\nc3,4,9\nd4,2,2\n")
         refused("latent-import t.csv", "line 3", "where the others have 3")
 
@@ -167,6 +199,7 @@ def test_a_ragged_row_is_an_error_even_if_it_starts_with_a_hash():
         ["90210", "01002", "73301"],
         ["+33612345678", "+4915112345678", "+12025550143"],
         ["9007199254740993", "12", "9223372036854775806"],
+        ["-9007199254740993", "12", "-5"],
         ["3E4", "1E12", "2E7"],
     ],
 )
@@ -198,6 +231,19 @@ def test_annotations_are_numbers_only_if_they_survive_as_such():
 )
 def test_thousands_are_read_where_the_file_settles_them(text, values):
     assert Result("latent-import " + table(text))("data")[:, 0].tolist() == values
+
+
+def test_dotted_codes_do_not_settle_the_decimal_mark():
+    refused("latent-import " + table("id;w\n1.1;2,125\n1.2;3,250\n2.1;1,500\n"), "--decimal")
+
+
+@pytest.mark.parametrize("text", ["w;x\n1.200;0,5\n800;3\n", 'w,x\n"1,200",0.5\n800,3\n'])
+def test_numbers_that_stay_text_keep_the_decimal_mark_of_their_file(text):
+    assert Result("gmm-fit -k 1 --weights w " + table(text)).stage["means"][0, 0] == pytest.approx(
+        1.5
+    )
+    kept = Result("latent-import --annotate w t.csv | latent-select --where 'w>1000'")
+    assert kept("data").tolist() == [[0.5]]
 
 
 def test_a_placeholder_does_not_turn_a_column_into_text():
@@ -267,6 +313,8 @@ def test_text_with_zero_bytes_is_refused_with_the_option():
         (["$8.00", "$120.00", "$1,030.50"], "paid>$30", [1, 2]),
         (["$8.00", "$120.00", "($5.00)"], "paid<=8", [0, 2]),
         (["8,50 €", "120,00 €", "1.030,00 €"], "paid>=120€", [1, 2]),
+        (["R$8.50", "R$120.00", "R$31.00"], "paid>R$30", [1, 2]),
+        (["8 kg", "120 kg", "31 kg"], "paid>30 kg", [1, 2]),
         (["9%", "100%", "30%"], "paid<30%", [0]),
         (["9.50", "100.00", "30.00"], "paid=9.5", [0]),
         (["1.1", "1.10", "1.2"], "paid=1.1", [0]),
@@ -282,7 +330,12 @@ def test_amounts_are_compared_as_numbers(cells, condition, kept):
 
 
 def test_amounts_that_cannot_be_ordered_are_refused():
-    for cells, value in [("$5\n€7", "6"), ("$5\n$7", "6%"), ("5 kg\n70 kg", "6 kg")]:
+    for cells, value in [
+        ("$5\n€7", "6"),
+        ("$5\n$7", "6%"),
+        ("$5\n$7K", "$6"),
+        ("$5\n$7", "$1,000"),
+    ]:
         table("x,paid\n" + "".join(f"1,{cell}\n" for cell in cells.split("\n")))
         sh("latent-import --annotate paid t.csv -o t.h5")
         refused(f"latent-select --where 'paid>{value}' t.h5", "cannot order")

@@ -6,9 +6,11 @@
 namespace latent::formats {
 namespace {
 
-/// Whether a line that does not fit the table is a comment. #104 is rather an id.
-bool is_comment(const Line& line) {
-    return line[0].raw.starts_with('#') && line[0].raw.find_first_of("0123456789") != 1;
+/// Whether a line that does not fit the table is a comment. #104, or #A4 before a number, is an id.
+bool is_comment(const Line& line, const Lines& lines) {
+    const auto is_number = [](const Cell& cell) { return parse_double(cell.raw).has_value(); };
+    return line[0].raw.starts_with('#') && line[0].raw.find_first_of("0123456789") != 1 &&
+           (lines.separator() == Separator::space || std::ranges::none_of(line, is_number));
 }
 
 /// The first lines of a file, and which of their columns hold numbers.
@@ -91,16 +93,6 @@ Line completed(Line header, std::span<const Line> rows, const NumberStyle& style
 
 }  // namespace
 
-std::string skip_advice(const std::vector<Index>& lines) {
-    Strings ranges;
-    for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
-        while (last + 1 < lines.size() && lines[last + 1] == lines[last] + 1) ++last;
-        ranges.push_back(fmt::format("{}..{}", lines[first], lines[last]));
-    }
-    return fmt::format("leave {} out with latent-import --skip {}",
-                       lines.size() > 1 ? "them" : "it", join(ranges, ","));
-}
-
 Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header) {
     const Opening opening(lines, style);
     const auto& head = opening.lines;
@@ -124,7 +116,7 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
 
     Index at = 0;
     const auto is_title = [&](const Line& line) {
-        return std::ssize(line) != width && (!opening.has_number(line) || is_comment(line));
+        return std::ssize(line) != width && (!opening.has_number(line) || is_comment(line, lines));
     };
     while (is_title(head[at])) ++at;
     if (at > 0 && head[at - 1].size() > 1 && !head[at - 1][0].raw.starts_with('#'))
@@ -139,13 +131,13 @@ Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Hea
     return {width, {}, at, at};
 }
 
-Index Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
+Frame::PassedOver Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
     Index seen = 0;
     Index blanks = 0;
     Index blanks_above_rows = 0;
     bool ids_have_hashes = false;
     Line trimmed;
-    lines.scan([&](const Line& line) {
+    const Index comments = lines.scan([&](const Line& line) {
         const Index size = std::ssize(line);
         if (seen++ < first_row) return true;
         // In a table of one column, pandas writes a missing value as "".
@@ -160,13 +152,15 @@ Index Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit)
         } else if (size > width && std::all_of(line.begin() + width, line.end(), is_blank)) {
             trimmed.assign(line.begin(), line.begin() + width);
             visit(trimmed);
-        } else if (ids_have_hashes || !is_comment(line)) {
-            throw Error("line {} has {} where the others have {}; if it is no row, {}",
-                        line[0].line, counted(size, "cell"), width, skip_advice({line[0].line}));
+        } else if (ids_have_hashes || !is_comment(line, lines)) {
+            throw Error(
+                "line {} has {} where the others have {}; if it is no row, leave it out with {}",
+                line[0].line, counted(size, "cell"), width,
+                lines.text().skip_option({line[0].line}));
         }
         return true;
     });
-    return blanks_above_rows;
+    return {blanks_above_rows, comments};
 }
 
 }  // namespace latent::formats

@@ -11,13 +11,15 @@ struct Frame {
     Index titles = 0;     ///< lines above the header, or above the first row if there is no header
     Index first_row = 0;  ///< lines above the first row
 
-    /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
-    /// Gives the number of lines of empty cells that were passed over before the last row.
-    Index for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
-};
+    /// Lines among the rows that were not taken for any.
+    struct PassedOver {
+        Index blanks = 0;  ///< of empty cells
+        Index comments = 0;
+    };
 
-/// How to leave these lines out, for a message.
-std::string skip_advice(const std::vector<Index>& lines);
+    /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
+    PassedOver for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
+};
 
 Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header);
 

@@ -36,6 +36,12 @@ bool is_evenly_spaced(const Numbers& row) {
                            : std::ranges::adjacent_find(row, is_uneven) == row.end();
 }
 
+/// As doses are.
+bool is_geometric(Numbers row) {
+    for (double& value : row) value = std::log(value);
+    return row.size() > 2 && is_evenly_spaced(row);
+}
+
 /// Whether, in most columns, the first row is further from the others than they spread.
 bool starts_with_outlier(const std::vector<Numbers>& rows) {
     std::size_t far = 0;
@@ -75,18 +81,24 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
         has_odd_name |= is_alone(character_classes);
     }
 
-    std::vector<Numbers> rows;
-    for (const Line& line : lines) {
-        rows.emplace_back();
-        for (const Index j : numeric.subspan(has_corner && numeric[0] == 0 ? 1 : 0))
-            rows.back().push_back(style.read(line[j].raw).value);
+    std::vector<Numbers> rows(lines.size());
+    for (const Index j : numeric) {
+        if (style.read(first[j].raw).kind != Reading::Kind::number) continue;
+        for (std::size_t i = 0; i < lines.size(); ++i)
+            rows[i].push_back(style.read(lines[i][j].raw).value);
     }
     const Numbers& top = rows[0];
     const Index width = std::ssize(top);
     const Index others = std::ssize(rows) - 1;
     if (width < 2) return false;
+    const auto others_with = [&](auto property) {
+        return std::count_if(rows.begin() + 1, rows.end(), property);
+    };
     const auto only_top = [&](auto property) {
-        return property(top) && std::none_of(rows.begin() + 1, rows.end(), property);
+        return property(top) && others_with(property) == 0;
+    };
+    const auto rare = [&](auto property) {
+        return property(top) && 2 * others_with(property) < others;
     };
     const bool even = only_top(is_evenly_spaced);
     const bool from_zero = is_evenly_spaced(top) && top[0] == 0 && top[1] == 1;  // as in pandas
@@ -97,7 +109,8 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
     // The line could be a header, and is unlike all others in a way that is seldom chance.
     const bool ordered = ascends(top) || descends(top);
     const bool stands_out =
-        (even && width > 2) || (ordered && has_odd_name) ||
+        (even && width > 2) || (ordered && has_odd_name) || rare(are_years) ||
+        only_top(is_geometric) || (has_name && width > 3 && is_whole(top) && rare(ascends)) ||
         (width > 4 && (only_top(ascends) || only_top(descends))) ||
         (width * others > 5 && (only_top(is_whole) || starts_with_outlier(rows)));
     if (!stands_out || !(has_name || (ordered && width > 2 && others > 2))) return false;

@@ -29,17 +29,22 @@ public:
             if (rest_.starts_with("# ") || rest_.starts_with("##")) {
                 comment_ = rest_.substr(2, rest_.find_first_of("\r\n") - 2);
                 rest_.remove_prefix(comment_.size() + 2);
+                if (started_ && comment_.find(separator_) != std::string_view::npos &&
+                    comment_.find_first_of("0123456789") != std::string_view::npos)
+                    ++comments_like_rows_;
             }
             if (!at_line_end()) read_cells(cells);
             rest_.remove_prefix(rest_.starts_with("\r\n") ? 2
                                                           : std::min<std::size_t>(rest_.size(), 1));
             ++line_;
         }
+        started_ = true;
         return !cells.empty();
     }
 
     std::string_view rest() const { return rest_; }
     std::string_view last_comment() const { return comment_; }
+    Index comments_like_rows() const { return comments_like_rows_; }
 
     /// The first separator or line end in the rest, from `at` on.
     std::size_t cell_end(std::size_t at) const {
@@ -130,6 +135,8 @@ private:
     bool spaces_;
     char separator_;
     Index line_ = 1;
+    bool started_ = false;
+    Index comments_like_rows_ = 0;
 };
 
 }  // namespace
@@ -152,10 +159,10 @@ unsigned character_classes(std::string_view text) {
 Lines::Lines(Text text, std::optional<Separator> separator)
     : text_(std::move(text)), separator_(separator) {}
 
-void Lines::scan(Callback<bool(const Line&)> visit) const {
+Index Lines::scan(Callback<bool(const Line&)> visit) const {
     if (rearranged_) {
         std::ignore = std::ranges::all_of(*rearranged_, visit);
-        return;
+        return 0;
     }
     Cutter cutter(text_.view(), separator_, text_.skipped());
     Line cells;
@@ -164,6 +171,7 @@ void Lines::scan(Callback<bool(const Line&)> visit) const {
         left = cutter.rest().size();
         text_.leave_behind(cutter.rest());
     }
+    return cutter.comments_like_rows();
 }
 
 std::vector<Line> Lines::head(Index count) const {

@@ -41,8 +41,9 @@ public:
     /// Without a separator, each line is one cell.
     Lines(Text text, std::optional<Separator> separator);
 
-    /// Calls `visit` on each line until it returns false.
-    void scan(Callback<bool(const Line&)> visit) const;
+    /// Calls `visit` on each line until it returns false. Gives the number of comments below the
+    /// first line that have digits and separators, as a row has.
+    Index scan(Callback<bool(const Line&)> visit) const;
     std::vector<Line> head(Index count) const;
 
     /// The comment just above the first line of cells, cut into cells.
@@ -59,6 +60,7 @@ public:
     /// The place in the text of the separator or line end that follows one of its cells.
     const char* end_of(const Cell& cell) const;
 
+    const Text& text() const { return text_; }
     std::optional<Separator> separator() const { return separator_; }
 
 private:

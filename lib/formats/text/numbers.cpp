@@ -29,8 +29,11 @@ NumberStyle find_number_style(const Lines& lines, std::optional<Decimal> decimal
         return votes.points + votes.commas < 1000 &&
                (cells < 20'000 || lines.separator() != Separator::comma);
     });
-    return votes.style(lines.separator() == Separator::semicolon ? Decimal::comma : Decimal::point,
-                       missing);
+    // Semicolons speak for the comma, so a column such as 1.1, 1.2 cannot settle it the other way.
+    const bool semicolons = lines.separator() == Separator::semicolon;
+    NumberStyle style = votes.style({semicolons ? Decimal::comma : Decimal::point, false, missing});
+    if (semicolons && style.decimal == Decimal::point) style.certain = false;
+    return style;
 }
 
 Array annotation_values(const Strings& cells, const NumberStyle& style, bool ids) {

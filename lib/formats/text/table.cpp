@@ -20,7 +20,8 @@ struct FirstRow {
     bool has_numbers = true;
 };
 
-std::string complaint(const Cell& cell, Kind kind, const Frame& frame, FirstRow first) {
+std::string complaint(const Cell& cell, Kind kind, const TextTable& table, FirstRow first) {
+    const Frame& frame = table.frame;
     if (kind == Kind::number) return "is infinite";
     if (kind == Kind::ambiguous)
         return "may have a decimal mark or a thousands separator; say which mark is decimal with "
@@ -28,9 +29,10 @@ std::string complaint(const Cell& cell, Kind kind, const Frame& frame, FirstRow 
     if (cell.line == first.line && frame.header.empty())
         return "is not a number; if that line is the header, use latent-import --header yes";
     if (cell.line == first.line && !first.has_numbers)
-        return "is not a number; if the table has units or a second header there, " +
-               skip_advice({cell.line}) + ", or the line above with --skip " +
-               std::to_string(frame.header[0].line);
+        return fmt::format(
+            "is not a number; if that line has units or a second header, leave it out with {}, or "
+            "the line above with {}",
+            table.text.skip_option({cell.line}), table.text.skip_option({frame.header[0].line}));
     if (kind == Kind::malformed)
         return "is not a number as the others are written; give all the same currency or percent "
                "sign or none, and no unit, or use latent-import --annotate";
@@ -68,7 +70,8 @@ void refuse_totals(const Sheet& sheet, const TextTable& table, Progress& progres
         places.push_back(fmt::format("{} ({})", place, in_quotes(line[0].text())));
     });
     const std::string advice =
-        table.transposed ? "delete what is no observation" : skip_advice(numbers);
+        table.transposed ? "delete what is no observation"
+                         : "leave out what is no row with " + table.text.skip_option(numbers);
     if (!in_all_columns)
         return progress.warn(
             fmt::format("{} holds the totals of most features; {}", places[0], advice));
@@ -76,32 +79,40 @@ void refuse_totals(const Sheet& sheet, const TextTable& table, Progress& progres
                 rows.size() > 1 ? "hold" : "holds", advice);
 }
 
-bool is_bare(const Line& row) {
-    return row.size() > 1 && std::all_of(row.begin() + 1, row.end(), is_blank);
+bool has_no_number(std::span<const double> row) {
+    return std::ranges::all_of(row, [](double value) { return std::isnan(value); });
 }
 
-/// Last lines that have only their first cell are rows of missing values, if it is like those
+/// Last lines with blanks and no number are rows of missing values, if their text is like that
 /// above.
 void refuse_footnotes(const TextTable& table) {
-    std::set<unsigned> classes;
-    std::size_t longest = 0;
+    std::vector<std::set<unsigned>> classes(table.frame.width);
+    std::vector<std::size_t> longest(table.frame.width);
     std::vector<Index> notes;
+    const auto is_number = [&](const Cell& cell) {
+        return table.style.read(cell.raw).is_meant_as_number();
+    };
     table.frame.for_each_row(table.lines, [&](const Line& row) {
-        const std::string_view text = row[0].raw;
-        if (!is_bare(row)) {
-            classes.insert(character_classes(text));
-            longest = std::max(longest, text.size());
-            notes.clear();
-        } else if (longest > 0 && table.style.read(text).kind == Kind::text &&
-                   (text.size() > longest + 1 || !classes.contains(character_classes(text)))) {
-            notes.push_back(row[0].line);
+        const bool observed = std::ranges::any_of(row, is_number);
+        bool unlike = false;
+        for (std::size_t j = 0; j < row.size(); ++j) {
+            const std::string_view text = row[j].raw;
+            if (observed) classes[j].insert(character_classes(text));
+            if (observed) longest[j] = std::max(longest[j], text.size());
+            if (observed || classes[j].empty() || table.style.read(text).kind != Kind::text)
+                continue;
+            const bool phrase =
+                text.size() > longest[j] + 1 && text.find(' ') != std::string_view::npos;
+            unlike |= phrase || !classes[j].contains(character_classes(text));
         }
+        if (observed) notes.clear();
+        if (unlike && std::ranges::any_of(row, is_blank)) notes.push_back(row[0].line);
     });
     if (notes.empty()) return;
     throw Error(
-        "line {} has only its first cell; if it is a row, write NA in another, and if it is a "
-        "footnote, {}",
-        notes[0], skip_advice(notes));
+        "line {} has no number; if it is a row, write NA in its empty cells, and if it is a "
+        "footnote, leave it out with {}",
+        notes[0], table.text.skip_option(notes));
 }
 
 Sheet read_cells(const TextTable& table, Progress& progress) {
@@ -113,22 +124,25 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
     Index rows = 0;
     FirstRow first;
     bool ends_bare = false;
-    const Index blanks = frame.for_each_row(lines, [&](const Line& row) {
+    const auto [blanks, comments] = frame.for_each_row(lines, [&](const Line& row) {
         const auto numbers = values.next<double>();
         for (Index j = 0; j < frame.width; ++j) {
             const Reading reading = tallies[j].read(row[j].raw, style);
             numbers[j] = reading.value;
             tallies[j].add(row[j], reading);
         }
-        if (rows++ == 0)
-            first = {row[0].line,
-                     !std::ranges::all_of(numbers, [](double x) { return std::isnan(x); })};
-        ends_bare = is_bare(row);
+        ends_bare = has_no_number(numbers);
+        if (rows++ == 0) first = {row[0].line, !ends_bare};
     });
     if (blanks > 0) {
         progress.warn(
             fmt::format("passing over {} of empty cells; to keep one as a row, write NA in it",
                         counted(blanks, "line")));
+    }
+    if (comments > 0) {
+        progress.warn(fmt::format(
+            "passing over {} that may be rows; to keep one, put its first cell in quotation marks",
+            counted(comments, "comment")));
     }
     if (rows == 0) throw Error("the file holds a header but no rows");
 
@@ -150,7 +164,7 @@ Sheet read_cells(const TextTable& table, Progress& progress) {
         sheet.columns.back().fault =
             fmt::format("line {}, column {}: {} {}", cell.line,
                         frame.header.empty() ? std::to_string(j + 1) : in_quotes(names[j]),
-                        in_quotes(cell.text()), complaint(cell, kind, frame, first));
+                        in_quotes(cell.text()), complaint(cell, kind, table, first));
     }
     sheet.schema.repeats = repeats_among(given, names);
     if (!table.keep_totals) refuse_totals(sheet, table, progress);
@@ -190,7 +204,8 @@ TextTable::TextTable(const store::File& file, const ReadOptions& options, Progre
       style(find_number_style(lines, options.text.decimal, options.missing)),
       frame(find_frame(lines, style, first_header(lines, options))),
       keep_totals(options.text.keep_totals),
-      transposed(options.transpose) {
+      transposed(options.transpose),
+      signature(layout_signature(file)) {
     if (frame.titles > 0)
         progress.note(
             fmt::format("passing over {} above the table", counted(frame.titles, "line")));
@@ -204,10 +219,19 @@ TextTable::TextTable(const store::File& file, const ReadOptions& options, Progre
 
 Sheet TextTable::read(Progress& progress) const {
     Sheet sheet = read_cells(*this, progress);
+    style.save(sheet.spelling);
+    sheet.spelling.values["layout_signature"] = signature;
     sheet.annotations = [table = *this](const std::vector<Index>& columns) {
         return read_annotations(table, columns);
     };
     return sheet;
+}
+
+std::string layout_signature(const store::File& file) {
+    std::string line = file.peek(0, 256);
+    line = line.substr(0, line.find_first_of("\r\n"));
+    std::erase_if(line, [](char c) { return c == '-' || (c >= '0' && c <= '9'); });
+    return Record{{{"line", line}}, {}}.checksum().substr(0, 4);
 }
 
 }  // namespace latent::formats

@@ -19,6 +19,11 @@ struct TextTable {
     Frame frame;
     bool keep_totals;
     bool transposed;
+    std::string signature;
 };
+
+/// A checksum of the first line without its digits, which copies of a table share while they are
+/// written in the same way.
+std::string layout_signature(const store::File& file);
 
 }  // namespace latent::formats

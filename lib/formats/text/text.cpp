@@ -104,6 +104,29 @@ Text::Text(const store::File& file, std::string_view encoding, const Strings& sk
     }
 }
 
+std::string Text::skip_option(const std::vector<Index>& lines) const {
+    const std::string_view body = without_last_lines(whole_, 0);
+    const Index last = 1 + std::max(std::ranges::count(body, '\n'), std::ranges::count(body, '\r'));
+    std::vector<bool> skipped(last + 2);
+    for (const Index line : lines) skipped[std::min(line, last)] = true;
+    for (const LineRange& range : skipped_) {
+        const Index origin = range.first < 0 ? last + 1 : 0;
+        for (Index line = std::max<Index>(origin + range.first, 1);
+             line <= std::min(origin + range.last, last); ++line)
+            skipped[line] = true;
+    }
+    // Counts from either end suit other files of the same kind too.
+    Strings ranges;
+    for (Index first = 1, end = 1; first <= last; first = ++end) {
+        while (skipped[end]) ++end;
+        if (end == first) continue;
+        ranges.push_back(first == 1   ? fmt::to_string(end - 1)
+                         : end > last ? fmt::to_string(first - end)
+                                      : fmt::format("{}..{}", first, end - 1));
+    }
+    return "latent-import --skip " + join(ranges, ",");
+}
+
 void Text::leave_behind(std::string_view rest) const {
     if (!claim_) madvise(owner_.get(), view_.size() - rest.size(), MADV_DONTNEED);
 }

@@ -21,6 +21,9 @@ public:
     /// Those that the user leaves out.
     std::span<const LineRange> skipped() const { return skipped_; }
 
+    /// For a message: the option that leaves out these `lines`, and those skipped already.
+    std::string skip_option(const std::vector<Index>& lines) const;
+
     /// The number of line ends: exact unless the file mixes their kinds.
     Index line_ends() const { return line_ends_; }
 
