@@ -39,7 +39,7 @@ test:
 	@share/scripts/install-packages build demo test
 	@$(MAKE) all CMAKE_FLAGS="-DLATENT_TESTS=ON $(CMAKE_FLAGS)"
 	$(BUILD)/unit-tests
-	LATENT_BIN="$(BIN)" $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/pipelines
+	LATENT_BIN="$(BIN)" $(PYTHON) -B -m pytest -q -p no:cacheprovider -n $(JOBS) tests/pipelines
 
 test-slurm: all
 	tests/slurm/run $(BUILD)

@@ -101,7 +101,7 @@ def test_a_step_has_the_same_gradient_on_any_number_of_ranks():
 
 def test_the_default_zero_shot_recipe_predicts_the_same():
     Zoo().draw("seen.csv", seen=20)
-    command = "zsl-train --attributes classes.csv --epochs 2 seen.csv"
+    command = "zsl-train --attributes classes.csv --epochs 2 --embedding seen.csv"
     sh(f"{command} --threads 1 -o alone.h5; " + on(3, f"{command} -o out.h5"))
     alone, shared = Result("cat alone.h5"), Result("cat out.h5")
     assert np.allclose(alone("embedding"), shared("embedding"), atol=1e-3)
