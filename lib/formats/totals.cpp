@@ -9,10 +9,14 @@ namespace {
 
 using Row = std::span<const double>;
 
+// Chances of a coincidence.
+constexpr double unusual = 1e-2;
+constexpr double rare = 1e-4;
+
 /// The last decimal place that `value` uses: 0.01 for 2.35, and 1 for 200.
 double last_place(double value) {
     double place = 1;
-    while (std::abs(std::remainder(value, place)) > 1e-13 * std::abs(value)) place /= 10;
+    for (; std::abs(value - std::rint(value)) > 1e-13 * std::abs(value); value *= 10) place /= 10;
     return place;
 }
 
@@ -49,22 +53,21 @@ struct Sums {
 
 /// How a row agrees with the sums or means of some others.
 struct Match {
-    Index row;
-    Index others;
+    Index others;       ///< rows
     double chance = 1;  ///< that an ordinary row would agree as closely
     Index sums = 0;     ///< columns
     Index means = 0;    ///< columns, without those in which most values would agree
     Index misses = 0;
 
-    bool is_total() const { return misses == 0 && chance < 1e-2 && (sums > 0 || means > 1); }
+    bool is_total() const { return misses == 0 && chance < unusual && (sums > 0 || means > 1); }
     /// Of fewer values, such as 10, 20, 30, one is often the sum of the others.
     bool sums_many() const { return others > 2 && others * sums > 5; }
 };
 
 /// Compares `row` with the rows that `all` has beyond `less`, until too many columns have missed.
-Match compare(Index number, Row row, const Sums& all, const Sums& less,
-              std::span<const Sample> samples, Index most_misses = 0) {
-    Match match{number, all.rows - less.rows};
+Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample> samples,
+              Index most_misses = 0) {
+    Match match{all.rows - less.rows};
     for (std::size_t j = 0; j < row.size() && match.misses <= most_misses; ++j) {
         const double count = all.counts[j] - less.counts[j];
         if (std::isnan(row[j]) || count < 2) continue;
@@ -102,11 +105,11 @@ public:
 
     void visit(Index number, Row row) {
         const Index left = rows_ - ++seen_;
-        const Match match = best_match(number, row);
+        const Match match = best_match(row);
         if (left == 0 && !match.is_total()) {
-            const Match most = compare(number, row, all_, totals_, samples_, std::ssize(row));
+            const Match most = compare(row, all_, totals_, samples_, std::ssize(row));
             if (most.sums_many() && most.sums > most.misses && most.misses > 0 &&
-                most.chance < 1e-6)
+                most.chance < unusual * rare)
                 partial_ = {{number}, false};
         }
         // Other summaries, such as a maximum, may stand between the rows and their total.
@@ -114,14 +117,9 @@ public:
         all_.add(row);
         if (!match.is_total()) return;
 
-        const Index tries = left == 0 ? 1 : left < footer ? footer : rows_;
-        const double chance = match.chance * static_cast<double>(tries);
-        const bool proof =
-            (match.sums_many() && chance < (left < footer ? 1e-2 : 1e-4)) ||
-            (left < footer && chance < 1e-4 &&
-             ((match.sums == 0 && match.others > 2) || (left == 0 && !found_.empty())));
+        const bool proof = proves_total(match, left);
         certain_ |= proof;
-        if (proof || match.chance < 1e-4) found_.push_back(number);
+        if (proof || match.chance < rare) found_.push_back(number);
         totals_.add(row);
         earlier_groups_ = all_;
     }
@@ -139,10 +137,21 @@ private:
     /// The lines at an end that may be summaries.
     static constexpr Index footer = 6;
 
-    Match best_match(Index number, Row row) const {
-        Match match = compare(number, row, all_, earlier_groups_, samples_);
+    /// The further from the end a row is, the more rows had the same chance of a coincidence. Means
+    /// count only near the end, as ordinary rows lie about them.
+    bool proves_total(const Match& match, Index left) const {
+        const Index tries = left == 0 ? 1 : left < footer ? footer : rows_;
+        const double chance = match.chance * static_cast<double>(tries);
+        if (left >= footer) return match.sums_many() && chance < rare;
+        if (match.sums_many()) return chance < unusual;
+        const bool ends_groups = left == 0 && !found_.empty();
+        return chance < rare && (ends_groups || (match.sums == 0 && match.others > 2));
+    }
+
+    Match best_match(Row row) const {
+        Match match = compare(row, all_, earlier_groups_, samples_);
         const auto try_also = [&](const Sums& all, const Sums& less) {
-            if (!match.is_total()) match = compare(number, row, all, less, samples_);
+            if (!match.is_total()) match = compare(row, all, less, samples_);
         };
         if (totals_.rows > 0) try_also(all_, totals_);
         if (totals_.rows > 0) try_also(all_, none_);
