@@ -77,6 +77,7 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
         if (style.read(first[j].raw).kind != Reading::Kind::text || !is_alone(std::identity()))
             continue;
         if (is_label_name(first[j].raw) || is_identifier_name(first[j].raw)) return true;
+        if (std::ranges::count(numeric, j) > 0) continue;  // rather a mistyped number
         has_name = true;
         has_odd_name |= is_alone(character_classes);
     }

@@ -110,8 +110,8 @@ TEST_CASE("a precedent overrides the guess that a column is an id") {
 }
 
 TEST_CASE("missing values are kept as NaN") {
-    const auto values = numbers_in(read_table("a,b\n,1\nNA,7\nnan,2\nN/A,9\n-,0\n5,-999.0\n",
-                                              {.missing = {{"-", "-999"}}}));
+    const auto values = numbers_in(
+        read_table("a,b\n,1\nNA,7\nnan,2\nN/A,9\n-,0\n5,-999.0\n", {.missing = {{"-", "-999"}}}));
     CHECK(std::ranges::count_if(values, [](double value) { return std::isnan(value); }) == 6);
     CHECK(values[10] == 5);
 }
