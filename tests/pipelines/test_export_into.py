@@ -282,9 +282,8 @@ def test_row_numbers_are_no_ids():
 
 
 def test_options_of_the_import_do_not_apply_to_a_table_that_is_written_otherwise():
-    sh(
-        "latent-import --separator semicolon --decimal comma iris-semicolons.csv | gmm-fit -k 1 -o r.h5"
-    )
+    sh("latent-import --separator semicolon --decimal comma iris-semicolons.csv -o t.h5")
+    sh("gmm-fit -k 1 t.h5 -o r.h5")
     assert sh("latent-export --columns cluster --into iris.csv r.h5").endswith(
         b'1.8,"virginica",0\n'
     )
