@@ -13,10 +13,14 @@ using Row = std::span<const double>;
 constexpr double unusual = 1e-2;
 constexpr double rare = 1e-4;
 
+bool is_nearly_whole(double value) {
+    return !(std::abs(value - std::rint(value)) > 1e-13 * std::abs(value));
+}
+
 /// The last decimal place that `value` uses: 0.01 for 2.35, and 1 for 200.
 double last_place(double value) {
     double place = 1;
-    for (; std::abs(value - std::rint(value)) > 1e-13 * std::abs(value); value *= 10) place /= 10;
+    for (; !is_nearly_whole(value); value *= 10) place /= 10;
     return place;
 }
 
@@ -77,7 +81,8 @@ Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample
         const double place = std::max(samples[j].place, 1e-12 * std::abs(all.sums[j]));
         // The total may be shown with fewer digits, and the rows rounded after they were added up.
         const auto is_rounded = [&](double off) {
-            return off < 0.51 && off < 0.51 * std::max(place, last_place(row[j]));
+            return off < 0.51 * place || (off < 0.51 && is_nearly_whole(row[j] / (10 * place)) &&
+                                          off < 0.51 * last_place(row[j]));
         };
         double chance = 1;
         if (off_sum < off_mean &&
@@ -193,8 +198,8 @@ Totals find_totals(const RowSource& table) {
     }
     Scan down(table.rows(), samples, nullptr);
     for_each_block(table, [&](Index first, const Array& block) {
-        for (Index i = 0; i < block.rows(); ++i)
-            down.visit(first + i, block.matrix<double>().row(i));
+        const auto rows = block.matrix<double>();
+        for (Index i = 0; i < rows.rows; ++i) down.visit(first + i, rows.row(i));
     });
     if (!down.result().rows.empty()) return down.result();
 
@@ -203,8 +208,8 @@ Totals find_totals(const RowSource& table) {
     for (Index end = table.rows(); end > 0; end -= step) {
         const Index first = std::max<Index>(end - step, 0);
         const Array block = table.block(first, end - first);
-        for (Index i = block.rows() - 1; i >= 0; --i)
-            up.visit(first + i, block.matrix<double>().row(i));
+        const auto rows = block.matrix<double>();
+        for (Index i = rows.rows - 1; i >= 0; --i) up.visit(first + i, rows.row(i));
     }
     return up.result();
 }

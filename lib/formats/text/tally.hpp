@@ -29,10 +29,17 @@ struct Tally {
             one_word = one_word && cell.raw == first_bad->first.raw;
         }
         whole = whole && !(std::floor(reading.value) < reading.value);
-        codes = whole && (codes || (reading.kind == Kind::number && is_code(cell.raw)));
+        codes =
+            whole &&
+            (codes || (!is_plain(cell.raw) && reading.kind == Kind::number && is_code(cell.raw)));
         counts_up = counts_up && whole && (numbers == 1 || reading.value == last + 1) &&
                     !std::isnan(reading.value);
         last = reading.value;
+    }
+
+    /// Spares most whole numbers the full test for codes.
+    static bool is_plain(std::string_view cell) {
+        return cell.size() < 2 || (cell.size() < 4 && cell[0] > '0' && cell[1] != 'E');
     }
 
     /// One word among numbers, however often, rather stands for a missing value than makes it text.
