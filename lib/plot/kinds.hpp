@@ -26,6 +26,6 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
 
 Drawing terms(std::span<const store::Document> inputs, const Strings& chosen);
 
-Drawing confusion(const store::Document& input, const std::string& truth, std::string predicted);
+Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted);
 
 }  // namespace latent::plot

@@ -33,7 +33,7 @@ Rows MissingValues::marked(const Rows& values) const {
     if (type != Type::text) type = fits_float32(type) ? Type::float32 : Type::float64;
     return transformed(
         values, type, values->columns(), [rule = *this, type](const Array& block, Index /*first*/) {
-            const Array result(type, block.shape());
+            Array result(type, block.shape());
             result.set_rows(0, block.converted(type));
             result.visit([&]<class T>(MatrixView<T> /*cells*/) {
                 if constexpr (std::is_floating_point_v<T>) {
