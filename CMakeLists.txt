@@ -62,13 +62,13 @@ function(latent_sources variable directory)
 endfunction()
 
 latent_sources(library_sources lib)
-list(FILTER library_sources EXCLUDE REGEX "lib/base/mpi_module|lib/plot/")
+list(FILTER library_sources EXCLUDE REGEX "lib/parallel/mpi_module|lib/plot/")
 add_library(latent STATIC ${library_sources} ${PROJECT_BINARY_DIR}/source_digest.cpp)
 target_include_directories(latent PUBLIC lib)
 # The kernels keep arrays of vectors, which needs a vector size known at compile time.
 target_compile_definitions(latent PUBLIC
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-set_property(SOURCE lib/cli/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE lib/cli/runtime/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latent
     PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Iconv::Iconv Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
@@ -76,14 +76,14 @@ target_link_libraries(latent
             PkgConfig::XXHASH ${MATIO_LIBRARY})
 target_include_directories(latent SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
 
-# See lib/job/source_digest.hpp.
+# See lib/checkpoint/source_digest.hpp.
 file(GLOB_RECURSE digested RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS lib/*pp tools/*pp)
 file(CONFIGURE OUTPUT source_digest.cmake @ONLY CONTENT [[
     foreach(source @digested@)
         file(SHA256 "@PROJECT_SOURCE_DIR@/${source}" own)
         string(SHA256 digest "${digest}${own}")
     endforeach()
-    file(WRITE source_digest.cpp "#include \"job/source_digest.hpp\"\n"
+    file(WRITE source_digest.cpp "#include \"checkpoint/source_digest.hpp\"\n"
          "const char* latent::job::source_digest() { return \"${digest}\"; }\n")
 ]])
 add_custom_command(OUTPUT source_digest.cpp DEPENDS ${digested}
@@ -103,7 +103,7 @@ if(LATENT_MPI)
     find_package(MPI COMPONENTS C)
 endif()
 if(LATENT_MPI AND MPI_FOUND)
-    add_library(latent-mpi MODULE lib/base/mpi_module.cpp)
+    add_library(latent-mpi MODULE lib/parallel/mpi_module.cpp)
     target_include_directories(latent-mpi PRIVATE lib)
     target_compile_definitions(latent-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
     target_link_libraries(latent-mpi PRIVATE MPI::MPI_C)

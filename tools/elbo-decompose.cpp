@@ -2,15 +2,15 @@
 
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "chain/subject.hpp"
-#include "cli/main.hpp"
+#include "chain/posteriors.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
 #include "cli/reports.hpp"
-#include "formats/read.hpp"
+#include "formats/read/read.hpp"
 #include "report/decomposition.hpp"
-#include "store/input.hpp"
+#include "store/io/input.hpp"
 #include "store/layout.hpp"
-#include "store/output_name.hpp"
+#include "store/io/output_name.hpp"
 
 namespace {
 

@@ -1,8 +1,8 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/mixtures.hpp"
-#include "gmm/account.hpp"
+#include "gmm/fit_report.hpp"
 #include "gmm/disclosure.hpp"
 
 namespace {

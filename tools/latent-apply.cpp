@@ -1,5 +1,5 @@
 #include "cli/apply.hpp"
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/tables.hpp"
-#include "formats/export.hpp"
-#include "store/input.hpp"
+#include "formats/write/export.hpp"
+#include "store/io/input.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/tables.hpp"
-#include "formats/import.hpp"
+#include "formats/read/import.hpp"
 #include "store/layout.hpp"
 
 namespace {

@@ -1,9 +1,9 @@
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "plot/canvas.hpp"
 #include "plot/kinds.hpp"
 #include "plot/subject.hpp"
-#include "store/input.hpp"
-#include "store/output_name.hpp"
+#include "store/io/input.hpp"
+#include "store/io/output_name.hpp"
 
 namespace {
 

@@ -1,5 +1,5 @@
 #include "chain/chain.hpp"
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "store/layout.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/reports.hpp"
 #include "report/scores.hpp"
 

@@ -1,7 +1,7 @@
-#include "cli/main.hpp"
-#include "formats/read.hpp"
+#include "cli/runtime/main.hpp"
+#include "formats/read/read.hpp"
 #include "store/layout.hpp"
-#include "store/select.hpp"
+#include "select/select.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "store/layout.hpp"
 #include "synth/blobs.hpp"
 #include "synth/sprites.hpp"

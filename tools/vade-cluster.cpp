@@ -1,6 +1,6 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
 #include "vade/cluster.hpp"
 

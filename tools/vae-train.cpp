@@ -1,9 +1,9 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/main.hpp"
+#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
 #include "vae/design.hpp"
-#include "vae/train.hpp"
+#include "vae/train/train.hpp"
 
 namespace {
 

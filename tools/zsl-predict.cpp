@@ -1,7 +1,7 @@
 #include "cli/apply.hpp"
-#include "cli/main.hpp"
-#include "formats/read.hpp"
-#include "zsl/question.hpp"
+#include "cli/runtime/main.hpp"
+#include "formats/read/read.hpp"
+#include "zsl/predict_options.hpp"
 
 namespace {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/threads.hpp"
-#include "math/disclosure.hpp"
+#include "parallel/parallel_for.hpp"
+#include "math/stats/disclosure.hpp"
 
 namespace latent::chain {
 namespace {

@@ -1,6 +1,6 @@
 #include "chain/chain.hpp"
 
-#include "chain/walk.hpp"
+#include "chain/traversal.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::chain {

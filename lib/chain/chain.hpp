@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chain/anomaly.hpp"
-#include "chain/stage.hpp"
+#include "chain/stages/stage.hpp"
 
 namespace latent::chain {
 

@@ -1,10 +1,10 @@
 #include "chain/model_only.hpp"
 
 #include "chain/anomaly.hpp"
-#include "gmm/mixture.hpp"
-#include "math/disclosure.hpp"
-#include "table/scaling.hpp"
-#include "table/selection.hpp"
+#include "gmm/model/mixture.hpp"
+#include "math/stats/disclosure.hpp"
+#include "preprocess/scaling.hpp"
+#include "table/views.hpp"
 #include "table/table.hpp"
 #include "zsl/disclosure.hpp"
 

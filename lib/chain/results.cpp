@@ -3,8 +3,8 @@
 #include "chain/model_only.hpp"
 #include "store/layout.hpp"
 #include "store/mapping.hpp"
-#include "table/column_ranges.hpp"
-#include "table/selection.hpp"
+#include "preprocess/column_ranges.hpp"
+#include "table/views.hpp"
 
 namespace latent::chain {
 

@@ -2,7 +2,7 @@
 
 #include "base/progress.hpp"
 #include "chain/chain.hpp"
-#include "store/output.hpp"
+#include "store/io/output.hpp"
 
 /// The files that fitting, applying and sampling tools write.
 namespace latent::chain {

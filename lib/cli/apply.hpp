@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chain/results.hpp"
-#include "cli/context.hpp"
+#include "cli/runtime/context.hpp"
 
 namespace latent::cli {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "formats/roles.hpp"
-#include "gmm/knowledge.hpp"
+#include "formats/infer/roles.hpp"
+#include "gmm/supervision.hpp"
 
 namespace latent::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/context.hpp"
+#include "cli/runtime/context.hpp"
 #include "gmm/fit.hpp"
 
 /// The options of a fit of mixtures. In a list of candidates, "auto" is the empty list.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/tool.hpp"
+#include "cli/declare/tool.hpp"
 #include "vae/design.hpp"
 
 /// The options that all tools with networks share.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "store/output_name.hpp"
+#include "store/io/output_name.hpp"
 
 namespace latent::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/context.hpp"
+#include "cli/runtime/context.hpp"
 #include "report/comparison.hpp"
 
 /// What the tools that write reports share: one input gives lines, and several give a table.

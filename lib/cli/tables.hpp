@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/tool.hpp"
+#include "cli/declare/tool.hpp"
 #include "formats/options.hpp"
 
 /// The options that say how a table is written, for latent-import and latent-export --into.

@@ -1,6 +1,6 @@
 #include "density/marginals.hpp"
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 #include "density/gridded.hpp"
 #include "density/mixture_sum.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "density/layout.hpp"
+#include "density/latent_spec.hpp"
 #include "density/pairwise_kl.hpp"
 
 namespace latent::density {

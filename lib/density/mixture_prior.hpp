@@ -1,7 +1,7 @@
 #pragma once
 
 #include "density/pairwise_kl.hpp"
-#include "gmm/mixture.hpp"
+#include "gmm/model/mixture.hpp"
 
 namespace latent::density {
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "density/mixture_sum.cpp"

@@ -1,7 +1,7 @@
 // KL = ½ Σ_j [ log V − log v + (v + (m − M)²)/V − 1 ]  for N(m, v) and the component N(M, V)
 #include "density/pairwise_kl.hpp"
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "density/pairwise_kl.cpp"

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/threads.hpp"
-#include "math/joined.hpp"
-#include "table/selection.hpp"
-#include "table/summary.hpp"
+#include "parallel/parallel_for.hpp"
+#include "math/all_gather.hpp"
+#include "table/views.hpp"
+#include "preprocess/summary.hpp"
 
 namespace latent::elbo {
 namespace {

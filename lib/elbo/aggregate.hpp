@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elbo/likelihood.hpp"
+#include "elbo/row_terms.hpp"
 
 /// The parts of the KL that need q(z), the mean of all the posteriors.
 namespace latent::elbo {

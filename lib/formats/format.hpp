@@ -3,11 +3,11 @@
 #include <array>
 
 #include "base/progress.hpp"
-#include "formats/contents.hpp"
+#include "formats/read/contents.hpp"
 #include "formats/options.hpp"
-#include "formats/parts.hpp"
-#include "store/input.hpp"
-#include "store/output.hpp"
+#include "formats/write/parts.hpp"
+#include "store/io/input.hpp"
+#include "store/io/output.hpp"
 
 /// The foreign formats. Each is a constant that its own source file defines, and that is declared
 /// and listed here.

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {

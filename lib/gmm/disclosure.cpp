@@ -9,12 +9,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "gmm/account.hpp"
-#include "gmm/scorer.hpp"
-#include "math/disclosure.hpp"
+#include "gmm/fit_report.hpp"
+#include "gmm/score/scorer.hpp"
+#include "math/stats/disclosure.hpp"
 #include "math/exact_sums.hpp"
 #include "math/linear_algebra.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "gmm/account.hpp"
-#include "gmm/finish.hpp"
-#include "job/bookmark.hpp"
-#include "table/holding.hpp"
-#include "table/selection.hpp"
+#include "gmm/fit_report.hpp"
+#include "gmm/search/finish.hpp"
+#include "checkpoint/scope.hpp"
+#include "table/cache.hpp"
+#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {

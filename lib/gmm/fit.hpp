@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gmm/model.hpp"
-#include "gmm/selection.hpp"
+#include "gmm/model/model.hpp"
+#include "gmm/search/model_selection.hpp"
 
 namespace latent::gmm {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include "base/mpi_link.hpp"
-#include "base/ranks.hpp"
+#include "parallel/mpi_link.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent {
 

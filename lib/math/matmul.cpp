@@ -6,7 +6,7 @@
 // matrix in all three products of a step, so that weights never move between caches.
 #include "math/matmul.hpp"
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "math/matmul.cpp"

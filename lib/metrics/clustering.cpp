@@ -5,7 +5,7 @@
 
 #include "metrics/matching.hpp"
 #include "table/annotations.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::metrics {
 namespace {

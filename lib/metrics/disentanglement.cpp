@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
 #include "table/annotations.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::neighbors {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "neighbors/graph.hpp"
+#include "neighbors/knn_graph.hpp"
 
 /// Clusters as a graph sees them.
 namespace latent::neighbors {

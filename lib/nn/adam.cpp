@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nn/adam.cpp"

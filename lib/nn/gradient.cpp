@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nn/gradient.cpp"

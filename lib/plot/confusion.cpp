@@ -8,7 +8,7 @@
 #include "plot/legend.hpp"
 #include "plot/subject.hpp"
 #include "report/scores.hpp"
-#include "store/select.hpp"
+#include "select/select.hpp"
 
 namespace latent::plot {
 namespace {

@@ -2,7 +2,7 @@
 #include "plot/groups.hpp"
 #include "plot/kinds.hpp"
 #include "plot/subject.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::plot {
 namespace {

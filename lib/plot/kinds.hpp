@@ -2,7 +2,7 @@
 
 #include "base/progress.hpp"
 #include "chain/chain.hpp"
-#include "gmm/selection.hpp"
+#include "gmm/search/model_selection.hpp"
 #include "plot/drawing.hpp"
 
 /// The kinds of picture; latent-plot(1) describes them. An option that is empty is chosen for you.

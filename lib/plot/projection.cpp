@@ -1,7 +1,7 @@
 #include "plot/projection.hpp"
 
 #include "math/linear_algebra.hpp"
-#include "math/principal_axes.hpp"
+#include "math/stats/pca.hpp"
 #include "plot/axes.hpp"
 #include "plot/markers.hpp"
 

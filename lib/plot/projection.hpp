@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gmm/mixture.hpp"
+#include "gmm/model/mixture.hpp"
 #include "plot/drawing.hpp"
 #include "table/table.hpp"
 

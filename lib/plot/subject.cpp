@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "chain/results.hpp"
-#include "formats/read.hpp"
-#include "formats/roles.hpp"
+#include "formats/read/read.hpp"
+#include "formats/infer/roles.hpp"
 #include "plot/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
-#include "store/input.hpp"
-#include "table/selection.hpp"
+#include "store/io/input.hpp"
+#include "table/views.hpp"
 
 namespace latent::plot {
 namespace {

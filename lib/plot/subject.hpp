@@ -2,7 +2,7 @@
 
 #include "base/progress.hpp"
 #include "chain/chain.hpp"
-#include "gmm/mixture.hpp"
+#include "gmm/model/mixture.hpp"
 #include "store/document.hpp"
 
 /// What a picture of rows shows.

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "chain/stage.hpp"
-#include "table/scaling.hpp"
-#include "table/selection.hpp"
+#include "chain/stages/stage.hpp"
+#include "preprocess/scaling.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elbo/likelihood.hpp"
+#include "elbo/row_terms.hpp"
 #include "report/report.hpp"
 #include "store/document.hpp"
 

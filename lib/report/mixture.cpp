@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "gmm/mixture.hpp"
-#include "table/selection.hpp"
+#include "gmm/model/mixture.hpp"
+#include "table/views.hpp"
 #include "table/table.hpp"
 
 namespace latent {

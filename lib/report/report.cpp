@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "formats/delimited.hpp"
+#include "formats/write/delimited.hpp"
 
 namespace latent {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "formats/roles.hpp"
+#include "formats/infer/roles.hpp"
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
-#include "store/select.hpp"
-#include "zsl/question.hpp"
+#include "select/select.hpp"
+#include "zsl/predict_options.hpp"
 
 namespace latent {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "job/journal.hpp"
+#include "checkpoint/journal.hpp"
 #include "math/record.hpp"
-#include "store/output.hpp"
+#include "store/io/output.hpp"
 
 namespace latent::store {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "table/missing.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::store {
 

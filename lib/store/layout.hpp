@@ -1,8 +1,8 @@
 #pragma once
 
 #include "store/document.hpp"
-#include "store/hdf5.hpp"
-#include "store/output.hpp"
+#include "store/hdf5/hdf5.hpp"
+#include "store/io/output.hpp"
 
 /// Documents as HDF5 files.
 namespace latent::store {

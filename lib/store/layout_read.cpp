@@ -1,6 +1,6 @@
 #include "base/choice.hpp"
 #include "store/layout.hpp"
-#include "store/sparse.hpp"
+#include "store/hdf5/sparse.hpp"
 
 namespace latent::store {
 namespace {

@@ -1,5 +1,5 @@
 #include "store/layout.hpp"
-#include "store/sparse.hpp"
+#include "store/hdf5/sparse.hpp"
 
 namespace latent::store {
 namespace {

@@ -1,6 +1,6 @@
 #include "store/mapping.hpp"
 
-#include "job/pack.hpp"
+#include "checkpoint/pack.hpp"
 
 namespace latent::store {
 namespace {

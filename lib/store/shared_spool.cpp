@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "store/raw_rows.hpp"
-#include "store/sparse.hpp"
+#include "store/io/raw_rows.hpp"
+#include "store/hdf5/sparse.hpp"
 
 namespace latent::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "store/document.hpp"
-#include "store/file.hpp"
+#include "store/io/file.hpp"
 
 namespace latent::store {
 

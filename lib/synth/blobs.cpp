@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
-#include "base/threads.hpp"
-#include "math/distances.hpp"
+#include "parallel/parallel_for.hpp"
+#include "math/stats/distances.hpp"
 #include "math/random.hpp"
 
 namespace latent::synth {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
 
 namespace latent::synth {

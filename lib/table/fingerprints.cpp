@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 namespace {

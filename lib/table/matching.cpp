@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 #include "table/table.hpp"
 
 namespace latent {

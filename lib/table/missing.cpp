@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 

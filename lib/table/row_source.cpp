@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "base/background.hpp"
+#include "parallel/background.hpp"
 
 namespace latent {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/callback.hpp"
-#include "base/ranks.hpp"
+#include "parallel/ranks.hpp"
 #include "math/array.hpp"
 
 namespace latent {

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 

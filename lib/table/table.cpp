@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 namespace {

@@ -1,12 +1,12 @@
 #include "vade/cluster.hpp"
 
 #include "base/phases.hpp"
-#include "job/bookmark.hpp"
-#include "table/holding.hpp"
-#include "table/images.hpp"
-#include "table/selection.hpp"
+#include "checkpoint/scope.hpp"
+#include "table/cache.hpp"
+#include "image/augmentation.hpp"
+#include "table/views.hpp"
 #include "vade/recipe.hpp"
-#include "vade/run.hpp"
+#include "vade/training.hpp"
 
 namespace latent::vade {
 namespace {

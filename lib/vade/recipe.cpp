@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "table/images.hpp"
+#include "image/augmentation.hpp"
 #include "vade/terms.hpp"
 
 namespace latent::vade {

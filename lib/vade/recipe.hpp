@@ -3,7 +3,7 @@
 #include "neighbors/partition.hpp"
 #include "vade/options.hpp"
 #include "vade/prior.hpp"
-#include "vae/trainer.hpp"
+#include "vae/train/trainer.hpp"
 
 /// What the two recipes add to a phase that trains on the ELBO.
 namespace latent::vade {

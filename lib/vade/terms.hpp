@@ -1,7 +1,7 @@
 #pragma once
 
 #include "vade/prior.hpp"
-#include "vae/term.hpp"
+#include "vae/loss/term.hpp"
 
 /// The terms of the loss that involve the mixture. γ is q(c|x).
 namespace latent::vade {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "table/counts.hpp"
+#include "preprocess/library_size.hpp"
 
 namespace latent::vae {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "base/threads.hpp"
-#include "math/joined.hpp"
+#include "parallel/parallel_for.hpp"
+#include "math/all_gather.hpp"
 
 namespace latent::vae {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nn/network.hpp"
-#include "vae/likelihood.hpp"
+#include "vae/likelihood/likelihood.hpp"
 #include "vae/posterior.hpp"
 
 namespace latent::vae {

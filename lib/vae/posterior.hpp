@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "density/layout.hpp"
+#include "density/latent_spec.hpp"
 #include "math/matrix.hpp"
 #include "math/random.hpp"
 

@@ -1,9 +1,9 @@
 #include "zsl/disclosure.hpp"
 
-#include "math/disclosure.hpp"
-#include "table/holding.hpp"
-#include "table/selection.hpp"
-#include "zsl/unlabeled.hpp"
+#include "math/stats/disclosure.hpp"
+#include "table/cache.hpp"
+#include "table/views.hpp"
+#include "zsl/transductive.hpp"
 
 namespace latent::zsl {
 namespace {

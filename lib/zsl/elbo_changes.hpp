@@ -1,7 +1,7 @@
 #pragma once
 
 #include "table/row_source.hpp"
-#include "zsl/prior.hpp"
+#include "zsl/model/prior.hpp"
 
 namespace latent::zsl {
 

@@ -1,7 +1,7 @@
 #include "zsl/overlap.hpp"
 
-#include "table/selection.hpp"
-#include "table/summary.hpp"
+#include "table/views.hpp"
+#include "preprocess/summary.hpp"
 
 namespace latent::zsl {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "zsl/prior.hpp"
+#include "zsl/model/prior.hpp"
 
 namespace latent::zsl {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "zsl/options.hpp"
+#include "zsl/model/options.hpp"
 
 /// Each recipe makes a VAE for the seen classes of `prior`, and sets what it has chosen there.
 namespace latent::zsl {

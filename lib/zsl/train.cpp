@@ -2,10 +2,10 @@
 
 #include "base/phases.hpp"
 #include "vae/inference.hpp"
-#include "zsl/observation.hpp"
-#include "zsl/question.hpp"
+#include "zsl/model/observation.hpp"
+#include "zsl/predict_options.hpp"
 #include "zsl/recipes.hpp"
-#include "zsl/unlabeled.hpp"
+#include "zsl/transductive.hpp"
 
 namespace latent::zsl {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "zsl/options.hpp"
+#include "zsl/model/options.hpp"
 
 namespace latent::zsl {
 

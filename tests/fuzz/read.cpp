@@ -1,12 +1,12 @@
 /// Any bytes are either read to the last row or refused by an Error.
 
-#include "formats/read.hpp"
+#include "formats/read/read.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/budget.hpp"
-#include "store/hdf5.hpp"
+#include "base/memory_budget.hpp"
+#include "store/hdf5/hdf5.hpp"
 
 namespace {
 

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "base/threads.hpp"
+#include "parallel/parallel_for.hpp"
 #include "store/layout.hpp"
 
 namespace latent::test {

@@ -6,7 +6,7 @@
 
 #include "base/callback.hpp"
 #include "math/random.hpp"
-#include "store/file.hpp"
+#include "store/io/file.hpp"
 #include "table/table.hpp"
 
 namespace latent::test {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <tuple>
 
-#include "formats/delimited.hpp"
+#include "formats/write/delimited.hpp"
 
 namespace latent::formats {
 namespace {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <tuple>
 
-#include "base/budget.hpp"
+#include "base/memory_budget.hpp"
 #include "base/error.hpp"
 #include "base/signals.hpp"
 #include "formats/text/encoding.hpp"

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "formats/options.hpp"
-#include "store/file.hpp"
+#include "store/io/file.hpp"
 
 namespace latent::formats {
 

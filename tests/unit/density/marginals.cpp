@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "density/gridded.hpp"
-#include "density/minibatch.hpp"
+#include "density/minibatch_estimator.hpp"
 #include "support.hpp"
 
 namespace latent::test {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "formats/format.hpp"
-#include "formats/read.hpp"
+#include "formats/read/read.hpp"
 #include "support.hpp"
 
 namespace latent::test {

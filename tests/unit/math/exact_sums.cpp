@@ -1,7 +1,7 @@
 #include "math/exact_sums.hpp"
 
 #include "support.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::test {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "math/distances.hpp"
+#include "math/stats/distances.hpp"
 #include "support.hpp"
 
 namespace latent::test {

@@ -4,7 +4,7 @@
 
 #include "metrics/matching.hpp"
 #include "support.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::test {
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "store/input.hpp"
+#include "store/io/input.hpp"
 #include "support.hpp"
 
 namespace latent::test {

@@ -1,6 +1,6 @@
 #include "support.hpp"
 #include "table/annotations.hpp"
-#include "table/selection.hpp"
+#include "table/views.hpp"
 
 namespace latent::test {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "table/selection.hpp"
+#include "table/views.hpp"
 #include "vade/recipe.hpp"
 #include "vae/fixture.hpp"
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "vae/objective.hpp"
+#include "vae/train/objective.hpp"
 
 namespace latent::test {
 

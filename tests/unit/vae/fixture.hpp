@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 #include "vae/design.hpp"
-#include "vae/term.hpp"
+#include "vae/loss/term.hpp"
 
 namespace latent::test {
 

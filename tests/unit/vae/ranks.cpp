@@ -1,8 +1,8 @@
-#include "base/ranks.hpp"
+#include "parallel/ranks.hpp"
 
 #include "vae/fixture.hpp"
-#include "vae/loss.hpp"
-#include "vae/objective.hpp"
+#include "vae/loss/loss.hpp"
+#include "vae/train/objective.hpp"
 
 namespace latent::test {
 

@@ -1,0 +1,96 @@
+#include <cmath>
+
+#include "chain/stages/clusters.hpp"
+#include "gmm/score/missing_data_anomaly.hpp"
+#include "gmm/score/imputation.hpp"
+
+namespace latent::chain {
+namespace {
+
+/// Its codes are rows over the free columns.
+class GmmStage : public Stage {
+public:
+    explicit GmmStage(const Record& record)
+        : model_(gmm::Model::load(record)), scorer_(model_.mixture) {}
+
+    const Schema& schema() const override { return model_.schema; }
+    Index clusters() const override { return model_.mixture.components(); }
+
+    std::vector<double> apply(const Array& block, const Query& query,
+                              store::Document& results) const override {
+        refuse_infinity(block, query.first, schema());
+        const Array free = model_.redundancy.free_part(block);
+        gmm::Scores scores = scorer_(free, query.impute);
+        assign(scores, query.marks, results);
+        results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));
+        if (query.impute)
+            results.data = {rows_of(imputed(model_, block, scores.completed)), schema()};
+        if (scores.gaps) {
+            if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.marginals());
+            equivalents_->convert(free, scores.gaussian_part);
+        }
+        const auto broken = model_.broken_columns(block);
+        for (Index i = 0; i < block.rows(); ++i) {
+            if (broken[i] >= 0) scores.gaussian_part[i] = -HUGE_VAL;
+        }
+        return scores.gaussian_part;
+    }
+
+    Array draw(const Draw& request, store::Document& results) const override {
+        return draw_from(model_.mixture, request, results);
+    }
+
+    Array codes(const store::Document& results) const override {
+        const gmm::Mixture& mixture = model_.mixture;
+        const auto cluster = results.rows.find("cluster")->all().to_vector<Index>();
+        Matrix<double> means(std::ssize(cluster), mixture.dimensions());
+        for (Index i = 0; i < means.rows(); ++i) {
+            for (Index d = 0; d < means.columns(); ++d)
+                means(i, d) =
+                    cluster[i] < 0 ? mixture.noise.value().centre(d) : mixture.means(cluster[i], d);
+        }
+        return Array::of(means.view());
+    }
+
+    Array decode(const Array& codes, const std::optional<Draw>& /*request*/) const override {
+        Array rows(Type::float64, {codes.rows(), schema().width()});
+        for (Index i = 0; i < codes.rows(); ++i)
+            model_.redundancy.complete(codes.matrix<double>().row(i), rows.matrix<double>().row(i));
+        return rows;
+    }
+
+private:
+    void assign(gmm::Scores& scores, const gmm::Marks& marks, store::Document& results) const {
+        std::vector<double> confidence = scores.noise;
+        Strings prediction(model_.classes.empty() ? 0 : confidence.size());
+        for (Index i = 0; i < std::ssize(confidence); ++i) {
+            std::int32_t& cluster = scores.clusters[i];
+            if (marks.pin(i) >= 0) {
+                cluster = static_cast<std::int32_t>(marks.pin(i));
+                std::ranges::fill(scores.probabilities.row(i), 0);
+                scores.probabilities(i, cluster) = 1;
+            }
+            if (cluster >= 0) confidence[i] = scores.probabilities(i, cluster);
+            if (cluster >= 0 && cluster < std::ssize(model_.classes))
+                prediction[i] = model_.classes[cluster];
+        }
+        results.probabilities = rows_of(Array::of(scores.probabilities.view()));
+        results.rows.add("cluster", rows_of(Array::of(scores.clusters)));
+        if (!prediction.empty()) results.rows.add("prediction", rows_of(Array::of(prediction)));
+        results.rows.add("confidence", rows_of(Array::of(confidence)));
+        if (marks.pins.size() == 0) return;
+        std::vector<std::uint8_t> pinned;
+        for (const Index pin : marks.pins.as<Index>()) pinned.push_back(pin >= 0 ? 1 : 0);
+        results.rows.add("cluster_pinned", rows_of(Array::of(pinned)));
+    }
+
+    gmm::Model model_;
+    gmm::Scorer scorer_;
+    mutable std::optional<gmm::Equivalents> equivalents_;  // made when a gap is first met
+};
+
+}  // namespace
+
+const Kind gmm_kind{.name = "gmm", .load = load_as<GmmStage>, .is_vae = false};
+
+}  // namespace latent::chain

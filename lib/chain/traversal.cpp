@@ -1,0 +1,50 @@
+#include "chain/traversal.hpp"
+
+#include <cmath>
+
+namespace latent::chain {
+
+Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
+    const density::Layout layout = stage.layout();
+    gmm::Mixture prior = stage.prior();
+    const auto categoricals = layout.categoricals();
+    for (Index k = 0; cluster && categoricals.empty() && k < prior.components(); ++k)
+        prior.weights[k] = k == *cluster ? 1 : 0;
+    std::vector<double> centre(layout.units());
+    std::vector<double> variance(layout.units());
+    for (Index j = 0; j < layout.units(); ++j) {
+        for (Index k = 0; k < prior.components(); ++k)
+            centre[j] += prior.weights[k] * prior.means(k, j);
+        for (Index k = 0; k < prior.components(); ++k)
+            variance[j] += prior.weights[k] *
+                           (prior.variance(k, j) + std::pow(prior.means(k, j) - centre[j], 2));
+    }
+    for (const auto& variable : categoricals)
+        centre[variable.first + (&variable == categoricals.data() ? cluster.value_or(0) : 0)] = 1;
+
+    Matrix<double> all(0, layout.units());
+    Strings names;
+    std::vector<double> values;
+    for (const auto& variable : layout.variables) {
+        for (Index step = 0; step < (variable.choices > 0 ? variable.choices : steps); ++step) {
+            all.reshape(all.rows() + 1, layout.units());
+            const auto code = all.row(all.rows() - 1);
+            std::ranges::copy(centre, code.begin());
+            for (Index k = 0; k < variable.choices; ++k)
+                code[variable.first + k] = k == step ? 1 : 0;
+            if (variable.choices == 0)
+                code[variable.first] +=
+                    std::sqrt(variance[variable.first]) *
+                    std::lerp(-3.0, 3.0,
+                              static_cast<double>(step) / static_cast<double>(steps - 1));
+            names.push_back(variable.name());
+            values.push_back(variable.choices > 0 ? static_cast<double>(step)
+                                                  : code[variable.first]);
+        }
+    }
+    codes = Array::of(all.view());
+    rows.add("latent", rows_of(Array::of(names)));
+    rows.add("value", rows_of(Array::of(values)));
+}
+
+}  // namespace latent::chain

@@ -1,0 +1,38 @@
+#include "checkpoint/journal.hpp"
+
+namespace latent::job {
+
+Journal::Entries Journal::entries() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_;
+}
+
+Index Journal::changes() const {
+    const std::scoped_lock lock(mutex_);
+    return changes_;
+}
+
+void Journal::call() {
+    const std::scoped_lock lock(mutex_);
+    ++calls_;
+}
+
+Index Journal::calls() const {
+    const std::scoped_lock lock(mutex_);
+    return calls_;
+}
+
+Journal::Entry Journal::find(const std::string& key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second;
+}
+
+void Journal::keep(const std::string& key, std::string bytes) {
+    const std::scoped_lock lock(mutex_);
+    entries_.erase(entries_.lower_bound(key + '/'), entries_.lower_bound(key + char{'/' + 1}));
+    entries_[key] = std::make_shared<const std::string>(std::move(bytes));
+    ++changes_;
+}
+
+}  // namespace latent::job

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/declare/tool.hpp"
+
+/// What a declaration yields besides its parser.
+namespace latent::cli {
+
+std::string help_text(const Tool& tool);
+std::string man_page(const Tool& tool, std::string_view version, std::string_view date);
+std::string bash_completion(const Tool& tool);
+std::string zsh_completion(const Tool& tool);
+
+/// Breaks `text` at spaces into lines of at most `width` characters.
+Strings wrap(std::string_view text, std::size_t width);
+
+}  // namespace latent::cli

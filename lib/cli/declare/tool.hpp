@@ -1,0 +1,154 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "cli/declare/value.hpp"
+#include "store/io/output.hpp"
+
+namespace latent::cli {
+
+struct Option {
+    enum class Kind { flag, single, repeated };
+
+    std::string name;
+    char letter = 0;
+    std::string placeholder{};  ///< N, FILE, or a|b|c
+    std::string help{};
+    Kind kind = Kind::single;
+    Strings choices{};
+    std::string default_value{};
+    bool recorded = true;    ///< in /history, as everything that can change a result is
+    std::string opposite{};  ///< a flag that this one, on the command line, switches off
+    /// For an option that names a file to read: that file, from the value.
+    std::function<std::string(const std::string&)> file_read{};
+
+    std::function<void(std::string_view)> set{};
+    std::function<Strings()> values{};
+
+    /// "-k, --components K"
+    std::string synopsis() const;
+    /// The help with the default after it.
+    std::string description() const;
+};
+
+/// The options that the user gave, for rules about those that go together.
+class Given {
+public:
+    void add(const std::string& name) { names_.insert(name); }
+    bool operator()(const std::string& name) const { return names_.contains(name); }
+
+    /// A usage error if one of `options` was given: "--init cannot apply with --from".
+    void refuse(const Strings& options, std::string_view reason);
+    bool can_apply(const std::string& name) const { return !refused_.contains(name); }
+
+private:
+    std::set<std::string> names_;
+    std::set<std::string> refused_;
+};
+
+/// The one declaration from which a tool's parser, help, man page and completions are made. Options
+/// are bound to variables, whose values at that time are the defaults.
+///
+/// In prose, `backticks` mark what is typed. A paragraph that starts "term: " is a list entry.
+struct Tool {
+    Tool(std::string tool_name, std::string one_line)
+        : name(std::move(tool_name)), summary(std::move(one_line)) {}
+
+    /// `spec` is "name", "name,n" or either followed by a space and a placeholder.
+    template <class T>
+    Tool& option(std::string_view spec, T& value, std::string help, Range range = {}) {
+        Option& added = add(spec, std::move(help));
+        added.choices = choices(value);
+        if (added.placeholder.empty()) added.placeholder = join(added.choices, "|");
+        added.default_value = show(value);
+        added.set = [&value, range](std::string_view text) { parse(text, range, value); };
+        added.values = [&value] { return show(value).empty() ? Strings() : Strings{show(value)}; };
+        return *this;
+    }
+    /// The same, for an option that has no default.
+    template <class T>
+    Tool& required(std::string_view spec, T& value, std::string help, Range range = {}) {
+        option(spec, value, std::move(help), range).options.back().default_value.clear();
+        return *this;
+    }
+    /// An option that may be repeated.
+    Tool& repeated(std::string_view spec, Strings& values, std::string help);
+    Tool& flag(std::string_view spec, bool& value, std::string help, std::string opposite = "");
+    /// An option that names a file to read.
+    Tool& file(std::string_view spec, std::string& value, std::string help);
+    /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
+    Tool& files(std::string_view spec, Strings& values, std::string help);
+    Tool& seed(Index& value);
+    /// Gives it --mpi.
+    Tool& on_ranks() { return assign(uses_ranks, true); }
+    /// Gives it --checkpoint, and the options that go with that.
+    Tool& resumable() { return assign(keeps_checkpoints, true); }
+
+    /// One INPUT, by default standard input.
+    Tool& input(std::string& value);
+    Tool& inputs(Strings& values);
+    /// A word before or after the options that picks what the tool does.
+    Tool& command(std::string& value, Strings words);
+    /// The same, followed by inputs.
+    Tool& command(std::string& value, Strings words, Strings& files);
+    Tool& output(std::function<store::Content(const std::string& path)> what) {
+        return assign(content, std::move(what));
+    }
+    Tool& output(store::Content what);
+    /// A check on the options together, made before anything is read or written.
+    Tool& check(std::function<void(Given&)> rule) { return assign(rules, std::move(rule)); }
+
+    Tool& paragraph(std::string text) { return append(paragraphs, std::move(text)); }
+    Tool& section(const Strings& texts);
+    Tool& reads(std::string text) { return append(input_notes, std::move(text)); }
+    Tool& writes(std::string text) { return append(output_notes, std::move(text)); }
+    Tool& example(std::string command, std::string explanation) {
+        return append(examples, {std::move(command), std::move(explanation)});
+    }
+    Tool& reference(std::string text) { return append(references, std::move(text)); }
+    Tool& see_also(Strings tools) { return assign(related, std::move(tools)); }
+
+    /// "[OPTIONS] [INPUT]"
+    std::string usage() const;
+
+    struct Operands {
+        std::string placeholder;
+        bool many = false;
+        Strings words{};  ///< of a command, which is the first operand; any others are files
+        std::function<void(const Strings&)> set{};
+        std::function<Strings()> values{};
+    };
+
+    std::string name;
+    std::string summary;
+    std::vector<Option> options;
+    std::optional<Operands> operands;
+    std::function<store::Content(const std::string& path)> content;
+    std::function<void(Given&)> rules;
+    Strings paragraphs;
+    Strings input_notes;
+    Strings output_notes;
+    std::vector<std::pair<std::string, std::string>> examples;
+    Strings references;
+    Strings related;
+    bool uses_ranks = false;
+    bool keeps_checkpoints = false;
+
+private:
+    Option& add(std::string_view spec, std::string help);
+
+    template <class T>
+    Tool& assign(T& member, T value) {
+        member = std::move(value);
+        return *this;
+    }
+
+    template <class T>
+    Tool& append(std::vector<T>& list, T item) {
+        list.push_back(std::move(item));
+        return *this;
+    }
+};
+
+}  // namespace latent::cli

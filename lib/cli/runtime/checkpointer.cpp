@@ -1,0 +1,212 @@
+#include "cli/runtime/checkpointer.hpp"
+
+#include "parallel/ranks.hpp"
+#include "base/signals.hpp"
+#include "cli/runtime/agreement.hpp"
+#include "checkpoint/source_digest.hpp"
+#include "store/checkpoint.hpp"
+
+namespace latent::cli {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+/// The options that shape the fit. Files count by what they hold, and the precision may have to
+/// change with the processor.
+Settings shaping_options(const Tool& tool) {
+    Settings settings;
+    for (const Option& option : tool.options) {
+        const bool free =
+            position(Strings{"precision", "probabilities", "embedding", "model-only"}, option.name)
+                .has_value();
+        if (!option.recorded || option.file_read || free || option.values().empty()) continue;
+        settings[option.name] =
+            option.kind == Option::Kind::flag ? "true" : join(option.values(), ",");
+    }
+    return settings;
+}
+
+std::string describe_option(const std::string& name, const std::string& then,
+                            const std::string& now) {
+    const auto shown = [](const std::string& value) {
+        return value.empty() ? "not given" : value == "true" ? "given" : value;
+    };
+    return fmt::format("--{} was {} and is now {}", name, shown(then), shown(now));
+}
+
+std::string describe_input(const std::string& name, const std::string& then,
+                           const std::string& now) {
+    if (name == "rows" || name == "columns")
+        return fmt::format("there were {} {} and are now {}", then, name, now);
+    return fmt::format("the {} differ", name);
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view version,
+               const Strings& inputs, const store::Output& result, Log& log)
+    : options_(options), log_(log), file_(options.path, store::Content::binary, inputs) {
+    if (ranks::is_first()) {
+        if (!result.target())
+            throw UsageError("--checkpoint needs -o FILE, so that a stop shows in the exit status");
+        if (!file_.target()) throw UsageError("--checkpoint must name a regular file");
+        if (weakly_canonical(absolute(*file_.target())) ==
+            weakly_canonical(absolute(*result.target())))
+            throw UsageError("--checkpoint and -o name the same file");
+    }
+
+    stamp_ = stamp();
+    resumed_ = stamp_.has_value();
+    store::Checkpoint earlier;
+    if (resumed_)
+        earlier = within("cannot resume from " + options.path,
+                         [&] { return store::Checkpoint::read(options.path); });
+    std::string digest;
+    for (const auto& [key, entry] : earlier.entries)
+        digest += fmt::format("{} {} ", key, std::hash<std::string>()(*entry));
+    if (!ranks_agree(digest)) throw Error("{} is not the same file for every rank", options.path);
+    identity_ = earlier.identity;
+    journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));
+
+    const auto writer = fmt::format("{} {}", tool.name, version);
+    if (resumed_ && identity_["writer"] != writer)
+        throw Error("cannot resume from {}: it is a checkpoint of {}, not of {}", options.path,
+                    identity_["writer"], writer);
+    if (resumed_ && identity_["sources"] != job::source_digest())
+        throw Error(
+            "cannot resume from {}: another build of {} wrote it, whose layout may differ; resume "
+            "with that build, or delete it to start afresh",
+            options.path, writer);
+    identity_["writer"] = writer;
+    identity_["sources"] = job::source_digest();
+    adopt("options", shaping_options(tool));
+
+    file_.sweep();
+    result.sweep();
+    watcher_ = std::thread(&Keeper::watch, this);
+}
+
+Keeper::~Keeper() {
+    {
+        const std::scoped_lock lock(mutex_);
+        closed_ = true;
+    }
+    wake_.notify_all();
+    watcher_.join();
+}
+
+std::optional<std::filesystem::file_time_type> Keeper::stamp() const {
+    std::error_code absent;
+    const auto size = std::filesystem::file_size(options_.path, absent);
+    if (absent || size == 0) return {};  // an empty file is what mktemp leaves
+    return std::filesystem::last_write_time(options_.path, absent);
+}
+
+void Keeper::vouch_for(const Settings& inputs) {
+    adopt("inputs", inputs);
+    if (resumed_) log_.note("resuming from " + options_.path);
+}
+
+void Keeper::adopt(const std::string& group, const Settings& present) {
+    const std::scoped_lock lock(saving_);
+    const std::string prefix = group + '/';
+    std::map<std::string, std::pair<std::string, std::string>> both;
+    for (const auto& [key, value] : identity_) {
+        if (key.starts_with(prefix)) both[key.substr(prefix.size())].first = value;
+    }
+    const bool known = !both.empty();  // a run may have stopped before it had read its inputs
+    for (const auto& [name, value] : present) both[name].second = value;
+
+    Strings differences;
+    for (const auto& [name, values] : both) {
+        if (known && values.first != values.second)
+            differences.push_back((group == "options" ? describe_option : describe_input)(
+                name, values.first, values.second));
+    }
+    if (!differences.empty()) {
+        throw Error(
+            "cannot resume from {}, which is of other {}: {}; to start afresh, delete it or name "
+            "another",
+            options_.path, group == "options" ? "options" : "data", join(differences, ", "));
+    }
+    for (const auto& [name, value] : present) identity_[prefix + name] = value;
+}
+
+void Keeper::watch() {
+    const auto out_of_time = [&] {
+        const double limit = options_.time_limit.seconds;
+        return limit > 0 && seconds_since(options_.started) >= limit;
+    };
+    const auto must_stop = [&] { return stop_state() != Stop::no || out_of_time(); };
+    while (wait(options_.every.seconds, must_stop)) {
+        if (must_stop()) return stop(out_of_time());
+        if (ranks::is_first() && refresh(0.3)) try_to_save();
+    }
+}
+
+bool Keeper::wait(double seconds, Callback<bool()> ready) {
+    std::unique_lock lock(mutex_);
+    for (const auto start = Clock::now(); !closed_ && !ready() && seconds_since(start) < seconds;)
+        wake_.wait_for(lock, std::chrono::milliseconds(10));
+    return !closed_;
+}
+
+bool Keeper::refresh(double seconds) {
+    const Index before = journal_->changes();
+    journal_->call();
+    return wait(seconds, [&] { return journal_->changes() > before; });
+}
+
+void Keeper::stop(bool out_of_time) {
+    const auto never = [] { return false; };
+    raise_stop(Stop::asked);
+    if (!ranks::is_first()) {  // the first rank will say when it has saved, unless it is gone
+        if (wait(60, never)) exit_now(stopped_status);
+        return;
+    }
+
+    // A limit that is shorter than the way back to the work would let no run get anywhere.
+    if (!refresh(out_of_time && journal_->changes() == 0 ? 5 : 0.3)) return;
+    try {
+        save();
+    } catch (const std::exception& error) {
+        log_.print(error.what());
+        exit_now(1);
+    }
+    if (journal_->changes() == 0)
+        log_.warn("this run was stopped before it had anything new to save");
+    log_.note(fmt::format("stopped {}; the same command resumes from {}",
+                          out_of_time ? "at the time limit" : "by a signal", options_.path));
+    raise_stop(Stop::saved);
+    if (!has_company_ || wait(3, never))
+        exit_now(stopped_status);  // ranks leave when they next meet
+}
+
+void Keeper::try_to_save() {
+    try {
+        save();
+    } catch (const std::exception& error) {
+        log_.warn(fmt::format("{}; going on without a new checkpoint", error.what()));
+    }
+}
+
+void Keeper::save() {
+    const std::scoped_lock lock(saving_);
+    const Index changes = journal_->changes();
+    if (changes == saved_changes_ || !ranks::is_first()) return;
+    if (const auto now = stamp();
+        now && now != stamp_ && store::Checkpoint::read(options_.path).identity != identity_)
+        throw Error(
+            "another job has written its own checkpoint to {}; give each job a file of its own",
+            options_.path);
+    store::Checkpoint{identity_, journal_->entries()}.write(file_);
+    stamp_ = stamp();
+    saved_changes_ = changes;
+    log_.detail("saved " + options_.path);
+}
+
+}  // namespace latent::cli

@@ -1,0 +1,134 @@
+#include "cli/runtime/context.hpp"
+
+#include <cctype>
+
+#include "base/memory_budget.hpp"
+#include "cli/runtime/checkpointer.hpp"
+#include "formats/read/read.hpp"
+#include "checkpoint/scope.hpp"
+#include "store/io/input.hpp"
+#include "preprocess/column_ranges.hpp"
+#include "table/cache.hpp"
+#include "preprocess/summary.hpp"
+
+namespace latent::cli {
+namespace {
+
+std::string shell_word(const std::string& word) {
+    const bool plain = std::ranges::all_of(word, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("+,-./:=_").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+    return plain ? word : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
+}
+
+/// One after the other; but if one is how the other starts, just the longer.
+Strings joined_history(Strings first, const Strings& second) {
+    const auto [in_first, in_second] = std::ranges::mismatch(first, second);
+    const bool nested = in_first == first.end() || in_second == second.end();
+    first.insert(first.end(), nested ? in_second : second.begin(), second.end());
+    return first;
+}
+
+}  // namespace
+
+store::Document Context::read(const std::string& name, const formats::Precedent& precedent) const {
+    return formats::read(name, {.precedent = precedent}, progress);
+}
+
+store::Document Context::read_for(const store::Document& model, const std::string& name,
+                                  const Strings& aside) const {
+    if (model.stages.empty()) {
+        auto input = read(name, {{}, aside});
+        input.set_aside_empty_columns();
+        return input;
+    }
+    const Schema schema = within(model.name, [&] { return Schema::load(model.stages[0]); });
+    auto input = read(name, {schema.columns, aside});
+    input.restore_columns(schema.columns);
+    input.history = joined_history(model.history, input.history);
+    return input;
+}
+
+Table Context::table_for(const Record& stage, const store::Document& input) const {
+    const Table whole = input.table();
+    return within(input.name, [&] {
+        Table table = match_columns(whole, Schema::load(stage));
+        if (const auto ranges = ColumnRanges::load(stage))
+            ranges->check(table, input.name, progress);
+        return table;
+    });
+}
+
+void Context::announce(const store::Document& document, const Schema& used) const {
+    const Schema present = document.table().schema;
+    const bool by_position = present.width() == used.width() && !present.besides(used).empty();
+    std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
+    line += used.image_shape.empty()
+                ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",
+                              counted(used.width(), "column"), listed(used.columns))
+                : fmt::format("{} (images of {})", counted(used.width(), "column"),
+                              describe(used.image_shape));
+    if (by_position) line += ", matched by position from " + listed(present.columns);
+    Strings aside = document.rows.names();
+    if (present.width() > used.width())
+        std::ranges::copy(present.besides(used), std::back_inserter(aside));
+    progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
+}
+
+Rows Context::hold(const Rows& rows) const {
+    Rows held = latent::hold(rows);
+    if (held->is_resident()) return held;
+    const Index count = held->is_divided() ? own_rows(*held).count : held->rows();
+    progress.note(fmt::format("streaming the rows, as {} is too much to hold within --memory {}",
+                              describe_bytes(static_cast<double>(count * held->row_bytes())),
+                              describe_bytes(memory_budget())));
+    return held;
+}
+
+Record Context::fit(store::Document& input, const Table& table, Callback<Inputs()> others,
+                    Callback<Record()> work) const {
+    store::require_unchanged_inputs();  // before the fit, not only after it
+    if (keeper) {
+        Record names;
+        table.schema.save(names);
+        std::map<std::string, std::string> inputs{{"rows", std::to_string(table.values->rows())},
+                                                  {"columns", std::to_string(table.schema.width())},
+                                                  {"names of the columns", names.checksum()},
+                                                  {"values", checksum(*table.values)}};
+        for (const auto& [name, record] : others()) inputs[name] = record.checksum();
+        keeper->vouch_for(inputs);
+    }
+    const job::Bookmark top(keeper ? &keeper->journal() : nullptr);
+    using Settings = std::map<std::string, Strings>;
+    const auto [stage, chosen] = job::once("fit", [&] {
+        std::pair result(within(input.name, work), Settings());
+        for (const Option& option : tool.options) {
+            if (option.kind != Option::Kind::flag && !option.file_read)
+                result.second[option.name] = option.values();
+        }
+        return result;
+    });
+    if (keeper) keeper->try_to_save();
+    sign(input, chosen);
+    return stage;
+}
+
+void Context::sign(store::Document& document, const std::map<std::string, Strings>& chosen) const {
+    Strings words{tool.name};
+    for (const Option& option : tool.options) {
+        if (!option.recorded || !given.can_apply(option.name)) continue;
+        for (const auto& value :
+             chosen.contains(option.name) ? chosen.at(option.name) : option.values()) {
+            words.push_back("--" + option.name);
+            if (option.kind != Option::Kind::flag) words.push_back(shell_word(value));
+        }
+    }
+    // After a flag, an operand could be taken for its value.
+    if (words.back().starts_with("--") && tool.operands) words.emplace_back("--");
+    for (const auto& operand : tool.operands ? tool.operands->values() : Strings())
+        words.push_back(shell_word(operand));
+    document.history.push_back(fmt::format("{} # latent-tools {}", join(words, " "), version));
+}
+
+}  // namespace latent::cli

@@ -1,0 +1,118 @@
+#include "formats/infer/class_table.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "formats/infer/roles.hpp"
+#include "table/views.hpp"
+
+namespace latent::formats {
+namespace {
+
+Strings cells_of(const Sheet& sheet, Index column) {
+    return as_names(*sheet.annotations({column})[0]);
+}
+
+/// A column of TRUE and FALSE, or of yes and no, as 1 and 0.
+std::optional<std::vector<double>> truth_values(const Strings& cells) {
+    static const Strings words{"false", "true", "no", "yes"};
+    std::vector<double> values;
+    for (const auto& cell : cells) {
+        const auto at = position(words, lowercase(cell));
+        if (!at) return {};
+        values.push_back(static_cast<double>(*at % 2));
+    }
+    return values;
+}
+
+/// Whether a column is whole numbers that all differ.
+bool is_numbering(const Sheet& sheet, Index column) {
+    const Strings cells = cells_of(sheet, column);
+    return std::ranges::all_of(
+               cells, [](const std::string& cell) { return parse_integer(cell).has_value(); }) &&
+           std::set(cells.begin(), cells.end()).size() == cells.size();
+}
+
+/// Such as the row numbers of R and pandas, or a key of the user's database.
+bool is_id(const Sheet& sheet, Index column) {
+    const Sheet::Column& about = sheet.columns[column];
+    return (about.row_names || is_identifier_name(about.name)) && is_numbering(sheet, column);
+}
+
+/// The first column, unless it has numbers and a later one is plainly the names.
+Index name_column(const Sheet& sheet) {
+    const Sheet::Column& first = sheet.columns[0];
+    if (sheet.columns.size() < 3 || is_label_name(first.name) ||
+        (!first.numeric && !truth_values(cells_of(sheet, 0))))
+        return 0;
+    for (Index j = 1; j < std::ssize(sheet.columns); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        const bool text = !column.numeric && !truth_values(cells_of(sheet, j));
+        if (is_label_name(column.name) ? text || is_numbering(sheet, j)
+                                       : text && (j == 1 || !is_numbering(sheet, 0)))
+            return j;
+    }
+    const bool row_numbers =
+        first.row_names || position(Strings{"unnamed: 0", "index"}, lowercase(first.name));
+    return row_numbers && first.counts_up && is_numbering(sheet, 1) ? 1 : 0;
+}
+
+/// Numbers are names if they are whole and differ. Else the table has only attributes.
+void require_names(const Sheet::Column& column, const Strings& names) {
+    if (!column.numeric || is_label_name(column.name) || column.row_names) return;
+    const bool whole = std::ranges::all_of(
+        names, [](const std::string& name) { return parse_integer(name) || !parse_double(name); });
+    if (whole && 2 * std::set(names.begin(), names.end()).size() > names.size()) return;
+    throw Error(
+        "the first column must name the classes, one to a row, but it holds {}; attach names with "
+        "latent-import --labels, "
+        "and if the table is the wrong way round, add --transpose",
+        listed(names));
+}
+
+}  // namespace
+
+store::Document class_table(const Sheet& sheet, std::string name, Progress& progress) {
+    const Index named = name_column(sheet);
+    const Strings names = cells_of(sheet, named);
+    require_names(sheet.columns[named], names);
+    Matrix<double> values = sheet.numbers->all().to_matrix();
+    Schema schema;
+    std::vector<Index> kept;
+    Strings aside;
+    for (Index j = 0; j < values.columns(); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        if (j == named || column.filler) continue;
+        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
+        if (!(column.numeric || truths) || is_id(sheet, j) || (j == 0 && is_numbering(sheet, 0))) {
+            aside.push_back(column.name);
+            continue;
+        }
+        if (!truths && !column.fault.empty()) throw Error("{}", column.fault);
+        for (Index i = 0; truths && i < values.rows(); ++i) values(i, j) = (*truths)[i];
+        kept.push_back(j);
+        schema.columns.push_back(column.name);
+    }
+    if (kept.empty())
+        throw Error("there are only names; each must be followed by the attributes of its class");
+    if (are_unnamed(schema.columns)) schema.columns = unnamed_columns(schema.width());
+    progress.note(fmt::format("{}: {} named by column {}, with {} ({}){}", name,
+                              counted(values.rows(), "class"), named + 1,
+                              counted(schema.width(), "attribute"), listed(schema.columns),
+                              aside.empty() ? "" : "; set aside: " + listed(aside)));
+    store::Document table{std::move(name),
+                          Table{with_columns(rows_of(Array::of(values.view())), kept), schema}};
+    table.rows.add("label", rows_of(Array::of(names)));
+    return table;
+}
+
+store::Document class_table(store::Document ours, Progress& progress) {
+    if (ours.rows.empty()) return class_table(sheet_of(ours.table()), ours.name, progress);
+    if (ours.rows.find("label")) return ours;
+    const auto text = std::ranges::find_if(
+        ours.rows, [](const Annotation& entry) { return entry.values->type() == Type::text; });
+    ours.rows.add("label", (text == ours.rows.end() ? ours.rows.begin() : text)->values);
+    return ours;
+}
+
+}  // namespace latent::formats

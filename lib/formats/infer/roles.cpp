@@ -1,0 +1,234 @@
+#include "formats/infer/roles.hpp"
+
+#include <cctype>
+#include <filesystem>
+#include <set>
+
+#include "store/io/input.hpp"
+#include "table/views.hpp"
+
+namespace latent::formats {
+namespace {
+
+enum class Role { undecided, feature, annotation, one_hot, label, dropped };
+
+const Strings label_names{"label", "class", "target"};
+const Strings result_names{"cluster",        "cluster_pinned", "prediction", "confidence",
+                           "log_likelihood", "elbo",           "anomaly"};
+
+/// "orderDate_2" → order, date, 2
+Strings words_of(std::string_view name) {
+    std::string spaced;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        const auto c = static_cast<unsigned char>(name[i]);
+        if (i > 0 && std::isupper(c) && std::islower(static_cast<unsigned char>(name[i - 1])))
+            spaced += ' ';
+        spaced += c < 0x80 && !std::isalnum(c) ? ' ' : name[i];
+    }
+    Strings words = split(lowercase(spaced), ' ');
+    std::erase(words, "");
+    return words;
+}
+
+/// The columns that one entry of an option stands for.
+std::vector<Index> look_up(const std::string& entry, const Strings& names) {
+    if (const auto named = position(names, entry)) return {*named};
+    const Index width = std::ssize(names);
+    const auto dash = entry.find('-', 1);
+    auto first = parse_integer(entry.substr(0, dash));
+    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
+    if (!first || !last)
+        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
+    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
+    if (*first < 0 || *first > *last || *last >= width) {
+        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
+    }
+    auto range = first_indices(*last + 1);
+    range.erase(range.begin(), range.begin() + *first);
+    return range;
+}
+
+std::vector<Role> requested_roles(const RoleOptions& options, const Strings& names) {
+    std::vector<Role> roles(names.size(), Role::undecided);
+    const auto assign = [&](const Strings& entries, Role role) {
+        for (const auto& entry : rejoin_names(entries, names)) {
+            for (const Index column : look_up(entry, names)) {
+                if (roles[column] != Role::undecided && roles[column] != role) {
+                    throw UsageError("column {} is given two roles", in_quotes(names[column]));
+                }
+                roles[column] = role;
+            }
+        }
+    };
+    if (std::error_code ignored;
+        !position(names, options.label) && !parse_integer(options.label) &&
+        std::filesystem::is_regular_file(store::Location(options.label).file, ignored))
+        throw Error("there is no column {}; for a file of labels, use --labels",
+                    in_quotes(options.label));
+    if (!options.label.empty()) assign({options.label}, Role::label);
+    if (std::ranges::count(roles, Role::label) > 1) throw UsageError("--label takes one column");
+    assign(options.columns, Role::feature);
+    assign(options.annotate, Role::annotation);
+    assign(options.one_hot, Role::one_hot);
+    assign(options.drop, Role::dropped);
+    return roles;
+}
+
+void choose_label(const Strings& names, std::vector<Role>& roles) {
+    if (std::ranges::count(roles, Role::label) > 0) return;
+    for (const auto& wanted : label_names) {
+        for (std::size_t j = 0; j < names.size(); ++j) {
+            if (roles[j] != Role::undecided || lowercase(names[j]) != wanted) continue;
+            roles[j] = Role::label;
+            return;
+        }
+    }
+}
+
+bool may_be_feature(const Sheet::Column& column) {
+    return column.numeric && !column.filler && !column.row_names && !is_label_name(column.name) &&
+           !is_identifier_name(column.name);
+}
+
+void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent& precedent,
+                      std::vector<Role>& roles) {
+    const auto places = find_columns(names, precedent.features);
+    const std::set features(places.begin(), places.end());
+    const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
+    const bool wants_label = set_aside.contains("label");
+    const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
+    const bool by_name = !by_position || numbers_tell(names, precedent.features);
+    const bool all_needed =
+        std::ranges::count_if(sheet.columns, may_be_feature) == std::ssize(places);
+    for (std::size_t j = 0; j < names.size(); ++j) {
+        if (roles[j] != Role::undecided) continue;
+        if (by_position && all_needed ? may_be_feature(sheet.columns[j])
+                                      : by_name && features.contains(static_cast<Index>(j))) {
+            roles[j] = Role::feature;
+        } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
+            roles[j] = Role::annotation;
+        }
+    }
+}
+
+/// Whether latent-export wrote the column from a tool's results.
+bool is_result(std::string_view name, const Strings& names) {
+    while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
+    if (name.starts_with("confidence") || name.starts_with("prediction")) {
+        const std::string rank(name.substr(std::string_view("confidence").size()));
+        if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
+            return true;
+    }
+    if (name.starts_with("probability_"))
+        return position(names, "cluster") || position(names, "prediction") ||
+               position(names, "probability_0");
+    // A second set of results in one file is numbered: cluster_2.
+    const auto bar = name.rfind('_');
+    if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
+        position(names, name.substr(0, bar)) &&
+        !position(names, fmt::format("{}_1", name.substr(0, bar))))
+        return is_result(name.substr(0, bar), names);
+    // A user may well have columns of these three names, so they count only in company.
+    if (name == "confidence") return position(names, "cluster").has_value();
+    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
+    return name != "prediction" && position(result_names, name);
+}
+
+Role default_role(const Sheet::Column& column, bool features_are_listed) {
+    if (column.filler) return Role::dropped;
+    if (!is_measurement(column)) return Role::annotation;
+    return features_are_listed ? Role::dropped : Role::feature;
+}
+
+}  // namespace
+
+Strings rejoin_names(Strings entries, const Strings& names) {
+    if (entries.size() < 2) return entries;
+    Strings with_commas;
+    std::ranges::copy_if(names, std::back_inserter(with_commas), [](const std::string& name) {
+        return name.find(',') != std::string::npos;
+    });
+    std::ranges::stable_sort(with_commas, std::greater(),
+                             [](const auto& name) { return name.size(); });
+    for (const auto& name : with_commas) {
+        Strings parts;
+        for (const auto& part : split(name, ',')) parts.emplace_back(trim(part));
+        const auto at = std::search(entries.begin(), entries.end(), parts.begin(), parts.end());
+        if (at != entries.end()) entries.insert(entries.erase(at, at + std::ssize(parts)), name);
+    }
+    return entries;
+}
+
+bool is_measurement(const Sheet::Column& column) {
+    return may_be_feature(column) && !column.counts_up;
+}
+
+bool is_label_name(std::string_view name) {
+    return position(label_names, lowercase(name)).has_value();
+}
+
+bool is_result_name(std::string_view name) {
+    const auto bar = name.rfind('_');
+    const bool numbered = bar != std::string_view::npos && parse_integer(name.substr(bar + 1));
+    return position(result_names, numbered ? name.substr(0, bar) : name).has_value();
+}
+
+bool is_identifier_name(std::string_view name) {
+    static const Strings whole{"index", "idx", "name", "row", "rowid", "rownames", "unnamed 0"};
+    static const Strings outer{"id", "uuid", "date", "datetime", "timestamp"};
+    const Strings words = words_of(name);
+    return !words.empty() && (position(whole, join(words, " ")) || position(outer, words.front()) ||
+                              position(outer, words.back()));
+}
+
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                     store::Document& document) {
+    Strings names;
+    for (const auto& column : sheet.columns) names.push_back(column.name);
+    auto roles = requested_roles(options, names);
+    follow_precedent(sheet, names, precedent, roles);
+    if (sheet.only_features) {
+        std::ranges::replace(roles, Role::undecided,
+                             options.columns.empty() ? Role::feature : Role::dropped);
+    }
+    choose_label(names, roles);
+
+    Schema schema = sheet.schema.with_columns({});
+    std::vector<Index> features;
+    std::vector<Index> aside;
+    Strings one_hot;
+    for (Index j = 0; j < std::ssize(names); ++j) {
+        const Sheet::Column& column = sheet.columns[j];
+        if (roles[j] == Role::undecided)
+            roles[j] = is_result(column.name, names)
+                           ? Role::annotation
+                           : default_role(column, !options.columns.empty());
+        if (roles[j] == Role::one_hot) one_hot.push_back(column.name);
+        if (roles[j] != Role::feature && roles[j] != Role::dropped) aside.push_back(j);
+        if (roles[j] != Role::feature) continue;
+        if (!column.fault.empty()) throw Error("{}", column.fault);
+        features.push_back(j);
+        schema.columns.push_back(column.name);
+    }
+    const Shape& image = sheet.schema.image_shape;
+    if (!image.empty() && features == first_indices(element_count(image)))
+        schema.image_shape = image;
+    if (!features.empty()) document.data = {with_columns(sheet.numbers, features), schema};
+
+    const auto values = sheet.annotations(aside);
+    Rows label;
+    for (std::size_t i = 0; i < aside.size(); ++i) {
+        if (roles[aside[i]] == Role::label) {
+            label = values[i];
+        } else {
+            document.rows.add(names[aside[i]], values[i]);
+        }
+    }
+    if (label && position(one_hot, "label"))
+        throw UsageError(
+            "--one-hot cannot take the column \"label\" while another holds the labels");
+    if (label) document.rows.add("label", label);
+    return one_hot;
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "formats/options.hpp"
+#include "formats/infer/sheet.hpp"
+#include "store/document.hpp"
+
+namespace latent::formats {
+
+/// Puts the features of `sheet` in the document's data, and its other columns in /rows. Gives
+/// the names of those that `options.one_hot` chose.
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
+                     store::Document& document);
+
+/// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
+bool is_measurement(const Sheet::Column& column);
+
+/// label, class or target, in any case.
+bool is_label_name(std::string_view name);
+
+/// cluster, elbo and the others that tools write to /rows, perhaps with a number: cluster_2.
+bool is_result_name(std::string_view name);
+
+/// id, index, sample_id, userID, date, order_date, timestamp and the like.
+bool is_identifier_name(std::string_view name);
+
+/// The entries of a list that was cut at commas, with those of `names` that it cut put together.
+Strings rejoin_names(Strings entries, const Strings& names);
+
+}  // namespace latent::formats

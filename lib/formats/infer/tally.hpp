@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+
+#include "formats/infer/numbers.hpp"
+
+namespace latent::formats {
+
+/// What the cells of one column have been.
+struct Tally {
+    using Kind = Reading::Kind;
+
+    /// The first number settles which currency or percent sign all must have, if any.
+    Reading read(std::string_view cell, const NumberStyle& style) {
+        const Reading plain = style.read(cell);
+        if (plain.kind != Kind::malformed && sign.empty()) return plain;
+        if (!plain.is_meant_as_number()) return plain;
+        const Amount amount(cell);
+        if (numbers == 0) sign = amount.sign;
+        if (!sign.empty() && amount.sign == sign) return style.read(amount.number);
+        return {Kind::malformed, std::nan("")};
+    }
+
+    void add(const Cell& cell, const Reading& reading) {
+        if (reading.is_meant_as_number()) ++numbers;
+        if (reading.kind == Kind::text) ++texts;
+        if (reading.kind != Kind::missing && !std::isfinite(reading.value)) {
+            if (!first_bad) first_bad = {cell, reading.kind};
+            one_word = one_word && cell.raw == first_bad->first.raw;
+        }
+        whole = whole && !(std::floor(reading.value) < reading.value);
+        codes =
+            whole &&
+            (codes || (!is_plain(cell.raw) && reading.kind == Kind::number && is_code(cell.raw)));
+        counts_up = counts_up && whole && (numbers == 1 || reading.value == last + 1) &&
+                    !std::isnan(reading.value);
+        last = reading.value;
+    }
+
+    /// Spares most whole numbers the full test for codes.
+    static bool is_plain(std::string_view cell) {
+        return cell.size() < 2 || (cell.size() < 4 && cell[0] > '0' && cell[1] != 'E');
+    }
+
+    /// One word among numbers, however often, rather stands for a missing value than makes it text.
+    bool is_numeric() const { return !codes && (numbers >= texts || (one_word && numbers > 0)); }
+
+    std::string_view sign;
+    Index numbers = 0;
+    Index texts = 0;
+    std::optional<std::pair<Cell, Kind>> first_bad;
+    bool one_word = true;  ///< all that are not numbers are the same
+    bool whole = true;
+    bool codes = false;  ///< all are whole, and one would not survive as a number
+    bool counts_up = true;
+    double last = 0;
+};
+
+}  // namespace latent::formats

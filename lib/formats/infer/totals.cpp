@@ -1,0 +1,217 @@
+#include "formats/infer/totals.hpp"
+
+#include <cmath>
+
+#include "math/random.hpp"
+
+namespace latent::formats {
+namespace {
+
+using Row = std::span<const double>;
+
+// Chances of a coincidence.
+constexpr double unusual = 1e-2;
+constexpr double rare = 1e-4;
+
+bool is_nearly_whole(double value) {
+    return !(std::abs(value - std::rint(value)) > 1e-13 * std::abs(value));
+}
+
+/// The last decimal place that `value` uses: 0.01 for 2.35, and 1 for 200.
+double last_place(double value) {
+    double place = 1;
+    for (; !is_nearly_whole(value); value *= 10) place /= 10;
+    return place;
+}
+
+/// Some values of a column.
+struct Sample {
+    /// The chance that one of them lies in a `window` about `value`. Ties raise it.
+    double chance_of(double value, double window) const {
+        if (value == 0 || values.empty()) return 1;
+        const auto [low, high] = std::ranges::minmax(values);
+        const auto ties = static_cast<double>(std::ranges::count(values, value) - 1);
+        return std::max(2 * window / (high - low), ties / static_cast<double>(values.size()));
+    }
+
+    std::vector<double> values;
+    double place = 1;  ///< the finest that they use
+};
+
+/// The sum and the count of each column, over some rows.
+struct Sums {
+    explicit Sums(Index width) : sums(width), counts(width) {}
+
+    void add(Row row) {
+        for (std::size_t j = 0; j < row.size(); ++j) {
+            sums[j] += std::isnan(row[j]) ? 0 : row[j];
+            counts[j] += std::isnan(row[j]) ? 0 : 1;
+        }
+        rows += std::ranges::any_of(row, [](double value) { return std::abs(value) > 0; }) ? 1 : 0;
+    }
+
+    std::vector<double> sums;
+    std::vector<double> counts;
+    Index rows = 0;  ///< that add anything
+};
+
+/// How a row agrees with the sums or means of some others.
+struct Match {
+    Index others;       ///< rows
+    double chance = 1;  ///< that an ordinary row would agree as closely
+    Index sums = 0;     ///< columns
+    Index means = 0;    ///< columns, without those in which most values would agree
+    Index misses = 0;
+
+    bool is_total() const { return misses == 0 && chance < unusual && (sums > 0 || means > 1); }
+    /// Of fewer values, such as 10, 20, 30, one is often the sum of the others.
+    bool sums_many() const { return others > 2 && others * sums > 5; }
+};
+
+/// Compares `row` with the rows that `all` has beyond `less`, until too many columns have missed.
+Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample> samples,
+              Index most_misses = 0) {
+    Match match{all.rows - less.rows};
+    for (std::size_t j = 0; j < row.size() && match.misses <= most_misses; ++j) {
+        const double count = all.counts[j] - less.counts[j];
+        if (std::isnan(row[j]) || count < 2) continue;
+        const double sum = all.sums[j] - less.sums[j];
+        const double off_sum = std::abs(row[j] - sum);
+        const double off_mean = std::abs(row[j] - sum / count);
+        const double place = std::max(samples[j].place, 1e-12 * std::abs(all.sums[j]));
+        // The total may be shown with fewer digits, and the rows rounded after they were added up.
+        const auto is_rounded = [&](double off) {
+            return off < 0.51 * place || (off < 0.51 && is_nearly_whole(row[j] / (10 * place)) &&
+                                          off < 0.51 * last_place(row[j]));
+        };
+        double chance = 1;
+        if (off_sum < off_mean &&
+            (off_sum * off_sum <= (count + 1) * place * place || is_rounded(off_sum))) {
+            chance = std::max(place, 2 * off_sum) / std::abs(sum);
+            ++match.sums;
+        } else if (is_rounded(off_mean)) {
+            const double window = std::max(std::min(place, last_place(row[j])), 2 * off_mean);
+            chance = samples[j].chance_of(row[j], window);
+            match.means += chance < 0.5 ? 1 : 0;
+        } else {
+            ++match.misses;
+        }
+        match.chance *= std::min(chance, 1.0);
+    }
+    return match;
+}
+
+/// Takes the rows from one end of a table, and looks for those that sum up earlier ones.
+class Scan {
+public:
+    /// `whole` has all rows, if they are known.
+    Scan(Index rows, std::span<const Sample> samples, const Sums* whole)
+        : rows_(rows), samples_(samples), whole_(whole), none_(std::ssize(samples)) {}
+
+    void visit(Index number, Row row) {
+        const Index left = rows_ - ++seen_;
+        const Match match = best_match(row);
+        if (left == 0 && !match.is_total()) {
+            const Match most = compare(row, all_, totals_, samples_, std::ssize(row));
+            if (most.sums_many() && most.sums > most.misses && most.misses > 0 &&
+                most.chance < unusual * rare)
+                partial_ = {{number}, false};
+        }
+        // Other summaries, such as a maximum, may stand between the rows and their total.
+        if (left < footer && 2 * left < all_.rows - 2) before_footer_.push_back(all_);
+        all_.add(row);
+        if (!match.is_total()) return;
+
+        const bool proof = proves_total(match, left);
+        certain_ |= proof;
+        if (proof || match.chance < rare) found_.push_back(number);
+        totals_.add(row);
+        earlier_groups_ = all_;
+    }
+
+    const Sums& all() const { return all_; }
+
+    Totals result() const {
+        if (!certain_) return partial_;
+        Totals totals{found_};
+        std::ranges::sort(totals.rows);
+        return totals;
+    }
+
+private:
+    /// The lines at an end that may be summaries.
+    static constexpr Index footer = 6;
+
+    /// The further from the end a row is, the more rows had the same chance of a coincidence. Means
+    /// count only near the end, as ordinary rows lie about them.
+    bool proves_total(const Match& match, Index left) const {
+        const Index tries = left == 0 ? 1 : left < footer ? footer : rows_;
+        const double chance = match.chance * static_cast<double>(tries);
+        if (left >= footer) return match.sums_many() && chance < rare;
+        if (match.sums_many()) return chance < unusual;
+        const bool ends_groups = left == 0 && !found_.empty();
+        return chance < rare && (ends_groups || (match.sums == 0 && match.others > 2));
+    }
+
+    Match best_match(Row row) const {
+        Match match = compare(row, all_, earlier_groups_, samples_);
+        const auto try_also = [&](const Sums& all, const Sums& less) {
+            if (!match.is_total()) match = compare(row, all, less, samples_);
+        };
+        if (totals_.rows > 0) try_also(all_, totals_);
+        if (totals_.rows > 0) try_also(all_, none_);
+        for (const Sums& above : before_footer_) try_also(above, none_);
+        // The sum of all other rows, wherever it stands, is half of the whole.
+        if (whole_ && std::abs(2 * row[0] - whole_->sums[0]) < 0.01 * std::abs(row[0])) {
+            Sums own = none_;
+            own.add(row);
+            try_also(*whole_, own);
+        }
+        return match;
+    }
+
+    Index rows_;
+    std::span<const Sample> samples_;
+    const Sums* whole_;
+    Sums none_;
+    Sums all_ = none_;
+    Sums earlier_groups_ = none_;
+    Sums totals_ = none_;
+    std::vector<Sums> before_footer_;
+    Index seen_ = 0;
+    std::vector<Index> found_;
+    bool certain_ = false;
+    Totals partial_;
+};
+
+}  // namespace
+
+Totals find_totals(const RowSource& table) {
+    std::vector<Sample> samples(table.columns());
+    const Matrix<double> some = take(table, Random(0, "totals").spread(table.rows(), 64));
+    for (Index i = 0; i < some.rows(); ++i) {
+        for (Index j = 0; j < some.columns(); ++j) {
+            if (!std::isfinite(some(i, j))) continue;
+            samples[j].values.push_back(some(i, j));
+            samples[j].place = std::min(samples[j].place, last_place(some(i, j)));
+        }
+    }
+    Scan down(table.rows(), samples, nullptr);
+    for_each_block(table, [&](Index first, const Array& block) {
+        const auto rows = block.matrix<double>();
+        for (Index i = 0; i < rows.rows; ++i) down.visit(first + i, rows.row(i));
+    });
+    if (!down.result().rows.empty()) return down.result();
+
+    Scan up(table.rows(), samples, &down.all());
+    const Index step = block_rows(table.columns());
+    for (Index end = table.rows(); end > 0; end -= step) {
+        const Index first = std::max<Index>(end - step, 0);
+        const Array block = table.block(first, end - first);
+        const auto rows = block.matrix<double>();
+        for (Index i = rows.rows - 1; i >= 0; --i) up.visit(first + i, rows.row(i));
+    }
+    return up.result();
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,116 @@
+#include "formats/read/image/folder.hpp"
+
+#include <filesystem>
+
+#include "formats/read/image/image.hpp"
+#include "formats/infer/sheet.hpp"
+
+namespace latent::formats {
+namespace {
+
+class ImageRows : public RowSource {
+public:
+    ImageRows(Strings paths, const Shape& image)
+        : RowSource(Type::uint8, {std::ssize(paths), image[0], image[1], image[2]}),
+          paths_(std::move(paths)),
+          image_(image) {}
+
+    Array block(Index first, Index count) const override {
+        Array result(type(), {count, columns()});
+        for (Index i = 0; i < count; ++i) {
+            const std::string& path = paths_[first + i];
+            render_image(within(path, [&] { return read_image(path); }), image_,
+                         result.matrix<std::uint8_t>().row(i));
+        }
+        return result;
+    }
+
+private:
+    Strings paths_;
+    Shape image_;
+};
+
+Strings image_paths(const std::string& folder, Progress& progress) {
+    namespace fs = std::filesystem;
+    Strings paths;
+    Strings others;
+    try {
+        for (fs::recursive_directory_iterator entry(
+                 folder, fs::directory_options::follow_directory_symlink);
+             entry != fs::recursive_directory_iterator(); ++entry) {
+            const auto extension = store::extension_of(entry->path());
+            if (entry->path().filename().string().starts_with('.')) {
+                entry.disable_recursion_pending();
+            } else if (!entry->is_directory()) {
+                const bool image = position(Strings{".png", ".jpg", ".jpeg"}, extension) &&
+                                   entry->is_regular_file();
+                (image ? paths : others).push_back(entry->path());
+            }
+        }
+    } catch (const fs::filesystem_error& error) {
+        throw Error("cannot list {}: {}",
+                    error.path1().empty() ? "a subfolder" : error.path1().string(),
+                    error.code().message());
+    }
+    if (paths.empty())
+        throw Error(
+            "the directory holds no PNG or JPEG images, and no matrix.mtx; to read a table, name "
+            "its file");
+    if (!others.empty()) {
+        progress.warn(fmt::format("passing over {} other than PNG and JPEG, such as {}",
+                                  counted(std::ssize(others), "file"), std::ranges::min(others)));
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+/// Height, width and channels.
+Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& progress) {
+    const Shape& resize = options.images.resize;
+    Shape shape;
+    if (!resize.empty()) shape = {resize.front(), resize.back()};
+    bool colour = false;
+    Index deep = 0;
+    for (const auto& path : paths) {
+        const Image image = within(path, [&] { return read_image_header(path); });
+        const Shape size{image.height, image.width};
+        if (shape.empty()) shape = size;
+        if (resize.empty() && size != shape) {
+            throw Error("{} is {}, but {} is {}; give them one size with latent-import --resize",
+                        path, describe(size), paths[0], describe(shape));
+        }
+        colour = colour || image.colour;
+        deep += image.deep ? 1 : 0;
+    }
+    if (deep > 0)
+        progress.warn(fmt::format("keeping only 8 of the 16 bits of {}", counted(deep, "image")));
+    // A few grey images may have to go with many in colour.
+    colour = colour || std::ssize(options.precedent.features) == 3 * element_count(shape);
+    shape.push_back(colour && !options.images.grey ? 3 : 1);
+    if (element_count(shape) > most_columns) {
+        throw Error(
+            "images of {} are beyond the limit of {}; shrink them with latent-import --resize",
+            describe(shape), counted(most_columns, "column"));
+    }
+    return shape;
+}
+
+}  // namespace
+
+Contents read_image_folder(const std::string& folder, const ReadOptions& options,
+                           Progress& progress) {
+    const Strings paths = image_paths(folder, progress);
+    Strings names;
+    Strings labels;
+    for (const std::filesystem::path path : paths) {
+        names.push_back(path.filename());
+        labels.push_back(path.lexically_relative(folder).parent_path());
+    }
+    Contents contents{std::make_shared<ImageRows>(paths, common_shape(paths, options, progress))};
+    contents.rows.add("name", rows_of(Array::of(names)));
+    if (std::ranges::count(labels, "") < std::ssize(labels))
+        contents.rows.add("label", rows_of(Array::of(labels)));
+    return contents;
+}
+
+}  // namespace latent::formats

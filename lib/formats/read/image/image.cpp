@@ -1,0 +1,126 @@
+#include "formats/read/image/image.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cmath>
+
+#include "formats/read/image/decoders.hpp"
+#include "store/io/file.hpp"
+
+namespace latent::formats {
+namespace {
+
+/// The tag Orientation, from 1 to 8, of EXIF data. It is 1, for upright, if they give no other.
+Index orientation_in(std::string_view exif) {
+    if (exif.starts_with("Exif")) exif.remove_prefix(std::min<std::size_t>(6, exif.size()));
+    const bool little = exif.starts_with("II");
+    const auto number = [&](Index at, Index bytes) {
+        Index value = 0;
+        for (Index i = 0; i < bytes && at + bytes <= std::ssize(exif); ++i)
+            value =
+                256 * value + static_cast<unsigned char>(exif[at + (little ? bytes - 1 - i : i)]);
+        return value;
+    };
+    // As in TIFF, the first directory has a count, then for each entry a tag, type, count and
+    // value.
+    constexpr Index orientation_tag = 0x112;
+    constexpr Index long_type = 4;
+    const Index directory = number(4, 4);
+    for (Index i = 0; i < number(directory, 2); ++i) {
+        const Index entry = directory + 2 + 12 * i;
+        if (number(entry, 2) != orientation_tag) continue;
+        const Index value = number(entry + 8, number(entry + 2, 2) == long_type ? 4 : 2);
+        return value >= 1 && value <= 8 ? value : 1;
+    }
+    return 1;
+}
+
+Image upright(const StoredImage& stored) {
+    const Index orientation = orientation_in(stored.exif);
+    const Image& from = stored.image;
+    const bool sideways = orientation >= 5;
+    Image image = from;
+    if (sideways) std::swap(image.height, image.width);
+    if (orientation == 1 || from.pixels.size() == 0) return image;
+
+    const bool from_bottom =
+        orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+    image.pixels = pixels_for(image);
+    const auto source = from.pixels.as<std::uint8_t>();
+    auto next = image.pixels.as<std::uint8_t>().begin();
+    for (Index y = 0; y < image.height; ++y) {
+        for (Index x = 0; x < image.width; ++x) {
+            Index row = sideways ? x : y;
+            Index column = sideways ? y : x;
+            if (from_bottom) row = from.height - 1 - row;
+            if (from_right) column = from.width - 1 - column;
+            next = std::copy_n(&source[4 * (row * from.width + column)], 4, next);
+        }
+    }
+    return image;
+}
+
+Image decode_image(const std::string& path, bool with_pixels) {
+    const store::File file(path, O_RDONLY);
+    const std::string bytes = file.peek(0, file.size());
+    if (bytes.starts_with("\x89PNG")) return upright(decode_png(bytes, with_pixels));
+    if (bytes.starts_with("\xff\xd8\xff")) return upright(decode_jpeg(bytes, with_pixels));
+    throw Error("it is neither PNG nor JPEG; convert it, or move it away");
+}
+
+/// Calls `visit` with each of `from` old pixels under pixel `at` of `to` new ones, and its share.
+template <class Visit>
+void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
+    for (Index old = at * from / to; old * to < (at + 1) * from; ++old) {
+        const Index overlap =
+            std::min((old + 1) * to, (at + 1) * from) - std::max(old * to, at * from);
+        visit(old, static_cast<double>(overlap) / static_cast<double>(from));
+    }
+}
+
+}  // namespace
+
+Array pixels_for(const Image& image) {
+    constexpr Index most_pixels = 250'000'000;
+    if (image.height * image.width > most_pixels) {
+        throw Error("it is {} x {}, and the limit is {}", image.height, image.width,
+                    counted(most_pixels, "pixel"));
+    }
+    return {Type::uint8, {image.height, image.width, 4}};
+}
+
+Image read_image_header(const std::string& path) {
+    return decode_image(path, false);
+}
+
+Image read_image(const std::string& path) {
+    return decode_image(path, true);
+}
+
+void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t> out) {
+    const auto pixels = image.pixels.as<std::uint8_t>();
+    auto next = out.begin();
+    for (Index y = 0; y < shape[0]; ++y) {
+        for (Index x = 0; x < shape[1]; ++x) {
+            std::array<double, 3> mean{};
+            for_each_covered(y, shape[0], image.height, [&](Index row, double vertical) {
+                for_each_covered(x, shape[1], image.width, [&](Index column, double horizontal) {
+                    const auto pixel = pixels.subspan(4 * (row * image.width + column), 4);
+                    for (std::size_t c = 0; c < 3; ++c)
+                        mean[c] +=
+                            vertical * horizontal * (255 - (255 - pixel[c]) * pixel[3] / 255.0);
+                });
+            });
+            // The luma of ITU-R BT.601, with its weights in 16 bits as libjpeg and Pillow have
+            // them.
+            if (shape[2] == 1)
+                mean[0] = (19595 * mean[0] + 38470 * mean[1] + 7471 * mean[2]) / 65536;
+            for (Index c = 0; c < shape[2]; ++c)
+                *next++ = static_cast<std::uint8_t>(std::lround(mean[c]));
+        }
+    }
+}
+
+}  // namespace latent::formats

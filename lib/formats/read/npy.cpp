@@ -1,0 +1,191 @@
+#include "formats/read/npy.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "base/choice.hpp"
+#include "formats/format.hpp"
+#include "formats/text/encoding.hpp"
+#include "store/io/raw_rows.hpp"
+#include "table/views.hpp"
+
+namespace latent::formats {
+namespace {
+
+constexpr std::string_view npy_signature = "\x93NUMPY";
+constexpr std::string_view wide_text =
+    std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
+
+/// What follows `key` in the header's dictionary, up to one of the characters in `end`.
+std::string_view entry(std::string_view header, std::string_view key, std::string_view end) {
+    const auto colon = header.find(':', header.find(key));
+    if (colon == std::string_view::npos)
+        throw Error("the .npy header is damaged: it has no {}", key);
+    const auto rest = header.substr(colon + 1);
+    return trim(rest.substr(0, rest.find_first_of(end)));
+}
+
+Shape parse_shape(std::string_view tuple) {
+    Shape shape;
+    for (const auto& part : split(replace_all(replace_all(tuple, "(", ""), "L", ""), ',')) {
+        if (!trim(part).empty()) shape.push_back(parse_integer(trim(part)).value_or(-1));
+    }
+    return shape.empty() ? Shape{1} : shape;
+}
+
+Array from_float16(const Array& halves, Index /*first*/) {
+    Array result(Type::float32, halves.shape());
+    std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](int bits) {
+        const int exponent = bits >> 10 & 31;
+        const int fraction = bits & 1023;
+        float value = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction),
+                                 exponent - 25);
+        if (exponent == 31)
+            value = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
+        return bits >> 15 == 0 ? value : -value;
+    });
+    return result;
+}
+
+/// Of UTF-32, or of bytes, which are taken as they are.  [... × characters] → [...]
+Array from_characters(const Array& characters) {
+    Array result(Type::text, {characters.shape().begin(), characters.shape().end() - 1});
+    const Array table = characters.reshaped({result.size(), characters.shape().back()});
+    for (Index i = 0; i < result.size(); ++i) {
+        const auto bytes = table.row_range(i, 1).bytes();
+        std::string padded(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        if (characters.type() == Type::uint32) padded = recode(padded, wide_text, "UTF-8");
+        result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
+    }
+    return result;
+}
+
+Rows read_values(const store::Input& input, Index offset, std::string_view code, Shape shape) {
+    const auto size = code.size() > 2 ? parse_integer(code.substr(2)).value_or(0) : 0;
+    const char kind = size > 0 ? code[1] : '?';
+    const auto raw = [&](Type type) {
+        return store::raw_rows(input.file(), offset, type, shape,
+                               code[0] == '>' ? std::endian::big : std::endian::little);
+    };
+    const bool machine_size = size == 1 || size == 2 || size == 4 || size == 8;
+    if ((kind == 'i' || kind == 'u' || kind == 'b') && machine_size)
+        return raw(integer_type(size, kind == 'i'));
+    if (kind == 'f' && size == 2) {
+        const Rows halves = raw(Type::uint16);
+        return transformed(halves, Type::float32, halves->columns(), from_float16);
+    }
+    if (kind == 'f' && (size == 4 || size == 8))
+        return raw(size == 4 ? Type::float32 : Type::float64);
+    if (kind == 'U' || kind == 'S') {
+        shape.push_back(size);
+        return rows_of(from_characters(raw(kind == 'U' ? Type::uint32 : Type::uint8)->all()));
+    }
+    throw Error("the array holds {}, not real numbers or text",
+                code == "|O"            ? "pickled Python objects"
+                : code.starts_with('[') ? "records"
+                                        : fmt::format("values of NumPy type {}", code));
+}
+
+std::string npy_header(const std::string& code, const Shape& shape) {
+    auto header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
+                              std::endian::native == std::endian::little ? '<' : '>', code,
+                              replace_all(describe(shape), " x", ","));
+    header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
+    header += '\n';
+    return fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
+                       static_cast<char>(header.size() % 256),
+                       static_cast<char>(header.size() / 256), header);
+}
+
+/// NumPy pads each of `count` texts to the longest, so one long cell can make a huge array.
+void refuse_padding(Index count, Index longest, Index all_characters) {
+    constexpr double always_allowed = 16 << 20;  // bytes
+    constexpr Index short_text = 16;             // characters that each text may take anyway
+    constexpr Index most_growth = 8;
+    const double bytes = 4.0 * static_cast<double>(count) * static_cast<double>(longest);
+    if (bytes <= always_allowed || longest <= most_growth * (all_characters / count + short_text))
+        return;
+    throw Error(
+        "NumPy would pad {} to the longest, of {}, which takes {}; write csv or h5ad, or leave "
+        "the column out",
+        counted(count, "text"), counted(longest, "character"), describe_bytes(bytes));
+}
+
+void encode_texts(const RowSource& texts, store::Sink put) {
+    Recoder recoder("UTF-8", wide_text);
+    const auto for_each_wide = [&](Callback<void(std::string)> visit) {
+        for_each_block(texts, [&](Index /*first*/, const Array& block) {
+            for (std::string_view text : block.as<std::string>()) visit(recoder.take(text, true));
+        });
+    };
+    std::size_t longest = 4;
+    Index characters = 0;
+    for_each_wide([&](const std::string& wide) {
+        longest = std::max(longest, wide.size());
+        characters += std::ssize(wide) / 4;
+    });
+    refuse_padding(element_count(texts.shape()), static_cast<Index>(longest / 4), characters);
+    std::string bytes = npy_header(fmt::format("U{}", longest / 4), texts.shape());
+    for_each_wide([&](const std::string& wide) {
+        bytes.append(wide).append(longest - wide.size(), '\0');
+        if (bytes.size() > 1 << 20) put(std::exchange(bytes, {}));
+    });
+    put(bytes);
+}
+
+/// Single columns side by side.
+Rows as_one_array(const Parts& parts) {
+    if (parts.size() == 1) return parts[0].table.values;
+    std::vector<Rows> columns;
+    for (const auto& [path, table] : parts) {
+        if (table.values->type() == Type::text)
+            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
+                        in_quotes(table.schema.columns[0]));
+        columns.push_back(table.values);
+    }
+    return side_by_side(columns);
+}
+
+void write_npy(const store::Output& output, const store::Document& /*document*/,
+               const Parts& parts) {
+    output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
+}
+
+}  // namespace
+
+bool is_npy(const store::File& file) {
+    return file.peek(0, 6) == npy_signature;
+}
+
+Rows read_npy(const store::Input& input) {
+    const store::File& file = *input.file();
+    const Index length_bytes = file.peek(6, 1) == "\x01" ? 2 : 4;
+    const Index length = file.integer_at(8, length_bytes, std::endian::little);
+    const Index offset = 8 + length_bytes + length;
+    if (offset > file.size()) throw Error("the file is truncated");
+    const std::string header = file.peek(8 + length_bytes, length);
+
+    const auto code = replace_all(replace_all(entry(header, "descr", ",}"), "'", ""), "\"", "");
+    Shape shape = parse_shape(entry(header, "shape", ")"));
+    if (entry(header, "fortran_order", ",}") != "True")
+        return read_values(input, offset, code, shape);
+    std::ranges::reverse(shape);
+    return rows_of(transposed(read_values(input, offset, code, shape)->all()));
+}
+
+void encode_npy(const RowSource& array, store::Sink put) {
+    if (array.type() == Type::text) return encode_texts(array, put);
+    put(npy_header(fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type())),
+                   array.shape()));
+    for_each_block(array, [&](Index /*first*/, const Array& block) {
+        put({reinterpret_cast<const char*>(block.bytes().data()), block.bytes().size()});
+    });
+}
+
+const InputFormat npy_input{
+    [](const Request& request) { return is_npy(request.file()); },
+    [](const Request& request) { return Contents{read_npy(request.input)}; }, Holds::one_array};
+
+const OutputFormat npy_output{"npy", write_npy, Holds::one_array, store::Content::binary};
+
+}  // namespace latent::formats

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "formats/infer/sheet.hpp"
+#include "formats/infer/frame.hpp"
+
+namespace latent::formats {
+
+/// A table whose cells are separated by commas, tabs, semicolons, bars or white space.
+struct TextTable {
+    /// Works out how it is written, as far as the `options` do not say.
+    TextTable(const store::File& file, const ReadOptions& options, Progress& progress);
+
+    Sheet read(Progress& progress) const;
+
+    Text text;
+    Lines lines;
+    NumberStyle style;
+    Frame frame;
+    bool keep_totals;
+    bool transposed;
+    std::string signature;
+};
+
+/// A checksum of the first line without its digits, which copies of a table share while they are
+/// written in the same way.
+std::string layout_signature(const store::File& file);
+
+}  // namespace latent::formats

@@ -1,0 +1,283 @@
+#include "formats/write/row_matching.hpp"
+
+#include <unordered_map>
+
+#include "formats/one_hot.hpp"
+#include "formats/infer/roles.hpp"
+#include "table/views.hpp"
+
+namespace latent::formats {
+namespace {
+
+struct Disagreement {
+    Index row;
+    std::string ours;
+    std::string theirs;
+};
+
+/// The first row in which two columns differ. If `forgiving`, a missing value of ours agrees with
+/// anything, as it may have been spelled in any way.
+std::optional<Disagreement> disagreement(const RowSource& ours, const RowSource& theirs,
+                                         bool forgiving) {
+    // Most columns that differ do so at once.
+    for (Index first = 0, step = 16; first < ours.rows(); first += step, step = block_rows(1)) {
+        const Index count = std::min(step, ours.rows() - first);
+        const Strings a = as_names(*rows_of(ours.block(first, count)));
+        const Strings b = as_names(*rows_of(theirs.block(first, count)));
+        const bool numeric = (ours.type() == Type::text) != (theirs.type() == Type::text);
+        for (Index i = 0; i < count; ++i) {
+            if (a[i] == b[i] || (forgiving && a[i].empty())) continue;
+            if (numeric && parse_double(a[i]) && parse_double(a[i]) == parse_double(b[i])) continue;
+            return Disagreement{first + i, a[i], b[i]};
+        }
+    }
+    return {};
+}
+
+bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
+    std::map<std::string, Index> balance;
+    for_each_name(ours, [&](Index /*row*/, const std::string& name) { ++balance[name]; });
+    for_each_name(theirs, [&](Index /*row*/, const std::string& name) { --balance[name]; });
+    return std::ranges::all_of(balance, [](const auto& entry) { return entry.second == 0; });
+}
+
+/// Finds the entries of /rows that came from the original. A result need not agree with a column of
+/// the same name.
+class SharedAnnotations {
+public:
+    SharedAnnotations(const Original& original, const store::Document& document)
+        : original_(original), document_(document) {
+        for (const Annotation& column : original.columns) match_by_name(column);
+        for (const std::string name : {"name", "previous_label", "label"}) {
+            const Rows values = document.rows.find(name);
+            if (values && !inherited.contains(name)) match_by_values(name, *values);
+        }
+        for (const Annotation& column : original.columns) {
+            if (!matched_.contains(column.name) && !is_result_name(column.name))
+                require_same(document.rows.find(own_name(column)).get(), column);
+        }
+    }
+
+    std::set<std::string> inherited;
+
+private:
+    /// That of the entry which has the column's name, perhaps in another case.
+    std::string own_name(const Annotation& column) const {
+        const Strings names = document_.rows.names();
+        const Index place = find_columns(names, {column.name})[0];
+        return place < 0 ? column.name : names[place];
+    }
+
+    /// A tool that needed the name has moved the entry to previous_NAME, so the oldest comes first.
+    void match_by_name(const Annotation& column) {
+        Strings lineage;
+        for (auto name = own_name(column); document_.rows.find(name); name.insert(0, "previous_"))
+            lineage.insert(lineage.begin(), name);
+        for (const auto& name : lineage) {
+            if (disagreement(*document_.rows.find(name), *column.values, !is_result_name(name)))
+                continue;
+            inherited.insert(name);
+            matched_.insert(column.name);
+            return;
+        }
+    }
+
+    /// Names and labels may have come from a column that is called anything.
+    void match_by_values(const std::string& name, const RowSource& values) {
+        for (const Annotation& column : original_.columns) {
+            if (disagreement(values, *column.values, false)) continue;
+            inherited.insert(name);
+            matched_.insert({name, column.name});
+            return;
+        }
+        for (const Annotation& column : original_.columns) {
+            if (document_.rows.find(column.name) || matched_.contains(column.name)) continue;
+            const bool comparable = name == "name" || (values.type() == Type::text &&
+                                                       column.values->type() == Type::text);
+            const bool same_thing = (name == "label" && is_label_name(column.name)) ||
+                                    (comparable && is_shuffled(values, *column.values));
+            if (!same_thing) continue;
+            require_same(&values, column);
+            inherited.insert(name);
+        }
+    }
+
+    void require_same(const RowSource* ours, const Annotation& column) const {
+        const auto found = ours ? disagreement(*ours, *column.values, true) : std::nullopt;
+        if (!found) return;
+        throw Error(
+            "the rows do not match: in row {}, {} is {} in {} but {} in {}; give the file that the "
+            "results were made from",
+            found->row + 1, in_quotes(column.name), in_quotes(found->theirs), original_.name,
+            in_quotes(found->ours), document_.name);
+    }
+
+    const Original& original_;
+    const store::Document& document_;
+    std::set<std::string> matched_;  ///< by the original's names
+};
+
+using RowsById = std::unordered_map<std::string, Index>;
+
+/// Empty unless every row has a value of its own.
+RowsById rows_by_id(const RowSource& values) {
+    RowsById rows;
+    for (auto& id : as_names(values)) {
+        if (id.empty() || !rows.emplace(std::move(id), std::ssize(rows)).second) return {};
+    }
+    return rows;
+}
+
+/// The order that pairs the rows, if `theirs` holds the same ids.
+std::optional<RowOrder> order_of_ids(const RowsById& ours, const RowSource& theirs) {
+    std::vector<Index> order;
+    std::vector<bool> taken(ours.size());
+    for (const auto& id : as_names(theirs)) {
+        const auto found = ours.find(id);
+        if (found == ours.end() || taken[found->second]) return {};
+        taken[order.emplace_back(found->second)] = true;
+    }
+    return std::ranges::is_sorted(order) ? RowOrder() : RowOrder(std::move(order));
+}
+
+bool counts_rows(const RowSource& values) {
+    const Strings names = as_names(values);
+    Index next = names[0] == "0" ? 0 : 1;
+    return std::ranges::all_of(names,
+                               [&](const auto& name) { return parse_integer(name) == next++; });
+}
+
+struct IdMatch {
+    std::string column;
+    RowOrder order;
+};
+
+/// Columns of the same name come first. Under other names only text counts, since any two columns
+/// that number the rows hold the same values.
+std::optional<IdMatch> match_by_id(const Original& original, const Annotations& ours) {
+    for (const bool by_name : {true, false}) {
+        for (const auto& [name, values] : ours) {
+            std::optional<RowsById> ids;
+            for (const Annotation& column : original.columns) {
+                const bool comparable =
+                    by_name ? lowercase(name) == lowercase(column.name)
+                            : values->type() == Type::text && column.values->type() == Type::text;
+                if (!comparable || is_result_name(name)) continue;
+                if (!ids) ids = rows_by_id(*values);
+                if (ids->empty()) break;
+                // Row names that just count were made when the file was saved, in any order.
+                if (name == "name" && counts_rows(*values) && counts_rows(*column.values)) continue;
+                if (const auto order = order_of_ids(*ids, *column.values))
+                    return IdMatch{column.name, *order};
+            }
+        }
+    }
+    return {};
+}
+
+/// Those of the results; or of a table that no model has changed, those of its data.
+Fingerprints fingerprints_in(const store::Document& document) {
+    if (!document.fingerprints.columns.empty() || !document.data || !document.stages.empty())
+        return document.fingerprints;
+    return {document.data->schema.columns, fingerprints_of(document.data->values)};
+}
+
+/// Whether one of the original's tables has the rows of the fingerprints. An Error if one has them
+/// in another order, or if none has them though one has their columns.
+bool features_agree(const Original& original, const Fingerprints& ours, const std::string& name) {
+    if (!ours.values) return false;
+    const auto expected = ours.values->all().to_vector<std::uint16_t>();
+    const Index width = std::ssize(ours.columns);
+    bool has_columns = false;
+    for (store::Document candidate : original.tables) {
+        for (const Factor& factor : factors_among(ours.columns, candidate))
+            add_levels(candidate, factor);
+        if (!candidate.data) continue;
+        const auto& [values, schema] = *candidate.data;
+        const auto places = find_columns(schema.columns, ours.columns);
+        const bool by_name = std::ranges::count(places, -1) == 0 &&
+                             (schema.width() == width || ours.columns != unnamed_columns(width));
+        if (!by_name && schema.width() != width) continue;
+        has_columns |= by_name;
+        auto found = fingerprints_of(by_name ? with_columns(values, places) : values)
+                         ->all()
+                         .to_vector<std::uint16_t>();
+        if (found == expected) return true;
+        const Index row = std::ranges::mismatch(found, expected).in1 - found.begin() + 1;
+        auto sorted = expected;
+        std::ranges::sort(sorted);
+        std::ranges::sort(found);
+        if (found != sorted) continue;
+        throw Error(
+            "the rows do not match: from row {} on, {} has those of {} in another order, and no id "
+            "puts them right; give the file that the results were made from, or run latent-apply "
+            "on this one",
+            row, original.name, name);
+    }
+    if (!has_columns) return false;
+    throw Error(
+        "the rows do not match: {} has other values in {} than those that {} was computed from; "
+        "run latent-apply on it, or if the rows are the same and only their values were changed, "
+        "use --ignore-features",
+        original.name, listed(ours.columns), name);
+}
+
+}  // namespace
+
+Rows RowOrder::operator()(const Rows& values) const {
+    return rows_.empty() || !values ? values : rows_of(gathered(*in_memory(values), rows_));
+}
+
+Addition match_rows(const Original& original, const IntoRequest& request) {
+    const store::Document& document = request.document;
+    if (original.rows != document.row_count()) {
+        throw Error(
+            "{} has {}, but {} has {}; for results on all of its rows, use latent-apply; to list "
+            "only some with their values, use latent-apply --with-data before latent-select, and "
+            "no --into",
+            original.name, counted(original.rows, "row"), document.name,
+            counted(document.row_count(), "row"));
+    }
+    const auto id = match_by_id(original, document.rows);
+    Addition addition{{}, id ? id->order : RowOrder()};
+    store::Document ordered{document.name};
+    for (const auto& [name, values] : document.rows) ordered.rows.add(name, addition.order(values));
+    const std::set inherited = SharedAnnotations(original, ordered).inherited;
+
+    Fingerprints prints =
+        request.options.ignore_features ? Fingerprints() : fingerprints_in(document);
+    prints.values = addition.order(prints.values);
+    const bool checked = features_agree(original, prints, document.name);
+    // The rows of a bare array have nothing but their order to be known by.
+    if (!id && !checked && !are_unnamed(prints.columns)) {
+        throw Error(
+            "cannot tell whether {} has the rows of {}: they share no id, and {}; to take the rows "
+            "in order all the same, use --ignore-features",
+            original.name, document.name,
+            prints.values ? "it lacks some of the features " + listed(prints.columns)
+                          : "features cannot be compared after latent-select");
+    }
+
+    for (Part part : request.parts) {
+        if (part.is_annotation() && inherited.contains(part.table.schema.columns[0])) continue;
+        part.table.values = addition.order(part.table.values);
+        addition.parts.push_back(part);
+    }
+    if (addition.parts.empty())
+        throw Error("there is nothing to add: {} already has all that was chosen from {}",
+                    original.name, document.name);
+    Strings agreed(inherited.begin(), inherited.end());
+    if (checked) agreed.emplace_back("their features");
+    const std::string line =
+        fmt::format("{}: {}, {}{}", original.name, counted(original.rows, "row"),
+                    id ? "matched by " + in_quotes(id->column) : "taken in order",
+                    agreed.empty() ? "" : ", which agree in " + listed(agreed));
+    if (checked) {
+        request.progress.note(line);
+    } else {
+        request.progress.warn(line + "; the features were not compared");
+    }
+    return addition;
+}
+
+}  // namespace latent::formats

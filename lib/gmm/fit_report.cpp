@@ -1,0 +1,159 @@
+#include "gmm/fit_report.hpp"
+
+namespace latent::gmm {
+namespace {
+
+constexpr std::array criteria{Criterion::bic, Criterion::icl, Criterion::aic};
+
+Index flag(bool value) {
+    return value ? 1 : 0;
+}
+
+void report_choice(const Fit& fit, const FitOptions& options, Progress& progress) {
+    const auto& candidates = fit.selection.candidates;
+    const Index degenerate = std::ranges::count(candidates, true, &Candidate::degenerate);
+    const Index fewest = candidates.front().design.components;
+    const Index most = candidates.back().design.components;
+    progress.note(fmt::format("compared {} with {}{} by {}{}",
+                              counted(std::ssize(candidates), "candidate"),
+                              fewest < most ? fmt::format("{} to ", fewest) : "",
+                              counted(most, "component"), name_of(options.criterion),
+                              degenerate > 0 ? fmt::format("; {} degenerate", degenerate) : ""));
+    const Index chosen = fit.model.mixture.components();
+    const bool could_be_fewer =
+        chosen == fewest && chosen > std::max<Index>(std::ssize(fit.model.classes), 1);
+    if (fewest < most && (chosen == most || could_be_fewer)) {
+        progress.warn(fmt::format("the best K, {}, is at the edge of the range; try -k {}..{}",
+                                  chosen, could_be_fewer ? 1 : chosen,
+                                  could_be_fewer ? chosen : 2 * chosen));
+    }
+}
+
+std::string describe_flatness(const Fit& fit) {
+    const Mixture& mixture = fit.model.mixture;
+    const auto free = fit.model.redundancy.free_columns();
+    Strings flat;
+    for (Index d = 0; d < mixture.dimensions(); ++d) {
+        double least = HUGE_VAL;
+        for (Index k = 0; k < mixture.components(); ++k)
+            least = std::min(least, mixture.variance(k, d));
+        if (least < 1.01 * fit.floor[d]) flat.push_back(fit.model.schema.columns[free[d]]);
+    }
+    return flat.empty() ? "on too few rows or on columns that follow from others"
+                        : "on tied values of " + listed(flat);
+}
+
+Record candidate_table(const Fit& fit) {
+    std::map<std::string, std::vector<double>> figures;
+    std::map<std::string, std::vector<Index>> counts;
+    Strings models;
+    for (const Candidate& candidate : fit.selection.candidates) {
+        const auto& found = candidate.fit;
+        models.push_back(name_of(candidate.design.model));
+        counts["components"].push_back(candidate.design.components);
+        counts["free_parameters"].push_back(
+            free_parameters(candidate.design.model, candidate.design.components,
+                            fit.model.mixture.dimensions(), fit.model.mixture.noise.has_value()));
+        counts["degenerate"].push_back(flag(candidate.degenerate));
+        figures["log_likelihood"].push_back(found ? found->log_likelihood * fit.weight_unit
+                                                  : std::nan(""));
+        for (const Criterion criterion : criteria)
+            figures[name_of(criterion)].push_back(found ? measure(criterion, *found, fit.total)
+                                                        : std::nan(""));
+    }
+    Record table{{}, {{"covariance", Array::of(models)}}};
+    for (const auto& [name, values] : figures) table.arrays[name] = Array::of(values);
+    for (const auto& [name, values] : counts) table.arrays[name] = Array::of(values);
+    return table;
+}
+
+}  // namespace
+
+void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
+                     bool noise, Progress& progress) {
+    Strings constant;
+    Strings dependent;
+    for (const DerivedColumn& derived : redundancy.derived) {
+        (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
+    }
+    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
+    if (!dependent.empty())
+        progress.warn("set aside as copies or linear combinations of other columns: " +
+                      listed(dependent));
+    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_strays);
+    if (stray == summary.columns.end() || noise) return;
+    progress.warn(
+        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
+                    "the rest are outliers, try --noise",
+                    schema.describe_column(stray - summary.columns.begin()), stray->minimum,
+                    stray->maximum, stray->low, stray->high));
+}
+
+void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
+    const Optimum& best = fit.best();
+    const Mixture& mixture = fit.model.mixture;
+    if (fit.selection.candidates.size() > 1) report_choice(fit, options, progress);
+    if (best.reseeded > 0)
+        progress.note(
+            fmt::format("re-seeded an empty component {}", counted(best.reseeded, "time")));
+    progress.note(fmt::format(
+        "{}{}, {}: log-likelihood {:.6f}, BIC {:.4f} (lower is better); {}",
+        counted(mixture.components(), "component"),
+        mixture.noise ? fmt::format(" and {:.1f}% noise", 100 * mixture.noise->weight) : "",
+        describe(mixture.model), best.log_likelihood * fit.weight_unit,
+        measure(Criterion::bic, best, fit.total),
+        best.converged
+            ? "converged"
+            : "not converged, stopped after " + counted(best.iterations(), "iteration")));
+    if (!best.converged && options.search.tolerance != 0)
+        progress.warn("EM had not converged; raise --max-iter");
+    if (best.components_at_floor > 0) {
+        progress.warn(fmt::format(
+            "{} at the variance floor, {}; the floor then sets part of the log-likelihood",
+            counted(best.components_at_floor, "component"), describe_flatness(fit)));
+    }
+    if (!best.spikes.empty()) {
+        progress.warn(
+            fmt::format("the fit is degenerate, with {} on too few rows; try fewer, --noise "
+                        "or --covariance auto",
+                        counted(std::ssize(best.spikes), "component")));
+    }
+}
+
+Record save_fit(const Fit& fit, const FitOptions& options) {
+    const Optimum& best = fit.best();
+    const Mixture& mixture = fit.model.mixture;
+    Record record = fit.model.save();
+    record.values.insert({{"components", mixture.components()},
+                          {"log_likelihood", best.log_likelihood * fit.weight_unit},
+                          {"free_parameters", mixture.free_parameters()},
+                          {"training_rows", fit.rows},
+                          {"converged", flag(best.converged)},
+                          {"degenerate", flag(!best.spikes.empty())},
+                          {"iterations", best.iterations()},
+                          {"components_at_floor", best.components_at_floor},
+                          {"reseeded", best.reseeded},
+                          {"arithmetic", name_of(best.arithmetic)},
+                          {"settings/criterion", name_of(options.criterion)},
+                          {"settings/init", options.from ? "model" : name_of(options.search.init)},
+                          {"settings/max_iter", options.search.max_iterations},
+
+                          {"settings/seed", options.search.seed}});
+    for (const Criterion criterion : criteria)
+        record.values[name_of(criterion)] = measure(criterion, best, fit.total);
+    if (options.search.restarts) record.values["settings/restarts"] = *options.search.restarts;
+    if (options.search.tolerance) record.values["settings/tol"] = *options.search.tolerance;
+    if (options.search.moves) record.values["settings/moves"] = *options.search.moves;
+
+    std::vector<double> floors(fit.model.redundancy.width);
+    const auto free = fit.model.redundancy.free_columns();
+    for (std::size_t i = 0; i < free.size(); ++i) floors[free[i]] = fit.floor[i];
+    auto trace = best.trace;
+    for (double& value : trace) value *= fit.weight_unit;
+    record.arrays.insert(
+        {{"variance_floor", Array::of(floors)}, {"trace/log_likelihood", Array::of(trace)}});
+    record.put("candidates", candidate_table(fit));
+    return record;
+}
+
+}  // namespace latent::gmm

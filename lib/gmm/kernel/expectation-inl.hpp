@@ -1,0 +1,265 @@
+// The E-step on a tile of rows. Vectors run across rows, which wastes no lanes at any width.
+// Differences are taken before squaring, as the expanded form cancels for distant values.
+#if defined(LATENT_GMM_EXPECTATION_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LATENT_GMM_EXPECTATION_INL
+#undef LATENT_GMM_EXPECTATION_INL
+#else
+#define LATENT_GMM_EXPECTATION_INL
+#endif
+
+#include <limits>
+
+#include "gmm/kernel/density.hpp"
+#include "math/linear_algebra.hpp"
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::gmm::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// Vectors of rows that go through the E-step together, to hide the latency of their sums.
+constexpr Index group = 4;
+template <class T>
+constexpr Index group_rows = group* lanes<T>;
+template <class T>
+using Group = std::array<Vector<T>, group>;
+
+/// The results for up to `height` rows, and room to work them out.
+template <class T>
+struct Tile {
+    static Tile& for_this_thread(const Density<T>& density) {
+        thread_local Tile tile;
+        const Index width = density.dimensions();
+        // As many rows as stay in the nearest caches while every component passes over them.
+        tile.height = width > 1024 ? 64 : width > 32 && width <= 80 ? 128 : 256;
+        const Index padded = round_up(width, lanes<T>);
+        tile.columns.reshape(density.wide ? 0 : tile.height / group_rows<T>,
+                             padded * group_rows<T>);
+        tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
+        tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
+                                      tile.height + lanes<T>);
+        tile.doubts.resize(tile.height);
+        tile.log_likelihoods.resize(tile.height);
+        return tile;
+    }
+
+    Index height = 0;
+    Index count = 0;             // of the rows that it holds
+    Matrix<T> columns;           // for each group of rows, their transpose [D × group_rows]
+    Matrix<T> centred;           // rows less one component's centre
+    Matrix<T> responsibilities;  // [K × height], and a row for any noise
+    Buffer<T> log_likelihoods;
+    Buffer<T> doubts;
+};
+
+template <class T>
+void transpose_group(const MatrixView<const T> rows, T* out) {
+    for (Index row = 0; row < group_rows<T>; row += lanes<T>) {
+        for (Index column = 0; column < rows.columns; column += lanes<T>) {
+            std::array<Vector<T>, lanes<T>> square;
+#pragma GCC unroll 16
+            for (Index i = 0; i < lanes<T>; ++i) square[i] = load(&rows(row + i, column));
+            transpose<T>(square);
+#pragma GCC unroll 16
+            for (Index i = 0; i < lanes<T>; ++i)
+                store(square[i], out + (column + i) * group_rows<T> + row);
+        }
+    }
+}
+
+/// The numbers of one component. As a value, they stay in registers whatever is stored meanwhile.
+template <class T>
+struct Component {
+    Component(const Density<T>& density, Index k)
+        : width(density.dimensions()),
+          centre(&density.centres(k, 0)),
+          offset(&density.offsets(k, 0)),
+          whitening(&density.whitening(k, 0)) {}
+
+    Index width;
+    const T* centre;
+    const T* offset;
+    const T* whitening;
+};
+
+/// ‖W·(x − centre) + offset‖² for a group of rows and a diagonal W.
+template <class T>
+HWY_INLINE Group<T> diagonal_distances(const Component<T> component, const T* columns) {
+    Group<T> total;
+    total.fill(splat(T{0}));
+    for (Index d = 0; d < component.width; ++d) {
+        const auto centre = splat(component.centre[d]);
+        const auto factor = splat(component.whitening[d]);
+        const auto offset = splat(component.offset[d]);
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) {
+            const auto x = load(columns + d * group_rows<T> + v * lanes<T>);
+            const auto y = hn::MulAdd(x - centre, factor, offset);
+            total[v] = hn::MulAdd(y, y, total[v]);
+        }
+    }
+    return total;
+}
+
+/// Adds the squares that rows [i, i + Rows) of a lower triangular W give. The columns before i have
+/// been centred.
+template <class T, Index Rows>
+HWY_INLINE void add_squares(const Component<T> component, Index i, const T* columns, T* centred,
+                            Group<T>& total) {
+    const Index width = component.width;
+    const T* factors = component.whitening + i * width;
+    std::array<Group<T>, Rows> y;
+#pragma GCC unroll 4
+    for (Index r = 0; r < Rows; ++r) y[r].fill(splat(component.offset[i + r]));
+    const auto add_column = [&](Index j, Index first_row, bool fresh) HWY_ATTR {
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) {
+            const Index at = j * group_rows<T> + v * lanes<T>;
+            const auto d =
+                fresh ? load(columns + at) - splat(component.centre[j]) : load(centred + at);
+            if (fresh) store(d, centred + at);
+#pragma GCC unroll 4
+            for (Index r = first_row; r < Rows; ++r)
+                y[r][v] = hn::MulAdd(splat(factors[r * width + j]), d, y[r][v]);
+        }
+    };
+    for (Index j = 0; j < i; ++j) add_column(j, 0, false);
+#pragma GCC unroll 4
+    for (Index r = 0; r < Rows; ++r) add_column(i + r, r, true);
+#pragma GCC unroll 16
+    for (Index n = 0; n < Rows * group; ++n) {
+        const auto value = y[n / group][n % group];
+        total[n % group] = hn::MulAdd(value, value, total[n % group]);
+    }
+}
+
+/// ‖W·(x − centre) + offset‖² for a lower triangular W, as many of its rows at a time as the
+/// registers hold.
+template <class T>
+HWY_INLINE Group<T> triangular_distances(const Component<T> component, const T* columns,
+                                         T* centred) {
+    constexpr Index step = LATENT_AVX512 ? 4 : 2;
+    const Index odd = component.width % step;
+    Group<T> total;
+    total.fill(splat(T{0}));
+    if (odd & 1) add_squares<T, 1>(component, 0, columns, centred, total);
+    if (odd & 2) add_squares<T, 2>(component, odd & 1, columns, centred, total);
+    for (Index i = odd; i < component.width; i += step)
+        add_squares<T, step>(component, i, columns, centred, total);
+    return total;
+}
+
+/// Turns the log densities of a group of rows into responsibilities.
+template <class T>
+HWY_INLINE void normalise(Tile<T>& tile, Index first) {
+    const auto values = tile.responsibilities.view().column_range(first, group_rows<T>);
+    const auto for_each_part = [](const auto& work) HWY_ATTR {
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) work(v, v * lanes<T>);
+    };
+    Group<T> most;
+    most.fill(splat(std::numeric_limits<T>::lowest()));
+    for (Index k = 0; k < values.rows; ++k)
+        for_each_part([&](Index v, Index at)
+                          HWY_ATTR { most[v] = hn::Max(most[v], load(&values(k, at))); });
+    const auto vanishing = splat(T{sizeof(T) == 4 ? -40 : -700});
+    Group<T> total;
+    total.fill(splat(T{0}));
+    for (Index k = 0; k < values.rows; ++k) {
+        for_each_part([&](Index v, Index at) HWY_ATTR {
+            const auto exponent = load(&values(k, at)) - most[v];
+            const auto share = hn::IfThenElseZero(exponent > vanishing,
+                                                  exp_of_negative<T>(hn::Max(exponent, vanishing)));
+            store(share, &values(k, at));
+            total[v] += share;
+        });
+    }
+    for_each_part([&](Index v, Index at) HWY_ATTR {
+        const auto doubt = hn::Log(tag<T>, total[v]);
+        store(doubt, &tile.doubts[first + at]);
+        store(most[v] + doubt, &tile.log_likelihoods[first + at]);
+        total[v] = splat(T{1}) / total[v];
+    });
+    for (Index k = 0; k < values.rows; ++k)
+        for_each_part([&](Index v, Index at)
+                          HWY_ATTR { store(load(&values(k, at)) * total[v], &values(k, at)); });
+}
+
+/// Rules out every component but their own for the pinned rows.  [K×N], [N]
+template <class T>
+void pin(MatrixView<T> log_densities, std::span<const Index> pins) {
+    for (Index i = 0; i < std::ssize(pins); ++i) {
+        for (Index k = 0; pins[i] >= 0 && k < log_densities.rows; ++k) {
+            if (k != pins[i]) log_densities(k, i) = std::numeric_limits<T>::lowest();
+        }
+    }
+}
+
+/// A distance that is infinite or NaN gives a log density that is very low, but finite.
+template <class T>
+HWY_INLINE Vector<T> log_density(T constant, Vector<T> distance) {
+    const auto farthest = splat(std::numeric_limits<T>::max());
+    return hn::MulAdd(hn::IfThenElse(distance < farthest, distance, farthest), splat(T{-0.5}),
+                      splat(constant));
+}
+
+/// Puts the tile's log densities where its responsibilities will be.
+template <class T>
+HWY_INLINE void measure_narrow(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
+    for (Index row = 0; row < rows.rows; row += group_rows<T>) {
+        T* columns = &tile.columns(row / group_rows<T>, 0);
+        transpose_group<T>(rows.row_range(row, group_rows<T>), columns);
+        for (Index k = 0; k < density.components(); ++k) {
+            const Group<T> distances =
+                density.has_matrices
+                    ? triangular_distances<T>({density, k}, columns, &tile.centred(0, 0))
+                    : diagonal_distances<T>({density, k}, columns);
+            const T constant = density.constants[k];
+            T* out = &tile.responsibilities(k, row);
+#pragma GCC unroll 4
+            for (Index v = 0; v < group; ++v)
+                store(log_density(constant, distances[v]), out + v * lanes<T>);
+        }
+    }
+}
+
+/// The same through BLAS.
+template <class T>
+void measure_wide(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
+    const Index width = density.dimensions();
+    const auto whitened = tile.centred.view().row_range(0, rows.rows);
+    for (Index k = 0; k < density.components(); ++k) {
+        for (Index i = 0; i < rows.rows; ++i) {
+            for (Index d = 0; d < width; ++d) whitened(i, d) = rows(i, d) - density.centres(k, d);
+        }
+        transform_rows({&density.whitening(k, 0), width, width}, whitened);
+        for (Index i = 0; i < rows.rows; ++i) {
+            auto total = splat(T{0});
+            for_each_vector<T>(width, [&](Index d, Index size) HWY_ATTR {
+                const auto y = load(&whitened(i, d), size) + load(&density.offsets(k, d), size);
+                total = hn::MulAdd(y, y, total);
+            });
+            tile.responsibilities(k, i) =
+                hn::GetLane(log_density(density.constants[k], splat(sum<T>(total))));
+        }
+    }
+}
+
+/// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole group
+/// and a vector beyond. `pins` may be empty.
+template <class T>
+HWY_FLATTEN void expect(const Density<T>& density, MatrixView<const T> rows,
+                        std::span<const Index> pins, Tile<T>& tile) {
+    tile.count = rows.rows;
+    density.wide ? measure_wide(density, rows, tile) : measure_narrow(density, rows, tile);
+    if (density.noise)
+        std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
+    pin(tile.responsibilities.view(), pins);
+    for (Index at = 0; at < rows.rows; at += group_rows<T>) normalise(tile, at);
+}
+
+}  // namespace latent::gmm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,67 @@
+#include "gmm/model/covariance.hpp"
+
+#include <array>
+
+#include "base/error.hpp"
+
+namespace latent::gmm {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, Covariance>, 4> aliases{{
+    {"full", Covariance::full},
+    {"tied", Covariance::tied},
+    {"diag", Covariance::diag},
+    {"spherical", Covariance::spherical},
+}};
+
+}  // namespace
+
+Strings covariance_words() {
+    Strings words = names(Covariance{});
+    for (const auto& alias : aliases) words.emplace_back(alias.first);
+    return words;
+}
+
+std::optional<Covariance> covariance_named(std::string_view word) {
+    const std::string wanted = lowercase(word);
+    for (const auto& [alias, model] : aliases) {
+        if (alias == wanted) return model;
+    }
+    for (const auto& name : names(Covariance{})) {
+        if (lowercase(name) == wanted) return parse_choice<Covariance>(name);
+    }
+    return {};
+}
+
+std::string describe(Covariance model) {
+    for (const auto& [alias, named] : aliases) {
+        if (named == model) return fmt::format("{} ({})", name_of(model), alias);
+    }
+    return name_of(model);
+}
+
+Form form_of(Covariance model) {
+    static const Strings letters = names(model);
+    const std::string& name = letters[static_cast<std::size_t>(model)];
+    return {Sharing{name[0]}, Sharing{name[1]}, Sharing{name[2]}};
+}
+
+Index free_parameters(Covariance model, Index components, Index dimensions, bool noise) {
+    const auto copies = [&](Sharing sharing) -> Index {
+        if (sharing == Sharing::identity) return 0;
+        return sharing == Sharing::equal ? 1 : components;
+    };
+    const Form form = form_of(model);
+    return components * (dimensions + 1) - 1 + (noise ? 2 : 0) + copies(form.volume) +
+           copies(form.shape) * (dimensions - 1) +
+           copies(form.orientation) * dimensions * (dimensions - 1) / 2;
+}
+
+Covariance simplest_alike(Covariance model, Index components, Index dimensions) {
+    std::string name = name_of(model);
+    if (components == 1) name = replace_all(name, "V", "E");
+    if (dimensions == 1) name.replace(1, 2, "II");
+    return parse_choice<Covariance>(name).value();
+}
+
+}  // namespace latent::gmm

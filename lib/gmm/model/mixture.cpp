@@ -1,0 +1,202 @@
+#include "gmm/model/mixture.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "parallel/parallel_for.hpp"
+#include "math/linear_algebra.hpp"
+
+namespace latent::gmm {
+namespace {
+
+Shape covariance_shape(Covariance model, Index components, Index dimensions) {
+    Shape shape{components, dimensions};
+    if (has_matrices(model)) shape.push_back(dimensions);
+    return shape;
+}
+
+double total_weight(const Mixture& mixture) {
+    return std::reduce(mixture.weights.begin(), mixture.weights.end()) +
+           (mixture.noise ? mixture.noise->weight : 0);
+}
+
+/// To the rounding of a matrix that was computed, or typed in with some digits.
+bool is_symmetric(MatrixView<const double> matrix) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+        for (Index j = 0; j < i; ++j) {
+            const double unit = std::sqrt(matrix(i, i)) * std::sqrt(matrix(j, j));
+            if (std::abs(matrix(i, j) - matrix(j, i)) > 1e-6 * unit) return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+double Noise::log_density(std::span<const double> row) const {
+    double total = std::log(weight);
+    for (std::size_t d = 0; d < low.size(); ++d) {
+        if (row.empty() || !std::isnan(row[d])) total -= std::log(high[d] - low[d]);
+    }
+    return total;
+}
+
+Mixture::Mixture(Covariance covariance_model, Index components, Index dimensions)
+    : model(covariance_model),
+      weights(components),
+      means(components, dimensions),
+      covariances(components, has_matrices() ? dimensions * dimensions : dimensions) {}
+
+Mixture Mixture::standard(Index dimensions) {
+    Mixture single(Covariance::diag, 1, dimensions);
+    single.weights = {1};
+    fill(single.covariances.view(), 1);
+    return single;
+}
+
+Matrix<double> Mixture::root(Index k) const {
+    Matrix<double> result(has_matrices() ? dimensions() : 1, dimensions());
+    std::ranges::copy(covariances.row(k), result.values().begin());
+    bool definite = true;
+    if (has_matrices()) {
+        definite = cholesky(result);
+    } else {
+        for (double& value : result.values()) {
+            definite = definite && value > 0;
+            value = std::sqrt(value);
+        }
+    }
+    if (!definite) throw Error("the covariance of component {} is singular", k);
+    return result;
+}
+
+Matrix<double> Mixture::precision(Index k) const {
+    Matrix<double> whitening = root(k);
+    invert_lower(whitening);
+    return cross_product(whitening);
+}
+
+bool Mixture::exceeds(Index k, double part, std::span<const double> other) const {
+    auto rest = copy_of<double>(covariances.view().row_range(k, 1));
+    add_scaled(rest.values(), -part, other);
+    return has_matrices() ? cholesky({&rest(0, 0), dimensions(), dimensions()})
+                          : std::ranges::min(rest.values()) > 0;
+}
+
+void Mixture::draw(Index k, const Matrix<double>& root, Random& random,
+                   std::span<double> out) const {
+    std::ranges::copy(means.row(k), out.begin());
+    for (Index j = 0; j < dimensions(); ++j) {  // x = μ + L·ε
+        const double normal = random.normal();
+        if (!has_matrices()) out[j] += root(0, j) * normal;
+        for (Index d = j; has_matrices() && d < dimensions(); ++d) out[d] += root(d, j) * normal;
+    }
+}
+
+Index Mixture::free_parameters() const {
+    return gmm::free_parameters(model, components(), dimensions(), noise.has_value());
+}
+
+void Mixture::check() const {
+    for (Index k = 0; k < components(); ++k) {
+        if (weights[k] <= 0)
+            throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
+        if (has_matrices() && !is_symmetric(matrix(k)))
+            throw Error("the covariance of component {} is not symmetric", k);
+        root(k);
+    }
+    if (noise && !std::isfinite(noise->log_density()))
+        throw Error("the noise needs a positive weight, and a box that is not flat");
+    const double total = total_weight(*this);
+    if (std::abs(total - 1) > 1e-6) throw Error("the weights add up to {}, not to 1", total);
+}
+
+Mixture Mixture::select(std::span<const Index> chosen) const {
+    Mixture result;
+    result.model = model;
+    result.weights = take(weights, chosen);
+    result.means = take(means, chosen);
+    result.covariances = take(covariances, chosen);
+    result.noise = noise;
+    return result;
+}
+
+Mixture Mixture::marginal(std::span<const Index> columns) const {
+    Mixture result(model, components(), std::ssize(columns));
+    result.weights = weights;
+    if (noise)
+        result.noise = {noise->weight, take(noise->low, columns), take(noise->high, columns)};
+    for (Index k = 0; k < components(); ++k) {
+        for (Index i = 0; i < result.dimensions(); ++i) {
+            result.means(k, i) = means(k, columns[i]);
+            result.variance(k, i) = variance(k, columns[i]);
+            for (Index j = 0; has_matrices() && j < result.dimensions(); ++j)
+                result.matrix(k)(i, j) = matrix(k)(columns[i], columns[j]);
+        }
+    }
+    return result;
+}
+
+Mixture Mixture::as(Covariance other) const {
+    Mixture result = *this;
+    result.model = other;
+    if (result.has_matrices() == has_matrices()) return result;
+    result.covariances = Mixture(other, components(), dimensions()).covariances;
+    for (Index k = 0; k < components(); ++k) {
+        for (Index d = 0; d < dimensions(); ++d) result.variance(k, d) = variance(k, d);
+    }
+    return result;
+}
+
+std::vector<double> Mixture::pooled() const {
+    return mean_row(covariances, weights);
+}
+
+void Mixture::normalise() {
+    const double total = total_weight(*this);
+    for (double& weight : weights) weight /= total;
+    if (noise) noise->weight /= total;
+}
+
+Record Mixture::save() const {
+    Record record{
+        {{"covariance", name_of(model)}},
+        {{"weights", Array::of(weights)},
+         {"means", Array::of(means.view())},
+         {"covariances", Array::of(covariances.view())
+                             .reshaped(covariance_shape(model, components(), dimensions()))}}};
+    if (noise) {
+        record.put("noise", {{{"weight", noise->weight}},
+                             {{"low", Array::of(noise->low)}, {"high", Array::of(noise->high)}}});
+    }
+    return record;
+}
+
+Mixture Mixture::load(const Record& record) {
+    const Shape shape = record.array("means", {Record::any, Record::any}).shape();
+    if (element_count(shape) == 0) throw Error("array means is empty");
+    const auto model = covariance_named(record.text("covariance"));
+    if (!model)
+        throw Error("covariance {} is not known to this version",
+                    in_quotes(record.text("covariance")));
+    const auto covariances =
+        record.numbers("covariances", covariance_shape(*model, shape[0], shape[1]));
+    Mixture mixture(*model, shape[0], shape[1]);
+    mixture.weights = record.numbers("weights", {shape[0]});
+    mixture.means = record.matrix("means", shape[0], shape[1]);
+    std::ranges::copy(covariances, mixture.covariances.values().begin());
+    if (record.values.contains("noise/weight")) {
+        mixture.noise = {record.number("noise/weight"), record.numbers("noise/low", {shape[1]}),
+                         record.numbers("noise/high", {shape[1]})};
+    }
+    return mixture;
+}
+
+void for_each_component(const Mixture& mixture, Callback<void(Index)> work) {
+    parallel_ranges(mixture.components(), divide_up(4096, mixture.covariances.columns()),
+                    [&](Index first, Index count) {
+                        for (Index k = first; k < first + count; ++k) work(k);
+                    });
+}
+
+}  // namespace latent::gmm

@@ -1,0 +1,101 @@
+#include "gmm/model/model.hpp"
+
+#include <cmath>
+
+namespace latent::gmm {
+
+Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
+    Mixture wide(mixture.model, mixture.components(), redundancy.width);
+    wide.weights = mixture.weights;
+    if (mixture.noise) {
+        const std::vector<double> row(redundancy.width);
+        wide.noise = {mixture.noise->weight, row, row};
+        redundancy.complete(mixture.noise->low, wide.noise->low);
+        redundancy.complete(mixture.noise->high, wide.noise->high);
+    }
+    Redundancy squared = redundancy;  // how independent variances add up
+    for (DerivedColumn& derived : squared.derived) {
+        for (auto& term : derived.terms) term.coefficient *= term.coefficient;
+    }
+    for (Index k = 0; k < mixture.components(); ++k) {
+        redundancy.complete(mixture.means.row(k), wide.means.row(k));
+        if (!mixture.has_matrices()) {
+            squared.complete(mixture.covariances.row(k), wide.covariances.row(k), false);
+            continue;
+        }
+        Matrix<double> half(mixture.dimensions(), redundancy.width);  // Σ·Aᵀ, on the way to A·Σ·Aᵀ
+        for (Index i = 0; i < half.rows(); ++i)
+            redundancy.complete(mixture.matrix(k).row(i), half.row(i), false);
+        std::vector<double> column(half.rows());
+        for (Index j = 0; j < redundancy.width; ++j) {
+            for (Index i = 0; i < half.rows(); ++i) column[i] = half(i, j);
+            redundancy.complete(column, wide.matrix(k).row(j), false);
+        }
+    }
+    return wide;
+}
+
+std::vector<Index> Model::broken_columns(const Array& rows) const {
+    std::vector<Index> broken(rows.rows(), -1);
+    if (redundancy.derived.empty()) return broken;
+    const Matrix<double> values = rows.to_matrix();
+    const auto free = redundancy.free_columns();
+    for (const auto& [column, constant, terms] : redundancy.derived) {
+        double slack = 0;
+        for (const auto& term : terms) {
+            const Index d = std::ranges::lower_bound(free, term.source) - free.begin();
+            slack += std::abs(term.coefficient) * std::sqrt(mixture.variance(0, d)) / 100;
+        }
+        for (Index i = 0; i < values.rows(); ++i) {
+            double residual = constant - values(i, column);
+            double size = std::abs(constant);
+            for (const auto& term : terms) {
+                residual += term.coefficient * values(i, term.source);
+                size += std::abs(term.coefficient * values(i, term.source));
+            }
+            if (std::abs(residual) > slack + 1e-5 * size) broken[i] = column;
+        }
+    }
+    return broken;
+}
+
+void Model::check_suits(const Table& table, const Summary& summary) const {
+    for (const Index j : redundancy.free_columns()) {
+        if (summary.columns[j].constant())
+            throw Error("{} is constant here, but not in the model to start from",
+                        table.schema.describe_column(j));
+    }
+    for_each_own_block(*table.values, [&](Index /*first*/, const Array& block) {
+        for (const Index column : broken_columns(block)) {
+            if (column < 0) continue;
+            throw Error(
+                "{} is constant or follows from others in the model to start from, but not here",
+                table.schema.describe_column(column));
+        }
+    });
+}
+
+Record Model::save() const {
+    Record record = widened(mixture, redundancy).save();
+    record.values["kind"] = "gmm";
+    schema.save(record);
+    redundancy.save(record);
+    if (!classes.empty()) record.arrays["classes"] = Array::of(classes);
+    return record;
+}
+
+Model Model::load(const Record& record) {
+    const Schema schema = Schema::load(record);
+    record.array("means", {Record::any, schema.width()});
+    const auto redundancy = Redundancy::load(record, schema.width());
+    Model model{schema, redundancy, Mixture::load(record).marginal(redundancy.free_columns())};
+    if (record.arrays.contains("classes"))
+        model.classes = record.array("classes", {Record::any}).to_vector<std::string>();
+    if (std::ssize(model.classes) > model.mixture.components())
+        throw Error("there are more classes than components");
+    if (model.mixture.dimensions() == 0) throw Error("every column is derived");
+    model.mixture.check();
+    return model;
+}
+
+}  // namespace latent::gmm

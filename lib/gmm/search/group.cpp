@@ -1,0 +1,79 @@
+#include "gmm/search/group.hpp"
+
+#include <numeric>
+
+#include "parallel/parallel_for.hpp"
+#include "math/linear_algebra.hpp"
+#include "math/matmul.hpp"
+#include "math/stats/pca.hpp"
+
+namespace latent::gmm {
+
+Group::Group(const Sample& sample, std::span<const Index> members)
+    : weights(take(sample.weights, members)),
+      mass(std::reduce(weights.begin(), weights.end())),
+      offsets(take(sample.points, members)) {
+    mean = mean_row(offsets, weights);
+    for (Index i = 0; i < offsets.rows(); ++i) add_scaled(offsets.row(i), -1, mean);
+}
+
+Matrix<double> Group::in(const Metric& metric, Index clusters) const {
+    const Index width = offsets.columns();
+    if (metric.whitened && width > 50) {
+        Matrix<float> rows(offsets.rows(), width);
+        for (Index i = 0; i < rows.rows(); ++i)
+            std::ranges::transform(offsets.row(i), metric.scales, &rows(i, 0), std::multiplies());
+        Matrix<float> scores(std::min(clusters + 1, width), rows.rows());
+        // On one thread, since the bits of these products depend on the number of threads.
+        run_as_task([&] {
+            const Matrix<float> axes = principal_axes(rows, scores.rows(), 5);
+            multiply(axes, transposed(Factor(rows.view())), scores, Precision::float32);
+        });
+        return copy_of<double>(scores.view());
+    }
+    Matrix<double> points(width, offsets.rows());
+    for (Index first = 0; first < offsets.rows(); first += 64) {
+        for (Index d = 0; d < width; ++d) {
+            for (Index i = first; i < std::min(first + 64, offsets.rows()); ++i)
+                points(d, i) = offsets(i, d) * metric.scales[d];
+        }
+    }
+    if (!metric.whitened) return points;
+    Matrix<double> whitening = product(points, points, Transpose::right);
+    for (Index d = 0; d < width; ++d) whitening(d, d) *= 1 + 1e-6;
+    if (!cholesky(whitening)) return points;
+    invert_lower(whitening);
+    return product(whitening, points);
+}
+
+std::vector<double> Group::covariance(bool matrices, std::span<const double> prior) const {
+    const Index width = offsets.columns();
+    std::vector<double> result(matrices ? width * width : width);
+    Matrix<double> scaled = offsets;
+    for (Index i = 0; i < scaled.rows(); ++i) {
+        const double scale = std::sqrt(weights[i] / mass);
+        for (double& value : scaled.row(i)) value *= scale;
+        for (Index d = 0; !matrices && d < width; ++d) result[d] += scaled(i, d) * scaled(i, d);
+    }
+    if (matrices) std::ranges::copy(cross_product(scaled).values(), result.begin());
+
+    const auto pull = static_cast<double>(matrices ? width : 1);
+    const double part = pull / (pull + static_cast<double>(offsets.rows()));
+    for (Index i = 0; i < std::ssize(result); ++i) {
+        const bool diagonal = !matrices || i % (width + 1) == 0;
+        const double target = !prior.empty() ? prior[i] : diagonal ? result[i] : 0;
+        result[i] = std::lerp(result[i], target, part);
+    }
+    return result;
+}
+
+std::vector<std::vector<Index>> by_owner(std::span<const Index> members,
+                                         std::span<const Index> owners, Index count) {
+    std::vector<std::vector<Index>> groups(count);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        if (owners[i] >= 0) groups[owners[i]].push_back(members[i]);
+    }
+    return groups;
+}
+
+}  // namespace latent::gmm

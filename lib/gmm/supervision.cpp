@@ -1,0 +1,72 @@
+#include "gmm/supervision.hpp"
+
+#include <set>
+
+#include "table/annotations.hpp"
+
+namespace latent::gmm {
+namespace {
+
+/// Numbers come first, by value.
+Strings sorted(const std::set<std::string>& labels) {
+    Strings result(labels.begin(), labels.end());
+    std::ranges::stable_sort(result, {}, [](const std::string& label) {
+        const double number = parse_double(label).value_or(HUGE_VAL);
+        return std::isnan(number) ? HUGE_VAL : number;
+    });
+    return result;
+}
+
+}  // namespace
+
+void set_weights(Knowledge& knowledge, const RowSource& column) {
+    const Array values = column.all();
+    std::vector<double> weights(values.rows(), std::nan(""));
+    if (values.type() != Type::text) weights = values.to_vector<double>();
+    for (Index i = 0; i < values.rows(); ++i) {
+        if (values.type() == Type::text)
+            weights[i] = parse_double(values.as<std::string>()[i]).value_or(weights[i]);
+        if (weights[i] >= 0 && weights[i] <= 1e15) continue;
+        const std::string text = as_names(column)[i];
+        throw Error("row {} has {}, not a number from 0 to 1e15", i + 1,
+                    text.empty() ? "a gap" : in_quotes(text));
+    }
+    knowledge.marks.weights = Array::of(weights);
+}
+
+void set_labels(Knowledge& knowledge, const RowSource& column, const std::optional<Model>& from,
+                Progress& progress) {
+    Strings labels = as_names(column);
+    const bool any_missing = position(labels, "").has_value();
+    for (Index i = 0; i < std::ssize(labels); ++i) {
+        if (knowledge.marks.weight(i) == 0) labels[i].clear();
+    }
+    std::set present(labels.begin(), labels.end());
+    present.erase("");
+    if (!any_missing && present != std::set<std::string>{"-1", "1"} && present.erase("-1") > 0)
+        progress.note("the label -1 is taken to mean that there is none");
+    if (present.empty()) throw Error("no row has a label");
+
+    knowledge.classes = from ? from->classes : sorted(present);
+    for (Index k = 0; from && from->classes.empty() && k < from->mixture.components(); ++k)
+        knowledge.classes.push_back(std::to_string(k));
+    std::map<std::string, Index> components;
+    for (const auto& label : present) {
+        const auto found = position(knowledge.classes, label);
+        if (!found) {
+            throw Error("the model to start from has no component {}, only {}", in_quotes(label),
+                        listed(knowledge.classes));
+        }
+        components[label] = *found;
+    }
+    std::vector<Index> pins;
+    pins.reserve(labels.size());
+    for (const auto& label : labels)
+        pins.push_back(present.contains(label) ? components[label] : -1);
+    progress.note(fmt::format("pinned {} to {}",
+                              counted(std::ssize(pins) - std::ranges::count(pins, -1), "row"),
+                              listed(sorted(present))));
+    knowledge.marks.pins = Array::of(pins);
+}
+
+}  // namespace latent::gmm

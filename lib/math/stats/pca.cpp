@@ -1,0 +1,66 @@
+#include "math/stats/pca.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "math/matmul.hpp"
+#include "math/random.hpp"
+
+namespace latent {
+namespace {
+
+/// Scales a row to length 1, or to zero if it is no longer than `least`.
+void normalise(std::span<float> row, double least) {
+    const double length = std::sqrt(std::transform_reduce(
+        row.begin(), row.end(), 0.0, std::plus(), [](double value) { return value * value; }));
+    const auto scale = static_cast<float>(length > least ? 1 / length : 0);
+    for (float& value : row) value *= scale;
+}
+
+/// Gram and Schmidt's process on rows of length 1, by halves, so that its work is in products.
+void gram_schmidt(MatrixView<float> rows) {
+    if (rows.rows == 1) return normalise(rows.row(0), 1e-6);
+    const auto earlier = rows.row_range(0, rows.rows / 2);
+    const auto later = rows.row_range(earlier.rows, rows.rows - earlier.rows);
+    gram_schmidt(earlier);
+    Matrix<float> overlaps(later.rows, earlier.rows);
+    Matrix<float> shared(later.rows, later.columns);
+    multiply(later, transposed(Factor(earlier)), overlaps, Precision::float32);
+    multiply(overlaps, Factor(earlier), shared, Precision::float32);
+    for (Index i = 0; i < later.rows; ++i)
+        std::ranges::transform(later.row(i), shared.row(i), &later(i, 0), std::minus());
+    gram_schmidt(later);
+}
+
+void orthonormalise(MatrixView<float> rows) {
+    for (Index i = 0; i < rows.rows; ++i) normalise(rows.row(i), 0);
+    gram_schmidt(rows);
+    gram_schmidt(rows);  // again, for the sake of rounding
+}
+
+}  // namespace
+
+// Subspace iteration: A ← orthonormal(A·Xᵀ·X). It never makes a D×D matrix.
+Matrix<float> principal_axes(MatrixView<float> rows, Index count, int rounds) {
+    std::vector<double> means(rows.columns);
+    for (Index i = 0; i < rows.rows; ++i) {
+        for (Index j = 0; j < rows.columns; ++j)
+            means[j] += rows(i, j) / static_cast<double>(rows.rows);
+    }
+    for (Index i = 0; i < rows.rows; ++i) {
+        for (Index j = 0; j < rows.columns; ++j) rows(i, j) -= static_cast<float>(means[j]);
+    }
+    const MatrixView<const float> centred = rows;
+    Matrix<float> axes(count, centred.columns);
+    Matrix<float> scores(count, centred.rows);
+    Random(0, "axes").fill_normal(axes.values());
+    for (int round = 0; round < rounds; ++round) {
+        multiply(axes, transposed(centred), scores, Precision::float32);
+        orthonormalise(scores);
+        multiply(scores, centred, axes, Precision::float32);
+        orthonormalise(axes);
+    }
+    return axes;
+}
+
+}  // namespace latent

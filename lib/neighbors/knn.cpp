@@ -1,0 +1,101 @@
+#include "neighbors/knn.hpp"
+
+#include <limits>
+
+#include "parallel/parallel_for.hpp"
+#include "checkpoint/tasks.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "neighbors/knn.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::neighbors::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// Points whose neighbours are sought together, so that they share each load.
+constexpr Index group = 8;
+
+/// Puts those of the points [first, end) that are near enough into the sorted list `found`.
+HWY_NOINLINE void offer(const float* distances, Index first, Index end, Index self,
+                        std::span<Neighbour> found) {
+    for (Index point = first; point < end; ++point) {
+        const float distance = distances[point - first];
+        if (point == self || distance >= found.back().squared_distance) continue;
+        const auto at = std::ranges::upper_bound(found, distance, {}, &Neighbour::squared_distance);
+        std::shift_right(at, found.end(), 1);
+        *at = {static_cast<std::int32_t>(point), distance};
+    }
+}
+
+/// Searches for the points from `first` on. `columns` is [J×N], with room to read past its end.
+void search_group(const MatrixView<const float> columns, Index first,
+                  const MatrixView<Neighbour> found) {
+    for (Index point = 0; point < columns.columns; point += lanes<float>) {
+        std::array<Vector<float>, group> totals;
+        totals.fill(splat(0.F));
+        for (Index j = 0; j < columns.rows; ++j) {
+            const auto candidates = load(&columns(j, point));
+#pragma GCC unroll 8
+            for (Index i = 0; i < group; ++i) {
+                const auto difference = candidates - splat(columns(j, first + i));
+                totals[i] = hn::MulAdd(difference, difference, totals[i]);
+            }
+        }
+#pragma GCC unroll 8
+        for (Index i = 0; i < group; ++i) {
+            if (i >= found.rows) continue;
+            const auto limit = splat(found(i, found.columns - 1).squared_distance);
+            if (hn::AllFalse(tag<float>, totals[i] < limit)) continue;
+            std::array<float, lanes<float>> distances;
+            store(totals[i], distances.data());
+            offer(distances.data(), point, std::min(point + lanes<float>, columns.columns),
+                  first + i, found.row(i));
+        }
+    }
+}
+
+void search_from(MatrixView<const float> columns, Index start, MatrixView<Neighbour> found) {
+    parallel_for(divide_up(found.rows, group), [&](Index task) {
+        const Index first = task * group;
+        search_group(columns, start + first,
+                     found.row_range(first, std::min(group, found.rows - first)));
+    });
+}
+
+}  // namespace
+}  // namespace latent::neighbors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace latent::neighbors {
+
+HWY_EXPORT(search_from);
+
+Matrix<Neighbour> nearest(MatrixView<const float> points, Index count) {
+    Matrix<float> padded(points.columns, round_up(points.rows, 16));
+    for (Index i = 0; i < points.rows; ++i) {
+        for (Index j = 0; j < points.columns; ++j) padded(j, i) = points(i, j);
+    }
+    constexpr Index step = 4096;
+    const auto search = [&](Index task) {
+        Matrix<Neighbour> part(std::min(step, points.rows - task * step), count,
+                               {0, std::numeric_limits<float>::max()});
+        HWY_DYNAMIC_DISPATCH(search_from)
+        (padded.view().column_range(0, points.rows), task * step, part);
+        return part;
+    };
+    Matrix<Neighbour> found(points.rows, count);
+    auto next = found.values().begin();
+    for (const auto& part :
+         job::run_tasks("neighbours", divide_up(points.rows, step), job::Runner::rank, search))
+        next = std::ranges::copy(part.values(), next).out;
+    return found;
+}
+
+}  // namespace latent::neighbors
+#endif

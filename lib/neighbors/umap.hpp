@@ -1,0 +1,12 @@
+#pragma once
+
+#include "neighbors/knn_graph.hpp"
+
+namespace latent::neighbors {
+
+/// Places the points of a graph so that neighbours lie together and all others apart, in the manner
+/// of UMAP. A curved or drawn-out cluster thereby becomes a compact one. It starts from the
+/// principal components of `points`.  [N×J] → [N×4]
+Matrix<float> layout(const Graph& graph, const Matrix<float>& points, Index seed);
+
+}  // namespace latent::neighbors

@@ -1,0 +1,95 @@
+#include <mpi.h>
+
+#include <algorithm>
+
+#include "parallel/mpi_link.hpp"
+
+namespace latent {
+namespace {
+
+/// MPI counts in int.
+template <class T, class Call>
+void in_pieces(std::span<T> values, const Call& call) {
+    constexpr std::size_t most = 1 << 28;
+    for (std::size_t first = 0; first < values.size(); first += most)
+        call(&values[first], static_cast<int>(std::min(most, values.size() - first)));
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature
+void add_pairs(void* from, void* to, int* count, MPI_Datatype* /*type*/) {
+    const auto* more = static_cast<const double*>(from);
+    auto* pair = static_cast<double*>(to);
+    for (int i = 0; i < *count; ++i, more += 2, pair += 2) {
+        pair[1] += more[1];
+        add_exactly(more[0], pair[0], pair[1]);
+    }
+}
+
+class World : public MpiLink {
+public:
+    World() {
+        int provided = 0;
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+        MPI_Comm_size(MPI_COMM_WORLD, &count_);
+        MPI_Type_contiguous(2, MPI_DOUBLE, &pair_);
+        MPI_Type_commit(&pair_);
+        MPI_Op_create(add_pairs, 1, &addition_);
+    }
+
+    ~World() override {
+        MPI_Barrier(MPI_COMM_WORLD);  // the first rank to exit may make the launcher kill the rest
+        MPI_Finalize();
+    }
+
+    int rank() const override { return rank_; }
+    int count() const override { return count_; }
+
+    void exchange(std::span<const std::byte> own, std::span<std::byte> all) override {
+        const auto size = static_cast<int>(own.size());
+        MPI_Allgather(own.data(), size, MPI_BYTE, all.data(), size, MPI_BYTE, MPI_COMM_WORLD);
+    }
+
+    void broadcast(std::span<std::byte> bytes, int from) override {
+        in_pieces(bytes, [&](std::byte* piece, int size) {
+            MPI_Bcast(piece, size, MPI_BYTE, from, MPI_COMM_WORLD);
+        });
+    }
+
+    void send(std::span<const std::byte> bytes, int to) override {
+        in_pieces(bytes, [&](const std::byte* piece, int size) {
+            MPI_Send(piece, size, MPI_BYTE, to, 0, MPI_COMM_WORLD);
+        });
+    }
+
+    void receive(std::span<std::byte> bytes, int from) override {
+        in_pieces(bytes, [&](std::byte* piece, int size) {
+            MPI_Recv(piece, size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        });
+    }
+
+    void sum(std::span<float> values) override {
+        in_pieces(values, [&](float* piece, int size) {
+            MPI_Allreduce(MPI_IN_PLACE, piece, size, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        });
+    }
+
+    void sum_pairs(std::span<double> pairs) override {
+        in_pieces(pairs, [&](double* piece, int size) {
+            MPI_Allreduce(MPI_IN_PLACE, piece, size / 2, pair_, addition_, MPI_COMM_WORLD);
+        });
+    }
+
+private:
+    int rank_ = 0;
+    int count_ = 1;
+    MPI_Datatype pair_{};
+    MPI_Op addition_{};
+};
+
+}  // namespace
+}  // namespace latent
+
+latent::MpiLink* latent_start_mpi() {
+    return new latent::World;
+}

@@ -1,0 +1,139 @@
+#include "parallel/parallel_for.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+#include <utility>
+
+#include "parallel/ranks.hpp"
+#include "parallel/thread_pool.hpp"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace latent {
+namespace {
+
+/// x86 takes a hundred times longer over denormal numbers, which optimisers produce in bulk.
+class FlushDenormals {
+#ifdef __x86_64__
+public:
+    FlushDenormals() {
+        _mm_setcsr(saved_ | flush_results | flush_operands);
+    }
+    ~FlushDenormals() {
+        _mm_setcsr(saved_);
+    }
+
+private:
+    static constexpr unsigned flush_results = 0x8000;
+    static constexpr unsigned flush_operands = 0x0040;
+    unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+thread_local bool inside_task = false;
+
+class InsideTask {
+public:
+    InsideTask() = default;
+    InsideTask(const InsideTask&) = delete;
+    ~InsideTask() { inside_task = outer_; }
+
+private:
+    ranks::Alone alone_;
+    bool outer_ = std::exchange(inside_task, true);
+};
+
+/// Carries an exception out of a parallel region.
+class Failure {
+public:
+    void guard(Callback<void()> work) {
+        [[maybe_unused]] const FlushDenormals flush;
+        const InsideTask inside;
+        try {
+            work();
+        } catch (...) {
+            const std::scoped_lock lock(mutex_);
+            exception_ = std::current_exception();
+        }
+    }
+
+    void rethrow() const {
+        if (exception_) std::rethrow_exception(exception_);
+    }
+
+private:
+    std::mutex mutex_;
+    std::exception_ptr exception_;
+};
+
+int threads = 1;
+
+/// Calls `work(part, parts)` on as many threads as there are, or as there are tasks.
+void share(Index tasks, Callback<void(int part, int parts)> work) {
+    static Team team;
+    const auto parts = static_cast<int>(std::min<Index>(tasks, thread_count()));
+    if (parts <= 1) return work(0, 1);
+    team.run(parts, [&](int part) { work(part, parts); });
+}
+
+}  // namespace
+
+void set_thread_count(int count) {
+    threads = count;
+}
+
+int thread_count() {
+    return inside_task ? 1 : threads;
+}
+
+bool is_inside_task() {
+    return inside_task;
+}
+
+void run_as_task(Callback<void()> work) {
+    const InsideTask inside;
+    work();
+}
+
+void parallel_for(Index count, Callback<void(Index)> work) {
+    Failure failure;
+    share(count, [&](int part, int parts) {
+        for (Index task = count * part / parts; task < count * (part + 1) / parts; ++task)
+            failure.guard([&] { work(task); });
+    });
+    failure.rethrow();
+}
+
+void parallel_queue(Index count, Callback<void(Index)> work) {
+    std::atomic<Index> next = 0;
+    parallel_for(std::min<Index>(count, thread_count()), [&](Index /*thread*/) {
+        for (Index task = next++; task < count; task = next++) work(task);
+    });
+}
+
+void parallel_ranges(Index count, Index grain, Callback<void(Index, Index)> work) {
+    if (count == 0) return;
+    const Index size = round_up(divide_up(count, thread_count()), grain);
+    parallel_for(divide_up(count, size),
+                 [&](Index task) { work(task * size, std::min(size, count - task * size)); });
+}
+
+void parallel_in_order(Index count, Callback<void(Index, int)> work, Callback<void(int)> merge) {
+    Failure failure;
+    std::atomic<int> next = 0;
+    Signal turn;
+    share(count, [&](int part, int /*parts*/) {
+        for (int task = next++; task < count; task = next++) {
+            failure.guard([&] { work(task, part); });
+            turn.wait([&](int seen) { return seen == task; });
+            failure.guard([&] { merge(part); });
+            turn.set(task + 1);
+        }
+    });
+    failure.rethrow();
+}
+
+}  // namespace latent

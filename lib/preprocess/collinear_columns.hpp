@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "preprocess/summary.hpp"
+
+namespace latent {
+
+/// A column that says nothing of its own: x[column] = constant + Σ coefficient · x[source].
+struct DerivedColumn {
+    struct Term {
+        void serialize(auto& archive) { archive(source, coefficient); }
+
+        Index source;
+        double coefficient;
+    };
+
+    void serialize(auto& archive) { archive(column, constant, terms); }
+
+    Index column;
+    double constant;
+    std::vector<Term> terms{};  ///< sources are never derived themselves
+};
+
+/// The columns of a table that a density cannot be fitted to, because the others fix their values.
+struct Redundancy {
+    Index width = 0;
+    std::vector<DerivedColumn> derived{};
+
+    std::vector<Index> free_columns() const;
+    /// Those columns of a block. A gap is filled where a derived column gives its value away.
+    Array free_part(const Array& block) const;
+
+    /// Spreads the values of the free columns over a whole row. Without `constants` the map is
+    /// linear, as directions and covariances need.
+    void complete(std::span<const double> free, std::span<double> row, bool constants = true) const;
+
+    void serialize(auto& archive) { archive(width, derived); }
+    void save(Record& record) const;
+    static Redundancy load(const Record& record, Index width);
+};
+
+/// Finds constant columns and exact copies; with `combinations`, also columns that are linear in
+/// earlier ones, such as totals, the last of a set of shares, or the same thing in another unit.
+Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool combinations);
+
+}  // namespace latent

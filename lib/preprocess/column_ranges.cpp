@@ -1,0 +1,108 @@
+#include "preprocess/column_ranges.hpp"
+
+#include <cmath>
+
+#include "parallel/parallel_for.hpp"
+#include "math/stats/disclosure.hpp"
+#include "math/random.hpp"
+
+namespace latent {
+namespace {
+
+constexpr Index fewest_values = 10;
+
+/// Enough to find where most rows lie, and cheap even for a wide table.
+Array sample_of(const RowSource& source) {
+    return gathered(source, Random(0, "ranges").spread(source.rows(), 256));
+}
+
+/// Those that are not missing.
+std::vector<double> values_in(const Array& sample, Index column) {
+    std::vector<double> values;
+    sample.visit_numbers([&](auto rows) {
+        for (Index i = 0; i < rows.rows; ++i) {
+            const auto value = static_cast<double>(rows(i, column));
+            if (!std::isnan(value)) values.push_back(value);
+        }
+    });
+    return values;
+}
+
+/// A round number among the second to the fourth of `values` in that order. A single remote value
+/// has no say.
+double bound_of(std::vector<double>& values, auto order) {
+    std::partial_sort(values.begin(), values.begin() + fewest_rows + 1, values.end(), order);
+    const auto [low, high] = std::minmax(values[1], values[fewest_rows]);
+    return roundest_between(low, high);
+}
+
+}  // namespace
+
+ColumnRanges::ColumnRanges(const RowSource& training) : low_(training.columns(), NAN), high_(low_) {
+    const Array sample = sample_of(training);
+    rows_ = sample.rows();
+    parallel_for(sample.columns(), [&](Index j) {
+        auto values = values_in(sample, j);
+        if (std::ssize(values) < fewest_values) return;
+        low_[j] = bound_of(values, std::less());
+        high_[j] = bound_of(values, std::greater());
+    });
+}
+
+std::optional<ColumnRanges> ColumnRanges::load(const Record& stage) {
+    if (!stage.arrays.contains("ranges/low")) return {};
+    const Shape shape{stage.array("columns", {Record::any}).size()};
+    ColumnRanges ranges;
+    ranges.low_ = stage.array("ranges/low", shape).to_vector<double>();
+    ranges.high_ = stage.array("ranges/high", shape).to_vector<double>();
+    ranges.rows_ = stage.integer("ranges/rows");
+    return ranges;
+}
+
+void ColumnRanges::save(Record& stage) const {
+    stage.put("ranges",
+              {{{"rows", rows_}}, {{"low", Array::of(low_)}, {"high", Array::of(high_)}}});
+}
+
+bool ColumnRanges::is_outside(Index column, std::span<const double> values) const {
+    const double low = low_[column];
+    const double high = high_[column];
+    const auto share_beyond = [&](double margin) {
+        const auto count = std::ranges::count_if(
+            values, [&](double value) { return value < low - margin || value > high + margin; });
+        return static_cast<double>(count) / static_cast<double>(values.size());
+    };
+    // The margin allows for values that have been through float32.
+    const double share = share_beyond(1e-6 * (std::abs(low) + std::abs(high)));
+    if (!(share > 0.5)) return false;
+    // Even one row tells, if it is an order of magnitude out.
+    if (high > low && share_beyond(10 * (high - low)) > 0.5) return true;
+    // Else Chernoff's bound on the binomial tail must be small, for any of the columns. The smaller
+    // of the two samples limits what is known.
+    constexpr double false_alarms = 1e-3;
+    const double usual = std::min(2.0 * fewest_rows / static_cast<double>(rows_ + 1), 0.5);
+    const double divergence = share * std::log(share / usual) +
+                              (share < 1 ? (1 - share) * std::log((1 - share) / (1 - usual)) : 0);
+    return static_cast<double>(std::min(std::ssize(values), rows_)) * divergence >
+           std::log(static_cast<double>(low_.size()) / false_alarms);
+}
+
+void ColumnRanges::check(const Table& table, const std::string& name, Progress& progress) const {
+    const Array sample = sample_of(*table.values);
+    Strings columns;
+    for (Index j = 0; j < sample.columns(); ++j) {
+        auto values = values_in(sample, j);
+        if (!is_outside(j, values)) continue;
+        std::ranges::sort(values);
+        columns.push_back(fmt::format("{} (median {:.4g}, against {:.4g} to {:.4g})",
+                                      table.schema.describe_column(j), values[values.size() / 2],
+                                      low_[j], high_[j]));
+    }
+    if (columns.empty()) return;
+    progress.warn(fmt::format(
+        "{}: most rows lie outside the range of the training rows in {}; check the units, as the "
+        "model says little about such rows",
+        name, listed(columns)));
+}
+
+}  // namespace latent

@@ -1,0 +1,54 @@
+#include "preprocess/library_size.hpp"
+
+#include "table/views.hpp"
+
+namespace latent {
+
+bool are_counts(const Summary& summary, Index rows) {
+    const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
+    Index varying = 0;
+    Index beyond_one = 0;
+    Index indicators = 0;  // so often 1 that a count would have reached 2
+    Index at_ceiling = 0;  // like grey levels, ratings and percentages
+    Index poisson_like = 0;
+    for (const ColumnSummary& column : summary.columns) {
+        if (!column.whole || column.minimum < 0) return false;
+        if (column.constant()) continue;
+        ++varying;
+        beyond_one += column.maximum > 1;
+        indicators +=
+            column.maximum == 1 && static_cast<double>(rows) * column.mean * column.mean / 2 > 3;
+        at_ceiling += column.maximum >= 0.9 * largest;
+        poisson_like += column.deviation * column.deviation >= 0.8 * column.mean &&
+                        column.maximum - column.mean > column.mean - column.minimum;
+    }
+    return varying >= 20 && 10 * beyond_one >= varying && 10 * indicators < varying &&
+           4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying;
+}
+
+Depth measure_depth(const Summary& summary) {
+    const auto rows = static_cast<double>(summary.sample.rows());
+    double mean = 0;
+    double square = 0;
+    for (Index i = 0; i < summary.sample.rows(); ++i) {
+        const double log_total = std::log(size_factor(summary.sample.row(i), 1));
+        mean += log_total / rows;
+        square += log_total * log_total / rows;
+    }
+    return {std::exp(mean), std::sqrt(std::max(square - mean * mean, 0.0))};
+}
+
+Rows log_normalised(const Rows& counts, double typical_total) {
+    return transformed(counts, Type::float32, counts->columns(),
+                       [typical_total](const Array& block, Index /*first*/) {
+                           Array result(Type::float32, block.shape());
+                           block.visit_numbers([&](auto values) {
+                               for (Index i = 0; i < values.rows; ++i)
+                                   log_normalise(values.row(i), typical_total,
+                                                 &result.matrix<float>()(i, 0));
+                           });
+                           return result;
+                       });
+}
+
+}  // namespace latent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cmath>
+#include <numeric>
+
+#include "table/row_source.hpp"
+#include "preprocess/summary.hpp"
+
+/// Tables of counts, such as genes in cells or words in documents. A row's total mostly tells how
+/// deeply it was read, so it is taken out as a size factor.
+namespace latent {
+
+/// Whether a table looks like counts; vae-train(1) states the rule.
+bool are_counts(const Summary& summary, Index rows);
+
+/// The log-normal distribution of the rows' totals.
+struct Depth {
+    double typical_total;
+    double spread;  ///< of the logarithm
+};
+
+Depth measure_depth(const Summary& summary);
+
+template <class T>
+double size_factor(std::span<T> counts, double typical_total) {
+    return std::max(std::reduce(counts.begin(), counts.end(), 0.0), 1.0) / typical_total;
+}
+
+/// log(1 + count / size factor)
+template <class T>
+void log_normalise(std::span<T> counts, double typical_total, float* out) {
+    const double inverse = 1 / size_factor(counts, typical_total);
+    for (const double count : counts)
+        *out++ = count > 0 ? std::log(static_cast<float>(1 + count * inverse)) : 0;
+}
+
+/// The same for every row. Nothing is computed until it is read.
+Rows log_normalised(const Rows& counts, double typical_total);
+
+}  // namespace latent

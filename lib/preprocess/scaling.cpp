@@ -1,0 +1,146 @@
+#include "preprocess/scaling.hpp"
+
+#include <cmath>
+
+#include "math/exact_sums.hpp"
+#include "preprocess/library_size.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "preprocess/scaling.cpp"
+#include <hwy/foreach_target.h>
+
+#include "math/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace latent::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// In float64, since float32 would lose a small spread on a large offset. The compiler vectorises
+/// the loop for each instruction set.
+template <class T>
+HWY_NOINLINE void scale_row(const T* HWY_RESTRICT from, const Scaling& scaling,
+                            const double* factor, bool fenced, float* HWY_RESTRICT to) {
+    constexpr double largest = 1e15;  // its square fits float32
+    const double* centre = scaling.centre.data();
+    const double* lower = scaling.lower.data();
+    const double* upper = scaling.upper.data();
+    for (Index j = 0, width = std::ssize(scaling.centre); j < width; ++j) {
+        auto value = static_cast<double>(from[j]);
+        if (fenced) value = std::min(std::max(value, lower[j]), upper[j]);
+        value = (value - centre[j]) * factor[j];
+        to[j] = static_cast<float>(fenced ? value : std::min(std::max(value, -largest), largest));
+    }
+}
+
+void scale_rows(const Scaling& scaling, const Array& block, Index first, MatrixView<float> out,
+                bool fenced) {
+    thread_local std::vector<double> factors;
+    thread_local std::vector<float> logarithms;
+    factors.resize(out.columns);
+    logarithms.resize(out.columns);
+    for (Index j = 0; j < out.columns; ++j) factors[j] = 1 / scaling.scale[j];
+    block.visit_numbers([&](auto values) {
+        for (Index i = 0; i < out.rows; ++i) {
+            if (scaling.typical_total > 0) {
+                log_normalise(values.row(first + i), scaling.typical_total, logarithms.data());
+                scale_row(logarithms.data(), scaling, factors.data(), fenced, &out(i, 0));
+            } else {
+                scale_row(&values(first + i, 0), scaling, factors.data(), fenced, &out(i, 0));
+            }
+        }
+    });
+}
+
+}  // namespace
+}  // namespace latent::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace latent {
+
+HWY_EXPORT(scale_rows);
+
+void Scaling::apply(const Array& block, Index first, MatrixView<float> out, bool fenced) const {
+    HWY_DYNAMIC_DISPATCH(scale_rows)(*this, block, first, out, fenced);
+}
+
+void Scaling::undo(MatrixView<const float> scaled, MatrixView<double> out) const {
+    for (Index i = 0; i < out.rows; ++i) {
+        for (Index j = 0; j < out.columns; ++j) {
+            out(i, j) = std::clamp(centre[j] + scale[j] * scaled(i, j), lower[j], upper[j]);
+        }
+    }
+}
+
+Record Scaling::save() const {
+    Record record{{},
+                  {{"centre", Array::of(centre)},
+                   {"scale", Array::of(scale)},
+                   {"lower", Array::of(lower)},
+                   {"upper", Array::of(upper)}}};
+    if (typical_total > 0) record.values["typical_total"] = typical_total;
+    return record;
+}
+
+Scaling Scaling::load(const Record& record, Index width) {
+    return {record.numbers("centre", {width}), record.numbers("scale", {width}),
+            record.numbers("lower", {width}), record.numbers("upper", {width}),
+            record.values.contains("typical_total") ? record.number("typical_total") : 0};
+}
+
+Scaling standardising(const RowSource& source, const Summary& summary, bool common_scale) {
+    Scaling scaling;
+    std::vector<Index> with_strays;
+    for (const ColumnSummary& column : summary.columns) {
+        const double reach = 10 * (column.high - column.low);
+        scaling.lower.push_back(column.low - reach);
+        scaling.upper.push_back(column.high + reach);
+        if (column.minimum < scaling.lower.back() || column.maximum > scaling.upper.back()) {
+            with_strays.push_back(std::ssize(scaling.centre));
+        }
+        scaling.centre.push_back(column.mean);
+        scaling.scale.push_back(column.deviation);
+    }
+
+    // Columns with strays are measured again, inside their fences.
+    ExactSums moments(2 * source.columns());
+    const auto add = [&](Index /*first*/, const Array& block) {
+        const Matrix<double> rows = block.to_matrix();
+        for (Index i = 0; i < rows.rows(); ++i) {
+            for (const Index j : with_strays) {
+                const double value = std::clamp(rows(i, j), scaling.lower[j], scaling.upper[j]) -
+                                     summary.columns[j].low;
+                moments.add(2 * j, value);
+                moments.add(2 * j + 1, value * value);
+            }
+        }
+    };
+    if (!with_strays.empty()) for_each_own_block(source, add);
+    moments.add_other_ranks();
+    for (const Index j : with_strays) {
+        const double mean = moments[2 * j] / static_cast<double>(source.rows());
+        scaling.centre[j] = summary.columns[j].low + mean;
+        scaling.scale[j] =
+            std::sqrt(moments[2 * j + 1] / static_cast<double>(source.rows()) - mean * mean);
+    }
+
+    double variance = 0;
+    for (const double scale : scaling.scale) variance += scale * scale;
+    const double common = std::sqrt(variance / static_cast<double>(source.columns()));
+    for (double& scale : scaling.scale) {
+        if (common_scale) scale = common;
+        if (scale == 0) scale = 1;
+    }
+    return scaling;
+}
+
+Scaling unit_interval(Index width, double top) {
+    const std::vector<double> zeros(width, 0);
+    const std::vector<double> tops(width, top);
+    return {zeros, tops, zeros, tops};
+}
+
+}  // namespace latent
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "store/hdf5/hdf5.hpp"
+
+/// Matrices without their zeros, row by row (CSR). In HDF5 they are groups, as AnnData has them.
+namespace latent::store {
+
+struct SparseParts {
+    Rows data;     ///< the values that are stored
+    Rows indices;  ///< the column of each
+    Rows indptr;   ///< where each row's values start, and then their number
+};
+
+/// A block is made dense when it is read. `label` names the matrix in errors.
+Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label);
+
+/// The same for a matrix that is stored column by column (CSC). It is rearranged in memory.
+Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label);
+
+/// Values in any order, each with its row and column from 0 (COO).
+struct SparseEntries {
+    std::vector<Index> rows;
+    std::vector<Index> columns;
+    Array values;
+};
+
+/// They too are rearranged in memory.
+Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std::string& label);
+
+/// The transpose of a matrix that one of these functions gave; null for any other.
+Rows sparse_transpose(const Rows& matrix);
+
+/// Some columns, which ascend, of a matrix that one of them gave; null for any other.
+Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns);
+
+/// The three arrays of a group that is_sparse_matrix().
+SparseParts sparse_parts(const hdf5::Node& group, const std::string& label);
+
+bool is_sparse_matrix(const hdf5::Node& node);
+
+/// A dataset, or a sparse matrix in one of AnnData's forms.
+Rows read_rows(const hdf5::Node& node, const std::string& label);
+
+/// Calls `write` with each piece of the three arrays: its name, its whole length and its place.
+/// indices and indptr have one type, as SciPy needs: int32 if that is enough.
+void sparsify(const RowSource& source,
+              Callback<void(const std::string& name, Index size, Index first, const Array&)> write);
+
+}  // namespace latent::store

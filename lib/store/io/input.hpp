@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/io/file.hpp"
+
+namespace latent::store {
+
+/// An input as the user names it: FILE or FILE:ARRAY, where a FILE of "-" is standard input.
+struct Location {
+    /// A file whose own name has a colon in it wins over FILE:ARRAY.
+    explicit Location(const std::string& name);
+
+    bool is_standard_input() const { return file == "-"; }
+    /// For messages.
+    std::string describe() const;
+
+    std::string file;
+    std::string array;
+};
+
+/// The bytes of an input as a regular file, never empty. Pipes and gzip data are first copied to a
+/// temporary file, whose contents last as long as it is open.
+class Input {
+public:
+    explicit Input(Location location);
+
+    const Location& location() const { return location_; }
+    /// Leads to the same bytes as file(), as long as this object lasts.
+    const std::string& path() const { return path_; }
+    const std::shared_ptr<const File>& file() const { return file_; }
+
+private:
+    Location location_;
+    std::unique_ptr<TemporaryFile> copy_;
+    std::shared_ptr<const File> file_;
+    std::string path_;
+    std::shared_ptr<const void> watch_;
+};
+
+/// An Error if a file was changed while an Input had it. This covers what is mapped, or read by a
+/// library; File::read() sees a change by itself.
+void require_unchanged_inputs();
+
+/// Whether it is a pipe, a socket or a file, and not a terminal or the like.
+bool standard_input_is_fed();
+
+/// Whether it is fed, and does not end without a byte. Calls `on_wait` if that takes a while to
+/// show.
+bool standard_input_has_data(Callback<void()> on_wait);
+
+}  // namespace latent::store

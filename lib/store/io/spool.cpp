@@ -1,0 +1,31 @@
+#include "store/io/spool.hpp"
+
+#include "base/memory_budget.hpp"
+#include "store/io/raw_rows.hpp"
+
+namespace latent::store {
+
+Spool::Spool(Type type, Index rows, Index columns) : columns_(columns) {
+    claim_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+    const bool fits = claim_ || rows < block_rows(columns) / 16;
+    values_ = Array(type, {fits ? std::max<Index>(rows, 1) : block_rows(columns), columns});
+}
+
+Rows Spool::finish() {
+    if (!file_ && (claim_ || used_ < block_rows(columns_) / 16)) {
+        // The claim lasts as long as the rows.
+        const auto both = std::make_shared<std::pair<Rows, decltype(claim_)>>(
+            rows_of(values_.row_range(0, used_)), claim_);
+        return {both, both->first.get()};
+    }
+    flush();
+    return raw_rows(file_, 0, values_.type(), {flushed_, columns_}, std::endian::native);
+}
+
+void Spool::flush() {
+    if (!file_) file_ = scratch_file();
+    filling_scratch([&] { file_->write(values_.row_range(0, used_).bytes()); });
+    flushed_ += std::exchange(used_, 0);
+}
+
+}  // namespace latent::store

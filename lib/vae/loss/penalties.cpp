@@ -1,0 +1,225 @@
+#include "vae/loss/penalties.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace latent::vae {
+namespace {
+
+class DependenceTerm : public Term {
+public:
+    DependenceTerm(std::shared_ptr<Term> kl, const density::Dependence& weights, Index rows)
+        : kl_(std::move(kl)), weights_(weights), population_(rows) {}
+
+    std::string name() const override { return "reweighting"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const bool measures_only = weights_ == density::Dependence();
+        if (step.gradient) {
+            kl_->evaluate(step, 0, losses);
+            kl_sum_ += std::reduce(losses.begin(), losses.end(), 0.0);
+            rows_seen_ += static_cast<double>(losses.size());
+        }
+        constexpr double enough = 8192;  // rows of an epoch, for the trace alone
+        const bool due = sums_.back() < enough * rows_seen_ / static_cast<double>(population_);
+        if (measures_only && !(step.gradient && due)) {
+            std::ranges::fill(losses, 0);
+            return;
+        }
+
+        parts_.resize(losses.size());
+        const auto& [information, between, within] = weights_;
+        // The cost is the square of the batch. For the trace alone, parts of a large one will do.
+        const Index size = measures_only ? 256 : std::ssize(losses);
+        for (Index first = 0; first < std::ssize(losses); first += size) {
+            const Index count = std::min(size, std::ssize(losses) - first);
+            const density::Minibatch batch{
+                density::DiagonalGaussians{step.codes.mean, step.codes.log_variance}.row_range(
+                    first, count),
+                step.codes.sample.view().row_range(first, count), population_};
+            std::optional<density::MinibatchGradient> gradient;
+            if (Codes* by = step.code_gradients; by && !measures_only)
+                gradient = {{weight * information, weight * between, weight * within},
+                            {by->mean, by->log_variance},
+                            by->sample};
+            estimate_dependence(step.model.posterior.layout(), batch,
+                                std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
+        }
+
+        for (Index i = 0; i < std::ssize(losses); ++i) {
+            const auto& [own_information, own_between, own_within] = parts_[i];
+            const std::array<double, 5> row{own_information, own_between, own_within, losses[i], 1};
+            losses[i] = information * own_information + between * own_between + within * own_within;
+            if (step.gradient) std::ranges::transform(row, sums_, sums_.begin(), std::plus());
+        }
+    }
+
+    std::vector<std::pair<std::string, double>> end_epoch() override {
+        const auto [information, between, within, kl, rows] = std::exchange(sums_, {});
+        // The parts add up to the KL of all rows, also where only some were measured.
+        const double mean_kl = std::exchange(kl_sum_, 0) / std::exchange(rows_seen_, 0);
+        const double scale = kl > 0 ? mean_kl / kl : 1 / rows;
+        return {{"mutual_information", information * scale},
+                {"total_correlation", between * scale},
+                {"within_group_correlation", within * scale},
+                {"dimension_kl", (kl - information - between - within) * scale}};
+    }
+
+    Record save() const override {
+        return {{{"kl", kl_sum_}, {"rows", rows_seen_}}, {{"sums", Array::of(sums_)}}};
+    }
+    void restore(const Record& state) override {
+        std::ranges::copy(state.numbers("sums", {5}), sums_.begin());
+        kl_sum_ = state.number("kl");
+        rows_seen_ = state.number("rows");
+    }
+
+private:
+    std::shared_ptr<Term> kl_;
+    density::Dependence weights_;
+    Index population_;
+    std::vector<density::Dependence> parts_;
+    std::array<double, 5> sums_{};  // the three parts, the KL and the number of the measured rows
+    double kl_sum_ = 0;
+    double rows_seen_ = 0;
+};
+
+class CapacityTerm : public Term {
+public:
+    CapacityTerm(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
+        : kl_(std::move(kl)), capacity_(capacity), rising_epochs_(rising_epochs) {}
+
+    std::string name() const override { return "capacity"; }
+
+    // Validation is against the final capacity, so that epochs can be compared.
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        double excess = -capacity_ * (step.gradient ? reached_ : 1);
+        kl_->evaluate(step, 0, losses);
+        for (const float kl : losses) excess += kl / static_cast<double>(losses.size());
+        kl_->evaluate(step, excess > 0 ? weight : -weight, losses);
+        std::ranges::fill(losses, std::abs(excess));
+    }
+
+    void begin_epoch(Model& /*model*/, Index epoch) override {
+        reached_ =
+            std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
+    }
+    Record save() const override { return {{{"reached", reached_}}, {}}; }
+    void restore(const Record& state) override { reached_ = state.number("reached"); }
+
+private:
+    std::shared_ptr<Term> kl_;
+    double capacity_;
+    Index rising_epochs_;
+    double reached_ = 1;
+};
+
+// With k = exp(−d²/J), the means over the prior are known: E k(z, ·) = (J / (J + 2))^(J/2) ·
+// exp(−|z|² / (J + 2)), and E k(·, ·) = (J / (J + 4))^(J/2).
+class DiscrepancyTerm : public Term {
+public:
+    std::string name() const override { return "mmd"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const Matrix<float>& z = step.codes.sample;
+        const Index rows = std::ssize(losses);
+        std::ranges::fill(losses, 0);
+        if (rows < 2) return;
+        const auto units = static_cast<float>(z.columns());
+        const auto pairs = static_cast<float>(rows - 1);
+        double total = 0;
+        for (Index a = 0; a < rows; ++a) {
+            const float length =
+                std::inner_product(z.row(a).begin(), z.row(a).end(), z.row(a).begin(), 0.F);
+            const float to_prior =
+                std::pow(units / (units + 2), units / 2) * std::exp(-length / (units + 2));
+            total += std::pow(units / (units + 4), units / 2) - 2 * to_prior;
+            for (Index j = 0; step.gradient && j < z.columns(); ++j)
+                step.code_gradients->sample(a, j) += weight * 4 * to_prior * z(a, j) / (units + 2);
+            for (Index b = 0; b < a; ++b) {
+                float distance = 0;
+                for (Index j = 0; j < z.columns(); ++j)
+                    distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
+                const float likeness = 2 * std::exp(-distance / units) / pairs;
+                total += likeness;
+                for (Index j = 0; step.gradient && j < z.columns(); ++j) {
+                    const float push = weight * likeness * 2 / units * (z(a, j) - z(b, j));
+                    step.code_gradients->sample(a, j) -= push;
+                    step.code_gradients->sample(b, j) += push;
+                }
+            }
+        }
+        std::ranges::fill(losses, total / static_cast<double>(rows));
+    }
+};
+
+class CovarianceTerm : public Term {
+public:
+    CovarianceTerm(double diagonal, bool with_variances)
+        : diagonal_(static_cast<float>(diagonal)), with_variances_(with_variances) {}
+
+    std::string name() const override { return "covariance"; }
+
+    void evaluate(const Step& step, float weight, std::span<float> losses) override {
+        const Index rows = std::ssize(losses);
+        const Index units = step.codes.mean.columns();
+        const auto count = static_cast<float>(rows);
+        centred_.reshape(units, std::ssize(losses));
+        for (Index j = 0; j < units; ++j) {
+            for (Index i = 0; i < rows; ++i) centred_(j, i) = step.codes.mean(i, j);
+            const float centre =
+                std::reduce(centred_.row(j).begin(), centred_.row(j).end()) / count;
+            for (float& value : centred_.row(j)) value -= centre;
+        }
+        float total = 0;
+        for (Index j = 0; j < units; ++j) {
+            for (Index k = 0; k < units; ++k) {
+                const bool noisy = j == k && with_variances_;
+                float error = std::inner_product(centred_.row(j).begin(), centred_.row(j).end(),
+                                                 centred_.row(k).begin(), 0.F);
+                for (Index i = 0; noisy && i < rows; ++i)
+                    error += std::exp(step.codes.log_variance(i, j));
+                error = error / count - (j == k ? 1.F : 0.F);
+                const float slope = (j == k ? diagonal_ : 1) * error;
+                total += slope * error;
+                for (Index i = 0; step.gradient && i < rows; ++i) {
+                    step.code_gradients->mean(i, j) += 4 * weight * slope * centred_(k, i);
+                    if (noisy)
+                        step.code_gradients->log_variance(i, j) +=
+                            2 * weight * slope * std::exp(step.codes.log_variance(i, j));
+                }
+            }
+        }
+        std::ranges::fill(losses, total);
+    }
+
+private:
+    float diagonal_;
+    bool with_variances_;
+    Matrix<float> centred_;  // [J×B]
+};
+
+}  // namespace
+
+std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::Dependence& weights,
+                                      Index rows) {
+    return std::make_shared<DependenceTerm>(std::move(kl), weights, rows);
+}
+
+std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity,
+                                    Index rising_epochs) {
+    return std::make_shared<CapacityTerm>(std::move(kl), capacity, rising_epochs);
+}
+
+std::shared_ptr<Term> discrepancy_term() {
+    return std::make_shared<DiscrepancyTerm>();
+}
+
+std::shared_ptr<Term> covariance_term(double diagonal, bool with_variances) {
+    return std::make_shared<CovarianceTerm>(diagonal, with_variances);
+}
+
+}  // namespace latent::vae

@@ -1,0 +1,230 @@
+#include "vae/train/trainer.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include "checkpoint/scope.hpp"
+
+namespace latent::vae {
+
+double cosine_schedule(double step, double steps) {
+    const double rise = std::min(1.0, (step + 1) / std::min(100.0, steps / 10));
+    return rise * (1 + std::cos(std::numbers::pi * step / steps)) / 2;
+}
+
+Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe recipe,
+                 Precision precision, Index seed, Progress& progress)
+    : model_(model),
+      training_(data, split.training, seed),
+      validation_(data, split.validation, seed),
+      recipe_(std::move(recipe)),
+      seed_(seed),
+      progress_(progress),
+      objective_(model, seed),
+      gradient_(model.parameters, precision),
+      adam_(model.parameters, precision) {}
+
+void Trainer::step() {
+    if (batch_ == 0) {
+        shuffle();
+        epoch_sums_.assign(phase().terms.size(), 0);
+        for (const auto& term : phase().terms) term.term->begin_epoch(model_, epoch_);
+    }
+    learn();
+    ++step_;
+    ++batch_;
+    double done = static_cast<double>(epoch_) +
+                  static_cast<double>(batch_) / static_cast<double>(steps_per_epoch());
+    double all = 0;
+    for (Index i = 0; i < std::ssize(recipe_); ++i) {
+        all += static_cast<double>(recipe_[i].epochs);
+        if (i < phase_) done += static_cast<double>(recipe_[i].epochs);
+    }
+    progress_.advance(done / all, status_);
+    if (batch_ == steps_per_epoch()) end_epoch();
+}
+
+void Trainer::run() {
+    run_until([&] { return done(); });
+}
+
+void Trainer::run_epoch() {
+    run_until([&, start = step_] { return step_ > start && batch_ == 0; });
+}
+
+void Trainer::run_until(Callback<bool()> finished) {
+    job::Bookmark bookmark("training");
+    if (Record state; bookmark.recall(state)) restore(state);
+    while (!finished()) {
+        step();
+        if (bookmark.is_due() || (done() && job::Bookmark::current_journal()))
+            bookmark.keep(save());
+    }
+}
+
+void Trainer::shuffle() {
+    training_.shuffle(step_ - batch_);
+    status_ = fmt::format("{}, epoch {} of {}", phase().name, epoch_ + 1, phase().epochs);
+}
+
+void Trainer::prepare_batches(Deck& deck, Index first, Index step) {
+    const auto rows = deck.deal({first, std::min(phase().batch_size, deck.size() - first)});
+    requests_.assign(1, {&deck, rows});
+    fed_rows_.resize(phase().feeds.size());
+    for (std::size_t i = 0; i < fed_rows_.size(); ++i) {
+        phase().feeds[i].choose(step, rows, fed_rows_[i]);
+        requests_.push_back({phase().feeds[i].source.get(), fed_rows_[i]});
+    }
+}
+
+void Trainer::learn() {
+    const auto per_epoch = static_cast<double>(steps_per_epoch());
+    const double step = static_cast<double>(epoch_) * per_epoch + static_cast<double>(batch_);
+    // Every row weighs the same, also in a short last batch.
+    const auto full_batch = static_cast<double>(std::min(phase().batch_size, training_.size()));
+    weights_.clear();
+    for (const auto& term : phase().terms) {
+        const double warmth = (step + 1) / std::max(step + 1, term.warm_up * per_epoch);
+        weights_.push_back(static_cast<float>(term.weight * warmth / full_batch));
+    }
+    prepare_batches(training_, batch_ * phase().batch_size, step_);
+    const auto& losses =
+        objective_.evaluate(requests_, phase().terms, weights_, step_, &gradient_, phase().dropout);
+
+    const auto total = [](std::span<const float> values) {
+        return std::accumulate(values.begin(), values.end(), 0.0);
+    };
+    const double rate = phase().learning_rate *
+                        phase().schedule(step, static_cast<double>(phase().epochs) * per_epoch);
+    if (!std::isfinite(total(losses.values())) ||
+        !adam_.step(model_.parameters, gradient_, rate, phase().epsilon))
+        diverge();
+    for (Index t = 0; t < losses.rows(); ++t) epoch_sums_[t] += total(losses.row(t));
+    if (step == 0) first_loss_ = total(losses.row(0)) / static_cast<double>(losses.columns());
+}
+
+/// The mean loss without the worst hundredth of the rows, lest one stray row decide when to stop.
+double Trainer::validation_loss() {
+    constexpr Index fixed_noise = -1;
+    std::vector<double> totals(validation_.size());
+    validation_.shuffle(fixed_noise);
+    for (Index first = 0; first < std::ssize(totals); first += phase().batch_size) {
+        prepare_batches(validation_, first, fixed_noise);
+        const auto& losses =
+            objective_.evaluate(requests_, phase().terms, {}, fixed_noise, nullptr);
+        for (Index t = 0; t < losses.rows(); ++t) {
+            for (Index i = 0; i < losses.columns(); ++i)
+                totals[first + i] += phase().terms[t].weight * losses(t, i);
+        }
+    }
+    validation_.put_away();
+    if (!std::isfinite(std::reduce(totals.begin(), totals.end()))) diverge();
+    std::ranges::sort(totals);
+    const Index kept = std::ssize(totals) - (std::ssize(totals) + 90) / 100;
+    return std::reduce(totals.begin(), totals.begin() + kept) / static_cast<double>(kept);
+}
+
+void Trainer::end_epoch() {
+    training_.put_away();
+    batch_ = 0;
+    std::string line = fmt::format("epoch {}", ++epoch_);
+    bool warm = true;
+    for (std::size_t t = 0; t < epoch_sums_.size(); ++t) {
+        const WeightedTerm& term = phase().terms[t];
+        const double mean = epoch_sums_[t] / static_cast<double>(training_.size());
+        extend_trace(term.term->name(), mean);
+        line += fmt::format("{} {} {:.4f}", t == 0 ? ':' : ',', term.term->name(), mean);
+        for (const auto& [name, value] : term.term->end_epoch()) extend_trace(name, value);
+        warm = warm && static_cast<double>(epoch_) >= term.warm_up;
+    }
+    if (validation_.size() > 0) {
+        const double loss = validation_loss();
+        extend_trace("validation_loss", loss);
+        line += fmt::format(", validation loss {:.4f}", loss);
+        if (warm && (best_epoch_ == 0 || loss < best_loss_)) {
+            best_epoch_ = epoch_;
+            best_loss_ = loss;
+            best_parameters_.assign(model_.parameters.values().begin(),
+                                    model_.parameters.values().end());
+        }
+    }
+    progress_.detail(line);
+    if (epoch_ == phase().epochs || (best_epoch_ > 0 && epoch_ - best_epoch_ >= phase().patience))
+        end_phase();
+}
+
+void Trainer::end_phase() {
+    // Ending far worse than the untrained model is divergence too, though every number is finite.
+    const Index kept = best_epoch_ > 0 ? best_epoch_ : epoch_;
+    const auto first_term =
+        trace_.numbers(phase().name + '/' + phase().terms[0].term->name(), {epoch_});
+    if (first_term[kept - 1] >
+        first_loss_ + 3 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width())))
+        diverge();
+
+    std::ranges::copy(best_parameters_, model_.parameters.values().begin());
+    trace_.values[phase().name + "/epochs"] = epoch_;
+    trace_.values[phase().name + "/kept_epoch"] = kept;
+    best_parameters_.clear();
+    epoch_ = best_epoch_ = 0;
+    ++phase_;
+}
+
+void Trainer::extend_trace(const std::string& name, double value) {
+    Array& series = trace_.arrays[phase().name + '/' + name];
+    auto values = series.to_vector<double>();
+    values.push_back(value);
+    series = Array::of(values);
+}
+
+void Trainer::diverge() const {
+    throw Error("training diverged ({}); lower --learning-rate, which is {}", status_,
+                phase().learning_rate);
+}
+
+Record Trainer::save() const {
+    Record state{{{"step", step_},
+                  {"phase", phase_},
+                  {"epoch", epoch_},
+                  {"batch", batch_},
+                  {"first_loss", first_loss_},
+                  {"best_epoch", best_epoch_},
+                  {"best_loss", best_loss_}},
+                 {{"parameters", Array::of(model_.parameters.values())},
+                  {"epoch_sums", Array::of(epoch_sums_)},
+                  {"best_parameters", Array::of(best_parameters_)}}};
+    state.put("adam", adam_.save());
+    state.put("trace", trace_);
+    for (const Phase& each : recipe_) {
+        for (const auto& term : each.terms)
+            state.put(fmt::format("terms/{}/{}", each.name, term.term->name()), term.term->save());
+    }
+    return state;
+}
+
+void Trainer::restore(const Record& state) {
+    step_ = state.integer("step");
+    phase_ = state.integer("phase");
+    epoch_ = state.integer("epoch");
+    batch_ = state.integer("batch");
+    first_loss_ = state.number("first_loss");
+    best_epoch_ = state.integer("best_epoch");
+    best_loss_ = state.number("best_loss");
+    const auto parameters = model_.parameters.values();
+    std::ranges::copy(state.array("parameters", {std::ssize(parameters)}).to_vector<float>(),
+                      parameters.begin());
+    epoch_sums_ = state.numbers("epoch_sums", {Record::any});
+    best_parameters_ =
+        state.array("best_parameters", {best_epoch_ > 0 ? std::ssize(parameters) : 0})
+            .to_vector<float>();
+    adam_.restore(state.group("adam"));
+    trace_ = state.group("trace");
+    for (const Phase& each : recipe_) {
+        for (const auto& term : each.terms)
+            term.term->restore(
+                state.group(fmt::format("terms/{}/{}", each.name, term.term->name())));
+    }
+    if (!done()) shuffle();
+}
+
+}  // namespace latent::vae

@@ -1,0 +1,72 @@
+#include "zsl/linear/fine_tuning.hpp"
+
+#include <cmath>
+
+#include "table/views.hpp"
+#include "zsl/validation/early_stopping.hpp"
+#include "zsl/model/terms.hpp"
+
+namespace latent::zsl {
+namespace {
+
+/// Its decoder is not trained: a linear one can undo any such map, so reconstruction has no say.
+vae::Model identity_model(Index width) {
+    const auto all = [&](double value) { return std::vector(width, value); };
+    const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
+    vae::Model model({latent_columns(width)}, none, vae::gaussian(none, all(1)),
+                     {density::Layout::independent(width), {}});
+    for (Index j = 0; j < width; ++j) {
+        model.parameters[model.encoder.last().weights](j, j) = 1;
+        model.parameters[model.encoder.last().bias](0, width + j) = Gaussians::exact_log_variance;
+    }
+    return model;
+}
+
+}  // namespace
+
+Refinement::Refinement(const Study& study, const Fold& fold, const Features& features,
+                       const Design& design, double temperature, const Options& options,
+                       const Record& state)
+    : start_(state.arrays.empty()
+                 ? fold_discriminant(study, fold, features, design.shrinkage)
+                 : copy_of<float>(
+                       state.array("start", {Record::any, Record::any}).to_matrix().view())),
+      model_(identity_model(start_.columns())) {
+    const Matrix<float> codes = mapped(features.values, start_);
+    Gaussians classes = Process(study.attributes, fold.seen, FoldCodes(study, fold, codes).evidence,
+                                design.smoothing)
+                            .left_out();
+    for (float& value : classes.log_variance.values())
+        value += static_cast<float>(std::log(temperature));
+    const auto labels = numbered_among(fold.seen, study.labels);
+
+    const auto all_classes = [count = classes.mean.rows()](
+                                 Index /*step*/, std::span<const Index> /*rows*/,
+                                 std::vector<Index>& chosen) { chosen = first_indices(count); };
+    const vae::Phase phase{
+        .name = "training",
+        .terms = {{std::make_shared<EncodedClasses>(labels, classes.log_variance, options.margin)}},
+        .epochs = endless,
+        .batch_size = options.batch_size.value(),
+        .learning_rate = options.learning_rate.value(),
+        .feeds = {{rows_of(Array::of(classes.mean.view())), all_classes}},
+        .schedule = steady};
+    trainer_.emplace(model_, rows_of(Array::of(codes.view())),
+                     vae::Split{RowSet(codes.rows(), fold.training)}, vae::Recipe{phase},
+                     Precision::float32, options.seed, silence_);
+    if (!state.arrays.empty()) trainer_->restore(state);
+}
+
+Record Refinement::save() const {
+    Record state = trainer_->save();
+    state.arrays["start"] = Array::of(start_.view());
+    return state;
+}
+
+Matrix<float> Refinement::map() const {
+    return mapped(start_,
+                  copy_of<float>(model_.parameters[model_.encoder.last().weights].column_range(
+                      0, start_.columns())));
+}
+
+}  // namespace latent::zsl

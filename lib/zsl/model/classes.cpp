@@ -1,0 +1,147 @@
+#include "zsl/model/classes.hpp"
+
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+#include "table/views.hpp"
+#include "preprocess/summary.hpp"
+
+namespace latent::zsl {
+namespace {
+
+constexpr Index most_classes = 50'000;
+
+std::unordered_map<std::string, Index> numbers_by_name(const Strings& names) {
+    std::unordered_map<std::string, Index> numbers;
+    for (Index c = 0; c < std::ssize(names); ++c) {
+        if (names[c].empty()) throw Error("the class in row {} has no name", c + 1);
+        if (const auto [first, added] = numbers.emplace(names[c], c); !added)
+            throw Error("class {} is a duplicate: it is in rows {} and {}", in_quotes(names[c]),
+                        first->second + 1, c + 1);
+    }
+    if (std::ssize(names) > most_classes)
+        throw Error("there are more than the limit of {}", counted(most_classes, "class"));
+    return numbers;
+}
+
+Classes sorted_classes(const Strings& names, const Table& table) {
+    numbers_by_name(names);
+    summarise(table);  // refuses gaps and absurd sizes
+    auto rows = first_indices(std::ssize(names));
+    std::ranges::sort(
+        rows, {}, [&](Index row) -> const auto& { return names[row]; });
+    Classes classes{take(names, rows),
+                    {table.schema.columns},
+                    take(table.values->all().to_matrix(), rows),
+                    rows};
+    for (Index c = 0; c < classes.size(); ++c) classes.order[rows[c]] = c;
+    return classes;
+}
+
+bool nearly_equal(double a, double b) {
+    return std::abs(a - b) <= 1e-6 * std::abs(a);  // as after a trip through float32
+}
+
+}  // namespace
+
+Classes Classes::of(const store::Document& table) {
+    return within(table.name, [&] { return sorted_classes(table.labels(), table.table()); });
+}
+
+void Classes::add(const store::Document& table) {
+    within(table.name, [&] {
+        const Table given = table.table();
+        if (given.schema.width() != schema.width()) {
+            throw Error("has {}, but the model was trained with {}",
+                        counted(given.schema.width(), "attribute column"), schema.width());
+        }
+        const Classes more = sorted_classes(table.labels(), match_columns(given, schema));
+        const auto known = numbers_by_name(names);
+        for (const Index c : more.order) {
+            const auto row = more.attributes.row(c);
+            if (const auto found = known.find(more.names[c]); found != known.end()) {
+                if (std::ranges::equal(row, attributes.row(found->second), nearly_equal)) continue;
+                throw Error("the model has class {} already, with other attributes",
+                            in_quotes(more.names[c]));
+            }
+            order.push_back(size());
+            names.push_back(more.names[c]);
+            attributes.reshape(size(), schema.width());
+            std::ranges::copy(row, &attributes(size() - 1, 0));
+        }
+        numbers_by_name(names);
+    });
+}
+
+std::vector<Index> Classes::join(const RowSource& labels, const std::string& source,
+                                 Progress& progress) const {
+    const auto known = numbers_by_name(names);
+    std::vector<Index> numbers;
+    numbers.reserve(labels.rows());
+    std::set<std::string> missing;
+    std::set<std::string> used;
+    for_each_name(labels, [&](Index row, const std::string& label) {
+        used.insert(label);
+        if (label.empty()) {
+            throw Error(
+                "row {} has no label; leave such rows out with latent-select --where 'label!='",
+                row + 1);
+        }
+        if (const auto found = known.find(label); found != known.end()) {
+            numbers.push_back(found->second);
+        } else {
+            missing.insert(label);
+        }
+    });
+    // The columns of a table of similarities are the seen classes, or all.
+    const std::set columns(schema.columns.begin(), schema.columns.end());
+
+    if (missing.empty() && std::ranges::includes(columns, used) && columns != used &&
+        columns != std::set(names.begin(), names.end())) {
+        progress.warn(
+            fmt::format("the labels name columns of {} as well as rows; if it is the wrong way "
+                        "round, turn it with latent-import --transpose",
+                        source));
+    }
+    if (missing.empty()) return numbers;
+
+    const auto in_header = std::ranges::count_if(
+        schema.columns, [&](const std::string& column) { return missing.contains(column); });
+    if (in_header > std::ssize(std::set(numbers.begin(), numbers.end()))) {
+        throw Error(
+            "the labels name the columns of {}, not its rows: it is the wrong way round; turn it "
+            "with latent-import --transpose",
+            source);
+    }
+    Strings quoted;
+    std::ranges::transform(missing, std::back_inserter(quoted), in_quotes);
+    throw Error(
+        "the {} {} missing from {}, whose classes are {}; if another column names them, choose it "
+        "with latent-import --label",
+        (quoted.size() == 1 ? "label " : "labels ") + listed(quoted),
+        quoted.size() == 1 ? "is" : "are", source, listed(take(names, order)));
+}
+
+void Classes::save(Record& record) const {
+    record.arrays.insert_or_assign("classes", Array::of(names));
+    record.arrays.insert_or_assign("class_order", Array::of(order));
+    record.arrays.insert_or_assign("attributes", Array::of(attributes.view()));
+    record.arrays.insert_or_assign("attribute_columns", Array::of(schema.columns));
+}
+
+Classes Classes::load(const Record& record) {
+    Classes classes;
+    classes.names = record.array("classes", {Record::any}).to_vector<std::string>();
+    classes.schema.columns =
+        record.array("attribute_columns", {Record::any}).to_vector<std::string>();
+    classes.attributes = record.matrix("attributes", classes.size(), classes.schema.width());
+    classes.order = record.array("class_order", {classes.size()}).to_vector<Index>();
+    auto sorted = classes.order;
+    std::ranges::sort(sorted);
+    if (sorted != first_indices(classes.size()))
+        throw Error("class_order does not list each class once");
+    return classes;
+}
+
+}  // namespace latent::zsl

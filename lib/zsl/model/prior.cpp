@@ -1,0 +1,178 @@
+#include "zsl/model/prior.hpp"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "math/linear_algebra.hpp"
+#include "table/views.hpp"
+
+namespace latent::zsl {
+namespace {
+
+Gaussians linear_gaussians(const LinearPrior& linear, const Matrix<double>& points) {
+    Matrix<double> both = product(points, linear.weights);
+    for (Index c = 0; c < both.rows(); ++c)
+        std::ranges::transform(both.row(c), linear.bias, &both(c, 0), std::plus());
+    const Index units = both.columns() / 2;
+    return {copy_of<float>(both.view().column_range(0, units)),
+            copy_of<float>(both.view().column_range(units, units))};
+}
+
+}  // namespace
+
+Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen) {
+    Matrix<double> points = attribute_points(attributes, seen, Smoothing().power);
+    for (double& value : points.values()) value *= std::sqrt(points.columns());
+    return points;
+}
+
+std::vector<Index> Prior::seen_classes() const {
+    auto numbers = first_indices(classes.size());
+    std::erase_if(numbers, [&](Index c) { return seen[c] == 0; });
+    return numbers;
+}
+
+std::vector<Index> Prior::candidates(Candidates which) const {
+    auto numbers = classes.order;
+    if (which != Candidates::all)
+        std::erase_if(numbers,
+                      [&](Index c) { return (seen[c] != 0) != (which == Candidates::seen); });
+    return numbers;
+}
+
+void Prior::describe_classes() {
+    gaussians =
+        linear ? linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()))
+               : process().predict(evidence);
+    // Attributes far outside those of the seen classes must not make a Gaussian that float32 cannot
+    // hold.
+    for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
+    for (float& value : gaussians.mean.values()) value = std::clamp(value, -1e10F, 1e10F);
+}
+
+void Prior::add_classes(const store::Document& table) {
+    const Gaussians before = gaussians;
+    classes.add(table);
+    seen.resize(classes.size());
+    rows.resize(classes.size());
+    doubt.resize(classes.size(), 1);
+    evidence.grow(classes.size());
+    describe_classes();
+    std::ranges::copy(before.mean.values(), gaussians.mean.values().begin());
+    std::ranges::copy(before.log_variance.values(), gaussians.log_variance.values().begin());
+    gaussians.baseline = before.baseline;
+}
+
+void Prior::warn_of_twins(Progress& progress) const {
+    const Matrix<double> points = attribute_points(classes.attributes, seen_classes(), 1);
+    std::map<std::vector<double>, Index> firsts;
+    Strings same;
+    Strings alike;
+    for (const Index c : classes.order) {
+        const auto [first, added] =
+            firsts.emplace(std::vector(points.row(c).begin(), points.row(c).end()), c);
+        if (added) continue;
+        const bool equal =
+            std::ranges::equal(classes.attributes.row(c), classes.attributes.row(first->second));
+        (equal ? same : alike)
+            .push_back(in_quotes(classes.names[first->second]) + " and " +
+                       in_quotes(classes.names[c]));
+    }
+    if (!same.empty())
+        progress.warn(fmt::format(
+            "classes {} have identical attributes, so only labelled rows can tell them apart",
+            listed(same)));
+    if (!alike.empty()) {
+        progress.warn(
+            fmt::format("classes {} differ only in attributes that are the same for all seen "
+                        "classes, so only labelled rows can tell them apart",
+                        listed(alike)));
+    }
+}
+
+Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
+                              std::span<const Index> chosen) const {
+    const Gaussians some = gaussians.rows(chosen);
+    Matrix<float> table = linear ? some.costs(posteriors) : some.costs(posteriors.mean);
+    const Calibration& used = linear ? linear->calibration : calibration;
+    for (Index i = 0; i < table.rows(); ++i) {
+        for (Index k = 0; k < table.columns(); ++k)
+            table(i, k) = static_cast<float>(used.log_odds(table(i, k), doubt[chosen[k]]));
+    }
+    return table;
+}
+
+// Shared variances are the same for all units, which classifies best. Codes have their own.
+gmm::Mixture Prior::mixture() const {
+    gmm::Mixture result(gmm::Covariance::diag, classes.size(), evidence.units());
+    const auto total = static_cast<double>(std::reduce(rows.begin(), rows.end()));
+    const auto pooled = evidence.pooled_variances(seen_classes());
+    std::ranges::copy(gaussians.mean.values(), result.means.values().begin());
+    for (Index c = 0; c < classes.size(); ++c) {
+        result.weights[c] = static_cast<double>(rows[c]) / total;
+        for (Index j = 0; j < evidence.units(); ++j)
+            result.variance(c, j) = linear || smoothing.foretold != Foretold::means
+                                        ? std::exp(gaussians.log_variance(c, j))
+                                        : pooled[j];
+    }
+    return result;
+}
+
+void Prior::save(Record& record) const {
+    record.erase("prior");
+    classes.save(record);
+    Record own{{{"baseline", static_cast<double>(gaussians.baseline)},
+                {"power", smoothing.power},
+                {"sharpness", smoothing.sharpness},
+                {"nugget", smoothing.nugget},
+                {"foretold", name_of(smoothing.foretold)}},
+               {{"means", Array::of(gaussians.mean.view())},
+                {"log_variances", Array::of(gaussians.log_variance.view())},
+                {"doubt", Array::of(doubt)},
+                {"evidence/count", Array::of(evidence.count)},
+                {"evidence/mean", Array::of(evidence.mean.view())},
+                {"evidence/scatter", Array::of(evidence.scatter.view())}}};
+    own.values.merge(calibration.save().values);
+    if (linear) {
+        own.put("linear", linear->calibration.save());
+        own.arrays["linear/weights"] = Array::of(linear->weights.view());
+        own.arrays["linear/bias"] = Array::of(linear->bias);
+    }
+    record.put("prior", own);
+    record.arrays["seen"] = Array::of(seen);
+    record.arrays["class_rows"] = Array::of(rows);
+    record.values["seen_classes"] = std::ssize(seen_classes());
+    record.values["unseen_classes"] = classes.size() - std::ssize(seen_classes());
+}
+
+Prior Prior::load(const Record& record) {
+    const Record own = record.group("prior");
+    Prior prior;
+    prior.classes = Classes::load(record);
+    const Index count = prior.classes.size();
+    const Index units = record.integer("latent");
+    prior.seen = record.array("seen", {count}).to_vector<std::uint8_t>();
+    prior.rows = record.array("class_rows", {count}).to_vector<Index>();
+    if (prior.seen_classes().empty() || std::ranges::min(prior.rows) < 0 ||
+        std::ranges::max(prior.rows) == 0)
+        throw Error("no class has rows");
+    prior.doubt = own.numbers("doubt", {count});
+    prior.gaussians = {copy_of<float>(own.matrix("means", count, units).view()),
+                       copy_of<float>(own.matrix("log_variances", count, units).view()),
+                       static_cast<float>(own.number("baseline"))};
+    prior.evidence.count = own.numbers("evidence/count", {count});
+    prior.evidence.mean = own.matrix("evidence/mean", count, units);
+    prior.evidence.scatter = own.matrix("evidence/scatter", count, units);
+    prior.smoothing = {own.number("power"), own.number("sharpness"), own.number("nugget"),
+                       own.choice<Foretold>("foretold")};
+    prior.calibration = Calibration::load(own);
+    if (own.arrays.contains("linear/weights")) {
+        prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),
+                        own.numbers("linear/bias", {2 * units}),
+                        Calibration::load(own.group("linear"))};
+    }
+    return prior;
+}
+
+}  // namespace latent::zsl

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "gmm/model/mixture.hpp"
+#include "zsl/model/calibration.hpp"
+#include "zsl/model/classes.hpp"
+#include "zsl/model/gaussian_process.hpp"
+
+namespace latent::zsl {
+
+enum class Candidates { all, unseen, seen };
+inline Strings names(Candidates /*tag*/) {
+    return {"all", "unseen", "seen"};
+}
+
+/// The published prior: the means and then the log-variances are linear in the attribute points.
+struct LinearPrior {
+    Matrix<double> weights;  ///< [A × 2J]
+    std::vector<double> bias;
+    Calibration calibration;
+};
+
+/// The attribute points, with a mean square of 1 in each column.
+Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen);
+
+/// p(z|class) for every class, and what it takes to give one to a further class.
+struct Prior {
+    std::vector<Index> seen_classes() const;
+    /// In the user's order.
+    std::vector<Index> candidates(Candidates which) const;
+
+    Process process() const { return {classes.attributes, seen_classes(), evidence, smoothing}; }
+    /// Sets `gaussians` from the attributes and the evidence.
+    void describe_classes();
+    /// Adds the new classes of `table` as unseen ones. The others stay as they are.
+    void add_classes(const store::Document& table);
+    /// Warns of classes that cannot be told apart.
+    void warn_of_twins(Progress& progress) const;
+
+    /// Each row's log-probability for each of the `chosen` classes, but for a constant.
+    Matrix<float> log_odds(const density::DiagonalGaussians& posteriors,
+                           std::span<const Index> chosen) const;
+
+    /// The classes as a model of the codes, weighted by their labelled rows.
+    gmm::Mixture mixture() const;
+
+    void save(Record& record) const;
+    static Prior load(const Record& record);
+
+    Classes classes;
+    std::vector<std::uint8_t> seen;  ///< [C] whether the encoder was trained on it
+    std::vector<Index> rows;         ///< [C] labelled ones
+    std::vector<double> doubt;       ///< [C] as Calibration takes it
+    Gaussians gaussians;
+
+    Evidence evidence;
+    Smoothing smoothing;
+    Calibration calibration;
+    std::optional<LinearPrior> linear;  ///< if set, it is used in place of the three above
+};
+
+}  // namespace latent::zsl

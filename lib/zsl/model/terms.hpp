@@ -1,0 +1,105 @@
+#pragma once
+
+#include "vae/loss/term.hpp"
+#include "zsl/model/gaussians.hpp"
+
+namespace latent::zsl {
+
+/// KL_y − λ·R, where R = −log Σ_c exp(−KL_c) and λ is the margin. The KLs are replaced by the
+/// gradient.
+float margin_loss(std::span<float> divergences, Index label, float margin);
+
+/// Turns shares q into the targets p ∝ q² / (the column's sum).  [N×C]
+void sharpen(MatrixView<float> shares);
+
+/// The margin loss of the training rows, against Gaussians that a subclass provides. The seen
+/// classes come first among those.
+class MarginTerm : public vae::Term {
+public:
+    MarginTerm(std::vector<Index> labels, Index seen, double margin)
+        : labels_(std::move(labels)), seen_(seen), margin_(static_cast<float>(margin)) {}
+
+    std::string name() const override { return "margin"; }
+    void evaluate(const vae::Step& step, float weight, std::span<float> losses) final;
+
+protected:
+    Index seen() const { return seen_; }
+
+private:
+    virtual density::DiagonalGaussians classes(const vae::Step& step) = 0;
+    virtual void pass_back(const vae::Step& step, const Gaussians& gradient) = 0;
+    /// How many of the step's rows meet the classes.
+    virtual Index rows(const vae::Step& step) const { return step.batches[0].size(); }
+    /// Does for row `i` of the second batch what margin_loss() does for the first.
+    virtual float unlabeled_loss(const vae::Step& /*step*/, Index /*i*/,
+                                 std::span<float> /*divergences*/) const {
+        return 0;
+    }
+
+    std::vector<Index> labels_;
+    Index seen_;
+    float margin_;
+    Matrix<float> table_;
+    Gaussians gradient_;
+};
+
+/// The classes' means are the codes of the second batch, and their variances are fixed.
+class EncodedClasses : public MarginTerm {
+public:
+    EncodedClasses(std::vector<Index> labels, Matrix<float> log_variances, double margin)
+        : MarginTerm(std::move(labels), log_variances.rows(), margin),
+          log_variances_(std::move(log_variances)) {}
+
+    bool reads_samples() const override { return false; }
+
+private:
+    density::DiagonalGaussians classes(const vae::Step& step) override;
+    void pass_back(const vae::Step& step, const Gaussians& gradient) override;
+
+    Matrix<float> log_variances_;
+};
+
+/// Unlabelled rows, which make the second batch.
+struct Guessing {
+    Rows rows{};
+    Index first_candidate = 0;  ///< their classes are this one and those after it
+    float handicap = 0;         ///< of the unseen classes
+};
+
+/// The published loss: the classes' Gaussians are a layer's outputs for their `points`. Unlabelled
+/// rows add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
+class LinearClasses : public MarginTerm {
+public:
+    LinearClasses(std::vector<Index> labels, Index seen, double margin, nn::Network layer,
+                  Matrix<float> points, Guessing guessing = {})
+        : MarginTerm(std::move(labels), seen, margin),
+          layer_(std::move(layer)),
+          points_(std::move(points)),
+          guessing_(std::move(guessing)) {}
+
+    density::DiagonalGaussians gaussians(const nn::Parameters& parameters);
+
+    void begin_epoch(vae::Model& model, Index epoch) override;
+    Record save() const override { return {{}, {{"targets", Array::of(targets_.view())}}}; }
+    void restore(const Record& state) override;
+
+private:
+    density::DiagonalGaussians classes(const vae::Step& step) override {
+        return gaussians(step.model.parameters);
+    }
+    void pass_back(const vae::Step& step, const Gaussians& gradient) override;
+    Index rows(const vae::Step& step) const override { return step.codes.mean.rows(); }
+    float unlabeled_loss(const vae::Step& step, Index i,
+                         std::span<float> divergences) const override;
+    /// Turns KLs into logits, and gives those of the candidates.
+    std::span<float> candidate_logits(std::span<float> divergences) const;
+
+    nn::Network layer_;
+    Matrix<float> points_;
+    Guessing guessing_;
+    Matrix<float> targets_;
+    nn::Activations activations_;
+    Matrix<float> output_gradient_;
+};
+
+}  // namespace latent::zsl

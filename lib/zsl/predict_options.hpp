@@ -1,0 +1,17 @@
+#pragma once
+
+#include "zsl/model/prior.hpp"
+
+namespace latent::zsl {
+
+/// What a stage is asked about each row. It is saved with the stage, so that a file of predictions
+/// says how they were made.
+struct Question {
+    void save(Record& stage, const Prior& prior) const;
+    static Question load(const Record& stage);
+
+    Candidates candidates = Candidates::all;
+    Index top = 1;
+};
+
+}  // namespace latent::zsl

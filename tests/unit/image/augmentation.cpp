@@ -1,0 +1,61 @@
+#include "image/augmentation.hpp"
+
+#include <cmath>
+
+#include "support.hpp"
+#include "image/hog.hpp"
+
+namespace latent::test {
+namespace {
+
+/// Rows of 16 x 16 values, from `value(row, y, x)`.
+template <class Value>
+Table pictures(Index rows, const Value& value) {
+    Matrix<double> values(rows, 256);
+    for (Index n = 0; n < rows; ++n) {
+        for (int y = 0; y < 16; ++y) {
+            for (int x = 0; x < 16; ++x)
+                values(n, 16 * y + x) = value(static_cast<double>(n), y, x);
+        }
+    }
+    return table_from(values);
+}
+
+}  // namespace
+
+TEST_CASE("unmarked square images are told from noise and from smooth signals") {
+    const auto spot = [](double n, int y, int x) {
+        return std::exp(-std::hypot(y - 8 - 5 * std::sin(n), x - 8 - 5 * std::cos(3 * n)));
+    };
+    const auto wave = [](double n, int y, int x) { return std::sin(n + (16 * y + x) / 30.0); };
+    CHECK(find_image_shape(pictures(50, spot)) == Shape{16, 16, 1});
+    CHECK(find_image_shape(pictures(50, wave)).empty());
+    CHECK(find_image_shape(table_from(normal_matrix<double>(50, 256, 0))).empty());
+}
+
+TEST_CASE("the edges of a ramp all point one way, whatever its contrast") {
+    const Table ramps =
+        pictures(2, [](double n, int /*y*/, int x) { return 5 * n + (1 + 9 * n) * x; });
+    Matrix<float> edges(2, edge_features({16, 16, 1}));
+    describe_edges(ramps.values->all(), 0, {16, 16, 1}, edges);
+    double total = 0;
+    for (Index j = 0; j < edges.columns(); ++j) {
+        CHECK((edges(0, j) > 0) == (j % 8 == 0));
+        CHECK(edges(1, j) == doctest::Approx(edges(0, j)));
+        total += edges(0, j) * edges(0, j);
+    }
+    CHECK(total == doctest::Approx(1));
+}
+
+TEST_CASE("a warp is affine, small, and different for each variant") {
+    const Table ramp = pictures(1, [](double /*n*/, int /*y*/, int x) { return x; });
+    const auto variants = warped(ramp.values, {16, 16, 1}, 20, 0)->all().to_matrix();
+    for (Index v = 1; v < 20; ++v) {
+        const auto at = [&](Index y, Index x) { return variants(v, 16 * y + x); };
+        CHECK(at(5, 5) + at(9, 11) == doctest::Approx(2 * at(7, 8)));
+        CHECK(std::abs(at(7, 8) - 8) < 1.2);
+        CHECK(at(7, 8) != variants(v - 1, 16 * 7 + 8));
+    }
+}
+
+}  // namespace latent::test

@@ -1,0 +1,72 @@
+#include "parallel/parallel_for.hpp"
+
+#include <fstream>
+
+#include "base/limits.hpp"
+#include "support.hpp"
+#include "table/views.hpp"
+
+namespace latent::test {
+
+TEST_CASE("parallel ranges cover every index once") {
+    with_threads(3, [] {
+        for (const Index count : {0, 1, 16, 17, 1000}) {
+            std::vector<int> visits(count);
+            parallel_ranges(count, 16, [&](Index first, Index size) {
+                for (Index i = first; i < first + size; ++i) ++visits[i];
+            });
+            CHECK(std::ranges::count(visits, 1) == count);
+        }
+    });
+}
+
+TEST_CASE("no task is lost or repeated when there are more threads than cores") {
+    with_threads(9, [] {
+        std::vector<Index> visits(12);
+        for (Index round = 0; round < 2400; ++round)
+            parallel_for(round % 12 + 1, [&](Index task) { ++visits[task]; });
+        for (Index task = 0; task < 12; ++task) CHECK(visits[task] == 200 * (12 - task));
+    });
+}
+
+TEST_CASE("merges come in task order") {
+    with_threads(3, [] {
+        std::vector<Index> held(3);
+        std::vector<Index> merged;
+        parallel_in_order(
+            50, [&](Index task, int thread) { held[thread] = task; },
+            [&](int thread) { merged.push_back(held[thread]); });
+        CHECK(merged == first_indices(50));
+    });
+}
+
+TEST_CASE("an error in a task reaches the caller") {
+    const auto fail = [](Index task) {
+        if (task == 7) throw Error("task {}", task);
+    };
+    with_threads(3, [&] { CHECK(fails_with("task 7", [&] { parallel_for(10, fail); })); });
+}
+
+TEST_CASE("the tightest cgroup quota counts, in both versions of cgroups") {
+    const Scratch unique;
+    const std::filesystem::path mount = unique.path() + ".d";
+    create_directories(mount / "job/step");
+    create_directories(mount / "cpu,cpuacct/job");
+    std::ofstream(mount / "job/cpu.max") << "250000 100000\n";
+    std::ofstream(mount / "job/step/cpu.max") << "max 100000\n";
+    std::ofstream(mount / "cpu,cpuacct/job/cpu.cfs_quota_us") << "400000\n";
+    std::ofstream(mount / "cpu,cpuacct/job/cpu.cfs_period_us") << "100000\n";
+    CHECK(cgroup_cpu_quota(Scratch("0::/job/step\n").path(), mount) == 3);
+    CHECK(cgroup_cpu_quota(Scratch("3:cpu,cpuacct:/job\n2:memory:/job\n").path(), mount) == 4);
+    CHECK_FALSE(cgroup_cpu_quota(Scratch("0::/\n").path(), mount));
+    create_directories(mount / "memory/job");
+    std::ofstream(mount / "job/memory.max") << "4000000000\n";
+    std::ofstream(mount / "job/step/memory.max") << "max\n";
+    std::ofstream(mount / "memory/job/memory.limit_in_bytes") << "5000000\n";
+    CHECK(cgroup_memory_limit(Scratch("0::/job/step\n").path(), mount) == 4e9);
+    CHECK(cgroup_memory_limit(Scratch("3:cpu,cpuacct:/job\n2:memory:/job\n").path(), mount) == 5e6);
+    CHECK_FALSE(cgroup_memory_limit(Scratch("0::/\n").path(), mount));
+    remove_all(mount);
+}
+
+}  // namespace latent::test
