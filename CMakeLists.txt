@@ -84,7 +84,7 @@ file(CONFIGURE OUTPUT source_digest.cmake @ONLY CONTENT [[
         string(SHA256 digest "${digest}${own}")
     endforeach()
     file(WRITE source_digest.cpp "#include \"checkpoint/source_digest.hpp\"\n"
-         "const char* latent::job::source_digest() { return \"${digest}\"; }\n")
+         "const char* latent::source_digest() { return \"${digest}\"; }\n")
 ]])
 add_custom_command(OUTPUT source_digest.cpp DEPENDS ${digested}
                    COMMAND ${CMAKE_COMMAND} -P source_digest.cmake)

@@ -1,16 +1,16 @@
 #include <unistd.h>
 
 #include "base/phases.hpp"
-#include "chain/results.hpp"
 #include "chain/posteriors.hpp"
-#include "cli/runtime/main.hpp"
+#include "chain/results.hpp"
 #include "cli/networks.hpp"
 #include "cli/reports.hpp"
+#include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
 #include "report/decomposition.hpp"
 #include "store/io/input.hpp"
-#include "store/layout.hpp"
 #include "store/io/output_name.hpp"
+#include "store/layout.hpp"
 
 namespace {
 
@@ -35,7 +35,7 @@ void check(Arguments& args, cli::Given& given) {
         given.refuse({"format"}, "with --json");
         args.format = Format::json;
     }
-    if (given("groups")) cli::parse_layout("groups", args.groups, true);
+    if (given("groups")) cli::parse_latent_spec("groups", args.groups, true);
 }
 
 cli::Tool declare(Arguments& args) {
@@ -146,12 +146,12 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
     context.given.refuse({"importance-samples", "importance-rows"},
                          "to an embedding without its rows");
     input.data.reset();
-    context.announce(input, input.table().schema);
+    context.report_columns(input, input.table().schema);
     context.progress.note(
         "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
         "a pipe");
-    const auto subject = chain::subject_of(input, args.groups, context.progress);
-    return {subject, nullptr, args.measure, args.per_dimension, progress};
+    const auto posterior_set = chain::load_posteriors(input, args.groups, context.progress);
+    return {posterior_set, nullptr, args.measure, args.per_dimension, progress};
 }
 
 Decomposition from_rows(const store::Document& source, store::Document& input,
@@ -161,13 +161,13 @@ Decomposition from_rows(const store::Document& source, store::Document& input,
     input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
     Rows rows = context.table_for(stage, input).values;
     return within(input.name, [&] {
-        context.announce(input, model.schema);
-        rows = context.hold(rows);
+        context.report_columns(input, model.schema);
+        rows = context.cache_rows(rows);
         model.check(*rows);
         const elbo::Decoder decoder{model, rows};
-        const auto subject =
-            chain::subject_of(&stage, vae::encode(model, *rows), args.groups, context.progress);
-        return Decomposition(subject, &decoder, args.measure, args.per_dimension, progress);
+        const auto posterior_set = chain::load_posteriors(&stage, vae::encode(model, *rows),
+                                                          args.groups, context.progress);
+        return Decomposition(posterior_set, &decoder, args.measure, args.per_dimension, progress);
     });
 }
 
@@ -188,11 +188,11 @@ void run(Arguments& args, const cli::Context& context) {
         const auto model = [&]() -> const store::Document& {
             return source ? *source : source.emplace(read_piped_model(name, context));
         };
-        const auto precedent = [&] {
-            return formats::Precedent{
+        const auto expected_schema = [&] {
+            return formats::ExpectedSchema{
                 model().stages.empty() ? Strings() : Schema::load(model().stages[0]).columns};
         };
-        auto input = formats::read_lazily(name, precedent, context.progress);
+        auto input = formats::read_lazily(name, expected_schema, context.progress);
         const bool self_contained = args.model.empty() && input.embedding && input.embedding_logvar;
         Progress& progress = phases.next_of(inputs_left--);
         const auto terms = self_contained ? from_embedding(input, args, context, progress)
@@ -203,7 +203,7 @@ void run(Arguments& args, const cli::Context& context) {
         const auto [terms, history] = measure(args.reports.inputs[0]);
         auto table = terms.table();
         table.history = history;
-        context.sign(table);
+        context.record_history(table);
         return write_document(context.output, table);
     }
     args.reports.json = args.format == Format::json;

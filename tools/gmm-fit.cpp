@@ -1,9 +1,9 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/runtime/main.hpp"
 #include "cli/mixtures.hpp"
-#include "gmm/fit_report.hpp"
+#include "cli/runtime/main.hpp"
 #include "gmm/disclosure.hpp"
+#include "gmm/fit_report.hpp"
 
 namespace {
 
@@ -229,20 +229,20 @@ void run(Arguments& args, const cli::Context& context) {
     const Record* start =
         args.from.empty() ? nullptr : &chain::stage_to_continue(earlier, input, {"gmm"});
     if (start) args.fit.from = gmm::Model::load(*start);
-    auto knowledge =
-        cli::take_knowledge(input, args.weights, args.known, args.fit.from, context.progress);
+    auto supervision =
+        cli::take_supervision(input, args.weights, args.known, args.fit.from, context.progress);
     Table table = start ? context.table_for(*start, input) : input.table();
-    context.announce(input, table.schema);
-    table.values = context.hold(table.values);
-    const auto others = [&] { return cli::inputs_of(knowledge, args.fit.from); };
+    context.report_columns(input, table.schema);
+    table.values = context.cache_rows(table.values);
+    const auto others = [&] { return cli::inputs_of(supervision, args.fit.from); };
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     Record stage = context.fit(input, table, others, [&] {
-        return save_fit(gmm::fit(table, knowledge, args.fit, fitting), args.fit);
+        return save_fit(gmm::fit(table, supervision, args.fit, fitting), args.fit);
     });
     if (args.results.model_only)
-        stage = without_exposed_rows(stage, table, knowledge, args.fit, context.progress);
-    args.results.marks = knowledge.marks;
+        stage = without_exposed_rows(stage, table, supervision, args.fit, context.progress);
+    args.results.supervision = supervision.rows;
     chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 

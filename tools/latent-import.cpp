@@ -279,8 +279,8 @@ cli::Tool declare(Arguments& args) {
 
 void run(Arguments& args, const cli::Context& context) {
     auto document = formats::import_files(args.inputs, args.import, context.progress);
-    context.announce(document, document.table().schema);
-    context.sign(document);
+    context.report_columns(document, document.table().schema);
+    context.record_history(document);
     write_document(context.output, document);
 }
 

@@ -92,7 +92,7 @@ void run(Arguments& args, const cli::Context& context) {
     }
     auto result = args.traverse ? model.traverse(component, args.steps) : store::Document();
     result.history = source.history;
-    context.sign(result);
+    context.record_history(result);
     context.progress.note(fmt::format(
         "drawing {} of {} ({})", counted(args.traverse ? result.row_count() : args.rows, "row"),
         counted(model.schema().width(), "column"), listed(model.schema().columns)));

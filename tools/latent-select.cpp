@@ -1,7 +1,7 @@
 #include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
-#include "store/layout.hpp"
 #include "select/select.hpp"
+#include "store/layout.hpp"
 
 namespace {
 
@@ -106,7 +106,7 @@ void run(Arguments& args, const cli::Context& context) {
     if (rows.size() == 0) throw Error("{}: of its {}, none is selected", input.name, all);
     context.progress.note(
         fmt::format("{}: keeping {} of {}", input.name, counted(rows.size(), "row"), all));
-    context.sign(input);
+    context.record_history(input);
     write_document(context.output, with_rows(input, rows));
 }
 

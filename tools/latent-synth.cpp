@@ -81,7 +81,7 @@ cli::Tool declare(Arguments& args) {
 
 void run(Arguments& args, const cli::Context& context) {
     store::Document result;
-    context.sign(result);
+    context.record_history(result);
     if (args.kind == "sprites") {
         const Index rows = args.rows.value_or(synth::Sprites::combinations());
         const Index size = args.sprites.size;

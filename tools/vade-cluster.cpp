@@ -1,7 +1,7 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
+#include "cli/runtime/main.hpp"
 #include "vade/cluster.hpp"
 
 namespace {
@@ -161,15 +161,15 @@ void run(Arguments& args, const cli::Context& context) {
     if (!args.from.empty()) {
         const Record& from =
             args.fit.from.emplace(chain::stage_to_continue(earlier, input, {"vae", "vade"}));
-        if (!chain::load_stage(from)->layout().categoricals().empty())
+        if (!chain::load_stage(from)->latent_spec().categoricals().empty())
             throw Error("{} has categorical latents, which a mixture cannot be the prior of",
                         earlier.name);
         table = context.table_for(from, input);
         if (!context.given("components")) args.fit.clusters = vade::components_of(from);
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");
     }
-    context.announce(input, table.schema);
-    table.values = context.hold(table.values);
+    context.report_columns(input, table.schema);
+    table.values = context.cache_rows(table.values);
     const auto others = [&] {
         return cli::Context::Inputs{{"models of --from", args.fit.from.value_or(Record())}};
     };

@@ -1,7 +1,7 @@
 #include "base/phases.hpp"
 #include "chain/results.hpp"
-#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
+#include "cli/runtime/main.hpp"
 #include "vae/design.hpp"
 #include "vae/train/train.hpp"
 
@@ -42,7 +42,7 @@ void check(Arguments& args, cli::Given& given) {
     if (args.latents.empty() && args.train.loss.preset == vae::Preset::hfvae)
         args.latents = "normal:10,categorical:10";
     if (!args.latents.empty())
-        args.design.groups = cli::parse_layout("latent", args.latents, false);
+        args.design.groups = cli::parse_latent_spec("latent", args.latents, false);
     check_network_options(given, args.design, args.train.precision);
 }
 
@@ -220,8 +220,8 @@ void run(Arguments& args, const cli::Context& context) {
         model = vae::Model::load(start);
         table = context.table_for(start, input);
     }
-    context.announce(input, table.schema);
-    table.values = context.hold(table.values);
+    context.report_columns(input, table.schema);
+    table.values = context.cache_rows(table.values);
     const auto others = [&] {
         return cli::Context::Inputs{{"models of --from", model ? model->save() : Record()}};
     };
@@ -230,7 +230,7 @@ void run(Arguments& args, const cli::Context& context) {
     const Record stage = context.fit(input, table, others, [&] {
         if (!model)
             model = vae::design_model(table, args.design, args.train.seed, context.progress);
-        args.latents = model->posterior.layout().text();
+        args.latents = model->posterior.latent_spec().text();
         return vae::train(*model, table.values, args.train, fitting);
     });
     chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));

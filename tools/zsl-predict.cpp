@@ -11,7 +11,7 @@ struct Arguments {
     std::string input;
     std::string model = "-";
     std::string attributes;
-    zsl::Question question;
+    zsl::PredictOptions predict_options;
     chain::ResultOptions results;
 };
 
@@ -21,8 +21,9 @@ cli::Tool declare(Arguments& args) {
         .output(store::Content::binary)
         .file("model,m MODEL", args.model,
               "the model; whichever of MODEL and INPUT is not named comes from standard input")
-        .option("candidates", args.question.candidates, "the classes that a row may be given")
-        .option("top N", args.question.top, "give each row its N likeliest classes",
+        .option("candidates", args.predict_options.candidates,
+                "the classes that a row may be given")
+        .option("top N", args.predict_options.top, "give each row its N likeliest classes",
                 cli::between(1, 1000))
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every candidate")
@@ -80,10 +81,10 @@ void run(Arguments& args, const cli::Context& context) {
         prior.add_classes(formats::read_class_table(args.attributes, context.progress));
         context.progress.note(
             fmt::format("adding {}", counted(prior.classes.size() - before, "class")));
-        prior.warn_of_twins(context.progress);
+        prior.warn_of_duplicates(context.progress);
         prior.save(stage);
     }
-    args.question.save(stage, prior);
+    args.predict_options.save(stage, prior);
     cli::apply_model(model, args.input, args.results, context);
 }
 

@@ -1,8 +1,8 @@
 #include "base/phases.hpp"
 #include "chain/model_only.hpp"
 #include "chain/results.hpp"
-#include "cli/runtime/main.hpp"
 #include "cli/networks.hpp"
+#include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "table/cache.hpp"
@@ -205,12 +205,12 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
     }
     const Table whole = other.table();
     return within(other.name, [&] {
-        const Rows rows = context.hold(match_columns(whole, table.schema).values);
+        const Rows rows = context.cache_rows(match_columns(whole, table.schema).values);
         require_finite({rows, table.schema});
-        context.announce(other, table.schema);
+        context.report_columns(other, table.schema);
         ColumnRanges(*table.values).check({rows, table.schema}, other.name, context.progress);
-        return hold(without_training_rows(rows, *table.values, args.train.unlabeled_classes,
-                                          context.progress));
+        return cache_rows(without_training_rows(rows, *table.values, args.train.unlabeled_classes,
+                                                context.progress));
     });
 }
 
@@ -231,11 +231,11 @@ void run(Arguments& args, const cli::Context& context) {
         if (!args.attributes.empty()) prior.add_classes(described);
         examples.table = context.table_for(stage, input);
     }
-    context.announce(input, examples.table.schema);
+    context.report_columns(input, examples.table.schema);
     within(input.name, [&] {
         examples.labels =
             prior.classes.join(*input.label_column(), described.name, context.progress);
-        examples.table.values = context.hold(examples.table.values);
+        examples.table.values = context.cache_rows(examples.table.values);
         require_finite(examples.table);
     });
     if (!args.unlabeled.empty())
@@ -256,8 +256,9 @@ void run(Arguments& args, const cli::Context& context) {
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     stage = context.fit(input, examples.table, others, [&] {
-        Record fitted = args.from.empty() ? zsl::train(examples, prior.classes, args.train, fitting)
-                                          : zsl::teach(stage, prior, examples, args.train, fitting);
+        Record fitted = args.from.empty()
+                            ? zsl::train(examples, prior.classes, args.train, fitting)
+                            : zsl::few_shot_update(stage, prior, examples, args.train, fitting);
         if (args.train.epochs == 0 && !context.given("epochs"))
             args.train.epochs.reset();  // or the history could not be run
         return fitted;

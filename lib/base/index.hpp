@@ -9,7 +9,7 @@ namespace latent {
 using Index = std::ptrdiff_t;
 
 /// `count` things from `first` on.
-struct Stretch {
+struct IndexRange {
     Index end() const { return first + count; }
     bool contains(Index at) const { return at >= first && at < end(); }
 

@@ -9,11 +9,11 @@
 namespace latent::chain {
 
 /// Without a `stage`, the prior is N(0, I).
-elbo::Subject subject_of(const Record* stage, vae::Encoding posteriors, const std::string& groups,
-                         Progress& progress);
+elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoding posteriors,
+                                   const std::string& groups, Progress& progress);
 
 /// The embedding of a file, under the stage that made it.
-elbo::Subject subject_of(const store::Document& file, const std::string& groups,
-                         Progress& progress);
+elbo::PosteriorSet load_posteriors(const store::Document& file, const std::string& groups,
+                                   Progress& progress);
 
 }  // namespace latent::chain

@@ -1,9 +1,9 @@
 #include "chain/results.hpp"
 
 #include "chain/model_only.hpp"
+#include "preprocess/column_ranges.hpp"
 #include "store/layout.hpp"
 #include "store/mapping.hpp"
-#include "preprocess/column_ranges.hpp"
 #include "table/views.hpp"
 
 namespace latent::chain {
@@ -19,19 +19,19 @@ std::vector<Array> blocks_of(const std::vector<Rows>& sources, Index first, Inde
 }
 
 /// Rows from all over the table that have a weight; of a small table, all of them.
-std::vector<Index> typical_rows(const RowSource& source, const gmm::Marks& marks) {
+std::vector<Index> typical_rows(const RowSource& source, const gmm::RowSupervision& supervision) {
     const Index count = source.columns() > 100 ? 16384 : 32768;
     Random random(0, "anomaly");
-    if (marks.weights.size() == 0) return random.spread(source.rows(), count);
+    if (supervision.sample_weights.size() == 0) return random.spread(source.rows(), count);
     std::vector<bool> weighty(source.rows());
-    for (Index row = 0; row < source.rows(); ++row) weighty[row] = marks.weight(row) > 0;
+    for (Index row = 0; row < source.rows(); ++row) weighty[row] = supervision.weight(row) > 0;
     const RowSet rows(std::move(weighty));
     return rows.at(random.spread(rows.size(), count));
 }
 
 AnomalyScale calibrate(const Record& stage, const store::Document& input, const Table& table,
-                       const gmm::Marks& marks) {
-    const auto rows = typical_rows(*table.values, marks);
+                       const gmm::RowSupervision& supervision) {
+    const auto rows = typical_rows(*table.values, supervision);
     const Rows values = with_rows(table.values, rows);
     auto elbos = latest_elbos(input.rows, std::ssize(stages_behind(input)));
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
@@ -46,8 +46,8 @@ AnomalyScale calibrate(const Record& stage, const store::Document& input, const 
             scores.insert(scores.end(), part.begin(), part.end());
         });
     std::vector<double> weights(rows.size());
-    std::ranges::transform(rows, weights.begin(), [&](Index i) { return marks.weight(i); });
-    return {ranks::joined(scores), weights, std::ssize(elbos)};
+    std::ranges::transform(rows, weights.begin(), [&](Index i) { return supervision.weight(i); });
+    return {ranks::all_gather(scores), weights, std::ssize(elbos)};
 }
 
 std::string describe_sizes(const std::vector<Index>& sizes) {
@@ -89,10 +89,10 @@ void write_results(const store::Output& output, const store::Document& input, co
     }
     const Chain model(stages);
     if (model.clusters() > 0 || !model.classes().empty()) result.rows.make_room("cluster_pinned");
-    const Stretch own = own_rows(*table.values);
+    const IndexRange own = own_rows(*table.values);
     const auto make = [&](Index first, const Array& block) {
         const Query query{first, options.reconstruct, options.impute,
-                          options.marks.row_range(first, block.rows())};
+                          options.supervision.row_range(first, block.rows())};
         auto part = within(input.name, [&] {
             return model.apply(block, query, blocks_of(elbos, first, block.rows()));
         });
@@ -124,7 +124,7 @@ void write_fitted(const store::Output& output, const store::Document& input, con
     stage.values["data_type"] = name_of(table.values->type());
     // A stage that has only been added to keeps the ranges of its first rows.
     if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);
-    calibrate(stage, input, table, options.marks).add_to(stage, table.values->rows());
+    calibrate(stage, input, table, options.supervision).add_to(stage, table.values->rows());
     write_results(output, input, table, {&stage, 1}, options, progress);
 }
 

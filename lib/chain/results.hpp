@@ -14,7 +14,7 @@ struct ResultOptions {
     bool with_data = false;
     bool model_only = false;
     bool embedding = true;
-    gmm::Marks marks{};  ///< of the training rows
+    gmm::RowSupervision supervision{};  ///< of the training rows
 };
 
 /// Writes the model, which is `stages` after those behind `input`, with the results of `stages`

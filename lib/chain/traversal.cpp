@@ -5,14 +5,14 @@
 namespace latent::chain {
 
 Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
-    const density::Layout layout = stage.layout();
+    const density::LatentSpec latent_spec = stage.latent_spec();
     gmm::Mixture prior = stage.prior();
-    const auto categoricals = layout.categoricals();
+    const auto categoricals = latent_spec.categoricals();
     for (Index k = 0; cluster && categoricals.empty() && k < prior.components(); ++k)
         prior.weights[k] = k == *cluster ? 1 : 0;
-    std::vector<double> centre(layout.units());
-    std::vector<double> variance(layout.units());
-    for (Index j = 0; j < layout.units(); ++j) {
+    std::vector<double> centre(latent_spec.units());
+    std::vector<double> variance(latent_spec.units());
+    for (Index j = 0; j < latent_spec.units(); ++j) {
         for (Index k = 0; k < prior.components(); ++k)
             centre[j] += prior.weights[k] * prior.means(k, j);
         for (Index k = 0; k < prior.components(); ++k)
@@ -22,12 +22,12 @@ Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
     for (const auto& variable : categoricals)
         centre[variable.first + (&variable == categoricals.data() ? cluster.value_or(0) : 0)] = 1;
 
-    Matrix<double> all(0, layout.units());
+    Matrix<double> all(0, latent_spec.units());
     Strings names;
     std::vector<double> values;
-    for (const auto& variable : layout.variables) {
+    for (const auto& variable : latent_spec.variables) {
         for (Index step = 0; step < (variable.choices > 0 ? variable.choices : steps); ++step) {
-            all.reshape(all.rows() + 1, layout.units());
+            all.reshape(all.rows() + 1, latent_spec.units());
             const auto code = all.row(all.rows() - 1);
             std::ranges::copy(centre, code.begin());
             for (Index k = 0; k < variable.choices; ++k)

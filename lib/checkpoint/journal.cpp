@@ -1,6 +1,6 @@
 #include "checkpoint/journal.hpp"
 
-namespace latent::job {
+namespace latent {
 
 Journal::Entries Journal::entries() const {
     const std::scoped_lock lock(mutex_);
@@ -28,11 +28,11 @@ Journal::Entry Journal::find(const std::string& key) const {
     return found == entries_.end() ? nullptr : found->second;
 }
 
-void Journal::keep(const std::string& key, std::string bytes) {
+void Journal::save(const std::string& key, std::string bytes) {
     const std::scoped_lock lock(mutex_);
     entries_.erase(entries_.lower_bound(key + '/'), entries_.lower_bound(key + char{'/' + 1}));
     entries_[key] = std::make_shared<const std::string>(std::move(bytes));
     ++changes_;
 }
 
-}  // namespace latent::job
+}  // namespace latent

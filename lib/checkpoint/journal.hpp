@@ -7,10 +7,10 @@
 
 #include "base/index.hpp"
 
-namespace latent::job {
+namespace latent {
 
-/// What a run has done so far, as entries that Bookmarks keep. Each entry is whole at every moment,
-/// so another thread may save the journal whenever it likes.
+/// What a run has done so far, as entries that CheckpointScopes keep. Each entry is whole at every
+/// moment, so another thread may save the journal whenever it likes.
 ///
 /// A run resumes by starting from the top. Work that finds its entry takes it and skips ahead; the
 /// rest, which is brief, is done again and comes out the same.
@@ -31,7 +31,7 @@ public:
     /// Null if there is none.
     Entry find(const std::string& key) const;
     /// The entry takes the place of all that are under KEY/.
-    void keep(const std::string& key, std::string bytes);
+    void save(const std::string& key, std::string bytes);
 
 private:
     mutable std::mutex mutex_;
@@ -40,4 +40,4 @@ private:
     Index calls_ = 0;
 };
 
-}  // namespace latent::job
+}  // namespace latent

@@ -32,7 +32,7 @@ void serialize(Archive& archive, Array& array) {
 
 /// Work in progress as bytes, for a checkpoint or for another rank. A type takes part by listing
 /// its members in a serialize(). Only the release that packed the bytes can unpack them.
-namespace latent::job {
+namespace latent {
 
 template <class... T>
 std::string pack(const T&... values) {
@@ -47,4 +47,4 @@ void unpack(const std::string& packed, T&... values) {
     cereal::BinaryInputArchive{bytes}(values...);
 }
 
-}  // namespace latent::job
+}  // namespace latent

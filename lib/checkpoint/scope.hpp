@@ -5,27 +5,27 @@
 #include "checkpoint/journal.hpp"
 #include "checkpoint/pack.hpp"
 
-namespace latent::job {
+namespace latent {
 
 /// A place in the journal, for one loop or piece of work. Bookmarks nest as their scopes do, and
 /// are told apart by the order in which they are made. Without a journal they do nothing; nor do
 /// they in a parallel task, unless run_tasks() started it.
-class Bookmark {
+class CheckpointScope {
 public:
     /// The outermost. `journal` may be null.
-    explicit Bookmark(Journal* journal);
-    explicit Bookmark(std::string_view name);
+    explicit CheckpointScope(Journal* journal);
+    explicit CheckpointScope(std::string_view name);
     /// For a task of `parent`, on any thread.
-    Bookmark(const Bookmark& parent, Index task);
-    Bookmark(const Bookmark&) = delete;
-    ~Bookmark();
+    CheckpointScope(const CheckpointScope& parent, Index task);
+    CheckpointScope(const CheckpointScope&) = delete;
+    ~CheckpointScope();
 
     /// That of a bookmark made here, or null.
     static Journal* current_journal();
 
     /// Sets `state` to what was last kept here, if anything was.
     template <class... T>
-    bool recall(T&... state) const {
+    bool restore(T&... state) const {
         const auto entry = journal_ ? journal_->find(key_) : nullptr;
         if (entry) unpack(*entry, state...);
         return entry != nullptr;
@@ -33,7 +33,7 @@ public:
 
     /// Stores `state`, and forgets all that the bookmarks within this one have kept.
     template <class... T>
-    void keep(const T&... state) {
+    void save(const T&... state) {
         if (journal_) store(pack(state...));
     }
 
@@ -45,12 +45,12 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    Bookmark(Journal* journal, std::string key);
+    CheckpointScope(Journal* journal, std::string key);
     void store(std::string bytes);
 
     Journal* journal_;
     std::string key_;
-    Bookmark* outer_;
+    CheckpointScope* outer_;
     bool inside_task_;
     Index inner_count_ = 0;
     Index calls_heard_ = 0;
@@ -60,11 +60,11 @@ private:
 
 /// What `work` gives, or gave before the run was stopped.
 template <class Work>
-auto once(std::string_view name, const Work& work) {
-    Bookmark bookmark(name);
+auto checkpointed(std::string_view name, const Work& work) {
+    CheckpointScope scope(name);
     decltype(work()) result{};
-    if (!bookmark.recall(result)) bookmark.keep(result = work());
+    if (!scope.restore(result)) scope.save(result = work());
     return result;
 }
 
-}  // namespace latent::job
+}  // namespace latent

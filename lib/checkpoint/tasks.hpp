@@ -1,10 +1,10 @@
 #pragma once
 
-#include "parallel/ranks.hpp"
-#include "parallel/parallel_for.hpp"
 #include "checkpoint/scope.hpp"
+#include "parallel/parallel_for.hpp"
+#include "parallel/ranks.hpp"
 
-namespace latent::job {
+namespace latent {
 
 /// Who runs a task.
 enum class Runner {
@@ -17,12 +17,12 @@ enum class Runner {
 /// journal as it is found.
 template <class Work>
 auto run_tasks(std::string_view name, Index count, Runner runner, const Work& work) {
-    const Bookmark all(name);
+    const CheckpointScope all(name);
     std::vector<decltype(work(0))> results(count);
 
     const auto run = [&](Index task) {
-        Bookmark bookmark(all, task);
-        if (!bookmark.recall(results[task])) bookmark.keep(results[task] = work(task));
+        CheckpointScope scope(all, task);
+        if (!scope.restore(results[task])) scope.save(results[task] = work(task));
     };
     if (runner == Runner::everyone || count == 1) {
         for (Index task = 0; task < count; ++task) run(task);
@@ -32,7 +32,7 @@ auto run_tasks(std::string_view name, Index count, Runner runner, const Work& wo
     // Only the first rank's journal is saved, so with one the results are shared as they come.
     const int hands = ranks::count();
     const Index turns = runner == Runner::thread ? 4 * thread_count() : 1;
-    const Index round = hands > 1 && Bookmark::current_journal() ? hands * turns : count;
+    const Index round = hands > 1 && CheckpointScope::current_journal() ? hands * turns : count;
     for (Index start = 0; start < count; start += round) {
         std::vector<Index> own;
         for (Index task = start + ranks::rank(); task < std::min(start + round, count);
@@ -41,7 +41,7 @@ auto run_tasks(std::string_view name, Index count, Runner runner, const Work& wo
         if (runner == Runner::thread && own.size() > 1) {
             parallel_queue(std::ssize(own), [&](Index turn) { run(own[turn]); });
         } else {
-            const ranks::Alone alone;
+            const ranks::SingleRankScope alone;
             std::ranges::for_each(own, run);
         }
         if (hands == 1) break;
@@ -52,11 +52,11 @@ auto run_tasks(std::string_view name, Index count, Runner runner, const Work& wo
             unpack(theirs, found);
             for (const auto& [task, packed] : found) {
                 unpack(packed, results[task]);
-                Bookmark(all, task).keep(results[task]);
+                CheckpointScope(all, task).save(results[task]);
             }
         }
     }
     return results;
 }
 
-}  // namespace latent::job
+}  // namespace latent

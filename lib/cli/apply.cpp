@@ -7,8 +7,8 @@ void apply_model(const store::Document& model, const std::string& name,
     auto input = context.read_for(model, name);
     const auto stages = chain::remaining_stages(model, input);
     const Table table = context.table_for(stages.front(), input);
-    context.announce(input, table.schema);
-    context.sign(input);
+    context.report_columns(input, table.schema);
+    context.record_history(input);
     chain::write_results(context.output, input, table, stages, options, context.progress);
 }
 

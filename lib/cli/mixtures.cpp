@@ -46,30 +46,33 @@ Strings choices(const CovarianceList& /*list*/) {
     return words;
 }
 
-gmm::Knowledge take_knowledge(store::Document& input, const std::string& weights,
-                              const std::string& known, const std::optional<gmm::Model>& from,
-                              Progress& progress) {
-    gmm::Knowledge knowledge;
+gmm::Supervision take_supervision(store::Document& input, const std::string& weights,
+                                  const std::string& known, const std::optional<gmm::Model>& from,
+                                  Progress& progress) {
+    gmm::Supervision supervision;
     if (!weights.empty()) {
         const Rows column = as_numbers(input.set_aside(weights), input.number_style());
-        within(input.name + ", --weights", [&] { set_weights(knowledge, *column); });
+        within(input.name + ", --weights", [&] { set_weights(supervision, *column); });
     }
     if (!known.empty()) {
         // On import, a column called class or target became the label.
         const bool renamed =
             formats::is_label_name(known) && !input.rows.find(known) && input.rows.find("label");
         const Rows column = input.set_aside(renamed ? "label" : known);
-        within(input.name + ", --known", [&] { set_labels(knowledge, *column, from, progress); });
+        within(input.name + ", --known", [&] { set_labels(supervision, *column, from, progress); });
     } else if (from) {
-        knowledge.classes = from->classes;
+        supervision.classes = from->classes;
     }
-    return knowledge;
+    return supervision;
 }
 
-Context::Inputs inputs_of(const gmm::Knowledge& knowledge, const std::optional<gmm::Model>& from) {
-    return {{"weights", {{}, {{"weights", knowledge.marks.weights}}}},
+Context::Inputs inputs_of(const gmm::Supervision& supervision,
+                          const std::optional<gmm::Model>& from) {
+    return {{"weights", {{}, {{"weights", supervision.rows.sample_weights}}}},
             {"labels",
-             {{}, {{"pins", knowledge.marks.pins}, {"classes", Array::of(knowledge.classes)}}}},
+             {{},
+              {{"pins", supervision.rows.partial_labels},
+               {"classes", Array::of(supervision.classes)}}}},
             {"models of --from", from ? from->save() : Record()}};
 }
 

@@ -29,11 +29,12 @@ inline std::string show(const CovarianceList& list) {
 Strings choices(const CovarianceList& list);
 
 /// What the columns named by --weights and --known say, if any are. They are set aside in `input`.
-gmm::Knowledge take_knowledge(store::Document& input, const std::string& weights,
-                              const std::string& known, const std::optional<gmm::Model>& from,
-                              Progress& progress);
+gmm::Supervision take_supervision(store::Document& input, const std::string& weights,
+                                  const std::string& known, const std::optional<gmm::Model>& from,
+                                  Progress& progress);
 
 /// For Context::fit().
-Context::Inputs inputs_of(const gmm::Knowledge& knowledge, const std::optional<gmm::Model>& from);
+Context::Inputs inputs_of(const gmm::Supervision& supervision,
+                          const std::optional<gmm::Model>& from);
 
 }  // namespace latent::cli

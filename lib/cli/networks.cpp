@@ -48,9 +48,10 @@ void check_precision(Given& given, std::optional<Precision> precision) {
         given.refuse({"precision"}, "as bfloat16, which this processor lacks; use auto");
 }
 
-density::Layout parse_layout(std::string_view option, const std::string& text, bool bare_is_size) {
+density::LatentSpec parse_latent_spec(std::string_view option, const std::string& text,
+                                      bool bare_is_size) {
     try {
-        return density::Layout::parse(text, bare_is_size);
+        return density::LatentSpec::parse(text, bare_is_size);
     } catch (const Error& error) {
         throw UsageError("--{} {} {}", option, in_quotes(text), error.what());
     }

@@ -17,7 +17,8 @@ void check_network_options(Given& given, const vae::DesignOptions& design,
 void check_precision(Given& given, std::optional<Precision> precision);
 
 /// The value of an option that lists latent groups.
-density::Layout parse_layout(std::string_view option, const std::string& text, bool bare_is_size);
+density::LatentSpec parse_latent_spec(std::string_view option, const std::string& text,
+                                      bool bare_is_size);
 
 /// The section of the manual that explains --likelihood.
 Strings likelihood_manual();

@@ -12,7 +12,7 @@ struct Word {
     bool quoted = false;
 };
 
-/// Undoes the quoting of Context::sign(), and stops at its comment.
+/// Undoes the quoting of Context::record_history(), and stops at its comment.
 std::vector<Word> words_of(std::string_view line) {
     std::vector<Word> words(1);
     bool inside = false;

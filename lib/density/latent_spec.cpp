@@ -6,12 +6,12 @@
 
 namespace latent::density {
 
-std::string Layout::Variable::name() const {
+std::string LatentSpec::Variable::name() const {
     return choices == 0 ? fmt::format("z{}", first + 1)
                         : fmt::format("z{}-z{}", first + 1, first + choices);
 }
 
-Layout::Layout(std::vector<Group> all_groups) : groups(std::move(all_groups)) {
+LatentSpec::LatentSpec(std::vector<Group> all_groups) : groups(std::move(all_groups)) {
     for (Index g = 0; g < std::ssize(groups); ++g) {
         const auto [categorical, size] = groups[g];
         for (Index i = 0; i < (categorical ? 1 : size); ++i)
@@ -20,11 +20,11 @@ Layout::Layout(std::vector<Group> all_groups) : groups(std::move(all_groups)) {
     }
 }
 
-Layout Layout::independent(Index units) {
-    return Layout(std::vector<Group>(units, {false, 1}));
+LatentSpec LatentSpec::independent(Index units) {
+    return LatentSpec(std::vector<Group>(units, {false, 1}));
 }
 
-Layout Layout::parse(std::string_view text, bool bare_is_size) {
+LatentSpec LatentSpec::parse(std::string_view text, bool bare_is_size) {
     constexpr Index most_units = 100'000;
     std::vector<Group> groups;
     Index units = 0;
@@ -44,10 +44,10 @@ Layout Layout::parse(std::string_view text, bool bare_is_size) {
         groups.insert(groups.end(), apart ? size : 1, {categorical, apart ? 1 : size});
         units += size;
     }
-    return Layout(groups);
+    return LatentSpec(groups);
 }
 
-std::string Layout::text() const {
+std::string LatentSpec::text() const {
     Strings entries;
     Index singles = 0;
     for (const auto& [categorical, size] : groups) {
@@ -60,13 +60,13 @@ std::string Layout::text() const {
     return join(entries, ",");
 }
 
-std::vector<Layout::Variable> Layout::categoricals() const {
+std::vector<LatentSpec::Variable> LatentSpec::categoricals() const {
     auto found = variables;
     std::erase_if(found, [](const Variable& variable) { return variable.choices == 0; });
     return found;
 }
 
-float Layout::standard_kl(Index unit, float mean, float log_variance) const {
+float LatentSpec::standard_kl(Index unit, float mean, float log_variance) const {
     if (choices[unit] == 0) return (mean * mean + std::exp(log_variance) - 1 - log_variance) / 2;
     // The last two terms cancel over the choices, and keep each part from being negative.
     const auto count = static_cast<float>(choices[unit]);

@@ -11,7 +11,7 @@ namespace latent::density {
 /// A normal variable is one unit. A categorical one is a group by itself, with a unit for each
 /// choice. Where a normal unit has a mean and a log-variance, such a unit has the probability of
 /// its choice and the logarithm of that.
-struct Layout {
+struct LatentSpec {
     struct Group {
         bool operator==(const Group&) const = default;
 
@@ -28,14 +28,14 @@ struct Layout {
         Index group;
     };
 
-    Layout() = default;
-    explicit Layout(std::vector<Group> all_groups);
+    LatentSpec() = default;
+    explicit LatentSpec(std::vector<Group> all_groups);
     /// Each unit is a normal group of its own.
-    static Layout independent(Index units);
+    static LatentSpec independent(Index units);
 
     /// From a list such as "4,normal:10,categorical:10". A bare number stands for that many groups
     /// of one unit, or with `bare_is_size` for one group of that many. Errors say what it must be.
-    static Layout parse(std::string_view text, bool bare_is_size = false);
+    static LatentSpec parse(std::string_view text, bool bare_is_size = false);
     std::string text() const;
 
     Index units() const { return std::ssize(choices); }

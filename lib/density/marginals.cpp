@@ -1,8 +1,8 @@
 #include "density/marginals.hpp"
 
-#include "parallel/parallel_for.hpp"
 #include "density/gridded.hpp"
 #include "density/mixture_sum.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::density {
 namespace {
@@ -11,14 +11,15 @@ namespace {
 constexpr Index many_components = 500;
 
 /// Sets what grids can tell of the normal variables, and gives the points that are left for each.
-std::vector<std::vector<Index>> read_grids(const Layout& layout, MatrixView<const float> points,
+std::vector<std::vector<Index>> read_grids(const LatentSpec& latent_spec,
+                                           MatrixView<const float> points,
                                            const DiagonalGaussians& components, bool usable,
                                            Matrix<double>& out) {
-    std::vector<std::vector<Index>> left(layout.variables.size());
+    std::vector<std::vector<Index>> left(latent_spec.variables.size());
     parallel_queue(std::ssize(left), [&](Index v) {
-        const Index unit = layout.variables[v].first;
+        const Index unit = latent_spec.variables[v].first;
         std::optional<GriddedMixture> grids;
-        if (usable && layout.choices[unit] == 0) grids.emplace(components, unit);
+        if (usable && latent_spec.choices[unit] == 0) grids.emplace(components, unit);
         for (Index s = 0; s < points.rows; ++s) {
             if (const auto value = grids ? grids->log_density(points(s, unit)) : std::nullopt) {
                 out(s, v) = *value;
@@ -32,35 +33,37 @@ std::vector<std::vector<Index>> read_grids(const Layout& layout, MatrixView<cons
 
 }  // namespace
 
-Marginals log_marginals(const Layout& layout, MatrixView<const float> points,
+Marginals log_marginals(const LatentSpec& latent_spec, MatrixView<const float> points,
                         const DiagonalGaussians& components, std::span<const float> log_weights) {
-    const auto summed = [&](Stretch units) {
-        return log_mixture(layout, units, points.column_range(units.first, units.count), components,
-                           log_weights);
+    const auto summed = [&](IndexRange units) {
+        return log_mixture(latent_spec, units, points.column_range(units.first, units.count),
+                           components, log_weights);
     };
-    Marginals result{
-        {}, {points.rows, std::ssize(layout.groups)}, {points.rows, std::ssize(layout.variables)}};
+    Marginals result{{},
+                     {points.rows, std::ssize(latent_spec.groups)},
+                     {points.rows, std::ssize(latent_spec.variables)}};
     const bool many = log_weights.empty() && components.mean.rows >= many_components;
-    const auto left = read_grids(layout, points, components, many, result.variables);
+    const auto left = read_grids(latent_spec, points, components, many, result.variables);
     for (Index v = 0; v < std::ssize(left); ++v) {
-        const Layout::Variable& variable = layout.variables[v];
+        const LatentSpec::Variable& variable = latent_spec.variables[v];
         Matrix<float> some(std::ssize(left[v]), variable.width());
         for (Index i = 0; i < some.rows(); ++i)
             std::copy_n(&points(left[v][i], variable.first), some.columns(), &some(i, 0));
-        const auto values =
-            log_mixture(layout, {variable.first, variable.width()}, some, components, log_weights);
+        const auto values = log_mixture(latent_spec, {variable.first, variable.width()}, some,
+                                        components, log_weights);
         for (Index i = 0; i < some.rows(); ++i) result.variables(left[v][i], v) = values[i];
 
         const Index g = variable.group;
-        if (v > 0 && layout.variables[v - 1].group == g) continue;
-        const auto whole = layout.is_compound(g) ? summed({variable.first, layout.groups[g].size})
-                                                 : std::vector<double>();
+        if (v > 0 && latent_spec.variables[v - 1].group == g) continue;
+        const auto whole = latent_spec.is_compound(g)
+                               ? summed({variable.first, latent_spec.groups[g].size})
+                               : std::vector<double>();
         for (Index s = 0; s < points.rows; ++s)
             result.groups(s, g) = whole.empty() ? result.variables(s, v) : whole[s];
     }
     const auto only = result.groups.values();
-    result.joint = layout.groups.size() > 1 ? summed({0, layout.units()})
-                                            : std::vector(only.begin(), only.end());
+    result.joint = latent_spec.groups.size() > 1 ? summed({0, latent_spec.units()})
+                                                 : std::vector(only.begin(), only.end());
     return result;
 }
 

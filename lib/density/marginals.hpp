@@ -15,7 +15,7 @@ struct Marginals {
 /// Those of a mixture, to five digits and with every one of its components: q(z), if they are the
 /// posteriors. Without `log_weights` all weigh the same. A point's choices are one-hot. Its result
 /// does not depend on the other points, and memory does not grow with the components.
-Marginals log_marginals(const Layout& layout, MatrixView<const float> points,
+Marginals log_marginals(const LatentSpec& latent_spec, MatrixView<const float> points,
                         const DiagonalGaussians& components,
                         std::span<const float> log_weights = {});
 

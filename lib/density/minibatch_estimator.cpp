@@ -28,21 +28,21 @@ public:
         return estimator;
     }
 
-    void prepare(const Layout& layout, const Minibatch& batch) {
+    void prepare(const LatentSpec& latent_spec, const PosteriorBatch& batch) {
         const Index rows = batch.samples.rows;
         size_ = round_up(rows, lanes<float>);
         for (auto* matrix :
              {&mean_, &precision_, &level_, &by_mean_, &by_log_variance_, &densities_, &pulls_}) {
-            matrix->reshape(layout.units(), size_);
+            matrix->reshape(latent_spec.units(), size_);
             fill(matrix->view(), 0);
         }
         for (auto* vector : {&joint_, &group_, &shares_}) vector->resize(size_);
         for (Index n = 0; n < rows; ++n) {
-            for (Index j = 0; j < layout.units(); ++j) {
+            for (Index j = 0; j < latent_spec.units(); ++j) {
                 const float log_variance = batch.posteriors.log_variance(n, j);
                 mean_(j, n) = batch.posteriors.mean(n, j);
-                precision_(j, n) = layout.choices[j] > 0 ? 0 : std::exp(-log_variance);
-                level_(j, n) = layout.choices[j] > 0 ? log_variance : -log_variance / 2;
+                precision_(j, n) = latent_spec.choices[j] > 0 ? 0 : std::exp(-log_variance);
+                level_(j, n) = latent_spec.choices[j] > 0 ? log_variance : -log_variance / 2;
             }
         }
         const auto all = static_cast<double>(std::max(batch.population, rows));
@@ -54,21 +54,21 @@ public:
     }
 
     /// With `weights`, leaves in pulls_ the gradient by each log density.
-    Dependence estimate(const Layout& layout, std::span<const float> z, Index row,
-                        const Dependence* weights) {
+    KlTerms estimate(const LatentSpec& latent_spec, std::span<const float> z, Index row,
+                     const KlTerms* weights) {
         const float other_weight = std::exchange(log_weights_[row], own_weight_);
-        const Dependence w = weights ? *weights : Dependence();
-        const Index variables = std::ssize(layout.variables);
+        const KlTerms w = weights ? *weights : KlTerms();
+        const Index variables = std::ssize(latent_spec.variables);
         if (weights) fill(pulls_.view(), 0);
         std::ranges::fill(joint_, 0);
         float all_groups = 0;
         float all_variables = 0;
         for (Index v = 0, g = 0; v < variables; ++g) {
-            const bool compound = layout.is_compound(g);
+            const bool compound = latent_spec.is_compound(g);
             const Index first = v;
             if (compound) std::ranges::fill(group_, 0);
-            for (; v < variables && layout.variables[v].group == g; ++v) {
-                score(layout.variables[v], z, &densities_(v, 0));
+            for (; v < variables && latent_spec.variables[v].group == g; ++v) {
+                score(latent_spec.variables[v], z, &densities_(v, 0));
                 add(&densities_(v, 0), 1, joint_.data());
                 if (compound) add(&densities_(v, 0), 1, group_.data());
                 const float own =
@@ -88,9 +88,9 @@ public:
         return {joint_[row] - whole, whole - all_groups, all_groups - all_variables};
     }
 
-    void pass_back(const Layout& layout, std::span<const float> z, std::span<float> by_z) {
-        for (Index v = 0; v < std::ssize(layout.variables); ++v) {
-            const Layout::Variable& variable = layout.variables[v];
+    void pass_back(const LatentSpec& latent_spec, std::span<const float> z, std::span<float> by_z) {
+        for (Index v = 0; v < std::ssize(latent_spec.variables); ++v) {
+            const LatentSpec::Variable& variable = latent_spec.variables[v];
             if (variable.choices > 0) continue;
             const Index j = variable.first;
             auto total = splat(0.F);
@@ -117,7 +117,7 @@ public:
     }
 
 private:
-    static Index chosen(const Layout::Variable& variable, std::span<const float> z) {
+    static Index chosen(const LatentSpec::Variable& variable, std::span<const float> z) {
         return std::ranges::max_element(z.subspan(variable.first, variable.choices)) - z.begin();
     }
 
@@ -126,7 +126,7 @@ private:
             store(hn::MulAdd(load(from + n), splat(factor), load(to + n)), to + n);
     }
 
-    void score(const Layout::Variable& variable, std::span<const float> z, float* out) const {
+    void score(const LatentSpec::Variable& variable, std::span<const float> z, float* out) const {
         const Index j = variable.choices > 0 ? chosen(variable, z) : variable.first;
         for (Index n = 0; n < size_; n += lanes<float>) {
             const auto apart = splat(z[j]) - load(&mean_(j, n));
@@ -174,20 +174,20 @@ private:
     std::vector<float> shares_;
 };
 
-void estimate_rows(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
-                   const MinibatchGradient* gradient) {
+void estimate_rows(const LatentSpec& latent_spec, const PosteriorBatch& batch,
+                   std::span<KlTerms> out, const PosteriorBatchGradient* gradient) {
     const Index rows = batch.samples.rows;
     const Index parts = std::clamp<Index>(rows / 32, 1, thread_count());
     parallel_in_order(
         parts,
         [&](Index part, int /*thread*/) HWY_ATTR {
             Estimator& estimator = Estimator::for_this_thread();
-            estimator.prepare(layout, batch);
+            estimator.prepare(latent_spec, batch);
             for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-                out[row] = estimator.estimate(layout, batch.samples.row(row), row,
+                out[row] = estimator.estimate(latent_spec, batch.samples.row(row), row,
                                               gradient ? &gradient->weights : nullptr);
                 if (gradient)
-                    estimator.pass_back(layout, batch.samples.row(row),
+                    estimator.pass_back(latent_spec, batch.samples.row(row),
                                         gradient->by_samples.row(row));
             }
         },
@@ -206,9 +206,9 @@ namespace latent::density {
 
 HWY_EXPORT(estimate_rows);
 
-void estimate_dependence(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
-                         const MinibatchGradient* gradient) {
-    HWY_DYNAMIC_DISPATCH(estimate_rows)(layout, batch, out, gradient);
+void estimate_kl_terms(const LatentSpec& latent_spec, const PosteriorBatch& batch,
+                       std::span<KlTerms> out, const PosteriorBatchGradient* gradient) {
+    HWY_DYNAMIC_DISPATCH(estimate_rows)(latent_spec, batch, out, gradient);
 }
 
 }  // namespace latent::density

@@ -6,8 +6,8 @@
 namespace latent::density {
 
 /// The parts of a row's KL that need q(z); or weights for them.
-struct Dependence {
-    bool operator==(const Dependence&) const = default;
+struct KlTerms {
+    bool operator==(const KlTerms&) const = default;
 
     float mutual_information = 0;        ///< log q(z|x) − log q(z)
     float total_correlation = 0;         ///< log q(z) − Σ log q(group)
@@ -16,14 +16,14 @@ struct Dependence {
 
 /// A batch of B rows that were drawn without replacement from N, and a draw from each posterior.
 /// A relaxed choice counts as its largest part.
-struct Minibatch {
+struct PosteriorBatch {
     DiagonalGaussians posteriors;
     MatrixView<const float> samples;
     Index population;
 };
 
-struct MinibatchGradient {
-    Dependence weights;
+struct PosteriorBatchGradient {
+    KlTerms weights;
     Diagonal<float> by_posteriors;
     MatrixView<float> by_samples;
 };
@@ -32,7 +32,7 @@ struct MinibatchGradient {
 /// others (N − 1) / (N (B − 1)). With `gradient`, adds that of the weighted sum over the rows by
 /// the normal units. None goes to a choice: without a path through its draw, what is left of it has
 /// a mean of zero.
-void estimate_dependence(const Layout& layout, const Minibatch& batch, std::span<Dependence> out,
-                         const MinibatchGradient* gradient);
+void estimate_kl_terms(const LatentSpec& latent_spec, const PosteriorBatch& batch,
+                       std::span<KlTerms> out, const PosteriorBatchGradient* gradient);
 
 }  // namespace latent::density

@@ -5,7 +5,7 @@
 
 namespace latent::density {
 
-float normalise(std::span<float> values) {
+float softmax(std::span<float> values) {
     const float most = std::ranges::max(values);
     float total = 0;
     for (float& value : values) total += value = value - most < -60 ? 0 : std::exp(value - most);

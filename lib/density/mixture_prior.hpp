@@ -6,7 +6,7 @@
 namespace latent::density {
 
 /// Turns logarithms of weights into shares that add up to 1, and gives the log of their sum.
-float normalise(std::span<float> values);
+float softmax(std::span<float> values);
 
 /// p(z) = Σ π_c N(μ_c, diag σ²_c), in the form in which the networks meet it.
 struct MixturePrior {

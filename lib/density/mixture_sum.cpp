@@ -137,12 +137,12 @@ namespace latent::density {
 
 HWY_EXPORT(sum_components);
 
-std::vector<double> log_mixture(const Layout& layout, Stretch units, MatrixView<const float> points,
-                                const DiagonalGaussians& components,
+std::vector<double> log_mixture(const LatentSpec& latent_spec, IndexRange units,
+                                MatrixView<const float> points, const DiagonalGaussians& components,
                                 std::span<const float> log_weights) {
     std::vector<Index> order(units.count);
     std::iota(order.begin(), order.end(), units.first);
-    const auto is_normal = [&](Index j) { return layout.choices[j] == 0; };
+    const auto is_normal = [&](Index j) { return latent_spec.choices[j] == 0; };
     const Index normals =
         std::stable_partition(order.begin(), order.end(), is_normal) - order.begin();
     std::vector<double> result(points.rows);

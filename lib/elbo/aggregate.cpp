@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/all_gather.hpp"
-#include "table/views.hpp"
+#include "parallel/parallel_for.hpp"
 #include "preprocess/summary.hpp"
+#include "table/views.hpp"
 
 namespace latent::elbo {
 namespace {
@@ -65,11 +65,12 @@ struct SplitMoments {
 };
 
 /// Ranks share the points.
-density::Marginals shared_aggregate(const Subject& subject, const Matrix<float>& points) {
-    const Stretch own = ranks::share(points.rows());
-    auto part = subject.log_aggregate(points.view().row_range(own.first, own.count));
-    return {ranks::joined(std::move(part.joint)), joined(std::move(part.groups)),
-            joined(std::move(part.variables))};
+density::Marginals shared_aggregate(const PosteriorSet& posterior_set,
+                                    const Matrix<float>& points) {
+    const IndexRange own = ranks::share(points.rows());
+    auto part = posterior_set.log_aggregate(points.view().row_range(own.first, own.count));
+    return {ranks::all_gather(std::move(part.joint)), all_gather(std::move(part.groups)),
+            all_gather(std::move(part.variables))};
 }
 
 double row_sum(const Matrix<double>& matrix, Index row) {
@@ -78,35 +79,36 @@ double row_sum(const Matrix<double>& matrix, Index row) {
 
 }  // namespace
 
-AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Options& options,
-                                 Progress& progress) {
-    const density::Layout& layout = subject.layout;
-    const Index variables = std::ssize(layout.variables);
-    auto order = first_indices(subject.rows());  // the rows take turns
+AggregateTerms measure_aggregate(const PosteriorSet& posterior_set, Estimate kl,
+                                 const Options& options, Progress& progress) {
+    const density::LatentSpec& latent_spec = posterior_set.latent_spec;
+    const Index variables = std::ssize(latent_spec.variables);
+    auto order = first_indices(posterior_set.rows());  // the rows take turns
     Random(options.seed, "order").shuffle(order);
     SplitMoments whole;
     Controlled between;
     Controlled within;
     Controlled dimensions;
     std::vector<SplitMoments> each(variables);
-    const Index step = std::clamp<Index>((Index{1} << 20) / layout.units(), 256, 16384);
+    const Index step = std::clamp<Index>((Index{1} << 20) / latent_spec.units(), 256, 16384);
     for (Index first = 0; first < options.samples; first += step) {
         progress.advance(static_cast<double>(first) / static_cast<double>(options.samples),
                          "summing over the posteriors");
-        Matrix<float> z(std::min(step, options.samples - first), layout.units());
+        Matrix<float> z(std::min(step, options.samples - first), latent_spec.units());
         Matrix<double> own(z.rows(), variables);
         parallel_for(z.rows(), [&](Index s) {
-            subject.draw(order[(first + s) % subject.rows()],
-                         Random(options.seed, "aggregate", 0, first + s), z.row(s), own.row(s));
+            posterior_set.draw(order[(first + s) % posterior_set.rows()],
+                               Random(options.seed, "aggregate", 0, first + s), z.row(s),
+                               own.row(s));
         });
-        const auto q = shared_aggregate(subject, z);
-        const auto p = subject.log_prior(z);
+        const auto q = shared_aggregate(posterior_set, z);
+        const auto p = posterior_set.log_prior(z);
         for (Index s = 0; s < z.rows(); ++s) {
             const double control = row_sum(own, s) - p.joint[s];
             const double by_groups = row_sum(q.groups, s) - row_sum(p.groups, s);
             const double by_variables = row_sum(q.variables, s) - row_sum(p.variables, s);
             whole.add(row_sum(own, s), q.joint[s], p.joint[s], control);
-            between.add(layout.groups.size() > 1 ? q.joint[s] - p.joint[s] - by_groups : 0,
+            between.add(latent_spec.groups.size() > 1 ? q.joint[s] - p.joint[s] - by_groups : 0,
                         control);
             within.add(by_groups - by_variables, control);
             dimensions.add(by_variables, control);
@@ -125,11 +127,11 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
         *term = {term->value + missed, std::hypot(term->error, missed)};
     for (Index v = 0; v < variables; ++v) {
         KlSplit& split = terms.variables.emplace_back(each[v].estimate(kl));
-        if (!subject.is_standard()) continue;
+        if (!posterior_set.is_standard()) continue;
         split.kl = {};
-        for (Index row = 0; row < subject.rows(); ++row)
-            split.kl.value +=
-                subject.standard_kl(row, layout.variables[v]) / static_cast<double>(subject.rows());
+        for (Index row = 0; row < posterior_set.rows(); ++row)
+            split.kl.value += posterior_set.standard_kl(row, latent_spec.variables[v]) /
+                              static_cast<double>(posterior_set.rows());
         const Estimate measured = missed == 0 ? split.marginal_kl : split.mutual_information;
         (missed == 0 ? split.mutual_information : split.marginal_kl) = {
             split.kl.value - measured.value, measured.error};
@@ -137,22 +139,23 @@ AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Opti
     return terms;
 }
 
-Index active_variables(const Subject& subject) {
-    const auto rows = static_cast<double>(subject.rows());
-    return std::ranges::count_if(subject.layout.variables, [&](const auto& variable) {
+Index active_variables(const PosteriorSet& posterior_set) {
+    const auto rows = static_cast<double>(posterior_set.rows());
+    return std::ranges::count_if(posterior_set.latent_spec.variables, [&](const auto& variable) {
         double variance = 0;
         for (Index j = variable.first; j < variable.first + variable.width(); ++j) {
             double centre = 0;
-            for (Index i = 0; i < subject.rows(); ++i) centre += subject.mean(i, j) / rows;
-            for (Index i = 0; i < subject.rows(); ++i)
-                variance += std::pow(subject.mean(i, j) - centre, 2) / rows;
+            for (Index i = 0; i < posterior_set.rows(); ++i)
+                centre += posterior_set.mean(i, j) / rows;
+            for (Index i = 0; i < posterior_set.rows(); ++i)
+                variance += std::pow(posterior_set.mean(i, j) - centre, 2) / rows;
         }
         return variance > 0.01;
     });
 }
 
 double row_entropy(const RowSource& rows) {
-    auto prints = row_fingerprints(rows);
+    auto prints = row_hashes(rows);
     std::ranges::sort(prints);
     double repeats = 0;
     for (auto run = prints.begin(); run != prints.end();) {

@@ -20,11 +20,11 @@ struct AggregateTerms {
 };
 
 /// The parts add up to `kl`, which is known better than the samples here would tell it.
-AggregateTerms measure_aggregate(const Subject& subject, Estimate kl, const Options& options,
-                                 Progress& progress);
+AggregateTerms measure_aggregate(const PosteriorSet& posterior_set, Estimate kl,
+                                 const Options& options, Progress& progress);
 
 /// The variables whose means vary by more than 0.01 over the rows.
-Index active_variables(const Subject& subject);
+Index active_variables(const PosteriorSet& posterior_set);
 
 /// That of picking a row at random, when equal rows count as one thing: log N if all differ.
 double row_entropy(const RowSource& rows);

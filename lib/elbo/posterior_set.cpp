@@ -7,20 +7,20 @@
 
 namespace latent::elbo {
 
-Subject::Subject(density::Layout latents, Matrix<float> means, Matrix<float> log_variances,
-                 const gmm::Mixture& prior)
-    : layout(std::move(latents)),
+PosteriorSet::PosteriorSet(density::LatentSpec latents, Matrix<float> means,
+                           Matrix<float> log_variances, const gmm::Mixture& prior)
+    : latent_spec(std::move(latents)),
       mean(std::move(means)),
       log_variance(std::move(log_variances)),
       prior_(prior) {
     for (Index i = 0; i < std::ssize(mean.values()); ++i) {
-        const bool normal = layout.choices[i % layout.units()] == 0;
+        const bool normal = latent_spec.choices[i % latent_spec.units()] == 0;
         const float spread = log_variance.values()[i];
         if (std::abs(mean.values()[i]) < 1e9F && std::abs(spread) <= (normal ? 80 : 1e9F)) continue;
         throw Error(
             "row {}, z{} has the mean {} and the log-variance {}; the limits are 1e9 and 80 either "
             "way",
-            i / layout.units() + 1, i % layout.units() + 1, mean.values()[i], spread);
+            i / latent_spec.units() + 1, i % latent_spec.units() + 1, mean.values()[i], spread);
     }
     auto present = first_indices(prior.components());
     std::erase_if(present, [&](Index k) { return prior.weights[k] == 0; });
@@ -30,22 +30,22 @@ Subject::Subject(density::Layout latents, Matrix<float> means, Matrix<float> log
     const auto is_zero = [](float value) { return value == 0; };
     standard_ = std::ranges::all_of(prior_.mean.values(), is_zero) &&
                 std::ranges::all_of(prior_.log_variance.values(), is_zero);
-    for (const auto& variable : layout.categoricals())
+    for (const auto& variable : latent_spec.categoricals())
         fill(prior_.log_variance.view().column_range(variable.first, variable.choices),
              -std::log(static_cast<float>(variable.choices)));
 }
 
-double Subject::standard_kl(Index row, const density::Layout::Variable& variable) const {
+double PosteriorSet::standard_kl(Index row, const density::LatentSpec::Variable& variable) const {
     double total = 0;
     for (Index j = variable.first; j < variable.first + variable.width(); ++j)
-        total += layout.standard_kl(j, mean(row, j), log_variance(row, j));
+        total += latent_spec.standard_kl(j, mean(row, j), log_variance(row, j));
     return total;
 }
 
-void Subject::draw(Index row, Random random, std::span<float> z,
-                   std::span<double> log_densities) const {
+void PosteriorSet::draw(Index row, Random random, std::span<float> z,
+                        std::span<double> log_densities) const {
     random.fill_normal(z);
-    for (auto out = log_densities.begin(); const auto& variable : layout.variables) {
+    for (auto out = log_densities.begin(); const auto& variable : latent_spec.variables) {
         const Index j = variable.first;
         if (variable.choices > 0) {
             const auto chances = mean.row(row).subspan(j, variable.choices);

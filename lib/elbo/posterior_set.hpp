@@ -8,32 +8,32 @@
 namespace latent::elbo {
 
 /// The posteriors of all rows, and the prior that they are measured against.
-class Subject {
+class PosteriorSet {
 public:
     /// `prior` is diagonal. Categorical variables have even chances, whatever it says.
-    Subject(density::Layout latents, Matrix<float> means, Matrix<float> log_variances,
-            const gmm::Mixture& prior);
+    PosteriorSet(density::LatentSpec latents, Matrix<float> means, Matrix<float> log_variances,
+                 const gmm::Mixture& prior);
 
     Index rows() const { return mean.rows(); }
     /// Whether the prior is N(0, I), so that a row's KL has a closed form.
     bool is_standard() const { return standard_; }
-    double standard_kl(Index row, const density::Layout::Variable& variable) const;
+    double standard_kl(Index row, const density::LatentSpec::Variable& variable) const;
 
     /// Draws from a row's posterior, with one-hot choices. Gives the log density of each variable.
     void draw(Index row, Random random, std::span<float> z, std::span<double> log_densities) const;
 
     density::Marginals log_prior(MatrixView<const float> points) const {
-        return log_marginals(layout, points, prior_.components(), prior_.log_weights);
+        return log_marginals(latent_spec, points, prior_.components(), prior_.log_weights);
     }
     std::vector<double> log_joint_prior(MatrixView<const float> points) const {
-        return log_mixture(layout, {0, layout.units()}, points, prior_.components(),
+        return log_mixture(latent_spec, {0, latent_spec.units()}, points, prior_.components(),
                            prior_.log_weights);
     }
     density::Marginals log_aggregate(MatrixView<const float> points) const {
-        return log_marginals(layout, points, {mean, log_variance});
+        return log_marginals(latent_spec, points, {mean, log_variance});
     }
 
-    const density::Layout layout;
+    const density::LatentSpec latent_spec;
     const Matrix<float> mean;
     const Matrix<float> log_variance;
 

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "base/phases.hpp"
-#include "parallel/parallel_for.hpp"
 #include "math/exact_sums.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 
 namespace latent::elbo {
@@ -26,9 +26,13 @@ Estimate mean_of(std::span<const double> values) {
 /// Estimates for some rows, from the same number of draws for each.
 class RowSampler {
 public:
-    RowSampler(const Subject& subject, const Decoder* decoder, Index draws, Index seed,
+    RowSampler(const PosteriorSet& posterior_set, const Decoder* decoder, Index draws, Index seed,
                std::string_view purpose)
-        : subject_(subject), decoder_(decoder), draws_(draws), seed_(seed), purpose_(purpose) {}
+        : posterior_set_(posterior_set),
+          decoder_(decoder),
+          draws_(draws),
+          seed_(seed),
+          purpose_(purpose) {}
 
     /// The terms of the `rows`, whose `values` the decoder needs.
     std::vector<RowTerms> run(std::span<const Index> rows, const Array& values) const {
@@ -51,7 +55,7 @@ public:
     /// `row_at` gives their numbers.
     void run(const RowSource& values, Callback<Index(Index)> row_at,
              Callback<void(Index, const RowTerms&)> keep, Progress& progress) const {
-        const Stretch own = values.is_divided() ? own_rows(values) : ranks::share(values.rows());
+        const IndexRange own = values.is_divided() ? own_rows(values) : ranks::share(values.rows());
         for_each_block(
             values, own, 8 * task_rows() * thread_count(), [&](Index first, const Array& block) {
                 progress.advance(
@@ -69,14 +73,15 @@ private:
     /// Sets log p(x|z) and log q(z|x) − log p(z) for `count` draws of each row, from draw `at` on.
     void sample(std::span<const Index> rows, const Array& values, Index at, Index count,
                 Matrix<double>& fits, Matrix<double>& ratios) const {
-        Matrix<float> z(std::ssize(rows) * count, subject_.layout.units());
-        std::vector<double> own(subject_.layout.variables.size());
+        Matrix<float> z(std::ssize(rows) * count, posterior_set_.latent_spec.units());
+        std::vector<double> own(posterior_set_.latent_spec.variables.size());
         for (Index s = 0; s < z.rows(); ++s) {
-            subject_.draw(rows[s / count], Random(seed_, purpose_, at + s % count, rows[s / count]),
-                          z.row(s), own);
+            posterior_set_.draw(rows[s / count],
+                                Random(seed_, purpose_, at + s % count, rows[s / count]), z.row(s),
+                                own);
             ratios(s / count, at + s % count) = std::reduce(own.begin(), own.end());
         }
-        const auto prior = subject_.log_joint_prior(z);
+        const auto prior = posterior_set_.log_joint_prior(z);
         for (Index s = 0; s < z.rows(); ++s) ratios(s / count, at + s % count) -= prior[s];
         if (!decoder_) return;
 
@@ -100,10 +105,10 @@ private:
         std::vector<double> log_weights(draws_);
         std::ranges::transform(fits, ratios, log_weights.begin(), std::minus());
         RowTerms terms{mean_of(ratios), mean_of(fits), mean_of(log_weights)};
-        if (subject_.is_standard()) {
+        if (posterior_set_.is_standard()) {
             terms.kl = {};
-            for (const auto& variable : subject_.layout.variables)
-                terms.kl.value += subject_.standard_kl(row, variable);
+            for (const auto& variable : posterior_set_.latent_spec.variables)
+                terms.kl.value += posterior_set_.standard_kl(row, variable);
             terms.elbo = {terms.reconstruction.value - terms.kl.value, terms.reconstruction.error};
         }
         const double most = std::ranges::max(log_weights);
@@ -120,7 +125,7 @@ private:
         return terms;
     }
 
-    const Subject& subject_;
+    const PosteriorSet& posterior_set_;
     const Decoder* decoder_;
     Index draws_;
     Index seed_;
@@ -157,31 +162,32 @@ private:
 
 }  // namespace
 
-RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Options& options,
-                      Progress& progress) {
-    if (!decoder && subject.is_standard()) {
+RowTerms measure_rows(const PosteriorSet& posterior_set, const Decoder* decoder,
+                      const Options& options, Progress& progress) {
+    if (!decoder && posterior_set.is_standard()) {
         double total = 0;
-        for (Index row = 0; row < subject.rows(); ++row) {
-            for (const auto& variable : subject.layout.variables)
-                total += subject.standard_kl(row, variable);
+        for (Index row = 0; row < posterior_set.rows(); ++row) {
+            for (const auto& variable : posterior_set.latent_spec.variables)
+                total += posterior_set.standard_kl(row, variable);
         }
-        return {{total / static_cast<double>(subject.rows())}};
+        return {{total / static_cast<double>(posterior_set.rows())}};
     }
     // The likelihood is the ELBO of all rows, plus the gap on some: that varies far less from row
     // to row.
     const auto rows = Random(options.seed, "importance rows")
-                          .subset(subject.rows(), decoder ? options.importance_rows : 0);
-    const Rows values = decoder ? decoder->rows : rows_of(Array(Type::uint8, {subject.rows(), 0}));
+                          .subset(posterior_set.rows(), decoder ? options.importance_rows : 0);
+    const Rows values =
+        decoder ? decoder->rows : rows_of(Array(Type::uint8, {posterior_set.rows(), 0}));
     Phases phases(progress);
     std::vector<RowTerms> some;
-    RowSampler(subject, decoder, options.importance_samples, options.seed,
+    RowSampler(posterior_set, decoder, options.importance_samples, options.seed,
                "weighing importance samples")
         .run(
             *with_rows(values, rows), [&](Index i) { return rows[i]; },
             [&](Index /*i*/, const RowTerms& terms) { some.push_back(terms); }, phases.next(0.5));
-    some = ranks::joined(std::move(some));
+    some = ranks::all_gather(std::move(some));
 
-    const Index draws = std::max<Index>(divide_up(10 * options.samples, subject.rows()), 2);
+    const Index draws = std::max<Index>(divide_up(10 * options.samples, posterior_set.rows()), 2);
     TermMeans means;
     std::vector<double> gaps;
     const auto keep = [&](Index row, const RowTerms& own) {
@@ -192,10 +198,10 @@ RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Opti
         means.add(better);
         gaps.push_back(weighed.log_likelihood.value - better.elbo.value);
     };
-    RowSampler(subject, decoder, draws, options.seed, "drawing codes")
+    RowSampler(posterior_set, decoder, draws, options.seed, "drawing codes")
         .run(
             *values, [](Index row) { return row; }, keep, phases.next(1));
-    RowTerms terms = means.over(subject.rows());
+    RowTerms terms = means.over(posterior_set.rows());
     if (!decoder) return {terms.kl};
 
     std::vector<double> sizes;
@@ -204,8 +210,9 @@ RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Opti
         sizes.push_back(each.effective_samples.value);
         squared_errors += each.log_likelihood.error * each.log_likelihood.error;
     }
-    const Estimate gap = mean_of(ranks::joined(gaps));
-    const double covered = static_cast<double>(rows.size()) / static_cast<double>(subject.rows());
+    const Estimate gap = mean_of(ranks::all_gather(gaps));
+    const double covered =
+        static_cast<double>(rows.size()) / static_cast<double>(posterior_set.rows());
     const auto blend = [&](double if_few, double if_all) {
         return std::sqrt(std::lerp(if_few * if_few, if_all * if_all, covered));
     };

@@ -31,7 +31,7 @@ struct RowTerms {
 };
 
 /// `decoder` may be null.
-RowTerms measure_rows(const Subject& subject, const Decoder* decoder, const Options& options,
-                      Progress& progress);
+RowTerms measure_rows(const PosteriorSet& posterior_set, const Decoder* decoder,
+                      const Options& options, Progress& progress);
 
 }  // namespace latent::elbo

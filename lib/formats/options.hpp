@@ -51,7 +51,7 @@ struct RoleOptions {
 
 /// The roles that the columns had in the table which this one must go with. They take the place of
 /// guesses, so that two rows are read like the two thousand before them.
-struct Precedent {
+struct ExpectedSchema {
     Strings features{};
     Strings set_aside{};
 };
@@ -74,7 +74,7 @@ struct ReadOptions {
     RoleOptions roles{};
     bool transpose = false;
     bool ignore_signs = false;
-    Precedent precedent{};
+    ExpectedSchema expected_schema{};
     ImageOptions images{};
     std::string splits{};     ///< the file that goes with the features of a zero-shot benchmark
     Strings feature_types{};  ///< those to take from the counts of Cell Ranger; by default genes

@@ -11,9 +11,9 @@
 
 #include "gmm/fit_report.hpp"
 #include "gmm/score/scorer.hpp"
-#include "math/stats/disclosure.hpp"
 #include "math/exact_sums.hpp"
 #include "math/linear_algebra.hpp"
+#include "math/stats/disclosure.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -36,23 +36,24 @@ struct Membership {
 };
 
 /// Visits this rank's rows that have a weight.
-void for_each_membership(const Model& model, const RowSource& rows, const Marks& marks,
-                         Callback<void(const Membership&)> visit, Callback<void()> end_block) {
+void for_each_membership(const Model& model, const RowSource& rows,
+                         const RowSupervision& supervision, Callback<void(const Membership&)> visit,
+                         Callback<void()> end_block) {
     const Scorer scorer(model.mixture);
     Matrix<double> means(model.mixture.components(), rows.columns());
     for (Index k = 0; k < means.rows(); ++k)
-        model.redundancy.complete(model.mixture.means.row(k), means.row(k));
+        model.collinear.complete(model.mixture.means.row(k), means.row(k));
     std::vector<double> deviations(rows.columns());
     const auto log_joint = [](const Scores& scores, Index i, Index k) {
         return scores.log_likelihoods[i] + std::log(scores.probabilities(i, k));
     };
     const Scores at_means = scorer(Array::of(model.mixture.means.view()));
     for_each_own_block(rows, [&](Index first, const Array& block) {
-        const Scores scores = scorer(model.redundancy.free_part(block));
+        const Scores scores = scorer(model.collinear.free_part(block));
         const Matrix<double> values = block.to_matrix();
         for (Index i = 0; i < values.rows(); ++i) {
-            const Index pin = marks.pin(first + i);
-            const double weight = marks.weight(first + i);
+            const Index pin = supervision.pin(first + i);
+            const double weight = supervision.weight(first + i);
             for (Index k = 0; weight > 0 && k < means.rows(); ++k) {
                 const double share = pin < 0 ? scores.probabilities(i, k) : pin == k ? 1 : 0;
                 if (share < least_responsibility) continue;
@@ -70,7 +71,7 @@ void for_each_membership(const Model& model, const RowSource& rows, const Marks&
 
 /// Sums over the values that each component has in each column.  [K×D]
 struct ColumnSums {
-    ColumnSums(const Model& model, const RowSource& source, const Marks& marks)
+    ColumnSums(const Model& model, const RowSource& source, const RowSupervision& supervision)
         : rows(model.mixture.components(), source.columns()), mass(rows), scatter(rows) {
         const Index size = std::ssize(rows.values());
         const std::array parts{&rows, &mass, &scatter};
@@ -84,7 +85,7 @@ struct ColumnSums {
                 scatter(member.component, j) += member.mass * deviation * deviation;
             }
         };
-        for_each_membership(model, source, marks, add, [&] {
+        for_each_membership(model, source, supervision, add, [&] {
             for (Index p = 0; p < std::ssize(parts); ++p) {
                 totals.add(p * size, parts[p]->values());
                 fill(parts[p]->view(), 0);
@@ -102,16 +103,16 @@ struct ColumnSums {
 /// The rules at the top of this file, for one model.
 class Exposure {
 public:
-    Exposure(const Model& model, const RowSource& rows, const Marks& marks)
-        : sums_(model, rows, marks), matrices_(model.mixture.has_matrices()) {
+    Exposure(const Model& model, const RowSource& rows, const RowSupervision& supervision)
+        : sums_(model, rows, supervision), matrices_(model.mixture.has_matrices()) {
         if (form_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
         std::vector<Index> found;
         const auto check = [&](const Membership& member) {
             if (exposes(member) && (found.empty() || found.back() != member.row))
                 found.push_back(member.row);
         };
-        for_each_membership(model, rows, marks, check, [] {});
-        rows_ = ranks::joined(found);
+        for_each_membership(model, rows, supervision, check, [] {});
+        rows_ = ranks::all_gather(found);
     }
 
     const std::vector<Index>& rows() const { return rows_; }
@@ -165,45 +166,46 @@ private:
     std::vector<Index> rows_;
 };
 
-void leave_out(std::span<const Index> rows, Index total, Marks& marks) {
+void leave_out(std::span<const Index> rows, Index total, RowSupervision& supervision) {
     std::vector<double> weights(total);
-    for (Index row = 0; row < total; ++row) weights[row] = marks.weight(row);
+    for (Index row = 0; row < total; ++row) weights[row] = supervision.weight(row);
     for (const Index row : rows) weights[row] = 0;
-    marks.weights = Array::of(weights);
+    supervision.sample_weights = Array::of(weights);
 }
 
 /// Keeps the classes of the `kept` components, and numbers the pins to match.
-void keep_classes(std::span<const Index> kept, Knowledge& knowledge, Progress& progress) {
+void keep_classes(std::span<const Index> kept, Supervision& supervision, Progress& progress) {
     Strings classes;
-    std::vector<Index> numbers(knowledge.classes.size(), -1);
+    std::vector<Index> numbers(supervision.classes.size(), -1);
     for (Index k = 0; k < std::ssize(numbers); ++k) {
         if (std::ranges::binary_search(kept, k)) {
             numbers[k] = std::ssize(classes);
-            classes.push_back(knowledge.classes[k]);
+            classes.push_back(supervision.classes[k]);
         } else {
             progress.warn(
                 fmt::format("--model-only leaves out the class {}, which has too few rows",
-                            in_quotes(knowledge.classes[k])));
+                            in_quotes(supervision.classes[k])));
         }
     }
-    knowledge.classes = classes;
-    if (knowledge.marks.pins.size() == 0) return;
-    auto pins = knowledge.marks.pins.to_vector<Index>();
-    for (Index& pin : pins) pin = pin < 0 ? -1 : numbers[pin];
-    knowledge.marks.pins = Array::of(pins);
+    supervision.classes = classes;
+    if (supervision.rows.partial_labels.size() == 0) return;
+    auto partial_labels = supervision.rows.partial_labels.to_vector<Index>();
+    for (Index& pin : partial_labels) pin = pin < 0 ? -1 : numbers[pin];
+    supervision.rows.partial_labels = Array::of(partial_labels);
 }
 
 /// The `kept` components as a start for the rows that are left, in which further columns may be
 /// constant or derived.
 Model next_start(const Model& model, std::span<const Index> kept, const Exposure& exposure,
-                 const Table& table, const Knowledge& knowledge) {
+                 const Table& table, const Supervision& supervision) {
     auto rows = first_indices(table.values->rows());
-    std::erase_if(rows, [&](Index row) { return knowledge.marks.weight(row) == 0; });
+    std::erase_if(rows, [&](Index row) { return supervision.rows.weight(row) == 0; });
     const Table rest{with_rows(table.values, rows), table.schema};
-    const Summary summary = summarise(rest, Gaps::allow);
-    const auto redundancy = find_redundancy(*rest.values, summary, model.mixture.has_matrices());
+    const Summary summary = summarise(rest, MissingPolicy::allow);
+    const auto collinear =
+        find_collinear_columns(*rest.values, summary, model.mixture.has_matrices());
 
-    Mixture wide = widened(model.mixture, model.redundancy);
+    Mixture wide = widened(model.mixture, model.collinear);
     for (const Index k : kept) {
         for (Index j = 0; j < wide.dimensions(); ++j) {
             if (!exposure.has_few_values(k, j)) continue;
@@ -214,14 +216,14 @@ Model next_start(const Model& model, std::span<const Index> kept, const Exposure
             wide.variance(k, j) = summary.columns[j].deviation * summary.columns[j].deviation;
         }
     }
-    Mixture start = wide.select(kept).marginal(redundancy.free_columns());
+    Mixture start = wide.select(kept).marginal(collinear.free_columns());
     start.normalise();
-    return {model.schema, redundancy, start, knowledge.classes};
+    return {model.schema, collinear, start, supervision.classes};
 }
 
 }  // namespace
 
-Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& knowledge,
+Record without_exposed_rows(const Record& stage, const Table& table, Supervision& supervision,
                             const FitOptions& options, Progress& progress) {
     Model model = Model::load(stage);
     constexpr std::string_view context = "without the rows that --model-only leaves out";
@@ -229,7 +231,7 @@ Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& 
     const auto refit = [&](const Model& start) {
         Progress silent;
         refitted = within(context, [&] {
-            return fit(table, knowledge, {.noise = options.noise, .from = start}, silent);
+            return fit(table, supervision, {.noise = options.noise, .from = start}, silent);
         });
         model = refitted->model;
     };
@@ -241,19 +243,20 @@ Record without_exposed_rows(const Record& stage, const Table& table, Knowledge& 
 
     Index withheld = 0;
     while (true) {
-        const Exposure exposure(model, *table.values, knowledge.marks);
+        const Exposure exposure(model, *table.values, supervision.rows);
         auto kept = first_indices(model.mixture.components());
         std::erase_if(kept, [&](Index k) { return exposure.is_small(k); });
         if (exposure.rows().empty() && std::ssize(kept) == model.mixture.components()) break;
         withheld += std::ssize(exposure.rows());
-        leave_out(exposure.rows(), table.values->rows(), knowledge.marks);
+        leave_out(exposure.rows(), table.values->rows(), supervision.rows);
         if (kept.empty() || withheld > stage.integer("training_rows") / 2) {
             throw Error(
                 "most rows could be read from this model, so it cannot be written with "
                 "--model-only; use more rows, a lower -k or --covariance diag");
         }
-        keep_classes(kept, knowledge, progress);
-        refit(within(context, [&] { return next_start(model, kept, exposure, table, knowledge); }));
+        keep_classes(kept, supervision, progress);
+        refit(
+            within(context, [&] { return next_start(model, kept, exposure, table, supervision); }));
     }
     if (!refitted) return stage;
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "checkpoint/scope.hpp"
 #include "gmm/fit_report.hpp"
 #include "gmm/search/finish.hpp"
-#include "checkpoint/scope.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
 
@@ -49,14 +49,15 @@ Choices choices_of(const FitOptions& options, const Table& table, Index classes)
 }
 
 /// Each class needs a component, and each further component a row without a label.
-void fit_to_labels(Choices& choices, const Strings& names, const Marks& marks) {
+void fit_to_labels(Choices& choices, const Strings& names, const RowSupervision& supervision) {
     const Index classes = std::ssize(names);
-    const std::set<Index> present(marks.pins.as<Index>().begin(), marks.pins.as<Index>().end());
+    const std::set<Index> present(supervision.partial_labels.as<Index>().begin(),
+                                  supervision.partial_labels.as<Index>().end());
     for (Index k = 0; k < classes; ++k) {
         if (!present.contains(k))
             throw Error("the rows labelled {} have nothing but gaps", in_quotes(names[k]));
     }
-    const Index unlabelled = std::ranges::count(marks.pins.as<Index>(), -1);
+    const Index unlabelled = std::ranges::count(supervision.partial_labels.as<Index>(), -1);
     std::erase_if(choices.components, [&](Index components) {
         return components < classes || components > classes + unlabelled;
     });
@@ -69,7 +70,7 @@ void fit_to_labels(Choices& choices, const Strings& names, const Marks& marks) {
 }
 
 /// The rows that have a weight, and at least one value.
-RowSet rows_that_count(const Table& table, const Marks& marks) {
+RowSet rows_that_count(const Table& table, const RowSupervision& supervision) {
     std::vector<Index> blank;
     for_each_own_block(*table.values, [&](Index first, const Array& block) {
         refuse_infinity(block, first, table.schema);
@@ -81,26 +82,27 @@ RowSet rows_that_count(const Table& table, const Marks& marks) {
         });
     });
     std::vector<bool> counts(table.values->rows(), true);
-    for (const Index row : ranks::joined(blank)) counts[row] = false;
-    for (Index row = 0; row < marks.weights.size(); ++row)
-        counts[row] = counts[row] && marks.weight(row) > 0;
+    for (const Index row : ranks::all_gather(blank)) counts[row] = false;
+    for (Index row = 0; row < supervision.sample_weights.size(); ++row)
+        counts[row] = counts[row] && supervision.weight(row) > 0;
     RowSet rows(std::move(counts));
     if (rows.size() == 0) throw Error("no row has both a value and a weight");
     return rows;
 }
 
-Problem pose(const Table& table, const Summary& summary, const Redundancy& redundancy, Marks marks,
-             Index most_components) {
-    const auto free = redundancy.free_columns();
+Problem pose(const Table& table, const Summary& summary, const CollinearColumns& collinear,
+             RowSupervision supervision, Index most_components) {
+    const auto free = collinear.free_columns();
     const bool gaps = std::ranges::any_of(
         free, [&](Index j) { return summary.columns[j].values < table.values->rows(); });
-    const Rows rows = redundancy.derived.empty()
-                          ? table.values
-                          : hold(transformed(table.values, table.values->type(), std::ssize(free),
-                                             [redundancy](const Array& block, Index /*first*/) {
-                                                 return redundancy.free_part(block);
-                                             }));
-    Problem problem({rows, std::move(marks), gaps}, take(summary.columns, free));
+    const Rows rows =
+        collinear.derived.empty()
+            ? table.values
+            : cache_rows(transformed(table.values, table.values->type(), std::ssize(free),
+                                     [collinear](const Array& block, Index /*first*/) {
+                                         return collinear.free_part(block);
+                                     }));
+    Problem problem({rows, std::move(supervision), gaps}, take(summary.columns, free));
     const double copies = static_cast<double>(summary.sample.rows()) /
                           static_cast<double>(summary.distinct_sample_rows);
     if (copies >= 2 && summary.distinct_sample_rows <= most_components) {
@@ -114,13 +116,13 @@ Problem pose(const Table& table, const Summary& summary, const Redundancy& redun
 }
 
 /// Scales the weights up to average 1 if they average less, and gives their former unit.
-double scale_weights(Marks& marks, Index rows) {
-    if (marks.weights.size() == 0) return 1;
+double scale_weights(RowSupervision& supervision, Index rows) {
+    if (supervision.sample_weights.size() == 0) return 1;
     const double unit =
-        std::min(Observations{nullptr, marks}.total() / static_cast<double>(rows), 1.0);
-    auto weights = marks.weights.to_vector<double>();
+        std::min(Observations{nullptr, supervision}.total() / static_cast<double>(rows), 1.0);
+    auto weights = supervision.sample_weights.to_vector<double>();
     for (double& weight : weights) weight /= unit;
-    marks.weights = Array::of(weights);
+    supervision.sample_weights = Array::of(weights);
     return unit;
 }
 
@@ -131,7 +133,7 @@ Selection continued(const Problem& problem, const Mixture& earlier, Covariance m
         start.noise = problem.first_noise();
         start.normalise();
     }
-    const Optimum fit =
+    const EmResult fit =
         within("the start failed", [&] { return converge(problem, start, options, progress); });
     return {{{{model, earlier.components()}, fit, "", !fit.spikes.empty()}}};
 }
@@ -146,14 +148,15 @@ Mixture in_order(const Mixture& mixture, Index fixed) {
 
 }  // namespace
 
-Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
+Fit fit(const Table& all, const Supervision& supervision, const FitOptions& options,
         Progress& progress) {
-    const Index classes = std::ssize(knowledge.classes);
-    const RowSet rows = rows_that_count(all, knowledge.marks);
-    const Table table{hold(with_rows(all.values, rows)), all.schema};
-    Marks marks = knowledge.marks.select(rows);
+    const Index classes = std::ssize(supervision.classes);
+    const RowSet rows = rows_that_count(all, supervision.rows);
+    const Table table{cache_rows(with_rows(all.values, rows)), all.schema};
+    RowSupervision row_supervision = supervision.rows.select(rows);
     Choices choices = choices_of(options, table, classes);
-    if (marks.pins.size() > 0 && !options.from) fit_to_labels(choices, knowledge.classes, marks);
+    if (row_supervision.partial_labels.size() > 0 && !options.from)
+        fit_to_labels(choices, supervision.classes, row_supervision);
     const auto require = [&](Index count, std::string_view noun) {
         if (count < choices.components[0])
             throw Error("cannot fit {} to only {}; lower -k",
@@ -161,25 +164,26 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
     };
     require(rows.size(), "row");
 
-    const Summary summary = summarise(table, Gaps::allow);
-    const auto redundancy = job::once("redundancy", [&] {
+    const Summary summary = summarise(table, MissingPolicy::allow);
+    const auto collinear = checkpointed("redundancy", [&] {
         const bool matrices = std::ranges::any_of(choices.models, has_matrices);
-        return options.from ? options.from->redundancy
-                            : find_redundancy(*table.values, summary, matrices);
+        return options.from ? options.from->collinear
+                            : find_collinear_columns(*table.values, summary, matrices);
     });
     const auto distinct =
         distinct_rows(*table.values, std::max(choices.components.back(), choices.extension));
     require(std::ssize(distinct), "distinct row");
-    if (redundancy.free_columns().empty())
+    if (collinear.free_columns().empty())
         throw Error("every column is constant, so there is nothing to fit");
     if (options.from) options.from->check_suits(table, summary);
-    warn_of_columns(summary, redundancy, table.schema, options.noise, progress);
+    warn_of_columns(summary, collinear, table.schema, options.noise, progress);
 
-    const double weight_unit = scale_weights(marks, rows.size());
+    const double weight_unit = scale_weights(row_supervision, rows.size());
     if (weight_unit < 1)
         progress.note(fmt::format(
             "the weights average {:.4g}; the criteria take them as averaging 1", weight_unit));
-    Problem problem = pose(table, summary, redundancy, std::move(marks), choices.components.back());
+    Problem problem =
+        pose(table, summary, collinear, std::move(row_supervision), choices.components.back());
     problem.classes = classes;
     problem.noise = options.noise;
     progress.detail(fmt::format("computing in {}", name_of(problem.arithmetic)));
@@ -189,8 +193,8 @@ Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
             ? continued(problem, options.from->mixture, choices.models[0], options.search, progress)
             : select(problem, choices, options.search, distinct, progress);
     const Mixture& best = selection.best().mixture;
-    Model model{table.schema, redundancy,
-                in_order(best, options.from ? best.components() : classes), knowledge.classes};
+    Model model{table.schema, collinear, in_order(best, options.from ? best.components() : classes),
+                supervision.classes};
     Fit result{.model = std::move(model),
                .selection = std::move(selection),
                .rows = rows.size(),

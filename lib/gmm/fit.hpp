@@ -18,13 +18,13 @@ struct FitOptions {
 };
 
 /// What the user knows about the rows.
-struct Knowledge {
-    Marks marks{};
+struct Supervision {
+    RowSupervision rows{};
     Strings classes{};  ///< the names of the components that rows are pinned to
 };
 
 struct Fit {
-    const Optimum& best() const { return selection.best(); }
+    const EmResult& best() const { return selection.best(); }
 
     Model model;
     Selection selection;
@@ -37,7 +37,7 @@ struct Fit {
 
 /// Fits a mixture, and reports how that went. Components that stand for no class and come `from`
 /// no model are put in order of their means, so that equal fits number their clusters alike.
-Fit fit(const Table& all, const Knowledge& knowledge, const FitOptions& options,
+Fit fit(const Table& all, const Supervision& supervision, const FitOptions& options,
         Progress& progress);
 
 }  // namespace latent::gmm

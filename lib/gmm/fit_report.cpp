@@ -31,7 +31,7 @@ void report_choice(const Fit& fit, const FitOptions& options, Progress& progress
 
 std::string describe_flatness(const Fit& fit) {
     const Mixture& mixture = fit.model.mixture;
-    const auto free = fit.model.redundancy.free_columns();
+    const auto free = fit.model.collinear.free_columns();
     Strings flat;
     for (Index d = 0; d < mixture.dimensions(); ++d) {
         double least = HUGE_VAL;
@@ -69,18 +69,18 @@ Record candidate_table(const Fit& fit) {
 
 }  // namespace
 
-void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
-                     bool noise, Progress& progress) {
+void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
+                     const Schema& schema, bool noise, Progress& progress) {
     Strings constant;
     Strings dependent;
-    for (const DerivedColumn& derived : redundancy.derived) {
+    for (const DerivedColumn& derived : collinear.derived) {
         (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
     }
     if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
     if (!dependent.empty())
         progress.warn("set aside as copies or linear combinations of other columns: " +
                       listed(dependent));
-    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_strays);
+    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_outliers);
     if (stray == summary.columns.end() || noise) return;
     progress.warn(
         fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
@@ -90,7 +90,7 @@ void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const
 }
 
 void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
-    const Optimum& best = fit.best();
+    const EmResult& best = fit.best();
     const Mixture& mixture = fit.model.mixture;
     if (fit.selection.candidates.size() > 1) report_choice(fit, options, progress);
     if (best.reseeded > 0)
@@ -121,7 +121,7 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
 }
 
 Record save_fit(const Fit& fit, const FitOptions& options) {
-    const Optimum& best = fit.best();
+    const EmResult& best = fit.best();
     const Mixture& mixture = fit.model.mixture;
     Record record = fit.model.save();
     record.values.insert({{"components", mixture.components()},
@@ -145,8 +145,8 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
     if (options.search.tolerance) record.values["settings/tol"] = *options.search.tolerance;
     if (options.search.moves) record.values["settings/moves"] = *options.search.moves;
 
-    std::vector<double> floors(fit.model.redundancy.width);
-    const auto free = fit.model.redundancy.free_columns();
+    std::vector<double> floors(fit.model.collinear.width);
+    const auto free = fit.model.collinear.free_columns();
     for (std::size_t i = 0; i < free.size(); ++i) floors[free[i]] = fit.floor[i];
     auto trace = best.trace;
     for (double& value : trace) value *= fit.weight_unit;

@@ -6,8 +6,8 @@
 namespace latent::gmm {
 
 /// Of those that are set aside, and without `noise` of one that has strays.
-void warn_of_columns(const Summary& summary, const Redundancy& redundancy, const Schema& schema,
-                     bool noise, Progress& progress);
+void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
+                     const Schema& schema, bool noise, Progress& progress);
 
 void report_fit(const Fit& fit, const FitOptions& options, Progress& progress);
 

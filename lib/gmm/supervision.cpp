@@ -19,7 +19,7 @@ Strings sorted(const std::set<std::string>& labels) {
 
 }  // namespace
 
-void set_weights(Knowledge& knowledge, const RowSource& column) {
+void set_weights(Supervision& supervision, const RowSource& column) {
     const Array values = column.all();
     std::vector<double> weights(values.rows(), std::nan(""));
     if (values.type() != Type::text) weights = values.to_vector<double>();
@@ -31,15 +31,15 @@ void set_weights(Knowledge& knowledge, const RowSource& column) {
         throw Error("row {} has {}, not a number from 0 to 1e15", i + 1,
                     text.empty() ? "a gap" : in_quotes(text));
     }
-    knowledge.marks.weights = Array::of(weights);
+    supervision.rows.sample_weights = Array::of(weights);
 }
 
-void set_labels(Knowledge& knowledge, const RowSource& column, const std::optional<Model>& from,
+void set_labels(Supervision& supervision, const RowSource& column, const std::optional<Model>& from,
                 Progress& progress) {
     Strings labels = as_names(column);
     const bool any_missing = position(labels, "").has_value();
     for (Index i = 0; i < std::ssize(labels); ++i) {
-        if (knowledge.marks.weight(i) == 0) labels[i].clear();
+        if (supervision.rows.weight(i) == 0) labels[i].clear();
     }
     std::set present(labels.begin(), labels.end());
     present.erase("");
@@ -47,26 +47,27 @@ void set_labels(Knowledge& knowledge, const RowSource& column, const std::option
         progress.note("the label -1 is taken to mean that there is none");
     if (present.empty()) throw Error("no row has a label");
 
-    knowledge.classes = from ? from->classes : sorted(present);
+    supervision.classes = from ? from->classes : sorted(present);
     for (Index k = 0; from && from->classes.empty() && k < from->mixture.components(); ++k)
-        knowledge.classes.push_back(std::to_string(k));
+        supervision.classes.push_back(std::to_string(k));
     std::map<std::string, Index> components;
     for (const auto& label : present) {
-        const auto found = position(knowledge.classes, label);
+        const auto found = position(supervision.classes, label);
         if (!found) {
             throw Error("the model to start from has no component {}, only {}", in_quotes(label),
-                        listed(knowledge.classes));
+                        listed(supervision.classes));
         }
         components[label] = *found;
     }
-    std::vector<Index> pins;
-    pins.reserve(labels.size());
+    std::vector<Index> partial_labels;
+    partial_labels.reserve(labels.size());
     for (const auto& label : labels)
-        pins.push_back(present.contains(label) ? components[label] : -1);
-    progress.note(fmt::format("pinned {} to {}",
-                              counted(std::ssize(pins) - std::ranges::count(pins, -1), "row"),
-                              listed(sorted(present))));
-    knowledge.marks.pins = Array::of(pins);
+        partial_labels.push_back(present.contains(label) ? components[label] : -1);
+    progress.note(fmt::format(
+        "pinned {} to {}",
+        counted(std::ssize(partial_labels) - std::ranges::count(partial_labels, -1), "row"),
+        listed(sorted(present))));
+    supervision.rows.partial_labels = Array::of(partial_labels);
 }
 
 }  // namespace latent::gmm

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 
 namespace latent {
@@ -102,7 +102,7 @@ Shape find_image_shape(const Table& table) {
     return square ? Shape{side, side, 1} : Shape();
 }
 
-Rows warped(const Rows& images, const Shape& image_shape, Index variants, Index seed) {
+Rows random_affine(const Rows& images, const Shape& image_shape, Index variants, Index seed) {
     return std::make_shared<WarpedRows>(images, image_shape, variants, seed);
 }
 

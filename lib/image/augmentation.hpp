@@ -11,6 +11,6 @@ Shape find_image_shape(const Table& table);
 
 /// Row v·N + i is image i of the N in `images`, a little turned, stretched, sheared and shifted, at
 /// random by v, i and `seed`. There are `variants` of each, made when they are read.
-Rows warped(const Rows& images, const Shape& image_shape, Index variants, Index seed);
+Rows random_affine(const Rows& images, const Shape& image_shape, Index variants, Index seed);
 
 }  // namespace latent

@@ -64,12 +64,12 @@ void add_edges(const T* image, const Shape& shape, Index channel, std::span<floa
 
 }  // namespace
 
-Index edge_features(const Shape& image_shape) {
+Index hog_size(const Shape& image_shape) {
     return grid_points(image_shape[0]) * grid_points(image_shape[1]) * directions;
 }
 
-void describe_edges(const Array& images, Index first, const Shape& image_shape,
-                    MatrixView<float> out) {
+void hog_features(const Array& images, Index first, const Shape& image_shape,
+                  MatrixView<float> out) {
     fill(out, 0);
     images.visit_numbers([&](auto values) {
         parallel_for(out.rows, [&](Index i) {

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "parallel/ranks.hpp"
 #include "math/matrix.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent {
 
 /// The rows of all ranks, one after another.
 template <class T>
-Matrix<T> joined(Matrix<T> own) {
+Matrix<T> all_gather(Matrix<T> own) {
     if (ranks::count() == 1) return own;
-    const auto all = ranks::joined(std::vector(own.values().begin(), own.values().end()));
+    const auto all = ranks::all_gather(std::vector(own.values().begin(), own.values().end()));
     return copy_of<T>(
         MatrixView<const T>{all.data(), std::ssize(all) / own.columns(), own.columns()});
 }

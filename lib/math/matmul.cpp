@@ -88,7 +88,7 @@ Factor panel_at(Factor right, Index column) {
 }
 
 /// `finish` for the part of the product that starts at (row, column).
-HWY_INLINE Finish moved(Finish finish, Index row, Index column) {
+HWY_INLINE Epilogue moved(Epilogue finish, Index row, Index column) {
     if (!finish.bias.empty()) finish.bias = finish.bias.subspan(column);
     if (finish.gate.data) finish.gate.data = &finish.gate(row, column);
     return finish;
@@ -96,14 +96,14 @@ HWY_INLINE Finish moved(Finish finish, Index row, Index column) {
 
 /// out = finish(sums), or finish(out + sums).
 HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add,
-                        const Finish finish) {
+                        const Epilogue finish) {
     const auto zero = splat(0.F);
     for (Index i = 0; i < sums.rows; ++i) {
         for_each_vector<float>(sums.columns, [&](Index j, Index count) HWY_ATTR {
             auto value = load(&sums(i, j), count);
             if (add) value += load(&out(i, j), count);
             if (!finish.bias.empty()) value += load(&finish.bias[j], count);
-            if (finish.rectify) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
+            if (finish.relu) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
             if (finish.gate.data) {
                 value = hn::IfThenElseZero(load(&finish.gate(i, j), count) > zero, value);
             }
@@ -115,7 +115,7 @@ HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add,
 /// One block of rows and of the inner dimension; `after` is the first panel of the next block.
 template <class Format>
 void multiply_block(View left, Factor right, MatrixView<float> product, bool add,
-                    const Finish& finish, View after) {
+                    const Epilogue& finish, View after) {
     HWY_ALIGN Tile tile;
     const auto packed = left_room(left.rows, divide_up(left.columns, Format::steps));
     pack_along<Format>(left, packed);
@@ -139,7 +139,7 @@ void multiply_block(View left, Factor right, MatrixView<float> product, bool add
 }
 
 template <class Format>
-void multiply_alone(View left, Factor right, MatrixView<float> product, const Finish& finish) {
+void multiply_alone(View left, Factor right, MatrixView<float> product, const Epilogue& finish) {
     const Index inner = left.columns;
     const Index blocks = divide_up(inner, block_words * Format::steps);
     const Index depth = round_up(divide_up(inner, blocks), width * Format::steps);
@@ -150,14 +150,15 @@ void multiply_alone(View left, Factor right, MatrixView<float> product, const Fi
             const Index more = std::min(depth, inner - from - count);
             multiply_block<Format>(
                 left.row_range(row, rows).column_range(from, count), right.row_range(from, count),
-                product.row_range(row, rows), from > 0, more > 0 ? Finish{} : moved(finish, row, 0),
+                product.row_range(row, rows), from > 0,
+                more > 0 ? Epilogue{} : moved(finish, row, 0),
                 more > 0 ? panel_at(right.row_range(from + count, more), 0).stored : View{});
         }
     }
 }
 
 void multiply_shared(View left, Factor weights, MatrixView<float> product, Precision precision,
-                     const Finish& finish) {
+                     const Epilogue& finish) {
     const auto run =
         precision == Precision::bfloat16 ? multiply_alone<Bfloat16> : multiply_alone<Float32>;
     const Grid grid(weights.stored.rows, weights.stored.columns);
@@ -176,20 +177,20 @@ void multiply_shared(View left, Factor weights, MatrixView<float> product, Preci
         run(left.column_range(inner.first, inner.size),
             weights.row_range(inner.first, inner.size).column_range(outer.first, outer.size),
             out.column_range(outer.first, outer.size),
-            partial_count == 0 ? moved(finish, 0, outer.first) : Finish{});
+            partial_count == 0 ? moved(finish, 0, outer.first) : Epilogue{});
     });
     if (partial_count == 0) return;
     parallel_ranges(product.rows, 1, [&](Index first, Index rows) HWY_ATTR {
         for (Index i = 0; i < partial_count; ++i) {
             deliver(partial(i).row_range(first, rows), product.row_range(first, rows), true,
-                    i + 1 == partial_count ? moved(finish, first, 0) : Finish{});
+                    i + 1 == partial_count ? moved(finish, first, 0) : Epilogue{});
         }
     });
 }
 
 /// Tiles go along the rows, so that what the consumer touches streams through memory.
 template <class Format>
-void sum_outer_stripe(View packed, View right, Index first_row, Stretch columns,
+void sum_outer_stripe(View packed, View right, Index first_row, IndexRange columns,
                       const TileConsumer& consumer) {
     HWY_ALIGN Tile tile;
     const auto touched = consumer.touched;
@@ -295,7 +296,7 @@ void limit_to_avx2() {
 }
 
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
-              Precision precision, const Finish& finish) {
+              Precision precision, const Epilogue& finish) {
     if (rows.rows == 0) return;
     HWY_DYNAMIC_DISPATCH(multiply_shared)(rows, weights, product, usable(precision), finish);
 }

@@ -58,16 +58,16 @@ inline Factor transposed(Factor factor) {
 }
 
 /// Element-wise work done on a product while it is still in the cache, in this order.
-struct Finish {
+struct Epilogue {
     std::span<const float> bias{};   ///< added to every row
-    bool rectify = false;            ///< negative values become zero
+    bool relu = false;               ///< negative values become zero
     MatrixView<const float> gate{};  ///< where this is not positive the result is zero
 };
 
 /// product = finish(rows · weights).  [M×K], [K×N] → [M×N]
 /// A row's bits do not depend on the other rows. They do depend on the number of threads.
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
-              Precision precision, const Finish& finish = {});
+              Precision precision, const Epilogue& finish = {});
 
 /// Takes a product tile by tile, from several threads, in place of a matrix to store it in.
 struct TileConsumer {

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "parallel/parallel_for.hpp"
 #include "checkpoint/tasks.hpp"
+#include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neighbors/knn.cpp"
@@ -92,7 +92,7 @@ Matrix<Neighbour> nearest(MatrixView<const float> points, Index count) {
     Matrix<Neighbour> found(points.rows, count);
     auto next = found.values().begin();
     for (const auto& part :
-         job::run_tasks("neighbours", divide_up(points.rows, step), job::Runner::rank, search))
+         run_tasks("neighbours", divide_up(points.rows, step), Runner::rank, search))
         next = std::ranges::copy(part.values(), next).out;
     return found;
 }

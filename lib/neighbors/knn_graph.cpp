@@ -2,20 +2,20 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "neighbors/knn.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::neighbors {
 namespace {
 
 /// w = exp(−(d − least d)/σ), with σ such that the weights add up to log₂(count + 1).
-std::vector<Graph::Edge> weigh(std::span<const Neighbour> found) {
+std::vector<KnnGraph::Edge> weigh(std::span<const Neighbour> found) {
     std::vector<float> excess;
     for (const Neighbour& each : found)
         excess.push_back(std::sqrt(each.squared_distance) - std::sqrt(found[0].squared_distance));
     const float range = std::max(excess.back(), 1e-30F);
     const float wanted = std::log2(static_cast<float>(found.size() + 1));
-    std::vector<Graph::Edge> edges(found.size());
+    std::vector<KnnGraph::Edge> edges(found.size());
     float sigma = 0.5;  // as a share of the range; by bisection of its logarithm
     for (int round = 0; round < 10; ++round) {
         float total = 0;
@@ -30,7 +30,7 @@ std::vector<Graph::Edge> weigh(std::span<const Neighbour> found) {
 
 }  // namespace
 
-Graph::Graph(MatrixView<const float> points, Index count) : edges_(points.rows) {
+KnnGraph::KnnGraph(MatrixView<const float> points, Index count) : edges_(points.rows) {
     count = std::min(count, points.rows - 1);
     const auto found = nearest(points, count);
     parallel_for(size(), [&](Index i) { edges_[i] = weigh(found.row(i)); });
@@ -49,7 +49,7 @@ Graph::Graph(MatrixView<const float> points, Index count) : edges_(points.rows) 
     }
 }
 
-Index Graph::draw(Index point, Random& random) const {
+Index KnnGraph::draw(Index point, Random& random) const {
     double rest = 0;
     for (const Edge& edge : edges_[point]) rest += edge.weight;
     rest *= random.uniform();

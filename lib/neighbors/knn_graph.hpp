@@ -9,7 +9,7 @@
 namespace latent::neighbors {
 
 /// Who is near whom. Every edge is listed at both of its ends, with one weight in (0, 1].
-class Graph {
+class KnnGraph {
 public:
     struct Edge {
         void serialize(auto& archive) { archive(to, weight); }
@@ -18,10 +18,10 @@ public:
         float weight;
     };
 
-    Graph() = default;
+    KnnGraph() = default;
     /// Joins each of at least two points to its `count` nearest, with the weights of UMAP: they
     /// follow the spacing about each point, so dense and sparse regions are knit alike.
-    Graph(MatrixView<const float> points, Index count);
+    KnnGraph(MatrixView<const float> points, Index count);
 
     Index size() const { return std::ssize(edges_); }
     std::span<const Edge> edges(Index point) const { return edges_[point]; }

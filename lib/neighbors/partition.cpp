@@ -10,7 +10,7 @@ namespace {
 
 /// The weight of the edges between groups, and of all edges of each.
 struct Flows {
-    Flows(const Graph& graph, const Partition& partition, Index count)
+    Flows(const KnnGraph& graph, const Partition& partition, Index count)
         : between(count, count), volumes(count) {
         for (Index i = 0; i < graph.size(); ++i) {
             const Index own = partition[i];
@@ -62,7 +62,7 @@ void renumber(Partition& partition) {
     for (Index& group : partition) group = numbers[group];
 }
 
-void smooth(const Graph& graph, Partition& partition) {
+void label_propagation(const KnnGraph& graph, Partition& partition) {
     auto sizes = group_sizes(partition);
     std::vector<float> votes(sizes.size());
     for (int round = 0; round < 3; ++round) {
@@ -83,7 +83,7 @@ void smooth(const Graph& graph, Partition& partition) {
     }
 }
 
-Partition merge(const Graph& graph, const Partition& pieces, Index count, double growth) {
+Partition merge(const KnnGraph& graph, const Partition& pieces, Index count, double growth) {
     const Index total = std::ranges::max(pieces) + 1;
     Flows flows(graph, pieces, total);
     const auto volume = [&](Index group) { return flows.volumes[group]; };
@@ -115,7 +115,7 @@ Partition merge(const Graph& graph, const Partition& pieces, Index count, double
     return merged;
 }
 
-double leakage(const Graph& graph, const Partition& partition, Index count) {
+double normalised_cut(const KnnGraph& graph, const Partition& partition, Index count) {
     const Flows flows(graph, partition, count);
     const double total = std::reduce(flows.volumes.begin(), flows.volumes.end());
     // Every group is taken to leak half a point more, or a dozen equal rows would be a perfect one.

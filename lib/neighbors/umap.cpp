@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "checkpoint/scope.hpp"
 #include "math/matmul.hpp"
 #include "math/stats/pca.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 
 namespace latent::neighbors {
@@ -50,16 +50,16 @@ void add_force(const Place& from, const Place& to, Place& force, const Strength&
 
 // With similarity q = 1/(1 + d²), a point climbs log q to a neighbour and log(1 − q) to a few
 // strangers. It sees the others where they were a round ago, so all points can move at once.
-Matrix<float> layout(const Graph& graph, const Matrix<float>& points, Index seed) {
+Matrix<float> umap_embedding(const KnnGraph& graph, const Matrix<float>& points, Index seed) {
     const Index count = graph.size();
     std::vector<Place> places = first_places(points, Random(seed, "layout"));
     std::vector<Place> moved(count);
     std::vector<Place> strangers(count);
     auto order = first_indices(count);
     Index round = 0;
-    job::Bookmark bookmark("rounds");
-    for (bookmark.recall(round, places, order); round < rounds; ++round) {
-        if (bookmark.is_due()) bookmark.keep(round, places, order);
+    CheckpointScope scope("rounds");
+    for (scope.restore(round, places, order); round < rounds; ++round) {
+        if (scope.is_due()) scope.save(round, places, order);
         const float time = static_cast<float>(round) / rounds;
         const float rate = 1 - time;
         const float repulsion = std::min(1.F, 4 * time);  // groups gather first, and do not tear
@@ -71,7 +71,7 @@ Matrix<float> layout(const Graph& graph, const Matrix<float>& points, Index seed
                 Index stranger = random.below(count);
                 auto due = static_cast<float>(random.uniform());
                 Place place = places[i];
-                for (const Graph::Edge& edge : graph.edges(i)) {
+                for (const KnnGraph::Edge& edge : graph.edges(i)) {
                     due += edge.weight;  // an edge is taken with a chance of its weight
                     if (due < 1) continue;
                     due -= 1;

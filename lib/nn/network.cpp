@@ -53,7 +53,7 @@ MatrixView<float> Network::forward(const Parameters& parameters, MatrixView<cons
         const Layer& layer = layers_[i];
         output = activations.outputs[i].reshape(input.rows, layer.weights.columns);
         multiply(input, parameters[layer.weights], output, precision,
-                 {.bias = parameters[layer.bias].row(0), .rectify = &layer != &last()});
+                 {.bias = parameters[layer.bias].row(0), .relu = &layer != &last()});
         if (dropout.rate > 0 && &layer != &last())
             drop_units(output, dropout, &layer - layers_.data(), activations.gain);
     }

@@ -42,7 +42,7 @@ public:
     ~InsideTask() { inside_task = outer_; }
 
 private:
-    ranks::Alone alone_;
+    ranks::SingleRankScope alone_;
     bool outer_ = std::exchange(inside_task, true);
 };
 
@@ -73,7 +73,7 @@ int threads = 1;
 
 /// Calls `work(part, parts)` on as many threads as there are, or as there are tasks.
 void share(Index tasks, Callback<void(int part, int parts)> work) {
-    static Team team;
+    static ThreadPool team;
     const auto parts = static_cast<int>(std::min<Index>(tasks, thread_count()));
     if (parts <= 1) return work(0, 1);
     team.run(parts, [&](int part) { work(part, parts); });

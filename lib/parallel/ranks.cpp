@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "parallel/mpi_link.hpp"
 #include "base/signals.hpp"
+#include "parallel/mpi_link.hpp"
 
 namespace latent::ranks {
 namespace {
@@ -51,7 +51,7 @@ std::vector<Greeting> greet(Business business, std::size_t size) {
     auto all = exchange({business, static_cast<Index>(size)});
     if (const auto failure = first_failure(all); failure != all.end()) {
         end_mpi();
-        throw Dismissed{static_cast<int>(failure->status)};
+        throw PeerFailed{static_cast<int>(failure->status)};
     }
     if (is_stopped(all)) {
         end_mpi();
@@ -105,24 +105,24 @@ int rank() {
     return alone || !world ? 0 : world->rank();
 }
 
-bool is_first() {
+bool is_root() {
     return first_of_world;
 }
 
-Alone::Alone() : outer_(std::exchange(alone, true)) {}
+SingleRankScope::SingleRankScope() : outer_(std::exchange(alone, true)) {}
 
-Alone::~Alone() {
+SingleRankScope::~SingleRankScope() {
     alone = outer_;
 }
 
-Stretch share(Index total, Index grain, int owner) {
+IndexRange share(Index total, Index grain, int owner) {
     const auto edge = [&](int at) {
         return std::min(total, grain * divide_up(divide_up(total, grain) * at, count()));
     };
     return {edge(owner), edge(owner + 1) - edge(owner)};
 }
 
-void meet() {
+void barrier() {
     if (count() > 1) greet(Business::meet, 0);
 }
 
@@ -160,7 +160,7 @@ Strings gather_on_first(std::string own) {
 
 int finish(int status, Callback<void()> explain) {
     if (!world) {
-        if (status != 0 && is_first()) explain();
+        if (status != 0 && is_root()) explain();
         return status;
     }
     const auto all = exchange({Business::finish, 0, status});

@@ -18,29 +18,29 @@ int count();
 int rank();
 
 /// Whether this is the rank that speaks and writes for all.
-bool is_first();
+bool is_root();
 
 /// While it lasts, this thread works by itself, as rank 0 of 1. So does every parallel task.
-class Alone {
+class SingleRankScope {
 public:
-    Alone();
-    Alone(const Alone&) = delete;
-    ~Alone();
+    SingleRankScope();
+    SingleRankScope(const SingleRankScope&) = delete;
+    ~SingleRankScope();
 
 private:
     bool outer_;
 };
 
 /// The part of `total` things that falls to a rank, in whole `grain`s. Rank 0 has the first.
-Stretch share(Index total, Index grain = 1, int owner = rank());
+IndexRange share(Index total, Index grain = 1, int owner = rank());
 
 /// Thrown by the calls below when another rank has failed. It has said why.
-struct Dismissed {
+struct PeerFailed {
     int status;
 };
 
 /// Waits for the others.
-void meet();
+void barrier();
 
 void sum(std::span<float> values);
 
@@ -55,7 +55,7 @@ Strings gather_on_first(std::string own);
 
 /// The values of all ranks, one after another.
 template <class Vector>
-Vector joined(Vector own) {
+Vector all_gather(Vector own) {
     if (count() == 1) return own;
     const std::size_t size = sizeof own[0];
     const std::string all =

@@ -13,7 +13,7 @@
 namespace latent {
 namespace {
 
-enum State { idle, offered, working, dismissed };
+enum State { idle, offered, working, failed };
 
 constexpr std::chrono::microseconds longest_spin(200);
 
@@ -38,27 +38,27 @@ int Signal::wait(Callback<bool(int)> ready) {
     }
 }
 
-Team::~Team() {
+ThreadPool::~ThreadPool() {
     for (const auto& helper : helpers_) {
-        helper->state.set(dismissed);
+        helper->state.set(failed);
         helper->thread.join();
     }
 }
 
-void Team::serve(Signal& state, int part) {
-    while (state.wait([](int seen) { return seen != idle; }) != dismissed) {
+void ThreadPool::serve(Signal& state, int part) {
+    while (state.wait([](int seen) { return seen != idle; }) != failed) {
         if (!state.change(offered, working)) continue;
         (*work_)(part);
         state.set(idle);
     }
 }
 
-void Team::run(int parts, Callback<void(int)> work) {
+void ThreadPool::run(int parts, Callback<void(int)> work) {
     while (std::ssize(helpers_) < parts - 1) {
         auto helper = std::make_unique<Helper>();
         try {
             helper->thread =
-                std::thread(&Team::serve, this, std::ref(helper->state), helpers_.size() + 1);
+                std::thread(&ThreadPool::serve, this, std::ref(helper->state), helpers_.size() + 1);
         } catch (const std::system_error& error) {
             throw Error("cannot start {} threads: {}; lower --threads", parts, error.what());
         }

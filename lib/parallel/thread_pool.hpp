@@ -29,12 +29,12 @@ private:
 /// A training step forks dozens of times in a millisecond. If each fork had to meet every thread,
 /// as OpenMP's does, one that shares its core with another program would hold up all the rest. Here
 /// the owner itself does any part that its helper has not begun.
-class Team {
+class ThreadPool {
 public:
-    Team() = default;
-    Team(const Team&) = delete;
-    Team& operator=(const Team&) = delete;
-    ~Team();
+    ThreadPool() = default;
+    ThreadPool(const ThreadPool&) = delete;
+    ThreadPool& operator=(const ThreadPool&) = delete;
+    ~ThreadPool();
 
     /// Calls `work(part)`, which must not throw, for each part in [0, parts). A part goes to the
     /// same thread each time if it can, and so finds its data in that thread's cache.

@@ -36,13 +36,14 @@ Matrix<Colour> pixels_of(std::span<const double> row, const Shape& shape, const 
     const Index longer = std::max(shape[0], shape[1]);
     const auto covered = [&](Index pixel, Index extent) {
         const Index first = pixel * longer / side;
-        return Stretch{first, std::clamp((pixel + 1) * longer / side, first + 1, extent) - first};
+        return IndexRange{first,
+                          std::clamp((pixel + 1) * longer / side, first + 1, extent) - first};
     };
     Matrix<Colour> pixels(divide_up(shape[0] * side, longer), divide_up(shape[1] * side, longer));
     for (Index i = 0; i < pixels.rows(); ++i) {
         for (Index j = 0; j < pixels.columns(); ++j) {
-            const Stretch down = covered(i, shape[0]);
-            const Stretch across = covered(j, shape[1]);
+            const IndexRange down = covered(i, shape[0]);
+            const IndexRange across = covered(j, shape[1]);
             for (Index channel = 0; channel < 3; ++channel) {
                 double sum = 0;
                 for (Index y = down.first; y < down.end(); ++y) {

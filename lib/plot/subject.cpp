@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "chain/results.hpp"
-#include "formats/read/read.hpp"
 #include "formats/infer/roles.hpp"
+#include "formats/read/read.hpp"
 #include "plot/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
@@ -96,11 +96,11 @@ Subject::Subject(const std::string& input_name, const std::string& model_name, P
         }
     };
     // Text is read by the model's columns.
-    const auto precedent = [&] {
+    const auto expected_schema = [&] {
         look_for_model();
-        return formats::Precedent{model ? model->whole.schema().columns : Strings()};
+        return formats::ExpectedSchema{model ? model->whole.schema().columns : Strings()};
     };
-    input = formats::read_lazily(input_name, precedent, progress);
+    input = formats::read_lazily(input_name, expected_schema, progress);
     if (input.stages.empty()) look_for_model();
     if (model && last_command(model->file).starts_with("latent-select ") &&
         model->file.row_count() != input.row_count())

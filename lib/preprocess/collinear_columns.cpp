@@ -81,7 +81,7 @@ bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const S
         magnitude += std::abs(coefficient) * std::max(std::abs(from.low), std::abs(from.high));
     }
     const double allowed = precision * magnitude + 1e-10 * (column.high - column.low) +
-                           (column.step > 0 || column.tied ? 0 : column.typical_gap / 100);
+                           (column.step > 0 || column.tied ? 0 : column.typical_spacing / 100);
     for (Index i = 0; i < rows.rows; ++i) {
         double residual = relation.constant - rows(i, relation.column);
         for (const auto& [source, coefficient] : relation.terms) {
@@ -109,7 +109,7 @@ void deduce(const DerivedColumn& relation, std::span<double> row) {
 
 }  // namespace
 
-std::vector<Index> Redundancy::free_columns() const {
+std::vector<Index> CollinearColumns::free_columns() const {
     std::vector<Index> result;
     auto next = derived.begin();
     for (Index j = 0; j < width; ++j) {
@@ -122,7 +122,7 @@ std::vector<Index> Redundancy::free_columns() const {
     return result;
 }
 
-Array Redundancy::free_part(const Array& block) const {
+Array CollinearColumns::free_part(const Array& block) const {
     if (derived.empty()) return block;
     Array rows = block;
     if (block.type() >= Type::float32 &&
@@ -136,8 +136,8 @@ Array Redundancy::free_part(const Array& block) const {
     return with_columns(rows_of(rows), free_columns())->block(0, rows.rows());
 }
 
-void Redundancy::complete(std::span<const double> free, std::span<double> row,
-                          bool constants) const {
+void CollinearColumns::complete(std::span<const double> free, std::span<double> row,
+                                bool constants) const {
     auto next = derived.begin();
     for (Index j = 0, used = 0; j < width; ++j) {
         if (next == derived.end() || next->column != j) {
@@ -150,7 +150,7 @@ void Redundancy::complete(std::span<const double> free, std::span<double> row,
     }
 }
 
-void Redundancy::save(Record& record) const {
+void CollinearColumns::save(Record& record) const {
     if (derived.empty()) return;
     std::vector<double> entries;
     for (const auto& [column, constant, terms] : derived) {
@@ -163,8 +163,8 @@ void Redundancy::save(Record& record) const {
     record.arrays["derived_columns"] = Array::of(entries).reshaped({std::ssize(entries) / 3, 3});
 }
 
-Redundancy Redundancy::load(const Record& record, Index width) {
-    Redundancy result{width};
+CollinearColumns CollinearColumns::load(const Record& record, Index width) {
+    CollinearColumns result{width};
     if (!record.arrays.contains("derived_columns")) return result;
     const auto entries = record.numbers("derived_columns", {Record::any, 3});
     for (std::size_t i = 0; i < entries.size(); i += 3) {
@@ -187,7 +187,8 @@ Redundancy Redundancy::load(const Record& record, Index width) {
     return result;
 }
 
-Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool combinations) {
+CollinearColumns find_collinear_columns(const RowSource& source, const Summary& summary,
+                                        bool combinations) {
     // With few rows every column is a combination of others, which says nothing about the data.
     auto whole = first_indices(combinations ? summary.sample.rows() : 0);
     std::erase_if(whole, [&](Index i) {
@@ -208,7 +209,7 @@ Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool
         }
     };
     if (!derived.empty()) for_each_own_block(source, check);
-    refuted = ranks::joined(refuted);
+    refuted = ranks::all_gather(refuted);
     std::erase_if(derived, [&](const DerivedColumn& candidate) {
         return std::ranges::count(refuted, candidate.column) > 0;
     });

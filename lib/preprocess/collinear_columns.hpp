@@ -23,7 +23,7 @@ struct DerivedColumn {
 };
 
 /// The columns of a table that a density cannot be fitted to, because the others fix their values.
-struct Redundancy {
+struct CollinearColumns {
     Index width = 0;
     std::vector<DerivedColumn> derived{};
 
@@ -37,11 +37,12 @@ struct Redundancy {
 
     void serialize(auto& archive) { archive(width, derived); }
     void save(Record& record) const;
-    static Redundancy load(const Record& record, Index width);
+    static CollinearColumns load(const Record& record, Index width);
 };
 
 /// Finds constant columns and exact copies; with `combinations`, also columns that are linear in
 /// earlier ones, such as totals, the last of a set of shares, or the same thing in another unit.
-Redundancy find_redundancy(const RowSource& source, const Summary& summary, bool combinations);
+CollinearColumns find_collinear_columns(const RowSource& source, const Summary& summary,
+                                        bool combinations);
 
 }  // namespace latent

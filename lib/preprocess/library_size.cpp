@@ -26,7 +26,7 @@ bool are_counts(const Summary& summary, Index rows) {
            4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying;
 }
 
-Depth measure_depth(const Summary& summary) {
+LibrarySize measure_library_size(const Summary& summary) {
     const auto rows = static_cast<double>(summary.sample.rows());
     double mean = 0;
     double square = 0;

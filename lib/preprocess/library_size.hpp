@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "table/row_source.hpp"
 #include "preprocess/summary.hpp"
+#include "table/row_source.hpp"
 
 /// Tables of counts, such as genes in cells or words in documents. A row's total mostly tells how
 /// deeply it was read, so it is taken out as a size factor.
@@ -14,12 +14,12 @@ namespace latent {
 bool are_counts(const Summary& summary, Index rows);
 
 /// The log-normal distribution of the rows' totals.
-struct Depth {
+struct LibrarySize {
     double typical_total;
     double spread;  ///< of the logarithm
 };
 
-Depth measure_depth(const Summary& summary);
+LibrarySize measure_library_size(const Summary& summary);
 
 template <class T>
 double size_factor(std::span<T> counts, double typical_total) {

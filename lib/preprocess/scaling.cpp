@@ -21,21 +21,21 @@ using namespace simd::HWY_NAMESPACE;
 /// the loop for each instruction set.
 template <class T>
 HWY_NOINLINE void scale_row(const T* HWY_RESTRICT from, const Scaling& scaling,
-                            const double* factor, bool fenced, float* HWY_RESTRICT to) {
+                            const double* factor, bool clipped, float* HWY_RESTRICT to) {
     constexpr double largest = 1e15;  // its square fits float32
     const double* centre = scaling.centre.data();
     const double* lower = scaling.lower.data();
     const double* upper = scaling.upper.data();
     for (Index j = 0, width = std::ssize(scaling.centre); j < width; ++j) {
         auto value = static_cast<double>(from[j]);
-        if (fenced) value = std::min(std::max(value, lower[j]), upper[j]);
+        if (clipped) value = std::min(std::max(value, lower[j]), upper[j]);
         value = (value - centre[j]) * factor[j];
-        to[j] = static_cast<float>(fenced ? value : std::min(std::max(value, -largest), largest));
+        to[j] = static_cast<float>(clipped ? value : std::min(std::max(value, -largest), largest));
     }
 }
 
 void scale_rows(const Scaling& scaling, const Array& block, Index first, MatrixView<float> out,
-                bool fenced) {
+                bool clipped) {
     thread_local std::vector<double> factors;
     thread_local std::vector<float> logarithms;
     factors.resize(out.columns);
@@ -45,9 +45,9 @@ void scale_rows(const Scaling& scaling, const Array& block, Index first, MatrixV
         for (Index i = 0; i < out.rows; ++i) {
             if (scaling.typical_total > 0) {
                 log_normalise(values.row(first + i), scaling.typical_total, logarithms.data());
-                scale_row(logarithms.data(), scaling, factors.data(), fenced, &out(i, 0));
+                scale_row(logarithms.data(), scaling, factors.data(), clipped, &out(i, 0));
             } else {
-                scale_row(&values(first + i, 0), scaling, factors.data(), fenced, &out(i, 0));
+                scale_row(&values(first + i, 0), scaling, factors.data(), clipped, &out(i, 0));
             }
         }
     });
@@ -62,8 +62,8 @@ namespace latent {
 
 HWY_EXPORT(scale_rows);
 
-void Scaling::apply(const Array& block, Index first, MatrixView<float> out, bool fenced) const {
-    HWY_DYNAMIC_DISPATCH(scale_rows)(*this, block, first, out, fenced);
+void Scaling::apply(const Array& block, Index first, MatrixView<float> out, bool clipped) const {
+    HWY_DYNAMIC_DISPATCH(scale_rows)(*this, block, first, out, clipped);
 }
 
 void Scaling::undo(MatrixView<const float> scaled, MatrixView<double> out) const {

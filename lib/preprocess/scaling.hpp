@@ -18,7 +18,7 @@ struct Scaling {
     double typical_total = 0;
 
     /// Scales `out.rows` rows of `block`, from row `first` on.
-    void apply(const Array& block, Index first, MatrixView<float> out, bool fenced = true) const;
+    void apply(const Array& block, Index first, MatrixView<float> out, bool clipped = true) const;
     /// Back to the data's own units.
     void undo(MatrixView<const float> scaled, MatrixView<double> out) const;
 

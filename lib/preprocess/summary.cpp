@@ -7,9 +7,9 @@
 #include <limits>
 #include <set>
 
-#include "parallel/parallel_for.hpp"
 #include "math/exact_sums.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent {
 namespace {
@@ -59,7 +59,7 @@ public:
     /// Completes `columns`, with what the other ranks have seen.
     void finish(std::vector<ColumnSummary>& columns) {
         sums_.add_other_ranks();
-        const auto everyones = ranks::joined(columns);
+        const auto everyones = ranks::all_gather(columns);
         for (Index j = 0, width = std::ssize(columns); j < width; ++j) {
             ColumnSummary& column = columns[j];
             for (Index other = j; other < std::ssize(everyones); other += width) {
@@ -95,7 +95,7 @@ bool describe_spacing(std::vector<double> values, ColumnSummary& column) {
     std::vector<double> gaps;
     for (Index i = 1; i < distinct; ++i) gaps.push_back(values[i] - values[i - 1]);
     std::ranges::sort(gaps);
-    column.typical_gap =
+    column.typical_spacing =
         gaps.empty() ? column.maximum - column.minimum : gaps[(gaps.size() - 1) / 2];
 
     column.tied = 10 * distinct <= count;
@@ -120,7 +120,7 @@ bool has_common_value(std::vector<double> values) {
 
 }  // namespace
 
-Summary summarise(const Table& table, Gaps gaps) {
+Summary summarise(const Table& table, MissingPolicy gaps) {
     const RowSource& source = *table.values;
     constexpr double infinity = std::numeric_limits<double>::infinity();
     Summary summary{std::vector<ColumnSummary>(source.columns(), {infinity, -infinity}), {}};
@@ -129,8 +129,8 @@ Summary summarise(const Table& table, Gaps gaps) {
 
     Moments moments(summary.sample);
     for_each_own_block(source, [&](Index first, const Array& block) {
-        gaps == Gaps::refuse ? require_finite(block, first, table.schema)
-                             : refuse_infinity(block, first, table.schema);
+        gaps == MissingPolicy::refuse ? require_finite(block, first, table.schema)
+                                      : refuse_infinity(block, first, table.schema);
         block.visit_numbers([&](auto values) {
             parallel_ranges(values.columns, 16, [&](Index column, Index count) {
                 moments.add(values.column_range(column, count), column, summary.columns);
@@ -164,21 +164,21 @@ Summary summarise(const Table& table, Gaps gaps) {
     return summary;
 }
 
-std::uint64_t fingerprint(std::span<float> values) {
+std::uint64_t row_hash(std::span<float> values) {
     for (float& value : values) value += 0.F;  // −0 becomes 0
     return XXH64(values.data(), values.size_bytes(), 0);
 }
 
-std::vector<std::uint64_t> row_fingerprints(const RowSource& source) {
+std::vector<std::uint64_t> row_hashes(const RowSource& source) {
     std::vector<std::uint64_t> prints;
     std::vector<float> row(source.columns());
     for_each_own_block(source, [&](Index /*first*/, const Array& block) {
         for (Index i = 0; i < block.rows(); ++i) {
             block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
-            prints.push_back(fingerprint(row));
+            prints.push_back(row_hash(row));
         }
     });
-    return ranks::joined(std::move(prints));
+    return ranks::all_gather(std::move(prints));
 }
 
 std::string checksum(const RowSource& source) {
@@ -187,7 +187,7 @@ std::string checksum(const RowSource& source) {
         hashes.push_back(XXH3_64bits(block.bytes().data(), block.bytes().size()));
     });
     return Record{{{"type", name_of(source.type())}},
-                  {{"blocks", Array::of(ranks::joined(std::move(hashes)))}}}
+                  {{"blocks", Array::of(ranks::all_gather(std::move(hashes)))}}}
         .checksum();
 }
 

@@ -19,12 +19,14 @@ struct ColumnSummary {
     double step = 0;  ///< the grid to which values were rounded; 0 if there is none
     /// It has few values, or one that a tenth of the rows share without being copies of each other.
     bool tied = false;
-    double typical_gap = 0;  ///< the median distance between neighbouring distinct values
-    double low = 0;          ///< nearly the least distinct value: not swayed by a stray one
+    double typical_spacing = 0;  ///< the median distance between neighbouring distinct values
+    double low = 0;              ///< nearly the least distinct value: not swayed by a stray one
     double high = 0;
 
     /// Whether a few values lie ten times as far out as the rest spread.
-    bool has_strays() const { return std::max(maximum - high, low - minimum) > 10 * (high - low); }
+    bool has_outliers() const {
+        return std::max(maximum - high, low - minimum) > 10 * (high - low);
+    }
     bool constant() const { return minimum == maximum; }
     /// The variance that rounding adds, below which no model of the column can be trusted.
     double rounding_variance() const { return step * step / 12; }
@@ -37,15 +39,15 @@ struct Summary {
     Index distinct_sample_rows = 0;
 };
 
-enum class Gaps { refuse, allow };
+enum class MissingPolicy { refuse, allow };
 
 /// Refuses a table with infinities, or with values whose squares float64 cannot hold.
-Summary summarise(const Table& table, Gaps gaps = Gaps::refuse);
+Summary summarise(const Table& table, MissingPolicy gaps = MissingPolicy::refuse);
 
 /// A hash of each row's values as float32, whatever type they are stored in.
-std::vector<std::uint64_t> row_fingerprints(const RowSource& source);
+std::vector<std::uint64_t> row_hashes(const RowSource& source);
 /// The same for one row.
-std::uint64_t fingerprint(std::span<float> values);
+std::uint64_t row_hash(std::span<float> values);
 
 /// A hash of all the numbers as they are stored, in hexadecimal.
 std::string checksum(const RowSource& source);

@@ -15,10 +15,10 @@ std::optional<gmm::Mixture> clusters_of(const Record& stage) {
     const std::string& kind = stage.text("kind");
     if (kind == "gmm" || kind == "vade") return gmm::Mixture::load(stage);
     if (kind != "vae" || !stage.values.contains("groups")) return {};
-    const auto layout = density::Layout::parse(stage.text("groups"));
-    const auto variables = layout.categoricals();
+    const auto latent_spec = density::LatentSpec::parse(stage.text("groups"));
+    const auto variables = latent_spec.categoricals();
     if (variables.empty()) return {};
-    gmm::Mixture mixture(gmm::Covariance::diag, variables[0].choices, layout.units());
+    gmm::Mixture mixture(gmm::Covariance::diag, variables[0].choices, latent_spec.units());
     for (Index k = 0; k < mixture.components(); ++k) {
         mixture.weights[k] = 1 / static_cast<double>(mixture.components());
         for (const auto& variable : variables)

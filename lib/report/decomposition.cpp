@@ -7,16 +7,17 @@
 
 namespace latent {
 
-Decomposition::Decomposition(const elbo::Subject& subject, const elbo::Decoder* decoder,
+Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                              const elbo::Options& options, bool per_variable, Progress& progress) {
     const auto add = [&](std::string name, Estimate estimate) {
         terms.emplace_back(std::move(name), estimate);
     };
     Phases phases(progress);
-    const auto rows = measure_rows(subject, decoder, options, phases.next(decoder ? 0.7 : 0.1));
-    const auto parts = measure_aggregate(subject, rows.kl, options, phases.next(1));
-    const double entropy =
-        elbo::row_entropy(*(decoder ? decoder->rows : rows_of(Array::of(subject.mean.view()))));
+    const auto rows =
+        measure_rows(posterior_set, decoder, options, phases.next(decoder ? 0.7 : 0.1));
+    const auto parts = measure_aggregate(posterior_set, rows.kl, options, phases.next(1));
+    const double entropy = elbo::row_entropy(
+        *(decoder ? decoder->rows : rows_of(Array::of(posterior_set.mean.view()))));
     const bool saturated = entropy > 0.1 && parts.whole.mutual_information.value > 0.95 * entropy;
     if (decoder) {
         add("elbo", rows.elbo);
@@ -30,16 +31,16 @@ Decomposition::Decomposition(const elbo::Subject& subject, const elbo::Decoder* 
         add("data_kl", {-rows.log_likelihood.value - entropy, rows.log_likelihood.error});
     }
     add("mutual_information", parts.whole.mutual_information);
-    add("log_n", {std::log(subject.rows())});
+    add("log_n", {std::log(posterior_set.rows())});
     add("row_entropy", {entropy});
     add("saturated", {saturated ? 1.0 : 0.0});
     add("marginal_kl", parts.whole.marginal_kl);
     add("total_correlation", parts.total_correlation);
     add("within_group_correlation", parts.within_group_correlation);
     add("dimension_kl", parts.dimension_kl);
-    add("active_units", {static_cast<double>(active_variables(subject))});
+    add("active_units", {static_cast<double>(active_variables(posterior_set))});
     for (std::size_t v = 0; per_variable && v < parts.variables.size(); ++v) {
-        const std::string name = subject.layout.variables[v].name();
+        const std::string name = posterior_set.latent_spec.variables[v].name();
         add("kl/" + name, parts.variables[v].kl);
         add("mutual_information/" + name, parts.variables[v].mutual_information);
         add("marginal_kl/" + name, parts.variables[v].marginal_kl);

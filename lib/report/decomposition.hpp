@@ -9,7 +9,7 @@ namespace latent {
 /// The terms of an ELBO by name; elbo-decompose(1) lists them.
 struct Decomposition {
     /// `decoder` may be null.
-    Decomposition(const elbo::Subject& subject, const elbo::Decoder* decoder,
+    Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                   const elbo::Options& options, bool per_variable, Progress& progress);
 
     Report report() const;

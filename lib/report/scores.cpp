@@ -192,7 +192,7 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
     if (is_prediction(options.predicted)) {
         const Record* stage =
             options.predicted == "prediction" ? predicting_stage(document) : nullptr;
-        const auto question = stage ? zsl::Question::load(*stage) : zsl::Question();
+        const auto question = stage ? zsl::PredictOptions::load(*stage) : zsl::PredictOptions();
         if (stage) report.add("candidates", name_of(question.candidates));
         add_accuracies(table, "", report);
         add_top(document, true_names, answers, question.top, report);

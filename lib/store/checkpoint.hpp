@@ -14,7 +14,7 @@ struct Checkpoint {
     void write(const Output& output) const;
 
     std::map<std::string, std::string> identity;
-    job::Journal::Entries entries;
+    Journal::Entries entries;
 };
 
 }  // namespace latent::store

@@ -46,7 +46,7 @@ void map_rows(const Mapping& mapping, PartWriter write) {
         for (const auto& packed : ranks::gather_on_first(std::move(own))) {
             if (packed.empty()) continue;
             Parcel parcel;
-            job::unpack(packed, parcel);
+            unpack(packed, parcel);
             deliver(parcel.first, parcel.open());
         }
     };
@@ -57,8 +57,8 @@ void map_rows(const Mapping& mapping, PartWriter write) {
     for_each_block(mapping.source, own_rows(mapping.source), mapping.step,
                    [&](Index first, const Array& block) {
                        const Document part = mapping.make(first, block);
-                       if (ranks::is_first()) deliver(first, part);
-                       collect(ranks::is_first() ? "" : job::pack(Parcel(first, part)));
+                       if (ranks::is_root()) deliver(first, part);
+                       collect(ranks::is_root() ? "" : pack(Parcel(first, part)));
                        --turns;
                    });
     for (; turns > 0; --turns) collect("");
@@ -67,7 +67,7 @@ void map_rows(const Mapping& mapping, PartWriter write) {
 }  // namespace
 
 void write_mapped(const Output& output, const Document& document, const Mapping& mapping) {
-    if (!ranks::is_first())
+    if (!ranks::is_root())
         return map_rows(mapping, [](Index /*first*/, const Document& /*part*/) {});
     write_document(output, document, mapping.source.rows(),
                    [&](PartWriter write) { map_rows(mapping, write); });

@@ -11,7 +11,7 @@ public:
         : RowSource(source->type(), source->shape()),
           source_(std::move(source)),
           divided_(divided),
-          held_(divided ? own_rows(*source_) : Stretch{0, rows()}),
+          held_(divided ? own_rows(*source_) : IndexRange{0, rows()}),
           claim_(reserve_memory(largest_part() * row_bytes())) {
         if (!claim_) return;
         const Array values(type(), {held_.count, columns()});
@@ -36,8 +36,8 @@ public:
         source_ ? RowSource::gather(rows, out) : memory_->gather(rows, out);
     }
 
-    void expect(Stretch rows) const override {
-        if (!memory_) source_->expect(rows);
+    void prefetch(IndexRange rows) const override {
+        if (!memory_) source_->prefetch(rows);
     }
 
     bool is_resident() const override { return memory_ != nullptr; }
@@ -54,15 +54,15 @@ private:
 
     Rows source_;
     bool divided_;
-    Stretch held_;
+    IndexRange held_;
     std::shared_ptr<const void> claim_;
     Rows memory_;
 };
 
 }  // namespace
 
-Rows hold(const Rows& source, Holding what) {
-    const bool divided = what == Holding::own_rows && ranks::count() > 1 &&
+Rows cache_rows(const Rows& source, CachePolicy what) {
+    const bool divided = what == CachePolicy::own_rows && ranks::count() > 1 &&
                          source->rows() * source->columns() > Index{ranks::count()} << 20;
     const bool as_wanted = divided || !source->is_divided();
     if (as_wanted && (source->is_resident() || dynamic_cast<const HeldRows*>(source.get())))

@@ -4,7 +4,7 @@
 
 namespace latent {
 
-enum class Holding {
+enum class CachePolicy {
     own_rows,  ///< other ranks' rows stay in the file, unless the table is small
     all_rows,
 };
@@ -12,6 +12,6 @@ enum class Holding {
 /// The same rows, for work that passes over them many times: in memory if the budget allows, and
 /// otherwise read again at each pass. A failure to read is then not an Error, which a search might
 /// take for a bad start and pass over.
-Rows hold(const Rows& source, Holding what = Holding::own_rows);
+Rows cache_rows(const Rows& source, CachePolicy what = CachePolicy::own_rows);
 
 }  // namespace latent

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 
 namespace latent {
@@ -37,7 +37,7 @@ Fingerprinter::Fingerprinter(const RowSource& table) {
         hash_rows(block, [&](Index i, std::uint64_t hash) { hashes[i] = hash; });
         key_ = std::accumulate(hashes.begin(), hashes.end(), key_);
     });
-    const auto parts = ranks::joined(std::vector{key_});
+    const auto parts = ranks::all_gather(std::vector{key_});
     key_ = std::reduce(parts.begin(), parts.end());
 }
 

@@ -21,7 +21,7 @@ RowSet::RowSet(std::vector<bool> marks) {
 
 RowSet::RowSet(Index rows, std::span<const Index> members) : RowSet(marks_for(rows, members)) {}
 
-void RowSet::list(Stretch positions, std::vector<Index>& rows) const {
+void RowSet::list(IndexRange positions, std::vector<Index>& rows) const {
     if (positions.count == 0) return;
     Index row = contents_->milestones[positions.first / spacing];
     for (Index at = positions.first / spacing * spacing; at < positions.end(); ++row) {

@@ -21,7 +21,7 @@ public:
     Index size() const { return size_; }
 
     /// Adds to `rows` the members at those positions in ascending order.
-    void list(Stretch positions, std::vector<Index>& rows) const;
+    void list(IndexRange positions, std::vector<Index>& rows) const;
     std::vector<Index> list() const;
     /// The members at those positions.
     std::vector<Index> at(std::span<const Index> positions) const;

@@ -78,7 +78,7 @@ Index block_rows(Index columns) {
     return static_cast<Index>(std::bit_floor<std::size_t>(rows));
 }
 
-void for_each_block(const RowSource& source, Stretch rows, Index step, BlockWork work) {
+void for_each_block(const RowSource& source, IndexRange rows, Index step, BlockWork work) {
     const auto read = [&](Index first) {
         return source.block(first, std::min(step, rows.end() - first));
     };
@@ -95,13 +95,13 @@ void for_each_block(const RowSource& source, BlockWork work) {
     for_each_block(source, {0, source.rows()}, block_rows(source.columns()), work);
 }
 
-Stretch own_rows(const RowSource& source, int rank) {
+IndexRange own_rows(const RowSource& source, int rank) {
     return ranks::share(source.rows(), std::max<Index>(block_rows(source.columns()), 1024), rank);
 }
 
 void for_each_own_block(const RowSource& source, BlockWork work) {
     for_each_block(source, own_rows(source), block_rows(source.columns()), work);
-    ranks::meet();
+    ranks::barrier();
 }
 
 }  // namespace latent

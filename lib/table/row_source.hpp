@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/callback.hpp"
-#include "parallel/ranks.hpp"
 #include "math/array.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent {
 
@@ -32,7 +32,7 @@ public:
     virtual void gather(std::span<const Index> rows, const Array& out) const;
 
     /// A hint that these rows will soon be asked for, so that the system can fetch them meanwhile.
-    virtual void expect(Stretch /*rows*/) const {}
+    virtual void prefetch(IndexRange /*rows*/) const {}
 
     Array all() const { return block(0, rows()).reshaped(shape_); }
 
@@ -55,7 +55,7 @@ using Rows = std::shared_ptr<const RowSource>;
 
 Rows rows_of(const Array& array);
 
-/// The same rows in memory, whatever the budget: for a bounded number of them. See hold().
+/// The same rows in memory, whatever the budget: for a bounded number of them. See cache_rows().
 Rows in_memory(const Rows& source);
 
 /// The given rows, in their own type.
@@ -69,12 +69,12 @@ Index block_rows(Index columns);
 using BlockWork = Callback<void(Index first, const Array& block)>;
 
 /// Calls `work` on `rows`, `step` at a time. The next block is read meanwhile.
-void for_each_block(const RowSource& source, Stretch rows, Index step, BlockWork work);
+void for_each_block(const RowSource& source, IndexRange rows, Index step, BlockWork work);
 
 void for_each_block(const RowSource& source, BlockWork work);
 
 /// The rows that fall to a rank. They start where a block does.
-Stretch own_rows(const RowSource& source, int rank = ranks::rank());
+IndexRange own_rows(const RowSource& source, int rank = ranks::rank());
 
 /// This rank's part of a pass that all ranks make. If several fail, the error is that of the
 /// earliest row.

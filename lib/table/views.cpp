@@ -27,7 +27,7 @@ public:
         return result;
     }
 
-    void expect(Stretch rows) const override { source_->expect(rows); }
+    void prefetch(IndexRange rows) const override { source_->prefetch(rows); }
     bool is_sparse() const override { return source_->is_sparse(); }
 
 private:
@@ -82,7 +82,7 @@ public:
         return change_(source_->block(first, count), first);
     }
 
-    void expect(Stretch rows) const override { source_->expect(rows); }
+    void prefetch(IndexRange rows) const override { source_->prefetch(rows); }
     bool is_divided() const override { return source_->is_divided(); }
     bool is_sparse() const override { return source_->is_sparse(); }
 

@@ -2,8 +2,8 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
-#include "table/cache.hpp"
 #include "image/augmentation.hpp"
+#include "table/cache.hpp"
 #include "table/views.hpp"
 #include "vade/recipe.hpp"
 #include "vade/training.hpp"
@@ -17,7 +17,7 @@ constexpr Index largest_sample = 100'000;
 Sample take_sample(const Table& table, const Options& options, Progress& progress) {
     const RowSource& data = *table.values;
     const auto chosen = Random(options.seed, "sample").subset(data.rows(), largest_sample);
-    Sample sample{hold(with_rows(table.values, chosen), Holding::all_rows), {}};
+    Sample sample{cache_rows(with_rows(table.values, chosen), CachePolicy::all_rows), {}};
     if (data.rows() > largest_sample) {
         progress.note(fmt::format("the clusters are sought in a sample of {}",
                                   counted(largest_sample, "row")));
@@ -43,8 +43,8 @@ Sample take_sample(const Table& table, const Options& options, Progress& progres
 bool is_better(const Run& run, const Run& other, Index clusters) {
     if (!run.graph || !other.graph) return run.stage.number("elbo") > other.stage.number("elbo");
     const auto leak = [&](const Run& measured) {
-        return leakage(*run.graph, measured.clusters, clusters) +
-               leakage(*other.graph, measured.clusters, clusters);
+        return normalised_cut(*run.graph, measured.clusters, clusters) +
+               normalised_cut(*other.graph, measured.clusters, clusters);
     };
     return leak(run) < leak(other);
 }
@@ -79,8 +79,8 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
     Run best;
     Index restart = 1;
     Phases phases(progress);
-    job::Bookmark bookmark("restarts");
-    for (bookmark.recall(restart, best); restart <= options.restarts; ++restart) {
+    CheckpointScope scope("restarts");
+    for (scope.restore(restart, best); restart <= options.restarts; ++restart) {
         if (options.restarts > 1)
             progress.note(fmt::format("restart {} of {}", restart, options.restarts));
         const Index seed = restart == 1
@@ -90,11 +90,12 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
             run(table, sample, options, seed, phases.next_of(options.restarts - restart + 1));
         next.stage.values["kept_restart"] = restart;
         if (next.graph)
-            next.stage.values["leakage"] = leakage(*next.graph, next.clusters, options.clusters);
+            next.stage.values["leakage"] =
+                normalised_cut(*next.graph, next.clusters, options.clusters);
         report(next, options.clusters, progress);
         if (restart == 1 || is_better(next, best, options.clusters)) best = std::move(next);
         // The last one is replayed instead, which sets `options` again.
-        if (restart < options.restarts) bookmark.keep(restart + 1, best);
+        if (restart < options.restarts) scope.save(restart + 1, best);
     }
     if (options.restarts > 1) {
         progress.note(

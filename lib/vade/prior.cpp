@@ -18,7 +18,7 @@ Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start)
 void Prior::read(const nn::Parameters& parameters, density::MixturePrior& out) const {
     const auto logits = parameters[logits_].row(0);
     out.log_weights.assign(logits.begin(), logits.end());
-    const float log_total = density::normalise(out.log_weights);
+    const float log_total = density::softmax(out.log_weights);
     for (Index c = 0; c < components(); ++c)
         out.log_weights[c] = std::max(logits[c] - log_total, -50.F);
     out.mean.reshape(components(), means_.columns / components());

@@ -24,11 +24,11 @@ void schedule_as_published(vae::Phase& phase) {
     phase.epsilon = 1e-4;
 }
 
-void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Graph& graph,
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
                      const neighbors::Partition& start, const Rows& rows, const Shape& image_shape,
                      const Options& options, Index seed) {
     if (options.start_weight > 0)
-        phase.terms.push_back({start_term(prior, start), options.start_weight});
+        phase.terms.push_back({pseudo_label_term(prior, start), options.start_weight});
     if (options.neighbour_weight == 0) return;
     phase.terms.push_back({neighbour_term(prior), options.neighbour_weight});
     const Index variants = image_shape.empty() ? 1 : 1'000'000;
@@ -43,7 +43,7 @@ void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Gra
         }
     };
     phase.feeds.push_back(
-        {variants > 1 ? warped(rows, image_shape, variants, seed) : rows, choose});
+        {variants > 1 ? random_affine(rows, image_shape, variants, seed) : rows, choose});
 }
 
 }  // namespace latent::vade

@@ -16,7 +16,7 @@ void schedule_as_published(vae::Phase& phase);
 
 /// Holds each of `rows` to its cluster in `start`, and to the cluster of a partner. That is the row
 /// itself or a neighbour in `graph`, which must outlive the phase; an image is warped a little.
-void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Graph& graph,
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
                      const neighbors::Partition& start, const Rows& rows, const Shape& image_shape,
                      const Options& options, Index seed);
 

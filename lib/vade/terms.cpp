@@ -6,7 +6,7 @@
 namespace latent::vade {
 namespace {
 
-using density::normalise;
+using density::softmax;
 
 class Hold : public ClusterTerm {
 public:
@@ -21,7 +21,7 @@ private:
         for (Index i = 0; i < log_joint.rows; ++i) {
             float& wanted = log_joint(i, partition_[step.batches[0].rows[i]]);
             losses[i] = -wanted;
-            losses[i] += normalise(log_joint.row(i));
+            losses[i] += softmax(log_joint.row(i));
             wanted -= 1;
         }
     }
@@ -44,7 +44,7 @@ private:
             const auto own = log_joint.row(i);
             const auto partner = log_joint.row(step.batches[1].first + i);
             std::ranges::transform(own, partner, both_.begin(), std::plus());
-            losses[i] = normalise(own) + normalise(partner) - normalise(both_);
+            losses[i] = softmax(own) + softmax(partner) - softmax(both_);
             std::ranges::transform(own, both_, own.begin(), std::minus());
             std::ranges::transform(partner, both_, partner.begin(), std::minus());
         }
@@ -87,7 +87,7 @@ void MixtureKl::score(const vae::Step& step, MatrixView<float> log_joint, std::s
     for (Index i = 0; i < log_joint.rows; ++i) {
         const auto row = log_joint.row(i);
         if (step.gradient) ++wins_[std::ranges::max_element(row) - row.begin()];
-        losses[i] = -normalise(row);
+        losses[i] = -softmax(row);
         for (float& share : row) share = -share;
     }
 }
@@ -115,7 +115,7 @@ void MixtureKl::restore(const Record& state) {
     wins_ = state.array("wins", {prior.components()}).to_vector<Index>();
 }
 
-std::shared_ptr<vae::Term> start_term(const Prior& prior, std::vector<Index> partition) {
+std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> partition) {
     return std::make_shared<Hold>(prior, std::move(partition));
 }
 

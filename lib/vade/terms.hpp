@@ -53,7 +53,7 @@ private:
 };
 
 /// −log γ of the cluster that `partition` gives to the row.
-std::shared_ptr<vae::Term> start_term(const Prior& prior, std::vector<Index> partition);
+std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> partition);
 
 /// −log Σ_c γ_c·γ′_c, the chance that a row and its partner in the second batch share a cluster.
 std::shared_ptr<vae::Term> neighbour_term(const Prior& prior);

@@ -4,9 +4,9 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
+#include "vade/init/consensus.hpp"
 #include "vade/init/mixtures.hpp"
 #include "vade/recipe.hpp"
-#include "vade/init/consensus.hpp"
 #include "vade/terms.hpp"
 #include "vae/inference.hpp"
 #include "vae/train/train.hpp"
@@ -52,7 +52,7 @@ Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
     const auto rows = static_cast<double>(table.rows());
     for (Index i = 0; i < table.rows(); ++i) {
         result.clusters.push_back(std::ranges::max_element(table.row(i)) - table.row(i).begin());
-        result.kl -= density::normalise(table.row(i)) / rows;
+        result.kl -= density::softmax(table.row(i)) / rows;
         for (Index c = 0; c < table.columns(); ++c) result.shares[c] += table(i, c);
     }
     const double total = std::reduce(result.shares.begin(), result.shares.end());
@@ -65,20 +65,21 @@ struct Start {
 
     neighbors::Partition partition;
     gmm::Mixture mixture;
-    std::optional<neighbors::Graph> graph;
+    std::optional<neighbors::KnnGraph> graph;
 };
 
 Start make_start(const vae::Model& model, const Sample& sample, const Options& options, Index seed,
                  Progress& progress) {
     const vae::Encoding codes = encode(model, *sample.rows);
     Start start;
-    Likeness likeness;
+    KnnFeatures features;
     if (options.recipe == Recipe::graph) {
-        likeness = job::once("likeness", [&] {
-            return describe_rows(model, sample.rows, codes.mean, sample.image_shape, seed);
+        features = checkpointed("likeness", [&] {
+            return knn_features(model, sample.rows, codes.mean, sample.image_shape, seed);
         });
         const Index degree = std::clamp<Index>(sample.rows->rows() / (4 * options.clusters), 3, 30);
-        start.graph = job::once("graph", [&] { return neighbors::Graph(likeness.joined, degree); });
+        start.graph =
+            checkpointed("graph", [&] { return neighbors::KnnGraph(features.joined, degree); });
     }
     if (options.from && components_of(*options.from) == options.clusters) {
         start.mixture = density::load_prior(*options.from, model.posterior.units());
@@ -86,7 +87,7 @@ Start make_start(const vae::Model& model, const Sample& sample, const Options& o
         return start;
     }
     start.partition =
-        start.graph ? choose_start(*start.graph, likeness, options.clusters, seed, progress)
+        start.graph ? consensus_partition(*start.graph, features, options.clusters, seed, progress)
                     : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
     start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
     return start;
@@ -129,7 +130,7 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
     const Record pretraining = pretrain(model, table.values, options, seed, phases.next(0.4));
     Progress& starting = phases.next(0.3);
     Start start =
-        job::once("start", [&] { return make_start(model, sample, options, seed, starting); });
+        checkpointed("start", [&] { return make_start(model, sample, options, seed, starting); });
 
     const Rows data = start.graph ? sample.rows : table.values;
     const Index batch_size = options.batch_size.value();

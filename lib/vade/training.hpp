@@ -16,8 +16,8 @@ struct Run {
     void serialize(auto& archive) { archive(stage, clusters, graph); }
 
     Record stage;
-    neighbors::Partition clusters;          ///< of the sample
-    std::optional<neighbors::Graph> graph;  ///< the default recipe's
+    neighbors::Partition clusters;             ///< of the sample
+    std::optional<neighbors::KnnGraph> graph;  ///< the default recipe's
 };
 
 /// Pre-trains, chooses a start, and trains networks and mixture together. The choices made are

@@ -60,9 +60,9 @@ Model design_model(const Table& table, DesignOptions& options, Index seed, Progr
 
     options.latent = options.latent.value_or(std::min<Index>(10, width));
     options.hidden = options.hidden.value_or(default_hidden(table.values->rows()));
-    Model model(
-        table.schema, scaling, std::move(likelihood),
-        {options.groups.value_or(density::Layout::independent(*options.latent)), *options.hidden});
+    Model model(table.schema, scaling, std::move(likelihood),
+                {options.groups.value_or(density::LatentSpec::independent(*options.latent)),
+                 *options.hidden});
     model.initialise(summary, seed);
     return model;
 }

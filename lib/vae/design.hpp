@@ -15,7 +15,7 @@ struct DesignOptions {
     std::optional<std::vector<Index>> hidden{};
     std::optional<FamilyName> likelihood{};
     std::optional<Variance> variance{};
-    std::optional<density::Layout> groups{};  ///< in place of `latent`
+    std::optional<density::LatentSpec> groups{};  ///< in place of `latent`
 };
 
 /// Standardised columns. Pixels, and values that are all 0 or 1, share one scale.

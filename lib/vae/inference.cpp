@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "parallel/parallel_for.hpp"
 #include "math/all_gather.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::vae {
 namespace {
@@ -48,10 +48,10 @@ void reconstruct(const Model& model, MatrixView<const float> target, Workspace& 
 
 }  // namespace
 
-double Encoding::elbo(const density::Layout& layout, Index row) const {
+double Encoding::elbo(const density::LatentSpec& latent_spec, Index row) const {
     double total = reconstruction[row];
     for (Index j = 0; j < mean.columns(); ++j)
-        total -= layout.standard_kl(j, mean(row, j), log_variance(row, j));
+        total -= latent_spec.standard_kl(j, mean(row, j), log_variance(row, j));
     return total;
 }
 
@@ -69,7 +69,7 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
         workspace.codes.reshape(count, units);
         for (Index i = 0; i < count; ++i) {
             model.posterior.forward(
-                head.row(i), Random(0, "elbo", 0, static_cast<Index>(fingerprint(values.row(i)))),
+                head.row(i), Random(0, "elbo", 0, static_cast<Index>(row_hash(values.row(i)))),
                 workspace.codes, i);
             model.posterior.harden(workspace.codes.sample.row(i));
         }
@@ -83,14 +83,14 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
 }
 
 Encoding encode(const Model& model, const RowSource& rows) {
-    const Stretch own = own_rows(rows);
+    const IndexRange own = own_rows(rows);
     Encoding result{{own.count, model.posterior.units()}, {own.count, model.posterior.units()}, {}};
     for_each_own_block(rows, [&](Index first, const Array& block) {
         const Encoding part = encode(model, block, false);
         std::ranges::copy(part.mean.values(), &result.mean(first - own.first, 0));
         std::ranges::copy(part.log_variance.values(), &result.log_variance(first - own.first, 0));
     });
-    return {joined(std::move(result.mean)), joined(std::move(result.log_variance)), {}};
+    return {all_gather(std::move(result.mean)), all_gather(std::move(result.log_variance)), {}};
 }
 
 Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise) {

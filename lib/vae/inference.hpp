@@ -9,7 +9,7 @@ namespace latent::vae {
 
 struct Encoding {
     /// A row's ELBO against the standard prior.
-    double elbo(const density::Layout& layout, Index row) const;
+    double elbo(const density::LatentSpec& latent_spec, Index row) const;
 
     Matrix<float> mean;          ///< [N×J]
     Matrix<float> log_variance;  ///< [N×J]

@@ -3,13 +3,14 @@
 namespace latent::vae {
 namespace {
 
-density::Layout load_layout(const Record& record) {
+density::LatentSpec load_latent_spec(const Record& record) {
     const auto groups = record.values.contains("groups") ? record.text("groups")
                                                          : std::to_string(record.integer("latent"));
-    auto layout = within("attribute groups", [&] { return density::Layout::parse(groups); });
-    if (layout.units() != record.integer("latent"))
+    auto latent_spec =
+        within("attribute groups", [&] { return density::LatentSpec::parse(groups); });
+    if (latent_spec.units() != record.integer("latent"))
         throw Error("attributes groups and latent disagree");
-    return layout;
+    return latent_spec;
 }
 
 }  // namespace
@@ -66,7 +67,7 @@ Record Model::save(const std::string& kind) const {
 
 Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
-    const Architecture shape{load_layout(record),
+    const Architecture shape{load_latent_spec(record),
                              record.array("hidden", {Record::any}).to_vector<Index>()};
     if (schema.width() < 1 ||
         std::ranges::any_of(shape.hidden, [](Index width) { return width < 1; })) {

@@ -7,7 +7,7 @@
 namespace latent::vae {
 
 struct Architecture {
-    density::Layout latents;
+    density::LatentSpec latents;
     std::vector<Index> hidden;  ///< the encoder's widths; the decoder mirrors them
 };
 

@@ -16,13 +16,13 @@ void relax_choice(std::span<const float> logits, Random& noise, Codes& codes, In
     const auto chances = codes.mean.row(row).subspan(first, logits.size());
     const auto sample = codes.sample.row(row).subspan(first, logits.size());
     std::ranges::copy(logits, chances.begin());
-    const float log_total = density::normalise(chances);
+    const float log_total = density::softmax(chances);
     for (Index k = 0; k < std::ssize(logits); ++k) {
         codes.log_variance(row, first + k) = logits[k] - log_total;
         sample[k] = (logits[k] - static_cast<float>(std::log(-std::log(noise.uniform())))) /
                     concrete_temperature;
     }
-    density::normalise(sample);
+    density::softmax(sample);
 }
 
 void pass_choice_back(const Codes& codes, const Codes& gradients, Index row, Index first,
@@ -51,10 +51,10 @@ float output_for_log_variance(float log_variance) {
     return log_variance_limit * reach / std::sqrt(1 - reach * reach);
 }
 
-Posterior::Posterior(density::Layout latents)
-    : layout_(std::move(latents)), categoricals_(layout_.categoricals()) {
+Posterior::Posterior(density::LatentSpec latents)
+    : latent_spec_(std::move(latents)), categoricals_(latent_spec_.categoricals()) {
     for (Index j = 0; j < units(); ++j) {
-        if (layout_.choices[j] == 0) normal_units_.push_back(j);
+        if (latent_spec_.choices[j] == 0) normal_units_.push_back(j);
     }
 }
 

@@ -25,10 +25,10 @@ float output_for_log_variance(float log_variance);
 /// The draw of a categorical variable is relaxed: a Concrete sample.
 class Posterior {
 public:
-    explicit Posterior(density::Layout latents);
+    explicit Posterior(density::LatentSpec latents);
 
-    const density::Layout& layout() const { return layout_; }
-    Index units() const { return layout_.units(); }
+    const density::LatentSpec& latent_spec() const { return latent_spec_; }
+    Index units() const { return latent_spec_.units(); }
     Index outputs() const { return units() + std::ssize(normal_units_); }
     /// In the order of their log-variances among the outputs.
     const std::vector<Index>& normal_units() const { return normal_units_; }
@@ -44,9 +44,9 @@ public:
     void harden(std::span<float> sample) const;
 
 private:
-    density::Layout layout_;
+    density::LatentSpec latent_spec_;
     std::vector<Index> normal_units_;
-    std::vector<density::Layout::Variable> categoricals_;
+    std::vector<density::LatentSpec::Variable> categoricals_;
 };
 
 }  // namespace latent::vae

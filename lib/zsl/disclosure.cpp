@@ -34,7 +34,7 @@ Examples without_small_classes(Examples examples, const Classes& classes, Progre
     progress.warn(fmt::format(
         "--model-only leaves out the rows of {}, which could be read from a class of fewer than {}",
         listed(small), fewest_rows));
-    examples.table.values = hold(with_rows(examples.table.values, rows));
+    examples.table.values = cache_rows(with_rows(examples.table.values, rows));
     examples.labels = take(examples.labels, rows);
     return examples;
 }
@@ -47,14 +47,14 @@ void forget_small_classes(Record& stage) {
             "model without them",
             listed(small), fewest_rows);
     }
-    Evidence kept(prior.classes.size(), prior.evidence.units());
+    ClassStatistics kept(prior.classes.size(), prior.statistics.units());
     for (Index c = 0; c < prior.classes.size(); ++c) {
-        if (prior.rows[c] > 0 || !too_few(prior.evidence.count[c] / guess_weight))
-            kept.add(c, prior.evidence, c, 1);
+        if (prior.rows[c] > 0 || !too_few(prior.statistics.count[c] / unlabeled_weight))
+            kept.add(c, prior.statistics, c, 1);
     }
-    if (kept.count == prior.evidence.count) return;
-    prior.evidence = kept;
-    prior.describe_classes();
+    if (kept.count == prior.statistics.count) return;
+    prior.statistics = kept;
+    prior.predict_gaussians();
     prior.save(stage);
 }
 

@@ -10,7 +10,7 @@ namespace latent::zsl {
 std::vector<double> elbo_changes(const Prior& before, const Record& stage,
                                  const RowSource& new_rows) {
     constexpr Index draws = 1024;
-    const Evidence& codes = before.evidence;
+    const ClassStatistics& codes = before.statistics;
     const gmm::Mixture old_mixture = before.mixture();
     Random random(0, "elbo change");
     const Array some = gathered(new_rows, random.subset(new_rows.rows(), draws));
@@ -30,7 +30,7 @@ std::vector<double> elbo_changes(const Prior& before, const Record& stage,
     const auto add_negative_kl = [&](const gmm::Mixture& mixture, double sign) {
         Matrix<float> table(draws, mixture.components());
         density::MixturePrior(mixture).log_joint({mean, log_variance}, table);
-        for (Index i = 0; i < draws; ++i) changes[i] += sign * density::normalise(table.row(i));
+        for (Index i = 0; i < draws; ++i) changes[i] += sign * density::softmax(table.row(i));
     };
     add_negative_kl(Prior::load(stage).mixture(), 1);
     add_negative_kl(old_mixture, -1);

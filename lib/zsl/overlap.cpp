@@ -1,18 +1,18 @@
 #include "zsl/overlap.hpp"
 
-#include "table/views.hpp"
 #include "preprocess/summary.hpp"
+#include "table/views.hpp"
 
 namespace latent::zsl {
 
 Rows without_training_rows(const Rows& unlabeled, const RowSource& training, Candidates classes,
                            Progress& progress) {
-    auto known = row_fingerprints(training);
+    auto known = row_hashes(training);
     std::ranges::sort(known);
     known.erase(std::unique(known.begin(), known.end()), known.end());
     // Where rows often repeat, as answers to a few questions do, equal rows are not the same row.
     if (100 * std::ssize(known) < 99 * training.rows()) return unlabeled;
-    const auto others = row_fingerprints(*unlabeled);
+    const auto others = row_hashes(*unlabeled);
     const auto is_known = [&](Index row) { return std::ranges::binary_search(known, others[row]); };
     auto rows = first_indices(unlabeled->rows());
     const auto first = std::ranges::find_if(rows, is_known) - rows.begin();

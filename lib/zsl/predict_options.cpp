@@ -2,7 +2,7 @@
 
 namespace latent::zsl {
 
-void Question::save(Record& stage, const Prior& prior) const {
+void PredictOptions::save(Record& stage, const Prior& prior) const {
     const auto chosen = prior.candidates(candidates);
     if (chosen.empty())
         throw Error(
@@ -15,7 +15,7 @@ void Question::save(Record& stage, const Prior& prior) const {
     stage.arrays["candidate_classes"] = Array::of(take(prior.classes.names, chosen));
 }
 
-Question Question::load(const Record& stage) {
+PredictOptions PredictOptions::load(const Record& stage) {
     return {stage.choice<Candidates>("candidates"), stage.integer("top")};
 }
 

@@ -6,9 +6,9 @@ namespace latent::zsl {
 
 /// What a stage is asked about each row. It is saved with the stage, so that a file of predictions
 /// says how they were made.
-struct Question {
+struct PredictOptions {
     void save(Record& stage, const Prior& prior) const;
-    static Question load(const Record& stage);
+    static PredictOptions load(const Record& stage);
 
     Candidates candidates = Candidates::all;
     Index top = 1;

@@ -6,10 +6,10 @@
 namespace latent::zsl {
 
 /// A linear VAE, found in closed form and refined on the margin loss.
-Fit fit_default(const Study& study, Prior& prior, Options& options, Progress& progress);
+Fit fit_default(const ClassCrossValidation& cv, Prior& prior, Options& options, Progress& progress);
 
 /// The published networks and prior. `unlabeled` may be null.
-Fit fit_paper(const Study& study, const Rows& unlabeled, Prior& prior, Options& options,
+Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, Prior& prior, Options& options,
               Progress& progress);
 
 }  // namespace latent::zsl

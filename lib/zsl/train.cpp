@@ -41,19 +41,20 @@ void guess_classes(const vae::Model& model, const Rows& unlabeled, Prior& prior,
                    const Options& options, Progress& progress) {
     auto candidates = prior.candidates(options.unlabeled_classes);
     std::ranges::sort(candidates);
-    learn_from_unlabeled(prior, vae::encode(model, *unlabeled).mean, candidates, progress);
+    transductive_update(prior, vae::encode(model, *unlabeled).mean, candidates, progress);
 }
 
 /// Tells two training sets apart, whatever their files are called and in whatever order their rows
 /// come.
 std::string split_hash(const Examples& examples, const Classes& classes) {
     std::uint64_t total = 0;
-    for (Index row = 0; const auto print : row_fingerprints(*examples.table.values))
+    for (Index row = 0; const auto print : row_hashes(*examples.table.values))
         total += Random(static_cast<Index>(print), classes.names[examples.labels[row++]])();
     return fmt::format("{:016x}", total);
 }
 
-Study study_of(const Examples& examples, const Prior& prior, const Options& options) {
+ClassCrossValidation study_of(const Examples& examples, const Prior& prior,
+                              const Options& options) {
     const auto seen = prior.seen_classes();
     const auto labels = numbered_among(seen, examples.labels);
     const Index enough = std::min<Index>(16'384, (Index{1} << 28) / examples.table.schema.width());
@@ -70,32 +71,32 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
     for (const Index label : examples.labels) ++prior.rows[label];
     for (const Index rows : prior.rows) {
         prior.seen.push_back(rows > 0);
-        prior.doubt.push_back(rows > 0 ? 0 : 1);
+        prior.unseen_weight.push_back(rows > 0 ? 0 : 1);
     }
     check_seen(prior, examples.table);
     check_size(prior, examples, options);
-    const Study study = study_of(examples, prior, options);
-    progress.note(fmt::format("{} seen and {} unseen", counted(study.classes(), "class"),
-                              prior.classes.size() - study.classes()));
-    prior.warn_of_twins(progress);
-    if (study.folds.empty())
+    const ClassCrossValidation cv = study_of(examples, prior, options);
+    progress.note(fmt::format("{} seen and {} unseen", counted(cv.classes(), "class"),
+                              prior.classes.size() - cv.classes()));
+    prior.warn_of_duplicates(progress);
+    if (cv.folds.empty())
         progress.warn(
             "with two seen classes none can be held out, so nothing is tuned or calibrated");
 
     Phases phases(progress);
     Progress& fitting = phases.next(examples.unlabeled ? 0.8 : 1);
     const Fit fit = options.recipe == Recipe::paper
-                        ? fit_paper(study, examples.unlabeled, prior, options, fitting)
-                        : fit_default(study, prior, options, fitting);
-    prior.evidence = {prior.classes.size(), fit.model.posterior.units()};
-    observe_rows(fit.model, *examples.table.values, examples.labels, prior.evidence);
-    prior.describe_classes();
+                        ? fit_paper(cv, examples.unlabeled, prior, options, fitting)
+                        : fit_default(cv, prior, options, fitting);
+    prior.statistics = {prior.classes.size(), fit.model.posterior.units()};
+    observe_rows(fit.model, *examples.table.values, examples.labels, prior.statistics);
+    prior.predict_gaussians();
     if (examples.unlabeled && !prior.linear)
         guess_classes(fit.model, examples.unlabeled, prior, options, phases.next(1));
 
     Record stage = fit.model.save("zsl");
     prior.save(stage);
-    Question().save(stage, prior);
+    PredictOptions().save(stage, prior);
     stage.values.insert(fit.findings.values.begin(), fit.findings.values.end());
     stage.arrays.insert(fit.findings.arrays.begin(), fit.findings.arrays.end());
     stage.values.insert({{"split_hash", split_hash(examples, prior.classes)},
@@ -107,10 +108,10 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
                          {"settings/batch_size", options.batch_size.value()},
                          {"settings/learning_rate", options.learning_rate.value()},
                          {"settings/seed", options.seed}});
-    if (study.folds.empty()) return stage;
-    stage.values.insert({{"held_out_accuracy", fit.verdict.unseen_accuracy},
-                         {"held_out_harmonic_mean", fit.verdict.harmonic_mean}});
-    const Index held = study.classes() - std::ssize(study.folds[0].seen);
+    if (cv.folds.empty()) return stage;
+    stage.values.insert({{"held_out_accuracy", fit.cv_score.unseen_accuracy},
+                         {"held_out_harmonic_mean", fit.cv_score.harmonic_mean}});
+    const Index held = cv.classes() - std::ssize(cv.folds[0].seen);
     const bool calibrated = std::ranges::max(prior.rows) > 2;
     if (!calibrated)
         progress.warn(
@@ -118,15 +119,15 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
             "zsl-predict --candidates");
     progress.note(fmt::format(
         "on {} held out at a time: {}, {}", counted(held, "class"),
-        held > 1 ? fmt::format("accuracy {:.3f} among them", fit.verdict.unseen_accuracy)
+        held > 1 ? fmt::format("accuracy {:.3f} among them", fit.cv_score.unseen_accuracy)
                  : "no choice among them",
-        calibrated ? fmt::format("harmonic mean {:.3f} among all", fit.verdict.harmonic_mean)
+        calibrated ? fmt::format("harmonic mean {:.3f} among all", fit.cv_score.harmonic_mean)
                    : "no seen row to spare"));
     return stage;
 }
 
-Record teach(Record stage, Prior prior, const Examples& examples, const Options& options,
-             Progress& progress) {
+Record few_shot_update(Record stage, Prior prior, const Examples& examples, const Options& options,
+                       Progress& progress) {
     const vae::Model model = vae::Model::load(stage);
     for (const Index label : examples.labels) ++prior.rows[label];
     check_size(prior, examples, options);
@@ -134,13 +135,13 @@ Record teach(Record stage, Prior prior, const Examples& examples, const Options&
         progress.note(
             "the linear prior gives way to the default one, which can learn from a few rows");
     prior.linear.reset();
-    observe_rows(model, *examples.table.values, examples.labels, prior.evidence);
-    prior.describe_classes();
-    const Process process = prior.process();
+    observe_rows(model, *examples.table.values, examples.labels, prior.statistics);
+    prior.predict_gaussians();
+    const GaussianProcess process = prior.process();
     Index taught = 0;
     for (const Index c : prior.candidates(Candidates::unseen)) {
-        prior.doubt[c] =
-            std::min(prior.doubt[c], process.doubt(static_cast<double>(prior.rows[c])));
+        prior.unseen_weight[c] = std::min(
+            prior.unseen_weight[c], process.unseen_weight(static_cast<double>(prior.rows[c])));
         taught += prior.rows[c] > 0;
     }
     progress.note(
@@ -149,7 +150,7 @@ Record teach(Record stage, Prior prior, const Examples& examples, const Options&
     if (examples.unlabeled) guess_classes(model, examples.unlabeled, prior, options, progress);
 
     prior.save(stage);
-    Question().save(stage, prior);
+    PredictOptions().save(stage, prior);
     stage.values.erase("source_checksum");
     const Strings hashes{stage.text("split_hash"), split_hash(examples, prior.classes)};
     stage.values["split_hash"] = Record{{}, {{"hashes", Array::of(hashes)}}}.checksum();

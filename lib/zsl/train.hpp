@@ -15,7 +15,7 @@ Record train(const Examples& examples, Classes classes, Options& options, Progre
 
 /// Adds the evidence of further rows to `prior`, which comes from `stage`, and gives the new stage.
 /// The encoder is left alone, so nothing is forgotten.
-Record teach(Record stage, Prior prior, const Examples& examples, const Options& options,
-             Progress& progress);
+Record few_shot_update(Record stage, Prior prior, const Examples& examples, const Options& options,
+                       Progress& progress);
 
 }  // namespace latent::zsl

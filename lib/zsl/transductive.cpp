@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
-#include "density/mixture_prior.hpp"
 #include "checkpoint/scope.hpp"
+#include "density/mixture_prior.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -28,7 +28,7 @@ void for_each_guess(
         parallel_for(block.rows, [&](Index i) {
             for (Index k = 0; k < shares.columns(); ++k)
                 shares(i, k) = sharpening * shares(i, k) + log_sizes[k];
-            density::normalise(shares.row(i));
+            density::softmax(shares.row(i));
         });
         work(block, shares);
     }
@@ -59,7 +59,7 @@ double count_unseen(const Prior& prior, const Matrix<float>& codes,
 }
 
 struct Guesses {
-    Evidence evidence;
+    ClassStatistics statistics;
     /// Σ share²: the rows that are clearly a class's own. Where two classes share one cluster this
     /// favours the larger, so a class without rows fades instead of keeping its half.
     std::vector<double> claims;
@@ -76,7 +76,7 @@ Guesses guess(const Prior& prior, const Matrix<float>& codes, std::span<const In
                        parallel_for(shares.columns(), [&](Index k) {
                            for (Index i = 0; i < block.rows; ++i) {
                                if (shares(i, k) < 1e-4F) continue;
-                               guesses.evidence.observe(k, block.row(i), shares(i, k));
+                               guesses.statistics.observe(k, block.row(i), shares(i, k));
                                guesses.claims[k] += shares(i, k) * shares(i, k);
                            }
                        });
@@ -86,41 +86,45 @@ Guesses guess(const Prior& prior, const Matrix<float>& codes, std::span<const In
 
 }  // namespace
 
-void learn_from_unlabeled(Prior& prior, const Matrix<float>& codes,
-                          std::span<const Index> candidates, Progress& progress) {
-    const Process process = prior.process();
-    const Evidence labelled = prior.evidence;
-    const auto doubt_before = prior.doubt;
+void transductive_update(Prior& prior, const Matrix<float>& codes,
+                         std::span<const Index> candidates, Progress& progress) {
+    const GaussianProcess process = prior.process();
+    const ClassStatistics labelled = prior.statistics;
+    const auto doubt_before = prior.unseen_weight;
     const double unseen_rows = count_unseen(prior, codes, candidates);
     const double mean_size =
         static_cast<double>(codes.rows()) / static_cast<double>(candidates.size());
     std::vector<float> log_sizes(candidates.size());
     int round = 0;
-    job::Bookmark bookmark("guesses");
-    if (bookmark.recall(round, prior.evidence, prior.doubt, log_sizes))
-        prior.gaussians = process.predict(prior.evidence);
-    for (; ++round <= em_rounds; bookmark.keep(round, prior.evidence, prior.doubt, log_sizes)) {
+    CheckpointScope scope("guesses");
+    if (scope.restore(round, prior.statistics, prior.unseen_weight, log_sizes))
+        prior.gaussians = process.predict(prior.statistics);
+    for (; ++round <= em_rounds;
+         scope.save(round, prior.statistics, prior.unseen_weight, log_sizes)) {
         const Guesses guesses = guess(prior, codes, candidates, log_sizes);
         // Unseen classes also catch strays of the seen ones, and are trusted the less for it.
         double caught = 1;
         for (Index k = 0; k < std::ssize(candidates); ++k)
-            caught += prior.seen[candidates[k]] != 0 ? 0 : guesses.evidence.count[k];
+            caught += prior.seen[candidates[k]] != 0 ? 0 : guesses.statistics.count[k];
         const double trust = std::min(unseen_rows / caught, 1.0);
 
-        prior.evidence = labelled;
-        double doubt = 1 / caught;
+        prior.statistics = labelled;
+        double unseen_weight = 1 / caught;
         for (Index k = 0; k < std::ssize(candidates); ++k) {
             const Index c = candidates[k];
-            const double size = guesses.evidence.count[k];
+            const double size = guesses.statistics.count[k];
             const double credit = prior.seen[c] != 0 ? 1 : trust;
-            prior.evidence.add(c, guesses.evidence, k,
-                               credit * guess_weight / (1 + guess_weight * size / most_weight));
+            prior.statistics.add(
+                c, guesses.statistics, k,
+                credit * unlabeled_weight / (1 + unlabeled_weight * size / most_weight));
             log_sizes[k] = static_cast<float>(std::log(guesses.claims[k] + least_size * mean_size));
-            if (prior.seen[c] == 0) doubt += size / caught * process.doubt(prior.evidence.count[c]);
+            if (prior.seen[c] == 0)
+                unseen_weight += size / caught * process.unseen_weight(prior.statistics.count[c]);
         }
-        prior.gaussians = process.predict(prior.evidence);
+        prior.gaussians = process.predict(prior.statistics);
         // One doubt for all, or the classes that drew no rows would be favoured for it.
-        for (const Index c : candidates) prior.doubt[c] = std::min(doubt_before[c], doubt);
+        for (const Index c : candidates)
+            prior.unseen_weight[c] = std::min(doubt_before[c], unseen_weight);
         progress.advance(static_cast<double>(round) / em_rounds,
                          "learning from the unlabelled rows");
     }

@@ -5,10 +5,10 @@
 namespace latent::zsl {
 
 /// What a guessed row counts for, beside a labelled one.
-constexpr double guess_weight = 0.25;
+constexpr double unlabeled_weight = 0.25;
 
 /// Learns from the codes of rows whose classes are among `candidates`, by EM.
-void learn_from_unlabeled(Prior& prior, const Matrix<float>& codes,
-                          std::span<const Index> candidates, Progress& progress);
+void transductive_update(Prior& prior, const Matrix<float>& codes,
+                         std::span<const Index> candidates, Progress& progress);
 
 }  // namespace latent::zsl

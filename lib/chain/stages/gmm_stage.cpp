@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "chain/stages/clusters.hpp"
-#include "gmm/score/missing_data_anomaly.hpp"
 #include "gmm/score/imputation.hpp"
+#include "gmm/score/missing_data_anomaly.hpp"
 
 namespace latent::chain {
 namespace {
@@ -19,14 +19,14 @@ public:
     std::vector<double> apply(const Array& block, const Query& query,
                               store::Document& results) const override {
         refuse_infinity(block, query.first, schema());
-        const Array free = model_.redundancy.free_part(block);
+        const Array free = model_.collinear.free_part(block);
         gmm::Scores scores = scorer_(free, query.impute);
-        assign(scores, query.marks, results);
+        assign(scores, query.supervision, results);
         results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));
         if (query.impute)
             results.data = {rows_of(imputed(model_, block, scores.completed)), schema()};
-        if (scores.gaps) {
-            if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.marginals());
+        if (scores.has_missing) {
+            if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.missing_data_density());
             equivalents_->convert(free, scores.gaussian_part);
         }
         const auto broken = model_.broken_columns(block);
@@ -55,18 +55,19 @@ public:
     Array decode(const Array& codes, const std::optional<Draw>& /*request*/) const override {
         Array rows(Type::float64, {codes.rows(), schema().width()});
         for (Index i = 0; i < codes.rows(); ++i)
-            model_.redundancy.complete(codes.matrix<double>().row(i), rows.matrix<double>().row(i));
+            model_.collinear.complete(codes.matrix<double>().row(i), rows.matrix<double>().row(i));
         return rows;
     }
 
 private:
-    void assign(gmm::Scores& scores, const gmm::Marks& marks, store::Document& results) const {
+    void assign(gmm::Scores& scores, const gmm::RowSupervision& supervision,
+                store::Document& results) const {
         std::vector<double> confidence = scores.noise;
         Strings prediction(model_.classes.empty() ? 0 : confidence.size());
         for (Index i = 0; i < std::ssize(confidence); ++i) {
             std::int32_t& cluster = scores.clusters[i];
-            if (marks.pin(i) >= 0) {
-                cluster = static_cast<std::int32_t>(marks.pin(i));
+            if (supervision.pin(i) >= 0) {
+                cluster = static_cast<std::int32_t>(supervision.pin(i));
                 std::ranges::fill(scores.probabilities.row(i), 0);
                 scores.probabilities(i, cluster) = 1;
             }
@@ -78,15 +79,17 @@ private:
         results.rows.add("cluster", rows_of(Array::of(scores.clusters)));
         if (!prediction.empty()) results.rows.add("prediction", rows_of(Array::of(prediction)));
         results.rows.add("confidence", rows_of(Array::of(confidence)));
-        if (marks.pins.size() == 0) return;
+        if (supervision.partial_labels.size() == 0) return;
         std::vector<std::uint8_t> pinned;
-        for (const Index pin : marks.pins.as<Index>()) pinned.push_back(pin >= 0 ? 1 : 0);
+        for (const Index pin : supervision.partial_labels.as<Index>())
+            pinned.push_back(pin >= 0 ? 1 : 0);
         results.rows.add("cluster_pinned", rows_of(Array::of(pinned)));
     }
 
     gmm::Model model_;
     gmm::Scorer scorer_;
-    mutable std::optional<gmm::Equivalents> equivalents_;  // made when a gap is first met
+    mutable std::optional<gmm::MissingDataAnomalyScore>
+        equivalents_;  // made when a gap is first met
 };
 
 }  // namespace

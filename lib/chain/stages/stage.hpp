@@ -24,7 +24,7 @@ struct Query {
     Index first = 0;  ///< the number of its first row
     bool reconstruct = false;
     bool impute = false;
-    gmm::Marks marks{};  ///< its pins overrule a mixture
+    gmm::RowSupervision supervision{};  ///< its pins overrule a mixture
 };
 
 /// One fitted step of a model.
@@ -46,7 +46,7 @@ public:
                                       store::Document& results) const = 0;
 
     /// That of its embedding.
-    virtual density::Layout layout() const { return {}; }
+    virtual density::LatentSpec latent_spec() const { return {}; }
     /// The prior of its embedding's normal units, as a diagonal mixture; an Error if it is not one.
     virtual gmm::Mixture prior() const {
         throw Error("the model's prior is neither a Gaussian nor a mixture of them, as this needs");

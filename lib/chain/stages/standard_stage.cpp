@@ -39,13 +39,14 @@ private:
                                    store::Document& results) const override {
         if (!categoricals_.empty())
             assign(encoding.mean.view().column_range(categoricals_[0].first, clusters()), results);
-        const density::Layout latents = layout();
+        const density::LatentSpec latents = latent_spec();
         std::vector<double> elbo(encoding.mean.rows());
         for (Index i = 0; i < std::ssize(elbo); ++i) elbo[i] = encoding.elbo(latents, i);
         return elbo;
     }
 
-    std::vector<density::Layout::Variable> categoricals_ = VaeStage::layout().categoricals();
+    std::vector<density::LatentSpec::Variable> categoricals_ =
+        VaeStage::latent_spec().categoricals();
 };
 
 }  // namespace

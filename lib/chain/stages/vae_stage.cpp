@@ -22,7 +22,7 @@ Array VaeStage::decode(const Array& codes, const std::optional<Draw>& request) c
 MixtureFit::MixtureFit(const density::MixturePrior& prior, const vae::Encoding& encoding)
     : elbo(encoding.reconstruction), shares(encoding.mean.rows(), prior.mean.rows()) {
     prior.log_joint({encoding.mean, encoding.log_variance}, shares);
-    for (Index i = 0; i < shares.rows(); ++i) elbo[i] += density::normalise(shares.row(i));
+    for (Index i = 0; i < shares.rows(); ++i) elbo[i] += density::softmax(shares.row(i));
 }
 
 }  // namespace latent::chain

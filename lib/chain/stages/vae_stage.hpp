@@ -14,7 +14,7 @@ public:
 
     const Schema& schema() const override { return model_.schema; }
     Index embedding_width() const override { return model_.posterior.units(); }
-    density::Layout layout() const override { return model_.posterior.layout(); }
+    density::LatentSpec latent_spec() const override { return model_.posterior.latent_spec(); }
 
     std::vector<double> apply(const Array& block, const Query& query,
                               store::Document& results) const override;

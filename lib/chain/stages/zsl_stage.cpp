@@ -1,6 +1,6 @@
-#include "parallel/parallel_for.hpp"
 #include "chain/stages/clusters.hpp"
 #include "chain/stages/vae_stage.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 #include "zsl/predict_options.hpp"
 
@@ -13,11 +13,11 @@ public:
     explicit ZslStage(const Record& record)
         : VaeStage(record),
           prior_(zsl::Prior::load(record)),
-          question_(zsl::Question::load(record)),
-          candidates_(prior_.candidates(question_.candidates)),
+          predict_options_(zsl::PredictOptions::load(record)),
+          candidates_(prior_.candidates(predict_options_.candidates)),
           mixture_(prior_.mixture()),
           marginal_(mixture_) {
-        if (question_.top < 1 || question_.top > std::ssize(candidates_))
+        if (predict_options_.top < 1 || predict_options_.top > std::ssize(candidates_))
             throw Error("top does not fit the candidates");
     }
 
@@ -42,16 +42,16 @@ private:
 
     /// Classes are ranked before their probabilities can round to zero; ties go by name.
     void predict(Matrix<float> odds, store::Document& results) const {
-        Matrix<Index> ranked(question_.top, odds.rows());
+        Matrix<Index> ranked(predict_options_.top, odds.rows());
         parallel_for(odds.rows(), [&](Index i) {
             auto order = first_indices(odds.columns());
-            std::ranges::partial_sort(order, order.begin() + question_.top, {}, [&](Index k) {
-                return std::pair(-odds(i, k), candidates_[k]);
-            });
-            for (Index rank = 0; rank < question_.top; ++rank) ranked(rank, i) = order[rank];
-            density::normalise(odds.row(i));
+            std::ranges::partial_sort(
+                order, order.begin() + predict_options_.top, {},
+                [&](Index k) { return std::pair(-odds(i, k), candidates_[k]); });
+            for (Index rank = 0; rank < predict_options_.top; ++rank) ranked(rank, i) = order[rank];
+            density::softmax(odds.row(i));
         });
-        for (Index rank = 0; rank < question_.top; ++rank) {
+        for (Index rank = 0; rank < predict_options_.top; ++rank) {
             std::vector<double> confidence(odds.rows());
             for (Index i = 0; i < odds.rows(); ++i) confidence[i] = odds(i, ranked(rank, i));
             const auto suffix = rank == 0 ? "" : fmt::format("_{}", rank + 1);
@@ -64,7 +64,7 @@ private:
     }
 
     zsl::Prior prior_;
-    zsl::Question question_;
+    zsl::PredictOptions predict_options_;
     std::vector<Index> candidates_;
     gmm::Mixture mixture_;
     density::MixturePrior marginal_;

@@ -21,7 +21,7 @@ std::string excerpts_of(const std::string& path) {
 
 bool ranks_agree(const std::string& own) {
     const std::vector hash{std::hash<std::string>()(own)};
-    return std::ranges::count(ranks::joined(hash), hash[0]) == ranks::count();
+    return std::ranges::count(ranks::all_gather(hash), hash[0]) == ranks::count();
 }
 
 void require_agreement(const Tool& tool, const Strings& inputs) {

@@ -1,9 +1,9 @@
 #include "cli/runtime/checkpointer.hpp"
 
-#include "parallel/ranks.hpp"
 #include "base/signals.hpp"
-#include "cli/runtime/agreement.hpp"
 #include "checkpoint/source_digest.hpp"
+#include "cli/runtime/agreement.hpp"
+#include "parallel/ranks.hpp"
 #include "store/checkpoint.hpp"
 
 namespace latent::cli {
@@ -47,10 +47,11 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 
 }  // namespace
 
-Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view version,
-               const Strings& inputs, const store::Output& result, Log& log)
+Checkpointer::Checkpointer(const CheckpointOptions& options, const Tool& tool,
+                           std::string_view version, const Strings& inputs,
+                           const store::Output& result, Log& log)
     : options_(options), log_(log), file_(options.path, store::Content::binary, inputs) {
-    if (ranks::is_first()) {
+    if (ranks::is_root()) {
         if (!result.target())
             throw UsageError("--checkpoint needs -o FILE, so that a stop shows in the exit status");
         if (!file_.target()) throw UsageError("--checkpoint must name a regular file");
@@ -70,27 +71,27 @@ Keeper::Keeper(const KeeperOptions& options, const Tool& tool, std::string_view 
         digest += fmt::format("{} {} ", key, std::hash<std::string>()(*entry));
     if (!ranks_agree(digest)) throw Error("{} is not the same file for every rank", options.path);
     identity_ = earlier.identity;
-    journal_ = std::make_unique<job::Journal>(std::move(earlier.entries));
+    journal_ = std::make_unique<Journal>(std::move(earlier.entries));
 
     const auto writer = fmt::format("{} {}", tool.name, version);
     if (resumed_ && identity_["writer"] != writer)
         throw Error("cannot resume from {}: it is a checkpoint of {}, not of {}", options.path,
                     identity_["writer"], writer);
-    if (resumed_ && identity_["sources"] != job::source_digest())
+    if (resumed_ && identity_["sources"] != source_digest())
         throw Error(
             "cannot resume from {}: another build of {} wrote it, whose layout may differ; resume "
             "with that build, or delete it to start afresh",
             options.path, writer);
     identity_["writer"] = writer;
-    identity_["sources"] = job::source_digest();
+    identity_["sources"] = source_digest();
     adopt("options", shaping_options(tool));
 
     file_.sweep();
     result.sweep();
-    watcher_ = std::thread(&Keeper::watch, this);
+    watcher_ = std::thread(&Checkpointer::watch, this);
 }
 
-Keeper::~Keeper() {
+Checkpointer::~Checkpointer() {
     {
         const std::scoped_lock lock(mutex_);
         closed_ = true;
@@ -99,19 +100,19 @@ Keeper::~Keeper() {
     watcher_.join();
 }
 
-std::optional<std::filesystem::file_time_type> Keeper::stamp() const {
+std::optional<std::filesystem::file_time_type> Checkpointer::stamp() const {
     std::error_code absent;
     const auto size = std::filesystem::file_size(options_.path, absent);
     if (absent || size == 0) return {};  // an empty file is what mktemp leaves
     return std::filesystem::last_write_time(options_.path, absent);
 }
 
-void Keeper::vouch_for(const Settings& inputs) {
+void Checkpointer::verify_inputs(const Settings& inputs) {
     adopt("inputs", inputs);
     if (resumed_) log_.note("resuming from " + options_.path);
 }
 
-void Keeper::adopt(const std::string& group, const Settings& present) {
+void Checkpointer::adopt(const std::string& group, const Settings& present) {
     const std::scoped_lock lock(saving_);
     const std::string prefix = group + '/';
     std::map<std::string, std::pair<std::string, std::string>> both;
@@ -136,7 +137,7 @@ void Keeper::adopt(const std::string& group, const Settings& present) {
     for (const auto& [name, value] : present) identity_[prefix + name] = value;
 }
 
-void Keeper::watch() {
+void Checkpointer::watch() {
     const auto out_of_time = [&] {
         const double limit = options_.time_limit.seconds;
         return limit > 0 && seconds_since(options_.started) >= limit;
@@ -144,27 +145,27 @@ void Keeper::watch() {
     const auto must_stop = [&] { return stop_state() != Stop::no || out_of_time(); };
     while (wait(options_.every.seconds, must_stop)) {
         if (must_stop()) return stop(out_of_time());
-        if (ranks::is_first() && refresh(0.3)) try_to_save();
+        if (ranks::is_root() && refresh(0.3)) try_to_save();
     }
 }
 
-bool Keeper::wait(double seconds, Callback<bool()> ready) {
+bool Checkpointer::wait(double seconds, Callback<bool()> ready) {
     std::unique_lock lock(mutex_);
     for (const auto start = Clock::now(); !closed_ && !ready() && seconds_since(start) < seconds;)
         wake_.wait_for(lock, std::chrono::milliseconds(10));
     return !closed_;
 }
 
-bool Keeper::refresh(double seconds) {
+bool Checkpointer::refresh(double seconds) {
     const Index before = journal_->changes();
     journal_->call();
     return wait(seconds, [&] { return journal_->changes() > before; });
 }
 
-void Keeper::stop(bool out_of_time) {
+void Checkpointer::stop(bool out_of_time) {
     const auto never = [] { return false; };
     raise_stop(Stop::asked);
-    if (!ranks::is_first()) {  // the first rank will say when it has saved, unless it is gone
+    if (!ranks::is_root()) {  // the first rank will say when it has saved, unless it is gone
         if (wait(60, never)) exit_now(stopped_status);
         return;
     }
@@ -186,7 +187,7 @@ void Keeper::stop(bool out_of_time) {
         exit_now(stopped_status);  // ranks leave when they next meet
 }
 
-void Keeper::try_to_save() {
+void Checkpointer::try_to_save() {
     try {
         save();
     } catch (const std::exception& error) {
@@ -194,10 +195,10 @@ void Keeper::try_to_save() {
     }
 }
 
-void Keeper::save() {
+void Checkpointer::save() {
     const std::scoped_lock lock(saving_);
     const Index changes = journal_->changes();
-    if (changes == saved_changes_ || !ranks::is_first()) return;
+    if (changes == saved_changes_ || !ranks::is_root()) return;
     if (const auto now = stamp();
         now && now != stamp_ && store::Checkpoint::read(options_.path).identity != identity_)
         throw Error(

@@ -4,14 +4,14 @@
 #include <thread>
 
 #include "base/log.hpp"
-#include "parallel/ranks.hpp"
+#include "checkpoint/journal.hpp"
 #include "cli/declare/quantities.hpp"
 #include "cli/declare/tool.hpp"
-#include "checkpoint/journal.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent::cli {
 
-struct KeeperOptions {
+struct CheckpointOptions {
     std::string path;
     Duration every{300};
     Duration time_limit;
@@ -21,18 +21,18 @@ struct KeeperOptions {
 /// Looks after a run's checkpoint. A thread of its own saves the journal from time to time, and
 /// when asked to stop saves it and ends the program. So no work has to watch for signals, and none
 /// can be too long to stop.
-class Keeper {
+class Checkpointer {
 public:
     /// Takes up the checkpoint if there is one, and refuses it if it is of another command.
-    Keeper(const KeeperOptions& options, const Tool& tool, std::string_view version,
-           const Strings& inputs, const store::Output& result, Log& log);
-    Keeper(const Keeper&) = delete;
-    ~Keeper();
+    Checkpointer(const CheckpointOptions& options, const Tool& tool, std::string_view version,
+                 const Strings& inputs, const store::Output& result, Log& log);
+    Checkpointer(const Checkpointer&) = delete;
+    ~Checkpointer();
 
-    job::Journal& journal() { return *journal_; }
+    Journal& journal() { return *journal_; }
 
     /// Notes a checksum for each thing that was read, and refuses a checkpoint that has others.
-    void vouch_for(const std::map<std::string, std::string>& inputs);
+    void verify_inputs(const std::map<std::string, std::string>& inputs);
 
     /// If that fails, the work goes on with a warning.
     void try_to_save();
@@ -51,10 +51,10 @@ private:
     void stop(bool out_of_time);
     void save();
 
-    const KeeperOptions& options_;
+    const CheckpointOptions& options_;
     Log& log_;
     store::Output file_;
-    std::unique_ptr<job::Journal> journal_;
+    std::unique_ptr<Journal> journal_;
     bool resumed_ = false;
     bool has_company_ = ranks::count() > 1;
 

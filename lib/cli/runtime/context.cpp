@@ -3,13 +3,13 @@
 #include <cctype>
 
 #include "base/memory_budget.hpp"
+#include "checkpoint/scope.hpp"
 #include "cli/runtime/checkpointer.hpp"
 #include "formats/read/read.hpp"
-#include "checkpoint/scope.hpp"
-#include "store/io/input.hpp"
 #include "preprocess/column_ranges.hpp"
-#include "table/cache.hpp"
 #include "preprocess/summary.hpp"
+#include "store/io/input.hpp"
+#include "table/cache.hpp"
 
 namespace latent::cli {
 namespace {
@@ -32,8 +32,9 @@ Strings joined_history(Strings first, const Strings& second) {
 
 }  // namespace
 
-store::Document Context::read(const std::string& name, const formats::Precedent& precedent) const {
-    return formats::read(name, {.precedent = precedent}, progress);
+store::Document Context::read(const std::string& name,
+                              const formats::ExpectedSchema& expected_schema) const {
+    return formats::read(name, {.expected_schema = expected_schema}, progress);
 }
 
 store::Document Context::read_for(const store::Document& model, const std::string& name,
@@ -60,7 +61,7 @@ Table Context::table_for(const Record& stage, const store::Document& input) cons
     });
 }
 
-void Context::announce(const store::Document& document, const Schema& used) const {
+void Context::report_columns(const store::Document& document, const Schema& used) const {
     const Schema present = document.table().schema;
     const bool by_position = present.width() == used.width() && !present.besides(used).empty();
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
@@ -76,8 +77,8 @@ void Context::announce(const store::Document& document, const Schema& used) cons
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }
 
-Rows Context::hold(const Rows& rows) const {
-    Rows held = latent::hold(rows);
+Rows Context::cache_rows(const Rows& rows) const {
+    Rows held = latent::cache_rows(rows);
     if (held->is_resident()) return held;
     const Index count = held->is_divided() ? own_rows(*held).count : held->rows();
     progress.note(fmt::format("streaming the rows, as {} is too much to hold within --memory {}",
@@ -89,7 +90,7 @@ Rows Context::hold(const Rows& rows) const {
 Record Context::fit(store::Document& input, const Table& table, Callback<Inputs()> others,
                     Callback<Record()> work) const {
     store::require_unchanged_inputs();  // before the fit, not only after it
-    if (keeper) {
+    if (checkpointer) {
         Record names;
         table.schema.save(names);
         std::map<std::string, std::string> inputs{{"rows", std::to_string(table.values->rows())},
@@ -97,11 +98,11 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
                                                   {"names of the columns", names.checksum()},
                                                   {"values", checksum(*table.values)}};
         for (const auto& [name, record] : others()) inputs[name] = record.checksum();
-        keeper->vouch_for(inputs);
+        checkpointer->verify_inputs(inputs);
     }
-    const job::Bookmark top(keeper ? &keeper->journal() : nullptr);
+    const CheckpointScope top(checkpointer ? &checkpointer->journal() : nullptr);
     using Settings = std::map<std::string, Strings>;
-    const auto [stage, chosen] = job::once("fit", [&] {
+    const auto [stage, chosen] = checkpointed("fit", [&] {
         std::pair result(within(input.name, work), Settings());
         for (const Option& option : tool.options) {
             if (option.kind != Option::Kind::flag && !option.file_read)
@@ -109,12 +110,13 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
         }
         return result;
     });
-    if (keeper) keeper->try_to_save();
-    sign(input, chosen);
+    if (checkpointer) checkpointer->try_to_save();
+    record_history(input, chosen);
     return stage;
 }
 
-void Context::sign(store::Document& document, const std::map<std::string, Strings>& chosen) const {
+void Context::record_history(store::Document& document,
+                             const std::map<std::string, Strings>& chosen) const {
     Strings words{tool.name};
     for (const Option& option : tool.options) {
         if (!option.recorded || !given.can_apply(option.name)) continue;

@@ -7,12 +7,13 @@
 
 namespace latent::cli {
 
-class Keeper;
+class Checkpointer;
 
 /// What a tool's run() is given besides its own arguments.
 struct Context {
     /// Reads an input by the default rules.
-    store::Document read(const std::string& name, const formats::Precedent& precedent = {}) const;
+    store::Document read(const std::string& name,
+                         const formats::ExpectedSchema& expected_schema = {}) const;
 
     /// Reads an input whose columns are to be those of a model, if `model` holds one. The columns
     /// `aside` are not among them; without a model, nor are empty ones. The history starts with the
@@ -25,15 +26,16 @@ struct Context {
     Table table_for(const Record& stage, const store::Document& input) const;
 
     /// Says which of the document's columns are used, and which are set aside.
-    void announce(const store::Document& document, const Schema& used) const;
+    void report_columns(const store::Document& document, const Schema& used) const;
 
     /// Adds this command to the document's history. Options appear with the values that their
     /// variables have now, so a tool first stores there whatever it chose automatically; or with
     /// those that an earlier run had `chosen`.
-    void sign(store::Document& document, const std::map<std::string, Strings>& chosen = {}) const;
+    void record_history(store::Document& document,
+                        const std::map<std::string, Strings>& chosen = {}) const;
 
-    /// See latent::hold(). It says so if they are streamed.
-    Rows hold(const Rows& rows) const;
+    /// See latent::cache_rows(). It says so if they are streamed.
+    Rows cache_rows(const Rows& rows) const;
 
     /// What a fit depends on besides its options and its table, by a plural name for messages.
     using Inputs = std::map<std::string, Record>;
@@ -48,7 +50,7 @@ struct Context {
     const store::Output& output;
     Progress& progress;
     std::string_view version;
-    Keeper* keeper;  ///< null without --checkpoint
+    Checkpointer* checkpointer;  ///< null without --checkpoint
 };
 
 }  // namespace latent::cli

@@ -2,17 +2,17 @@
 
 #include <unistd.h>
 
-#include "base/memory_budget.hpp"
 #include "base/log.hpp"
+#include "base/memory_budget.hpp"
 #include "base/signals.hpp"
-#include "parallel/parallel_for.hpp"
-#include "cli/runtime/agreement.hpp"
-#include "cli/runtime/checkpointer.hpp"
 #include "cli/declare/manual.hpp"
 #include "cli/declare/parser.hpp"
+#include "cli/runtime/agreement.hpp"
+#include "cli/runtime/checkpointer.hpp"
 #include "cli/runtime/resources.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
+#include "parallel/parallel_for.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/io/input.hpp"
 
@@ -33,7 +33,7 @@ struct Common {
     std::optional<Index> threads;
     Size memory;
     bool mpi = false;
-    KeeperOptions checkpoint;
+    CheckpointOptions checkpoint;
     std::string config;
     bool quiet = false;
     bool verbose = false;
@@ -136,7 +136,7 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
     if (!keeping) given.refuse({"checkpoint-every", "time-limit"}, "without --checkpoint");
     if (common.quiet && common.verbose) given.refuse({"verbose"}, "with --quiet");
     if (common.verbose) log.set_verbosity(Verbosity::verbose);
-    if (common.quiet || !ranks::is_first()) log.set_verbosity(Verbosity::quiet);
+    if (common.quiet || !ranks::is_root()) log.set_verbosity(Verbosity::quiet);
     claim_resources(common.threads, common.memory);
     log.detail(
         fmt::format("using {}{} and up to {} of memory",
@@ -153,9 +153,9 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
     if (tool.uses_ranks && !common.mpi && launched && parse_integer(launched) > 1)
         log.warn("without --mpi, each process that mpirun has started does all the work by itself");
     const store::Output output(common.output, content, inputs);
-    std::optional<Keeper> keeper;
-    if (keeping) keeper.emplace(common.checkpoint, tool, version, inputs, output, log);
-    run({tool, given, output, log, version, keeper ? &*keeper : nullptr});
+    std::optional<Checkpointer> checkpointer;
+    if (keeping) checkpointer.emplace(common.checkpoint, tool, version, inputs, output, log);
+    run({tool, given, output, log, version, checkpointer ? &*checkpointer : nullptr});
 }
 
 }  // namespace
@@ -168,8 +168,8 @@ int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run
     try {
         parse_and_run(tool, words, run, log);
         status = 0;
-    } catch (const ranks::Dismissed& dismissed) {
-        return dismissed.status;
+    } catch (const ranks::PeerFailed& failed) {
+        return failed.status;
     } catch (const UsageError& error) {
         complaint = error.what();
         status = 2;

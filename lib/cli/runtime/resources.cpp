@@ -7,13 +7,13 @@
 #include <array>
 #include <cstdlib>
 
-#include "base/memory_budget.hpp"
 #include "base/limits.hpp"
-#include "parallel/ranks.hpp"
-#include "parallel/parallel_for.hpp"
+#include "base/memory_budget.hpp"
 #include "math/blas_runtime.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
+#include "parallel/parallel_for.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent::cli {
 namespace {
@@ -63,15 +63,15 @@ void claim_resources(std::optional<Index> threads, Size memory) {
 
     const Index share =
         std::clamp<Index>(std::ssize(processors) / on_processors, 1, available_threads());
-    set_thread_count(
-        static_cast<int>(std::ranges::min(ranks::joined(std::vector{threads.value_or(share)}))));
+    set_thread_count(static_cast<int>(
+        std::ranges::min(ranks::all_gather(std::vector{threads.value_or(share)}))));
     expect_blas_callers(thread_count());
     allow_all_descriptors();
 
     // What is held and what is streamed must be the same on all ranks too.
     const double bytes =
         memory.bytes > 0 ? memory.bytes : available_memory() / static_cast<double>(on_host);
-    set_memory_budget(std::ranges::min(ranks::joined(std::vector{bytes})));
+    set_memory_budget(std::ranges::min(ranks::all_gather(std::vector{bytes})));
     if (memory_budget() < 0x1p31) {
         // Left to itself, malloc keeps freed arrays of up to 32M, which can double a small peak.
         // Blocks of rows are below this threshold, and are still reused.

@@ -90,14 +90,14 @@ bool may_be_feature(const Sheet::Column& column) {
            !is_identifier_name(column.name);
 }
 
-void follow_precedent(const Sheet& sheet, const Strings& names, const Precedent& precedent,
-                      std::vector<Role>& roles) {
-    const auto places = find_columns(names, precedent.features);
+void follow_precedent(const Sheet& sheet, const Strings& names,
+                      const ExpectedSchema& expected_schema, std::vector<Role>& roles) {
+    const auto places = find_columns(names, expected_schema.features);
     const std::set features(places.begin(), places.end());
-    const std::set set_aside(precedent.set_aside.begin(), precedent.set_aside.end());
+    const std::set set_aside(expected_schema.set_aside.begin(), expected_schema.set_aside.end());
     const bool wants_label = set_aside.contains("label");
-    const bool by_position = are_unnamed(names) || are_unnamed(precedent.features);
-    const bool by_name = !by_position || numbers_tell(names, precedent.features);
+    const bool by_position = are_unnamed(names) || are_unnamed(expected_schema.features);
+    const bool by_name = !by_position || numbers_tell(names, expected_schema.features);
     const bool all_needed =
         std::ranges::count_if(sheet.columns, may_be_feature) == std::ssize(places);
     for (std::size_t j = 0; j < names.size(); ++j) {
@@ -181,12 +181,12 @@ bool is_identifier_name(std::string_view name) {
                               position(outer, words.back()));
 }
 
-Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
-                     store::Document& document) {
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options,
+                     const ExpectedSchema& expected_schema, store::Document& document) {
     Strings names;
     for (const auto& column : sheet.columns) names.push_back(column.name);
     auto roles = requested_roles(options, names);
-    follow_precedent(sheet, names, precedent, roles);
+    follow_precedent(sheet, names, expected_schema, roles);
     if (sheet.only_features) {
         std::ranges::replace(roles, Role::undecided,
                              options.columns.empty() ? Role::feature : Role::dropped);

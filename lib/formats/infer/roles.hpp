@@ -1,15 +1,15 @@
 #pragma once
 
-#include "formats/options.hpp"
 #include "formats/infer/sheet.hpp"
+#include "formats/options.hpp"
 #include "store/document.hpp"
 
 namespace latent::formats {
 
 /// Puts the features of `sheet` in the document's data, and its other columns in /rows. Gives
 /// the names of those that `options.one_hot` chose.
-Strings assign_roles(const Sheet& sheet, const RoleOptions& options, const Precedent& precedent,
-                     store::Document& document);
+Strings assign_roles(const Sheet& sheet, const RoleOptions& options,
+                     const ExpectedSchema& expected_schema, store::Document& document);
 
 /// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
 bool is_measurement(const Sheet::Column& column);

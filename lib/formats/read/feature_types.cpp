@@ -31,7 +31,8 @@ public:
     Strings choose(const ReadOptions& options) const {
         if (!options.feature_types.empty()) return named(options.feature_types);
         if (all_.size() <= 1) return all_;
-        if (Strings earlier = like(options.precedent.features); !earlier.empty()) return earlier;
+        if (Strings earlier = like(options.expected_schema.features); !earlier.empty())
+            return earlier;
         if (counts_.contains(gene_type)) return {gene_type};
         throw Error(
             "it has several types of features, {}; choose with latent-import --feature-type",

@@ -170,10 +170,10 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
     store::SharedSpool spool;
     for (const auto& input : inputs) {
         parts.push_back(read(input, options, progress, one_hot));
-        if (parts.size() > 1) parts.back().restore_columns(options.precedent.features);
+        if (parts.size() > 1) parts.back().restore_columns(options.expected_schema.features);
         spool.relieve(parts.back());
         const store::Document& first = parts[0];
-        options.precedent = {
+        options.expected_schema = {
             first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
             first.rows.names()};
         options.roles.one_hot = one_hot;
@@ -208,16 +208,17 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
                               ? other.table().schema
                               : within(other.name, [&] { return Schema::load(other.stages[0]); });
     ReadOptions read_options = options.read;
-    Precedent& precedent = read_options.precedent;
-    precedent.set_aside = other.rows.names();
+    ExpectedSchema& expected_schema = read_options.expected_schema;
+    expected_schema.set_aside = other.rows.names();
     for (const auto& column : wanted.columns) {
         const Strings factors = possible_factors(column);
-        if (factors.empty()) precedent.features.push_back(column);
+        if (factors.empty()) expected_schema.features.push_back(column);
         for (const auto& factor : factors) {
             const std::string level = column.substr(factor.size() + 1);
             if (MissingValues().is_spelled(level)) read_options.missing.except.push_back(level);
         }
-        precedent.set_aside.insert(precedent.set_aside.end(), factors.begin(), factors.end());
+        expected_schema.set_aside.insert(expected_schema.set_aside.end(), factors.begin(),
+                                         factors.end());
     }
     std::vector<store::Document> parts;
     store::SharedSpool spool;

@@ -91,7 +91,7 @@ Contents read_libsvm(const Request& request) {
         starts.push_back(std::ssize(values));
     });
 
-    const Strings& known = request.options.precedent.features;
+    const Strings& known = request.options.expected_schema.features;
     const bool known_from_zero = are_unnamed(known) && position(known, "V0");
     // scikit-learn may say so in a comment.
     const bool from_zero = known_from_zero || std::ranges::count(indices, 0) > 0 ||

@@ -2,13 +2,13 @@
 
 #include <set>
 
+#include "formats/format.hpp"
+#include "formats/infer/class_table.hpp"
+#include "formats/infer/roles.hpp"
 #include "formats/read/benchmark.hpp"
 #include "formats/read/cell_ranger_folder.hpp"
-#include "formats/infer/class_table.hpp"
 #include "formats/read/feature_types.hpp"
-#include "formats/format.hpp"
 #include "formats/read/image/folder.hpp"
-#include "formats/infer/roles.hpp"
 #include "formats/read/text_list.hpp"
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
@@ -115,7 +115,7 @@ RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& 
 store::Document with_sheet(store::Document document, const Sheet& sheet, const ReadOptions& options,
                            Strings& one_hot, Progress& progress) {
     const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
-    const Strings columns = assign_roles(sheet, roles, options.precedent, document);
+    const Strings columns = assign_roles(sheet, roles, options.expected_schema, document);
     one_hot.insert(one_hot.end(), columns.begin(), columns.end());
     for (const Annotation& entry : std::exchange(document.rows, {}))
         document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
@@ -213,13 +213,13 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
     });
 }
 
-store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
+store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> expected_schema,
                             Progress& progress) {
     const store::Location location(name);
-    if (is_folder(location)) return read(name, {.precedent = precedent()}, progress);
+    if (is_folder(location)) return read(name, {.expected_schema = expected_schema()}, progress);
     const auto input = naming(location, [&] { return store::Input(location); });
     if (auto ours = naming(location, [&] { return read_ours(input); })) return *ours;
-    const ReadOptions options{.precedent = precedent()};
+    const ReadOptions options{.expected_schema = expected_schema()};
     Strings one_hot;
     return naming(location, [&] { return read_input({input, options, progress}, one_hot); });
 }

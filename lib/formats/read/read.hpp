@@ -15,7 +15,7 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
                      Strings& one_hot);
 
 /// The same by the default rules. `precedent` is asked for only if the file is not one of ours.
-store::Document read_lazily(const std::string& name, Callback<Precedent()> precedent,
+store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> expected_schema,
                             Progress& progress);
 
 /// Reads a table with a row for each class. The names become its labels.

@@ -53,7 +53,7 @@ struct ZipTarget {
 };
 
 /// By name, where the members of an archive lie in a file.
-using ZipMembers = std::vector<std::pair<std::string, Stretch>>;
+using ZipMembers = std::vector<std::pair<std::string, IndexRange>>;
 
 void pack_members(const std::string& from, const ZipMembers& members, const std::string& to) {
     ZipTarget target{{to, O_WRONLY}};

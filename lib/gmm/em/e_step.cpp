@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "parallel/parallel_for.hpp"
-#include "gmm/kernel/missing_data.hpp"
 #include "gmm/kernel/kernel.hpp"
+#include "gmm/kernel/missing_data.hpp"
 #include "math/exact_sums.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -14,13 +14,15 @@ template <class T>
 Pass accumulate_in(const Observations& data, const Mixture& mixture, double neglect) {
     const RowSource& source = *data.rows;
     const Density<T> density(mixture, neglect);
-    const auto marginals = data.gaps ? std::optional<Marginals>(mixture) : std::nullopt;
-    const auto add = [&](const Array& rows, const Marks& marks, Statistics& statistics) {
-        if (!marginals) return add_rows(density, rows, marks, statistics);
+    const auto marginals =
+        data.has_missing ? std::optional<MissingDataDensity>(mixture) : std::nullopt;
+    const auto add = [&](const Array& rows, const RowSupervision& supervision,
+                         Statistics& statistics) {
+        if (!marginals) return add_rows(density, rows, supervision, statistics);
         const GapSplit split(rows);
-        add_rows(density, gathered(*rows_of(rows), split.whole), marks.select(split.whole),
+        add_rows(density, gathered(*rows_of(rows), split.whole), supervision.select(split.whole),
                  statistics);
-        add_rows(*marginals, gathered(*rows_of(rows), split.gappy), marks.select(split.gappy),
+        add_rows(*marginals, gathered(*rows_of(rows), split.gappy), supervision.select(split.gappy),
                  statistics);
     };
     Pass pass{Statistics(mixture), Array::of(density.centres.view()).to_matrix()};
@@ -32,11 +34,11 @@ Pass accumulate_in(const Observations& data, const Mixture& mixture, double negl
     for (const auto part : pass.statistics.parts()) size += std::ssize(part);
     ExactSums total(size);
     // Each thread reads its own segments, which are then in its cache.
-    const Stretch share = own_rows(source);
+    const IndexRange share = own_rows(source);
     const Index step = segment * std::max(64, 8 * thread_count());
     for (Index start = share.first; start < share.end(); start += step) {
         const Index end = std::min(start + step, share.end());
-        source.expect({end, std::min(step, share.end() - end)});
+        source.prefetch({end, std::min(step, share.end() - end)});
         parallel_in_order(
             divide_up(end - start, segment),
             [&](Index task, int thread) {
@@ -44,7 +46,7 @@ Pass accumulate_in(const Observations& data, const Mixture& mixture, double negl
                 own ? own->clear() : void(own.emplace(mixture));
                 const Index first = start + task * segment;
                 const Index count = std::min(segment, end - first);
-                add(source.block(first, count), data.marks.row_range(first, count), *own);
+                add(source.block(first, count), data.supervision.row_range(first, count), *own);
             },
             [&](int thread) {
                 for (Index at = 0; const auto part : partial[thread].value().parts()) {

@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "checkpoint/scope.hpp"
 #include "gmm/em/acceleration.hpp"
 #include "gmm/em/degeneracy.hpp"
-#include "checkpoint/scope.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -62,13 +62,13 @@ public:
         return steps() >= 2 && rate() < 1 ? gain(1) / (1 - std::max(rate(), 0.0)) : HUGE_VAL;
     }
 
-    bool can_reach(const Optimum& rival) const {
+    bool can_reach(const EmResult& rival) const {
         if (steps() < 3 || !rival.spikes.empty()) return true;
         return trace_.back() - windfall() + 10 * gain(2) * total_ >
                rival.log_likelihood - rival.windfall;
     }
 
-    Optimum result(bool converged) const {
+    EmResult result(bool converged) const {
         const Sparseness sparse(current_, pass_.statistics, problem_.copies);
         return {.mixture = current_.mixture,
                 .log_likelihood = trace_.back(),
@@ -154,16 +154,16 @@ private:
     Index climb_start_ = 0;
 };
 
-Optimum run_em(const Problem& problem, Mixture start, const Climb& plan) {
+EmResult run_em(const Problem& problem, Mixture start, const Climb& plan) {
     if (plan.iterations == 0) start = conform(start, start, problem.floor, Type::float64).mixture;
     Em em(problem, plan);
-    job::Bookmark bookmark("iterations");
-    if (!bookmark.recall(em)) em.begin(std::move(start));
+    CheckpointScope scope("iterations");
+    if (!scope.restore(em)) em.begin(std::move(start));
     const auto converged = [&] { return em.projected_gain() < plan.tolerance; };
     double fraction = 0;
     while (em.iterations() < plan.iterations && !converged() &&
            (!plan.rival || em.can_reach(*plan.rival))) {
-        if (bookmark.is_due()) bookmark.keep(em);
+        if (scope.is_due()) scope.save(em);
         em.iterate();
         if (!plan.listener) continue;
         // Gains shrink geometrically, so their logarithm tells how far a run has come.
@@ -181,7 +181,7 @@ Optimum run_em(const Problem& problem, Mixture start, const Climb& plan) {
 
 }  // namespace
 
-Attempt attempt(Callback<Optimum()> work) {
+Attempt attempt(Callback<EmResult()> work) {
     try {
         return {work(), ""};
     } catch (const Error& error) {
@@ -189,8 +189,8 @@ Attempt attempt(Callback<Optimum()> work) {
     }
 }
 
-Optimum climb(const Problem& problem, Mixture start, const Climb& plan) {
-    return job::once("climb", [&] { return run_em(problem, std::move(start), plan); });
+EmResult climb(const Problem& problem, Mixture start, const Climb& plan) {
+    return checkpointed("climb", [&] { return run_em(problem, std::move(start), plan); });
 }
 
 }  // namespace latent::gmm

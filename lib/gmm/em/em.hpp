@@ -8,11 +8,11 @@
 namespace latent::gmm {
 
 /// Where a run of EM ended.  Its likelihood is that of its mixture.
-struct Optimum {
+struct EmResult {
     /// The log-likelihood without what it owes to tied values, or to the accidents of a sample.
     double fair() const { return log_likelihood - windfall - optimism; }
     /// A spike's likelihood is an accident, so it loses to any fit without one.
-    bool beats(const Optimum& other, double margin = 0) const {
+    bool beats(const EmResult& other, double margin = 0) const {
         return std::pair(spikes.empty(), fair()) >
                std::pair(other.spikes.empty(), other.fair() + margin);
     }
@@ -42,14 +42,14 @@ struct Optimum {
 struct Attempt {
     void serialize(auto& archive) { archive(fit, failure); }
 
-    std::optional<Optimum> fit;
+    std::optional<EmResult> fit;
     std::string failure;
 };
 
 /// Catches any Error.
-Attempt attempt(Callback<Optimum()> work);
+Attempt attempt(Callback<EmResult()> work);
 
-inline bool is_better(const Optimum& a, const Optimum& b) {
+inline bool is_better(const EmResult& a, const EmResult& b) {
     return a.beats(b);
 }
 
@@ -58,7 +58,7 @@ struct Climb {
     double tolerance;
     Index iterations;
     /// Give up once this fit is out of reach.
-    const Optimum* rival = nullptr;
+    const EmResult* rival = nullptr;
     /// The start is an optimum that was found in float32, so one step shows what is left to gain.
     bool polish = false;
 
@@ -68,6 +68,6 @@ struct Climb {
 
 /// Runs EM from `start`, which need not obey its model. An iteration never lowers the likelihood,
 /// but for the first and any that re-seeds. An Error if the likelihood is not finite.
-Optimum climb(const Problem& problem, Mixture start, const Climb& plan);
+EmResult climb(const Problem& problem, Mixture start, const Climb& plan);
 
 }  // namespace latent::gmm

@@ -67,11 +67,11 @@ Floor Floor::of(std::span<const ColumnSummary> columns) {
     Floor floor;
     for (const ColumnSummary& column : columns) {
         const double deviation =
-            std::max(1e-5 * column.typical_gap,
+            std::max(1e-5 * column.typical_spacing,
                      1e-15 * std::max(std::abs(column.low), std::abs(column.high)));
         // A rounded total has just the variance of rounding across it, and should stay clear.
         const double least = std::max(column.rounding_variance() / 2, deviation * deviation);
-        const double gap = column.step > 0 ? column.step : column.tied ? column.typical_gap : 0;
+        const double gap = column.step > 0 ? column.step : column.tied ? column.typical_spacing : 0;
         floor.least.push_back(least);
         floor.coarse.push_back(std::max(least, gap * gap / 4));
         floor.credited.push_back(gap > 0 ? 0 : column.deviation * column.deviation);

@@ -188,10 +188,10 @@ HWY_INLINE void normalise(Tile<T>& tile, Index first) {
 
 /// Rules out every component but their own for the pinned rows.  [K×N], [N]
 template <class T>
-void pin(MatrixView<T> log_densities, std::span<const Index> pins) {
-    for (Index i = 0; i < std::ssize(pins); ++i) {
-        for (Index k = 0; pins[i] >= 0 && k < log_densities.rows; ++k) {
-            if (k != pins[i]) log_densities(k, i) = std::numeric_limits<T>::lowest();
+void pin(MatrixView<T> log_densities, std::span<const Index> partial_labels) {
+    for (Index i = 0; i < std::ssize(partial_labels); ++i) {
+        for (Index k = 0; partial_labels[i] >= 0 && k < log_densities.rows; ++k) {
+            if (k != partial_labels[i]) log_densities(k, i) = std::numeric_limits<T>::lowest();
         }
     }
 }
@@ -250,12 +250,12 @@ void measure_wide(const Density<T>& density, MatrixView<const T> rows, Tile<T>& 
 /// and a vector beyond. `pins` may be empty.
 template <class T>
 HWY_FLATTEN void expect(const Density<T>& density, MatrixView<const T> rows,
-                        std::span<const Index> pins, Tile<T>& tile) {
+                        std::span<const Index> partial_labels, Tile<T>& tile) {
     tile.count = rows.rows;
     density.wide ? measure_wide(density, rows, tile) : measure_narrow(density, rows, tile);
     if (density.noise)
         std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
-    pin(tile.responsibilities.view(), pins);
+    pin(tile.responsibilities.view(), partial_labels);
     for (Index at = 0; at < rows.rows; at += group_rows<T>) normalise(tile, at);
 }
 

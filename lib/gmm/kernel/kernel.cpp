@@ -27,7 +27,7 @@ MatrixView<T> room_for_rows(Index count, Index width) {
 
 /// Converts rows into `to`. Whatever else is read with them is a copy of the last, and so harmless.
 template <class T>
-MatrixView<T> fetch(const Array& rows, Stretch part, MatrixView<T> to) {
+MatrixView<T> fetch(const Array& rows, IndexRange part, MatrixView<T> to) {
     rows.read(part.first, to.row_range(0, part.count));
     for (Index i = part.count; i % group_rows<T> != 0; ++i)
         std::ranges::copy(to.row(part.count - 1), &to(i, 0));
@@ -154,7 +154,7 @@ private:
 };
 
 template <class T>
-void add_all(const Density<T>& density, const Array& rows, const Marks& marks,
+void add_all(const Density<T>& density, const Array& rows, const RowSupervision& supervision,
              Statistics& statistics) {
     auto& tile = Tile<T>::for_this_thread(density);
     auto& summer = Summer<T>::for_this_thread(density, tile);
@@ -165,28 +165,29 @@ void add_all(const Density<T>& density, const Array& rows, const Marks& marks,
     for (Index start = 0; start < rows.rows(); start += most) {
         const Index size = std::min(most, rows.rows() - start);
         for (Index at = 0; at < size; at += tile.height) {
-            const Stretch part{start + at, std::min(tile.height, size - at)};
+            const IndexRange part{start + at, std::min(tile.height, size - at)};
             expect<T>(density, fetch(rows, part, room.row_range(at, part.count)),
-                      marks.pins.size() > 0 ? marks.pins.as<Index>().subspan(part.first, part.count)
-                                            : std::span<const Index>(),
+                      supervision.partial_labels.size() > 0
+                          ? supervision.partial_labels.as<Index>().subspan(part.first, part.count)
+                          : std::span<const Index>(),
                       tile);
-            if (marks.weights.size() > 0)
-                marks.weights.read(part.first,
-                                   MatrixView<T>{summer.weights().data(), part.count, 1});
+            if (supervision.sample_weights.size() > 0)
+                supervision.sample_weights.read(
+                    part.first, MatrixView<T>{summer.weights().data(), part.count, 1});
             summer.add(density, tile, room, at, statistics);
         }
         for (Index k = 0; k < density.components(); ++k) summer.flush(density, k, room, statistics);
     }
 }
 
-void add_float32(const Density<float>& density, const Array& rows, const Marks& marks,
-                 Statistics& statistics) {
-    add_all(density, rows, marks, statistics);
+void add_float32(const Density<float>& density, const Array& rows,
+                 const RowSupervision& supervision, Statistics& statistics) {
+    add_all(density, rows, supervision, statistics);
 }
 
-void add_float64(const Density<double>& density, const Array& rows, const Marks& marks,
-                 Statistics& statistics) {
-    add_all(density, rows, marks, statistics);
+void add_float64(const Density<double>& density, const Array& rows,
+                 const RowSupervision& supervision, Statistics& statistics) {
+    add_all(density, rows, supervision, statistics);
 }
 
 template <class T>
@@ -228,14 +229,14 @@ HWY_EXPORT(add_float64);
 HWY_EXPORT(score_float32);
 HWY_EXPORT(score_float64);
 
-void add_rows(const Density<float>& density, const Array& rows, const Marks& marks,
+void add_rows(const Density<float>& density, const Array& rows, const RowSupervision& supervision,
               Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_float32)(density, rows, marks, statistics);
+    HWY_DYNAMIC_DISPATCH(add_float32)(density, rows, supervision, statistics);
 }
 
-void add_rows(const Density<double>& density, const Array& rows, const Marks& marks,
+void add_rows(const Density<double>& density, const Array& rows, const RowSupervision& supervision,
               Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_float64)(density, rows, marks, statistics);
+    HWY_DYNAMIC_DISPATCH(add_float64)(density, rows, supervision, statistics);
 }
 
 void score_rows(const Density<float>& density, const Array& rows,

@@ -43,7 +43,7 @@ HWY_INLINE Strip<const double> strip(const Matrix<double>& matrix, Index k) {
 /// The E-step for one row after another.
 class Expectation {
 public:
-    Expectation(const Marginals& of, const Array& block)
+    Expectation(const MissingDataDensity& of, const Array& block)
         : mixture(of),
           row(width),
           differences(width, padded),
@@ -76,7 +76,7 @@ public:
         normalise(pin);
     }
 
-    const Marginals& mixture;
+    const MissingDataDensity& mixture;
     Index width = mixture.means.rows();
     Index padded = mixture.means.columns();
     std::vector<double> row;
@@ -181,15 +181,15 @@ private:
     double log_noise_ = -HUGE_VAL;
 };
 
-void add_gappy(const Marginals& mixture, const Array& rows, const Marks& marks,
-               Statistics& statistics) {
+void add_gappy(const MissingDataDensity& mixture, const Array& rows,
+               const RowSupervision& supervision, Statistics& statistics) {
     Expectation now(mixture, rows);
     const Index width = now.width;
     Matrix<double> all_sums(width, now.padded);
     Matrix<double> all_squares(mixture.precisions.rows(), now.padded);
     for (Index n = 0; n < rows.rows(); ++n) {
-        now.take(n, marks.pin(n));
-        const double weight = marks.weight(n);
+        now.take(n, supervision.pin(n));
+        const double weight = supervision.weight(n);
         statistics.log_likelihood += weight * now.log_likelihood;
         statistics.doubt += weight * now.doubt;
         statistics.noise_mass += weight * now.noise_share;
@@ -225,7 +225,7 @@ void add_gappy(const Marginals& mixture, const Array& rows, const Marks& marks,
     }
 }
 
-void score_gappy(const Marginals& mixture, const Array& rows, const GapScores& out) {
+void score_gappy(const MissingDataDensity& mixture, const Array& rows, const GapScores& out) {
     Expectation now(mixture, rows);
     for (Index n = 0; n < rows.rows(); ++n) {
         now.take(n, -1);
@@ -255,12 +255,12 @@ namespace latent::gmm {
 HWY_EXPORT(add_gappy);
 HWY_EXPORT(score_gappy);
 
-void add_rows(const Marginals& mixture, const Array& rows, const Marks& marks,
-              Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_gappy)(mixture, rows, marks, statistics);
+void add_rows(const MissingDataDensity& mixture, const Array& rows,
+              const RowSupervision& supervision, Statistics& statistics) {
+    HWY_DYNAMIC_DISPATCH(add_gappy)(mixture, rows, supervision, statistics);
 }
 
-void score_rows(const Marginals& mixture, const Array& rows, const GapScores& out) {
+void score_rows(const MissingDataDensity& mixture, const Array& rows, const GapScores& out) {
     HWY_DYNAMIC_DISPATCH(score_gappy)(mixture, rows, out);
 }
 

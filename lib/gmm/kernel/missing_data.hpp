@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gmm/model/observations.hpp"
 #include "gmm/kernel/sufficient_statistics.hpp"
+#include "gmm/model/observations.hpp"
 
 /// Exact EM for rows with gaps, in float64 and on the calling thread. With P = Σ⁻¹, M a row's gaps
 /// and d = x − μ set to 0 at M, the missing part has the conditional mean z = −P_MM⁻¹·(P·d)_M and
@@ -11,8 +11,8 @@ namespace latent::gmm {
 
 /// A mixture made ready for that. Each matrix has a column for each component, and is padded to
 /// whole vectors.
-struct Marginals {
-    explicit Marginals(const Mixture& mixture);
+struct MissingDataDensity {
+    explicit MissingDataDensity(const Mixture& mixture);
 
     Index components;
     bool has_matrices;
@@ -25,8 +25,8 @@ struct Marginals {
 };
 
 /// The E-step and the sums of the M-step, about the means.
-void add_rows(const Marginals& mixture, const Array& rows, const Marks& marks,
-              Statistics& statistics);
+void add_rows(const MissingDataDensity& mixture, const Array& rows,
+              const RowSupervision& supervision, Statistics& statistics);
 
 /// Where the E-step alone puts its results. The last two may be empty.
 struct GapScores {
@@ -36,6 +36,6 @@ struct GapScores {
     MatrixView<double> completed{};       ///< with conditional means in the gaps  [N×D]
 };
 
-void score_rows(const Marginals& mixture, const Array& rows, const GapScores& out);
+void score_rows(const MissingDataDensity& mixture, const Array& rows, const GapScores& out);
 
 }  // namespace latent::gmm

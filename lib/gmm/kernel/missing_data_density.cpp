@@ -6,7 +6,7 @@
 
 namespace latent::gmm {
 
-Marginals::Marginals(const Mixture& mixture)
+MissingDataDensity::MissingDataDensity(const Mixture& mixture)
     : components(mixture.components()),
       has_matrices(mixture.has_matrices()),
       noise(mixture.noise),

@@ -4,32 +4,32 @@
 
 namespace latent::gmm {
 
-Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
-    Mixture wide(mixture.model, mixture.components(), redundancy.width);
+Mixture widened(const Mixture& mixture, const CollinearColumns& collinear) {
+    Mixture wide(mixture.model, mixture.components(), collinear.width);
     wide.weights = mixture.weights;
     if (mixture.noise) {
-        const std::vector<double> row(redundancy.width);
+        const std::vector<double> row(collinear.width);
         wide.noise = {mixture.noise->weight, row, row};
-        redundancy.complete(mixture.noise->low, wide.noise->low);
-        redundancy.complete(mixture.noise->high, wide.noise->high);
+        collinear.complete(mixture.noise->low, wide.noise->low);
+        collinear.complete(mixture.noise->high, wide.noise->high);
     }
-    Redundancy squared = redundancy;  // how independent variances add up
+    CollinearColumns squared = collinear;  // how independent variances add up
     for (DerivedColumn& derived : squared.derived) {
         for (auto& term : derived.terms) term.coefficient *= term.coefficient;
     }
     for (Index k = 0; k < mixture.components(); ++k) {
-        redundancy.complete(mixture.means.row(k), wide.means.row(k));
+        collinear.complete(mixture.means.row(k), wide.means.row(k));
         if (!mixture.has_matrices()) {
             squared.complete(mixture.covariances.row(k), wide.covariances.row(k), false);
             continue;
         }
-        Matrix<double> half(mixture.dimensions(), redundancy.width);  // Σ·Aᵀ, on the way to A·Σ·Aᵀ
+        Matrix<double> half(mixture.dimensions(), collinear.width);  // Σ·Aᵀ, on the way to A·Σ·Aᵀ
         for (Index i = 0; i < half.rows(); ++i)
-            redundancy.complete(mixture.matrix(k).row(i), half.row(i), false);
+            collinear.complete(mixture.matrix(k).row(i), half.row(i), false);
         std::vector<double> column(half.rows());
-        for (Index j = 0; j < redundancy.width; ++j) {
+        for (Index j = 0; j < collinear.width; ++j) {
             for (Index i = 0; i < half.rows(); ++i) column[i] = half(i, j);
-            redundancy.complete(column, wide.matrix(k).row(j), false);
+            collinear.complete(column, wide.matrix(k).row(j), false);
         }
     }
     return wide;
@@ -37,10 +37,10 @@ Mixture widened(const Mixture& mixture, const Redundancy& redundancy) {
 
 std::vector<Index> Model::broken_columns(const Array& rows) const {
     std::vector<Index> broken(rows.rows(), -1);
-    if (redundancy.derived.empty()) return broken;
+    if (collinear.derived.empty()) return broken;
     const Matrix<double> values = rows.to_matrix();
-    const auto free = redundancy.free_columns();
-    for (const auto& [column, constant, terms] : redundancy.derived) {
+    const auto free = collinear.free_columns();
+    for (const auto& [column, constant, terms] : collinear.derived) {
         double slack = 0;
         for (const auto& term : terms) {
             const Index d = std::ranges::lower_bound(free, term.source) - free.begin();
@@ -60,7 +60,7 @@ std::vector<Index> Model::broken_columns(const Array& rows) const {
 }
 
 void Model::check_suits(const Table& table, const Summary& summary) const {
-    for (const Index j : redundancy.free_columns()) {
+    for (const Index j : collinear.free_columns()) {
         if (summary.columns[j].constant())
             throw Error("{} is constant here, but not in the model to start from",
                         table.schema.describe_column(j));
@@ -76,10 +76,10 @@ void Model::check_suits(const Table& table, const Summary& summary) const {
 }
 
 Record Model::save() const {
-    Record record = widened(mixture, redundancy).save();
+    Record record = widened(mixture, collinear).save();
     record.values["kind"] = "gmm";
     schema.save(record);
-    redundancy.save(record);
+    collinear.save(record);
     if (!classes.empty()) record.arrays["classes"] = Array::of(classes);
     return record;
 }
@@ -87,8 +87,8 @@ Record Model::save() const {
 Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
     record.array("means", {Record::any, schema.width()});
-    const auto redundancy = Redundancy::load(record, schema.width());
-    Model model{schema, redundancy, Mixture::load(record).marginal(redundancy.free_columns())};
+    const auto collinear = CollinearColumns::load(record, schema.width());
+    Model model{schema, collinear, Mixture::load(record).marginal(collinear.free_columns())};
     if (record.arrays.contains("classes"))
         model.classes = record.array("classes", {Record::any}).to_vector<std::string>();
     if (std::ssize(model.classes) > model.mixture.components())

@@ -6,12 +6,12 @@
 namespace latent::gmm {
 
 /// A mixture of the free columns, spread over all. It is singular in the derived ones.
-Mixture widened(const Mixture& mixture, const Redundancy& redundancy);
+Mixture widened(const Mixture& mixture, const CollinearColumns& collinear);
 
 /// A mixture over the free columns of a table, with the rule that gives the other columns.
 struct Model {
     Schema schema;
-    Redundancy redundancy;
+    CollinearColumns collinear;
     Mixture mixture;
     Strings classes{};  ///< the labels that the first components stand for
 

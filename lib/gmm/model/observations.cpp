@@ -5,29 +5,29 @@
 
 namespace latent::gmm {
 
-Marks Marks::row_range(Index first, Index count) const {
+RowSupervision RowSupervision::row_range(Index first, Index count) const {
     const auto part = [&](const Array& all) {
         return all.size() == 0 ? all : all.row_range(first, count);
     };
-    return {part(weights), part(pins)};
+    return {part(sample_weights), part(partial_labels)};
 }
 
-Marks Marks::select(std::span<const Index> rows) const {
+RowSupervision RowSupervision::select(std::span<const Index> rows) const {
     const auto part = [&](const Array& all) {
         return all.size() == 0 ? all : gathered(*rows_of(all), rows);
     };
-    return {part(weights), part(pins)};
+    return {part(sample_weights), part(partial_labels)};
 }
 
-Marks Marks::select(const RowSet& rows) const {
-    const Index all = std::max(weights.size(), pins.size());
+RowSupervision RowSupervision::select(const RowSet& rows) const {
+    const Index all = std::max(sample_weights.size(), partial_labels.size());
     return all <= rows.size() ? *this : select(rows.list());
 }
 
 double Observations::total() const {
-    if (marks.weights.size() == 0) return static_cast<double>(rows->rows());
-    const auto weights = marks.weights.as<double>();
-    return std::reduce(weights.begin(), weights.end());
+    if (supervision.sample_weights.size() == 0) return static_cast<double>(rows->rows());
+    const auto sample_weights = supervision.sample_weights.as<double>();
+    return std::reduce(sample_weights.begin(), sample_weights.end());
 }
 
 GapSplit::GapSplit(const Array& block) {

@@ -6,18 +6,22 @@
 namespace latent::gmm {
 
 /// What is said about some rows besides their values. Either array may be empty.
-struct Marks {
+struct RowSupervision {
     /// How often a row counts.
-    double weight(Index row) const { return weights.size() == 0 ? 1 : weights.as<double>()[row]; }
+    double weight(Index row) const {
+        return sample_weights.size() == 0 ? 1 : sample_weights.as<double>()[row];
+    }
     /// The component that a row belongs to, or −1.
-    Index pin(Index row) const { return pins.size() == 0 ? -1 : pins.as<Index>()[row]; }
+    Index pin(Index row) const {
+        return partial_labels.size() == 0 ? -1 : partial_labels.as<Index>()[row];
+    }
 
-    Marks row_range(Index first, Index count) const;
-    Marks select(std::span<const Index> rows) const;
-    Marks select(const RowSet& rows) const;
+    RowSupervision row_range(Index first, Index count) const;
+    RowSupervision select(std::span<const Index> rows) const;
+    RowSupervision select(const RowSet& rows) const;
 
-    Array weights{};
-    Array pins{};
+    Array sample_weights{};
+    Array partial_labels{};
 };
 
 /// The rows that a mixture is fitted to.
@@ -26,8 +30,8 @@ struct Observations {
     double total() const;
 
     Rows rows;
-    Marks marks{};
-    bool gaps = false;
+    RowSupervision supervision{};
+    bool has_missing = false;
 };
 
 /// The rows of a block without a gap, and those with one.

@@ -4,8 +4,8 @@
 #include <map>
 #include <numbers>
 
-#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -20,7 +20,8 @@ double chi_square_tail(double value, double degrees) {
 
 }  // namespace
 
-Equivalents::Equivalents(const Mixture& mixture, const Marginals& marginals)
+MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture,
+                                                 const MissingDataDensity& marginals)
     : marginals_(marginals) {
     for (Index k = 0; k < mixture.components(); ++k) {
         const double count = std::ceil(32 * mixture.weights[k]);
@@ -44,7 +45,7 @@ Equivalents::Equivalents(const Mixture& mixture, const Marginals& marginals)
     }
 }
 
-std::vector<double> Equivalents::peaks_for(std::span<const double> row) const {
+std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> row) const {
     const Array masked = Array::of(draws_.view());
     for (Index i = 0; i < draws_.rows(); ++i) {
         for (Index d = 0; d < draws_.columns(); ++d) {
@@ -59,8 +60,8 @@ std::vector<double> Equivalents::peaks_for(std::span<const double> row) const {
     return peaks;
 }
 
-double Equivalents::log_tail(std::span<const double> peaks, Index columns,
-                             double log_likelihood) const {
+double MissingDataAnomalyScore::log_tail(std::span<const double> peaks, Index columns,
+                                         double log_likelihood) const {
     double chance = 1e-300;
     for (std::size_t i = 0; i < peaks.size(); ++i)
         chance += shares_[i] *
@@ -68,7 +69,7 @@ double Equivalents::log_tail(std::span<const double> peaks, Index columns,
     return std::log(chance);
 }
 
-double Equivalents::whole_equivalent(double tail) const {
+double MissingDataAnomalyScore::whole_equivalent(double tail) const {
     const Index below = std::ranges::lower_bound(tails_, tail, std::greater()) - tails_.begin();
     if (below == 0) return levels_.front();
     if (below == std::ssize(tails_)) return levels_.back();
@@ -76,7 +77,7 @@ double Equivalents::whole_equivalent(double tail) const {
                      (tail - tails_[below - 1]) / (tails_[below] - tails_[below - 1]));
 }
 
-void Equivalents::convert(const Array& rows, std::span<double> log_likelihoods) const {
+void MissingDataAnomalyScore::convert(const Array& rows, std::span<double> log_likelihoods) const {
     const Matrix<double> values = rows.to_matrix();
     std::map<std::vector<bool>, std::vector<Index>> by_pattern;
     for (const Index i : GapSplit(rows).gappy) {

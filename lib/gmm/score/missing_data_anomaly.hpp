@@ -10,9 +10,9 @@ namespace latent::gmm {
 /// A draw from a component has the log-likelihood e − χ²/2, where e is the component's peak plus
 /// what the others add at that place. A few fixed draws give e for any set of columns, and the tail
 /// of χ² is known.
-class Equivalents {
+class MissingDataAnomalyScore {
 public:
-    Equivalents(const Mixture& mixture, const Marginals& marginals);
+    MissingDataAnomalyScore(const Mixture& mixture, const MissingDataDensity& marginals);
 
     /// Replaces the log-likelihoods of the rows with gaps.
     void convert(const Array& rows, std::span<double> log_likelihoods) const;
@@ -24,7 +24,7 @@ private:
     double log_tail(std::span<const double> peaks, Index columns, double log_likelihood) const;
     double whole_equivalent(double tail) const;
 
-    const Marginals& marginals_;
+    const MissingDataDensity& marginals_;
     Matrix<double> draws_;
     std::vector<Index> sources_;  // the component of each draw
     std::vector<double> shares_;  // the part of the mixture that it stands for

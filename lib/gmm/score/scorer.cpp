@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "gmm/kernel/kernel.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 
@@ -13,7 +13,7 @@ Scorer::Scorer(Mixture mixture, Type arithmetic)
       density_(arithmetic == Type::float32 ? decltype(density_)(Density<float>(gaussians_))
                                            : Density<double>(gaussians_)) {}
 
-const Marginals& Scorer::marginals() const {
+const MissingDataDensity& Scorer::missing_data_density() const {
     return marginals_ ? *marginals_ : marginals_.emplace(gaussians_);
 }
 
@@ -53,8 +53,8 @@ Scores Scorer::operator()(const Array& rows, bool complete) const {
 }
 
 void Scorer::score_gappy(const Array& rows, std::span<const Index> chosen, Scores& scores) const {
-    scores.gaps = !chosen.empty();
-    const Marginals& mixture = marginals();
+    scores.has_missing = !chosen.empty();
+    const MissingDataDensity& mixture = missing_data_density();
     parallel_ranges(std::ssize(chosen), 16, [&](Index first, Index count) {
         const auto own = chosen.subspan(first, count);
         Matrix<double> shares(count, gaussians_.components());

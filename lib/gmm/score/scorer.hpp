@@ -13,7 +13,7 @@ struct Scores {
     std::vector<double> gaussian_part;
     Matrix<double> completed;  ///< with conditional means in the gaps [N×D], if asked for
     std::vector<std::int32_t> clusters;  ///< the likeliest component, or −1 for the noise
-    bool gaps = false;                   ///< whether any row has one
+    bool has_missing = false;            ///< whether any row has one
 };
 
 /// A mixture at work on rows. A row's answer depends on no other row.
@@ -25,7 +25,7 @@ public:
     Scores operator()(const Array& rows, bool complete = false) const;
 
     /// Of the Gaussians alone. They are made when first needed, so call this from one thread.
-    const Marginals& marginals() const;
+    const MissingDataDensity& missing_data_density() const;
 
 private:
     void score_gappy(const Array& rows, std::span<const Index> chosen, Scores& scores) const;
@@ -34,7 +34,7 @@ private:
     std::optional<Noise> noise_;
     Mixture gaussians_;
     std::variant<Density<float>, Density<double>> density_;
-    mutable std::optional<Marginals> marginals_;
+    mutable std::optional<MissingDataDensity> marginals_;
 };
 
 }  // namespace latent::gmm

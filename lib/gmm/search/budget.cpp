@@ -2,7 +2,7 @@
 
 namespace latent::gmm {
 
-Effort::Effort(const Observations& data, const Design& design) {
+SearchBudget::SearchBudget(const Observations& data, const ModelSpec& design) {
     const auto all = static_cast<double>(data.rows->rows());
     const auto width = static_cast<double>(data.rows->columns());
     const auto components = static_cast<double>(design.components);
@@ -10,7 +10,7 @@ Effort::Effort(const Observations& data, const Design& design) {
     const double per_row =
         components * ((matrices ? width * width + 4 * width : 6 * width) + 30) + 20 * width;
     const double per_update = per_row * (matrices ? 20 * width : 30) + 2e4 * components;
-    const double slowness = data.gaps ? 6 : 1;
+    const double slowness = data.has_missing ? 6 : 1;
 
     // A large table gets the work of some passes over all its rows, and any other a second or so.
     const double large = (width <= 16 ? 120 : 70) * all * per_row * slowness;

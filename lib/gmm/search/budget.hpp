@@ -11,15 +11,15 @@ namespace latent::gmm {
 constexpr Index large_table = 50'000;
 
 /// A model with a number of components.
-struct Design {
+struct ModelSpec {
     void serialize(auto& archive) { archive(model, components); }
 
     Covariance model;
     Index components;
 };
 
-struct Effort {
-    Effort(const Observations& data, const Design& design);
+struct SearchBudget {
+    SearchBudget(const Observations& data, const ModelSpec& design);
 
     Index rows;        ///< of the sample; a small table is taken whole
     Index least_rows;  ///< that give a fair picture

@@ -4,7 +4,7 @@ namespace latent::gmm {
 namespace {
 
 /// The standard error, due to the sampling, of the difference in log-likelihood between two fits.
-double error_of_difference(const Sample& sample, const Optimum& a, const Optimum& b) {
+double error_of_difference(const Sample& sample, const EmResult& a, const EmResult& b) {
     const auto first = sample.score(a.mixture).log_likelihoods;
     const auto second = sample.score(b.mixture).log_likelihoods;
     double squares = 0;
@@ -15,9 +15,9 @@ double error_of_difference(const Sample& sample, const Optimum& a, const Optimum
 
 /// The leader, and the finalists that the sample cannot tell from it.
 std::vector<Mixture> close_finalists(const Problem& problem, const Sample& sample,
-                                     std::span<const Optimum> finalists) {
+                                     std::span<const EmResult> finalists) {
     std::vector<Mixture> close{finalists[0].mixture};
-    for (const Optimum& next : finalists.subspan(1)) {
+    for (const EmResult& next : finalists.subspan(1)) {
         const double error = error_of_difference(sample, finalists[0], next);
         const bool same = error < 0.1 * problem.data.total() / std::sqrt(sample.size());
         if (!same && !finalists[0].beats(next, 2 * error)) close.push_back(next.mixture);
@@ -26,15 +26,15 @@ std::vector<Mixture> close_finalists(const Problem& problem, const Sample& sampl
 }
 
 /// All take two steps on all rows; and the best two some more, if the second may yet catch up.
-std::vector<Optimum> race(const Problem& problem, const std::vector<Mixture>& runners,
-                          const SearchOptions& options) {
-    std::vector<Optimum> field;
+std::vector<EmResult> race(const Problem& problem, const std::vector<Mixture>& runners,
+                           const SearchOptions& options) {
+    std::vector<EmResult> field;
     field.reserve(runners.size());
     for (const Mixture& runner : runners) field.push_back({runner});
     for (const Index iterations : {2, 30}) {
         if (field.size() == 1) break;
         Climb plan{options.at_least(1e-4), std::min(iterations, options.max_iterations)};
-        for (Optimum& runner : field) {
+        for (EmResult& runner : field) {
             runner = climb(problem, runner.mixture, plan);
             plan.rival = field.data();
         }
@@ -48,11 +48,11 @@ std::vector<Optimum> race(const Problem& problem, const std::vector<Mixture>& ru
 
 }  // namespace
 
-Optimum converge(const Problem& problem, const Mixture& start, const SearchOptions& options,
-                 Progress& progress, bool polish) {
+EmResult converge(const Problem& problem, const Mixture& start, const SearchOptions& options,
+                  Progress& progress, bool polish) {
     const bool lenient = !options.tolerance && problem.data.rows->rows() >= large_table;
     const double tolerance = options.at_least(lenient ? 1e-6 : 0);
-    Optimum fit = climb(
+    EmResult fit = climb(
         problem, start,
         {tolerance, options.max_iterations, nullptr, polish, [&](double fraction, Index iteration) {
              progress.advance(fraction, fmt::format("iteration {}", iteration));
@@ -65,9 +65,9 @@ Optimum converge(const Problem& problem, const Mixture& start, const SearchOptio
     return fit;
 }
 
-Optimum finish(const Problem& problem, const Sample& sample, std::span<const Optimum> finalists,
-               const std::optional<Mixture>& simpler, const SearchOptions& options,
-               Progress& progress) {
+EmResult finish(const Problem& problem, const Sample& sample, std::span<const EmResult> finalists,
+                const std::optional<Mixture>& simpler, const SearchOptions& options,
+                Progress& progress) {
     const bool sampled = sample.fraction < 1;
     const Problem course = sampled ? problem.roughly() : problem;
     std::vector field(finalists.begin(), finalists.end());
@@ -78,8 +78,8 @@ Optimum finish(const Problem& problem, const Sample& sample, std::span<const Opt
         field = race(course, runners, options);
     }
     // A close second may overtake, and only at the end may it show that a component collapses.
-    Optimum best = converge(course, field[0].mixture, options, progress);
-    for (const Optimum& next : std::span(field).subspan(1)) {
+    EmResult best = converge(course, field[0].mixture, options, progress);
+    for (const EmResult& next : std::span(field).subspan(1)) {
         if (!next.beats(best, sampled ? 0 : -3e-4 * problem.data.total())) break;
         try {
             best = std::min(best, converge(course, next.mixture, options, progress), is_better);

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "gmm/search/group.hpp"
-#include "math/stats/k_means.hpp"
 #include "math/linear_algebra.hpp"
+#include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -51,7 +51,8 @@ std::vector<Index> some_points(const Sample& sample, Index components, Random& r
                         static_cast<double>(sample.size());
     std::vector<Index> chosen;
     for (Index i = 0; i < sample.size(); ++i) {
-        if (part >= 1 || sample.pins[i] >= 0 || random.uniform() < part) chosen.push_back(i);
+        if (part >= 1 || sample.partial_labels[i] >= 0 || random.uniform() < part)
+            chosen.push_back(i);
     }
     return chosen;
 }
@@ -67,7 +68,7 @@ Mixture make_start(const Sample& sample, Covariance model, Index components, Ini
     Group all(sample, members);
     const Matrix<double> points = all.in(metric_of(sample, view, model), components);
     KMeans clusters(points, all.weights, components);
-    clusters.seed_at(take(sample.pins, members), sample.problem.classes);
+    clusters.seed_at(take(sample.partial_labels, members), sample.problem.classes);
     if (view == View::scattered) {
         clusters.seed_uniformly(random);
     } else {

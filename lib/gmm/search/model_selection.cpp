@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/phases.hpp"
+#include "checkpoint/tasks.hpp"
 #include "gmm/search/finish.hpp"
 #include "gmm/search/solve.hpp"
-#include "checkpoint/tasks.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -57,7 +57,7 @@ private:
         }
     }
 
-    double value(const Optimum& fit) const { return measure(choices_.criterion, fit, rows_); }
+    double value(const EmResult& fit) const { return measure(choices_.criterion, fit, rows_); }
 
     std::pair<int, double> standing(const Candidate& candidate) const {
         if (!candidate.fit) return {2, 0};
@@ -74,26 +74,25 @@ private:
     /// Gives each of those candidates the fit that `work` finds in `data`, or the reason why it
     /// found none. Rows that are streamed or divided serve one candidate at a time.
     void improve(std::span<const Index> which, const Observations& data, std::string_view status,
-                 Callback<Optimum(const Candidate&, Progress&)> work) {
+                 Callback<EmResult(const Candidate&, Progress&)> work) {
         const Index count = std::ssize(which);
         const auto candidate_of = [&](Index task) -> Candidate& {
             return candidates_[which[count - 1 - task]];  // the largest first
         };
         double cost = 0;
         for (const Index i : which)
-            cost = std::max(cost, Effort(problem_.data, candidates_[i].design).cost);
+            cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].design).cost);
         const bool at_hand = data.rows->is_resident() && !data.rows->is_divided();
-        const auto runner =
-            at_hand && cost < least_shared_cost ? job::Runner::thread : job::Runner::everyone;
+        const auto runner = at_hand && cost < least_shared_cost ? Runner::thread : Runner::everyone;
 
         std::mutex mutex;
         double done = 0;
         const auto own_count = static_cast<double>(
-            runner == job::Runner::thread ? divide_up(count, ranks::count()) : count);
+            runner == Runner::thread ? divide_up(count, ranks::count()) : count);
         Progress silent;
         // How many rounds there will be is not known, unless there is one candidate.
         Progress& round = phases_.next(candidates_.size() == 1 ? 1 : 0.3);
-        auto attempts = job::run_tasks("candidates", count, runner, [&](Index task) {
+        auto attempts = run_tasks("candidates", count, runner, [&](Index task) {
             Attempt result = attempt([&] {
                 if (candidate_of(task).design.components > std::ssize(distinct_))
                     throw Error("there are only {}",
@@ -116,7 +115,7 @@ private:
     /// Fits that may be good starts: the leaders with as many components, the same model with the
     /// next fewer and more, and the candidate's own.
     std::vector<Mixture> hints_for(const Candidate& candidate) const {
-        const Design& design = candidate.design;
+        const ModelSpec& design = candidate.design;
         std::vector<Mixture> hints;
         const Candidate* fewer = nullptr;
         const Candidate* more = nullptr;
@@ -142,9 +141,9 @@ private:
     Sample shared_sample() const {
         const bool matrices = std::ranges::any_of(choices_.models, has_matrices);
         const Index most = std::min(candidates_.back().design.components, std::ssize(distinct_));
-        const Design largest{matrices ? Covariance::full : Covariance::diag, most};
-        return sample_for(problem_, largest, Effort(problem_.data, largest).least_rows, options_,
-                          distinct_);
+        const ModelSpec largest{matrices ? Covariance::full : Covariance::diag, most};
+        return sample_for(problem_, largest, SearchBudget(problem_.data, largest).least_rows,
+                          options_, distinct_);
     }
 
     /// Two brief rounds on one sample, for the candidates from `first` on.
@@ -158,7 +157,7 @@ private:
         improve(which, sample.problem.data, "trying each candidate",
                 [&](const Candidate& candidate, Progress& progress) {
                     // Between them, the models of one size try every kind of start.
-                    const Effort effort(sample.problem.data, candidate.design);
+                    const SearchBudget effort(sample.problem.data, candidate.design);
                     SearchOptions own = brief;
                     own.restarts = options_.restarts.value_or(std::clamp<Index>(
                         static_cast<Index>(5e8 / effort.cost) / std::ssize(which), 1, 8));
@@ -178,9 +177,9 @@ private:
         improve(which, problem_.data, "comparing candidates",
                 [&](const Candidate& candidate, Progress& progress) {
                     const auto hints = hints_for(candidate);
-                    Optimum found = explore(sample, candidate.design,
-                                            Effort(sample.problem.data, candidate.design), brief,
-                                            hints, progress)[0];
+                    EmResult found = explore(sample, candidate.design,
+                                             SearchBudget(sample.problem.data, candidate.design),
+                                             brief, hints, progress)[0];
                     if (sample.size() == problem_.data.rows->rows()) return found;
                     return climb(rough, found.mixture,
                                  {brief.at_least(), std::min<Index>(brief.max_iterations, 3)});
@@ -211,10 +210,10 @@ private:
     /// What a search has found for the leader may also mend its model with one component more or
     /// less.
     std::vector<Index> neighbours_of_leader() const {
-        const Design& leader = candidates_[ranking()[0]].design;
+        const ModelSpec& leader = candidates_[ranking()[0]].design;
         auto near = first_indices(std::ssize(candidates_));
         std::erase_if(near, [&](Index i) {
-            const Design& design = candidates_[i].design;
+            const ModelSpec& design = candidates_[i].design;
             return searched_.contains(i) || design.model != leader.model ||
                    std::abs(design.components - leader.components) != 1;
         });
@@ -237,11 +236,11 @@ private:
     void search(std::span<const Index> which) {
         improve(which, problem_.data, "searching the best candidates",
                 [&](const Candidate& candidate, Progress& progress) {
-                    Effort effort(problem_.data, candidate.design);
+                    SearchBudget effort(problem_.data, candidate.design);
                     if (candidates_.size() > 20)
                         effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
-                    Optimum found = solve(problem_, candidate.design, effort, options_, distinct_,
-                                          hints_for(candidate), progress);
+                    EmResult found = solve(problem_, candidate.design, effort, options_, distinct_,
+                                           hints_for(candidate), progress);
                     if (!candidate.fit || !candidate.fit->beats(found, 1e-5 * rows_)) return found;
                     return std::min(found,
                                     converge(problem_, candidate.fit->mixture, options_, progress),
@@ -261,7 +260,7 @@ private:
 
 }  // namespace
 
-double measure(Criterion criterion, const Optimum& fit, double rows) {
+double measure(Criterion criterion, const EmResult& fit, double rows) {
     const double price = criterion == Criterion::aic ? 2 : std::log(rows);
     return -2 * fit.log_likelihood + price * static_cast<double>(fit.mixture.free_parameters()) +
            (criterion == Criterion::icl ? 2 * fit.doubt : 0);

@@ -13,11 +13,11 @@ inline Strings names(Criterion /*tag*/) {
 
 /// Lower is better. For p free parameters and N rows, AIC = −2 log L + 2p and BIC = −2 log L +
 /// p log N; ICL is BIC − 2 Σ log of each row's greatest responsibility.
-double measure(Criterion criterion, const Optimum& fit, double rows);
+double measure(Criterion criterion, const EmResult& fit, double rows);
 
 struct Candidate {
-    Design design;
-    std::optional<Optimum> fit{};  ///< none if it failed
+    ModelSpec design;
+    std::optional<EmResult> fit{};  ///< none if it failed
     std::string failure{};
     /// It failed or has a spike; or it lost, and is at the floor or would have won but for getting
     /// no credit for tied values and few rows.
@@ -33,7 +33,7 @@ struct Choices {
 };
 
 struct Selection {
-    const Optimum& best() const { return candidates[winner].fit.value(); }
+    const EmResult& best() const { return candidates[winner].fit.value(); }
 
     std::vector<Candidate> candidates;
     Index winner = 0;

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "gmm/search/split_birth.hpp"
-#include "gmm/search/merge.hpp"
 #include "checkpoint/tasks.hpp"
+#include "gmm/search/merge.hpp"
+#include "gmm/search/split_birth.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 constexpr Index round_size = 4;
 
 /// A start for `design` from a mixture of another model or size.
-Mixture adapted(const Sample& sample, const Mixture& mixture, const Design& design, Random random) {
+Mixture adapted(const Sample& sample, const Mixture& mixture, const ModelSpec& design,
+                Random random) {
     const Index lacking = design.components - mixture.components();
     const Mixture resized =
         lacking > 0 ? grown(sample, mixture, lacking, random) : shrunk(sample, mixture, -lacking);
@@ -21,7 +22,7 @@ Mixture adapted(const Sample& sample, const Mixture& mixture, const Design& desi
 }
 
 /// The spikes, or else a component at random; but no class, and never all.
-std::vector<Index> choose_unwanted(const Optimum& leader, Index classes, Random& random) {
+std::vector<Index> choose_unwanted(const EmResult& leader, Index classes, Random& random) {
     const Index components = leader.mixture.components();
     std::set<Index> unwanted(std::ranges::lower_bound(leader.spikes, classes), leader.spikes.end());
     if (unwanted.empty() || random.uniform() < 0.3)
@@ -32,7 +33,7 @@ std::vector<Index> choose_unwanted(const Optimum& leader, Index classes, Random&
 
 class Explorer {
 public:
-    Explorer(const Sample& sample, const Design& design, const Effort& effort,
+    Explorer(const Sample& sample, const ModelSpec& design, const SearchBudget& effort,
              const SearchOptions& options, Progress& progress)
         : sample_(sample),
           design_(design),
@@ -76,9 +77,9 @@ public:
             std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
         Index tried = 0;
         Index last_gain = 0;
-        job::Bookmark bookmark("moves");
-        bookmark.recall(tried, last_gain, rugged, passes_, best_);
-        for (;; bookmark.keep(tried, last_gain, rugged, passes_, best_)) {
+        CheckpointScope scope("moves");
+        scope.restore(tried, last_gain, rugged, passes_, best_);
+        for (;; scope.save(tried, last_gain, rugged, passes_, best_)) {
             const Index patience = rugged ? 80 + 2 * design_.components : 4 + design_.components;
             const double done =
                 options_.moves
@@ -86,7 +87,7 @@ public:
                     : static_cast<double>(passes_) / (rugged ? effort_.passes : brief);
             if (done >= 1 || (!options_.moves && tried >= last_gain + patience)) return;
             progress_.advance(done, "moving components");
-            const Optimum leader = best_[0];
+            const EmResult leader = best_[0];
             const Index count =
                 std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
             keep(try_all(count, [&](Index i) {
@@ -106,29 +107,29 @@ public:
     }
 
     /// Adds to the best so far, of which equal ones count once.
-    void keep(const std::vector<Optimum>& found, Index most = 4) {
+    void keep(const std::vector<EmResult>& found, Index most = 4) {
         best_.insert(best_.end(), found.begin(), found.end());
         std::ranges::stable_sort(best_, is_better);
         const auto twins = std::unique(
             best_.begin(), best_.end(),
-            [&](const Optimum& a, const Optimum& b) { return !a.beats(b, 2e-5 * total_); });
+            [&](const EmResult& a, const EmResult& b) { return !a.beats(b, 2e-5 * total_); });
         best_.resize(std::min(most, twins - best_.begin()));
     }
 
-    const std::vector<Optimum>& best() const { return best_; }
+    const std::vector<EmResult>& best() const { return best_; }
 
 private:
-    Optimum run(Mixture start, double tolerance, Index iterations,
-                const Optimum* rival = nullptr) const {
-        Optimum fit = climb(sample_.problem, std::move(start),
-                            {options_.at_least(std::max(tolerance, chance_ / 300)),
-                             std::min(iterations, options_.max_iterations), rival});
+    EmResult run(Mixture start, double tolerance, Index iterations,
+                 const EmResult* rival = nullptr) const {
+        EmResult fit = climb(sample_.problem, std::move(start),
+                             {options_.at_least(std::max(tolerance, chance_ / 300)),
+                              std::min(iterations, options_.max_iterations), rival});
         fit.optimism = sample_.optimism(fit);
         return fit;
     }
 
     /// Either adds components, lets them settle and merges as many; or puts one somewhere else.
-    Optimum move(const Optimum& from, const Optimum& leader, Index number) const {
+    EmResult move(const EmResult& from, const EmResult& leader, Index number) const {
         Random random(options_.seed, "move" + name_of(design_.model), number, design_.components);
         const Index classes = sample_.problem.classes;
         Index passes = 4;  // what the scoring and regrouping are worth
@@ -138,23 +139,21 @@ private:
             start = grown(sample_, without(from.mixture, unwanted), std::ssize(unwanted), random);
         } else {
             const Index count = 1 + random.below(divide_up(design_.components, 3));
-            const Optimum larger = run(grown(sample_, from.mixture, count, random), 2e-3, 5);
+            const EmResult larger = run(grown(sample_, from.mixture, count, random), 2e-3, 5);
             start = shrunk(sample_, larger.mixture, count);
             passes += larger.passes + 6;
         }
-        Optimum result = run(start, 1e-5, 200, &leader);
+        EmResult result = run(start, 1e-5, 200, &leader);
         result.passes += passes;
         return result;
     }
 
     /// The results of those that do not fail.
-    std::vector<Optimum> try_all(Index count, Callback<Optimum(Index)> work) {
-        const auto runner =
-            effort_.cost < least_shared_cost ? job::Runner::thread : job::Runner::rank;
-        std::vector<Optimum> found;
-        for (Attempt& each : job::run_tasks("attempts", count, runner, [&](Index i) {
-                 return attempt([&] { return work(i); });
-             })) {
+    std::vector<EmResult> try_all(Index count, Callback<EmResult(Index)> work) {
+        const auto runner = effort_.cost < least_shared_cost ? Runner::thread : Runner::rank;
+        std::vector<EmResult> found;
+        for (Attempt& each : run_tasks("attempts", count, runner,
+                                       [&](Index i) { return attempt([&] { return work(i); }); })) {
             passes_ += each.fit ? each.fit->passes : 10;
             if (each.fit) found.push_back(std::move(*each.fit));
             if (!each.failure.empty()) failure_ = each.failure;
@@ -163,23 +162,23 @@ private:
     }
 
     const Sample& sample_;
-    const Design& design_;
-    const Effort& effort_;
+    const ModelSpec& design_;
+    const SearchBudget& effort_;
     const SearchOptions& options_;
     Progress& progress_;
     double total_ = sample_.problem.data.total();
     double chance_ = sample_.chance_gain(design_);
     Index passes_ = 0;
-    std::vector<Optimum> best_;
+    std::vector<EmResult> best_;
     std::string failure_;
 };
 
 }  // namespace
 
-std::vector<Optimum> explore(const Sample& sample, const Design& design, const Effort& effort,
-                             const SearchOptions& options, std::span<const Mixture> hints,
-                             Progress& progress) {
-    return job::once("search", [&] {
+std::vector<EmResult> explore(const Sample& sample, const ModelSpec& design,
+                              const SearchBudget& effort, const SearchOptions& options,
+                              std::span<const Mixture> hints, Progress& progress) {
+    return checkpointed("search", [&] {
         Explorer explorer(sample, design, effort, options, progress);
         explorer.run_starts(hints);
         const auto unmoved = explorer.best();  // more unlike each other than what moves lead to

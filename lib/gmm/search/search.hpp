@@ -24,8 +24,8 @@ struct SearchOptions {
 /// Short runs from many starts and from the `hints`; long ones from the best of those; then moves
 /// that take components from where they do little to where they may do more. Gives the best few
 /// different optima, the best first. An Error if every start fails.
-std::vector<Optimum> explore(const Sample& sample, const Design& design, const Effort& effort,
-                             const SearchOptions& options, std::span<const Mixture> hints,
-                             Progress& progress);
+std::vector<EmResult> explore(const Sample& sample, const ModelSpec& design,
+                              const SearchBudget& effort, const SearchOptions& options,
+                              std::span<const Mixture> hints, Progress& progress);
 
 }  // namespace latent::gmm

@@ -1,18 +1,18 @@
 #include "gmm/search/solve.hpp"
 
 #include "base/phases.hpp"
-#include "gmm/search/finish.hpp"
 #include "checkpoint/scope.hpp"
+#include "gmm/search/finish.hpp"
 
 namespace latent::gmm {
 namespace {
 
 /// Where matrices leave few passes to search with, a fifth of the effort goes further without them.
 /// Variances alone also need fewer rows, and so are less misled by small clusters in a sample.
-Mixture scout(const Sample& sample, Index components, Effort& effort,
+Mixture scout(const Sample& sample, Index components, SearchBudget& effort,
               const SearchOptions& options) {
-    const Design design{Covariance::diag, components};
-    Effort own(sample.problem.data, design);
+    const ModelSpec design{Covariance::diag, components};
+    SearchBudget own(sample.problem.data, design);
     own.passes = std::min(effort.passes * effort.cost / own.cost / 5, 600.0);
     effort.passes -= own.passes * own.cost / effort.cost;
     Progress silent;
@@ -20,15 +20,15 @@ Mixture scout(const Sample& sample, Index components, Effort& effort,
 }
 
 /// With a tolerance of 0, EM is nothing but EM.
-Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& design,
-                    const SearchOptions& options, Progress& progress) {
-    std::optional<Optimum> best;
+EmResult run_plainly(const Problem& problem, const Sample& sample, const ModelSpec& design,
+                     const SearchOptions& options, Progress& progress) {
+    std::optional<EmResult> best;
     Phases phases(progress);
     for (Index number = 0; number < options.restarts.value_or(1); ++number) {
         const Mixture start = make_start(sample, design.model, design.components, options.init,
                                          number, Random(options.seed, "start", number));
-        Optimum fit = converge(problem, start, options,
-                               phases.next_of(options.restarts.value_or(1) - number));
+        EmResult fit = converge(problem, start, options,
+                                phases.next_of(options.restarts.value_or(1) - number));
         if (!best || fit.beats(*best)) best = std::move(fit);
     }
     return best.value();
@@ -36,13 +36,13 @@ Optimum run_plainly(const Problem& problem, const Sample& sample, const Design& 
 
 }  // namespace
 
-Sample sample_for(const Problem& problem, const Design& design, Index size,
+Sample sample_for(const Problem& problem, const ModelSpec& design, Index size,
                   const SearchOptions& options, std::span<const Index> distinct) {
     const auto plain = [&] {
         return plain_sample(problem, size, distinct, Random(options.seed, "sample"));
     };
     if (size == problem.data.rows->rows() || design.components == 1) return plain();
-    const Attempt pilot = job::once("pilot", [&] {
+    const Attempt pilot = checkpointed("pilot", [&] {
         return attempt([&] {
             const Sample sample = plain();
             return climb(sample.problem,
@@ -56,9 +56,9 @@ Sample sample_for(const Problem& problem, const Design& design, Index size,
                          Random(options.seed, "guided sample"));
 }
 
-Optimum solve(const Problem& problem, const Design& design, Effort effort,
-              const SearchOptions& options, std::span<const Index> distinct,
-              std::vector<Mixture> hints, Progress& progress) {
+EmResult solve(const Problem& problem, const ModelSpec& design, SearchBudget effort,
+               const SearchOptions& options, std::span<const Index> distinct,
+               std::vector<Mixture> hints, Progress& progress) {
     const Sample sample = sample_for(problem, design, effort.rows, options, distinct);
     if (options.tolerance == 0) return run_plainly(problem, sample, design, options, progress);
     std::optional<Mixture> simpler;

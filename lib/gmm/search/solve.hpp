@@ -7,12 +7,12 @@
 namespace latent::gmm {
 
 /// About `size` rows on which to seek that design.
-Sample sample_for(const Problem& problem, const Design& design, Index size,
+Sample sample_for(const Problem& problem, const ModelSpec& design, Index size,
                   const SearchOptions& options, std::span<const Index> distinct);
 
 /// The `hints` are further starts, of any model and size.
-Optimum solve(const Problem& problem, const Design& design, Effort effort,
-              const SearchOptions& options, std::span<const Index> distinct,
-              std::vector<Mixture> hints, Progress& progress);
+EmResult solve(const Problem& problem, const ModelSpec& design, SearchBudget effort,
+               const SearchOptions& options, std::span<const Index> distinct,
+               std::vector<Mixture> hints, Progress& progress);
 
 }  // namespace latent::gmm

@@ -1,8 +1,8 @@
 #include "gmm/search/split_birth.hpp"
 
 #include "gmm/search/group.hpp"
-#include "math/stats/k_means.hpp"
 #include "math/linear_algebra.hpp"
+#include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -93,7 +93,7 @@ private:
         auto parts = by_owner(members_[owner], halves.owners(), 2);
         if (parts[0].empty() || parts[1].empty()) return false;
         const auto pinned = [&](const auto& part) {
-            return std::ranges::count(take(sample_.pins, part), owner);
+            return std::ranges::count(take(sample_.partial_labels, part), owner);
         };
         if (pinned(parts[1]) > pinned(parts[0])) std::swap(parts[0], parts[1]);
         fit(owner, parts[0], owner);

@@ -21,8 +21,8 @@ Pool pool_of(const Problem& whole, std::span<const Index> needed) {
 
     std::vector<Index> certain(needed.begin(), needed.end());
     std::vector<Index> taken(whole.classes);
-    for (Index row = 0; row < whole.data.marks.pins.size(); ++row) {
-        const Index pin = whole.data.marks.pin(row);
+    for (Index row = 0; row < whole.data.supervision.partial_labels.size(); ++row) {
+        const Index pin = whole.data.supervision.pin(row);
         if (pin >= 0 && taken[pin]++ < 256 && !std::ranges::binary_search(needed, row))
             certain.push_back(row);
     }
@@ -53,7 +53,7 @@ public:
     template <class Group>
     void add(double part, Index groups, const Group& group_of) {
         const auto weight = [&](Index i) {
-            return whole_.data.marks.weight(pool_.rows[i]) / pool_.chances[i];
+            return whole_.data.supervision.weight(pool_.rows[i]) / pool_.chances[i];
         };
         std::vector<double> masses(groups + 1);
         for (Index i = 0; i < std::ssize(claims_); ++i) masses[group_of(i) + 1] += weight(i);
@@ -66,7 +66,8 @@ public:
     void add_for_all(double part) {
         add(part, 1, [](Index /*row*/) { return 0; });
         if (whole_.classes > 0)
-            add(0.2, whole_.classes, [&](Index i) { return whole_.data.marks.pin(pool_.rows[i]); });
+            add(0.2, whole_.classes,
+                [&](Index i) { return whole_.data.supervision.pin(pool_.rows[i]); });
     }
 
     /// One row from each stretch of claims that adds up to 1.
@@ -83,12 +84,12 @@ public:
                 next = ++stretch + random.uniform();
             }
             rows.push_back(pool_.rows[i]);
-            weights.push_back(whole_.data.marks.weight(rows.back()) / pool_.chances[i] /
+            weights.push_back(whole_.data.supervision.weight(rows.back()) / pool_.chances[i] /
                               std::min(claims_[i], 1.0));
         }
         return {rows_of(gathered(*whole_.data.rows, rows)),
-                {Array::of(weights), whole_.data.marks.select(rows).pins},
-                whole_.data.gaps};
+                {Array::of(weights), whole_.data.supervision.select(rows).partial_labels},
+                whole_.data.has_missing};
     }
 
 private:
@@ -107,21 +108,21 @@ Sample::Sample(const Problem& whole, const Observations& drawn)
       points(drawn.rows->block(0, drawn.rows->rows()).to_matrix()) {
     problem.data = drawn;
     for (Index i = 0; i < size(); ++i) {
-        weights.push_back(drawn.marks.weight(i));
-        pins.push_back(drawn.marks.pin(i));
-        for (Index d = 0; drawn.gaps && d < points.columns(); ++d) {
+        weights.push_back(drawn.supervision.weight(i));
+        partial_labels.push_back(drawn.supervision.pin(i));
+        for (Index d = 0; drawn.has_missing && d < points.columns(); ++d) {
             if (std::isnan(points(i, d))) points(i, d) = whole.columns[d].mean;
         }
     }
 }
 
-double Sample::optimism(const Optimum& fit) const {
+double Sample::optimism(const EmResult& fit) const {
     if (!twin) return 0;
     return fit.log_likelihood -
            accumulate(*twin, fit.mixture, fit.arithmetic, 1).statistics.log_likelihood;
 }
 
-double Sample::chance_gain(const Design& design) const {
+double Sample::chance_gain(const ModelSpec& design) const {
     if (fraction == 1) return 0;
     return static_cast<double>(
                free_parameters(design.model, design.components, points.columns(), false)) /
@@ -131,7 +132,8 @@ double Sample::chance_gain(const Design& design) const {
 Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed,
                     Random random) {
     const Observations& all = whole.data;
-    if (size == all.rows->rows()) return {whole, {in_memory(all.rows), all.marks, all.gaps}};
+    if (size == all.rows->rows())
+        return {whole, {in_memory(all.rows), all.supervision, all.has_missing}};
     Claims claims(whole, size, needed);
     claims.add_for_all(1);
     return {whole, claims.draw(random)};
@@ -149,8 +151,8 @@ Sample guided_sample(const Problem& whole, Index size, std::span<const Index> ne
             scores.insert(scores.end(), part.gaussian_part.begin(), part.gaussian_part.end());
             owners.insert(owners.end(), part.clusters.begin(), part.clusters.end());
         });
-    scores = ranks::joined(std::move(scores));
-    owners = ranks::joined(std::move(owners));
+    scores = ranks::all_gather(std::move(scores));
+    owners = ranks::all_gather(std::move(owners));
     auto ranked = scores;
     const auto hundredth = ranked.begin() + std::ssize(ranked) / 100;
     std::ranges::nth_element(ranked, hundredth);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gmm/search/budget.hpp"
 #include "gmm/em/em.hpp"
 #include "gmm/score/scorer.hpp"
+#include "gmm/search/budget.hpp"
 
 namespace latent::gmm {
 
@@ -15,10 +15,10 @@ struct Sample {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
     }
     /// How much worse a fit to these rows does on the twin.
-    double optimism(const Optimum& fit) const;
+    double optimism(const EmResult& fit) const;
     /// About what that comes to for each row: the design's parameters over the rows. Finer
     /// differences between fits are accidents of the sample. 0 if these are all rows.
-    double chance_gain(const Design& design) const;
+    double chance_gain(const ModelSpec& design) const;
 
     Index size() const { return points.rows(); }
 
@@ -27,7 +27,7 @@ struct Sample {
     double fraction;                   ///< of the whole table's rows
     Matrix<double> points;             ///< the rows, with the column's mean in each gap  [N×D]
     std::vector<double> weights;
-    std::vector<Index> pins;
+    std::vector<Index> partial_labels;
 };
 
 /// About `size` rows, by their weights. `needed`, which ascend, are always among them.

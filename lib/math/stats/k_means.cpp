@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "parallel/parallel_for.hpp"
 #include "math/stats/distances.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -43,8 +43,8 @@ void KMeans::place(const std::vector<double>& from_centre) {
     ++placed_;
 }
 
-void KMeans::seed_at(std::span<const Index> pins, Index count) {
-    move_centres(pins);
+void KMeans::seed_at(std::span<const Index> partial_labels, Index count) {
+    move_centres(partial_labels);
     while (placed_ < count) place(distances());
 }
 

@@ -14,7 +14,7 @@ public:
     KMeans(MatrixView<const double> points, std::span<const double> weights, Index centres);
 
     /// Puts the first centres at the means of the points that are pinned to them (−1: to none).
-    void seed_at(std::span<const Index> pins, Index count);
+    void seed_at(std::span<const Index> partial_labels, Index count);
     /// The remaining centres go on different points, chosen by weight.
     void seed_uniformly(Random& random);
     /// Greedy k-means++: each is the best of a few points that are drawn in proportion to their

@@ -150,8 +150,8 @@ public:
         });
     }
 
-    void expect(Stretch rows) const override {
-        if (plain_) plain_->expect(rows);
+    void prefetch(IndexRange rows) const override {
+        if (plain_) plain_->prefetch(rows);
     }
 
 private:

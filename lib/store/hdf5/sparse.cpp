@@ -111,8 +111,8 @@ Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std:
     }
     std::vector<Index> starts(shape[0] + 1);
     for (Index k = 0; k < stored; ++k) {
-        if (!Stretch{0, shape[0]}.contains(entries.rows[k]) ||
-            !Stretch{0, shape[1]}.contains(entries.columns[k]))
+        if (!IndexRange{0, shape[0]}.contains(entries.rows[k]) ||
+            !IndexRange{0, shape[1]}.contains(entries.columns[k]))
             throw Error("the sparse matrix is damaged: an index is out of range");
         ++starts[entries.rows[k] + 1];
     }

@@ -58,7 +58,7 @@ std::string for_terminal(std::string_view text) {
 }  // namespace
 
 Output::Output(const std::string& name, Content content, const Strings& inputs) : name_(name) {
-    if (!ranks::is_first()) return;
+    if (!ranks::is_root()) return;
     const auto descriptor = descriptor_named(name);
     if (descriptor == STDOUT_FILENO) name_ = "standard output";
     const auto existing = look_up(descriptor ? "-" : name, descriptor.value_or(-1));
@@ -100,7 +100,7 @@ void Output::writing(Callback<void()> work) const {
 }
 
 void Output::write(Callback<void(const std::string&)> produce) const {
-    if (!ranks::is_first()) return;
+    if (!ranks::is_root()) return;
     std::optional<TemporaryFile> temporary;
     // A new file is made as the shell would make it. One that replaces another starts private.
     const unsigned mode = target_ && !look_up(*target_, -1) ? 0666 : 0600;

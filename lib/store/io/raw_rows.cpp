@@ -21,7 +21,7 @@ public:
         return result;
     }
 
-    void expect(Stretch rows) const override {
+    void prefetch(IndexRange rows) const override {
         if (rows.count == 0) return;  // which would mean the whole file
         posix_fadvise(file_->descriptor(), offset_ + rows.first * row_bytes(),
                       rows.count * row_bytes(), POSIX_FADV_WILLNEED);

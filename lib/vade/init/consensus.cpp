@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "checkpoint/tasks.hpp"
 #include "metrics/clustering.hpp"
 #include "neighbors/umap.hpp"
+#include "parallel/parallel_for.hpp"
 #include "vade/init/mixtures.hpp"
 
 namespace latent::vade {
@@ -23,20 +23,20 @@ struct Candidate {
 
 /// A mixture's own clusters, and those that come of cutting the points finely and merging the
 /// pieces along the graph. The latter find clusters of any shape and of very unequal size.
-std::vector<Candidate> candidates(const neighbors::Graph& graph, const Matrix<float>& points,
+std::vector<Candidate> candidates(const neighbors::KnnGraph& graph, const Matrix<float>& points,
                                   std::string_view name, gmm::Covariance of_pieces, Index clusters,
                                   Index seed) {
     const Index count = std::max(clusters + 2, std::min(3 * clusters + 4, points.rows() / 20));
     Partition pieces = mixture_partition(points, count, of_pieces, seed);
-    smooth(graph, pieces);
+    label_propagation(graph, pieces);
     const std::array growths{-1.0, 0.0, 0.5, 1.0};
     std::vector<Candidate> made(growths.size(), {fmt::format("merged pieces of {}", name), {}});
     made.push_back({fmt::format("a mixture on {}", name),
                     mixture_partition(points, clusters, gmm::Covariance::full, seed)});
     parallel_for(std::ssize(made), [&](Index i) {
         if (i < std::ssize(growths)) made[i].partition = merge(graph, pieces, clusters, growths[i]);
-        smooth(graph, made[i].partition);
-        made[i].leakage = leakage(graph, made[i].partition, clusters);
+        label_propagation(graph, made[i].partition);
+        made[i].leakage = normalised_cut(graph, made[i].partition, clusters);
     });
     return made;
 }
@@ -63,10 +63,10 @@ Candidate elect(std::vector<Candidate> all, Index clusters) {
 
 }  // namespace
 
-Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, Index clusters,
-                       Index seed, Progress& progress) {
-    const auto plain =
-        job::once("plain", [&] { return plain_clusters(likeness.components, clusters, seed); });
+Partition consensus_partition(const neighbors::KnnGraph& graph, const KnnFeatures& features,
+                              Index clusters, Index seed, Progress& progress) {
+    const auto plain = checkpointed(
+        "plain", [&] { return well_separated_clusters(features.components, clusters, seed); });
     const auto take_plain = [&] {
         progress.note(fmt::format(
             "starting from a mixture whose clusters are at least {:.1f} deviations apart",
@@ -75,18 +75,18 @@ Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, 
     };
     if (plain && plain->separation > far_apart) return take_plain();
     constexpr Index attempts = 6;
-    const Matrix<float> layout =
-        job::once("layout", [&] { return neighbors::layout(graph, likeness.joined, seed); });
+    const Matrix<float> layout = checkpointed(
+        "layout", [&] { return neighbors::umap_embedding(graph, features.joined, seed); });
     const auto make = [&](Index attempt) {
         progress.advance(static_cast<double>(attempt) / (2 * attempts), "trying starts");
         const Index own_seed = Random(seed, "candidate", attempt).below(1'000'000'000);
         return attempt < attempts ? candidates(graph, layout, "the layout", gmm::Covariance::full,
                                                clusters, own_seed)
-                                  : candidates(graph, likeness.codes, "the codes",
+                                  : candidates(graph, features.codes, "the codes",
                                                gmm::Covariance::tied, clusters, own_seed);
     };
     std::vector<Candidate> all;
-    for (auto& made : job::run_tasks("partitions", 2 * attempts, job::Runner::rank, make)) {
+    for (auto& made : run_tasks("partitions", 2 * attempts, Runner::rank, make)) {
         for (Candidate& each : made) {
             progress.detail(fmt::format("partition {}, {}: leakage {:.5f}", all.size() + 1,
                                         each.origin, each.leakage));
@@ -97,8 +97,8 @@ Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness, 
     Candidate chosen = elect(std::move(all), clusters);
     if (plain) {  // unless the graph has found a gap that the mixture cuts across
         Partition smoothed = plain->partition;
-        smooth(graph, smoothed);
-        if (leakage(graph, smoothed, clusters) < 4 * chosen.leakage) return take_plain();
+        label_propagation(graph, smoothed);
+        if (normalised_cut(graph, smoothed, clusters) < 4 * chosen.leakage) return take_plain();
     }
     progress.note(fmt::format("of {}, starting from {}; leakage {:.5f}",
                               counted(count, "partition"), chosen.origin, chosen.leakage));

@@ -11,7 +11,8 @@ namespace latent::vade {
 /// Plain clusters if there are any, since in few dimensions a graph is as easily cut through a
 /// cluster as between two. Otherwise it makes many partitions, of the codes and of the graph's
 /// layout, and takes the one that agrees best with those that leak least.
-neighbors::Partition choose_start(const neighbors::Graph& graph, const Likeness& likeness,
-                                  Index clusters, Index seed, Progress& progress);
+neighbors::Partition consensus_partition(const neighbors::KnnGraph& graph,
+                                         const KnnFeatures& features, Index clusters, Index seed,
+                                         Progress& progress);
 
 }  // namespace latent::vade

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "image/hog.hpp"
 #include "math/all_gather.hpp"
 #include "math/matmul.hpp"
-#include "math/stats/pca.hpp"
 #include "math/random.hpp"
+#include "math/stats/pca.hpp"
 #include "neighbors/knn.hpp"
-#include "image/hog.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::vade {
@@ -24,7 +24,7 @@ Matrix<float> principal_components(const RowSource& rows, Index width,
     describe(gathered(rows, chosen), features);
     const Matrix<float> axes = principal_axes(features, std::min(most_components, width));
 
-    const Stretch own = own_rows(rows);
+    const IndexRange own = own_rows(rows);
     Matrix<float> components(own.count, axes.rows());
     for_each_own_block(rows, [&](Index first, const Array& block) {
         features.reshape(block.rows(), width);
@@ -32,7 +32,7 @@ Matrix<float> principal_components(const RowSource& rows, Index width,
         multiply(features, transposed(axes.view()),
                  components.view().row_range(first - own.first, block.rows()), Precision::float32);
     });
-    return joined(std::move(components));
+    return all_gather(std::move(components));
 }
 
 /// The rows with each value spread over the interval from which it was rounded. In a few columns of
@@ -45,7 +45,7 @@ Rows unrounded(const Rows& rows, const Schema& schema, Index seed) {
         Random random(seed, "unround", 0, i);
         for (Index j = 0; j < values.columns(); ++j) {
             const ColumnSummary& column = summary.columns[j];
-            values(i, j) += (column.step > 0 ? column.step : 0.9 * column.typical_gap) *
+            values(i, j) += (column.step > 0 ? column.step : 0.9 * column.typical_spacing) *
                             (random.uniform() - 0.5);
         }
     }
@@ -91,22 +91,22 @@ Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) 
 
 }  // namespace
 
-Likeness describe_rows(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
-                       const Shape& image_shape, Index seed) {
+KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
+                         const Shape& image_shape, Index seed) {
     const bool images = !image_shape.empty();
     const bool narrow =
         rows->columns() <= most_components && model.input_scaling.typical_total == 0;
     const Rows values = narrow ? unrounded(rows, model.schema, seed) : rows;
-    Likeness likeness;
-    likeness.codes = narrow ? encode(model, *values).mean : codes;
-    likeness.components =
-        principal_components(*values, images ? edge_features(image_shape) : rows->columns(),
+    KnnFeatures features;
+    features.codes = narrow ? encode(model, *values).mean : codes;
+    features.components =
+        principal_components(*values, images ? hog_size(image_shape) : rows->columns(),
                              [&](const Array& block, MatrixView<float> out) {
-                                 images ? describe_edges(block, 0, image_shape, out)
+                                 images ? hog_features(block, 0, image_shape, out)
                                         : model.input_scaling.apply(block, 0, out);
                              });
-    likeness.joined = join(likeness.codes, likeness.components);
-    return likeness;
+    features.joined = join(features.codes, features.components);
+    return features;
 }
 
 }  // namespace latent::vade

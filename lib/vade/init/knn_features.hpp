@@ -5,7 +5,7 @@
 namespace latent::vade {
 
 /// The forms in which rows are compared.
-struct Likeness {
+struct KnnFeatures {
     void serialize(auto& archive) { archive(codes, components, joined); }
 
     Matrix<float> codes;
@@ -18,7 +18,7 @@ struct Likeness {
 };
 
 /// `codes` are those of `rows`. `image_shape` is empty unless the rows are to be treated as images.
-Likeness describe_rows(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
-                       const Shape& image_shape, Index seed);
+KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
+                         const Shape& image_shape, Index seed);
 
 }  // namespace latent::vade

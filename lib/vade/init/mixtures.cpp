@@ -29,7 +29,7 @@ Partition assign(const gmm::Model& model, const Rows& points) {
     const gmm::Scorer scorer(model.mixture);
     Partition partition;
     for_each_block(*points, [&](Index /*first*/, const Array& block) {
-        const auto clusters = scorer(model.redundancy.free_part(block)).clusters;
+        const auto clusters = scorer(model.collinear.free_part(block)).clusters;
         partition.insert(partition.end(), clusters.begin(), clusters.end());
     });
     neighbors::renumber(partition);
@@ -90,7 +90,8 @@ double separation(MatrixView<const float> points, const Partition& partition, In
     return least;
 }
 
-std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clusters, Index seed) {
+std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& components,
+                                                     Index clusters, Index seed) {
     // With few points for each dimension, any two sets lie apart along some line.
     const auto leading = components.view().column_range(
         0, std::clamp<Index>(components.rows() / 30, 1, components.columns()));
@@ -101,13 +102,13 @@ std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clust
     const Index finer = 2 * clusters + 2;
     if (std::ssize(distinct_rows(*some, finer)) < finer) return {};
 
-    Plain widest;
-    Plain likeliest;
+    WellSeparated widest;
+    WellSeparated likeliest;
     std::optional<gmm::Fit> best;
     for (const auto covariance :
          {gmm::Covariance::tied, gmm::Covariance::full, gmm::Covariance::spherical}) {
         const gmm::Fit fit = fit_briefly(some, clusters, covariance, 8, seed);
-        Plain plain{assign(fit.model, all)};
+        WellSeparated plain{assign(fit.model, all)};
         plain.separation = separation(leading, plain.partition, clusters);
         if (plain.separation > widest.separation) widest = plain;
         if (best && bic(*best) <= bic(fit)) continue;

@@ -19,7 +19,7 @@ double separation(MatrixView<const float> points, const neighbors::Partition& pa
 /// The halves of one Gaussian are 2.7 apart, and pieces of a curved cluster reach about 5.
 constexpr double far_apart = 6;
 
-struct Plain {
+struct WellSeparated {
     void serialize(auto& archive) { archive(partition, separation); }
 
     neighbors::Partition partition;
@@ -28,6 +28,7 @@ struct Plain {
 
 /// A mixture's clusters, if they are plain: all far apart, or so well described by Gaussians
 /// that twice as many gain nothing. The principal `components` come greatest first.
-std::optional<Plain> plain_clusters(const Matrix<float>& components, Index clusters, Index seed);
+std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& components,
+                                                     Index clusters, Index seed);
 
 }  // namespace latent::vade

@@ -105,7 +105,8 @@ Scaling unchanged(Index width) {
 /// column. Drawn rows take their size factor from `depth`, and expected rows have the typical one.
 class NegativeBinomial : public Likelihood {
 public:
-    NegativeBinomial(Index width, Depth depth) : Likelihood(unchanged(width)), depth_(depth) {}
+    NegativeBinomial(Index width, LibrarySize depth)
+        : Likelihood(unchanged(width)), depth_(depth) {}
 
     static std::optional<Family::Reason> suits(const Table& table, const Summary& summary) {
         if (!table.schema.image_shape.empty() || !are_counts(summary, table.values->rows()))
@@ -115,13 +116,13 @@ public:
 
     static Family::Design design(const Table& table, const Summary& summary,
                                  const DesignOptions& /*options*/) {
-        const Depth depth = measure_depth(summary);
+        const LibrarySize depth = measure_library_size(summary);
         return {std::make_unique<NegativeBinomial>(table.schema.width(), depth),
                 logarithmic_scaling(table, depth.typical_total)};
     }
 
     static std::unique_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
-        const Depth depth{record.number("typical_total"), record.number("size_spread")};
+        const LibrarySize depth{record.number("typical_total"), record.number("size_spread")};
         return std::make_unique<NegativeBinomial>(std::ssize(target_scaling.scale), depth);
     }
 
@@ -191,7 +192,7 @@ private:
     /// As for a Gaussian's variance: it lets a lone parameter go far in few steps.
     static constexpr float gain = 10;
 
-    Depth depth_;
+    LibrarySize depth_;
     nn::Slot shape_;
 };
 

@@ -57,7 +57,7 @@ private:
         order_.resize(rows);
         std::iota(order_.begin(), order_.end(), 0);
         Random random(seed_, "shuffled codes", steps_++);
-        for (Index first = 0; const auto& group : step.model.posterior.layout().groups) {
+        for (Index first = 0; const auto& group : step.model.posterior.latent_spec().groups) {
             random.shuffle(order_);
             for (Index i = 0; i < rows; ++i)
                 std::copy_n(&z(order_[i], first), group.size, &codes_(rows + i, first));

@@ -27,20 +27,20 @@ WeightedTerm further_term(Model& model, const LossOptions& options, const Course
 
 }  // namespace
 
-void LossOptions::resolve(const density::Layout& layout) {
-    const bool several_groups = layout.groups.size() > 1;
-    const bool any_normal = layout.categoricals().size() < layout.variables.size();
-    const bool compound = layout.variables.size() > layout.groups.size();
+void LossOptions::resolve(const density::LatentSpec& latent_spec) {
+    const bool several_groups = latent_spec.groups.size() > 1;
+    const bool any_normal = latent_spec.categoricals().size() < latent_spec.variables.size();
+    const bool compound = latent_spec.variables.size() > latent_spec.groups.size();
     if (!several_groups && (correlation || preset == Preset::tcvae || preset == Preset::factor))
         throw UsageError("{} cannot apply to the latents {}, which are one group",
                          correlation ? "--tc-weight" : "--objective " + name_of(preset),
-                         layout.text());
+                         latent_spec.text());
     if (!compound && group_correlation)
         throw UsageError(
             "--group-tc-weight cannot apply without a group of several units, such as --latent "
             "normal:10");
     if ((preset == Preset::info || preset == Preset::dip) &&
-        (!prior.is_standard() || !layout.categoricals().empty()))
+        (!prior.is_standard() || !latent_spec.categoricals().empty()))
         throw UsageError("--objective {} cannot apply to {} latents", name_of(preset),
                          prior.is_standard() ? "categorical" : prior.kind);
 
@@ -98,11 +98,11 @@ std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
     const auto beyond_base = [&](std::optional<double> weight) {
         return static_cast<float>(weight.value_or(base) - base);
     };
-    const density::Dependence excess{beyond_base(options.information),
-                                     beyond_base(options.correlation),
-                                     beyond_base(options.group_correlation)};
+    const density::KlTerms excess{beyond_base(options.information),
+                                  beyond_base(options.correlation),
+                                  beyond_base(options.group_correlation)};
     if (course.batch_size < 2 &&
-        (excess != density::Dependence() || options.preset > Preset::capacity))
+        (excess != density::KlTerms() || options.preset > Preset::capacity))
         throw UsageError(
             "--batch-size 1 cannot apply to an objective that compares the rows of a batch");
     std::vector<WeightedTerm> terms{

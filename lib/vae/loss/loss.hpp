@@ -20,13 +20,13 @@ struct Prior {
     std::string kind = "vae";                            ///< of the stage that knows it afterwards
     std::shared_ptr<Term> term = standard_prior_term();  ///< KL(q(z|x) ‖ p(z))
     /// A unit's part in that.
-    std::function<float(const density::Layout&, Index unit, float mean, float log_variance)>
-        unit_kl = &density::Layout::standard_kl;
+    std::function<float(const density::LatentSpec&, Index unit, float mean, float log_variance)>
+        unit_kl = &density::LatentSpec::standard_kl;
 };
 
 struct LossOptions {
     /// Sets the weights that are not set, except those whose term the layout does not have.
-    void resolve(const density::Layout& layout);
+    void resolve(const density::LatentSpec& latent_spec);
     /// Whether nothing but reconstruction counts.
     bool is_plain() const;
     void save(Record& stage) const;

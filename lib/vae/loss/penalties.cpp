@@ -11,13 +11,13 @@ namespace {
 
 class DependenceTerm : public Term {
 public:
-    DependenceTerm(std::shared_ptr<Term> kl, const density::Dependence& weights, Index rows)
+    DependenceTerm(std::shared_ptr<Term> kl, const density::KlTerms& weights, Index rows)
         : kl_(std::move(kl)), weights_(weights), population_(rows) {}
 
     std::string name() const override { return "reweighting"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        const bool measures_only = weights_ == density::Dependence();
+        const bool measures_only = weights_ == density::KlTerms();
         if (step.gradient) {
             kl_->evaluate(step, 0, losses);
             kl_sum_ += std::reduce(losses.begin(), losses.end(), 0.0);
@@ -36,17 +36,17 @@ public:
         const Index size = measures_only ? 256 : std::ssize(losses);
         for (Index first = 0; first < std::ssize(losses); first += size) {
             const Index count = std::min(size, std::ssize(losses) - first);
-            const density::Minibatch batch{
+            const density::PosteriorBatch batch{
                 density::DiagonalGaussians{step.codes.mean, step.codes.log_variance}.row_range(
                     first, count),
                 step.codes.sample.view().row_range(first, count), population_};
-            std::optional<density::MinibatchGradient> gradient;
+            std::optional<density::PosteriorBatchGradient> gradient;
             if (Codes* by = step.code_gradients; by && !measures_only)
                 gradient = {{weight * information, weight * between, weight * within},
                             {by->mean, by->log_variance},
                             by->sample};
-            estimate_dependence(step.model.posterior.layout(), batch,
-                                std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
+            estimate_kl_terms(step.model.posterior.latent_spec(), batch,
+                              std::span(parts_).subspan(first), gradient ? &*gradient : nullptr);
         }
 
         for (Index i = 0; i < std::ssize(losses); ++i) {
@@ -79,9 +79,9 @@ public:
 
 private:
     std::shared_ptr<Term> kl_;
-    density::Dependence weights_;
+    density::KlTerms weights_;
     Index population_;
-    std::vector<density::Dependence> parts_;
+    std::vector<density::KlTerms> parts_;
     std::array<double, 5> sums_{};  // the three parts, the KL and the number of the measured rows
     double kl_sum_ = 0;
     double rows_seen_ = 0;
@@ -204,7 +204,7 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::Dependence& weights,
+std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::KlTerms& weights,
                                       Index rows) {
     return std::make_shared<DependenceTerm>(std::move(kl), weights, rows);
 }

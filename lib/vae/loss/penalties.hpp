@@ -8,7 +8,7 @@
 namespace latent::vae {
 
 /// The weighted parts of the KL that need q(z), for training on `rows` rows. It traces each part.
-std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::Dependence& weights,
+std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::KlTerms& weights,
                                       Index rows);
 
 /// |mean KL − C|, where C rises evenly to `capacity` over that many epochs.

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "parallel/ranks.hpp"
 #include "parallel/parallel_for.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent::vae {
 namespace {
@@ -63,15 +63,15 @@ private:
 
 /// The KL of one row. Adds `weight` times its gradient.
 float standard_kl(const Step& step, Index row, float weight) {
-    const density::Layout& layout = step.model.posterior.layout();
+    const density::LatentSpec& latent_spec = step.model.posterior.latent_spec();
     float total = 0;
-    for (Index j = 0; j < layout.units(); ++j) {
+    for (Index j = 0; j < latent_spec.units(); ++j) {
         const float mean = step.codes.mean(row, j);
         const float log_variance = step.codes.log_variance(row, j);
-        total += layout.standard_kl(j, mean, log_variance);
+        total += latent_spec.standard_kl(j, mean, log_variance);
         if (!step.code_gradients || weight == 0) continue;
         const bool normal =
-            layout.choices[j] == 0;  // what is the same for all choices does not count
+            latent_spec.choices[j] == 0;  // what is the same for all choices does not count
         step.code_gradients->mean(row, j) += weight * (normal ? mean : log_variance);
         step.code_gradients->log_variance(row, j) +=
             normal ? weight * (std::exp(log_variance) - 1) / 2 : 0;

@@ -60,8 +60,8 @@ Units retire_idle_units(Model& model, const RowSource& data, const LossOptions& 
     for (Index i = 0; i < sample.rows(); ++i) {
         double elbo = after.reconstruction[i];
         for (Index unit = 0; unit < count; ++unit) {
-            const float kl = loss.prior.unit_kl(model.posterior.layout(), unit, after.mean(i, unit),
-                                                after.log_variance(i, unit));
+            const float kl = loss.prior.unit_kl(model.posterior.latent_spec(), unit,
+                                                after.mean(i, unit), after.log_variance(i, unit));
             units.kl[unit] += kl / size;
             elbo -= kl;
         }

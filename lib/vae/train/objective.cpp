@@ -10,7 +10,7 @@ void Objective::read(std::span<const Request> requests) {
     own_rows_.clear();
     for (Index first = 0; const auto& [source, rows] : requests) {
         const bool divided = source->is_divided();
-        const Stretch share = divided ? own_rows(*source) : ranks::share(std::ssize(rows));
+        const IndexRange share = divided ? own_rows(*source) : ranks::share(std::ssize(rows));
         for (Index i = 0; i < std::ssize(rows); ++i) {
             if (!share.contains(divided ? rows[i] : i)) continue;
             own_.push_back(first + i);

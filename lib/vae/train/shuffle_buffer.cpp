@@ -1,25 +1,25 @@
 #include "vae/train/shuffle_buffer.hpp"
 
-#include "parallel/background.hpp"
 #include "base/memory_budget.hpp"
 #include "math/random.hpp"
+#include "parallel/background.hpp"
 #include "table/views.hpp"
 
 namespace latent {
 
-Deck::Deck(Rows source, RowSet members, Index seed, Sizes sizes)
+ShuffleBuffer::ShuffleBuffer(Rows source, RowSet members, Index seed, Sizes sizes)
     : RowSource(source->type(), source->shape()),
       source_(std::move(source)),
       members_(std::move(members)),
       seed_(seed),
-      own_(source_->is_divided() ? own_rows(*source_) : Stretch{0, rows()}) {
+      own_(source_->is_divided() ? own_rows(*source_) : IndexRange{0, rows()}) {
     const Index bytes = size() * (row_bytes() + 32);  // with the lists of a hand
     hands_ = bytes <= sizes.whole ? 1 : divide_up(bytes, sizes.hand);
     parts_ = hands_ == 1 ? 1 : sizes.parts;
     hand_bytes_ = bytes / hands_ / (source_->is_divided() ? ranks::count() : 1);
 }
 
-void Deck::shuffle(Index round) {
+void ShuffleBuffer::shuffle(Index round) {
     put_away();
     round_ = round;
     Random random(seed_, "hands", round);
@@ -35,7 +35,7 @@ void Deck::shuffle(Index round) {
     if (!source_->is_resident()) claim_ = reserve_memory(std::min<Index>(hands_, 2) * hand_bytes_);
 }
 
-std::span<const Index> Deck::deal(Stretch positions) {
+std::span<const Index> ShuffleBuffer::deal(IndexRange positions) {
     dealt_.clear();
     for (Index at = positions.first; at < positions.end(); ++at) {
         if (hand_.number < 0 || at < starts_[hand_.number] || at >= starts_[hand_.number + 1])
@@ -45,13 +45,13 @@ std::span<const Index> Deck::deal(Stretch positions) {
     return dealt_;
 }
 
-void Deck::put_away() {
+void ShuffleBuffer::put_away() {
     next_ = {};
     hand_ = {};
     claim_ = nullptr;
 }
 
-void Deck::gather(std::span<const Index> rows, const Array& out) const {
+void ShuffleBuffer::gather(std::span<const Index> rows, const Array& out) const {
     if (hand_.loaded.empty()) return source_->gather(rows, out);
     hand_.values.visit([&]<class T>(MatrixView<T> from) {
         const auto to = out.matrix<T>();
@@ -66,13 +66,13 @@ void Deck::gather(std::span<const Index> rows, const Array& out) const {
     });
 }
 
-Stretch Deck::run(Index hand, Index part) const {
+IndexRange ShuffleBuffer::run(Index hand, Index part) const {
     const Index number = part * hands_ + (turns_[hand] + offsets_[part]) % hands_;
     const auto edge = [&](Index at) { return at * size() / (parts_ * hands_); };
     return {edge(number), edge(number + 1) - edge(number)};
 }
 
-Deck::Hand Deck::make_hand(Index number) const {
+ShuffleBuffer::Hand ShuffleBuffer::make_hand(Index number) const {
     Hand hand{number};
     for (Index part = 0; part < parts_; ++part) members_.list(run(number, part), hand.order);
     if (claim_) {
@@ -84,7 +84,7 @@ Deck::Hand Deck::make_hand(Index number) const {
     return hand;
 }
 
-void Deck::turn_to(Index number) {
+void ShuffleBuffer::turn_to(Index number) {
     hand_ = {};
     if (next_.valid()) hand_ = next_.get();
     if (hand_.number != number) hand_ = make_hand(number);

@@ -13,7 +13,7 @@ namespace latent {
 /// hands: each takes one run of rows from every part of the table, and shuffles these together. A
 /// table that is sorted by class is then as well mixed as any. The order depends on the table's
 /// size, never on the memory or the ranks.
-class Deck : public RowSource {
+class ShuffleBuffer : public RowSource {
 public:
     struct Sizes {
         Index whole = Index{256} << 20;  ///< the most bytes that are shuffled whole
@@ -21,16 +21,16 @@ public:
         Index parts = 256;
     };
 
-    Deck(Rows source, RowSet members, Index seed, Sizes sizes);
-    Deck(Rows source, RowSet members, Index seed)
-        : Deck(std::move(source), std::move(members), seed, Sizes()) {}
+    ShuffleBuffer(Rows source, RowSet members, Index seed, Sizes sizes);
+    ShuffleBuffer(Rows source, RowSet members, Index seed)
+        : ShuffleBuffer(std::move(source), std::move(members), seed, Sizes()) {}
 
     Index size() const { return members_.size(); }
 
     /// Takes the order that belongs to `round`.
     void shuffle(Index round);
     /// The rows at those positions in the order. Their hand is read, and the next one meanwhile.
-    std::span<const Index> deal(Stretch positions);
+    std::span<const Index> deal(IndexRange positions);
     /// Frees the memory of the hands.
     void put_away();
 
@@ -46,7 +46,7 @@ private:
         Array values{};
     };
 
-    Stretch run(Index hand, Index part) const;
+    IndexRange run(Index hand, Index part) const;
     Hand make_hand(Index number) const;
     void turn_to(Index number);
 
@@ -56,7 +56,7 @@ private:
     Index hands_;
     Index parts_;
     Index hand_bytes_;
-    Stretch own_;
+    IndexRange own_;
 
     Index round_ = 0;
     std::vector<Index> turns_;    // a permutation of the hands

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "vae/train/trainer.hpp"
 #include "vae/train/collapsed_latents.hpp"
+#include "vae/train/trainer.hpp"
 
 namespace latent::vae {
 namespace {
@@ -66,7 +66,7 @@ void choose_schedule(TrainOptions& options, Index rows, const Architecture& arch
 }
 
 Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
-    options.loss.resolve(model.posterior.layout());
+    options.loss.resolve(model.posterior.latent_spec());
     model.check(*data);
     const Split split = split_rows(data->rows(), options.validation, options.seed);
     choose_schedule(options, data->rows(), model.architecture);

@@ -53,12 +53,11 @@ void Trainer::run_epoch() {
 }
 
 void Trainer::run_until(Callback<bool()> finished) {
-    job::Bookmark bookmark("training");
-    if (Record state; bookmark.recall(state)) restore(state);
+    CheckpointScope scope("training");
+    if (Record state; scope.restore(state)) restore(state);
     while (!finished()) {
         step();
-        if (bookmark.is_due() || (done() && job::Bookmark::current_journal()))
-            bookmark.keep(save());
+        if (scope.is_due() || (done() && CheckpointScope::current_journal())) scope.save(save());
     }
 }
 
@@ -67,7 +66,7 @@ void Trainer::shuffle() {
     status_ = fmt::format("{}, epoch {} of {}", phase().name, epoch_ + 1, phase().epochs);
 }
 
-void Trainer::prepare_batches(Deck& deck, Index first, Index step) {
+void Trainer::prepare_batches(ShuffleBuffer& deck, Index first, Index step) {
     const auto rows = deck.deal({first, std::min(phase().batch_size, deck.size() - first)});
     requests_.assign(1, {&deck, rows});
     fed_rows_.resize(phase().feeds.size());

@@ -4,8 +4,8 @@
 
 #include "base/progress.hpp"
 #include "nn/adam.hpp"
-#include "vae/train/shuffle_buffer.hpp"
 #include "vae/train/objective.hpp"
+#include "vae/train/shuffle_buffer.hpp"
 
 namespace latent::vae {
 
@@ -74,7 +74,7 @@ private:
 
     void run_until(Callback<bool()> finished);
     void shuffle();
-    void prepare_batches(Deck& deck, Index first, Index step);
+    void prepare_batches(ShuffleBuffer& deck, Index first, Index step);
     void learn();
     double validation_loss();
     void end_epoch();
@@ -83,8 +83,8 @@ private:
     [[noreturn]] void diverge() const;
 
     Model& model_;
-    Deck training_;
-    Deck validation_;
+    ShuffleBuffer training_;
+    ShuffleBuffer validation_;
     Recipe recipe_;
     Index seed_;
     Progress& progress_;

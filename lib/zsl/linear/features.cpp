@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "math/stats/pca.hpp"
+#include "parallel/parallel_for.hpp"
 #include "vae/design.hpp"
 #include "zsl/model/class_statistics.hpp"
 
@@ -24,7 +24,7 @@ double typical_total(const Matrix<double>& sample) {
 
 // Columns can share a scale only if they are like things, and a row's total means something only if
 // they are many amounts.
-std::vector<Units> possible_units(const Summary& summary) {
+std::vector<Normalisation> possible_normalisations(const Summary& summary) {
     std::vector<double> deviations;
     for (const ColumnSummary& column : summary.columns) {
         if (!column.constant()) deviations.push_back(column.deviation);
@@ -32,16 +32,16 @@ std::vector<Units> possible_units(const Summary& summary) {
     std::ranges::sort(deviations);
     const std::size_t count = deviations.size();
     if (count < 16 || deviations[count - 1 - count / 10] > 30 * deviations[count / 10])
-        return {Units::standard};
+        return {Normalisation::standard};
     if (count < 32 || std::ranges::min(summary.columns, {}, &ColumnSummary::minimum).minimum < 0)
-        return {Units::standard, Units::common};
-    return {Units::standard, Units::common, Units::logarithmic};
+        return {Normalisation::standard, Normalisation::common};
+    return {Normalisation::standard, Normalisation::common, Normalisation::logarithmic};
 }
 
-Features::Features(const Table& table, const Summary& summary, Units units, Index width)
-    : scaling(units == Units::logarithmic
+Features::Features(const Table& table, const Summary& summary, Normalisation units, Index width)
+    : scaling(units == Normalisation::logarithmic
                   ? vae::logarithmic_scaling(table, typical_total(summary.sample))
-                  : standardising(*table.values, summary, units == Units::common)),
+                  : standardising(*table.values, summary, units == Normalisation::common)),
       values(table.values->rows(), table.schema.width()) {
     const Array rows = table.values->block(0, values.rows());
     parallel_ranges(values.rows(), 16, [&](Index first, Index count) {
@@ -60,16 +60,16 @@ Matrix<float> mapped(const Matrix<float>& rows, const Matrix<float>& map) {
     return result;
 }
 
-Matrix<float> discriminant(const Matrix<float>& rows, std::span<const Index> labels, Index classes,
-                           double shrinkage) {
+Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> labels, Index classes,
+                            double shrinkage) {
     const Index width = rows.columns();
-    Evidence evidence(classes, width);
-    for (Index i = 0; i < rows.rows(); ++i) evidence.observe(labels[i], rows.row(i));
+    ClassStatistics statistics(classes, width);
+    for (Index i = 0; i < rows.rows(); ++i) statistics.observe(labels[i], rows.row(i));
     std::vector<Index> present;
     for (Index c = 0; c < classes; ++c) {
-        if (evidence.count[c] > 0) present.push_back(c);
+        if (statistics.count[c] > 0) present.push_back(c);
     }
-    const auto variances = evidence.pooled_variances(present);
+    const auto variances = statistics.pooled_variances(present);
     const double usual =
         std::reduce(variances.begin(), variances.end()) / static_cast<double>(width);
     Matrix<float> map(width, width);
@@ -81,7 +81,7 @@ Matrix<float> discriminant(const Matrix<float>& rows, std::span<const Index> lab
 
     Matrix<double> residuals = copy_of<double>(rows.view());
     for (Index i = 0; i < rows.rows(); ++i)
-        std::ranges::transform(residuals.row(i), evidence.mean.row(labels[i]), &residuals(i, 0),
+        std::ranges::transform(residuals.row(i), statistics.mean.row(labels[i]), &residuals(i, 0),
                                std::minus());
     Matrix<double> root = cross_product(residuals);
     for (double& value : root.values())
@@ -92,7 +92,7 @@ Matrix<float> discriminant(const Matrix<float>& rows, std::span<const Index> lab
 
     // The rows are centred, so these are the directions in which the whitened means scatter.
     Matrix<double> axes =
-        cross_product(product(take(evidence.mean, present), root, Transpose::right));
+        cross_product(product(take(statistics.mean, present), root, Transpose::right));
     eigen_decompose(axes);
     const Matrix<double> both = product(axes, root);
     for (Index j = 0; j < width; ++j) {

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "table/views.hpp"
-#include "zsl/validation/early_stopping.hpp"
 #include "zsl/model/terms.hpp"
+#include "zsl/validation/early_stopping.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -14,7 +14,7 @@ vae::Model identity_model(Index width) {
     const auto all = [&](double value) { return std::vector(width, value); };
     const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
     vae::Model model({latent_columns(width)}, none, vae::gaussian(none, all(1)),
-                     {density::Layout::independent(width), {}});
+                     {density::LatentSpec::independent(width), {}});
     for (Index j = 0; j < width; ++j) {
         model.parameters[model.encoder.last().weights](j, j) = 1;
         model.parameters[model.encoder.last().bias](0, width + j) = Gaussians::exact_log_variance;
@@ -24,21 +24,22 @@ vae::Model identity_model(Index width) {
 
 }  // namespace
 
-Refinement::Refinement(const Study& study, const Fold& fold, const Features& features,
-                       const Design& design, double temperature, const Options& options,
-                       const Record& state)
+MetricFineTuning::MetricFineTuning(const ClassCrossValidation& cv, const Fold& fold,
+                                   const Features& features, const Hyperparameters& hyperparameters,
+                                   double temperature, const Options& options, const Record& state)
     : start_(state.arrays.empty()
-                 ? fold_discriminant(study, fold, features, design.shrinkage)
+                 ? fold_lda(cv, fold, features, hyperparameters.shrinkage)
                  : copy_of<float>(
                        state.array("start", {Record::any, Record::any}).to_matrix().view())),
       model_(identity_model(start_.columns())) {
     const Matrix<float> codes = mapped(features.values, start_);
-    Gaussians classes = Process(study.attributes, fold.seen, FoldCodes(study, fold, codes).evidence,
-                                design.smoothing)
-                            .left_out();
+    Gaussians classes =
+        GaussianProcess(cv.attributes, fold.seen, FoldCodes(cv, fold, codes).statistics,
+                        hyperparameters.kernel_params)
+            .left_out();
     for (float& value : classes.log_variance.values())
         value += static_cast<float>(std::log(temperature));
-    const auto labels = numbered_among(fold.seen, study.labels);
+    const auto labels = numbered_among(fold.seen, cv.labels);
 
     const auto all_classes = [count = classes.mean.rows()](
                                  Index /*step*/, std::span<const Index> /*rows*/,
@@ -50,20 +51,20 @@ Refinement::Refinement(const Study& study, const Fold& fold, const Features& fea
         .batch_size = options.batch_size.value(),
         .learning_rate = options.learning_rate.value(),
         .feeds = {{rows_of(Array::of(classes.mean.view())), all_classes}},
-        .schedule = steady};
+        .schedule = constant_schedule};
     trainer_.emplace(model_, rows_of(Array::of(codes.view())),
                      vae::Split{RowSet(codes.rows(), fold.training)}, vae::Recipe{phase},
                      Precision::float32, options.seed, silence_);
     if (!state.arrays.empty()) trainer_->restore(state);
 }
 
-Record Refinement::save() const {
+Record MetricFineTuning::save() const {
     Record state = trainer_->save();
     state.arrays["start"] = Array::of(start_.view());
     return state;
 }
 
-Matrix<float> Refinement::map() const {
+Matrix<float> MetricFineTuning::map() const {
     return mapped(start_,
                   copy_of<float>(model_.parameters[model_.encoder.last().weights].column_range(
                       0, start_.columns())));

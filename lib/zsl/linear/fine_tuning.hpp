@@ -10,13 +10,14 @@ namespace latent::zsl {
 ///
 /// Rows are drawn not to their class's mean but to where the other classes would predict it, so the
 /// map learns to stress what attributes can foretell.
-class Refinement {
+class MetricFineTuning {
 public:
     /// `temperature` widens the classes, whose costs are too far apart for the loss as they are.
     /// It goes on from `state`, unless that is empty.
-    Refinement(const Study& study, const Fold& fold, const Features& features, const Design& design,
-               double temperature, const Options& options, const Record& state);
-    Refinement(const Refinement&) = delete;
+    MetricFineTuning(const ClassCrossValidation& cv, const Fold& fold, const Features& features,
+                     const Hyperparameters& hyperparameters, double temperature,
+                     const Options& options, const Record& state);
+    MetricFineTuning(const MetricFineTuning&) = delete;
 
     void run_epoch() { trainer_->run_epoch(); }
     Record save() const;

@@ -3,134 +3,141 @@
 #include <map>
 #include <set>
 
-#include "parallel/parallel_for.hpp"
 #include "checkpoint/scope.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::zsl {
 namespace {
 
 class Search {
 public:
-    Search(const Study& study, const Summary& summary, Index width, Progress& progress)
-        : study_(study), summary_(summary), width_(width), progress_(progress) {}
+    Search(const ClassCrossValidation& cv, const Summary& summary, Index width, Progress& progress)
+        : cv_(cv), summary_(summary), width_(width), progress_(progress) {}
 
-    const Design& best() const { return best_; }
+    const Hyperparameters& best() const { return best_; }
 
-    Features& features(Units units) {
-        return features_.try_emplace(units, study_.table, summary_, units, width_).first->second;
+    Features& features(Normalisation units) {
+        return features_.try_emplace(units, cv_.table, summary_, units, width_).first->second;
     }
 
-    void consider(const Design& design) {
-        if (!tried_.insert(design).second) return;
-        const Verdict verdict = job::once("verdict", [&] { return rehearse(design); });
+    void consider(const Hyperparameters& hyperparameters) {
+        if (!tried_.insert(hyperparameters).second) return;
+        const CvScore cv_score =
+            checkpointed("verdict", [&] { return cross_validate(hyperparameters); });
         // No kind of foretelling is the natural one, so among those a small gain decides.
-        const bool level_field = design.shrinkage == best_.shrinkage &&
-                                 design.smoothing.foretold != best_.smoothing.foretold;
-        if (verdict.clearly_beats(verdict_) ||
-            (level_field && verdict.merit() > verdict_.merit() + 0.01)) {
-            best_ = design;
-            verdict_ = verdict;
+        const bool level_field =
+            hyperparameters.shrinkage == best_.shrinkage &&
+            hyperparameters.kernel_params.gp_target != best_.kernel_params.gp_target;
+        if (cv_score.clearly_beats(verdict_) ||
+            (level_field && cv_score.score() > verdict_.score() + 0.01)) {
+            best_ = hyperparameters;
+            verdict_ = cv_score;
         }
     }
 
-    void vary(double Smoothing::*choice, std::initializer_list<double> values) {
+    void vary(double KernelParams::*choice, std::initializer_list<double> values) {
         for (const double value : values) {
-            Design design = best_;
-            design.smoothing.*choice = value;
-            consider(design);
+            Hyperparameters hyperparameters = best_;
+            hyperparameters.kernel_params.*choice = value;
+            consider(hyperparameters);
         }
     }
 
 private:
-    Verdict rehearse(const Design& design) {
-        ranks::meet();  // in case of a stop
-        encode(design);
-        std::vector<Trial> trials(codes_.size());
-        parallel_for(std::ssize(trials), [&](Index f) {
-            trials[f] = codes_[f].trial(study_, study_.folds[f], design.smoothing);
+    CvScore cross_validate(const Hyperparameters& hyperparameters) {
+        ranks::barrier();  // in case of a stop
+        encode(hyperparameters);
+        std::vector<FoldCosts> fold_costs(codes_.size());
+        parallel_for(std::ssize(fold_costs), [&](Index f) {
+            fold_costs[f] = codes_[f].costs(cv_, cv_.folds[f], hyperparameters.kernel_params);
         });
-        Verdict verdict = judge(study_, trials);
-        progress_.detail(fmt::format("{}: accuracy {:.3f}, harmonic mean {:.3f}", design.describe(),
-                                     verdict.unseen_accuracy, verdict.harmonic_mean));
+        CvScore cv_score = evaluate_folds(cv_, fold_costs);
+        progress_.detail(fmt::format("{}: accuracy {:.3f}, harmonic mean {:.3f}",
+                                     hyperparameters.describe(), cv_score.unseen_accuracy,
+                                     cv_score.harmonic_mean));
         progress_.advance(std::min(static_cast<double>(tried_.size()) / 40, 1.0),
                           "trying designs on held-out classes");
-        return verdict;
+        return cv_score;
     }
 
-    void encode(const Design& design) {
-        if (!codes_.empty() && design.units == encoded_.units &&
-            design.shrinkage == encoded_.shrinkage)
+    void encode(const Hyperparameters& hyperparameters) {
+        if (!codes_.empty() && hyperparameters.units == encoded_.units &&
+            hyperparameters.shrinkage == encoded_.shrinkage)
             return;
-        encoded_ = design;
-        const Features& input = features(design.units);
-        codes_.resize(study_.folds.size());
+        encoded_ = hyperparameters;
+        const Features& input = features(hyperparameters.units);
+        codes_.resize(cv_.folds.size());
         parallel_for(std::ssize(codes_), [&](Index f) {
-            const Fold& fold = study_.folds[f];
+            const Fold& fold = cv_.folds[f];
             codes_[f] = {
-                study_, fold,
-                mapped(input.values, fold_discriminant(study_, fold, input, design.shrinkage))};
+                cv_, fold,
+                mapped(input.values, fold_lda(cv_, fold, input, hyperparameters.shrinkage))};
         });
     }
 
-    const Study& study_;
+    const ClassCrossValidation& cv_;
     const Summary& summary_;
     Index width_;
     Progress& progress_;
-    std::map<Units, Features> features_;
-    std::set<Design> tried_;
-    Design best_;
-    Verdict verdict_;  // on the best
-    Design encoded_;
+    std::map<Normalisation, Features> features_;
+    std::set<Hyperparameters> tried_;
+    Hyperparameters best_;
+    CvScore verdict_;  // on the best
+    Hyperparameters encoded_;
     std::vector<FoldCodes> codes_;
 };
 
 }  // namespace
 
-std::string Design::describe() const {
+std::string Hyperparameters::describe() const {
     return fmt::format("{} units, shrinkage {}, {} foretold, power {}, sharpness {}, nugget {}",
-                       name_of(units), shrinkage, name_of(smoothing.foretold), smoothing.power,
-                       smoothing.sharpness, smoothing.nugget);
+                       name_of(units), shrinkage, name_of(kernel_params.gp_target),
+                       kernel_params.power, kernel_params.rbf_gamma, kernel_params.nugget);
 }
 
-FoldCodes::FoldCodes(const Study& study, const Fold& fold, const Matrix<float>& codes)
-    : evidence(study.classes(), codes.columns()), test(take(codes, fold.test)) {
-    for (const Index row : fold.training) evidence.observe(study.labels[row], codes.row(row));
+FoldCodes::FoldCodes(const ClassCrossValidation& cv, const Fold& fold, const Matrix<float>& codes)
+    : statistics(cv.classes(), codes.columns()), test(take(codes, fold.test)) {
+    for (const Index row : fold.training) statistics.observe(cv.labels[row], codes.row(row));
 }
 
-Trial FoldCodes::trial(const Study& study, const Fold& fold, const Smoothing& smoothing) const {
-    return Process(study.attributes, fold.seen, evidence, smoothing)
-        .predict(evidence)
+FoldCosts FoldCodes::costs(const ClassCrossValidation& cv, const Fold& fold,
+                           const KernelParams& kernel_params) const {
+    return GaussianProcess(cv.attributes, fold.seen, statistics, kernel_params)
+        .predict(statistics)
         .costs(test.view());
 }
 
-Matrix<float> fold_discriminant(const Study& study, const Fold& fold, const Features& features,
-                                double shrinkage) {
-    return discriminant(take(features.values, fold.training), take(study.labels, fold.training),
-                        study.classes(), shrinkage);
+Matrix<float> fold_lda(const ClassCrossValidation& cv, const Fold& fold, const Features& features,
+                       double shrinkage) {
+    return shrinkage_lda(take(features.values, fold.training), take(cv.labels, fold.training),
+                         cv.classes(), shrinkage);
 }
 
-std::pair<Design, Features> choose_design(const Study& study, const Summary& summary, Index width,
-                                          Progress& progress) {
-    Search search(study, summary, width, progress);
-    const auto choices = possible_units(summary);
-    for (int round = 0; round < 2 && !study.folds.empty(); ++round) {
-        for (const Units units : choices) {
+std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
+                                                            const Summary& summary, Index width,
+                                                            Progress& progress) {
+    Search search(cv, summary, width, progress);
+    const auto choices = possible_normalisations(summary);
+    for (int round = 0; round < 2 && !cv.folds.empty(); ++round) {
+        for (const Normalisation units : choices) {
             if (choices.size() > 1)
-                search.consider({units, search.best().shrinkage, search.best().smoothing});
+                search.consider({units, search.best().shrinkage, search.best().kernel_params});
         }
         // Variances are diagonal, so what they show depends on the axes; departures need the
         // columns' own.
-        for (Design design = search.best(); const double shrinkage : {0.0, 0.5, 2.0, 0.05, 0.001}) {
-            for (const Foretold foretold :
-                 {Foretold::means, Foretold::variances, Foretold::departures}) {
-                design.shrinkage = shrinkage;
-                design.smoothing.foretold = foretold;
-                if (foretold != Foretold::departures || shrinkage == 0) search.consider(design);
+        for (Hyperparameters hyperparameters = search.best();
+             const double shrinkage : {0.0, 0.5, 2.0, 0.05, 0.001}) {
+            for (const GpTarget gp_target :
+                 {GpTarget::means, GpTarget::variances, GpTarget::departures}) {
+                hyperparameters.shrinkage = shrinkage;
+                hyperparameters.kernel_params.gp_target = gp_target;
+                if (gp_target != GpTarget::departures || shrinkage == 0)
+                    search.consider(hyperparameters);
             }
         }
-        search.vary(&Smoothing::nugget, {0.15, 0.5, 1.5, 0.03, 0.003});
-        search.vary(&Smoothing::sharpness, {0.25, 0.08, 0.01, 0.6, 1.5});
-        search.vary(&Smoothing::power, {0.5, 1.0});
+        search.vary(&KernelParams::nugget, {0.15, 0.5, 1.5, 0.03, 0.003});
+        search.vary(&KernelParams::rbf_gamma, {0.25, 0.08, 0.01, 0.6, 1.5});
+        search.vary(&KernelParams::power, {0.5, 1.0});
     }
     return {search.best(), std::move(search.features(search.best().units))};
 }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "math/linear_algebra.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -59,7 +59,7 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
         regress(copy_of<double>(mapped(features.values, map).view()), targets);
 
     vae::Model model(table.schema, features.scaling, vae::gaussian(scaling, decoder.errors),
-                     {density::Layout::independent(units), {}});
+                     {density::LatentSpec::independent(units), {}});
     nn::Parameters& parameters = model.parameters;
     fill(parameters[parameters.slot("likelihood/noise")], -4);  // adds nothing to the floor
     Array::of(decoder.weights.view()).read(0, parameters[model.decoder.last().weights]);

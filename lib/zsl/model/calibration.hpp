@@ -9,27 +9,28 @@ namespace latent::zsl {
 /// seen class. This makes up for that, and for Gaussians being too sure of themselves.
 struct Calibration {
     /// A class's log-probability, but for a constant. `doubt` is 1 if it is unseen and 0 if seen.
-    double log_odds(double cost, double doubt) const {
-        return (doubt * handicap - cost / (1 + doubt * (inflation - 1))) / temperature;
+    double log_odds(double cost, double unseen_weight) const {
+        return (unseen_weight * unseen_bias - cost / (1 + unseen_weight * (variance_scale - 1))) /
+               temperature;
     }
 
-    void serialize(auto& archive) { archive(handicap, inflation, temperature); }
+    void serialize(auto& archive) { archive(unseen_bias, variance_scale, temperature); }
     Record save() const;
     static Calibration load(const Record& record);
 
-    double handicap = 0;
-    double inflation = 1;
+    double unseen_bias = 0;
+    double variance_scale = 1;
     double temperature = 1;
 };
 
 /// The costs of all classes for a fold's test rows.
-using Trial = Matrix<float>;
+using FoldCosts = Matrix<float>;
 
 /// Accuracies are means over the classes.
-struct Verdict {
-    double merit() const { return (unseen_accuracy + harmonic_mean) / 2; }
+struct CvScore {
+    double score() const { return (unseen_accuracy + harmonic_mean) / 2; }
     /// Whether the gain in merit is more than its standard error, which comes from the classes.
-    bool clearly_beats(const Verdict& other) const;
+    bool clearly_beats(const CvScore& other) const;
     void serialize(auto& archive) {
         archive(unseen_accuracy, harmonic_mean, calibration, class_accuracies);
     }
@@ -41,9 +42,11 @@ struct Verdict {
 };
 
 /// Finds the handicap, and perhaps the inflation, with the best harmonic mean on the first folds.
-Verdict judge(const Study& study, std::span<const Trial> trials, bool may_inflate = true);
+CvScore evaluate_folds(const ClassCrossValidation& cv, std::span<const FoldCosts> fold_costs,
+                       bool fit_variance_scale = true);
 
 /// The same, and then the temperature that makes the true classes likeliest.
-Verdict calibrate(const Study& study, std::span<const Trial> trials, bool may_inflate = true);
+CvScore calibrate(const ClassCrossValidation& cv, std::span<const FoldCosts> fold_costs,
+                  bool fit_variance_scale = true);
 
 }  // namespace latent::zsl

@@ -4,7 +4,7 @@
 
 namespace latent::zsl {
 
-void Evidence::observe(Index c, std::span<const float> code, double weight) {
+void ClassStatistics::observe(Index c, std::span<const float> code, double weight) {
     const double step = weight / (count[c] += weight);
     for (Index j = 0; j < units(); ++j) {
         const double apart = code[j] - mean(c, j);
@@ -13,7 +13,7 @@ void Evidence::observe(Index c, std::span<const float> code, double weight) {
     }
 }
 
-void Evidence::add(Index to, const Evidence& other, Index from, double factor) {
+void ClassStatistics::add(Index to, const ClassStatistics& other, Index from, double factor) {
     const double weight = factor * other.count[from];
     if (weight == 0) return;
     const double step = weight / (count[to] += weight);
@@ -24,13 +24,13 @@ void Evidence::add(Index to, const Evidence& other, Index from, double factor) {
     }
 }
 
-void Evidence::grow(Index classes) {
-    Evidence larger(classes, units());
+void ClassStatistics::grow(Index classes) {
+    ClassStatistics larger(classes, units());
     for (Index c = 0; c < std::ssize(count); ++c) larger.add(c, *this, c, 1);
     *this = std::move(larger);
 }
 
-std::vector<double> Evidence::pooled_variances(std::span<const Index> classes) const {
+std::vector<double> ClassStatistics::pooled_variances(std::span<const Index> classes) const {
     double freedom = 0;
     for (const Index c : classes) freedom += std::max(count[c] - 1, 0.0);
     std::vector<double> variances(units(), 1e-6);

@@ -7,9 +7,9 @@
 namespace latent::zsl {
 
 /// All that is kept of the rows of each class: how many, where their codes lie, and how widely.
-struct Evidence {
-    Evidence() = default;
-    Evidence(Index classes, Index units)
+struct ClassStatistics {
+    ClassStatistics() = default;
+    ClassStatistics(Index classes, Index units)
         : count(classes), mean(classes, units), scatter(classes, units) {}
 
     Index units() const { return mean.columns(); }
@@ -17,7 +17,7 @@ struct Evidence {
     /// Adds a row, or a share of one. Different classes may be served by different threads.
     void observe(Index c, std::span<const float> code, double weight = 1);
     /// Adds `factor` times class `from` of `other` to class `to`.
-    void add(Index to, const Evidence& other, Index from, double factor);
+    void add(Index to, const ClassStatistics& other, Index from, double factor);
     /// Makes room for further classes.
     void grow(Index classes);
 

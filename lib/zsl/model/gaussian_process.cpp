@@ -57,63 +57,65 @@ Matrix<double> attribute_points(const Matrix<double>& attributes, std::span<cons
     return points;
 }
 
-Process::Process(const Matrix<double>& attributes, std::span<const Index> seen,
-                 const Evidence& evidence, const Smoothing& smoothing)
-    : smoothing_(smoothing),
-      points_(attribute_points(attributes, seen, smoothing.power)),
-      variance_(average(evidence.pooled_variances(seen))) {
+GaussianProcess::GaussianProcess(const Matrix<double>& attributes, std::span<const Index> seen,
+                                 const ClassStatistics& statistics,
+                                 const KernelParams& kernel_params)
+    : kernel_params_(kernel_params),
+      points_(attribute_points(attributes, seen, kernel_params.power)),
+      variance_(average(statistics.pooled_variances(seen))) {
     // Scaled to vary by 1 among the seen classes, so that the nugget means the same at any
     // sharpness.
     const auto size = static_cast<double>(seen.size());
     kernel_scale_ =
-        1 / std::max(1 + smoothing.nugget / size - average(kernel(seen, seen).values()), 1e-3);
+        1 / std::max(1 + kernel_params.nugget / size - average(kernel(seen, seen).values()), 1e-3);
     Matrix<double> root = kernel(seen, seen);
     if (!cholesky(root)) throw Error("the attributes are too extreme to be compared");
     invert_lower(root);
     const Matrix<double> precision = cross_product(root);
 
-    mean_field_ = measure(means(evidence, seen), precision, left_out_.mean);
+    mean_field_ = measure(means(statistics, seen), precision, left_out_.mean);
     for (Index c = 0; c < precision.rows(); ++c)
         unseen_error_ += average(mean_field_.amplitude) / variance_ / precision(c, c) / size;
-    if (smoothing.foretold != Foretold::means) {
-        variance_field_ = measure(log_variances(evidence, seen), precision, left_out_.log_variance);
+    if (kernel_params.gp_target != GpTarget::means) {
+        variance_field_ =
+            measure(log_variances(statistics, seen), precision, left_out_.log_variance);
     } else {
-        variance_field_.level.assign(evidence.units(), std::log(variance_));
-        left_out_.log_variance = {precision.rows(), evidence.units(),
+        variance_field_.level.assign(statistics.units(), std::log(variance_));
+        left_out_.log_variance = {precision.rows(), statistics.units(),
                                   static_cast<float>(std::log(variance_))};
     }
-    if (smoothing.foretold == Foretold::departures) {
-        typical_ = column_medians(take(evidence.mean, seen));
+    if (kernel_params.gp_target == GpTarget::departures) {
+        typical_ = column_medians(take(statistics.mean, seen));
         departure_field_ =
-            measure(log_departures(evidence, seen), precision, left_out_.log_variance);
+            measure(log_departures(statistics, seen), precision, left_out_.log_variance);
         for (Index c = 0; c < precision.rows(); ++c)
             std::ranges::copy(typical_, &left_out_.mean(c, 0));
     }
     // The KL of a typical row from its own class.
     left_out_.baseline =
         static_cast<float>((average(variance_field_.level) - Gaussians::exact_log_variance) *
-                           static_cast<double>(evidence.units()) / 2);
+                           static_cast<double>(statistics.units()) / 2);
 }
 
-Gaussians Process::predict(const Evidence& evidence) const {
+Gaussians GaussianProcess::predict(const ClassStatistics& statistics) const {
     const auto classes_above = [&](double count) {
         auto classes = first_indices(points_.rows());
-        std::erase_if(classes, [&](Index c) { return evidence.count[c] <= count; });
+        std::erase_if(classes, [&](Index c) { return statistics.count[c] <= count; });
         return classes;
     };
-    const bool shared = smoothing_.foretold == Foretold::means;
-    Gaussians result{
-        regress(mean_field_, means(evidence, classes_above(0.01))),
-        regress(variance_field_, shared ? Readings() : log_variances(evidence, classes_above(1.5))),
-        left_out_.baseline};
-    if (smoothing_.foretold != Foretold::departures) return result;
+    const bool shared = kernel_params_.gp_target == GpTarget::means;
+    Gaussians result{regress(mean_field_, means(statistics, classes_above(0.01))),
+                     regress(variance_field_,
+                             shared ? Readings() : log_variances(statistics, classes_above(1.5))),
+                     left_out_.baseline};
+    if (kernel_params_.gp_target != GpTarget::departures) return result;
 
     // A class without rows is spread about the typical one, and that guess weighs as much as one
     // row.
     const Matrix<float> departures =
-        regress(departure_field_, log_departures(evidence, classes_above(1.5)));
+        regress(departure_field_, log_departures(statistics, classes_above(1.5)));
     for (Index c = 0; c < departures.rows(); ++c) {
-        const auto share = static_cast<float>(1 / (1 + evidence.count[c]));
+        const auto share = static_cast<float>(1 / (1 + statistics.count[c]));
         for (Index j = 0; j < departures.columns(); ++j) {
             result.mean(c, j) =
                 std::lerp(result.mean(c, j), static_cast<float>(typical_[j]), share);
@@ -124,20 +126,21 @@ Gaussians Process::predict(const Evidence& evidence) const {
     return result;
 }
 
-Process::Readings Process::means(const Evidence& evidence, std::span<const Index> classes) const {
+GaussianProcess::Readings GaussianProcess::means(const ClassStatistics& statistics,
+                                                 std::span<const Index> classes) const {
     Readings readings{{classes.begin(), classes.end()},
-                      take(evidence.count, classes),
-                      take(evidence.mean, classes)};
+                      take(statistics.count, classes),
+                      take(statistics.mean, classes)};
     for (double& weight : readings.weights) weight /= variance_;
     return readings;
 }
 
 // With ν degrees of freedom, log s² has a variance of about 2/ν and falls short by 1/ν + 1/3ν².
-Process::Readings Process::log_variances(const Evidence& evidence,
-                                         std::span<const Index> classes) const {
-    Readings readings{{classes.begin(), classes.end()}, {}, take(evidence.scatter, classes)};
+GaussianProcess::Readings GaussianProcess::log_variances(const ClassStatistics& statistics,
+                                                         std::span<const Index> classes) const {
+    Readings readings{{classes.begin(), classes.end()}, {}, take(statistics.scatter, classes)};
     for (Index i = 0; i < readings.values.rows(); ++i) {
-        const double freedom = evidence.count[classes[i]] - 1;
+        const double freedom = statistics.count[classes[i]] - 1;
         readings.weights.push_back(freedom / 2);
         for (double& value : readings.values.row(i)) {
             value = freedom > 0 ? std::log(value / freedom + 1e-4 * variance_) +
@@ -148,19 +151,20 @@ Process::Readings Process::log_variances(const Evidence& evidence,
     return readings;
 }
 
-Process::Readings Process::log_departures(const Evidence& evidence,
-                                          std::span<const Index> classes) const {
-    Readings readings = log_variances(evidence, classes);
+GaussianProcess::Readings GaussianProcess::log_departures(const ClassStatistics& statistics,
+                                                          std::span<const Index> classes) const {
+    Readings readings = log_variances(statistics, classes);
     for (Index i = 0; i < readings.values.rows(); ++i) {
         for (Index j = 0; j < readings.values.columns(); ++j) {
-            const double apart = evidence.mean(classes[i], j) - typical_[j];
+            const double apart = statistics.mean(classes[i], j) - typical_[j];
             readings.values(i, j) = std::log(std::exp(readings.values(i, j)) + apart * apart);
         }
     }
     return readings;
 }
 
-Matrix<double> Process::kernel(std::span<const Index> rows, std::span<const Index> columns) const {
+Matrix<double> GaussianProcess::kernel(std::span<const Index> rows,
+                                       std::span<const Index> columns) const {
     const Matrix<double> left = take(points_, rows);
     const Matrix<double> right = take(points_, columns);
     const auto left_lengths = square_lengths(left);
@@ -169,16 +173,16 @@ Matrix<double> Process::kernel(std::span<const Index> rows, std::span<const Inde
     for (Index i = 0; i < left.rows(); ++i) {
         for (Index k = 0; k < right.rows(); ++k) {
             const double distance = left_lengths[i] + right_lengths[k] - 2 * result(i, k);
-            result(i, k) = kernel_scale_ * std::exp(-smoothing_.sharpness * distance) +
-                           (rows[i] == columns[k] ? smoothing_.nugget : 0);
+            result(i, k) = kernel_scale_ * std::exp(-kernel_params_.rbf_gamma * distance) +
+                           (rows[i] == columns[k] ? kernel_params_.nugget : 0);
         }
     }
     return result;
 }
 
 // The likeliest amplitude is yᵀK⁻¹y / n; a class left out is predicted as y − (K⁻¹y) / diag K⁻¹.
-Process::Field Process::measure(Readings readings, const Matrix<double>& precision,
-                                Matrix<float>& left_out) {
+GaussianProcess::Field GaussianProcess::measure(Readings readings, const Matrix<double>& precision,
+                                                Matrix<float>& left_out) {
     Matrix<double>& values = readings.values;
     const auto size = static_cast<double>(values.rows());
     Field field{std::vector<double>(values.columns()), std::vector<double>(values.columns())};
@@ -203,7 +207,7 @@ Process::Field Process::measure(Readings readings, const Matrix<double>& precisi
 
 // For a unit of amplitude r the posterior mean is r·K·(r·K + W⁻¹)⁻¹·y. With W^½·K·W^½ = Qᵀ·E·Q that
 // is K·W^½·Qᵀ · r/(1 + r·E) · Q·W^½·y, so one decomposition serves all units.
-Matrix<float> Process::regress(const Field& field, Readings readings) const {
+Matrix<float> GaussianProcess::regress(const Field& field, Readings readings) const {
     const Index known = std::ssize(readings.classes);
     const Index units = std::ssize(field.level);
     Matrix<double> result(points_.rows(), units);

@@ -7,25 +7,25 @@
 namespace latent::zsl {
 
 /// What the attributes of a class are taken to foretell.
-enum class Foretold {
+enum class GpTarget {
     means,       ///< where it lies; all classes have the same variance
     variances,   ///< that, and its variances
     departures,  ///< how far its rows are from the typical class in each unit, but not on which
                  ///< side
 };
-inline Strings names(Foretold /*tag*/) {
+inline Strings names(GpTarget /*tag*/) {
     return {"means", "variances", "departures"};
 }
 
 /// How the attributes of classes bear on their Gaussians.
-struct Smoothing {
-    auto operator<=>(const Smoothing&) const = default;  // NOLINT(modernize-use-nullptr)
-    void serialize(auto& archive) { archive(power, sharpness, nugget, foretold); }
+struct KernelParams {
+    auto operator<=>(const KernelParams&) const = default;  // NOLINT(modernize-use-nullptr)
+    void serialize(auto& archive) { archive(power, rbf_gamma, nugget, gp_target); }
 
     double power = 0.5;       ///< each attribute is divided by its deviation to this power
-    double sharpness = 0.25;  ///< how fast likeness falls with distance: exp(−sharpness · d²)
+    double rbf_gamma = 0.25;  ///< how fast likeness falls with distance: exp(−sharpness · d²)
     double nugget = 0.15;     ///< what is peculiar to a class, beside what its attributes explain
-    Foretold foretold = Foretold::means;
+    GpTarget gp_target = GpTarget::means;
 };
 
 /// Attributes as points: the `seen` classes are centred, with a mean square length of 1. A column
@@ -37,19 +37,19 @@ Matrix<double> attribute_points(const Matrix<double>& attributes, std::span<cons
 ///
 /// One rule serves a class with many rows, a few, a share of some, or none: its Gaussian is the
 /// posterior mean given the evidence on all classes.
-class Process {
+class GaussianProcess {
 public:
     /// The `seen` classes set the level and the amplitude for each unit.
-    Process(const Matrix<double>& attributes, std::span<const Index> seen, const Evidence& evidence,
-            const Smoothing& smoothing);
+    GaussianProcess(const Matrix<double>& attributes, std::span<const Index> seen,
+                    const ClassStatistics& statistics, const KernelParams& kernel_params);
 
-    Gaussians predict(const Evidence& evidence) const;
+    Gaussians predict(const ClassStatistics& statistics) const;
 
     /// Each seen class as the others predict it.
     const Gaussians& left_out() const { return left_out_; }
 
     /// The share of the uncertainty about a class's mean that is left after `count` rows.
-    double doubt(double count) const { return 1 / (1 + count * unseen_error_); }
+    double unseen_weight(double count) const { return 1 / (1 + count * unseen_error_); }
 
 private:
     /// Noisy values for some classes. Their noise has variance 1 / weight.
@@ -63,15 +63,16 @@ private:
         std::vector<double> amplitude;  ///< [J]
     };
 
-    Readings means(const Evidence& evidence, std::span<const Index> classes) const;
-    Readings log_variances(const Evidence& evidence, std::span<const Index> classes) const;
-    Readings log_departures(const Evidence& evidence, std::span<const Index> classes) const;
+    Readings means(const ClassStatistics& statistics, std::span<const Index> classes) const;
+    Readings log_variances(const ClassStatistics& statistics, std::span<const Index> classes) const;
+    Readings log_departures(const ClassStatistics& statistics,
+                            std::span<const Index> classes) const;
     Matrix<double> kernel(std::span<const Index> rows, std::span<const Index> columns) const;
     static Field measure(Readings readings, const Matrix<double>& precision,
                          Matrix<float>& left_out);
     Matrix<float> regress(const Field& field, Readings readings) const;
 
-    Smoothing smoothing_;
+    KernelParams kernel_params_;
     Matrix<double> points_;
     double kernel_scale_ = 1;
     double variance_ = 1;      // within classes, averaged over the units

@@ -7,6 +7,6 @@ namespace latent::zsl {
 
 /// Adds the code of each row to the class that its label gives. Ranks share the rows.
 void observe_rows(const vae::Model& model, const RowSource& rows, std::span<const Index> labels,
-                  Evidence& evidence);
+                  ClassStatistics& statistics);
 
 }  // namespace latent::zsl

@@ -27,8 +27,8 @@ struct Options {
 /// What a recipe gives.
 struct Fit {
     vae::Model model;
-    Verdict verdict;  ///< on held-out classes
-    Record findings;  ///< its choices and its trace
+    CvScore cv_score;  ///< on held-out classes
+    Record findings;   ///< its choices and its trace
 };
 
 }  // namespace latent::zsl

@@ -22,7 +22,7 @@ Gaussians linear_gaussians(const LinearPrior& linear, const Matrix<double>& poin
 }  // namespace
 
 Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen) {
-    Matrix<double> points = attribute_points(attributes, seen, Smoothing().power);
+    Matrix<double> points = attribute_points(attributes, seen, KernelParams().power);
     for (double& value : points.values()) value *= std::sqrt(points.columns());
     return points;
 }
@@ -41,10 +41,10 @@ std::vector<Index> Prior::candidates(Candidates which) const {
     return numbers;
 }
 
-void Prior::describe_classes() {
+void Prior::predict_gaussians() {
     gaussians =
         linear ? linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()))
-               : process().predict(evidence);
+               : process().predict(statistics);
     // Attributes far outside those of the seen classes must not make a Gaussian that float32 cannot
     // hold.
     for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
@@ -56,15 +56,15 @@ void Prior::add_classes(const store::Document& table) {
     classes.add(table);
     seen.resize(classes.size());
     rows.resize(classes.size());
-    doubt.resize(classes.size(), 1);
-    evidence.grow(classes.size());
-    describe_classes();
+    unseen_weight.resize(classes.size(), 1);
+    statistics.grow(classes.size());
+    predict_gaussians();
     std::ranges::copy(before.mean.values(), gaussians.mean.values().begin());
     std::ranges::copy(before.log_variance.values(), gaussians.log_variance.values().begin());
     gaussians.baseline = before.baseline;
 }
 
-void Prior::warn_of_twins(Progress& progress) const {
+void Prior::warn_of_duplicates(Progress& progress) const {
     const Matrix<double> points = attribute_points(classes.attributes, seen_classes(), 1);
     std::map<std::vector<double>, Index> firsts;
     Strings same;
@@ -98,21 +98,21 @@ Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
     const Calibration& used = linear ? linear->calibration : calibration;
     for (Index i = 0; i < table.rows(); ++i) {
         for (Index k = 0; k < table.columns(); ++k)
-            table(i, k) = static_cast<float>(used.log_odds(table(i, k), doubt[chosen[k]]));
+            table(i, k) = static_cast<float>(used.log_odds(table(i, k), unseen_weight[chosen[k]]));
     }
     return table;
 }
 
 // Shared variances are the same for all units, which classifies best. Codes have their own.
 gmm::Mixture Prior::mixture() const {
-    gmm::Mixture result(gmm::Covariance::diag, classes.size(), evidence.units());
+    gmm::Mixture result(gmm::Covariance::diag, classes.size(), statistics.units());
     const auto total = static_cast<double>(std::reduce(rows.begin(), rows.end()));
-    const auto pooled = evidence.pooled_variances(seen_classes());
+    const auto pooled = statistics.pooled_variances(seen_classes());
     std::ranges::copy(gaussians.mean.values(), result.means.values().begin());
     for (Index c = 0; c < classes.size(); ++c) {
         result.weights[c] = static_cast<double>(rows[c]) / total;
-        for (Index j = 0; j < evidence.units(); ++j)
-            result.variance(c, j) = linear || smoothing.foretold != Foretold::means
+        for (Index j = 0; j < statistics.units(); ++j)
+            result.variance(c, j) = linear || kernel_params.gp_target != GpTarget::means
                                         ? std::exp(gaussians.log_variance(c, j))
                                         : pooled[j];
     }
@@ -123,16 +123,16 @@ void Prior::save(Record& record) const {
     record.erase("prior");
     classes.save(record);
     Record own{{{"baseline", static_cast<double>(gaussians.baseline)},
-                {"power", smoothing.power},
-                {"sharpness", smoothing.sharpness},
-                {"nugget", smoothing.nugget},
-                {"foretold", name_of(smoothing.foretold)}},
+                {"power", kernel_params.power},
+                {"sharpness", kernel_params.rbf_gamma},
+                {"nugget", kernel_params.nugget},
+                {"foretold", name_of(kernel_params.gp_target)}},
                {{"means", Array::of(gaussians.mean.view())},
                 {"log_variances", Array::of(gaussians.log_variance.view())},
-                {"doubt", Array::of(doubt)},
-                {"evidence/count", Array::of(evidence.count)},
-                {"evidence/mean", Array::of(evidence.mean.view())},
-                {"evidence/scatter", Array::of(evidence.scatter.view())}}};
+                {"doubt", Array::of(unseen_weight)},
+                {"evidence/count", Array::of(statistics.count)},
+                {"evidence/mean", Array::of(statistics.mean.view())},
+                {"evidence/scatter", Array::of(statistics.scatter.view())}}};
     own.values.merge(calibration.save().values);
     if (linear) {
         own.put("linear", linear->calibration.save());
@@ -157,15 +157,15 @@ Prior Prior::load(const Record& record) {
     if (prior.seen_classes().empty() || std::ranges::min(prior.rows) < 0 ||
         std::ranges::max(prior.rows) == 0)
         throw Error("no class has rows");
-    prior.doubt = own.numbers("doubt", {count});
+    prior.unseen_weight = own.numbers("doubt", {count});
     prior.gaussians = {copy_of<float>(own.matrix("means", count, units).view()),
                        copy_of<float>(own.matrix("log_variances", count, units).view()),
                        static_cast<float>(own.number("baseline"))};
-    prior.evidence.count = own.numbers("evidence/count", {count});
-    prior.evidence.mean = own.matrix("evidence/mean", count, units);
-    prior.evidence.scatter = own.matrix("evidence/scatter", count, units);
-    prior.smoothing = {own.number("power"), own.number("sharpness"), own.number("nugget"),
-                       own.choice<Foretold>("foretold")};
+    prior.statistics.count = own.numbers("evidence/count", {count});
+    prior.statistics.mean = own.matrix("evidence/mean", count, units);
+    prior.statistics.scatter = own.matrix("evidence/scatter", count, units);
+    prior.kernel_params = {own.number("power"), own.number("sharpness"), own.number("nugget"),
+                           own.choice<GpTarget>("foretold")};
     prior.calibration = Calibration::load(own);
     if (own.arrays.contains("linear/weights")) {
         prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),

@@ -29,13 +29,15 @@ struct Prior {
     /// In the user's order.
     std::vector<Index> candidates(Candidates which) const;
 
-    Process process() const { return {classes.attributes, seen_classes(), evidence, smoothing}; }
+    GaussianProcess process() const {
+        return {classes.attributes, seen_classes(), statistics, kernel_params};
+    }
     /// Sets `gaussians` from the attributes and the evidence.
-    void describe_classes();
+    void predict_gaussians();
     /// Adds the new classes of `table` as unseen ones. The others stay as they are.
     void add_classes(const store::Document& table);
     /// Warns of classes that cannot be told apart.
-    void warn_of_twins(Progress& progress) const;
+    void warn_of_duplicates(Progress& progress) const;
 
     /// Each row's log-probability for each of the `chosen` classes, but for a constant.
     Matrix<float> log_odds(const density::DiagonalGaussians& posteriors,
@@ -48,13 +50,13 @@ struct Prior {
     static Prior load(const Record& record);
 
     Classes classes;
-    std::vector<std::uint8_t> seen;  ///< [C] whether the encoder was trained on it
-    std::vector<Index> rows;         ///< [C] labelled ones
-    std::vector<double> doubt;       ///< [C] as Calibration takes it
+    std::vector<std::uint8_t> seen;     ///< [C] whether the encoder was trained on it
+    std::vector<Index> rows;            ///< [C] labelled ones
+    std::vector<double> unseen_weight;  ///< [C] as Calibration takes it
     Gaussians gaussians;
 
-    Evidence evidence;
-    Smoothing smoothing;
+    ClassStatistics statistics;
+    KernelParams kernel_params;
     Calibration calibration;
     std::optional<LinearPrior> linear;  ///< if set, it is used in place of the three above
 };

@@ -10,7 +10,7 @@ namespace latent::zsl {
 float margin_loss(std::span<float> divergences, Index label, float margin) {
     const float own = divergences[label];
     for (float& value : divergences) value = own - value;
-    const float cross_entropy = density::normalise(divergences);
+    const float cross_entropy = density::softmax(divergences);
     for (float& share : divergences) share *= -margin;
     divergences[label] += 1;
     return (1 - margin) * own + margin * cross_entropy;
@@ -82,18 +82,18 @@ void LinearClasses::pass_back(const vae::Step& step, const Gaussians& gradient) 
 
 std::span<float> LinearClasses::candidate_logits(std::span<float> divergences) const {
     for (Index c = 0; c < std::ssize(divergences); ++c)
-        divergences[c] = (c < seen() ? 0 : guessing_.handicap) - divergences[c];
-    return divergences.subspan(guessing_.first_candidate);
+        divergences[c] = (c < seen() ? 0 : transductive_.unseen_bias) - divergences[c];
+    return divergences.subspan(transductive_.first_candidate);
 }
 
 void LinearClasses::begin_epoch(vae::Model& model, Index /*epoch*/) {
-    if (!guessing_.rows) return;
-    const auto encoding = vae::encode(model, *guessing_.rows);
+    if (!transductive_.rows) return;
+    const auto encoding = vae::encode(model, *transductive_.rows);
     Matrix<float> table(encoding.mean.rows(), points_.rows());
     pairwise_kl({encoding.mean, encoding.log_variance}, gaussians(model.parameters), table);
-    for (Index i = 0; i < table.rows(); ++i) density::normalise(candidate_logits(table.row(i)));
+    for (Index i = 0; i < table.rows(); ++i) density::softmax(candidate_logits(table.row(i)));
     targets_ = copy_of<float>(table.view().column_range(
-        guessing_.first_candidate, table.columns() - guessing_.first_candidate));
+        transductive_.first_candidate, table.columns() - transductive_.first_candidate));
     sharpen(targets_);
 }
 
@@ -107,9 +107,9 @@ float LinearClasses::unlabeled_loss(const vae::Step& step, Index i,
         logits[c] -= most;
         if (targets[c] > 0) loss += targets[c] * (std::log(targets[c]) - logits[c]);
     }
-    loss += density::normalise(logits);
+    loss += density::softmax(logits);
     std::ranges::transform(targets, logits, logits.begin(), std::minus());
-    std::ranges::fill(divergences.first(guessing_.first_candidate), 0);
+    std::ranges::fill(divergences.first(transductive_.first_candidate), 0);
     return loss;
 }
 

@@ -60,10 +60,10 @@ private:
 };
 
 /// Unlabelled rows, which make the second batch.
-struct Guessing {
+struct Transductive {
     Rows rows{};
     Index first_candidate = 0;  ///< their classes are this one and those after it
-    float handicap = 0;         ///< of the unseen classes
+    float unseen_bias = 0;      ///< of the unseen classes
 };
 
 /// The published loss: the classes' Gaussians are a layer's outputs for their `points`. Unlabelled
@@ -71,11 +71,11 @@ struct Guessing {
 class LinearClasses : public MarginTerm {
 public:
     LinearClasses(std::vector<Index> labels, Index seen, double margin, nn::Network layer,
-                  Matrix<float> points, Guessing guessing = {})
+                  Matrix<float> points, Transductive transductive = {})
         : MarginTerm(std::move(labels), seen, margin),
           layer_(std::move(layer)),
           points_(std::move(points)),
-          guessing_(std::move(guessing)) {}
+          transductive_(std::move(transductive)) {}
 
     density::DiagonalGaussians gaussians(const nn::Parameters& parameters);
 
@@ -96,7 +96,7 @@ private:
 
     nn::Network layer_;
     Matrix<float> points_;
-    Guessing guessing_;
+    Transductive transductive_;
     Matrix<float> targets_;
     nn::Activations activations_;
     Matrix<float> output_gradient_;

@@ -50,15 +50,16 @@ std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index
     return labels;
 }
 
-Study::Study(const Table& all, const std::vector<Index>& all_labels, Matrix<double> seen_attributes,
-             std::optional<Index> most_rows, Index seed)
+ClassCrossValidation::ClassCrossValidation(const Table& all, const std::vector<Index>& all_labels,
+                                           Matrix<double> seen_attributes,
+                                           std::optional<Index> most_rows, Index seed)
     : attributes(std::move(seen_attributes)) {
     Groups groups = rows_by_class(all_labels, classes());
     const auto rows =
         some_of_each(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
                      Random(seed, "study"));
     table = {with_rows(all.values, rows), all.schema};
-    table.values = most_rows ? in_memory(table.values) : hold(table.values);
+    table.values = most_rows ? in_memory(table.values) : cache_rows(table.values);
     labels = take(all_labels, rows);
     if (classes() < 3) return;
 
@@ -74,7 +75,7 @@ Study::Study(const Table& all, const std::vector<Index>& all_labels, Matrix<doub
     }
 }
 
-Fold Study::whole() const {
+Fold ClassCrossValidation::whole() const {
     return {first_indices(classes()), first_indices(std::ssize(labels)), {}};
 }
 

@@ -17,11 +17,12 @@ struct Fold {
 std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels);
 
 /// The training rows on which choices are made. It knows the seen classes alone, numbered from 0.
-struct Study {
+struct ClassCrossValidation {
     /// If there are more than `most_rows`, the largest classes are thinned, and the rest are in
     /// memory. Without that limit, they are held as the budget allows, and there is only one fold.
-    Study(const Table& all, const std::vector<Index>& all_labels, Matrix<double> seen_attributes,
-          std::optional<Index> most_rows, Index seed);
+    ClassCrossValidation(const Table& all, const std::vector<Index>& all_labels,
+                         Matrix<double> seen_attributes, std::optional<Index> most_rows,
+                         Index seed);
 
     Index classes() const { return attributes.rows(); }
     /// All classes and rows for training, and none for a test.

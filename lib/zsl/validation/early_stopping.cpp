@@ -4,25 +4,27 @@
 
 namespace latent::zsl {
 
-void Stopping::rehearse(const Study& study, Callback<std::vector<Trial>()> run_epoch,
-                        Callback<void()> on_best, Progress& progress) {
-    double best = trials.empty() ? -1 : judge(study, trials, may_inflate).merit();
+void EarlyStopping::cross_validate(const ClassCrossValidation& cv,
+                                   Callback<std::vector<FoldCosts>()> run_epoch,
+                                   Callback<void()> on_best, Progress& progress) {
+    double best =
+        fold_costs.empty() ? -1 : evaluate_folds(cv, fold_costs, fit_variance_scale).score();
     Index epoch = 0;
-    job::Bookmark bookmark("rehearsal");
-    for (bookmark.recall(epoch, best, best_epoch, trials, states, best_codes);
+    CheckpointScope scope("rehearsal");
+    for (scope.restore(epoch, best, best_epoch, fold_costs, states, best_codes);
          ++epoch <= fixed.value_or(std::min(most, best_epoch + patience));
-         bookmark.keep(epoch, best, best_epoch, trials, states, best_codes)) {
-        ranks::meet();  // in case of a stop
+         scope.save(epoch, best, best_epoch, fold_costs, states, best_codes)) {
+        ranks::barrier();  // in case of a stop
         auto latest = run_epoch();
-        const Verdict verdict = judge(study, latest, may_inflate);
+        const CvScore cv_score = evaluate_folds(cv, latest, fit_variance_scale);
         progress.detail(fmt::format("rehearsal, epoch {}: accuracy {:.3f}, harmonic mean {:.3f}",
-                                    epoch, verdict.unseen_accuracy, verdict.harmonic_mean));
+                                    epoch, cv_score.unseen_accuracy, cv_score.harmonic_mean));
         progress.advance(static_cast<double>(epoch) / static_cast<double>(fixed.value_or(most)),
                          "rehearsing on held-out classes");
-        if (!fixed && verdict.merit() < best + 0.0005) continue;
-        best = verdict.merit();
+        if (!fixed && cv_score.score() < best + 0.0005) continue;
+        best = cv_score.score();
         best_epoch = epoch;
-        trials = std::move(latest);
+        fold_costs = std::move(latest);
         on_best();
     }
 }

@@ -11,24 +11,25 @@ namespace latent::zsl {
 
 constexpr Index endless = 2'000'000'000;
 
-inline double steady(double /*step*/, double /*steps*/) {
+inline double constant_schedule(double /*step*/, double /*steps*/) {
     return 1;
 }
 
-struct Stopping {
+struct EarlyStopping {
     /// Calls `run_epoch`, which gives its trials, until `patience` epochs have brought nothing or
     /// there have been `most`. If the user has `fixed` the number, that many are run and the last
     /// is kept. Epoch 0 counts too if `trials` already holds its outcome. `on_best` is told of each
     /// new best.
-    void rehearse(const Study& study, Callback<std::vector<Trial>()> run_epoch,
-                  Callback<void()> on_best, Progress& progress);
+    void cross_validate(const ClassCrossValidation& cv,
+                        Callback<std::vector<FoldCosts>()> run_epoch, Callback<void()> on_best,
+                        Progress& progress);
 
     std::optional<Index> fixed;
     Index most;
     Index patience;
-    bool may_inflate;
+    bool fit_variance_scale;
 
-    std::vector<Trial> trials{};  ///< of the best epoch
+    std::vector<FoldCosts> fold_costs{};  ///< of the best epoch
     Index best_epoch = 0;
     /// What `run_epoch` needs to go on from a checkpoint, and keeps current: one for each model.
     std::vector<Record> states{};

@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include "gmm/fit_report.hpp"
 #include "checkpoint/tasks.hpp"
+#include "gmm/fit_report.hpp"
 #include "support.hpp"
 #include "vade/cluster.hpp"
 
@@ -14,8 +14,8 @@ public:
     void detail(std::string_view /*line*/) override { look(); }
     void advance(double /*fraction*/, std::string_view /*status*/) override { look(); }
 
-    job::Journal journal{{}};
-    std::vector<job::Journal::Entries> moments;
+    Journal journal{{}};
+    std::vector<Journal::Entries> moments;
 
 private:
     void look() {
@@ -30,14 +30,14 @@ void check_resuming(Callback<Record(Progress&)> work) {
     const std::string plain = work(silent).checksum();
     Witness witness;
     {
-        const job::Bookmark top(&witness.journal);
+        const CheckpointScope top(&witness.journal);
         REQUIRE(work(witness).checksum() == plain);
     }
     REQUIRE(witness.moments.size() >= 12);
     Index redone = 0;
     for (const Index at : Random(0, "moments").spread(std::ssize(witness.moments), 12)) {
-        job::Journal journal(witness.moments[at]);
-        const job::Bookmark top(&journal);
+        Journal journal(witness.moments[at]);
+        const CheckpointScope top(&journal);
         CHECK(work(silent).checksum() == plain);
         redone += journal.changes();
     }
@@ -47,12 +47,12 @@ void check_resuming(Callback<Record(Progress&)> work) {
 }  // namespace
 
 TEST_CASE("finished work is not done again, and takes the place of its parts") {
-    job::Journal journal({});
+    Journal journal({});
     std::atomic<int> calls = 0;
     const auto run = [&](Index failing) {
-        const job::Bookmark top(&journal);
-        return job::once("squares", [&] {
-            return job::run_tasks("each", 5, job::Runner::thread, [&](Index task) {
+        const CheckpointScope top(&journal);
+        return checkpointed("squares", [&] {
+            return run_tasks("each", 5, Runner::thread, [&](Index task) {
                 if (task == failing) throw Error("stopped");
                 ++calls;
                 return task * task;

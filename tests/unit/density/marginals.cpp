@@ -26,7 +26,7 @@ struct Posteriors {
         double total = 0;
         for (Index j = first; j < end; ++j) {
             const double apart = points(point, j) - mean(row, j);
-            total += layout.choices[j] > 0
+            total += latent_spec.choices[j] > 0
                          ? points(point, j) * log_variance(row, j)
                          : -(apart * apart / std::exp(log_variance(row, j)) + log_variance(row, j) +
                              std::log(2 * std::numbers::pi)) /
@@ -44,7 +44,8 @@ struct Posteriors {
         return std::log(total);
     }
 
-    density::Layout layout = density::Layout::parse("normal:2,1,categorical:3,normal:2");
+    density::LatentSpec latent_spec =
+        density::LatentSpec::parse("normal:2,1,categorical:3,normal:2");
     Matrix<float> mean;
     Matrix<float> log_variance;
     Matrix<float> points;
@@ -54,10 +55,10 @@ struct Posteriors {
 
 TEST_CASE("a layout reads back from its text") {
     for (const char* text : {"10", "normal:10,categorical:10", "2,categorical:2,3,normal:4"})
-        CHECK(density::Layout::parse(text).text() == text);
-    CHECK(density::Layout::parse("2, 1,1", true).text() == "normal:2,2");
+        CHECK(density::LatentSpec::parse(text).text() == text);
+    CHECK(density::LatentSpec::parse("2, 1,1", true).text() == "normal:2,2");
     for (const char* text : {"", "0", "1.5", "beta:3", "categorical:1", "normal:2:2", "1e9"})
-        CHECK(fails_with("must", [&] { density::Layout::parse(text); }));
+        CHECK(fails_with("must", [&] { density::LatentSpec::parse(text); }));
 }
 
 TEST_CASE("the marginals of a mixture match a plain sum on every instruction set") {
@@ -69,7 +70,7 @@ TEST_CASE("the marginals of a mixture match a plain sum on every instruction set
                            [](double value) { return std::exp(value); });
     on_each_instruction_set([&] {
         const auto found =
-            log_marginals(all.layout, all.points, {all.mean, all.log_variance}, log_weights);
+            log_marginals(all.latent_spec, all.points, {all.mean, all.log_variance}, log_weights);
         double worst = 0;
         for (Index s = 0; s < 203; ++s) {
             const auto compare = [&](double value, Index first, Index end) {
@@ -97,7 +98,7 @@ TEST_CASE("grids give the marginals of many posteriors, however narrow, wide or 
             all.points(i, 2) = all.mean(i, 2) + std::exp(all.log_variance(i, 2) / 2) *
                                                     static_cast<float>(i % 25 - 12) / 2;
         }
-        const auto found = log_marginals(all.layout, all.points, {all.mean, all.log_variance});
+        const auto found = log_marginals(all.latent_spec, all.points, {all.mean, all.log_variance});
         const std::vector<double> weights(1000, 1e-3);
         double worst = 0;
         for (Index s = 0; s < 1000; s += 7)
@@ -121,7 +122,7 @@ TEST_CASE("a point far from every component still has its density") {
     const Matrix<float> zeros(1000, 1);
     const Matrix<float> far(1, 1, 40);
     on_each_instruction_set([&] {
-        const auto found = log_marginals(density::Layout::independent(1), far, {zeros, zeros});
+        const auto found = log_marginals(density::LatentSpec::independent(1), far, {zeros, zeros});
         CHECK(found.variables(0, 0) == doctest::Approx(-800 - std::log(2 * std::numbers::pi) / 2));
     });
 }
@@ -130,9 +131,10 @@ TEST_CASE("in a batch, a draw's own posterior weighs 1/N and the others share th
     for (const Index rows : {1, 4, 21}) {
         const Posteriors batch(rows);
         on_each_instruction_set([&] {
-            std::vector<density::Dependence> found(rows);
-            estimate_dependence(batch.layout, {{batch.mean, batch.log_variance}, batch.points, 100},
-                                found, nullptr);
+            std::vector<density::KlTerms> found(rows);
+            estimate_kl_terms(batch.latent_spec,
+                              {{batch.mean, batch.log_variance}, batch.points, 100}, found,
+                              nullptr);
             for (Index s = 0; s < rows; ++s) {
                 std::vector<double> weights(
                     rows, 0.99 / static_cast<double>(std::max<Index>(rows - 1, 1)));

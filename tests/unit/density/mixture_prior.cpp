@@ -24,7 +24,7 @@ TEST_CASE("the KL table, q(c|x) and the KL term match a worked example") {
         CHECK(distance(Array::of(table.values()),
                        Array::of(std::array{1.039720771, 0.664720771, 11.59657359})) < 2e-6);
         prior.log_joint(posterior, table);
-        CHECK(-density::normalise(table.row(0)) == doctest::Approx(1.105323722));
+        CHECK(-density::softmax(table.row(0)) == doctest::Approx(1.105323722));
         CHECK(distance(Array::of(table.values()),
                        Array::of(std::array{0.533901332, 0.466093112, 0.000005556})) < 1e-6);
     }
@@ -42,8 +42,8 @@ TEST_CASE("a row far from every component goes to the nearest, whatever the numb
     const Matrix<float> log_variance(2, 100);
     Matrix<float> shares(2, 2);
     prior.log_joint({mean, log_variance}, shares);
-    density::normalise(shares.row(0));
-    density::normalise(shares.row(1));
+    density::softmax(shares.row(0));
+    density::softmax(shares.row(1));
     CHECK(distance(Array::of(shares.values()), Array::of(std::array{0.95, 0.05, 0.0, 1.0})) < 1e-5);
 }
 

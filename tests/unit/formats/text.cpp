@@ -105,8 +105,9 @@ TEST_CASE("ids, dates, labels and text are set aside") {
 TEST_CASE("a precedent overrides the guess that a column is an id") {
     const std::string text = "a,b\n1,5\n2,9\n3,4\n";
     CHECK(read_table(text).table().schema.columns == Strings{"b"});
-    CHECK(read_table(text, {.precedent = {{"a", "b"}}}).table().schema.width() == 2);
-    CHECK(read_table("1,5\n2,9\n3,4\n", {.precedent = {{"a", "b"}}}).table().schema.width() == 2);
+    CHECK(read_table(text, {.expected_schema = {{"a", "b"}}}).table().schema.width() == 2);
+    CHECK(read_table("1,5\n2,9\n3,4\n", {.expected_schema = {{"a", "b"}}}).table().schema.width() ==
+          2);
 }
 
 TEST_CASE("missing values are kept as NaN") {

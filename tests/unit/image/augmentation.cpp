@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "support.hpp"
 #include "image/hog.hpp"
+#include "support.hpp"
 
 namespace latent::test {
 namespace {
@@ -36,8 +36,8 @@ TEST_CASE("unmarked square images are told from noise and from smooth signals") 
 TEST_CASE("the edges of a ramp all point one way, whatever its contrast") {
     const Table ramps =
         pictures(2, [](double n, int /*y*/, int x) { return 5 * n + (1 + 9 * n) * x; });
-    Matrix<float> edges(2, edge_features({16, 16, 1}));
-    describe_edges(ramps.values->all(), 0, {16, 16, 1}, edges);
+    Matrix<float> edges(2, hog_size({16, 16, 1}));
+    hog_features(ramps.values->all(), 0, {16, 16, 1}, edges);
     double total = 0;
     for (Index j = 0; j < edges.columns(); ++j) {
         CHECK((edges(0, j) > 0) == (j % 8 == 0));
@@ -49,7 +49,7 @@ TEST_CASE("the edges of a ramp all point one way, whatever its contrast") {
 
 TEST_CASE("a warp is affine, small, and different for each variant") {
     const Table ramp = pictures(1, [](double /*n*/, int /*y*/, int x) { return x; });
-    const auto variants = warped(ramp.values, {16, 16, 1}, 20, 0)->all().to_matrix();
+    const auto variants = random_affine(ramp.values, {16, 16, 1}, 20, 0)->all().to_matrix();
     for (Index v = 1; v < 20; ++v) {
         const auto at = [&](Index y, Index x) { return variants(v, 16 * y + x); };
         CHECK(at(5, 5) + at(9, 11) == doctest::Approx(2 * at(7, 8)));

@@ -59,7 +59,7 @@ TEST_CASE("products with bias and rectifier match a plain reference") {
         for (Index i = 0; i < m * n; ++i)
             expected.values()[i] = std::max(0.0, expected.values()[i] + bias(0, i % n));
         Matrix<float> product(m, n, 99);
-        multiply(left, right.view(), product, precision, {.bias = bias.values(), .rectify = true});
+        multiply(left, right.view(), product, precision, {.bias = bias.values(), .relu = true});
         CHECK(distance(product, expected) < 3e-4);
     });
 }

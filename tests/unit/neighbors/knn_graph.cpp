@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "neighbors/umap.hpp"
 #include "neighbors/knn.hpp"
+#include "neighbors/umap.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -34,7 +34,7 @@ TEST_CASE("the nearest points are those that sorting finds") {
 TEST_CASE("every edge is listed once at each end with one weight, also among equal points") {
     auto points = normal_matrix<float>(80, 3, 0);
     fill(points.view().row_range(0, 20), 1);
-    const neighbors::Graph graph(points, 6);
+    const neighbors::KnnGraph graph(points, 6);
     for (Index i = 0; i < graph.size(); ++i) {
         CHECK(graph.edges(i).size() >= 6);
         CHECK(graph.edges(i)[0].weight == doctest::Approx(1));
@@ -54,7 +54,8 @@ TEST_CASE("a layout takes two rings, one within the other, apart") {
         points(i, 0) *= factor;
         points(i, 1) *= factor;
     }
-    const auto found = neighbors::nearest(layout(neighbors::Graph(points, 15), points, 0), 10);
+    const auto found =
+        neighbors::nearest(umap_embedding(neighbors::KnnGraph(points, 15), points, 0), 10);
     Index strangers = 0;
     for (Index i = 0; i < 600; ++i)
         strangers +=

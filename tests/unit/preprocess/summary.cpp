@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "support.hpp"
 #include "preprocess/collinear_columns.hpp"
 #include "preprocess/scaling.hpp"
+#include "support.hpp"
 
 namespace latent::test {
 
@@ -50,21 +50,21 @@ TEST_CASE("constants, copies and combinations are found, and can be filled in ag
     for (const Type type : {Type::float64, Type::float32}) {
         const Table table = table_from(values, type);
         const Summary summary = summarise(table);
-        CHECK(find_redundancy(*table.values, summary, false).free_columns() ==
+        CHECK(find_collinear_columns(*table.values, summary, false).free_columns() ==
               std::vector<Index>{0, 1, 4, 5});
         Record saved;
-        find_redundancy(*table.values, summary, true).save(saved);
-        const auto redundancy = Redundancy::load(saved, 6);
-        REQUIRE(redundancy.free_columns() == std::vector<Index>{0, 1, 5});
+        find_collinear_columns(*table.values, summary, true).save(saved);
+        const auto collinear = CollinearColumns::load(saved, 6);
+        REQUIRE(collinear.free_columns() == std::vector<Index>{0, 1, 5});
         std::vector<double> row(6);
-        redundancy.complete(std::vector{10.0, 3.0, 4.0}, row);
+        collinear.complete(std::vector{10.0, 3.0, 4.0}, row);
         CHECK(distance(Array::of(row), Array::of(std::vector{10, 3, 7, 10, 47, 4})) < 1e-5);
     }
 }
 
 TEST_CASE("distant groups do not make columns look like combinations") {
     const Table table = table_from(clustered(300, 3, 2, 1e8));
-    CHECK(find_redundancy(*table.values, summarise(table), true).derived.empty());
+    CHECK(find_collinear_columns(*table.values, summarise(table), true).derived.empty());
 }
 
 TEST_CASE("scaling matches a plain reference, and a stray value does not set the unit") {

@@ -40,7 +40,7 @@ struct Clustering {
     vae::Model model = model_for(table, small_designs()[1]);
     vade::Prior prior{model.parameters, three_components(100)};
     std::shared_ptr<vade::MixtureKl> kl = std::make_shared<vade::MixtureKl>(prior, 6);
-    neighbors::Graph graph{normal_matrix<float>(60, 2, 0), 5};
+    neighbors::KnnGraph graph{normal_matrix<float>(60, 2, 0), 5};
     Progress silent;
     vae::Trainer trainer;
 };
@@ -55,7 +55,7 @@ TEST_CASE("the gradients of the mixture's terms match finite differences") {
     partition[8] = 0;
     const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term(), 0.7},
                                                {std::make_shared<vade::MixtureKl>(prior), 1.9},
-                                               {start_term(prior, partition), 1.3},
+                                               {pseudo_label_term(prior, partition), 1.3},
                                                {neighbour_term(prior), 2.4}};
     check_gradient(model, table, terms, 15);
 }

@@ -18,7 +18,7 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
             const auto gradient_of_step = [&] {
                 vae::Model model = model_for(table, small_designs()[1]);
                 vae::LossOptions loss{.preset = preset, .discriminator = {5}};
-                loss.resolve(model.posterior.layout());
+                loss.resolve(model.posterior.latent_spec());
                 auto terms = loss_terms(model, loss, {40, 1, size, 0, 0});
                 terms.push_back({std::make_shared<PairTerm>(model)});
                 const auto rows = Random(0, "rows").subset(40, size);
@@ -32,7 +32,7 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
                 return Array::of(gradient.flatten());
             };
             const Array shared = gradient_of_step();
-            const ranks::Alone alone;
+            const ranks::SingleRankScope alone;
             const float largest = std::ranges::max(shared.as<float>());
             CHECK(largest > 0.1);
             CHECK(distance(shared, gradient_of_step()) < 2e-6 * largest);

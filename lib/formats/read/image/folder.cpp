@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "formats/read/image/image.hpp"
 #include "formats/infer/sheet.hpp"
+#include "formats/read/image/image.hpp"
 
 namespace latent::formats {
 namespace {
@@ -85,7 +85,7 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
     if (deep > 0)
         progress.warn(fmt::format("keeping only 8 of the 16 bits of {}", counted(deep, "image")));
     // A few grey images may have to go with many in colour.
-    colour = colour || std::ssize(options.precedent.features) == 3 * element_count(shape);
+    colour = colour || std::ssize(options.expected_schema.features) == 3 * element_count(shape);
     shape.push_back(colour && !options.images.grey ? 3 : 1);
     if (element_count(shape) > most_columns) {
         throw Error(

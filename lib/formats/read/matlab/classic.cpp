@@ -118,7 +118,7 @@ Variable listed_variable(const MatioFile& file, const store::Input& input, const
 }
 
 /// matio stops inflating before it comes to the checksum.
-void require_checksum(const store::File& file, Stretch bytes) {
+void require_checksum(const store::File& file, IndexRange bytes) {
     z_stream stream{};
     if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
     const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
@@ -144,7 +144,7 @@ void require_whole(const store::File& file) {
     const auto order = file.peek(126, 2) == "MI" ? std::endian::big : std::endian::little;
     const auto integer_at = [&](Index offset) { return file.integer_at(offset, 4, order); };
     for (Index offset = 128; offset < file.size();) {
-        const Stretch bytes{offset + 8, integer_at(offset + 4)};
+        const IndexRange bytes{offset + 8, integer_at(offset + 4)};
         if (bytes.end() > file.size()) refuse_damage();
         if (integer_at(offset) == MAT_T_COMPRESSED) require_checksum(file, bytes);
         offset = bytes.end();

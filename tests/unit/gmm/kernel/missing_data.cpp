@@ -56,10 +56,10 @@ struct Conditional {
 };
 
 gmm::Statistics plain_statistics(const gmm::Mixture& mixture, const Matrix<double>& rows,
-                                 const gmm::Marks& marks) {
+                                 const gmm::RowSupervision& supervision) {
     gmm::Statistics sums(mixture);
     for (Index n = 0; n < rows.rows(); ++n) {
-        const Index pin = marks.pin(n);
+        const Index pin = supervision.pin(n);
         std::vector<Conditional> parts;
         const double noise = pin < 0 ? std::exp(mixture.noise.value().log_density(rows.row(n))) : 0;
         double total = noise;
@@ -70,12 +70,12 @@ gmm::Statistics plain_statistics(const gmm::Mixture& mixture, const Matrix<doubl
             total += parts[k].joint;
             most = std::max(most, parts[k].joint);
         }
-        sums.log_likelihood += marks.weight(n) * std::log(total);
-        sums.doubt -= marks.weight(n) * std::log(most / total);
-        sums.noise_mass += marks.weight(n) * noise / total;
+        sums.log_likelihood += supervision.weight(n) * std::log(total);
+        sums.doubt -= supervision.weight(n) * std::log(most / total);
+        sums.noise_mass += supervision.weight(n) * noise / total;
         for (Index k = 0; k < mixture.components(); ++k) {
             const auto& d = parts[k].difference;
-            const double r = marks.weight(n) * parts[k].joint / total;
+            const double r = supervision.weight(n) * parts[k].joint / total;
             sums.support[k] += parts[k].joint / total;
             sums.mass[k] += r;
             add_scaled(sums.sums.row(k), r, d);
@@ -94,21 +94,21 @@ gmm::Statistics plain_statistics(const gmm::Mixture& mixture, const Matrix<doubl
 TEST_CASE("a pass over rows with gaps, weights, pins and noise matches the textbook") {
     auto rows = normal_matrix<double>(300, gappy_width, 0);
     std::vector<double> weights;
-    std::vector<Index> pins;
+    std::vector<Index> partial_labels;
     Random random(0, "gaps");
     for (Index n = 0; n < rows.rows(); ++n) {
         for (Index d = 0; n % 2 == 0 && d < gappy_width; ++d) {
             if ((n / 4 >> d) % 2 == 1) rows(n, d) = std::nan("");  // every pattern, twice running
         }
         weights.push_back(3 * random.uniform());
-        pins.push_back(n % 7 < 2 ? random.below(2) : -1);
+        partial_labels.push_back(n % 7 < 2 ? random.below(2) : -1);
     }
     const gmm::Observations data{
-        rows_of(Array::of(rows.view())), {Array::of(weights), Array::of(pins)}, true};
+        rows_of(Array::of(rows.view())), {Array::of(weights), Array::of(partial_labels)}, true};
     for (const auto model : {gmm::Covariance::full, gmm::Covariance::diag}) {
         for (const Index components : {2, 9}) {
             const auto mixture = random_mixture(model, components);
-            const auto expected = plain_statistics(mixture, rows, data.marks);
+            const auto expected = plain_statistics(mixture, rows, data.supervision);
             on_each_instruction_set([&] {
                 auto found = accumulate(data, mixture, Type::float64).statistics;
                 for (Index i = 0; mixture.has_matrices() && i < found.squares.columns(); ++i) {

@@ -9,8 +9,8 @@ namespace {
 
 using gmm::Covariance;
 
-gmm::Optimum fit_quietly(const Table& table, Index components, Covariance model = Covariance::full,
-                         const gmm::SearchOptions& search = {}) {
+gmm::EmResult fit_quietly(const Table& table, Index components, Covariance model = Covariance::full,
+                          const gmm::SearchOptions& search = {}) {
     Progress silent;
     return gmm::fit(table, {}, {.components = {components}, .models = {model}, .search = search},
                     silent)

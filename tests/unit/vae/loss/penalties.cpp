@@ -10,7 +10,7 @@ namespace {
 
 vae::Model grouped_model(const Table& table, std::string_view groups) {
     vae::DesignOptions design = small_designs()[0];
-    design.groups = density::Layout::parse(groups);
+    design.groups = density::LatentSpec::parse(groups);
     return model_for(table, design);
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("every objective can be saved and continued, and ends in the same bits
         const auto run = [&](const Record* state, Index steps) {
             vae::Model model = grouped_model(table, "normal:2,categorical:3");
             vae::LossOptions loss{.preset = preset, .discriminator = {5}};
-            loss.resolve(model.posterior.layout());
+            loss.resolve(model.posterior.latent_spec());
             const vae::Phase phase{"only", loss_terms(model, loss, {40, 4, 16, 1, 0}), 4, 16, 0.01};
             vae::Trainer trainer(model, table.values, {RowSet::all(40)}, {phase},
                                  Precision::float32, 0, silent);

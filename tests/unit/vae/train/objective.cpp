@@ -61,8 +61,9 @@ TEST_CASE("the likelihoods match their formulas, also at extreme outputs") {
 }
 
 TEST_CASE("the KL of a unit matches its closed form") {
-    const auto layout = density::Layout::independent(2);
-    CHECK(layout.standard_kl(0, 0.5, std::log(0.25F)) + layout.standard_kl(1, -1, std::log(0.5F)) ==
+    const auto latent_spec = density::LatentSpec::independent(2);
+    CHECK(latent_spec.standard_kl(0, 0.5, std::log(0.25F)) +
+              latent_spec.standard_kl(1, -1, std::log(0.5F)) ==
           doctest::Approx(1.039720771));
 }
 
@@ -80,7 +81,7 @@ TEST_CASE("the ELBO of a model that ignores z is the density in the data's own u
             (std::log(2 * M_PI * variance) + std::pow(values(7, j) - column.mean, 2) / variance) /
             2;
     }
-    CHECK(vae::encode(model, table.values->all(), true).elbo(model.posterior.layout(), 7) ==
+    CHECK(vae::encode(model, table.values->all(), true).elbo(model.posterior.latent_spec(), 7) ==
           doctest::Approx(expected));
 }
 

@@ -20,7 +20,7 @@ Rows numbered_rows(Index count, std::atomic<Index>& reads) {
 }
 
 /// Checks that each batch brings its own rows.
-std::vector<Index> deal_all(Deck& deck, Index round) {
+std::vector<Index> deal_all(ShuffleBuffer& deck, Index round) {
     deck.shuffle(round);
     std::vector<Index> order;
     for (Index first = 0; first < deck.size(); first += 100) {
@@ -31,7 +31,7 @@ std::vector<Index> deal_all(Deck& deck, Index round) {
     return order;
 }
 
-constexpr Deck::Sizes small_hands{.whole = 1000, .hand = 40 * Index{2048}, .parts = 64};
+constexpr ShuffleBuffer::Sizes small_hands{.whole = 1000, .hand = 40 * Index{2048}, .parts = 64};
 
 }  // namespace
 
@@ -48,7 +48,7 @@ TEST_CASE("a set of rows lists its members from any position") {
 TEST_CASE("a deck deals each member once, in an order that does not depend on the memory") {
     std::atomic<Index> reads = 0;
     const auto members = Random(0, "members").subset(20'000, 17'001);
-    Deck deck(numbered_rows(20'000, reads), {20'000, members}, 0, small_hands);
+    ShuffleBuffer deck(numbered_rows(20'000, reads), {20'000, members}, 0, small_hands);
     auto order = deal_all(deck, 3);
     CHECK(reads < 1500);  // by runs, not by rows
     CHECK(order != deal_all(deck, 4));
@@ -66,7 +66,7 @@ TEST_CASE("a deck deals each member once, in an order that does not depend on th
 
 TEST_CASE("a table that is sorted by class is dealt about as well mixed as a shuffled one") {
     std::atomic<Index> reads = 0;
-    Deck deck(numbered_rows(100'000, reads), RowSet::all(100'000), 0, small_hands);
+    ShuffleBuffer deck(numbered_rows(100'000, reads), RowSet::all(100'000), 0, small_hands);
     const auto order = deal_all(deck, 0);
     double chi_square = 0;
     for (Index first = 0; first < 100'000; first += 100) {
@@ -82,13 +82,13 @@ TEST_CASE("rows are held while half the budget allows, and give it back") {
     const Rows source = numbered_rows(1000, reads);
     const double budget = memory_budget();
     set_memory_budget(20'000);
-    Rows first = hold(source);
-    const Rows second = hold(source);
+    Rows first = cache_rows(source);
+    const Rows second = cache_rows(source);
     CHECK(first->is_resident());
     CHECK_FALSE(second->is_resident());
     CHECK(distance(first->all(), second->all()) == 0);
     first = nullptr;
-    CHECK(hold(source)->is_resident());
+    CHECK(cache_rows(source)->is_resident());
     set_memory_budget(budget);
 }
 

@@ -10,22 +10,22 @@ namespace latent::test {
 namespace {
 
 /// Class c has 3 + c rows about its mean.
-zsl::Evidence evidence_about(const Matrix<float>& means, Index seen, float noise) {
-    zsl::Evidence evidence(means.rows(), means.columns());
+zsl::ClassStatistics evidence_about(const Matrix<float>& means, Index seen, float noise) {
+    zsl::ClassStatistics statistics(means.rows(), means.columns());
     for (Index c = 0; c < seen; ++c) {
         auto rows = normal_matrix<float>(3 + c, means.columns(), c);
         for (Index i = 0; i < rows.rows(); ++i) {
             for (Index j = 0; j < rows.columns(); ++j)
                 rows(i, j) = means(c, j) + noise * rows(i, j);
-            evidence.observe(c, rows.row(i));
+            statistics.observe(c, rows.row(i));
         }
     }
-    return evidence;
+    return statistics;
 }
 
 /// The mean of a process with this kernel between the classes, from the textbook's formula.
-std::vector<double> textbook_posterior(const Matrix<double>& kernel, const zsl::Evidence& evidence,
-                                       Index seen) {
+std::vector<double> textbook_posterior(const Matrix<double>& kernel,
+                                       const zsl::ClassStatistics& statistics, Index seen) {
     const auto inverse = [](Matrix<double> matrix) {
         REQUIRE(cholesky(matrix));
         invert_lower(matrix);
@@ -33,7 +33,7 @@ std::vector<double> textbook_posterior(const Matrix<double>& kernel, const zsl::
     };
     const auto columns = kernel.view().column_range(0, seen);
     Matrix<double> among = copy_of<double>(columns.row_range(0, seen));
-    Matrix<double> values = take(evidence.mean, first_indices(seen));
+    Matrix<double> values = take(statistics.mean, first_indices(seen));
     double level = 0;
     for (const double value : values.values()) level += value / static_cast<double>(seen);
     for (double& value : values.values()) value -= level;
@@ -42,7 +42,7 @@ std::vector<double> textbook_posterior(const Matrix<double>& kernel, const zsl::
         static_cast<double>(seen);
     for (Index c = 0; c < seen; ++c)
         among(c, c) +=
-            evidence.pooled_variances(first_indices(seen))[0] / evidence.count[c] / amplitude;
+            statistics.pooled_variances(first_indices(seen))[0] / statistics.count[c] / amplitude;
     auto result =
         Array::of(product(columns, product(inverse(among), values)).view()).to_vector<double>();
     for (double& value : result) value += level;
@@ -53,7 +53,7 @@ std::vector<double> textbook_posterior(const Matrix<double>& kernel, const zsl::
 
 TEST_CASE("evidence is the same whether rows are observed or merged") {
     const auto rows = normal_matrix<float>(9, 2, 0);
-    zsl::Evidence parts(3, 2);
+    zsl::ClassStatistics parts(3, 2);
     for (Index i = 0; i < 9; ++i) {
         parts.observe(i < 4 ? 0 : 1, rows.row(i));
         parts.observe(2, rows.row(i), i < 4 ? 1 : 0.25);
@@ -72,7 +72,7 @@ TEST_CASE("evidence is the same whether rows are observed or merged") {
 
 TEST_CASE("the means of seen and unseen classes are those of a Gaussian process") {
     const auto attributes = normal_matrix<double>(10, 3, 1);
-    const auto evidence = evidence_about(normal_matrix<float>(10, 1, 2), 7, 2);
+    const auto statistics = evidence_about(normal_matrix<float>(10, 1, 2), 7, 2);
     const auto points = zsl::attribute_points(attributes, first_indices(7), 0.5);
     Matrix<double> kernel(10, 10);
     double usual = 0;
@@ -86,19 +86,20 @@ TEST_CASE("the means of seen and unseen classes are those of a Gaussian process"
     for (double& value : kernel.values()) value /= 1 - usual;
     for (Index c = 0; c < 10; ++c) kernel(c, c) += 0.15;
     const auto predicted =
-        zsl::Process(attributes, first_indices(7), evidence, {}).predict(evidence);
+        zsl::GaussianProcess(attributes, first_indices(7), statistics, {}).predict(statistics);
     CHECK(distance(Array::of(predicted.mean.view()),
-                   Array::of(textbook_posterior(kernel, evidence, 7))) < 1e-5);
+                   Array::of(textbook_posterior(kernel, statistics, 7))) < 1e-5);
 }
 
 TEST_CASE("means that are linear in the attributes are foretold, also when left out") {
     const auto attributes = normal_matrix<double>(40, 3, 1);
     const auto means = copy_of<float>(product(attributes, normal_matrix<double>(3, 4, 2)).view());
-    const auto evidence = evidence_about(means, 30, 1e-3F);
-    const zsl::Process process(attributes, first_indices(30), evidence, {0.5, 0.002, 1e-5});
-    CHECK(distance(process.predict(evidence).mean, means) < 0.02);
+    const auto statistics = evidence_about(means, 30, 1e-3F);
+    const zsl::GaussianProcess process(attributes, first_indices(30), statistics,
+                                       {0.5, 0.002, 1e-5});
+    CHECK(distance(process.predict(statistics).mean, means) < 0.02);
     CHECK(distance(process.left_out().mean, take(means, first_indices(30))) < 0.05);
-    CHECK(process.doubt(0) == 1);
+    CHECK(process.unseen_weight(0) == 1);
 }
 
 }  // namespace latent::test

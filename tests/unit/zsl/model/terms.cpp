@@ -41,7 +41,7 @@ TEST_CASE("the gradient of the published loss matches finite differences") {
         layer.initialise(model.parameters, Random(0, "prior"));
         const auto term = std::make_shared<zsl::LinearClasses>(
             labels_below(3), 3, 0.6, layer, normal_matrix<float>(5, 4, 0),
-            zsl::Guessing{table.values, first_candidate, 0.7F});
+            zsl::Transductive{table.values, first_candidate, 0.7F});
         term->begin_epoch(model, 0);
         const std::vector<vae::WeightedTerm> terms{
             {vae::reconstruction_term(&vae::Codes::sample, 2), 0.7}, {term, 1.3}};
