@@ -116,9 +116,16 @@ endif()
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
 foreach(source ${tool_sources})
     get_filename_component(tool ${source} NAME_WE)
-    add_executable(${tool} ${source})
+    # See lib/cli/declare/manual_text.hpp.
+    set(manual_source ${PROJECT_BINARY_DIR}/generated/${tool}_manual.cpp)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tools/manual/${tool}.md)
+    file(READ tools/manual/${tool}.md manual)
+    file(CONFIGURE OUTPUT ${manual_source} @ONLY CONTENT [[
+namespace latent::cli { extern const char* const manual_source = R"manual(@manual@)manual"; }
+]])
+    add_executable(${tool} ${source} ${manual_source})
     target_link_libraries(${tool} PRIVATE latent)
-    set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+    set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin UNITY_BUILD OFF)
     install(TARGETS ${tool})
 endforeach()
 

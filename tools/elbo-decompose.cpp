@@ -67,77 +67,7 @@ cli::Tool declare(Arguments& args) {
                 "default as the output's extension says")
         .seed(args.measure.seed)
         .on_ranks()
-        .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph(
-            "Measures where the nats of a VAE go. Given a model and rows, it reports all the terms "
-            "below. Given only a file with `/embedding` and `/embedding_logvar`, it reports those "
-            "that need no decoder, and reads no model unless you name one; `-m -` names standard "
-            "input. Such a file may come from a model trained elsewhere, through `latent-import "
-            "--embedding`; its prior is then taken to be N(0, I).")
-        .paragraph(
-            "Each model is measured against its own prior: N(0, I) for vae-train(1), the mixture "
-            "for vade-cluster(1), and for zsl-train(1) the mixture of its classes, weighted by "
-            "their labelled rows. Of a model with several stages, the VAE that takes the rows or "
-            "made the embedding is measured, and a later mixture is not its prior.")
-        .paragraph(
-            "q(z), the mean of the posteriors, is summed over all N rows; only the codes at which "
-            "it is evaluated are sampled. The marginals of single units are gathered on fine "
-            "grids, to five digits. Time grows as samples times rows times latent units. The "
-            "standard errors are those of the sampling, for these rows. Nothing is clamped: an "
-            "estimate near 0 may be negative, and so may the true `data_kl`, and the correlations "
-            "under a mixture prior.")
-        .reads(
-            "MODEL is the output of vae-train(1), vade-cluster(1) or zsl-train(1). INPUT is a "
-            "table whose columns are matched as by latent-apply(1), or a file with an embedding.")
-        .writes(
-            "Lines of key, value and standard error, with tabs between them, in nats per row. In "
-            "JSON the error is under `KEY_standard_error`. Those marked * need the decoder.")
-        .writes(
-            "`elbo *, reconstruction *, kl`: The ELBO is E log p(x|z), in the data's own units, "
-            "less KL(q(z|x), p(z)). That KL is exact for N(0, I), and sampled with the clusters "
-            "summed out for a mixture. So this ELBO can be a little above `/rows/elbo`.")
-        .writes(
-            "`log_likelihood *, effective_samples *`: log p(x) by importance sampling, and how "
-            "many of a row's samples it in effect rests on. It is too low on average, the more so "
-            "if those are few. It is the ELBO of all rows plus the gap on the chosen ones.")
-        .writes(
-            "`identifiability *, data_kl *`: E log p(x|z) - log p(x), how well a code tells its "
-            "row; and -log p(x) - log N, the KL from the rows to the model. Both are too high by "
-            "what the log-likelihood is too low.")
-        .writes(
-            "`mutual_information, log_n, row_entropy`: What the code tells about which row it came "
-            "from, and its ceiling. Where rows repeat, their entropy takes the place of log N, "
-            "here and above.")
-        .writes(
-            "`saturated`: 1 if the mutual information is within 5% of that ceiling, else 0. Every "
-            "row then has a code of its own, and any further KL shows as correlation, even if new "
-            "rows would have none. The correlations cannot then be told from these rows; they are "
-            "also inflated somewhat below that point.")
-        .writes(
-            "`marginal_kl`: KL(q(z), p(z)). With the mutual information it adds up to `kl`, and it "
-            "is the sum of the next three.")
-        .writes(
-            "`total_correlation`: How far the groups depend on each other, beyond what they do in "
-            "the prior.")
-        .writes("`within_group_correlation`: The same among the units of each group.")
-        .writes("`dimension_kl`: The sum over the variables of the KL from each one's q to its p.")
-        .writes(
-            "`active_units`: The variables whose mean has a variance above 0.01 over the rows, as "
-            "the literature counts them. vae-train(1) compares that variance with the noise "
-            "instead, and counts each choice.")
-        .writes(
-            "`kl/z1, mutual_information/z1, marginal_kl/z1`: And so on, with `--per-dimension`.")
-        .example("vae-train iris.csv | tee vae.h5 | elbo-decompose iris.csv",
-                 "Measure all the terms.")
-        .example("elbo-decompose --per-dimension --groups 2,2 vae.h5",
-                 "From the embedding alone, with the four units in two groups.")
-        .example("latent-import --embedding p.npz:mu --logvar p.npz:logvar | elbo-decompose",
-                 "Measure posteriors that were saved from Python.")
-        .reference("B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
-        .reference(
-            "M. D. Hoffman and M. J. Johnson, ELBO surgery, NeurIPS workshop on approximate "
-            "inference, 2016.")
-        .see_also({"latent-import", "latent-score", "vade-cluster", "vae-train", "zsl-train"});
+        .check([&args](cli::Given& given) { check(args, given); });
     return with_reports(tool, args.reports);
 }
 

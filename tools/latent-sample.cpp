@@ -39,38 +39,7 @@ cli::Tool declare(Arguments& args) {
             } else {
                 given.refuse({"steps"}, "without --traverse");
             }
-        })
-        .paragraph("Draws rows from a model, in the units of the data that it was fitted to.")
-        .paragraph(
-            "The last stage draws first, from its mixture, from its classes as often as they had "
-            "labelled rows, or from N(0, I), and each VAE then decodes what it is handed. A "
-            "Gaussian decoder adds its learnt noise. A Bernoulli decoder gives 0 and 1 if it was "
-            "trained on those, and otherwise grey levels without noise. A negative binomial one "
-            "gives counts, with totals that vary as in training. A larger sample with the same "
-            "seed starts with the rows of a smaller one.")
-        .paragraph(
-            "`--traverse` shows what each latent variable of the last VAE stands for. It starts "
-            "from the mean of that VAE's prior, or of one of its clusters or classes, with any "
-            "categorical variable at its first choice. A normal variable then goes from three "
-            "deviations below to three above, and a categorical one through its choices. The rows "
-            "are the decoder's expected ones; `/rows/latent` names the variable and `/rows/value` "
-            "gives its value.")
-        .reads("The output of gmm-fit(1), vae-train(1), vade-cluster(1) or zsl-train(1).")
-        .writes(
-            "A latent-h5(5) file with the rows in `/data` and, if the model has clusters, each "
-            "row's own in `/rows/cluster`, or -1 for noise; if it has classes, in `/rows/label`. "
-            "The rows are float32 if that type holds the training data exactly, and otherwise "
-            "float64.")
-        .example("gmm-fit -k 3 iris.csv | latent-sample -n 1000 | latent-export -o synthetic.csv",
-                 "Make a synthetic table.")
-        .example("latent-sample -m model.h5 --cluster 2 -n 64 -o cluster2.h5",
-                 "See what one cluster stands for.")
-        .example("vae-train --latent 2 iris.csv | latent-sample --traverse | latent-export",
-                 "See what each latent unit changes.")
-        .example("latent-sample -m zsl.h5 --class zebra -o zebras.h5",
-                 "Imagine rows of a class that had none.")
-        .see_also(
-            {"gmm-fit", "latent-export", "latent-synth", "vade-cluster", "vae-train", "zsl-train"});
+        });
 }
 
 void run(Arguments& args, const cli::Context& context) {

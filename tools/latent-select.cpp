@@ -61,39 +61,7 @@ cli::Tool declare(Arguments& args) {
         .flag("invert", args.selection.invert,
               "keep exactly the rows that the other options would drop")
         .seed(args.selection.seed)
-        .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph(
-            "Writes some rows of INPUT, in their order. The same command with and without "
-            "`--invert` splits a file in two: every row is in one part, and none in both.")
-        .paragraph(
-            "A row must pass `--classes`, every `--where` and `--range`. Then `--fraction` chooses "
-            "among the rows that are left, and last `--per-class`. With `--group`, groups are "
-            "taken in random order for as long as that brings the number of rows nearer to the "
-            "share; a row with no value is a group by itself. It is an error if no row is left.")
-        .paragraph(
-            "A condition is the name of an entry of `/rows` or of a column, then one of `=`, `!=`, "
-            "`<`, `<=`, `>` and `>=`, then a value. Text is compared as numbers if the value is "
-            "one, with or without a currency, a percent sign or a short unit: `'paid>$20'`, "
-            "`'load<5 kg'`. 9.5 finds 9.50 unless some row has 9.5, and 7 never finds 007. Other "
-            "text is equal only if it is spelled the same, and ordered by its bytes, which suits "
-            "dates such as 2024-03-01; ordering dates such as 01/03/2024 or 2024-3-1 is refused. "
-            "An empty value stands for a missing one, which is neither less nor more than "
-            "anything.")
-        .reads(
-            "A table in any format that latent-import(1) reads, or any latent-h5(5) file with "
-            "rows.")
-        .writes(
-            "A latent-h5(5) file with those rows of the data, annotations, embedding and "
-            "probabilities, and with the input's model.")
-        .example(
-            "latent-select --fraction 0.2 iris.csv -o test.h5\nlatent-select --fraction 0.2 "
-            "--invert iris.csv -o train.h5",
-            "Split a table at random.")
-        .example("latent-select --classes unseen.txt --invert animals.h5 -o training.h5",
-                 "Leave some classes out, for zsl-train(1).")
-        .example("gmm-fit -k 3 iris.csv | latent-select --where 'confidence<0.9' | latent-export",
-                 "List the rows whose cluster is in doubt.")
-        .see_also({"latent-export", "latent-import", "zsl-train"});
+        .check([&args](cli::Given& given) { check(args, given); });
 }
 
 void run(Arguments& args, const cli::Context& context) {

@@ -55,28 +55,7 @@ cli::Tool declare(Arguments& args) {
         .option("size N", args.sprites.size, "for `sprites`, pixels along a side",
                 cli::between(4, 1024))
         .seed(args.blobs.seed)
-        .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph("Makes labelled data for tests, benchmarks and teaching.")
-        .paragraph(
-            "`blobs`: Each row comes from one of K spherical Gaussians of variance 1, picked at "
-            "random by the weights. The centres are scattered at random in a cube. More rows with "
-            "the same seed start with the same rows, about the same centres.")
-        .paragraph(
-            "`sprites`: Images of a white square, ellipse or triangle on black, with grey edges. "
-            "There are 6 scales from 0.5 to 1, 10 angles from 0 to 81 degrees, and 16 places each "
-            "across and down, from 0.3 to 0.7 of the side: 46,080 in all, covering 9% of the image "
-            "on average. They come in order, or with `--rows` drawn at random.")
-        .reads("Nothing.")
-        .writes(
-            "A latent-h5(5) file with `/data`, and in `/rows` either the cluster, from 0, as "
-            "`label`, or `shape`, `scale`, `angle`, `x` and `y`.")
-        .example("latent-synth blobs -k 5 | gmm-fit -k 5 | latent-score",
-                 "Check that five clusters are found.")
-        .example("latent-synth blobs -n 100000 -d 20 --weights 90,9,1 --separation 4 -o hard.h5",
-                 "Make unequal clusters that overlap a little.")
-        .example("latent-synth sprites -n 500 --size 16 -o sprites.h5",
-                 "Make a few small images whose factors are known.")
-        .see_also({"gmm-fit", "latent-sample", "latent-score"});
+        .check([&args](cli::Given& given) { check(args, given); });
 }
 
 void run(Arguments& args, const cli::Context& context) {

@@ -120,26 +120,6 @@ cli::Tool declare(Arguments& args) {
         .resumable()
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph(
-            "Trains a variational autoencoder (VAE) on the rows of INPUT, and writes it with each "
-            "row's embedding. The defaults serve images, embeddings and small tables in any units.")
-        .paragraph(
-            "Encoder and decoder are fully connected, with rectifiers; the prior is N(0, I). A "
-            "row's loss is its reconstruction error summed over the columns, plus its KL; the "
-            "objectives below weigh these in other ways. The learning rate rises over the first "
-            "100 steps and then falls to zero along half a cosine, and gradients far longer than "
-            "recent ones are clipped. Weights stay in float32 at either `--precision`, and the "
-            "embedding is always computed in float32.")
-        .paragraph(
-            "Once warm-up is over, the model of the epoch with the least validation loss is kept. "
-            "That loss leaves out the worst 1% of the held-out rows, so that a stray row does not "
-            "decide. If training diverges the tool fails, and writes nothing.")
-        .paragraph(
-            "A VAE uses only the latent units that it needs. A unit whose mean varies ten times "
-            "less than its own noise is idle. Unless nothing drew it there (`--dimension-weight` "
-            "0, or a capacity), it is set to the prior, so that its column of the embedding is "
-            "exactly 0. gmm-fit(1) then sets that column aside. latent-info(1) shows the KL of "
-            "each unit.")
         .section(
             {"# Objectives",
              "The KL is the sum of four parts, which elbo-decompose(1) explains and measures: "
@@ -181,32 +161,7 @@ cli::Tool declare(Arguments& args) {
              "feels only `--dimension-weight`, and the other weights press on the normal units. In "
              "the embedding a choice is its K probabilities. The first categorical group also "
              "gives each row's `cluster` and `confidence`."})
-        .section(cli::likelihood_manual())
-        .writes(
-            "A latent-h5(5) file with the VAE as its last stage, the mean and log-variance of "
-            "q(z|x) in `/embedding` and `/embedding_logvar`, and `elbo` and `anomaly` in `/rows`; "
-            "see latent-apply(1). A row's ELBO is estimated from two draws of z, so it is unbiased "
-            "but noisy by a few nats. The input's annotations are passed along; its data is not.")
-        .example("vae-train images.h5 | gmm-fit -k 10 | latent-score",
-                 "Cluster images by their embedding, and compare with their labels.")
-        .example("vae-train --latent 2 iris.csv | latent-export -o map.csv",
-                 "Map a table to two dimensions.")
-        .example(
-            "vae-train --hidden 500,500,2000 --epochs 2 --validation 0 images.h5 -o "
-            "vae.h5\nvae-train --from vae.h5 --epochs 2 images.h5 -o longer.h5",
-            "Train a given network on all rows, and later train it further.")
-        .example("vae-train --objective tcvae --epochs 5 images.h5 | elbo-decompose images.h5",
-                 "Ask for independent latents, and see how independent they are.")
-        .example("vae-train --objective hfvae --epochs 5 images.h5 | latent-score",
-                 "Compare a categorical latent with the labels.")
-        .reference("B. Esmaeili and others, Structured disentangled representations, AISTATS 2019.")
-        .reference(
-            "R. T. Q. Chen, X. Li, R. Grosse and D. Duvenaud, Isolating sources of disentanglement "
-            "in variational autoencoders, NeurIPS 2018.")
-        .reference("D. P. Kingma and M. Welling, Auto-encoding variational Bayes, ICLR 2014.")
-        .reference("D. P. Kingma and J. Ba, Adam: a method for stochastic optimization, ICLR 2015.")
-        .see_also({"elbo-decompose", "gmm-fit", "latent-apply", "latent-info", "latent-sample",
-                   "vade-cluster"});
+        .section(cli::likelihood_manual());
 }
 
 void run(Arguments& args, const cli::Context& context) {

@@ -28,45 +28,7 @@ cli::Tool declare(Arguments& args) {
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every candidate")
         .file("attributes TABLE", args.attributes, "add the classes of this table, as unseen ones")
-        .on_ranks()
-        .paragraph(
-            "Gives each row of INPUT the class whose Gaussian is nearest to the row's code, by a "
-            "model of zsl-train(1). A row gets the same answer alone as in a crowd, and its label "
-            "is never used.")
-        .paragraph(
-            "Left to themselves, seen classes would win nearly every row. So the unseen ones get "
-            "the allowance that worked best on classes held out in training, and probabilities are "
-            "softened as they had to be there. If you know that the rows are of unseen classes, "
-            "`--candidates unseen` is far more accurate.")
-        .paragraph(
-            "A class that is added with `--attributes` is treated as if it had been in the table "
-            "in training, except that no unlabelled rows have shaped it. The table must have the "
-            "same columns. It may repeat classes of the model, with the same attributes.")
-        .reads(
-            "MODEL is the output of zsl-train(1), or of this tool. INPUT is a table whose columns "
-            "are matched as by latent-apply(1).")
-        .writes(
-            "A latent-h5(5) file with the input's annotations, the embedding, and in `/rows` the "
-            "name of the class as `prediction`, its probability as `confidence`, `elbo` and "
-            "`anomaly`. Further answers are `prediction_2`, `confidence_2` and so on. The columns "
-            "of `/probabilities` are the candidates in the order of the table; latent-export(1) "
-            "names them.")
-        .writes(
-            "The file holds the model too, with any added classes. It remembers `--candidates` and "
-            "`--top`, for latent-score(1) and latent-apply(1). The rows can be computed from the "
-            "embedding and the model, so the file is as private as INPUT.")
-        .example("zsl-predict -m zsl.h5 test.h5 | latent-score",
-                 "Classify rows of seen and unseen classes, and score both kinds.")
-        .example(
-            "zsl-predict -m zsl.h5 --candidates unseen --top 2 test.h5 |\n    latent-export "
-            "--array rows",
-            "List the two likeliest unseen classes for each row.")
-        .example("zsl-predict -m zsl.h5 --attributes more.csv test.h5 -o predictions.h5",
-                 "Look for classes that were described after training.")
-        .reference(
-            "W.-L. Chao, S. Changpinyo, B. Gong and F. Sha, An empirical study and analysis of "
-            "generalized zero-shot learning for object recognition in the wild, ECCV 2016.")
-        .see_also({"latent-apply", "latent-export", "latent-score", "zsl-train"});
+        .on_ranks();
 }
 
 void run(Arguments& args, const cli::Context& context) {

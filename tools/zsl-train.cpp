@@ -94,29 +94,6 @@ cli::Tool declare(Arguments& args) {
         .resumable()
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
-        .paragraph(
-            "Trains a classifier that also knows classes without any training rows. Each class is "
-            "described in TABLE, by attributes, a word vector, or its similarities to other "
-            "classes. Those with rows in INPUT are the seen classes, and the rest are unseen. "
-            "zsl-predict(1) applies the model.")
-        .paragraph(
-            "The model is a VAE whose prior is a Gaussian for each class, computed from the "
-            "class's description (VZSL). A row belongs to the class whose Gaussian is nearest to "
-            "its code, by KL divergence. The margin loss is the KL to a row's own class, less "
-            "`--margin` times the soft minimum of the KL to all seen classes; at 1 that is "
-            "cross-entropy.")
-        .paragraph(
-            "All choices are made by rehearsal: a fifth of the seen classes play the unseen ones, "
-            "and a fifth of the other rows are held out with them. The score is the mean of two "
-            "figures, which are printed at the end: the accuracy among the held-out classes, and "
-            "the harmonic mean of seen and unseen accuracy among all. The allowance for unseen "
-            "classes and the softening of probabilities come from there too. The model is then "
-            "trained on all classes. With fewer than about ten seen classes, expect little; and "
-            "the allowance needs classes with three rows or more.")
-        .paragraph(
-            "The attributes are centred on the seen classes and scaled, so their common unit does "
-            "not matter. One that is the same for all seen classes is of no use. Classes that "
-            "cannot be told apart draw a warning.")
         .section(
             {"# Recipes",
              "`default`: A linear encoder. The columns are standardised. If they are many and of "
@@ -153,44 +130,7 @@ cli::Tool declare(Arguments& args) {
              "among them. `--attributes` may add classes. A `paper` model gets the default "
              "recipe's prior. The scale of anomalies then stands for the earlier rows and the new "
              "ones together. For a `paper` model it is only a rough estimate, which flags too "
-             "many."})
-        .reads(
-            "INPUT is a table in any format that latent-import(1) reads, with a label for every "
-            "row and no gaps. Labels are joined to TABLE by name, never by position: 7 and 7.0 are "
-            "the same name, but 07 is another.")
-        .reads(
-            "TABLE may be in any such format too. Its first column has the names; but if that has "
-            "numbers, a later one is taken that is text, or is called label, class or target, or "
-            "follows the row numbers of R or pandas. Every other column but an id is an attribute: "
-            "numbers, TRUE and FALSE, or yes and no. What was taken is printed. To name the rows "
-            "of a bare array, use `latent-import --labels`. There may be 50,000 classes, of which "
-            "4,096 may have rows; with `--unlabeled`, 4,096 in all.")
-        .writes(
-            "A latent-h5(5) file with the model, and what zsl-predict(1) would write for the "
-            "training rows, but their embedding only with `--embedding`. With `--model-only`, the "
-            "rows of a class that has fewer than three are left out with a warning; "
-            "latent-tools(7) says what each kind of file holds. latent-info(1) shows the choices, "
-            "and `split_hash`, which is the same for two models only if they had the same labelled "
-            "rows.")
-        .example(
-            "latent-select --classes unseen.txt --invert animals.h5 -o seen.h5\nlatent-select "
-            "--classes unseen.txt animals.h5 -o unseen.h5\nzsl-train --attributes classes.csv "
-            "seen.h5 |\n    zsl-predict --candidates unseen unseen.h5 | latent-score",
-            "Hold some classes out, and see how well they are recognised.")
-        .example("zsl-train --attributes classes.csv --unlabeled test.h5 seen.h5 -o better.h5",
-                 "Learn from the rows that are to be classified.")
-        .example("latent-select --per-class 5 unseen.h5 | zsl-train --from zsl.h5 -o taught.h5",
-                 "Show a model five rows of each new class.")
-        .reference(
-            "W. Wang, Y. Pu, V. K. Verma, K. Fan, Y. Zhang, C. Chen, P. Rai and L. Carin, "
-            "Zero-shot learning via class-conditioned deep generative models, AAAI 2018.")
-        .reference(
-            "V. K. Verma and P. Rai, A simple exponential family framework for zero-shot learning, "
-            "ECML 2017.")
-        .reference(
-            "C. E. Rasmussen and C. K. I. Williams, Gaussian processes for machine learning, MIT "
-            "Press, 2006.")
-        .see_also({"latent-sample", "latent-score", "latent-select", "zsl-predict"});
+             "many."});
 }
 
 /// Only the values are taken, after they have been through the stages that `input` has.

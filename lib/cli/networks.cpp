@@ -28,11 +28,7 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
                 "decoder predict them for each row")
         .option("precision", precision,
                 "what the factors of products and the moments of Adam are rounded to in training; "
-                "by default bfloat16 where the processor has it (AVX512-BF16)")
-        .reads(
-            "A table in any format that latent-import(1) reads, by its default rules. Of a "
-            "latent-tools file it takes `/data`, or else `/embedding`. Gaps and infinities are "
-            "refused. Labels are passed along and never used.");
+                "by default bfloat16 where the processor has it (AVX512-BF16)");
 }
 
 void check_network_options(Given& given, const vae::DesignOptions& design,
@@ -58,7 +54,7 @@ density::LatentSpec parse_latent_spec(std::string_view option, const std::string
 }
 
 Strings likelihood_manual() {
-    Strings manual{"# Likelihoods"};
+    Strings manual{"## Likelihoods"};
     for (const vae::Family* family : vae::families())
         manual.push_back(fmt::format("`{}`: {}", family->name, family->description));
     manual.push_back(

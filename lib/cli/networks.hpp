@@ -6,7 +6,7 @@
 /// The options that all tools with networks share.
 namespace latent::cli {
 
-/// Adds --hidden, --likelihood, --variance and --precision, and says which tables are read.
+/// Adds --hidden, --likelihood, --variance and --precision.
 Tool with_network_options(Tool tool, vae::DesignOptions& design,
                           std::optional<Precision>& precision);
 

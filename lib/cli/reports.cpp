@@ -69,17 +69,17 @@ Tool with_reports(Tool tool, ReportOptions& options) {
                 "write a row for each value of these options or keys, with the mean and deviation "
                 "over its files")
         .flag("json", options.json, "write JSON")
-        .paragraph("# Comparing runs")
-        .paragraph(
-            "Several inputs give a table with tabs, a header and a row for each; or in JSON an "
-            "array. A row has the `file`, the options in which the files' histories differ, and "
-            "those keys of the report that hold one value. An option is named without its dashes, "
-            "or as TOOL/OPTION if that would be ambiguous. A cell is empty where a file has no "
-            "value.")
-        .paragraph(
-            "With `--group-by`, a row has the number of `runs`, and `KEY_mean` and `KEY_deviation` "
-            "for every number. The deviation is the sample's, and needs two runs. A warning says "
-            "if the runs in a group differ in more than their seeds.");
+        .section(
+            {"## Comparing runs",
+             "Several inputs give a table with tabs, a header and a row for each; or in JSON an "
+             "array. A row has the `file`, the options in which the files' histories differ, and "
+             "those keys of the report that hold one value. An option is named without its dashes, "
+             "or as TOOL/OPTION if that would be ambiguous. A cell is empty where a file has no "
+             "value.",
+             "With `--group-by`, a row has the number of `runs`, and `KEY_mean` and "
+             "`KEY_deviation` "
+             "for every number. The deviation is the sample's, and needs two runs. A warning says "
+             "if the runs in a group differ in more than their seeds."});
 }
 
 void write_reports(const ReportOptions& options, const Context& context,

@@ -14,15 +14,15 @@ Strings wrap(std::string_view text, std::size_t width) {
     return lines;
 }
 
-std::string help_text(const Tool& tool) {
+std::string help_text(const Tool& tool, const ManualText& text) {
     constexpr std::size_t width = 80;
     constexpr std::size_t margin = 26;
-    const auto plain = [](const std::string& text, std::size_t indent) {
-        return join(wrap(replace_all(text, "`", ""), width - indent),
+    const auto plain = [](const std::string& prose, std::size_t indent) {
+        return join(wrap(replace_all(prose, "`", ""), width - indent),
                     '\n' + std::string(indent, ' '));
     };
     std::string out = fmt::format("Usage: {} {}\n\n{}\n\nOptions:\n", tool.name, tool.usage(),
-                                  plain(tool.paragraphs.at(0), 0));
+                                  plain(text.description.at(0), 0));
     for (const Option& option : tool.options) {
         std::string lead = (option.letter != 0 ? "  " : "      ") + option.synopsis();
         lead += lead.size() + 2 > margin ? '\n' + std::string(margin, ' ')
@@ -30,8 +30,8 @@ std::string help_text(const Tool& tool) {
         out += lead + plain(option.description(), margin) + '\n';
     }
     out += "\nExamples:\n";
-    for (const auto& example : tool.examples)
-        out += "  " + replace_all(example.first, "\n", "\n  ") + '\n';
+    for (const auto& example : text.examples)
+        out += "  " + replace_all(example.commands, "\n", "\n  ") + '\n';
     return out + fmt::format("\nSee also: man {}\n", tool.name);
 }
 

@@ -31,13 +31,13 @@ std::string section(std::string_view title, const Strings& paragraphs) {
     std::string result;
     for (const auto& text : paragraphs) {
         const auto colon = text.find("`: ");
-        if (text.starts_with("# ")) {
-            result += ".SS " + text.substr(2) + '\n';
+        if (text.starts_with("## ")) {
+            result += ".SS " + text.substr(3) + '\n';
         } else if (text.starts_with('`') && colon < text.find(". ")) {
             result += ".TP\n" + marked_up(text.substr(0, colon + 1)) + '\n' +
                       prose(text.substr(colon + 3));
         } else {
-            const bool opens = result.empty() || (&text - 1)->starts_with("# ");
+            const bool opens = result.empty() || (&text - 1)->starts_with("## ");
             result += (opens ? "" : ".PP\n") + prose(text);
         }
     }
@@ -46,34 +46,38 @@ std::string section(std::string_view title, const Strings& paragraphs) {
 
 }  // namespace
 
-std::string man_page(const Tool& tool, std::string_view version, std::string_view date) {
+std::string man_page(const Tool& tool, const ManualText& text, std::string_view version,
+                     std::string_view date) {
     std::string page = fmt::format(
-        ".\\\" Made from tools/{}.cpp by \"make docs\". Edit that file, not this one.\n"
-        ".TH {} 1 {} \"latent-tools {}\" \"latent-tools manual\"\n"
-        ".nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH SYNOPSIS\n.B {}\n{}\n",
+        ".\\\" Made from tools/{0}.cpp and tools/manual/{0}.md\n"
+        ".\\\" by \"make docs\". Edit those files, not this one.\n"
+        ".TH {1} 1 {2} \"latent-tools {3}\" \"latent-tools manual\"\n"
+        ".nh\n.ad l\n.SH NAME\n{4} \\- {5}\n.SH SYNOPSIS\n.B {4}\n{6}\n",
         tool.name, uppercase(tool.name), date, version, literal(tool.name), tool.summary,
-        literal(tool.name), tool.usage());
-    page += section("DESCRIPTION", tool.paragraphs);
+        tool.usage());
+    Strings description = text.description;
+    std::ranges::copy(tool.generated_section, std::back_inserter(description));
+    page += section("DESCRIPTION", description);
     page += ".SH OPTIONS\n";
     for (const Option& option : tool.options) {
         page += fmt::format(".TP\n\\fB{}\\fR\n{}", literal(option.synopsis()),
                             prose(option.description()));
     }
-    page += section("INPUT", tool.input_notes);
-    page += section("OUTPUT", tool.output_notes);
+    page += section("INPUT", text.input);
+    page += section("OUTPUT", text.output);
     page +=
         section("EXIT STATUS", {"`0`: Done.",
                                 "`1`: Bad input, failed reading or writing, or a failed fit. No "
                                 "output is written, and an older output file is left as it was.",
                                 "`2`: Wrong usage."});
     page += ".SH EXAMPLES\n";
-    for (const auto& example : tool.examples) {
-        if (&example != tool.examples.data()) page += ".PP\n";
-        page += fmt::format("{}.IP\n.EX\n{}\n.EE\n", prose(example.second), literal(example.first));
+    for (const auto& example : text.examples) {
+        if (&example != text.examples.data()) page += ".PP\n";
+        page += fmt::format("{}.IP\n.EX\n{}\n.EE\n", prose(example.explanation),
+                            literal(example.commands));
     }
-    page += section("REFERENCES", tool.references);
     page += ".SH SEE ALSO\n";
-    for (const auto& name : tool.related) page += fmt::format(".BR {} (1),\n", literal(name));
+    for (const auto& name : text.see_also) page += fmt::format(".BR {} (1),\n", literal(name));
     return page + ".BR latent\\-h5 (5),\n.BR latent\\-tools (7)\n";
 }
 

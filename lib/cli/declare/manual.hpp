@@ -1,12 +1,14 @@
 #pragma once
 
+#include "cli/declare/manual_text.hpp"
 #include "cli/declare/tool.hpp"
 
 /// What a declaration yields besides its parser.
 namespace latent::cli {
 
-std::string help_text(const Tool& tool);
-std::string man_page(const Tool& tool, std::string_view version, std::string_view date);
+std::string help_text(const Tool& tool, const ManualText& text);
+std::string man_page(const Tool& tool, const ManualText& text, std::string_view version,
+                     std::string_view date);
 std::string bash_completion(const Tool& tool);
 std::string zsh_completion(const Tool& tool);
 

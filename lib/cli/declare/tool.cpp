@@ -121,11 +121,6 @@ Tool& Tool::output(store::Content what) {
     });
 }
 
-Tool& Tool::section(const Strings& texts) {
-    paragraphs.insert(paragraphs.end(), texts.begin(), texts.end());
-    return *this;
-}
-
 std::string Tool::usage() const {
     if (!operands) return "[OPTIONS]";
     if (operands->words.empty()) return "[OPTIONS] " + operands->placeholder;

@@ -49,8 +49,7 @@ private:
 
 /// The one declaration from which a tool's parser, help, man page and completions are made. Options
 /// are bound to variables, whose values at that time are the defaults.
-///
-/// In prose, `backticks` mark what is typed. A paragraph that starts "term: " is a list entry.
+/// Its prose is in tools/manual; see ManualText.
 struct Tool {
     Tool(std::string tool_name, std::string one_line)
         : name(std::move(tool_name)), summary(std::move(one_line)) {}
@@ -99,15 +98,8 @@ struct Tool {
     /// A check on the options together, made before anything is read or written.
     Tool& check(std::function<void(Given&)> rule) { return assign(rules, std::move(rule)); }
 
-    Tool& paragraph(std::string text) { return append(paragraphs, std::move(text)); }
-    Tool& section(const Strings& texts);
-    Tool& reads(std::string text) { return append(input_notes, std::move(text)); }
-    Tool& writes(std::string text) { return append(output_notes, std::move(text)); }
-    Tool& example(std::string command, std::string explanation) {
-        return append(examples, {std::move(command), std::move(explanation)});
-    }
-    Tool& reference(std::string text) { return append(references, std::move(text)); }
-    Tool& see_also(Strings tools) { return assign(related, std::move(tools)); }
+    /// Paragraphs that are made by code, to follow the description in the man page.
+    Tool& section(Strings paragraphs) { return assign(generated_section, std::move(paragraphs)); }
 
     /// "[OPTIONS] [INPUT]"
     std::string usage() const;
@@ -126,12 +118,7 @@ struct Tool {
     std::optional<Operands> operands;
     std::function<store::Content(const std::string& path)> content;
     std::function<void(Given&)> rules;
-    Strings paragraphs;
-    Strings input_notes;
-    Strings output_notes;
-    std::vector<std::pair<std::string, std::string>> examples;
-    Strings references;
-    Strings related;
+    Strings generated_section;
     bool uses_ranks = false;
     bool keeps_checkpoints = false;
 
@@ -141,12 +128,6 @@ private:
     template <class T>
     Tool& assign(T& member, T value) {
         member = std::move(value);
-        return *this;
-    }
-
-    template <class T>
-    Tool& append(std::vector<T>& list, T item) {
-        list.push_back(std::move(item));
         return *this;
     }
 };

@@ -84,14 +84,15 @@ std::string version_text(const Tool& tool) {
 }
 
 /// The text that the command line asks for in place of a run.
-std::optional<std::string> requested_text(const Tool& tool, const CommandLine& line) {
-    if (line.find("help")) return help_text(tool);
+std::optional<std::string> requested_text(const Tool& tool, const char* manual,
+                                          const CommandLine& line) {
+    if (line.find("help")) return help_text(tool, ManualText::parse(manual));
     if (line.find("version")) return version_text(tool);
     const auto name = line.find("print");
     if (!name) return {};
     const auto page = parse_choice<Page>(*name);
     if (!page) throw UsageError("--print takes one of {}", join(names(Page{}), ", "));
-    if (page == Page::man) return man_page(tool, version, release_date);
+    if (page == Page::man) return man_page(tool, ManualText::parse(manual), version, release_date);
     return page == Page::bash ? bash_completion(tool) : zsh_completion(tool);
 }
 
@@ -112,7 +113,8 @@ Strings files_read(const Tool& tool) {
     return files;
 }
 
-void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context&)> run, Log& log) {
+void parse_and_run(Tool& tool, const char* manual, const Strings& words,
+                   Callback<void(const Context&)> run, Log& log) {
     Common common;
     common.declare(tool);
     // At once, so that only one rank complains of wrong usage; and a stop may come meanwhile.
@@ -125,7 +127,7 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
 
     choose_instructions();
     const CommandLine line(tool, words);
-    if (const auto text = requested_text(tool, line)) {
+    if (const auto text = requested_text(tool, manual, line)) {
         within("cannot write standard output", [&] { store::File(STDOUT_FILENO).write(*text); });
         return;
     }
@@ -160,13 +162,14 @@ void parse_and_run(Tool& tool, const Strings& words, Callback<void(const Context
 
 }  // namespace
 
-int run_tool(Tool tool, const Strings& words, Callback<void(const Context&)> run) {
+int run_tool(Tool tool, const char* manual, const Strings& words,
+             Callback<void(const Context&)> run) {
     handle_signals();
     Log log(tool.name);
     int status = 1;
     std::string complaint;
     try {
-        parse_and_run(tool, words, run, log);
+        parse_and_run(tool, manual, words, run, log);
         status = 0;
     } catch (const ranks::PeerFailed& failed) {
         return failed.status;
