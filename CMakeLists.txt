@@ -19,6 +19,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
@@ -65,12 +66,14 @@ latent_sources(library_sources lib)
 list(FILTER library_sources EXCLUDE REGEX "lib/parallel/mpi_module|lib/plot/")
 add_library(latent STATIC ${library_sources} ${PROJECT_BINARY_DIR}/source_digest.cpp)
 target_include_directories(latent PUBLIC lib)
+# See lib/math/eigen.hpp.
+target_compile_definitions(latent PUBLIC EIGEN_DONT_VECTORIZE EIGEN_DONT_PARALLELIZE EIGEN_NO_CPUID)
 # The kernels keep arrays of vectors, which needs a vector size known at compile time.
 target_compile_definitions(latent PUBLIC
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 set_property(SOURCE lib/cli/runtime/main.cpp PROPERTY COMPILE_DEFINITIONS LATENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latent
-    PUBLIC cereal::cereal fmt::fmt PkgConfig::HWY
+    PUBLIC cereal::cereal Eigen3::Eigen fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Iconv::Iconv Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
             nlohmann_json::nlohmann_json PkgConfig::FORMATS PkgConfig::LIBZIP PkgConfig::OPENBLAS
             PkgConfig::XXHASH ${MATIO_LIBRARY})
