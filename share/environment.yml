@@ -14,6 +14,7 @@ dependencies:
   - cairo
   - cereal
   - doctest
+  - eigen
   - expat
   - fmt
   - fontconfig

@@ -1,11 +1,12 @@
 #include "chain/model_only.hpp"
 
 #include "chain/anomaly.hpp"
+#include "chain/stages/stage.hpp"
 #include "gmm/model/mixture.hpp"
 #include "math/stats/disclosure.hpp"
 #include "preprocess/scaling.hpp"
-#include "table/views.hpp"
 #include "table/table.hpp"
+#include "table/views.hpp"
 #include "zsl/disclosure.hpp"
 
 namespace latent::chain {
@@ -72,11 +73,6 @@ store::Document model_only(const store::Document& model, Progress& progress) {
     }
     for (const auto& command : model.history) shared.history.push_back(without_conditions(command));
     return shared;
-}
-
-std::string identity(const Record& stage) {
-    return stage.values.contains("source_checksum") ? stage.text("source_checksum")
-                                                    : stage.checksum();
 }
 
 }  // namespace latent::chain

@@ -10,7 +10,4 @@ namespace latent::chain {
 /// comes first. An Error if a stage cannot be shared.
 store::Document model_only(const store::Document& model, Progress& progress);
 
-/// A checksum that is the same for a stage and for what model_only() makes of it.
-std::string identity(const Record& stage);
-
 }  // namespace latent::chain

@@ -121,6 +121,7 @@ void write_results(const store::Output& output, const store::Document& input, co
 
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress) {
+    stage.values.erase("source_checksum");  // of a stage that this one continues
     stage.values["data_type"] = name_of(table.values->type());
     // A stage that has only been added to keeps the ranges of its first rows.
     if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);

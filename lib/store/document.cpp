@@ -40,7 +40,7 @@ Rows Document::set_aside(const std::string& column) {
                      data->schema.with_columns(take(data->schema.columns, others))};
         if (others.empty()) data.reset();
     }
-    // A file of release 0.1.0 has its missing values as they were typed.
+    // An annotation may have its missing values as they were typed, such as NA.
     const MissingValues missing{.except = MissingValues::load(import_options).except};
     if (Rows values = rows.find(column)) return missing.marked(values);
     throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));

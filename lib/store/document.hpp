@@ -12,7 +12,7 @@
 namespace latent::store {
 
 constexpr std::string_view format_name = "latent-tools";
-constexpr Index format_version = 1;
+constexpr Index format_version = 2;
 
 /// What a file holds, in the layout of latent-h5(5). Per-row arrays are read when they are used.
 struct Document {

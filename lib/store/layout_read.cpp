@@ -1,6 +1,7 @@
 #include "base/choice.hpp"
-#include "store/layout.hpp"
 #include "store/hdf5/sparse.hpp"
+#include "store/layout.hpp"
+#include "store/migration.hpp"
 
 namespace latent::store {
 namespace {
@@ -76,10 +77,12 @@ bool is_document(const hdf5::Node& root) {
 Document read_document(const hdf5::Node& root, const std::string& name) {
     Record head;
     add_values(root, "", head);
-    if (head.integer("format_version") != format_version) {
+    const Index version = head.integer("format_version");
+    if (version < 1 || version > format_version) {
         throw Error(
-            "it has format version {}, and this release reads version {}; upgrade latent-tools",
-            head.integer("format_version"), format_version);
+            "it has format version {}, and this release reads up to version {}; upgrade "
+            "latent-tools",
+            version, format_version);
     }
 
     Document document{name};
@@ -123,6 +126,7 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
     if (root.has("history")) {
         document.history = root["history"].rows("/history")->all().to_vector<std::string>();
     }
+    if (version == 1) migrate_format_1(document);
     return document;
 }
 

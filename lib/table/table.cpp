@@ -57,6 +57,9 @@ void Schema::save(Record& record) const {
     for (const auto& name : columns) each.push_back(signs.contains(name) ? signs.at(name) : "");
     if (!signs.empty()) record.arrays["signs"] = Array::of(each);
     if (!repeats.empty()) record.arrays["repeated_columns"] = Array::of(repeats);
+    Strings type_names;
+    for (const ColumnType type : types) type_names.push_back(name_of(type));
+    if (!types.empty()) record.arrays["column_types"] = Array::of(type_names);
 }
 
 Schema Schema::load(const Record& record) {
@@ -69,6 +72,13 @@ Schema Schema::load(const Record& record) {
         if (!signs[j].empty()) schema.signs[schema.columns[j]] = signs[j];
     }
     schema.repeats = record.texts("repeated_columns");
+    if (!record.arrays.contains("column_types")) return schema;
+    for (const auto& name :
+         record.array("column_types", {schema.width()}).to_vector<std::string>()) {
+        const auto type = parse_choice<ColumnType>(name);
+        if (!type) throw Error("column type {} is not known to this version", in_quotes(name));
+        schema.types.push_back(*type);
+    }
     return schema;
 }
 

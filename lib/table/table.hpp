@@ -7,6 +7,12 @@ namespace latent {
 
 constexpr std::string_view no_sign = "none";
 
+/// How a model treats a column. A binary one may also have values between 0 and 1, as pixels do.
+enum class ColumnType { continuous, binary, count };
+inline Strings names(ColumnType /*tag*/) {
+    return {"continuous", "binary", "count"};
+}
+
 /// What the columns of a table are. A model keeps that of the table it was fitted to.
 struct Schema {
     Strings columns;
@@ -15,6 +21,7 @@ struct Schema {
     std::map<std::string, std::string> signs{};
     /// The columns that got a suffix because their name had occurred before.
     Strings repeats{};
+    std::vector<ColumnType> types{};  ///< empty if all are continuous
 
     Index width() const { return std::ssize(columns); }
     /// The columns that `other` lacks.

@@ -90,7 +90,7 @@ Record cluster(const Table& table, Options& options, Progress& progress) {
             run(table, sample, options, seed, phases.next_of(options.restarts - restart + 1));
         next.stage.values["kept_restart"] = restart;
         if (next.graph)
-            next.stage.values["leakage"] =
+            next.stage.values["normalised_cut"] =
                 normalised_cut(*next.graph, next.clusters, options.clusters);
         report(next, options.clusters, progress);
         if (restart == 1 || is_better(next, best, options.clusters)) best = std::move(next);

@@ -62,6 +62,15 @@ Record Model::save(const std::string& kind) const {
     record.put("target_scaling", likelihood->scaling.save());
     likelihood->save(record);
     parameters.save(record);
+    for (const std::string network : {"encoder", "decoder"}) {
+        Strings layers;
+        for (std::size_t i = 0; i <= architecture.hidden.size(); ++i) {
+            layers.push_back(fmt::format(
+                "dense:{}{}", parameters.slot(fmt::format("{}/{}/bias", network, i)).columns,
+                i < architecture.hidden.size() ? ":relu" : ""));
+        }
+        record.arrays[network + "/layers"] = Array::of(layers);
+    }
     return record;
 }
 

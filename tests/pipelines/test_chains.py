@@ -22,7 +22,7 @@ def kinds(result):
 
 
 def test_a_pipeline_keeps_its_stages_annotations_and_history_but_no_data(model):
-    assert dict(model.attrs) == {"format": "latent-tools", "format_version": 1}
+    assert dict(model.attrs) == {"format": "latent-tools", "format_version": 2}
     assert kinds(model) == ["vae", "gmm"]
     assert "data" not in model and "probabilities" not in model
     assert model("rows/Species")[::50] == ["setosa", "versicolor", "virginica"]

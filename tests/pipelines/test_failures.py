@@ -102,8 +102,8 @@ def test_a_damaged_or_newer_model_is_never_used():
         file["model/0/means"][0, 0] += 1e-9
     refused("latent-apply -m model.h5 faithful.csv", "damaged")
     with h5py.File("model.h5", "r+") as file:
-        file.attrs["format_version"] = 2
-    refused("latent-info model.h5", "format version 2")
+        file.attrs["format_version"] = 3
+    refused("latent-info model.h5", "format version 3")
 
 
 @pytest.mark.parametrize(

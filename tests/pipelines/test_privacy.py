@@ -200,7 +200,7 @@ def test_a_row_or_two_that_a_zero_shot_model_is_taught_or_guesses_are_not_kept()
 
     def nearest_mean(command):
         stage = Result(command).stage
-        return np.abs(decode(stage, stage["prior/evidence/mean"][:]) - few[0]).max(1).min()
+        return np.abs(decode(stage, stage["prior/statistics/mean"][:]) - few[0]).max(1).min()
 
     sh(f"{ZSL} seen.csv -o model.h5")
     for command in [

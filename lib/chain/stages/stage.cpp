@@ -6,6 +6,11 @@ namespace latent::chain {
 
 constexpr std::array all_kinds{&gmm_kind, &vae_kind, &vade_kind, &zsl_kind};
 
+std::string identity(const Record& stage) {
+    return stage.values.contains("source_checksum") ? stage.text("source_checksum")
+                                                    : stage.checksum();
+}
+
 std::unique_ptr<Stage> load_stage(const Record& record) {
     const std::string& name = record.text("kind");
     for (const Kind* kind : all_kinds) {

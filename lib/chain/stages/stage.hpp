@@ -77,6 +77,9 @@ extern const Kind vae_kind;
 extern const Kind vade_kind;
 extern const Kind zsl_kind;
 
+/// A checksum that stays the same when a stage is migrated, or made safe for --model-only.
+std::string identity(const Record& stage);
+
 /// Of any kind.
 std::unique_ptr<Stage> load_stage(const Record& record);
 

@@ -10,7 +10,7 @@ namespace latent::chain {
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
-        : model_(vae::Model::load(record)), noise_purpose_(record.checksum()) {}
+        : model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
     Index embedding_width() const override { return model_.posterior.units(); }

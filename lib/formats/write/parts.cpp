@@ -16,8 +16,8 @@ Strings columns_in(const Record& stage, const std::string& name, const Array& ar
                                 "covariances",
                                 "prior/means",
                                 "prior/log_variances",
-                                "prior/evidence/mean",
-                                "prior/evidence/scatter"};
+                                "prior/statistics/mean",
+                                "prior/statistics/scatter"};
     if (array.shape().size() == 1) return {name};
     Strings names;
     if (name == "derived_columns") {

@@ -107,7 +107,8 @@ Fit fit_default(const ClassCrossValidation& cv, Prior& prior, Options& options,
         FoldCodes(cv, whole, mapped(features.values, map)).statistics.pooled_variances(whole.seen);
     Fit fit{linear_vae(cv.table, summary, features, map, variances),
             cv_score,
-            {{{"units", name_of(hyperparameters.units)}, {"shrinkage", hyperparameters.shrinkage}},
+            {{{"normalisation", name_of(hyperparameters.units)},
+              {"shrinkage", hyperparameters.shrinkage}},
              {}}};
     fit.findings.put("trace", {{}, fine_tuning.trace().arrays});
     prior.kernel_params = hyperparameters.kernel_params;

@@ -116,13 +116,14 @@ double log_likelihood(const ClassCrossValidation& cv, std::span<const FoldCosts>
 }  // namespace
 
 Record Calibration::save() const {
-    return {
-        {{"handicap", unseen_bias}, {"inflation", variance_scale}, {"temperature", temperature}},
-        {}};
+    return {{{"unseen_bias", unseen_bias},
+             {"variance_scale", variance_scale},
+             {"temperature", temperature}},
+            {}};
 }
 
 Calibration Calibration::load(const Record& record) {
-    const Calibration loaded{record.number("handicap"), record.number("inflation"),
+    const Calibration loaded{record.number("unseen_bias"), record.number("variance_scale"),
                              record.number("temperature")};
     if (!std::isfinite(loaded.unseen_bias) || !(loaded.variance_scale >= 1) ||
         !(loaded.temperature > 0))

@@ -14,7 +14,7 @@ enum class GpTarget {
                  ///< side
 };
 inline Strings names(GpTarget /*tag*/) {
-    return {"means", "variances", "departures"};
+    return {"means", "variances", "squared_deviations"};
 }
 
 /// How the attributes of classes bear on their Gaussians.

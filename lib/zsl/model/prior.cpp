@@ -123,16 +123,16 @@ void Prior::save(Record& record) const {
     record.erase("prior");
     classes.save(record);
     Record own{{{"baseline", static_cast<double>(gaussians.baseline)},
-                {"power", kernel_params.power},
-                {"sharpness", kernel_params.rbf_gamma},
+                {"scaling_power", kernel_params.power},
+                {"rbf_gamma", kernel_params.rbf_gamma},
                 {"nugget", kernel_params.nugget},
-                {"foretold", name_of(kernel_params.gp_target)}},
+                {"gp_target", name_of(kernel_params.gp_target)}},
                {{"means", Array::of(gaussians.mean.view())},
                 {"log_variances", Array::of(gaussians.log_variance.view())},
-                {"doubt", Array::of(unseen_weight)},
-                {"evidence/count", Array::of(statistics.count)},
-                {"evidence/mean", Array::of(statistics.mean.view())},
-                {"evidence/scatter", Array::of(statistics.scatter.view())}}};
+                {"unseen_weight", Array::of(unseen_weight)},
+                {"statistics/count", Array::of(statistics.count)},
+                {"statistics/mean", Array::of(statistics.mean.view())},
+                {"statistics/scatter", Array::of(statistics.scatter.view())}}};
     own.values.merge(calibration.save().values);
     if (linear) {
         own.put("linear", linear->calibration.save());
@@ -157,15 +157,15 @@ Prior Prior::load(const Record& record) {
     if (prior.seen_classes().empty() || std::ranges::min(prior.rows) < 0 ||
         std::ranges::max(prior.rows) == 0)
         throw Error("no class has rows");
-    prior.unseen_weight = own.numbers("doubt", {count});
+    prior.unseen_weight = own.numbers("unseen_weight", {count});
     prior.gaussians = {copy_of<float>(own.matrix("means", count, units).view()),
                        copy_of<float>(own.matrix("log_variances", count, units).view()),
                        static_cast<float>(own.number("baseline"))};
-    prior.statistics.count = own.numbers("evidence/count", {count});
-    prior.statistics.mean = own.matrix("evidence/mean", count, units);
-    prior.statistics.scatter = own.matrix("evidence/scatter", count, units);
-    prior.kernel_params = {own.number("power"), own.number("sharpness"), own.number("nugget"),
-                           own.choice<GpTarget>("foretold")};
+    prior.statistics.count = own.numbers("statistics/count", {count});
+    prior.statistics.mean = own.matrix("statistics/mean", count, units);
+    prior.statistics.scatter = own.matrix("statistics/scatter", count, units);
+    prior.kernel_params = {own.number("scaling_power"), own.number("rbf_gamma"),
+                           own.number("nugget"), own.choice<GpTarget>("gp_target")};
     prior.calibration = Calibration::load(own);
     if (own.arrays.contains("linear/weights")) {
         prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),
