@@ -82,48 +82,7 @@ cli::Tool declare(Arguments& args) {
             .flag("ignore-signs", read.ignore_signs,
                   "do not record the currency and percent signs of the columns, nor that they have "
                   "none")
-            .check([&args](cli::Given& given) { check(args, given); })
-            .section(
-                {"# Missing values",
-                 "One rule holds for all formats, and for features, labels and other annotations "
-                 "alike. An empty cell is missing, and so are ?, NA, na, N/A, n/a, #N/A, <NA>, "
-                 "NaN, nan, NULL, null and None, spelled just so, and the words of `--missing`. A "
-                 "number among those, such as -999, is missing however it is written. A missing "
-                 "number becomes NaN, and missing text becomes empty, with a note. Only ids stay "
-                 "as they were typed.",
-                 "# Lines that are not rows",
-                 "A line of a text table that is the sum or the mean of others in all its features "
-                 "is refused, whatever it is called: totals above or below the table, or with each "
-                 "group of rows. Rounding is allowed for, and a match that may well be chance does "
-                 "not count, as the sum of two rows, or of up to five in one column. A line at "
-                 "either end that is the sum in most features, but not all, draws a warning.",
-                 "Also refused are a second header, a line of units, and a last line without "
-                 "numbers whose text is unlike that above it, as a footnote is. Each message gives "
-                 "the `--skip` that leaves the line out. Lines are counted as an editor counts "
-                 "them.",
-                 "A first line of numbers is the header if they are years, pandas' 0, 1, 2, or "
-                 "four or more at even steps, or if it has a name such as id or label. If it is "
-                 "otherwise unlike the lines below, as doses and hours are, `--header` must be "
-                 "given."})
-            .section(
-                {"# Categories",
-                 "`--one-hot site` adds the features `site=north`, `site=south` and so on after "
-                 "the others, for the levels of all inputs in sorted order, up to 10,000. A "
-                 "missing value is missing in each of them. The column itself stays as an "
-                 "annotation. With more than 64 levels and a million values the data is stored "
-                 "sparse. Beyond 1,000 levels, rows times levels may be at most 100 million.",
-                 "`--like FILE` reads a later table for a model of the earlier one. The result has "
-                 "the features of FILE in their order, also for levels that no longer occur. "
-                 "Further columns of numbers are left out, with a note. A missing column or an "
-                 "unknown level is an error. Options such as `--label` and `--resize` must be "
-                 "given again.",
-                 "# Zero-shot benchmarks",
-                 "`latent-import res101.mat --splits att_splits.mat` reads the files that Xian, "
-                 "Lampert, Schiele and Akata published. Each image becomes a row. Its `label` is "
-                 "the name of its class, and its `split` is trainval, test_seen or test_unseen, "
-                 "for `latent-select --where`. Every row must be in just one of those lists. "
-                 "`zsl-train --attributes att_splits.mat` takes the attributes `att`, which have "
-                 "unit length; `att_splits.mat:original_att` takes the others."});
+            .check([&args](cli::Given& given) { check(args, given); });
     return cli::with_table_options(tool, read);
 }
 

@@ -120,47 +120,6 @@ cli::Tool declare(Arguments& args) {
         .resumable()
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); })
-        .section(
-            {"# Objectives",
-             "The KL is the sum of four parts, which elbo-decompose(1) explains and measures: "
-             "mutual information (MI), total correlation between groups (TC) and within them "
-             "(GTC), and the variables' marginal KL (DKL). Each has a weight, which may be 0, as "
-             "has the reconstruction error (R). Identifiability and the data KL add up to R, and "
-             "so move only together. A weight that you give wins over `--beta`, and that over the "
-             "objective's own. The known variants are:",
-             "`VAE`: R + MI + TC + GTC + DKL. The default, `--objective elbo`.",
-             "`beta-VAE`: R + b (MI + TC + GTC + DKL). `--objective beta`, where `--beta` is 4.",
-             "`beta-TCVAE`: R + MI + b TC + GTC + DKL. `--objective tcvae`, where `--tc-weight` is "
-             "12. Try this first for latents that each mean one thing.",
-             "`HFVAE`: R + a MI + b TC + c GTC + DKL. `--objective hfvae`, where the three weights "
-             "are 1, 12 and 4, and `--latent` is `normal:10,categorical:10`.",
-             "`FactorVAE`: The ELBO's loss + c TC, as a discriminator estimates it. `--objective "
-             "factor`. The discriminator is not saved, and has no say in early stopping.",
-             "`DIP-VAE`: The ELBO's loss + a penalty on the covariance of the codes. `--objective "
-             "dip`.",
-             "`InfoVAE`: R + l MMD, the squared discrepancy between the codes and the prior for "
-             "the kernel exp(-d^2/J). `--objective info`; add `--beta` for the general form.",
-             "`Capacity (Alemi, Burgess)`: R + c |KL - C|, with the KL averaged over the batch. "
-             "`--objective capacity`.",
-             "`Achille and Soatto`: R + b MI + c TC. `--mi-weight b --tc-weight c "
-             "--dimension-weight 0`.",
-             "`AAE, Gao's anchors`: These cannot be run. Nearest to the first is `--mi-weight 0`.",
-             "In training, q(z) is estimated from the batch without bias: of N rows and a batch of "
-             "B, a draw's own posterior weighs 1/N and each other (N - 1)/(N (B - 1)). Its "
-             "logarithm is biased, so the parts in the model's trace are rougher than those of "
-             "elbo-decompose(1). Where the weights are equal they only inform, and are measured on "
-             "about 8,000 rows an epoch. Where they differ, a step's cost grows as B squared. The "
-             "defaults suit images; a few columns cannot pay for as much, and need smaller "
-             "weights.",
-             "# Latent groups",
-             "`--latent 10` is ten groups of one normal unit. `normal:N` is one group of N, and "
-             "`categorical:K` is one choice among K, with even chances as its prior; commas join "
-             "them. In training the decoder sees a Concrete sample of a choice, at a temperature "
-             "of 0.66, and afterwards a one-hot one. The estimates of q(z) score its largest part, "
-             "as the authors of HFVAE do. No gradient passes through that, so the choice itself "
-             "feels only `--dimension-weight`, and the other weights press on the normal units. In "
-             "the embedding a choice is its K probabilities. The first categorical group also "
-             "gives each row's `cluster` and `confidence`."})
         .section(cli::likelihood_manual());
 }
 

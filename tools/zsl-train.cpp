@@ -93,44 +93,7 @@ cli::Tool declare(Arguments& args) {
         .seed(args.train.seed)
         .resumable()
         .on_ranks()
-        .check([&args](cli::Given& given) { check(args, given); })
-        .section(
-            {"# Recipes",
-             "`default`: A linear encoder. The columns are standardised. If they are many and of "
-             "like spread they may share one scale instead, or, if none is negative, be divided by "
-             "the row's total and taken as logarithms. They are cut to J principal axes, made "
-             "round within classes, and refined on the margin loss. The decoder is the "
-             "least-squares way back. A Gaussian process then foretells from the attributes either "
-             "the means of the classes, or their variances too, or only how far their rows depart "
-             "from the typical class in each column; the last suits faults seen through sensors. "
-             "These choices are rehearsed 5 to 20 times over, on up to 16,384 rows; `-v` shows "
-             "each. A simpler choice gives way only to a gain beyond its standard error. So if no "
-             "epoch clearly helps, none is run, and `--margin` has no effect.",
-             "`paper`: The published model: networks of two hidden layers, with a fifth of the "
-             "encoder's units dropped in training, a squared reconstruction error that is averaged "
-             "over the scaled columns, and means and log-variances that are linear in the "
-             "attributes. It is rehearsed once. It is slower and, where we have measured, less "
-             "accurate.",
-             "# Unlabelled rows",
-             "The default recipe shares the rows out among the classes and moves the Gaussians to "
-             "match, for 20 rounds of EM. It learns the sizes of the classes as it goes, so they "
-             "may be very unequal, or empty. That gains on average, but a tiny class beside a "
-             "large one can lose. Predictions do not use those sizes. The rows should be like "
-             "those that you will classify: if none is of an unseen class, later rows of those "
-             "classes are recognised somewhat less well. `paper` trains for up to ten more epochs, "
-             "on reconstruction and on sharpened guesses; these push towards equal sizes.",
-             "An unlabelled row that is also a training row is left out with a warning, and is an "
-             "error if it is said to be unseen. This is not checked if more than 1% of the "
-             "training rows are repeats.",
-             "# A few labelled rows",
-             "With `--from`, the encoder stays as it is, and the model's record of each class is "
-             "updated with the new rows. A class moves from where its attributes put it towards "
-             "its rows, the further the more it has; the others keep what their own rows said. "
-             "Such classes still count as unseen, so `zsl-predict --candidates unseen` chooses "
-             "among them. `--attributes` may add classes. A `paper` model gets the default "
-             "recipe's prior. The scale of anomalies then stands for the earlier rows and the new "
-             "ones together. For a `paper` model it is only a rough estimate, which flags too "
-             "many."});
+        .check([&args](cli::Given& given) { check(args, given); });
 }
 
 /// Only the values are taken, after they have been through the stages that `input` has.
