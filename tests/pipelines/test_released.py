@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from toolkit import ROOT, Result, report, sh
 
 FILES = sorted((ROOT / "tests/released").glob("*/*.h5"))
@@ -18,6 +18,23 @@ FITTERS = {
     "vade": "vade-cluster --epochs 1",
     "zsl": "zsl-train",
 }
+# What format 2 calls the keys of format 1, as CHANGELOG.md lists them.
+RENAMED = {
+    "departures": "squared_deviations",
+    "doubt": "unseen_weight",
+    "evidence": "statistics",
+    "foretold": "gp_target",
+    "handicap": "unseen_bias",
+    "inflation": "variance_scale",
+    "leakage": "normalised_cut",
+    "power": "scaling_power",
+    "sharpness": "rbf_gamma",
+    "units": "normalisation",
+}
+
+
+def migrated(name):
+    return "/".join(RENAMED.get(part, part) for part in name.split("/"))
 
 
 def short(path):
@@ -37,6 +54,24 @@ def arrays_of(file):
     return [name for name in names if isinstance(file[name], h5py.Dataset)]
 
 
+def attributes_of(group):
+    found = {}
+    group.visititems(lambda at, item: found.update({f"{at}/{k}": v for k, v in item.attrs.items()}))
+    return {name: value for name, value in found.items() if not name.endswith("/checksum")}
+
+
+def check_layers_and_column_types(stage):
+    if "encoder" not in stage:
+        return
+    for network in stage["encoder"], stage["decoder"]:
+        widths = [network[f"{i}/weights"].shape[1] for i in range(len(stage["hidden"]) + 1)]
+        expected = [f"dense:{width}:relu" for width in widths[:-1]] + [f"dense:{widths[-1]}"]
+        assert network["layers"].asstr()[:].tolist() == expected
+    kind = {"bernoulli": "binary", "nb": "count"}.get(stage.attrs["likelihood"])
+    types = stage["column_types"].asstr()[:].tolist() if "column_types" in stage else None
+    assert types == ([kind] * len(stage["columns"]) if kind else None)
+
+
 def test_every_kind_of_stage_is_among_the_files():
     assert {fetch(path).stage.attrs["kind"] for path in MODELS} == set(FITTERS)
 
@@ -51,7 +86,7 @@ def test_a_model_gives_the_results_that_it_holds(path):
     free = np.array(then("rows/known")) == "" if "known" in path.stem else slice(None)
     for name in set(arrays_of(then)) - {"history"}:
         rows = slice(None) if name.startswith("model/") else free
-        expected, found = np.array(then(name))[rows], np.array(now(name))[rows]
+        expected, found = np.array(then(name))[rows], np.array(now(migrated(name)))[rows]
         if expected.dtype.kind != "f" or name.startswith("model/"):
             assert_array_equal(found, expected, name)
         elif name == "rows/anomaly":  # rounding may move a row past its own score
@@ -60,6 +95,11 @@ def test_a_model_gives_the_results_that_it_holds(path):
             tolerance = 1e-3 if "embedding" in then else 1e-8
             assert_allclose(found, expected, tolerance, tolerance, err_msg=name)
     assert now("history")[: len(then["history"])] == then("history")
+    for name, value in attributes_of(then["model"]).items():
+        expected = migrated(value) if name.endswith("foretold") else value
+        assert_equal(attributes_of(now["model"])[migrated(name)], expected, name)
+    for stage in now["model"].values():
+        check_layers_and_column_types(stage)
 
 
 @pytest.mark.parametrize("path", MODELS, ids=short)
@@ -72,6 +112,14 @@ def test_a_model_can_be_described_exported_sampled_and_continued(path):
     assert drawn.shape == (5, len(first["columns"])) and np.isfinite(drawn).all()
     further = Result(f"{FITTERS[first.attrs['kind']]} --from model.h5 table.h5")
     assert_array_equal(further.stage["columns"], first["columns"])
+
+
+def test_a_migrated_stage_keeps_its_identity_and_a_continued_one_does_not():
+    then = fetch(ROOT / "tests/released/0.1.0/animals-zsl.h5")
+    now = Result("latent-apply -m model.h5 table.h5")
+    assert now.attrs["format_version"] == 2 and then.attrs["format_version"] == 1
+    assert now.stage.attrs["source_checksum"] == then.stage.attrs["checksum"]
+    assert "source_checksum" not in Result("zsl-train --from model.h5 table.h5").stage.attrs
 
 
 @pytest.mark.parametrize("path", TABLES, ids=short)

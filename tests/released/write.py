@@ -1,7 +1,7 @@
 #!/usr/bin/python3
-"""Usage: write.py BIN
+"""Usage: write.py BIN NAME
 
-Has the tools of a release write a file of each kind, into the folder of that version beside this
+Has the tools of a release write a file of each kind, into the new folder NAME beside this
 script. tests/pipelines/test_released.py holds every later version to them.
 """
 
@@ -88,9 +88,9 @@ def run(command):
     return subprocess.check_output(["bash", "-o", "pipefail", "-c", command], text=True)
 
 
-def main(tools):
+def main(tools, release):
     os.environ["PATH"] = f"{Path(tools).resolve()}:{os.environ['PATH']}"
-    folder = Path(__file__).resolve().parent / run("gmm-fit --version").split()[2]
+    folder = Path(__file__).resolve().parent / release
     folder.mkdir()  # a release's files are never written twice
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # so that the histories hold no path
@@ -104,4 +104,4 @@ def main(tools):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if len(sys.argv) == 2 else sys.exit(__doc__)
+    main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)
