@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <span>
 #include <type_traits>
 
@@ -17,14 +18,21 @@ struct MatrixView {
     Index columns = 0;
     Index stride = columns;
 
-    T& operator()(Index row, Index column) const { return data[row * stride + column]; }
+    /// Kernels take the address of a row's end, and read on into its padding.
+    T& operator()(Index row, Index column) const {
+        assert(row >= 0 && row < rows && column >= 0 && column <= std::max(columns, stride));
+        return data[row * stride + column];
+    }
     std::span<T> row(Index row) const {
+        assert(row >= 0 && row < rows);
         return {data + row * stride, static_cast<std::size_t>(columns)};
     }
     MatrixView row_range(Index first, Index count) const {
+        assert(first >= 0 && count >= 0 && first + count <= rows);
         return {data + first * stride, count, columns, stride};
     }
     MatrixView column_range(Index first, Index count) const {
+        assert(first >= 0 && count >= 0 && first + count <= columns);
         return {data + first, rows, count, stride};
     }
     operator MatrixView<const T>() const { return {data, rows, columns, stride}; }
@@ -48,8 +56,8 @@ public:
         if (rows * columns > std::ssize(values_)) values_.resize(rows * columns);
     }
 
-    T& operator()(Index row, Index column) { return values_[row * columns_ + column]; }
-    const T& operator()(Index row, Index column) const { return values_[row * columns_ + column]; }
+    T& operator()(Index row, Index column) { return values_[offset(row, column)]; }
+    const T& operator()(Index row, Index column) const { return values_[offset(row, column)]; }
     std::span<T> row(Index row) { return view().row(row); }
     std::span<const T> row(Index row) const { return view().row(row); }
     std::span<T> values() { return std::span(values_).first(rows_ * columns_); }
@@ -63,6 +71,11 @@ public:
     void serialize(auto& archive) { archive(rows_, columns_, values_); }
 
 private:
+    Index offset(Index row, Index column) const {
+        assert(row >= 0 && row < rows_ && column >= 0 && column < columns_);
+        return row * columns_ + column;
+    }
+
     Index rows_ = 0;
     Index columns_ = 0;
     Buffer<T> values_;

@@ -64,7 +64,7 @@ def seconds(work, *arguments, **options):
 def compare(name, table, spelling):
     megabytes = write(table, spelling)
     ours = ["latent-import", "-q", "--threads", "1", "x.csv", "-o", "x.h5"]
-    # pandas is told the spelling, and its own parser the types too, and that there are no gaps.
+    # pandas is told the spelling, and its own parser the types too, and that nothing is missing.
     told = {key: value for key, value in spelling.items() if key != "float_format"}
     types = table.dtypes.to_dict()
     rounds = []

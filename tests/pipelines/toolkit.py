@@ -114,7 +114,7 @@ def blobs(centres, each=100, seed=0):
 
 
 def awkward_table():
-    """With gaps, blank rows, a total, a constant, weights and a few labels."""
+    """With missing values, blank rows, a total, a constant, weights and a few labels."""
     random = np.random.default_rng(0)
     x, labels = blobs(4 * random.normal(size=(3, 4)), each=20_000)
     x = np.c_[x, x.sum(axis=1), np.ones(len(x))]
