@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/progress.hpp"
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "formats/options.hpp"
 #include "formats/write/parts.hpp"
 #include "store/io/input.hpp"
@@ -14,7 +14,7 @@
 namespace latent::formats {
 
 /// What the reader of a format is given.
-struct Request {
+struct ReadRequest {
     const store::File& file() const { return *input.file(); }
     /// What FILE:ARRAY names; or empty.
     const std::string& array() const { return input.location().array; }
@@ -24,8 +24,7 @@ struct Request {
     void note_others(const std::string& chosen, Strings all) const {
         std::erase(all, chosen);
         if (all.empty()) return;
-        progress.note(
-            fmt::format("{}: reading {}, and passing over {}", name(), chosen, listed(all)));
+        progress.note(fmt::format("{}: reading {}, and skipping {}", name(), chosen, listed(all)));
     }
 
     const store::Input& input;
@@ -40,8 +39,8 @@ enum class Holds {
 };
 
 struct InputFormat {
-    bool (*recognises)(const Request&);
-    Contents (*read)(const Request&);
+    bool (*matches)(const ReadRequest&);
+    AnnotatedArray (*read)(const ReadRequest&);
     Holds holds;
 };
 
@@ -55,7 +54,7 @@ extern const InputFormat idx_input;
 extern const InputFormat matrix_market_input;
 extern const InputFormat libsvm_input;
 
-/// The first that recognises a file reads it. Whatever none recognises is read as a text table,
+/// The first that matches a file reads it. Whatever none matches is read as a text table,
 /// unless unsupported.hpp knows it.
 inline constexpr std::array input_formats{
     &matlab_input, &anndata_input, &cell_ranger_input,   &hdf5_input,   &npy_input,

@@ -10,9 +10,9 @@ namespace latent::formats {
 namespace {
 
 /// The number of each row's level; −1 where it is missing.
-std::vector<Index> level_codes(const RowSource& values, const Factor& factor) {
+std::vector<Index> level_codes(const RowSource& values, const Categorical& categorical) {
     std::unordered_map<std::string, Index> numbers;
-    for (Index k = 0; k < std::ssize(factor.levels); ++k) numbers[factor.levels[k]] = k;
+    for (Index k = 0; k < std::ssize(categorical.levels); ++k) numbers[categorical.levels[k]] = k;
     std::vector<Index> codes;
     for_each_name(values, [&](Index row, const std::string& level) {
         const auto found = numbers.find(level);
@@ -21,7 +21,7 @@ std::vector<Index> level_codes(const RowSource& values, const Factor& factor) {
             throw Error(
                 "row {}, column {}: {} is not one of the known levels, {}; correct it, or import "
                 "both tables together with --one-hot",
-                row + 1, in_quotes(factor.name), in_quotes(level), listed(factor.levels));
+                row + 1, in_quotes(categorical.name), in_quotes(level), listed(categorical.levels));
         }
         codes.push_back(found->second);
     });
@@ -50,7 +50,7 @@ Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
 
 }  // namespace
 
-Factor find_levels(std::span<store::Document> parts, const std::string& name) {
+Categorical find_levels(std::span<store::Document> parts, const std::string& name) {
     constexpr Index most_levels = 10'000;
     std::set<std::string> found;
     for (auto& part : parts) {
@@ -62,57 +62,59 @@ Factor find_levels(std::span<store::Document> parts, const std::string& name) {
         throw Error("column {} has {}, and --one-hot takes 1 to {}; leave it out", in_quotes(name),
                     counted(std::ssize(found), "level"), counted(most_levels, "level"));
     }
-    Factor factor{name, {found.begin(), found.end()}};
+    Categorical categorical{name, {found.begin(), found.end()}};
     const auto is_finite = [](const std::string& level) {
         return std::isfinite(parse_double(level).value_or(NAN));
     };
     if (std::ranges::all_of(found, is_finite))
-        std::ranges::stable_sort(factor.levels, {}, parse_double);
-    return factor;
+        std::ranges::stable_sort(categorical.levels, {}, parse_double);
+    return categorical;
 }
 
-Strings possible_factors(const std::string& column) {
+Strings possible_categoricals(const std::string& column) {
     Strings names;
     for (auto at = column.find('='); at != std::string::npos; at = column.find('=', at + 1))
         names.push_back(column.substr(0, at));
     return names;
 }
 
-std::vector<Factor> factors_among(const Strings& wanted, const store::Document& document) {
-    std::vector<Factor> factors;
+std::vector<Categorical> categoricals_among(const Strings& wanted,
+                                            const store::Document& document) {
+    std::vector<Categorical> categoricals;
     for (const auto& column : wanted) {
-        for (const auto& name : possible_factors(column)) {
-            auto factor = std::ranges::find(factors, name, &Factor::name);
-            if (factor == factors.end()) {
+        for (const auto& name : possible_categoricals(column)) {
+            auto categorical = std::ranges::find(categoricals, name, &Categorical::name);
+            if (categorical == categoricals.end()) {
                 const bool spare_column = document.data &&
                                           position(document.data->schema.columns, name) &&
                                           !position(wanted, name);
                 if (!document.rows.find(name) && !spare_column) continue;
-                factor = factors.insert(factor, {name, {}});
+                categorical = categoricals.insert(categorical, {name, {}});
             }
-            factor->levels.push_back(column.substr(name.size() + 1));
+            categorical->levels.push_back(column.substr(name.size() + 1));
             break;
         }
     }
-    return factors;
+    return categoricals;
 }
 
-void add_levels(store::Document& document, const Factor& factor) {
-    const Rows values = document.set_aside(factor.name);
-    // Zeros take time even where they take no room.
+void one_hot_encode(store::Document& document, const Categorical& categorical) {
+    const Rows values = document.set_aside(categorical.name);
+    // Blocks are dense in memory, so even sparse indicators take time.
     constexpr Index most_values = 100'000'000;
-    if (factor.levels.size() > 1000 && values->rows() * std::ssize(factor.levels) > most_values) {
+    if (categorical.levels.size() > 1000 &&
+        values->rows() * std::ssize(categorical.levels) > most_values) {
         throw Error(
             "column {} has {} in {}; beyond 1,000 levels, --one-hot makes at most 100 million "
             "values; merge its rare levels, or leave it out",
-            in_quotes(factor.name), counted(std::ssize(factor.levels), "level"),
+            in_quotes(categorical.name), counted(std::ssize(categorical.levels), "level"),
             counted(values->rows(), "row"));
     }
-    const auto codes = within(document.name, [&] { return level_codes(*values, factor); });
+    const auto codes = within(document.name, [&] { return level_codes(*values, categorical); });
     Strings added;
-    for (const auto& level : factor.levels) added.push_back(factor.name + '=' + level);
+    for (const auto& level : categorical.levels) added.push_back(categorical.name + '=' + level);
 
-    // Columns that an earlier import made of the same levels give way.
+    // Columns that an earlier import made of the same levels are replaced.
     const std::set<std::string> replaced(added.begin(), added.end());
     Schema schema = document.data ? document.data->schema.with_columns({}) : Schema();
     std::vector<Index> kept;

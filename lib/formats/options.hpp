@@ -26,7 +26,7 @@ struct LineRange {
     Index last;
 };
 
-/// How a text table is written. What is not given is worked out from the text.
+/// How a text table is written. What is not given is inferred from the text.
 struct TextOptions {
     std::optional<Separator> separator{};
     std::optional<Decimal> decimal{};
@@ -44,13 +44,13 @@ struct RoleOptions {
     Strings columns{};
     Strings drop{};
     Strings annotate{};
-    Strings one_hot{};  ///< annotations, which import_files() then spells out as features
+    Strings one_hot{};  ///< annotations, which import_files() then encodes as features
 
     bool operator==(const RoleOptions&) const = default;
 };
 
-/// The roles that the columns had in the table which this one must go with. They take the place of
-/// guesses, so that two rows are read like the two thousand before them.
+/// The roles that the columns had for a model, or in an earlier input. They override inference,
+/// which a table of a few rows might get wrong.
 struct ExpectedSchema {
     Strings features{};
     Strings set_aside{};

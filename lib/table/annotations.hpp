@@ -13,7 +13,7 @@ struct Annotation {
     Rows values;
 };
 
-/// Values as text, so that 7, 7.0 and "7" name the same class. A gap is empty.
+/// Values as text, so that 7, 7.0 and "7" name the same class. A missing value is empty.
 Strings as_names(const RowSource& values);
 
 /// The same, one at a time.

@@ -5,26 +5,27 @@
 namespace latent {
 namespace {
 
-class HeldRows : public RowSource {
+class CachedRows : public RowSource {
 public:
-    HeldRows(Rows source, bool divided)
+    CachedRows(Rows source, bool divided)
         : RowSource(source->type(), source->shape()),
           source_(std::move(source)),
           divided_(divided),
-          held_(divided ? own_rows(*source_) : IndexRange{0, rows()}),
-          claim_(reserve_memory(largest_part() * row_bytes())) {
-        if (!claim_) return;
-        const Array values(type(), {held_.count, columns()});
-        for_each_block(
-            *source_, held_, block_rows(columns()),
-            [&](Index first, const Array& block) { values.set_rows(first - held_.first, block); });
+          cached_(divided ? own_rows(*source_) : IndexRange{0, rows()}),
+          reservation_(reserve_memory(largest_shard() * row_bytes())) {
+        if (!reservation_) return;
+        const Array values(type(), {cached_.count, columns()});
+        for_each_block(*source_, cached_, block_rows(columns()),
+                       [&](Index first, const Array& block) {
+                           values.set_rows(first - cached_.first, block);
+                       });
         memory_ = rows_of(values);
         if (!divided) source_ = nullptr;
     }
 
     Array block(Index first, Index count) const override {
-        if (memory_ && first >= held_.first && first + count <= held_.end())
-            return memory_->block(first - held_.first, count);
+        if (memory_ && first >= cached_.first && first + count <= cached_.end())
+            return memory_->block(first - cached_.first, count);
         try {
             return source_->block(first, count);
         } catch (const Error& error) {
@@ -44,9 +45,9 @@ public:
     bool is_divided() const override { return divided_; }
 
 private:
-    /// All ranks reckon with it, so that they agree on what is held.
-    Index largest_part() const {
-        Index most = held_.count;
+    /// All ranks reserve this much, so that they agree on whether to cache.
+    Index largest_shard() const {
+        Index most = cached_.count;
         for (int rank = 0; divided_ && rank < ranks::count(); ++rank)
             most = std::max(most, own_rows(*this, rank).count);
         return most;
@@ -54,20 +55,20 @@ private:
 
     Rows source_;
     bool divided_;
-    IndexRange held_;
-    std::shared_ptr<const void> claim_;
+    IndexRange cached_;
+    std::shared_ptr<const void> reservation_;
     Rows memory_;
 };
 
 }  // namespace
 
-Rows cache_rows(const Rows& source, CachePolicy what) {
-    const bool divided = what == CachePolicy::own_rows && ranks::count() > 1 &&
+Rows cache_rows(const Rows& source, CachePolicy policy) {
+    const bool divided = policy == CachePolicy::own_rows && ranks::count() > 1 &&
                          source->rows() * source->columns() > Index{ranks::count()} << 20;
     const bool as_wanted = divided || !source->is_divided();
-    if (as_wanted && (source->is_resident() || dynamic_cast<const HeldRows*>(source.get())))
+    if (as_wanted && (source->is_resident() || dynamic_cast<const CachedRows*>(source.get())))
         return source;
-    return std::make_shared<HeldRows>(source, divided);
+    return std::make_shared<CachedRows>(source, divided);
 }
 
 }  // namespace latent

@@ -12,6 +12,6 @@ enum class CachePolicy {
 /// The same rows, for work that passes over them many times: in memory if the budget allows, and
 /// otherwise read again at each pass. A failure to read is then not an Error, which a search might
 /// take for a bad start and pass over.
-Rows cache_rows(const Rows& source, CachePolicy what = CachePolicy::own_rows);
+Rows cache_rows(const Rows& source, CachePolicy policy = CachePolicy::own_rows);
 
 }  // namespace latent

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "table/views.hpp"
 #include "table/table.hpp"
+#include "table/views.hpp"
 
 namespace latent {
 namespace {
@@ -114,7 +114,8 @@ std::vector<Index> find_columns(const Strings& present, const Strings& wanted) {
 Table match_columns(const Table& table, const Schema& wanted) {
     const Strings& present = table.schema.columns;
     auto places = find_columns(present, wanted.columns);
-    const bool by_number = are_unnamed(wanted.columns) && numbers_tell(present, wanted.columns) &&
+    const bool by_number = are_unnamed(wanted.columns) &&
+                           positions_identify(present, wanted.columns) &&
                            present != unnamed_columns(wanted.width());
     if ((are_unnamed(present) || are_unnamed(wanted.columns)) && !by_number) {
         require_same_width(table, wanted);

@@ -31,7 +31,7 @@ std::optional<std::string> ungrouped(std::string_view whole, char mark) {
 
 /// A number with the given decimal mark, and perhaps thousands grouped by spaces, apostrophes or
 /// the other mark.
-std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
+std::optional<double> parse_localised(std::string_view cell, Decimal decimal) {
     if (cell.find_first_of(digits) == std::string_view::npos || cell.ends_with(',')) return {};
     std::string text = replace_all(cell, "\u2212", "-");
     for (const auto* space : {"\u00a0", "\u202f", "'", "\u2019"})
@@ -45,8 +45,9 @@ std::optional<double> parse_local(std::string_view cell, Decimal decimal) {
     return whole->find('.') == std::string::npos ? parse_double(*whole) : std::nullopt;
 }
 
-/// A number such as -12.5, of at most 15 digits; NaN for anything else. The digits and the power of
-/// ten are both exact in float64, so their quotient is correctly rounded (Clinger, 1990).
+/// The fast path for a number such as -12.5, of at most 15 digits; NaN for anything else. The
+/// digits and the power of ten are both exact in float64, so their quotient is correctly rounded
+/// (Clinger, 1990).
 double parse_short(std::string_view cell, char mark) {
     static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
@@ -67,7 +68,7 @@ double parse_short(std::string_view cell, char mark) {
                          0.5 - static_cast<double>(minus));
 }
 
-/// What parse_local() gives for a decimal comma and nothing else unusual, without its cost.
+/// A fast path of parse_localised() for a decimal comma without thousands separators.
 std::optional<double> parse_plain_comma(std::string_view cell) {
     std::array<char, 32> text{};
     if (cell.size() > text.size() || cell.ends_with(',')) return {};
@@ -79,7 +80,7 @@ std::optional<double> parse_plain_comma(std::string_view cell) {
 }
 
 /// A number with a currency, a percent sign, a short unit, or an accountant's minus.
-bool is_decorated(std::string_view cell) {
+bool has_unit_or_sign(std::string_view cell) {
     if (cell.find_first_of(digits) == std::string_view::npos) return false;
     const Amount amount(cell);
     cell = amount.number;
@@ -92,7 +93,7 @@ bool is_decorated(std::string_view cell) {
         if (cell.starts_with(symbol)) cell = trim(cell.substr(symbol.size()));
         if (cell.ends_with(symbol)) cell = trim(cell.substr(0, cell.size() - symbol.size()));
     }
-    return parse_local(cell, Decimal::point) || parse_local(cell, Decimal::comma);
+    return parse_localised(cell, Decimal::point) || parse_localised(cell, Decimal::comma);
 }
 
 [[gnu::noinline]] Reading read_any(const NumberStyle& style, std::string_view cell) {
@@ -106,11 +107,11 @@ bool is_decorated(std::string_view cell) {
     }
     if (style.missing.is_spelled(cell)) return {Kind::missing, not_a_number};
     if (std::isalpha(static_cast<unsigned char>(cell[0])) != 0) return {Kind::text, not_a_number};
-    const auto value = parse_local(cell, decimal);
-    if (!value) return {is_decorated(cell) ? Kind::malformed : Kind::text, not_a_number};
+    const auto value = parse_localised(cell, decimal);
+    if (!value) return {has_unit_or_sign(cell) ? Kind::malformed : Kind::text, not_a_number};
     const bool grouped = cell.find(decimal == Decimal::point ? ',' : '.') != std::string_view::npos;
     const auto other = decimal == Decimal::point ? Decimal::comma : Decimal::point;
-    if (grouped && !style.certain && parse_local(cell, other))
+    if (grouped && !style.certain && parse_localised(cell, other))
         return {Kind::ambiguous, not_a_number};
     return {Kind::number, *value};
 }
@@ -160,8 +161,8 @@ void DecimalVotes::add(std::string_view cell) {
     if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) return;
     const std::string number = Amount(cell).number;
     if (is_code(std::string_view(number).substr(0, number.find_first_of(".,")))) return;  // 01.02
-    const bool point = parse_local(number, Decimal::point).has_value();
-    if (point != parse_local(number, Decimal::comma).has_value()) ++(point ? points : commas);
+    const bool point = parse_localised(number, Decimal::point).has_value();
+    if (point != parse_localised(number, Decimal::comma).has_value()) ++(point ? points : commas);
 }
 
 NumberStyle DecimalVotes::style(NumberStyle without_votes) const {

@@ -4,7 +4,7 @@
 
 #include "table/missing.hpp"
 
-/// Numbers as people write them.
+/// Parsing numbers with localised decimal marks, thousands separators and currency signs.
 namespace latent {
 
 enum class Decimal { point, comma };
@@ -12,7 +12,7 @@ inline Strings names(Decimal /*tag*/) {
     return {"point", "comma"};
 }
 
-/// What one cell holds.
+/// The result of parsing one cell.
 struct Reading {
     enum class Kind {
         number,
@@ -37,9 +37,10 @@ struct Amount {
     std::string number;
 };
 
-/// How a file spells its numbers.
+/// The format of a file's numbers.
 struct NumberStyle {
-    /// A number with a currency or percent sign is malformed here, as only its column can tell.
+    /// A number with a currency or percent sign is malformed here, since only ColumnSniffer can
+    /// check it.
     Reading read(std::string_view cell) const;
 
     /// Only the mark, and whether it is certain.

@@ -3,29 +3,29 @@
 namespace latent {
 namespace {
 
-std::vector<bool> marks_for(Index rows, std::span<const Index> members) {
-    std::vector<bool> marks(rows);
-    for (const Index row : members) marks[row] = true;
-    return marks;
+std::vector<bool> mask_of(Index rows, std::span<const Index> members) {
+    std::vector<bool> mask(rows);
+    for (const Index row : members) mask[row] = true;
+    return mask;
 }
 
 }  // namespace
 
-RowSet::RowSet(std::vector<bool> marks) {
-    std::vector<Index> milestones;
-    for (Index row = 0, rows = std::ssize(marks); row < rows; ++row) {
-        if (marks[row] && size_++ % spacing == 0) milestones.push_back(row);
+RowSet::RowSet(std::vector<bool> mask) {
+    std::vector<Index> skip_index;
+    for (Index row = 0, rows = std::ssize(mask); row < rows; ++row) {
+        if (mask[row] && size_++ % spacing == 0) skip_index.push_back(row);
     }
-    contents_ = std::make_shared<const Contents>(Contents{std::move(marks), std::move(milestones)});
+    storage_ = std::make_shared<const Storage>(Storage{std::move(mask), std::move(skip_index)});
 }
 
-RowSet::RowSet(Index rows, std::span<const Index> members) : RowSet(marks_for(rows, members)) {}
+RowSet::RowSet(Index rows, std::span<const Index> members) : RowSet(mask_of(rows, members)) {}
 
 void RowSet::list(IndexRange positions, std::vector<Index>& rows) const {
     if (positions.count == 0) return;
-    Index row = contents_->milestones[positions.first / spacing];
+    Index row = storage_->skip_index[positions.first / spacing];
     for (Index at = positions.first / spacing * spacing; at < positions.end(); ++row) {
-        if (contents_->marks[row] && at++ >= positions.first) rows.push_back(row);
+        if (storage_->mask[row] && at++ >= positions.first) rows.push_back(row);
     }
 }
 

@@ -8,12 +8,12 @@
 
 namespace latent {
 
-/// Some rows of a table, in about a bit for each of its rows. Copies share their memory.
+/// A subset of the rows of a table, as a bitmap with a skip index. Copies share their memory.
 class RowSet {
 public:
     RowSet() : RowSet(std::vector<bool>()) {}
-    explicit RowSet(std::vector<bool> marks);
-    /// Those `members`, in any order, of that many rows.
+    explicit RowSet(std::vector<bool> mask);
+    /// The `members`, in any order, of a table with that many rows.
     RowSet(Index rows, std::span<const Index> members);
 
     static RowSet all(Index rows) { return RowSet(std::vector<bool>(rows, true)); }
@@ -29,12 +29,12 @@ public:
 private:
     static constexpr Index spacing = 64;
 
-    struct Contents {
-        std::vector<bool> marks;
-        std::vector<Index> milestones;  // one member in `spacing`
+    struct Storage {
+        std::vector<bool> mask;
+        std::vector<Index> skip_index;  // every `spacing`-th member
     };
 
-    std::shared_ptr<const Contents> contents_;
+    std::shared_ptr<const Storage> storage_;
     Index size_ = 0;
 };
 

@@ -73,7 +73,7 @@ void for_each_block(const RowSource& source, IndexRange rows, Index step, BlockW
 
 void for_each_block(const RowSource& source, BlockWork work);
 
-/// The rows that fall to a rank. They start where a block does.
+/// A rank's shard of the rows. It starts at a block boundary.
 IndexRange own_rows(const RowSource& source, int rank = ranks::rank());
 
 /// This rank's part of a pass that all ranks make. If several fail, the error is that of the

@@ -3,7 +3,7 @@
 #include "math/random.hpp"
 #include "table/annotations.hpp"
 
-/// Random choices among rows that fall into groups. The rows come back ascending.
+/// Stratified and group-wise sampling of rows. The rows come back ascending.
 namespace latent {
 
 /// The rows of each group.

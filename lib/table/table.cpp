@@ -14,12 +14,12 @@ Strings numbered(char prefix, Index count) {
     return result;
 }
 
-void check_values(const Array& block, Index first, const Schema& schema, bool allow_gaps) {
+void check_values(const Array& block, Index first, const Schema& schema, bool allow_missing) {
     block.visit_numbers([&]<class T>(MatrixView<T> values) {
         if constexpr (std::is_floating_point_v<T>) {
             const auto all = block.as<T>();
             const auto bad = std::ranges::find_if(all, [&](T value) {
-                return !std::isfinite(value) && !(allow_gaps && std::isnan(value));
+                return !std::isfinite(value) && !(allow_missing && std::isnan(value));
             });
             if (bad == all.end()) return;
             const Index at = bad - all.begin();
@@ -27,7 +27,7 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
                         schema.describe_column(at % values.columns),
                         std::isinf(*bad)
                             ? "is infinite"
-                            : "is a gap (NaN), which this tool cannot use; fill it, or "
+                            : "is a missing value (NaN), which this tool cannot use; impute it, or "
                               "leave the column out with latent-import --drop");
         }
     });
@@ -97,7 +97,7 @@ bool are_unnamed(std::span<const std::string> columns) {
     });
 }
 
-bool numbers_tell(const Strings& present, const Strings& wanted) {
+bool positions_identify(const Strings& present, const Strings& wanted) {
     return are_unnamed(present) && wanted != unnamed_columns(std::ssize(wanted));
 }
 

@@ -17,7 +17,7 @@ inline Strings names(ColumnType /*tag*/) {
 struct Schema {
     Strings columns;
     Shape image_shape{};  ///< height, width, channels; empty unless the rows are images
-    /// By column: its currency or percent sign, or `no_sign`. Only text tables tell.
+    /// By column: its currency or percent sign, or `no_sign`. Known only for text tables.
     std::map<std::string, std::string> signs{};
     /// The columns that got a suffix because their name had occurred before.
     Strings repeats{};
@@ -29,7 +29,7 @@ struct Schema {
     /// `column "price"`, or `column 7` where the file gave no names.
     std::string describe_column(Index column) const;
 
-    /// The same for other columns: what is known of any of them is kept.
+    /// A schema for other columns, which keeps the signs and repeats.
     Schema with_columns(Strings names) const { return {std::move(names), {}, signs, repeats}; }
 
     void save(Record& record) const;
@@ -48,9 +48,9 @@ struct Table {
 /// V1, V2, ...: the names of columns that came without any.
 Strings unnamed_columns(Index count);
 bool are_unnamed(std::span<const std::string> columns);
-/// V2, V3, V5 say which columns of a file without a header are `wanted`, and so count as names in
-/// another such file. V1 to Vn say nothing.
-bool numbers_tell(const Strings& present, const Strings& wanted);
+/// Whether unnamed columns can be matched by their numbers: `wanted` V2, V3, V5 are a subset of a
+/// file without a header, whereas V1 to Vn may just have been renumbered.
+bool positions_identify(const Strings& present, const Strings& wanted);
 
 /// z1, z2, ...: the names of an embedding's columns.
 Strings latent_columns(Index count);
@@ -66,7 +66,7 @@ std::vector<Index> find_columns(const Strings& present, const Strings& wanted);
 
 /// Refuses a block, which starts at row `first` of its table, that holds an infinity.
 void refuse_infinity(const Array& block, Index first, const Schema& schema);
-/// Refuses gaps too.
+/// Refuses missing values too.
 void require_finite(const Array& block, Index first, const Schema& schema);
 void require_finite(const Table& table);
 

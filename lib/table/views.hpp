@@ -6,7 +6,7 @@
 #include "table/row_set.hpp"
 #include "table/row_source.hpp"
 
-/// Sources made from other sources.
+/// Lazy views of other row sources.
 namespace latent {
 
 /// The given columns, in the given order. Nothing is copied until it is read.
@@ -16,7 +16,7 @@ Rows with_columns(const Rows& source, std::vector<Index> columns);
 Rows with_rows(const Rows& source, std::vector<Index> rows);
 Rows with_rows(const Rows& source, const RowSet& rows);
 
-/// What `change` makes of each block, which starts at row `first`, when it is read.
+/// Applies `change` to each block, which starts at row `first`, when it is read.
 Rows transformed(const Rows& source, Type type, Index columns,
                  std::function<Array(const Array& block, Index first)> change);
 

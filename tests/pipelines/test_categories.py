@@ -26,7 +26,7 @@ def test_levels_become_features_and_stay_annotations():
     refused("latent-import --one-hot site --drop site may.csv", "two roles", status=2)
 
 
-def test_all_inputs_set_the_levels_and_a_gap_stays_a_gap():
+def test_all_inputs_set_the_levels_and_a_missing_value_stays_missing():
     Path("a.csv").write_text("size,site\n1,north\n")
     Path("b.csv").write_text("site,size\neast,1\n,1\n")
     result = Result("latent-import --drop size --one-hot site a.csv b.csv")

@@ -137,7 +137,7 @@ def test_text_cannot_drive_a_terminal():
     assert b"\x1b" in sh("latent-export t.csv")
 
 
-def test_a_gap_in_text_is_missing_for_anndata():
+def test_empty_text_is_missing_for_anndata():
     Path("t.csv").write_text("x,kind\n1.5,b\n7,\n2,a\n")
     sh("latent-export t.csv -o t.h5ad")
     kinds = anndata.read_h5ad("t.h5ad").obs["kind"]

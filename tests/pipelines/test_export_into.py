@@ -349,7 +349,7 @@ def test_labels_that_were_replaced_on_import_still_match():
 
 
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (",", ",")])
-def test_imputed_values_fill_the_gaps(separator, mark):
+def test_imputed_values_replace_the_missing_ones(separator, mark):
     spelling = {"sep": separator, "decimal": mark}
     table = pd.read_csv("iris.csv").iloc[:, [4, 0, 1, 2, 3]]
     table.iloc[3, 1] = table.iloc[3, 4] = table.iloc[70, 2] = table.iloc[149, 4] = np.nan

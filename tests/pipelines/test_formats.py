@@ -27,7 +27,7 @@ def test_reads_iris_however_r_wrote_it(name):
         assert ", ".join(NAMES) in result.log and "Species" in result.log.split("set aside")[1]
 
 
-def test_gaps_are_kept():
+def test_missing_values_are_kept():
     assert np.isnan(Result("latent-import airquality.csv")("data")).sum(0).tolist() == [
         37,
         7,
@@ -250,7 +250,7 @@ def test_exported_results_are_not_features():
     assert Result("latent-import survey.csv")("columns") == ["confidence", "age"]
 
 
-def test_rows_of_gaps_are_kept_or_reported():
+def test_rows_of_missing_values_are_kept_or_reported():
     assert_array_equal(
         Result("""printf 'x\\n1.5\\n""\\n4\\n' | latent-import""")("data")[:, 0], [1.5, np.nan, 4]
     )

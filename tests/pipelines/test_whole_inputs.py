@@ -91,7 +91,7 @@ def test_zip64_and_a_comment_belong_to_an_archive(monkeypatch):
     refused("latent-import two.npz", "zip archive")
 
 
-def test_arrays_that_are_passed_over_are_named():
+def test_arrays_that_are_skipped_are_named():
     with h5py.File("x.h5", "w") as file:
         file["x"], file["species"] = X, [0, 1, 1, 0]
     scipy.io.savemat("x.mat", {"x": X, "species": "abba"})
@@ -99,8 +99,8 @@ def test_arrays_that_are_passed_over_are_named():
         archive.write(save(X))
         archive.writestr("species.txt", "a\nb\nb\na\n")
     for name in ("x.h5", "x.mat", "x.npz"):
-        assert "passing over species" in Result(f"latent-import {name}").log
-        assert "passing over" not in Result(f"latent-import {name}:x").log
+        assert "skipping species" in Result(f"latent-import {name}").log
+        assert "skipping" not in Result(f"latent-import {name}:x").log
 
 
 @pytest.mark.parametrize("start", ["\ufeff%%", "%", "\n  %%", "% from a script\n%% "])

@@ -9,8 +9,8 @@
 namespace latent::formats {
 namespace {
 
-Strings cells_of(const Sheet& sheet, Index column) {
-    return as_names(*sheet.annotations({column})[0]);
+Strings cells_of(const RawTable& raw, Index column) {
+    return as_names(*raw.annotations({column})[0]);
 }
 
 /// A column of TRUE and FALSE, or of yes and no, as 1 and 0.
@@ -26,39 +26,39 @@ std::optional<std::vector<double>> truth_values(const Strings& cells) {
 }
 
 /// Whether a column is whole numbers that all differ.
-bool is_numbering(const Sheet& sheet, Index column) {
-    const Strings cells = cells_of(sheet, column);
+bool is_numbering(const RawTable& raw, Index column) {
+    const Strings cells = cells_of(raw, column);
     return std::ranges::all_of(
                cells, [](const std::string& cell) { return parse_integer(cell).has_value(); }) &&
            std::set(cells.begin(), cells.end()).size() == cells.size();
 }
 
 /// Such as the row numbers of R and pandas, or a key of the user's database.
-bool is_id(const Sheet& sheet, Index column) {
-    const Sheet::Column& about = sheet.columns[column];
-    return (about.row_names || is_identifier_name(about.name)) && is_numbering(sheet, column);
+bool is_id(const RawTable& raw, Index column) {
+    const RawTable::Column& about = raw.columns[column];
+    return (about.row_names || is_identifier_name(about.name)) && is_numbering(raw, column);
 }
 
 /// The first column, unless it has numbers and a later one is plainly the names.
-Index name_column(const Sheet& sheet) {
-    const Sheet::Column& first = sheet.columns[0];
-    if (sheet.columns.size() < 3 || is_label_name(first.name) ||
-        (!first.numeric && !truth_values(cells_of(sheet, 0))))
+Index name_column(const RawTable& raw) {
+    const RawTable::Column& first = raw.columns[0];
+    if (raw.columns.size() < 3 || is_label_name(first.name) ||
+        (!first.numeric && !truth_values(cells_of(raw, 0))))
         return 0;
-    for (Index j = 1; j < std::ssize(sheet.columns); ++j) {
-        const Sheet::Column& column = sheet.columns[j];
-        const bool text = !column.numeric && !truth_values(cells_of(sheet, j));
-        if (is_label_name(column.name) ? text || is_numbering(sheet, j)
-                                       : text && (j == 1 || !is_numbering(sheet, 0)))
+    for (Index j = 1; j < std::ssize(raw.columns); ++j) {
+        const RawTable::Column& column = raw.columns[j];
+        const bool text = !column.numeric && !truth_values(cells_of(raw, j));
+        if (is_label_name(column.name) ? text || is_numbering(raw, j)
+                                       : text && (j == 1 || !is_numbering(raw, 0)))
             return j;
     }
     const bool row_numbers =
         first.row_names || position(Strings{"unnamed: 0", "index"}, lowercase(first.name));
-    return row_numbers && first.counts_up && is_numbering(sheet, 1) ? 1 : 0;
+    return row_numbers && first.consecutive && is_numbering(raw, 1) ? 1 : 0;
 }
 
 /// Numbers are names if they are whole and differ. Else the table has only attributes.
-void require_names(const Sheet::Column& column, const Strings& names) {
+void require_names(const RawTable::Column& column, const Strings& names) {
     if (!column.numeric || is_label_name(column.name) || column.row_names) return;
     const bool whole = std::ranges::all_of(
         names, [](const std::string& name) { return parse_integer(name) || !parse_double(name); });
@@ -72,23 +72,23 @@ void require_names(const Sheet::Column& column, const Strings& names) {
 
 }  // namespace
 
-store::Document class_table(const Sheet& sheet, std::string name, Progress& progress) {
-    const Index named = name_column(sheet);
-    const Strings names = cells_of(sheet, named);
-    require_names(sheet.columns[named], names);
-    Matrix<double> values = sheet.numbers->all().to_matrix();
+store::Document class_table(const RawTable& raw, std::string name, Progress& progress) {
+    const Index named = name_column(raw);
+    const Strings names = cells_of(raw, named);
+    require_names(raw.columns[named], names);
+    Matrix<double> values = raw.numbers->all().to_matrix();
     Schema schema;
     std::vector<Index> kept;
     Strings aside;
     for (Index j = 0; j < values.columns(); ++j) {
-        const Sheet::Column& column = sheet.columns[j];
-        if (j == named || column.filler) continue;
-        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(sheet, j));
-        if (!(column.numeric || truths) || is_id(sheet, j) || (j == 0 && is_numbering(sheet, 0))) {
+        const RawTable::Column& column = raw.columns[j];
+        if (j == named || column.empty_unnamed) continue;
+        const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(raw, j));
+        if (!(column.numeric || truths) || is_id(raw, j) || (j == 0 && is_numbering(raw, 0))) {
             aside.push_back(column.name);
             continue;
         }
-        if (!truths && !column.fault.empty()) throw Error("{}", column.fault);
+        if (!truths && !column.parse_error.empty()) throw Error("{}", column.parse_error);
         for (Index i = 0; truths && i < values.rows(); ++i) values(i, j) = (*truths)[i];
         kept.push_back(j);
         schema.columns.push_back(column.name);
@@ -106,13 +106,14 @@ store::Document class_table(const Sheet& sheet, std::string name, Progress& prog
     return table;
 }
 
-store::Document class_table(store::Document ours, Progress& progress) {
-    if (ours.rows.empty()) return class_table(sheet_of(ours.table()), ours.name, progress);
-    if (ours.rows.find("label")) return ours;
+store::Document class_table(store::Document native, Progress& progress) {
+    if (native.rows.empty())
+        return class_table(raw_table_of(native.table()), native.name, progress);
+    if (native.rows.find("label")) return native;
     const auto text = std::ranges::find_if(
-        ours.rows, [](const Annotation& entry) { return entry.values->type() == Type::text; });
-    ours.rows.add("label", (text == ours.rows.end() ? ours.rows.begin() : text)->values);
-    return ours;
+        native.rows, [](const Annotation& entry) { return entry.values->type() == Type::text; });
+    native.rows.add("label", (text == native.rows.end() ? native.rows.begin() : text)->values);
+    return native;
 }
 
 }  // namespace latent::formats

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 #include "store/document.hpp"
 
 /// Tables with a row for each class: its name, and numbers that describe it. Fewer columns are set
@@ -9,7 +9,7 @@
 namespace latent::formats {
 
 /// The names become the labels, and the rest the data.
-store::Document class_table(const Sheet& sheet, std::string name, Progress& progress);
-store::Document class_table(store::Document ours, Progress& progress);
+store::Document class_table(const RawTable& raw, std::string name, Progress& progress);
+store::Document class_table(store::Document native, Progress& progress);
 
 }  // namespace latent::formats

@@ -17,8 +17,8 @@ bool survives_as_number(const std::string& cell, double value, Decimal decimal, 
 
 }  // namespace
 
-NumberStyle find_number_style(const Lines& lines, std::optional<Decimal> decimal,
-                              const MissingValues& missing) {
+NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
+                               const MissingValues& missing) {
     if (decimal) return {*decimal, true, missing};
     DecimalVotes votes;
     Index cells = 0;

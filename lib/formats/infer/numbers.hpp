@@ -6,8 +6,8 @@
 /// The numbers of a text table.
 namespace latent::formats {
 
-NumberStyle find_number_style(const Lines& lines, std::optional<Decimal> decimal,
-                              const MissingValues& missing);
+NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
+                               const MissingValues& missing);
 
 /// Cells as an annotation: numbers if every one would be written back as it was typed, else text.
 /// Unless they are `ids`, 2.0 passes for 2.

@@ -85,24 +85,24 @@ void choose_label(const Strings& names, std::vector<Role>& roles) {
     }
 }
 
-bool may_be_feature(const Sheet::Column& column) {
-    return column.numeric && !column.filler && !column.row_names && !is_label_name(column.name) &&
-           !is_identifier_name(column.name);
+bool may_be_feature(const RawTable::Column& column) {
+    return column.numeric && !column.empty_unnamed && !column.row_names &&
+           !is_label_name(column.name) && !is_identifier_name(column.name);
 }
 
-void follow_precedent(const Sheet& sheet, const Strings& names,
+void follow_precedent(const RawTable& raw, const Strings& names,
                       const ExpectedSchema& expected_schema, std::vector<Role>& roles) {
     const auto places = find_columns(names, expected_schema.features);
     const std::set features(places.begin(), places.end());
     const std::set set_aside(expected_schema.set_aside.begin(), expected_schema.set_aside.end());
     const bool wants_label = set_aside.contains("label");
     const bool by_position = are_unnamed(names) || are_unnamed(expected_schema.features);
-    const bool by_name = !by_position || numbers_tell(names, expected_schema.features);
+    const bool by_name = !by_position || positions_identify(names, expected_schema.features);
     const bool all_needed =
-        std::ranges::count_if(sheet.columns, may_be_feature) == std::ssize(places);
+        std::ranges::count_if(raw.columns, may_be_feature) == std::ssize(places);
     for (std::size_t j = 0; j < names.size(); ++j) {
         if (roles[j] != Role::undecided) continue;
-        if (by_position && all_needed ? may_be_feature(sheet.columns[j])
+        if (by_position && all_needed ? may_be_feature(raw.columns[j])
                                       : by_name && features.contains(static_cast<Index>(j))) {
             roles[j] = Role::feature;
         } else if (set_aside.contains(names[j]) && !(wants_label && is_label_name(names[j]))) {
@@ -128,15 +128,15 @@ bool is_result(std::string_view name, const Strings& names) {
         position(names, name.substr(0, bar)) &&
         !position(names, fmt::format("{}_1", name.substr(0, bar))))
         return is_result(name.substr(0, bar), names);
-    // A user may well have columns of these three names, so they count only in company.
+    // A user may well have columns of these three names, so they count only beside other results.
     if (name == "confidence") return position(names, "cluster").has_value();
     if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
     return name != "prediction" && position(result_names, name);
 }
 
-Role default_role(const Sheet::Column& column, bool features_are_listed) {
-    if (column.filler) return Role::dropped;
-    if (!is_measurement(column)) return Role::annotation;
+Role default_role(const RawTable::Column& column, bool features_are_listed) {
+    if (column.empty_unnamed) return Role::dropped;
+    if (!is_default_feature(column)) return Role::annotation;
     return features_are_listed ? Role::dropped : Role::feature;
 }
 
@@ -159,8 +159,8 @@ Strings rejoin_names(Strings entries, const Strings& names) {
     return entries;
 }
 
-bool is_measurement(const Sheet::Column& column) {
-    return may_be_feature(column) && !column.counts_up;
+bool is_default_feature(const RawTable::Column& column) {
+    return may_be_feature(column) && !column.consecutive;
 }
 
 bool is_label_name(std::string_view name) {
@@ -181,24 +181,24 @@ bool is_identifier_name(std::string_view name) {
                               position(outer, words.back()));
 }
 
-Strings assign_roles(const Sheet& sheet, const RoleOptions& options,
+Strings assign_roles(const RawTable& raw, const RoleOptions& options,
                      const ExpectedSchema& expected_schema, store::Document& document) {
     Strings names;
-    for (const auto& column : sheet.columns) names.push_back(column.name);
+    for (const auto& column : raw.columns) names.push_back(column.name);
     auto roles = requested_roles(options, names);
-    follow_precedent(sheet, names, expected_schema, roles);
-    if (sheet.only_features) {
+    follow_precedent(raw, names, expected_schema, roles);
+    if (raw.only_features) {
         std::ranges::replace(roles, Role::undecided,
                              options.columns.empty() ? Role::feature : Role::dropped);
     }
     choose_label(names, roles);
 
-    Schema schema = sheet.schema.with_columns({});
+    Schema schema = raw.schema.with_columns({});
     std::vector<Index> features;
     std::vector<Index> aside;
     Strings one_hot;
     for (Index j = 0; j < std::ssize(names); ++j) {
-        const Sheet::Column& column = sheet.columns[j];
+        const RawTable::Column& column = raw.columns[j];
         if (roles[j] == Role::undecided)
             roles[j] = is_result(column.name, names)
                            ? Role::annotation
@@ -206,16 +206,16 @@ Strings assign_roles(const Sheet& sheet, const RoleOptions& options,
         if (roles[j] == Role::one_hot) one_hot.push_back(column.name);
         if (roles[j] != Role::feature && roles[j] != Role::dropped) aside.push_back(j);
         if (roles[j] != Role::feature) continue;
-        if (!column.fault.empty()) throw Error("{}", column.fault);
+        if (!column.parse_error.empty()) throw Error("{}", column.parse_error);
         features.push_back(j);
         schema.columns.push_back(column.name);
     }
-    const Shape& image = sheet.schema.image_shape;
+    const Shape& image = raw.schema.image_shape;
     if (!image.empty() && features == first_indices(element_count(image)))
         schema.image_shape = image;
-    if (!features.empty()) document.data = {with_columns(sheet.numbers, features), schema};
+    if (!features.empty()) document.data = {with_columns(raw.numbers, features), schema};
 
-    const auto values = sheet.annotations(aside);
+    const auto values = raw.annotations(aside);
     Rows label;
     for (std::size_t i = 0; i < aside.size(); ++i) {
         if (roles[aside[i]] == Role::label) {

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 #include "formats/options.hpp"
 #include "store/document.hpp"
 
 namespace latent::formats {
 
-/// Puts the features of `sheet` in the document's data, and its other columns in /rows. Gives
+/// Puts the features of `raw` in the document's data, and its other columns in /rows. Gives
 /// the names of those that `options.one_hot` chose.
-Strings assign_roles(const Sheet& sheet, const RoleOptions& options,
+Strings assign_roles(const RawTable& raw, const RoleOptions& options,
                      const ExpectedSchema& expected_schema, store::Document& document);
 
 /// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
-bool is_measurement(const Sheet::Column& column);
+bool is_default_feature(const RawTable::Column& column);
 
 /// label, class or target, in any case.
 bool is_label_name(std::string_view name);

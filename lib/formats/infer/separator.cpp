@@ -22,7 +22,7 @@ Cut try_cut(const Lines& candidate) {
     } catch (const Error&) {
         return {0};  // its quotation marks do not fit; reading will say so if no other does better
     }
-    const Index width = usual_width(lines);
+    const Index width = modal_width(lines);
     if (width < 2) return {};
     Index regular = 0;
     double numbers = 0;
@@ -39,7 +39,7 @@ Cut try_cut(const Lines& candidate) {
 
 }  // namespace
 
-Index usual_width(const std::vector<Line>& lines) {
+Index modal_width(const std::vector<Line>& lines) {
     std::map<Index, Index> counts;
     Index usual = 0;
     for (const Line& line : lines) {
@@ -48,7 +48,7 @@ Index usual_width(const std::vector<Line>& lines) {
     return usual;
 }
 
-std::optional<Separator> find_separator(const Text& text) {
+std::optional<Separator> sniff_separator(const Text& text) {
     // The first three are rare inside cells. Commas and spaces are not, so they must compete.
     std::optional<Separator> without_numbers;
     for (const auto separator : {Separator::tab, Separator::semicolon, Separator::bar}) {

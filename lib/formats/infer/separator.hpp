@@ -6,9 +6,9 @@ namespace latent::formats {
 
 /// The separator that cuts the first lines of `text` into a regular table with numbers in it.
 /// None for a single column.
-std::optional<Separator> find_separator(const Text& text);
+std::optional<Separator> sniff_separator(const Text& text);
 
 /// The most common number of cells; of equally common ones, the last to appear.
-Index usual_width(const std::vector<Line>& lines);
+Index modal_width(const std::vector<Line>& lines);
 
 }  // namespace latent::formats

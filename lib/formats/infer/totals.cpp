@@ -9,9 +9,9 @@ namespace {
 
 using Row = std::span<const double>;
 
-// Chances of a coincidence.
-constexpr double unusual = 1e-2;
-constexpr double rare = 1e-4;
+// Significance levels for the probability that a match is a coincidence.
+constexpr double weak_significance = 1e-2;
+constexpr double strong_significance = 1e-4;
 
 bool is_nearly_whole(double value) {
     return !(std::abs(value - std::rint(value)) > 1e-13 * std::abs(value));
@@ -24,10 +24,10 @@ double last_place(double value) {
     return place;
 }
 
-/// Some values of a column.
-struct Sample {
+/// A sample of a column's values.
+struct ColumnSample {
     /// The chance that one of them lies in a `window` about `value`. Ties raise it.
-    double chance_of(double value, double window) const {
+    double probability_near(double value, double window) const {
         if (value == 0 || values.empty()) return 1;
         const auto [low, high] = std::ranges::minmax(values);
         const auto ties = static_cast<double>(std::ranges::count(values, value) - 1);
@@ -35,7 +35,7 @@ struct Sample {
     }
 
     std::vector<double> values;
-    double place = 1;  ///< the finest that they use
+    double place = 1;  ///< the finest decimal place that they use
 };
 
 /// The sum and the count of each column, over some rows.
@@ -56,22 +56,24 @@ struct Sums {
 };
 
 /// How a row agrees with the sums or means of some others.
-struct Match {
+struct TotalMatch {
     Index others;       ///< rows
     double chance = 1;  ///< that an ordinary row would agree as closely
     Index sums = 0;     ///< columns
     Index means = 0;    ///< columns, without those in which most values would agree
     Index misses = 0;
 
-    bool is_total() const { return misses == 0 && chance < unusual && (sums > 0 || means > 1); }
+    bool is_total() const {
+        return misses == 0 && chance < weak_significance && (sums > 0 || means > 1);
+    }
     /// Of fewer values, such as 10, 20, 30, one is often the sum of the others.
     bool sums_many() const { return others > 2 && others * sums > 5; }
 };
 
 /// Compares `row` with the rows that `all` has beyond `less`, until too many columns have missed.
-Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample> samples,
-              Index most_misses = 0) {
-    Match match{all.rows - less.rows};
+TotalMatch compare(Row row, const Sums& all, const Sums& less,
+                   std::span<const ColumnSample> samples, Index most_misses = 0) {
+    TotalMatch match{all.rows - less.rows};
     for (std::size_t j = 0; j < row.size() && match.misses <= most_misses; ++j) {
         const double count = all.counts[j] - less.counts[j];
         if (std::isnan(row[j]) || count < 2) continue;
@@ -91,7 +93,7 @@ Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample
             ++match.sums;
         } else if (is_rounded(off_mean)) {
             const double window = std::max(std::min(place, last_place(row[j])), 2 * off_mean);
-            chance = samples[j].chance_of(row[j], window);
+            chance = samples[j].probability_near(row[j], window);
             match.means += chance < 0.5 ? 1 : 0;
         } else {
             ++match.misses;
@@ -101,20 +103,20 @@ Match compare(Row row, const Sums& all, const Sums& less, std::span<const Sample
     return match;
 }
 
-/// Takes the rows from one end of a table, and looks for those that sum up earlier ones.
-class Scan {
+/// Scans a table from one end for rows that are the sum or mean of earlier ones.
+class TotalsScanner {
 public:
     /// `whole` has all rows, if they are known.
-    Scan(Index rows, std::span<const Sample> samples, const Sums* whole)
+    TotalsScanner(Index rows, std::span<const ColumnSample> samples, const Sums* whole)
         : rows_(rows), samples_(samples), whole_(whole), none_(std::ssize(samples)) {}
 
     void visit(Index number, Row row) {
         const Index left = rows_ - ++seen_;
-        const Match match = best_match(row);
+        const TotalMatch match = best_match(row);
         if (left == 0 && !match.is_total()) {
-            const Match most = compare(row, all_, totals_, samples_, std::ssize(row));
+            const TotalMatch most = compare(row, all_, totals_, samples_, std::ssize(row));
             if (most.sums_many() && most.sums > most.misses && most.misses > 0 &&
-                most.chance < unusual * rare)
+                most.chance < weak_significance * strong_significance)
                 partial_ = {{number}, false};
         }
         // Other summaries, such as a maximum, may stand between the rows and their total.
@@ -122,9 +124,9 @@ public:
         all_.add(row);
         if (!match.is_total()) return;
 
-        const bool proof = proves_total(match, left);
-        certain_ |= proof;
-        if (proof || match.chance < rare) found_.push_back(number);
+        const bool significant = is_significant(match, left);
+        certain_ |= significant;
+        if (significant || match.chance < strong_significance) found_.push_back(number);
         totals_.add(row);
         earlier_groups_ = all_;
     }
@@ -142,19 +144,20 @@ private:
     /// The lines at an end that may be summaries.
     static constexpr Index footer = 6;
 
-    /// The further from the end a row is, the more rows had the same chance of a coincidence. Means
+    /// A Bonferroni correction: the further from the end a row is, the more rows were tried. Means
     /// count only near the end, as ordinary rows lie about them.
-    bool proves_total(const Match& match, Index left) const {
+    bool is_significant(const TotalMatch& match, Index left) const {
         const Index tries = left == 0 ? 1 : left < footer ? footer : rows_;
         const double chance = match.chance * static_cast<double>(tries);
-        if (left >= footer) return match.sums_many() && chance < rare;
-        if (match.sums_many()) return chance < unusual;
+        if (left >= footer) return match.sums_many() && chance < strong_significance;
+        if (match.sums_many()) return chance < weak_significance;
         const bool ends_groups = left == 0 && !found_.empty();
-        return chance < rare && (ends_groups || (match.sums == 0 && match.others > 2));
+        return chance < strong_significance &&
+               (ends_groups || (match.sums == 0 && match.others > 2));
     }
 
-    Match best_match(Row row) const {
-        Match match = compare(row, all_, earlier_groups_, samples_);
+    TotalMatch best_match(Row row) const {
+        TotalMatch match = compare(row, all_, earlier_groups_, samples_);
         const auto try_also = [&](const Sums& all, const Sums& less) {
             if (!match.is_total()) match = compare(row, all, less, samples_);
         };
@@ -171,7 +174,7 @@ private:
     }
 
     Index rows_;
-    std::span<const Sample> samples_;
+    std::span<const ColumnSample> samples_;
     const Sums* whole_;
     Sums none_;
     Sums all_ = none_;
@@ -187,8 +190,9 @@ private:
 }  // namespace
 
 Totals find_totals(const RowSource& table) {
-    std::vector<Sample> samples(table.columns());
-    const Matrix<double> some = take(table, Random(0, "totals").spread(table.rows(), 64));
+    std::vector<ColumnSample> samples(table.columns());
+    constexpr Index sample_rows = 64;  // enough to show the precision and the range
+    const Matrix<double> some = take(table, Random(0, "totals").spread(table.rows(), sample_rows));
     for (Index i = 0; i < some.rows(); ++i) {
         for (Index j = 0; j < some.columns(); ++j) {
             if (!std::isfinite(some(i, j))) continue;
@@ -196,14 +200,14 @@ Totals find_totals(const RowSource& table) {
             samples[j].place = std::min(samples[j].place, last_place(some(i, j)));
         }
     }
-    Scan down(table.rows(), samples, nullptr);
+    TotalsScanner down(table.rows(), samples, nullptr);
     for_each_block(table, [&](Index first, const Array& block) {
         const auto rows = block.matrix<double>();
         for (Index i = 0; i < rows.rows; ++i) down.visit(first + i, rows.row(i));
     });
     if (!down.result().rows.empty()) return down.result();
 
-    Scan up(table.rows(), samples, &down.all());
+    TotalsScanner up(table.rows(), samples, &down.all());
     const Index step = block_rows(table.columns());
     for (Index end = table.rows(); end > 0; end -= step) {
         const Index first = std::max<Index>(end - step, 0);

@@ -51,7 +51,7 @@ std::string choose_sample(const SampleFiles& matrices, const store::Location& fo
                     samples.empty() ? "there are none" : join(samples, ", "));
     }
     if (folder.array.empty()) {
-        progress.note(fmt::format("{}: reading matrix.mtx, and passing over the samples {}",
+        progress.note(fmt::format("{}: reading matrix.mtx, and skipping the samples {}",
                                   folder.describe(), listed(samples)));
     }
     return folder.array;
@@ -74,7 +74,8 @@ void scan_names(const Path& path, Index count, Callback<void(const Line&)> visit
 
 }  // namespace
 
-std::optional<Contents> read_cell_ranger_folder(const store::Location& folder, Progress& progress) {
+std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& folder,
+                                                      Progress& progress) {
     const SampleFiles matrices = sample_files(folder.file, {"matrix"}, ".mtx");
     if (matrices.empty()) return {};
     const std::string sample = choose_sample(matrices, folder, progress);
@@ -91,7 +92,7 @@ std::optional<Contents> read_cell_ranger_folder(const store::Location& folder, P
     if (!barcodes.contains(sample))
         throw Error("it has {}, but no barcodes.tsv to go with it", name);
 
-    Contents contents = within(name, [&] {
+    AnnotatedArray contents = within(name, [&] {
         return matrix_market_input.read({store::Input(store::Location(matrix)), {}, progress})
             .transposed();
     });

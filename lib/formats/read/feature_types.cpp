@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
@@ -14,7 +14,7 @@ const std::string gene_type = "Gene Expression";
 
 class FeatureTypes {
 public:
-    explicit FeatureTypes(const Contents& contents)
+    explicit FeatureTypes(const AnnotatedArray& contents)
         : names_(contents.schema.columns), types_(contents.feature_types) {
         if (std::ssize(types_) != contents.values->columns() || names_.size() != types_.size()) {
             throw Error("it is damaged: it has {} and {} for {}",
@@ -111,8 +111,8 @@ private:
 
 }  // namespace
 
-Contents with_chosen_features(Contents contents, const store::Location& location,
-                              const ReadOptions& options, Progress& progress) {
+AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Location& location,
+                                    const ReadOptions& options, Progress& progress) {
     if (contents.feature_types.empty()) {
         refuse_feature_types(location, options);
         return contents;

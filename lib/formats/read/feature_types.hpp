@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "formats/options.hpp"
 #include "store/io/input.hpp"
 
@@ -9,10 +9,10 @@
 /// feature type.
 namespace latent::formats {
 
-/// Keeps the columns of the types that the options name; else of those that the precedent was made
-/// of; else the genes. Repeated names are numbered afterwards, so within that choice.
-Contents with_chosen_features(Contents contents, const store::Location& location,
-                              const ReadOptions& options, Progress& progress);
+/// Keeps the columns of the types that the options name; else of those that the expected schema was
+/// made of; else the genes. Repeated names are numbered afterwards, so within that choice.
+AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Location& location,
+                                    const ReadOptions& options, Progress& progress);
 
 /// For an input that has no feature types.
 void refuse_feature_types(const store::Location& location, const ReadOptions& options);

@@ -12,13 +12,13 @@ const std::map<char, Type> idx_types{{0x08, Type::uint8},   {0x09, Type::int8},
                                      {0x0b, Type::int16},   {0x0c, Type::int32},
                                      {0x0d, Type::float32}, {0x0e, Type::float64}};
 
-bool is_idx(const Request& request) {
+bool is_idx(const ReadRequest& request) {
     const auto head = request.file().peek(0, 4);
     return head.size() == 4 && head[0] == 0 && head[1] == 0 && idx_types.contains(head[2]) &&
            head[3] >= 1 && head[3] <= 8;
 }
 
-Contents read_idx(const Request& request) {
+AnnotatedArray read_idx(const ReadRequest& request) {
     const auto head = request.file().peek(0, 4);
     Shape shape(head[3]);
     Index offset = 4;

@@ -106,7 +106,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
             std::optional<Index> rows;
             if (names.size() == 1) rows = whole.row_count();
             if (names.size() == parts.size()) rows = parts[i].row_count();
-            // Turned, an array has as many rows as its last dimension.
+            // Transposed, an array has as many rows as its last dimension.
             const Index across =
                 parts[names.size() == parts.size() ? i : 0].table().values->shape().back();
             pieces.push_back(read_list(names[i], entry, rows, options.read.text.encoding, across));
@@ -179,18 +179,19 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
         options.roles.one_hot = one_hot;
     }
     for (const auto& name : options.roles.one_hot) {
-        const Factor factor = find_levels(parts, name);
-        for (auto& part : parts) add_levels(part, factor);
+        const Categorical categorical = find_levels(parts, name);
+        for (auto& part : parts) one_hot_encode(part, categorical);
     }
     return parts;
 }
 
 /// Gives `part` just the columns `wanted`, which are those of `other`.
-void conform(store::Document& part, const Schema& wanted, const std::string& other,
-             Progress& progress) {
+void conform_to_schema(store::Document& part, const Schema& wanted, const std::string& other,
+                       Progress& progress) {
     if (part.embedding) part.data = part.table();
     part.restore_columns(wanted.columns);
-    for (const Factor& factor : factors_among(wanted.columns, part)) add_levels(part, factor);
+    for (const Categorical& categorical : categoricals_among(wanted.columns, part))
+        one_hot_encode(part, categorical);
     const Table table = part.table();
     part.data = within(part.name, [&] {
         require_same_images(table.schema, wanted, other);
@@ -211,21 +212,21 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
     ExpectedSchema& expected_schema = read_options.expected_schema;
     expected_schema.set_aside = other.rows.names();
     for (const auto& column : wanted.columns) {
-        const Strings factors = possible_factors(column);
-        if (factors.empty()) expected_schema.features.push_back(column);
-        for (const auto& factor : factors) {
-            const std::string level = column.substr(factor.size() + 1);
+        const Strings categoricals = possible_categoricals(column);
+        if (categoricals.empty()) expected_schema.features.push_back(column);
+        for (const auto& categorical : categoricals) {
+            const std::string level = column.substr(categorical.size() + 1);
             if (MissingValues().is_spelled(level)) read_options.missing.except.push_back(level);
         }
-        expected_schema.set_aside.insert(expected_schema.set_aside.end(), factors.begin(),
-                                         factors.end());
+        expected_schema.set_aside.insert(expected_schema.set_aside.end(), categoricals.begin(),
+                                         categoricals.end());
     }
     std::vector<store::Document> parts;
     store::SharedSpool spool;
     for (const auto& input : inputs) {
         parts.push_back(read(input, read_options, progress));
         spool.relieve(parts.back());
-        conform(parts.back(), wanted, other.name, progress);
+        conform_to_schema(parts.back(), wanted, other.name, progress);
     }
     return parts;
 }
@@ -268,12 +269,12 @@ store::Document import_embedding(const ImportOptions& options, Progress& progres
     const Table given =
         other.embedding_logvar ? Table{other.embedding_logvar, table.schema} : other.table();
     const bool same_names = std::ranges::is_permutation(given.schema.columns, table.schema.columns);
-    const Rows spreads = same_names ? match_columns(given, table.schema).values : given.values;
+    const Rows logvars = same_names ? match_columns(given, table.schema).values : given.values;
     const Shape expected{document.embedding->rows(), document.embedding->columns()};
-    if (const Shape found{spreads->rows(), spreads->columns()}; found != expected)
+    if (const Shape found{logvars->rows(), logvars->columns()}; found != expected)
         throw Error("{} is {}, but {} is {}", log_variances, describe(found), means,
                     describe(expected));
-    document.embedding_logvar = finite_rows({spreads, table.schema}, other.name);
+    document.embedding_logvar = finite_rows({logvars, table.schema}, other.name);
     return document;
 }
 

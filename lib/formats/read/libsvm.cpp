@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "formats/format.hpp"
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 #include "formats/text/text.hpp"
 #include "formats/text/words.hpp"
 #include "store/hdf5/sparse.hpp"
@@ -35,29 +35,29 @@ Index highest_number(const Strings& columns) {
     return std::min(highest, most_columns);
 }
 
-bool is_libsvm(const Request& request) {
+bool is_libsvm(const ReadRequest& request) {
     if (request.options.text.separator) return false;
     const std::string start = leading_text(request.file(), request.options.text.encoding);
-    std::optional<bool> verdict;
+    std::optional<bool> recognised;
     for_each_line(start, '#', [&](Words words) {
-        if (verdict) return;
+        if (recognised) return;
         if (!std::ranges::all_of(split(words[0], ','), [](const std::string& part) {
                 return parse_double(part).has_value();
             })) {
-            verdict = false;
+            recognised = false;
         } else if (words.size() > 1) {  // else a row of zeros
             const auto pairs = std::ranges::count_if(words, [](std::string_view word) {
                 return word.starts_with("qid:") || index_and_value(word);
             });
-            verdict = pairs >= std::min<Index>(std::ssize(words) - 1, 3);
+            recognised = pairs >= std::min<Index>(std::ssize(words) - 1, 3);
         }
     });
-    return verdict.value_or(false);
+    return recognised.value_or(false);
 }
 
 /// A column is named after its index: V1, V2, ..., or from V0 where indices start there. The file
-/// does not say how many there are, so it gets at least those of the precedent.
-Contents read_libsvm(const Request& request) {
+/// does not say how many there are, so it gets at least those of the expected schema.
+AnnotatedArray read_libsvm(const ReadRequest& request) {
     const Text text(request.file(), "UTF-8");
     std::vector<double> labels;
     std::vector<double> queries;
@@ -106,7 +106,7 @@ Contents read_libsvm(const Request& request) {
         request.progress.note(fmt::format("{}: adding {} of zeros after index {}", name,
                                           counted(width - own_width, "column"), highest));
 
-    Contents contents{store::sparse_rows(
+    AnnotatedArray contents{store::sparse_rows(
         {rows_of(Array::of(values)), rows_of(Array::of(indices)), rows_of(Array::of(starts))},
         {std::ssize(labels), width}, name)};
     for (Index j = 0; from_zero && j < width; ++j)

@@ -145,14 +145,14 @@ private:
 };
 
 /// Without its banner a sparse matrix would pass for a table of three columns, so the name counts.
-bool is_matrix_market(const Request& request) {
+bool is_matrix_market(const ReadRequest& request) {
     const std::string name = lowercase(request.input.location().file);
     return !find_banner(leading_text(request.file(), request.options.text.encoding)).empty() ||
            (!request.options.text.separator &&
             (name.ends_with(".mtx") || name.ends_with(".mtx.gz")));
 }
 
-Contents read_matrix_market(const Request& request) {
+AnnotatedArray read_matrix_market(const ReadRequest& request) {
     const Text text(request.file(), request.options.text.encoding);
     const auto banner = find_banner(text.view());
     if (banner.empty()) {

@@ -54,7 +54,7 @@ Array from_characters(const Array& characters) {
     for (Index i = 0; i < result.size(); ++i) {
         const auto bytes = table.row_range(i, 1).bytes();
         std::string padded(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-        if (characters.type() == Type::uint32) padded = recode(padded, wide_text, "UTF-8");
+        if (characters.type() == Type::uint32) padded = transcode(padded, wide_text, "UTF-8");
         result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
     }
     return result;
@@ -112,10 +112,11 @@ void refuse_padding(Index count, Index longest, Index all_characters) {
 }
 
 void encode_texts(const RowSource& texts, store::Sink put) {
-    Recoder recoder("UTF-8", wide_text);
+    Transcoder transcoder("UTF-8", wide_text);
     const auto for_each_wide = [&](Callback<void(std::string)> visit) {
         for_each_block(texts, [&](Index /*first*/, const Array& block) {
-            for (std::string_view text : block.as<std::string>()) visit(recoder.take(text, true));
+            for (std::string_view text : block.as<std::string>())
+                visit(transcoder.convert(text, true));
         });
     };
     std::size_t longest = 4;
@@ -183,8 +184,9 @@ void encode_npy(const RowSource& array, store::Sink put) {
 }
 
 const InputFormat npy_input{
-    [](const Request& request) { return is_npy(request.file()); },
-    [](const Request& request) { return Contents{read_npy(request.input)}; }, Holds::one_array};
+    [](const ReadRequest& request) { return is_npy(request.file()); },
+    [](const ReadRequest& request) { return AnnotatedArray{read_npy(request.input)}; },
+    Holds::one_array};
 
 const OutputFormat npy_output{"npy", write_npy, Holds::one_array, store::Content::binary};
 

@@ -98,12 +98,12 @@ Rows read_scipy_matrix(zip_t* archive, const std::string& label) {
                          : store::sparse_columns(parts, shape, label);
 }
 
-bool is_zip(const Request& request) {
+bool is_zip(const ReadRequest& request) {
     return request.file().peek(0, 4) == "PK\x03\x04";
 }
 
 /// The array that FILE:ARRAY names, or the only one.
-Contents read_npz(const Request& request) {
+AnnotatedArray read_npz(const ReadRequest& request) {
     const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
         zip_open(request.input.path().c_str(), ZIP_RDONLY, nullptr), zip_discard);
     if (!archive) throw Error("the zip archive is truncated or damaged");

@@ -5,28 +5,28 @@
 #include "formats/format.hpp"
 #include "formats/infer/class_table.hpp"
 #include "formats/infer/roles.hpp"
-#include "formats/read/benchmark.hpp"
 #include "formats/read/cell_ranger_folder.hpp"
 #include "formats/read/feature_types.hpp"
 #include "formats/read/image/folder.hpp"
 #include "formats/read/text_list.hpp"
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
+#include "formats/read/zsl_benchmark.hpp"
 #include "store/layout.hpp"
 
 namespace latent::formats {
 namespace {
 
 /// Nothing for a text table.
-std::optional<Contents> read_contents(const Request& request) {
+std::optional<AnnotatedArray> read_contents(const ReadRequest& request) {
     if (!request.options.splits.empty())
         return read_benchmark(request.input, request.options.splits);
     refuse_unsupported_format(request.file());
     for (const InputFormat* format : input_formats) {
-        if (!format->recognises(request)) continue;
+        if (!format->matches(request)) continue;
         if (format->holds != Holds::named_arrays && !request.array().empty())
             throw Error("the file holds one array, which has no name");
-        Contents contents = format->read(request);
+        AnnotatedArray contents = format->read(request);
         contents.require_utf8(request.options.roles.drop);
         return contents;
     }
@@ -34,7 +34,7 @@ std::optional<Contents> read_contents(const Request& request) {
     return {};
 }
 
-std::optional<store::Document> read_ours(const store::Input& input) {
+std::optional<store::Document> read_native(const store::Input& input) {
     if (!store::hdf5::is_hdf5(*input.file())) return {};
     refuse_unsupported_format(*input.file());  // a tar archive looks like its first member
     const auto root = store::hdf5::Node::open(input.path());
@@ -54,7 +54,7 @@ std::optional<store::Document> read_ours(const store::Input& input) {
     return part;
 }
 
-Sheet read_sheet(const store::Input& input, const ReadOptions& options, Progress& progress) {
+RawTable read_sheet(const store::Input& input, const ReadOptions& options, Progress& progress) {
     if (!input.location().array.empty())
         throw Error("a text table has no arrays; choose columns with latent-import --columns");
     return TextTable(*input.file(), options, progress).read(progress);
@@ -72,8 +72,8 @@ void refuse_image_options(const store::Location& location, const ReadOptions& op
                          location.describe());
 }
 
-Contents read_folder(const store::Location& location, const ReadOptions& options,
-                     Progress& progress) {
+AnnotatedArray read_folder(const store::Location& location, const ReadOptions& options,
+                           Progress& progress) {
     auto contents = read_cell_ranger_folder(location, progress);
     if (contents) {
         refuse_image_options(location, options);
@@ -111,59 +111,60 @@ RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& 
     return roles;
 }
 
-/// Gives the columns of `sheet` their roles, beside any annotations that `document` has already.
-store::Document with_sheet(store::Document document, const Sheet& sheet, const ReadOptions& options,
-                           Strings& one_hot, Progress& progress) {
+/// Gives the columns of `raw` their roles, beside any annotations that `document` has already.
+store::Document with_sheet(store::Document document, const RawTable& raw,
+                           const ReadOptions& options, Strings& one_hot, Progress& progress) {
     const RoleOptions roles = apply_to_annotations(options.roles, document.rows, one_hot);
-    const Strings columns = assign_roles(sheet, roles, options.expected_schema, document);
+    const Strings columns = assign_roles(raw, roles, options.expected_schema, document);
     one_hot.insert(one_hot.end(), columns.begin(), columns.end());
     for (const Annotation& entry : std::exchange(document.rows, {}))
         document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
     if (options.ignore_signs && document.data) document.data->schema.signs.clear();
-    document.import_options = sheet.spelling;
+    document.import_options = raw.dialect;
     options.save(document.import_options);
     return document;
 }
 
-store::Document document_of(Contents contents, const store::Location& location,
+store::Document document_of(AnnotatedArray contents, const store::Location& location,
                             const ReadOptions& options, Strings& one_hot, Progress& progress) {
     refuse_text_options(location, options);
     if (options.transpose) contents = contents.transposed();
-    Sheet sheet = sheet_of(contents.table());
-    sheet.numbers = options.missing.marked(sheet.numbers);
-    sheet.only_features = !contents.mixed;
+    RawTable raw = raw_table_of(contents.table());
+    raw.numbers = options.missing.marked(raw.numbers);
+    raw.only_features = !contents.infer_roles;
     store::Document document{location.describe()};
     document.rows = contents.rows;
-    return with_sheet(document, sheet, options, one_hot, progress);
+    return with_sheet(document, raw, options, one_hot, progress);
 }
 
 /// One of our own files is left as it is, unless the options ask for a change.
-store::Document reimported(const store::Document& ours, const Request& request, Strings& one_hot) {
+store::Document reimported(const store::Document& native, const ReadRequest& request,
+                           Strings& one_hot) {
     ReadOptions options = request.options;
     const store::Location& location = request.input.location();
     refuse_text_options(location, options);
     refuse_feature_types(location, options);
     if (options.roles == RoleOptions() && options.missing == MissingValues() &&
         !options.transpose && !options.ignore_signs)
-        return ours;
+        return native;
     if (options.missing == MissingValues())
-        options.missing.except = MissingValues::load(ours.import_options).except;
-    const Table table = ours.table();
-    auto document = document_of({table.values, table.schema, ours.rows}, location, options, one_hot,
-                                request.progress);
-    document.history = ours.history;
-    document.import_options = ours.import_options;
+        options.missing.except = MissingValues::load(native.import_options).except;
+    const Table table = native.table();
+    auto document = document_of({table.values, table.schema, native.rows}, location, options,
+                                one_hot, request.progress);
+    document.history = native.history;
+    document.import_options = native.import_options;
     options.missing.save(document.import_options);
-    if (!options.transpose) document.fingerprints = ours.fingerprints;
+    if (!options.transpose) document.fingerprints = native.fingerprints;
     return document;
 }
 
-store::Document read_input(const Request& request, Strings& one_hot) {
+store::Document read_input(const ReadRequest& request, Strings& one_hot) {
     const auto& [input, options, progress] = request;
     const store::Location& location = input.location();
     refuse_image_options(location, options);
-    if (const auto ours = options.splits.empty() ? read_ours(input) : std::nullopt)
-        return reimported(*ours, request, one_hot);
+    if (const auto native = options.splits.empty() ? read_native(input) : std::nullopt)
+        return reimported(*native, request, one_hot);
     if (const auto contents = read_contents(request)) {
         return document_of(with_chosen_features(*contents, location, options, progress), location,
                            options, one_hot, progress);
@@ -218,7 +219,7 @@ store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> 
     const store::Location location(name);
     if (is_folder(location)) return read(name, {.expected_schema = expected_schema()}, progress);
     const auto input = naming(location, [&] { return store::Input(location); });
-    if (auto ours = naming(location, [&] { return read_ours(input); })) return *ours;
+    if (auto native = naming(location, [&] { return read_native(input); })) return *native;
     const ReadOptions options{.expected_schema = expected_schema()};
     Strings one_hot;
     return naming(location, [&] { return read_input({input, options, progress}, one_hot); });
@@ -226,7 +227,7 @@ store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> 
 
 store::Document read_class_table(const std::string& name, Progress& progress) {
     return reading(store::Location(name), [&](const store::Input& input) {
-        if (const auto ours = read_ours(input)) return class_table(*ours, progress);
+        if (const auto native = read_native(input)) return class_table(*native, progress);
         auto contents = read_benchmark_classes(input, progress);
         if (!contents) contents = read_contents({input, {}, progress});
         if (contents) {

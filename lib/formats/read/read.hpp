@@ -14,7 +14,8 @@ store::Document read(const std::string& name, const ReadOptions& options, Progre
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress,
                      Strings& one_hot);
 
-/// The same by the default rules. `precedent` is asked for only if the file is not one of ours.
+/// The same by the default rules. `expected_schema` is asked for only if the file is not one of
+/// ours.
 store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> expected_schema,
                             Progress& progress);
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "formats/infer/layout.hpp"
 #include "formats/infer/roles.hpp"
-#include "formats/infer/frame.hpp"
 #include "formats/infer/separator.hpp"
 
 namespace latent::formats {
@@ -43,7 +43,7 @@ Rows read_text_list(const store::Input& input, const std::string& name, std::opt
                     std::string_view encoding) {
     const Text text(*input.file(), encoding);
     const std::string& asked = input.location().array;
-    auto separator = find_separator(text);
+    auto separator = sniff_separator(text);
     if (separator == Separator::space && asked.empty())
         separator.reset();  // "group 1" is one value
     const Lines lines(text, separator);
@@ -52,13 +52,13 @@ Rows read_text_list(const store::Input& input, const std::string& name, std::opt
 
     const Index column = choose_column(head[0], asked, name);
     Strings cells;
-    Frame{std::ssize(head[0])}.for_each_row(
+    TableLayout{std::ssize(head[0])}.for_each_row(
         lines, [&](const Line& line) { cells.push_back(line[column].text()); });
     if (cells.empty()) throw Error("the file holds no values");
     const bool chosen_by_name = (head[0].size() > 1 || !asked.empty()) && !parse_integer(asked);
     if (chosen_by_name || starts_with_heading(cells, name, rows)) cells.erase(cells.begin());
     return rows_of(
-        annotation_values(cells, find_number_style(lines, {}, {}), is_identifier_name(name)));
+        annotation_values(cells, sniff_number_style(lines, {}, {}), is_identifier_name(name)));
 }
 
 }  // namespace latent::formats

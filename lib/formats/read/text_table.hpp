@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/infer/sheet.hpp"
-#include "formats/infer/frame.hpp"
+#include "formats/infer/layout.hpp"
+#include "formats/infer/raw_table.hpp"
 
 namespace latent::formats {
 
@@ -11,12 +11,12 @@ struct TextTable {
     /// Works out how it is written, as far as the `options` do not say.
     TextTable(const store::File& file, const ReadOptions& options, Progress& progress);
 
-    Sheet read(Progress& progress) const;
+    RawTable read(Progress& progress) const;
 
     Text text;
     Lines lines;
     NumberStyle style;
-    Frame frame;
+    TableLayout layout;
     bool keep_totals;
     bool transposed;
     std::string signature;

@@ -10,7 +10,7 @@ namespace {
 using namespace std::string_view_literals;
 
 struct Signature {
-    std::vector<std::string_view> spellings;
+    std::vector<std::string_view> prefixes;
     std::string_view what;
     Index offset = 0;
 };
@@ -78,12 +78,12 @@ const std::vector<Signature> text_signatures{
 };
 
 bool is_arff(std::string_view text) {
-    std::optional<bool> verdict;
+    std::optional<bool> recognised;
     for_each_line(text, '%', [&](Words words) {
-        if (!verdict && !words[0].starts_with('#'))
-            verdict = words[0] == "@relation" || words[0] == "@attribute";
+        if (!recognised && !words[0].starts_with('#'))
+            recognised = words[0] == "@relation" || words[0] == "@attribute";
     });
-    return verdict.value_or(false);
+    return recognised.value_or(false);
 }
 
 /// Each variable has comments for its name and, on the next line, its type.
@@ -113,10 +113,10 @@ bool is_markup(std::string_view text) {
 }
 
 void refuse_signatures(std::string_view start, const std::vector<Signature>& known) {
-    for (const auto& [spellings, what, offset] : known) {
+    for (const auto& [prefixes, what, offset] : known) {
         const auto there = start.substr(std::min(offset, std::ssize(start)));
-        for (const auto spelling : spellings) {
-            if (there.starts_with(spelling)) throw Error("it is {}", what);
+        for (const auto prefix : prefixes) {
+            if (there.starts_with(prefix)) throw Error("it is {}", what);
         }
     }
 }

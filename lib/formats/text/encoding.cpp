@@ -28,7 +28,7 @@ Index count_line_feeds(std::string_view text) {
 
 }  // namespace
 
-Recoder::Recoder(std::string_view from, std::string_view to)
+Transcoder::Transcoder(std::string_view from, std::string_view to)
     : from_(from.empty() ? "UTF-8" : from), to_(to.empty() ? "UTF-8" : to) {
     iconv_t opened = iconv_open(to_.c_str(), from_.c_str());
     if (reinterpret_cast<std::intptr_t>(opened) == -1) {
@@ -37,7 +37,7 @@ Recoder::Recoder(std::string_view from, std::string_view to)
     converter_ = {opened, iconv_close};
 }
 
-std::string Recoder::take(std::string_view& bytes, bool last) {
+std::string Transcoder::convert(std::string_view& bytes, bool last) {
     if (from_ == to_ && to_ == "UTF-8" && is_ascii(bytes)) {
         lines_ += count_line_feeds(bytes);
         return std::string(std::exchange(bytes, {}));
@@ -46,21 +46,21 @@ std::string Recoder::take(std::string_view& bytes, bool last) {
     result.reserve(bytes.size());
     std::array<char, 1 << 16> piece;
     // Without input, iconv gives what it has held back in case an accent followed.
-    const auto convert = [&](char** in, std::size_t* left) {
+    const auto step = [&](char** in, std::size_t* left) {
         char* out = piece.data();
         std::size_t room = piece.size();
-        const int trouble = iconv(converter_.get(), in, left, &out, &room) == SIZE_MAX ? errno : 0;
+        const int error = iconv(converter_.get(), in, left, &out, &room) == SIZE_MAX ? errno : 0;
         result.append(piece.data(), out);
-        return trouble;
+        return error;
     };
     auto* in = const_cast<char*>(bytes.data());
     std::size_t left = bytes.size();
-    int trouble = E2BIG;
-    while (trouble == E2BIG) trouble = convert(&in, &left);
+    int error = E2BIG;
+    while (error == E2BIG) error = step(&in, &left);
     bytes.remove_prefix(bytes.size() - left);
-    if (trouble == 0 && last) trouble = convert(nullptr, nullptr);
+    if (error == 0 && last) error = step(nullptr, nullptr);
     lines_ += count_line_feeds(result);
-    if (trouble == 0 || (trouble == EINVAL && !last)) return result;
+    if (error == 0 || (error == EINVAL && !last)) return result;
     if (to_ != "UTF-8") throw Error("line {} would hold text that {} lacks", lines_ + 1, to_);
     throw Error("line {} is not {} text; {}", lines_ + 1, from_, encoding_advice);
 }

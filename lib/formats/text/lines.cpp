@@ -9,10 +9,10 @@
 namespace latent::formats {
 namespace {
 
-class Cutter {
+class Tokenizer {
 public:
-    Cutter(std::string_view text, std::optional<Separator> separator,
-           std::span<const LineRange> skipped = {})
+    Tokenizer(std::string_view text, std::optional<Separator> separator,
+              std::span<const LineRange> skipped = {})
         : rest_(text),
           skipped_(skipped),
           spaces_(separator == Separator::space),
@@ -80,7 +80,7 @@ private:
         }
     }
 
-    /// The short way for most of a table: ASCII cells without quotation marks or white space, each
+    /// The fast path for most of a table: ASCII cells without quotation marks or white space, each
     /// with the separator after it.
     void read_plain_cells(Line& cells) {
         const char separator = separator_;
@@ -160,18 +160,18 @@ Lines::Lines(Text text, std::optional<Separator> separator)
     : text_(std::move(text)), separator_(separator) {}
 
 Index Lines::scan(Callback<bool(const Line&)> visit) const {
-    if (rearranged_) {
-        std::ignore = std::ranges::all_of(*rearranged_, visit);
+    if (transposed_) {
+        std::ignore = std::ranges::all_of(*transposed_, visit);
         return 0;
     }
-    Cutter cutter(text_.view(), separator_, text_.skipped());
+    Tokenizer tokenizer(text_.view(), separator_, text_.skipped());
     Line cells;
-    for (auto left = cutter.rest().size(); cutter.next(cells) && visit(cells);) {
-        if (left - cutter.rest().size() < 1 << 23) continue;
-        left = cutter.rest().size();
-        text_.leave_behind(cutter.rest());
+    for (auto left = tokenizer.rest().size(); tokenizer.next(cells) && visit(cells);) {
+        if (left - tokenizer.rest().size() < 1 << 23) continue;
+        left = tokenizer.rest().size();
+        text_.release_before(tokenizer.rest());
     }
-    return cutter.comments_like_rows();
+    return tokenizer.comments_like_rows();
 }
 
 std::vector<Line> Lines::head(Index count) const {
@@ -184,19 +184,20 @@ std::vector<Line> Lines::head(Index count) const {
 }
 
 Line Lines::leading_comment() const {
-    Cutter cutter(text_.view(), separator_, text_.skipped());
+    Tokenizer tokenizer(text_.view(), separator_, text_.skipped());
     Line cells;
-    cutter.next(cells);
-    const auto comment = cutter.last_comment();
-    if (rearranged_ || comment.find('"') != std::string_view::npos) return {};
-    Cutter(comment, separator_).next(cells);
+    tokenizer.next(cells);
+    const auto comment = tokenizer.last_comment();
+    if (transposed_ || comment.find('"') != std::string_view::npos) return {};
+    Tokenizer(comment, separator_).next(cells);
     return cells;
 }
 
 const char* Lines::end_of(const Cell& cell) const {
     const std::string_view text = text_.view();
     const std::size_t at = cell.raw.data() + cell.raw.size() - text.data();
-    return text.data() + Cutter(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
+    return text.data() +
+           Tokenizer(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
 }
 
 Lines Lines::transposed(const std::vector<Line>& lines) const {
@@ -205,7 +206,7 @@ Lines Lines::transposed(const std::vector<Line>& lines) const {
         for (std::size_t j = 0; j < line.size(); ++j) columns.at(j).push_back(line[j]);
     }
     Lines result = *this;
-    result.rearranged_ = std::make_shared<const std::vector<Line>>(std::move(columns));
+    result.transposed_ = std::make_shared<const std::vector<Line>>(std::move(columns));
     return result;
 }
 

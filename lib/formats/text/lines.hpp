@@ -16,7 +16,7 @@ struct Cell {
     Index line;
     bool quoted;
 
-    /// With doubled quotation marks and the spreadsheet guard of delimited.hpp undone.
+    /// With doubled quotation marks and the apostrophe before a formula undone.
     std::string text() const;
 };
 
@@ -52,9 +52,9 @@ public:
     /// The same cells with rows and columns exchanged, from `lines` of equal length.
     Lines transposed(const std::vector<Line>& lines) const;
 
-    /// About how many there are, and rather more than fewer.
+    /// The number of lines, usually overestimated.
     Index estimate() const {
-        return rearranged_ ? std::ssize(*rearranged_) : text_.line_ends() + 1;
+        return transposed_ ? std::ssize(*transposed_) : text_.line_ends() + 1;
     }
 
     /// The place in the text of the separator or line end that follows one of its cells.
@@ -66,7 +66,7 @@ public:
 private:
     Text text_;
     std::optional<Separator> separator_;
-    std::shared_ptr<const std::vector<Line>> rearranged_;
+    std::shared_ptr<const std::vector<Line>> transposed_;
 };
 
 }  // namespace latent::formats

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <tuple>
 
-#include "base/memory_budget.hpp"
 #include "base/error.hpp"
+#include "base/memory_budget.hpp"
 #include "base/signals.hpp"
 #include "formats/text/encoding.hpp"
 
@@ -17,29 +17,29 @@ namespace latent::formats {
 namespace {
 
 constexpr Index piece_size = 1 << 16;
-constexpr Index always_held = 1 << 20;
+constexpr Index always_in_memory = 1 << 20;
 
 /// Gives the number of line ends.
 Index decode(const store::File& file, std::string_view encoding,
              Callback<void(std::string_view)> keep) {
-    Recoder recoder(encoding, "UTF-8");
+    Transcoder transcoder(encoding, "UTF-8");
     Index returns = 0;
     for (Index offset = 0, size = file.size(); offset < size;) {
         const std::string bytes = file.peek(offset, piece_size);
         std::string_view rest = bytes;
-        const Index lines = recoder.lines();
-        const std::string text = recoder.take(rest, offset + piece_size >= size);
+        const Index lines = transcoder.lines();
+        const std::string text = transcoder.convert(rest, offset + piece_size >= size);
         if (const auto zero = text.find('\0'); zero != std::string::npos) {
             throw Error("line {} holds a zero byte, so this is neither text nor a known format; {}",
                         lines + std::ranges::count(text.substr(0, zero), '\n') + 1,
                         encoding_advice);
         }
         if (rest.size() == bytes.size()) throw Error("the file is truncated");
-        if (recoder.lines() == 0) returns += std::ranges::count(text, '\r');
+        if (transcoder.lines() == 0) returns += std::ranges::count(text, '\r');
         keep(text);
         offset += std::ssize(bytes) - std::ssize(rest);
     }
-    return std::max(recoder.lines(), returns);
+    return std::max(transcoder.lines(), returns);
 }
 
 extern "C" void report_lost_text(int /*signal*/) {
@@ -73,13 +73,13 @@ std::string_view without_last_lines(std::string_view text, Index count) {
 
 Text::Text(const store::File& file, std::string_view encoding, const Strings& skip) {
     Index size = file.size();
-    const bool small = size < always_held;
+    const bool small = size < always_in_memory;
     if (!small && (encoding.empty() || encoding == "UTF-8")) owner_ = mapped_text(file, size);
-    if (!owner_) claim_ = reserve_memory(small ? 0 : size);
+    if (!owner_) reservation_ = reserve_memory(small ? 0 : size);
 
     if (owner_) {
         line_ends_ = decode(file, encoding, [](std::string_view /*unchanged*/) {});
-    } else if (claim_) {
+    } else if (reservation_) {
         const auto text = std::make_shared<std::string>();
         text->reserve(size);
         line_ends_ = decode(file, encoding, [&](std::string_view piece) { *text += piece; });
@@ -127,8 +127,8 @@ std::string Text::skip_option(const std::vector<Index>& lines) const {
     return "latent-import --skip " + join(ranges, ",");
 }
 
-void Text::leave_behind(std::string_view rest) const {
-    if (!claim_) madvise(owner_.get(), view_.size() - rest.size(), MADV_DONTNEED);
+void Text::release_before(std::string_view rest) const {
+    if (!reservation_) madvise(owner_.get(), view_.size() - rest.size(), MADV_DONTNEED);
 }
 
 }  // namespace latent::formats

@@ -8,9 +8,9 @@
 
 namespace latent::formats {
 
-/// A file's text, decoded. Copies share it. Large UTF-8 is read where it
-/// lies, and other text that exceeds the memory budget from a temporary file; only the part in use
-/// is then in memory.
+/// A file's text, decoded. Copies share it. A large UTF-8 file is memory-mapped, and so is a
+/// temporary copy of other text that exceeds the memory budget; only the part in use is then in
+/// memory.
 class Text {
 public:
     Text(const store::File& file, std::string_view encoding, const Strings& skip = {});
@@ -27,8 +27,8 @@ public:
     /// The number of line ends: exact unless the file mixes their kinds.
     Index line_ends() const { return line_ends_; }
 
-    /// Lets go of the memory of all before `rest`. It comes back if it is read again.
-    void leave_behind(std::string_view rest) const;
+    /// Releases the mapped pages before `rest`. They are read again if needed.
+    void release_before(std::string_view rest) const;
 
 private:
     std::string_view whole_;
@@ -36,7 +36,7 @@ private:
     std::vector<LineRange> skipped_;
     Index line_ends_ = 0;
     std::shared_ptr<void> owner_;
-    std::shared_ptr<const void> claim_;
+    std::shared_ptr<const void> reservation_;
 };
 
 }  // namespace latent::formats

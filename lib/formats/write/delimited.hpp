@@ -7,7 +7,7 @@
 
 namespace latent::formats {
 
-/// Spells parts side by side as lines of cells, without line ends. Text is quoted, and numbers
+/// Formats parts side by side as lines of cells, without line ends. Text is quoted, and numbers
 /// take the fewest digits that read back exactly.
 class CellWriter {
 public:

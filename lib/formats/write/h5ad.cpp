@@ -31,7 +31,7 @@ Rows obs_index(const store::Document& document) {
     });
 }
 
-bool is_text_with_gaps(const RowSource& values) {
+bool has_missing_text(const RowSource& values) {
     bool gaps = false;
     if (values.type() == Type::text)
         for_each_name(values,
@@ -123,12 +123,12 @@ void AnnDataWriter::array(const std::string& path, const RowSource& values, Shap
 }
 
 void AnnDataWriter::categorical(const std::string& path, const Rows& values) {
-    const auto in_order = [&]<class T>(const T& gap) {
+    const auto in_order = [&]<class T>(const T& missing_value) {
         std::set<T> seen;
         for_each_block(*values, [&](Index /*first*/, const Array& block) {
             for (const T& value : block.to_vector<T>()) seen.insert(value);
         });
-        seen.erase(gap);
+        seen.erase(missing_value);
         return Array::of(std::vector(seen.begin(), seen.end()));
     };
     const Array levels = values->type() == Type::text ? in_order(std::string())
@@ -160,8 +160,9 @@ std::string AnnDataWriter::add(const Part& part, std::set<std::string>& taken) {
     taken.insert({"", ".", "_index", "__categories"});
     const std::string& wanted = part.table.schema.columns[0];
     std::string name = claim_names({replace_all(wanted, "/", "_")}, taken)[0];
-    // Otherwise plots would show clusters on a scale of colours, and text could have no gaps.
-    if ((wanted == "cluster" && values->type() < Type::float32) || is_text_with_gaps(*values)) {
+    // Otherwise plots would show clusters on a continuous colour scale, and text could have no
+    // missing values.
+    if ((wanted == "cluster" && values->type() < Type::float32) || has_missing_text(*values)) {
         categorical("/obs/" + name, values);
     } else {
         array("/obs/" + name, *values, {values->rows()});

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "formats/read/anndata.hpp"
+#include "formats/read/hdf5/anndata.hpp"
 #include "formats/write/h5ad.hpp"
 #include "formats/write/row_matching.hpp"
 
@@ -10,8 +10,8 @@ namespace {
 using store::hdf5::Node;
 
 /// What an .h5ad file holds where results are to go.
-struct Occupancy {
-    Occupancy(const store::Input& input, const MissingValues& missing)
+struct H5adContents {
+    H5adContents(const store::Input& input, const MissingValues& missing)
         : original{input.location().describe()} {
         const Node root = Node::open(input.path());
         if (!root.has("obs")) throw Error("it is HDF5, but not an .h5ad file: it has no obs");
@@ -31,7 +31,7 @@ struct Occupancy {
             if (column.values->rows() == original.rows && column.values->columns() == 1)
                 original.columns.push_back(column);
         }
-        for (const Contents& matrix : read_matrices(input, silent)) {
+        for (const AnnotatedArray& matrix : read_matrices(input, silent)) {
             const Table table{missing.marked(matrix.values), matrix.schema};
             original.tables.push_back({.name = original.name, .data = table, .rows = columns});
         }
@@ -42,7 +42,7 @@ struct Occupancy {
             in_obsm.insert(name);
     }
 
-    Original original;
+    OriginalFile original;
     Strings order;  ///< the columns of obs that anndata reads
     std::set<std::string> in_obs;
     std::set<std::string> in_obsm;
@@ -55,7 +55,7 @@ struct Occupancy {
 void add_to_h5ad(const store::Output& output, const IntoRequest& request) {
     const store::Input& original = request.original;
     auto found = within(original.location().describe(),
-                        [&] { return Occupancy(original, request.options.read.missing); });
+                        [&] { return H5adContents(original, request.options.read.missing); });
     const Parts added = match_rows(found.original, request).parts;
     output.write([&](const std::string& path) {
         output.writing([&] {

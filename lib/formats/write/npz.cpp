@@ -18,11 +18,12 @@ namespace {
 /// An empty file, as libzip sees it. Given a path, libzip would make a temporary file of its own,
 /// which a signal would leave behind.
 struct ZipTarget {
-    static zip_int64_t serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
-        return static_cast<ZipTarget*>(self)->obey(command, data, size);
+    static zip_int64_t callback(void* self, void* data, zip_uint64_t size,
+                                zip_source_cmd_t command) {
+        return static_cast<ZipTarget*>(self)->handle(command, data, size);
     }
 
-    zip_int64_t obey(zip_source_cmd_t command, void* data, std::size_t size) const {
+    zip_int64_t handle(zip_source_cmd_t command, void* data, std::size_t size) const {
         switch (command) {
             case ZIP_SOURCE_SUPPORTS:
                 return ZIP_SOURCE_SUPPORTS_WRITABLE;
@@ -58,7 +59,7 @@ using ZipMembers = std::vector<std::pair<std::string, IndexRange>>;
 void pack_members(const std::string& from, const ZipMembers& members, const std::string& to) {
     ZipTarget target{{to, O_WRONLY}};
     std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
-        zip_open_from_source(zip_source_function_create(ZipTarget::serve, &target, nullptr),
+        zip_open_from_source(zip_source_function_create(ZipTarget::callback, &target, nullptr),
                              ZIP_TRUNCATE, nullptr),
         zip_discard);
     if (!archive) throw std::bad_alloc();

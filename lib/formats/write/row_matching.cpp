@@ -2,23 +2,23 @@
 
 #include <unordered_map>
 
-#include "formats/one_hot.hpp"
 #include "formats/infer/roles.hpp"
+#include "formats/one_hot.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
 
-struct Disagreement {
+struct Mismatch {
     Index row;
     std::string ours;
     std::string theirs;
 };
 
-/// The first row in which two columns differ. If `forgiving`, a missing value of ours agrees with
-/// anything, as it may have been spelled in any way.
-std::optional<Disagreement> disagreement(const RowSource& ours, const RowSource& theirs,
-                                         bool forgiving) {
+/// The first row in which two columns differ. If `ignore_missing`, a missing value of ours agrees
+/// with anything, as it may have been spelled in any way.
+std::optional<Mismatch> first_mismatch(const RowSource& ours, const RowSource& theirs,
+                                       bool ignore_missing) {
     // Most columns that differ do so at once.
     for (Index first = 0, step = 16; first < ours.rows(); first += step, step = block_rows(1)) {
         const Index count = std::min(step, ours.rows() - first);
@@ -26,9 +26,9 @@ std::optional<Disagreement> disagreement(const RowSource& ours, const RowSource&
         const Strings b = as_names(*rows_of(theirs.block(first, count)));
         const bool numeric = (ours.type() == Type::text) != (theirs.type() == Type::text);
         for (Index i = 0; i < count; ++i) {
-            if (a[i] == b[i] || (forgiving && a[i].empty())) continue;
+            if (a[i] == b[i] || (ignore_missing && a[i].empty())) continue;
             if (numeric && parse_double(a[i]) && parse_double(a[i]) == parse_double(b[i])) continue;
-            return Disagreement{first + i, a[i], b[i]};
+            return Mismatch{first + i, a[i], b[i]};
         }
     }
     return {};
@@ -45,7 +45,7 @@ bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
 /// the same name.
 class SharedAnnotations {
 public:
-    SharedAnnotations(const Original& original, const store::Document& document)
+    SharedAnnotations(const OriginalFile& original, const store::Document& document)
         : original_(original), document_(document) {
         for (const Annotation& column : original.columns) match_by_name(column);
         for (const std::string name : {"name", "previous_label", "label"}) {
@@ -74,7 +74,7 @@ private:
         for (auto name = own_name(column); document_.rows.find(name); name.insert(0, "previous_"))
             lineage.insert(lineage.begin(), name);
         for (const auto& name : lineage) {
-            if (disagreement(*document_.rows.find(name), *column.values, !is_result_name(name)))
+            if (first_mismatch(*document_.rows.find(name), *column.values, !is_result_name(name)))
                 continue;
             inherited.insert(name);
             matched_.insert(column.name);
@@ -85,7 +85,7 @@ private:
     /// Names and labels may have come from a column that is called anything.
     void match_by_values(const std::string& name, const RowSource& values) {
         for (const Annotation& column : original_.columns) {
-            if (disagreement(values, *column.values, false)) continue;
+            if (first_mismatch(values, *column.values, false)) continue;
             inherited.insert(name);
             matched_.insert({name, column.name});
             return;
@@ -103,7 +103,7 @@ private:
     }
 
     void require_same(const RowSource* ours, const Annotation& column) const {
-        const auto found = ours ? disagreement(*ours, *column.values, true) : std::nullopt;
+        const auto found = ours ? first_mismatch(*ours, *column.values, true) : std::nullopt;
         if (!found) return;
         throw Error(
             "the rows do not match: in row {}, {} is {} in {} but {} in {}; give the file that the "
@@ -112,7 +112,7 @@ private:
             in_quotes(found->ours), document_.name);
     }
 
-    const Original& original_;
+    const OriginalFile& original_;
     const store::Document& document_;
     std::set<std::string> matched_;  ///< by the original's names
 };
@@ -154,7 +154,7 @@ struct IdMatch {
 
 /// Columns of the same name come first. Under other names only text counts, since any two columns
 /// that number the rows hold the same values.
-std::optional<IdMatch> match_by_id(const Original& original, const Annotations& ours) {
+std::optional<IdMatch> match_by_id(const OriginalFile& original, const Annotations& ours) {
     for (const bool by_name : {true, false}) {
         for (const auto& [name, values] : ours) {
             std::optional<RowsById> ids;
@@ -184,14 +184,15 @@ Fingerprints fingerprints_in(const store::Document& document) {
 
 /// Whether one of the original's tables has the rows of the fingerprints. An Error if one has them
 /// in another order, or if none has them though one has their columns.
-bool features_agree(const Original& original, const Fingerprints& ours, const std::string& name) {
+bool features_agree(const OriginalFile& original, const Fingerprints& ours,
+                    const std::string& name) {
     if (!ours.values) return false;
     const auto expected = ours.values->all().to_vector<std::uint16_t>();
     const Index width = std::ssize(ours.columns);
     bool has_columns = false;
     for (store::Document candidate : original.tables) {
-        for (const Factor& factor : factors_among(ours.columns, candidate))
-            add_levels(candidate, factor);
+        for (const Categorical& categorical : categoricals_among(ours.columns, candidate))
+            one_hot_encode(candidate, categorical);
         if (!candidate.data) continue;
         const auto& [values, schema] = *candidate.data;
         const auto places = find_columns(schema.columns, ours.columns);
@@ -228,7 +229,7 @@ Rows RowOrder::operator()(const Rows& values) const {
     return rows_.empty() || !values ? values : rows_of(gathered(*in_memory(values), rows_));
 }
 
-Addition match_rows(const Original& original, const IntoRequest& request) {
+MatchedResults match_rows(const OriginalFile& original, const IntoRequest& request) {
     const store::Document& document = request.document;
     if (original.rows != document.row_count()) {
         throw Error(
@@ -239,31 +240,31 @@ Addition match_rows(const Original& original, const IntoRequest& request) {
             counted(document.row_count(), "row"));
     }
     const auto id = match_by_id(original, document.rows);
-    Addition addition{{}, id ? id->order : RowOrder()};
+    MatchedResults matched{{}, id ? id->order : RowOrder()};
     store::Document ordered{document.name};
-    for (const auto& [name, values] : document.rows) ordered.rows.add(name, addition.order(values));
+    for (const auto& [name, values] : document.rows) ordered.rows.add(name, matched.order(values));
     const std::set inherited = SharedAnnotations(original, ordered).inherited;
 
-    Fingerprints prints =
+    Fingerprints fingerprints =
         request.options.ignore_features ? Fingerprints() : fingerprints_in(document);
-    prints.values = addition.order(prints.values);
-    const bool checked = features_agree(original, prints, document.name);
-    // The rows of a bare array have nothing but their order to be known by.
-    if (!id && !checked && !are_unnamed(prints.columns)) {
+    fingerprints.values = matched.order(fingerprints.values);
+    const bool checked = features_agree(original, fingerprints, document.name);
+    // The rows of an array without names can only be matched by position.
+    if (!id && !checked && !are_unnamed(fingerprints.columns)) {
         throw Error(
             "cannot tell whether {} has the rows of {}: they share no id, and {}; to take the rows "
             "in order all the same, use --ignore-features",
             original.name, document.name,
-            prints.values ? "it lacks some of the features " + listed(prints.columns)
-                          : "features cannot be compared after latent-select");
+            fingerprints.values ? "it lacks some of the features " + listed(fingerprints.columns)
+                                : "features cannot be compared after latent-select");
     }
 
     for (Part part : request.parts) {
         if (part.is_annotation() && inherited.contains(part.table.schema.columns[0])) continue;
-        part.table.values = addition.order(part.table.values);
-        addition.parts.push_back(part);
+        part.table.values = matched.order(part.table.values);
+        matched.parts.push_back(part);
     }
-    if (addition.parts.empty())
+    if (matched.parts.empty())
         throw Error("there is nothing to add: {} already has all that was chosen from {}",
                     original.name, document.name);
     Strings agreed(inherited.begin(), inherited.end());
@@ -277,7 +278,7 @@ Addition match_rows(const Original& original, const IntoRequest& request) {
     } else {
         request.progress.warn(line + "; the features were not compared");
     }
-    return addition;
+    return matched;
 }
 
 }  // namespace latent::formats

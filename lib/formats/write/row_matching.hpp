@@ -5,8 +5,8 @@
 /// Which row of the results belongs to which row of the user's file.
 namespace latent::formats {
 
-/// What the user's file says of each row.
-struct Original {
+/// The per-row contents of the user's file.
+struct OriginalFile {
     std::string name;
     Index rows = 0;
     std::vector<Annotation> columns{};  ///< a name may occur twice
@@ -27,13 +27,13 @@ private:
     std::vector<Index> rows_;
 };
 
-struct Addition {
+struct MatchedResults {
     Parts parts;  ///< those that did not come from the original, in its order
     RowOrder order;
 };
 
 /// Rows are matched by id if both have one, and else taken in order. It is an Error if their
 /// annotations or features then differ, or if a table with named columns leaves nothing to check.
-Addition match_rows(const Original& original, const IntoRequest& request);
+MatchedResults match_rows(const OriginalFile& original, const IntoRequest& request);
 
 }  // namespace latent::formats

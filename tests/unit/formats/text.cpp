@@ -102,7 +102,7 @@ TEST_CASE("ids, dates, labels and text are set aside") {
     CHECK(document.rows.find("label")->type() == Type::int64);
 }
 
-TEST_CASE("a precedent overrides the guess that a column is an id") {
+TEST_CASE("an expected schema overrides the guess that a column is an id") {
     const std::string text = "a,b\n1,5\n2,9\n3,4\n";
     CHECK(read_table(text).table().schema.columns == Strings{"b"});
     CHECK(read_table(text, {.expected_schema = {{"a", "b"}}}).table().schema.width() == 2);

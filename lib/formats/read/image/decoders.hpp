@@ -18,7 +18,7 @@ StoredImage decode_png(std::string_view bytes, bool with_pixels);
 StoredImage decode_jpeg(std::string_view bytes, bool with_pixels);
 
 /// Room for the pixels of an image of that height and width.
-Array pixels_for(const Image& image);
+Array allocate_pixels(const Image& image);
 
 /// libpng and libjpeg report a failure to a function that must not return. This makes an Error of
 /// it.

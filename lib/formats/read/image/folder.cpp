@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 #include "formats/read/image/image.hpp"
 
 namespace latent::formats {
@@ -57,7 +57,7 @@ Strings image_paths(const std::string& folder, Progress& progress) {
             "the directory holds no PNG or JPEG images, and no matrix.mtx; to read a table, name "
             "its file");
     if (!others.empty()) {
-        progress.warn(fmt::format("passing over {} other than PNG and JPEG, such as {}",
+        progress.warn(fmt::format("skipping {} other than PNG and JPEG, such as {}",
                                   counted(std::ssize(others), "file"), std::ranges::min(others)));
     }
     std::ranges::sort(paths);
@@ -70,7 +70,7 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
     Shape shape;
     if (!resize.empty()) shape = {resize.front(), resize.back()};
     bool colour = false;
-    Index deep = 0;
+    Index is_16_bit = 0;
     for (const auto& path : paths) {
         const Image image = within(path, [&] { return read_image_header(path); });
         const Shape size{image.height, image.width};
@@ -80,10 +80,11 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
                         path, describe(size), paths[0], describe(shape));
         }
         colour = colour || image.colour;
-        deep += image.deep ? 1 : 0;
+        is_16_bit += image.is_16_bit ? 1 : 0;
     }
-    if (deep > 0)
-        progress.warn(fmt::format("keeping only 8 of the 16 bits of {}", counted(deep, "image")));
+    if (is_16_bit > 0)
+        progress.warn(
+            fmt::format("keeping only 8 of the 16 bits of {}", counted(is_16_bit, "image")));
     // A few grey images may have to go with many in colour.
     colour = colour || std::ssize(options.expected_schema.features) == 3 * element_count(shape);
     shape.push_back(colour && !options.images.grey ? 3 : 1);
@@ -97,8 +98,8 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
 
 }  // namespace
 
-Contents read_image_folder(const std::string& folder, const ReadOptions& options,
-                           Progress& progress) {
+AnnotatedArray read_image_folder(const std::string& folder, const ReadOptions& options,
+                                 Progress& progress) {
     const Strings paths = image_paths(folder, progress);
     Strings names;
     Strings labels;
@@ -106,7 +107,8 @@ Contents read_image_folder(const std::string& folder, const ReadOptions& options
         names.push_back(path.filename());
         labels.push_back(path.lexically_relative(folder).parent_path());
     }
-    Contents contents{std::make_shared<ImageRows>(paths, common_shape(paths, options, progress))};
+    AnnotatedArray contents{
+        std::make_shared<ImageRows>(paths, common_shape(paths, options, progress))};
     contents.rows.add("name", rows_of(Array::of(names)));
     if (std::ranges::count(labels, "") < std::ssize(labels))
         contents.rows.add("label", rows_of(Array::of(labels)));

@@ -47,7 +47,7 @@ Image upright(const StoredImage& stored) {
     const bool from_bottom =
         orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
     const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-    image.pixels = pixels_for(image);
+    image.pixels = allocate_pixels(image);
     const auto source = from.pixels.as<std::uint8_t>();
     auto next = image.pixels.as<std::uint8_t>().begin();
     for (Index y = 0; y < image.height; ++y) {
@@ -82,7 +82,7 @@ void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
 
 }  // namespace
 
-Array pixels_for(const Image& image) {
+Array allocate_pixels(const Image& image) {
     constexpr Index most_pixels = 250'000'000;
     if (image.height * image.width > most_pixels) {
         throw Error("it is {} x {}, and the limit is {}", image.height, image.width,

@@ -11,8 +11,8 @@ struct Image {
     Index height = 0;
     Index width = 0;
     bool colour = false;
-    bool deep = false;  ///< 16 bits to a value, of which `pixels` has the upper 8
-    Array pixels{};     ///< bytes [height × width × 4]: red, green, blue and opacity
+    bool is_16_bit = false;  ///< 16 bits to a value, of which `pixels` has the upper 8
+    Array pixels{};          ///< bytes [height × width × 4]: red, green, blue and opacity
 };
 
 /// Leaves out the pixels.

@@ -45,8 +45,8 @@ struct JpegReader {
         }
     }
 
-    /// Bytes that are left after a scan are padding, or else its own end, if damage made the
-    /// decoder lose step. Compressed data take many different values, and padding few.
+    /// Bytes that are left after a scan are padding, or else its own end, if damage desynchronised
+    /// the decoder. Compressed data take many different values, and padding few.
     bool skipped_padding(std::size_t count) const {
         constexpr std::size_t most_values = 16;
         const auto read = bytes.substr(0, bytes.size() - jpeg.src->bytes_in_buffer);
@@ -95,7 +95,7 @@ StoredImage decode_jpeg(std::string_view bytes, bool with_pixels) {
                        reader.exif()};
     if (!with_pixels) return stored;
 
-    stored.image.pixels = pixels_for(stored.image);
+    stored.image.pixels = allocate_pixels(stored.image);
     const auto pixels = stored.image.pixels.matrix<std::uint8_t>();
     const bool cmyk = jpeg.out_color_space == JCS_CMYK;
     if (!cmyk) jpeg.out_color_space = JCS_EXT_RGBA;

@@ -61,7 +61,7 @@ StoredImage decode_png(std::string_view bytes, bool with_pixels) {
                 (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0,
                 png_get_bit_depth(png, info) == 16};
     if (with_pixels) {
-        image.pixels = pixels_for(image);
+        image.pixels = allocate_pixels(image);
         const auto pixels = image.pixels.matrix<std::uint8_t>();
         reader.guard.run([&] {
             png_set_expand(png);

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <map>
 
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "formats/read/matlab/variable.hpp"
 #include "store/hdf5/sparse.hpp"
 
@@ -15,18 +15,18 @@ namespace {
 using MatioFile = std::shared_ptr<mat_t>;
 using MatioVariable = std::unique_ptr<matvar_t, void (*)(matvar_t*)>;
 
-/// matio tells of most damage only in its log.
-thread_local std::string matio_complaint;
+/// matio reports most damage only in its log.
+thread_local std::string matio_error;
 
 /// Whether the message is const depends on matio's version.
 template <class Message>
-void keep_complaint(int /*level*/, Message* message) {
-    if (matio_complaint.empty()) matio_complaint = trim(message);
+void log_matio_error(int /*level*/, Message* message) {
+    if (matio_error.empty()) matio_error = trim(message);
 }
 
 [[noreturn]] void refuse_damage() {
     throw Error("the MATLAB file is truncated or damaged{}",
-                matio_complaint.empty() ? "" : fmt::format(" ({})", matio_complaint));
+                matio_error.empty() ? "" : fmt::format(" ({})", matio_error));
 }
 
 Shape extents_of(const matvar_t& variable) {
@@ -106,9 +106,9 @@ Variable listed_variable(const MatioFile& file, const store::Input& input, const
                     in_quotes(variable.name), describe(variable.shape));
     }
     variable.read = [file, name, field, label = input.location().describe()] {
-        matio_complaint.clear();
+        matio_error.clear();
         const MatioVariable whole(Mat_VarRead(file.get(), name.c_str()), Mat_VarFree);
-        if (!whole || !matio_complaint.empty()) refuse_damage();
+        if (!whole || !matio_error.empty()) refuse_damage();
         matvar_t* part = field.empty() ? whole.get()
                                        : Mat_VarGetStructFieldByName(whole.get(), field.c_str(), 0);
         if (!part) refuse_damage();
@@ -152,7 +152,7 @@ void require_whole(const store::File& file) {
 }
 
 /// In version 4 each starts with five integers: its type, rows, columns, whether it is complex, and
-/// the length of its name. matio would stop in silence at whatever is no variable.
+/// the length of its name. matio would stop silently at anything that is not a variable.
 void require_whole_version_4(const store::File& file) {
     static constexpr std::array<Index, 6> value_bytes{8, 4, 4, 2, 2, 1};  // by the type's tens
     for (Index offset = 0; offset < file.size();) {
@@ -173,15 +173,15 @@ void require_whole_version_4(const store::File& file) {
 }  // namespace
 
 Variables classic_variables(const store::Input& input) {
-    Mat_LogInitFunc("latent-tools", keep_complaint);
-    matio_complaint.clear();
+    Mat_LogInitFunc("latent-tools", log_matio_error);
+    matio_error.clear();
     const MatioFile file(Mat_Open(input.path().c_str(), MAT_ACC_RDONLY), Mat_Close);
     if (!file) refuse_damage();
     if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(*input.file());
     if (Mat_GetVersion(file.get()) == MAT_FT_MAT4) require_whole_version_4(*input.file());
     Variables variables;
     while (const MatioVariable about{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
-        matio_complaint.clear();
+        matio_error.clear();
         // Objects, such as strings and tables, have no name here, nor has the store of their parts.
         const std::string name = about->name ? about->name : "";
         if (about->class_type == MAT_C_OPAQUE)
@@ -195,7 +195,7 @@ Variables classic_variables(const store::Input& input) {
                 variables.push_back(listed_variable(file, input, *field, name, fields[i]));
         }
     }
-    if (!matio_complaint.empty()) refuse_damage();
+    if (!matio_error.empty()) refuse_damage();
     return variables;
 }
 

@@ -25,21 +25,21 @@ bool has_version(const store::File& file, char high_byte) {
 }
 
 /// "3 x 5 double"
-std::string what_it_is(const Variable& variable) {
+std::string describe_variable(const Variable& variable) {
     return variable.shape.empty() ? variable.kind : describe(variable.shape) + ' ' + variable.kind;
 }
 
-std::string catalogue(const Variables& variables) {
+std::string describe_variables(const Variables& variables) {
     constexpr std::size_t most = 40;
     Strings entries;
     for (const auto& variable : std::span(variables).first(std::min(most, variables.size())))
-        entries.push_back(fmt::format("{} ({})", variable.name, what_it_is(variable)));
+        entries.push_back(fmt::format("{} ({})", variable.name, describe_variable(variable)));
     if (variables.size() > most) entries.emplace_back("...");
     return entries.empty() ? "no variables" : join(entries, ", ");
 }
 
 /// The variable that FILE:ARRAY names, or else the only array of numbers.
-Contents read_mat(const Request& request) {
+AnnotatedArray read_mat(const ReadRequest& request) {
     const File file(request.input);
     std::string name = replace_all(request.array(), "/", ".");
     if (name.starts_with('.')) name.erase(0, 1);
@@ -77,14 +77,16 @@ bool File::has(const std::string& name) const {
 Rows File::read(const std::string& name) const {
     const auto found = std::ranges::find(variables_, name, &Variable::name);
     if (found == variables_.end())
-        throw Error("there is no array {}; it holds {}", in_quotes(name), catalogue(variables_));
+        throw Error("there is no array {}; it holds {}", in_quotes(name),
+                    describe_variables(variables_));
     if (std::ranges::count(variables_, name, &Variable::name) > 1)
         throw Error("it holds {} more than once; to stack files, name them all to latent-import",
                     in_quotes(name));
     if (element_count(found->shape) == 0)
-        throw Error("{} is empty: {}", in_quotes(name), what_it_is(*found));
+        throw Error("{} is empty: {}", in_quotes(name), describe_variable(*found));
     if (Rows values = found->read ? found->read() : nullptr) return values;
-    throw Error("{} is of the kind {}, not real numbers; {}", in_quotes(name), what_it_is(*found),
+    throw Error("{} is of the kind {}, not real numbers; {}", in_quotes(name),
+                describe_variable(*found),
                 found->kind == "struct" ? fmt::format("name a field as FILE:{}.FIELD", name)
                 : found->kind == "char" ? "to use it as labels, save cellstr() of it"
                                         : "save it from MATLAB as a real matrix");
@@ -101,15 +103,15 @@ std::string File::only_table() const {
     if (tables.size() == 1 && !in_structs) return tables[0];
     if (tables.empty())
         throw Error("it holds no table of real numbers, but {}; save one from MATLAB as a matrix",
-                    catalogue(variables_));
+                    describe_variables(variables_));
     throw Error("it holds several arrays; name one of real numbers as FILE:ARRAY: {}",
-                catalogue(variables_));
+                describe_variables(variables_));
 }
 
 }  // namespace matlab
 
 const InputFormat matlab_input{
-    [](const Request& request) { return matlab::is_mat(request.file()); }, matlab::read_mat,
+    [](const ReadRequest& request) { return matlab::is_mat(request.file()); }, matlab::read_mat,
     Holds::named_arrays};
 
 }  // namespace latent::formats

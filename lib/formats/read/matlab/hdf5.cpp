@@ -1,4 +1,4 @@
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "formats/read/matlab/variable.hpp"
 #include "store/hdf5/sparse.hpp"
 

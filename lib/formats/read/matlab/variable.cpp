@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "formats/text/encoding.hpp"
 
 namespace latent::formats::matlab {
@@ -17,8 +17,8 @@ Rows cell_texts(const std::vector<std::optional<std::string>>& cells, const Shap
 }
 
 std::string from_utf16(std::span<const std::byte> characters) {
-    return recode({reinterpret_cast<const char*>(characters.data()), characters.size()},
-                  std::endian::native == std::endian::little ? "UTF-16LE" : "UTF-16BE", "UTF-8");
+    return transcode({reinterpret_cast<const char*>(characters.data()), characters.size()},
+                     std::endian::native == std::endian::little ? "UTF-16LE" : "UTF-16BE", "UTF-8");
 }
 
 }  // namespace latent::formats::matlab

@@ -1,6 +1,6 @@
-#include "formats/infer/frame.hpp"
+#include "formats/infer/layout.hpp"
 
-#include "formats/infer/header.hpp"
+#include "formats/infer/numeric_header.hpp"
 #include "formats/infer/separator.hpp"
 
 namespace latent::formats {
@@ -13,11 +13,13 @@ bool is_comment(const Line& line, const Lines& lines) {
            (lines.separator() == Separator::space || std::ranges::none_of(line, is_number));
 }
 
-/// The first lines of a file, and which of their columns hold numbers.
-class Opening {
+/// Tells a header from rows, by which columns hold numbers in the first lines of a file.
+class HeaderSniffer {
 public:
-    Opening(const Lines& all, const NumberStyle& style)
-        : lines(all.head(200)), width(usual_width(lines)), style_(style) {
+    static constexpr Index sample_lines = 200;  // reaches well past any titles
+
+    HeaderSniffer(const Lines& all, const NumberStyle& style)
+        : lines(all.head(sample_lines)), width(modal_width(lines)), style_(style) {
         for (Index j = 0; j < width; ++j) {
             Index numbers = 0;
             Index others = 0;
@@ -93,45 +95,47 @@ Line completed(Line header, std::span<const Line> rows, const NumberStyle& style
 
 }  // namespace
 
-Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header) {
-    const Opening opening(lines, style);
-    const auto& head = opening.lines;
+TableLayout infer_layout(const Lines& lines, const NumberStyle& style,
+                         std::optional<Header> header) {
+    const HeaderSniffer sniffer(lines, style);
+    const auto& head = sniffer.lines;
     const Index count = std::ssize(head);
     if (count == 0) throw Error("the file holds no rows");
-    const Index width = opening.width;
+    const Index width = sniffer.width;
     // word2vec and fastText start with the numbers of words and of columns.
     if (width > 2 && head[0].size() == 2 && parse_integer(head[0][0].raw) &&
         parse_integer(head[0][1].raw) == width - 1)
         return {width, {}, 1, 1};
 
-    for (Index at = 0; header != Header::no && at < count && !opening.mostly(head[at], false);
+    for (Index at = 0; header != Header::no && at < count && !sniffer.mostly(head[at], false);
          ++at) {
-        if (!opening.mostly(head[at], true)) continue;
+        if (!sniffer.mostly(head[at], true)) continue;
         if (std::ssize(head[at]) == width) return {width, head[at], at, at + 1};
         if (at + 1 < count && std::ssize(head[at + 1]) == width &&
-            !opening.mostly(head[at + 1], true)) {
+            !sniffer.mostly(head[at + 1], true)) {
             return {width, completed(head[at], std::span(head).subspan(at + 1), style), at, at + 1};
         }
     }
 
     Index at = 0;
     const auto is_title = [&](const Line& line) {
-        return std::ssize(line) != width && (!opening.has_number(line) || is_comment(line, lines));
+        return std::ssize(line) != width && (!sniffer.has_number(line) || is_comment(line, lines));
     };
     while (is_title(head[at])) ++at;
     if (at > 0 && head[at - 1].size() > 1 && !head[at - 1][0].raw.starts_with('#'))
         --at;                                      // a header that does not fit
     const Line comment = lines.leading_comment();  // as numpy.savetxt writes a header
-    if (!header && std::ssize(comment) == width && !opening.has_number(comment))
+    if (!header && std::ssize(comment) == width && !sniffer.has_number(comment))
         return {width, comment, at, at};
     if (std::ssize(head[at]) == width &&
-        (header ? header == Header::yes : opening.has_numeric_header(at))) {
+        (header ? header == Header::yes : sniffer.has_numeric_header(at))) {
         return {width, head[at], at, at + 1};
     }
     return {width, {}, at, at};
 }
 
-Frame::PassedOver Frame::for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const {
+TableLayout::SkippedLines TableLayout::for_each_row(const Lines& lines,
+                                                    Callback<void(const Line&)> visit) const {
     Index seen = 0;
     Index blanks = 0;
     Index blanks_above_rows = 0;

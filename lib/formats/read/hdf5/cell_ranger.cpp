@@ -20,13 +20,13 @@ Strings count_matrices(const store::hdf5::Node& root) {
     return groups;
 }
 
-bool is_cell_ranger(const Request& request) {
+bool is_cell_ranger(const ReadRequest& request) {
     return store::hdf5::is_hdf5(request.file()) &&
            !count_matrices(store::hdf5::Node::open(request.input.path())).empty();
 }
 
 /// Cells are the rows, with their barcodes as "name".
-Contents read_cell_ranger(const Request& request) {
+AnnotatedArray read_cell_ranger(const ReadRequest& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const Strings groups = count_matrices(root);
     std::string name = request.array();
@@ -39,7 +39,7 @@ Contents read_cell_ranger(const Request& request) {
     const std::string label = request.name();
     auto shape = group["shape"].rows(label)->all().to_vector<Index>();
     std::ranges::reverse(shape);
-    Contents contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
+    AnnotatedArray contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
     contents.rows.add("name", group["barcodes"].rows(label));
     for (const char* genes : {"features/name", "gene_names", "genes"}) {
         if (contents.schema.columns.empty() && group.has(genes))

@@ -4,7 +4,7 @@
 
 #include "table/row_source.hpp"
 
-/// Stored values that stand for others: for categories, or for a missing value. A missing value
+/// Decoding of category codes, masks, and sentinels for missing values. A missing value
 /// becomes NaN among numbers, and the empty string in text.
 namespace latent::formats {
 
@@ -12,9 +12,9 @@ namespace latent::formats {
 /// round.
 Type type_with_missing(const RowSource& values);
 
-/// Numbers of which those among `marks` are missing. They keep their type if none is.
-Rows with_missing(const Rows& numbers, std::vector<double> marks);
-Rows with_missing(const Rows& texts, const std::string& mark);
+/// Numbers of which those among `sentinels` are missing. They keep their type if none is.
+Rows with_missing(const Rows& numbers, std::vector<double> sentinels);
+Rows with_missing(const Rows& texts, const std::string& sentinel);
 
 /// The least int32 or int64, which is R's NA, is missing. Other types are left as they are.
 Rows with_r_missing(const Rows& values);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "store/io/input.hpp"
 #include "table/annotations.hpp"
 
@@ -13,6 +13,6 @@ namespace latent::formats {
 Annotations read_obs(const store::Input& input, Progress& progress);
 
 /// X, raw, the layers and the entries of obsm, as far as they are tables of numbers.
-std::vector<Contents> read_matrices(const store::Input& input, Progress& progress);
+std::vector<AnnotatedArray> read_matrices(const store::Input& input, Progress& progress);
 
 }  // namespace latent::formats

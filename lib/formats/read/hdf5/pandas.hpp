@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "store/hdf5/hdf5.hpp"
 
 /// What pandas' to_hdf() writes: a group in which the columns of each type lie together as a block.
@@ -11,6 +11,6 @@ namespace latent::formats {
 bool is_pandas(const store::hdf5::Node& node);
 
 /// The index becomes "name", unless it only counts the rows. Categories and times are annotations.
-Contents read_pandas(const store::hdf5::Node& group, const std::string& label);
+AnnotatedArray read_pandas(const store::hdf5::Node& group, const std::string& label);
 
 }  // namespace latent::formats

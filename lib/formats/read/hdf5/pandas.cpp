@@ -1,10 +1,10 @@
-#include "formats/read/pandas.hpp"
+#include "formats/read/hdf5/pandas.hpp"
 
 #include <bit>
 #include <charconv>
 #include <unordered_map>
 
-#include "formats/read/codes.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
 #include "formats/text/encoding.hpp"
 #include "table/views.hpp"
 
@@ -34,8 +34,8 @@ std::string from_raw_unicode(std::string_view text) {
         wide.push_back(character);
         text.remove_prefix(length);
     }
-    return recode({reinterpret_cast<const char*>(wide.data()), 4 * wide.size()},
-                  std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE", "UTF-8");
+    return transcode({reinterpret_cast<const char*>(wide.data()), 4 * wide.size()},
+                     std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE", "UTF-8");
 }
 
 /// The texts and numbers in a list that is pickled by protocol 0. Each instruction is a character,
@@ -128,7 +128,7 @@ bool are_default_names(const Strings& names) {
 }
 
 /// Takes the columns from the order of their blocks to that of the frame.
-void put_in_order(Contents& contents, const Strings& order) {
+void put_in_order(AnnotatedArray& contents, const Strings& order) {
     std::unordered_map<std::string, std::size_t> places;
     for (const auto& name : order) places.emplace(name, places.size());
     const Strings& names = contents.schema.columns;
@@ -144,12 +144,13 @@ bool is_pandas(const store::hdf5::Node& node) {
     return node.is_group() && !node.attribute("pandas_type").empty();
 }
 
-Contents read_pandas(const store::hdf5::Node& group, const std::string& label) {
+AnnotatedArray read_pandas(const store::hdf5::Node& group, const std::string& label) {
     const PandasFrame frame =
         group.has("table") ? read_table_frame(group, label) : read_fixed_frame(group, label);
     const bool series = group.attribute("pandas_type").starts_with("series");
-    Contents contents = series && frame.blocks.size() == 1 ? Contents{frame.blocks[0].values}
-                                                           : frame_contents(frame.blocks);
+    AnnotatedArray contents = series && frame.blocks.size() == 1
+                                  ? AnnotatedArray{frame.blocks[0].values}
+                                  : from_data_frame(frame.blocks);
     if (!contents.schema.columns.empty()) put_in_order(contents, frame.order);
     if (are_default_names(contents.schema.columns)) contents.schema.columns.clear();
     if (frame.index->type() == Type::text || !are_default_names(as_names(*frame.index)))

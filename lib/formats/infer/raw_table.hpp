@@ -10,14 +10,14 @@ namespace latent::formats {
 using store::most_columns;
 
 /// A table as a file holds it, before its columns have roles.
-struct Sheet {
+struct RawTable {
     struct Column {
         std::string name;
         bool numeric = true;
-        bool row_names = false;  ///< first, and without a name in a header
-        bool counts_up = false;  ///< whole numbers, each one more than the last
-        bool filler = false;     ///< no name and no values: a separator too many
-        std::string fault{};     ///< why it cannot be a feature
+        bool row_names = false;      ///< first, and without a name in a header
+        bool consecutive = false;    ///< whole numbers, each one more than the last
+        bool empty_unnamed = false;  ///< no name and no values: from a surplus separator
+        std::string parse_error{};   ///< why it cannot be a feature
     };
 
     std::vector<Column> columns;
@@ -27,11 +27,10 @@ struct Sheet {
     std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
     /// Whether the format has set the annotations apart, so that no name suggests a role.
     bool only_features = false;
-    Record spelling{};  ///< what was found of how a text table is written
+    Record dialect{};  ///< what was inferred of how a text table is written
 };
 
-/// The sheet of a table of numbers.
-Sheet sheet_of(const Table& table);
+RawTable raw_table_of(const Table& table);
 
 /// An array as a table: its first dimension counts the rows, and [N×H×W] and [N×H×W×C] are images.
 Table table_of(const Rows& array);

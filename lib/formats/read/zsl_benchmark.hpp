@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/progress.hpp"
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 #include "store/io/input.hpp"
 
 /// The zero-shot benchmarks of Xian, Lampert, Schiele and Akata, which are two MATLAB files.
@@ -12,9 +12,9 @@
 namespace latent::formats {
 
 /// The images as rows, with the annotations "label" and "split". `splits` names the second file.
-Contents read_benchmark(const store::Input& input, const std::string& splits);
+AnnotatedArray read_benchmark(const store::Input& input, const std::string& splits);
 
 /// The classes as rows, with their names as "label"; nothing if the input is any other file.
-std::optional<Contents> read_benchmark_classes(const store::Input& input, Progress& progress);
+std::optional<AnnotatedArray> read_benchmark_classes(const store::Input& input, Progress& progress);
 
 }  // namespace latent::formats

@@ -1,4 +1,4 @@
-#include "formats/infer/header.hpp"
+#include "formats/infer/numeric_header.hpp"
 
 #include <cmath>
 
@@ -22,11 +22,14 @@ bool descends(const Numbers& row) {
 }
 
 bool are_years(const Numbers& row) {
+    constexpr double first_year = 1800;
+    constexpr double last_year = 2200;
     const auto [low, high] = std::ranges::minmax(row);
-    return low >= 1800 && high <= 2200 && is_whole(row) && (ascends(row) || descends(row));
+    return low >= first_year && high <= last_year && is_whole(row) &&
+           (ascends(row) || descends(row));
 }
 
-/// Any two numbers are, so of two, only neighbours count.
+/// Any two numbers are evenly spaced, so a pair must also be consecutive.
 bool is_evenly_spaced(const Numbers& row) {
     const double step = row[1] - row[0];
     const auto is_uneven = [&](double a, double b) {
@@ -36,7 +39,7 @@ bool is_evenly_spaced(const Numbers& row) {
                            : std::ranges::adjacent_find(row, is_uneven) == row.end();
 }
 
-/// As doses are.
+/// A geometric progression, such as a dilution series.
 bool is_geometric(Numbers row) {
     for (double& value : row) value = std::log(value);
     return row.size() > 2 && is_evenly_spaced(row);
@@ -77,7 +80,7 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
         if (style.read(first[j].raw).kind != Reading::Kind::text || !is_alone(std::identity()))
             continue;
         if (is_label_name(first[j].raw) || is_identifier_name(first[j].raw)) return true;
-        if (std::ranges::count(numeric, j) > 0) continue;  // rather a mistyped number
+        if (std::ranges::count(numeric, j) > 0) continue;  // more likely a mistyped number
         has_name = true;
         has_odd_name |= is_alone(character_classes);
     }
@@ -107,7 +110,8 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
         (even && width > 3 && width + others > 6))
         return true;
 
-    // The line could be a header, and is unlike all others in a way that is seldom chance.
+    // The line could be a header, and is unlike all others in a way that is seldom chance. Each
+    // pattern needs enough columns or rows that ordinary data rarely shows it.
     const bool ordered = ascends(top) || descends(top);
     const bool stands_out =
         (even && width > 2) || (ordered && has_odd_name) || rare(are_years) ||

@@ -1,8 +1,8 @@
 // Any HDF5 file: the dataset that FILE:ARRAY names, or else its only table of numbers.
 
-#include "formats/read/codes.hpp"
 #include "formats/format.hpp"
-#include "formats/read/pandas.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
+#include "formats/read/hdf5/pandas.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
@@ -27,7 +27,7 @@ std::string owner_of(const store::hdf5::Node& root, const std::string& path) {
     return path;
 }
 
-std::string only_table(const store::hdf5::Node& root, const Request& request) {
+std::string only_table(const store::hdf5::Node& root, const ReadRequest& request) {
     Strings tables;
     Strings vectors;
     Strings described;
@@ -99,18 +99,19 @@ Rows loom_names(const store::hdf5::Node& root, const Strings& keys, const std::s
 }
 
 /// A loom file has genes as rows and cells as columns.
-void add_loom_names(const store::hdf5::Node& root, const std::string& label, Contents& contents) {
+void add_loom_names(const store::hdf5::Node& root, const std::string& label,
+                    AnnotatedArray& contents) {
     if (const Rows genes = loom_names(root, {"row_attrs/Gene", "row_attrs/var_names"}, label))
         contents.rows.add("name", genes);
     if (const Rows cells = loom_names(root, {"col_attrs/CellID", "col_attrs/obs_names"}, label))
         contents.schema.columns = as_names(*cells);
 }
 
-bool is_plain_hdf5(const Request& request) {
+bool is_plain_hdf5(const ReadRequest& request) {
     return store::hdf5::is_hdf5(request.file());
 }
 
-Contents read_plain_hdf5(const Request& request) {
+AnnotatedArray read_plain_hdf5(const ReadRequest& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const std::string& named = request.array();
     if (!named.empty() && !root.has(named)) {
@@ -122,7 +123,7 @@ Contents read_plain_hdf5(const Request& request) {
     if (is_pandas(node)) return read_pandas(node, label);
     if (!is_record_table(node)) {
         const Rows values = enumerated_values(store::read_rows(node, label), node.enumeration());
-        Contents contents{interpreted(values, node.attributes())};
+        AnnotatedArray contents{interpreted(values, node.attributes())};
         if (const auto name = path.substr(path.starts_with('/') ? 1 : 0);
             name == "matrix" || name.starts_with("layers/"))
             add_loom_names(root, label, contents);
@@ -137,7 +138,7 @@ Contents read_plain_hdf5(const Request& request) {
                           enumerated_values(node.field(name, label), node.enumeration(name)));
                   }));
     }
-    return frame_contents(frame);
+    return from_data_frame(frame);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include "formats/read/contents.hpp"
+#include "formats/annotated_array.hpp"
 
 #include <mutex>
 
-#include "formats/read/codes.hpp"
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
 #include "formats/text/encoding.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
@@ -19,8 +19,8 @@ public:
 
     Array block(Index first, Index count) const override {
         const std::scoped_lock lock(mutex_);
-        if (!turned_) turned_ = rows_of(transposed(source_->all()));
-        return turned_->block(first, count);
+        if (!transposed_) transposed_ = rows_of(transposed(source_->all()));
+        return transposed_->block(first, count);
     }
 
     const Rows& source() const { return source_; }
@@ -28,20 +28,20 @@ public:
 private:
     Rows source_;
     mutable std::mutex mutex_;
-    mutable Rows turned_;
+    mutable Rows transposed_;
 };
 
 /// The number, from 1, of the first text that is not UTF-8; or 0.
 Index first_not_utf8(const RowSource& texts) {
     if (texts.type() != Type::text) return 0;
-    Recoder recoder("UTF-8", "UTF-8");
+    Transcoder transcoder("UTF-8", "UTF-8");
     Index found = 0;
     for_each_block(texts, [&](Index first, const Array& block) {
         Index number = first * texts.columns();
         for (std::string_view text : block.as<std::string>()) {
             ++number;
             try {
-                if (found == 0) recoder.take(text, true);
+                if (found == 0) transcoder.convert(text, true);
             } catch (const Error&) {
                 found = number;
             }
@@ -52,7 +52,7 @@ Index first_not_utf8(const RowSource& texts) {
 
 }  // namespace
 
-void Contents::require_utf8(const Strings& dropped) const {
+void AnnotatedArray::require_utf8(const Strings& dropped) const {
     for (const auto& [what, texts] :
          {std::pair("the name of column", rows_of(Array::of(schema.columns))),
           std::pair("the name of annotation", rows_of(Array::of(rows.names()))),
@@ -70,7 +70,7 @@ void Contents::require_utf8(const Strings& dropped) const {
     }
 }
 
-Table Contents::table() const {
+Table AnnotatedArray::table() const {
     Table result = table_of(values);
     for (const auto& entry : rows) {
         if (entry.values->rows() != values->rows() || entry.values->columns() != 1) {
@@ -92,16 +92,16 @@ Table Contents::table() const {
     return result;
 }
 
-Contents Contents::transposed() const {
-    Contents result{transposed_rows(values)};
+AnnotatedArray AnnotatedArray::transposed() const {
+    AnnotatedArray result{transposed_rows(values)};
     if (values->shape().size() != 2) return result;
     if (const Rows names = rows.find("name")) result.schema.columns = as_names(*names);
     if (!are_unnamed(schema.columns)) result.rows.add("name", rows_of(Array::of(schema.columns)));
     return result;
 }
 
-Contents frame_contents(const std::vector<FrameBlock>& blocks) {
-    Contents contents{.values = nullptr, .mixed = true};
+AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks) {
+    AnnotatedArray contents{.values = nullptr, .infer_roles = true};
     std::vector<Rows> numbers;
     for (const auto& [names, values, annotations] : blocks) {
         if (values->rows() != blocks[0].values->rows() || values->columns() != std::ssize(names))
@@ -124,7 +124,7 @@ Contents frame_contents(const std::vector<FrameBlock>& blocks) {
     return contents;
 }
 
-Contents frame_contents(const Annotations& frame) {
+AnnotatedArray from_data_frame(const Annotations& frame) {
     std::vector<FrameBlock> blocks;
     for (const auto& [name, values] : frame) {
         Strings names;
@@ -132,12 +132,11 @@ Contents frame_contents(const Annotations& frame) {
             names.push_back(values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
         blocks.push_back({names, values});
     }
-    return frame_contents(blocks);
+    return from_data_frame(blocks);
 }
 
 Rows transposed_rows(const Rows& array) {
-    if (const auto* turned = dynamic_cast<const TransposedRows*>(array.get()))
-        return turned->source();
+    if (const auto* view = dynamic_cast<const TransposedRows*>(array.get())) return view->source();
     if (Rows sparse = store::sparse_transpose(array)) return sparse;
     return std::make_shared<TransposedRows>(array);
 }

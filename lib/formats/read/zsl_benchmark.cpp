@@ -1,4 +1,4 @@
-#include "formats/read/benchmark.hpp"
+#include "formats/read/zsl_benchmark.hpp"
 
 #include <cmath>
 
@@ -58,7 +58,7 @@ Strings split_of_rows(const matlab::File& file, Index rows) {
 
 }  // namespace
 
-Contents read_benchmark(const store::Input& input, const std::string& splits) {
+AnnotatedArray read_benchmark(const store::Input& input, const std::string& splits) {
     const matlab::File images = benchmark_file(input);
     const std::string& named = input.location().array;
     const Array labels = images.read("labels")->all();
@@ -67,7 +67,7 @@ Contents read_benchmark(const store::Input& input, const std::string& splits) {
     if (!as_published && features->rows() != labels.size())
         throw Error("it has features of {} and {}", describe(features->shape()),
                     counted(labels.size(), "label"));
-    Contents contents{as_published ? transposed_rows(features) : features};
+    AnnotatedArray contents{as_published ? transposed_rows(features) : features};
 
     const store::Location location(splits);
     Strings names;
@@ -84,12 +84,13 @@ Contents read_benchmark(const store::Input& input, const std::string& splits) {
     return contents;
 }
 
-std::optional<Contents> read_benchmark_classes(const store::Input& input, Progress& progress) {
+std::optional<AnnotatedArray> read_benchmark_classes(const store::Input& input,
+                                                     Progress& progress) {
     if (!matlab::is_mat(*input.file())) return {};
     const matlab::File file(input);
     if (!file.has("att") || (!file.has("allclasses_names") && !file.has("trainval_loc"))) return {};
     const std::string name = input.location().array.empty() ? "att" : input.location().array;
-    Contents contents{transposed_rows(file.read(name))};
+    AnnotatedArray contents{transposed_rows(file.read(name))};
     contents.rows.add("label", rows_of(Array::of(class_names(file))));
     progress.note(fmt::format("{}: {} with {} from {}", input.location().describe(),
                               counted(contents.values->rows(), "class"),

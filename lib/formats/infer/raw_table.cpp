@@ -1,4 +1,4 @@
-#include "formats/infer/sheet.hpp"
+#include "formats/infer/raw_table.hpp"
 
 #include <unordered_map>
 
@@ -6,16 +6,16 @@
 
 namespace latent::formats {
 
-Sheet sheet_of(const Table& table) {
-    Sheet sheet{{}, table.values, table.schema};
-    for (const auto& name : table.schema.columns) sheet.columns.push_back({name});
-    sheet.annotations = [values = table.values](const std::vector<Index>& columns) {
+RawTable raw_table_of(const Table& table) {
+    RawTable raw{{}, table.values, table.schema};
+    for (const auto& name : table.schema.columns) raw.columns.push_back({name});
+    raw.annotations = [values = table.values](const std::vector<Index>& columns) {
         std::vector<Rows> result;
         result.reserve(columns.size());
         for (const Index column : columns) result.push_back(with_columns(values, {column}));
         return result;
     };
-    return sheet;
+    return raw;
 }
 
 Table table_of(const Rows& array) {

@@ -1,4 +1,4 @@
-#include "formats/read/codes.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
 
 #include <cmath>
 
@@ -48,15 +48,17 @@ Type type_with_missing(const RowSource& values) {
     return exact ? Type::float64 : Type::text;
 }
 
-Rows with_missing(const Rows& numbers, std::vector<double> marks) {
-    std::erase_if(marks, [](double mark) { return std::isnan(mark); });
-    if (marks.empty() || numbers->type() == Type::text) return numbers;
-    const auto is_mark = [marks](double value) { return std::ranges::count(marks, value) > 0; };
+Rows with_missing(const Rows& numbers, std::vector<double> sentinels) {
+    std::erase_if(sentinels, [](double sentinel) { return std::isnan(sentinel); });
+    if (sentinels.empty() || numbers->type() == Type::text) return numbers;
+    const auto is_sentinel = [sentinels](double value) {
+        return std::ranges::count(sentinels, value) > 0;
+    };
     bool found = false;
     bool exact = true;
     for_each_block(*numbers, [&](Index /*first*/, const Array& block) {
         for (const double value : block.to_vector<double>()) {
-            if (is_mark(value)) {
+            if (is_sentinel(value)) {
                 found = true;
             } else if (std::abs(value) >= exact_integers) {
                 exact = false;
@@ -66,12 +68,12 @@ Rows with_missing(const Rows& numbers, std::vector<double> marks) {
     if (!found) return numbers;
     const Type for_integers = exact ? Type::float64 : Type::text;
     return missing_where<double>(
-        numbers, numbers->type() >= Type::float32 ? numbers->type() : for_integers, is_mark);
+        numbers, numbers->type() >= Type::float32 ? numbers->type() : for_integers, is_sentinel);
 }
 
-Rows with_missing(const Rows& texts, const std::string& mark) {
-    return missing_where<std::string>(texts, Type::text,
-                                      [mark](const std::string& text) { return text == mark; });
+Rows with_missing(const Rows& texts, const std::string& sentinel) {
+    return missing_where<std::string>(
+        texts, Type::text, [sentinel](const std::string& text) { return text == sentinel; });
 }
 
 Rows with_r_missing(const Rows& values) {

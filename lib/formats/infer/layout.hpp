@@ -5,22 +5,23 @@
 namespace latent::formats {
 
 /// Where the table lies in a text file, below any titles and comments.
-struct Frame {
+struct TableLayout {
     Index width = 0;
     Line header{};        ///< `width` cells, or none; one that the file leaves out has null data
     Index titles = 0;     ///< lines above the header, or above the first row if there is no header
     Index first_row = 0;  ///< lines above the first row
 
-    /// Lines among the rows that were not taken for any.
-    struct PassedOver {
+    /// Lines within the table that are not rows.
+    struct SkippedLines {
         Index blanks = 0;  ///< of empty cells
         Index comments = 0;
     };
 
     /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
-    PassedOver for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
+    SkippedLines for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
 };
 
-Frame find_frame(const Lines& lines, const NumberStyle& style, std::optional<Header> header);
+TableLayout infer_layout(const Lines& lines, const NumberStyle& style,
+                         std::optional<Header> header);
 
 }  // namespace latent::formats

@@ -6,8 +6,8 @@
 
 namespace latent::formats {
 
-/// What the cells of one column have been.
-struct Tally {
+/// Infers a column's type from its cells, one at a time.
+struct ColumnSniffer {
     using Kind = Reading::Kind;
 
     /// The first number settles which currency or percent sign all must have, if any.
@@ -32,17 +32,17 @@ struct Tally {
         codes =
             whole &&
             (codes || (!is_plain(cell.raw) && reading.kind == Kind::number && is_code(cell.raw)));
-        counts_up = counts_up && whole && (numbers == 1 || reading.value == last + 1) &&
-                    !std::isnan(reading.value);
+        consecutive = consecutive && whole && (numbers == 1 || reading.value == last + 1) &&
+                      !std::isnan(reading.value);
         last = reading.value;
     }
 
-    /// Spares most whole numbers the full test for codes.
+    /// A fast check that spares most whole numbers is_code().
     static bool is_plain(std::string_view cell) {
         return cell.size() < 2 || (cell.size() < 4 && cell[0] > '0' && cell[1] != 'E');
     }
 
-    /// One word among numbers, however often, rather stands for a missing value than makes it text.
+    /// A single word among numbers, however frequent, is probably an undeclared missing value.
     bool is_numeric() const { return !codes && (numbers >= texts || (one_word && numbers > 0)); }
 
     std::string_view sign;
@@ -52,7 +52,7 @@ struct Tally {
     bool one_word = true;  ///< all that are not numbers are the same
     bool whole = true;
     bool codes = false;  ///< all are whole, and one would not survive as a number
-    bool counts_up = true;
+    bool consecutive = true;
     double last = 0;
 };
 

@@ -1,7 +1,7 @@
-#include "formats/read/anndata.hpp"
+#include "formats/read/hdf5/anndata.hpp"
 
-#include "formats/read/codes.hpp"
 #include "formats/format.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -30,11 +30,11 @@ public:
     }
 
     /// One of those, with the names of its columns.
-    Contents matrix(const std::string& path) const {
+    AnnotatedArray matrix(const std::string& path) const {
         if (path.starts_with("obsm/") && !root_["obsm"].is_group())
             return {root_["obsm"].field(path.substr(5), label_)};
         if (!root_[path].attribute("_index").empty()) return frame_table(path);
-        Contents contents{store::read_rows(root_[path], label_)};
+        AnnotatedArray contents{store::read_rows(root_[path], label_)};
         if (path.starts_with("obsm/")) return contents;
         const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
         contents.schema.columns = as_names(*column(var, index_of(var)));
@@ -71,7 +71,7 @@ private:
             if (!node.is_group() && name == index_of(frame)) continue;
             if (node.is_group() && !is_column(node[name])) {
                 progress_.warn(
-                    fmt::format("{}: passing over {}/{}, which holds neither real numbers nor text",
+                    fmt::format("{}: skipping {}/{}, which holds neither real numbers nor text",
                                 label_, frame, name));
             } else {
                 result.add(name, column(frame, name));
@@ -80,9 +80,9 @@ private:
         return result;
     }
 
-    Contents frame_table(const std::string& frame) const {
-        Contents contents = frame_contents(columns(frame));
-        contents.mixed = false;
+    AnnotatedArray frame_table(const std::string& frame) const {
+        AnnotatedArray contents = from_data_frame(columns(frame));
+        contents.infer_roles = false;
         return contents;
     }
 
@@ -127,7 +127,7 @@ Strings matrices_called(const std::string& name, Strings paths) {
     return name == "X" ? Strings() : paths;
 }
 
-bool is_anndata(const Request& request) {
+bool is_anndata(const ReadRequest& request) {
     if (!store::hdf5::is_hdf5(request.file())) return false;
     const auto root = store::hdf5::Node::open(request.input.path());
     return root.has("obs") && root.has("var") &&
@@ -135,7 +135,7 @@ bool is_anndata(const Request& request) {
 }
 
 /// X, or the layer, entry of obsm or "raw" that FILE:ARRAY names, with obs as annotations.
-Contents read_anndata(const Request& request) {
+AnnotatedArray read_anndata(const ReadRequest& request) {
     const AnnDataFile file(request.input, request.progress);
     std::string name = request.array();
     if (name.starts_with('/')) name.erase(0, 1);
@@ -157,7 +157,7 @@ Contents read_anndata(const Request& request) {
         throw Error("there is no {}; name one of these as FILE:ARRAY: {}",
                     name.empty() ? "X" : "such array", join(all, ", "));
     }
-    Contents contents = file.matrix(found[0]);
+    AnnotatedArray contents = file.matrix(found[0]);
     contents.rows = file.obs();
     return contents;
 }
@@ -168,15 +168,15 @@ Annotations read_obs(const store::Input& input, Progress& progress) {
     return AnnDataFile(input, progress).obs();
 }
 
-std::vector<Contents> read_matrices(const store::Input& input, Progress& progress) {
+std::vector<AnnotatedArray> read_matrices(const store::Input& input, Progress& progress) {
     const AnnDataFile file(input, progress);
-    std::vector<Contents> matrices;
+    std::vector<AnnotatedArray> matrices;
     for (const auto& path : file.matrices()) {
         try {
-            const Contents matrix = file.matrix(path);
+            const AnnotatedArray matrix = file.matrix(path);
             matrices.push_back({matrix.values, matrix.table().schema});
         } catch (const Error& error) {
-            progress.detail(fmt::format("passing over {}: {}", path, error.what()));
+            progress.detail(fmt::format("skipping {}: {}", path, error.what()));
         }
     }
     return matrices;
