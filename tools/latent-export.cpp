@@ -15,7 +15,7 @@ struct Arguments {
 void check(const Arguments& args, cli::Given& given) {
     if (given("into")) {
         given.refuse({"format"}, "with --into");
-        cli::check_table_options(args.options.into.read);
+        cli::check_table_options(args.options.read);
     } else {
         given.refuse(cli::table_options, "without --into; read the input with latent-import");
         given.refuse({"ignore-features"}, "without --into");
@@ -32,16 +32,15 @@ cli::Tool declare(Arguments& args) {
             .option("format", args.options.format,
                     "by default from the extension of the output, and else csv")
             .option("array PATH", args.options.array,
-                    "write only this, such as `data`, `embedding`, `rows`, `rows/cluster` or "
-                    "`model/0/means`")
+                    "write only this, such as `embedding`, `rows` or `model/0/means`")
             .option("columns NAMES", args.options.columns,
                     "write only these columns, in this order")
             .file("into ORIGINAL", args.options.original,
-                  "write a copy of this text table or .h5ad file, with the results added")
-            .flag("ignore-features", args.options.into.ignore_features,
-                  "do not check that ORIGINAL has the values that the results were computed from")
+                  "add the results to a copy of this text table or .h5ad file")
+            .flag("ignore-features", args.options.ignore_features,
+                  "do not compare the features of ORIGINAL")
             .check([&args](cli::Given& given) { check(args, given); });
-    return cli::with_table_options(tool, args.options.into.read);
+    return cli::with_table_options(tool, args.options.read);
 }
 
 void run(Arguments& args, const cli::Context& context) {

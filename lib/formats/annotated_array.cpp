@@ -2,9 +2,6 @@
 
 #include <mutex>
 
-#include "formats/infer/raw_table.hpp"
-#include "formats/read/hdf5/coded_values.hpp"
-#include "formats/text/encoding.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
@@ -31,44 +28,26 @@ private:
     mutable Rows transposed_;
 };
 
-/// The number, from 1, of the first text that is not UTF-8; or 0.
-Index first_not_utf8(const RowSource& texts) {
-    if (texts.type() != Type::text) return 0;
-    Transcoder transcoder("UTF-8", "UTF-8");
-    Index found = 0;
-    for_each_block(texts, [&](Index first, const Array& block) {
-        Index number = first * texts.columns();
-        for (std::string_view text : block.as<std::string>()) {
-            ++number;
-            try {
-                if (found == 0) transcoder.convert(text, true);
-            } catch (const Error&) {
-                found = number;
-            }
-        }
-    });
-    return found;
+/// The first dimension counts the rows, and [N×H×W] and [N×H×W×C] are images.
+Table table_of(const Rows& array) {
+    const Shape& shape = array->shape();
+    if (array->type() == Type::text) throw Error("the array holds text, not numbers");
+    if (element_count(shape) == 0) throw Error("the array is empty: {}", describe(shape));
+    if (array->columns() > most_columns) {
+        throw Error("the array is {}, and the limit is {}", describe(shape),
+                    counted(most_columns, "column"));
+    }
+    Table table{array, {unnamed_columns(array->columns())}};
+    if (shape.size() == 3) table.schema.image_shape = {shape[1], shape[2], 1};
+    if (shape.size() == 4 && shape[3] <= 4) {
+        table.schema.image_shape = {shape[1], shape[2], shape[3]};
+    } else if (shape.size() == 4 && shape[1] == 1) {
+        table.schema.image_shape = {shape[2], shape[3], 1};
+    }
+    return table;
 }
 
 }  // namespace
-
-void AnnotatedArray::require_utf8(const Strings& dropped) const {
-    for (const auto& [what, texts] :
-         {std::pair("the name of column", rows_of(Array::of(schema.columns))),
-          std::pair("the name of annotation", rows_of(Array::of(rows.names()))),
-          std::pair("value", values)}) {
-        if (const Index number = first_not_utf8(*texts))
-            throw Error("{} {} is not UTF-8 text; save it as UTF-8", what, number);
-    }
-    for (const auto& [name, texts] : rows) {
-        if (const Index row = position(dropped, name) ? 0 : first_not_utf8(*texts)) {
-            throw Error(
-                "row {} of {} is not UTF-8 text; save it as UTF-8, or leave it out with "
-                "latent-import --drop",
-                row, in_quotes(name));
-        }
-    }
-}
 
 Table AnnotatedArray::table() const {
     Table result = table_of(values);
@@ -86,9 +65,9 @@ Table AnnotatedArray::table() const {
         throw Error("it is damaged: it has {} for {}", counted(schema.width(), "name"),
                     counted(values->columns(), "column"));
     }
-    result.schema.columns = distinct_names(schema.columns);
-    if (schema.repeats.empty())
-        result.schema.repeats = repeats_among(schema.columns, result.schema.columns);
+    const Schema unique = unique_columns(schema.columns);
+    result.schema.columns = unique.columns;
+    if (schema.repeats.empty()) result.schema.repeats = unique.repeats;
     return result;
 }
 
@@ -98,41 +77,6 @@ AnnotatedArray AnnotatedArray::transposed() const {
     if (const Rows names = rows.find("name")) result.schema.columns = as_names(*names);
     if (!are_unnamed(schema.columns)) result.rows.add("name", rows_of(Array::of(schema.columns)));
     return result;
-}
-
-AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks) {
-    AnnotatedArray contents{.values = nullptr, .infer_roles = true};
-    std::vector<Rows> numbers;
-    for (const auto& [names, values, annotations] : blocks) {
-        if (values->rows() != blocks[0].values->rows() || values->columns() != std::ssize(names))
-            throw Error("it is damaged: its columns differ in length, or do not fit their names");
-        const bool all_numbers = !annotations && type_with_missing(*values) != Type::text;
-        std::vector<Index> numeric;
-        for (Index j = 0; j < values->columns(); ++j) {
-            const Rows column = all_numbers ? nullptr : with_columns(values, {j});
-            if (column && (annotations || type_with_missing(*column) == Type::text)) {
-                contents.rows.add(names[j], column);
-            } else {
-                numeric.push_back(j);
-                contents.schema.columns.push_back(names[j]);
-            }
-        }
-        if (!numeric.empty()) numbers.push_back(with_columns(values, numeric));
-    }
-    if (numbers.empty()) throw Error("it holds no numbers, only {}", listed(contents.rows.names()));
-    contents.values = side_by_side(numbers);
-    return contents;
-}
-
-AnnotatedArray from_data_frame(const Annotations& frame) {
-    std::vector<FrameBlock> blocks;
-    for (const auto& [name, values] : frame) {
-        Strings names;
-        for (Index j = 1; j <= values->columns(); ++j)
-            names.push_back(values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
-        blocks.push_back({names, values});
-    }
-    return from_data_frame(blocks);
 }
 
 Rows transposed_rows(const Rows& array) {

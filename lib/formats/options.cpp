@@ -32,4 +32,21 @@ ReadOptions ReadOptions::load(const Record& record) {
     return options;
 }
 
+void ReadOptions::refuse_text_options(std::string_view input) const {
+    if (text != TextOptions())
+        throw UsageError("{} is not a text table, so the options for text cannot apply", input);
+}
+
+void ReadOptions::refuse_image_options(std::string_view input) const {
+    if (images != ImageOptions())
+        throw UsageError("{} is not a folder of images, so --resize and --grey cannot apply",
+                         input);
+}
+
+void ReadOptions::refuse_feature_types(std::string_view input) const {
+    if (!feature_types.empty())
+        throw UsageError("{} has no feature types of Cell Ranger, so --feature-type cannot apply",
+                         input);
+}
+
 }  // namespace latent::formats

@@ -31,10 +31,11 @@ struct TextOptions {
     std::optional<Separator> separator{};
     std::optional<Decimal> decimal{};
     std::optional<Header> header{};
-    std::string encoding{};  ///< empty for UTF-8
-    Strings skip{};          ///< each a LineRange
+    std::string encoding{};
+    Strings skip{};  ///< each a LineRange
     bool keep_totals = false;
 
+    std::string encoding_or_utf8() const { return encoding.empty() ? "UTF-8" : encoding; }
     bool operator==(const TextOptions&) const = default;
 };
 
@@ -68,6 +69,11 @@ struct ReadOptions {
     /// Those that are needed to read the same text again, as far as they were given.
     void save(Record& record) const;
     static ReadOptions load(const Record& record);
+
+    /// Each throws a UsageError if such options are given, for an `input` that is of another kind.
+    void refuse_text_options(std::string_view input) const;
+    void refuse_image_options(std::string_view input) const;
+    void refuse_feature_types(std::string_view input) const;
 
     TextOptions text{};
     MissingValues missing{};

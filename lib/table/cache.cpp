@@ -26,11 +26,7 @@ public:
     Array block(Index first, Index count) const override {
         if (memory_ && first >= cached_.first && first + count <= cached_.end())
             return memory_->block(first - cached_.first, count);
-        try {
-            return source_->block(first, count);
-        } catch (const Error& error) {
-            throw std::runtime_error(fmt::format("cannot go on reading: {}", error.what()));
-        }
+        return source_->block(first, count);
     }
 
     void gather(std::span<const Index> rows, const Array& out) const override {
@@ -63,8 +59,9 @@ private:
 }  // namespace
 
 Rows cache_rows(const Rows& source, CachePolicy policy) {
+    constexpr Index min_shard_values = 1 << 20;  // smaller tables cost little on every rank
     const bool divided = policy == CachePolicy::own_rows && ranks::count() > 1 &&
-                         source->rows() * source->columns() > Index{ranks::count()} << 20;
+                         source->rows() * source->columns() > ranks::count() * min_shard_values;
     const bool as_wanted = divided || !source->is_divided();
     if (as_wanted && (source->is_resident() || dynamic_cast<const CachedRows*>(source.get())))
         return source;

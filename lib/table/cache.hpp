@@ -10,8 +10,7 @@ enum class CachePolicy {
 };
 
 /// The same rows, for work that passes over them many times: in memory if the budget allows, and
-/// otherwise read again at each pass. A failure to read is then not an Error, which a search might
-/// take for a bad start and pass over.
+/// otherwise read again at each pass.
 Rows cache_rows(const Rows& source, CachePolicy policy = CachePolicy::own_rows);
 
 }  // namespace latent

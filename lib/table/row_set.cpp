@@ -1,4 +1,5 @@
 #include "table/row_set.hpp"
+#include <cassert>
 
 namespace latent {
 namespace {
@@ -23,6 +24,7 @@ RowSet::RowSet(Index rows, std::span<const Index> members) : RowSet(mask_of(rows
 
 void RowSet::list(IndexRange positions, std::vector<Index>& rows) const {
     if (positions.count == 0) return;
+    assert(positions.first >= 0 && positions.end() <= size_);
     Index row = storage_->skip_index[positions.first / spacing];
     for (Index at = positions.first / spacing * spacing; at < positions.end(); ++row) {
         if (storage_->mask[row] && at++ >= positions.first) rows.push_back(row);

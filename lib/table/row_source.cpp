@@ -35,7 +35,8 @@ private:
 
 // Rows that lie close together are read in one piece.
 void RowSource::gather(std::span<const Index> rows, const Array& out) const {
-    const Index near = 1 + 8192 / std::max<Index>(row_bytes(), 1);
+    constexpr Index skippable_bytes = 8192;  // cheaper to read than to seek past
+    const Index near = 1 + skippable_bytes / std::max<Index>(row_bytes(), 1);
     const Index longest = block_rows(columns());
     for (Index i = 0, end = 0; i < std::ssize(rows); i = end) {
         const auto follows = [&](Index at) {

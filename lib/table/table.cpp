@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include <unordered_map>
+
 #include "table/views.hpp"
 
 namespace latent {
@@ -99,6 +101,18 @@ bool are_unnamed(std::span<const std::string> columns) {
 
 bool positions_identify(const Strings& present, const Strings& wanted) {
     return are_unnamed(present) && wanted != unnamed_columns(std::ssize(wanted));
+}
+
+Schema unique_columns(const Strings& names) {
+    Schema schema;
+    std::unordered_map<std::string, Index> copies;
+    for (const auto& given : names) {
+        const std::string base = given.empty() ? fmt::format("V{}", schema.width() + 1) : given;
+        std::string& name = schema.columns.emplace_back(base);
+        while (!copies.emplace(name, 0).second) name = fmt::format("{}.{}", base, ++copies[base]);
+        if (!given.empty() && name != given) schema.repeats.push_back(name);
+    }
+    return schema;
 }
 
 Strings latent_columns(Index count) {

@@ -52,6 +52,9 @@ bool are_unnamed(std::span<const std::string> columns);
 /// file without a header, whereas V1 to Vn may just have been renumbered.
 bool positions_identify(const Strings& present, const Strings& wanted);
 
+/// Columns of these names, made unique: a second "a" becomes "a.1", and an empty name its Vn.
+Schema unique_columns(const Strings& names);
+
 /// z1, z2, ...: the names of an embedding's columns.
 Strings latent_columns(Index count);
 Table embedding_table(const Rows& embedding);

@@ -1,38 +1,34 @@
 #include "table/views.hpp"
 
+#include <cassert>
 #include <numeric>
 
 namespace latent {
 namespace {
 
-class SelectedColumns : public RowSource {
+class LazyRows : public RowSource {
 public:
-    SelectedColumns(Rows source, std::vector<Index> columns)
-        : RowSource(source->type(), {source->rows(), std::ssize(columns)}),
-          source_(std::move(source)),
-          selected_(std::move(columns)) {}
+    struct Traits {
+        bool sparse = false;
+        bool divided = false;
+        Rows prefetched{};  ///< a source with the same rows, from which the blocks are made
+    };
 
-    Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
-        const Index step = block_rows(source_->columns());
-        for (Index done = 0; done < count; done += step) {
-            const Array wide = source_->block(first + done, std::min(step, count - done));
-            wide.visit([&]<class T>(MatrixView<T> from) {
-                const auto to = result.matrix<T>().row_range(done, from.rows);
-                for (Index i = 0; i < to.rows; ++i) {
-                    for (Index j = 0; j < to.columns; ++j) to(i, j) = from(i, selected_[j]);
-                }
-            });
-        }
-        return result;
+    LazyRows(Type type, Shape shape, BlockMaker make, Traits traits)
+        : RowSource(type, std::move(shape)), make_(std::move(make)), traits_(std::move(traits)) {}
+
+    Array block(Index first, Index count) const override { return make_(first, count); }
+
+    void prefetch(IndexRange rows) const override {
+        if (traits_.prefetched) traits_.prefetched->prefetch(rows);
     }
 
-    void prefetch(IndexRange rows) const override { source_->prefetch(rows); }
-    bool is_sparse() const override { return source_->is_sparse(); }
+    bool is_divided() const override { return traits_.divided; }
+    bool is_sparse() const override { return traits_.sparse; }
 
 private:
-    Rows source_;
-    std::vector<Index> selected_;
+    BlockMaker make_;
+    Traits traits_;
 };
 
 class SelectedRows : public RowSource {
@@ -69,40 +65,6 @@ Rows selected_rows(const Rows& source, Index count, SelectedRows::Lookup lookup)
     return std::make_shared<SelectedRows>(std::move(shape), source, std::move(lookup));
 }
 
-class TransformedRows : public RowSource {
-public:
-    TransformedRows(Rows source, Type type, Index columns,
-                    std::function<Array(const Array&, Index)> change)
-        : RowSource(type, columns == source->columns() ? source->shape()
-                                                       : Shape{source->rows(), columns}),
-          source_(std::move(source)),
-          change_(std::move(change)) {}
-
-    Array block(Index first, Index count) const override {
-        return change_(source_->block(first, count), first);
-    }
-
-    void prefetch(IndexRange rows) const override { source_->prefetch(rows); }
-    bool is_divided() const override { return source_->is_divided(); }
-    bool is_sparse() const override { return source_->is_sparse(); }
-
-private:
-    Rows source_;
-    std::function<Array(const Array&, Index)> change_;
-};
-
-class MarkedSparse : public RowSource {
-public:
-    explicit MarkedSparse(Rows source)
-        : RowSource(source->type(), source->shape()), source_(std::move(source)) {}
-
-    Array block(Index first, Index count) const override { return source_->block(first, count); }
-    bool is_sparse() const override { return true; }
-
-private:
-    Rows source_;
-};
-
 Type common_type(Type a, Type b) {
     if (a == b) return a;
     if (a == Type::text || b == Type::text) return Type::text;
@@ -112,37 +74,33 @@ Type common_type(Type a, Type b) {
     return fits_float32(a) && fits_float32(b) ? Type::float32 : Type::float64;
 }
 
-class StackedRows : public RowSource {
-public:
-    StackedRows(Type type, Shape shape, std::vector<Rows> parts)
-        : RowSource(type, std::move(shape)), parts_(std::move(parts)) {}
-
-    Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
-        Index start = 0;
-        for (const auto& part : parts_) {
-            const Index from = std::max(first, start);
-            const Index to = std::min(first + count, start + part->rows());
-            if (from < to) {
-                result.set_rows(from - first,
-                                part->block(from - start, to - from).converted(type()));
-            }
-            start += part->rows();
-        }
-        return result;
-    }
-
-    bool is_sparse() const override { return std::ranges::all_of(parts_, &RowSource::is_sparse); }
-
-private:
-    std::vector<Rows> parts_;
-};
-
 }  // namespace
 
+Rows lazy_rows(Type type, Shape shape, BlockMaker make, bool sparse) {
+    return std::make_shared<LazyRows>(type, std::move(shape), std::move(make),
+                                      LazyRows::Traits{sparse});
+}
+
 Rows with_columns(const Rows& source, std::vector<Index> columns) {
+    assert(std::ranges::all_of(columns, [&](Index j) { return j >= 0 && j < source->columns(); }));
     if (columns == first_indices(source->columns())) return source;
-    return std::make_shared<SelectedColumns>(source, std::move(columns));
+    const Index width = std::ssize(columns);
+    auto make = [source, columns = std::move(columns)](Index first, Index count) {
+        Array result(source->type(), {count, std::ssize(columns)});
+        const Index step = block_rows(source->columns());
+        for (Index done = 0; done < count; done += step) {
+            const Array wide = source->block(first + done, std::min(step, count - done));
+            wide.visit([&]<class T>(MatrixView<T> from) {
+                const auto to = result.matrix<T>().row_range(done, from.rows);
+                for (Index i = 0; i < to.rows; ++i) {
+                    for (Index j = 0; j < to.columns; ++j) to(i, j) = from(i, columns[j]);
+                }
+            });
+        }
+        return result;
+    };
+    return std::make_shared<LazyRows>(source->type(), Shape{source->rows(), width}, std::move(make),
+                                      LazyRows::Traits{source->is_sparse(), false, source});
 }
 
 Rows with_rows(const Rows& source, std::vector<Index> rows) {
@@ -159,11 +117,17 @@ Rows with_rows(const Rows& source, const RowSet& rows) {
 
 Rows transformed(const Rows& source, Type type, Index columns,
                  std::function<Array(const Array&, Index)> change) {
-    return std::make_shared<TransformedRows>(source, type, columns, std::move(change));
+    auto make = [source, change = std::move(change)](Index first, Index count) {
+        return change(source->block(first, count), first);
+    };
+    return std::make_shared<LazyRows>(
+        type, columns == source->columns() ? source->shape() : Shape{source->rows(), columns},
+        std::move(make), LazyRows::Traits{source->is_sparse(), source->is_divided(), source});
 }
 
 Rows marked_sparse(const Rows& source) {
-    return std::make_shared<MarkedSparse>(source);
+    return lazy_rows(source->type(), source->shape(), std::bind_front(&RowSource::block, source),
+                     true);
 }
 
 Rows side_by_side(const std::vector<Rows>& parts) {
@@ -171,6 +135,7 @@ Rows side_by_side(const std::vector<Rows>& parts) {
     Index columns = 0;
     for (const auto& part : parts) {
         type = common_type(type, part->type());
+        assert(part->rows() == parts[0]->rows());
         columns += part->columns();
     }
     return transformed(parts[0], type, columns, [=](const Array& leftmost, Index first) {
@@ -188,16 +153,28 @@ Rows side_by_side(const std::vector<Rows>& parts) {
     });
 }
 
-Rows stacked(std::vector<Rows> parts) {
+Rows stacked(const std::vector<Rows>& parts) {
     if (parts.size() == 1) return parts[0];
     Type type = parts.at(0)->type();
     Shape shape = parts[0]->shape();
     shape[0] = 0;
     for (const auto& part : parts) {
         type = common_type(type, part->type());
+        assert(part->columns() == parts[0]->columns());
         shape[0] += part->rows();
     }
-    return std::make_shared<StackedRows>(type, std::move(shape), std::move(parts));
+    const auto make = [parts, type](Index first, Index count) {
+        Array result(type, {count, parts[0]->columns()});
+        for (Index start = 0; const auto& part : parts) {
+            const Index from = std::max(first, start);
+            const Index to = std::min(first + count, start + part->rows());
+            if (from < to)
+                result.set_rows(from - first, part->block(from - start, to - from).converted(type));
+            start += part->rows();
+        }
+        return result;
+    };
+    return lazy_rows(type, shape, make, std::ranges::all_of(parts, &RowSource::is_sparse));
 }
 
 Array transposed(const Array& array) {

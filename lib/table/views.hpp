@@ -9,10 +9,15 @@
 /// Lazy views of other row sources.
 namespace latent {
 
-/// The given columns, in the given order. Nothing is copied until it is read.
+using BlockMaker = std::function<Array(Index first, Index count)>;
+
+/// Rows that `make` computes whenever they are read.
+Rows lazy_rows(Type type, Shape shape, BlockMaker make, bool sparse = false);
+
+/// The given columns, in the given order.
 Rows with_columns(const Rows& source, std::vector<Index> columns);
 
-/// The given rows, which ascend. Nothing is copied until it is read.
+/// The given rows, which ascend.
 Rows with_rows(const Rows& source, std::vector<Index> rows);
 Rows with_rows(const Rows& source, const RowSet& rows);
 
@@ -27,7 +32,7 @@ Rows marked_sparse(const Rows& source);
 Rows side_by_side(const std::vector<Rows>& parts);
 
 /// The rows of all `parts`, which are equally wide, in a type that holds all of their values.
-Rows stacked(std::vector<Rows> parts);
+Rows stacked(const std::vector<Rows>& parts);
 
 /// The array with its dimensions in reverse order.
 Array transposed(const Array& array);

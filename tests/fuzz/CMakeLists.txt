@@ -1,9 +1,8 @@
 # The readers and what they stand on, in place of the whole library.
 set(folder ${PROJECT_SOURCE_DIR}/lib)
 latent_sources(sources ${folder})
-list(FILTER sources INCLUDE REGEX "/lib/(base|formats|store|table)/|/math/(array|buffer|random|record)")
-list(FILTER sources EXCLUDE REGEX
-     "/(mpi_module|checkpoint|mapping|deck|edges|redundancy|scaling|summary|export|into.*)\\.cpp")
+list(FILTER sources INCLUDE REGEX "/lib/(base|parallel|formats|store|table)/|/math/(array|buffer|random|record)")
+list(FILTER sources EXCLUDE REGEX "/formats/write/|/(mpi_module|checkpoint|mapping)\\.cpp")
 add_library(fuzzed STATIC ${sources})
 set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 target_compile_options(fuzzed PUBLIC -fsanitize=fuzzer-no-link)

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/infer/numbers.hpp"
+#include "formats/text/lines.hpp"
 
 namespace latent::formats {
 
@@ -55,5 +55,9 @@ struct ColumnSniffer {
     bool consecutive = true;
     double last = 0;
 };
+
+/// Cells as an annotation: numbers if every one would be written back as it was typed, else text.
+/// Unless they are `ids`, 2.0 passes for 2.
+Array annotation_values(const Strings& cells, const NumberStyle& style, bool ids);
 
 }  // namespace latent::formats

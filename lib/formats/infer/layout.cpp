@@ -1,7 +1,9 @@
 #include "formats/infer/layout.hpp"
 
+#include <set>
+
+#include "formats/infer/dialect.hpp"
 #include "formats/infer/numeric_header.hpp"
-#include "formats/infer/separator.hpp"
 
 namespace latent::formats {
 namespace {
@@ -165,6 +167,36 @@ TableLayout::SkippedLines TableLayout::for_each_row(const Lines& lines,
         return true;
     });
     return {blanks_above_rows, comments};
+}
+
+void TableLayout::refuse_footnotes(const Lines& lines, const NumberStyle& style) const {
+    std::vector<std::set<unsigned>> classes(width);
+    std::vector<std::size_t> longest(width);
+    std::vector<Index> notes;
+    const auto is_number = [&](const Cell& cell) {
+        return style.read(cell.raw).is_meant_as_number();
+    };
+    for_each_row(lines, [&](const Line& row) {
+        const bool observed = std::ranges::any_of(row, is_number);
+        bool unlike = false;
+        for (std::size_t j = 0; j < row.size(); ++j) {
+            const std::string_view text = row[j].raw;
+            if (observed) classes[j].insert(character_classes(text));
+            if (observed) longest[j] = std::max(longest[j], text.size());
+            if (observed || classes[j].empty() || style.read(text).kind != Reading::Kind::text)
+                continue;
+            const bool phrase =
+                text.size() > longest[j] + 1 && text.find(' ') != std::string_view::npos;
+            unlike |= phrase || !classes[j].contains(character_classes(text));
+        }
+        if (observed) notes.clear();
+        if (unlike && std::ranges::any_of(row, is_blank)) notes.push_back(row[0].line);
+    });
+    if (notes.empty()) return;
+    throw Error(
+        "line {} has no number; if it is a row, write NA in its empty cells, and if it is a "
+        "footnote, leave it out with {}",
+        notes[0], lines.text().skip_option(notes));
 }
 
 }  // namespace latent::formats

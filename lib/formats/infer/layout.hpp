@@ -1,10 +1,9 @@
 #pragma once
 
-#include "formats/infer/numbers.hpp"
-
+#include "formats/text/lines.hpp"
 namespace latent::formats {
 
-/// Where the table lies in a text file, below any titles and comments.
+/// Where the table lies in a text file, among titles, comments and footnotes.
 struct TableLayout {
     Index width = 0;
     Line header{};        ///< `width` cells, or none; one that the file leaves out has null data
@@ -19,6 +18,10 @@ struct TableLayout {
 
     /// Calls `visit` on each row, which has `width` cells; a line of another width is an Error.
     SkippedLines for_each_row(const Lines& lines, Callback<void(const Line&)> visit) const;
+
+    /// Last lines with blanks and no number are footnotes if their text is unlike that above them,
+    /// and else rows of missing values.
+    void refuse_footnotes(const Lines& lines, const NumberStyle& style) const;
 };
 
 TableLayout infer_layout(const Lines& lines, const NumberStyle& style,

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "formats/infer/numbers.hpp"
-
+#include "formats/text/lines.hpp"
 namespace latent::formats {
 
 /// Whether the first of `lines`, which has numbers in the columns `numeric`, is a header all the

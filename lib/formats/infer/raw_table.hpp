@@ -3,11 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "store/layout.hpp"
+#include "table/table.hpp"
 
 namespace latent::formats {
-
-using store::most_columns;
 
 /// A table as a file holds it, before its columns have roles.
 struct RawTable {
@@ -20,6 +18,8 @@ struct RawTable {
         std::string parse_error{};   ///< why it cannot be a feature
     };
 
+    Strings names() const;
+
     std::vector<Column> columns;
     Rows numbers;     ///< one column for each of `columns`; text is NaN
     Schema schema{};  ///< what else is known of the columns
@@ -31,14 +31,5 @@ struct RawTable {
 };
 
 RawTable raw_table_of(const Table& table);
-
-/// An array as a table: its first dimension counts the rows, and [N×H×W] and [N×H×W×C] are images.
-Table table_of(const Rows& array);
-
-/// A second "a" becomes "a.1", and a column without a name is called by its number.
-Strings distinct_names(Strings names);
-
-/// Those of the `distinct` names that stand for a repeat of an earlier one of those `given`.
-Strings repeats_among(const Strings& given, const Strings& distinct);
 
 }  // namespace latent::formats

@@ -90,8 +90,8 @@ bool may_be_feature(const RawTable::Column& column) {
            !is_label_name(column.name) && !is_identifier_name(column.name);
 }
 
-void follow_precedent(const RawTable& raw, const Strings& names,
-                      const ExpectedSchema& expected_schema, std::vector<Role>& roles) {
+void apply_expected_schema(const RawTable& raw, const Strings& names,
+                           const ExpectedSchema& expected_schema, std::vector<Role>& roles) {
     const auto places = find_columns(names, expected_schema.features);
     const std::set features(places.begin(), places.end());
     const std::set set_aside(expected_schema.set_aside.begin(), expected_schema.set_aside.end());
@@ -140,6 +140,31 @@ Role default_role(const RawTable::Column& column, bool features_are_listed) {
     return features_are_listed ? Role::dropped : Role::feature;
 }
 
+/// Applies the `roles` that name existing annotations, and returns the rest.
+RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
+    for (Strings* list : {&roles.one_hot, &roles.annotate, &roles.drop})
+        *list = rejoin_names(*list, rows.names());
+    const auto is_annotation = [&](const std::string& name) { return rows.find(name) != nullptr; };
+    std::ranges::copy_if(roles.one_hot, std::back_inserter(one_hot), is_annotation);
+    for (const auto& name : one_hot) {
+        if (name == roles.label || position(roles.drop, name) ||
+            (name == "label" && !roles.label.empty()))
+            throw UsageError("column {} is given two roles", in_quotes(name));
+    }
+    std::erase_if(roles.one_hot, is_annotation);
+    std::erase_if(roles.annotate, is_annotation);
+    if (const Rows label = rows.find(roles.label)) {
+        rows.remove(std::exchange(roles.label, ""));
+        rows.add("label", label);
+    }
+    std::erase_if(roles.drop, [&](const std::string& name) {
+        const bool annotation = is_annotation(name);
+        rows.remove(name);
+        return annotation;
+    });
+    return roles;
+}
+
 }  // namespace
 
 Strings rejoin_names(Strings entries, const Strings& names) {
@@ -181,12 +206,13 @@ bool is_identifier_name(std::string_view name) {
                               position(outer, words.back()));
 }
 
-Strings assign_roles(const RawTable& raw, const RoleOptions& options,
+Strings assign_roles(const RawTable& raw, const RoleOptions& given,
                      const ExpectedSchema& expected_schema, store::Document& document) {
-    Strings names;
-    for (const auto& column : raw.columns) names.push_back(column.name);
+    Strings one_hot;
+    const RoleOptions options = apply_to_annotations(given, document.rows, one_hot);
+    const Strings names = raw.names();
     auto roles = requested_roles(options, names);
-    follow_precedent(raw, names, expected_schema, roles);
+    apply_expected_schema(raw, names, expected_schema, roles);
     if (raw.only_features) {
         std::ranges::replace(roles, Role::undecided,
                              options.columns.empty() ? Role::feature : Role::dropped);
@@ -196,7 +222,6 @@ Strings assign_roles(const RawTable& raw, const RoleOptions& options,
     Schema schema = raw.schema.with_columns({});
     std::vector<Index> features;
     std::vector<Index> aside;
-    Strings one_hot;
     for (Index j = 0; j < std::ssize(names); ++j) {
         const RawTable::Column& column = raw.columns[j];
         if (roles[j] == Role::undecided)
@@ -224,7 +249,7 @@ Strings assign_roles(const RawTable& raw, const RoleOptions& options,
             document.rows.add(names[aside[i]], values[i]);
         }
     }
-    if (label && position(one_hot, "label"))
+    if (const auto at = position(names, "label"); label && at && roles[*at] == Role::one_hot)
         throw UsageError(
             "--one-hot cannot take the column \"label\" while another holds the labels");
     if (label) document.rows.add("label", label);

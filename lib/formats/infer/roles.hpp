@@ -6,9 +6,9 @@
 
 namespace latent::formats {
 
-/// Puts the features of `raw` in the document's data, and its other columns in /rows. Gives
-/// the names of those that `options.one_hot` chose.
-Strings assign_roles(const RawTable& raw, const RoleOptions& options,
+/// Puts the features of `raw` in the document's data, and its other columns in /rows, beside any
+/// annotations that are there. Returns the names of all that `given.one_hot` chose.
+Strings assign_roles(const RawTable& raw, const RoleOptions& given,
                      const ExpectedSchema& expected_schema, store::Document& document);
 
 /// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.

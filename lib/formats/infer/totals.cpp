@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "formats/infer/roles.hpp"
 #include "math/random.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
@@ -12,6 +14,11 @@ using Row = std::span<const double>;
 // Significance levels for the probability that a match is a coincidence.
 constexpr double weak_significance = 1e-2;
 constexpr double strong_significance = 1e-4;
+
+struct Totals {
+    std::vector<Index> rows{};  ///< ascending
+    bool in_all_columns = true;
+};
 
 bool is_nearly_whole(double value) {
     return !(std::abs(value - std::rint(value)) > 1e-13 * std::abs(value));
@@ -187,8 +194,6 @@ private:
     Totals partial_;
 };
 
-}  // namespace
-
 Totals find_totals(const RowSource& table) {
     std::vector<ColumnSample> samples(table.columns());
     constexpr Index sample_rows = 64;  // enough to show the precision and the range
@@ -216,6 +221,37 @@ Totals find_totals(const RowSource& table) {
         for (Index i = rows.rows - 1; i >= 0; --i) up.visit(first + i, rows.row(i));
     }
     return up.result();
+}
+
+}  // namespace
+
+void refuse_totals(const RawTable& raw, const TableLayout& layout, const Lines& lines,
+                   Progress& progress) {
+    std::vector<Index> features;
+    for (Index j = 0; j < layout.width; ++j) {
+        if (is_default_feature(raw.columns[j])) features.push_back(j);
+    }
+    if (features.empty()) return;
+    const auto [rows, in_all_columns] = find_totals(*with_columns(raw.numbers, features));
+    if (rows.empty()) return;
+    std::vector<Index> numbers;
+    Strings places;
+    Index row = 0;
+    layout.for_each_row(lines, [&, &rows = rows](const Line& line) {
+        if (!std::ranges::binary_search(rows, row++)) return;
+        numbers.push_back(line[0].line);
+        const std::string place =
+            lines.is_transposed() ? "a column" : fmt::format("line {}", line[0].line);
+        places.push_back(fmt::format("{} ({})", place, in_quotes(line[0].text())));
+    });
+    const std::string advice = lines.is_transposed() ? "delete what is no observation"
+                                                     : "leave out what is no row with " +
+                                                           lines.text().skip_option(numbers);
+    if (!in_all_columns)
+        return progress.warn(
+            fmt::format("{} holds the totals of most features; {}", places[0], advice));
+    throw Error("{} {} the totals or means of others; {}, or use --keep-totals", listed(places),
+                rows.size() > 1 ? "hold" : "holds", advice);
 }
 
 }  // namespace latent::formats

@@ -1,16 +1,14 @@
 #pragma once
 
-#include "table/row_source.hpp"
-
+#include "base/progress.hpp"
+#include "formats/infer/layout.hpp"
+#include "formats/infer/raw_table.hpp"
 namespace latent::formats {
 
-struct Totals {
-    std::vector<Index> rows{};  ///< ascending
-    bool in_all_columns = true;
-};
-
-/// The rows that are the sum or the mean of other rows, as a spreadsheet adds them below or above a
-/// float64 table or each of its groups. Only matches that would seldom occur by chance count.
-Totals find_totals(const RowSource& table);
+/// Refuses rows that are the sum or the mean of other rows, as a spreadsheet adds them below or
+/// above a table or each of its groups. Only matches that would seldom occur by chance count. One
+/// that holds in only most features is a warning.
+void refuse_totals(const RawTable& raw, const TableLayout& layout, const Lines& lines,
+                   Progress& progress);
 
 }  // namespace latent::formats

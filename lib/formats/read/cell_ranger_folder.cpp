@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <map>
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/text/lines.hpp"
 
 namespace latent::formats {

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "formats/infer/raw_table.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
@@ -95,7 +94,7 @@ private:
         if (are_unnamed(earlier)) return columns.size() == earlier.size();
         std::set<std::string_view> lacking(earlier.begin(), earlier.end());
         std::map<std::string, Index> used;
-        const Strings names = distinct_names(take(names_, columns));
+        const Strings names = unique_columns(take(names_, columns)).columns;
         for (std::size_t i = 0; i < names.size(); ++i)
             used[types_[columns[i]]] += static_cast<Index>(lacking.erase(names[i]));
         return lacking.empty() && std::ranges::all_of(used, [&](const auto& entry) {
@@ -114,7 +113,7 @@ private:
 AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Location& location,
                                     const ReadOptions& options, Progress& progress) {
     if (contents.feature_types.empty()) {
-        refuse_feature_types(location, options);
+        options.refuse_feature_types(location.describe());
         return contents;
     }
     const FeatureTypes types(contents);
@@ -129,12 +128,6 @@ AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Locati
     contents.schema.columns = take(contents.schema.columns, columns);
     contents.feature_types = take(contents.feature_types, columns);
     return contents;
-}
-
-void refuse_feature_types(const store::Location& location, const ReadOptions& options) {
-    if (!options.feature_types.empty())
-        throw UsageError("{} has no feature types of Cell Ranger, so --feature-type cannot apply",
-                         location.describe());
 }
 
 }  // namespace latent::formats

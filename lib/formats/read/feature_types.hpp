@@ -14,7 +14,4 @@ namespace latent::formats {
 AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Location& location,
                                     const ReadOptions& options, Progress& progress);
 
-/// For an input that has no feature types.
-void refuse_feature_types(const store::Location& location, const ReadOptions& options);
-
 }  // namespace latent::formats

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "store/io/raw_rows.hpp"
 
 namespace latent::formats {
@@ -32,6 +32,6 @@ AnnotatedArray read_idx(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat idx_input{is_idx, read_idx, Holds::one_array};
+const InputFormat idx_input{is_idx, read_idx};
 
 }  // namespace latent::formats

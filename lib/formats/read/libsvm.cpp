@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "formats/format.hpp"
-#include "formats/infer/raw_table.hpp"
+#include "formats/input_format.hpp"
 #include "formats/text/text.hpp"
 #include "formats/text/words.hpp"
 #include "store/hdf5/sparse.hpp"
@@ -37,7 +36,7 @@ Index highest_number(const Strings& columns) {
 
 bool is_libsvm(const ReadRequest& request) {
     if (request.options.text.separator) return false;
-    const std::string start = leading_text(request.file(), request.options.text.encoding);
+    const std::string start = leading_text(request.file(), request.options.text.encoding_or_utf8());
     std::optional<bool> recognised;
     for_each_line(start, '#', [&](Words words) {
         if (recognised) return;
@@ -119,6 +118,6 @@ AnnotatedArray read_libsvm(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat libsvm_input{is_libsvm, read_libsvm, Holds::one_array};
+const InputFormat libsvm_input{is_libsvm, read_libsvm};
 
 }  // namespace latent::formats

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/text/text.hpp"
 #include "formats/text/words.hpp"
 #include "store/hdf5/sparse.hpp"
@@ -147,13 +147,14 @@ private:
 /// Without its banner a sparse matrix would pass for a table of three columns, so the name counts.
 bool is_matrix_market(const ReadRequest& request) {
     const std::string name = lowercase(request.input.location().file);
-    return !find_banner(leading_text(request.file(), request.options.text.encoding)).empty() ||
+    return !find_banner(leading_text(request.file(), request.options.text.encoding_or_utf8()))
+                .empty() ||
            (!request.options.text.separator &&
             (name.ends_with(".mtx") || name.ends_with(".mtx.gz")));
 }
 
 AnnotatedArray read_matrix_market(const ReadRequest& request) {
-    const Text text(request.file(), request.options.text.encoding);
+    const Text text(request.file(), request.options.text.encoding_or_utf8());
     const auto banner = find_banner(text.view());
     if (banner.empty()) {
         throw Error(
@@ -167,6 +168,6 @@ AnnotatedArray read_matrix_market(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat matrix_market_input{is_matrix_market, read_matrix_market, Holds::one_array};
+const InputFormat matrix_market_input{is_matrix_market, read_matrix_market};
 
 }  // namespace latent::formats

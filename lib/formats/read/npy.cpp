@@ -3,18 +3,13 @@
 #include <cmath>
 #include <limits>
 
-#include "base/choice.hpp"
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/text/encoding.hpp"
 #include "store/io/raw_rows.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
-
-constexpr std::string_view npy_signature = "\x93NUMPY";
-constexpr std::string_view wide_text =
-    std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
 
 /// What follows `key` in the header's dictionary, up to one of the characters in `end`.
 std::string_view entry(std::string_view header, std::string_view key, std::string_view end) {
@@ -54,7 +49,7 @@ Array from_characters(const Array& characters) {
     for (Index i = 0; i < result.size(); ++i) {
         const auto bytes = table.row_range(i, 1).bytes();
         std::string padded(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-        if (characters.type() == Type::uint32) padded = transcode(padded, wide_text, "UTF-8");
+        if (characters.type() == Type::uint32) padded = transcode(padded, utf32, "UTF-8");
         result.as<std::string>()[i] = padded.substr(0, padded.find('\0'));
     }
     return result;
@@ -86,72 +81,6 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
                                         : fmt::format("values of NumPy type {}", code));
 }
 
-std::string npy_header(const std::string& code, const Shape& shape) {
-    auto header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
-                              std::endian::native == std::endian::little ? '<' : '>', code,
-                              replace_all(describe(shape), " x", ","));
-    header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
-    header += '\n';
-    return fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
-                       static_cast<char>(header.size() % 256),
-                       static_cast<char>(header.size() / 256), header);
-}
-
-/// NumPy pads each of `count` texts to the longest, so one long cell can make a huge array.
-void refuse_padding(Index count, Index longest, Index all_characters) {
-    constexpr double always_allowed = 16 << 20;  // bytes
-    constexpr Index short_text = 16;             // characters that each text may take anyway
-    constexpr Index most_growth = 8;
-    const double bytes = 4.0 * static_cast<double>(count) * static_cast<double>(longest);
-    if (bytes <= always_allowed || longest <= most_growth * (all_characters / count + short_text))
-        return;
-    throw Error(
-        "NumPy would pad {} to the longest, of {}, which takes {}; write csv or h5ad, or leave "
-        "the column out",
-        counted(count, "text"), counted(longest, "character"), describe_bytes(bytes));
-}
-
-void encode_texts(const RowSource& texts, store::Sink put) {
-    Transcoder transcoder("UTF-8", wide_text);
-    const auto for_each_wide = [&](Callback<void(std::string)> visit) {
-        for_each_block(texts, [&](Index /*first*/, const Array& block) {
-            for (std::string_view text : block.as<std::string>())
-                visit(transcoder.convert(text, true));
-        });
-    };
-    std::size_t longest = 4;
-    Index characters = 0;
-    for_each_wide([&](const std::string& wide) {
-        longest = std::max(longest, wide.size());
-        characters += std::ssize(wide) / 4;
-    });
-    refuse_padding(element_count(texts.shape()), static_cast<Index>(longest / 4), characters);
-    std::string bytes = npy_header(fmt::format("U{}", longest / 4), texts.shape());
-    for_each_wide([&](const std::string& wide) {
-        bytes.append(wide).append(longest - wide.size(), '\0');
-        if (bytes.size() > 1 << 20) put(std::exchange(bytes, {}));
-    });
-    put(bytes);
-}
-
-/// Single columns side by side.
-Rows as_one_array(const Parts& parts) {
-    if (parts.size() == 1) return parts[0].table.values;
-    std::vector<Rows> columns;
-    for (const auto& [path, table] : parts) {
-        if (table.values->type() == Type::text)
-            throw Error("column {} is text, which cannot share a .npy array; write a .npz file",
-                        in_quotes(table.schema.columns[0]));
-        columns.push_back(table.values);
-    }
-    return side_by_side(columns);
-}
-
-void write_npy(const store::Output& output, const store::Document& /*document*/,
-               const Parts& parts) {
-    output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
-}
-
 }  // namespace
 
 bool is_npy(const store::File& file) {
@@ -174,20 +103,8 @@ Rows read_npy(const store::Input& input) {
     return rows_of(transposed(read_values(input, offset, code, shape)->all()));
 }
 
-void encode_npy(const RowSource& array, store::Sink put) {
-    if (array.type() == Type::text) return encode_texts(array, put);
-    put(npy_header(fmt::format("{}{}", name_of(array.type())[0], element_bytes(array.type())),
-                   array.shape()));
-    for_each_block(array, [&](Index /*first*/, const Array& block) {
-        put({reinterpret_cast<const char*>(block.bytes().data()), block.bytes().size()});
-    });
-}
-
 const InputFormat npy_input{
     [](const ReadRequest& request) { return is_npy(request.file()); },
-    [](const ReadRequest& request) { return AnnotatedArray{read_npy(request.input)}; },
-    Holds::one_array};
-
-const OutputFormat npy_output{"npy", write_npy, Holds::one_array, store::Content::binary};
+    [](const ReadRequest& request) { return AnnotatedArray{read_npy(request.input)}; }};
 
 }  // namespace latent::formats

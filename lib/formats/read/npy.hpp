@@ -6,9 +6,9 @@
 /// NumPy's .npy: a signature, a Python dictionary with the type, order and shape, then the values.
 namespace latent::formats {
 
+constexpr std::string_view npy_signature = "\x93NUMPY";
+
 bool is_npy(const store::File& file);
 Rows read_npy(const store::Input& input);
-/// Calls `put` with the bytes of such a file, a block at a time.
-void encode_npy(const RowSource& array, store::Sink put);
 
 }  // namespace latent::formats

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <zip.h>
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/read/npy.hpp"
 #include "store/hdf5/sparse.hpp"
 
@@ -136,6 +136,6 @@ AnnotatedArray read_npz(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat npz_input{is_zip, read_npz, Holds::named_arrays};
+const InputFormat npz_input{.matches = is_zip, .read = read_npz, .has_named_arrays = true};
 
 }  // namespace latent::formats

@@ -2,9 +2,10 @@
 
 #include <set>
 
+#include "formats/infer/column_types.hpp"
+#include "formats/infer/dialect.hpp"
 #include "formats/infer/layout.hpp"
 #include "formats/infer/roles.hpp"
-#include "formats/infer/separator.hpp"
 
 namespace latent::formats {
 namespace {

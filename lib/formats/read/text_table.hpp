@@ -8,7 +8,7 @@ namespace latent::formats {
 
 /// A table whose cells are separated by commas, tabs, semicolons, bars or white space.
 struct TextTable {
-    /// Works out how it is written, as far as the `options` do not say.
+    /// Infers the dialect and the layout, as far as the `options` do not give them.
     TextTable(const store::File& file, const ReadOptions& options, Progress& progress);
 
     RawTable read(Progress& progress) const;
@@ -18,7 +18,7 @@ struct TextTable {
     NumberStyle style;
     TableLayout layout;
     bool keep_totals;
-    bool transposed;
+
     std::string signature;
 };
 

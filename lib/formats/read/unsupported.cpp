@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "formats/text/encoding.hpp"
 #include "formats/text/words.hpp"
 
 namespace latent::formats {
@@ -121,6 +122,25 @@ void refuse_signatures(std::string_view start, const std::vector<Signature>& kno
     }
 }
 
+/// The number, from 1, of the first text that is not UTF-8; or 0.
+Index first_not_utf8(const RowSource& texts) {
+    if (texts.type() != Type::text) return 0;
+    Transcoder transcoder("UTF-8", "UTF-8");
+    Index found = 0;
+    for_each_block(texts, [&](Index first, const Array& block) {
+        Index number = first * texts.columns();
+        for (std::string_view text : block.as<std::string>()) {
+            ++number;
+            try {
+                if (found == 0) transcoder.convert(text, true);
+            } catch (const Error&) {
+                found = number;
+            }
+        }
+    });
+    return found;
+}
+
 }  // namespace
 
 void refuse_unsupported_format(const store::File& file) {
@@ -129,12 +149,30 @@ void refuse_unsupported_format(const store::File& file) {
 
 void refuse_unsupported_text(const store::File& file, const TextOptions& options) {
     if (options.separator) return;
-    const std::string text = lowercase(leading_text(file, options.encoding));
+    const std::string text = lowercase(leading_text(file, options.encoding_or_utf8()));
     refuse_signatures(text, text_signatures);
     if (is_arff(text)) throw Error("it is an ARFF file; save the table as CSV");
     if (is_octave_text(text)) throw Error("it is in Octave's text format; save it with save -v7");
     if (is_json(text)) throw Error("it is JSON; save the table as CSV");
     if (is_markup(text)) throw Error("it is HTML or XML; save the table as CSV");
+}
+
+void require_utf8(const AnnotatedArray& contents, const Strings& dropped) {
+    for (const auto& [what, texts] :
+         {std::pair("the name of column", rows_of(Array::of(contents.schema.columns))),
+          std::pair("the name of annotation", rows_of(Array::of(contents.rows.names()))),
+          std::pair("value", contents.values)}) {
+        if (const Index number = first_not_utf8(*texts))
+            throw Error("{} {} is not UTF-8 text; save it as UTF-8", what, number);
+    }
+    for (const auto& [name, texts] : contents.rows) {
+        if (const Index row = position(dropped, name) ? 0 : first_not_utf8(*texts)) {
+            throw Error(
+                "row {} of {} is not UTF-8 text; save it as UTF-8, or leave it out with "
+                "latent-import --drop",
+                row, in_quotes(name));
+        }
+    }
 }
 
 }  // namespace latent::formats

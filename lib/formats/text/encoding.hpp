@@ -3,9 +3,15 @@
 #include <memory>
 #include <string>
 
+#include <bit>
+
 #include "base/index.hpp"
 
 namespace latent::formats {
+
+/// In this machine's byte order.
+constexpr std::string_view utf32 =
+    std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE";
 
 constexpr std::string_view encoding_advice =
     "if the file has another encoding, name it with latent-import --encoding, such as CP1252, or "

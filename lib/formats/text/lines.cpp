@@ -2,9 +2,8 @@
 
 #include <array>
 #include <cctype>
+#include <cmath>
 #include <tuple>
-
-#include "formats/write/delimited.hpp"
 
 namespace latent::formats {
 namespace {
@@ -141,6 +140,12 @@ private:
 
 }  // namespace
 
+bool needs_guard(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
+    return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 &&
+           !std::isfinite(parse_double(text).value_or(HUGE_VAL));
+}
+
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
     return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
@@ -166,8 +171,9 @@ Index Lines::scan(Callback<bool(const Line&)> visit) const {
     }
     Tokenizer tokenizer(text_.view(), separator_, text_.skipped());
     Line cells;
+    constexpr std::size_t release_bytes = 8 << 20;
     for (auto left = tokenizer.rest().size(); tokenizer.next(cells) && visit(cells);) {
-        if (left - tokenizer.rest().size() < 1 << 23) continue;
+        if (left - tokenizer.rest().size() < release_bytes) continue;
         left = tokenizer.rest().size();
         text_.release_before(tokenizer.rest());
     }

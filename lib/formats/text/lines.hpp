@@ -11,6 +11,10 @@
 
 namespace latent::formats {
 
+/// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
+/// which the text reader removes again.
+bool needs_guard(std::string_view text);
+
 struct Cell {
     std::string_view raw;  ///< without its padding and its quotation marks
     Index line;
@@ -60,6 +64,7 @@ public:
     /// The place in the text of the separator or line end that follows one of its cells.
     const char* end_of(const Cell& cell) const;
 
+    bool is_transposed() const { return transposed_ != nullptr; }
     const Text& text() const { return text_; }
     std::optional<Separator> separator() const { return separator_; }
 

@@ -74,7 +74,7 @@ std::string_view without_last_lines(std::string_view text, Index count) {
 Text::Text(const store::File& file, std::string_view encoding, const Strings& skip) {
     Index size = file.size();
     const bool small = size < always_in_memory;
-    if (!small && (encoding.empty() || encoding == "UTF-8")) owner_ = mapped_text(file, size);
+    if (!small && encoding == "UTF-8") owner_ = mapped_text(file, size);
     if (!owner_) reservation_ = reserve_memory(small ? 0 : size);
 
     if (owner_) {

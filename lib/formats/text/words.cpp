@@ -32,7 +32,7 @@ void for_each_line(std::string_view text, char comment, Callback<void(Words)> vi
 
 std::string leading_text(const store::File& file, std::string_view encoding) {
     std::string text = file.peek(0, 1 << 18);
-    if (std::string_view bytes = text; !encoding.empty())
+    if (std::string_view bytes = text; encoding != "UTF-8")
         text = Transcoder(encoding, "UTF-8").convert(bytes, false);
     if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark))
         text.erase(0, mark.size());

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "formats/format.hpp"
+#include "formats/write/output_format.hpp"
 
 namespace latent::formats {
 namespace {
@@ -63,12 +63,6 @@ void write_delimited(const store::Output& output, const store::Document& /*docum
 
 }  // namespace
 
-bool needs_guard(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
-    return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 &&
-           !std::isfinite(parse_double(text).value_or(HUGE_VAL));
-}
-
 CellWriter::CellWriter(Parts parts, char separator, Decimal decimal)
     : parts_(std::move(parts)),
       separator_(separator),
@@ -108,7 +102,7 @@ void CellWriter::append_next_row(std::string& out) {
     ++row_;
 }
 
-const OutputFormat csv_output{"csv", write_delimited<','>, Holds::table, store::Content::text};
-const OutputFormat tsv_output{"tsv", write_delimited<'\t'>, Holds::table, store::Content::text};
+const OutputFormat csv_output{"csv", write_delimited<','>, Container::table, store::Content::text};
+const OutputFormat tsv_output{"tsv", write_delimited<'\t'>, Container::table, store::Content::text};
 
 }  // namespace latent::formats

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "formats/options.hpp"
+#include "formats/text/lines.hpp"
 #include "formats/write/parts.hpp"
 
 namespace latent::formats {
@@ -24,9 +24,5 @@ private:
     Index row_ = 0;
     std::vector<Array> blocks_;
 };
-
-/// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
-/// which the text reader removes again.
-bool needs_guard(std::string_view text);
 
 }  // namespace latent::formats

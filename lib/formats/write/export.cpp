@@ -1,8 +1,9 @@
 #include "formats/write/export.hpp"
 
-#include "formats/format.hpp"
 #include "formats/infer/roles.hpp"
 #include "formats/read/text_table.hpp"
+#include "formats/write/into.hpp"
+#include "formats/write/output_format.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/io/output_name.hpp"
 
@@ -59,13 +60,15 @@ bool belongs_in_table(const Part& part) {
     return part.is_per_row() && part.path != "embedding_logvar";
 }
 
-Parts parts_for(Holds holds, const store::Document& document, const ExportOptions& options) {
+Parts parts_for(Container container, const store::Document& document,
+                const ExportOptions& options) {
     const auto is_usual = [&](const Part& part) {
-        if (holds == Holds::one_array) return part.path == (document.data ? "data" : "embedding");
-        return holds == Holds::named_arrays || belongs_in_table(part);
+        if (container == Container::one_array)
+            return part.path == (document.data ? "data" : "embedding");
+        return container == Container::named_arrays || belongs_in_table(part);
     };
     return choose_parts(document, options, is_usual,
-                        holds == Holds::one_array ? "data or embedding" : "rows");
+                        container == Container::one_array ? "data or embedding" : "rows");
 }
 
 /// Those `given`, and else those with which the table was imported. Of a table that is now written
@@ -103,12 +106,10 @@ void export_into(const store::Output& output, const store::Document& document,
     const Parts parts = choose_parts(document, options, is_result, "results for its rows");
     if (!parts[0].is_per_row())
         throw UsageError("--into adds a value to each row, which {} does not have", options.array);
-    if (hdf5 && options.into.read.text != TextOptions())
-        throw UsageError("{} is not a text table, so the options for text cannot apply",
-                         location.describe());
-    const IntoOptions into{options_for(input, options.into.read, document, progress),
-                           options.into.ignore_features};
-    (hdf5 ? add_to_h5ad : add_to_text)(output, {input, document, parts, into, progress});
+    if (hdf5) options.read.refuse_text_options(location.describe());
+    const ReadOptions read = options_for(input, options.read, document, progress);
+    (hdf5 ? add_to_h5ad : add_to_text)(
+        output, {input, document, parts, read, options.ignore_features, progress});
 }
 
 }  // namespace
@@ -145,8 +146,8 @@ void export_document(const store::Output& output, const store::Document& documen
                      const ExportOptions& options, Progress& progress) {
     if (!options.original.empty()) return export_into(output, document, options, progress);
     const OutputFormat& format = format_of(options);
-    const Parts parts = parts_for(format.holds, document, options);
-    const bool arrays = format.holds == Holds::named_arrays;
+    const Parts parts = parts_for(format.container, document, options);
+    const bool arrays = format.container == Container::named_arrays;
     Strings paths;
     for (const Part& part : parts) paths.push_back(part.path);
     const Strings items = arrays ? paths : columns_of(parts);

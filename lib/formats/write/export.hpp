@@ -1,11 +1,13 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/write/into.hpp"
+#include "formats/options.hpp"
+#include "store/document.hpp"
+#include "store/io/output.hpp"
 
 namespace latent::formats {
 
-/// A place in the list of output formats.
+/// An index into the list of output formats.
 enum class ExportFormat {};
 Strings names(ExportFormat tag);
 
@@ -15,7 +17,8 @@ struct ExportOptions {
     std::string array{};     ///< the path of one array or of /rows
     Strings columns{};       ///< by name
     std::string original{};  ///< a text table or an .h5ad file, to be copied with the results added
-    IntoOptions into{};
+    ReadOptions read{};      ///< for the original
+    bool ignore_features = false;
 };
 
 /// Settles the format for the output `path`, and says what kind of bytes will go there.

@@ -1,6 +1,6 @@
 #include "formats/write/h5ad.hpp"
 
-#include "formats/format.hpp"
+#include "formats/write/output_format.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
@@ -11,32 +11,26 @@ Array scalar_text(const std::string& text) {
     return Array::of(Strings{text}).reshaped({});
 }
 
-/// "0", "1", ...: what anndata calls rows that have no names.
-class RowNumbers : public RowSource {
-public:
-    explicit RowNumbers(Index rows) : RowSource(Type::text, {rows}) {}
-
-    Array block(Index first, Index count) const override {
+/// Rows without names are "0", "1", ..., as in anndata.
+Rows obs_index(const store::Document& document) {
+    const Rows given = document.rows.find("name");
+    const auto row_numbers = [](Index first, Index count) {
         Array numbers(Type::text, {count, 1});
         for (auto& number : numbers.as<std::string>()) number = std::to_string(first++);
         return numbers;
-    }
-};
-
-Rows obs_index(const store::Document& document) {
-    const Rows given = document.rows.find("name");
-    if (!given) return std::make_shared<RowNumbers>(document.row_count());
+    };
+    if (!given) return lazy_rows(Type::text, {document.row_count()}, row_numbers);
     return transformed(given, Type::text, 1, [](const Array& block, Index /*first*/) {
         return Array::of(as_names(*rows_of(block)));
     });
 }
 
 bool has_missing_text(const RowSource& values) {
-    bool gaps = false;
+    bool found = false;
     if (values.type() == Type::text)
-        for_each_name(values,
-                      [&](Index /*row*/, const std::string& text) { gaps = gaps || text.empty(); });
-    return gaps;
+        for_each_name(
+            values, [&](Index /*row*/, const std::string& text) { found = found || text.empty(); });
+    return found;
 }
 
 void write_dataframe(AnnDataWriter& writer, const std::string& path, const RowSource& index,
@@ -174,6 +168,6 @@ void AnnDataWriter::close() {
     output_.writing([&] { file_->close(); });
 }
 
-const OutputFormat h5ad_output{"h5ad", write_h5ad, Holds::named_arrays, store::Content::binary};
+const OutputFormat h5ad_output{"h5ad", write_h5ad, Container::named_arrays, store::Content::binary};
 
 }  // namespace latent::formats

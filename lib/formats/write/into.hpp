@@ -9,17 +9,13 @@
 /// Adding results to a copy of the user's own file.
 namespace latent::formats {
 
-struct IntoOptions {
-    ReadOptions read{};
-    bool ignore_features = false;
-};
-
 /// What is to be added to which file.
 struct IntoRequest {
     const store::Input& original;
     const store::Document& document;
     const Parts& parts;
-    const IntoOptions& options;
+    const ReadOptions& options;
+    bool ignore_features;
     Progress& progress;
 };
 

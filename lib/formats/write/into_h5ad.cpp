@@ -55,7 +55,7 @@ struct H5adContents {
 void add_to_h5ad(const store::Output& output, const IntoRequest& request) {
     const store::Input& original = request.original;
     auto found = within(original.location().describe(),
-                        [&] { return H5adContents(original, request.options.read.missing); });
+                        [&] { return H5adContents(original, request.options.missing); });
     const Parts added = match_rows(found.original, request).parts;
     output.write([&](const std::string& path) {
         output.writing([&] {

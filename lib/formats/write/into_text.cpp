@@ -12,20 +12,13 @@
 namespace latent::formats {
 namespace {
 
-Strings names_in(const RawTable& raw) {
-    Strings names;
-    for (const auto& column : raw.columns) names.push_back(column.name);
-    return names;
-}
-
 /// The columns as latent-import reads them, for comparison with `ours`.
 OriginalFile text_columns(const std::string& name, const RawTable& raw,
                           const store::Document& ours) {
-    const Strings names = names_in(raw);
+    const Strings names = raw.names();
     const auto shared = find_columns(ours.rows.names(), names);
     std::set<std::string> categoricals;
-    for (const auto& feature :
-         ours.data&& ours.stages.empty() ? ours.data->schema.columns : ours.fingerprints.columns) {
+    for (const auto& feature : fingerprinted_columns(ours)) {
         for (const auto& categorical : possible_categoricals(feature))
             categoricals.insert(categorical);
     }
@@ -72,7 +65,7 @@ struct ImputedCell {
 /// differ elsewhere in the columns that they share, as a reconstruction does.
 std::vector<ImputedCell> find_imputed_cells(const RawTable& raw, const Table& data) {
     std::vector<std::pair<Index, Index>> shared;
-    for (Index j = 0; const Index own : find_columns(data.schema.columns, names_in(raw))) {
+    for (Index j = 0; const Index own : find_columns(data.schema.columns, raw.names())) {
         if (own >= 0) shared.emplace_back(j, own);
         ++j;
     }
@@ -174,35 +167,35 @@ void write_copy(Splicer& copy, const TextTable& table, const RawTable& raw, cons
 
 void add_to_text(const store::Output& output, const IntoRequest& request) {
     const std::string name = request.original.location().describe();
-    ReadOptions options = request.options.read;
+    ReadOptions options = request.options;
     options.text.keep_totals = true;  // if the results have them, they were meant as rows
     Progress silent;
-    within(name, [&] {
-        refuse_unsupported_format(*request.original.file());
-        refuse_unsupported_text(*request.original.file(), options.text);
+    const auto table = within(name, [&] {
+        const store::File& file = *request.original.file();
+        refuse_unsupported_format(file);
+        refuse_unsupported_text(file, options.text);
+        return TextTable(file, options, silent);
     });
-    const auto table =
-        within(name, [&] { return TextTable(*request.original.file(), options, silent); });
     const RawTable raw = within(name, [&] { return table.read(silent); });
     const store::Document& document = request.document;
     const OriginalFile original = within(name, [&] { return text_columns(name, raw, document); });
     MatchedResults matched = match_rows(original, request);
 
-    const Strings names = names_in(raw);
+    const Strings names = raw.names();
     std::set taken(names.begin(), names.end());
     for (Part& part : matched.parts)
         part.table.schema.columns = claim_names(part.table.schema.columns, taken);
     request.progress.note("adding " + listed(columns_of(matched.parts)));
     std::vector<ImputedCell> imputed;
     if (const auto& data = document.data)
-        imputed = find_imputed_cells(raw, {matched.order(data->values), data->schema});
+        imputed = find_imputed_cells(raw, {reordered(data->values, matched.order), data->schema});
     if (imputed.empty()) {
         note_unused_data(request);
     } else {
         request.progress.note("filling " + counted(std::ssize(imputed), "missing value"));
     }
     output.write_bytes([&](store::Sink put) {
-        Splicer copy(put, table.text.whole(), options.text.encoding);
+        Splicer copy(put, table.text.whole(), options.text.encoding_or_utf8());
         write_copy(copy, table, raw, matched.parts, imputed);
     });
 }

@@ -137,7 +137,7 @@ std::optional<RowOrder> order_of_ids(const RowsById& ours, const RowSource& thei
         if (found == ours.end() || taken[found->second]) return {};
         taken[order.emplace_back(found->second)] = true;
     }
-    return std::ranges::is_sorted(order) ? RowOrder() : RowOrder(std::move(order));
+    return std::ranges::is_sorted(order) ? RowOrder() : order;
 }
 
 bool counts_rows(const RowSource& values) {
@@ -175,11 +175,11 @@ std::optional<IdMatch> match_by_id(const OriginalFile& original, const Annotatio
     return {};
 }
 
-/// Those of the results; or of a table that no model has changed, those of its data.
+/// Those that are stored; or of a table that no model has changed, those of its data.
 Fingerprints fingerprints_in(const store::Document& document) {
-    if (!document.fingerprints.columns.empty() || !document.data || !document.stages.empty())
-        return document.fingerprints;
-    return {document.data->schema.columns, fingerprints_of(document.data->values)};
+    const Strings columns = fingerprinted_columns(document);
+    if (columns == document.fingerprints.columns) return document.fingerprints;
+    return {columns, fingerprints_of(document.data->values)};
 }
 
 /// Whether one of the original's tables has the rows of the fingerprints. An Error if one has them
@@ -225,8 +225,15 @@ bool features_agree(const OriginalFile& original, const Fingerprints& ours,
 
 }  // namespace
 
-Rows RowOrder::operator()(const Rows& values) const {
-    return rows_.empty() || !values ? values : rows_of(gathered(*in_memory(values), rows_));
+Strings fingerprinted_columns(const store::Document& document) {
+    const Strings& stored = document.fingerprints.columns;
+    return stored.empty() && document.data && document.stages.empty()
+               ? document.data->schema.columns
+               : stored;
+}
+
+Rows reordered(const Rows& values, const RowOrder& order) {
+    return order.empty() || !values ? values : rows_of(gathered(*in_memory(values), order));
 }
 
 MatchedResults match_rows(const OriginalFile& original, const IntoRequest& request) {
@@ -242,12 +249,13 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
     const auto id = match_by_id(original, document.rows);
     MatchedResults matched{{}, id ? id->order : RowOrder()};
     store::Document ordered{document.name};
-    for (const auto& [name, values] : document.rows) ordered.rows.add(name, matched.order(values));
+    for (const auto& [name, values] : document.rows)
+        ordered.rows.add(name, reordered(values, matched.order));
     const std::set inherited = SharedAnnotations(original, ordered).inherited;
 
     Fingerprints fingerprints =
-        request.options.ignore_features ? Fingerprints() : fingerprints_in(document);
-    fingerprints.values = matched.order(fingerprints.values);
+        request.ignore_features ? Fingerprints() : fingerprints_in(document);
+    fingerprints.values = reordered(fingerprints.values, matched.order);
     const bool checked = features_agree(original, fingerprints, document.name);
     // The rows of an array without names can only be matched by position.
     if (!id && !checked && !are_unnamed(fingerprints.columns)) {
@@ -261,7 +269,7 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
 
     for (Part part : request.parts) {
         if (part.is_annotation() && inherited.contains(part.table.schema.columns[0])) continue;
-        part.table.values = matched.order(part.table.values);
+        part.table.values = reordered(part.table.values, matched.order);
         matched.parts.push_back(part);
     }
     if (matched.parts.empty())

@@ -14,23 +14,18 @@ struct OriginalFile {
     std::vector<store::Document> tables{};
 };
 
-/// For each row of the original, that of the results.
-class RowOrder {
-public:
-    RowOrder() = default;  ///< the same order
-    explicit RowOrder(std::vector<Index> rows) : rows_(std::move(rows)) {}
+/// For each row of the original, that of the results; empty if the order is the same.
+using RowOrder = std::vector<Index>;
 
-    /// `values` of the results, in the order of the original.
-    Rows operator()(const Rows& values) const;
-
-private:
-    std::vector<Index> rows_;
-};
+Rows reordered(const Rows& values, const RowOrder& order);
 
 struct MatchedResults {
     Parts parts;  ///< those that did not come from the original, in its order
     RowOrder order;
 };
+
+/// The features that the original must have for `document`.
+Strings fingerprinted_columns(const store::Document& document);
 
 /// Rows are matched by id if both have one, and else taken in order. It is an Error if their
 /// annotations or features then differ, or if a table with named columns leaves nothing to check.

@@ -1,5 +1,6 @@
 #include "support.hpp"
 #include "table/annotations.hpp"
+#include "table/fingerprints.hpp"
 #include "table/views.hpp"
 
 namespace latent::test {
@@ -17,6 +18,19 @@ TEST_CASE("columns are matched by name, or by position if one side has no names"
     }));
     CHECK(fails_with("3 numeric columns where 2",
                      [&] { match_columns(table, {unnamed_columns(2)}); }));
+}
+
+TEST_CASE("repeated and empty names of columns are made unique") {
+    const Schema schema = unique_columns({"a", "", "a", "a.1", "V2"});
+    CHECK(schema.columns == Strings{"a", "V2", "a.1", "a.1.1", "V2.1"});
+    CHECK(schema.repeats == Strings{"a.1", "a.1.1", "V2.1"});
+}
+
+TEST_CASE("fingerprints are the same in one pass as block by block") {
+    const Rows rows = table_from(normal_matrix<double>(50, 3, 0)).values;
+    const Fingerprinter fingerprinter(*rows);
+    CHECK(fingerprints_of(rows)->block(20, 30).to_vector<Index>() ==
+          fingerprinter(rows->block(20, 30)).to_vector<Index>());
 }
 
 TEST_CASE("stacked rows take a type that holds them all") {

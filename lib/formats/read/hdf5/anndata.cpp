@@ -1,7 +1,8 @@
 #include "formats/read/hdf5/anndata.hpp"
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/read/hdf5/coded_values.hpp"
+#include "formats/read/hdf5/pandas.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -33,7 +34,11 @@ public:
     AnnotatedArray matrix(const std::string& path) const {
         if (path.starts_with("obsm/") && !root_["obsm"].is_group())
             return {root_["obsm"].field(path.substr(5), label_)};
-        if (!root_[path].attribute("_index").empty()) return frame_table(path);
+        if (!root_[path].attribute("_index").empty()) {
+            AnnotatedArray frame = from_data_frame(columns(path));
+            frame.infer_roles = false;
+            return frame;
+        }
         AnnotatedArray contents{store::read_rows(root_[path], label_)};
         if (path.starts_with("obsm/")) return contents;
         const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
@@ -78,12 +83,6 @@ private:
             }
         }
         return result;
-    }
-
-    AnnotatedArray frame_table(const std::string& frame) const {
-        AnnotatedArray contents = from_data_frame(columns(frame));
-        contents.infer_roles = false;
-        return contents;
     }
 
     static bool is_column(const store::hdf5::Node& node) {
@@ -137,8 +136,7 @@ bool is_anndata(const ReadRequest& request) {
 /// X, or the layer, entry of obsm or "raw" that FILE:ARRAY names, with obs as annotations.
 AnnotatedArray read_anndata(const ReadRequest& request) {
     const AnnDataFile file(request.input, request.progress);
-    std::string name = request.array();
-    if (name.starts_with('/')) name.erase(0, 1);
+    const std::string name = request.array_path();
     if (name.starts_with("obs/")) {
         const Annotations obs = file.obs();
         if (const Rows values = obs.find(name.substr(4))) return {values};
@@ -182,6 +180,7 @@ std::vector<AnnotatedArray> read_matrices(const store::Input& input, Progress& p
     return matrices;
 }
 
-const InputFormat anndata_input{is_anndata, read_anndata, Holds::named_arrays};
+const InputFormat anndata_input{
+    .matches = is_anndata, .read = read_anndata, .has_named_arrays = true};
 
 }  // namespace latent::formats

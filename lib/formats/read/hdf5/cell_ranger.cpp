@@ -1,7 +1,7 @@
 // The .h5 files of 10x Genomics' Cell Ranger: counts of genes by cells, stored cell by cell. From
 // version 3 they are in the group "matrix", and before that in a group for each genome.
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -29,8 +29,7 @@ bool is_cell_ranger(const ReadRequest& request) {
 AnnotatedArray read_cell_ranger(const ReadRequest& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const Strings groups = count_matrices(root);
-    std::string name = request.array();
-    if (name.starts_with('/')) name.erase(0, 1);
+    const std::string name = request.array_path();
     if (name.empty() && groups.size() > 1)
         throw Error("it holds several genomes; name one as FILE:ARRAY: {}", join(groups, ", "));
     if (!name.empty() && !position(groups, name)) return hdf5_input.read(request);
@@ -53,6 +52,7 @@ AnnotatedArray read_cell_ranger(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat cell_ranger_input{is_cell_ranger, read_cell_ranger, Holds::named_arrays};
+const InputFormat cell_ranger_input{
+    .matches = is_cell_ranger, .read = read_cell_ranger, .has_named_arrays = true};
 
 }  // namespace latent::formats

@@ -7,7 +7,19 @@
 namespace latent::formats {
 namespace {
 
-constexpr double exact_integers = 0x1p53;
+/// Whether float64 may have rounded this integer.
+bool is_inexact(double value) {
+    return std::abs(value) >= 0x1p53;
+}
+
+template <class Test>
+bool any_number(const RowSource& values, const Test& test) {
+    bool found = false;
+    for_each_block(values, [&](Index /*first*/, const Array& block) {
+        found = found || std::ranges::any_of(block.to_vector<double>(), test);
+    });
+    return found;
+}
 
 /// The elements of `values` at `places`, where a negative place is a missing value.
 Array picked_or_missing(const Array& values, const std::vector<Index>& places, const Shape& shape) {
@@ -40,12 +52,7 @@ Rows missing_where(const Rows& values, Type type, const Test& is_missing) {
 Type type_with_missing(const RowSource& values) {
     if (values.type() >= Type::float32) return values.type();
     if (values.type() < Type::uint64) return Type::float64;
-    bool exact = true;
-    for_each_block(values, [&](Index /*first*/, const Array& block) {
-        for (const double value : block.to_vector<double>())
-            exact = exact && std::abs(value) < exact_integers;
-    });
-    return exact ? Type::float64 : Type::text;
+    return any_number(values, is_inexact) ? Type::text : Type::float64;
 }
 
 Rows with_missing(const Rows& numbers, std::vector<double> sentinels) {
@@ -54,21 +61,11 @@ Rows with_missing(const Rows& numbers, std::vector<double> sentinels) {
     const auto is_sentinel = [sentinels](double value) {
         return std::ranges::count(sentinels, value) > 0;
     };
-    bool found = false;
-    bool exact = true;
-    for_each_block(*numbers, [&](Index /*first*/, const Array& block) {
-        for (const double value : block.to_vector<double>()) {
-            if (is_sentinel(value)) {
-                found = true;
-            } else if (std::abs(value) >= exact_integers) {
-                exact = false;
-            }
-        }
-    });
-    if (!found) return numbers;
-    const Type for_integers = exact ? Type::float64 : Type::text;
-    return missing_where<double>(
-        numbers, numbers->type() >= Type::float32 ? numbers->type() : for_integers, is_sentinel);
+    if (!any_number(*numbers, is_sentinel)) return numbers;
+    Type type = numbers->type();
+    const auto would_round = [&](double value) { return is_inexact(value) && !is_sentinel(value); };
+    if (type < Type::float32) type = any_number(*numbers, would_round) ? Type::text : Type::float64;
+    return missing_where<double>(numbers, type, is_sentinel);
 }
 
 Rows with_missing(const Rows& texts, const std::string& sentinel) {

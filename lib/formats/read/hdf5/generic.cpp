@@ -1,6 +1,6 @@
 // Any HDF5 file: the dataset that FILE:ARRAY names, or else its only table of numbers.
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "formats/read/hdf5/coded_values.hpp"
 #include "formats/read/hdf5/pandas.hpp"
 #include "store/hdf5/hdf5.hpp"
@@ -143,6 +143,7 @@ AnnotatedArray read_plain_hdf5(const ReadRequest& request) {
 
 }  // namespace
 
-const InputFormat hdf5_input{is_plain_hdf5, read_plain_hdf5, Holds::named_arrays};
+const InputFormat hdf5_input{
+    .matches = is_plain_hdf5, .read = read_plain_hdf5, .has_named_arrays = true};
 
 }  // namespace latent::formats

@@ -1,6 +1,5 @@
 #include "formats/read/hdf5/pandas.hpp"
 
-#include <bit>
 #include <charconv>
 #include <unordered_map>
 
@@ -34,8 +33,7 @@ std::string from_raw_unicode(std::string_view text) {
         wide.push_back(character);
         text.remove_prefix(length);
     }
-    return transcode({reinterpret_cast<const char*>(wide.data()), 4 * wide.size()},
-                     std::endian::native == std::endian::little ? "UTF-32LE" : "UTF-32BE", "UTF-8");
+    return transcode({reinterpret_cast<const char*>(wide.data()), 4 * wide.size()}, utf32, "UTF-8");
 }
 
 /// The texts and numbers in a list that is pickled by protocol 0. Each instruction is a character,
@@ -139,6 +137,41 @@ void put_in_order(AnnotatedArray& contents, const Strings& order) {
 }
 
 }  // namespace
+
+AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks) {
+    AnnotatedArray contents{.values = nullptr, .infer_roles = true};
+    std::vector<Rows> numbers;
+    for (const auto& [names, values, annotations] : blocks) {
+        if (values->rows() != blocks[0].values->rows() || values->columns() != std::ssize(names))
+            throw Error("it is damaged: its columns differ in length, or do not fit their names");
+        const bool all_numbers = !annotations && type_with_missing(*values) != Type::text;
+        std::vector<Index> numeric;
+        for (Index j = 0; j < values->columns(); ++j) {
+            const Rows column = all_numbers ? nullptr : with_columns(values, {j});
+            if (column && (annotations || type_with_missing(*column) == Type::text)) {
+                contents.rows.add(names[j], column);
+            } else {
+                numeric.push_back(j);
+                contents.schema.columns.push_back(names[j]);
+            }
+        }
+        if (!numeric.empty()) numbers.push_back(with_columns(values, numeric));
+    }
+    if (numbers.empty()) throw Error("it holds no numbers, only {}", listed(contents.rows.names()));
+    contents.values = side_by_side(numbers);
+    return contents;
+}
+
+AnnotatedArray from_data_frame(const Annotations& frame) {
+    std::vector<FrameBlock> blocks;
+    for (const auto& [name, values] : frame) {
+        Strings names;
+        for (Index j = 1; j <= values->columns(); ++j)
+            names.push_back(values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
+        blocks.push_back({names, values});
+    }
+    return from_data_frame(blocks);
+}
 
 bool is_pandas(const store::hdf5::Node& node) {
     return node.is_group() && !node.attribute("pandas_type").empty();

@@ -2,33 +2,25 @@
 
 #include <filesystem>
 
-#include "formats/infer/raw_table.hpp"
 #include "formats/read/image/image.hpp"
+#include "store/io/input.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
 
-class ImageRows : public RowSource {
-public:
-    ImageRows(Strings paths, const Shape& image)
-        : RowSource(Type::uint8, {std::ssize(paths), image[0], image[1], image[2]}),
-          paths_(std::move(paths)),
-          image_(image) {}
-
-    Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
+Rows image_rows(const Strings& paths, const Shape& image) {
+    const auto decode = [=](Index first, Index count) {
+        Array result(Type::uint8, {count, element_count(image)});
         for (Index i = 0; i < count; ++i) {
-            const std::string& path = paths_[first + i];
-            render_image(within(path, [&] { return read_image(path); }), image_,
+            const std::string& path = paths[first + i];
+            render_image(within(path, [&] { return read_image(path, true); }), image,
                          result.matrix<std::uint8_t>().row(i));
         }
         return result;
-    }
-
-private:
-    Strings paths_;
-    Shape image_;
-};
+    };
+    return lazy_rows(Type::uint8, {std::ssize(paths), image[0], image[1], image[2]}, decode);
+}
 
 Strings image_paths(const std::string& folder, Progress& progress) {
     namespace fs = std::filesystem;
@@ -72,7 +64,7 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
     bool colour = false;
     Index is_16_bit = 0;
     for (const auto& path : paths) {
-        const Image image = within(path, [&] { return read_image_header(path); });
+        const Image image = within(path, [&] { return read_image(path, false); });
         const Shape size{image.height, image.width};
         if (shape.empty()) shape = size;
         if (resize.empty() && size != shape) {
@@ -107,8 +99,7 @@ AnnotatedArray read_image_folder(const std::string& folder, const ReadOptions& o
         names.push_back(path.filename());
         labels.push_back(path.lexically_relative(folder).parent_path());
     }
-    AnnotatedArray contents{
-        std::make_shared<ImageRows>(paths, common_shape(paths, options, progress))};
+    AnnotatedArray contents{image_rows(paths, common_shape(paths, options, progress))};
     contents.rows.add("name", rows_of(Array::of(names)));
     if (std::ranges::count(labels, "") < std::ssize(labels))
         contents.rows.add("label", rows_of(Array::of(labels)));

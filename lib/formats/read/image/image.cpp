@@ -62,14 +62,6 @@ Image upright(const StoredImage& stored) {
     return image;
 }
 
-Image decode_image(const std::string& path, bool with_pixels) {
-    const store::File file(path, O_RDONLY);
-    const std::string bytes = file.peek(0, file.size());
-    if (bytes.starts_with("\x89PNG")) return upright(decode_png(bytes, with_pixels));
-    if (bytes.starts_with("\xff\xd8\xff")) return upright(decode_jpeg(bytes, with_pixels));
-    throw Error("it is neither PNG nor JPEG; convert it, or move it away");
-}
-
 /// Calls `visit` with each of `from` old pixels under pixel `at` of `to` new ones, and its share.
 template <class Visit>
 void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
@@ -91,12 +83,12 @@ Array allocate_pixels(const Image& image) {
     return {Type::uint8, {image.height, image.width, 4}};
 }
 
-Image read_image_header(const std::string& path) {
-    return decode_image(path, false);
-}
-
-Image read_image(const std::string& path) {
-    return decode_image(path, true);
+Image read_image(const std::string& path, bool with_pixels) {
+    const store::File file(path, O_RDONLY);
+    const std::string bytes = file.peek(0, file.size());
+    if (bytes.starts_with("\x89PNG")) return upright(decode_png(bytes, with_pixels));
+    if (bytes.starts_with("\xff\xd8\xff")) return upright(decode_jpeg(bytes, with_pixels));
+    throw Error("it is neither PNG nor JPEG; convert it, or move it away");
 }
 
 void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t> out) {

@@ -15,12 +15,10 @@ struct Image {
     Array pixels{};          ///< bytes [height × width × 4]: red, green, blue and opacity
 };
 
-/// Leaves out the pixels.
-Image read_image_header(const std::string& path);
-Image read_image(const std::string& path);
+Image read_image(const std::string& path, bool with_pixels);
 
-/// Lays the image on white and stretches it to `shape`: height, width, and 1 or 3 channels. A new
-/// pixel is the mean over the area that it covers.
+/// Composites the image over white and stretches it to `shape`: height, width, and 1 or 3 channels.
+/// A new pixel is the mean over the area that it covers.
 void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t> out);
 
 }  // namespace latent::formats

@@ -1,6 +1,6 @@
 #include "formats/read/matlab/file.hpp"
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 
 namespace latent::formats {
 namespace matlab {
@@ -111,7 +111,8 @@ std::string File::only_table() const {
 }  // namespace matlab
 
 const InputFormat matlab_input{
-    [](const ReadRequest& request) { return matlab::is_mat(request.file()); }, matlab::read_mat,
-    Holds::named_arrays};
+    .matches = [](const ReadRequest& request) { return matlab::is_mat(request.file()); },
+    .read = matlab::read_mat,
+    .has_named_arrays = true};
 
 }  // namespace latent::formats

@@ -5,12 +5,8 @@
 #include "base/progress.hpp"
 #include "formats/annotated_array.hpp"
 #include "formats/options.hpp"
-#include "formats/write/parts.hpp"
 #include "store/io/input.hpp"
-#include "store/io/output.hpp"
 
-/// The foreign formats. Each is a constant that its own source file defines, and that is declared
-/// and listed here.
 namespace latent::formats {
 
 /// What the reader of a format is given.
@@ -18,6 +14,8 @@ struct ReadRequest {
     const store::File& file() const { return *input.file(); }
     /// What FILE:ARRAY names; or empty.
     const std::string& array() const { return input.location().array; }
+    /// The same without a leading slash.
+    std::string array_path() const { return array().substr(array().starts_with('/') ? 1 : 0); }
     /// For messages.
     std::string name() const { return input.location().describe(); }
     /// Says which of `all` arrays in the file are not read, where the user did not choose one.
@@ -32,16 +30,11 @@ struct ReadRequest {
     Progress& progress;
 };
 
-enum class Holds {
-    one_array,
-    named_arrays,
-    table,  ///< arrays with the same rows, side by side
-};
-
+/// Each is a constant that its own source file in read/ defines.
 struct InputFormat {
     bool (*matches)(const ReadRequest&);
     AnnotatedArray (*read)(const ReadRequest&);
-    Holds holds;
+    bool has_named_arrays = false;
 };
 
 extern const InputFormat matlab_input;
@@ -54,28 +47,11 @@ extern const InputFormat idx_input;
 extern const InputFormat matrix_market_input;
 extern const InputFormat libsvm_input;
 
-/// The first that matches a file reads it. Whatever none matches is read as a text table,
-/// unless unsupported.hpp knows it.
+/// The first that matches a file reads it. Anything else is read as a text table, unless
+/// read/unsupported.hpp knows it.
 inline constexpr std::array input_formats{
     &matlab_input, &anndata_input, &cell_ranger_input,   &hdf5_input,   &npy_input,
     &npz_input,    &idx_input,     &matrix_market_input, &libsvm_input,
 };
-
-struct OutputFormat {
-    std::string_view name;  ///< for --format, and as an extension
-    void (*write)(const store::Output&, const store::Document&, const Parts&);
-    Holds holds;  ///< decides which parts it is given, unless the user does
-    store::Content content;
-};
-
-extern const OutputFormat csv_output;
-extern const OutputFormat tsv_output;
-extern const OutputFormat npy_output;
-extern const OutputFormat npz_output;
-extern const OutputFormat h5ad_output;
-
-/// The first is the default.
-inline constexpr std::array output_formats{&csv_output, &tsv_output, &npy_output, &npz_output,
-                                           &h5ad_output};
 
 }  // namespace latent::formats

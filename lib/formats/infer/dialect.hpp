@@ -2,11 +2,15 @@
 
 #include "formats/text/lines.hpp"
 
+/// Infers the separator and the decimal mark of a text table.
 namespace latent::formats {
 
 /// The separator that cuts the first lines of `text` into a regular table with numbers in it.
 /// None for a single column.
 std::optional<Separator> sniff_separator(const Text& text);
+
+NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
+                               const MissingValues& missing);
 
 /// The most common number of cells; of equally common ones, the last to appear.
 Index modal_width(const std::vector<Line>& lines);

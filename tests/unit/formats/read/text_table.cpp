@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "formats/format.hpp"
 #include "formats/read/read.hpp"
+#include "formats/write/output_format.hpp"
 #include "support.hpp"
 
 namespace latent::test {

@@ -1,24 +1,28 @@
-#include "formats/infer/separator.hpp"
+#include "formats/infer/dialect.hpp"
 
 #include <map>
-
-#include "formats/infer/numbers.hpp"
 
 namespace latent::formats {
 namespace {
 
-/// How well a separator cuts the first lines.
-struct Cut {
+// Sample sizes: enough for a clear majority, and few enough to take no time.
+constexpr Index separator_lines = 100;
+constexpr Index decimal_votes = 1000;
+/// Between commas, a decimal comma is too rare to search a whole file for.
+constexpr Index csv_decimal_cells = 20'000;
+
+/// How well a separator splits the first lines.
+struct SeparatorScore {
     /// Of the cells, those that are numbers or missing; none unless most lines have two cells or
     /// more.
     std::optional<double> numeric_share{};
     Index regular = 0;  ///< lines of the usual width
 };
 
-Cut try_cut(const Lines& candidate) {
+SeparatorScore score_separator(const Lines& candidate) {
     std::vector<Line> lines;
     try {
-        lines = candidate.head(100);
+        lines = candidate.head(separator_lines);
     } catch (const Error&) {
         return {0};  // its quotation marks do not fit; reading will say so if no other does better
     }
@@ -52,15 +56,34 @@ std::optional<Separator> sniff_separator(const Text& text) {
     // The first three are rare inside cells. Commas and spaces are not, so they must compete.
     std::optional<Separator> without_numbers;
     for (const auto separator : {Separator::tab, Separator::semicolon, Separator::bar}) {
-        const auto share = try_cut({text, separator}).numeric_share;
+        const auto share = score_separator({text, separator}).numeric_share;
         if (share > 0) return separator;
         if (share && !without_numbers) without_numbers = separator;
     }
-    const auto [commas, by_commas] = try_cut({text, Separator::comma});
-    const auto [spaces, by_spaces] = try_cut({text, Separator::space});
+    const auto [commas, by_commas] = score_separator({text, Separator::comma});
+    const auto [spaces, by_spaces] = score_separator({text, Separator::space});
     if (commas > 0 && by_commas > by_spaces) return Separator::comma;  // 1,room 5
     if (spaces > 0 && spaces > commas) return Separator::space;
     return commas > 0 || (commas && !without_numbers) ? Separator::comma : without_numbers;
+}
+
+NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
+                               const MissingValues& missing) {
+    if (decimal) return {*decimal, true, missing};
+    DecimalVotes votes;
+    Index cells = 0;
+    lines.scan([&](const Line& line) {
+        for (const Cell& cell : line) votes.add(cell.raw);
+        cells += std::ssize(line);
+        return votes.points + votes.commas < decimal_votes &&
+               (cells < csv_decimal_cells || lines.separator() != Separator::comma);
+    });
+    // Semicolons suggest a decimal comma, so a column such as 1.1, 1.2 cannot settle it the other
+    // way.
+    const bool semicolons = lines.separator() == Separator::semicolon;
+    NumberStyle style = votes.style({semicolons ? Decimal::comma : Decimal::point, false, missing});
+    if (semicolons && style.decimal == Decimal::point) style.certain = false;
+    return style;
 }
 
 }  // namespace latent::formats

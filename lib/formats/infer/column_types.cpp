@@ -1,4 +1,4 @@
-#include "formats/infer/numbers.hpp"
+#include "formats/infer/column_types.hpp"
 
 #include <cmath>
 
@@ -16,25 +16,6 @@ bool survives_as_number(const std::string& cell, double value, Decimal decimal, 
 }
 
 }  // namespace
-
-NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
-                               const MissingValues& missing) {
-    if (decimal) return {*decimal, true, missing};
-    DecimalVotes votes;
-    Index cells = 0;
-    lines.scan([&](const Line& line) {
-        for (const Cell& cell : line) votes.add(cell.raw);
-        cells += std::ssize(line);
-        // Between commas, a decimal comma is too rare to search a whole file for.
-        return votes.points + votes.commas < 1000 &&
-               (cells < 20'000 || lines.separator() != Separator::comma);
-    });
-    // Semicolons speak for the comma, so a column such as 1.1, 1.2 cannot settle it the other way.
-    const bool semicolons = lines.separator() == Separator::semicolon;
-    NumberStyle style = votes.style({semicolons ? Decimal::comma : Decimal::point, false, missing});
-    if (semicolons && style.decimal == Decimal::point) style.certain = false;
-    return style;
-}
 
 Array annotation_values(const Strings& cells, const NumberStyle& style, bool ids) {
     std::vector<std::int64_t> integers;

@@ -1,0 +1,42 @@
+#include "formats/infer/to_document.hpp"
+
+#include <set>
+
+namespace latent::formats {
+
+ReadResult to_document(store::Document document, const RawTable& raw, const ReadOptions& options,
+                       Progress& progress) {
+    const Strings one_hot = assign_roles(raw, options.roles, options.expected_schema, document);
+    for (const Annotation& entry : std::exchange(document.rows, {}))
+        document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
+    if (options.ignore_signs && document.data) document.data->schema.signs.clear();
+    document.import_options = raw.dialect;
+    options.save(document.import_options);
+    return {std::move(document), one_hot};
+}
+
+ReadResult to_document(const std::string& name, AnnotatedArray contents, const ReadOptions& options,
+                       Progress& progress) {
+    options.refuse_text_options(name);
+    if (options.transpose) contents = contents.transposed();
+    RawTable raw = raw_table_of(contents.table());
+    raw.numbers = options.missing.marked(raw.numbers);
+    raw.only_features = !contents.infer_roles;
+    return to_document({.name = name, .rows = contents.rows}, raw, options, progress);
+}
+
+Rows with_missing_marked(const Annotation& entry, const MissingValues& missing,
+                         Progress& progress) {
+    if (is_identifier_name(entry.name)) return entry.values;
+    if (entry.values->type() != Type::text) return missing.marked(entry.values);
+    std::set<std::string> words;
+    for_each_name(*entry.values, [&](Index /*row*/, const std::string& text) {
+        if (!text.empty() && missing.is_missing_text(text)) words.insert(text);
+    });
+    if (words.empty()) return entry.values;
+    progress.note(fmt::format("column {}: taking {} as missing; see latent-import --not-missing",
+                              in_quotes(entry.name), listed(Strings(words.begin(), words.end()))));
+    return missing.marked(entry.values);
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,103 @@
+#include "formats/read/stack.hpp"
+
+#include <cmath>
+
+#include "formats/one_hot.hpp"
+#include "table/views.hpp"
+
+namespace latent::formats {
+namespace {
+
+void require_same_images(const Schema& found, const Schema& wanted, std::string_view other) {
+    if (!found.image_shape.empty() && !wanted.image_shape.empty() &&
+        found.image_shape != wanted.image_shape) {
+        throw Error("has images of {} where {} has {}", describe(found.image_shape), other,
+                    describe(wanted.image_shape));
+    }
+}
+
+Rows aligned_values(const store::Document& part, const Schema& schema) {
+    if (const Index width = part.data ? part.data->schema.width() : 0;
+        !part.embedding && width <= 1 && width < schema.width()) {
+        throw Error(
+            "{} has {} where the first input has {}; if it holds the labels, name it with --labels",
+            part.name, counted(width, "numeric column"), schema.width());
+    }
+    const Table table = part.table();
+    return within(part.name, [&] {
+        const Table matched = match_columns(table, schema);
+        if (table.schema.width() != schema.width()) {
+            throw Error("has {} where the first input has {}; choose with --columns",
+                        counted(table.schema.width(), "numeric column"), schema.width());
+        }
+        require_same_images(table.schema, schema, "the first input");
+        return finite_rows(matched, part.name);
+    });
+}
+
+Rows stacked_annotation(const std::vector<store::Document>& parts, const std::string& name) {
+    const bool text = std::ranges::any_of(parts, [&](const store::Document& part) {
+        return part.rows.find(name) && part.rows.find(name)->type() == Type::text;
+    });
+    std::vector<Rows> pieces;
+    for (const auto& part : parts) {
+        const Index rows = part.row_count();
+        if (const Rows values = part.rows.find(name)) {
+            const bool as_text = text && values->type() != Type::text;
+            pieces.push_back(as_text ? rows_of(Array::of(as_names(*values))) : values);
+        } else {
+            pieces.push_back(rows_of(text ? Array(Type::text, {rows})
+                                          : Array::of(std::vector<double>(rows, NAN))));
+        }
+    }
+    return stacked(pieces);
+}
+
+}  // namespace
+
+Rows finite_rows(const Table& table, const std::string& name) {
+    return transformed(table.values, table.values->type(), table.values->columns(),
+                       [schema = table.schema, name](const Array& block, Index first) {
+                           within(name, [&] { refuse_infinity(block, first, schema); });
+                           return block;
+                       });
+}
+
+store::Document stack(const std::vector<store::Document>& parts) {
+    store::Document whole{parts.size() == 1 ? parts[0].name : counted(std::ssize(parts), "input")};
+    Schema schema = parts[0].table().schema;
+    std::vector<Rows> values;
+    for (const auto& part : parts) {
+        values.push_back(aligned_values(part, schema));
+        // A column that was empty so far gets its sign from a later input.
+        if (part.data)
+            schema.signs.insert(part.data->schema.signs.begin(), part.data->schema.signs.end());
+        for (const auto& entry : part.rows) {
+            if (!whole.rows.find(entry.name))
+                whole.rows.add(entry.name, stacked_annotation(parts, entry.name));
+        }
+        whole.history.insert(whole.history.end(), part.history.begin(), part.history.end());
+    }
+    whole.data = {stacked(values), schema};
+    whole.import_options = parts[0].import_options;
+    if (parts.size() == 1) whole.fingerprints = parts[0].fingerprints;
+    return whole;
+}
+
+void conform_to_schema(store::Document& part, const Schema& wanted, const std::string& other,
+                       Progress& progress) {
+    if (part.embedding) part.data = part.table();
+    part.restore_columns(wanted.columns);
+    for (const Categorical& categorical : categoricals_among(wanted.columns, part))
+        one_hot_encode(part, categorical);
+    const Table table = part.table();
+    part.data = within(part.name, [&] {
+        require_same_images(table.schema, wanted, other);
+        return match_columns(table, wanted);
+    });
+    if (table.schema.width() == wanted.width()) return;
+    progress.note(fmt::format("{}: leaving out what is not a feature of {}: {}", part.name, other,
+                              listed(table.schema.besides(wanted))));
+}
+
+}  // namespace latent::formats

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "store/document.hpp"
+
+namespace latent::formats {
+
+/// The rows of all `parts`, in the columns of the first.
+store::Document stack(const std::vector<store::Document>& parts);
+
+/// Gives `part` just the columns `wanted`, which are those of `other`.
+void conform_to_schema(store::Document& part, const Schema& wanted, const std::string& other,
+                       Progress& progress);
+
+/// The values of `table`, which refuse infinities when they are read.
+Rows finite_rows(const Table& table, const std::string& name);
+
+}  // namespace latent::formats
