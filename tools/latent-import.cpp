@@ -47,41 +47,35 @@ cli::Tool declare(Arguments& args) {
             .files("labels FILE", args.import.labels,
                    "read the labels from a file; repeat it to stack several")
             .flag("label-from-filename", args.import.label_from_filename,
-                  "label the rows of each input with its name, less folder and extension")
+                  "label each input's rows with its file name")
             .file("splits FILE", read.splits,
-                  "the att_splits.mat that goes with the res101.mat of a zero-shot benchmark")
+                  "the att_splits.mat for a zero-shot benchmark's res101.mat")
             .files("rows NAME=FILE", args.import.lists,
                    "read the annotation NAME from a file; may be repeated")
             .file("embedding FILE", args.import.embedding,
-                  "in place of INPUT, the codes that a model of another program gave the rows")
+                  "in place of INPUT, latent codes from another program")
             .file("logvar FILE", args.import.log_variances,
-                  "the log-variances that go with those, for elbo-decompose(1)")
-            .option("columns COLUMNS", read.roles.columns,
-                    "use these columns as the features, whatever the default rules say")
+                  "their log-variances, for elbo-decompose(1)")
+            .option("columns COLUMNS", read.roles.columns, "use just these columns as the features")
             .option("drop COLUMNS", read.roles.drop, "leave these columns out")
             .option("annotate COLUMNS", read.roles.annotate,
                     "keep these columns as annotations, not as features")
             .option("one-hot COLUMNS", read.roles.one_hot,
-                    "turn each of these columns into a feature of 1 and 0 for each of its levels")
+                    "one-hot encode these categorical columns")
             .file("like FILE", args.import.like,
-                  "give the result the columns and one-hot levels of this earlier import or model")
-            .flag("transpose", read.transpose,
-                  "the input has a column for each observation; it is turned before anything else")
+                  "use the columns and categories of this import or model")
+            .flag("transpose", read.transpose, "transpose the input before anything else")
             .option("image-shape H,W[,C]", args.import.image_shape,
-                    "the rows are images of this height, width and number of channels",
-                    cli::at_least(1))
-            .option("resize H[,W]", read.images.resize,
-                    "stretch the images of a folder to this height and width", cli::between(1, 1e7))
-            .flag("grey", read.images.grey, "turn the images of a folder grey")
+                    "the rows are images of this shape", cli::at_least(1))
+            .option("resize H[,W]", read.images.resize, "resize the images of a folder",
+                    cli::between(1, 1e7))
+            .flag("grey", read.images.grey, "convert the images of a folder to greyscale")
             .option("feature-type TYPES", read.feature_types,
-                    "the features to take from Cell Ranger, such as `Antibody Capture`, or `all`; "
-                    "by default the genes")
-            .flag(
-                "keep-totals", read.text.keep_totals,
-                "take a line of a text table as a row even if it is the sum or the mean of others")
+                    "Cell Ranger's types to take, or `all`; by default genes")
+            .flag("keep-totals", read.text.keep_totals,
+                  "keep lines that are sums or means of others")
             .flag("ignore-signs", read.ignore_signs,
-                  "do not record the currency and percent signs of the columns, nor that they have "
-                  "none")
+                  "do not record or check currency and percent signs")
             .check([&args](cli::Given& given) { check(args, given); });
     return cli::with_table_options(tool, read);
 }
