@@ -26,15 +26,16 @@ struct LineRange {
     Index last;
 };
 
-/// How a text table is written. What is not given is worked out from the text.
+/// How a text table is written. What is not given is inferred from the text.
 struct TextOptions {
     std::optional<Separator> separator{};
     std::optional<Decimal> decimal{};
     std::optional<Header> header{};
-    std::string encoding{};  ///< empty for UTF-8
-    Strings skip{};          ///< each a LineRange
+    std::string encoding{};
+    Strings skip{};  ///< each a LineRange
     bool keep_totals = false;
 
+    std::string encoding_or_utf8() const { return encoding.empty() ? "UTF-8" : encoding; }
     bool operator==(const TextOptions&) const = default;
 };
 
@@ -44,13 +45,13 @@ struct RoleOptions {
     Strings columns{};
     Strings drop{};
     Strings annotate{};
-    Strings one_hot{};  ///< annotations, which import_files() then spells out as features
+    Strings one_hot{};  ///< annotations, which import_files() then encodes as features
 
     bool operator==(const RoleOptions&) const = default;
 };
 
-/// The roles that the columns had in the table which this one must go with. They take the place of
-/// guesses, so that two rows are read like the two thousand before them.
+/// The roles that the columns had for a model, or in an earlier input. They override inference,
+/// which a table of a few rows might get wrong.
 struct ExpectedSchema {
     Strings features{};
     Strings set_aside{};
@@ -68,6 +69,11 @@ struct ReadOptions {
     /// Those that are needed to read the same text again, as far as they were given.
     void save(Record& record) const;
     static ReadOptions load(const Record& record);
+
+    /// Each throws a UsageError if such options are given, for an `input` that is of another kind.
+    void refuse_text_options(std::string_view input) const;
+    void refuse_image_options(std::string_view input) const;
+    void refuse_feature_types(std::string_view input) const;
 
     TextOptions text{};
     MissingValues missing{};

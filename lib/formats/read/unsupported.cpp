@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "formats/text/encoding.hpp"
 #include "formats/text/words.hpp"
 
 namespace latent::formats {
@@ -10,7 +11,7 @@ namespace {
 using namespace std::string_view_literals;
 
 struct Signature {
-    std::vector<std::string_view> spellings;
+    std::vector<std::string_view> prefixes;
     std::string_view what;
     Index offset = 0;
 };
@@ -78,12 +79,12 @@ const std::vector<Signature> text_signatures{
 };
 
 bool is_arff(std::string_view text) {
-    std::optional<bool> verdict;
+    std::optional<bool> recognised;
     for_each_line(text, '%', [&](Words words) {
-        if (!verdict && !words[0].starts_with('#'))
-            verdict = words[0] == "@relation" || words[0] == "@attribute";
+        if (!recognised && !words[0].starts_with('#'))
+            recognised = words[0] == "@relation" || words[0] == "@attribute";
     });
-    return verdict.value_or(false);
+    return recognised.value_or(false);
 }
 
 /// Each variable has comments for its name and, on the next line, its type.
@@ -113,12 +114,31 @@ bool is_markup(std::string_view text) {
 }
 
 void refuse_signatures(std::string_view start, const std::vector<Signature>& known) {
-    for (const auto& [spellings, what, offset] : known) {
+    for (const auto& [prefixes, what, offset] : known) {
         const auto there = start.substr(std::min(offset, std::ssize(start)));
-        for (const auto spelling : spellings) {
-            if (there.starts_with(spelling)) throw Error("it is {}", what);
+        for (const auto prefix : prefixes) {
+            if (there.starts_with(prefix)) throw Error("it is {}", what);
         }
     }
+}
+
+/// The number, from 1, of the first text that is not UTF-8; or 0.
+Index first_not_utf8(const RowSource& texts) {
+    if (texts.type() != Type::text) return 0;
+    Transcoder transcoder("UTF-8", "UTF-8");
+    Index found = 0;
+    for_each_block(texts, [&](Index first, const Array& block) {
+        Index number = first * texts.columns();
+        for (std::string_view text : block.as<std::string>()) {
+            ++number;
+            try {
+                if (found == 0) transcoder.convert(text, true);
+            } catch (const Error&) {
+                found = number;
+            }
+        }
+    });
+    return found;
 }
 
 }  // namespace
@@ -129,12 +149,30 @@ void refuse_unsupported_format(const store::File& file) {
 
 void refuse_unsupported_text(const store::File& file, const TextOptions& options) {
     if (options.separator) return;
-    const std::string text = lowercase(leading_text(file, options.encoding));
+    const std::string text = lowercase(leading_text(file, options.encoding_or_utf8()));
     refuse_signatures(text, text_signatures);
     if (is_arff(text)) throw Error("it is an ARFF file; save the table as CSV");
     if (is_octave_text(text)) throw Error("it is in Octave's text format; save it with save -v7");
     if (is_json(text)) throw Error("it is JSON; save the table as CSV");
     if (is_markup(text)) throw Error("it is HTML or XML; save the table as CSV");
+}
+
+void require_utf8(const AnnotatedArray& contents, const Strings& dropped) {
+    for (const auto& [what, texts] :
+         {std::pair("the name of column", rows_of(Array::of(contents.schema.columns))),
+          std::pair("the name of annotation", rows_of(Array::of(contents.rows.names()))),
+          std::pair("value", contents.values)}) {
+        if (const Index number = first_not_utf8(*texts))
+            throw Error("{} {} is not UTF-8 text; save it as UTF-8", what, number);
+    }
+    for (const auto& [name, texts] : contents.rows) {
+        if (const Index row = position(dropped, name) ? 0 : first_not_utf8(*texts)) {
+            throw Error(
+                "row {} of {} is not UTF-8 text; save it as UTF-8, or leave it out with "
+                "latent-import --drop",
+                row, in_quotes(name));
+        }
+    }
 }
 
 }  // namespace latent::formats

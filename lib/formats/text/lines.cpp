@@ -2,17 +2,16 @@
 
 #include <array>
 #include <cctype>
+#include <cmath>
 #include <tuple>
-
-#include "formats/write/delimited.hpp"
 
 namespace latent::formats {
 namespace {
 
-class Cutter {
+class Tokenizer {
 public:
-    Cutter(std::string_view text, std::optional<Separator> separator,
-           std::span<const LineRange> skipped = {})
+    Tokenizer(std::string_view text, std::optional<Separator> separator,
+              std::span<const LineRange> skipped = {})
         : rest_(text),
           skipped_(skipped),
           spaces_(separator == Separator::space),
@@ -80,7 +79,7 @@ private:
         }
     }
 
-    /// The short way for most of a table: ASCII cells without quotation marks or white space, each
+    /// The fast path for most of a table: ASCII cells without quotation marks or white space, each
     /// with the separator after it.
     void read_plain_cells(Line& cells) {
         const char separator = separator_;
@@ -141,6 +140,12 @@ private:
 
 }  // namespace
 
+bool needs_guard(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
+    return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 &&
+           !std::isfinite(parse_double(text).value_or(HUGE_VAL));
+}
+
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
     return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
@@ -160,18 +165,19 @@ Lines::Lines(Text text, std::optional<Separator> separator)
     : text_(std::move(text)), separator_(separator) {}
 
 Index Lines::scan(Callback<bool(const Line&)> visit) const {
-    if (rearranged_) {
-        std::ignore = std::ranges::all_of(*rearranged_, visit);
+    if (transposed_) {
+        std::ignore = std::ranges::all_of(*transposed_, visit);
         return 0;
     }
-    Cutter cutter(text_.view(), separator_, text_.skipped());
+    Tokenizer tokenizer(text_.view(), separator_, text_.skipped());
     Line cells;
-    for (auto left = cutter.rest().size(); cutter.next(cells) && visit(cells);) {
-        if (left - cutter.rest().size() < 1 << 23) continue;
-        left = cutter.rest().size();
-        text_.leave_behind(cutter.rest());
+    constexpr std::size_t release_bytes = 8 << 20;
+    for (auto left = tokenizer.rest().size(); tokenizer.next(cells) && visit(cells);) {
+        if (left - tokenizer.rest().size() < release_bytes) continue;
+        left = tokenizer.rest().size();
+        text_.release_before(tokenizer.rest());
     }
-    return cutter.comments_like_rows();
+    return tokenizer.comments_like_rows();
 }
 
 std::vector<Line> Lines::head(Index count) const {
@@ -184,19 +190,20 @@ std::vector<Line> Lines::head(Index count) const {
 }
 
 Line Lines::leading_comment() const {
-    Cutter cutter(text_.view(), separator_, text_.skipped());
+    Tokenizer tokenizer(text_.view(), separator_, text_.skipped());
     Line cells;
-    cutter.next(cells);
-    const auto comment = cutter.last_comment();
-    if (rearranged_ || comment.find('"') != std::string_view::npos) return {};
-    Cutter(comment, separator_).next(cells);
+    tokenizer.next(cells);
+    const auto comment = tokenizer.last_comment();
+    if (transposed_ || comment.find('"') != std::string_view::npos) return {};
+    Tokenizer(comment, separator_).next(cells);
     return cells;
 }
 
 const char* Lines::end_of(const Cell& cell) const {
     const std::string_view text = text_.view();
     const std::size_t at = cell.raw.data() + cell.raw.size() - text.data();
-    return text.data() + Cutter(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
+    return text.data() +
+           Tokenizer(text, separator_).cell_end(cell.quoted ? text.find('"', at) : at);
 }
 
 Lines Lines::transposed(const std::vector<Line>& lines) const {
@@ -205,7 +212,7 @@ Lines Lines::transposed(const std::vector<Line>& lines) const {
         for (std::size_t j = 0; j < line.size(); ++j) columns.at(j).push_back(line[j]);
     }
     Lines result = *this;
-    result.rearranged_ = std::make_shared<const std::vector<Line>>(std::move(columns));
+    result.transposed_ = std::make_shared<const std::vector<Line>>(std::move(columns));
     return result;
 }
 

@@ -11,12 +11,16 @@
 
 namespace latent::formats {
 
+/// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
+/// which the text reader removes again.
+bool needs_guard(std::string_view text);
+
 struct Cell {
     std::string_view raw;  ///< without its padding and its quotation marks
     Index line;
     bool quoted;
 
-    /// With doubled quotation marks and the spreadsheet guard of delimited.hpp undone.
+    /// With doubled quotation marks and the apostrophe before a formula undone.
     std::string text() const;
 };
 
@@ -52,21 +56,22 @@ public:
     /// The same cells with rows and columns exchanged, from `lines` of equal length.
     Lines transposed(const std::vector<Line>& lines) const;
 
-    /// About how many there are, and rather more than fewer.
+    /// The number of lines, usually overestimated.
     Index estimate() const {
-        return rearranged_ ? std::ssize(*rearranged_) : text_.line_ends() + 1;
+        return transposed_ ? std::ssize(*transposed_) : text_.line_ends() + 1;
     }
 
     /// The place in the text of the separator or line end that follows one of its cells.
     const char* end_of(const Cell& cell) const;
 
+    bool is_transposed() const { return transposed_ != nullptr; }
     const Text& text() const { return text_; }
     std::optional<Separator> separator() const { return separator_; }
 
 private:
     Text text_;
     std::optional<Separator> separator_;
-    std::shared_ptr<const std::vector<Line>> rearranged_;
+    std::shared_ptr<const std::vector<Line>> transposed_;
 };
 
 }  // namespace latent::formats

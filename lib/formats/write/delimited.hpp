@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "formats/options.hpp"
+#include "formats/text/lines.hpp"
 #include "formats/write/parts.hpp"
 
 namespace latent::formats {
 
-/// Spells parts side by side as lines of cells, without line ends. Text is quoted, and numbers
+/// Formats parts side by side as lines of cells, without line ends. Text is quoted, and numbers
 /// take the fewest digits that read back exactly.
 class CellWriter {
 public:
@@ -24,9 +24,5 @@ private:
     Index row_ = 0;
     std::vector<Array> blocks_;
 };
-
-/// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
-/// which the text reader removes again.
-bool needs_guard(std::string_view text);
 
 }  // namespace latent::formats

@@ -1,6 +1,6 @@
 #include "formats/write/h5ad.hpp"
 
-#include "formats/format.hpp"
+#include "formats/write/output_format.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
@@ -11,32 +11,26 @@ Array scalar_text(const std::string& text) {
     return Array::of(Strings{text}).reshaped({});
 }
 
-/// "0", "1", ...: what anndata calls rows that have no names.
-class RowNumbers : public RowSource {
-public:
-    explicit RowNumbers(Index rows) : RowSource(Type::text, {rows}) {}
-
-    Array block(Index first, Index count) const override {
+/// Rows without names are "0", "1", ..., as in anndata.
+Rows obs_index(const store::Document& document) {
+    const Rows given = document.rows.find("name");
+    const auto row_numbers = [](Index first, Index count) {
         Array numbers(Type::text, {count, 1});
         for (auto& number : numbers.as<std::string>()) number = std::to_string(first++);
         return numbers;
-    }
-};
-
-Rows obs_index(const store::Document& document) {
-    const Rows given = document.rows.find("name");
-    if (!given) return std::make_shared<RowNumbers>(document.row_count());
+    };
+    if (!given) return lazy_rows(Type::text, {document.row_count()}, row_numbers);
     return transformed(given, Type::text, 1, [](const Array& block, Index /*first*/) {
         return Array::of(as_names(*rows_of(block)));
     });
 }
 
-bool is_text_with_gaps(const RowSource& values) {
-    bool gaps = false;
+bool has_missing_text(const RowSource& values) {
+    bool found = false;
     if (values.type() == Type::text)
-        for_each_name(values,
-                      [&](Index /*row*/, const std::string& text) { gaps = gaps || text.empty(); });
-    return gaps;
+        for_each_name(
+            values, [&](Index /*row*/, const std::string& text) { found = found || text.empty(); });
+    return found;
 }
 
 void write_dataframe(AnnDataWriter& writer, const std::string& path, const RowSource& index,
@@ -123,12 +117,12 @@ void AnnDataWriter::array(const std::string& path, const RowSource& values, Shap
 }
 
 void AnnDataWriter::categorical(const std::string& path, const Rows& values) {
-    const auto in_order = [&]<class T>(const T& gap) {
+    const auto in_order = [&]<class T>(const T& missing_value) {
         std::set<T> seen;
         for_each_block(*values, [&](Index /*first*/, const Array& block) {
             for (const T& value : block.to_vector<T>()) seen.insert(value);
         });
-        seen.erase(gap);
+        seen.erase(missing_value);
         return Array::of(std::vector(seen.begin(), seen.end()));
     };
     const Array levels = values->type() == Type::text ? in_order(std::string())
@@ -160,8 +154,9 @@ std::string AnnDataWriter::add(const Part& part, std::set<std::string>& taken) {
     taken.insert({"", ".", "_index", "__categories"});
     const std::string& wanted = part.table.schema.columns[0];
     std::string name = claim_names({replace_all(wanted, "/", "_")}, taken)[0];
-    // Otherwise plots would show clusters on a scale of colours, and text could have no gaps.
-    if ((wanted == "cluster" && values->type() < Type::float32) || is_text_with_gaps(*values)) {
+    // Otherwise plots would show clusters on a continuous colour scale, and text could have no
+    // missing values.
+    if ((wanted == "cluster" && values->type() < Type::float32) || has_missing_text(*values)) {
         categorical("/obs/" + name, values);
     } else {
         array("/obs/" + name, *values, {values->rows()});
@@ -173,6 +168,6 @@ void AnnDataWriter::close() {
     output_.writing([&] { file_->close(); });
 }
 
-const OutputFormat h5ad_output{"h5ad", write_h5ad, Holds::named_arrays, store::Content::binary};
+const OutputFormat h5ad_output{"h5ad", write_h5ad, Container::named_arrays, store::Content::binary};
 
 }  // namespace latent::formats

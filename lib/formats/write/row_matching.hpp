@@ -5,8 +5,8 @@
 /// Which row of the results belongs to which row of the user's file.
 namespace latent::formats {
 
-/// What the user's file says of each row.
-struct Original {
+/// The per-row contents of the user's file.
+struct OriginalFile {
     std::string name;
     Index rows = 0;
     std::vector<Annotation> columns{};  ///< a name may occur twice
@@ -14,26 +14,21 @@ struct Original {
     std::vector<store::Document> tables{};
 };
 
-/// For each row of the original, that of the results.
-class RowOrder {
-public:
-    RowOrder() = default;  ///< the same order
-    explicit RowOrder(std::vector<Index> rows) : rows_(std::move(rows)) {}
+/// For each row of the original, that of the results; empty if the order is the same.
+using RowOrder = std::vector<Index>;
 
-    /// `values` of the results, in the order of the original.
-    Rows operator()(const Rows& values) const;
+Rows reordered(const Rows& values, const RowOrder& order);
 
-private:
-    std::vector<Index> rows_;
-};
-
-struct Addition {
+struct MatchedResults {
     Parts parts;  ///< those that did not come from the original, in its order
     RowOrder order;
 };
 
+/// The features that the original must have for `document`.
+Strings fingerprinted_columns(const store::Document& document);
+
 /// Rows are matched by id if both have one, and else taken in order. It is an Error if their
 /// annotations or features then differ, or if a table with named columns leaves nothing to check.
-Addition match_rows(const Original& original, const IntoRequest& request);
+MatchedResults match_rows(const OriginalFile& original, const IntoRequest& request);
 
 }  // namespace latent::formats

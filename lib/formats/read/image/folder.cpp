@@ -2,33 +2,25 @@
 
 #include <filesystem>
 
-#include "formats/infer/sheet.hpp"
 #include "formats/read/image/image.hpp"
+#include "store/io/input.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
 
-class ImageRows : public RowSource {
-public:
-    ImageRows(Strings paths, const Shape& image)
-        : RowSource(Type::uint8, {std::ssize(paths), image[0], image[1], image[2]}),
-          paths_(std::move(paths)),
-          image_(image) {}
-
-    Array block(Index first, Index count) const override {
-        Array result(type(), {count, columns()});
+Rows image_rows(const Strings& paths, const Shape& image) {
+    const auto decode = [=](Index first, Index count) {
+        Array result(Type::uint8, {count, element_count(image)});
         for (Index i = 0; i < count; ++i) {
-            const std::string& path = paths_[first + i];
-            render_image(within(path, [&] { return read_image(path); }), image_,
+            const std::string& path = paths[first + i];
+            render_image(within(path, [&] { return read_image(path, true); }), image,
                          result.matrix<std::uint8_t>().row(i));
         }
         return result;
-    }
-
-private:
-    Strings paths_;
-    Shape image_;
-};
+    };
+    return lazy_rows(Type::uint8, {std::ssize(paths), image[0], image[1], image[2]}, decode);
+}
 
 Strings image_paths(const std::string& folder, Progress& progress) {
     namespace fs = std::filesystem;
@@ -57,7 +49,7 @@ Strings image_paths(const std::string& folder, Progress& progress) {
             "the directory holds no PNG or JPEG images, and no matrix.mtx; to read a table, name "
             "its file");
     if (!others.empty()) {
-        progress.warn(fmt::format("passing over {} other than PNG and JPEG, such as {}",
+        progress.warn(fmt::format("skipping {} other than PNG and JPEG, such as {}",
                                   counted(std::ssize(others), "file"), std::ranges::min(others)));
     }
     std::ranges::sort(paths);
@@ -70,9 +62,9 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
     Shape shape;
     if (!resize.empty()) shape = {resize.front(), resize.back()};
     bool colour = false;
-    Index deep = 0;
+    Index is_16_bit = 0;
     for (const auto& path : paths) {
-        const Image image = within(path, [&] { return read_image_header(path); });
+        const Image image = within(path, [&] { return read_image(path, false); });
         const Shape size{image.height, image.width};
         if (shape.empty()) shape = size;
         if (resize.empty() && size != shape) {
@@ -80,10 +72,11 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
                         path, describe(size), paths[0], describe(shape));
         }
         colour = colour || image.colour;
-        deep += image.deep ? 1 : 0;
+        is_16_bit += image.is_16_bit ? 1 : 0;
     }
-    if (deep > 0)
-        progress.warn(fmt::format("keeping only 8 of the 16 bits of {}", counted(deep, "image")));
+    if (is_16_bit > 0)
+        progress.warn(
+            fmt::format("keeping only 8 of the 16 bits of {}", counted(is_16_bit, "image")));
     // A few grey images may have to go with many in colour.
     colour = colour || std::ssize(options.expected_schema.features) == 3 * element_count(shape);
     shape.push_back(colour && !options.images.grey ? 3 : 1);
@@ -97,8 +90,8 @@ Shape common_shape(const Strings& paths, const ReadOptions& options, Progress& p
 
 }  // namespace
 
-Contents read_image_folder(const std::string& folder, const ReadOptions& options,
-                           Progress& progress) {
+AnnotatedArray read_image_folder(const std::string& folder, const ReadOptions& options,
+                                 Progress& progress) {
     const Strings paths = image_paths(folder, progress);
     Strings names;
     Strings labels;
@@ -106,7 +99,7 @@ Contents read_image_folder(const std::string& folder, const ReadOptions& options
         names.push_back(path.filename());
         labels.push_back(path.lexically_relative(folder).parent_path());
     }
-    Contents contents{std::make_shared<ImageRows>(paths, common_shape(paths, options, progress))};
+    AnnotatedArray contents{image_rows(paths, common_shape(paths, options, progress))};
     contents.rows.add("name", rows_of(Array::of(names)));
     if (std::ranges::count(labels, "") < std::ssize(labels))
         contents.rows.add("label", rows_of(Array::of(labels)));

@@ -1,7 +1,7 @@
 // The .h5 files of 10x Genomics' Cell Ranger: counts of genes by cells, stored cell by cell. From
 // version 3 they are in the group "matrix", and before that in a group for each genome.
 
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -20,17 +20,16 @@ Strings count_matrices(const store::hdf5::Node& root) {
     return groups;
 }
 
-bool is_cell_ranger(const Request& request) {
+bool is_cell_ranger(const ReadRequest& request) {
     return store::hdf5::is_hdf5(request.file()) &&
            !count_matrices(store::hdf5::Node::open(request.input.path())).empty();
 }
 
 /// Cells are the rows, with their barcodes as "name".
-Contents read_cell_ranger(const Request& request) {
+AnnotatedArray read_cell_ranger(const ReadRequest& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const Strings groups = count_matrices(root);
-    std::string name = request.array();
-    if (name.starts_with('/')) name.erase(0, 1);
+    const std::string name = request.array_path();
     if (name.empty() && groups.size() > 1)
         throw Error("it holds several genomes; name one as FILE:ARRAY: {}", join(groups, ", "));
     if (!name.empty() && !position(groups, name)) return hdf5_input.read(request);
@@ -39,7 +38,7 @@ Contents read_cell_ranger(const Request& request) {
     const std::string label = request.name();
     auto shape = group["shape"].rows(label)->all().to_vector<Index>();
     std::ranges::reverse(shape);
-    Contents contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
+    AnnotatedArray contents{store::sparse_rows(store::sparse_parts(group, label), shape, label)};
     contents.rows.add("name", group["barcodes"].rows(label));
     for (const char* genes : {"features/name", "gene_names", "genes"}) {
         if (contents.schema.columns.empty() && group.has(genes))
@@ -53,6 +52,7 @@ Contents read_cell_ranger(const Request& request) {
 
 }  // namespace
 
-const InputFormat cell_ranger_input{is_cell_ranger, read_cell_ranger, Holds::named_arrays};
+const InputFormat cell_ranger_input{
+    .matches = is_cell_ranger, .read = read_cell_ranger, .has_named_arrays = true};
 
 }  // namespace latent::formats

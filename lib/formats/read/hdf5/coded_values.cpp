@@ -1,4 +1,4 @@
-#include "formats/read/codes.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
 
 #include <cmath>
 
@@ -7,7 +7,19 @@
 namespace latent::formats {
 namespace {
 
-constexpr double exact_integers = 0x1p53;
+/// Whether float64 may have rounded this integer.
+bool is_inexact(double value) {
+    return std::abs(value) >= 0x1p53;
+}
+
+template <class Test>
+bool any_number(const RowSource& values, const Test& test) {
+    bool found = false;
+    for_each_block(values, [&](Index /*first*/, const Array& block) {
+        found = found || std::ranges::any_of(block.to_vector<double>(), test);
+    });
+    return found;
+}
 
 /// The elements of `values` at `places`, where a negative place is a missing value.
 Array picked_or_missing(const Array& values, const std::vector<Index>& places, const Shape& shape) {
@@ -40,38 +52,25 @@ Rows missing_where(const Rows& values, Type type, const Test& is_missing) {
 Type type_with_missing(const RowSource& values) {
     if (values.type() >= Type::float32) return values.type();
     if (values.type() < Type::uint64) return Type::float64;
-    bool exact = true;
-    for_each_block(values, [&](Index /*first*/, const Array& block) {
-        for (const double value : block.to_vector<double>())
-            exact = exact && std::abs(value) < exact_integers;
-    });
-    return exact ? Type::float64 : Type::text;
+    return any_number(values, is_inexact) ? Type::text : Type::float64;
 }
 
-Rows with_missing(const Rows& numbers, std::vector<double> marks) {
-    std::erase_if(marks, [](double mark) { return std::isnan(mark); });
-    if (marks.empty() || numbers->type() == Type::text) return numbers;
-    const auto is_mark = [marks](double value) { return std::ranges::count(marks, value) > 0; };
-    bool found = false;
-    bool exact = true;
-    for_each_block(*numbers, [&](Index /*first*/, const Array& block) {
-        for (const double value : block.to_vector<double>()) {
-            if (is_mark(value)) {
-                found = true;
-            } else if (std::abs(value) >= exact_integers) {
-                exact = false;
-            }
-        }
-    });
-    if (!found) return numbers;
-    const Type for_integers = exact ? Type::float64 : Type::text;
-    return missing_where<double>(
-        numbers, numbers->type() >= Type::float32 ? numbers->type() : for_integers, is_mark);
+Rows with_missing(const Rows& numbers, std::vector<double> sentinels) {
+    std::erase_if(sentinels, [](double sentinel) { return std::isnan(sentinel); });
+    if (sentinels.empty() || numbers->type() == Type::text) return numbers;
+    const auto is_sentinel = [sentinels](double value) {
+        return std::ranges::count(sentinels, value) > 0;
+    };
+    if (!any_number(*numbers, is_sentinel)) return numbers;
+    Type type = numbers->type();
+    const auto would_round = [&](double value) { return is_inexact(value) && !is_sentinel(value); };
+    if (type < Type::float32) type = any_number(*numbers, would_round) ? Type::text : Type::float64;
+    return missing_where<double>(numbers, type, is_sentinel);
 }
 
-Rows with_missing(const Rows& texts, const std::string& mark) {
-    return missing_where<std::string>(texts, Type::text,
-                                      [mark](const std::string& text) { return text == mark; });
+Rows with_missing(const Rows& texts, const std::string& sentinel) {
+    return missing_where<std::string>(
+        texts, Type::text, [sentinel](const std::string& text) { return text == sentinel; });
 }
 
 Rows with_r_missing(const Rows& values) {

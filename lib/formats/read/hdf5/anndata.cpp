@@ -1,7 +1,8 @@
-#include "formats/read/anndata.hpp"
+#include "formats/read/hdf5/anndata.hpp"
 
-#include "formats/read/codes.hpp"
-#include "formats/format.hpp"
+#include "formats/input_format.hpp"
+#include "formats/read/hdf5/coded_values.hpp"
+#include "formats/read/hdf5/pandas.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -30,11 +31,15 @@ public:
     }
 
     /// One of those, with the names of its columns.
-    Contents matrix(const std::string& path) const {
+    AnnotatedArray matrix(const std::string& path) const {
         if (path.starts_with("obsm/") && !root_["obsm"].is_group())
             return {root_["obsm"].field(path.substr(5), label_)};
-        if (!root_[path].attribute("_index").empty()) return frame_table(path);
-        Contents contents{store::read_rows(root_[path], label_)};
+        if (!root_[path].attribute("_index").empty()) {
+            AnnotatedArray frame = from_data_frame(columns(path));
+            frame.infer_roles = false;
+            return frame;
+        }
+        AnnotatedArray contents{store::read_rows(root_[path], label_)};
         if (path.starts_with("obsm/")) return contents;
         const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
         contents.schema.columns = as_names(*column(var, index_of(var)));
@@ -71,19 +76,13 @@ private:
             if (!node.is_group() && name == index_of(frame)) continue;
             if (node.is_group() && !is_column(node[name])) {
                 progress_.warn(
-                    fmt::format("{}: passing over {}/{}, which holds neither real numbers nor text",
+                    fmt::format("{}: skipping {}/{}, which holds neither real numbers nor text",
                                 label_, frame, name));
             } else {
                 result.add(name, column(frame, name));
             }
         }
         return result;
-    }
-
-    Contents frame_table(const std::string& frame) const {
-        Contents contents = frame_contents(columns(frame));
-        contents.mixed = false;
-        return contents;
     }
 
     static bool is_column(const store::hdf5::Node& node) {
@@ -127,7 +126,7 @@ Strings matrices_called(const std::string& name, Strings paths) {
     return name == "X" ? Strings() : paths;
 }
 
-bool is_anndata(const Request& request) {
+bool is_anndata(const ReadRequest& request) {
     if (!store::hdf5::is_hdf5(request.file())) return false;
     const auto root = store::hdf5::Node::open(request.input.path());
     return root.has("obs") && root.has("var") &&
@@ -135,10 +134,9 @@ bool is_anndata(const Request& request) {
 }
 
 /// X, or the layer, entry of obsm or "raw" that FILE:ARRAY names, with obs as annotations.
-Contents read_anndata(const Request& request) {
+AnnotatedArray read_anndata(const ReadRequest& request) {
     const AnnDataFile file(request.input, request.progress);
-    std::string name = request.array();
-    if (name.starts_with('/')) name.erase(0, 1);
+    const std::string name = request.array_path();
     if (name.starts_with("obs/")) {
         const Annotations obs = file.obs();
         if (const Rows values = obs.find(name.substr(4))) return {values};
@@ -157,7 +155,7 @@ Contents read_anndata(const Request& request) {
         throw Error("there is no {}; name one of these as FILE:ARRAY: {}",
                     name.empty() ? "X" : "such array", join(all, ", "));
     }
-    Contents contents = file.matrix(found[0]);
+    AnnotatedArray contents = file.matrix(found[0]);
     contents.rows = file.obs();
     return contents;
 }
@@ -168,20 +166,21 @@ Annotations read_obs(const store::Input& input, Progress& progress) {
     return AnnDataFile(input, progress).obs();
 }
 
-std::vector<Contents> read_matrices(const store::Input& input, Progress& progress) {
+std::vector<AnnotatedArray> read_matrices(const store::Input& input, Progress& progress) {
     const AnnDataFile file(input, progress);
-    std::vector<Contents> matrices;
+    std::vector<AnnotatedArray> matrices;
     for (const auto& path : file.matrices()) {
         try {
-            const Contents matrix = file.matrix(path);
+            const AnnotatedArray matrix = file.matrix(path);
             matrices.push_back({matrix.values, matrix.table().schema});
         } catch (const Error& error) {
-            progress.detail(fmt::format("passing over {}: {}", path, error.what()));
+            progress.detail(fmt::format("skipping {}: {}", path, error.what()));
         }
     }
     return matrices;
 }
 
-const InputFormat anndata_input{is_anndata, read_anndata, Holds::named_arrays};
+const InputFormat anndata_input{
+    .matches = is_anndata, .read = read_anndata, .has_named_arrays = true};
 
 }  // namespace latent::formats

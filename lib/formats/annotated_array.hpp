@@ -1,0 +1,33 @@
+#pragma once
+
+#include "store/layout.hpp"
+#include "table/annotations.hpp"
+#include "table/table.hpp"
+
+namespace latent::formats {
+
+using store::most_columns;
+
+/// What the reader of a format returns: an array, in the shape that its own program shows, with any
+/// names and annotations.
+struct AnnotatedArray {
+    /// The array as a table, with column names that all differ.
+    Table table() const;
+
+    /// Columns become rows. The names of each become the names of the other.
+    AnnotatedArray transposed() const;
+
+    Rows values;
+    Schema schema{};  ///< empty if the format lacks it
+    Annotations rows{};
+    /// Whether ids and labels may be among the columns, as in a text table.
+    bool infer_roles = false;
+    /// What each column counts, such as "Antibody Capture"; empty if the format lacks it.
+    Strings feature_types{};
+};
+
+/// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is
+/// transposed in memory when it is first read, so transposing it back costs nothing.
+Rows transposed_rows(const Rows& array);
+
+}  // namespace latent::formats
