@@ -51,71 +51,50 @@ cli::Tool declare(Arguments& args) {
     const cli::Range weight = cli::between(0, 1e9);
     cli::Tool tool("vae-train", "train a variational autoencoder and embed the rows");
     tool.option("latent GROUPS", args.latents,
-                "a number of latent units, or groups such as `normal:10,categorical:10`; by "
-                "default 10, or the number of columns if that is less");
+                "number of latent units, or groups of them; by default up to 10");
     return with_network_options(tool, args.design, args.train.precision)
         .input(args.input)
         .output(store::Content::binary)
         .option("epochs N", args.train.epochs,
-                "most passes over the rows; by default enough for 5,000 to 15,000 steps, and at "
-                "least 5",
+                "most passes over the rows; by default 5,000 to 15,000 steps' worth",
                 cli::between(1, 1e9))
-        .option("batch-size N", args.train.batch_size,
-                "rows in a step; by default an eighth of the rows, from 16 to 128",
+        .option("batch-size N", args.train.batch_size, "rows in a step; by default 16 to 128",
                 cli::between(1, 1e9))
         .option("learning-rate X", args.train.learning_rate,
-                "Adam's highest learning rate; by default 1 over the widest hidden layer, from "
-                "0.001 to 0.004",
-                cli::above(0))
-        .option("objective", loss.preset, "the weights to start from, and any further term")
-        .option("beta X", loss.beta,
-                "weight of all four parts of the KL; 1 gives the ELBO, and 0 a plain autoencoder, "
-                "which decodes the mean and draws no noise",
-                weight)
-        .option("reconstruction-weight X", loss.reconstruction,
+                "Adam's peak learning rate; by default 0.001 to 0.004", cli::above(0))
+        .option("objective", loss.preset, "the variant of the loss")
+        .option("beta X", loss.beta, "weight of the whole KL; 0 gives a plain autoencoder", weight)
+        .option("reconstruction-weight X", loss.reconstruction_weight,
                 "weight of the reconstruction error", weight)
-        .option("mi-weight X", loss.information,
-                "weight of the mutual information between row and code", weight)
-        .option("tc-weight X", loss.correlation, "weight of the total correlation between groups",
+        .option("mi-weight X", loss.mi_weight, "weight of the mutual information", weight)
+        .option("tc-weight X", loss.tc_weight, "weight of the total correlation between groups",
                 weight)
-        .option("group-tc-weight X", loss.group_correlation,
+        .option("group-tc-weight X", loss.group_tc_weight,
                 "weight of the total correlation within groups", weight)
-        .option("dimension-weight X", loss.dimension, "weight of each variable's marginal KL",
+        .option("dimension-weight X", loss.dimension_weight,
+                "weight of each variable's marginal KL", weight)
+        .option("capacity NATS", loss.capacity, "for `capacity`, the target KL", weight)
+        .option("capacity-weight X", loss.capacity_weight, "for `capacity`, weight of the penalty",
                 weight)
-        .option("capacity NATS", loss.capacity,
-                "for `capacity`, the KL to reach by the middle epoch", weight)
-        .option("capacity-weight X", loss.capacity_weight,
-                "for `capacity`, weight of the KL's distance from that", weight)
-        .option("factor-weight X", loss.factor_weight,
-                "for `factor`, weight of the discriminator's total correlation", weight)
-        .option("discriminator N,N,...", loss.discriminator,
-                "for `factor`, widths of its hidden layers", cli::between(1, 1e6))
-        .option("mmd-weight X", loss.mmd_weight, "for `info`, weight of the squared discrepancy",
+        .option("factor-weight X", loss.factor_weight, "for `factor`, weight of the penalty",
                 weight)
-        .option("dip-type N", loss.dip_type,
-                "for `dip`, 1 for the covariance of the means or 2 for that of the codes",
-                cli::between(1, 2))
-        .option("dip-weight X", loss.dip_weight,
-                "for `dip`, weight of the squares off its diagonal", cli::above(0))
+        .option("discriminator N,N,...", loss.discriminator, "for `factor`, the hidden widths",
+                cli::between(1, 1e6))
+        .option("mmd-weight X", loss.mmd_weight, "for `info`, weight of the penalty", weight)
+        .option("dip-type N", loss.dip_type, "for `dip`, DIP-VAE-I or II", cli::between(1, 2))
+        .option("dip-weight X", loss.dip_weight, "for `dip`, weight off the diagonal",
+                cli::above(0))
         .option("dip-diagonal-weight X", loss.dip_diagonal_weight,
-                "for `dip`, weight of the diagonal's squared distance from 1; by default the same, "
-                "or ten times that for type 1",
-                weight)
+                "for `dip`, weight on the diagonal", weight)
         .option("warm-up EPOCHS", args.train.warm_up,
-                "epochs over which all weights but that of reconstruction rise from 0; by default "
-                "a fiftieth of `--epochs`",
-                cli::between(0, 1e9))
+                "length of KL annealing; by default 2% of the epochs", cli::between(0, 1e9))
         .option("validation FRACTION", args.train.validation,
-                "share of the rows held out for early stopping, up to 100,000 rows; 0 for none",
-                cli::between(0, 0.9))
+                "share of the rows held out for early stopping", cli::between(0, 0.9))
         .option("patience EPOCHS", args.train.patience,
-                "stop after this many epochs without a better validation loss; by default 3,000 "
-                "steps' worth, and at least 5",
-                cli::at_least(1))
-        .file("from MODEL", args.from,
-              "continue training the VAE in this file, with its scaling and likelihood")
+                "stop after this many epochs without a lower validation loss", cli::at_least(1))
+        .file("from MODEL", args.from, "continue training the VAE in this file")
         .flag("model-only", args.results.model_only,
-              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
+              "write only the model, with nothing about single rows")
         .seed(args.train.seed)
         .resumable()
         .on_ranks()
@@ -129,8 +108,7 @@ void run(Arguments& args, const cli::Context& context) {
     Table table = input.table();
     std::optional<vae::Model> model;
     if (!args.from.empty()) {
-        const Record& start =
-            chain::stage_to_continue(earlier, input, {args.train.loss.prior.kind});
+        const Record& start = chain::stage_to_continue(earlier, input, {"vae"});
         model = vae::Model::load(start);
         table = context.table_for(start, input);
     }
@@ -142,10 +120,15 @@ void run(Arguments& args, const cli::Context& context) {
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     const Record stage = context.fit(input, table, others, [&] {
-        if (!model)
-            model = vae::design_model(table, args.design, args.train.seed, context.progress);
+        if (!model) {
+            const Summary summary = summarise(table);
+            args.design = resolve(args.design, table, summary, context.progress);
+            model = vae::design_model(table, summary, args.design, args.train.seed);
+        }
         args.latents = model->posterior.latent_spec().text();
-        return vae::train(*model, table.values, args.train, fitting);
+        args.train = resolve(args.train, *model, table.values->rows());
+        const vae::TrainResult result = vae::train(*model, table.values, args.train, fitting);
+        return save_stage(*model, args.train, result);
     });
     chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }

@@ -1,34 +1,17 @@
 #include "cli/networks.hpp"
 
 namespace latent::cli {
-namespace {
-
-std::string default_likelihoods() {
-    std::string text;
-    for (const vae::Family* family : vae::families()) {
-        if (family->default_for)
-            text += fmt::format("{} for {}, ", family->name, family->default_for);
-    }
-    return text + "else " + vae::families().back()->name;
-}
-
-}  // namespace
 
 Tool with_network_options(Tool tool, vae::DesignOptions& design,
                           std::optional<Precision>& precision) {
     return tool
         .option("hidden N,N,...", design.hidden,
-                "widths of the encoder's hidden layers, which the decoder mirrors; by default "
-                "512,256, and down to 128,64 for a few rows",
-                between(1, 1e6))
-        .option("likelihood", design.likelihood,
-                "the model of a row given its code; by default " + default_likelihoods())
+                "the encoder's hidden widths; by default 128,64 to 512,256", between(1, 1e6))
+        .option("likelihood", design.likelihood, "the distribution of a row given its code")
         .option("variance", design.variance,
-                "for gaussian, learn one variance for each column (the default), or let the "
-                "decoder predict them for each row")
+                "for gaussian, one variance per column (the default), or predicted per row")
         .option("precision", precision,
-                "what the factors of products and the moments of Adam are rounded to in training; "
-                "by default bfloat16 where the processor has it (AVX512-BF16)");
+                "of the arithmetic in training; by default bfloat16 with AVX512-BF16");
 }
 
 void check_network_options(Given& given, const vae::DesignOptions& design,
@@ -55,17 +38,14 @@ density::LatentSpec parse_latent_spec(std::string_view option, const std::string
 
 Strings likelihood_manual() {
     Strings manual{"## Likelihoods"};
-    for (const vae::Family* family : vae::families())
-        manual.push_back(fmt::format("`{}`: {}", family->name, family->description));
-    manual.push_back(
-        fmt::format("`auto`: Takes {}. Each run prints its choice.", default_likelihoods()));
+    std::string defaults;
     for (const vae::Family* family : vae::families()) {
-        if (family->rule) manual.emplace_back(family->rule);
+        manual.push_back(fmt::format("`{}`: {}", family->name, family->description));
+        if (family->default_for)
+            defaults += fmt::format("{} for {}, ", family->name, family->default_for);
     }
-    manual.emplace_back(
-        "A value that lies beyond the middle 98% of its column's distinct values by more than ten "
-        "times their range is drawn in to that fence for training and embedding. The row's `elbo` "
-        "uses the true value.");
+    manual.push_back(fmt::format("`auto`: Takes {}else {}, and prints its choice.", defaults,
+                                 vae::families().back()->name));
     return manual;
 }
 

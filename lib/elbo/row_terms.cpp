@@ -87,16 +87,16 @@ private:
 
         const vae::Model& model = decoder_->model;
         thread_local nn::Activations activations;
-        const auto outputs =
-            model.decoder.forward(model.parameters, z, activations, Precision::float32);
-        const double log_jacobian = model.likelihood->log_jacobian();
-        Matrix<float> target(1, model.schema.width());
-        std::vector<float> losses(count);
+        const vae::Decoder& decoder = model.decoder.value();
+        const auto decoded =
+            decoder.network.forward(model.parameters, z, activations, Precision::float32);
+        vae::Minibatch batch;
+        batch.reshape(1, model.schema.width());
         for (Index i = 0; i < std::ssize(rows); ++i) {
-            model.likelihood->scaling.apply(values, i, target, false);
-            model.likelihood->evaluate(model.parameters, outputs.row_range(i * count, count),
-                                       {&target(0, 0), count, target.columns(), 0}, losses, 0, {});
-            for (Index k = 0; k < count; ++k) fits(i, at + k) = log_jacobian - losses[k];
+            decoder.read_targets(values, i, batch, {0, 1}, false);
+            for (Index k = 0; k < count; ++k)
+                fits(i, at + k) = decoder.log_jacobian - decoder.loss(model.parameters, batch, 0,
+                                                                      decoded.row(i * count + k));
         }
     }
 

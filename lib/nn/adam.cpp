@@ -18,10 +18,10 @@ namespace {
 using namespace simd::HWY_NAMESPACE;
 
 /// m ← β₁·m + (1 − β₁)·g,  v ← β₂·v + (1 − β₂)·g²,  w ← w − rate · m / √(v + ε²)
-/// The root is the processor's estimate, good to three digits: more than a step size needs.
-template <bool Paired>
-HWY_INLINE void update(const Adam::Rule rule, const MatrixView<const float> gradient, Index offset,
-                       Index stride) {
+/// The reciprocal root is the hardware's estimate, good to three digits, which is enough.
+template <bool Packed>
+HWY_INLINE void update(const Adam::Update rule, const MatrixView<const float> gradient,
+                       Index offset, Index stride) {
     const auto bits = [](Vector<float> x) HWY_ATTR { return hn::BitCast(tag<std::uint32_t>, x); };
     const auto value = [](Vector<std::uint32_t> x) HWY_ATTR { return hn::BitCast(tag<float>, x); };
     const auto high = splat(0xffff0000U);
@@ -30,14 +30,14 @@ HWY_INLINE void update(const Adam::Rule rule, const MatrixView<const float> grad
             const Index at = offset + row * stride + column;
             const auto g = load(&gradient(row, column), count);
             auto m = load(rule.first + at);
-            auto v = Paired ? value(bits(m) & high) : load(rule.second + at);
-            if (Paired) m = value(hn::ShiftLeft<16>(bits(m)));
+            auto v = Packed ? value(bits(m) & high) : load(rule.second + at);
+            if (Packed) m = value(hn::ShiftLeft<16>(bits(m)));
             m = hn::MulAdd(g, splat(rule.first_gain), m * splat<float>(Adam::first_decay));
             v = hn::MulAdd(g * splat(rule.second_gain), g, v * splat<float>(Adam::second_decay));
-            const auto pace =
+            const auto step_size =
                 splat(rule.rate) * hn::ApproximateReciprocalSqrt(v + splat(rule.squared_epsilon));
-            store(hn::NegMulAdd(m, pace, load(rule.weights + at)), rule.weights + at);
-            if (Paired) {
+            store(hn::NegMulAdd(m, step_size, load(rule.weights + at)), rule.weights + at);
+            if (Packed) {
                 m = value(((bits(v) + splat(rule.dither)) & high) |
                           hn::ShiftRight<16>(bits(m) + splat(0x8000U)));
             } else {
@@ -48,9 +48,9 @@ HWY_INLINE void update(const Adam::Rule rule, const MatrixView<const float> grad
     }
 }
 
-void adam_kernel(const Adam::Rule& rule, const MatrixView<const float>& gradient, Index offset,
+void adam_kernel(const Adam::Update& rule, const MatrixView<const float>& gradient, Index offset,
                  Index stride) {
-    // Copied whole, the view would wait for every store of the tile before it.
+    // Copied field by field: one wide load of the view would stall on the stores that wrote it.
     const MatrixView<const float> tile{gradient.data, gradient.rows, gradient.columns,
                                        gradient.stride};
     rule.second ? update<false>(rule, tile, offset, stride)
@@ -67,16 +67,19 @@ namespace {
 
 HWY_EXPORT(adam_kernel);
 
+/// A gradient is clipped at this multiple of the moving average of the clipped norms,
 constexpr double clip_factor = 5;
+/// in which the latest has this weight.
+constexpr double norm_smoothing = 0.05;
 /// Keeps a weight and its moments out of the same cache set.
-constexpr Index stagger = 21 * Index{16};
+constexpr Index stagger = 21 * floats_per_cache_line;
 
 }  // namespace
 
 Adam::Adam(const Parameters& parameters, Precision precision)
     : size_(std::ssize(parameters.values())),
-      paired_(precision == Precision::bfloat16),
-      moments_((paired_ ? 1 : 2) * (round_up(size_, 1024) + stagger)) {}
+      packed_(precision == Precision::bfloat16),
+      moments_((packed_ ? 1 : 2) * (round_up(size_, 1024) + stagger)) {}
 
 Index Adam::start(Index moment) const {
     return stagger + moment * (round_up(size_, 1024) + stagger);
@@ -86,16 +89,16 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
                 double epsilon) {
     const double norm = gradient.vector_norm();
     if (!std::isfinite(norm)) return false;
-    if (usual_norm_ == 0) usual_norm_ = norm;
-    const double allowed = std::min(norm, clip_factor * usual_norm_);
-    usual_norm_ += 0.05 * (allowed - usual_norm_);
+    if (mean_norm_ == 0) mean_norm_ = norm;
+    const double allowed = std::min(norm, clip_factor * mean_norm_);
+    mean_norm_ += norm_smoothing * (allowed - mean_norm_);
 
     const double clip = allowed < norm ? allowed / norm : 1;
-    ++steps_;  // the moments started at zero, and the rate makes up for it
-    const Rule rule{
+    ++steps_;  // for the bias correction, which is folded into the rate
+    const Update rule{
         .weights = parameters.values().data(),
         .first = &moments_[start(0)],
-        .second = paired_ ? nullptr : &moments_[start(1)],
+        .second = packed_ ? nullptr : &moments_[start(1)],
         .first_gain = static_cast<float>((1 - first_decay) * clip),
         .second_gain = static_cast<float>((1 - second_decay) * clip * clip),
         .rate = static_cast<float>(learning_rate * std::sqrt(1 - std::pow(second_decay, steps_)) /
@@ -109,19 +112,19 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
         (rule, tile, slot.offset + row * slot.stride() + column, slot.stride());
     };
 
-    for (const auto& product : gradient.products()) {
+    for (const auto& product : gradient.factored()) {
         const Slot& slot = product.slot;
         const auto moment = [&](Index which) {
             return slot.in(std::span(moments_).subspan(start(which)));
         };
         sum_outer_products(
             product.inputs, product.output_gradients, gradient.precision(),
-            {{parameters[slot], moment(0), paired_ ? MatrixView<float>() : moment(1)},
+            {{parameters[slot], moment(0), packed_ ? MatrixView<float>() : moment(1)},
              [&](const MatrixView<const float>& tile, Index row, Index column) {
                  update(slot, tile, row, column);
              }});
     }
-    for (const Slot& slot : gradient.filled()) {
+    for (const Slot& slot : gradient.materialised()) {
         parallel_ranges(slot.rows, 1, [&](Index row, Index count) {
             update(slot, slot.in(gradient.buffer()).row_range(row, count), row, 0);
         });
@@ -135,21 +138,21 @@ Record Adam::save() const {
     const auto out = moments.matrix<float>();
     for (Index i = 0; i < size_; ++i) {
         const auto word = std::bit_cast<std::uint32_t>(moments_[start(0) + i]);
-        out(0, i) = std::bit_cast<float>(paired_ ? word << 16 : word);
-        out(1, i) = paired_ ? std::bit_cast<float>(word >> 16 << 16) : moments_[start(1) + i];
+        out(0, i) = std::bit_cast<float>(packed_ ? word << 16 : word);
+        out(1, i) = packed_ ? std::bit_cast<float>(word >> 16 << 16) : moments_[start(1) + i];
     }
-    return {{{"steps", steps_}, {"usual_norm", usual_norm_}}, {{"moments", moments}}};
+    return {{{"steps", steps_}, {"mean_norm", mean_norm_}}, {{"moments", moments}}};
 }
 
 void Adam::restore(const Record& state) {
     steps_ = state.integer("steps");
-    usual_norm_ = state.number("usual_norm");
+    mean_norm_ = state.number("mean_norm");
     const auto moments = state.array("moments", {2, size_}).to_vector<float>();
     const auto half = [&](Index at) { return std::bit_cast<std::uint32_t>(moments[at]) >> 16; };
     for (Index i = 0; i < size_; ++i) {
         moments_[start(0) + i] =
-            paired_ ? std::bit_cast<float>(half(size_ + i) << 16 | half(i)) : moments[i];
-        if (!paired_) moments_[start(1) + i] = moments[size_ + i];
+            packed_ ? std::bit_cast<float>(half(size_ + i) << 16 | half(i)) : moments[i];
+        if (!packed_) moments_[start(1) + i] = moments[size_ + i];
     }
 }
 

@@ -6,23 +6,23 @@
 
 namespace latent::nn {
 
-/// Kingma and Ba's optimiser, after clipping: a gradient that is many times longer than those of
-/// recent steps is shortened, so that one wild batch neither throws the weights nor stalls them by
-/// inflating the second moment.
+/// Adam (Kingma and Ba, 2015) with adaptive gradient clipping: a gradient whose norm is far above
+/// those of recent steps is scaled down, so that one outlying batch neither displaces the weights
+/// nor stalls them by inflating the second moment.
 ///
-/// A step is bound by memory, so at bfloat16 precision the two moments of a weight share one word.
-/// The second changes by less than its last bit in a step. It is therefore rounded up or down at a
-/// threshold that varies from step to step, which leaves it without bias.
+/// A step is bound by memory, so at bfloat16 precision the two moments of a weight are packed into
+/// one word. The second changes by less than its last bit in a step, so its rounding is dithered,
+/// which leaves it without bias.
 class Adam {
 public:
     static constexpr double first_decay = 0.9;
     static constexpr double second_decay = 0.999;
 
     /// One step, as the kernel sees it.
-    struct Rule {
+    struct Update {
         float* weights;
         float* first;
-        float* second;  ///< null if the moments are paired
+        float* second;  ///< null if the moments are packed
         float first_gain;
         float second_gain;
         float rate;
@@ -43,10 +43,10 @@ private:
     Index start(Index moment) const;
 
     Index size_;
-    bool paired_;
+    bool packed_;
     Buffer<float> moments_;
     Index steps_ = 0;
-    double usual_norm_ = 0;
+    double mean_norm_ = 0;
 };
 
 }  // namespace latent::nn

@@ -46,13 +46,13 @@ HWY_EXPORT(sum_of_squares);
 Gradient::Gradient(const Parameters& parameters, Precision precision)
     : precision_(precision),
       buffer_(parameters.values().size()),
-      filled_(parameters.vectors()),
-      vector_count_(filled_.size()) {}
+      materialised_(parameters.vectors()),
+      vector_count_(materialised_.size()) {}
 
 void Gradient::clear() {
-    for (const Slot& slot : filled_) fill(slot.in(std::span(buffer_)), 0);
-    filled_.resize(vector_count_);
-    products_.clear();
+    for (const Slot& slot : materialised_) fill(slot.in(std::span(buffer_)), 0);
+    materialised_.resize(vector_count_);
+    factored_.clear();
 }
 
 void Gradient::add_rows(const Slot& slot, MatrixView<const float> rows) {
@@ -62,28 +62,27 @@ void Gradient::add_rows(const Slot& slot, MatrixView<const float> rows) {
     });
 }
 
+MatrixView<float> Gradient::materialise(const Slot& slot) {
+    return materialised_.emplace_back(slot).in(std::span(buffer_));
+}
+
 std::span<float> Gradient::flatten() {
-    for (const Product& product : products_) {
-        const auto out = product.slot.in(std::span(buffer_));
-        const auto keep = [&](const MatrixView<const float>& tile, Index row, Index column) {
+    for (const auto& [slot, inputs, output_gradients] : factored_) {
+        const auto out = materialise(slot);
+        const auto write = [&](const MatrixView<const float>& tile, Index row, Index column) {
             for (Index i = 0; i < tile.rows; ++i)
                 std::ranges::copy(tile.row(i), &out(row + i, column));
         };
-        if (product.inputs.rows == 0) {
-            fill(out, 0);
-        } else {
-            sum_outer_products(product.inputs, product.output_gradients, precision_,
-                               {{out, out}, keep});
-        }
-        filled_.push_back(product.slot);
+        if (inputs.rows > 0)
+            sum_outer_products(inputs, output_gradients, precision_, {{out, out}, write});
     }
-    products_.clear();
+    factored_.clear();
     return buffer_;
 }
 
 double Gradient::vector_norm() const {
     double total = 0;
-    for (const Slot& slot : std::span(filled_).first(vector_count_)) {
+    for (const Slot& slot : std::span(materialised_).first(vector_count_)) {
         total += HWY_DYNAMIC_DISPATCH(sum_of_squares)(slot.in(buffer()).row(0));
     }
     return std::sqrt(total);

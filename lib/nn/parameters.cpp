@@ -18,10 +18,6 @@ Slot Parameters::add_vector(std::string name, Index size) {
     return vectors_.emplace_back(add(std::move(name), 1, size, {size}));
 }
 
-const Slot& Parameters::slot(const std::string& name) const {
-    return std::ranges::find(entries_, name, &Entry::name)->slot;
-}
-
 void Parameters::save(Record& record) const {
     for (const auto& [name, slot, shape] : entries_)
         record.arrays[name] = Array::of((*this)[slot]).reshaped(shape);

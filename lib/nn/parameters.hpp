@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "math/record.hpp"
+#include "nn/aligned_matrix.hpp"
 
 namespace latent::nn {
 
@@ -14,7 +15,7 @@ struct Slot {
     Index rows = 0;
     Index columns = 0;
 
-    Index stride() const { return round_up(columns, 16); }
+    Index stride() const { return round_up(columns, floats_per_cache_line); }
     Index end() const { return offset + rows * stride(); }
 
     MatrixView<float> in(std::span<float> buffer) const {
@@ -34,8 +35,6 @@ public:
 
     MatrixView<float> operator[](const Slot& slot) { return slot.in(values()); }
     MatrixView<const float> operator[](const Slot& slot) const { return slot.in(values()); }
-    /// The slot of a name that was added.
-    const Slot& slot(const std::string& name) const;
     std::span<float> values() { return values_; }
     std::span<const float> values() const { return values_; }
     const std::vector<Slot>& vectors() const { return vectors_; }

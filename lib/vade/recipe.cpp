@@ -21,7 +21,7 @@ void schedule_as_published(vae::Phase& phase) {
     phase.schedule = [epochs = static_cast<double>(phase.epochs)](double step, double steps) {
         return std::max(std::pow(0.9, std::floor(step * epochs / steps / 10)), 0.1);
     };
-    phase.epsilon = 1e-4;
+    phase.adam_epsilon = 1e-4;
 }
 
 void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
@@ -42,7 +42,7 @@ void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Knn
                                (itself ? row : graph.draw(row, random)));
         }
     };
-    phase.feeds.push_back(
+    phase.samplers.push_back(
         {variants > 1 ? random_affine(rows, image_shape, variants, seed) : rows, choose});
 }
 

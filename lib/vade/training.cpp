@@ -23,14 +23,14 @@ Record pretrain(vae::Model& model, const Rows& data, Options& options, Index see
                             .precision = options.precision,
                             .seed = seed};
     if (options.recipe == Recipe::paper) train.loss.beta = train.validation = 0;
+    train = resolve(train, model, data->rows());
     Record trace;
     if (options.from || options.pretrain_epochs == 0) {
         model.check(*data);
-        choose_schedule(train, data->rows(), model.architecture);
     } else {
-        const Record stage = vae::train(model, data, train, progress);
-        trace = stage.group("trace");
-        trace.values["kept_epoch"] = stage.integer("kept_epoch");
+        const vae::TrainResult result = vae::train(model, data, train, progress);
+        trace = result.trace.save_series();
+        trace.values["kept_epoch"] = result.trace.kept_epoch;
     }
     options.pretrain_epochs = train.epochs;
     options.batch_size = train.batch_size;
@@ -124,8 +124,12 @@ void measure(const vae::Model& model, const gmm::Mixture& mixture, const RowSour
 
 Run run(const Table& table, const Sample& sample, Options& options, Index seed,
         Progress& progress) {
-    vae::Model model = options.from ? vae::Model::load(*options.from)
-                                    : design_model(table, options.design, seed, progress);
+    const auto untrained = [&] {
+        const Summary summary = summarise(table);
+        options.design = resolve(options.design, table, summary, progress);
+        return design_model(table, summary, options.design, seed);
+    };
+    vae::Model model = options.from ? vae::Model::load(*options.from) : untrained();
     Phases phases(progress);
     const Record pretraining = pretrain(model, table.values, options, seed, phases.next(0.4));
     Progress& starting = phases.next(0.3);
@@ -170,11 +174,9 @@ Run run(const Table& table, const Sample& sample, Options& options, Index seed,
                          {"reseeded", kl->reseeded()},
                          {"training_rows", data->rows()}});
     measure(model, mixture, *sample.rows, stage);
-    const Record trace = trainer.trace().group(phase.name);
-    for (const auto& [name, series] : trace.arrays) {
-        stage.arrays["trace/" + name] = series;
-        if (name == "start" || name == "neighbours")
-            stage.values[name + "_loss"] = series.as<double>().back();
+    stage.put("trace", trainer.trace().save_series());
+    for (const auto& [name, series] : trainer.trace().series) {
+        if (name == "start" || name == "neighbours") stage.values[name + "_loss"] = series.back();
     }
     stage.put("trace/pretraining", pretraining);
     stage.put("settings", settings(options));

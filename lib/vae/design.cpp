@@ -3,8 +3,6 @@
 #include <bit>
 #include <cmath>
 
-#include "preprocess/library_size.hpp"
-
 namespace latent::vae {
 namespace {
 
@@ -19,7 +17,7 @@ FamilyName choose_family(const Table& table, const Summary& summary, Progress& p
     throw Error("no likelihood suits the values; choose one with --likelihood");
 }
 
-/// The first layer has about 8·√N units: enough for the rows, too few to learn them by heart.
+/// The first layer has about 8·√N units: enough to fit the rows, too few to memorise them.
 std::vector<Index> default_hidden(Index rows) {
     const auto wanted = static_cast<std::size_t>(8 * std::sqrt(rows));
     const auto first = std::clamp<Index>(static_cast<Index>(std::bit_floor(wanted)), 128, 512);
@@ -28,21 +26,8 @@ std::vector<Index> default_hidden(Index rows) {
 
 }  // namespace
 
-Scaling usual_scaling(const Table& table, const Summary& summary) {
-    const bool alike = !table.schema.image_shape.empty() || bernoulli_family.suits(table, summary);
-    return standardising(*table.values, summary, alike);
-}
-
-Scaling logarithmic_scaling(const Table& table, double typical_total) {
-    const Table logarithms{log_normalised(table.values, typical_total), table.schema};
-    Scaling scaling = standardising(*logarithms.values, summarise(logarithms), true);
-    scaling.typical_total = typical_total;
-    return scaling;
-}
-
-Model design_model(const Table& table, DesignOptions& options, Index seed, Progress& progress) {
-    const Index width = table.schema.width();
-    const Summary summary = summarise(table);
+DesignOptions resolve(DesignOptions options, const Table& table, const Summary& summary,
+                      Progress& progress) {
     if (std::ranges::all_of(summary.columns, &ColumnSummary::constant)) {
         throw Error("{}, so there is nothing to learn", table.values->rows() == 1
                                                             ? "there is only one row"
@@ -56,13 +41,20 @@ Model design_model(const Table& table, DesignOptions& options, Index seed, Progr
         throw UsageError("--variance cannot apply to the likelihood {}; add --likelihood gaussian",
                          family.name);
     }
-    auto [likelihood, scaling] = family.design(table, summary, options);
-
-    options.latent = options.latent.value_or(std::min<Index>(10, width));
+    options.latent = options.latent.value_or(std::min<Index>(10, table.schema.width()));
     options.hidden = options.hidden.value_or(default_hidden(table.values->rows()));
-    Model model(table.schema, scaling, std::move(likelihood),
-                {options.groups.value_or(density::LatentSpec::independent(*options.latent)),
-                 *options.hidden});
+    return options;
+}
+
+Model design_model(const Table& table, const Summary& summary, const DesignOptions& options,
+                   Index seed) {
+    const auto [likelihood, input_scaling] =
+        family_named(options.likelihood.value())
+            .design(table, summary, options.variance.value_or(Variance::column));
+    const auto latents =
+        options.groups.value_or(density::LatentSpec::independent(options.latent.value()));
+    Model model =
+        Model::dense(table.schema, input_scaling, latents, options.hidden.value(), {likelihood});
     model.initialise(summary, seed);
     return model;
 }

@@ -10,7 +10,7 @@ namespace {
 
 /// One thread's working memory.
 struct Workspace {
-    nn::AlignedMatrix rows;
+    Minibatch batch;
     nn::Activations encoder;
     nn::Activations decoder;
     Codes codes;
@@ -26,23 +26,21 @@ void for_each_chunk(Index rows, Callback<void(Index first, Index count, Workspac
     });
 }
 
-void reconstruct(const Model& model, MatrixView<const float> target, Workspace& workspace,
-                 std::span<double> out) {
+/// E log p(x|z), from the sample in the workspace and its antithetic partner.
+void expect_log_likelihood(const Model& model, Workspace& workspace, std::span<double> out) {
+    const Decoder& decoder = model.decoder.value();
     const Codes& codes = workspace.codes;
-    const double log_jacobian = model.likelihood->log_jacobian();
     workspace.draws = codes.sample;
-    for (Index i = 0; i < target.rows; ++i) {
-        out[i] = log_jacobian;
-        for (const Index j : model.posterior.normal_units()) {
+    for (Index i = 0; i < codes.sample.rows(); ++i) {
+        out[i] = decoder.log_jacobian;
+        for (const Index j : model.posterior.normal_units())
             workspace.draws(i, j) = 2 * codes.mean(i, j) - codes.sample(i, j);
-        }
     }
-    std::vector<float> losses(target.rows);
-    for (const auto draws : {codes.sample.view(), std::as_const(workspace.draws).view()}) {
-        const auto output =
-            model.decoder.forward(model.parameters, draws, workspace.decoder, Precision::float32);
-        model.likelihood->evaluate(model.parameters, output, target, losses, 0, {});
-        for (Index i = 0; i < target.rows; ++i) out[i] -= losses[i] / 2;
+    for (const auto z : {codes.sample.view(), std::as_const(workspace.draws).view()}) {
+        const auto decoded =
+            decoder.network.forward(model.parameters, z, workspace.decoder, Precision::float32);
+        for (Index i = 0; i < z.rows; ++i)
+            out[i] -= decoder.loss(model.parameters, workspace.batch, i, decoded.row(i)) / 2;
     }
 }
 
@@ -61,23 +59,24 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
                     {rows.rows(), units},
                     std::vector<double>(with_reconstruction ? rows.rows() : 0)};
     for_each_chunk(rows.rows(), [&](Index first, Index count, Workspace& workspace) {
-        const auto values = workspace.rows.reshape(count, rows.columns());
+        workspace.batch.reshape(count, rows.columns());
+        const auto values = workspace.batch.inputs;
         model.input_scaling.apply(rows, first, values);
-        const auto head =
+        const auto encoded =
             model.encoder.forward(model.parameters, values, workspace.encoder, Precision::float32);
-        rows.read(first, values);
+        rows.read(first, values);  // unscaled, for the hash
         workspace.codes.reshape(count, units);
         for (Index i = 0; i < count; ++i) {
             model.posterior.forward(
-                head.row(i), Random(0, "elbo", 0, static_cast<Index>(row_hash(values.row(i)))),
+                encoded.row(i), Random(0, "elbo", 0, static_cast<Index>(row_hash(values.row(i)))),
                 workspace.codes, i);
-            model.posterior.harden(workspace.codes.sample.row(i));
+            model.posterior.make_one_hot(workspace.codes.sample.row(i));
         }
         std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
         std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));
         if (!with_reconstruction) return;
-        model.likelihood->scaling.apply(rows, first, values, false);
-        reconstruct(model, values, workspace, std::span(result.reconstruction).subspan(first));
+        model.decoder->read_targets(rows, first, workspace.batch, {0, count}, false);
+        expect_log_likelihood(model, workspace, std::span(result.reconstruction).subspan(first));
     });
     return result;
 }
@@ -94,20 +93,25 @@ Encoding encode(const Model& model, const RowSource& rows) {
 }
 
 Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise) {
+    const Decoder& decoder = model.decoder.value();
     Matrix<double> result(codes.rows(), model.schema.width());
     for_each_chunk(codes.rows(), [&](Index first, Index count, Workspace& workspace) {
         workspace.draws.reshape(count, codes.columns());
         codes.read(first, workspace.draws.view());
-        const auto output = model.decoder.forward(model.parameters, workspace.draws,
-                                                  workspace.decoder, Precision::float32);
-        const auto scaled = workspace.rows.reshape(count, result.columns());
+        const auto decoded = decoder.network.forward(model.parameters, workspace.draws,
+                                                     workspace.decoder, Precision::float32);
+        workspace.batch.reshape(count, result.columns());
+        const auto scaled = workspace.batch.targets;
         for (Index i = 0; i < count; ++i) {
             std::optional<Random> random;
             if (noise) random.emplace(noise->seed, noise->purpose, 0, noise->first + first + i);
-            model.likelihood->generate(model.parameters, output.row(i), random ? &*random : nullptr,
-                                       scaled.row(i));
+            for (const auto& each : decoder.likelihoods)
+                each->generate(model.parameters,
+                               decoded.row(i).subspan(each->outputs.first, each->outputs.count),
+                               random ? &*random : nullptr,
+                               scaled.row(i).subspan(each->columns.first, each->width()));
         }
-        model.likelihood->scaling.undo(scaled, result.view().row_range(first, count));
+        decoder.target_scaling.undo(scaled, result.view().row_range(first, count));
     });
     return result;
 }

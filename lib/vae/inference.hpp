@@ -4,7 +4,7 @@
 
 #include "vae/model.hpp"
 
-/// A trained model at work, in float32. A row's answer depends on no other row.
+/// Inference with a trained model, in float32. A row's result depends on no other row.
 namespace latent::vae {
 
 struct Encoding {
@@ -17,8 +17,8 @@ struct Encoding {
     std::vector<double> reconstruction;
 };
 
-/// The expectation is taken from one pair of opposite draws of z. The draws are keyed on
-/// the row's values, so that they differ between rows and yet not with a row's position.
+/// The expectation is estimated from one antithetic pair of samples of z. They are seeded by a hash
+/// of the row's values, so that they differ between rows, but not with a row's position.
 Encoding encode(const Model& model, const Array& rows, bool with_reconstruction);
 
 /// The same without the reconstruction, a block at a time. Ranks share the work.

@@ -17,12 +17,13 @@ struct Codes {
     Matrix<float> sample;
 };
 
-/// The output that is squashed to `log_variance`, or as near as is reasonable.
+/// The encoder's output that gives `log_variance`, or the nearest that does not saturate.
 float output_for_log_variance(float log_variance);
 
-/// q(z|x), from the encoder's outputs. Those are a mean for each normal unit or a logit for each
-/// choice, and then for each normal unit its log-variance before that is squashed into (−20, 20).
-/// The draw of a categorical variable is relaxed: a Concrete sample.
+/// q(z|x) and the reparameterisation trick. The encoder's outputs are a mean for each normal unit
+/// or a logit for each category, and then for each normal unit its log-variance before that is
+/// squashed into (−20, 20). A categorical variable has a Concrete, or Gumbel-softmax, sample
+/// (Maddison and others, 2017).
 class Posterior {
 public:
     explicit Posterior(density::LatentSpec latents);
@@ -33,15 +34,15 @@ public:
     /// In the order of their log-variances among the outputs.
     const std::vector<Index>& normal_units() const { return normal_units_; }
 
-    /// From the encoder's output for one row to that row of `codes`. Unless it `draws`, the sample
+    /// From the encoder's output for one row to that row of `codes`. Unless `sampled`, the sample
     /// of a normal unit is its mean.
-    void forward(std::span<const float> head, Random noise, Codes& codes, Index row,
-                 bool draws = true) const;
+    void forward(std::span<const float> encoded, Random noise, Codes& codes, Index row,
+                 bool sampled = true) const;
     void backward(const Codes& codes, const Codes& gradients, Index row,
-                  std::span<float> head_gradient) const;
+                  std::span<float> by_encoded) const;
 
-    /// Makes each relaxed choice of a sample one-hot, which is an exact draw.
-    void harden(std::span<float> sample) const;
+    /// Makes each Concrete sample one-hot, which is an exact categorical sample.
+    void make_one_hot(std::span<float> sample) const;
 
 private:
     density::LatentSpec latent_spec_;

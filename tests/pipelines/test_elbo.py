@@ -38,6 +38,7 @@ def linear_model(x, likelihood, encoder, decoder, noise=None):
         stage["hidden"] = np.zeros(0, int)
         for name, (weights, bias) in {"encoder": encoder, "decoder": decoder}.items():
             stage[f"{name}/0/weights"], stage[f"{name}/0/bias"] = weights, bias
+            stage[f"{name}/layers"] = [f"dense:{len(bias)}"]
         for scaling in ("input_scaling", "target_scaling"):
             stage[f"{scaling}/centre"][:], stage[f"{scaling}/scale"][:] = 0, 1
         if noise:

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "vae/design.hpp"
+#include "vae/likelihood/family.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vae/likelihood/gaussian.cpp"
@@ -15,11 +15,11 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// ½ Σ log(2π·v) + (x − m)²/v, with v = floor + exp(gain·s). The gradient by m is followed by that
-/// by s.
-float gaussian_row(std::span<const float> target, const float* mean, const float* s, float gain,
-                   const float* floor, float weight, float* gradient) {
-    const Index width = std::ssize(target);
+/// ½ Σ log(2π·v) + (x − m)²/v, with v = floor + exp(gain·s). The means m are the run's outputs.
+float gaussian_loss(const ObservedRun run, const float* s, float* by_s, float gain,
+                    const float* floor) {
+    const Index width = std::ssize(run.targets);
+    const float weight = run.gradient.weight;
     auto total = splat(0.F);
     for_each_vector<float>(width, [&](Index j, Index count) HWY_ATTR {
         const auto exponent =
@@ -27,13 +27,13 @@ float gaussian_row(std::span<const float> target, const float* mean, const float
         const auto excess = hn::Exp(tag<float>, exponent);
         const auto variance = load(floor + j, count) + excess;  // 1 in unused lanes, which so add 0
         const auto precision = splat(1.F) / variance;
-        const auto error = load(mean + j, count) - load(&target[j], count);
-        const auto surprise = error * error * precision;
-        total += hn::Log(tag<float>, variance) + surprise;
-        if (!gradient) return;
-        store(splat(weight) * error * precision, gradient + j, count);
-        store(splat(weight * gain / 2) * (splat(1.F) - surprise) * excess * precision,
-              gradient + width + j, count);
+        const auto error = load(run.outputs + j, count) - load(&run.targets[j], count);
+        const auto squared_z = error * error * precision;
+        total += hn::Log(tag<float>, variance) + squared_z;
+        if (!by_s) return;
+        store(splat(weight) * error * precision, run.gradient.by_outputs + j, count);
+        store(splat(weight * gain / 2) * (splat(1.F) - squared_z) * excess * precision, by_s + j,
+              count);
     });
     return (sum<float>(total) +
             static_cast<float>(width) * std::log(2 * std::numbers::pi_v<float>)) /
@@ -48,7 +48,7 @@ HWY_AFTER_NAMESPACE();
 namespace latent::vae {
 namespace {
 
-HWY_EXPORT(gaussian_row);
+HWY_EXPORT(gaussian_loss);
 
 /// In scaled units: the variance that rounding adds, and no less than a thousandth, or the model
 /// would spend itself on columns that are constant or nearly so.
@@ -65,53 +65,48 @@ std::vector<double> noise_floor(const Summary& summary, const Scaling& scaling) 
 /// s is learnt for each column, or is a second half of the decoder's output.
 class Gaussian : public Likelihood {
 public:
-    Gaussian(const Scaling& target_scaling, Variance variance, const std::vector<double>& floor)
-        : Likelihood(target_scaling),
+    Gaussian(const Scaling& target_scaling, Variance variance, const std::vector<double>& floor,
+             float initial_s = -1)
+        : Likelihood(target_scaling, ColumnType::continuous, variance == Variance::row ? 2 : 1),
           by_row_(variance == Variance::row),
+          gain_(by_row_ ? 1 : parameter_gain),
+          initial_(initial_s / gain_),
           floor_(floor.begin(), floor.end()) {}
 
     static std::optional<Family::Reason> suits(const Table& /*table*/, const Summary& /*summary*/) {
         return Family::Reason{"neither counts nor pixels from 0 to 1 or 255"};
     }
 
-    static Family::Design design(const Table& table, const Summary& summary,
-                                 const DesignOptions& options) {
-        const Scaling both = usual_scaling(table, summary);
-        return {
-            std::make_unique<Gaussian>(both, options.variance.value(), noise_floor(summary, both)),
-            both};
+    static Family::Design design(const Table& table, const Summary& summary, Variance variance) {
+        const Scaling both = standard_scaling(table, summary);
+        return {std::make_shared<Gaussian>(both, variance, noise_floor(summary, both)), both};
     }
 
-    static std::unique_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
-        return std::make_unique<Gaussian>(
+    static std::shared_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
+        return std::make_shared<Gaussian>(
             target_scaling, record.choice<Variance>("variance"),
             record.numbers("likelihood/variance_floor", {std::ssize(target_scaling.scale)}));
     }
 
-    Index outputs() const override { return by_row_ ? 2 * width() : width(); }
-    Index gradients() const override { return 2 * width(); }
-
     void declare(nn::Parameters& parameters) override {
-        if (!by_row_) noise_ = parameters.add_vector("likelihood/noise", width());
+        if (by_row_) return;
+        column_parameters = parameters.add_vector("likelihood/noise", width());
+        fill(parameters[column_parameters], initial_);
     }
 
-    void initialise(nn::Parameters& parameters, std::span<float> bias,
-                    const Summary& /*summary*/) const override {
-        std::ranges::fill(by_row_ ? bias.subspan(width()) : parameters[noise_].row(0), -1 / gain());
+    void initialise(std::span<float> bias,
+                    std::span<const ColumnSummary> /*summary*/) const override {
+        std::ranges::fill(bias.subspan(width()), initial_);
     }
 
-    void add_gradient(MatrixView<const float> rows, nn::Gradient& gradient) const override {
-        if (!by_row_) gradient.add_rows(noise_, rows.column_range(width(), width()));
-    }
-
-    void generate(const nn::Parameters& parameters, std::span<const float> output, Random* noise,
+    void generate(const nn::Parameters& parameters, std::span<const float> decoded, Random* noise,
                   std::span<float> row) const override {
-        const float* s = exponents(parameters, output);
+        const float* s = by_row_ ? &decoded[width()] : parameters[column_parameters].data;
         std::ranges::fill(row, 0);
         if (noise) noise->fill_normal(row);
         for (Index j = 0; j < width(); ++j) {
             row[j] =
-                output[j] + row[j] * std::sqrt(floor_[j] + std::exp(std::min(gain() * s[j], 40.F)));
+                decoded[j] + row[j] * std::sqrt(floor_[j] + std::exp(std::min(gain_ * s[j], 40.F)));
         }
     }
 
@@ -128,24 +123,18 @@ public:
     }
 
 private:
-    float loss(const nn::Parameters& parameters, std::span<const float> output,
-               std::span<const float> target, float weight, float* gradient) const override {
-        return HWY_DYNAMIC_DISPATCH(gaussian_row)(target, output.data(),
-                                                  exponents(parameters, output), gain(),
-                                                  floor_.data(), weight, gradient);
-    }
-
-    /// Adam moves a parameter by about the learning rate in a step. A lone log-variance has far to
-    /// go, and without this would take thousands of steps.
-    float gain() const { return by_row_ ? 1 : 10; }
-
-    const float* exponents(const nn::Parameters& parameters, std::span<const float> output) const {
-        return by_row_ ? &output[width()] : parameters[noise_].data;
+    float run_loss(const nn::Parameters& parameters, const ObservedRun& run) const override {
+        const float* s =
+            by_row_ ? run.outputs + width() : &parameters[column_parameters](0, run.first);
+        float* by_s = run.gradient.by_parameters;
+        if (by_s && by_row_) by_s = run.gradient.by_outputs + width();
+        return HWY_DYNAMIC_DISPATCH(gaussian_loss)(run, s, by_s, gain_, &floor_[run.first]);
     }
 
     bool by_row_;
+    float gain_;
+    float initial_;  // of the parameters or outputs that give s
     std::vector<float> floor_;
-    nn::Slot noise_;
 };
 
 }  // namespace
@@ -153,16 +142,17 @@ private:
 const Family gaussian_family{
     .name = "gaussian",
     .description =
-        "Each column is standardised, so units do not matter; pixels share one scale. The noise "
-        "variance is learnt, and is at least a thousandth of the column's variance and at least "
-        "what rounding adds. The ELBO is given in the data's own units.",
+        "Each column is standardised, so units do not matter, and its noise variance is learnt. "
+        "The ELBO is in the data's own units.",
     .has_variance = true,
     .suits = Gaussian::suits,
     .design = Gaussian::design,
     .load = Gaussian::load};
 
-std::unique_ptr<Likelihood> gaussian(const Scaling& scaling, const std::vector<double>& floor) {
-    return std::make_unique<Gaussian>(scaling, Variance::column, floor);
+std::shared_ptr<Likelihood> fixed_variance_gaussian(const Scaling& scaling,
+                                                    const std::vector<double>& variances) {
+    constexpr float negligible_s = -40;  // exp(s) adds nothing to the floor, and has no gradient
+    return std::make_shared<Gaussian>(scaling, Variance::column, variances, negligible_s);
 }
 
 }  // namespace latent::vae

@@ -1,32 +1,41 @@
 #include "vae/likelihood/likelihood.hpp"
 
-#include <array>
+#include <cassert>
 
 namespace latent::vae {
 
-std::span<const Family* const> families() {
-    static constexpr std::array all{&bernoulli_family, &negative_binomial_family, &gaussian_family};
-    return all;
+// The kernels know no mask: they are called for each run of columns between missing values.
+float Likelihood::loss(const nn::Parameters& parameters, const Minibatch& batch, Index row,
+                       std::span<const float> decoded, const RowGradient& gradient) const {
+    assert(columns.end() <= batch.targets.columns && outputs.end() <= std::ssize(decoded));
+    const auto targets = batch.targets.row(row).subspan(columns.first, width());
+    const auto loss_between = [&](Index first, Index end) {
+        if (first == end) return 0.F;
+        ObservedRun run{first, targets.subspan(first, end - first), &decoded[outputs.first + first],
+                        batch.size_factors[row], gradient};
+        if (gradient.by_outputs) {
+            run.gradient.by_outputs += outputs.first + first;
+            run.gradient.by_parameters += columns.first + first;
+        }
+        return run_loss(parameters, run);
+    };
+    if (gradient.by_outputs && !batch.mask[row].empty()) {
+        std::fill_n(gradient.by_outputs + outputs.first, outputs.count, 0);
+        std::fill_n(gradient.by_parameters + columns.first, width(), 0);
+    }
+    float total = 0;
+    Index first = 0;
+    for (const Index missing : batch.mask[row]) {
+        if (!columns.contains(missing)) continue;
+        total += loss_between(first, missing - columns.first);
+        first = missing - columns.first + 1;
+    }
+    return total + loss_between(first, width());
 }
 
-Strings names(FamilyName /*tag*/) {
-    Strings words;
-    for (const Family* family : families()) words.emplace_back(family->name);
-    std::ranges::sort(words);
-    return words;
-}
-
-const Family& family_named(FamilyName name) {
-    return **std::ranges::find_if(
-        families(), [&](const Family* family) { return family->name == name_of(name); });
-}
-
-void Likelihood::evaluate(const nn::Parameters& parameters, MatrixView<const float> output,
-                          MatrixView<const float> target, std::span<float> losses, float weight,
-                          MatrixView<float> gradient) const {
-    for (Index i = 0; i < output.rows; ++i)
-        losses[i] = loss(parameters, output.row(i), target.row(i), weight,
-                         gradient.data ? &gradient(i, 0) : nullptr);
+void Likelihood::add_gradient(MatrixView<const float> by_parameters, nn::Gradient& gradient) const {
+    if (column_parameters.columns > 0)
+        gradient.add_rows(column_parameters, by_parameters.column_range(columns.first, width()));
 }
 
 }  // namespace latent::vae

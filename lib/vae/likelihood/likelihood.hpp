@@ -6,123 +6,104 @@
 #include "math/random.hpp"
 #include "nn/gradient.hpp"
 #include "preprocess/scaling.hpp"
+#include "vae/likelihood/minibatch.hpp"
 
 namespace latent::vae {
 
-/// Where a Gaussian's variance comes from: one learnt for each column, or the decoder.
-enum class Variance { column, row };
-inline Strings names(Variance /*tag*/) {
-    return {"column", "row"};
-}
+/// Where a row's gradient goes, times `weight`; nowhere if the pointers are null.
+struct RowGradient {
+    float weight = 0;
+    float* by_outputs = nullptr;     ///< those of the decoder
+    float* by_parameters = nullptr;  ///< those that the likelihoods have, one for each column
+};
 
-/// p(x|z), given the decoder's output for z. It works in the units of its own scaling.
+/// Adjacent observed columns of one row, for a likelihood's kernel. All pointers are at the first.
+struct ObservedRun {
+    Index first;  ///< among the likelihood's columns
+    std::span<const float> targets;
+    const float* outputs;
+    double size_factor;
+    RowGradient gradient;
+};
+
+/// p(x|z) for a range of columns, which are independent given the decoder's outputs for z. It works
+/// in the units of its own scaling. A new one is a file in this folder that defines a Family.
 class Likelihood {
 public:
-    explicit Likelihood(Scaling target_scaling) : scaling(std::move(target_scaling)) {}
+    /// The outputs are one block of width() for each of the `outputs_per_column`.
+    Likelihood(Scaling target_scaling, ColumnType column_type, Index outputs_per_column = 1)
+        : scaling(std::move(target_scaling)),
+          type(column_type),
+          columns{0, std::ssize(scaling.centre)},
+          outputs{0, outputs_per_column * columns.count} {}
     virtual ~Likelihood() = default;
 
-    Index width() const { return std::ssize(scaling.centre); }
-    /// The width of the decoder's output.
-    virtual Index outputs() const = 0;
-    /// The width of a row of gradients: the outputs, then whatever add_gradient() needs.
-    virtual Index gradients() const { return outputs(); }
+    Index width() const { return columns.count; }
 
-    /// Adds any parameters of its own.
+    /// Adds `column_parameters`, if it has any, with their initial values.
     virtual void declare(nn::Parameters& /*parameters*/) {}
-    /// Starts those, and the decoder's last bias, as the best guess that ignores z.
-    virtual void initialise(nn::Parameters& parameters, std::span<float> bias,
-                            const Summary& summary) const = 0;
+    /// Sets the bias of its outputs to the best prediction that ignores z.
+    virtual void initialise(std::span<float> bias,
+                            std::span<const ColumnSummary> summary) const = 0;
 
-    /// −log p(x|z) for each row; and, unless `gradient` is empty, `weight` times its gradient.
-    void evaluate(const nn::Parameters& parameters, MatrixView<const float> output,
-                  MatrixView<const float> target, std::span<float> losses, float weight,
-                  MatrixView<float> gradient) const;
-    virtual void add_gradient(MatrixView<const float> /*rows*/, nn::Gradient& /*gradient*/) const {}
+    /// −log p(x|z) of its observed columns in one row of `batch`. `decoded` and `gradient` are of
+    /// the whole row.
+    float loss(const nn::Parameters& parameters, const Minibatch& batch, Index row,
+               std::span<const float> decoded, const RowGradient& gradient) const;
+    /// Sums the rows' RowGradient::by_parameters [B×D] into `gradient`.
+    void add_gradient(MatrixView<const float> by_parameters, nn::Gradient& gradient) const;
 
-    /// The expected row, or with `noise` a drawn one.
-    virtual void generate(const nn::Parameters& parameters, std::span<const float> output,
+    /// From its own outputs, the mean of its own columns, or with `noise` a sample.
+    virtual void generate(const nn::Parameters& parameters, std::span<const float> decoded,
                           Random* noise, std::span<float> row) const = 0;
 
-    /// What turns a log density in scaled units into one in the data's own.
+    /// Of a row with these values in its own columns.
+    virtual double size_factor(std::span<const float> /*targets*/) const { return 1; }
+    /// Added to a log density in scaled units, it gives that in the data's own.
     virtual double log_jacobian() const { return 0; }
-    /// Refuses rows, from row `first` of their table on, that it cannot describe.
+    /// Refuses values outside its support. The block starts at row `first` of its table.
     virtual void check(const Array& /*block*/, Index /*first*/, const Schema& /*schema*/) const {}
 
-    /// Its settings, with its family under "likelihood".
+    /// Its settings, and its family's name as "likelihood".
     virtual void save(Record& record) const = 0;
 
     const Scaling scaling;
+    const ColumnType type;
+    IndexRange columns;  ///< of the table; the Decoder places both ranges
+    IndexRange outputs;  ///< of the decoder
+
+protected:
+    struct InvalidValue {
+        double value;
+        std::string text;  ///< row 3, column "price" is -1
+    };
+    /// For check(): the first value in its columns that `is_invalid`.
+    std::optional<InvalidValue> find_invalid(const Array& block, Index first, const Schema& schema,
+                                             const auto& is_invalid) const {
+        std::optional<InvalidValue> found;
+        block.visit_numbers([&](auto values) {
+            for (Index i = 0; i < values.rows && !found; ++i) {
+                const auto row = values.row(i).subspan(columns.first, width());
+                const auto bad = std::ranges::find_if(row, is_invalid);
+                if (bad == row.end()) continue;
+                found = {static_cast<double>(*bad),
+                         fmt::format("row {}, {} is {}", first + i + 1,
+                                     schema.describe_column(&*bad - &values(i, 0)), +*bad)};
+            }
+        });
+        return found;
+    }
+
+    /// Adam moves a parameter by about the learning rate in a step, and a log-variance or
+    /// log-dispersion has far to go. It is this multiple of its parameter, to get there sooner.
+    static constexpr float parameter_gain = 10;
+    nn::Slot column_parameters;
 
 private:
-    /// evaluate() for one row. `gradient` may be null.
-    virtual float loss(const nn::Parameters& parameters, std::span<const float> output,
-                       std::span<const float> target, float weight, float* gradient) const = 0;
+    /// loss() for a run. It sets the gradient by all of the run's outputs and parameters.
+    virtual float run_loss(const nn::Parameters& parameters, const ObservedRun& run) const = 0;
 };
 
-struct DesignOptions;
-
-/// A kind of likelihood: all that the library and the manual know of it.
-struct Family {
-    /// Why it suits a table.
-    struct Reason {
-        std::string values;  ///< what they are
-        std::string advice{};
-    };
-    struct Design {
-        std::unique_ptr<Likelihood> likelihood;
-        Scaling input_scaling;  ///< the encoder's
-    };
-
-    const char* name;
-    const char* description;    ///< for the manual
-    bool has_variance = false;  ///< whether --variance applies
-
-    /// The tables for which it is the default, if any: in a few words, by the rule as the manual
-    /// states it, and by that rule itself.
-    const char* default_for = nullptr;
-    const char* rule = nullptr;
-    std::optional<Reason> (*suits)(const Table& table, const Summary& summary) = nullptr;
-
-    Design (*design)(const Table& table, const Summary& summary, const DesignOptions& options);
-    std::unique_ptr<Likelihood> (*load)(const Record& record, const Scaling& scaling);
-};
-
-extern const Family bernoulli_family;
-extern const Family gaussian_family;
-extern const Family negative_binomial_family;
-
-/// All of them. A table gets the first that suits it, and the last suits any.
-std::span<const Family* const> families();
-
-/// A family as options and files give it: a position among the sorted names.
-enum class FamilyName {};
-Strings names(FamilyName tag);
-const Family& family_named(FamilyName name);
-
-/// A Gaussian with a variance for each column, which is at least `floor` in scaled units.
-std::unique_ptr<Likelihood> gaussian(const Scaling& scaling, const std::vector<double>& floor);
-
-/// A value that a likelihood cannot describe.
-struct Misfit {
-    double value;
-    std::string text;  ///< row 3, column "price" is -1
-};
-
-/// The first value that `is_unfit`, in a block that starts at row `first` of its table.
-template <class Predicate>
-std::optional<Misfit> find_misfit(const Array& block, Index first, const Schema& schema,
-                                  const Predicate& is_unfit) {
-    std::optional<Misfit> misfit;
-    block.visit_numbers([&]<class T>(MatrixView<T> values) {
-        const auto all = block.as<T>();
-        const auto bad = std::ranges::find_if(all, is_unfit);
-        if (bad == all.end()) return;
-        const Index at = bad - all.begin();
-        misfit = {static_cast<double>(*bad),
-                  fmt::format("row {}, {} is {}", first + at / values.columns + 1,
-                              schema.describe_column(at % values.columns), +*bad)};
-    });
-    return misfit;
-}
+using Likelihoods = std::vector<std::shared_ptr<Likelihood>>;
 
 }  // namespace latent::vae

@@ -6,13 +6,13 @@
 namespace latent::vae {
 namespace {
 
-/// The network's output is the log-odds that a code is a true draw, and so log q(z) − Σ log
+/// The network's logit, that a code is a sample and not permuted, estimates log q(z) − Σ log
 /// q(group).
 class Discriminator : public Term {
 public:
     Discriminator(Model& model, const std::vector<Index>& hidden, Index seed)
-        : network_(model.parameters, "discriminator",
-                   layer_widths(model.posterior.units(), hidden, 1)),
+        : network_(model.parameters, "discriminator", model.posterior.units(),
+                   nn::mlp_layers(hidden, 1)),
           seed_(seed) {
         network_.initialise(model.parameters, Random(seed, "discriminator"));
     }
@@ -20,37 +20,37 @@ public:
     std::string name() const override { return "discriminator"; }
 
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        // A judge that is still learning cannot compare epochs, so it has no say in validation.
+        // Its estimates change as it learns, so it is left out of the validation loss.
         std::ranges::fill(losses, 0);
         if (!step.gradient) return;
         const Index rows = std::ssize(losses);
-        deal(step, rows);
+        permute_groups(step, rows);
         const nn::Parameters& parameters = step.model.parameters;
-        const auto odds = network_.forward(parameters, codes_, activations_, step.precision);
+        const auto logits = network_.forward(parameters, codes_, activations_, step.precision);
 
-        // The encoder lowers the odds of the true draws, and the discriminator is left as it is.
-        by_odds_.reshape(2 * rows, 1);
+        // The encoder minimises the logits of the samples, with the discriminator held fixed.
+        by_logits_.reshape(2 * rows, 1);
         by_codes_.reshape(2 * rows, codes_.columns());
-        for (Index i = 0; i < 2 * rows; ++i) by_odds_(i, 0) = i < rows ? weight : 0;
-        network_.backward(parameters, activations_, by_odds_, nullptr, by_codes_);
+        for (Index i = 0; i < 2 * rows; ++i) by_logits_(i, 0) = i < rows ? weight : 0;
+        network_.backward(parameters, activations_, by_logits_, nullptr, by_codes_);
         const auto total = step.code_gradients->sample.values().first(rows * codes_.columns());
         std::ranges::transform(total, by_codes_.values(), total.begin(), std::plus());
 
-        // The discriminator lowers its cross-entropy, and the codes are left as they are.
+        // The discriminator minimises its cross-entropy, with the codes held fixed.
         for (Index i = 0; i < 2 * rows; ++i) {
-            if (i < rows) losses[i] = odds(i, 0);
-            by_odds_(i, 0) = (1 / (1 + std::exp(-odds(i, 0))) - (i < rows ? 1.F : 0.F)) /
-                             static_cast<float>(rows);
+            if (i < rows) losses[i] = logits(i, 0);
+            by_logits_(i, 0) = (1 / (1 + std::exp(-logits(i, 0))) - (i < rows ? 1.F : 0.F)) /
+                               static_cast<float>(rows);
         }
-        network_.backward(parameters, activations_, by_odds_, step.gradient);
+        network_.backward(parameters, activations_, by_logits_, step.gradient);
     }
 
     Record save() const override { return {{{"steps", steps_}}, {}}; }
     void restore(const Record& state) override { steps_ = state.integer("steps"); }
 
 private:
-    /// The draws, and below them the same with each group dealt out afresh.
-    void deal(const Step& step, Index rows) {
+    /// Sets codes_ to the samples, and below them the same with each group permuted across rows.
+    void permute_groups(const Step& step, Index rows) {
         const Matrix<float>& z = step.codes.sample;
         codes_.reshape(2 * rows, z.columns());
         std::ranges::copy(z.values().first(rows * z.columns()), &codes_(0, 0));
@@ -65,12 +65,12 @@ private:
         }
     }
 
-    nn::Network network_;
+    nn::Sequential network_;
     Index seed_;
     Index steps_ = 0;
     std::vector<Index> order_;
     Matrix<float> codes_;
-    Matrix<float> by_odds_;
+    Matrix<float> by_logits_;
     Matrix<float> by_codes_;
     nn::Activations activations_;
 };

@@ -5,20 +5,20 @@
 namespace latent::vae {
 namespace {
 
-WeightedTerm further_term(Model& model, const LossOptions& options, const Course& course) {
+WeightedTerm penalty_of(Model& model, const LossOptions& options, const TrainingInfo& training) {
     switch (options.preset) {
         case Preset::capacity:
-            return {
-                capacity_term(options.prior.term, options.capacity, divide_up(course.epochs, 2)),
-                options.capacity_weight};
+            return {capacity_term(standard_prior_term(), options.capacity,
+                                  divide_up(training.epochs, 2)),
+                    options.capacity_weight};
         case Preset::factor:
-            return {discriminator_term(model, options.discriminator, course.seed),
+            return {discriminator_term(model, options.discriminator, training.seed),
                     options.factor_weight};
         case Preset::info:
-            return {discrepancy_term(), options.mmd_weight};
+            return {mmd_term(), options.mmd_weight};
         case Preset::dip:
-            return {covariance_term(options.dip_diagonal_weight.value() / options.dip_weight,
-                                    options.dip_type == 2),
+            return {dip_term(options.dip_diagonal_weight.value() / options.dip_weight,
+                             options.dip_type == 2),
                     options.dip_weight};
         default:
             return {};
@@ -27,46 +27,47 @@ WeightedTerm further_term(Model& model, const LossOptions& options, const Course
 
 }  // namespace
 
-void LossOptions::resolve(const density::LatentSpec& latent_spec) {
-    const bool several_groups = latent_spec.groups.size() > 1;
-    const bool any_normal = latent_spec.categoricals().size() < latent_spec.variables.size();
-    const bool compound = latent_spec.variables.size() > latent_spec.groups.size();
-    if (!several_groups && (correlation || preset == Preset::tcvae || preset == Preset::factor))
+LossOptions resolve(LossOptions options, const density::LatentSpec& latents) {
+    const Preset preset = options.preset;
+    const bool several_groups = latents.groups.size() > 1;
+    const bool any_normal = latents.categoricals().size() < latents.variables.size();
+    const bool compound = latents.variables.size() > latents.groups.size();
+    const bool weighs_tc = preset == Preset::tcvae || preset == Preset::hfvae;
+    if (!several_groups &&
+        (options.tc_weight || preset == Preset::tcvae || preset == Preset::factor))
         throw UsageError("{} cannot apply to the latents {}, which are one group",
-                         correlation ? "--tc-weight" : "--objective " + name_of(preset),
-                         latent_spec.text());
-    if (!compound && group_correlation)
+                         options.tc_weight ? "--tc-weight" : "--objective " + name_of(preset),
+                         latents.text());
+    if (!compound && options.group_tc_weight)
         throw UsageError(
             "--group-tc-weight cannot apply without a group of several units, such as --latent "
             "normal:10");
-    if ((preset == Preset::info || preset == Preset::dip) &&
-        (!prior.is_standard() || !latent_spec.categoricals().empty()))
-        throw UsageError("--objective {} cannot apply to {} latents", name_of(preset),
-                         prior.is_standard() ? "categorical" : prior.kind);
-
-    if (!any_normal &&
-        (information || correlation || preset == Preset::tcvae || preset == Preset::hfvae))
+    if ((preset == Preset::info || preset == Preset::dip) && !latents.categoricals().empty())
+        throw UsageError("--objective {} cannot apply to categorical latents", name_of(preset));
+    if (!any_normal && (options.mi_weight || options.tc_weight || weighs_tc))
         throw UsageError(
             "--mi-weight and --tc-weight, and so tcvae and hfvae, cannot apply without normal "
             "latents; use --beta");
 
-    const bool own_weights = preset == Preset::tcvae || preset == Preset::hfvae;
+    const auto by_default = [](std::optional<double>& weight, double value) {
+        weight = weight.value_or(value);
+    };
     const bool replaces_kl = preset == Preset::capacity || preset == Preset::info;
-    if (!own_weights) beta = beta.value_or(preset == Preset::beta ? 4 : replaces_kl ? 0 : 1);
-    const double usual = beta.value_or(1);
-
-    if (any_normal) information = information.value_or(usual);
-    dimension = dimension.value_or(usual);
-    if (several_groups && any_normal) correlation = correlation.value_or(own_weights ? 12 : usual);
-    if (compound)
-        group_correlation = group_correlation.value_or(preset == Preset::hfvae ? 4 : usual);
+    if (!weighs_tc) by_default(options.beta, preset == Preset::beta ? 4 : replaces_kl ? 0 : 1);
+    const double beta = options.beta.value_or(1);
+    by_default(options.dimension_weight, beta);
+    if (any_normal) by_default(options.mi_weight, beta);
+    if (several_groups && any_normal) by_default(options.tc_weight, weighs_tc ? 12 : beta);
+    if (compound) by_default(options.group_tc_weight, preset == Preset::hfvae ? 4 : beta);
     if (preset == Preset::dip)
-        dip_diagonal_weight = dip_diagonal_weight.value_or(dip_weight * (dip_type == 1 ? 10 : 1));
+        by_default(options.dip_diagonal_weight,
+                   options.dip_weight * (options.dip_type == 1 ? 10 : 1));
+    return options;
 }
 
-bool LossOptions::is_plain() const {
-    return preset < Preset::capacity && information.value_or(0) == 0 && dimension == 0 &&
-           correlation.value_or(0) == 0 && group_correlation.value_or(0) == 0;
+bool LossOptions::is_autoencoder() const {
+    return preset < Preset::capacity && mi_weight.value_or(0) == 0 && dimension_weight == 0 &&
+           tc_weight.value_or(0) == 0 && group_tc_weight.value_or(0) == 0;
 }
 
 void LossOptions::save(Record& stage) const {
@@ -75,12 +76,12 @@ void LossOptions::save(Record& stage) const {
         if (value && applies) stage.values["settings/" + name] = *value;
     };
     stage.values["settings/objective"] = name_of(preset);
-    set("reconstruction_weight", reconstruction);
+    set("reconstruction_weight", reconstruction_weight);
     set("beta", beta);
-    set("mi_weight", information);
-    set("tc_weight", correlation);
-    set("group_tc_weight", group_correlation);
-    set("dimension_weight", dimension);
+    set("mi_weight", mi_weight);
+    set("tc_weight", tc_weight);
+    set("group_tc_weight", group_tc_weight);
+    set("dimension_weight", dimension_weight);
     set("capacity", capacity, preset == Preset::capacity);
     set("capacity_weight", capacity_weight, preset == Preset::capacity);
     set("factor_weight", factor_weight, preset == Preset::factor);
@@ -90,28 +91,27 @@ void LossOptions::save(Record& stage) const {
     set("dip_diagonal_weight", dip_diagonal_weight);
 }
 
-// The four parts add up to the KL, whose closed form has no noise. So that takes the weight of the
-// last part, and the estimates of the others take what is left of theirs.
+// The four parts add up to the KL, whose closed form has no noise. So the KL takes the weight of
+// the last part, and the estimates of the other three take the difference from theirs.
 std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
-                                     const Course& course) {
-    const double base = options.dimension.value();
-    const auto beyond_base = [&](std::optional<double> weight) {
-        return static_cast<float>(weight.value_or(base) - base);
+                                     const TrainingInfo& training) {
+    const double kl_weight = options.dimension_weight.value();
+    const auto difference = [&](std::optional<double> weight) {
+        return static_cast<float>(weight.value_or(kl_weight) - kl_weight);
     };
-    const density::KlTerms excess{beyond_base(options.information),
-                                  beyond_base(options.correlation),
-                                  beyond_base(options.group_correlation)};
-    if (course.batch_size < 2 &&
+    const density::KlTerms excess{difference(options.mi_weight), difference(options.tc_weight),
+                                  difference(options.group_tc_weight)};
+    if (training.batch_size < 2 &&
         (excess != density::KlTerms() || options.preset > Preset::capacity))
         throw UsageError(
             "--batch-size 1 cannot apply to an objective that compares the rows of a batch");
     std::vector<WeightedTerm> terms{
-        {reconstruction_term(options.is_plain() ? &Codes::mean : &Codes::sample),
-         options.reconstruction},
-        {options.prior.term, base, course.warm_up},
-        {dependence_term(options.prior.term, excess, course.rows), 1, course.warm_up}};
-    if (const WeightedTerm further = further_term(model, options, course); further.term)
-        terms.push_back({further.term, further.weight, course.warm_up});
+        {reconstruction_term(options.is_autoencoder() ? &Codes::mean : &Codes::sample),
+         options.reconstruction_weight},
+        {standard_prior_term(), kl_weight, training.warm_up},
+        {kl_decomposition_term(excess, training.rows), 1, training.warm_up}};
+    if (const WeightedTerm penalty = penalty_of(model, options, training); penalty.term)
+        terms.push_back({penalty.term, penalty.weight, training.warm_up});
     return terms;
 }
 

@@ -1,44 +1,31 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "vae/loss/term.hpp"
 
-/// Every objective of vae-train is five weights, and perhaps one further term.
+/// Every objective of vae-train is five weights, on the reconstruction and on the four parts of the
+/// KL (Esmaeili and others, 2019), and perhaps one penalty.
 namespace latent::vae {
 
+/// The values of --objective. Those from `capacity` on have a penalty.
 enum class Preset { elbo, beta, tcvae, hfvae, capacity, factor, info, dip };
 inline Strings names(Preset /*tag*/) {
     return {"elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"};
 }
 
-/// p(z) in training. It makes the latent variables independent.
-struct Prior {
-    bool is_standard() const { return kind == "vae"; }
-
-    std::string kind = "vae";                            ///< of the stage that knows it afterwards
-    std::shared_ptr<Term> term = standard_prior_term();  ///< KL(q(z|x) ‖ p(z))
-    /// A unit's part in that.
-    std::function<float(const density::LatentSpec&, Index unit, float mean, float log_variance)>
-        unit_kl = &density::LatentSpec::standard_kl;
-};
-
 struct LossOptions {
-    /// Sets the weights that are not set, except those whose term the layout does not have.
-    void resolve(const density::LatentSpec& latent_spec);
-    /// Whether nothing but reconstruction counts.
-    bool is_plain() const;
+    /// Whether only the reconstruction counts, as in a plain autoencoder.
+    bool is_autoencoder() const;
     void save(Record& stage) const;
 
-    Prior prior{};
     Preset preset = Preset::elbo;
-    double reconstruction = 1;
-    std::optional<double> beta{};  ///< for any of the next four that are not set
-    std::optional<double> information{};
-    std::optional<double> correlation{};
-    std::optional<double> group_correlation{};
-    std::optional<double> dimension{};
+    double reconstruction_weight = 1;
+    std::optional<double> beta{};  ///< the default of the next four
+    std::optional<double> mi_weight{};
+    std::optional<double> tc_weight{};
+    std::optional<double> group_tc_weight{};
+    std::optional<double> dimension_weight{};
 
     double capacity = 15;
     double capacity_weight = 4;
@@ -50,8 +37,11 @@ struct LossOptions {
     std::optional<double> dip_diagonal_weight{};
 };
 
+/// The options with the preset's weights for those that apply to these latents and are not set.
+LossOptions resolve(LossOptions options, const density::LatentSpec& latents);
+
 /// What the terms must know of the training.
-struct Course {
+struct TrainingInfo {
     Index rows;
     Index epochs;
     Index batch_size;
@@ -59,8 +49,8 @@ struct Course {
     Index seed;
 };
 
-/// `options` must have been resolved.
+/// The options must be resolved.
 std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
-                                     const Course& course);
+                                     const TrainingInfo& training);
 
 }  // namespace latent::vae

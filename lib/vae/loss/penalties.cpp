@@ -1,6 +1,7 @@
 #include "vae/loss/penalties.hpp"
 
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -9,31 +10,34 @@
 namespace latent::vae {
 namespace {
 
-class DependenceTerm : public Term {
+class KlDecomposition : public Term {
 public:
-    DependenceTerm(std::shared_ptr<Term> kl, const density::KlTerms& weights, Index rows)
-        : kl_(std::move(kl)), weights_(weights), population_(rows) {}
+    KlDecomposition(const density::KlTerms& weights, Index rows)
+        : weights_(weights), population_(rows) {}
 
     std::string name() const override { return "reweighting"; }
 
+    // Without weights it serves only the trace. It then measures a sample of each epoch's rows, and
+    // cuts up large batches, since the cost is the square of their size.
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        const bool measures_only = weights_ == density::KlTerms();
+        constexpr double traced_rows = 8192;
+        constexpr Index traced_batch_size = 256;
+        const auto kl = step.previous_losses;
+        assert(kl.size() == losses.size());
         if (step.gradient) {
-            kl_->evaluate(step, 0, losses);
-            kl_sum_ += std::reduce(losses.begin(), losses.end(), 0.0);
-            rows_seen_ += static_cast<double>(losses.size());
+            kl_sum_ += std::reduce(kl.begin(), kl.end(), 0.0);
+            rows_seen_ += static_cast<double>(kl.size());
         }
-        constexpr double enough = 8192;  // rows of an epoch, for the trace alone
-        const bool due = sums_.back() < enough * rows_seen_ / static_cast<double>(population_);
-        if (measures_only && !(step.gradient && due)) {
+        const bool trace_only = weights_ == density::KlTerms();
+        const bool due = sums_.back() < traced_rows * rows_seen_ / static_cast<double>(population_);
+        if (trace_only && !(step.gradient && due)) {
             std::ranges::fill(losses, 0);
             return;
         }
 
         parts_.resize(losses.size());
         const auto& [information, between, within] = weights_;
-        // The cost is the square of the batch. For the trace alone, parts of a large one will do.
-        const Index size = measures_only ? 256 : std::ssize(losses);
+        const Index size = trace_only ? traced_batch_size : std::ssize(losses);
         for (Index first = 0; first < std::ssize(losses); first += size) {
             const Index count = std::min(size, std::ssize(losses) - first);
             const density::PosteriorBatch batch{
@@ -41,7 +45,7 @@ public:
                     first, count),
                 step.codes.sample.view().row_range(first, count), population_};
             std::optional<density::PosteriorBatchGradient> gradient;
-            if (Codes* by = step.code_gradients; by && !measures_only)
+            if (Codes* by = step.code_gradients; by && !trace_only)
                 gradient = {{weight * information, weight * between, weight * within},
                             {by->mean, by->log_variance},
                             by->sample};
@@ -51,7 +55,7 @@ public:
 
         for (Index i = 0; i < std::ssize(losses); ++i) {
             const auto& [own_information, own_between, own_within] = parts_[i];
-            const std::array<double, 5> row{own_information, own_between, own_within, losses[i], 1};
+            const std::array<double, 5> row{own_information, own_between, own_within, kl[i], 1};
             losses[i] = information * own_information + between * own_between + within * own_within;
             if (step.gradient) std::ranges::transform(row, sums_, sums_.begin(), std::plus());
         }
@@ -78,7 +82,6 @@ public:
     }
 
 private:
-    std::shared_ptr<Term> kl_;
     density::KlTerms weights_;
     Index population_;
     std::vector<density::KlTerms> parts_;
@@ -87,9 +90,9 @@ private:
     double rows_seen_ = 0;
 };
 
-class CapacityTerm : public Term {
+class Capacity : public Term {
 public:
-    CapacityTerm(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
+    Capacity(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
         : kl_(std::move(kl)), capacity_(capacity), rising_epochs_(rising_epochs) {}
 
     std::string name() const override { return "capacity"; }
@@ -119,7 +122,7 @@ private:
 
 // With k = exp(−d²/J), the means over the prior are known: E k(z, ·) = (J / (J + 2))^(J/2) ·
 // exp(−|z|² / (J + 2)), and E k(·, ·) = (J / (J + 4))^(J/2).
-class DiscrepancyTerm : public Term {
+class Mmd : public Term {
 public:
     std::string name() const override { return "mmd"; }
 
@@ -132,23 +135,23 @@ public:
         const auto pairs = static_cast<float>(rows - 1);
         double total = 0;
         for (Index a = 0; a < rows; ++a) {
-            const float length =
+            const float squared_norm =
                 std::inner_product(z.row(a).begin(), z.row(a).end(), z.row(a).begin(), 0.F);
             const float to_prior =
-                std::pow(units / (units + 2), units / 2) * std::exp(-length / (units + 2));
+                std::pow(units / (units + 2), units / 2) * std::exp(-squared_norm / (units + 2));
             total += std::pow(units / (units + 4), units / 2) - 2 * to_prior;
             for (Index j = 0; step.gradient && j < z.columns(); ++j)
                 step.code_gradients->sample(a, j) += weight * 4 * to_prior * z(a, j) / (units + 2);
             for (Index b = 0; b < a; ++b) {
-                float distance = 0;
+                float squared_distance = 0;
                 for (Index j = 0; j < z.columns(); ++j)
-                    distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
-                const float likeness = 2 * std::exp(-distance / units) / pairs;
-                total += likeness;
+                    squared_distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
+                const float kernel = 2 * std::exp(-squared_distance / units) / pairs;
+                total += kernel;
                 for (Index j = 0; step.gradient && j < z.columns(); ++j) {
-                    const float push = weight * likeness * 2 / units * (z(a, j) - z(b, j));
-                    step.code_gradients->sample(a, j) -= push;
-                    step.code_gradients->sample(b, j) += push;
+                    const float slope = weight * kernel * 2 / units * (z(a, j) - z(b, j));
+                    step.code_gradients->sample(a, j) -= slope;
+                    step.code_gradients->sample(b, j) += slope;
                 }
             }
         }
@@ -156,9 +159,9 @@ public:
     }
 };
 
-class CovarianceTerm : public Term {
+class DipPenalty : public Term {
 public:
-    CovarianceTerm(double diagonal, bool with_variances)
+    DipPenalty(double diagonal, bool with_variances)
         : diagonal_(static_cast<float>(diagonal)), with_variances_(with_variances) {}
 
     std::string name() const override { return "covariance"; }
@@ -204,22 +207,21 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::KlTerms& weights,
-                                      Index rows) {
-    return std::make_shared<DependenceTerm>(std::move(kl), weights, rows);
+std::shared_ptr<Term> kl_decomposition_term(const density::KlTerms& weights, Index rows) {
+    return std::make_shared<KlDecomposition>(weights, rows);
 }
 
 std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity,
                                     Index rising_epochs) {
-    return std::make_shared<CapacityTerm>(std::move(kl), capacity, rising_epochs);
+    return std::make_shared<Capacity>(std::move(kl), capacity, rising_epochs);
 }
 
-std::shared_ptr<Term> discrepancy_term() {
-    return std::make_shared<DiscrepancyTerm>();
+std::shared_ptr<Term> mmd_term() {
+    return std::make_shared<Mmd>();
 }
 
-std::shared_ptr<Term> covariance_term(double diagonal, bool with_variances) {
-    return std::make_shared<CovarianceTerm>(diagonal, with_variances);
+std::shared_ptr<Term> dip_term(double diagonal, bool with_variances) {
+    return std::make_shared<DipPenalty>(diagonal, with_variances);
 }
 
 }  // namespace latent::vae

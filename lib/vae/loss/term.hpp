@@ -4,7 +4,7 @@
 
 namespace latent::vae {
 
-/// Some rows of one source, within a step.
+/// The rows that one source gives to a step.
 struct Batch {
     Index size() const { return std::ssize(rows); }
 
@@ -18,16 +18,18 @@ struct Step {
     const Model& model;
     std::span<const Batch> batches;
     const Codes& codes;
-    /// The codes of the rows that this rank has read, ascending. Only their gradients are used.
-    std::span<const Index> own;
-    MatrixView<const float> targets;  ///< those rows, scaled for the likelihood
+    const Minibatch& minibatch;  ///< the rows that this rank has read
+    /// Their positions among the codes, ascending. Only the gradients of those codes are used.
+    std::span<const Index> local_rows;
     Precision precision;
-    /// Where terms add their gradients; both are null when the loss is only measured.
+    /// Where terms add their gradients; both are null when the loss is only evaluated.
     Codes* code_gradients;
     nn::Gradient* gradient;
+    std::span<const float> previous_losses{};  ///< those of the term before this one in the list
 };
 
-/// One term of the loss. It may have parameters among the model's, and state of its own.
+/// One term of the loss, such as the KL to a prior. It may have parameters among the model's, and
+/// state of its own.
 class Term {
 public:
     virtual ~Term() = default;
@@ -43,7 +45,7 @@ public:
     virtual bool reads_samples() const { return true; }
 
     virtual void begin_epoch(Model& /*model*/, Index /*epoch*/) {}
-    /// What else it has measured in the epoch that ends, for the trace.
+    /// Further figures of the epoch that ends, for the trace.
     virtual std::vector<std::pair<std::string, double>> end_epoch() { return {}; }
     virtual Record save() const { return {}; }
     virtual void restore(const Record& /*state*/) {}
@@ -55,12 +57,12 @@ struct WeightedTerm {
     double warm_up = 0;  ///< epochs over which the weight rises from zero
 };
 
-/// −log p(x|z), summed over the columns. A plain autoencoder takes z from `&Codes::mean`.
-/// It covers the first `batches`, which are equally long.
+/// −log p(x|z), summed over the observed columns, for the first `batches`, which are equally long.
+/// A plain autoencoder takes z from `&Codes::mean`.
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample,
                                           Index batches = 1);
 
-/// KL(q(z|x) ‖ p(z)), where p is N(0, I) with even chances for any choices.
+/// KL(q(z|x) ‖ p(z)), where p is N(0, I), and uniform for a categorical variable.
 std::shared_ptr<Term> standard_prior_term();
 
 }  // namespace latent::vae

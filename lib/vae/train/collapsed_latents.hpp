@@ -1,24 +1,24 @@
 #pragma once
 
-#include "table/row_source.hpp"
-#include "vae/loss/loss.hpp"
+#include "vae/model.hpp"
 
 namespace latent::vae {
 
-/// How a trained model uses its latent units, measured on up to 8,192 rows.
-struct Units {
+/// How a trained model uses its latent units, measured on a sample of the rows.
+struct LatentUsage {
     double total_kl() const;
 
     std::vector<double> kl;  ///< the mean for each unit
-    Index active = 0;
-    double elbo = 0;  ///< the mean per row
+    Index active = 0;        ///< the units that have not collapsed
+    double elbo = 0;         ///< the mean per row
 };
 
-/// Makes each idle normal unit N(0, 1), unless all are idle, if the `loss` has kept such units near
-/// that. Otherwise the decoder is used to other values, and the units are only measured.
+/// Finds the units whose posterior has collapsed. If the loss has kept them `near_prior`, and any
+/// unit is active, it makes the normal ones exactly N(0, 1). Otherwise the decoder expects other
+/// values, and they are only counted.
 ///
-/// An idle unit's mean is a faint, arbitrary function of the row. A later stage that is blind to
-/// scale, as a mixture is, would take it as seriously as the units that matter.
-Units retire_idle_units(Model& model, const RowSource& data, const LossOptions& loss);
+/// The mean of a collapsed unit is a faint, arbitrary function of the row. A later stage that is
+/// invariant to scale, as a mixture is, would give it as much weight as an active unit.
+LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool near_prior);
 
 }  // namespace latent::vae

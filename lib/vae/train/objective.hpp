@@ -6,14 +6,14 @@
 namespace latent::vae {
 
 /// The rows of one batch, before they are read.
-struct Request {
+struct BatchIndices {
     const RowSource* source;
     std::span<const Index> rows;
 };
 
-/// The loss of one step and its gradient. All batches go through the encoder together. Ranks share
-/// the rows, and each gets the whole result. On one rank, nothing is allocated after the first step
-/// of a given size.
+/// The forward and backward pass of one step. All batches go through the encoder together. Ranks
+/// share the rows, and each gets the whole result. On one rank and without missing values, nothing
+/// is allocated after the first step of a given size.
 class Objective {
 public:
     Objective(const Model& model, Index seed) : model_(model), seed_(seed) {}
@@ -21,28 +21,27 @@ public:
     /// Each term's loss for each row of the first batch [terms × rows]. With `gradient`, also the
     /// gradient of Σ weights[t] · losses(t, row). The noise in z depends on `step` and the row.
     /// `dropout` is the rate for the encoder's hidden layers.
-    const Matrix<float>& evaluate(std::span<const Request> requests,
+    const Matrix<float>& evaluate(std::span<const BatchIndices> indices,
                                   std::span<const WeightedTerm> terms,
                                   std::span<const float> weights, Index step,
                                   nn::Gradient* gradient, float dropout = 0);
 
 private:
-    void read(std::span<const Request> requests);
-    MatrixView<const float> with_other_ranks(MatrixView<const float> heads);
+    void read(std::span<const BatchIndices> indices);
+    MatrixView<const float> gather_from_ranks(MatrixView<const float> encoded);
 
     const Model& model_;
     Index seed_;
-    std::vector<Array> raw_;
-    nn::AlignedMatrix input_;
-    nn::AlignedMatrix target_;
     std::vector<Batch> batches_;
-    std::vector<Index> own_;  // as in Step
-    std::vector<Index> own_rows_;
-    Matrix<float> heads_;
+    std::vector<Index> local_rows_;   // as in Step
+    std::vector<Index> source_rows_;  // their numbers in their sources
+    std::vector<Array> raw_;          // for each batch
+    Minibatch minibatch_;
     nn::Activations activations_;
+    Matrix<float> gathered_;
     Codes codes_;
     Codes code_gradients_;
-    nn::AlignedMatrix head_gradient_;
+    nn::AlignedMatrix by_encoded_;
     Matrix<float> losses_;
 };
 

@@ -2,120 +2,125 @@
 
 #include <cmath>
 
-#include "vae/train/collapsed_latents.hpp"
-#include "vae/train/trainer.hpp"
-
 namespace latent::vae {
 namespace {
 
-Index held_out(Index rows, double validation) {
-    constexpr Index plenty = 100'000;
-    const double wanted = std::ceil(validation * static_cast<double>(rows) - 1e-9);
-    return std::min({static_cast<Index>(wanted), rows - 1, plenty});
+Index validation_rows(Index rows, double fraction) {
+    constexpr Index most = 100'000;
+    const double wanted = std::ceil(fraction * static_cast<double>(rows) - 1e-9);
+    return std::min({static_cast<Index>(wanted), rows - 1, most});
 }
 
-Split split_rows(Index rows, double validation, Index seed) {
-    const auto held = Random(seed, "validation").marks(rows, held_out(rows, validation));
-    auto rest = held;
+Split split_rows(Index rows, double fraction, Index seed) {
+    const auto held_out = Random(seed, "validation").marks(rows, validation_rows(rows, fraction));
+    auto rest = held_out;
     rest.flip();
-    return {RowSet(rest), RowSet(held)};
+    return {RowSet(rest), RowSet(held_out)};
 }
 
-/// A plain autoencoder learns no variances. They are set to be next to nothing, as its codes are
-/// exact, yet within reach of later training.
-void make_sharp(Model& model) {
+/// A plain autoencoder learns no variances. They are set close to zero, as its codes are exact, but
+/// not so close that later training could not raise them.
+void make_deterministic(Model& model) {
+    constexpr float log_variance_output = -10;
     const Index units = model.posterior.units();
-    const Index variances = model.posterior.outputs() - units;
-    fill(model.parameters[model.encoder.last().weights].column_range(units, variances), 0);
-    fill(model.parameters[model.encoder.last().bias].column_range(units, variances), -10);
+    model.encoder.head().set_constant(model.parameters, {units, model.posterior.outputs() - units},
+                                      log_variance_output);
 }
 
-std::string describe_plan(const Model& model, const TrainOptions& options, const Split& split) {
-    const auto widths =
-        layer_widths(model.schema.width(), model.architecture.hidden, model.posterior.units());
-    return fmt::format(
-        "training {} in {} for {}{}, in batches of {}{}", replace_all(describe(widths), " x ", "-"),
-        name_of(options.precision.value()), split.validation.size() == 0 ? "" : "up to ",
-        counted(options.epochs.value(), "epoch"), options.batch_size.value(),
-        split.validation.size() == 0
-            ? ""
-            : fmt::format("; {} held out", counted(split.validation.size(), "row")));
+std::string describe_plan(const Model& model, const TrainOptions& options, Index held_out) {
+    std::string widths = std::to_string(model.schema.width());
+    for (const Index width : model.encoder.hidden_widths()) widths += fmt::format("-{}", width);
+    return fmt::format("training {}-{} in {} for {}{}, in batches of {}{}", widths,
+                       model.posterior.units(), name_of(options.precision.value()),
+                       held_out == 0 ? "" : "up to ", counted(options.epochs.value(), "epoch"),
+                       options.batch_size.value(),
+                       held_out == 0 ? "" : fmt::format("; {} held out", counted(held_out, "row")));
 }
 
 }  // namespace
 
-// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight at
-// the same pace, so a wide layer gets a lower rate.
-void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture) {
-    rows -= held_out(rows, options.validation);
-    const auto widest = static_cast<double>(std::ranges::max(architecture.hidden));
+// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight by
+// about the same amount, so a wide layer gets a lower rate.
+TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
+    constexpr Index least_steps = 5'000;
+    constexpr Index most_steps = 15'000;
+    constexpr Index patience_steps = 3'000;
+    constexpr Index least_epochs = 5;
+    options.loss = resolve(options.loss, model.posterior.latent_spec());
+    rows -= validation_rows(rows, options.validation);
+    double widest = 1;
+    for (const Index width : model.encoder.hidden_widths())
+        widest = std::max(widest, static_cast<double>(width));
     options.learning_rate = options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, 4e-3));
     options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
-    const Index steps = divide_up(rows, *options.batch_size);
-    const auto epochs_for = [&](Index wanted) { return divide_up(wanted, steps); };
-    options.epochs = options.epochs.value_or(
-        std::max<Index>(epochs_for(std::clamp<Index>(4 * rows, 5'000, 15'000)), 5));
+    const auto epochs_for = [&](Index steps) {
+        return std::max(divide_up(steps, divide_up(rows, *options.batch_size)), least_epochs);
+    };
+    options.epochs =
+        options.epochs.value_or(epochs_for(std::clamp(4 * rows, least_steps, most_steps)));
     options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
     if (*options.warm_up > static_cast<double>(*options.epochs)) {
         throw UsageError("--warm-up {} would outlast the {}", *options.warm_up,
                          counted(*options.epochs, "epoch"));
     }
     if (options.validation > 0)
-        options.patience = options.patience.value_or(std::max<Index>(epochs_for(3000), 5));
+        options.patience = options.patience.value_or(epochs_for(patience_steps));
     options.precision = options.precision.value_or(fastest_precision());
+    return options;
 }
 
-Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress) {
-    options.loss.resolve(model.posterior.latent_spec());
+TrainResult train(Model& model, const Rows& data, const TrainOptions& options, Progress& progress) {
     model.check(*data);
     const Split split = split_rows(data->rows(), options.validation, options.seed);
-    choose_schedule(options, data->rows(), model.architecture);
-    progress.note(describe_plan(model, options, split));
+    progress.note(describe_plan(model, options, split.validation.size()));
 
-    const Phase phase{
-        .name = "training",
-        .terms = loss_terms(model, options.loss,
-                            {split.training.size(), options.epochs.value(),
-                             options.batch_size.value(), options.warm_up.value(), options.seed}),
-        .epochs = options.epochs.value(),
-        .batch_size = options.batch_size.value(),
-        .learning_rate = options.learning_rate.value(),
-        .patience = options.patience.value_or(0)};
-    if (options.loss.is_plain()) make_sharp(model);
+    const TrainingInfo info{split.training.size(), options.epochs.value(),
+                            options.batch_size.value(), options.warm_up.value(), options.seed};
+    const Phase phase{.name = "training",
+                      .terms = loss_terms(model, options.loss, info),
+                      .epochs = info.epochs,
+                      .batch_size = info.batch_size,
+                      .learning_rate = options.learning_rate.value(),
+                      .patience = options.patience.value_or(0)};
+    if (options.loss.is_autoencoder()) make_deterministic(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     trainer.run();
-    const Units units = retire_idle_units(model, *data, options.loss);
+    // Only a weight on the KL itself keeps collapsed units near the prior.
+    const LatentUsage usage = prune_collapsed_latents(
+        model, *data, options.loss.dimension_weight > 0 && options.loss.preset != Preset::capacity);
 
-    const Record trace = trainer.trace().group(phase.name);
-    const Index epochs = trace.integer("epochs");
-    const Index kept = trace.integer("kept_epoch");
+    const Trace& trace = trainer.trace();
     progress.note(fmt::format(
         "{} after {}{}: ELBO {:.3f} per row, KL {:.3f}; {} of {} active",
-        epochs < phase.epochs ? "stopped early" : "done", counted(epochs, "epoch"),
-        kept < epochs ? fmt::format(", keeping epoch {}", kept) : "", units.elbo, units.total_kl(),
-        units.active, counted(model.posterior.units(), "latent unit")));
-    if (units.active == 0)
+        trace.epochs < phase.epochs ? "stopped early" : "done", counted(trace.epochs, "epoch"),
+        trace.kept_epoch < trace.epochs ? fmt::format(", keeping epoch {}", trace.kept_epoch) : "",
+        usage.elbo, usage.total_kl(), usage.active,
+        counted(model.posterior.units(), "latent unit")));
+    if (usage.active == 0)
         progress.warn(
             "the embedding carries next to nothing: the columns may be independent, the epochs too "
             "few, or the weights on the KL too high");
+    return {trace, usage, info.rows};
+}
 
-    Record stage = model.save(options.loss.prior.kind);
+Record save_stage(const Model& model, const TrainOptions& options, const TrainResult& result) {
+    Record stage = model.save();
     stage.erase("discriminator");
     options.loss.save(stage);
-    stage.put("trace", {{}, trace.arrays});
-    stage.arrays["kl_per_unit"] = Array::of(units.kl);
-    stage.values.insert({{"elbo", units.elbo},
-                         {"kl", units.total_kl()},
-                         {"active_units", units.active},
-                         {"epochs", epochs},
-                         {"kept_epoch", kept},
-                         {"training_rows", split.training.size()},
-                         {"settings/epochs", phase.epochs},
-                         {"settings/batch_size", phase.batch_size},
-                         {"settings/learning_rate", phase.learning_rate},
+    stage.put("trace", result.trace.save_series());
+    stage.arrays["kl_per_unit"] = Array::of(result.usage.kl);
+    stage.values.insert({{"elbo", result.usage.elbo},
+                         {"kl", result.usage.total_kl()},
+                         {"active_units", result.usage.active},
+                         {"epochs", result.trace.epochs},
+                         {"kept_epoch", result.trace.kept_epoch},
+                         {"training_rows", result.training_rows},
+                         {"settings/epochs", options.epochs.value()},
+                         {"settings/batch_size", options.batch_size.value()},
+                         {"settings/learning_rate", options.learning_rate.value()},
                          {"settings/warm_up", options.warm_up.value()},
                          {"settings/validation", options.validation},
-                         {"settings/patience", phase.patience},
+                         {"settings/patience", options.patience.value_or(0)},
                          {"settings/precision", name_of(options.precision.value())},
                          {"settings/seed", options.seed}});
     return stage;

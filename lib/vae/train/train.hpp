@@ -2,12 +2,13 @@
 
 #include <optional>
 
-#include "base/progress.hpp"
 #include "vae/loss/loss.hpp"
+#include "vae/train/collapsed_latents.hpp"
+#include "vae/train/trainer.hpp"
 
+/// The work of vae-train: one phase with the standard prior, and early stopping.
 namespace latent::vae {
 
-/// What is not set is chosen from the number of rows and the size of the model.
 struct TrainOptions {
     std::optional<Index> epochs{};
     std::optional<Index> batch_size{};
@@ -20,11 +21,19 @@ struct TrainOptions {
     Index seed = 0;
 };
 
-/// Sets what is not set, for a table of that many rows.
-void choose_schedule(TrainOptions& options, Index rows, const Architecture& architecture);
+/// The options with defaults for those that are not set, for a table of that many rows.
+TrainOptions resolve(TrainOptions options, const Model& model, Index rows);
 
-/// Trains `model`, and gives it as a stage, with its settings and trace. The choices made are
-/// stored in `options`.
-Record train(Model& model, const Rows& data, TrainOptions& options, Progress& progress);
+struct TrainResult {
+    Trace trace;
+    LatentUsage usage;
+    Index training_rows;
+};
+
+/// The options must be resolved.
+TrainResult train(Model& model, const Rows& data, const TrainOptions& options, Progress& progress);
+
+/// The trained model as a stage, with its settings and its trace.
+Record save_stage(const Model& model, const TrainOptions& options, const TrainResult& result);
 
 }  // namespace latent::vae

@@ -3,13 +3,21 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+
 #include "checkpoint/scope.hpp"
 
 namespace latent::vae {
 
 double cosine_schedule(double step, double steps) {
-    const double rise = std::min(1.0, (step + 1) / std::min(100.0, steps / 10));
+    constexpr double warm_up_steps = 100;
+    const double rise = std::min(1.0, (step + 1) / std::min(warm_up_steps, steps / 10));
     return rise * (1 + std::cos(std::numbers::pi * step / steps)) / 2;
+}
+
+Record Trace::save_series() const {
+    Record record;
+    for (const auto& [name, values] : series) record.arrays[name] = Array::of(values);
+    return record;
 }
 
 Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe recipe,
@@ -22,7 +30,8 @@ Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe reci
       progress_(progress),
       objective_(model, seed),
       gradient_(model.parameters, precision),
-      adam_(model.parameters, precision) {}
+      adam_(model.parameters, precision),
+      traces_(recipe_.size()) {}
 
 void Trainer::step() {
     if (batch_ == 0) {
@@ -30,7 +39,7 @@ void Trainer::step() {
         epoch_sums_.assign(phase().terms.size(), 0);
         for (const auto& term : phase().terms) term.term->begin_epoch(model_, epoch_);
     }
-    learn();
+    optimise();
     ++step_;
     ++batch_;
     double done = static_cast<double>(epoch_) +
@@ -66,29 +75,29 @@ void Trainer::shuffle() {
     status_ = fmt::format("{}, epoch {} of {}", phase().name, epoch_ + 1, phase().epochs);
 }
 
-void Trainer::prepare_batches(ShuffleBuffer& deck, Index first, Index step) {
-    const auto rows = deck.deal({first, std::min(phase().batch_size, deck.size() - first)});
-    requests_.assign(1, {&deck, rows});
-    fed_rows_.resize(phase().feeds.size());
-    for (std::size_t i = 0; i < fed_rows_.size(); ++i) {
-        phase().feeds[i].choose(step, rows, fed_rows_[i]);
-        requests_.push_back({phase().feeds[i].source.get(), fed_rows_[i]});
+void Trainer::prepare_batches(ShuffleBuffer& rows, Index first, Index step) {
+    const auto batch = rows.next_batch({first, std::min(phase().batch_size, rows.size() - first)});
+    indices_.assign(1, {&rows, batch});
+    sampled_rows_.resize(phase().samplers.size());
+    for (std::size_t i = 0; i < sampled_rows_.size(); ++i) {
+        phase().samplers[i].choose(step, batch, sampled_rows_[i]);
+        indices_.push_back({phase().samplers[i].source.get(), sampled_rows_[i]});
     }
 }
 
-void Trainer::learn() {
+void Trainer::optimise() {
     const auto per_epoch = static_cast<double>(steps_per_epoch());
     const double step = static_cast<double>(epoch_) * per_epoch + static_cast<double>(batch_);
     // Every row weighs the same, also in a short last batch.
     const auto full_batch = static_cast<double>(std::min(phase().batch_size, training_.size()));
     weights_.clear();
     for (const auto& term : phase().terms) {
-        const double warmth = (step + 1) / std::max(step + 1, term.warm_up * per_epoch);
-        weights_.push_back(static_cast<float>(term.weight * warmth / full_batch));
+        const double ramp = (step + 1) / std::max(step + 1, term.warm_up * per_epoch);
+        weights_.push_back(static_cast<float>(term.weight * ramp / full_batch));
     }
     prepare_batches(training_, batch_ * phase().batch_size, step_);
     const auto& losses =
-        objective_.evaluate(requests_, phase().terms, weights_, step_, &gradient_, phase().dropout);
+        objective_.evaluate(indices_, phase().terms, weights_, step_, &gradient_, phase().dropout);
 
     const auto total = [](std::span<const float> values) {
         return std::accumulate(values.begin(), values.end(), 0.0);
@@ -96,27 +105,27 @@ void Trainer::learn() {
     const double rate = phase().learning_rate *
                         phase().schedule(step, static_cast<double>(phase().epochs) * per_epoch);
     if (!std::isfinite(total(losses.values())) ||
-        !adam_.step(model_.parameters, gradient_, rate, phase().epsilon))
+        !adam_.step(model_.parameters, gradient_, rate, phase().adam_epsilon))
         diverge();
     for (Index t = 0; t < losses.rows(); ++t) epoch_sums_[t] += total(losses.row(t));
     if (step == 0) first_loss_ = total(losses.row(0)) / static_cast<double>(losses.columns());
 }
 
-/// The mean loss without the worst hundredth of the rows, lest one stray row decide when to stop.
+/// A trimmed mean, without the worst 1% of the rows, so that an outlier does not decide when to
+/// stop.
 double Trainer::validation_loss() {
     constexpr Index fixed_noise = -1;
     std::vector<double> totals(validation_.size());
     validation_.shuffle(fixed_noise);
     for (Index first = 0; first < std::ssize(totals); first += phase().batch_size) {
         prepare_batches(validation_, first, fixed_noise);
-        const auto& losses =
-            objective_.evaluate(requests_, phase().terms, {}, fixed_noise, nullptr);
+        const auto& losses = objective_.evaluate(indices_, phase().terms, {}, fixed_noise, nullptr);
         for (Index t = 0; t < losses.rows(); ++t) {
             for (Index i = 0; i < losses.columns(); ++i)
                 totals[first + i] += phase().terms[t].weight * losses(t, i);
         }
     }
-    validation_.put_away();
+    validation_.release();
     if (!std::isfinite(std::reduce(totals.begin(), totals.end()))) diverge();
     std::ranges::sort(totals);
     const Index kept = std::ssize(totals) - (std::ssize(totals) + 90) / 100;
@@ -124,23 +133,24 @@ double Trainer::validation_loss() {
 }
 
 void Trainer::end_epoch() {
-    training_.put_away();
+    training_.release();
     batch_ = 0;
     std::string line = fmt::format("epoch {}", ++epoch_);
-    bool warm = true;
+    auto& series = traces_[phase_].series;
+    bool warmed_up = true;
     for (std::size_t t = 0; t < epoch_sums_.size(); ++t) {
         const WeightedTerm& term = phase().terms[t];
         const double mean = epoch_sums_[t] / static_cast<double>(training_.size());
-        extend_trace(term.term->name(), mean);
+        series[term.term->name()].push_back(mean);
         line += fmt::format("{} {} {:.4f}", t == 0 ? ':' : ',', term.term->name(), mean);
-        for (const auto& [name, value] : term.term->end_epoch()) extend_trace(name, value);
-        warm = warm && static_cast<double>(epoch_) >= term.warm_up;
+        for (const auto& [name, value] : term.term->end_epoch()) series[name].push_back(value);
+        warmed_up = warmed_up && static_cast<double>(epoch_) >= term.warm_up;
     }
     if (validation_.size() > 0) {
         const double loss = validation_loss();
-        extend_trace("validation_loss", loss);
+        series["validation_loss"].push_back(loss);
         line += fmt::format(", validation loss {:.4f}", loss);
-        if (warm && (best_epoch_ == 0 || loss < best_loss_)) {
+        if (warmed_up && (best_epoch_ == 0 || loss < best_loss_)) {
             best_epoch_ = epoch_;
             best_loss_ = loss;
             best_parameters_.assign(model_.parameters.values().begin(),
@@ -153,32 +163,31 @@ void Trainer::end_epoch() {
 }
 
 void Trainer::end_phase() {
-    // Ending far worse than the untrained model is divergence too, though every number is finite.
-    const Index kept = best_epoch_ > 0 ? best_epoch_ : epoch_;
-    const auto first_term =
-        trace_.numbers(phase().name + '/' + phase().terms[0].term->name(), {epoch_});
-    if (first_term[kept - 1] >
-        first_loss_ + 3 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width())))
+    Trace& trace = traces_[phase_];
+    trace.epochs = epoch_;
+    trace.kept_epoch = best_epoch_ > 0 ? best_epoch_ : epoch_;
+    // Ending far worse than the first step is divergence too, though every number is finite. The
+    // margin has a nat for each column, since the loss may start near zero.
+    const double margin = 3 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width()));
+    if (trace.series.at(phase().terms[0].term->name())[trace.kept_epoch - 1] > first_loss_ + margin)
         diverge();
 
     std::ranges::copy(best_parameters_, model_.parameters.values().begin());
-    trace_.values[phase().name + "/epochs"] = epoch_;
-    trace_.values[phase().name + "/kept_epoch"] = kept;
     best_parameters_.clear();
     epoch_ = best_epoch_ = 0;
     ++phase_;
 }
 
-void Trainer::extend_trace(const std::string& name, double value) {
-    Array& series = trace_.arrays[phase().name + '/' + name];
-    auto values = series.to_vector<double>();
-    values.push_back(value);
-    series = Array::of(values);
+void Trainer::diverge() const {
+    throw NumericalError("training diverged ({}); lower --learning-rate, which is {}", status_,
+                         phase().learning_rate);
 }
 
-void Trainer::diverge() const {
-    throw Error("training diverged ({}); lower --learning-rate, which is {}", status_,
-                phase().learning_rate);
+Record Trainer::save_traces() const {
+    Record record;
+    for (std::size_t i = 0; i < recipe_.size(); ++i)
+        record.put(recipe_[i].name, traces_[i].save_series());
+    return record;
 }
 
 Record Trainer::save() const {
@@ -193,10 +202,13 @@ Record Trainer::save() const {
                   {"epoch_sums", Array::of(epoch_sums_)},
                   {"best_parameters", Array::of(best_parameters_)}}};
     state.put("adam", adam_.save());
-    state.put("trace", trace_);
-    for (const Phase& each : recipe_) {
-        for (const auto& term : each.terms)
-            state.put(fmt::format("terms/{}/{}", each.name, term.term->name()), term.term->save());
+    state.put("trace", save_traces());
+    for (std::size_t i = 0; i < recipe_.size(); ++i) {
+        const std::string path = "phases/" + recipe_[i].name + '/';
+        state.values[path + "epochs"] = traces_[i].epochs;
+        state.values[path + "kept_epoch"] = traces_[i].kept_epoch;
+        for (const auto& each : recipe_[i].terms)
+            state.put(path + each.term->name(), each.term->save());
     }
     return state;
 }
@@ -217,11 +229,13 @@ void Trainer::restore(const Record& state) {
         state.array("best_parameters", {best_epoch_ > 0 ? std::ssize(parameters) : 0})
             .to_vector<float>();
     adam_.restore(state.group("adam"));
-    trace_ = state.group("trace");
-    for (const Phase& each : recipe_) {
-        for (const auto& term : each.terms)
-            term.term->restore(
-                state.group(fmt::format("terms/{}/{}", each.name, term.term->name())));
+    for (std::size_t i = 0; i < recipe_.size(); ++i) {
+        const Record saved = state.group("phases/" + recipe_[i].name);
+        traces_[i] = {{}, saved.integer("epochs"), saved.integer("kept_epoch")};
+        for (const auto& [name, values] : state.group("trace/" + recipe_[i].name).arrays)
+            traces_[i].series[name] = values.to_vector<double>();
+        for (const auto& each : recipe_[i].terms)
+            each.term->restore(saved.group(each.term->name()));
     }
     if (!done()) shuffle();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/progress.hpp"
 #include "nn/adam.hpp"
@@ -10,7 +11,7 @@
 namespace latent::vae {
 
 /// A further batch in every step, such as the neighbours of the training rows or unlabelled rows.
-struct Feed {
+struct AuxiliarySampler {
     Rows source;
     std::function<void(Index step, std::span<const Index> training_rows,
                        std::vector<Index>& chosen)>
@@ -20,7 +21,7 @@ struct Feed {
 /// The share of the full learning rate at `step` of a phase, which has `steps`.
 using Schedule = std::function<double(double step, double steps)>;
 
-/// Rises briefly, then falls to zero along half a cosine.
+/// A short linear warm-up, and cosine annealing to zero.
 double cosine_schedule(double step, double steps);
 
 /// Epochs with one loss.
@@ -30,13 +31,13 @@ struct Phase {
     Index epochs;
     Index batch_size;
     double learning_rate;
-    /// With validation rows, the phase ends after this many epochs without a better validation
-    /// loss, and goes back to the best one.
+    /// Early stopping: with validation rows, the phase ends after this many epochs without a lower
+    /// validation loss, and restores the parameters of the best epoch.
     Index patience = 0;
-    std::vector<Feed> feeds{};
+    std::vector<AuxiliarySampler> samplers{};
     Schedule schedule = cosine_schedule;
-    double epsilon = 1e-8;  ///< Adam's
-    float dropout = 0;      ///< in the encoder's hidden layers
+    double adam_epsilon = 1e-8;
+    float dropout = 0;  ///< in the encoder's hidden layers
 };
 
 using Recipe = std::vector<Phase>;
@@ -44,6 +45,18 @@ using Recipe = std::vector<Phase>;
 struct Split {
     RowSet training;
     RowSet validation{};
+};
+
+/// The learning curves of a phase.
+struct Trace {
+    Record save_series() const;
+
+    /// A value for each epoch: under each term's name its mean over the training rows, what else
+    /// the terms report, and "validation_loss".
+    std::map<std::string, std::vector<double>> series;
+    // Once the phase has ended:
+    Index epochs = 0;
+    Index kept_epoch = 0;  ///< counted from 1
 };
 
 /// The one training loop. Its whole state is named arrays, and its random numbers depend on the
@@ -55,15 +68,15 @@ public:
 
     bool done() const { return phase_ == std::ssize(recipe_); }
 
-    /// One batch. If training diverges this is an Error, and the model keeps its last good state.
+    /// One batch. Divergence is a NumericalError, and leaves the model its last finite parameters.
     void step();
-    /// Step to the end of the recipe, or of the epoch, and keep their place in the journal.
+    /// Step to the end of the recipe, or of the epoch, with checkpoints.
     void run();
     void run_epoch();
 
-    /// For each phase and epoch: PHASE/TERM, the mean loss of the training rows, and
-    /// PHASE/validation_loss. For each finished phase: PHASE/epochs and PHASE/kept_epoch.
-    const Record& trace() const { return trace_; }
+    const Trace& trace(Index phase = 0) const { return traces_[phase]; }
+    /// The series of all phases, as PHASE/NAME.
+    Record save_traces() const;
 
     Record save() const;
     void restore(const Record& state);
@@ -74,12 +87,11 @@ private:
 
     void run_until(Callback<bool()> finished);
     void shuffle();
-    void prepare_batches(ShuffleBuffer& deck, Index first, Index step);
-    void learn();
+    void prepare_batches(ShuffleBuffer& rows, Index first, Index step);
+    void optimise();
     double validation_loss();
     void end_epoch();
     void end_phase();
-    void extend_trace(const std::string& name, double value);
     [[noreturn]] void diverge() const;
 
     Model& model_;
@@ -92,12 +104,12 @@ private:
     Objective objective_;
     nn::Gradient gradient_;
 
-    std::vector<std::vector<Index>> fed_rows_;
-    std::vector<Request> requests_;
+    std::vector<std::vector<Index>> sampled_rows_;
+    std::vector<BatchIndices> indices_;
     std::vector<float> weights_;
     std::string status_;
 
-    // The state.
+    // What save() holds.
     nn::Adam adam_;
     Index step_ = 0;  // over all phases
     Index phase_ = 0;
@@ -108,7 +120,7 @@ private:
     Index best_epoch_ = 0;  // counted from 1
     double best_loss_ = 0;
     std::vector<float> best_parameters_;
-    Record trace_;
+    std::vector<Trace> traces_;  // for each phase
 };
 
 }  // namespace latent::vae

@@ -9,16 +9,15 @@
 namespace latent::zsl {
 namespace {
 
-/// Its decoder is not trained: a linear one can undo any such map, so reconstruction has no say.
+/// It needs no decoder: a linear one can undo any such map, so reconstruction would add nothing.
 vae::Model identity_model(Index width) {
     const auto all = [&](double value) { return std::vector(width, value); };
     const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
-    vae::Model model({latent_columns(width)}, none, vae::gaussian(none, all(1)),
-                     {density::LatentSpec::independent(width), {}});
-    for (Index j = 0; j < width; ++j) {
-        model.parameters[model.encoder.last().weights](j, j) = 1;
-        model.parameters[model.encoder.last().bias](0, width + j) = Gaussians::exact_log_variance;
-    }
+    auto model = vae::Model::dense({latent_columns(width)}, none,
+                                   density::LatentSpec::independent(width), {}, {});
+    const nn::Dense& head = model.encoder.head();
+    for (Index j = 0; j < width; ++j) head.weights(model.parameters)(j, j) = 1;
+    head.set_constant(model.parameters, {width, width}, Gaussians::exact_log_variance);
     return model;
 }
 
@@ -50,7 +49,7 @@ MetricFineTuning::MetricFineTuning(const ClassCrossValidation& cv, const Fold& f
         .epochs = endless,
         .batch_size = options.batch_size.value(),
         .learning_rate = options.learning_rate.value(),
-        .feeds = {{rows_of(Array::of(classes.mean.view())), all_classes}},
+        .samplers = {{rows_of(Array::of(classes.mean.view())), all_classes}},
         .schedule = constant_schedule};
     trainer_.emplace(model_, rows_of(Array::of(codes.view())),
                      vae::Split{RowSet(codes.rows(), fold.training)}, vae::Recipe{phase},
@@ -65,9 +64,10 @@ Record MetricFineTuning::save() const {
 }
 
 Matrix<float> MetricFineTuning::map() const {
-    return mapped(start_,
-                  copy_of<float>(model_.parameters[model_.encoder.last().weights].column_range(
-                      0, start_.columns())));
+    return mapped(
+        start_,
+        copy_of<float>(
+            model_.encoder.head().weights(model_.parameters).column_range(0, start_.columns())));
 }
 
 }  // namespace latent::zsl

@@ -23,7 +23,7 @@ public:
     Record save() const;
     /// From features to codes.
     Matrix<float> map() const;
-    const Record& trace() const { return trainer_->trace(); }
+    Record trace() const { return trainer_->save_traces(); }
 
 private:
     Matrix<float> start_;

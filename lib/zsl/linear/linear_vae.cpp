@@ -4,6 +4,7 @@
 
 #include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
+#include "vae/likelihood/family.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -58,22 +59,22 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
     const Regression decoder =
         regress(copy_of<double>(mapped(features.values, map).view()), targets);
 
-    vae::Model model(table.schema, features.scaling, vae::gaussian(scaling, decoder.errors),
-                     {density::LatentSpec::independent(units), {}});
+    auto model =
+        vae::Model::dense(table.schema, features.scaling, density::LatentSpec::independent(units),
+                          {}, {vae::fixed_variance_gaussian(scaling, decoder.errors)});
     nn::Parameters& parameters = model.parameters;
-    fill(parameters[parameters.slot("likelihood/noise")], -4);  // adds nothing to the floor
-    Array::of(decoder.weights.view()).read(0, parameters[model.decoder.last().weights]);
+    Array::of(decoder.weights.view()).read(0, model.decoder->network.head().weights(parameters));
     const Array encoder = features.axes.rows() == 0
                               ? Array::of(map.view())
                               : Array::of(product(copy_of<double>(features.axes.view()),
                                                   copy_of<double>(map.view()), Transpose::left)
                                               .view());
-    encoder.read(0, parameters[model.encoder.last().weights].column_range(0, units));
+    encoder.read(0, model.encoder.head().weights(parameters).column_range(0, units));
     for (Index j = 0; j < units; ++j) {
         double precision = 1 / variances[j];
         for (Index d = 0; d < width; ++d)
             precision += decoder.weights(j, d) * decoder.weights(j, d) / decoder.errors[d];
-        parameters[model.encoder.last().bias](0, units + j) =
+        model.encoder.head().bias(parameters)[units + j] =
             vae::output_for_log_variance(static_cast<float>(-std::log(precision)));
     }
     return model;

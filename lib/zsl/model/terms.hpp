@@ -70,7 +70,7 @@ struct Transductive {
 /// rows add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
 class LinearClasses : public MarginTerm {
 public:
-    LinearClasses(std::vector<Index> labels, Index seen, double margin, nn::Network layer,
+    LinearClasses(std::vector<Index> labels, Index seen, double margin, nn::Sequential layer,
                   Matrix<float> points, Transductive transductive = {})
         : MarginTerm(std::move(labels), seen, margin),
           layer_(std::move(layer)),
@@ -94,7 +94,7 @@ private:
     /// Turns KLs into logits, and gives those of the candidates.
     std::span<float> candidate_logits(std::span<float> divergences) const;
 
-    nn::Network layer_;
+    nn::Sequential layer_;
     Matrix<float> points_;
     Transductive transductive_;
     Matrix<float> targets_;

@@ -2,6 +2,7 @@
 #include "checkpoint/scope.hpp"
 #include "table/views.hpp"
 #include "vae/inference.hpp"
+#include "vae/likelihood/family.hpp"
 #include "vae/train/trainer.hpp"
 #include "zsl/linear/hyperparameters.hpp"
 #include "zsl/model/observation.hpp"
@@ -23,20 +24,20 @@ struct Networks {
               standardising(*cv.table.values, summary, possible_normalisations(summary).size() > 1),
               options) {
         model.initialise(summary, options.seed);
-        fill(model.parameters[model.parameters.slot("likelihood/noise")],
-             -4);  // adds nothing to the floor of 1
         prior.initialise(model.parameters, Random(options.seed, "prior"));
     }
 
     vae::Model model;
-    nn::Network prior;
+    nn::Sequential prior;
 
 private:
     Networks(const ClassCrossValidation& cv, const Scaling& scaling, const Options& options)
-        : model(cv.table.schema, scaling,
-                vae::gaussian(scaling, std::vector(scaling.scale.size(), 1.0)),
-                {density::LatentSpec::independent(options.latent.value()), options.hidden.value()}),
-          prior(model.parameters, "prior", {cv.attributes.columns(), 2 * options.latent.value()}) {}
+        : model(vae::Model::dense(
+              cv.table.schema, scaling, density::LatentSpec::independent(options.latent.value()),
+              options.hidden.value(),
+              {vae::fixed_variance_gaussian(scaling, std::vector(scaling.scale.size(), 1.0))})),
+          prior(model.parameters, "prior", cv.attributes.columns(),
+                nn::mlp_layers({}, 2 * options.latent.value())) {}
 };
 
 /// The squared error of reconstruction is averaged over the columns; summed, it drowns the margin.
@@ -129,7 +130,7 @@ vae::Phase transductive_phase(const ClassCrossValidation& cv, const Networks& ne
         chosen.resize(rows.size());
         for (Index& row : chosen) row = random.below(count);
     };
-    phase.feeds = {{unlabeled, choose}};
+    phase.samplers = {{unlabeled, choose}};
     return phase;
 }
 
@@ -169,12 +170,12 @@ Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, Prior& prio
     trainer.run();
 
     const nn::Parameters& parameters = networks.model.parameters;
-    const auto bias = parameters[networks.prior.last().bias].row(0);
-    prior.linear = {copy_of<double>(parameters[networks.prior.last().weights]),
+    const auto bias = networks.prior.head().bias(parameters);
+    prior.linear = {copy_of<double>(networks.prior.head().weights(parameters)),
                     {bias.begin(), bias.end()},
                     cv_score.calibration};
     Record findings{{{"settings/precision", name_of(*options.precision)}}, {}};
-    findings.put("trace", {{}, trainer.trace().arrays});
+    findings.put("trace", trainer.save_traces());
     return {std::move(networks.model), cv_score, findings};
 }
 

@@ -16,7 +16,7 @@ struct OneLayer {
         outputs = normal_matrix<float>(5, 21, seed + 100);
         for (float& value : outputs.values()) value *= size;
         gradient.clear();
-        gradient.set_product({weights, inputs, outputs});
+        gradient.set_factored({weights, inputs, outputs});
         gradient.add_rows(bias, outputs);
     }
 
@@ -31,7 +31,7 @@ struct OneLayer {
 
 }  // namespace
 
-TEST_CASE("Adam follows the published rule, from a factored gradient as from a flat one") {
+TEST_CASE("Adam follows the published rule, from a factored gradient as from a materialised one") {
     on_each_instruction_set([] {
         OneLayer fused;
         OneLayer flat;
@@ -60,36 +60,36 @@ TEST_CASE("Adam follows the published rule, from a factored gradient as from a f
 TEST_CASE("moments in bfloat16 follow those in float32, also as gradients fade") {
     on_each_instruction_set([] {
         OneLayer exact;
-        OneLayer paired(Precision::bfloat16);
+        OneLayer packed(Precision::bfloat16);
         for (int step = 0; step < 3000; ++step) {
-            for (OneLayer* layer : {&exact, &paired}) {
+            for (OneLayer* layer : {&exact, &packed}) {
                 layer->set_gradient(step % 7, step < 500 ? 1 : 0.1F);
                 REQUIRE(layer->adam.step(layer->parameters, layer->gradient, 0.001));
             }
         }
         // Rounded to nearest, the second moment would not have decayed, and steps would be a third.
-        const auto ours = paired.parameters.values();
+        const auto ours = packed.parameters.values();
         const auto theirs = exact.parameters.values();
         CHECK(distance(Array::of(ours), Array::of(theirs)) < 0.02 * std::ranges::max(theirs));
     });
 }
 
-TEST_CASE("the optimiser's state passes whole between the precisions") {
-    OneLayer paired(Precision::bfloat16);
-    paired.set_gradient(0, 1);
-    REQUIRE(paired.adam.step(paired.parameters, paired.gradient, 0.01));
+TEST_CASE("the optimiser's state survives a change of precision") {
+    OneLayer packed(Precision::bfloat16);
+    packed.set_gradient(0, 1);
+    REQUIRE(packed.adam.step(packed.parameters, packed.gradient, 0.01));
     OneLayer exact;
     OneLayer again(Precision::bfloat16);
-    exact.adam.restore(paired.adam.save());
+    exact.adam.restore(packed.adam.save());
     again.adam.restore(exact.adam.save());
     const Array moments = again.adam.save().arrays.at("moments");
-    CHECK(distance(moments, paired.adam.save().arrays.at("moments")) == 0);
-    const float g = paired.gradient.flatten()[0];
+    CHECK(distance(moments, packed.adam.save().arrays.at("moments")) == 0);
+    const float g = packed.gradient.flatten()[0];
     CHECK(moments.matrix<float>()(0, 0) / g == doctest::Approx(0.1).epsilon(1e-3));
     CHECK(1000 * moments.matrix<float>()(1, 0) / g / g == doctest::Approx(1).epsilon(5e-3));
 }
 
-TEST_CASE("a wild gradient is clipped, so that learning goes on after it") {
+TEST_CASE("an outlying gradient is clipped, so that learning goes on after it") {
     const auto travel_after = [](float spike) {
         OneLayer layer;
         float before = 0;

@@ -1,14 +1,15 @@
-#include "nn/network.hpp"
+#include "nn/sequential.hpp"
 
 #include "support.hpp"
 
 namespace latent::test {
 
-TEST_CASE("dropout keeps the mean, and the gradient goes through the units that it spares") {
+TEST_CASE(
+    "inverted dropout keeps the mean, and the gradient goes through the units that it keeps") {
     nn::Parameters parameters;
-    const nn::Network network(parameters, "net", {1, 1000, 1});
-    fill(parameters[parameters.slot("net/0/weights")], 1);
-    fill(parameters[network.last().weights], 0.001F);
+    const nn::Sequential network(parameters, "net", 1, {"dense:1000:relu", "dense:1"});
+    std::ranges::fill(parameters.values().first(1000), 1);  // the first layer's weights
+    fill(network.head().weights(parameters), 0.001F);
     const Matrix<float> ones(50, 1, 1);
     nn::Activations activations;
     const auto output =
@@ -27,6 +28,22 @@ TEST_CASE("dropout keeps the mean, and the gradient goes through the units that 
     Matrix<float> by_input(50, 1);
     network.backward(parameters, activations, ones, &gradient, by_input);
     CHECK(distance(Array::of(by_input.view()), Array::of(output)) < 1e-4);
+}
+
+TEST_CASE("a network is built from its list of layers, and a bad list says what is wrong") {
+    nn::Parameters parameters;
+    const auto network = [&](const Strings& layers) {
+        return nn::Sequential(parameters, "net", 4, layers);
+    };
+    const Strings layers{"dense:7:relu", "dense:5", "dense:2"};
+    CHECK(network(layers).descriptions() == layers);
+    CHECK(network(layers).hidden_widths() == std::vector<Index>{7, 5});
+    for (const char* unknown : {"conv:32:relu", "dense:3:gelu"})
+        CHECK(fails_with("a newer release is needed", [&] { network({unknown, "dense:2"}); }));
+    for (const char* empty : {"dense:0", "dense:-3", "dense:", "dense:99999999999999999999"})
+        CHECK(fails_with("has no units", [&] { network({empty}); }));
+    CHECK(fails_with("must end in a dense one", [&] { network({"dense:2:relu"}); }));
+    CHECK(fails_with("must end in a dense one", [&] { network({}); }));
 }
 
 }  // namespace latent::test

@@ -15,14 +15,14 @@ void check_gradient(vae::Model& model, const Table& table, std::span<const vae::
 
     const std::vector<Index> rows{3, 8, 4};
     const std::vector<Index> pairs{11, 0, 19};
-    const std::vector<vae::Request> requests{{table.values.get(), rows},
-                                             {table.values.get(), pairs}};
+    const std::vector<vae::BatchIndices> indices{{table.values.get(), rows},
+                                                 {table.values.get(), pairs}};
     std::vector<float> weights(terms.size());
     std::ranges::transform(terms, weights.begin(), &vae::WeightedTerm::weight);
     vae::Objective objective(model, 0);
     const auto loss_at = [&](float& parameter, float shift) {
         const float original = std::exchange(parameter, parameter + shift);
-        const auto& losses = objective.evaluate(requests, terms, {}, 5, nullptr);
+        const auto& losses = objective.evaluate(indices, terms, {}, 5, nullptr);
         parameter = original;
         double total = 0;
         for (Index t = 0; t < losses.rows(); ++t)
@@ -31,14 +31,14 @@ void check_gradient(vae::Model& model, const Table& table, std::span<const vae::
     };
 
     nn::Gradient gradient(model.parameters, Precision::float32);
-    objective.evaluate(requests, terms, weights, 5, &gradient);
+    objective.evaluate(indices, terms, weights, 5, &gradient);
     const auto flat = gradient.flatten();
     Index substantial = 0;
-    for (const nn::Slot& slot : gradient.filled()) {
+    for (const nn::Slot& slot : gradient.materialised()) {
         for (Index i = 0; i < slot.rows * slot.columns; ++i) {
             float& parameter = model.parameters[slot](i / slot.columns, i % slot.columns);
             const double analytic = slot.in(flat)(i / slot.columns, i % slot.columns);
-            // A long step may cross a rectifier's kink, and a short one drowns in rounding.
+            // A long step may cross a ReLU's kink, and a short one drowns in rounding.
             double error = HUGE_VAL;
             for (const float step : {1e-2F, 3e-3F, 1e-3F, 3e-4F}) {
                 if (error < 5e-3) break;
@@ -50,7 +50,7 @@ void check_gradient(vae::Model& model, const Table& table, std::span<const vae::
             if (std::abs(analytic) > 0.05) ++substantial;
         }
     }
-    CHECK(gradient.filled().size() == arrays);
+    CHECK(gradient.materialised().size() == arrays);
     CHECK(substantial > 50);
 }
 

@@ -35,14 +35,15 @@ inline Table table_for(const vae::DesignOptions& design, Index rows) {
     return table_from(values);
 }
 
-/// Shakes the parameters, which are that many `arrays`, and compares the gradient of each with a
+/// Perturbs the parameters, which are that many `arrays`, and compares the gradient of each with a
 /// central difference. There are two batches of three rows.
 void check_gradient(vae::Model& model, const Table& table, std::span<const vae::WeightedTerm> terms,
                     std::size_t arrays);
 
-inline vae::Model model_for(const Table& table, vae::DesignOptions design) {
+inline vae::Model model_for(const Table& table, const vae::DesignOptions& design) {
     Progress silent;
-    return vae::design_model(table, design, 0, silent);
+    const Summary summary = summarise(table);
+    return vae::design_model(table, summary, resolve(design, table, summary, silent), 0);
 }
 
 /// A term with a second batch, a parameter and state: (m − m of the paired row − offset)², times a
@@ -63,10 +64,10 @@ public:
                                 step.model.parameters[offset_](0, 0);
             losses[i] = static_cast<float>(factor_) * error * error;
             if (!step.gradient) continue;
-            const float push = -2 * weight * static_cast<float>(factor_) * error;
-            step.code_gradients->mean(i, 0) -= push;
-            step.code_gradients->mean(pair, 0) += push;
-            step.gradient->add_rows(offset_, {&push, 1, 1});
+            const float slope = -2 * weight * static_cast<float>(factor_) * error;
+            step.code_gradients->mean(i, 0) -= slope;
+            step.code_gradients->mean(pair, 0) += slope;
+            step.gradient->add_rows(offset_, {&slope, 1, 1});
         }
     }
 

@@ -17,17 +17,17 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
         for (const Index size : {2, 17}) {
             const auto gradient_of_step = [&] {
                 vae::Model model = model_for(table, small_designs()[1]);
-                vae::LossOptions loss{.preset = preset, .discriminator = {5}};
-                loss.resolve(model.posterior.latent_spec());
+                const auto loss = resolve(vae::LossOptions{.preset = preset, .discriminator = {5}},
+                                          model.posterior.latent_spec());
                 auto terms = loss_terms(model, loss, {40, 1, size, 0, 0});
                 terms.push_back({std::make_shared<PairTerm>(model)});
                 const auto rows = Random(0, "rows").subset(40, size);
                 const auto pairs = Random(0, "pairs").subset(40, size);
-                const std::vector<vae::Request> requests{{table.values.get(), rows},
-                                                         {table.values.get(), pairs}};
+                const std::vector<vae::BatchIndices> indices{{table.values.get(), rows},
+                                                             {table.values.get(), pairs}};
                 nn::Gradient gradient(model.parameters, Precision::float32);
                 vae::Objective objective(model, 0);
-                objective.evaluate(requests, terms, std::vector(terms.size(), 1.F), 0, &gradient,
+                objective.evaluate(indices, terms, std::vector(terms.size(), 1.F), 0, &gradient,
                                    0.2F);
                 return Array::of(gradient.flatten());
             };

@@ -10,12 +10,12 @@ struct OneCount {
         parameters.values()[0] = static_cast<float>(std::log(theta) / 10);
     }
 
-    std::unique_ptr<vae::Likelihood> likelihood = vae::negative_binomial_family.load(
+    std::shared_ptr<vae::Likelihood> likelihood = vae::negative_binomial_family.load(
         {{{"typical_total", 1.0}, {"size_spread", 0.0}}, {}}, unit_interval(1, 1));
     nn::Parameters parameters;
 };
 
-double count_surprise(double x, double log_mean, double log_theta) {
+double negative_log_pmf(double x, double log_mean, double log_theta) {
     const double mean = std::exp(log_mean);
     const double theta = std::exp(log_theta);
     return std::lgamma(x + 1) + std::lgamma(theta) - std::lgamma(x + theta) +
@@ -28,17 +28,20 @@ void check_count(float x, double mean, double theta) {
     CAPTURE(theta);
     const OneCount one(theta);
     const auto output = static_cast<float>(std::log(mean / std::max(x, 1.F)));
-    std::array<float, 1> loss{};
+    vae::Minibatch batch;
+    batch.reshape(1, 1);
+    batch.targets(0, 0) = x;
+    batch.size_factors[0] = std::max(x, 1.F);
     std::array<float, 2> gradient{};
-    one.likelihood->evaluate(one.parameters, {&output, 1, 1}, {&x, 1, 1}, loss, 1,
-                             {gradient.data(), 1, 2});
+    const float loss = one.likelihood->loss(one.parameters, batch, 0, {&output, 1},
+                                            {1, gradient.data(), &gradient[1]});
     const auto at = [&](double by_mean, double by_theta) {
-        return count_surprise(x, std::log(mean) + by_mean, std::log(theta) + by_theta);
+        return negative_log_pmf(x, std::log(mean) + by_mean, std::log(theta) + by_theta);
     };
     const auto near = [&](double value) {
         return doctest::Approx(value).epsilon(1e-4).scale(1 + theta / 10);
     };
-    CHECK(loss[0] == near(at(0, 0)));
+    CHECK(loss == near(at(0, 0)));
     CHECK(gradient[0] == near((at(1e-3, 0) - at(-1e-3, 0)) / 2e-3));
     CHECK(gradient[1] / 10 == near((at(0, 1e-3) - at(0, -1e-3)) / 2e-3));
 }

@@ -14,12 +14,13 @@ vae::Model grouped_model(const Table& table, std::string_view groups) {
     return model_for(table, design);
 }
 
-/// A term's loss for these draws, which are also the means.
+/// A term's loss for these samples, which are also the means.
 float loss_of(vae::Term& term, const Matrix<float>& z) {
     const vae::Model model = grouped_model(squashed_table(4, 19), std::to_string(z.columns()));
     const vae::Codes codes{z, {z.rows(), z.columns()}, z};
     std::vector<float> losses(z.rows());
-    term.evaluate({model, {}, codes, {}, {}, Precision::float32, nullptr, nullptr}, 0, losses);
+    term.evaluate({model, {}, codes, vae::Minibatch(), {}, Precision::float32, nullptr, nullptr}, 0,
+                  losses);
     return losses[0];
 }
 
@@ -29,13 +30,13 @@ TEST_CASE("the gradient of each penalty matches finite differences") {
     const Table table = squashed_table(20, 19);
     const auto kl = vae::standard_prior_term();
     const std::vector<std::pair<const char*, std::shared_ptr<vae::Term>>> cases{
-        {"normal:2,1,normal:2", vae::dependence_term(kl, {0.7F, -1.3F, 2.1F}, 20)},
+        {"normal:2,1,normal:2", vae::kl_decomposition_term({0.7F, -1.3F, 2.1F}, 20)},
         {"2,categorical:3", kl},
         {"2,categorical:3", vae::capacity_term(kl, 0.01, 1)},
         {"3", vae::capacity_term(kl, 30, 1)},
-        {"3", vae::discrepancy_term()},
-        {"3", vae::covariance_term(0.6, false)},
-        {"3", vae::covariance_term(0.6, true)}};
+        {"3", vae::mmd_term()},
+        {"3", vae::dip_term(0.6, false)},
+        {"3", vae::dip_term(0.6, true)}};
     for (const auto& [groups, term] : cases) {
         vae::Model model = grouped_model(table, groups);
         const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term(), 0.5}, {term, 1.7}};
@@ -43,14 +44,14 @@ TEST_CASE("the gradient of each penalty matches finite differences") {
     }
 }
 
-TEST_CASE("the discrepancy and the covariance penalty have their known values") {
+TEST_CASE("the MMD and the DIP penalty have their known values") {
     auto z = normal_matrix<float>(3000, 4, 0);
-    CHECK(std::abs(loss_of(*vae::discrepancy_term(), z)) < 5e-4);
-    CHECK(loss_of(*vae::covariance_term(2, false), z) < 0.02);
-    CHECK(loss_of(*vae::covariance_term(2, true), z) == doctest::Approx(2 * 4).epsilon(0.05));
+    CHECK(std::abs(loss_of(*vae::mmd_term(), z)) < 5e-4);
+    CHECK(loss_of(*vae::dip_term(2, false), z) < 0.02);
+    CHECK(loss_of(*vae::dip_term(2, true), z) == doctest::Approx(2 * 4).epsilon(0.05));
     for (Index i = 0; i < z.rows(); ++i) z(i, 0) += 2;
     // Between N(s, I) and N(0, I) it is 2 (J / (J + 4))^(J/2) (1 − exp(−|s|² / (J + 4))).
-    CHECK(loss_of(*vae::discrepancy_term(), z) ==
+    CHECK(loss_of(*vae::mmd_term(), z) ==
           doctest::Approx(0.5 * (1 - std::exp(-0.5))).epsilon(0.01));
 }
 
@@ -60,8 +61,8 @@ TEST_CASE("every objective can be saved and continued, and ends in the same bits
     for (const auto preset : {vae::Preset::hfvae, vae::Preset::capacity, vae::Preset::factor}) {
         const auto run = [&](const Record* state, Index steps) {
             vae::Model model = grouped_model(table, "normal:2,categorical:3");
-            vae::LossOptions loss{.preset = preset, .discriminator = {5}};
-            loss.resolve(model.posterior.latent_spec());
+            const auto loss = resolve(vae::LossOptions{.preset = preset, .discriminator = {5}},
+                                      model.posterior.latent_spec());
             const vae::Phase phase{"only", loss_terms(model, loss, {40, 4, 16, 1, 0}), 4, 16, 0.01};
             vae::Trainer trainer(model, table.values, {RowSet::all(40)}, {phase},
                                  Precision::float32, 0, silent);

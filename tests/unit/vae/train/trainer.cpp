@@ -18,7 +18,7 @@ struct Training {
                   0, silent) {}
 
     vae::Recipe recipe(double learning_rate) {
-        const vae::Feed pairs{
+        const vae::AuxiliarySampler pairs{
             table.values, [](Index step, std::span<const Index> rows, std::vector<Index>& chosen) {
                 chosen.clear();
                 for (const Index row : rows)
@@ -77,16 +77,16 @@ TEST_CASE("a step allocates nothing") {
     CHECK(after == before);
 }
 
-TEST_CASE("divergence is an error, and the parameters stay finite") {
+TEST_CASE("divergence is a NumericalError, and the parameters stay finite") {
     Training training(Precision::float32, 1e12);
-    CHECK(fails_with("diverged", [&] { training.finish(); }));
+    CHECK_THROWS_AS(training.finish(), NumericalError);
     CHECK(std::ranges::all_of(training.model.parameters.values(),
                               [](float value) { return std::isfinite(value); }));
 }
 
 TEST_CASE("early stopping goes back to the epoch with the least validation loss") {
     const Table table =
-        table_from(normal_matrix<double>(24, 19, 0));  // nothing to learn but by heart
+        table_from(normal_matrix<double>(24, 19, 0));  // noise, which can only be memorised
     vae::Model model = model_for(table, {3, std::vector<Index>{64}, family("gaussian")});
 
     Progress silent;
@@ -98,10 +98,10 @@ TEST_CASE("early stopping goes back to the epoch with the least validation loss"
         trainer.step();
         after_epoch.push_back(Array::of(model.parameters.values()));
     }
-    const auto losses = trainer.trace().numbers("only/validation_loss", {Record::any});
+    const auto losses = trainer.trace().series.at("validation_loss");
     const Index best = std::ranges::min_element(losses) - losses.begin();
     CHECK(std::ssize(losses) == best + 1 + 5);
-    CHECK(trainer.trace().integer("only/kept_epoch") == best + 1);
+    CHECK(trainer.trace().kept_epoch == best + 1);
     CHECK(distance(after_epoch.back(), after_epoch[best]) == 0);
 }
 

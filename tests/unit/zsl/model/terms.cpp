@@ -37,7 +37,7 @@ TEST_CASE("the gradient of the published loss matches finite differences") {
     const Table table = squashed_table(20, 19);
     for (const Index first_candidate : {0, 3}) {
         vae::Model model = model_for(table, small_designs()[2]);
-        const nn::Network layer(model.parameters, "prior", {4, 6});
+        const nn::Sequential layer(model.parameters, "prior", 4, {"dense:6"});
         layer.initialise(model.parameters, Random(0, "prior"));
         const auto term = std::make_shared<zsl::LinearClasses>(
             labels_below(3), 3, 0.6, layer, normal_matrix<float>(5, 4, 0),

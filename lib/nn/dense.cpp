@@ -1,0 +1,50 @@
+#include "nn/dense.hpp"
+
+#include <cmath>
+
+namespace latent::nn {
+
+std::string Dense::description() const {
+    return fmt::format("dense:{}{}", outputs_, relu_ ? ":relu" : "");
+}
+
+void Dense::declare(Parameters& parameters, const std::string& path, Index inputs) {
+    weights_ = parameters.add_matrix(path + "/weights", inputs, outputs_);
+    bias_ = parameters.add_vector(path + "/bias", outputs_);
+}
+
+// Uniform, with a variance well below He's 2 / fan-in. A network then learns a smooth map first,
+// and a VAE gives up the latent units that it does not need.
+void Dense::initialise(Parameters& parameters, Random& random) const {
+    const double variance = (relu_ ? 0.25 : 0.1) / static_cast<double>(weights_.rows);
+    const double limit = std::sqrt(3 * variance);
+    for (Index row = 0; row < weights_.rows; ++row) {
+        for (float& weight : parameters[weights_].row(row))
+            weight = static_cast<float>(limit * (2 * random.uniform() - 1));
+    }
+}
+
+void Dense::forward(const Parameters& parameters, MatrixView<const float> input,
+                    MatrixView<float> output, Precision precision) const {
+    multiply(input, parameters[weights_], output, precision,
+             {.bias = bias(parameters), .relu = relu_});
+}
+
+void Dense::backward(const Parameters& parameters, const Backward& pass, Gradient* gradient) const {
+    if (gradient) {
+        gradient->set_factored({weights_, pass.input, pass.output_gradient});
+        gradient->add_rows(bias_, pass.output_gradient);
+    }
+    if (!pass.input_gradient.data) return;
+    // ∂L/∂input = ∂L/∂output · Wᵀ, where the ReLU before it was active
+    multiply(pass.output_gradient, transposed(parameters[weights_]), pass.input_gradient,
+             gradient ? gradient->precision() : Precision::float32,
+             {.gate = pass.input_is_relu ? pass.input : MatrixView<const float>()});
+}
+
+void Dense::set_constant(Parameters& parameters, IndexRange units, float value) const {
+    fill(parameters[weights_].column_range(units.first, units.count), 0);
+    fill(parameters[bias_].column_range(units.first, units.count), value);
+}
+
+}  // namespace latent::nn

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "math/random.hpp"
+#include "nn/gradient.hpp"
+
+namespace latent::nn {
+
+/// One layer of a network, with its activation function. It holds no numbers: its weights are slots
+/// of a Parameters, and the caller owns the buffers. A new type of layer is named in make_layer(),
+/// in sequential.cpp.
+class Layer {
+public:
+    virtual ~Layer() = default;
+
+    /// As files list it: type, sizes and activation, such as "dense:512:relu".
+    virtual std::string description() const = 0;
+    virtual Index outputs() const = 0;
+    virtual bool has_relu() const = 0;
+
+    /// Adds its parameters under `path`, for rows of that many `inputs`.
+    virtual void declare(Parameters& parameters, const std::string& path, Index inputs) = 0;
+    virtual void initialise(Parameters& parameters, Random& random) const = 0;
+
+    virtual void forward(const Parameters& parameters, MatrixView<const float> input,
+                         MatrixView<float> output, Precision precision) const = 0;
+
+    /// Gradients pass between layers as those of the pre-activations, so that the derivative of a
+    /// ReLU is fused into the product that computes them.
+    struct Backward {
+        MatrixView<const float> input;
+        bool input_is_relu;
+        MatrixView<const float> output_gradient;
+        MatrixView<float> input_gradient;  ///< empty if it is not wanted
+    };
+    /// Sets the input's gradient, and adds that of the parameters unless `gradient` is null.
+    virtual void backward(const Parameters& parameters, const Backward& pass,
+                          Gradient* gradient) const = 0;
+};
+
+}  // namespace latent::nn

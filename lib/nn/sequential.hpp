@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+
+#include "nn/dense.hpp"
+
+namespace latent::nn {
+
+/// Inverted dropout after each hidden layer (Srivastava and others, 2014): a unit is zeroed with
+/// probability `rate`, and the others are scaled by 1 / (1 − rate).
+struct Dropout {
+    float rate = 0;
+    Index seed = 0;
+    Index step = 0;
+    std::span<const Index> positions{};  ///< of the rows in their step, if they are only some of it
+};
+
+/// What a forward pass leaves for the backward pass. Using it again allocates nothing.
+struct Activations {
+    struct OfLayer {
+        MatrixView<const float> input;
+        AlignedMatrix output;
+        AlignedMatrix input_gradient;
+    };
+    std::vector<OfLayer> layers;
+    float dropout_scale = 1;
+};
+
+/// The layers of a multilayer perceptron: one with ReLU for each `hidden` width, and a linear head.
+Strings mlp_layers(std::span<const Index> hidden, Index outputs);
+
+/// A list of layers, of which the last is the head: a dense layer without activation.
+class Sequential {
+public:
+    /// Builds the `layers` from their descriptions, and adds their parameters as NAME/0/..., and
+    /// so on. A list that makes no network is an Error.
+    Sequential(Parameters& parameters, const std::string& name, Index inputs,
+               const Strings& layers);
+
+    Strings descriptions() const;
+    /// The widths of the layers before the head.
+    std::vector<Index> hidden_widths() const;
+    const Dense& head() const { return dynamic_cast<const Dense&>(*layers_.back()); }
+
+    void initialise(Parameters& parameters, Random random) const;
+
+    MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,
+                              Activations& activations, Precision precision,
+                              const Dropout& dropout = {}) const;
+
+    /// Adds to `gradient` unless that is null. It keeps views of `activations` and
+    /// `output_gradient`, which must last until the optimiser's step.
+    void backward(const Parameters& parameters, Activations& activations,
+                  MatrixView<const float> output_gradient, Gradient* gradient,
+                  MatrixView<float> input_gradient = {}) const;
+
+private:
+    std::vector<std::shared_ptr<const Layer>> layers_;
+};
+
+}  // namespace latent::nn
