@@ -20,8 +20,8 @@ using namespace simd::HWY_NAMESPACE;
 /// m ← β₁·m + (1 − β₁)·g,  v ← β₂·v + (1 − β₂)·g²,  w ← w − rate · m / √(v + ε²)
 /// The reciprocal root is the hardware's estimate, good to three digits, which is enough.
 template <bool Packed>
-HWY_INLINE void update(const Adam::Update rule, const MatrixView<const float> gradient,
-                       Index offset, Index stride) {
+HWY_INLINE void apply_update(const Adam::Update update, const MatrixView<const float> gradient,
+                             Index offset, Index stride) {
     const auto bits = [](Vector<float> x) HWY_ATTR { return hn::BitCast(tag<std::uint32_t>, x); };
     const auto value = [](Vector<std::uint32_t> x) HWY_ATTR { return hn::BitCast(tag<float>, x); };
     const auto high = splat(0xffff0000U);
@@ -29,32 +29,32 @@ HWY_INLINE void update(const Adam::Update rule, const MatrixView<const float> gr
         for_each_vector<float>(gradient.columns, [&](Index column, Index count) HWY_ATTR {
             const Index at = offset + row * stride + column;
             const auto g = load(&gradient(row, column), count);
-            auto m = load(rule.first + at);
-            auto v = Packed ? value(bits(m) & high) : load(rule.second + at);
+            auto m = load(update.first + at);
+            auto v = Packed ? value(bits(m) & high) : load(update.second + at);
             if (Packed) m = value(hn::ShiftLeft<16>(bits(m)));
-            m = hn::MulAdd(g, splat(rule.first_gain), m * splat<float>(Adam::first_decay));
-            v = hn::MulAdd(g * splat(rule.second_gain), g, v * splat<float>(Adam::second_decay));
-            const auto step_size =
-                splat(rule.rate) * hn::ApproximateReciprocalSqrt(v + splat(rule.squared_epsilon));
-            store(hn::NegMulAdd(m, step_size, load(rule.weights + at)), rule.weights + at);
+            m = hn::MulAdd(g, splat(update.first_gain), m * splat<float>(Adam::first_decay));
+            v = hn::MulAdd(g * splat(update.second_gain), g, v * splat<float>(Adam::second_decay));
+            const auto step_size = splat(update.rate) *
+                                   hn::ApproximateReciprocalSqrt(v + splat(update.squared_epsilon));
+            store(hn::NegMulAdd(m, step_size, load(update.weights + at)), update.weights + at);
             if (Packed) {
-                m = value(((bits(v) + splat(rule.dither)) & high) |
+                m = value(((bits(v) + splat(update.dither)) & high) |
                           hn::ShiftRight<16>(bits(m) + splat(0x8000U)));
             } else {
-                store(v, rule.second + at);
+                store(v, update.second + at);
             }
-            store(m, rule.first + at);
+            store(m, update.first + at);
         });
     }
 }
 
-void adam_kernel(const Adam::Update& rule, const MatrixView<const float>& gradient, Index offset,
+void adam_kernel(const Adam::Update& update, const MatrixView<const float>& gradient, Index offset,
                  Index stride) {
     // Copied field by field: one wide load of the view would stall on the stores that wrote it.
     const MatrixView<const float> tile{gradient.data, gradient.rows, gradient.columns,
                                        gradient.stride};
-    rule.second ? update<false>(rule, tile, offset, stride)
-                : update<true>(rule, tile, offset, stride);
+    update.second ? apply_update<false>(update, tile, offset, stride)
+                  : apply_update<true>(update, tile, offset, stride);
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
 
     const double clip = allowed < norm ? allowed / norm : 1;
     ++steps_;  // for the bias correction, which is folded into the rate
-    const Update rule{
+    const Update update{
         .weights = parameters.values().data(),
         .first = &moments_[start(0)],
         .second = packed_ ? nullptr : &moments_[start(1)],
@@ -106,10 +106,10 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
         .squared_epsilon = static_cast<float>(epsilon * epsilon),
         // Multiples of the golden ratio spread most evenly over any run of steps.
         .dither = static_cast<std::uint32_t>(steps_) * 0x9E3779B9U >> 16};
-    const auto update = [&](const Slot& slot, const MatrixView<const float>& tile, Index row,
-                            Index column) {
+    const auto apply_update = [&](const Slot& slot, const MatrixView<const float>& tile, Index row,
+                                  Index column) {
         HWY_DYNAMIC_DISPATCH(adam_kernel)
-        (rule, tile, slot.offset + row * slot.stride() + column, slot.stride());
+        (update, tile, slot.offset + row * slot.stride() + column, slot.stride());
     };
 
     for (const auto& product : gradient.factored()) {
@@ -121,12 +121,12 @@ bool Adam::step(Parameters& parameters, const Gradient& gradient, double learnin
             product.inputs, product.output_gradients, gradient.precision(),
             {{parameters[slot], moment(0), packed_ ? MatrixView<float>() : moment(1)},
              [&](const MatrixView<const float>& tile, Index row, Index column) {
-                 update(slot, tile, row, column);
+                 apply_update(slot, tile, row, column);
              }});
     }
     for (const Slot& slot : gradient.materialised()) {
         parallel_ranges(slot.rows, 1, [&](Index row, Index count) {
-            update(slot, slot.in(gradient.buffer()).row_range(row, count), row, 0);
+            apply_update(slot, slot.in(gradient.buffer()).row_range(row, count), row, 0);
         });
     }
     return true;

@@ -47,7 +47,8 @@ void Codes::reshape(Index rows, Index units) {
 }
 
 float output_for_log_variance(float log_variance) {
-    const float ratio = std::clamp(log_variance / log_variance_limit, -0.95F, 0.95F);
+    constexpr float unsaturated = 0.95F;  // at 1 the output would be infinite
+    const float ratio = std::clamp(log_variance / log_variance_limit, -unsaturated, unsaturated);
     return log_variance_limit * ratio / std::sqrt(1 - ratio * ratio);
 }
 

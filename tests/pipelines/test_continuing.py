@@ -27,7 +27,7 @@ def test_anomalies_are_ranks_among_the_new_rows(first):
 
 @pytest.mark.parametrize("recipe", ["", "--recipe paper --hidden 32 --latent 8 --epochs 30"])
 @pytest.mark.parametrize("each", [1, 150])
-def test_a_taught_model_ranks_anomalies_among_its_old_and_new_rows(recipe, each):
+def test_a_few_shot_update_ranks_anomalies_among_its_old_and_new_rows(recipe, each):
     zoo = Zoo()
     zoo.draw("seen.csv", seen=30)
     zoo.noise = 1.3

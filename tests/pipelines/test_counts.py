@@ -12,7 +12,7 @@ random = np.random.default_rng
 
 
 def cells(rows=600, genes=100, theta=3):
-    """Three types of cell, read to depths that differ far more than the types do."""
+    """Three types of cell, with library sizes that differ far more than the types do."""
     labels = np.arange(rows) % 3
     rates = np.exp(random(0).normal(size=genes) + 0.5 * random(1).normal(size=(3, genes)))
     means = rates[labels] * np.exp(0.6 * random(2).normal(size=(rows, 1)))
@@ -46,7 +46,7 @@ def test_auto_chooses_nb_for_counts_only(values, likelihood):
     assert f"the likelihood is {likelihood}" in result.log
 
 
-def test_types_are_found_rather_than_depths_and_the_model_draws_like_counts():
+def test_types_are_found_rather_than_library_sizes_and_samples_look_like_counts():
     x, labels, means = cells()
     result = Result(f"vade-cluster -k 3 {save(x)} | tee model.h5")
     assert adjusted_rand_score(labels, result("rows/cluster")) > 0.9

@@ -25,7 +25,7 @@ def terms(options):
 @pytest.mark.parametrize(
     "option,part", zip(["mi", "tc", "group-tc", "dimension"], PARTS, strict=True)
 )
-def test_each_weight_presses_on_its_own_term(table, option, part):
+def test_each_weight_lowers_its_own_term(table, option, part):
     free, pressed = (
         terms(f"--latent normal:2,normal:2 --{option}-weight {w}")[part] for w in (0, 5)
     )
@@ -47,7 +47,7 @@ def test_presets_are_only_weights(table):
     assert terms("--reconstruction-weight 0")["kl"] < 0.01
 
 
-def test_each_further_term_does_what_it_is_for(table):
+def test_each_penalty_does_what_it_is_for(table):
     assert terms("--objective capacity --capacity 7")["kl"] == pytest.approx(7, abs=0.2)
     loose = "--beta 0.1 --latent 4"
     assert (
@@ -69,7 +69,7 @@ def test_the_trace_has_every_term_and_agrees_with_the_full_sum(table):
         assert len(trace[part]) == 40 and trace[part][-1] == pytest.approx(exact[part], abs=0.1)
 
 
-def test_a_categorical_latent_finds_clusters_and_can_be_drawn_from():
+def test_a_categorical_latent_finds_clusters_and_can_be_sampled():
     centres = 6 * random(0).normal(size=(3, 20))
     x, labels = blobs(centres)
     sh(f"latent-import {save(x)} --labels {save(labels, 'y.npy')} -o x.h5")

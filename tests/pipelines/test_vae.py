@@ -28,7 +28,7 @@ def test_a_small_table_trains_well_in_any_units(units):
     assert np.mean(error.var(0) / x.var(0)) < 0.2
 
 
-def test_faint_units_are_retired_before_a_mixture_can_mistake_them_for_structure():
+def test_collapsed_units_are_pruned_before_a_mixture_can_mistake_them_for_structure():
     accuracies = []
     for seed in range(10):
         kl = Result(f"vae-train --seed {seed} iris.csv | tee vae.h5").stage["kl_per_unit"][:]
@@ -161,8 +161,9 @@ def test_the_stored_arrays_give_the_embedding_as_the_manual_says():
     result = Result(f"vae-train --epochs 20 {save(x)}")
     scaling, encoder = result.stage["input_scaling"], result.stage["encoder"]
     h = (np.clip(x, scaling["lower"], scaling["upper"]) - scaling["centre"]) / scaling["scale"]
-    for i in range(len(encoder)):
-        h = (np.maximum(h, 0) if i else h) @ encoder[f"{i}/weights"][:] + encoder[f"{i}/bias"]
+    for i, layer in enumerate(encoder["layers"].asstr()):
+        h = h @ encoder[f"{i}/weights"][:] + encoder[f"{i}/bias"]
+        h = np.maximum(h, 0) if layer.endswith(":relu") else h
     mean, s = np.split(h, 2, axis=1)
     assert_allclose(result("embedding"), mean, atol=1e-5)
     assert_allclose(result("embedding_logvar"), s / np.sqrt(1 + (s / 20) ** 2), atol=1e-5)

@@ -48,13 +48,16 @@ namespace {
 
 HWY_EXPORT(bernoulli_loss);
 
+/// Values may lie this far outside [0, 1], such as 1.0000001 after rounding.
+constexpr double tolerance = 1e-5;
+
 /// The value of white, 1 or 255, if the table is made of pixels.
 std::optional<double> white_level(const Table& table, const Summary& summary) {
     const auto& columns = summary.columns;
     const double least = std::ranges::min(columns, {}, &ColumnSummary::minimum).minimum;
     const double most = std::ranges::max(columns, {}, &ColumnSummary::maximum).maximum;
-    const double white = most < 1.00001 ? 1 : 255;
-    if (least < -1e-5 || most > 255) return {};
+    const double white = most < 1 + tolerance ? 1 : 255;
+    if (least < -tolerance || most > 255) return {};
     if (!table.schema.image_shape.empty())
         return most >= white / 2 ? std::optional(white) : std::nullopt;
 
@@ -121,7 +124,7 @@ public:
 
     void check(const Array& block, Index first, const Schema& schema) const override {
         const double top = scaling.scale[0];
-        const double slack = 1e-5 * top;  // for values such as 1.0000001
+        const double slack = tolerance * top;
         const auto invalid = find_invalid(block, first, schema, [&](double value) {
             return value < -slack || value > top + slack;
         });

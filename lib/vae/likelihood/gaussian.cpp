@@ -51,7 +51,7 @@ namespace {
 HWY_EXPORT(gaussian_loss);
 
 /// In scaled units: the variance that rounding adds, and no less than a thousandth, or the model
-/// would spend itself on columns that are constant or nearly so.
+/// would spend its capacity on columns that are constant or nearly so.
 std::vector<double> noise_floor(const Summary& summary, const Scaling& scaling) {
     std::vector<double> floor;
     for (const ColumnSummary& column : summary.columns) {

@@ -36,7 +36,7 @@ public:
         }
 
         parts_.resize(losses.size());
-        const auto& [information, between, within] = weights_;
+        const auto& [mi, tc, group_tc] = weights_;
         const Index size = trace_only ? traced_batch_size : std::ssize(losses);
         for (Index first = 0; first < std::ssize(losses); first += size) {
             const Index count = std::min(size, std::ssize(losses) - first);
@@ -46,7 +46,7 @@ public:
                 step.codes.sample.view().row_range(first, count), population_};
             std::optional<density::PosteriorBatchGradient> gradient;
             if (Codes* by = step.code_gradients; by && !trace_only)
-                gradient = {{weight * information, weight * between, weight * within},
+                gradient = {{weight * mi, weight * tc, weight * group_tc},
                             {by->mean, by->log_variance},
                             by->sample};
             estimate_kl_terms(step.model.posterior.latent_spec(), batch,
@@ -54,22 +54,22 @@ public:
         }
 
         for (Index i = 0; i < std::ssize(losses); ++i) {
-            const auto& [own_information, own_between, own_within] = parts_[i];
-            const std::array<double, 5> row{own_information, own_between, own_within, kl[i], 1};
-            losses[i] = information * own_information + between * own_between + within * own_within;
+            const auto& [row_mi, row_tc, row_group_tc] = parts_[i];
+            const std::array<double, 5> row{row_mi, row_tc, row_group_tc, kl[i], 1};
+            losses[i] = mi * row_mi + tc * row_tc + group_tc * row_group_tc;
             if (step.gradient) std::ranges::transform(row, sums_, sums_.begin(), std::plus());
         }
     }
 
     std::vector<std::pair<std::string, double>> end_epoch() override {
-        const auto [information, between, within, kl, rows] = std::exchange(sums_, {});
+        const auto [mi, tc, group_tc, kl, rows] = std::exchange(sums_, {});
         // The parts add up to the KL of all rows, also where only some were measured.
         const double mean_kl = std::exchange(kl_sum_, 0) / std::exchange(rows_seen_, 0);
         const double scale = kl > 0 ? mean_kl / kl : 1 / rows;
-        return {{"mutual_information", information * scale},
-                {"total_correlation", between * scale},
-                {"within_group_correlation", within * scale},
-                {"dimension_kl", (kl - information - between - within) * scale}};
+        return {{"mutual_information", mi * scale},
+                {"total_correlation", tc * scale},
+                {"within_group_correlation", group_tc * scale},
+                {"dimension_kl", (kl - mi - tc - group_tc) * scale}};
     }
 
     Record save() const override {
@@ -99,7 +99,7 @@ public:
 
     // Validation is against the final capacity, so that epochs can be compared.
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        double excess = -capacity_ * (step.gradient ? reached_ : 1);
+        double excess = -capacity_ * (step.gradient ? ramp_ : 1);
         kl_->evaluate(step, 0, losses);
         for (const float kl : losses) excess += kl / static_cast<double>(losses.size());
         kl_->evaluate(step, excess > 0 ? weight : -weight, losses);
@@ -107,17 +107,16 @@ public:
     }
 
     void begin_epoch(Model& /*model*/, Index epoch) override {
-        reached_ =
-            std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
+        ramp_ = std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
     }
-    Record save() const override { return {{{"reached", reached_}}, {}}; }
-    void restore(const Record& state) override { reached_ = state.number("reached"); }
+    Record save() const override { return {{{"ramp", ramp_}}, {}}; }
+    void restore(const Record& state) override { ramp_ = state.number("ramp"); }
 
 private:
     std::shared_ptr<Term> kl_;
     double capacity_;
     Index rising_epochs_;
-    double reached_ = 1;
+    double ramp_ = 1;
 };
 
 // With k = exp(−d²/J), the means over the prior are known: E k(z, ·) = (J / (J + 2))^(J/2) ·

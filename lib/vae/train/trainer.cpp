@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "checkpoint/pack.hpp"
 #include "checkpoint/scope.hpp"
 
 namespace latent::vae {
@@ -128,7 +129,7 @@ double Trainer::validation_loss() {
     validation_.release();
     if (!std::isfinite(std::reduce(totals.begin(), totals.end()))) diverge();
     std::ranges::sort(totals);
-    const Index kept = std::ssize(totals) - (std::ssize(totals) + 90) / 100;
+    const Index kept = std::ssize(totals) - (std::ssize(totals) + 90) / 100;  // all of under 10
     return std::reduce(totals.begin(), totals.begin() + kept) / static_cast<double>(kept);
 }
 
@@ -191,51 +192,26 @@ Record Trainer::save_traces() const {
 }
 
 Record Trainer::save() const {
-    Record state{{{"step", step_},
-                  {"phase", phase_},
-                  {"epoch", epoch_},
-                  {"batch", batch_},
-                  {"first_loss", first_loss_},
-                  {"best_epoch", best_epoch_},
-                  {"best_loss", best_loss_}},
-                 {{"parameters", Array::of(model_.parameters.values())},
-                  {"epoch_sums", Array::of(epoch_sums_)},
-                  {"best_parameters", Array::of(best_parameters_)}}};
+    Record state{{{"loop", with_state(*this, [](const auto&... all) { return pack(all...); })}},
+                 {{"parameters", Array::of(model_.parameters.values())}}};
     state.put("adam", adam_.save());
-    state.put("trace", save_traces());
-    for (std::size_t i = 0; i < recipe_.size(); ++i) {
-        const std::string path = "phases/" + recipe_[i].name + '/';
-        state.values[path + "epochs"] = traces_[i].epochs;
-        state.values[path + "kept_epoch"] = traces_[i].kept_epoch;
-        for (const auto& each : recipe_[i].terms)
-            state.put(path + each.term->name(), each.term->save());
+    for (const Phase& each : recipe_) {
+        for (const auto& term : each.terms)
+            state.put(fmt::format("terms/{}/{}", each.name, term.term->name()), term.term->save());
     }
     return state;
 }
 
 void Trainer::restore(const Record& state) {
-    step_ = state.integer("step");
-    phase_ = state.integer("phase");
-    epoch_ = state.integer("epoch");
-    batch_ = state.integer("batch");
-    first_loss_ = state.number("first_loss");
-    best_epoch_ = state.integer("best_epoch");
-    best_loss_ = state.number("best_loss");
+    with_state(*this, [&](auto&... all) { unpack(state.text("loop"), all...); });
     const auto parameters = model_.parameters.values();
-    std::ranges::copy(state.array("parameters", {std::ssize(parameters)}).to_vector<float>(),
+    std::ranges::copy(state.array("parameters", {std::ssize(parameters)}).as<float>(),
                       parameters.begin());
-    epoch_sums_ = state.numbers("epoch_sums", {Record::any});
-    best_parameters_ =
-        state.array("best_parameters", {best_epoch_ > 0 ? std::ssize(parameters) : 0})
-            .to_vector<float>();
     adam_.restore(state.group("adam"));
-    for (std::size_t i = 0; i < recipe_.size(); ++i) {
-        const Record saved = state.group("phases/" + recipe_[i].name);
-        traces_[i] = {{}, saved.integer("epochs"), saved.integer("kept_epoch")};
-        for (const auto& [name, values] : state.group("trace/" + recipe_[i].name).arrays)
-            traces_[i].series[name] = values.to_vector<double>();
-        for (const auto& each : recipe_[i].terms)
-            each.term->restore(saved.group(each.term->name()));
+    for (const Phase& each : recipe_) {
+        for (const auto& term : each.terms)
+            term.term->restore(
+                state.group(fmt::format("terms/{}/{}", each.name, term.term->name())));
     }
     if (!done()) shuffle();
 }

@@ -50,6 +50,7 @@ struct Split {
 /// The learning curves of a phase.
 struct Trace {
     Record save_series() const;
+    void serialize(auto& archive) { archive(series, epochs, kept_epoch); }
 
     /// A value for each epoch: under each term's name its mean over the training rows, what else
     /// the terms report, and "validation_loss".
@@ -59,8 +60,8 @@ struct Trace {
     Index kept_epoch = 0;  ///< counted from 1
 };
 
-/// The one training loop. Its whole state is named arrays, and its random numbers depend on the
-/// step alone, so a run that is saved and continued gives the same bits as one that is not.
+/// The one training loop. Its whole state fits a Record, and its random numbers depend on the step
+/// alone, so a run that is saved and continued gives the same bits as one that is not.
 class Trainer {
 public:
     Trainer(Model& model, const Rows& data, const Split& split, Recipe recipe, Precision precision,
@@ -93,6 +94,12 @@ private:
     void end_epoch();
     void end_phase();
     [[noreturn]] void diverge() const;
+    /// Calls `visit` with the loop's own state, for saving and restoring alike.
+    static auto with_state(auto& self, const auto& visit) {
+        return visit(self.step_, self.phase_, self.epoch_, self.batch_, self.epoch_sums_,
+                     self.first_loss_, self.best_epoch_, self.best_loss_, self.best_parameters_,
+                     self.traces_);
+    }
 
     Model& model_;
     ShuffleBuffer training_;

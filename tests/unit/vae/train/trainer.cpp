@@ -1,5 +1,6 @@
 #include "vae/train/trainer.hpp"
 
+#include "checkpoint/pack.hpp"
 #include "table/views.hpp"
 #include "vae/fixture.hpp"
 
@@ -61,7 +62,9 @@ TEST_CASE("training that is saved and continued, wherever it stops, ends in the 
         REQUIRE(states.size() == 4 * 6 + 3 * 5);
         for (std::size_t stop = 0; stop < states.size(); ++stop) {
             Training resumed(precision);
-            resumed.trainer.restore(stop % 7 == 0 ? through_file(states[stop]) : states[stop]);
+            Record state;
+            unpack(pack(states[stop]), state);  // as a checkpoint holds it
+            resumed.trainer.restore(state);
             resumed.finish();
             CHECK(resumed.trainer.save().checksum() == unbroken.trainer.save().checksum());
         }
