@@ -1,8 +1,8 @@
 #include "vae/train/collapsed_latents.hpp"
 
-#include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::vae {
@@ -15,22 +15,12 @@ constexpr double collapsed_variance_ratio = 0.1;
 constexpr double collapsed_deviations = 2;
 
 bool is_collapsed(const Encoding& encoding, Index unit) {
-    const Index rows = encoding.mean.rows();
-    double centre = 0;
-    double noise = 0;
-    for (Index i = 0; i < rows; ++i) {
-        centre += encoding.mean(i, unit) / static_cast<double>(rows);
-        noise += std::exp(encoding.log_variance(i, unit)) / static_cast<double>(rows);
-    }
-    double variance = 0;
-    double largest_square = 0;
-    for (Index i = 0; i < rows; ++i) {
-        const double square = std::pow(encoding.mean(i, unit) - centre, 2);
-        variance += square / static_cast<double>(rows);
-        largest_square = std::max(largest_square, square);
-    }
-    return variance < collapsed_variance_ratio * noise &&
-           largest_square < collapsed_deviations * collapsed_deviations * noise;
+    const Eigen::ArrayXd means = as_eigen(encoding.mean).col(unit).cast<double>();
+    const Eigen::ArrayXd squares = (means - means.mean()).square();
+    const double noise =
+        as_eigen(encoding.log_variance).col(unit).cast<double>().array().exp().mean();
+    return squares.mean() < collapsed_variance_ratio * noise &&
+           squares.maxCoeff() < collapsed_deviations * collapsed_deviations * noise;
 }
 
 }  // namespace
