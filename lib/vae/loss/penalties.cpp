@@ -1,6 +1,7 @@
 #include "vae/loss/penalties.hpp"
 
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -9,31 +10,34 @@
 namespace latent::vae {
 namespace {
 
-class DependenceTerm : public Term {
+class KlDecomposition : public Term {
 public:
-    DependenceTerm(std::shared_ptr<Term> kl, const density::KlTerms& weights, Index rows)
-        : kl_(std::move(kl)), weights_(weights), population_(rows) {}
+    KlDecomposition(const density::KlTerms& weights, Index rows)
+        : weights_(weights), population_(rows) {}
 
     std::string name() const override { return "reweighting"; }
 
+    // Without weights it serves only the trace. It then measures a sample of each epoch's rows, and
+    // cuts up large batches, since the cost is the square of their size.
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        const bool measures_only = weights_ == density::KlTerms();
+        constexpr double traced_rows = 8192;
+        constexpr Index traced_batch_size = 256;
+        const auto kl = step.previous_losses;
+        assert(kl.size() == losses.size());
         if (step.gradient) {
-            kl_->evaluate(step, 0, losses);
-            kl_sum_ += std::reduce(losses.begin(), losses.end(), 0.0);
-            rows_seen_ += static_cast<double>(losses.size());
+            kl_sum_ += std::reduce(kl.begin(), kl.end(), 0.0);
+            rows_seen_ += static_cast<double>(kl.size());
         }
-        constexpr double enough = 8192;  // rows of an epoch, for the trace alone
-        const bool due = sums_.back() < enough * rows_seen_ / static_cast<double>(population_);
-        if (measures_only && !(step.gradient && due)) {
+        const bool trace_only = weights_ == density::KlTerms();
+        const bool due = sums_.back() < traced_rows * rows_seen_ / static_cast<double>(population_);
+        if (trace_only && !(step.gradient && due)) {
             std::ranges::fill(losses, 0);
             return;
         }
 
         parts_.resize(losses.size());
-        const auto& [information, between, within] = weights_;
-        // The cost is the square of the batch. For the trace alone, parts of a large one will do.
-        const Index size = measures_only ? 256 : std::ssize(losses);
+        const auto& [mi, tc, group_tc] = weights_;
+        const Index size = trace_only ? traced_batch_size : std::ssize(losses);
         for (Index first = 0; first < std::ssize(losses); first += size) {
             const Index count = std::min(size, std::ssize(losses) - first);
             const density::PosteriorBatch batch{
@@ -41,8 +45,8 @@ public:
                     first, count),
                 step.codes.sample.view().row_range(first, count), population_};
             std::optional<density::PosteriorBatchGradient> gradient;
-            if (Codes* by = step.code_gradients; by && !measures_only)
-                gradient = {{weight * information, weight * between, weight * within},
+            if (Codes* by = step.code_gradients; by && !trace_only)
+                gradient = {{weight * mi, weight * tc, weight * group_tc},
                             {by->mean, by->log_variance},
                             by->sample};
             estimate_kl_terms(step.model.posterior.latent_spec(), batch,
@@ -50,22 +54,22 @@ public:
         }
 
         for (Index i = 0; i < std::ssize(losses); ++i) {
-            const auto& [own_information, own_between, own_within] = parts_[i];
-            const std::array<double, 5> row{own_information, own_between, own_within, losses[i], 1};
-            losses[i] = information * own_information + between * own_between + within * own_within;
+            const auto& [row_mi, row_tc, row_group_tc] = parts_[i];
+            const std::array<double, 5> row{row_mi, row_tc, row_group_tc, kl[i], 1};
+            losses[i] = mi * row_mi + tc * row_tc + group_tc * row_group_tc;
             if (step.gradient) std::ranges::transform(row, sums_, sums_.begin(), std::plus());
         }
     }
 
     std::vector<std::pair<std::string, double>> end_epoch() override {
-        const auto [information, between, within, kl, rows] = std::exchange(sums_, {});
+        const auto [mi, tc, group_tc, kl, rows] = std::exchange(sums_, {});
         // The parts add up to the KL of all rows, also where only some were measured.
         const double mean_kl = std::exchange(kl_sum_, 0) / std::exchange(rows_seen_, 0);
         const double scale = kl > 0 ? mean_kl / kl : 1 / rows;
-        return {{"mutual_information", information * scale},
-                {"total_correlation", between * scale},
-                {"within_group_correlation", within * scale},
-                {"dimension_kl", (kl - information - between - within) * scale}};
+        return {{"mutual_information", mi * scale},
+                {"total_correlation", tc * scale},
+                {"within_group_correlation", group_tc * scale},
+                {"dimension_kl", (kl - mi - tc - group_tc) * scale}};
     }
 
     Record save() const override {
@@ -78,7 +82,6 @@ public:
     }
 
 private:
-    std::shared_ptr<Term> kl_;
     density::KlTerms weights_;
     Index population_;
     std::vector<density::KlTerms> parts_;
@@ -87,16 +90,16 @@ private:
     double rows_seen_ = 0;
 };
 
-class CapacityTerm : public Term {
+class Capacity : public Term {
 public:
-    CapacityTerm(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
+    Capacity(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
         : kl_(std::move(kl)), capacity_(capacity), rising_epochs_(rising_epochs) {}
 
     std::string name() const override { return "capacity"; }
 
     // Validation is against the final capacity, so that epochs can be compared.
     void evaluate(const Step& step, float weight, std::span<float> losses) override {
-        double excess = -capacity_ * (step.gradient ? reached_ : 1);
+        double excess = -capacity_ * (step.gradient ? ramp_ : 1);
         kl_->evaluate(step, 0, losses);
         for (const float kl : losses) excess += kl / static_cast<double>(losses.size());
         kl_->evaluate(step, excess > 0 ? weight : -weight, losses);
@@ -104,22 +107,21 @@ public:
     }
 
     void begin_epoch(Model& /*model*/, Index epoch) override {
-        reached_ =
-            std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
+        ramp_ = std::min(static_cast<double>(epoch + 1) / static_cast<double>(rising_epochs_), 1.0);
     }
-    Record save() const override { return {{{"reached", reached_}}, {}}; }
-    void restore(const Record& state) override { reached_ = state.number("reached"); }
+    Record save() const override { return {{{"ramp", ramp_}}, {}}; }
+    void restore(const Record& state) override { ramp_ = state.number("ramp"); }
 
 private:
     std::shared_ptr<Term> kl_;
     double capacity_;
     Index rising_epochs_;
-    double reached_ = 1;
+    double ramp_ = 1;
 };
 
 // With k = exp(−d²/J), the means over the prior are known: E k(z, ·) = (J / (J + 2))^(J/2) ·
 // exp(−|z|² / (J + 2)), and E k(·, ·) = (J / (J + 4))^(J/2).
-class DiscrepancyTerm : public Term {
+class Mmd : public Term {
 public:
     std::string name() const override { return "mmd"; }
 
@@ -132,23 +134,23 @@ public:
         const auto pairs = static_cast<float>(rows - 1);
         double total = 0;
         for (Index a = 0; a < rows; ++a) {
-            const float length =
+            const float squared_norm =
                 std::inner_product(z.row(a).begin(), z.row(a).end(), z.row(a).begin(), 0.F);
             const float to_prior =
-                std::pow(units / (units + 2), units / 2) * std::exp(-length / (units + 2));
+                std::pow(units / (units + 2), units / 2) * std::exp(-squared_norm / (units + 2));
             total += std::pow(units / (units + 4), units / 2) - 2 * to_prior;
             for (Index j = 0; step.gradient && j < z.columns(); ++j)
                 step.code_gradients->sample(a, j) += weight * 4 * to_prior * z(a, j) / (units + 2);
             for (Index b = 0; b < a; ++b) {
-                float distance = 0;
+                float squared_distance = 0;
                 for (Index j = 0; j < z.columns(); ++j)
-                    distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
-                const float likeness = 2 * std::exp(-distance / units) / pairs;
-                total += likeness;
+                    squared_distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
+                const float kernel = 2 * std::exp(-squared_distance / units) / pairs;
+                total += kernel;
                 for (Index j = 0; step.gradient && j < z.columns(); ++j) {
-                    const float push = weight * likeness * 2 / units * (z(a, j) - z(b, j));
-                    step.code_gradients->sample(a, j) -= push;
-                    step.code_gradients->sample(b, j) += push;
+                    const float slope = weight * kernel * 2 / units * (z(a, j) - z(b, j));
+                    step.code_gradients->sample(a, j) -= slope;
+                    step.code_gradients->sample(b, j) += slope;
                 }
             }
         }
@@ -156,9 +158,9 @@ public:
     }
 };
 
-class CovarianceTerm : public Term {
+class DipPenalty : public Term {
 public:
-    CovarianceTerm(double diagonal, bool with_variances)
+    DipPenalty(double diagonal, bool with_variances)
         : diagonal_(static_cast<float>(diagonal)), with_variances_(with_variances) {}
 
     std::string name() const override { return "covariance"; }
@@ -204,22 +206,21 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Term> dependence_term(std::shared_ptr<Term> kl, const density::KlTerms& weights,
-                                      Index rows) {
-    return std::make_shared<DependenceTerm>(std::move(kl), weights, rows);
+std::shared_ptr<Term> kl_decomposition_term(const density::KlTerms& weights, Index rows) {
+    return std::make_shared<KlDecomposition>(weights, rows);
 }
 
 std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity,
                                     Index rising_epochs) {
-    return std::make_shared<CapacityTerm>(std::move(kl), capacity, rising_epochs);
+    return std::make_shared<Capacity>(std::move(kl), capacity, rising_epochs);
 }
 
-std::shared_ptr<Term> discrepancy_term() {
-    return std::make_shared<DiscrepancyTerm>();
+std::shared_ptr<Term> mmd_term() {
+    return std::make_shared<Mmd>();
 }
 
-std::shared_ptr<Term> covariance_term(double diagonal, bool with_variances) {
-    return std::make_shared<CovarianceTerm>(diagonal, with_variances);
+std::shared_ptr<Term> dip_term(double diagonal, bool with_variances) {
+    return std::make_shared<DipPenalty>(diagonal, with_variances);
 }
 
 }  // namespace latent::vae
