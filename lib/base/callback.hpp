@@ -5,7 +5,7 @@ namespace latent {
 template <class Signature>
 class Callback;
 
-/// A borrowed function, for parameters only. Unlike std::function it never allocates.
+/// A non-owning reference to a function, for parameters only. It never allocates.
 template <class Result, class... Args>
 class Callback<Result(Args...)> {
 public:

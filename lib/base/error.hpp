@@ -32,7 +32,7 @@ public:
         : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
 };
 
-/// Runs `work`, and puts `place` in front of any Error that rises from it.
+/// Runs `work`, and prefixes `place` to the message of any Error that it throws.
 template <class Work>
 auto within(std::string_view place, const Work& work) {
     try {

@@ -8,7 +8,7 @@ namespace latent {
 /// Counts and positions. Signed, so that differences and reverse loops need no care.
 using Index = std::ptrdiff_t;
 
-/// `count` things from `first` on.
+/// The indices [first, first + count).
 struct IndexRange {
     Index end() const { return first + count; }
     bool contains(Index at) const { return at >= first && at < end(); }

@@ -16,7 +16,7 @@ namespace latent {
 namespace {
 
 /// The quota of one cgroup in CPUs, or 0 if it has none.
-double quota_of(const std::filesystem::path& group) {
+double cpu_quota_of(const std::filesystem::path& group) {
     double quota = 0;
     double period = 0;
     if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {  // version 2; else version 1
@@ -26,7 +26,7 @@ double quota_of(const std::filesystem::path& group) {
     return quota > 0 && period > 0 ? quota / period : 0;
 }
 
-double memory_of(const std::filesystem::path& group) {
+double memory_limit_of(const std::filesystem::path& group) {
     double limit = 0;
     if (!(std::ifstream(group / "memory.max") >> limit))
         std::ifstream(group / "memory.limit_in_bytes") >> limit;
@@ -53,8 +53,8 @@ std::optional<double> tightest_limit(const std::filesystem::path& membership,
     return tightest;
 }
 
-/// The number that a variable starts with, or 0.
-Index number_in(const char* variable) {
+/// The first of the numbers in an environment variable, or 0.
+Index environment_number(const char* variable) {
     const char* text = std::getenv(variable);
     return text ? parse_integer(split(text, ',').front()).value_or(0) : 0;
 }
@@ -72,13 +72,13 @@ double free_memory() {
 
 std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
                                     const std::filesystem::path& mount) {
-    const auto quota = tightest_limit(membership, mount, "cpu", quota_of);
+    const auto quota = tightest_limit(membership, mount, "cpu", cpu_quota_of);
     return quota ? std::optional(static_cast<int>(std::ceil(*quota))) : std::nullopt;
 }
 
 std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership,
                                           const std::filesystem::path& mount) {
-    return tightest_limit(membership, mount, "memory", memory_of);
+    return tightest_limit(membership, mount, "memory", memory_limit_of);
 }
 
 std::vector<int> allowed_processors() {
@@ -96,7 +96,7 @@ int available_threads() {
     Index count = std::ssize(allowed_processors());
     for (const Index limit :
          {Index{cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(0)},
-          number_in("SLURM_CPUS_PER_TASK"), number_in("OMP_NUM_THREADS")}) {
+          environment_number("SLURM_CPUS_PER_TASK"), environment_number("OMP_NUM_THREADS")}) {
         if (limit > 0) count = std::min(count, limit);
     }
     return static_cast<int>(count);
@@ -105,9 +105,9 @@ int available_threads() {
 double available_memory() {
     rlimit address_space{};
     getrlimit(RLIMIT_AS, &address_space);
-    const Index granted =
-        std::max(number_in("SLURM_MEM_PER_NODE"),
-                 number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
+    const Index granted = std::max(
+        environment_number("SLURM_MEM_PER_NODE"),
+        environment_number("SLURM_MEM_PER_CPU") * environment_number("SLURM_CPUS_ON_NODE"));
     double bytes = free_memory();
     for (const double limit :
          {cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup").value_or(0),

@@ -14,10 +14,6 @@
 namespace latent {
 namespace {
 
-void write_to_log(const std::string& text) {
-    std::fputs(text.c_str(), stderr);
-}
-
 std::string time_left(double seconds) {
     if (seconds < 90) return fmt::format("{:.0f} s left", std::ceil(seconds));
     if (seconds < 5400) return fmt::format("{:.0f} min left", seconds / 60);
@@ -52,7 +48,7 @@ void Log::detail(std::string_view line) {
 void Log::print(std::string_view line) {
     const std::scoped_lock lock(mutex_);
     erase_bar();
-    write_to_log(fmt::format("{}: {}\n", tool_, printable(line)));
+    std::fputs(fmt::format("{}: {}\n", tool_, printable(line)).c_str(), stderr);
 }
 
 void Log::advance(double fraction, std::string_view status) {
@@ -78,7 +74,7 @@ void Log::advance(double fraction, std::string_view status) {
     }
     const std::string filled(static_cast<std::size_t>(20 * fraction), '#');
     const auto line = fmt::format("{}: [{:.<20}] {}; {}", tool_, filled, left, status);
-    write_to_log(fmt::format("\r{}\033[K", line.substr(0, terminal_width() - 1)));
+    std::fprintf(stderr, "\r%s\033[K", line.substr(0, terminal_width() - 1).c_str());
     bar_shown_ = true;
     next_report_ = now + 100ms;
 }

@@ -11,8 +11,8 @@ namespace latent {
 
 enum class Verbosity { quiet, normal, verbose };
 
-/// Progress on standard error: a bar on a terminal, sparse plain lines anywhere else. A run has
-/// one bar, which never goes back; see Phases.
+/// Progress on standard error: a bar on a terminal, occasional lines anywhere else. A run has one
+/// bar, which never moves back; see Phases.
 class Log : public Progress {
 public:
     explicit Log(std::string tool);

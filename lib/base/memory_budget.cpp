@@ -20,9 +20,9 @@ double memory_budget() {
 
 std::shared_ptr<const void> reserve_memory(Index bytes) {
     const bool fits = static_cast<double>(reserved += bytes) <= budget / 2;
-    const std::shared_ptr<const void> claim(&reserved,
-                                            [bytes](const void* /*total*/) { reserved -= bytes; });
-    return fits ? claim : nullptr;
+    const std::shared_ptr<const void> reservation(
+        &reserved, [bytes](const void* /*total*/) { reserved -= bytes; });
+    return fits ? reservation : nullptr;
 }
 
 }  // namespace latent

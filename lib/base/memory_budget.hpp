@@ -4,15 +4,14 @@
 
 #include "base/index.hpp"
 
-/// The memory that a run may use. Half of it is for rows, and the rest is left for models, samples
-/// and blocks. It decides only where rows are kept, never what is computed.
+/// The memory that a run may use. Half of it is for cached rows, and the rest for models, samples
+/// and blocks. It decides only where rows are stored, never what is computed.
 namespace latent {
 
 void set_memory_budget(double bytes);
 double memory_budget();
 
-/// Takes that much of the half for rows, until the last copy of the result goes. Null if there is
-/// not so much left.
+/// Reserves bytes of the half for rows, while a copy of the result lives. Null if they do not fit.
 std::shared_ptr<const void> reserve_memory(Index bytes);
 
 }  // namespace latent

@@ -6,7 +6,7 @@
 
 namespace latent {
 
-/// Joins phases of work, each of which reports its own way from 0 to 1, into one way of `whole`.
+/// Maps the progress of consecutive phases, each from 0 to 1, onto that of `whole`.
 class Phases : public Progress {
 public:
     explicit Phases(Progress& whole) : whole_(whole) {}
@@ -17,7 +17,7 @@ public:
         end_ += share * (1 - end_);
         return *this;
     }
-    /// Starts the first of that many equal phases, which are all that is left.
+    /// Starts the first of `count` equal phases that remain.
     Progress& next_of(auto count) { return next(1 / static_cast<double>(count)); }
 
     void note(std::string_view line) override { whole_.note(line); }

@@ -4,7 +4,7 @@
 
 namespace latent {
 
-/// The only way in which the library speaks. This base class is silent.
+/// The library's only channel for messages and progress. This base class discards them.
 class Progress {
 public:
     virtual ~Progress() = default;
@@ -13,9 +13,9 @@ public:
     virtual void note(std::string_view /*line*/) {}
     /// Something that makes the result less than the user expects.
     virtual void warn(std::string_view /*line*/) {}
-    /// A line for those who asked for more.
+    /// A line for --verbose.
     virtual void detail(std::string_view /*line*/) {}
-    /// Long work has reached `fraction` of its way; `status` says what it is doing.
+    /// `fraction` of the work is done; `status` names the current step.
     virtual void advance(double /*fraction*/, std::string_view /*status*/) {}
 };
 

@@ -9,10 +9,10 @@
 namespace latent {
 namespace {
 
-std::array<std::atomic<const char*>, 16> doomed_files;
+std::array<std::atomic<const char*>, 16> temporary_paths;
 
-void swap_first(const char* from, const char* to) {
-    for (auto& slot : doomed_files) {
+void replace_slot(const char* from, const char* to) {
+    for (auto& slot : temporary_paths) {
         const char* expected = from;
         if (slot.compare_exchange_strong(expected, to)) return;
     }
@@ -20,18 +20,18 @@ void swap_first(const char* from, const char* to) {
 
 std::atomic<Stop> stop = Stop::no;
 
-void remove_doomed_files() {
-    for (const auto& slot : doomed_files) {
+void remove_temporary_files() {
+    for (const auto& slot : temporary_paths) {
         if (const char* path = slot.load()) unlink(path);
     }
 }
 
-extern "C" void ask_to_stop(int /*signal*/) {
-    raise_stop(Stop::asked);
+extern "C" void on_stop_signal(int /*signal*/) {
+    advance_stop(Stop::requested);
 }
 
-extern "C" void clean_up_and_end(int signal) {
-    remove_doomed_files();
+extern "C" void on_fatal_signal(int signal) {
+    remove_temporary_files();
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }
@@ -44,20 +44,20 @@ void handle_signals() {
     for (const int signal :
          {SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
         // A signal that the caller ignores, as nohup does, stays ignored.
-        if (std::signal(signal, clean_up_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+        if (std::signal(signal, on_fatal_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
 }
 
 void remove_on_signal(const std::string& path) {
-    swap_first(nullptr, path.c_str());
+    replace_slot(nullptr, path.c_str());
 }
 
 void release_from_signal(const std::string& path) {
-    swap_first(path.c_str(), nullptr);
+    replace_slot(path.c_str(), nullptr);
 }
 
 void exit_now(int status) {
-    remove_doomed_files();
+    remove_temporary_files();
     _exit(status);
 }
 
@@ -65,12 +65,12 @@ Stop stop_state() {
     return stop;
 }
 
-void raise_stop(Stop state) {
+void advance_stop(Stop state) {
     for (Stop seen = stop; seen < state && !stop.compare_exchange_weak(seen, state);) continue;
 }
 
 void stop_on_signals() {
-    for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, ask_to_stop);
+    for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, on_stop_signal);
 }
 
 }  // namespace latent

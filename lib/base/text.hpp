@@ -45,8 +45,7 @@ std::string listed(std::span<const std::string> names);
 /// A user's text in quotation marks, shortened to fit in a message.
 std::string in_quotes(std::string_view text);
 
-/// `text` with control characters spelled out, so that it stays on its line and cannot drive a
-/// terminal.
+/// `text` with control characters escaped, so that it stays on one line and is safe on a terminal.
 std::string printable(std::string_view text);
 
 }  // namespace latent

@@ -7,21 +7,6 @@ Journal::Entries Journal::entries() const {
     return entries_;
 }
 
-Index Journal::changes() const {
-    const std::scoped_lock lock(mutex_);
-    return changes_;
-}
-
-void Journal::call() {
-    const std::scoped_lock lock(mutex_);
-    ++calls_;
-}
-
-Index Journal::calls() const {
-    const std::scoped_lock lock(mutex_);
-    return calls_;
-}
-
 Journal::Entry Journal::find(const std::string& key) const {
     const std::scoped_lock lock(mutex_);
     const auto found = entries_.find(key);

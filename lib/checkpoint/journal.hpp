@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,11 +10,11 @@
 
 namespace latent {
 
-/// What a run has done so far, as entries that CheckpointScopes keep. Each entry is whole at every
-/// moment, so another thread may save the journal whenever it likes.
+/// The saved states of a run's CheckpointScopes, by key. Entries are replaced atomically, so
+/// another thread may write the journal to a file at any time.
 ///
-/// A run resumes by starting from the top. Work that finds its entry takes it and skips ahead; the
-/// rest, which is brief, is done again and comes out the same.
+/// A run resumes by replay: it starts from the top, and work that finds its entry restores it and
+/// skips ahead. The rest, which is brief and deterministic, is repeated.
 class Journal {
 public:
     using Entry = std::shared_ptr<const std::string>;
@@ -22,22 +23,22 @@ public:
     explicit Journal(Entries earlier) : entries_(std::move(earlier)) {}
 
     Entries entries() const;
-    /// How often an entry has been kept.
-    Index changes() const;
-    /// Asks the loops that are running to keep their state soon.
-    void call();
-    Index calls() const;
+    /// The number of calls of save().
+    Index changes() const { return changes_; }
+    /// Makes CheckpointScope::is_due() true for the running loops.
+    void request_save() { ++requests_; }
+    Index requests() const { return requests_; }
 
     /// Null if there is none.
     Entry find(const std::string& key) const;
-    /// The entry takes the place of all that are under KEY/.
+    /// Also erases the nested entries, under KEY/.
     void save(const std::string& key, std::string bytes);
 
 private:
     mutable std::mutex mutex_;
     Entries entries_;
-    Index changes_ = 0;
-    Index calls_ = 0;
+    std::atomic<Index> changes_ = 0;
+    std::atomic<Index> requests_ = 0;
 };
 
 }  // namespace latent

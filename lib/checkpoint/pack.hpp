@@ -28,11 +28,8 @@ void serialize(Archive& archive, Array& array) {
     }
 }
 
-}  // namespace latent
-
-/// Work in progress as bytes, for a checkpoint or for another rank. A type takes part by listing
-/// its members in a serialize(). Only the release that packed the bytes can unpack them.
-namespace latent {
+/// Serialisation, for a checkpoint or another rank. A type opts in by listing its members in a
+/// serialize(). Only the build that packed the bytes can unpack them.
 
 template <class... T>
 std::string pack(const T&... values) {

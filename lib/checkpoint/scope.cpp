@@ -8,16 +8,16 @@
 namespace latent {
 namespace {
 
-thread_local CheckpointScope* innermost = nullptr;
+thread_local CheckpointScope* current_scope = nullptr;
 
 }  // namespace
 
 CheckpointScope::CheckpointScope(Journal* journal, std::string key)
     : journal_(journal),
       key_(std::move(key)),
-      outer_(std::exchange(innermost, this)),
+      outer_(std::exchange(current_scope, this)),
       inside_task_(is_inside_task()),
-      calls_heard_(journal ? journal->calls() : 0) {}
+      requests_seen_(journal ? journal->requests() : 0) {}
 
 CheckpointScope::CheckpointScope(Journal* journal) : CheckpointScope(journal, "") {}
 
@@ -31,26 +31,29 @@ CheckpointScope::CheckpointScope(const CheckpointScope& parent, Index task)
 }
 
 CheckpointScope::~CheckpointScope() {
-    innermost = outer_;
+    current_scope = outer_;
 }
 
 Journal* CheckpointScope::current_journal() {
-    return innermost && innermost->inside_task_ == is_inside_task() ? innermost->journal_ : nullptr;
+    return current_scope && current_scope->inside_task_ == is_inside_task()
+               ? current_scope->journal_
+               : nullptr;
 }
 
 bool CheckpointScope::is_due() {
     if (!journal_) return false;
-    ranks::barrier();  // where they learn of a stop
-    asked_ = Clock::now();
-    return asked_ >= due_ || journal_->calls() != calls_heard_;
+    ranks::barrier();  // its handshake spreads a stop
+    polled_ = Clock::now();
+    return polled_ >= due_ || journal_->requests() != requests_seen_;
 }
 
 void CheckpointScope::store(std::string bytes) {
-    calls_heard_ = journal_->calls();
+    requests_seen_ = journal_->requests();
     journal_->save(key_, std::move(bytes));
     inner_count_ = 0;
-    const auto now = Clock::now();  // keeping is to take a hundredth of the time at most
-    due_ = now + std::max<Clock::duration>(std::chrono::seconds(1), 100 * (now - asked_));
+    constexpr int work_per_save = 100;  // so that saving takes at most 1% of the time
+    const auto now = Clock::now();
+    due_ = now + std::max(min_interval, work_per_save * (now - polled_));
 }
 
 }  // namespace latent

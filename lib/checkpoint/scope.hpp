@@ -7,9 +7,9 @@
 
 namespace latent {
 
-/// A place in the journal, for one loop or piece of work. Bookmarks nest as their scopes do, and
-/// are told apart by the order in which they are made. Without a journal they do nothing; nor do
-/// they in a parallel task, unless run_tasks() started it.
+/// The journal entry of one loop or step. Scopes nest, and their keys follow the order in which
+/// they are constructed. They do nothing without a journal, nor in a parallel task that run_tasks()
+/// did not start.
 class CheckpointScope {
 public:
     /// The outermost. `journal` may be null.
@@ -20,10 +20,10 @@ public:
     CheckpointScope(const CheckpointScope&) = delete;
     ~CheckpointScope();
 
-    /// That of a bookmark made here, or null.
+    /// The journal that a scope constructed here would use, or null.
     static Journal* current_journal();
 
-    /// Sets `state` to what was last kept here, if anything was.
+    /// Sets `state` to what was last saved in this scope. False if nothing was.
     template <class... T>
     bool restore(T&... state) const {
         const auto entry = journal_ ? journal_->find(key_) : nullptr;
@@ -31,19 +31,20 @@ public:
         return entry != nullptr;
     }
 
-    /// Stores `state`, and forgets all that the bookmarks within this one have kept.
+    /// Saves `state`, and erases the entries of nested scopes.
     template <class... T>
     void save(const T&... state) {
         if (journal_) store(pack(state...));
     }
 
-    /// Whether a loop should keep its state now: the journal is about to be saved, or it has been
-    /// a while. A loop with bookmarks inside it must not ask, but keep at every turn, so that all
-    /// ranks forget alike. All must ask equally often.
+    /// Whether a loop should save now: on request, or after an interval. It is a collective call. A
+    /// loop with nested scopes must instead save at every iteration, so that all ranks erase the
+    /// same entries.
     bool is_due();
 
 private:
     using Clock = std::chrono::steady_clock;
+    static constexpr Clock::duration min_interval = std::chrono::seconds(1);
 
     CheckpointScope(Journal* journal, std::string key);
     void store(std::string bytes);
@@ -53,12 +54,12 @@ private:
     CheckpointScope* outer_;
     bool inside_task_;
     Index inner_count_ = 0;
-    Index calls_heard_ = 0;
-    Clock::time_point asked_ = Clock::now();
-    Clock::time_point due_ = asked_ + std::chrono::seconds(1);
+    Index requests_seen_ = 0;
+    Clock::time_point polled_ = Clock::now();
+    Clock::time_point due_ = polled_ + min_interval;
 };
 
-/// What `work` gives, or gave before the run was stopped.
+/// The result of `work`, restored from the journal if an earlier run finished it.
 template <class Work>
 auto checkpointed(std::string_view name, const Work& work) {
     CheckpointScope scope(name);

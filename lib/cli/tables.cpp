@@ -3,21 +3,18 @@
 namespace latent::cli {
 
 Tool with_table_options(Tool tool, formats::ReadOptions& read) {
-    return tool.option("separator", read.text.separator, "what separates the cells of a text table")
+    return tool.option("separator", read.text.separator, "the delimiter of a text table")
         .option("decimal", read.text.decimal,
                 "the decimal mark; the other mark may then group thousands")
-        .option("header", read.text.header,
-                "whether a text table starts with the names of its columns")
+        .option("header", read.text.header, "whether a text table starts with column names")
         .option("skip LINES", read.text.skip,
-                "leave lines of a text table out: `2` for the first two, `-1` for the last, `8..9` "
-                "for those of these numbers, or a list such as `2,-1`")
+                "lines to skip: the first `2`, the last `-1`, numbers `8..9`, or `2,-1`")
         .option("encoding NAME", read.text.encoding,
                 "the encoding of text, as `iconv --list` names it; by default UTF-8")
         .option("missing WORDS", read.missing.also,
                 "further spellings of a missing value, such as `-` or `-999`")
         .option("not-missing WORDS", read.missing.except,
-                "usual spellings of a missing value that are values in columns of text, such as "
-                "`NA` for Namibia");
+                "usual spellings of a missing value to keep as text, such as `NA`");
 }
 
 void check_table_options(const formats::ReadOptions& read) {

@@ -5,7 +5,7 @@
 
 namespace latent {
 
-/// The rows of all ranks, one after another.
+/// The rows of all ranks, stacked in rank order.
 template <class T>
 Matrix<T> all_gather(Matrix<T> own) {
     if (ranks::count() == 1) return own;

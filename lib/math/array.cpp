@@ -1,7 +1,10 @@
 #include "math/array.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 #include <bit>
+#include <cassert>
 #include <utility>
 
 namespace latent {
@@ -14,6 +17,7 @@ Variant alternative(std::size_t index, std::index_sequence<I...> /*all*/) {
 
 template <class T>
 void read_as(const Array& array, Index first, MatrixView<T> out) {
+    assert(out.columns == array.columns() && first >= 0 && first + out.rows <= array.rows());
     array.visit_numbers([&](auto values) {
         if (out.stride == out.columns) {
             std::copy_n(values.data + first * values.stride, out.rows * out.columns, out.data);
@@ -47,9 +51,7 @@ Index element_count(std::span<const Index> shape) {
 }
 
 std::string describe(const Shape& shape) {
-    Strings extents;
-    for (const Index extent : shape) extents.push_back(std::to_string(extent));
-    return join(extents, " x ");
+    return fmt::format("{}", fmt::join(shape, " x "));
 }
 
 Array::Array(Type type, Shape shape)
@@ -77,6 +79,7 @@ std::span<std::byte> Array::bytes() const {
 }
 
 Array Array::row_range(Index first, Index count) const {
+    assert(first >= 0 && count >= 0 && first + count <= rows());
     Array part = *this;
     part.shape_.at(0) = count;
     std::visit([&](auto& values) { values = values.subspan(first * columns(), count * columns()); },
@@ -110,6 +113,7 @@ Array Array::converted(Type type) const {
 }
 
 void Array::set_rows(Index first, const Array& source) const {
+    assert(source.columns() == columns() && first >= 0 && first + source.rows() <= rows());
     visit([&]<class T>(MatrixView<T> values) {
         std::ranges::copy(source.as<T>(), values.data + first * values.stride);
     });

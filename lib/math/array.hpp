@@ -43,7 +43,7 @@ constexpr bool fits_float32(Type type) {
 
 using Shape = std::vector<Index>;
 
-/// The product of the extents; an Error if that is beyond any machine.
+/// The product of the extents; an Error if that is too large to allocate.
 Index element_count(std::span<const Index> shape);
 
 /// "150 x 4"

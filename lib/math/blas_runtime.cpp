@@ -13,10 +13,10 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
-#include <stdexcept>
-#include <string>
 #include <tuple>
 #include <vector>
+
+#include "base/error.hpp"
 
 // OpenBLAS's pool of working memory. A call takes one buffer, and the pool never shrinks.
 extern "C" {
@@ -28,7 +28,7 @@ namespace latent {
 namespace {
 
 constexpr std::size_t buffer_bytes = 129 << 20;
-constexpr std::string_view no_room =
+constexpr std::string_view out_of_address_space =
     "out of memory: OpenBLAS needs address space in blocks of 129M; raise ulimit -v, or ulimit -d";
 
 /// The tighter of `ulimit -v` and `ulimit -d`.
@@ -40,33 +40,34 @@ rlim_t address_limit() {
     return std::min(all.rlim_cur, data.rlim_cur);
 }
 
-bool has_room_for_buffer() {
+bool can_map_buffer() {
     void* trial =
         mmap(nullptr, buffer_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return trial != MAP_FAILED && munmap(trial, buffer_bytes) == 0;
 }
 
-extern "C" void give_up_loading(int /*signal*/) {
-    for (const std::string_view part : {{program_invocation_short_name}, {": "}, no_room, {"\n"}})
+extern "C" void on_load_timeout(int /*signal*/) {
+    for (const std::string_view part :
+         {{program_invocation_short_name}, {": "}, out_of_address_space, {"\n"}})
         std::ignore = write(STDERR_FILENO, part.data(), part.size());
     _exit(1);
 }
 
-/// Under a limit, gives up after so many seconds of processor time; 0 is never.
-void limit_loading(int seconds) {
+/// Under an address limit, exits after so many seconds of processor time; 0 cancels that.
+void set_load_timeout(int seconds) {
     if (address_limit() == RLIM_INFINITY) return;
     const itimerval timer{{}, {seconds, 0}};
     setitimer(ITIMER_PROF, &timer, nullptr);
-    std::signal(SIGPROF, seconds > 0 ? give_up_loading : SIG_DFL);
+    std::signal(SIGPROF, seconds > 0 ? on_load_timeout : SIG_DFL);
 }
 
 cpu_set_t all_processors;
 
-// As OpenBLAS loads it starts a thread for every processor that it may use, and these spin for a
-// tenth of a second. So it is shown only one. A build for OpenMP also takes buffers then, how many
-// depending on its version, and retries for ever if they do not fit.
+// As OpenBLAS loads it starts a thread for every processor in the affinity mask, and these spin for
+// a tenth of a second. So the mask is narrowed to one meanwhile. A build for OpenMP also allocates
+// buffers then, and retries for ever if they do not fit.
 void before_libraries() {
-    limit_loading(3);
+    set_load_timeout(3);
     if (sched_getaffinity(0, sizeof(cpu_set_t), &all_processors) != 0) return;
     cpu_set_t one{};
     CPU_SET(sched_getcpu(), &one);
@@ -76,7 +77,7 @@ void before_libraries() {
 [[gnu::used, gnu::section(".preinit_array")]] auto* preinit = before_libraries;
 
 [[gnu::constructor]] void after_libraries() {
-    limit_loading(0);
+    set_load_timeout(0);
     sched_setaffinity(0, sizeof(cpu_set_t), &all_processors);
     openblas_set_num_threads(1);
 }
@@ -88,16 +89,16 @@ bool limit_openmp_on_this_thread() {
     return true;
 }
 
-std::size_t callers = 1;
+std::size_t blas_callers = 1;
 
-/// Puts a buffer in the pool for each caller, within a quarter of the limit. Gives their number.
-std::size_t fill_pool() {
-    const auto wanted = std::clamp<std::size_t>(address_limit() / 4 / buffer_bytes, 1, callers);
+/// Allocates a buffer for each caller, within a quarter of the limit. Returns their number.
+std::size_t preallocate_buffers() {
+    const auto wanted =
+        std::clamp<std::size_t>(address_limit() / 4 / buffer_bytes, 1, blas_callers);
     std::vector<void*> buffers;
-    while (buffers.size() < wanted && has_room_for_buffer())
-        buffers.push_back(blas_memory_alloc(0));
+    while (buffers.size() < wanted && can_map_buffer()) buffers.push_back(blas_memory_alloc(0));
     std::ranges::for_each(buffers, blas_memory_free);
-    if (buffers.empty()) throw std::runtime_error(std::string(no_room));
+    if (buffers.empty()) throw Error("{}", out_of_address_space);
     return buffers.size();
 }
 
@@ -113,7 +114,7 @@ BlasCall::BlasCall() {
     [[maybe_unused]] thread_local const bool once = limit_openmp_on_this_thread();
     if (!limited) return;
     std::unique_lock lock(calls_mutex);
-    static const std::size_t buffers = fill_pool();
+    static const std::size_t buffers = preallocate_buffers();
     call_ended.wait(lock, [] { return running_calls < buffers; });
     ++running_calls;
 }
@@ -126,8 +127,8 @@ BlasCall::~BlasCall() {
 }
 
 void expect_blas_callers(int count) {
-    constexpr int most_buffers = 50;  // that every build of OpenBLAS can keep
-    callers = std::min(count, most_buffers);
+    constexpr int max_buffers = 50;  // that every build of OpenBLAS can keep
+    blas_callers = std::min(count, max_buffers);
 }
 
 }  // namespace latent

@@ -1,10 +1,10 @@
 #pragma once
 
-/// How OpenBLAS is kept to one thread a call, and within a limit on the address space.
+/// Limits OpenBLAS to one thread a call, and to the address space that ulimit allows.
 namespace latent {
 
-/// Held during every call of OpenBLAS. It throws if there is no room for the working memory,
-/// which OpenBLAS would try to get for ever; but not an Error, which a search might pass over.
+/// A guard for every call of OpenBLAS. An Error if its working memory does not fit, which OpenBLAS
+/// would try to allocate for ever.
 class BlasCall {
 public:
     BlasCall();

@@ -8,15 +8,15 @@
 
 namespace latent {
 
-/// Sums with twice the digits of a double. Once rounded, they do not show the order of their terms,
-/// but for a chance of about one in 10^15; so they do not depend on how ranks share the terms.
+/// Compensated sums, with twice the digits of a double. Once rounded they do not depend on the
+/// order of their terms, nor so on the number of ranks, but for a chance of about 1e-15.
 class ExactSums {
 public:
     explicit ExactSums(Index size) : pairs_(2 * size) {}
 
-    void add(Index at, double value) { add_exactly(value, pairs_[2 * at], pairs_[2 * at + 1]); }
+    void add(Index at, double value) { two_sum(value, pairs_[2 * at], pairs_[2 * at + 1]); }
 
-    /// To the sums from `first` on.
+    /// Adds element-wise to the sums from `first` on.
     void add(Index first, std::span<const double> values) {
         for (Index i = 0; i < std::ssize(values); ++i) add(first + i, values[i]);
     }

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 
+#include <cassert>
 #include <cmath>
 #include <numeric>
 
@@ -40,7 +41,7 @@ bool small_cholesky(MatrixView<double> matrix) {
     return true;
 }
 
-void invert_small(MatrixView<double> matrix) {
+void small_invert_lower(MatrixView<double> matrix) {
     for (Index i = 0; i < matrix.rows; ++i) {
         matrix(i, i) = 1 / matrix(i, i);
         for (Index j = 0; j < i; ++j) {
@@ -53,6 +54,7 @@ void invert_small(MatrixView<double> matrix) {
 
 template <class Trmm, class T>
 void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
+    assert(lower.rows == rows.columns && lower.columns == rows.columns);
     const BlasCall call;
     trmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
          static_cast<int>(rows.rows), static_cast<int>(rows.columns), 1, lower.data,
@@ -62,6 +64,7 @@ void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
 }  // namespace
 
 bool cholesky(MatrixView<double> matrix) {
+    assert(matrix.rows == matrix.columns);
     if (matrix.rows <= small_size) return small_cholesky(matrix);
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
@@ -76,10 +79,11 @@ bool cholesky(MatrixView<double> matrix) {
 }
 
 void invert_lower(MatrixView<double> matrix) {
+    assert(matrix.rows == matrix.columns);
     for (Index i = 0; i < matrix.rows; ++i) {
-        if (matrix(i, i) == 0) throw Error("a triangular matrix is singular");
+        if (matrix(i, i) == 0) throw NumericalError("a triangular matrix is singular");
     }
-    if (matrix.rows <= small_size) return invert_small(matrix);
+    if (matrix.rows <= small_size) return small_invert_lower(matrix);
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     int status = 0;
@@ -88,6 +92,7 @@ void invert_lower(MatrixView<double> matrix) {
 }
 
 std::vector<double> eigen_decompose(MatrixView<double> matrix) {
+    assert(matrix.rows == matrix.columns);
     const auto size = static_cast<int>(matrix.rows);
     const auto stride = static_cast<int>(matrix.stride);
     const int work_size = 1 + 6 * size + 2 * size * size;
@@ -99,7 +104,8 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix) {
     const BlasCall call;
     dsyevd_("V", "U", &size, matrix.data, &stride, values.data(), work.data(), &work_size,
             integers.data(), &integer_count, &status, 1, 1);
-    if (status != 0) throw Error("the eigenvalues of a covariance matrix could not be found");
+    if (status != 0)
+        throw NumericalError("the eigenvalues of a covariance matrix could not be found");
     return values;
 }
 
@@ -124,6 +130,7 @@ void transform_rows(MatrixView<const double> lower, MatrixView<double> rows) {
 }
 
 std::vector<double> mean_row(MatrixView<const double> rows, std::span<const double> weights) {
+    assert(std::ssize(weights) == rows.rows);
     const double total = std::reduce(weights.begin(), weights.end());
     std::vector<double> mean(rows.columns);
     for (Index i = 0; i < rows.rows; ++i) add_scaled(mean, weights[i] / total, rows.row(i));
@@ -131,24 +138,27 @@ std::vector<double> mean_row(MatrixView<const double> rows, std::span<const doub
 }
 
 double dot(std::span<const double> a, std::span<const double> b) {
+    assert(a.size() <= b.size());
     return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 void add_scaled(std::span<double> to, double factor, std::span<const double> from) {
+    assert(to.size() <= from.size());
     for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
 }
 
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right,
                        Transpose which) {
-    const bool turn_left = which == Transpose::left;
-    const bool turn_right = which == Transpose::right;
-    Matrix<double> result(turn_left ? left.columns : left.rows,
-                          turn_right ? right.rows : right.columns);
-    const auto inner = static_cast<int>(turn_left ? left.rows : left.columns);
+    const bool transpose_left = which == Transpose::left;
+    const bool transpose_right = which == Transpose::right;
+    Matrix<double> result(transpose_left ? left.columns : left.rows,
+                          transpose_right ? right.rows : right.columns);
+    const auto inner = static_cast<int>(transpose_left ? left.rows : left.columns);
+    assert(inner == (transpose_right ? right.columns : right.rows));
     if (inner == 0 || result.values().empty()) return result;
     const BlasCall call;
-    cblas_dgemm(CblasRowMajor, turn_left ? CblasTrans : CblasNoTrans,
-                turn_right ? CblasTrans : CblasNoTrans, static_cast<int>(result.rows()),
+    cblas_dgemm(CblasRowMajor, transpose_left ? CblasTrans : CblasNoTrans,
+                transpose_right ? CblasTrans : CblasNoTrans, static_cast<int>(result.rows()),
                 static_cast<int>(result.columns()), inner, 1, left.data,
                 static_cast<int>(left.stride), right.data, static_cast<int>(right.stride), 0,
                 result.values().data(), static_cast<int>(result.columns()));

@@ -9,14 +9,15 @@
 /// result does not depend on the number of threads.
 namespace latent {
 
-/// Replaces a symmetric matrix by the lower triangular L with L·Lᵀ equal to it. False, leaving
-/// the matrix spoiled, if it is not positive definite.
+/// Replaces a symmetric matrix by the lower triangular L with L·Lᵀ equal to it. False, with the
+/// matrix undefined, if it is not positive definite.
 bool cholesky(MatrixView<double> matrix);
 
-/// Inverts a lower triangular matrix in place.
+/// Inverts a lower triangular matrix in place. A NumericalError if it is singular.
 void invert_lower(MatrixView<double> matrix);
 
-/// The eigenvalues of a symmetric matrix, ascending. Its rows become the eigenvectors.
+/// The eigenvalues of a symmetric matrix, ascending, or a NumericalError. Its rows become the
+/// eigenvectors.
 std::vector<double> eigen_decompose(MatrixView<double> matrix);
 
 /// rowsᵀ · rows.  [N×D] → [D×D]

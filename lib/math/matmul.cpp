@@ -6,6 +6,8 @@
 // matrix in all three products of a step, so that weights never move between caches.
 #include "math/matmul.hpp"
 
+#include <cassert>
+
 #include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -30,17 +32,21 @@ struct Part {
     Index size;
 };
 
-/// Cuts a weight matrix into one rectangle per thread, with little edge. A cut within the rows
-/// counts most, since processors fetch ahead along a row, and so take cache lines from their
-/// neighbour.
+/// Partitions a weight matrix into one rectangle per thread, with a small perimeter. A vertical cut
+/// costs most, since the hardware prefetches along a row and so takes a neighbour's cache lines.
 class Grid {
 public:
     Grid(Index rows, Index columns) : rows_(rows), columns_(columns) {
-        const Index threads = std::clamp<Index>(rows * columns / 1024, 1, thread_count());
-        const auto edge = [&](Index down) { return 5 * rows / down + columns / (threads / down); };
+        constexpr Index min_weights_per_thread = 1024;
+        constexpr Index vertical_cut_cost = 5;
+        const Index threads =
+            std::clamp<Index>(rows * columns / min_weights_per_thread, 1, thread_count());
+        const auto perimeter = [&](Index down) {
+            return vertical_cut_cost * rows / down + columns / (threads / down);
+        };
         Index down = 1;
         for (Index parts = 2; parts <= threads; ++parts) {
-            if (threads % parts == 0 && edge(parts) < edge(down)) down = parts;
+            if (threads % parts == 0 && perimeter(parts) < perimeter(down)) down = parts;
         }
         height_ = round_up(divide_up(rows, down), width);
         breadth_ = round_up(divide_up(columns, threads / down), width);
@@ -49,7 +55,7 @@ public:
     Index down() const { return divide_up(rows_, height_); }
     Index across() const { return divide_up(columns_, breadth_); }
 
-    void share_out(Callback<void(Part rows, Part columns)> work) const {
+    void for_each_part(Callback<void(Part rows, Part columns)> work) const {
         parallel_for(down() * across(), [&](Index task) {
             const Index i = task % down();
             const Index j = task / down();
@@ -65,21 +71,21 @@ private:
     Index breadth_;
 };
 
-/// This thread's room for a packed left factor. An odd stride spreads it over the cache's sets.
-MatrixView<float> left_room(Index rows, Index columns) {
-    thread_local Matrix<float> room;
-    room.reshape(rows, round_up(columns, 2 * width) + width);
-    return room.view().column_range(0, columns);
+/// This thread's buffer for a packed left factor. An odd stride avoids cache set conflicts.
+MatrixView<float> left_buffer(Index rows, Index columns) {
+    thread_local Matrix<float> buffer;
+    buffer.reshape(rows, round_up(columns, 2 * width) + width);
+    return buffer.view().column_range(0, columns);
 }
 
-/// Packs the panel `right` into this thread's room for one.
+/// Packs the panel `right` into this thread's buffer.
 template <class Format>
 View pack_panel(Factor right) {
-    thread_local Matrix<float> room;
+    thread_local Matrix<float> buffer;
     const Index words = divide_up(right.rows(), Format::steps);
-    room.reshape(round_up(words, width), panel_columns);
-    const auto panel = room.view().row_range(0, words).column_range(0, right.columns());
-    (right.transposed ? pack_transposed<Format> : pack_down<Format>)(right.stored, panel);
+    buffer.reshape(round_up(words, width), panel_columns);
+    const auto panel = buffer.view().row_range(0, words).column_range(0, right.columns());
+    (right.transposed ? pack_transposed<Format> : pack_columns<Format>)(right.stored, panel);
     return panel;
 }
 
@@ -87,59 +93,60 @@ Factor panel_at(Factor right, Index column) {
     return right.column_range(column, std::min(panel_columns, right.columns() - column));
 }
 
-/// `finish` for the part of the product that starts at (row, column).
-HWY_INLINE Epilogue moved(Epilogue finish, Index row, Index column) {
-    if (!finish.bias.empty()) finish.bias = finish.bias.subspan(column);
-    if (finish.gate.data) finish.gate.data = &finish.gate(row, column);
-    return finish;
+/// The epilogue of the part of the product that starts at (row, column).
+HWY_INLINE Epilogue offset_by(Epilogue epilogue, Index row, Index column) {
+    if (!epilogue.bias.empty()) epilogue.bias = epilogue.bias.subspan(column);
+    if (epilogue.gate.data) epilogue.gate.data = &epilogue.gate(row, column);
+    return epilogue;
 }
 
-/// out = finish(sums), or finish(out + sums).
-HWY_INLINE void deliver(const View sums, const MatrixView<float> out, bool add,
-                        const Epilogue finish) {
+/// out = epilogue(sums), or epilogue(out + sums).
+HWY_INLINE void store_tile(const View sums, const MatrixView<float> out, bool add,
+                           const Epilogue epilogue) {
     const auto zero = splat(0.F);
     for (Index i = 0; i < sums.rows; ++i) {
         for_each_vector<float>(sums.columns, [&](Index j, Index count) HWY_ATTR {
             auto value = load(&sums(i, j), count);
             if (add) value += load(&out(i, j), count);
-            if (!finish.bias.empty()) value += load(&finish.bias[j], count);
-            if (finish.relu) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
-            if (finish.gate.data) {
-                value = hn::IfThenElseZero(load(&finish.gate(i, j), count) > zero, value);
+            if (!epilogue.bias.empty()) value += load(&epilogue.bias[j], count);
+            if (epilogue.relu) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
+            if (epilogue.gate.data) {
+                value = hn::IfThenElseZero(load(&epilogue.gate(i, j), count) > zero, value);
             }
             store(value, &out(i, j), count);
         });
     }
 }
 
-/// One block of rows and of the inner dimension; `after` is the first panel of the next block.
+/// One block of rows and of the inner dimension. `next_block` is the panel to prefetch last.
 template <class Format>
 void multiply_block(View left, Factor right, MatrixView<float> product, bool add,
-                    const Epilogue& finish, View after) {
+                    const Epilogue& epilogue, View next_block) {
     HWY_ALIGN Tile tile;
-    const auto packed = left_room(left.rows, divide_up(left.columns, Format::steps));
-    pack_along<Format>(left, packed);
+    const auto packed = left_buffer(left.rows, divide_up(left.columns, Format::steps));
+    pack_rows<Format>(left, packed);
     for (Index column = 0; column < product.columns; column += panel_columns) {
         const View panel = pack_panel<Format>(panel_at(right, column));
-        const Index beyond = column + panel_columns;
-        const View next = beyond < product.columns ? panel_at(right, beyond).stored : after;
+        const Index next_column = column + panel_columns;
+        const View next =
+            next_column < product.columns ? panel_at(right, next_column).stored : next_block;
         const Index share = divide_up(next.rows, divide_up(product.rows, tile_rows));
         for (Index row = 0, fetched = 0; row < product.rows; row += tile_rows, fetched += share) {
             const Index rows = std::min(tile_rows, product.rows - row);
-            const auto ahead =
+            const auto prefetch =
                 fetched < next.rows
-                    ? Lookahead(next.row_range(fetched, std::min(share, next.rows - fetched)))
-                    : Lookahead();
-            deliver(multiply_tile<Format>({&packed(row, 0), rows, packed.stride, 1}, panel, ahead,
-                                          tile),
-                    product.row_range(row, rows).column_range(column, panel.columns), add,
-                    moved(finish, row, column));
+                    ? Prefetcher(next.row_range(fetched, std::min(share, next.rows - fetched)))
+                    : Prefetcher();
+            store_tile(multiply_tile<Format>({&packed(row, 0), rows, packed.stride, 1}, panel,
+                                             prefetch, tile),
+                       product.row_range(row, rows).column_range(column, panel.columns), add,
+                       offset_by(epilogue, row, column));
         }
     }
 }
 
 template <class Format>
-void multiply_alone(View left, Factor right, MatrixView<float> product, const Epilogue& finish) {
+void multiply_serial(View left, Factor right, MatrixView<float> product, const Epilogue& epilogue) {
     const Index inner = left.columns;
     const Index blocks = divide_up(inner, block_words * Format::steps);
     const Index depth = round_up(divide_up(inner, blocks), width * Format::steps);
@@ -151,39 +158,39 @@ void multiply_alone(View left, Factor right, MatrixView<float> product, const Ep
             multiply_block<Format>(
                 left.row_range(row, rows).column_range(from, count), right.row_range(from, count),
                 product.row_range(row, rows), from > 0,
-                more > 0 ? Epilogue{} : moved(finish, row, 0),
+                more > 0 ? Epilogue{} : offset_by(epilogue, row, 0),
                 more > 0 ? panel_at(right.row_range(from + count, more), 0).stored : View{});
         }
     }
 }
 
-void multiply_shared(View left, Factor weights, MatrixView<float> product, Precision precision,
-                     const Epilogue& finish) {
-    const auto run =
-        precision == Precision::bfloat16 ? multiply_alone<Bfloat16> : multiply_alone<Float32>;
+void multiply_parallel(View left, Factor weights, MatrixView<float> product, Precision precision,
+                       const Epilogue& epilogue) {
+    const auto run = precision == Precision::bfloat16 && has_bfloat16() ? multiply_serial<Bfloat16>
+                                                                        : multiply_serial<Float32>;
     const Grid grid(weights.stored.rows, weights.stored.columns);
     // Where the grid cuts the inner dimension, each cut gives a partial sum.
     const Index partial_count = (weights.transposed ? grid.across() : grid.down()) - 1;
-    thread_local Matrix<float> room;
-    room.reshape(partial_count * product.rows, round_up(product.columns, width));
-    const auto partials = room.view().column_range(0, product.columns);
+    thread_local Matrix<float> buffer;
+    buffer.reshape(partial_count * product.rows, round_up(product.columns, width));
+    const auto partials = buffer.view().column_range(0, product.columns);
     const auto partial = [&](Index i) {
         return partials.row_range(i * product.rows, product.rows);
     };
 
-    grid.share_out([&](Part inner, Part outer) {
+    grid.for_each_part([&](Part inner, Part outer) {
         if (weights.transposed) std::swap(inner, outer);
         const auto out = inner.number == 0 ? product : partial(inner.number - 1);
         run(left.column_range(inner.first, inner.size),
             weights.row_range(inner.first, inner.size).column_range(outer.first, outer.size),
             out.column_range(outer.first, outer.size),
-            partial_count == 0 ? moved(finish, 0, outer.first) : Epilogue{});
+            partial_count == 0 ? offset_by(epilogue, 0, outer.first) : Epilogue{});
     });
     if (partial_count == 0) return;
     parallel_ranges(product.rows, 1, [&](Index first, Index rows) HWY_ATTR {
         for (Index i = 0; i < partial_count; ++i) {
-            deliver(partial(i).row_range(first, rows), product.row_range(first, rows), true,
-                    i + 1 == partial_count ? moved(finish, first, 0) : Epilogue{});
+            store_tile(partial(i).row_range(first, rows), product.row_range(first, rows), true,
+                       i + 1 == partial_count ? offset_by(epilogue, first, 0) : Epilogue{});
         }
     });
 }
@@ -196,42 +203,44 @@ void sum_outer_stripe(View packed, View right, Index first_row, IndexRange colum
     const auto touched = consumer.touched;
     const Index height = packed.columns;
     const Index panels = divide_up(columns.count, panel_columns);
-    thread_local Matrix<float> room;
-    room.reshape(panels * packed.rows, panel_columns);
+    thread_local Matrix<float> buffer;
+    buffer.reshape(panels * packed.rows, panel_columns);
     const auto breadth = [&](Index p) {
         return std::min(panel_columns, columns.count - p * panel_columns);
     };
     const auto panel = [&](Index p) {
-        return room.view().row_range(p * packed.rows, packed.rows).column_range(0, breadth(p));
+        return buffer.view().row_range(p * packed.rows, packed.rows).column_range(0, breadth(p));
     };
     for (Index p = 0; p < panels; ++p)
-        pack_down<Format>(right.column_range(columns.first + p * panel_columns, breadth(p)),
-                          panel(p));
-    const auto under = [&](Index i, Index p) {
-        if (i >= height) return Lookahead();
+        pack_columns<Format>(right.column_range(columns.first + p * panel_columns, breadth(p)),
+                             panel(p));
+    const auto prefetcher_for = [&](Index i, Index p) {
+        if (i >= height) return Prefetcher();
         const Index row = first_row + i;
         const Index column = columns.first + p * panel_columns;
-        return Lookahead(touched[0]
-                             .row_range(row, std::min(tile_rows, height - i))
-                             .column_range(column, breadth(p)),
-                         &touched[1](row, column),
-                         touched[2].data ? &touched[2](row, column) : nullptr);
+        return Prefetcher(touched[0]
+                              .row_range(row, std::min(tile_rows, height - i))
+                              .column_range(column, breadth(p)),
+                          &touched[1](row, column),
+                          touched[2].data ? &touched[2](row, column) : nullptr);
     };
     for (Index i = 0; i < height; i += tile_rows) {
-        const Words words{&packed(0, i), std::min(tile_rows, height - i), 1, packed.stride};
+        const PackedRows words{&packed(0, i), std::min(tile_rows, height - i), 1, packed.stride};
         for (Index p = 0; p < panels; ++p) {
-            const auto ahead = p + 1 < panels ? under(i, p + 1) : under(i + tile_rows, 0);
-            consumer.consume(multiply_tile<Format>(words, panel(p), ahead, tile), first_row + i,
+            const auto prefetch =
+                p + 1 < panels ? prefetcher_for(i, p + 1) : prefetcher_for(i + tile_rows, 0);
+            consumer.consume(multiply_tile<Format>(words, panel(p), prefetch, tile), first_row + i,
                              columns.first + p * panel_columns);
         }
     }
 }
 
 template <class Format>
-void sum_outer_alone(View left, View right, Part rows, Part columns, const TileConsumer& consumer) {
-    const auto packed = left_room(divide_up(left.rows, Format::steps), rows.size);
-    pack_down<Format>(left.column_range(rows.first, rows.size), packed);
-    // As many columns at a time as the second cache holds, once packed.
+void sum_outer_serial(View left, View right, Part rows, Part columns,
+                      const TileConsumer& consumer) {
+    const auto packed = left_buffer(divide_up(left.rows, Format::steps), rows.size);
+    pack_columns<Format>(left.column_range(rows.first, rows.size), packed);
+    // As many columns at a time as the L2 cache holds, once packed.
     const Index stripe =
         round_up(divide_up(Index{1} << 17, std::max<Index>(packed.rows, 1)), panel_columns);
     for (Index j = 0; j < columns.size; j += stripe) {
@@ -240,24 +249,12 @@ void sum_outer_alone(View left, View right, Part rows, Part columns, const TileC
     }
 }
 
-void sum_outer_shared(View left, View right, Precision precision, const TileConsumer& consumer) {
-    const auto run =
-        precision == Precision::bfloat16 ? sum_outer_alone<Bfloat16> : sum_outer_alone<Float32>;
-    Grid(left.columns, right.columns).share_out([&](Part rows, Part columns) {
+void sum_outer_parallel(View left, View right, Precision precision, const TileConsumer& consumer) {
+    const auto run = precision == Precision::bfloat16 && has_bfloat16() ? sum_outer_serial<Bfloat16>
+                                                                        : sum_outer_serial<Float32>;
+    Grid(left.columns, right.columns).for_each_part([&](Part rows, Part columns) {
         run(left, right, rows, columns, consumer);
     });
-}
-
-const char* target_name() {
-    return hwy::TargetName(HWY_TARGET);
-}
-
-bool native_bfloat16() {
-#if LATENT_AVX512
-    return __builtin_cpu_supports("avx512bf16");
-#else
-    return false;
-#endif
 }
 
 }  // namespace
@@ -266,44 +263,23 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace latent {
-namespace {
 
-HWY_EXPORT(multiply_shared);
-HWY_EXPORT(sum_outer_shared);
-HWY_EXPORT(native_bfloat16);
-HWY_EXPORT(target_name);
-
-Precision usable(Precision precision) {
-    return has_bfloat16() ? precision : Precision::float32;
-}
-
-}  // namespace
-
-std::string instruction_set() {
-    return replace_all(HWY_DYNAMIC_DISPATCH(target_name)(), "AVX3", "AVX-512");
-}
-
-bool has_bfloat16() {
-    return HWY_DYNAMIC_DISPATCH(native_bfloat16)();
-}
-
-Precision fastest_precision() {
-    return usable(Precision::bfloat16);
-}
-
-void limit_to_avx2() {
-    hwy::DisableTargets(HWY_AVX2 - 1);  // the better a target, the lower its bit
-}
+HWY_EXPORT(multiply_parallel);
+HWY_EXPORT(sum_outer_parallel);
 
 void multiply(MatrixView<const float> rows, Factor weights, MatrixView<float> product,
-              Precision precision, const Epilogue& finish) {
+              Precision precision, const Epilogue& epilogue) {
+    assert(rows.columns == weights.rows());
+    assert(product.rows == rows.rows && product.columns == weights.columns());
+    assert(epilogue.bias.empty() || std::ssize(epilogue.bias) >= product.columns);
     if (rows.rows == 0) return;
-    HWY_DYNAMIC_DISPATCH(multiply_shared)(rows, weights, product, usable(precision), finish);
+    HWY_DYNAMIC_DISPATCH(multiply_parallel)(rows, weights, product, precision, epilogue);
 }
 
 void sum_outer_products(MatrixView<const float> left, MatrixView<const float> right,
                         Precision precision, const TileConsumer& consumer) {
-    HWY_DYNAMIC_DISPATCH(sum_outer_shared)(left, right, usable(precision), consumer);
+    assert(left.rows == right.rows);
+    HWY_DYNAMIC_DISPATCH(sum_outer_parallel)(left, right, precision, consumer);
 }
 
 }  // namespace latent

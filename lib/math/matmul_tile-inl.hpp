@@ -1,4 +1,4 @@
-// The inside of the matrix product: packing, and the tile of sums that lives in registers.
+// The microkernel of the matrix product: packing, and the tile of sums that lives in registers.
 //
 // Packed factors are made of 32-bit words. A word holds one step along the inner dimension in
 // float32, and two in bfloat16; rounding to bfloat16 is part of packing.
@@ -30,11 +30,11 @@ constexpr Index panel_columns = tile_vectors * width;
 
 using Tile = std::array<float, tile_rows * panel_columns>;
 
-/// Row `row` of `matrix` from `column` on. Unless that is known to be `Inside`, there are zeros
+/// Row `row` of `matrix` from `column` on. Unless that is known to be `InBounds`, there are zeros
 /// beyond the edges.
-template <bool Inside>
+template <bool InBounds>
 HWY_INLINE Floats load_at(View matrix, Index row, Index column) {
-    if (Inside) return load(&matrix(row, column));
+    if (InBounds) return load(&matrix(row, column));
     if (row >= matrix.rows || column >= matrix.columns) return splat(0.F);
     return load(&matrix(row, column), matrix.columns - column);
 }
@@ -43,14 +43,14 @@ struct Float32 {
     static constexpr Index steps = 1;
 
     /// Word `word` of each of the columns from `column` on.
-    template <bool Inside>
-    static HWY_INLINE Floats down(View matrix, Index word, Index column) {
-        return load_at<Inside>(matrix, word, column);
+    template <bool InBounds>
+    static HWY_INLINE Floats load_column_words(View matrix, Index word, Index column) {
+        return load_at<InBounds>(matrix, word, column);
     }
     /// The words of one row from `word` on.
-    template <bool Inside>
-    static HWY_INLINE Floats along(View matrix, Index row, Index word) {
-        return load_at<Inside>(matrix, row, word);
+    template <bool InBounds>
+    static HWY_INLINE Floats load_row_words(View matrix, Index row, Index word) {
+        return load_at<InBounds>(matrix, row, word);
     }
     static HWY_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
         return hn::MulAdd(a, b, sum);
@@ -62,24 +62,24 @@ struct Float32 {
 struct Bfloat16 {
     static constexpr Index steps = 2;
 
-    static HWY_INLINE Floats narrow(Floats low, Floats high) {  // to nearest, ties to even
+    static HWY_INLINE Floats to_bfloat16(Floats low, Floats high) {  // to nearest, ties to even
         asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(low.raw) : "v"(low.raw), "v"(high.raw));
         return low;
     }
-    template <bool Inside>
-    static HWY_INLINE Floats down(View matrix, Index word, Index column) {
+    template <bool InBounds>
+    static HWY_INLINE Floats load_column_words(View matrix, Index word, Index column) {
         const auto interleave =
             _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8,  //
                              23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
-        const auto halves = narrow(load_at<Inside>(matrix, 2 * word, column),
-                                   load_at<Inside>(matrix, 2 * word + 1, column));
+        const auto halves = to_bfloat16(load_at<InBounds>(matrix, 2 * word, column),
+                                        load_at<InBounds>(matrix, 2 * word + 1, column));
         return {_mm512_castsi512_ps(
             _mm512_permutexvar_epi16(interleave, _mm512_castps_si512(halves.raw)))};
     }
-    template <bool Inside>
-    static HWY_INLINE Floats along(View matrix, Index row, Index word) {
-        return narrow(load_at<Inside>(matrix, row, 2 * word),
-                      load_at<Inside>(matrix, row, 2 * word + width));
+    template <bool InBounds>
+    static HWY_INLINE Floats load_row_words(View matrix, Index row, Index word) {
+        return to_bfloat16(load_at<InBounds>(matrix, row, 2 * word),
+                           load_at<InBounds>(matrix, row, 2 * word + width));
     }
     static HWY_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
         asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
@@ -92,39 +92,41 @@ struct Bfloat16 : Float32 {};
 
 /// [K×N] → [words × N], N rounded up to whole vectors.
 template <class Format>
-void pack_down(const View matrix, const MatrixView<float> out) {
+void pack_columns(const View matrix, const MatrixView<float> out) {
     for (Index word = 0; word < out.rows; ++word) {
-        const Index inside = (word + 1) * Format::steps <= matrix.rows ? matrix.columns : 0;
+        const Index in_bounds = (word + 1) * Format::steps <= matrix.rows ? matrix.columns : 0;
         Index column = 0;
-        for (; column + width <= inside; column += width) {
-            store(Format::template down<true>(matrix, word, column), &out(word, column));
+        for (; column + width <= in_bounds; column += width) {
+            store(Format::template load_column_words<true>(matrix, word, column),
+                  &out(word, column));
         }
         for (; column < matrix.columns; column += width) {
-            store(Format::template down<false>(matrix, word, column), &out(word, column));
+            store(Format::template load_column_words<false>(matrix, word, column),
+                  &out(word, column));
         }
     }
 }
 
 /// [M×K] → [M × words], words rounded up to whole vectors.
 template <class Format>
-void pack_along(const View matrix, const MatrixView<float> out) {
+void pack_rows(const View matrix, const MatrixView<float> out) {
     for (Index row = 0; row < matrix.rows; ++row) {
         Index word = 0;
         for (; (word + width) * Format::steps <= matrix.columns; word += width) {
-            store(Format::template along<true>(matrix, row, word), &out(row, word));
+            store(Format::template load_row_words<true>(matrix, row, word), &out(row, word));
         }
         if (word * Format::steps < matrix.columns) {
-            store(Format::template along<false>(matrix, row, word), &out(row, word));
+            store(Format::template load_row_words<false>(matrix, row, word), &out(row, word));
         }
     }
 }
 
-template <class Format, bool Inside>
+template <class Format, bool InBounds>
 HWY_INLINE void pack_square(View matrix, Index row, Index word, MatrixView<float> out) {
     std::array<Floats, width> square;
 #pragma GCC unroll 16
     for (Index i = 0; i < width; ++i) {
-        square[i] = Format::template along<Inside>(matrix, row + i, word);
+        square[i] = Format::template load_row_words<InBounds>(matrix, row + i, word);
     }
     transpose<float>(square);
 #pragma GCC unroll 16
@@ -145,12 +147,12 @@ void pack_transposed(const View matrix, const MatrixView<float> out) {
     }
 }
 
-/// Memory to ask for while a tile is multiplied, one cache line for each word.
-class Lookahead {
+/// Prefetches memory while a tile is multiplied, one cache line for each word.
+class Prefetcher {
 public:
-    Lookahead() = default;
+    Prefetcher() = default;
     /// `region`, and up to two more of its shape and stride.
-    explicit Lookahead(View region, const float* second = nullptr, const float* third = nullptr)
+    explicit Prefetcher(View region, const float* second = nullptr, const float* third = nullptr)
         : data_(region.data),
           second_(second),
           third_(third),
@@ -179,7 +181,7 @@ private:
 };
 
 /// Packed rows of the left factor, which keep the order in which they were stored.
-struct Words {
+struct PackedRows {
     const float* data;
     Index rows;
     Index row_step;
@@ -188,15 +190,15 @@ struct Words {
 
 /// [Rows × words], [words × Vectors·width] → [Rows × Vectors·width]
 template <class Format, Index Rows, Index Vectors>
-void multiply_in_registers(const Words& left_words, const View& panel, const Lookahead& lookahead,
-                           Tile& tile) {
-    const Words left = left_words;
-    const Lookahead ahead = lookahead;
+void multiply_in_registers(const PackedRows& left_words, const View& panel,
+                           const Prefetcher& prefetcher, Tile& tile) {
+    const PackedRows left = left_words;
+    const Prefetcher prefetch = prefetcher;
     std::array<Floats, Rows * Vectors> sums;
 #pragma GCC unroll 24
     for (auto& sum : sums) sum = splat(0.F);
     for (Index word = 0; word < panel.rows; ++word) {
-        ahead.fetch(word);
+        prefetch.fetch(word);
         std::array<Floats, Vectors> b;
 #pragma GCC unroll 4
         for (Index v = 0; v < Vectors; ++v)
@@ -224,11 +226,12 @@ constexpr auto kernels_by_shape(std::index_sequence<I...> /*shapes*/) {
 
 /// At most tile_rows rows times a packed panel, whose stride is panel_columns.
 template <class Format>
-HWY_INLINE View multiply_tile(const Words& left, const View& panel, const Lookahead& ahead,
+HWY_INLINE View multiply_tile(const PackedRows& left, const View& panel, const Prefetcher& prefetch,
                               Tile& tile) {
     static constexpr auto kernels =
         kernels_by_shape<Format>(std::make_index_sequence<tile_rows * tile_vectors>{});
-    kernels[(left.rows - 1) * tile_vectors + (panel.columns - 1) / width](left, panel, ahead, tile);
+    kernels[(left.rows - 1) * tile_vectors + (panel.columns - 1) / width](left, panel, prefetch,
+                                                                          tile);
     return {tile.data(), left.rows, panel.columns, panel_columns};
 }
 

@@ -79,20 +79,20 @@ void Random::shuffle(std::span<Index> values) {
 
 std::vector<Index> Random::subset(Index population, Index count) {
     std::vector<Index> chosen;
-    const auto marked = marks(population, count);
+    const auto mask = marks(population, count);
     for (Index i = 0; i < population; ++i) {
-        if (marked[i]) chosen.push_back(i);
+        if (mask[i]) chosen.push_back(i);
     }
     return chosen;
 }
 
 std::vector<bool> Random::marks(Index population, Index count) {
-    std::vector<bool> marked(population);  // Floyd's algorithm
+    std::vector<bool> mask(population);  // Floyd's algorithm
     for (Index last = std::max<Index>(0, population - count); last < population; ++last) {
         const Index drawn = below(last + 1);
-        marked[marked[drawn] ? last : drawn] = true;
+        mask[mask[drawn] ? last : drawn] = true;
     }
-    return marked;
+    return mask;
 }
 
 std::vector<Index> Random::spread(Index population, Index count) {

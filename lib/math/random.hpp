@@ -10,7 +10,7 @@
 
 namespace latent {
 
-/// A stream of random numbers (Philox) that depends on its four arguments and nothing else: not on
+/// A counter-based stream of random numbers (Philox). It depends only on its four arguments: not on
 /// threads, on other streams, or on whether the run was resumed.
 class Random {
 public:
@@ -25,11 +25,11 @@ public:
     /// A position drawn in proportion to `weights`.
     Index weighted(std::span<const double> weights);
     void shuffle(std::span<Index> values);
-    /// `count` of the numbers 0, ..., population − 1, or all of them if there are fewer; ascending.
+    /// A sample of [0, population) without replacement, ascending; all of it if `count` is larger.
     std::vector<Index> subset(Index population, Index count);
-    /// The same, as a mark for each number.
+    /// The same, as a boolean mask.
     std::vector<bool> marks(Index population, Index count);
-    /// One number from each of `count` equal stretches, or all of them if there are fewer.
+    /// A stratified sample: one index from each of `count` equal ranges, or all if there are fewer.
     std::vector<Index> spread(Index population, Index count);
 
     // With these, the standard library's distributions can draw from it.

@@ -38,7 +38,7 @@ struct Record {
     /// Adds all of `part` under the group `name`.
     void put(const std::string& name, const Record& part);
     Record group(const std::string& name) const;
-    /// Takes the group `name` out.
+    /// Removes the group `name`.
     void erase(const std::string& name);
 
     /// A hash of every name, shape and value, in hexadecimal.

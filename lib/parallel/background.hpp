@@ -6,7 +6,8 @@
 
 namespace latent {
 
-/// Starts `work` as a task on a further thread. It is for reading, which mostly waits.
+/// Starts `work` as a task on an extra thread, outside the pool. For prefetching, which mostly
+/// waits.
 template <class Work>
 auto in_background(Work work) {
     return std::async(std::launch::async, [work] {

@@ -9,10 +9,10 @@ namespace {
 
 /// MPI counts in int.
 template <class T, class Call>
-void in_pieces(std::span<T> values, const Call& call) {
-    constexpr std::size_t most = 1 << 28;
-    for (std::size_t first = 0; first < values.size(); first += most)
-        call(&values[first], static_cast<int>(std::min(most, values.size() - first)));
+void in_chunks(std::span<T> values, const Call& call) {
+    constexpr std::size_t max_count = 1 << 28;
+    for (std::size_t first = 0; first < values.size(); first += max_count)
+        call(&values[first], static_cast<int>(std::min(max_count, values.size() - first)));
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature
@@ -21,7 +21,7 @@ void add_pairs(void* from, void* to, int* count, MPI_Datatype* /*type*/) {
     auto* pair = static_cast<double*>(to);
     for (int i = 0; i < *count; ++i, more += 2, pair += 2) {
         pair[1] += more[1];
-        add_exactly(more[0], pair[0], pair[1]);
+        two_sum(more[0], pair[0], pair[1]);
     }
 }
 
@@ -45,38 +45,38 @@ public:
     int rank() const override { return rank_; }
     int count() const override { return count_; }
 
-    void exchange(std::span<const std::byte> own, std::span<std::byte> all) override {
+    void all_gather(std::span<const std::byte> own, std::span<std::byte> all) override {
         const auto size = static_cast<int>(own.size());
         MPI_Allgather(own.data(), size, MPI_BYTE, all.data(), size, MPI_BYTE, MPI_COMM_WORLD);
     }
 
     void broadcast(std::span<std::byte> bytes, int from) override {
-        in_pieces(bytes, [&](std::byte* piece, int size) {
-            MPI_Bcast(piece, size, MPI_BYTE, from, MPI_COMM_WORLD);
+        in_chunks(bytes, [&](std::byte* chunk, int size) {
+            MPI_Bcast(chunk, size, MPI_BYTE, from, MPI_COMM_WORLD);
         });
     }
 
     void send(std::span<const std::byte> bytes, int to) override {
-        in_pieces(bytes, [&](const std::byte* piece, int size) {
-            MPI_Send(piece, size, MPI_BYTE, to, 0, MPI_COMM_WORLD);
+        in_chunks(bytes, [&](const std::byte* chunk, int size) {
+            MPI_Send(chunk, size, MPI_BYTE, to, 0, MPI_COMM_WORLD);
         });
     }
 
     void receive(std::span<std::byte> bytes, int from) override {
-        in_pieces(bytes, [&](std::byte* piece, int size) {
-            MPI_Recv(piece, size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        in_chunks(bytes, [&](std::byte* chunk, int size) {
+            MPI_Recv(chunk, size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         });
     }
 
-    void sum(std::span<float> values) override {
-        in_pieces(values, [&](float* piece, int size) {
-            MPI_Allreduce(MPI_IN_PLACE, piece, size, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    void all_reduce(std::span<float> values) override {
+        in_chunks(values, [&](float* chunk, int size) {
+            MPI_Allreduce(MPI_IN_PLACE, chunk, size, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
         });
     }
 
-    void sum_pairs(std::span<double> pairs) override {
-        in_pieces(pairs, [&](double* piece, int size) {
-            MPI_Allreduce(MPI_IN_PLACE, piece, size / 2, pair_, addition_, MPI_COMM_WORLD);
+    void all_reduce_pairs(std::span<double> pairs) override {
+        in_chunks(pairs, [&](double* chunk, int size) {
+            MPI_Allreduce(MPI_IN_PLACE, chunk, size / 2, pair_, addition_, MPI_COMM_WORLD);
         });
     }
 

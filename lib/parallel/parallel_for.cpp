@@ -35,23 +35,23 @@ private:
 
 thread_local bool inside_task = false;
 
-class InsideTask {
+class TaskScope {
 public:
-    InsideTask() = default;
-    InsideTask(const InsideTask&) = delete;
-    ~InsideTask() { inside_task = outer_; }
+    TaskScope() = default;
+    TaskScope(const TaskScope&) = delete;
+    ~TaskScope() { inside_task = outer_; }
 
 private:
-    ranks::SingleRankScope alone_;
+    ranks::SingleRankScope single_rank_;
     bool outer_ = std::exchange(inside_task, true);
 };
 
-/// Carries an exception out of a parallel region.
-class Failure {
+/// Runs tasks, and carries an exception from any of them out of the parallel region.
+class TaskGuard {
 public:
-    void guard(Callback<void()> work) {
+    void run(Callback<void()> work) {
         [[maybe_unused]] const FlushDenormals flush;
-        const InsideTask inside;
+        const TaskScope inside;
         try {
             work();
         } catch (...) {
@@ -72,11 +72,11 @@ private:
 int threads = 1;
 
 /// Calls `work(part, parts)` on as many threads as there are, or as there are tasks.
-void share(Index tasks, Callback<void(int part, int parts)> work) {
-    static ThreadPool team;
+void fork_join(Index tasks, Callback<void(int part, int parts)> work) {
+    static ThreadPool pool;
     const auto parts = static_cast<int>(std::min<Index>(tasks, thread_count()));
     if (parts <= 1) return work(0, 1);
-    team.run(parts, [&](int part) { work(part, parts); });
+    pool.run(parts, [&](int part) { work(part, parts); });
 }
 
 }  // namespace
@@ -94,17 +94,17 @@ bool is_inside_task() {
 }
 
 void run_as_task(Callback<void()> work) {
-    const InsideTask inside;
+    const TaskScope inside;
     work();
 }
 
 void parallel_for(Index count, Callback<void(Index)> work) {
-    Failure failure;
-    share(count, [&](int part, int parts) {
+    TaskGuard guard;
+    fork_join(count, [&](int part, int parts) {
         for (Index task = count * part / parts; task < count * (part + 1) / parts; ++task)
-            failure.guard([&] { work(task); });
+            guard.run([&] { work(task); });
     });
-    failure.rethrow();
+    guard.rethrow();
 }
 
 void parallel_queue(Index count, Callback<void(Index)> work) {
@@ -122,18 +122,18 @@ void parallel_ranges(Index count, Index grain, Callback<void(Index, Index)> work
 }
 
 void parallel_in_order(Index count, Callback<void(Index, int)> work, Callback<void(int)> merge) {
-    Failure failure;
+    TaskGuard guard;
     std::atomic<int> next = 0;
-    Signal turn;
-    share(count, [&](int part, int /*parts*/) {
+    Futex next_merge;
+    fork_join(count, [&](int part, int /*parts*/) {
         for (int task = next++; task < count; task = next++) {
-            failure.guard([&] { work(task, part); });
-            turn.wait([&](int seen) { return seen == task; });
-            failure.guard([&] { merge(part); });
-            turn.set(task + 1);
+            guard.run([&] { work(task, part); });
+            next_merge.wait([&](int seen) { return seen == task; });
+            guard.run([&] { merge(part); });
+            next_merge.set(task + 1);
         }
     });
-    failure.rethrow();
+    guard.rethrow();
 }
 
 }  // namespace latent

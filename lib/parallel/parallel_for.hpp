@@ -19,14 +19,14 @@ void run_as_task(Callback<void()> work);
 /// and an exception from any task is rethrown.
 void parallel_for(Index count, Callback<void(Index task)> work);
 
-/// The same for tasks of unequal lengths: each thread takes the next one when it is free.
+/// The same with dynamic scheduling, for tasks of unequal lengths.
 void parallel_queue(Index count, Callback<void(Index task)> work);
 
 /// Cuts [0, count) into one range per thread, at multiples of `grain`.
 void parallel_ranges(Index count, Index grain, Callback<void(Index first, Index size)> work);
 
-/// Runs `work` on every task side by side, and `merge` after it on the same thread, in task order.
-/// Sums made this way do not depend on the number of threads.
+/// Runs `work` on every task in parallel, and `merge` after it on the same thread, in task order.
+/// Such an ordered reduction does not depend on the number of threads.
 void parallel_in_order(Index count, Callback<void(Index task, int thread)> work,
                        Callback<void(int thread)> merge);
 

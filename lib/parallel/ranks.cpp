@@ -13,15 +13,15 @@ namespace latent::ranks {
 namespace {
 
 MpiLink* world = nullptr;
-bool first_of_world = true;
-thread_local bool alone = false;
+bool is_world_root = true;
+thread_local bool single_rank = false;
 
-enum class Business : Index { meet, sum, sum_pairs, gather, gather_on_first, finish };
+enum class Collective : Index { barrier, sum, sum_pairs, gather, gather_on_root, finish };
 
-/// Ranks exchange these before anything else. So one that has failed can always be heard, whatever
-/// the others were about to do.
-struct Greeting {
-    Business business;
+/// Exchanged before every collective call, so that a failure or stop on one rank reaches the others
+/// whichever call they are about to make.
+struct Header {
+    Collective collective;
     Index size = 0;
     Index status = 0;
     Index stop = static_cast<Index>(stop_state());
@@ -31,24 +31,24 @@ void end_mpi() {
     delete std::exchange(world, nullptr);
 }
 
-std::vector<Greeting> exchange(const Greeting& own) {
-    std::vector<Greeting> all(world->count(), own);
-    world->exchange(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(all)));
+std::vector<Header> exchange_headers(const Header& own) {
+    std::vector<Header> all(world->count(), own);
+    world->all_gather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(all)));
     return all;
 }
 
-auto first_failure(const std::vector<Greeting>& all) {
-    return std::ranges::find_if(all, [](const Greeting& each) { return each.status != 0; });
+auto first_failure(const std::vector<Header>& all) {
+    return std::ranges::find_if(all, [](const Header& each) { return each.status != 0; });
 }
 
-bool is_stopped(const std::vector<Greeting>& all) {
-    const auto stop = static_cast<Stop>(std::ranges::max(all, {}, &Greeting::stop).stop);
-    raise_stop(stop);
+bool is_stopped(const std::vector<Header>& all) {
+    const auto stop = static_cast<Stop>(std::ranges::max(all, {}, &Header::stop).stop);
+    advance_stop(stop);
     return stop == Stop::saved;
 }
 
-std::vector<Greeting> greet(Business business, std::size_t size) {
-    auto all = exchange({business, static_cast<Index>(size)});
+std::vector<Header> handshake(Collective collective, std::size_t size) {
+    auto all = exchange_headers({collective, static_cast<Index>(size)});
     if (const auto failure = first_failure(all); failure != all.end()) {
         end_mpi();
         throw PeerFailed{static_cast<int>(failure->status)};
@@ -57,23 +57,24 @@ std::vector<Greeting> greet(Business business, std::size_t size) {
         end_mpi();
         exit_now(stopped_status);
     }
-    for (const Greeting& each : all) {
-        if (each.business == Business::finish) {
+    for (const Header& each : all) {
+        if (each.collective == Collective::finish) {
             end_mpi();
             throw std::runtime_error("another rank has ended; all must have the same command");
         }
-        if (each.business != business || (business < Business::gather && each.size != all[0].size))
+        if (each.collective != collective ||
+            (collective < Collective::gather && each.size != all[0].size))
             throw std::runtime_error(
                 "the ranks are out of step; all must have the same command and the same files");
     }
     return all;
 }
 
-/// Room for what each rank has, with this rank's in place.
-Strings places_for(std::string own, Business business, bool needed) {
-    const auto all = greet(business, own.size());
+/// A buffer for the bytes of each rank, with this rank's filled in.
+Strings gather_buffers(std::string own, Collective collective, bool receives) {
+    const auto all = handshake(collective, own.size());
     Strings parts(all.size());
-    for (std::size_t i = 0; needed && i < all.size(); ++i) parts[i].resize(all[i].size);
+    for (std::size_t i = 0; receives && i < all.size(); ++i) parts[i].resize(all[i].size);
     parts[rank()] = std::move(own);
     return parts;
 }
@@ -86,8 +87,8 @@ void start() {
     void* module = dlopen("latent-mpi.so", RTLD_NOW | RTLD_GLOBAL);
     if (!module) throw Error("--mpi needs a build with MPI, and MPI installed ({})", dlerror());
     world = reinterpret_cast<decltype(&latent_start_mpi)>(dlsym(module, "latent_start_mpi"))();
-    first_of_world = world->rank() == 0;
-    // A launcher that MPI does not understand leaves each process believing itself alone.
+    is_world_root = world->rank() == 0;
+    // Under a launcher that MPI does not support, each process sees a world of one rank.
     for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
         const char* text = std::getenv(variable);
         if (!text) continue;
@@ -98,21 +99,21 @@ void start() {
 }
 
 int count() {
-    return alone || !world ? 1 : world->count();
+    return single_rank || !world ? 1 : world->count();
 }
 
 int rank() {
-    return alone || !world ? 0 : world->rank();
+    return single_rank || !world ? 0 : world->rank();
 }
 
 bool is_root() {
-    return first_of_world;
+    return is_world_root;
 }
 
-SingleRankScope::SingleRankScope() : outer_(std::exchange(alone, true)) {}
+SingleRankScope::SingleRankScope() : outer_(std::exchange(single_rank, true)) {}
 
 SingleRankScope::~SingleRankScope() {
-    alone = outer_;
+    single_rank = outer_;
 }
 
 IndexRange share(Index total, Index grain, int owner) {
@@ -123,32 +124,32 @@ IndexRange share(Index total, Index grain, int owner) {
 }
 
 void barrier() {
-    if (count() > 1) greet(Business::meet, 0);
+    if (count() > 1) handshake(Collective::barrier, 0);
 }
 
 void sum(std::span<float> values) {
     if (count() == 1) return;
-    greet(Business::sum, values.size());
-    world->sum(values);
+    handshake(Collective::sum, values.size());
+    world->all_reduce(values);
 }
 
 void sum_pairs(std::span<double> pairs) {
     if (count() == 1) return;
-    greet(Business::sum_pairs, pairs.size());
-    world->sum_pairs(pairs);
+    handshake(Collective::sum_pairs, pairs.size());
+    world->all_reduce_pairs(pairs);
 }
 
 Strings gather(std::string own) {
     if (count() == 1) return {std::move(own)};
-    Strings parts = places_for(std::move(own), Business::gather, true);
+    Strings parts = gather_buffers(std::move(own), Collective::gather, true);
     for (int from = 0; from < count(); ++from)
         world->broadcast(std::as_writable_bytes(std::span(parts[from])), from);
     return parts;
 }
 
-Strings gather_on_first(std::string own) {
+Strings gather_on_root(std::string own) {
     if (count() == 1) return {std::move(own)};
-    Strings parts = places_for(std::move(own), Business::gather_on_first, rank() == 0);
+    Strings parts = gather_buffers(std::move(own), Collective::gather_on_root, rank() == 0);
     if (rank() > 0) {
         world->send(std::as_bytes(std::span(parts[rank()])), 0);
         return {};
@@ -158,14 +159,14 @@ Strings gather_on_first(std::string own) {
     return parts;
 }
 
-int finish(int status, Callback<void()> explain) {
+int finish(int status, Callback<void()> report_error) {
     if (!world) {
-        if (status != 0 && is_root()) explain();
+        if (status != 0 && is_root()) report_error();
         return status;
     }
-    const auto all = exchange({Business::finish, 0, status});
+    const auto all = exchange_headers({Collective::finish, 0, status});
     const auto failure = first_failure(all);
-    if (failure - all.begin() == world->rank()) explain();
+    if (failure - all.begin() == world->rank()) report_error();
     end_mpi();
     if (failure != all.end()) return static_cast<int>(failure->status);
     return is_stopped(all) ? stopped_status : 0;

@@ -6,21 +6,21 @@
 #include "base/callback.hpp"
 #include "base/text.hpp"
 
-/// The processes of an MPI job. All of them run the same program on the same numbers, and part only
-/// to share out rows or tasks; so each must make the calls below in the same order. Without start()
-/// there is one rank, and they do nothing.
+/// The processes of an MPI job. All run the same program on the same numbers, and divide only rows
+/// or tasks, so each must make the collective calls below in the same order. Without start() there
+/// is one rank, and they do nothing.
 namespace latent::ranks {
 
-/// An Error if this build has no MPI.
+/// Loads and initialises MPI. An Error if this build has none.
 void start();
 
 int count();
 int rank();
 
-/// Whether this is the rank that speaks and writes for all.
+/// Whether this is rank 0 of the job, which prints messages and writes files.
 bool is_root();
 
-/// While it lasts, this thread works by itself, as rank 0 of 1. So does every parallel task.
+/// Within this scope, as in every parallel task, the thread acts as rank 0 of 1.
 class SingleRankScope {
 public:
     SingleRankScope();
@@ -31,29 +31,27 @@ private:
     bool outer_;
 };
 
-/// The part of `total` things that falls to a rank, in whole `grain`s. Rank 0 has the first.
+/// A rank's contiguous part of [0, total), in multiples of `grain`.
 IndexRange share(Index total, Index grain = 1, int owner = rank());
 
-/// Thrown by the calls below when another rank has failed. It has said why.
+/// Thrown by a collective call when another rank has failed. That rank reports the error.
 struct PeerFailed {
     int status;
 };
 
-/// Waits for the others.
 void barrier();
 
+/// All-reduces in place.
 void sum(std::span<float> values);
-
-/// See ExactSums.
+/// The same for the pairs of ExactSums.
 void sum_pairs(std::span<double> pairs);
 
-/// What each rank has.
+/// Every rank's bytes, in rank order.
 Strings gather(std::string own);
+/// The same on the root, and nothing on the other ranks.
+Strings gather_on_root(std::string own);
 
-/// The same on the first rank, and nothing on the others.
-Strings gather_on_first(std::string own);
-
-/// The values of all ranks, one after another.
+/// The concatenated values of all ranks.
 template <class Vector>
 Vector all_gather(Vector own) {
     if (count() == 1) return own;
@@ -65,8 +63,8 @@ Vector all_gather(Vector own) {
     return own;
 }
 
-/// Ends MPI, and gives the exit status that all ranks share. Of those whose own `status` is not 0,
-/// only the first is asked to `explain`.
-int finish(int status, Callback<void()> explain);
+/// Finalises MPI, and returns the exit status of the job. Only the lowest rank whose `status` is
+/// not 0 calls `report_error`.
+int finish(int status, Callback<void()> report_error);
 
 }  // namespace latent::ranks

@@ -13,21 +13,21 @@
 namespace latent {
 namespace {
 
-enum State { idle, offered, working, failed };
+enum WorkerState { idle, assigned, working, shut_down };
 
-constexpr std::chrono::microseconds longest_spin(200);
+constexpr std::chrono::microseconds max_spin(200);
 
 }  // namespace
 
 // The futex is used directly since std::atomic::wait yields first, which on a busy core gives a
 // whole time slice away.
-void Signal::set(int value) {
+void Futex::set(int value) {
     value_ = value;
     if (sleepers_ > 0) syscall(SYS_futex, &value_, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-int Signal::wait(Callback<bool(int)> ready) {
-    const auto deadline = std::chrono::steady_clock::now() + longest_spin;
+int Futex::wait(Callback<bool(int)> ready) {
+    const auto deadline = std::chrono::steady_clock::now() + max_spin;
     for (;;) {
         const int seen = value_;
         if (ready(seen)) return seen;
@@ -39,39 +39,39 @@ int Signal::wait(Callback<bool(int)> ready) {
 }
 
 ThreadPool::~ThreadPool() {
-    for (const auto& helper : helpers_) {
-        helper->state.set(failed);
-        helper->thread.join();
+    for (const auto& worker : workers_) {
+        worker->state.set(shut_down);
+        worker->thread.join();
     }
 }
 
-void ThreadPool::serve(Signal& state, int part) {
-    while (state.wait([](int seen) { return seen != idle; }) != failed) {
-        if (!state.change(offered, working)) continue;
+void ThreadPool::run_worker(Futex& state, int part) {
+    while (state.wait([](int seen) { return seen != idle; }) != shut_down) {
+        if (!state.compare_exchange(assigned, working)) continue;
         (*work_)(part);
         state.set(idle);
     }
 }
 
 void ThreadPool::run(int parts, Callback<void(int)> work) {
-    while (std::ssize(helpers_) < parts - 1) {
-        auto helper = std::make_unique<Helper>();
+    while (std::ssize(workers_) < parts - 1) {
+        auto worker = std::make_unique<Worker>();
         try {
-            helper->thread =
-                std::thread(&ThreadPool::serve, this, std::ref(helper->state), helpers_.size() + 1);
+            worker->thread = std::thread(&ThreadPool::run_worker, this, std::ref(worker->state),
+                                         workers_.size() + 1);
         } catch (const std::system_error& error) {
             throw Error("cannot start {} threads: {}; lower --threads", parts, error.what());
         }
-        helpers_.push_back(std::move(helper));
+        workers_.push_back(std::move(worker));
     }
-    const auto helpers = std::span(helpers_).first(parts - 1);
+    const auto workers = std::span(workers_).first(parts - 1);
     work_ = &work;
-    for (const auto& helper : helpers) helper->state.set(offered);
+    for (const auto& worker : workers) worker->state.set(assigned);
     work(0);
     for (int part = 1; part < parts; ++part) {
-        if (helpers[part - 1]->state.change(offered, idle)) work(part);
+        if (workers[part - 1]->state.compare_exchange(assigned, idle)) work(part);
     }
-    for (const auto& helper : helpers) helper->state.wait([](int seen) { return seen == idle; });
+    for (const auto& worker : workers) worker->state.wait([](int seen) { return seen == idle; });
 }
 
 }  // namespace latent

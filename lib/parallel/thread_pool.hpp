@@ -9,14 +9,14 @@
 
 namespace latent {
 
-/// A number that threads wait on: spinning for a moment, as most waits are short, then asleep.
-class alignas(64) Signal {
+/// An integer that threads wait on. They spin briefly, as most waits are short, and then sleep.
+class alignas(64) Futex {
 public:
-    /// Sets it and wakes those who wait.
+    /// Stores `value`, and wakes all waiting threads.
     void set(int value);
-    /// Changes it, without waking anyone, if it is `from`.
-    bool change(int from, int to) { return value_.compare_exchange_strong(from, to); }
-    /// Its value, once that satisfies `ready`.
+    /// Wakes no thread.
+    bool compare_exchange(int from, int to) { return value_.compare_exchange_strong(from, to); }
+    /// Blocks until the value satisfies `ready`, and returns it.
     int wait(Callback<bool(int)> ready);
 
 private:
@@ -24,11 +24,11 @@ private:
     std::atomic<int> sleepers_ = 0;
 };
 
-/// Helper threads for the one thread that owns the team.
+/// A fork-join thread pool, used by one calling thread.
 ///
-/// A training step forks dozens of times in a millisecond. If each fork had to meet every thread,
-/// as OpenMP's does, one that shares its core with another program would hold up all the rest. Here
-/// the owner itself does any part that its helper has not begun.
+/// A training step forks dozens of times in a millisecond. With a barrier of all threads, as OpenMP
+/// has, one that shares its core with another program would delay the rest. Here the caller steals
+/// any part that its worker has not started.
 class ThreadPool {
 public:
     ThreadPool() = default;
@@ -37,18 +37,18 @@ public:
     ~ThreadPool();
 
     /// Calls `work(part)`, which must not throw, for each part in [0, parts). A part goes to the
-    /// same thread each time if it can, and so finds its data in that thread's cache.
+    /// same thread each time if it can, for cache locality.
     void run(int parts, Callback<void(int part)> work);
 
 private:
-    struct Helper {
-        Signal state;
+    struct Worker {
+        Futex state;
         std::thread thread;
     };
 
-    void serve(Signal& state, int part);
+    void run_worker(Futex& state, int part);
 
-    std::vector<std::unique_ptr<Helper>> helpers_;
+    std::vector<std::unique_ptr<Worker>> workers_;
     const Callback<void(int)>* work_ = nullptr;
 };
 

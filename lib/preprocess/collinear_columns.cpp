@@ -13,25 +13,29 @@ namespace latent {
 namespace {
 
 std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
-    std::map<std::tuple<double, double, double>, Index> first_alike;
+    std::map<std::tuple<double, double, double>, Index> first_with_key;
     std::vector<DerivedColumn> candidates;
     for (Index j = 0; j < std::ssize(summary.columns); ++j) {
         const ColumnSummary& column = summary.columns[j];
         if (column.constant()) continue;
-        double fingerprint = 0;
+        double digest = 0;
         for (Index i = 0; i < summary.sample.rows(); ++i) {
             const double value = summary.sample(i, j);
-            fingerprint = 0.99 * fingerprint + (std::isnan(value) ? 0 : value);
+            digest = 0.99 * digest + (std::isnan(value) ? 0 : value);
         }
-        const auto [first, fresh] =
-            first_alike.emplace(std::tuple(column.mean, column.deviation, fingerprint), j);
-        if (!fresh) candidates.push_back({j, 0, {{first->second, 1}}});
+        const auto [first, is_new] =
+            first_with_key.emplace(std::tuple(column.mean, column.deviation, digest), j);
+        if (!is_new) candidates.push_back({j, 0, {{first->second, 1}}});
     }
     return candidates;
 }
 
-/// A Cholesky factorisation that passes over each column which the earlier ones explain.
+/// A rank-revealing Cholesky factorisation of the scatter matrix: it skips each column that the
+/// earlier ones explain.
 std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) {
+    // Fractions of a column's scatter that are rounding error, in a residual and in one term.
+    constexpr double rank_tolerance = 1e-10;
+    constexpr double term_tolerance = 1e-14;
     const Index width = sample.columns();
     Matrix<double> centred = sample;  // about its first row, which obeys every relation
     for (Index i = 0; i < centred.rows(); ++i) {
@@ -52,7 +56,7 @@ std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) 
             row[a] = (scatter(j, kept[a]) - known) / factor(a, a);
             unexplained -= row[a] * row[a];
         }
-        if (unexplained > 1e-10 * scatter(j, j)) {
+        if (unexplained > rank_tolerance * scatter(j, j)) {
             row[rank] = std::sqrt(unexplained);
             kept.push_back(j);
             continue;
@@ -61,7 +65,8 @@ std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) 
         for (Index a = rank - 1; a >= 0; --a) {  // back substitution gives the coefficients
             row[a] /= factor(a, a);
             for (Index b = 0; b < a; ++b) row[b] -= row[a] * factor(a, b);
-            if (row[a] * row[a] * scatter(kept[a], kept[a]) < 1e-14 * scatter(j, j)) continue;
+            if (row[a] * row[a] * scatter(kept[a], kept[a]) < term_tolerance * scatter(j, j))
+                continue;
             candidate.terms.push_back({kept[a], row[a]});
             candidate.constant -= row[a] * sample(0, kept[a]);
         }
@@ -70,10 +75,10 @@ std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) 
     return candidates;
 }
 
-/// Whether every row obeys `relation`, to the rounding of numbers stored with that `precision` or
-/// printed with some digits. A gap contradicts nothing.
-bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const Summary& summary,
-           double precision) {
+/// Whether every row satisfies `relation`, to the rounding of numbers stored with that `precision`
+/// or printed with few digits. A row with a missing value in it passes.
+bool is_satisfied(const DerivedColumn& relation, MatrixView<const double> rows,
+                  const Summary& summary, double precision) {
     const ColumnSummary& column = summary.columns[relation.column];
     double magnitude = std::abs(relation.constant);
     for (const auto& [source, coefficient] : relation.terms) {
@@ -93,32 +98,29 @@ bool holds(const DerivedColumn& relation, MatrixView<const double> rows, const S
     return true;
 }
 
-/// Fills a gap among the sources of `relation`, if it is the only one.
-void deduce(const DerivedColumn& relation, std::span<double> row) {
-    const DerivedColumn::Term* lacking = nullptr;
+/// Fills in a missing value among the sources of `relation`, if it is the only one.
+void solve_for_missing(const DerivedColumn& relation, std::span<double> row) {
+    const DerivedColumn::Term* missing = nullptr;
     double rest = row[relation.column] - relation.constant;
     for (const auto& term : relation.terms) {
-        if (!lacking && std::isnan(row[term.source])) {
-            lacking = &term;
+        if (!missing && std::isnan(row[term.source])) {
+            missing = &term;
         } else {
             rest -= term.coefficient * row[term.source];
         }
     }
-    if (lacking) row[lacking->source] = rest / lacking->coefficient;
+    if (missing) row[missing->source] = rest / missing->coefficient;
+}
+
+bool is_derived(const std::vector<DerivedColumn>& derived, Index column) {
+    return std::ranges::binary_search(derived, column, {}, &DerivedColumn::column);
 }
 
 }  // namespace
 
 std::vector<Index> CollinearColumns::free_columns() const {
-    std::vector<Index> result;
-    auto next = derived.begin();
-    for (Index j = 0; j < width; ++j) {
-        if (next != derived.end() && next->column == j) {
-            ++next;
-        } else {
-            result.push_back(j);
-        }
-    }
+    auto result = first_indices(width);
+    std::erase_if(result, [&](Index j) { return is_derived(derived, j); });
     return result;
 }
 
@@ -129,7 +131,8 @@ Array CollinearColumns::free_part(const Array& block) const {
         std::ranges::any_of(derived, [](const auto& column) { return !column.terms.empty(); })) {
         auto values = block.to_matrix();
         for (Index i = 0; i < values.rows(); ++i) {
-            for (const DerivedColumn& relation : derived) deduce(relation, values.row(i));
+            for (const DerivedColumn& relation : derived)
+                solve_for_missing(relation, values.row(i));
         }
         rows = Array::of(values.view()).converted(block.type());
     }
@@ -177,8 +180,7 @@ CollinearColumns CollinearColumns::load(const Record& record, Index width) {
         if (source == -1 && column > last && column < width) {
             result.derived.push_back({column, entries[i + 2]});
         } else if (source >= 0 && source < column && column == last &&
-                   !std::ranges::binary_search(result.derived, source, {},
-                                               &DerivedColumn::column)) {
+                   !is_derived(result.derived, source)) {
             result.derived.back().terms.push_back({source, entries[i + 2]});
         } else {
             throw Error("array derived_columns is out of order");
@@ -190,28 +192,28 @@ CollinearColumns CollinearColumns::load(const Record& record, Index width) {
 CollinearColumns find_collinear_columns(const RowSource& source, const Summary& summary,
                                         bool combinations) {
     // With few rows every column is a combination of others, which says nothing about the data.
-    auto whole = first_indices(combinations ? summary.sample.rows() : 0);
-    std::erase_if(whole, [&](Index i) {
+    auto complete_rows = first_indices(combinations ? summary.sample.rows() : 0);
+    std::erase_if(complete_rows, [&](Index i) {
         return std::ranges::any_of(summary.sample.row(i), [](double x) { return std::isnan(x); });
     });
-    auto derived = std::ssize(whole) > source.columns() + 1
-                       ? combination_candidates(take(summary.sample, whole))
+    auto derived = std::ssize(complete_rows) > source.columns() + 1
+                       ? combination_candidates(take(summary.sample, complete_rows))
                        : copy_candidates(summary);
-    const double precision = source.type() == Type::float32 ? 5e-7 : 1e-14;
-    std::vector<Index> refuted;
+    const double precision = source.type() == Type::float32 ? 5e-7 : 1e-14;  // a few roundings
+    std::vector<Index> violated;
     const auto check = [&](Index /*first*/, const Array& block) {
-        if (refuted.size() == derived.size()) return;
+        if (violated.size() == derived.size()) return;
         const Matrix<double> rows = block.to_matrix();
         for (const DerivedColumn& candidate : derived) {
-            if (std::ranges::count(refuted, candidate.column) == 0 &&
-                !holds(candidate, rows, summary, precision))
-                refuted.push_back(candidate.column);
+            if (std::ranges::count(violated, candidate.column) == 0 &&
+                !is_satisfied(candidate, rows, summary, precision))
+                violated.push_back(candidate.column);
         }
     };
     if (!derived.empty()) for_each_own_block(source, check);
-    refuted = ranks::all_gather(refuted);
+    violated = ranks::all_gather(violated);
     std::erase_if(derived, [&](const DerivedColumn& candidate) {
-        return std::ranges::count(refuted, candidate.column) > 0;
+        return std::ranges::count(violated, candidate.column) > 0;
     });
 
     for (Index j = 0; j < source.columns(); ++j) {

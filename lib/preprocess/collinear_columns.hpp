@@ -6,7 +6,7 @@
 
 namespace latent {
 
-/// A column that says nothing of its own: x[column] = constant + Σ coefficient · x[source].
+/// A column that others determine: x[column] = constant + Σ coefficient · x[source].
 struct DerivedColumn {
     struct Term {
         void serialize(auto& archive) { archive(source, coefficient); }
@@ -22,17 +22,18 @@ struct DerivedColumn {
     std::vector<Term> terms{};  ///< sources are never derived themselves
 };
 
-/// The columns of a table that a density cannot be fitted to, because the others fix their values.
+/// The constant, duplicate and collinear columns of a table, which would make a covariance
+/// singular.
 struct CollinearColumns {
     Index width = 0;
     std::vector<DerivedColumn> derived{};
 
     std::vector<Index> free_columns() const;
-    /// Those columns of a block. A gap is filled where a derived column gives its value away.
+    /// Those columns of a block. A missing value is filled in where a derived column determines it.
     Array free_part(const Array& block) const;
 
-    /// Spreads the values of the free columns over a whole row. Without `constants` the map is
-    /// linear, as directions and covariances need.
+    /// Computes a whole row from its free columns. Without `constants` the map is linear, as
+    /// directions and covariances need.
     void complete(std::span<const double> free, std::span<double> row, bool constants = true) const;
 
     void serialize(auto& archive) { archive(width, derived); }

@@ -2,22 +2,21 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
-#include "math/stats/disclosure.hpp"
 #include "math/random.hpp"
+#include "math/stats/disclosure.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent {
 namespace {
 
-constexpr Index fewest_values = 10;
+constexpr Index min_observed = 10;
 
 /// Enough to find where most rows lie, and cheap even for a wide table.
 Array sample_of(const RowSource& source) {
     return gathered(source, Random(0, "ranges").spread(source.rows(), 256));
 }
 
-/// Those that are not missing.
-std::vector<double> values_in(const Array& sample, Index column) {
+std::vector<double> observed_values(const Array& sample, Index column) {
     std::vector<double> values;
     sample.visit_numbers([&](auto rows) {
         for (Index i = 0; i < rows.rows; ++i) {
@@ -28,9 +27,9 @@ std::vector<double> values_in(const Array& sample, Index column) {
     return values;
 }
 
-/// A round number among the second to the fourth of `values` in that order. A single remote value
-/// has no say.
-double bound_of(std::vector<double>& values, auto order) {
+/// A round number among the second to the fourth of `values` in that order, so that a single
+/// outlier has no effect.
+double robust_bound(std::vector<double>& values, auto order) {
     std::partial_sort(values.begin(), values.begin() + fewest_rows + 1, values.end(), order);
     const auto [low, high] = std::minmax(values[1], values[fewest_rows]);
     return roundest_between(low, high);
@@ -42,10 +41,10 @@ ColumnRanges::ColumnRanges(const RowSource& training) : low_(training.columns(),
     const Array sample = sample_of(training);
     rows_ = sample.rows();
     parallel_for(sample.columns(), [&](Index j) {
-        auto values = values_in(sample, j);
-        if (std::ssize(values) < fewest_values) return;
-        low_[j] = bound_of(values, std::less());
-        high_[j] = bound_of(values, std::greater());
+        auto values = observed_values(sample, j);
+        if (std::ssize(values) < min_observed) return;
+        low_[j] = robust_bound(values, std::less());
+        high_[j] = robust_bound(values, std::greater());
     });
 }
 
@@ -67,31 +66,32 @@ void ColumnRanges::save(Record& stage) const {
 bool ColumnRanges::is_outside(Index column, std::span<const double> values) const {
     const double low = low_[column];
     const double high = high_[column];
-    const auto share_beyond = [&](double margin) {
+    const auto fraction_beyond = [&](double margin) {
         const auto count = std::ranges::count_if(
             values, [&](double value) { return value < low - margin || value > high + margin; });
         return static_cast<double>(count) / static_cast<double>(values.size());
     };
     // The margin allows for values that have been through float32.
-    const double share = share_beyond(1e-6 * (std::abs(low) + std::abs(high)));
-    if (!(share > 0.5)) return false;
-    // Even one row tells, if it is an order of magnitude out.
-    if (high > low && share_beyond(10 * (high - low)) > 0.5) return true;
-    // Else Chernoff's bound on the binomial tail must be small, for any of the columns. The smaller
-    // of the two samples limits what is known.
-    constexpr double false_alarms = 1e-3;
-    const double usual = std::min(2.0 * fewest_rows / static_cast<double>(rows_ + 1), 0.5);
-    const double divergence = share * std::log(share / usual) +
-                              (share < 1 ? (1 - share) * std::log((1 - share) / (1 - usual)) : 0);
+    const double fraction = fraction_beyond(1e-6 * (std::abs(low) + std::abs(high)));
+    if (!(fraction > 0.5)) return false;
+    // Values an order of magnitude out are significant even in a single row.
+    if (high > low && fraction_beyond(10 * (high - low)) > 0.5) return true;
+    // Otherwise use the Chernoff bound on the binomial tail, with a Bonferroni correction over the
+    // columns and the size of the smaller sample.
+    constexpr double significance = 1e-3;
+    const double expected = std::min(2.0 * fewest_rows / static_cast<double>(rows_ + 1), 0.5);
+    const double divergence =
+        fraction * std::log(fraction / expected) +
+        (fraction < 1 ? (1 - fraction) * std::log((1 - fraction) / (1 - expected)) : 0);
     return static_cast<double>(std::min(std::ssize(values), rows_)) * divergence >
-           std::log(static_cast<double>(low_.size()) / false_alarms);
+           std::log(static_cast<double>(low_.size()) / significance);
 }
 
 void ColumnRanges::check(const Table& table, const std::string& name, Progress& progress) const {
     const Array sample = sample_of(*table.values);
     Strings columns;
     for (Index j = 0; j < sample.columns(); ++j) {
-        auto values = values_in(sample, j);
+        auto values = observed_values(sample, j);
         if (!is_outside(j, values)) continue;
         std::ranges::sort(values);
         columns.push_back(fmt::format("{} (median {:.4g}, against {:.4g} to {:.4g})",

@@ -7,16 +7,17 @@
 
 namespace latent {
 
-/// Where nearly all training rows lay in each column, so that a model can tell when new rows come
-/// in other units or from another population. No bound is a value of just one row.
+/// A robust range of each training column, to detect new rows in other units or from another
+/// population. No bound reveals a single row.
 class ColumnRanges {
 public:
     explicit ColumnRanges(const RowSource& training);
-    /// Those of a stage, if it has them.
+    /// Empty if the stage has none.
     static std::optional<ColumnRanges> load(const Record& stage);
     void save(Record& stage) const;
 
-    /// Warns of the columns in which most rows of `table` lie outside, and not by chance.
+    /// Warns of the columns in which significantly many rows of `table`, and over half, lie
+    /// outside.
     void check(const Table& table, const std::string& name, Progress& progress) const;
 
 private:
@@ -25,7 +26,7 @@ private:
 
     std::vector<double> low_;  // NaN where the column had too few values
     std::vector<double> high_;
-    Index rows_ = 0;  // that they were made from
+    Index rows_ = 0;  // in the sample
 };
 
 }  // namespace latent

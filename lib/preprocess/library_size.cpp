@@ -5,10 +5,12 @@
 namespace latent {
 
 bool are_counts(const Summary& summary, Index rows) {
+    constexpr Index min_columns = 20;       // with fewer, a row's total is no size factor
+    constexpr double min_dispersion = 0.8;  // variance over mean: Poisson's 1, less noise
     const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
     Index varying = 0;
     Index beyond_one = 0;
-    Index indicators = 0;  // so often 1 that a count would have reached 2
+    Index indicators = 0;  // 0/1 columns in which a Poisson count would have had over three 2s
     Index at_ceiling = 0;  // like grey levels, ratings and percentages
     Index poisson_like = 0;
     for (const ColumnSummary& column : summary.columns) {
@@ -19,10 +21,10 @@ bool are_counts(const Summary& summary, Index rows) {
         indicators +=
             column.maximum == 1 && static_cast<double>(rows) * column.mean * column.mean / 2 > 3;
         at_ceiling += column.maximum >= 0.9 * largest;
-        poisson_like += column.deviation * column.deviation >= 0.8 * column.mean &&
+        poisson_like += column.deviation * column.deviation >= min_dispersion * column.mean &&
                         column.maximum - column.mean > column.mean - column.minimum;
     }
-    return varying >= 20 && 10 * beyond_one >= varying && 10 * indicators < varying &&
+    return varying >= min_columns && 10 * beyond_one >= varying && 10 * indicators < varying &&
            4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying;
 }
 

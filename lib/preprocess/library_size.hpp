@@ -6,17 +6,17 @@
 #include "preprocess/summary.hpp"
 #include "table/row_source.hpp"
 
-/// Tables of counts, such as genes in cells or words in documents. A row's total mostly tells how
-/// deeply it was read, so it is taken out as a size factor.
+/// Tables of counts, such as genes in cells or words in documents. A row's total, its library size,
+/// mostly reflects sequencing depth or length, so it is divided out as a size factor.
 namespace latent {
 
-/// Whether a table looks like counts; vae-train(1) states the rule.
+/// Whether a table looks like counts; share/doc/methods.md states the rule.
 bool are_counts(const Summary& summary, Index rows);
 
 /// The log-normal distribution of the rows' totals.
 struct LibrarySize {
-    double typical_total;
-    double spread;  ///< of the logarithm
+    double typical_total;  ///< the geometric mean
+    double spread;         ///< the standard deviation of the logarithm
 };
 
 LibrarySize measure_library_size(const Summary& summary);
@@ -34,7 +34,7 @@ void log_normalise(std::span<T> counts, double typical_total, float* out) {
         *out++ = count > 0 ? std::log(static_cast<float>(1 + count * inverse)) : 0;
 }
 
-/// The same for every row. Nothing is computed until it is read.
+/// A lazy view that does so for every row.
 Rows log_normalised(const Rows& counts, double typical_total);
 
 }  // namespace latent

@@ -92,24 +92,23 @@ Scaling Scaling::load(const Record& record, Index width) {
 
 Scaling standardising(const RowSource& source, const Summary& summary, bool common_scale) {
     Scaling scaling;
-    std::vector<Index> with_strays;
+    std::vector<Index> with_outliers;
     for (const ColumnSummary& column : summary.columns) {
-        const double reach = 10 * (column.high - column.low);
-        scaling.lower.push_back(column.low - reach);
-        scaling.upper.push_back(column.high + reach);
+        scaling.lower.push_back(column.low - column.outlier_margin());
+        scaling.upper.push_back(column.high + column.outlier_margin());
         if (column.minimum < scaling.lower.back() || column.maximum > scaling.upper.back()) {
-            with_strays.push_back(std::ssize(scaling.centre));
+            with_outliers.push_back(std::ssize(scaling.centre));
         }
         scaling.centre.push_back(column.mean);
         scaling.scale.push_back(column.deviation);
     }
 
-    // Columns with strays are measured again, inside their fences.
+    // Columns with outliers are measured again, after clipping.
     ExactSums moments(2 * source.columns());
     const auto add = [&](Index /*first*/, const Array& block) {
         const Matrix<double> rows = block.to_matrix();
         for (Index i = 0; i < rows.rows(); ++i) {
-            for (const Index j : with_strays) {
+            for (const Index j : with_outliers) {
                 const double value = std::clamp(rows(i, j), scaling.lower[j], scaling.upper[j]) -
                                      summary.columns[j].low;
                 moments.add(2 * j, value);
@@ -117,9 +116,9 @@ Scaling standardising(const RowSource& source, const Summary& summary, bool comm
             }
         }
     };
-    if (!with_strays.empty()) for_each_own_block(source, add);
+    if (!with_outliers.empty()) for_each_own_block(source, add);
     moments.add_other_ranks();
-    for (const Index j : with_strays) {
+    for (const Index j : with_outliers) {
         const double mean = moments[2 * j] / static_cast<double>(source.rows());
         scaling.centre[j] = summary.columns[j].low + mean;
         scaling.scale[j] =

@@ -6,12 +6,11 @@
 
 namespace latent {
 
-/// A change of unit for each column, learnt in training: x → (x − centre) / scale.
+/// An affine map of each column, fitted in training: x → (x − centre) / scale.
 struct Scaling {
     std::vector<double> centre;
     std::vector<double> scale;
-    /// Values beyond these fences are drawn in to them, so that a stray value neither swamps
-    /// training nor sets the unit.
+    /// Clip bounds, so that an outlier neither dominates training nor sets the scale.
     std::vector<double> lower;
     std::vector<double> upper;
     /// If positive, the values are counts, and go through log_normalise() before all else.
@@ -19,7 +18,7 @@ struct Scaling {
 
     /// Scales `out.rows` rows of `block`, from row `first` on.
     void apply(const Array& block, Index first, MatrixView<float> out, bool clipped = true) const;
-    /// Back to the data's own units.
+    /// The inverse map, within the clip bounds.
     void undo(MatrixView<const float> scaled, MatrixView<double> out) const;
 
     void serialize(auto& archive) { archive(centre, scale, lower, upper, typical_total); }
@@ -31,7 +30,7 @@ struct Scaling {
 /// relative sizes and the mean variance is 1.
 Scaling standardising(const RowSource& source, const Summary& summary, bool common_scale);
 
-/// Takes [0, top] to [0, 1].
+/// Maps [0, top] to [0, 1].
 Scaling unit_interval(Index width, double top);
 
 }  // namespace latent

@@ -1,11 +1,7 @@
 #include "preprocess/summary.hpp"
 
-#include <xxhash.h>
-
 #include <array>
 #include <cmath>
-#include <limits>
-#include <set>
 
 #include "math/exact_sums.hpp"
 #include "math/random.hpp"
@@ -14,8 +10,12 @@
 namespace latent {
 namespace {
 
-/// The count of each column's values, and the sums of their offsets from an origin and of the
-/// squares of those. The origin is one of the values, so that little cancels.
+constexpr Index summary_sample_rows = 2048;
+constexpr Index tie_ratio = 10;  // ties matter once they involve one value in so many
+constexpr Index min_group = 10;  // fewer values are too few to trim, or to count as a tie
+
+/// Each column's count of observed values, and their sum and sum of squares about an origin. The
+/// origin is one of the values, which avoids cancellation.
 class Moments {
 public:
     explicit Moments(const Matrix<double>& sample)
@@ -26,12 +26,12 @@ public:
         }
     }
 
-    /// `block` has the columns from `first` on. It widens their ranges in `columns` too.
+    /// `block` has the columns from `first` on. Also updates their ranges in `columns`.
     template <class T>
     void add(MatrixView<T> block, Index first, std::span<ColumnSummary> columns) {
         const double* origin = &origins_[first];
-        std::vector<double> least(block.columns, HUGE_VAL);
-        std::vector<double> most(block.columns, -HUGE_VAL);
+        std::vector<double> minima(block.columns, HUGE_VAL);
+        std::vector<double> maxima(block.columns, -HUGE_VAL);
         std::vector<double> counts(block.columns);
         std::vector<double> sums(block.columns);
         std::vector<double> squares(block.columns);
@@ -39,8 +39,8 @@ public:
             for (Index j = 0; j < block.columns; ++j) {
                 const auto value = static_cast<double>(block(i, j));
                 const double offset = std::isnan(value) ? 0 : value - origin[j];
-                least[j] = std::min(least[j], value);
-                most[j] = std::max(most[j], value);
+                minima[j] = std::min(minima[j], value);
+                maxima[j] = std::max(maxima[j], value);
                 counts[j] += std::isnan(value) ? 0.0 : 1.0;
                 sums[j] += offset;
                 squares[j] += offset * offset;
@@ -49,23 +49,23 @@ public:
         for (Index j = 0; j < block.columns; ++j) {
             ColumnSummary& column = columns[first + j];
             sums_.add(3 * (first + j), std::array{counts[j], sums[j], squares[j]});
-            column.minimum = std::min(column.minimum, least[j]);
-            column.maximum = std::max(column.maximum, most[j]);
+            column.minimum = std::min(column.minimum, minima[j]);
+            column.maximum = std::max(column.maximum, maxima[j]);
             for (Index i = 0; std::is_floating_point_v<T> && column.whole && i < block.rows; ++i)
                 column.whole = !(std::floor(block(i, j)) < block(i, j));
         }
     }
 
-    /// Completes `columns`, with what the other ranks have seen.
+    /// Reduces over the ranks, and completes `columns`.
     void finish(std::vector<ColumnSummary>& columns) {
         sums_.add_other_ranks();
-        const auto everyones = ranks::all_gather(columns);
+        const auto all_ranks = ranks::all_gather(columns);
         for (Index j = 0, width = std::ssize(columns); j < width; ++j) {
             ColumnSummary& column = columns[j];
-            for (Index other = j; other < std::ssize(everyones); other += width) {
-                column.minimum = std::min(column.minimum, everyones[other].minimum);
-                column.maximum = std::max(column.maximum, everyones[other].maximum);
-                column.whole = column.whole && everyones[other].whole;
+            for (Index other = j; other < std::ssize(all_ranks); other += width) {
+                column.minimum = std::min(column.minimum, all_ranks[other].minimum);
+                column.maximum = std::max(column.maximum, all_ranks[other].maximum);
+                column.whole = column.whole && all_ranks[other].whole;
             }
             const double count = sums_[3 * j];
             const double shift = sums_[3 * j + 1] / count;
@@ -80,57 +80,62 @@ private:
     ExactSums sums_;
 };
 
-/// Says whether many values are equal.
-bool describe_spacing(std::vector<double> values, ColumnSummary& column) {
+std::vector<double> sorted_observed(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
-    const Index count = std::ssize(values);
     std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    const Index distinct = std::ssize(values);
-
-    const Index stray = divide_up(distinct, 100);
-    column.low = distinct < 10 ? column.minimum : values[stray];
-    column.high = distinct < 10 ? column.maximum : values[distinct - 1 - stray];
-
-    std::vector<double> gaps;
-    for (Index i = 1; i < distinct; ++i) gaps.push_back(values[i] - values[i - 1]);
-    std::ranges::sort(gaps);
-    column.typical_spacing =
-        gaps.empty() ? column.maximum - column.minimum : gaps[(gaps.size() - 1) / 2];
-
-    column.tied = 10 * distinct <= count;
-
-    // A grid shows as tied values, and as the same small gap over and over.
-    if (10 * distinct > 9 * count) return false;
-    for (std::size_t i = 0; i + 3 < gaps.size() && column.step == 0; ++i) {
-        if (gaps[i + 3] < 1.001 * gaps[i]) column.step = gaps[i];
-    }
-    return true;
+    return values;
 }
 
-bool has_common_value(std::vector<double> values) {
-    std::erase_if(values, [](double value) { return std::isnan(value); });
-    std::ranges::sort(values);
-    const Index span = std::max<Index>(std::ssize(values) / 10, 9);
-    for (Index i = span; i < std::ssize(values); ++i) {
-        if (values[i] == values[i - span]) return true;
+bool has_common_value(const std::vector<double>& sorted) {
+    const Index span = std::max(std::ssize(sorted) / tie_ratio, min_group - 1);
+    for (Index i = span; i < std::ssize(sorted); ++i) {
+        if (sorted[i] == sorted[i - span]) return true;
     }
     return false;
 }
 
+/// Sets the fields that come from the `sample` of a column.
+void summarise_sample(const std::vector<double>& sample, std::span<const Index> distinct_rows,
+                      ColumnSummary& column) {
+    auto values = sorted_observed(sample);
+    const Index count = std::ssize(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    const Index distinct = std::ssize(values);
+
+    const Index trimmed = divide_up(distinct, 100);
+    column.low = distinct < min_group ? column.minimum : values[trimmed];
+    column.high = distinct < min_group ? column.maximum : values[distinct - 1 - trimmed];
+
+    std::vector<double> spacings;
+    for (Index i = 1; i < distinct; ++i) spacings.push_back(values[i] - values[i - 1]);
+    std::ranges::sort(spacings);
+    column.typical_spacing =
+        spacings.empty() ? column.maximum - column.minimum : spacings[(spacings.size() - 1) / 2];
+
+    column.tied = tie_ratio * distinct <= count;
+    if (tie_ratio * (count - distinct) < count) return;  // continuous values
+    column.tied = column.tied || has_common_value(sorted_observed(take(sample, distinct_rows)));
+
+    // On a grid, the least spacing recurs: four times, to allow for a few imputed values.
+    constexpr double tolerance = 1.001;
+    for (std::size_t i = 0; i + 3 < spacings.size() && column.step == 0; ++i) {
+        if (spacings[i + 3] < tolerance * spacings[i]) column.step = spacings[i];
+    }
+}
+
 }  // namespace
 
-Summary summarise(const Table& table, MissingPolicy gaps) {
+Summary summarise(const Table& table, MissingPolicy missing) {
     const RowSource& source = *table.values;
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    Summary summary{std::vector<ColumnSummary>(source.columns(), {infinity, -infinity}), {}};
-    const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), 2048));
+    Summary summary{std::vector<ColumnSummary>(source.columns(), {HUGE_VAL, -HUGE_VAL}), {}};
+    const Array sample =
+        gathered(source, Random(0, "summary").subset(source.rows(), summary_sample_rows));
     summary.sample = sample.to_matrix();
 
     Moments moments(summary.sample);
     for_each_own_block(source, [&](Index first, const Array& block) {
-        gaps == MissingPolicy::refuse ? require_finite(block, first, table.schema)
-                                      : refuse_infinity(block, first, table.schema);
+        missing == MissingPolicy::refuse ? require_finite(block, first, table.schema)
+                                         : refuse_infinity(block, first, table.schema);
         block.visit_numbers([&](auto values) {
             parallel_ranges(values.columns, 16, [&](Index column, Index count) {
                 moments.add(values.column_range(column, count), column, summary.columns);
@@ -139,20 +144,18 @@ Summary summarise(const Table& table, MissingPolicy gaps) {
     });
     moments.finish(summary.columns);
 
-    const auto unlike = distinct_rows(*rows_of(sample), sample.rows());
-    summary.distinct_sample_rows = std::ssize(unlike);
+    const auto distinct = distinct_rows(*rows_of(sample), sample.rows());
+    summary.distinct_sample_rows = std::ssize(distinct);
     parallel_for(source.columns(), [&](Index j) {
         std::vector<double> values(summary.sample.rows());
         for (Index i = 0; i < std::ssize(values); ++i) values[i] = summary.sample(i, j);
-        ColumnSummary& column = summary.columns[j];
-        if (describe_spacing(values, column) && !column.tied)
-            column.tied = has_common_value(take(values, unlike));
+        summarise_sample(values, distinct, summary.columns[j]);
     });
 
     for (Index j = 0; j < source.columns(); ++j) {
         const ColumnSummary& column = summary.columns[j];
         if (column.values == 0) {
-            throw Error("{} has nothing but gaps; leave it out with latent-import --drop",
+            throw Error("{} has only missing values; leave it out with latent-import --drop",
                         table.schema.describe_column(j));
         }
         const double range = column.maximum - column.minimum;
@@ -162,50 +165,6 @@ Summary summarise(const Table& table, MissingPolicy gaps) {
         }
     }
     return summary;
-}
-
-std::uint64_t row_hash(std::span<float> values) {
-    for (float& value : values) value += 0.F;  // −0 becomes 0
-    return XXH64(values.data(), values.size_bytes(), 0);
-}
-
-std::vector<std::uint64_t> row_hashes(const RowSource& source) {
-    std::vector<std::uint64_t> prints;
-    std::vector<float> row(source.columns());
-    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
-        for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
-            prints.push_back(row_hash(row));
-        }
-    });
-    return ranks::all_gather(std::move(prints));
-}
-
-std::string checksum(const RowSource& source) {
-    std::vector<std::uint64_t> hashes;
-    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
-        hashes.push_back(XXH3_64bits(block.bytes().data(), block.bytes().size()));
-    });
-    return Record{{{"type", name_of(source.type())}},
-                  {{"blocks", Array::of(ranks::all_gather(std::move(hashes)))}}}
-        .checksum();
-}
-
-std::vector<Index> distinct_rows(const RowSource& source, Index limit) {
-    std::set<std::uint64_t> seen;
-    std::vector<Index> rows;
-    std::vector<double> row(source.columns());
-    for (Index first = 0; first < source.rows(); first += 256) {
-        const Array block = source.block(first, std::min<Index>(256, source.rows() - first));
-        for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<double>{row.data(), 1, source.columns()});
-            for (double& value : row) value = std::isnan(value) ? HUGE_VAL : value + 0.0;  // −0 too
-            if (seen.insert(XXH64(row.data(), std::span(row).size_bytes(), 0)).second)
-                rows.push_back(first + i);
-            if (std::ssize(rows) == limit) return rows;
-        }
-    }
-    return rows;
 }
 
 }  // namespace latent

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "preprocess/row_hashes.hpp"
 #include "table/table.hpp"
 
 namespace latent {
@@ -10,29 +11,29 @@ struct ColumnSummary {
     // From all rows:
     double minimum;
     double maximum;
-    Index values = 0;  ///< that are not gaps
+    Index values = 0;  ///< the number that are not missing
     double mean = 0;
     double deviation = 0;
     bool whole = true;  ///< every value is an integer
 
     // From the sample:
-    double step = 0;  ///< the grid to which values were rounded; 0 if there is none
-    /// It has few values, or one that a tenth of the rows share without being copies of each other.
+    double step = 0;  ///< the rounding step, if the values lie on a grid; else 0
+    /// It has few distinct values, or one that a tenth of the distinct rows share.
     bool tied = false;
     double typical_spacing = 0;  ///< the median distance between neighbouring distinct values
-    double low = 0;              ///< nearly the least distinct value: not swayed by a stray one
+    /// The trimmed range: that of the distinct values, without the outer 1% at each end.
+    double low = 0;
     double high = 0;
 
-    /// Whether a few values lie ten times as far out as the rest spread.
-    bool has_outliers() const {
-        return std::max(maximum - high, low - minimum) > 10 * (high - low);
-    }
+    /// A value that lies further than this outside the trimmed range is an outlier.
+    double outlier_margin() const { return 10 * (high - low); }
+    bool has_outliers() const { return std::max(maximum - high, low - minimum) > outlier_margin(); }
     bool constant() const { return minimum == maximum; }
-    /// The variance that rounding adds, below which no model of the column can be trusted.
+    /// The variance that rounding adds: a floor for any model of the column.
     double rounding_variance() const { return step * step / 12; }
 };
 
-/// What a model needs to know about a table before fitting it.
+/// The column statistics that a model needs before fitting.
 struct Summary {
     std::vector<ColumnSummary> columns;
     Matrix<double> sample;  ///< some rows, or all of a small table; the same for every seed
@@ -42,17 +43,6 @@ struct Summary {
 enum class MissingPolicy { refuse, allow };
 
 /// Refuses a table with infinities, or with values whose squares float64 cannot hold.
-Summary summarise(const Table& table, MissingPolicy gaps = MissingPolicy::refuse);
-
-/// A hash of each row's values as float32, whatever type they are stored in.
-std::vector<std::uint64_t> row_hashes(const RowSource& source);
-/// The same for one row.
-std::uint64_t row_hash(std::span<float> values);
-
-/// A hash of all the numbers as they are stored, in hexadecimal.
-std::string checksum(const RowSource& source);
-
-/// The first row of each of the first `limit` distinct kinds.
-std::vector<Index> distinct_rows(const RowSource& source, Index limit);
+Summary summarise(const Table& table, MissingPolicy missing = MissingPolicy::refuse);
 
 }  // namespace latent

@@ -6,8 +6,8 @@
 
 namespace latent::store {
 
-/// A run's journal, and what the run was. As a file it is a document whose one stage is of the kind
-/// "checkpoint".
+/// A run's journal, and the build, options and inputs that identify the run. As a file it is a
+/// document with one stage, of the kind "checkpoint".
 struct Checkpoint {
     /// An Error if the file is anything else, or is damaged.
     static Checkpoint read(const std::string& path);

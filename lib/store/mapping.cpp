@@ -5,10 +5,10 @@
 namespace latent::store {
 namespace {
 
-/// A part on its way to the first rank. Only the part of row 0 needs the names of its columns.
-struct Parcel {
-    Parcel() = default;
-    Parcel(Index row, const Document& part) : first(row) {
+/// A part as it is sent to the root. Only that of row 0, the root's own, needs column names.
+struct PartMessage {
+    PartMessage() = default;
+    PartMessage(Index row, const Document& part) : first(row) {
         for (std::size_t i = 0; const Rows& values : {part.data ? part.data->values : nullptr,
                                                       part.embedding, part.embedding_logvar,
                                                       part.probabilities, part.fingerprints.values})
@@ -16,7 +16,7 @@ struct Parcel {
         for (const auto& [name, values] : part.rows) rows.emplace_back(name, values->all());
     }
 
-    Document open() const {
+    Document to_document() const {
         const auto table = [&](int i) {
             return tables[i].size() > 0 ? rows_of(tables[i]) : nullptr;
         };
@@ -36,32 +36,32 @@ struct Parcel {
     std::vector<std::pair<std::string, Array>> rows;
 };
 
-/// The ranks go in step, with one block each or, once they have run out, none.
+/// The ranks work in rounds. Each sends one block a round, or nothing once it has run out.
 void map_rows(const Mapping& mapping, PartWriter write) {
-    const auto deliver = [&](Index first, const Document& part) {
-        mapping.look(first, part);
+    const auto write_part = [&](Index first, const Document& part) {
+        mapping.on_part(first, part);
         write(first, part);
     };
     const auto collect = [&](std::string own) {
-        for (const auto& packed : ranks::gather_on_first(std::move(own))) {
+        for (const auto& packed : ranks::gather_on_root(std::move(own))) {
             if (packed.empty()) continue;
-            Parcel parcel;
-            unpack(packed, parcel);
-            deliver(parcel.first, parcel.open());
+            PartMessage message;
+            unpack(packed, message);
+            write_part(message.first, message.to_document());
         }
     };
 
-    Index turns = 0;
+    Index rounds = 0;
     for (int rank = 0; rank < ranks::count(); ++rank)
-        turns = std::max(turns, divide_up(own_rows(mapping.source, rank).count, mapping.step));
+        rounds = std::max(rounds, divide_up(own_rows(mapping.source, rank).count, mapping.step));
     for_each_block(mapping.source, own_rows(mapping.source), mapping.step,
                    [&](Index first, const Array& block) {
                        const Document part = mapping.make(first, block);
-                       if (ranks::is_root()) deliver(first, part);
-                       collect(ranks::is_root() ? "" : pack(Parcel(first, part)));
-                       --turns;
+                       if (ranks::is_root()) write_part(first, part);
+                       collect(ranks::is_root() ? "" : pack(PartMessage(first, part)));
+                       --rounds;
                    });
-    for (; turns > 0; --turns) collect("");
+    for (; rounds > 0; --rounds) collect("");
 }
 
 }  // namespace

@@ -4,16 +4,16 @@
 
 namespace latent::store {
 
-/// Per-row arrays that are made from the rows of `source`, `step` at a time.
+/// A map from the rows of `source` to per-row arrays, `step` rows at a time.
 struct Mapping {
     const RowSource& source;
     Index step;
     Callback<Document(Index first, const Array& block)> make;
-    /// Sees each part, on the first rank, before it is written.
-    PartWriter look;
+    /// Called on the root with each part, before it is written.
+    PartWriter on_part;
 };
 
-/// Each rank makes the parts for its own rows, and the first writes them into `document`.
+/// Each rank maps its own rows, and the root writes the results into `document`.
 void write_mapped(const Output& output, const Document& document, const Mapping& mapping);
 
 }  // namespace latent::store

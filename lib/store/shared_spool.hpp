@@ -7,10 +7,10 @@
 
 namespace latent::store {
 
-/// Lets any number of inputs be in use at once. Rows that are read on demand keep their file open,
-/// which takes descriptors and, for HDF5, memory. Once many files are open, this copies the rows
-/// of further inputs to temporary files that all of them share, so that their own can close. Large
-/// inputs are copied only if descriptors run short.
+/// Allows any number of inputs at once. Rows that are read on demand keep their file open, which
+/// takes descriptors and, for HDF5, memory. Once many files are open, this spills the rows of
+/// further inputs to shared temporary files, so that their own can close. Large inputs are spilled
+/// only if descriptors run short.
 class SharedSpool {
 public:
     void relieve(Document& document);

@@ -103,7 +103,7 @@ def test_a_signal_saves_and_leaves_an_older_output_alone(sent):
     assert report("latent-info run.ckpt")["options/epochs"] == "1000000"
 
 
-def test_a_stop_is_heard_while_the_input_has_not_come():
+def test_a_stop_works_while_waiting_for_input():
     tool = subprocess.Popen(f"gmm-fit -q -k 2 {KEEP}".split(), stdin=subprocess.PIPE)
     tool.stdin.write(b"1\n" * 500_000)  # more than a pipe holds, so the tool is reading
     tool.stdin.flush()
@@ -124,7 +124,7 @@ def test_a_run_resumes_with_other_threads_precision_and_blas(job, tables):
     assert resumed == pytest.approx(unbroken, abs=0.05)
 
 
-def test_a_checkpoint_of_other_work_is_refused_and_kept(tables):
+def test_a_checkpoint_of_other_options_or_data_is_refused_and_kept(tables):
     sh("latent-import iris.csv -o iris.h5; sed '9s/^5/6/' iris.csv > edited.csv")
     sh("sed 1s/Petal/Leaf/ iris.csv > renamed.csv; head -n 99 iris.csv > short.csv")
     sh("sed 9s/setosa/virginica/ iris.csv > relabelled.csv")
@@ -155,7 +155,7 @@ def test_a_checkpoint_of_other_work_is_refused_and_kept(tables):
     refused(f"{train} other.csv", "the attributes differ")
 
 
-def test_what_is_not_a_whole_checkpoint_is_never_used_or_overwritten():
+def test_a_damaged_or_foreign_checkpoint_is_never_used_or_overwritten():
     fit = "gmm-fit -k 2 iris.csv -o out.h5 --checkpoint"
     sh(f"touch run.ckpt; {fit} run.ckpt; cp out.h5 model.h5; head -c 3000 run.ckpt > cut.ckpt")
     refused("latent-apply -m run.ckpt iris.csv", "checkpoint, not a model")

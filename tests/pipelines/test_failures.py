@@ -2,7 +2,6 @@
 
 import os
 import pty
-import re
 from pathlib import Path
 
 import h5py
@@ -80,10 +79,10 @@ def test_infinity(tool):
 
 
 @pytest.mark.parametrize("tool", ["vae-train", "vade-cluster -k 2", "latent-apply -m vae.h5"])
-def test_a_network_takes_no_gap(tool):
+def test_a_network_refuses_missing_values(tool):
     sh("vae-train --epochs 1 faithful.csv -o vae.h5")
-    Path("gap.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
-    refused(f"{tool} gap.csv -o old", "gap.csv", 'row 2, column "waiting" is a gap')
+    Path("missing.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
+    refused(f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a gap')
 
 
 def test_inputs_that_lack_what_the_tool_needs():
@@ -185,16 +184,11 @@ def test_hdf5_is_not_written_under_the_name_of_another_format(tool):
     assert not list(Path().glob("x.*"))
 
 
-def test_an_option_for_reading_points_to_the_tool_that_has_it():
-    def options(tool):
-        return set(
-            re.findall(r"^ +(?:-\w, )?(--[\w-]+)", sh(f"{tool} --help").decode(), re.MULTILINE)
-        )
-
-    reading = options("latent-import") - options("gmm-fit")
-    assert "--drop" in reading
-    for option in [*reading, "--drop=ZIP"]:
+def test_an_unknown_option_points_to_latent_import_where_that_could_help():
+    for option in ("--drop", "--drop=ZIP"):
         refused(f"gmm-fit {option} iris.csv", f"latent-import {option}", status=2)
+    for command in ("gmm-fit -Z", "latent-import --dorp", "latent-synth blobs --drop"):
+        assert b"use latent-import" not in attempt(command).stderr
 
 
 @pytest.mark.parametrize(
@@ -221,13 +215,3 @@ def test_labels_in_the_wrong_place_or_none_point_to_the_option_for_them():
         refused(f"latent-import x.npy --label {labels}", labels, "--labels")
     sh("gmm-fit -k 1 x.npy -o fit.h5")
     refused("latent-score fit.h5", "latent-import --labels")
-
-
-def test_every_option_for_reading_points_to_latent_import():
-    def options(tool):
-        return set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", sh(f"{tool} --help").decode(), re.M))
-
-    reading = options("latent-import") - options("latent-info")
-    assert len(reading) > 15
-    for option in reading:
-        refused(f"latent-info {option} iris.csv", f"latent-import {option}", status=2)

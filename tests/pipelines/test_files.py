@@ -209,7 +209,7 @@ def test_text_that_is_overwritten_while_it_is_open_is_an_error():
     assert tool.returncode == 1 and not Path("out.png").exists()
 
 
-def test_a_file_under_dev_is_read_where_it_lies():
+def test_a_file_under_dev_is_read_in_place():
     sh("latent-import iris.csv -o iris.h5")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         for name in (shutil.copy("iris.h5", folder), "/dev/stdin < iris.h5"):
@@ -255,14 +255,14 @@ def test_more_inputs_than_descriptors(kind):
         ("latent-plot scatter --format png", "book.xlsx x.pdf x.jpg"),
     ],
 )
-def test_a_name_that_promises_another_format_is_refused(command, names):
+def test_a_name_with_the_extension_of_another_format_is_refused(command, names):
     for name in names.split():
         Path(name).write_text("old")
         refused(f"{command} absent -o {name}", Path(name).suffix.lower(), status=2)
         assert Path(name).read_text() == "old"
 
 
-def test_a_name_that_promises_nothing_else_is_taken():
+def test_a_name_with_a_matching_or_unknown_extension_is_accepted():
     sh(
         "set -e; gmm-fit -k 1 iris.csv -o k1.0; gmm-fit -k 1 iris.csv -o x.hdf5;"
         "latent-info k1.0 -o x.tsv; latent-info --json k1.0 -o x.json;"

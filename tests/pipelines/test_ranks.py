@@ -178,7 +178,7 @@ def test_training_on_ranks_resumes_to_the_same_bits():
     assert 75 in statuses and differences("unbroken.h5", "out.h5") == []
 
 
-def test_a_sweep_on_ranks_keeps_what_each_has_found():
+def test_model_selection_on_ranks_checkpoints_the_candidates_of_every_rank():
     sh("latent-synth blobs -n 4000 -d 8 -k 5 --separation 3 -o x.h5; gmm-fit x.h5 -o unbroken.h5")
     command = on(2, "gmm-fit x.h5 --checkpoint run.ckpt --time-limit 0.1 -o out.h5")
     statuses = [attempt(command).returncode for _ in range(3)]

@@ -42,9 +42,9 @@ def test_streaming_gives_the_same_arrays(command):
     zoo.draw("seen.csv", seen=50)
     zoo.draw("test.csv", seen=2, unseen=30)
     sh("latent-import seen.csv -o seen.h5; latent-import test.csv -o test.h5")
-    assert b"streaming" not in sh(f"{command} -o held.h5 2>&1")
+    assert b"streaming" not in sh(f"{command} -o cached.h5 2>&1")
     assert b"streaming" in sh(f"{command} --memory 32K -o streamed.h5 2>&1")
-    assert differences("held.h5", "streamed.h5") == []
+    assert differences("cached.h5", "streamed.h5") == []
 
 
 def test_any_hdf5_storage_streams_the_same():
@@ -62,8 +62,8 @@ def test_any_hdf5_storage_streams_the_same():
     assert (Result("latent-import x.h5:unwritten")("data") == 7).all()
 
 
-def test_no_tool_holds_a_table_that_is_larger_than_its_memory():
-    """The file has 320 MB and is sorted by class, so it is dealt in hands."""
+def test_no_tool_caches_a_table_that_is_larger_than_its_memory():
+    """The file has 320 MB and is sorted by class, so it goes through the shuffle buffer."""
     random = np.random.default_rng(0)
     centres = random.normal(size=(4, 80)).astype("f4")
     with h5py.File("raw.h5", "w") as file:
@@ -95,8 +95,8 @@ def test_text_that_is_larger_than_the_memory_is_imported_all_the_same():
     rows = "".join(f"{i / 7},{i % 9}.5,größe {i % 5}\r\n" for i in range(100_000))
     Path("x.csv").write_text("a,b,kind\r\n" + rows, encoding="utf-16")
     read = "latent-import --encoding UTF-16 x.csv"
-    sh(f"{read} -o held.h5; {read} --memory 1M -o spooled.h5")
-    assert differences("held.h5", "spooled.h5") == []
+    sh(f"{read} -o cached.h5; {read} --memory 1M -o spooled.h5")
+    assert differences("cached.h5", "spooled.h5") == []
     assert (Result("cat spooled.h5")("data")[:, 0] == np.arange(100_000) / 7).all()
 
     Path("x.csv").write_bytes(rows.encode() + b"1,2,\xff\n")
@@ -110,7 +110,7 @@ def test_many_text_files_share_the_budget():
     assert peak_megabytes("latent-import --memory 32M -o x.h5" + " x.csv" * 20) < 100
 
 
-def test_reading_ahead_keeps_the_smallest_numbers():
+def test_prefetching_keeps_denormal_numbers():
     np.save("tiny.npy", np.full((40_000, 1), 1e-40, "f4"))
     np.save("double.npy", np.ones((1, 1)))
     assert (Result("latent-import tiny.npy double.npy")("data") > 0).all()
@@ -122,7 +122,7 @@ def test_the_default_budget_is_what_slurm_has_granted():
     refused("gmm-fit --memory 4000 x.h5", "--memory", "256M", status=2)
 
 
-def test_a_file_that_is_cut_while_it_is_streamed_is_an_error():
+def test_a_file_that_is_truncated_while_it_is_streamed_is_an_error():
     sh("latent-synth blobs -n 100000 -o x.h5")
     command = "gmm-fit -k 3 --tol 0 --max-iter 1e8 --memory 1M x.h5 -o out.h5"
     tool = subprocess.Popen(command.split(), stderr=subprocess.PIPE)

@@ -49,7 +49,7 @@ def test_a_checkpoint_of_another_build_is_refused(sources):
     refused(command, "another build")
 
 
-def test_the_bar_never_goes_back():
+def test_the_progress_bar_never_moves_back():
     sh("latent-synth blobs -n 2000 -d 6 -k 4 -o x.h5")
     leader, terminal = pty.openpty()
     command = "vade-cluster -k 4 --restarts 2 --pretrain-epochs 20 --epochs 20 x.h5 -o out.h5"

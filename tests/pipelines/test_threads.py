@@ -1,4 +1,4 @@
-"""The thread pool, the read-ahead and the checkpoint thread at once, on tables small enough for
+"""The thread pool, prefetching and the checkpoint thread at once, on tables small enough for
 ThreadSanitizer. .ci/sanitize builds only gmm-fit and vae-train for these."""
 
 import signal

@@ -7,10 +7,6 @@ bool takes_file(const Option& option) {
     return option.file_read || option.name == "output";
 }
 
-bool has_command_and_files(const Tool& tool) {
-    return tool.operands && tool.operands->many && !tool.operands->words.empty();
-}
-
 }  // namespace
 
 std::string bash_completion(const Tool& tool) {
@@ -38,9 +34,10 @@ std::string bash_completion(const Tool& tool) {
         "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
         "}}\n"
         "complete -o default -F _{1} {0}\n",
-        tool.name, replace_all(tool.name, "-", "_"),
-        tool.operands ? join(tool.operands->words, " ") : "", join(spellings, " "), cases,
-        has_command_and_files(tool) ? "    ((COMP_CWORD > 1)) && words=''\n" : "");
+        tool.name, replace_all(tool.name, "-", "_"), join(tool.operands.commands, " "),
+        join(spellings, " "), cases,
+        tool.operands.command && tool.operands.inputs ? "    ((COMP_CWORD > 1)) && words=''\n"
+                                                      : "");
 }
 
 std::string zsh_completion(const Tool& tool) {
@@ -57,11 +54,10 @@ std::string zsh_completion(const Tool& tool) {
                                     option.name, spec));
         if (option.letter != 0) specs.push_back(fmt::format("'-{}{}'", option.letter, spec));
     }
-    if (tool.operands) {
-        const Strings& words = tool.operands->words;
-        if (!words.empty()) specs.push_back(fmt::format("':kind:({})'", join(words, " ")));
-        if (words.empty() || tool.operands->many) specs.emplace_back("'*:input:_files'");
-    }
+    const Operands& operands = tool.operands;
+    if (operands.command)
+        specs.push_back(fmt::format("':kind:({})'", join(operands.commands, " ")));
+    if (operands.takes_files()) specs.emplace_back("'*:input:_files'");
     return fmt::format(
         "#compdef {0}\n# Made from tools/{0}.cpp by \"make docs\".\n_arguments \\\n    {1}\n",
         tool.name, join(specs, " \\\n    "));

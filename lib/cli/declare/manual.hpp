@@ -3,7 +3,7 @@
 #include "cli/declare/manual_text.hpp"
 #include "cli/declare/tool.hpp"
 
-/// What a declaration yields besides its parser.
+/// The help, man page and completion scripts of a declaration.
 namespace latent::cli {
 
 std::string help_text(const Tool& tool, const ManualText& text);

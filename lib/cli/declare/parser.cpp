@@ -1,4 +1,4 @@
-// Boost cuts up the command line. Values are converted in value.hpp, since Boost's own conversion
+// Boost tokenises the command line. Values are converted in value.hpp, since Boost's own conversion
 // takes -1 as an unsigned number and "nan" as a rate.
 #include "cli/declare/parser.hpp"
 
@@ -20,21 +20,7 @@ const Option* find_option(const Tool& tool, std::string_view name) {
     return found == tool.options.end() ? nullptr : &*found;
 }
 
-/// Whether `word` is one of the options with which latent-import changes how a file is read.
-bool is_reading_option(std::string_view word) {
-    static const Strings options{"--label",        "--labels",      "--label-from-filename",
-                                 "--splits",       "--rows",        "--embedding",
-                                 "--logvar",       "--columns",     "--drop",
-                                 "--annotate",     "--one-hot",     "--like",
-                                 "--transpose",    "--image-shape", "--resize",
-                                 "--grey",         "--separator",   "--decimal",
-                                 "--header",       "--missing",     "--encoding",
-                                 "--feature-type", "--skip",        "--not-missing",
-                                 "--keep-totals",  "--ignore-signs"};
-    return position(options, word.substr(0, word.find('='))).has_value();
-}
-
-std::vector<po::option> cut(const Tool& tool, const Strings& words) {
+std::vector<po::option> tokenise(const Tool& tool, const Strings& words) {
     po::options_description described;
     for (const Option& option : tool.options) {
         const auto spelling = option.letter != 0 ? option.name + ',' + option.letter : option.name;
@@ -49,13 +35,14 @@ std::vector<po::option> cut(const Tool& tool, const Strings& words) {
             .options;
     } catch (const po::error& error) {
         const auto* unknown = dynamic_cast<const po::unknown_option*>(&error);
-        if (unknown && is_reading_option(unknown->get_option_name()) &&
-            tool.usage().find("INPUT") != std::string::npos) {
-            throw UsageError(
-                "{0} is an option of latent-import; use latent-import {0} ... INPUT | {1} ...",
+        std::string hint;
+        if (unknown && unknown->get_option_name().starts_with("--") &&
+            tool.operands.takes_files() && tool.name != "latent-import") {
+            hint = fmt::format(
+                ", or if it is about reading the input, use latent-import {} ... INPUT | {} ...",
                 unknown->get_option_name(), tool.name);
         }
-        throw UsageError("{}; see {} --help", error.what(), tool.name);
+        throw UsageError("{}; see {} --help{}", error.what(), tool.name, hint);
     }
 }
 
@@ -99,9 +86,9 @@ void apply_settings(const std::vector<CommandLine::Setting>& settings, Given& gi
 /// For an operand that may have been meant for -m: the first of two files, or one where none
 /// belongs.
 std::string model_hint(const Tool& tool, const CommandLine& line) {
-    const std::size_t first = tool.operands && !tool.operands->words.empty() ? 1 : 0;
-    if (!find_option(tool, "model") || line.find("model") ||
-        line.operands.size() != first + (tool.operands ? 2 : 1))
+    const std::size_t first = tool.operands.command ? 1 : 0;
+    const std::size_t files = tool.operands.takes_files() ? 2 : 1;
+    if (!find_option(tool, "model") || line.find("model") || line.operands.size() != first + files)
         return "";
     return fmt::format("; if {0} is the model, write -m {0}", line.operands[first]);
 }
@@ -109,7 +96,7 @@ std::string model_hint(const Tool& tool, const CommandLine& line) {
 }  // namespace
 
 CommandLine::CommandLine(const Tool& tool, const Strings& words) {
-    for (const po::option& found : cut(tool, words)) {
+    for (const po::option& found : tokenise(tool, words)) {
         const std::string value = found.value.empty() ? "true" : found.value[0];
         if (found.string_key.empty()) {
             operands.push_back(value);
@@ -144,13 +131,14 @@ Given apply(const Tool& tool, const CommandLine& line) {
         if (opposite && !line.find(opposite->name)) opposite->set("false");
     }
 
-    const std::size_t allowed = !tool.operands ? 0 : tool.operands->many ? SIZE_MAX : 1;
+    const bool takes_one = tool.operands.input || tool.operands.command;
+    const std::size_t allowed = tool.operands.inputs ? SIZE_MAX : takes_one ? 1 : 0;
     if (line.operands.size() > allowed) {
         throw UsageError("{} is one argument too many; usage: {} {}{}",
                          in_quotes(line.operands[allowed]), tool.name, tool.usage(),
                          model_hint(tool, line));
     }
-    if (tool.operands) tool.operands->set(line.operands);
+    tool.operands.set(line.operands);
     try {
         if (tool.rules) tool.rules(given);
     } catch (const UsageError& error) {

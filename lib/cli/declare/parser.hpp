@@ -4,7 +4,7 @@
 
 namespace latent::cli {
 
-/// A command line, cut into options and operands.
+/// A command line, split into options and operands.
 struct CommandLine {
     struct Setting {
         const Option* option;

@@ -20,6 +20,18 @@ void Given::refuse(const Strings& options, std::string_view reason) {
     }
 }
 
+void Operands::set(Strings words) const {
+    if (command) {
+        if (words.empty() || !position(commands, words[0]))
+            throw UsageError("name one of: {}", join(commands, ", "));
+        *command = words[0];
+        words.erase(words.begin());
+    }
+    if (words.empty()) words = {"-"};
+    if (input) *input = words[0];
+    if (inputs) *inputs = words;
+}
+
 Option& Tool::add(std::string_view spec, std::string help) {
     const Strings words = split(spec, ' ');
     const Strings spellings = split(words[0], ',');
@@ -68,50 +80,7 @@ Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
 }
 
 Tool& Tool::seed(Index& value) {
-    return option("seed N", value, "where the random numbers start", at_least(0));
-}
-
-Tool& Tool::input(std::string& value) {
-    operands = {.placeholder = "[INPUT]",
-                .set = [&value](const Strings& words) { value = words.empty() ? "-" : words[0]; },
-                .values = [&value] { return Strings{value}; }};
-    return *this;
-}
-
-Tool& Tool::inputs(Strings& values) {
-    operands = {
-        .placeholder = "[INPUT...]",
-        .many = true,
-        .set = [&values](const Strings& words) { values = words.empty() ? Strings{"-"} : words; },
-        .values = [&values] { return values; }};
-    return *this;
-}
-
-Tool& Tool::command(std::string& value, Strings words) {
-    const auto set = [&value, words](const Strings& given) {
-        if (given.empty() || !position(words, given[0]))
-            throw UsageError("name one of: {}", join(words, ", "));
-        value = given[0];
-    };
-    operands = {join(words, "|"), false, std::move(words), set,
-                [&value] { return Strings{value}; }};
-    return *this;
-}
-
-Tool& Tool::command(std::string& value, Strings words, Strings& files) {
-    const Operands word = command(value, std::move(words)).operands.value();
-    const Operands rest = inputs(files).operands.value();
-    const auto set = [word, rest](const Strings& given) {
-        word.set(given);
-        rest.set({given.begin() + 1, given.end()});
-    };
-    const auto values = [&value, &files] {
-        Strings all = files;
-        all.insert(all.begin(), value);
-        return all;
-    };
-    operands = {rest.placeholder, true, word.words, set, values};
-    return *this;
+    return option("seed N", value, "the random seed", at_least(0));
 }
 
 Tool& Tool::output(store::Content what) {
@@ -122,10 +91,10 @@ Tool& Tool::output(store::Content what) {
 }
 
 std::string Tool::usage() const {
-    if (!operands) return "[OPTIONS]";
-    if (operands->words.empty()) return "[OPTIONS] " + operands->placeholder;
-    return operands->many ? "KIND [OPTIONS] " + operands->placeholder
-                          : operands->placeholder + " [OPTIONS]";
+    if (operands.inputs)
+        return operands.command ? "KIND [OPTIONS] [INPUT...]" : "[OPTIONS] [INPUT...]";
+    if (operands.command) return join(operands.commands, "|") + " [OPTIONS]";
+    return operands.input ? "[OPTIONS] [INPUT]" : "[OPTIONS]";
 }
 
 }  // namespace latent::cli

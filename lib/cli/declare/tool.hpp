@@ -47,9 +47,22 @@ private:
     std::set<std::string> refused_;
 };
 
+/// The variables that take a tool's positional arguments; null for those that it lacks.
+struct Operands {
+    /// Without an INPUT, the input is "-".
+    void set(Strings words) const;
+    bool takes_files() const { return input || inputs; }
+    Strings files() const { return inputs ? *inputs : input ? Strings{*input} : Strings(); }
+
+    std::string* command = nullptr;  ///< the first operand, which is one of `commands`
+    Strings commands{};
+    std::string* input = nullptr;
+    Strings* inputs = nullptr;
+};
+
 /// The one declaration from which a tool's parser, help, man page and completions are made. Options
-/// are bound to variables, whose values at that time are the defaults.
-/// Its prose is in tools/manual; see ManualText.
+/// are bound to variables, whose initial values are the defaults. The prose is in tools/manual; see
+/// ManualText.
 struct Tool {
     Tool(std::string tool_name, std::string one_line)
         : name(std::move(tool_name)), summary(std::move(one_line)) {}
@@ -79,18 +92,22 @@ struct Tool {
     /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
     Tool& files(std::string_view spec, Strings& values, std::string help);
     Tool& seed(Index& value);
-    /// Gives it --mpi.
+    /// Adds --mpi.
     Tool& on_ranks() { return assign(uses_ranks, true); }
-    /// Gives it --checkpoint, and the options that go with that.
+    /// Adds --checkpoint and its related options.
     Tool& resumable() { return assign(keeps_checkpoints, true); }
 
     /// One INPUT, by default standard input.
-    Tool& input(std::string& value);
-    Tool& inputs(Strings& values);
+    Tool& input(std::string& value) { return assign(operands.input, &value); }
+    Tool& inputs(Strings& values) { return assign(operands.inputs, &values); }
     /// A word before or after the options that picks what the tool does.
-    Tool& command(std::string& value, Strings words);
+    Tool& command(std::string& value, Strings words) {
+        return assign(operands.command, &value).assign(operands.commands, std::move(words));
+    }
     /// The same, followed by inputs.
-    Tool& command(std::string& value, Strings words, Strings& files);
+    Tool& command(std::string& value, Strings words, Strings& files) {
+        return command(value, std::move(words)).inputs(files);
+    }
     Tool& output(std::function<store::Content(const std::string& path)> what) {
         return assign(content, std::move(what));
     }
@@ -104,18 +121,10 @@ struct Tool {
     /// "[OPTIONS] [INPUT]"
     std::string usage() const;
 
-    struct Operands {
-        std::string placeholder;
-        bool many = false;
-        Strings words{};  ///< of a command, which is the first operand; any others are files
-        std::function<void(const Strings&)> set{};
-        std::function<Strings()> values{};
-    };
-
     std::string name;
     std::string summary;
     std::vector<Option> options;
-    std::optional<Operands> operands;
+    Operands operands;
     std::function<store::Content(const std::string& path)> content;
     std::function<void(Given&)> rules;
     Strings generated_section;

@@ -2,30 +2,45 @@
 
 #include <fcntl.h>
 
-#include "parallel/ranks.hpp"
+#include "math/instruction_set.hpp"
+#include "math/linear_algebra.hpp"
 #include "store/io/input.hpp"
 
 namespace latent::cli {
 namespace {
 
+/// Enough to tell files apart, without reading a large one on every rank.
 std::string excerpts_of(const std::string& path) {
+    constexpr Index count = 64;
     const store::File file(path, O_RDONLY);
     if (!file.is_regular()) return "";
     std::string excerpts = std::to_string(file.size());
-    for (Index place = 0; place < 64; ++place)
-        excerpts += file.peek(file.size() * place / 64, 4096);
+    for (Index place = 0; place < count; ++place)
+        excerpts += file.peek(file.size() * place / count, 4096);
     return excerpts;
+}
+
+/// Ranks rely on computing the same bits.
+void require_same_processors() {
+    const Strings kinds = ranks::gather(describe_kernels() + " and " + blas_description());
+    const auto unlike = std::ranges::adjacent_find(kinds, std::not_equal_to());
+    if (unlike == kinds.end()) return;
+    throw Error(
+        "the ranks must have the same kind of processor, but one has {}, and another {}; with "
+        "Slurm, add a --constraint",
+        unlike[0], unlike[1]);
 }
 
 }  // namespace
 
-bool ranks_agree(const std::string& own) {
+Index count_agreeing(const std::string& own) {
     const std::vector hash{std::hash<std::string>()(own)};
-    return std::ranges::count(ranks::all_gather(hash), hash[0]) == ranks::count();
+    return std::ranges::count(ranks::all_gather(hash), hash[0]);
 }
 
 void require_agreement(const Tool& tool, const Strings& inputs) {
     if (ranks::count() == 1) return;
+    require_same_processors();
     std::string options;
     for (const Option& option : tool.options) {
         if (option.recorded)

@@ -1,14 +1,19 @@
 #pragma once
 
 #include "cli/declare/tool.hpp"
+#include "parallel/ranks.hpp"
 
 namespace latent::cli {
 
-/// Whether all ranks say the same.
-bool ranks_agree(const std::string& own);
+/// The number of ranks, this one included, that pass the same text.
+Index count_agreeing(const std::string& own);
 
-/// Refuses a job whose ranks differ in their options, or see different files under the names of
-/// their `inputs`, as stale copies on local disks would be. Files are compared in 64 places.
+inline bool ranks_agree(const std::string& own) {
+    return count_agreeing(own) == ranks::count();
+}
+
+/// Refuses a job whose ranks differ in their kind of processor or their options, or see different
+/// files under the names of their `inputs`, such as stale copies on local disks.
 void require_agreement(const Tool& tool, const Strings& inputs);
 
 }  // namespace latent::cli

@@ -11,15 +11,21 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 
-/// The options that shape the fit. Files count by what they hold, and the precision may have to
-/// change with the processor.
-Settings shaping_options(const Tool& tool) {
+// Waits, in seconds.
+constexpr double wait_for_loops = 0.3;   // several iterations of a usual loop
+constexpr double wait_for_progress = 5;  // so that runs with a short time limit still advance
+constexpr double wait_for_peers = 3;     // they exit at their next collective call
+constexpr double wait_for_root = 60;     // it announces its save, unless it has died
+
+/// The options that must not change on resuming. Files are compared by their contents instead, and
+/// the precision may have to change with the processor.
+Settings identifying_options(const Tool& tool) {
     Settings settings;
     for (const Option& option : tool.options) {
-        const bool free =
+        const bool may_change =
             position(Strings{"precision", "probabilities", "embedding", "model-only"}, option.name)
                 .has_value();
-        if (!option.recorded || option.file_read || free || option.values().empty()) continue;
+        if (!option.recorded || option.file_read || may_change || option.values().empty()) continue;
         settings[option.name] =
             option.kind == Option::Kind::flag ? "true" : join(option.values(), ",");
     }
@@ -60,8 +66,8 @@ Checkpointer::Checkpointer(const CheckpointOptions& options, const Tool& tool,
             throw UsageError("--checkpoint and -o name the same file");
     }
 
-    stamp_ = stamp();
-    resumed_ = stamp_.has_value();
+    last_written_ = modification_time();
+    resumed_ = last_written_.has_value();
     store::Checkpoint earlier;
     if (resumed_)
         earlier = within("cannot resume from " + options.path,
@@ -84,23 +90,19 @@ Checkpointer::Checkpointer(const CheckpointOptions& options, const Tool& tool,
             options.path, writer);
     identity_["writer"] = writer;
     identity_["sources"] = source_digest();
-    adopt("options", shaping_options(tool));
+    verify_identity("options", identifying_options(tool));
 
-    file_.sweep();
-    result.sweep();
-    watcher_ = std::thread(&Checkpointer::watch, this);
+    file_.remove_stale_temporaries();
+    result.remove_stale_temporaries();
+    thread_ = std::thread(&Checkpointer::run_thread, this);
 }
 
 Checkpointer::~Checkpointer() {
-    {
-        const std::scoped_lock lock(mutex_);
-        closed_ = true;
-    }
-    wake_.notify_all();
-    watcher_.join();
+    closed_ = true;
+    thread_.join();
 }
 
-std::optional<std::filesystem::file_time_type> Checkpointer::stamp() const {
+std::optional<std::filesystem::file_time_type> Checkpointer::modification_time() const {
     std::error_code absent;
     const auto size = std::filesystem::file_size(options_.path, absent);
     if (absent || size == 0) return {};  // an empty file is what mktemp leaves
@@ -108,12 +110,12 @@ std::optional<std::filesystem::file_time_type> Checkpointer::stamp() const {
 }
 
 void Checkpointer::verify_inputs(const Settings& inputs) {
-    adopt("inputs", inputs);
+    verify_identity("inputs", inputs);
     if (resumed_) log_.note("resuming from " + options_.path);
 }
 
-void Checkpointer::adopt(const std::string& group, const Settings& present) {
-    const std::scoped_lock lock(saving_);
+void Checkpointer::verify_identity(const std::string& group, const Settings& present) {
+    const std::scoped_lock lock(save_mutex_);
     const std::string prefix = group + '/';
     std::map<std::string, std::pair<std::string, std::string>> both;
     for (const auto& [key, value] : identity_) {
@@ -130,14 +132,14 @@ void Checkpointer::adopt(const std::string& group, const Settings& present) {
     }
     if (!differences.empty()) {
         throw Error(
-            "cannot resume from {}, which is of other {}: {}; to start afresh, delete it or name "
-            "another",
+            "cannot resume from {}, which was made with other {}: {}; to start afresh, delete it "
+            "or name another",
             options_.path, group == "options" ? "options" : "data", join(differences, ", "));
     }
     for (const auto& [name, value] : present) identity_[prefix + name] = value;
 }
 
-void Checkpointer::watch() {
+void Checkpointer::run_thread() {
     const auto out_of_time = [&] {
         const double limit = options_.time_limit.seconds;
         return limit > 0 && seconds_since(options_.started) >= limit;
@@ -145,33 +147,32 @@ void Checkpointer::watch() {
     const auto must_stop = [&] { return stop_state() != Stop::no || out_of_time(); };
     while (wait(options_.every.seconds, must_stop)) {
         if (must_stop()) return stop(out_of_time());
-        if (ranks::is_root() && refresh(0.3)) try_to_save();
+        if (ranks::is_root() && update_journal(wait_for_loops)) try_to_save();
     }
 }
 
-bool Checkpointer::wait(double seconds, Callback<bool()> ready) {
-    std::unique_lock lock(mutex_);
+bool Checkpointer::wait(double seconds, Callback<bool()> ready) const {
     for (const auto start = Clock::now(); !closed_ && !ready() && seconds_since(start) < seconds;)
-        wake_.wait_for(lock, std::chrono::milliseconds(10));
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
     return !closed_;
 }
 
-bool Checkpointer::refresh(double seconds) {
+bool Checkpointer::update_journal(double seconds) {
     const Index before = journal_->changes();
-    journal_->call();
+    journal_->request_save();
     return wait(seconds, [&] { return journal_->changes() > before; });
 }
 
 void Checkpointer::stop(bool out_of_time) {
     const auto never = [] { return false; };
-    raise_stop(Stop::asked);
-    if (!ranks::is_root()) {  // the first rank will say when it has saved, unless it is gone
-        if (wait(60, never)) exit_now(stopped_status);
+    advance_stop(Stop::requested);
+    if (!ranks::is_root()) {
+        if (wait(wait_for_root, never)) exit_now(stopped_status);
         return;
     }
 
-    // A limit that is shorter than the way back to the work would let no run get anywhere.
-    if (!refresh(out_of_time && journal_->changes() == 0 ? 5 : 0.3)) return;
+    const bool stalled = out_of_time && journal_->changes() == 0;
+    if (!update_journal(stalled ? wait_for_progress : wait_for_loops)) return;
     try {
         save();
     } catch (const std::exception& error) {
@@ -182,9 +183,8 @@ void Checkpointer::stop(bool out_of_time) {
         log_.warn("this run was stopped before it had anything new to save");
     log_.note(fmt::format("stopped {}; the same command resumes from {}",
                           out_of_time ? "at the time limit" : "by a signal", options_.path));
-    raise_stop(Stop::saved);
-    if (!has_company_ || wait(3, never))
-        exit_now(stopped_status);  // ranks leave when they next meet
+    advance_stop(Stop::saved);
+    if (!has_peers_ || wait(wait_for_peers, never)) exit_now(stopped_status);
 }
 
 void Checkpointer::try_to_save() {
@@ -196,16 +196,16 @@ void Checkpointer::try_to_save() {
 }
 
 void Checkpointer::save() {
-    const std::scoped_lock lock(saving_);
+    const std::scoped_lock lock(save_mutex_);
     const Index changes = journal_->changes();
     if (changes == saved_changes_ || !ranks::is_root()) return;
-    if (const auto now = stamp();
-        now && now != stamp_ && store::Checkpoint::read(options_.path).identity != identity_)
+    if (const auto now = modification_time();
+        now && now != last_written_ && store::Checkpoint::read(options_.path).identity != identity_)
         throw Error(
             "another job has written its own checkpoint to {}; give each job a file of its own",
             options_.path);
     store::Checkpoint{identity_, journal_->entries()}.write(file_);
-    stamp_ = stamp();
+    last_written_ = modification_time();
     saved_changes_ = changes;
     log_.detail("saved " + options_.path);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "base/log.hpp"
@@ -18,12 +19,12 @@ struct CheckpointOptions {
     std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
 };
 
-/// Looks after a run's checkpoint. A thread of its own saves the journal from time to time, and
-/// when asked to stop saves it and ends the program. So no work has to watch for signals, and none
-/// can be too long to stop.
+/// Reads and writes a run's checkpoint. A background thread saves the journal periodically, and on
+/// a stop saves it and ends the program. So no algorithm polls for signals, and none can delay a
+/// stop.
 class Checkpointer {
 public:
-    /// Takes up the checkpoint if there is one, and refuses it if it is of another command.
+    /// Loads the checkpoint if there is one, and refuses it if it belongs to another command.
     Checkpointer(const CheckpointOptions& options, const Tool& tool, std::string_view version,
                  const Strings& inputs, const store::Output& result, Log& log);
     Checkpointer(const Checkpointer&) = delete;
@@ -31,23 +32,25 @@ public:
 
     Journal& journal() { return *journal_; }
 
-    /// Notes a checksum for each thing that was read, and refuses a checkpoint that has others.
+    /// Records a checksum of each input, and refuses a checkpoint that has different ones.
     void verify_inputs(const std::map<std::string, std::string>& inputs);
 
-    /// If that fails, the work goes on with a warning.
+    /// A failure is only a warning.
     void try_to_save();
 
 private:
     using Clock = std::chrono::steady_clock;
 
-    void adopt(const std::string& group, const std::map<std::string, std::string>& present);
-    /// When the file was written, if there is one.
-    std::optional<std::filesystem::file_time_type> stamp() const;
-    void watch();
-    /// False if the keeper is closed meanwhile.
-    bool wait(double seconds, Callback<bool()> ready);
-    /// Gives the running loops that long to bring the journal up to date.
-    bool refresh(double seconds);
+    /// Compares a `group` of the identity, options or inputs, with the checkpoint's, and records
+    /// it.
+    void verify_identity(const std::string& group,
+                         const std::map<std::string, std::string>& present);
+    std::optional<std::filesystem::file_time_type> modification_time() const;
+    void run_thread();
+    /// Polls `ready` for at most that long. False if the destructor has begun.
+    bool wait(double seconds, Callback<bool()> ready) const;
+    /// Asks the running loops to save to the journal, and waits for one as wait() does.
+    bool update_journal(double seconds);
     void stop(bool out_of_time);
     void save();
 
@@ -56,17 +59,15 @@ private:
     store::Output file_;
     std::unique_ptr<Journal> journal_;
     bool resumed_ = false;
-    bool has_company_ = ranks::count() > 1;
+    bool has_peers_ = ranks::count() > 1;
 
-    std::mutex saving_;
+    std::mutex save_mutex_;
     std::map<std::string, std::string> identity_;
     Index saved_changes_ = -1;
-    std::optional<std::filesystem::file_time_type> stamp_;  // as this run left it
+    std::optional<std::filesystem::file_time_type> last_written_;  // as this run left it
 
-    std::mutex mutex_;
-    std::condition_variable wake_;
-    bool closed_ = false;
-    std::thread watcher_;
+    std::atomic<bool> closed_ = false;
+    std::thread thread_;
 };
 
 }  // namespace latent::cli

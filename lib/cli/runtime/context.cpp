@@ -14,7 +14,7 @@
 namespace latent::cli {
 namespace {
 
-std::string shell_word(const std::string& word) {
+std::string shell_quoted(const std::string& word) {
     const bool plain = std::ranges::all_of(word, [](unsigned char c) {
         return std::isalnum(c) != 0 ||
                std::string_view("+,-./:=_").find(static_cast<char>(c)) != std::string_view::npos;
@@ -22,8 +22,8 @@ std::string shell_word(const std::string& word) {
     return plain ? word : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
 
-/// One after the other; but if one is how the other starts, just the longer.
-Strings joined_history(Strings first, const Strings& second) {
+/// Their concatenation; or just the longer, if the other is a prefix of it.
+Strings merge_histories(Strings first, const Strings& second) {
     const auto [in_first, in_second] = std::ranges::mismatch(first, second);
     const bool nested = in_first == first.end() || in_second == second.end();
     first.insert(first.end(), nested ? in_second : second.begin(), second.end());
@@ -47,7 +47,7 @@ store::Document Context::read_for(const store::Document& model, const std::strin
     const Schema schema = within(model.name, [&] { return Schema::load(model.stages[0]); });
     auto input = read(name, {schema.columns, aside});
     input.restore_columns(schema.columns);
-    input.history = joined_history(model.history, input.history);
+    input.history = merge_histories(model.history, input.history);
     return input;
 }
 
@@ -78,13 +78,13 @@ void Context::report_columns(const store::Document& document, const Schema& used
 }
 
 Rows Context::cache_rows(const Rows& rows) const {
-    Rows held = latent::cache_rows(rows);
-    if (held->is_resident()) return held;
-    const Index count = held->is_divided() ? own_rows(*held).count : held->rows();
-    progress.note(fmt::format("streaming the rows, as {} is too much to hold within --memory {}",
-                              describe_bytes(static_cast<double>(count * held->row_bytes())),
+    Rows cached = latent::cache_rows(rows);
+    if (cached->is_resident()) return cached;
+    const Index count = cached->is_divided() ? own_rows(*cached).count : cached->rows();
+    progress.note(fmt::format("streaming the rows, as {} is too much to cache within --memory {}",
+                              describe_bytes(static_cast<double>(count * cached->row_bytes())),
                               describe_bytes(memory_budget())));
-    return held;
+    return cached;
 }
 
 Record Context::fit(store::Document& input, const Table& table, Callback<Inputs()> others,
@@ -102,7 +102,7 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
     }
     const CheckpointScope top(checkpointer ? &checkpointer->journal() : nullptr);
     using Settings = std::map<std::string, Strings>;
-    const auto [stage, chosen] = checkpointed("fit", [&] {
+    const auto [stage, resolved] = checkpointed("fit", [&] {
         std::pair result(within(input.name, work), Settings());
         for (const Option& option : tool.options) {
             if (option.kind != Option::Kind::flag && !option.file_read)
@@ -111,25 +111,27 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
         return result;
     });
     if (checkpointer) checkpointer->try_to_save();
-    record_history(input, chosen);
+    record_history(input, resolved);
     return stage;
 }
 
 void Context::record_history(store::Document& document,
-                             const std::map<std::string, Strings>& chosen) const {
+                             const std::map<std::string, Strings>& resolved) const {
     Strings words{tool.name};
     for (const Option& option : tool.options) {
         if (!option.recorded || !given.can_apply(option.name)) continue;
         for (const auto& value :
-             chosen.contains(option.name) ? chosen.at(option.name) : option.values()) {
+             resolved.contains(option.name) ? resolved.at(option.name) : option.values()) {
             words.push_back("--" + option.name);
-            if (option.kind != Option::Kind::flag) words.push_back(shell_word(value));
+            if (option.kind != Option::Kind::flag) words.push_back(shell_quoted(value));
         }
     }
     // After a flag, an operand could be taken for its value.
-    if (words.back().starts_with("--") && tool.operands) words.emplace_back("--");
-    for (const auto& operand : tool.operands ? tool.operands->values() : Strings())
-        words.push_back(shell_word(operand));
+    const Operands& operands = tool.operands;
+    if (words.back().starts_with("--") && (operands.command || operands.takes_files()))
+        words.emplace_back("--");
+    if (operands.command) words.push_back(*operands.command);
+    for (const auto& file : operands.files()) words.push_back(shell_quoted(file));
     document.history.push_back(fmt::format("{} # latent-tools {}", join(words, " "), version));
 }
 

@@ -15,33 +15,33 @@ struct Context {
     store::Document read(const std::string& name,
                          const formats::ExpectedSchema& expected_schema = {}) const;
 
-    /// Reads an input whose columns are to be those of a model, if `model` holds one. The columns
-    /// `aside` are not among them; without a model, nor are empty ones. The history starts with the
+    /// Reads an input whose columns must be those of `model`, if that holds a model. The columns
+    /// `aside` become annotations, as do empty ones without a model. The history starts with the
     /// model's.
     store::Document read_for(const store::Document& model, const std::string& name,
                              const Strings& aside = {}) const;
 
-    /// The columns of `input` that a `stage` was fitted to. Warns if its rows are plainly unlike
-    /// the training rows.
+    /// The columns of `input` that `stage` was fitted to. Warns if they lie outside the training
+    /// range.
     Table table_for(const Record& stage, const store::Document& input) const;
 
-    /// Says which of the document's columns are used, and which are set aside.
+    /// Reports which of the document's columns are used, and which are set aside.
     void report_columns(const store::Document& document, const Schema& used) const;
 
-    /// Adds this command to the document's history. Options appear with the values that their
-    /// variables have now, so a tool first stores there whatever it chose automatically; or with
-    /// those that an earlier run had `chosen`.
+    /// Appends this command to the document's history. Options appear with the current values of
+    /// their variables, so a tool first stores its resolved options there; or, after resuming, with
+    /// the `resolved` values from the checkpoint.
     void record_history(store::Document& document,
-                        const std::map<std::string, Strings>& chosen = {}) const;
+                        const std::map<std::string, Strings>& resolved = {}) const;
 
-    /// See latent::cache_rows(). It says so if they are streamed.
+    /// latent::cache_rows(), with a note if the rows must be streamed.
     Rows cache_rows(const Rows& rows) const;
 
     /// What a fit depends on besides its options and its table, by a plural name for messages.
     using Inputs = std::map<std::string, Record>;
 
-    /// Gives the stage that `work` fits to `table`, and signs `input`. With a checkpoint, it goes
-    /// on from where the last run stopped.
+    /// Returns the stage that `work` fits to `table`, and records the history of `input`. With a
+    /// checkpoint, it verifies the inputs and resumes.
     Record fit(store::Document& input, const Table& table, Callback<Inputs()> others,
                Callback<Record()> work) const;
 

@@ -2,13 +2,13 @@
 
 #include "base/index.hpp"
 
-/// Rules for statistics that are to be shared without the rows that they were computed from.
+/// Statistical disclosure control: rules for statistics that are shared without their rows.
 namespace latent {
 
 /// The mean of one row is that row, and the mean and variance of two give both.
 constexpr Index fewest_rows = 3;
 
-/// Whether a sum of shares of rows rounds to fewer than `fewest`.
+/// Whether an effective count, such as a sum of responsibilities, rounds to less than `fewest`.
 constexpr bool too_few(double rows, Index fewest = fewest_rows) {
     return rows + 0.5 < static_cast<double>(fewest);
 }

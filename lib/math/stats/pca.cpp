@@ -10,32 +10,33 @@ namespace latent {
 namespace {
 
 /// Scales a row to length 1, or to zero if it is no longer than `least`.
-void normalise(std::span<float> row, double least) {
+void normalise(std::span<float> row, double tolerance) {
     const double length = std::sqrt(std::transform_reduce(
         row.begin(), row.end(), 0.0, std::plus(), [](double value) { return value * value; }));
-    const auto scale = static_cast<float>(length > least ? 1 / length : 0);
+    const auto scale = static_cast<float>(length > tolerance ? 1 / length : 0);
     for (float& value : row) value *= scale;
 }
 
-/// Gram and Schmidt's process on rows of length 1, by halves, so that its work is in products.
+/// Recursive block Gram-Schmidt on rows of length 1, so that its work is in matrix products.
 void gram_schmidt(MatrixView<float> rows) {
-    if (rows.rows == 1) return normalise(rows.row(0), 1e-6);
+    constexpr double rank_tolerance = 1e-6;  // a shorter residual is float32 rounding
+    if (rows.rows == 1) return normalise(rows.row(0), rank_tolerance);
     const auto earlier = rows.row_range(0, rows.rows / 2);
     const auto later = rows.row_range(earlier.rows, rows.rows - earlier.rows);
     gram_schmidt(earlier);
     Matrix<float> overlaps(later.rows, earlier.rows);
-    Matrix<float> shared(later.rows, later.columns);
+    Matrix<float> projections(later.rows, later.columns);
     multiply(later, transposed(Factor(earlier)), overlaps, Precision::float32);
-    multiply(overlaps, Factor(earlier), shared, Precision::float32);
+    multiply(overlaps, Factor(earlier), projections, Precision::float32);
     for (Index i = 0; i < later.rows; ++i)
-        std::ranges::transform(later.row(i), shared.row(i), &later(i, 0), std::minus());
+        std::ranges::transform(later.row(i), projections.row(i), &later(i, 0), std::minus());
     gram_schmidt(later);
 }
 
 void orthonormalise(MatrixView<float> rows) {
     for (Index i = 0; i < rows.rows; ++i) normalise(rows.row(i), 0);
     gram_schmidt(rows);
-    gram_schmidt(rows);  // again, for the sake of rounding
+    gram_schmidt(rows);  // reorthogonalisation, against rounding
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 namespace latent {
 
-/// Orthonormal rows that nearly span the `count` directions in which rows vary most, the
-/// greatest first. Any beyond the rank are zero. The rows are left centred.  [N×D] → [count × D]
+/// Approximate PCA: the first `count` principal axes as orthonormal rows, by subspace iteration.
+/// Any beyond the rank are zero. It centres `rows` in place.  [N×D] → [count × D]
 Matrix<float> principal_axes(MatrixView<float> rows, Index count, int rounds = 12);
 
 }  // namespace latent

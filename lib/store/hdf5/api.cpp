@@ -2,13 +2,10 @@
 
 #include <array>
 
-#include "store/hdf5/driver.hpp"
-
 namespace latent::store::hdf5 {
 namespace {
 
-/// The gist of HDF5's description of an error.
-std::string explain(const std::string& cause) {
+std::string user_message(const std::string& cause) {
     constexpr std::string_view system_reason = "error message = '";
     if (auto at = cause.find(system_reason); at != std::string::npos) {
         at += system_reason.size();
@@ -29,7 +26,7 @@ std::recursive_mutex library_mutex;
 
 }  // namespace
 
-Turn::Turn() : lock_(library_mutex) {
+LibraryLock::LibraryLock() : lock_(library_mutex) {
     // HDF5's own clean-up at exit crashes after a failed write.
     [[maybe_unused]] static const auto once = H5dont_atexit();
     [[maybe_unused]] static const auto registered = register_lzf();
@@ -43,12 +40,12 @@ void fail() {
         return herr_t{0};
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
-    throw Error("{}", explain(cause));
+    throw Error("{}", user_message(cause));
 }
 
 Handle own(hid_t identifier) {
     return {new hid_t(check(identifier)), [](const hid_t* owned) {
-                const Turn turn;
+                const LibraryLock lock;
                 H5Idec_ref(*owned);
                 delete owned;
             }};

@@ -6,13 +6,13 @@
 
 #include "store/hdf5/hdf5.hpp"
 
-/// What the HDF5 reader and writer share.
+/// What the HDF5 reader and writer share. The functions need a LibraryLock.
 namespace latent::store::hdf5 {
 
 /// Held during every use of HDF5, which is often built without locks of its own.
-class Turn {
+class LibraryLock {
 public:
-    Turn();
+    LibraryLock();
 
 private:
     std::scoped_lock<std::recursive_mutex> lock_;
@@ -30,12 +30,16 @@ Status check(Status status) {
 /// Takes ownership of what an HDF5 call returned.
 Handle own(hid_t identifier);
 
-/// Teaches HDF5 to read the LZF compression of h5py.
+/// Registers a filter that reads the LZF compression of h5py.
 herr_t register_lzf();
 
-/// Tells LZF whether, in the reads that follow in this Turn, a chunk that comes out short is
-/// damaged. It is not if another filter shrank it first.
+/// Whether a short LZF chunk is an error in the next reads under this lock. It is not if another
+/// filter compressed the chunk first.
 void expect_whole_lzf_chunks(bool whole);
+
+/// HDF5's POSIX driver, "sec2", with two changes: it opens a file that has no name, by
+/// File::path(), and a read fails once the file has changed.
+hid_t file_driver();
 
 /// The properties with which all files are opened.
 Handle file_access();

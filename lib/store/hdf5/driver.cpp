@@ -1,4 +1,3 @@
-#include "store/hdf5/driver.hpp"
 
 #include "store/hdf5/api.hpp"
 
@@ -7,10 +6,10 @@ namespace {
 
 H5FD_class_t sec2;
 
-/// A duplicate of each file that is being read, which knows what the file was like at first.
+/// A duplicate descriptor of each file that is being read, with its initial size and time.
 std::map<const H5FD_t*, File> files_read;
 
-/// With this feature HDF5 insists on resolving links, which fails if they lead to no name.
+/// With this feature HDF5 resolves links, which fails for a file without a name.
 herr_t query_features(const H5FD_t* file, unsigned long* features) {
     const herr_t status = sec2.query(file, features);
     *features &= ~static_cast<unsigned long>(H5FD_FEAT_POSIX_COMPAT_HANDLE);
@@ -41,7 +40,7 @@ herr_t close_file(H5FD_t* file) {
 }
 
 hid_t register_driver() {
-    // Only an open file shows the functions of its driver.
+    // HDF5 exposes the functions of a driver only through an open file.
     const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_fapl_sec2(*access));
     H5FD_t* any = H5FDopen("/dev/null", H5F_ACC_RDONLY, *access, HADDR_UNDEF);

@@ -8,10 +8,10 @@
 #include "store/io/file.hpp"
 #include "table/row_source.hpp"
 
-/// A thin layer over HDF5's C interface. Its calls take turns, so any thread may make them.
+/// A thin layer over HDF5's C interface. Its calls take a global lock, so any thread may make them.
 namespace latent::store::hdf5 {
 
-/// An identifier, closed when its last copy goes.
+/// A reference-counted HDF5 identifier.
 using Handle = std::shared_ptr<const std::int64_t>;
 
 /// A group or a dataset.

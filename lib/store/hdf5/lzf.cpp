@@ -12,22 +12,23 @@ bool whole_lzf_chunks = true;
 
 /// Replaces the chunk in `buffer`, and gives its new size, or 0 on failure.
 std::size_t inflate_lzf(unsigned flags, std::size_t count, const unsigned* parameters,
-                        std::size_t bytes, std::size_t* room, void** buffer) {
+                        std::size_t bytes, std::size_t* capacity, void** buffer) {
     // Three bytes stand for 264 at most.
     const auto most = std::min<std::size_t>(88 * bytes, std::numeric_limits<unsigned>::max());
     if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0 || bytes > most) return 0;
     // The third parameter is the size of a chunk, but it is too small for variable-length text.
     std::size_t size = std::clamp<std::size_t>(count > 2 ? parameters[2] : 0, bytes, most);
     while (void* chunk = H5allocate_memory(size, true)) {
-        const unsigned made = lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk,
-                                             static_cast<unsigned>(size));
-        const bool cramped = made == 0 && errno == E2BIG && size < most;
-        if (made > 0) {
+        const unsigned produced = lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk,
+                                                 static_cast<unsigned>(size));
+        const bool too_small = produced == 0 && errno == E2BIG && size < most;
+        if (produced > 0) {
             std::swap(*buffer, chunk);
-            *room = size;
+            *capacity = size;
         }
         H5free_memory(chunk);
-        if (!cramped) return whole_lzf_chunks && count > 2 && made < parameters[2] ? 0 : made;
+        if (!too_small)
+            return whole_lzf_chunks && count > 2 && produced < parameters[2] ? 0 : produced;
         size = std::min(2 * size, most);
     }
     return 0;

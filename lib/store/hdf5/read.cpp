@@ -58,24 +58,28 @@ void read_into(const Array& out, const Handle& stored, Callback<herr_t(hid_t, vo
     }
 }
 
-/// The numbers of a dataset straight from its file, if they lie there as they would in memory. That
-/// needs no lock, and gives single rows ten times as fast.
-Rows plainly_stored(const Handle& dataset, Type type, const Shape& shape) {
+File file_of(const Handle& object) {
+    void* descriptor = nullptr;
+    check(H5Fget_vfd_handle(*own(H5Iget_file_id(*object)), H5P_DEFAULT, &descriptor));
+    return File(*static_cast<int*>(descriptor));
+}
+
+/// Reads a dataset straight from its file, if it is contiguous and of a native type; else null.
+/// That needs no lock, and gives single rows ten times as fast.
+Rows contiguous_rows(const Handle& dataset, Type type, const Shape& shape) {
     const haddr_t offset = H5Dget_offset(*dataset);
     if (type == Type::text || offset == HADDR_UNDEF ||
         H5Tequal(*own(H5Dget_type(*dataset)), *memory_type(type)) <= 0 ||
         static_cast<Index>(H5Dget_storage_size(*dataset)) !=
             element_count(shape) * element_bytes(type))
         return nullptr;
-    void* descriptor = nullptr;
-    check(H5Fget_vfd_handle(*own(H5Iget_file_id(*dataset)), H5P_DEFAULT, &descriptor));
-    return raw_rows_within(std::make_shared<File>(*static_cast<int*>(descriptor)),
-                           static_cast<Index>(offset), type, shape);
+    return raw_rows_within(std::make_shared<File>(file_of(dataset)), static_cast<Index>(offset),
+                           type, shape);
 }
 
 /// What is read of each element of a dataset: all of it, or one field of a record.
-struct Part {
-    /// The type in memory that takes this part, given that of a single value.
+struct Member {
+    /// The type in memory that receives this member, given that of a single value.
     Handle in_memory(hid_t value) const {
         const std::vector<hsize_t> sizes(extents.begin(), extents.end());
         Handle whole =
@@ -93,8 +97,7 @@ struct Part {
     Shape extents{};  ///< of a field that is an array
 };
 
-/// The part of each record that is the field `name`.
-Part field_part(const Handle& dataset, const std::string& name) {
+Member field_member(const Handle& dataset, const std::string& name) {
     const Handle record = own(H5Dget_type(*dataset));
     const int number = check(H5Tget_member_index(*record, name.c_str()));
     const Handle stored = own(H5Tget_member_type(*record, number));
@@ -111,39 +114,45 @@ std::string name_of_member(const Handle& type, int number) {
     return name.get();
 }
 
-/// Whether a filter shrinks the chunks before the last one, which compresses them.
-bool is_shrunk_twice(const Handle& dataset) {
+/// The number of filters that change the size of a chunk. An Error if a filter is not installed.
+int count_compressors(const Handle& dataset) {
     const Handle creation = own(H5Dget_create_plist(*dataset));
-    int shrinking = 0;
+    int compressors = 0;
     for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
-        const auto filter =
-            H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
-        if (filter != H5Z_FILTER_SHUFFLE && filter != H5Z_FILTER_FLETCHER32) ++shrinking;
+        std::array<char, 64> name{};
+        const auto filter = H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(),
+                                           name.data(), nullptr);
+        if (H5Zfilter_avail(filter) <= 0) {
+            throw Error("it is compressed with the HDF5 filter {} ({}), which is not installed",
+                        in_quotes(name.data()), filter);
+        }
+        if (filter != H5Z_FILTER_SHUFFLE && filter != H5Z_FILTER_FLETCHER32) ++compressors;
     }
-    return shrinking > 1;
+    return compressors;
 }
 
 class DatasetRows : public RowSource {
 public:
-    DatasetRows(Handle dataset, Part part, Type type, const Shape& shape, std::string label)
+    DatasetRows(Handle dataset, Member member, Type type, const Shape& shape, std::string label)
         : RowSource(type, shape),
           dataset_(std::move(dataset)),
-          part_(std::move(part)),
+          member_(std::move(member)),
           label_(std::move(label)),
-          shrunk_twice_(is_shrunk_twice(dataset_)),
-          plain_(rows() > 1024 ? plainly_stored(dataset_, type, shape) : nullptr) {}
+          compressed_twice_(count_compressors(dataset_) > 1),
+          contiguous_(rows() > min_direct_rows ? contiguous_rows(dataset_, type, shape) : nullptr) {
+    }
 
     Array block(Index first, Index count) const override {
         return within(label_, [&] {
-            if (plain_) return plain_->block(first, count);
-            const Turn turn;
-            expect_whole_lzf_chunks(!shrunk_twice_);
-            Shape elements(shape().begin(), shape().end() - std::ssize(part_.extents));
+            if (contiguous_) return contiguous_->block(first, count);
+            const LibraryLock lock;
+            expect_whole_lzf_chunks(!compressed_twice_);
+            Shape elements(shape().begin(), shape().end() - std::ssize(member_.extents));
             elements[0] = count;
             Array result(type(), {count, columns()});
-            read_into(result, part_.stored, [&](hid_t value, void* buffer) {
+            read_into(result, member_.stored, [&](hid_t value, void* buffer) {
                 const Handle selected = select_rows(dataset_, first, count);
-                return check(H5Dread(*dataset_, *part_.in_memory(value), *space_of(elements),
+                return check(H5Dread(*dataset_, *member_.in_memory(value), *space_of(elements),
                                      *selected, H5P_DEFAULT, buffer));
             });
             return result;
@@ -151,15 +160,17 @@ public:
     }
 
     void prefetch(IndexRange rows) const override {
-        if (plain_) plain_->prefetch(rows);
+        if (contiguous_) contiguous_->prefetch(rows);
     }
 
 private:
+    static constexpr Index min_direct_rows = 1024;  // fewer are not worth another descriptor
+
     Handle dataset_;
-    Part part_;
+    Member member_;
     std::string label_;
-    bool shrunk_twice_;
-    Rows plain_;
+    bool compressed_twice_;
+    Rows contiguous_;
 };
 
 /// Properties under which a link to another file is not followed.
@@ -187,20 +198,8 @@ double chunk_row_bytes(const Handle& node) {
     return bytes;
 }
 
-bool lies_elsewhere(const Handle& creation) {
+bool is_external(const Handle& creation) {
     return H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) > 0;
-}
-
-void require_filters(const Handle& creation) {
-    for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
-        std::array<char, 64> name{};
-        const auto filter = H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(),
-                                           name.data(), nullptr);
-        if (H5Zfilter_avail(filter) <= 0) {
-            throw Error("it is compressed with the HDF5 filter {} ({}), which is not installed",
-                        in_quotes(name.data()), filter);
-        }
-    }
 }
 
 /// A few bytes of a file can declare any size, as what was never written reads as zeros.
@@ -208,11 +207,13 @@ void require_storage(const Handle& dataset, const Shape& shape) {
     const auto element = std::max<std::size_t>(H5Tget_size(*own(H5Dget_type(*dataset))), 1);
     const double declared =
         static_cast<double>(element_count(shape)) * static_cast<double>(element);
-    if (declared <= 1 << 26) return;
+    constexpr double harmless_bytes = 1 << 26;
+    constexpr double max_compression = 10'000;  // deflate reaches about 1,000
+    if (declared <= harmless_bytes) return;
     hsize_t file_size = 0;
     check(H5Fget_filesize(*own(H5Iget_file_id(*dataset)), &file_size));
     const auto stored = std::min(H5Dget_storage_size(*dataset), file_size);
-    if (declared > 10'000 * static_cast<double>(stored)) {
+    if (declared > max_compression * static_cast<double>(stored)) {
         throw Error(
             "it declares an array of {}, which takes {}, but stores only {}; it is damaged or was "
             "never filled",
@@ -220,23 +221,22 @@ void require_storage(const Handle& dataset, const Shape& shape) {
     }
 }
 
-Rows dataset_rows(const Handle& dataset, Shape shape, const Part& part, const std::string& label) {
-    const auto type = type_for(part.stored);
+Rows dataset_rows(const Handle& dataset, Shape shape, const Member& member,
+                  const std::string& label) {
+    const auto type = type_for(member.stored);
     if (!type) throw Error("it holds compound or other values that are neither numbers nor text");
-    require_filters(own(H5Dget_create_plist(*dataset)));
+
     require_storage(dataset, shape);
     if (shape.empty()) shape = {1};
-    shape.insert(shape.end(), part.extents.begin(), part.extents.end());
-    return std::make_shared<DatasetRows>(dataset, part, *type, shape, label);
+    shape.insert(shape.end(), member.extents.begin(), member.extents.end());
+    return std::make_shared<DatasetRows>(dataset, member, *type, shape, label);
 }
 
 /// HDF5 would overlook a second file, or anything else, that is joined to the end of the first.
 void refuse_trailing_bytes(const Handle& file) {
     haddr_t end = 0;
     check(H5Fget_eoa(*file, &end));
-    void* descriptor = nullptr;
-    check(H5Fget_vfd_handle(*file, H5P_DEFAULT, &descriptor));
-    const File bytes(*static_cast<int*>(descriptor));
+    const File bytes = file_of(file);
     constexpr Index piece = 1 << 16;
     constexpr std::string_view padding("\0\r\n", 3);
     for (auto at = static_cast<Index>(end); at < bytes.size(); at += piece) {
@@ -257,7 +257,7 @@ herr_t collect_name(hid_t /*parent*/, const char* name, const Information* /*abo
 }  // namespace
 
 Node Node::open(const std::string& path) {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle access = file_access();
     const Handle file = own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
     refuse_trailing_bytes(file);
@@ -265,12 +265,12 @@ Node Node::open(const std::string& path) {
 }
 
 bool Node::is_group() const {
-    const Turn turn;
+    const LibraryLock lock;
     return H5Iget_type(*handle_) == H5I_GROUP;
 }
 
 bool Node::has(const std::string& path) const {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle links = local_links();
     // H5Lexists fails on a missing group in mid-path, but so it does on damage, which must show.
     for (auto slash = path.find('/', 1); slash != std::string::npos;
@@ -283,7 +283,7 @@ bool Node::has(const std::string& path) const {
 }
 
 Node Node::operator[](const std::string& path) const {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle links = local_links();
     H5L_info_t link{};
     if (H5Lget_info(*handle_, path.c_str(), &link, *links) >= 0 && link.type == H5L_TYPE_EXTERNAL) {
@@ -292,15 +292,16 @@ Node Node::operator[](const std::string& path) const {
     Handle node = own(H5Oopen(*handle_, path.c_str(), *links));
     const double chunks = chunk_row_bytes(node);
     if (chunks == 0) return Node(node);
-    // With room for a whole row of chunks, reading by rows inflates each chunk once.
+    // With a cache for a whole row of chunks, reading by rows inflates each chunk once.
     node.reset();
-    const double room = std::min(2 * chunks, memory_budget() / 4);
-    check(H5Pset_chunk_cache(*links, 10007, static_cast<std::size_t>(room), 1));
+    const double capacity = std::min(2 * chunks, memory_budget() / 4);
+    constexpr std::size_t hash_slots = 10007;  // HDF5 advises a prime
+    check(H5Pset_chunk_cache(*links, hash_slots, static_cast<std::size_t>(capacity), 1));
     return Node(own(H5Dopen2(*handle_, path.c_str(), *links)));
 }
 
 Strings Node::children() const {
-    const Turn turn;
+    const LibraryLock lock;
     unsigned order = 0;
     check(H5Pget_link_creation_order(*own(H5Gget_create_plist(*handle_)), &order));
     Strings names;
@@ -310,7 +311,7 @@ Strings Node::children() const {
 }
 
 Strings Node::datasets() const {
-    const Turn turn;
+    const LibraryLock lock;
     Strings paths;
     const auto collect = [](hid_t parent, const char* name, const H5L_info_t* link, void* names) {
         return link->type == H5L_TYPE_HARD ? collect_name(parent, name, link, names) : 0;
@@ -323,27 +324,27 @@ Strings Node::datasets() const {
 }
 
 bool Node::is_readable() const {
-    const Turn turn;
+    const LibraryLock lock;
     return H5Iget_type(*handle_) == H5I_DATASET && type_for(own(H5Dget_type(*handle_)));
 }
 
 Shape Node::shape() const {
-    const Turn turn;
+    const LibraryLock lock;
     if (is_group()) throw Error("it is a group, not an array");
     // First, since HDF5 opens the sources of a virtual dataset to learn its extents.
-    if (lies_elsewhere(own(H5Dget_create_plist(*handle_))))
+    if (is_external(own(H5Dget_create_plist(*handle_))))
         throw Error("its values lie in other files, which are never read");
     return shape_of(own(H5Dget_space(*handle_)));
 }
 
 Rows Node::rows(const std::string& label) const {
-    const Turn turn;
+    const LibraryLock lock;
     const Shape extents = shape();
     return dataset_rows(handle_, extents, {own(H5Dget_type(*handle_))}, label);
 }
 
 Strings Node::fields() const {
-    const Turn turn;
+    const LibraryLock lock;
     if (H5Iget_type(*handle_) != H5I_DATASET) return {};
     const Handle record = own(H5Dget_type(*handle_));
     Strings names;
@@ -353,15 +354,15 @@ Strings Node::fields() const {
 }
 
 Rows Node::field(const std::string& name, const std::string& label) const {
-    const Turn turn;
-    return dataset_rows(handle_, shape(), field_part(handle_, name), label);
+    const LibraryLock lock;
+    return dataset_rows(handle_, shape(), field_member(handle_, name), label);
 }
 
 std::map<Index, std::string> Node::enumeration(const std::string& field) const {
-    const Turn turn;
+    const LibraryLock lock;
     if (is_group()) return {};
     const Handle type =
-        field.empty() ? own(H5Dget_type(*handle_)) : field_part(handle_, field).stored;
+        field.empty() ? own(H5Dget_type(*handle_)) : field_member(handle_, field).stored;
     if (H5Tget_class(*type) != H5T_ENUM || H5Tget_size(*type) > sizeof(Index)) return {};
     const Handle base = own(H5Tget_super(*type));
     std::map<Index, std::string> names;
@@ -375,7 +376,7 @@ std::map<Index, std::string> Node::enumeration(const std::string& field) const {
 }
 
 std::vector<Node> Node::referents() const {
-    const Turn turn;
+    const LibraryLock lock;
     require_storage(handle_, shape());
     std::vector<hobj_ref_t> references(element_count(shape()));
     check(H5Dread(*handle_, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()));
@@ -387,7 +388,7 @@ std::vector<Node> Node::referents() const {
 }
 
 std::map<std::string, Array> Node::attributes() const {
-    const Turn turn;
+    const LibraryLock lock;
     Strings names;
     check(H5Aiterate2(*handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>,
                       &names));

@@ -27,8 +27,8 @@ public:
         if (!std::ranges::is_sorted(starts) || starts[0] < 0 || starts.back() > parts_.data->rows())
             throw Error("{}: the sparse matrix is damaged: indptr is out of order", label_);
         const Index stored = starts.back() - starts[0];
-        const auto places = parts_.indices->block(starts[0], stored).to_vector<Index>();
-        if (std::ranges::any_of(places, [&](Index at) { return at < 0 || at >= width_; }))
+        const auto indices = parts_.indices->block(starts[0], stored).to_vector<Index>();
+        if (std::ranges::any_of(indices, [&](Index at) { return at < 0 || at >= width_; }))
             throw Error("{}: the sparse matrix is damaged: an index is out of range", label_);
 
         Array result(type(), {count, columns()});
@@ -37,7 +37,7 @@ public:
             fill(dense, 0);
             for (Index i = 0; i < count; ++i) {
                 for (Index at = starts[i] - starts[0]; at < starts[i + 1] - starts[0]; ++at) {
-                    const Index j = kept_.empty() ? places[at] : targets_[places[at]];
+                    const Index j = kept_.empty() ? indices[at] : targets_[indices[at]];
                     if (j >= 0) dense(i, j) += values.data[at];  // repeats add up, as in SciPy
                 }
             }
@@ -67,11 +67,11 @@ private:
 
 /// `major` is the dimension that indptr runs along.
 void require_parts(const SparseParts& parts, const Shape& shape, std::size_t major) {
-    const auto is_list = [](const Rows& part, Type limit) {
+    const auto is_vector = [](const Rows& part, Type limit) {
         return part->columns() == 1 && part->type() < limit;
     };
-    if (shape.size() != 2 || element_count(shape) == 0 || !is_list(parts.data, Type::text) ||
-        !is_list(parts.indices, Type::float32) || !is_list(parts.indptr, Type::float32) ||
+    if (shape.size() != 2 || element_count(shape) == 0 || !is_vector(parts.data, Type::text) ||
+        !is_vector(parts.indices, Type::float32) || !is_vector(parts.indptr, Type::float32) ||
         parts.indptr->rows() != shape[major] + 1 || parts.indices->rows() != parts.data->rows())
         throw Error("the sparse matrix is empty or damaged: its arrays do not fit its shape");
 }
@@ -151,10 +151,10 @@ bool is_sparse_matrix(const hdf5::Node& node) {
 
 Rows read_rows(const hdf5::Node& node, const std::string& label) {
     if (!is_sparse_matrix(node)) return node.rows(label);
-    const bool early = !node.attribute("h5sparse_format").empty();  // before AnnData 0.7
+    const bool legacy = !node.attribute("h5sparse_format").empty();  // before AnnData 0.7
     const auto form =
-        early ? node.attribute("h5sparse_format") + "_matrix" : node.attribute("encoding-type");
-    const auto shape = node.attributes()[early ? "h5sparse_shape" : "shape"].to_vector<Index>();
+        legacy ? node.attribute("h5sparse_format") + "_matrix" : node.attribute("encoding-type");
+    const auto shape = node.attributes()[legacy ? "h5sparse_shape" : "shape"].to_vector<Index>();
     if (form == "csr_matrix") return sparse_rows(sparse_parts(node, label), shape, label);
     if (form == "csc_matrix") return sparse_columns(sparse_parts(node, label), shape, label);
     throw Error(
@@ -178,18 +178,18 @@ void sparsify(const RowSource& source,
     for_each_block(source, [&](Index first, const Array& block) {
         block.visit_numbers([&]<class T>(MatrixView<T> dense) {
             std::vector<T> values;
-            std::vector<std::int32_t> places;
+            std::vector<std::int32_t> indices;
             std::vector<Index> ends(dense.rows);
             for (Index i = 0; i < dense.rows; ++i) {
                 for (Index j = 0; j < dense.columns; ++j) {
                     if (dense(i, j) == 0) continue;
                     values.push_back(dense(i, j));
-                    places.push_back(static_cast<std::int32_t>(j));
+                    indices.push_back(static_cast<std::int32_t>(j));
                 }
                 ends[i] = done + std::ssize(values);
             }
             write("data", total, done, Array::of(values));
-            write("indices", total, done, Array::of(places).converted(index_type));
+            write("indices", total, done, Array::of(indices).converted(index_type));
             write("indptr", source.rows() + 1, first + 1, Array::of(ends).converted(index_type));
             done = ends.back();
         });

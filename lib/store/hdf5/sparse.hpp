@@ -2,7 +2,7 @@
 
 #include "store/hdf5/hdf5.hpp"
 
-/// Matrices without their zeros, row by row (CSR). In HDF5 they are groups, as AnnData has them.
+/// Sparse matrices in CSR form. In HDF5 they are groups, as in AnnData.
 namespace latent::store {
 
 struct SparseParts {
@@ -41,8 +41,9 @@ bool is_sparse_matrix(const hdf5::Node& node);
 /// A dataset, or a sparse matrix in one of AnnData's forms.
 Rows read_rows(const hdf5::Node& node, const std::string& label);
 
-/// Calls `write` with each piece of the three arrays: its name, its whole length and its place.
-/// indices and indptr have one type, as SciPy needs: int32 if that is enough.
+/// Converts to CSR, and calls `write` with each chunk of the three arrays: the array's name and
+/// length, and the chunk's offset. indices and indptr have one type, as SciPy needs: int32 if that
+/// is enough.
 void sparsify(const RowSource& source,
               Callback<void(const std::string& name, Index size, Index first, const Array&)> write);
 

@@ -3,8 +3,7 @@
 namespace latent::store::hdf5 {
 namespace {
 
-/// Creation properties without time stamps.
-Handle timeless(hid_t property_class) {
+Handle without_timestamps(hid_t property_class) {
     Handle properties = own(H5Pcreate(property_class));
     check(H5Pset_obj_track_times(*properties, false));
     return properties;
@@ -32,16 +31,16 @@ std::string parent_of(const std::string& path) {
 }  // namespace
 
 Writer::Writer(const std::string& path, Mode mode) {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle access = file_access();
     // A dataset with unwritten values cannot be closed on a full disk, and HDF5 1.14 then crashes.
     check(H5Pset_sieve_buf_size(*access, 0));
     const bool creating = mode == Mode::create;
     check(H5Pset_libver_bounds(*access, H5F_LIBVER_V18,
                                creating ? H5F_LIBVER_V18 : H5F_LIBVER_LATEST));
-    file_ =
-        own(creating ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, *timeless(H5P_FILE_CREATE), *access)
-                     : H5Fopen(path.c_str(), H5F_ACC_RDWR, *access));
+    file_ = own(creating ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC,
+                                     *without_timestamps(H5P_FILE_CREATE), *access)
+                         : H5Fopen(path.c_str(), H5F_ACC_RDWR, *access));
 }
 
 // Each part of a path comes through here, from the root down, before anything is written to it.
@@ -58,20 +57,20 @@ void Writer::make_group(const std::string& path) {
     if (path.size() <= 1) return;
     make_group(parent_of(path));
     if (exists(path)) return;
-    const Handle creation = timeless(H5P_GROUP_CREATE);
+    const Handle creation = without_timestamps(H5P_GROUP_CREATE);
     check(H5Pset_link_creation_order(*creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     own(H5Gcreate2(*file_, path.c_str(), H5P_DEFAULT, *creation, H5P_DEFAULT));
 }
 
 void Writer::write_rows(const std::string& path, Index rows, Index first, const Array& block) {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle type = memory_type(block.type());
     if (first == 0) make_group(parent_of(path));
     if (first == 0 && !exists(path)) {
         Shape shape = block.shape();
         shape.at(0) = rows;
         own(H5Dcreate2(*file_, path.c_str(), *type, *space_of(shape), *utf8_names(),
-                       *timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+                       *without_timestamps(H5P_DATASET_CREATE), H5P_DEFAULT));
     }
     const Handle dataset = own(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
     write_from(block, [&](const void* elements) {
@@ -90,14 +89,14 @@ Handle Writer::new_attribute(const std::string& path, const std::string& name, c
 }
 
 void Writer::set_attribute(const std::string& path, const std::string& name, const Array& value) {
-    const Turn turn;
+    const LibraryLock lock;
     const Handle type = memory_type(value.type());
     const Handle attribute = new_attribute(path, name, type, value.shape());
     write_from(value, [&](const void* elements) { check(H5Awrite(*attribute, *type, elements)); });
 }
 
 void Writer::set_flag(const std::string& path, const std::string& name, bool value) {
-    const Turn turn;
+    const LibraryLock lock;
     const std::int8_t no = 0;
     const std::int8_t yes = 1;
     const Handle type = own(H5Tenum_create(H5T_NATIVE_INT8));
@@ -107,7 +106,7 @@ void Writer::set_flag(const std::string& path, const std::string& name, bool val
 }
 
 void Writer::close() {
-    const Turn turn;
+    const LibraryLock lock;
     check(H5Fflush(*file_, H5F_SCOPE_LOCAL));
     check(H5Fclose(*file_));
     file_.reset();  // HDF5 never reuses an identifier, so releasing it again does nothing

@@ -51,7 +51,7 @@ File::File(const std::string& path, int flags, unsigned mode)
 File::File(int descriptor) : descriptor_(static_cast<int>(checked(dup(descriptor)))) {}
 
 File::File(File&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), opened_(other.opened_) {}
+    : descriptor_(std::exchange(other.descriptor_, -1)), initial_stamp_(other.initial_stamp_) {}
 
 File::~File() {
     if (descriptor_ >= 0) close(descriptor_);
@@ -69,14 +69,14 @@ std::string File::path() const {
     return fmt::format("/proc/self/fd/{}", descriptor_);
 }
 
-std::optional<File::Revision> File::revision() const {
+std::optional<File::Stamp> File::stamp() const {
     const struct stat status = status_of(descriptor_);
     if (!S_ISREG(status.st_mode)) return {};
-    return Revision{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return Stamp{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
 void File::require_unchanged() const {
-    if (revision() == opened_ || (fcntl(descriptor_, F_GETFL) & O_ACCMODE) != O_RDONLY) return;
+    if (stamp() == initial_stamp_ || (fcntl(descriptor_, F_GETFL) & O_ACCMODE) != O_RDONLY) return;
     std::error_code ignored;
     throw Error("{} was changed while it was being read; run again once nothing writes to it",
                 std::filesystem::read_symlink(path(), ignored).filename().string());
@@ -108,8 +108,8 @@ Index File::integer_at(Index offset, Index count, std::endian byte_order) const 
 }
 
 void File::copy_to(Sink sink) const {
-    constexpr Index piece = 1 << 20;
-    for (Index offset = 0; offset < size(); offset += piece) sink(peek(offset, piece));
+    constexpr Index chunk = 1 << 20;
+    for (Index offset = 0; offset < size(); offset += chunk) sink(peek(offset, chunk));
 }
 
 void File::write(std::span<const std::byte> bytes) const {

@@ -13,7 +13,7 @@
 
 namespace latent::store {
 
-/// Takes the bytes of a file, a piece at a time.
+/// Receives the bytes of a file, a chunk at a time.
 using Sink = Callback<void(std::string_view bytes)>;
 
 /// An open file descriptor. Errors carry the system's reason, and the caller adds the file's name.
@@ -28,7 +28,7 @@ public:
     int descriptor() const { return descriptor_; }
     bool is_regular() const;
     Index size() const;
-    /// A path that leads to this very file while it is open, whatever becomes of its name.
+    /// A path to this file that is valid while it is open, even if it is renamed or unlinked.
     std::string path() const;
 
     /// An Error if a regular file has been written to since it was opened for reading only.
@@ -38,7 +38,7 @@ public:
     void read(Index offset, std::span<std::byte> out) const;
     /// `count` bytes from `offset` on, or as many as there are.
     std::string peek(Index offset, Index count) const;
-    /// The number without a sign that `count` bytes from `offset` on stand for.
+    /// The unsigned integer in `count` bytes from `offset` on.
     Index integer_at(Index offset, Index count, std::endian byte_order) const;
     void copy_to(Sink sink) const;
 
@@ -47,15 +47,15 @@ public:
 
 private:
     /// The size, and the seconds and nanoseconds of the last modification.
-    using Revision = std::array<Index, 3>;
-    std::optional<Revision> revision() const;
+    using Stamp = std::array<Index, 3>;
+    std::optional<Stamp> stamp() const;
 
     int descriptor_;
-    std::optional<Revision> opened_ = revision();
+    std::optional<Stamp> initial_stamp_ = stamp();
 };
 
 /// A new, empty file without a name, so that nothing is left however the program ends. On a file
-/// system without O_TMPFILE it has a hidden name, which goes with this object or on a signal.
+/// system without O_TMPFILE it has a hidden name, which is removed with this object or on a signal.
 class TemporaryFile {
 public:
     /// The umask or the directory's default ACL applies to `mode`.
@@ -69,7 +69,7 @@ public:
     /// For opening it again in this process.
     const std::string& path() const { return path_; }
 
-    /// Gives it that name in its directory, in one step, in place of any file that has it.
+    /// Atomically gives it that name in its directory, replacing any file there.
     void move_to(const std::filesystem::path& target) const;
 
 private:
@@ -78,13 +78,13 @@ private:
     std::string path_;
 };
 
-/// One in TMPDIR.
+/// A TemporaryFile in TMPDIR.
 std::unique_ptr<TemporaryFile> named_scratch_file();
 
 /// A new file in TMPDIR that has no name, open for writing and reading.
 std::shared_ptr<const File> scratch_file();
 
-/// Runs `work`, which fills a file in TMPDIR, and says so in any Error.
+/// Runs `work`, which writes to a file in TMPDIR, and names that folder in any Error.
 void filling_scratch(Callback<void()> work);
 
 /// TMPDIR, or else /tmp.

@@ -7,7 +7,7 @@
 namespace latent::store {
 namespace {
 
-/// Inflates the member that `rest` starts, and leaves there what follows it.
+/// Inflates the member at the start of `rest`, and advances `rest` past it.
 void inflate_member(z_stream& stream, std::string_view& rest, Callback<std::string_view()> next,
                     std::span<char> buffer, Sink sink) {
     inflateReset(&stream);

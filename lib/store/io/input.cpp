@@ -19,8 +19,8 @@ bool names_a_file(const std::string& name) {
     return name == "-" || access(name.c_str(), F_OK) == 0;
 }
 
-/// Copies all that `source` gives, inflated if it is gzip.
-std::unique_ptr<TemporaryFile> spool(const File& source) {
+/// Copies all of `source`, inflated if it is gzip.
+std::unique_ptr<TemporaryFile> copy_to_temporary(const File& source) {
     std::string buffer(1 << 18, '\0');
     bool ended = false;
     const auto next = [&] {
@@ -35,13 +35,13 @@ std::unique_ptr<TemporaryFile> spool(const File& source) {
         return std::string_view(buffer.data(), size);
     };
     auto copy = named_scratch_file();
-    const auto keep = [&](std::string_view bytes) {
+    const auto append = [&](std::string_view bytes) {
         filling_scratch([&] { copy->file().write(bytes); });
     };
-    if (auto piece = next(); piece.starts_with(gzip_signature)) {
-        gunzip(piece, next, keep);
+    if (auto chunk = next(); chunk.starts_with(gzip_signature)) {
+        gunzip(chunk, next, append);
     } else {
-        for (; !piece.empty(); piece = next()) keep(piece);
+        for (; !chunk.empty(); chunk = next()) append(chunk);
     }
     return copy;
 }
@@ -50,7 +50,7 @@ std::mutex watch_mutex;
 std::set<const File*> watched_files;
 std::exception_ptr first_change;
 
-/// Makes require_unchanged_inputs() answer for `file`, from now until the result goes.
+/// Makes require_unchanged_inputs() cover `file` for the lifetime of the result.
 std::shared_ptr<const void> watch(const std::shared_ptr<const File>& file) {
     const auto release = [file](const File* watched) {
         const std::scoped_lock lock(watch_mutex);
@@ -87,7 +87,7 @@ Input::Input(Location location) : location_(std::move(location)) {
     const bool standard = location_.is_standard_input();
     File source = standard ? File(STDIN_FILENO) : File(location_.file, O_RDONLY);
     const bool piped = !source.is_regular();
-    if (standard || piped || source.peek(0, 2) == gzip_signature) copy_ = spool(source);
+    if (standard || piped || source.peek(0, 2) == gzip_signature) copy_ = copy_to_temporary(source);
     file_ = std::make_shared<File>(copy_ ? File(copy_->path(), O_RDONLY) : std::move(source));
     path_ = copy_ ? copy_->path() : file_->path();
     watch_ = watch(file_);
@@ -113,9 +113,9 @@ bool standard_input_has_data(Callback<void()> on_wait) {
     if (!standard_input_is_fed()) return false;
     if (const File input(STDIN_FILENO); input.is_regular())
         return lseek(STDIN_FILENO, 0, SEEK_CUR) < input.size();
-    constexpr int patience_in_ms = 2000;
+    constexpr int quiet_wait_ms = 2000;
     pollfd request{STDIN_FILENO, POLLIN, 0};
-    if (checked(poll(&request, 1, patience_in_ms)) == 0) {
+    if (checked(poll(&request, 1, quiet_wait_ms)) == 0) {
         on_wait();
         checked(poll(&request, 1, -1));
     }

@@ -27,7 +27,7 @@ public:
     explicit Input(Location location);
 
     const Location& location() const { return location_; }
-    /// Leads to the same bytes as file(), as long as this object lasts.
+    /// A path to the same bytes as file(), valid while this object lives.
     const std::string& path() const { return path_; }
     const std::shared_ptr<const File>& file() const { return file_; }
 
@@ -39,15 +39,14 @@ private:
     std::shared_ptr<const void> watch_;
 };
 
-/// An Error if a file was changed while an Input had it. This covers what is mapped, or read by a
-/// library; File::read() sees a change by itself.
+/// An Error if a file was changed while an Input had it open. This covers what is mapped, or read
+/// by a library; File::read() detects a change by itself.
 void require_unchanged_inputs();
 
 /// Whether it is a pipe, a socket or a file, and not a terminal or the like.
 bool standard_input_is_fed();
 
-/// Whether it is fed, and does not end without a byte. Calls `on_wait` if that takes a while to
-/// show.
+/// Whether it is one of those, and not empty. Calls `on_wait` before blocking for long.
 bool standard_input_has_data(Callback<void()> on_wait);
 
 }  // namespace latent::store

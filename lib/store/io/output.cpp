@@ -17,16 +17,16 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The status of a named file, or of `descriptor` if the name is "-".
-std::optional<struct stat> look_up(const std::string& name, int descriptor) {
+std::optional<struct stat> stat_of(const std::string& name, int descriptor) {
     struct stat status {};
     if ((name == "-" ? fstat(descriptor, &status) : stat(name.c_str(), &status)) != 0) return {};
     return status;
 }
 
-/// Where symbolic links lead, even if nothing is there yet.
-fs::path followed(fs::path path) {
+/// The target of a chain of symbolic links, even if it does not exist yet.
+fs::path resolve_links(fs::path path) {
     std::error_code not_a_link;
-    for (int hops = 0; hops < 40; ++hops) {
+    for (int hops = 0; hops < 40; ++hops) {  // Linux's own limit
         const fs::path next = fs::read_symlink(path, not_a_link);
         if (not_a_link) break;
         path = path.parent_path() / next;
@@ -34,8 +34,8 @@ fs::path followed(fs::path path) {
     return path;
 }
 
-/// The descriptor that a name stands for. A file behind it belongs to the shell, which may have
-/// more in it, and so is not replaced.
+/// The descriptor that a name stands for. A file behind it was opened by the shell and may have
+/// other contents, so it is appended to and not replaced.
 std::optional<int> descriptor_named(const std::string& name) {
     if (name.empty() || name == "-" || name == "/dev/stdout") return STDOUT_FILENO;
     if (name == "/dev/stderr") return STDERR_FILENO;
@@ -44,7 +44,7 @@ std::optional<int> descriptor_named(const std::string& name) {
     return parse_integer(path.filename().string());
 }
 
-/// With every control character spelled out but tabs and line ends.
+/// Escapes every control character but tabs and line ends.
 std::string for_terminal(std::string_view text) {
     Strings lines = split(replace_all(text, "\r\n", "\n"), '\n');
     for (std::string& line : lines) {
@@ -61,16 +61,16 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
     if (!ranks::is_root()) return;
     const auto descriptor = descriptor_named(name);
     if (descriptor == STDOUT_FILENO) name_ = "standard output";
-    const auto existing = look_up(descriptor ? "-" : name, descriptor.value_or(-1));
+    const auto existing = stat_of(descriptor ? "-" : name, descriptor.value_or(-1));
     const bool regular = existing && S_ISREG(existing->st_mode);
     for (const auto& input : inputs) {
-        const auto read = look_up(Location(input).file, STDIN_FILENO);
+        const auto read = stat_of(Location(input).file, STDIN_FILENO);
         if (regular && read && read->st_dev == existing->st_dev &&
             read->st_ino == existing->st_ino) {
             throw UsageError("{} is also an input; name another file to write", name_);
         }
     }
-    if (!descriptor && (regular || !existing)) target_ = followed(name);
+    if (!descriptor && (regular || !existing)) target_ = resolve_links(name);
     directory_ = target_ ? fs::absolute(*target_).parent_path() : temporary_directory();
 
     within("cannot write " + name_, [&] {
@@ -89,7 +89,7 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
     if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0) {
         throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
     }
-    writing([&] { const TemporaryFile trial(directory_, temporary_prefix()); });
+    writing([&] { const TemporaryFile probe(directory_, temporary_prefix()); });
 }
 
 void Output::writing(Callback<void()> work) const {
@@ -103,7 +103,7 @@ void Output::write(Callback<void(const std::string&)> produce) const {
     if (!ranks::is_root()) return;
     std::optional<TemporaryFile> temporary;
     // A new file is made as the shell would make it. One that replaces another starts private.
-    const unsigned mode = target_ && !look_up(*target_, -1) ? 0666 : 0600;
+    const unsigned mode = target_ && !stat_of(*target_, -1) ? 0666 : 0600;
     writing([&] { temporary.emplace(directory_, temporary_prefix(), mode); });
     produce(temporary->path());
     require_unchanged_inputs();
@@ -118,11 +118,7 @@ void Output::write_bytes(Callback<void(Sink)> produce) const {
     });
 }
 
-void Output::write_text(std::string_view text) const {
-    write_bytes([&](Sink put) { put(text); });
-}
-
-void Output::sweep() const {
+void Output::remove_stale_temporaries() const {
     if (!target_) return;
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(directory_, ignored)) {

@@ -18,7 +18,7 @@ std::optional<Format> format_by_extension(const std::string& path) {
     return extension.empty() ? Format{} : parse_choice<Format>(extension.substr(1));
 }
 
-/// Where a tool's result goes: whole, or not at all. Of several ranks, only the first writes.
+/// A tool's output, which is written atomically. Of several ranks, only the root writes.
 class Output {
 public:
     /// An empty `name`, or "-", is standard output. Refuses at once binary output to a terminal, a
@@ -30,7 +30,9 @@ public:
     void write(Callback<void(const std::string& path)> produce) const;
     /// The same for a file that is written from its start to its end.
     void write_bytes(Callback<void(Sink put)> produce) const;
-    void write_text(std::string_view text) const;
+    void write_text(std::string_view text) const {
+        write_bytes([&](Sink put) { put(text); });
+    }
 
     /// Runs `work`, which writes to that temporary file, and names the output in any Error.
     void writing(Callback<void()> work) const;
@@ -40,9 +42,9 @@ public:
     /// The regular file that it replaces; none for a stream.
     const std::optional<std::filesystem::path>& target() const { return target_; }
 
-    /// Removes the temporary files that killed runs have left on their way to the same target,
-    /// where the file system gives them names.
-    void sweep() const;
+    /// Removes the temporary files for the same target that killed runs have left, on a file system
+    /// without O_TMPFILE.
+    void remove_stale_temporaries() const;
 
 private:
     std::string temporary_prefix() const;

@@ -13,7 +13,7 @@
 namespace latent::store {
 namespace {
 
-/// ACLs are the attributes in "system". Those in "security" vouch for the old contents.
+/// ACLs are the attributes in "system". Those in "security" apply only to the old contents.
 void copy_extended_attributes(const std::filesystem::path& old, const File& file) {
     fremovexattr(file.descriptor(), "system.posix_acl_access");  // inherited from the directory
     std::string names(XATTR_LIST_MAX, '\0');

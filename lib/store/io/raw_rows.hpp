@@ -12,7 +12,7 @@ namespace latent::store {
 Rows raw_rows(std::shared_ptr<const File> file, Index offset, Type type, Shape shape,
               std::endian byte_order);
 
-/// The same for numbers in this machine's order that lie anywhere within a file.
+/// The same for numbers in native byte order, anywhere within a file.
 Rows raw_rows_within(std::shared_ptr<const File> file, Index offset, Type type, Shape shape);
 
 }  // namespace latent::store

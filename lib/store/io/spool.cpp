@@ -6,16 +6,21 @@
 namespace latent::store {
 
 Spool::Spool(Type type, Index rows, Index columns) : columns_(columns) {
-    claim_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
-    const bool fits = claim_ || rows < block_rows(columns) / 16;
-    values_ = Array(type, {fits ? std::max<Index>(rows, 1) : block_rows(columns), columns});
+    reservation_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
+
+    values_ = Array(
+        type, {stays_in_memory(rows) ? std::max<Index>(rows, 1) : block_rows(columns), columns});
+}
+
+bool Spool::stays_in_memory(Index rows) const {
+    return reservation_ || rows < block_rows(columns_) / 16;  // too small to be worth a file
 }
 
 Rows Spool::finish() {
-    if (!file_ && (claim_ || used_ < block_rows(columns_) / 16)) {
-        // The claim lasts as long as the rows.
-        const auto both = std::make_shared<std::pair<Rows, decltype(claim_)>>(
-            rows_of(values_.row_range(0, used_)), claim_);
+    if (!file_ && stays_in_memory(used_)) {
+        // The reservation lives as long as the rows.
+        const auto both = std::make_shared<std::pair<Rows, decltype(reservation_)>>(
+            rows_of(values_.row_range(0, used_)), reservation_);
         return {both, both->first.get()};
     }
     flush();

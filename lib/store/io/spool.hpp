@@ -5,24 +5,25 @@
 
 namespace latent::store {
 
-/// Takes the rows of a table of numbers in order, and keeps them in memory or, if they are too many
-/// for the budget, in a temporary file.
+/// Collects the rows of a numeric table in order: in memory or, beyond the memory budget, in a
+/// temporary file.
 class Spool {
 public:
     /// `rows` is an estimate. If more come, they all go to the file.
     Spool(Type type, Index rows, Index columns);
 
-    /// The place of the next row.
+    /// Storage for the next row.
     template <class T>
     std::span<T> next() {
         if (used_ == values_.rows()) flush();
         return values_.as<T>().subspan(used_++ * columns_, columns_);
     }
 
-    /// Once every row has been given.
+    /// Call it after the last row.
     Rows finish();
 
 private:
+    bool stays_in_memory(Index rows) const;
     void flush();
 
     Index columns_;
@@ -30,7 +31,7 @@ private:
     Array values_;
     Index used_ = 0;
     Index flushed_ = 0;
-    std::shared_ptr<const void> claim_;
+    std::shared_ptr<const void> reservation_;
 };
 
 }  // namespace latent::store

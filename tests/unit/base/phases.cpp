@@ -4,7 +4,7 @@
 
 namespace latent::test {
 
-TEST_CASE("phases share one way from 0 to 1") {
+TEST_CASE("nested phases map onto one progress from 0 to 1") {
     struct Recorder : Progress {
         void advance(double fraction, std::string_view /*status*/) override {
             seen.push_back(fraction);

@@ -8,45 +8,45 @@
 namespace latent::test {
 namespace {
 
-/// Copies the journal whenever the work reports, and has its loops keep their state at every turn.
-class Witness : public Progress {
+/// Copies the journal at every progress report, and makes the loops save at every iteration.
+class JournalRecorder : public Progress {
 public:
-    void detail(std::string_view /*line*/) override { look(); }
-    void advance(double /*fraction*/, std::string_view /*status*/) override { look(); }
+    void detail(std::string_view /*line*/) override { take_snapshot(); }
+    void advance(double /*fraction*/, std::string_view /*status*/) override { take_snapshot(); }
 
     Journal journal{{}};
-    std::vector<Journal::Entries> moments;
+    std::vector<Journal::Entries> snapshots;
 
 private:
-    void look() {
-        journal.call();
-        moments.push_back(journal.entries());
+    void take_snapshot() {
+        journal.request_save();
+        snapshots.push_back(journal.entries());
     }
 };
 
-/// Resumes `work` from some moments of an unbroken run, spread over all of it.
+/// Resumes `work` from snapshots spread over an uninterrupted run.
 void check_resuming(Callback<Record(Progress&)> work) {
     Progress silent;
     const std::string plain = work(silent).checksum();
-    Witness witness;
+    JournalRecorder recorder;
     {
-        const CheckpointScope top(&witness.journal);
-        REQUIRE(work(witness).checksum() == plain);
+        const CheckpointScope top(&recorder.journal);
+        REQUIRE(work(recorder).checksum() == plain);
     }
-    REQUIRE(witness.moments.size() >= 12);
+    REQUIRE(recorder.snapshots.size() >= 12);
     Index redone = 0;
-    for (const Index at : Random(0, "moments").spread(std::ssize(witness.moments), 12)) {
-        Journal journal(witness.moments[at]);
+    for (const Index at : Random(0, "moments").spread(std::ssize(recorder.snapshots), 12)) {
+        Journal journal(recorder.snapshots[at]);
         const CheckpointScope top(&journal);
         CHECK(work(silent).checksum() == plain);
         redone += journal.changes();
     }
-    CHECK(redone < 10 * witness.journal.changes());  // 12 if nothing were skipped
+    CHECK(redone < 10 * recorder.journal.changes());  // 12 if nothing were skipped
 }
 
 }  // namespace
 
-TEST_CASE("finished work is not done again, and takes the place of its parts") {
+TEST_CASE("finished work is not repeated, and its entry replaces the nested ones") {
     Journal journal({});
     std::atomic<int> calls = 0;
     const auto run = [&](Index failing) {

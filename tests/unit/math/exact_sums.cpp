@@ -5,7 +5,7 @@
 
 namespace latent::test {
 
-TEST_CASE("exact sums do not show the order of their terms") {
+TEST_CASE("compensated sums do not depend on the order of their terms") {
     const auto terms = normal_matrix<double>(5000, 20, 0);
     auto order = first_indices(terms.rows());
     std::vector<ExactSums> sums(2, ExactSums(terms.columns()));

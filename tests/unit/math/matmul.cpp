@@ -3,7 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "math/stats/distances.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -50,7 +49,7 @@ void for_each_product(Callback<void(Index, Index, Index, Precision)> check) {
 
 }  // namespace
 
-TEST_CASE("products with bias and rectifier match a plain reference") {
+TEST_CASE("products with bias and ReLU match a plain reference") {
     for_each_product([](Index m, Index k, Index n, Precision precision) {
         const auto left = normal_matrix<float>(m, k, 1);
         const auto right = normal_matrix<float>(k, n, 2);
@@ -64,7 +63,7 @@ TEST_CASE("products with bias and rectifier match a plain reference") {
     });
 }
 
-TEST_CASE("gated products with a transposed factor match a plain reference") {
+TEST_CASE("products with a transposed factor and a ReLU mask match a plain reference") {
     for_each_product([](Index m, Index k, Index n, Precision precision) {
         const auto left = normal_matrix<float>(m, k, 1);
         const auto right = normal_matrix<float>(n, k, 2);
@@ -117,22 +116,6 @@ TEST_CASE("a row has the same bits alone as in a batch") {
     multiply(rows, weights.view(), all, Precision::float32);
     multiply(rows.view().row_range(37, 1), weights.view(), one, Precision::float32);
     CHECK(std::ranges::equal(one.row(0), all.row(37)));
-}
-
-TEST_CASE("squared distances match a plain reference, far from the origin too") {
-    auto points = normal_matrix<double>(3, 21, 1);
-    for (double& value : points.values()) value += 1e9;
-    const std::vector centre{1e9, 1e9 + 1, 1e9 - 2};
-    on_each_instruction_set([&] {
-        std::vector<double> distances(21);
-        squared_distances(points, centre, distances);
-        for (Index i = 0; i < 21; ++i) {
-            double expected = 0;
-            for (Index d = 0; d < 3; ++d)
-                expected += (points(d, i) - centre[d]) * (points(d, i) - centre[d]);
-            CHECK(distances[i] == doctest::Approx(expected).epsilon(1e-14));
-        }
-    });
 }
 
 }  // namespace latent::test

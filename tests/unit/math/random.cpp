@@ -36,7 +36,7 @@ TEST_CASE("normal draws have the moments of a Gaussian") {
     }
 }
 
-TEST_CASE("weighted draws and subsets are fair") {
+TEST_CASE("weighted draws and subsets have the right frequencies") {
     Random random(0, "fair");
     std::vector<double> drawn(4);
     std::vector<double> included(5);

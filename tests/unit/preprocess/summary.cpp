@@ -19,7 +19,7 @@ TEST_CASE("a summary over many blocks matches two plain passes, at a large offse
     CHECK(column.maximum == std::ranges::max(values.values()));
 }
 
-TEST_CASE("a grid is found in rounded values, and not in continuous or two-valued ones") {
+TEST_CASE("a rounding step is found in rounded values, and not in continuous or two-valued ones") {
     auto values = normal_matrix<double>(300, 3, 1);
     for (Index i = 0; i < 300; ++i) {
         values(i, 0) = i == 5 ? 0.1234 : std::round(10 * values(i, 0)) / 10;  // one imputed value
@@ -31,7 +31,7 @@ TEST_CASE("a grid is found in rounded values, and not in continuous or two-value
     CHECK(columns[2].step == 0);
 }
 
-TEST_CASE("gaps and infinities are named by row and column") {
+TEST_CASE("missing values and infinities are named by row and column") {
     auto values = normal_matrix<double>(20'000, 2, 1);
     values(19'000, 1) = NAN;
     CHECK(fails_with("row 19001, column 2 is a gap", [&] { summarise(table_from(values)); }));
@@ -39,7 +39,7 @@ TEST_CASE("gaps and infinities are named by row and column") {
     CHECK(fails_with("row 4, column 1 is infinite", [&] { summarise(table_from(values)); }));
 }
 
-TEST_CASE("constants, copies and combinations are found, and can be filled in again") {
+TEST_CASE("constant, duplicate and collinear columns are found, and can be restored") {
     auto values = normal_matrix<double>(5000, 6, 1);
     for (Index i = 0; i < 5000; ++i) {
         values(i, 2) = 7;
@@ -62,12 +62,12 @@ TEST_CASE("constants, copies and combinations are found, and can be filled in ag
     }
 }
 
-TEST_CASE("distant groups do not make columns look like combinations") {
+TEST_CASE("distant groups do not make columns look collinear") {
     const Table table = table_from(clustered(300, 3, 2, 1e8));
     CHECK(find_collinear_columns(*table.values, summarise(table), true).derived.empty());
 }
 
-TEST_CASE("scaling matches a plain reference, and a stray value does not set the unit") {
+TEST_CASE("scaling matches a plain reference, and an outlier does not set the scale") {
     auto values = normal_matrix<double>(1000, 21, 1);
     for (double& value : values.values()) value = 1e9 + 3 * value;
     values(7, 20) = 1e15;

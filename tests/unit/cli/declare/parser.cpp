@@ -42,7 +42,7 @@ TEST_CASE("options and the input come in any order") {
     CHECK_FALSE(Parsed(Strings{"--hidden", "auto"}).hidden);
 }
 
-TEST_CASE("a doubtful command line is refused") {
+TEST_CASE("an invalid or ambiguous command line is refused") {
     const auto refused = [](const Strings& words, std::string_view expected) {
         return fails_with(expected, [&] { return void(Parsed(words)); });
     };

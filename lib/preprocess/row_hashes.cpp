@@ -1,0 +1,57 @@
+#include "preprocess/row_hashes.hpp"
+
+#include <xxhash.h>
+
+#include <cmath>
+#include <set>
+
+#include "math/record.hpp"
+
+namespace latent {
+
+std::uint64_t row_hash(std::span<float> values) {
+    for (float& value : values) value += 0.F;  // −0 becomes 0
+    return XXH64(values.data(), values.size_bytes(), 0);
+}
+
+std::vector<std::uint64_t> row_hashes(const RowSource& source) {
+    std::vector<std::uint64_t> hashes;
+    std::vector<float> row(source.columns());
+    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
+        for (Index i = 0; i < block.rows(); ++i) {
+            block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
+            hashes.push_back(row_hash(row));
+        }
+    });
+    return ranks::all_gather(std::move(hashes));
+}
+
+std::string checksum(const RowSource& source) {
+    std::vector<std::uint64_t> hashes;
+    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
+        hashes.push_back(XXH3_64bits(block.bytes().data(), block.bytes().size()));
+    });
+    return Record{{{"type", name_of(source.type())}},
+                  {{"blocks", Array::of(ranks::all_gather(std::move(hashes)))}}}
+        .checksum();
+}
+
+std::vector<Index> distinct_rows(const RowSource& source, Index limit) {
+    std::set<std::uint64_t> seen;
+    std::vector<Index> rows;
+    std::vector<double> row(source.columns());
+    constexpr Index step = 256;  // small, as the first rows are often enough
+    for (Index first = 0; first < source.rows(); first += step) {
+        const Array block = source.block(first, std::min(step, source.rows() - first));
+        for (Index i = 0; i < block.rows(); ++i) {
+            block.read(i, MatrixView<double>{row.data(), 1, source.columns()});
+            for (double& value : row) value = std::isnan(value) ? HUGE_VAL : value + 0.0;  // −0 too
+            if (seen.insert(XXH64(row.data(), std::span(row).size_bytes(), 0)).second)
+                rows.push_back(first + i);
+            if (std::ssize(rows) == limit) return rows;
+        }
+    }
+    return rows;
+}
+
+}  // namespace latent
