@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "table/views.hpp"
 
@@ -38,9 +39,7 @@ std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) 
     constexpr double term_tolerance = 1e-14;
     const Index width = sample.columns();
     Matrix<double> centred = sample;  // about its first row, which obeys every relation
-    for (Index i = 0; i < centred.rows(); ++i) {
-        for (Index j = 0; j < width; ++j) centred(i, j) -= sample(0, j);
-    }
+    as_eigen(centred).rowwise() -= as_eigen(sample.row(0));
     const Matrix<double> scatter = cross_product(centred);
 
     std::vector<DerivedColumn> candidates;

@@ -3,18 +3,18 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/matmul.hpp"
 #include "math/random.hpp"
 
 namespace latent {
 namespace {
 
-/// Scales a row to length 1, or to zero if it is no longer than `least`.
+/// Scales a row to length 1, or to zero if it is no longer than `tolerance`.
 void normalise(std::span<float> row, double tolerance) {
     const double length = std::sqrt(std::transform_reduce(
         row.begin(), row.end(), 0.0, std::plus(), [](double value) { return value * value; }));
-    const auto scale = static_cast<float>(length > tolerance ? 1 / length : 0);
-    for (float& value : row) value *= scale;
+    as_eigen(row) *= static_cast<float>(length > tolerance ? 1 / length : 0);
 }
 
 /// Recursive block Gram-Schmidt on rows of length 1, so that its work is in matrix products.
@@ -28,8 +28,7 @@ void gram_schmidt(MatrixView<float> rows) {
     Matrix<float> projections(later.rows, later.columns);
     multiply(later, transposed(Factor(earlier)), overlaps, Precision::float32);
     multiply(overlaps, Factor(earlier), projections, Precision::float32);
-    for (Index i = 0; i < later.rows; ++i)
-        std::ranges::transform(later.row(i), projections.row(i), &later(i, 0), std::minus());
+    as_eigen(later) -= as_eigen(projections);
     gram_schmidt(later);
 }
 
@@ -43,14 +42,11 @@ void orthonormalise(MatrixView<float> rows) {
 
 // Subspace iteration: A ← orthonormal(A·Xᵀ·X). It never makes a D×D matrix.
 Matrix<float> principal_axes(MatrixView<float> rows, Index count, int rounds) {
-    std::vector<double> means(rows.columns);
-    for (Index i = 0; i < rows.rows; ++i) {
-        for (Index j = 0; j < rows.columns; ++j)
-            means[j] += rows(i, j) / static_cast<double>(rows.rows);
-    }
-    for (Index i = 0; i < rows.rows; ++i) {
-        for (Index j = 0; j < rows.columns; ++j) rows(i, j) -= static_cast<float>(means[j]);
-    }
+    auto data = as_eigen(rows);
+    Eigen::RowVectorXd mean = Eigen::RowVectorXd::Zero(rows.columns);
+    for (const auto& row : data.rowwise())
+        mean += row.cast<double>() / static_cast<double>(rows.rows);
+    data.rowwise() -= mean.cast<float>().eval();
     const MatrixView<const float> centred = rows;
     Matrix<float> axes(count, centred.columns);
     Matrix<float> scores(count, centred.rows);
