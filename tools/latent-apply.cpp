@@ -15,14 +15,13 @@ cli::Tool declare(Arguments& args) {
     return cli::Tool("latent-apply", "run a model on new rows")
         .input(args.input)
         .output(store::Content::binary)
-        .file("model,m MODEL", args.model,
-              "the model; whichever of MODEL and INPUT is not named comes from standard input")
+        .file("model,m MODEL", args.model, "the model; by default it comes from standard input")
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every cluster or class")
         .flag("reconstruct", args.results.reconstruct,
-              "also write each row as the model redraws it")
+              "also write each row as the model reconstructs it")
         .flag("impute", args.results.impute,
-              "also write the rows, with their gaps filled by a mixture")
+              "also write the rows, with missing values imputed by a mixture")
         .flag("with-data", args.results.with_data, "also write the rows as they are")
         .on_ranks()
         .check([](cli::Given& given) {
@@ -35,11 +34,10 @@ cli::Tool declare(Arguments& args) {
 
 void run(Arguments& args, const cli::Context& context) {
     const auto model = context.read(args.model);
-    const auto whole = chain::Chain::of(model);
-    if (whole.embeds())
-        context.given.refuse({"impute"}, "to a model with a VAE, which takes no gaps");
-    if (whole.clusters() == 0 && whole.classes().empty())
-        context.given.refuse({"probabilities"}, "to a model without clusters");
+    const auto stages = chain::Chain::of(model);
+    if (stages.embeds())
+        context.given.refuse({"impute"}, "to a model with a VAE, which takes no missing values");
+    if (!stages.assigns()) context.given.refuse({"probabilities"}, "to a model without clusters");
     cli::apply_model(model, args.input, args.results, context);
 }
 

@@ -1,13 +1,19 @@
 #include "cli/runtime/main.hpp"
-#include "plot/canvas.hpp"
-#include "plot/kinds.hpp"
-#include "plot/subject.hpp"
+#include "plot/columns.hpp"
+#include "plot/draw/render.hpp"
+#include "plot/input.hpp"
+#include "plot/kinds/kinds.hpp"
 #include "store/io/input.hpp"
 #include "store/io/output_name.hpp"
 
 namespace {
 
 using namespace latent;
+
+enum class Format { png, svg, pdf };
+Strings names(Format /*tag*/) {
+    return {"png", "svg", "pdf"};
+}
 
 struct Arguments {
     std::string kind;
@@ -22,7 +28,7 @@ struct Arguments {
     std::optional<gmm::Criterion> criterion;
     std::string truth = "label";
     std::string predicted;
-    std::optional<plot::Format> format;
+    std::optional<Format> format;
 };
 
 void check(Arguments& args, cli::Given& given) {
@@ -55,7 +61,7 @@ cli::Tool declare(Arguments& args) {
                  {"scatter", "density", "images", "trace", "criteria", "terms", "confusion"},
                  args.inputs)
         .output([&args](const std::string& path) {
-            if (!args.format) args.format = store::format_by_extension<plot::Format>(path);
+            if (!args.format) args.format = store::format_by_extension<Format>(path);
             if (!args.format)
                 throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format",
                                  path);
@@ -63,29 +69,23 @@ cli::Tool declare(Arguments& args) {
             return store::Content::binary;
         })
         .file("model,m MODEL", args.model,
-              "for scatter, density and images, the model to show with the rows of INPUT; "
-              "whichever of the two is needed and not named comes from standard input")
-        .option("by NAME", args.by,
-                "colour the points, or group the images, by this annotation or column, or by "
-                "`none`; by default the clusters or predictions, or else the labels")
+              "for scatter, density and images, the model to show with the rows")
+        .option("by NAME", args.by, "colour or group by this annotation or column, or by `none`")
         .option("columns X,Y", args.columns, "for scatter, the two columns or annotations to draw")
         .option("column NAME", args.column,
                 "for density, the column or annotation to draw; by default the first")
         .option("rows,n N", args.rows,
-                "how many images to show; by default 10 of each group, 100 without groups, or 20 "
-                "with their reconstructions",
+                "images to show; by default 10 a group, 100 ungrouped, or 20 reconstructed",
                 cli::between(1, 1000))
         .flag("reconstruct", args.reconstruct, "show each image above its reconstruction")
         .option("terms NAME,...", args.terms, "for trace and terms, those to draw")
         .option("criterion", args.criterion,
-                "for criteria, the one to draw; by default the one that chose")
-        .option("truth NAME", args.truth,
-                "for confusion, the annotation that holds the true classes")
+                "for criteria, the one to draw; by default that of the fit")
+        .option("truth NAME", args.truth, "for confusion, the annotation with the true classes")
         .option("predicted NAME", args.predicted,
-                "for confusion, the one that holds the results; by default as in latent-score(1)")
+                "for confusion, the one with the results; by default as in latent-score(1)")
         .option("format", args.format,
-                "the kind of file to write; by default as the output's extension says, and png if "
-                "it has none")
+                "the file format; by default from the output's extension, or png")
         .check([&args](cli::Given& given) { check(args, given); });
 }
 
@@ -93,19 +93,20 @@ cli::Tool declare(Arguments& args) {
 plot::Drawing draw_rows(const Arguments& args, const cli::Context& context) {
     const bool only_model = !args.model.empty() && args.model != "-" && args.inputs[0] == "-" &&
                             !plot::is_piped_in("the rows", args.model, context.progress);
-    const plot::Subject subject(only_model ? args.model : args.inputs[0],
-                                only_model ? "" : args.model, context.progress);
-    if (!subject.model)
+    const plot::PlotInput source(only_model ? args.model : args.inputs[0],
+                                 only_model ? "" : args.model, context.progress);
+    if (!source.model)
         context.given.refuse({"reconstruct"},
                              "unless INPUT holds the images and -m or a pipe gives the model");
     if (args.kind == "images" && args.by.empty() &&
-        (args.reconstruct || subject.suits_reconstructions()))
-        return plot::reconstructions(subject.input, subject.model.value().whole, args.rows);
-    const auto input = subject.with_results(context.progress);
+        (args.reconstruct || source.implies_reconstructions()))
+        return plot::reconstructions(source.rows, source.model.value().chain, args.rows);
+    const auto input = source.with_results(context.progress);
     if (args.kind == "images") return plot::images(input, args.by, args.rows, context.progress);
     if (args.kind == "density")
-        return plot::density(input, plot::column_meant(input, args.column), context.progress);
-    return plot::scatter(input, plot::two_columns(input, args.columns), args.by, context.progress);
+        return plot::density(input, plot::resolve_column(input, args.column), context.progress);
+    return plot::scatter(input, plot::resolve_column_pair(input, args.columns), args.by,
+                         context.progress);
 }
 
 plot::Drawing draw(const Arguments& args, const cli::Context& context) {
@@ -123,7 +124,10 @@ plot::Drawing draw(const Arguments& args, const cli::Context& context) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    context.output.write_text(render(draw(args, context), args.format.value(), context.progress));
+    const plot::Drawing drawing = draw(args, context);
+    if (args.format == Format::svg) return context.output.write_text(as_svg(drawing));
+    context.output.write_text(args.format == Format::pdf ? as_pdf(drawing, context.progress)
+                                                         : as_png(drawing, context.progress));
 }
 
 }  // namespace

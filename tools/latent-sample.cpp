@@ -10,7 +10,7 @@ struct Arguments {
     std::string model = "-";
     Index rows = 100;
     std::optional<Index> cluster;
-    std::string name;
+    std::string class_name;
     bool no_noise = false;
     bool traverse = false;
     Index steps = 9;
@@ -24,13 +24,12 @@ cli::Tool declare(Arguments& args) {
         .option("rows,n N", args.rows, "number of rows to draw", cli::between(1, 1e12))
         .option("cluster C", args.cluster, "draw from this cluster alone, counted from 0",
                 cli::at_least(0))
-        .option("class NAME", args.name,
+        .option("class NAME", args.class_name,
                 "draw from this class of a zero-shot model, seen or unseen")
         .flag("no-noise", args.no_noise,
               "give the decoder's expected row for each code, without its noise")
-        .flag("traverse", args.traverse,
-              "draw nothing, but walk along each latent variable in turn")
-        .option("steps N", args.steps, "rows in the walk along a normal variable",
+        .flag("traverse", args.traverse, "write a latent traversal instead of a sample")
+        .option("steps N", args.steps, "rows in the traversal of a normal variable",
                 cli::between(2, 1000))
         .seed(args.seed)
         .check([&args](cli::Given& given) {
@@ -47,9 +46,10 @@ void run(Arguments& args, const cli::Context& context) {
     const auto model = chain::Chain::of(source);
     if (model.clusters() == 0) context.given.refuse({"cluster"}, "to a model without clusters");
     if (model.classes().empty()) context.given.refuse({"class"}, "to a model without classes");
-    const auto component = args.name.empty() ? args.cluster : position(model.classes(), args.name);
-    if (!args.name.empty() && !component)
-        throw UsageError("there is no class {}; those of {} are {}", in_quotes(args.name),
+    const auto component =
+        args.class_name.empty() ? args.cluster : position(model.classes(), args.class_name);
+    if (!args.class_name.empty() && !component)
+        throw UsageError("there is no class {}; those of {} are {}", in_quotes(args.class_name),
                          source.name, listed(model.classes()));
     if (!model.embeds())
         context.given.refuse({"no-noise", "traverse"}, "to a model without a decoder");

@@ -20,8 +20,7 @@ cli::Tool declare(Arguments& args) {
             .option("truth NAME", args.score.truth,
                     "the entry of `/rows` that holds the true classes")
             .option("predicted NAME", args.score.predicted,
-                    "the entry that holds the results; by default `prediction` after "
-                    "zsl-predict(1) or where there is no `cluster`, and else `cluster`")
+                    "the entry that holds the results; by default those of the last stage")
             .flag("per-class", args.score.per_class, "also give the accuracy of each class")
             .flag("confusion", args.score.confusion,
                   "also count the rows for each pair of class and result")
@@ -50,7 +49,7 @@ cli::Finding measure(const std::string& name, const Arguments& args, const cli::
         score.predicted.empty() ? Strings{"cluster", "prediction"} : Strings{score.predicted};
     const auto input = context.read(
         name, {.set_aside = {score.truth, results.front(), results.back(), "cluster_pinned"}});
-    if (score.predicted.empty()) score.predicted = usual_result(input);
+    if (score.predicted.empty()) score.predicted = default_result(input);
     if (!is_prediction(score.predicted))
         context.given.refuse({"per-class"}, "to clusters, which have no names");
     return {report_scores(input, score, context.progress), input.history};

@@ -46,16 +46,13 @@ cli::Tool declare(Arguments& args) {
         .file("classes FILE", args.classes,
               "keep the rows whose label is listed in this file, one to a line")
         .repeated("where CONDITION", args.where,
-                  "keep the rows that meet a condition, such as `label=cat` or `'confidence>0.9'`; "
-                  "may be repeated")
+                  "keep the rows that meet a condition, such as `label=cat`; may be repeated")
         .required("range FIRST..LAST", args.range,
-                  "keep these rows, counted from 1 and with both ends included; either end may be "
-                  "left out, and commas join several ranges")
-        .required("fraction X", args.fraction, "keep this share of the rows, chosen at random",
+                  "keep these rows, counted from 1, as in `1..10,25,90..`")
+        .required("fraction X", args.fraction, "keep this fraction of the rows, chosen at random",
                   cli::between(0, 1))
         .required("group NAME", args.selection.group,
-                  "with `--fraction`, keep or drop together the rows that have the same value of "
-                  "this entry")
+                  "with `--fraction`, keep together the rows that share a value of NAME")
         .required("per-class N", args.per_class,
                   "keep this many rows of each label, chosen at random", cli::at_least(1))
         .flag("invert", args.selection.invert,

@@ -5,35 +5,36 @@
 
 namespace latent::chain {
 
-/// Turns a row's score into the share of training rows that scored better. The score is what a
-/// stage says of the row, plus the ELBOs of the stages before it.
+/// The empirical distribution of the training rows' scores. It maps a score to the fraction of them
+/// that scored higher. A score is a stage's own plus the ELBOs of the stages before it.
 class AnomalyScale {
 public:
-    /// From the scores of the training rows, which count that many `earlier` stages.
-    AnomalyScale(std::span<const double> scores, std::span<const double> weights, Index earlier);
+    /// From the scores of the training rows, which include that many `earlier_stages`.
+    AnomalyScale(std::span<const double> scores, std::span<const double> weights,
+                 Index earlier_stages);
     /// That of a stage, if it has one.
     static std::optional<AnomalyScale> load(const Record& stage);
     void save(Record& stage) const;
-    /// Saves the scale of `rows` rows that `stage` has just learnt from. A scale that the stage has
-    /// already stands for the rest of its training rows, and the two are pooled.
-    void add_to(Record& stage, Index rows) const;
+    /// Saves the scale of the `rows` rows that `stage` has just been trained on, pooled with any
+    /// scale that it already has for its other training rows.
+    void pool_into(Record& stage, Index rows) const;
 
     /// For the same rows, if their scores change as in this random sample.
     AnomalyScale shifted(std::span<const double> changes) const;
-    /// With no row's own score: each step is a round number that lies among those of a few rows.
+    /// Without any row's own score: a round number from among the scores of every few rows.
     AnomalyScale rounded() const;
 
-    Index earlier() const { return earlier_; }
+    Index earlier_stages() const { return earlier_stages_; }
     std::vector<double> operator()(std::span<const double> scores) const;
 
 private:
     AnomalyScale() = default;
-    /// The share of the rows that each score stands for.
-    std::vector<double> steps() const;
+    /// The probability mass at each score.
+    std::vector<double> masses() const;
 
-    std::vector<double> scores_;  // descending
-    std::vector<double> shares_;  // of the rows that scored at least as much
-    Index earlier_ = 0;
+    std::vector<double> scores_;      // descending
+    std::vector<double> cumulative_;  // the fraction of the rows that scored at least as much
+    Index earlier_stages_ = 0;
 };
 
 /// The `elbo` entries that the last stages left, newest first: `count` of them, or all there are.

@@ -29,49 +29,44 @@ Index Chain::block_rows() const {
     return latent::block_rows(std::max({schema().width(), clusters(), std::ssize(classes())}));
 }
 
-std::vector<double> Chain::score(const Array& block, const Query& query,
-                                 std::span<const Array> behind, store::Document& results) const {
+std::vector<double> Chain::score(const Array& block, const ScoreRequest& request,
+                                 store::Document& results) const {
     std::vector<double> total(block.rows());
-    for (const Array& elbo : behind) add_scaled(total, 1, elbo.to_vector<double>());
+    for (const Rows& elbo : request.upstream_elbos)
+        add_scaled(total, 1, elbo->block(request.first, block.rows()).to_vector<double>());
     for (Index i = 0; i < size(); ++i) {
         const auto own =
-            stages_[i]->apply(i == 0 ? block : results.embedding->all(), query, results);
-        if (!anomaly_ || size() - 1 - i <= anomaly_->earlier()) add_scaled(total, 1, own);
+            stages_[i]->score(i == 0 ? block : results.embedding->all(), request, results);
+        if (!anomaly_ || size() - 1 - i <= anomaly_->earlier_stages()) add_scaled(total, 1, own);
     }
     return total;
 }
 
-store::Document Chain::apply(const Array& block, const Query& query,
-                             std::span<const Array> behind) const {
+store::Document Chain::apply(const Array& block, ScoreRequest request) const {
     store::Document results;
-    const Index needed = anomaly_ ? std::max<Index>(anomaly_->earlier() + 1 - size(), 0) : 0;
-    const auto scores =
-        score(block, query, behind.first(std::min(needed, std::ssize(behind))), results);
-    if (anomaly_ && needed <= std::ssize(behind))
+    const Index needed = anomaly_ ? std::max<Index>(anomaly_->earlier_stages() + 1 - size(), 0) : 0;
+    const Index present = std::ssize(request.upstream_elbos);
+    request.upstream_elbos = request.upstream_elbos.first(std::min(needed, present));
+    const auto scores = score(block, request, results);
+    if (anomaly_ && needed <= present)
         results.rows.add("anomaly", rows_of(Array::of((*anomaly_)(scores))));
-    if (query.reconstruct) {
-        const Index deepest = std::max<Index>(size() - (ends_in_embedding() ? 1 : 2), 0);
-        results.data = decode(stages_[deepest]->codes(results), deepest, {});
-    }
+    if (request.reconstruct)
+        results.data = decode(stages_[last_encoder()]->encode(results), last_encoder(), {});
     return results;
 }
 
-store::Document Chain::sample(const Draw& request) const {
+store::Document Chain::sample(const SampleRequest& request) const {
     store::Document results;
-    results.data = decode(stages_.back()->draw(request, results), size() - 1, request);
+    results.data = decode(stages_.back()->sample(request, results), size() - 1, request);
     return results;
 }
 
 store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const {
-    const Index last = size() - (ends_in_embedding() ? 1 : 2);
-    const Walk walk(*stages_[last], cluster, steps);
-    store::Document results;
-    results.data = decode(walk.codes, last, {});
-    results.rows = walk.rows;
-    return results;
+    const Traversal traversal(*stages_[last_encoder()], cluster, steps);
+    return {.data = decode(traversal.codes, last_encoder(), {}), .rows = traversal.rows};
 }
 
-Table Chain::decode(Array codes, Index stage, const std::optional<Draw>& request) const {
+Table Chain::decode(Array codes, Index stage, const std::optional<SampleRequest>& request) const {
     for (; stage >= 0; --stage) codes = stages_[stage]->decode(codes, request);
     return {rows_of(codes.converted(data_type_)), schema()};
 }

@@ -13,34 +13,40 @@ public:
     static Chain of(const store::Document& document);
 
     const Schema& schema() const { return stages_.front()->schema(); }
-    Index clusters() const { return stages_.back()->clusters(); }
-    Strings classes() const { return stages_.back()->classes(); }
+    const Stage& last() const { return *stages_.back(); }
+    Index clusters() const { return last().clusters(); }
+    Strings classes() const { return last().classes(); }
     Index size() const { return std::ssize(stages_); }
     /// Whether any stage makes an embedding.
     bool embeds() const { return stages_.front()->embedding_width() > 0; }
-    /// Whether the last stage makes one.
-    bool ends_in_embedding() const { return stages_.back()->embedding_width() > 0; }
-    /// Rows to work on at once.
+    /// Whether it assigns clusters or predicts classes.
+    bool assigns() const { return clusters() > 0 || !classes().empty(); }
+    /// Whether the last stage makes an embedding.
+    bool ends_in_embedding() const { return last().embedding_width() > 0; }
+    /// How many rows to process at once.
     Index block_rows() const;
 
-    /// The per-row results for a block. A reconstruction is each row as the model would redraw it:
-    /// from its embedding, or else as its cluster's mean. `behind` has the block's ELBOs from any
-    /// stages that came before these.
-    store::Document apply(const Array& block, const Query& query,
-                          std::span<const Array> behind) const;
+    /// The per-row results for a block. A reconstruction is decoded from a row's embedding, or else
+    /// is its cluster's mean.
+    store::Document apply(const Array& block, ScoreRequest request) const;
 
-    /// How well the model explains each row: the sum over the stages, and those `behind`.
-    std::vector<double> score(const Array& block, const Query& query, std::span<const Array> behind,
+    /// The score behind each row's anomaly: the sum over the stages and the upstream ELBOs.
+    std::vector<double> score(const Array& block, const ScoreRequest& request,
                               store::Document& results) const;
 
     /// New rows, as data.
-    store::Document sample(const Draw& request) const;
+    store::Document sample(const SampleRequest& request) const;
 
-    /// The expected rows for a walk through the last embedding.
+    /// The expected rows along a traversal of the last embedding.
     store::Document traverse(std::optional<Index> cluster, Index steps) const;
 
 private:
-    Table decode(Array codes, Index stage, const std::optional<Draw>& request) const;
+    /// The last stage that makes an embedding; 0 if none does.
+    Index last_encoder() const {
+        return std::max<Index>(size() - (ends_in_embedding() ? 1 : 2), 0);
+    }
+    /// Through the decoders from `stage` down to the first.
+    Table decode(Array codes, Index stage, const std::optional<SampleRequest>& request) const;
 
     std::vector<std::unique_ptr<Stage>> stages_;
     std::optional<AnomalyScale> anomaly_;

@@ -10,28 +10,25 @@ namespace latent::chain {
 
 namespace {
 
-/// Rows [first, first + count) of each.
-std::vector<Array> blocks_of(const std::vector<Rows>& sources, Index first, Index count) {
-    std::vector<Array> blocks;
-    blocks.reserve(sources.size());
-    for (const Rows& source : sources) blocks.push_back(source->block(first, count));
-    return blocks;
-}
+/// Enough to resolve the top 0.1% of the anomaly scores. A wide table, slower to score, gets half.
+constexpr Index calibration_size = 32768;
+constexpr Index wide_table_columns = 100;
 
-/// Rows from all over the table that have a weight; of a small table, all of them.
-std::vector<Index> typical_rows(const RowSource& source, const gmm::RowSupervision& supervision) {
-    const Index count = source.columns() > 100 ? 16384 : 32768;
+/// A subsample of the rows that have a positive weight.
+std::vector<Index> calibration_rows(const RowSource& source,
+                                    const gmm::RowSupervision& supervision) {
+    const Index count = calibration_size / (source.columns() > wide_table_columns ? 2 : 1);
     Random random(0, "anomaly");
     if (supervision.sample_weights.size() == 0) return random.spread(source.rows(), count);
-    std::vector<bool> weighty(source.rows());
-    for (Index row = 0; row < source.rows(); ++row) weighty[row] = supervision.weight(row) > 0;
-    const RowSet rows(std::move(weighty));
+    std::vector<bool> has_weight(source.rows());
+    for (Index row = 0; row < source.rows(); ++row) has_weight[row] = supervision.weight(row) > 0;
+    const RowSet rows(std::move(has_weight));
     return rows.at(random.spread(rows.size(), count));
 }
 
 AnomalyScale calibrate(const Record& stage, const store::Document& input, const Table& table,
                        const gmm::RowSupervision& supervision) {
-    const auto rows = typical_rows(*table.values, supervision);
+    const auto rows = calibration_rows(*table.values, supervision);
     const Rows values = with_rows(table.values, rows);
     auto elbos = latest_elbos(input.rows, std::ssize(stages_behind(input)));
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
@@ -41,8 +38,7 @@ AnomalyScale calibrate(const Record& stage, const store::Document& input, const 
     for_each_block(
         *values, own_rows(*values), model.block_rows(), [&](Index first, const Array& block) {
             store::Document unused;
-            const auto part =
-                model.score(block, {first}, blocks_of(elbos, first, block.rows()), unused);
+            const auto part = model.score(block, {.first = first, .upstream_elbos = elbos}, unused);
             scores.insert(scores.end(), part.begin(), part.end());
         });
     std::vector<double> weights(rows.size());
@@ -72,11 +68,11 @@ void write_results(const store::Output& output, const store::Document& input, co
                         input.name);
         result.data = input.data;
     }
+    result.reconstructed = options.reconstruct;
     result.rows = input.rows;
-    if (!elbos.empty())
-        result.rows.remove("anomaly");  // it is of the same model, less these stages
+    if (!elbos.empty()) result.rows.remove("anomaly");  // the earlier stages of this model wrote it
     result.import_options = input.import_options;
-    // Data that an earlier tool has imputed or redrawn still stands for the user's rows.
+    // Data that an earlier tool has imputed or reconstructed still stands for the user's rows.
     result.fingerprints = input.fingerprints;
     std::optional<Fingerprinter> fingerprinter;
     if (input.data && !input.fingerprints.values) {
@@ -88,14 +84,12 @@ void write_results(const store::Output& output, const store::Document& input, co
         result.embedding_logvar = input.embedding_logvar;
     }
     const Chain model(stages);
-    if (model.clusters() > 0 || !model.classes().empty()) result.rows.make_room("cluster_pinned");
+    if (model.assigns()) result.rows.make_room("cluster_pinned");
     const IndexRange own = own_rows(*table.values);
-    const auto make = [&](Index first, const Array& block) {
-        const Query query{first, options.reconstruct, options.impute,
-                          options.supervision.row_range(first, block.rows())};
-        auto part = within(input.name, [&] {
-            return model.apply(block, query, blocks_of(elbos, first, block.rows()));
-        });
+    const auto apply_to_block = [&](Index first, const Array& block) {
+        const ScoreRequest request{first, options.reconstruct, options.impute,
+                                   options.supervision.row_range(first, block.rows()), elbos};
+        auto part = within(input.name, [&] { return model.apply(block, request); });
         if (fingerprinter) part.fingerprints.values = rows_of((*fingerprinter)(block));
         if (!options.probabilities) part.probabilities = nullptr;
         if (!options.embedding) part.embedding = part.embedding_logvar = nullptr;
@@ -106,7 +100,7 @@ void write_results(const store::Output& output, const store::Document& input, co
     };
 
     std::vector<Index> sizes(model.clusters() + 1);  // the noise first
-    const auto look = [&](Index first, const store::Document& part) {
+    const auto inspect = [&](Index first, const store::Document& part) {
         for (const auto& name : first == 0 ? part.rows.names() : Strings()) {
             if (result.rows.find(name))
                 progress.note(fmt::format("the input's {0} is kept as previous_{0}", name));
@@ -115,7 +109,7 @@ void write_results(const store::Output& output, const store::Document& input, co
         for (const Index cluster : part.rows.find("cluster")->all().to_vector<Index>())
             ++sizes[cluster + 1];
     };
-    write_mapped(output, result, {*table.values, model.block_rows(), make, look});
+    write_mapped(output, result, {*table.values, model.block_rows(), apply_to_block, inspect});
     if (model.clusters() > 0) progress.note(describe_sizes(sizes));
 }
 
@@ -123,9 +117,9 @@ void write_fitted(const store::Output& output, const store::Document& input, con
                   Record stage, const ResultOptions& options, Progress& progress) {
     stage.values.erase("source_checksum");  // of a stage that this one continues
     stage.values["data_type"] = name_of(table.values->type());
-    // A stage that has only been added to keeps the ranges of its first rows.
+    // A stage that was updated with further rows keeps the ranges of its first rows.
     if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);
-    calibrate(stage, input, table, options.supervision).add_to(stage, table.values->rows());
+    calibrate(stage, input, table, options.supervision).pool_into(stage, table.values->rows());
     write_results(output, input, table, {&stage, 1}, options, progress);
 }
 
@@ -144,7 +138,7 @@ const Record& stage_to_continue(const store::Document& model, const store::Docum
                                 const Strings& kinds) {
     Chain::of(model);  // refuses a model that cannot be used
     const Record& stage = remaining_stages(model, input).front();
-    if (!position(kinds, stage.text("kind"))) {
+    if (!has_kind(stage, kinds)) {
         throw Error("{}: the stage that would work on this input is a {}, not a {}{}", model.name,
                     stage.text("kind"), join(kinds, " or a "),
                     &stage != &model.stages.back()

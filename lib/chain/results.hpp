@@ -4,7 +4,7 @@
 #include "chain/chain.hpp"
 #include "store/io/output.hpp"
 
-/// The files that fitting, applying and sampling tools write.
+/// The files that the fitting and applying tools write.
 namespace latent::chain {
 
 struct ResultOptions {
@@ -17,15 +17,15 @@ struct ResultOptions {
     gmm::RowSupervision supervision{};  ///< of the training rows
 };
 
-/// Writes the model, which is `stages` after those behind `input`, with the results of `stages`
-/// on `table`. The input's annotations, embedding and history are passed along, and its data
-/// only if asked for.
+/// Writes the model, which is `stages` after those that embedded `input`, with the results of
+/// `stages` on `table`. The input's annotations, embedding and history are passed along, and its
+/// data only if asked for.
 void write_results(const store::Output& output, const store::Document& input, const Table& table,
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress);
 
-/// The same for a stage that has just been fitted to `table`. Its scale of anomalies gets these
-/// rows here.
+/// The same for a stage that has just been fitted to `table`. Its anomaly scale is calibrated
+/// on these rows.
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress);
 

@@ -4,7 +4,8 @@
 
 namespace latent::chain {
 
-Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
+Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index steps) {
+    constexpr double deviations = 3;  // covers 99.7% of a Gaussian prior
     const density::LatentSpec latent_spec = stage.latent_spec();
     gmm::Mixture prior = stage.prior();
     const auto categoricals = latent_spec.categoricals();
@@ -35,7 +36,7 @@ Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
             if (variable.choices == 0)
                 code[variable.first] +=
                     std::sqrt(variance[variable.first]) *
-                    std::lerp(-3.0, 3.0,
+                    std::lerp(-deviations, deviations,
                               static_cast<double>(step) / static_cast<double>(steps - 1));
             names.push_back(variable.name());
             values.push_back(variable.choices > 0 ? static_cast<double>(step)

@@ -5,7 +5,7 @@
 
 namespace latent::cli {
 
-/// Reads the input `name`, takes its rows through `model`, and writes the results.
+/// Reads the input `name`, runs `model` on its rows, and writes the results.
 void apply_model(const store::Document& model, const std::string& name,
                  const chain::ResultOptions& options, const Context& context);
 

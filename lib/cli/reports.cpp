@@ -13,7 +13,7 @@ struct Word {
 };
 
 /// Undoes the quoting of Context::record_history(), and stops at its comment.
-std::vector<Word> words_of(std::string_view line) {
+std::vector<Word> split_command(std::string_view line) {
     std::vector<Word> words(1);
     bool inside = false;
     for (std::size_t i = 0; i < line.size() && (inside || line[i] != '#'); ++i) {
@@ -31,13 +31,13 @@ std::vector<Word> words_of(std::string_view line) {
     return words;
 }
 
-/// A flag is "true", what is repeated is joined, and the operands are the option "input". A tool
-/// that comes again is TOOL-2.
+/// A flag has the value "true", the values of a repeated option are joined, and the operands are
+/// the option "input". The second use of a tool is TOOL-2.
 std::vector<Setting> settings_of(const Strings& history) {
     std::vector<Setting> settings;
     std::map<std::string, int> uses;
     for (const auto& line : history) {
-        const auto words = words_of(line);
+        const auto words = split_command(line);
         if (words.empty()) continue;
         const int use = ++uses[words[0].text];
         const auto tool = use == 1 ? words[0].text : fmt::format("{}-{}", words[0].text, use);
@@ -66,32 +66,20 @@ Tool with_reports(Tool tool, ReportOptions& options) {
     return tool.inputs(options.inputs)
         .flag("table", options.table, "write a table even for one input")
         .option("group-by NAME,...", options.group_by,
-                "write a row for each value of these options or keys, with the mean and deviation "
-                "over its files")
-        .flag("json", options.json, "write JSON")
-        .section(
-            {"## Comparing runs",
-             "Several inputs give a table with tabs, a header and a row for each; or in JSON an "
-             "array. A row has the `file`, the options in which the files' histories differ, and "
-             "those keys of the report that hold one value. An option is named without its dashes, "
-             "or as TOOL/OPTION if that would be ambiguous. A cell is empty where a file has no "
-             "value.",
-             "With `--group-by`, a row has the number of `runs`, and `KEY_mean` and "
-             "`KEY_deviation` "
-             "for every number. The deviation is the sample's, and needs two runs. A warning says "
-             "if the runs in a group differ in more than their seeds."});
+                "average the inputs that share the values of these options or keys")
+        .flag("json", options.json, "write JSON");
 }
 
 void write_reports(const ReportOptions& options, const Context& context,
-                   Callback<Finding(const std::string&)> examine) {
+                   Callback<Finding(const std::string&)> make_report) {
     store::require_name_suits(context.output.name(), options.json ? "json" : "txt");
     if (!options.wants_table()) {
-        const Report report = examine(options.inputs[0]).report;
+        const Report report = make_report(options.inputs[0]).report;
         return context.output.write_text(options.json ? report.json() : report.lines());
     }
     std::vector<Run> runs;
     for (const auto& input : options.inputs) {
-        const Finding finding = examine(input);
+        const Finding finding = make_report(input);
         runs.push_back({input, settings_of(finding.history), finding.report});
     }
     const auto rows = options.group_by.empty()

@@ -15,15 +15,15 @@ struct ReportOptions {
     bool json = false;
 };
 
-/// Adds the inputs and those options, and the manual's section on them.
+/// Adds the inputs and those options.
 Tool with_reports(Tool tool, ReportOptions& options);
 
 struct Finding {
     Report report;
-    Strings history;  ///< of what was examined
+    Strings history;  ///< of the input
 };
 
 void write_reports(const ReportOptions& options, const Context& context,
-                   Callback<Finding(const std::string& input)> examine);
+                   Callback<Finding(const std::string& input)> make_report);
 
 }  // namespace latent::cli

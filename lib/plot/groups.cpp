@@ -51,11 +51,13 @@ bool is_categorical(const Annotation& annotation) {
         is_prediction(annotation.name))
         return true;
     if (annotation.name == "confidence") return false;
+    constexpr std::size_t most_categories = 20;  // more integers than this are counts
     std::set<double> distinct;
     for (const double value : annotation.values->all().to_vector<double>()) {
         if (std::isnan(value)) continue;
         distinct.insert(value);
-        if (value != std::floor(value) || (distinct.size() > 20 && annotation.name != "label"))
+        if (value != std::floor(value) ||
+            (distinct.size() > most_categories && annotation.name != "label"))
             return false;
     }
     return true;

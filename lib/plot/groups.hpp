@@ -10,7 +10,7 @@ void sort_naturally(Strings& names);
 /// The rows that share a value of an annotation.
 struct Group {
     std::string name;
-    /// For its colour and marker. A cluster has its own number, and noise and gaps have −1.
+    /// For its marker. A cluster has its own number; noise and missing values have −1.
     Index style;
     std::vector<Index> rows{};
 };
@@ -21,7 +21,7 @@ std::vector<Group> groups_of(const Annotation& annotation);
 /// Whether the entry of /rows is one of clusters, in which −1 is noise.
 bool holds_clusters(std::string_view entry);
 
-/// Whether its values name groups, and do not measure something.
+/// Whether its values are categories, not measurements.
 bool is_categorical(const Annotation& annotation);
 
 }  // namespace latent::plot

@@ -2,15 +2,22 @@
 
 #include "math/linear_algebra.hpp"
 #include "math/stats/pca.hpp"
-#include "plot/axes.hpp"
-#include "plot/markers.hpp"
+#include "plot/draw/axes.hpp"
+#include "plot/draw/markers.hpp"
 
 namespace latent::plot {
 namespace {
 
-/// Rows without gaps from all over the table.
-Matrix<double> whole_rows(const RowSource& source) {
-    const Index wanted = std::clamp<Index>((1 << 23) / source.columns(), 500, 20000);
+/// The principal components come from about 64 MB of rows, but from this many at least and at most.
+constexpr Index pca_values = 1 << 23;
+constexpr Index fewest_pca_rows = 500;
+constexpr Index most_pca_rows = 20000;
+/// The subspace iteration carries spare directions, so that the first two converge.
+constexpr Index subspace_size = 12;
+
+/// The complete rows of a subsample.
+Matrix<double> complete_rows(const RowSource& source) {
+    const Index wanted = std::clamp(pca_values / source.columns(), fewest_pca_rows, most_pca_rows);
     Matrix<double> rows = take(source, Random(0, "projection").spread(source.rows(), wanted));
     Index kept = 0;
     for (Index i = 0; i < rows.rows(); ++i) {
@@ -20,14 +27,14 @@ Matrix<double> whole_rows(const RowSource& source) {
     }
     if (kept == 0)
         throw Error(
-            "too few rows are free of gaps; choose two columns with --columns, or fill the gaps "
-            "with latent-apply --impute");
+            "too few rows are complete; choose two columns with --columns, or fill the missing "
+            "values with latent-apply --impute");
     rows.reshape(kept, rows.columns());
     return rows;
 }
 
-/// Whether the columns are likely to be in different units.
-bool are_unlike(const Schema& schema, std::vector<double> deviations) {
+/// Whether the standard deviations differ more than tenfold, which suggests different units.
+bool have_different_units(const Schema& schema, std::vector<double> deviations) {
     std::erase(deviations, 0);
     return !deviations.empty() && schema.image_shape.empty() &&
            schema.columns != latent_columns(schema.width()) &&
@@ -43,7 +50,7 @@ Projection::Projection(const Table& table)
         axes_(0, 0) = axes_(1, 1) = 1;
         return;
     }
-    Matrix<double> rows = whole_rows(*table.values);
+    Matrix<double> rows = complete_rows(*table.values);
     const double count = real(rows.rows());
     std::ranges::copy(rows.row(0), centre_.begin());  // so that a constant has no deviation at all
     for (Index i = 0; i < rows.rows(); ++i) {
@@ -55,7 +62,7 @@ Projection::Projection(const Table& table)
         for (Index j = 0; j < width; ++j) scales[j] += rows(i, j) * rows(i, j) / count;
     }
     for (double& scale : scales) scale = std::sqrt(scale);
-    const bool standardised = are_unlike(table.schema, scales);
+    const bool standardised = have_different_units(table.schema, scales);
     const double greatest = std::ranges::max(scales);
     if (greatest == 0)
         throw Error("every column is constant, so there are no principal components");
@@ -63,13 +70,13 @@ Projection::Projection(const Table& table)
     for (Index i = 0; i < rows.rows(); ++i)
         std::ranges::transform(rows.row(i), scales, rows.row(i).begin(), std::divides());
 
-    // The two are found exactly within a subspace that nearly holds them.
+    // Rayleigh-Ritz: exact PCA within a subspace that nearly holds the first two components.
     Matrix<float> rounded = copy_of<float>(rows.view());
     const Matrix<double> basis =
-        copy_of<double>(principal_axes(rounded, std::min<Index>(width, 12)).view());
-    Matrix<double> turn = cross_product(product(rows, basis, Transpose::right));
-    const auto squares = eigen_decompose(turn);
-    const Matrix<double> directions = product(turn, basis);
+        copy_of<double>(principal_axes(rounded, std::min<Index>(width, subspace_size)).view());
+    Matrix<double> rotation = cross_product(product(rows, basis, Transpose::right));
+    const auto eigenvalues = eigen_decompose(rotation);
+    const Matrix<double> directions = product(rotation, basis);
     titles.resize(2);
     for (const Index a : {0, 1}) {
         const auto direction = directions.row(basis.rows() - 1 - a);
@@ -79,7 +86,8 @@ Projection::Projection(const Table& table)
             axes_(a, j) = sign * direction[j] / (standardised ? scales[j] : 1);
         titles[a] = fmt::format(
             "PC {} ({}% of {}variance)", a + 1,
-            numeral(100 * squares[basis.rows() - 1 - a] / dot(rows.values(), rows.values()), 1),
+            format_number(
+                100 * eigenvalues[basis.rows() - 1 - a] / dot(rows.values(), rows.values()), 1),
             standardised ? "standardised " : "");
     }
 }
@@ -94,18 +102,18 @@ Point Projection::operator()(std::span<const double> row) const {
 }
 
 std::vector<Point> Projection::contour(const gmm::Mixture& mixture, Index k) const {
-    Matrix<double> half =
+    Matrix<double> left =
         mixture.has_matrices() ? product(axes_, mixture.matrix(k)) : axes_;  // A·Σ
-    for (Index j = 0; !mixture.has_matrices() && j < half.columns(); ++j) {
-        for (const Index a : {0, 1}) half(a, j) *= mixture.variance(k, j);
+    for (Index j = 0; !mixture.has_matrices() && j < left.columns(); ++j) {
+        for (const Index a : {0, 1}) left(a, j) *= mixture.variance(k, j);
     }
     // The Cholesky factor of A·Σ·Aᵀ, which may be singular.
-    const Matrix<double> flat = product(half, axes_, Transpose::right);
-    const double across = std::sqrt(std::max(flat(0, 0), 0.0));
-    const double lean = across > 0 ? flat(0, 1) / across : 0;
-    const double up = std::sqrt(std::max(flat(1, 1) - lean * lean, 0.0));
+    const Matrix<double> covariance = product(left, axes_, Transpose::right);
+    const double across = std::sqrt(std::max(covariance(0, 0), 0.0));
+    const double shear = across > 0 ? covariance(0, 1) / across : 0;
+    const double up = std::sqrt(std::max(covariance(1, 1) - shear * shear, 0.0));
     const double radius = std::sqrt(-2 * std::log(0.05));
-    return ellipse((*this)(mixture.means.row(k)), {radius * across, radius * lean},
+    return ellipse((*this)(mixture.means.row(k)), {radius * across, radius * shear},
                    {0, radius * up});
 }
 

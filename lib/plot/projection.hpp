@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gmm/model/mixture.hpp"
-#include "plot/drawing.hpp"
+#include "plot/draw/drawing.hpp"
 #include "table/table.hpp"
 
 namespace latent::plot {
@@ -11,7 +11,7 @@ class Projection {
 public:
     explicit Projection(const Table& table);
 
-    /// Not drawable if the row has a gap.
+    /// Not drawable if the row has a missing value.
     Point operator()(std::span<const double> row) const;
     /// The ellipse that holds 95% of a component in that plane.
     std::vector<Point> contour(const gmm::Mixture& mixture, Index k) const;

@@ -2,34 +2,16 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
-#include "chain/stages/stage.hpp"
-#include "preprocess/scaling.hpp"
 #include "table/views.hpp"
 
 namespace latent {
 namespace {
 
-/// The weights and centres of a stage's clusters, if it has any.
-std::optional<gmm::Mixture> clusters_of(const Record& stage) {
-    const std::string& kind = stage.text("kind");
-    if (kind == "gmm" || kind == "vade") return gmm::Mixture::load(stage);
-    if (kind != "vae" || !stage.values.contains("groups")) return {};
-    const auto latent_spec = density::LatentSpec::parse(stage.text("groups"));
-    const auto variables = latent_spec.categoricals();
-    if (variables.empty()) return {};
-    gmm::Mixture mixture(gmm::Covariance::diag, variables[0].choices, latent_spec.units());
-    for (Index k = 0; k < mixture.components(); ++k) {
-        mixture.weights[k] = 1 / static_cast<double>(mixture.components());
-        for (const auto& variable : variables)
-            mixture.means(k, variable.first + (&variable == variables.data() ? k : 0)) = 1;
-    }
-    return mixture;
-}
-
 /// The noise first. They count `clusters`, or without those are expected among the training rows.
-std::vector<double> sizes_of(const gmm::Mixture& mixture, const Rows& clusters,
-                             Index training_rows) {
+std::vector<double> cluster_sizes(const gmm::Mixture& mixture, const Rows& clusters,
+                                  Index training_rows) {
     std::vector<double> sizes(mixture.components() + 1);
     if (clusters && clusters->type() != Type::text) {
         for_each_block(*clusters, [&](Index /*first*/, const Array& block) {
@@ -46,7 +28,7 @@ std::vector<double> sizes_of(const gmm::Mixture& mixture, const Rows& clusters,
     return sizes;
 }
 
-/// The means in pooled deviations.  → [K×D]
+/// The means in pooled standard deviations.  → [K×D]
 Matrix<double> standardised_means(const gmm::Mixture& mixture) {
     Matrix<double> means(mixture.components(), mixture.dimensions());
     const double total = std::reduce(mixture.weights.begin(), mixture.weights.end());
@@ -60,8 +42,9 @@ Matrix<double> standardised_means(const gmm::Mixture& mixture) {
     return means;
 }
 
-/// The rows that `stages` decode the means to, in the units of the first encoder.  → [K×D]
-Matrix<double> decoded_means(const gmm::Mixture& mixture, std::span<const Record> stages) {
+/// The rows that `stages` decode the means to, scaled by `scaling`.  → [K×D]
+Matrix<double> decoded_means(const gmm::Mixture& mixture, std::span<const Record> stages,
+                             const Scaling& scaling) {
     Array rows = Array::of(mixture.means.view());
     for (Index i = std::ssize(stages) - 1; i >= 0; --i) {
         const auto stage = chain::load_stage(stages[i]);
@@ -70,15 +53,15 @@ Matrix<double> decoded_means(const gmm::Mixture& mixture, std::span<const Record
         rows = stage->decode(rows, {});
     }
     Matrix<float> scaled(rows.rows(), rows.columns());
-    Scaling::load(stages[0].group("input_scaling"), rows.columns()).apply(rows, 0, scaled);
+    scaling.apply(rows, 0, scaled);
     return Array::of(scaled.view()).to_matrix();
 }
 
 /// The columns in which centre `k` is highest above the weighted mean of the others.
 std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const double> weights,
                                 Index k) {
-    constexpr std::size_t most = 5;
-    constexpr double least_excess = 0.1;
+    constexpr std::size_t most = 5;       // that a line lists
+    constexpr double least_excess = 0.1;  // in standard deviations; less tells no cluster apart
     const double others = std::reduce(weights.begin(), weights.end()) - weights[k];
     std::vector<double> excess(centres.columns());
     for (Index other = 0; other < centres.rows(); ++other) {
@@ -92,27 +75,119 @@ std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const d
     return columns;
 }
 
+/// To about a hundredth of `scale`, or in full if that is 0.
+void add_rounded(RoundedNumbers& line, double value, double scale) {
+    line.values.push_back(value);
+    if (!(scale > 0)) return line.shown.push_back(fmt::to_string(value));
+    const auto decade = [](double x) { return static_cast<int>(std::floor(std::log10(x))); };
+    const int size = decade(std::max(std::abs(value), scale));
+    line.shown.push_back(
+        decade(scale) >= -4 && size < 15
+            ? fmt::format("{:.{}f}", value, std::max(2 - decade(scale), 0))
+            : fmt::format("{:.{}g}", value, std::min(size - decade(scale) + 3, 17)));
+}
+
+/// All columns; or of a wide table, those with the highest ratio of variance between the
+/// components to variance within them.
+std::vector<Index> columns_to_show(const gmm::Mixture& mixture) {
+    constexpr Index most = 50;  // about a screen of means
+    std::vector<double> ratios(mixture.dimensions());
+    for (Index d = 0; d < mixture.dimensions(); ++d) {
+        double mean = 0;
+        double within = 1e-300;
+        for (Index k = 0; k < mixture.components(); ++k) {
+            mean += mixture.weights[k] * mixture.means(k, d);
+            within += mixture.weights[k] * mixture.variance(k, d);
+        }
+        for (Index k = 0; within > 1e-300 && k < mixture.components(); ++k)
+            ratios[d] += mixture.weights[k] * std::pow(mixture.means(k, d) - mean, 2) / within;
+    }
+    auto columns = first_indices(mixture.dimensions());
+    std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return ratios[d]; });
+    columns.resize(std::min(most, mixture.dimensions()));
+    std::ranges::sort(columns);
+    return columns;
+}
+
 }  // namespace
 
-void add_clusters(const store::Document& document, Report& report) {
-    const std::span stages(document.stages);
-    const auto mixture = clusters_of(stages.back());
-    if (!mixture) return;
+void add_clusters(const store::Document& document, std::span<const chain::Description> descriptions,
+                  Report& report) {
+    const auto& clusters = descriptions.back().clusters;
+    if (!clusters) return;
+    const gmm::Mixture& mixture = clusters->mixture;
     const auto sizes =
-        sizes_of(*mixture, document.rows.find("cluster"), stages.back().integer("training_rows"));
+        cluster_sizes(mixture, document.rows.find("cluster"), descriptions.back().training_rows);
     report.add("sizes", std::vector(sizes.begin() + 1, sizes.end()));
-    if (mixture->noise) report.add("noise/size", sizes[0]);
+    if (mixture.noise) report.add("noise/size", sizes[0]);
 
-    const Schema schema = Schema::load(stages[0]);
-    if (mixture->components() < 2 || !schema.image_shape.empty()) return;
-    const auto decoders =
-        stages.first(stages.size() - (stages.back().text("kind") == "gmm" ? 1 : 0));
-    if (decoders.empty()) stages[0].array("means", {Record::any, schema.width()});
-    const auto centres =
-        decoders.empty() ? standardised_means(*mixture) : decoded_means(*mixture, decoders);
+    const Schema schema = Schema::load(document.stages[0]);
+    const std::size_t decoders = descriptions.size() - (clusters->over_embedding ? 0 : 1);
+    const bool can_decode =
+        std::ranges::all_of(descriptions.first(decoders),
+                            [](const auto& stage) { return stage.input_scaling.has_value(); });
+    if (mixture.components() < 2 || !schema.image_shape.empty() || !can_decode) return;
+    const auto centres = decoders == 0
+                             ? standardised_means(mixture)
+                             : decoded_means(mixture, std::span(document.stages).first(decoders),
+                                             descriptions[0].input_scaling.value());
     for (Index k = 0; k < centres.rows(); ++k) {
         report.add(fmt::format("high_columns/{}", k),
-                   take(schema.columns, high_columns(centres, mixture->weights, k)));
+                   take(schema.columns, high_columns(centres, mixture.weights, k)));
+    }
+}
+
+void add_components(gmm::Mixture mixture, const Strings& names, const std::string& prefix,
+                    Report& report) {
+    mixture.noise.reset();
+    mixture.normalise();
+    const auto columns = columns_to_show(mixture);
+    if (std::ssize(columns) < mixture.dimensions())
+        report.add(prefix + "columns_shown", std::ssize(columns));
+    for (const bool of_deviations : {false, true}) {
+        for (const Index d : columns) {
+            RoundedNumbers line;
+            std::vector<double> deviations(mixture.components());
+            for (Index k = 0; k < mixture.components(); ++k)
+                deviations[k] = std::sqrt(mixture.variance(k, d));
+            const double scale =
+                std::max(std::ranges::min(deviations), std::ranges::max(deviations) / 100);
+            for (Index k = 0; k < mixture.components(); ++k)
+                add_rounded(line, of_deviations ? deviations[k] : mixture.means(k, d), scale);
+            report.add(prefix + (of_deviations ? "deviation/" : "mean/") + names[d], line);
+        }
+    }
+}
+
+void add_candidates(const chain::Description& stage, const std::string& prefix, Report& report) {
+    if (stage.candidates.size() < 2) return;
+    const auto value_of = [&](const auto& candidate) {
+        return candidate.criteria.at(stage.criterion);
+    };
+    auto ranked = stage.candidates;
+    std::erase_if(ranked,
+                  [&](const auto& one) { return one.degenerate || std::isnan(value_of(one)); });
+    std::ranges::stable_sort(ranked, {}, value_of);
+    Strings best;
+    for (const auto& one : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 3)))
+        best.push_back(fmt::format("{} {}", one.covariance, one.components));
+    report.add(prefix + "candidates/best", best);
+
+    std::set<Index> sizes;
+    for (const auto& one : stage.candidates) sizes.insert(one.components);
+    report.add(prefix + "candidates/components", std::vector<double>(sizes.begin(), sizes.end()));
+    for (const auto& model : names(gmm::Covariance{})) {
+        if (std::ranges::count(stage.candidates, model,
+                               &chain::Description::Candidate::covariance) == 0)
+            continue;
+        RoundedNumbers line{std::vector(sizes.size(), std::nan("")), Strings(sizes.size(), "-")};
+        for (const auto& one : stage.candidates) {
+            if (one.covariance != model) continue;
+            const auto at = std::distance(sizes.begin(), sizes.find(one.components));
+            line.shown[at] = one.degenerate ? "degenerate" : fmt::format("{:.1f}", value_of(one));
+            if (!one.degenerate) line.values[at] = value_of(one);
+        }
+        report.add(fmt::format("{}candidates/{}/{}", prefix, stage.criterion, model), line);
     }
 }
 

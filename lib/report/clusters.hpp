@@ -1,12 +1,21 @@
 #pragma once
 
+#include "chain/stages/stage.hpp"
 #include "report/report.hpp"
-#include "store/document.hpp"
 
+/// The lines of latent-info about a stage's clusters.
 namespace latent {
 
-/// If the last stage of the model has clusters: their sizes, and the columns of the data in which
-/// each stands highest above the others.
-void add_clusters(const store::Document& document, Report& report);
+/// If the last stage of the model has clusters: their sizes, and the columns of the data that most
+/// distinguish each. `descriptions` has one for each stage.
+void add_clusters(const store::Document& document, std::span<const chain::Description> descriptions,
+                  Report& report);
+
+/// The means and the standard deviations: a line for each column, with an item for each component.
+void add_components(gmm::Mixture mixture, const Strings& names, const std::string& prefix,
+                    Report& report);
+
+/// If there were several: the best few, and the criterion with a line for each covariance model.
+void add_candidates(const chain::Description& stage, const std::string& prefix, Report& report);
 
 }  // namespace latent

@@ -27,7 +27,7 @@ struct Column {
 
 using Columns = std::vector<Column>;
 
-Report::Value typed(const std::string& text) {
+Report::Value parse_value(const std::string& text) {
     if (const auto whole = parse_integer(text)) return *whole;
     if (const auto number = parse_double(text); number && std::isfinite(*number)) return *number;
     return text;
@@ -42,7 +42,7 @@ void set_cell(Columns& columns, const std::string& name, const std::string& tool
     found->cells[run] = std::move(value);
 }
 
-Columns figures_of(std::span<const Run> runs) {
+Columns results_of(std::span<const Run> runs) {
     Columns columns;
     for (Index run = 0; run < std::ssize(runs); ++run) {
         const auto set = [&](const std::string& name, const Report::Value& value) {
@@ -67,27 +67,27 @@ Columns options_of(std::span<const Run> runs) {
     Columns columns;
     for (Index run = 0; run < std::ssize(runs); ++run) {
         for (const auto& [tool, option, value] : runs[run].settings)
-            set_cell(columns, option, tool, run, std::ssize(runs), typed(value));
+            set_cell(columns, option, tool, run, std::ssize(runs), parse_value(value));
     }
     return columns;
 }
 
-/// Of the options that differ, those that repeat a figure or each other are left out. Where a name
+/// Of the options that differ, those that repeat a result or each other are left out. Where a name
 /// would still stand for two things, the option's is TOOL/OPTION.
-Columns differences(Columns options, const Columns& figures) {
+Columns differing_options(Columns options, const Columns& results) {
     std::erase_if(options, [](const Column& option) { return !option.varies(); });
     Columns kept;
     for (const Column& option : options) {
         const auto same = [&](const Column& other) {
             return other.name == option.name && other.texts() == option.texts();
         };
-        if (std::ranges::none_of(kept, same) && std::ranges::none_of(figures, same))
+        if (std::ranges::none_of(kept, same) && std::ranges::none_of(results, same))
             kept.push_back(option);
     }
     Columns named = kept;
     for (Column& option : named) {
         if (std::ranges::count(kept, option.name, &Column::name) +
-                std::ranges::count(figures, option.name, &Column::name) >
+                std::ranges::count(results, option.name, &Column::name) >
             1)
             option.name = option.tool + '/' + option.name;
     }
@@ -120,30 +120,31 @@ void add_summary(const Column& column, std::span<const Index> members, Report& r
 }  // namespace
 
 std::vector<Report> compare(std::span<const Run> runs) {
-    const Columns figures = figures_of(runs);
-    const Columns options = differences(options_of(runs), figures);
+    const Columns results = results_of(runs);
+    const Columns options = differing_options(options_of(runs), results);
     std::vector<Report> rows(runs.size());
     for (Index run = 0; run < std::ssize(runs); ++run) {
         rows[run].add("file", runs[run].file);
         add_cells(options, run, rows[run]);
-        add_cells(figures, run, rows[run]);
+        add_cells(results, run, rows[run]);
     }
     return rows;
 }
 
 std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& names,
                                    Progress& progress) {
-    const Columns figures = figures_of(runs);
+    const Columns results = results_of(runs);
     const Columns options = options_of(runs);
-    const Columns varied = differences(options, {});
+    const Columns varied = differing_options(options, {});
+    Columns all = varied;  // the first of a name is meant
+    all.insert(all.end(), results.begin(), results.end());
+    all.insert(all.end(), options.begin(), options.end());
     Columns keys;
     for (const auto& name : names) {
-        const std::size_t before = keys.size();
-        for (const Columns* among : {&varied, &figures, &options}) {
-            const auto found = std::ranges::find(*among, name, &Column::name);
-            if (keys.size() == before && found != among->end()) keys.push_back(*found);
+        if (const auto key = std::ranges::find(all, name, &Column::name); key != all.end()) {
+            keys.push_back(*key);
+            continue;
         }
-        if (keys.size() > before) continue;
         Strings known;
         for (const Column& option : varied) known.push_back(option.name);
         throw UsageError("--group-by {} is neither an option nor a key; the files differ in {}",
@@ -164,9 +165,9 @@ std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& nam
         Report& row = rows.emplace_back();
         add_cells(keys, run, row);
         row.add("runs", std::ssize(members));
-        for (const Column& figure : figures) {
-            if (!position(names, figure.name) && !figure.name.ends_with("_standard_error"))
-                add_summary(figure, members, row);
+        for (const Column& result : results) {
+            if (!position(names, result.name) && !result.name.ends_with("_standard_error"))
+                add_summary(result, members, row);
         }
         for (const Column& option : varied) {
             const bool is_seed = option.name == "seed" || option.name.ends_with("/seed");

@@ -24,7 +24,7 @@ struct Run {
 std::vector<Report> compare(std::span<const Run> runs);
 
 /// A row for each group of runs that agree in the `names`, which are options or keys: how many they
-/// are, and the mean and sample deviation of every number.
+/// are, and the mean and sample standard deviation of every number.
 std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& names,
                                    Progress& progress);
 

@@ -3,61 +3,69 @@
 #include <cmath>
 
 #include "report/clusters.hpp"
-#include "report/mixture.hpp"
 
 namespace latent {
 namespace {
 
-Index count_gaps(const RowSource& values) {
-    Index gaps = 0;
-    if (values.type() < Type::float32) return gaps;
+Index count_missing(const RowSource& values) {
+    Index missing = 0;
+    if (values.type() < Type::float32) return missing;
     for_each_block(values, [&](Index /*first*/, const Array& block) {
-        gaps += std::ranges::count_if(block.to_vector<double>(),
-                                      [](double value) { return std::isnan(value); });
+        missing += std::ranges::count_if(block.to_vector<double>(),
+                                         [](double value) { return std::isnan(value); });
     });
-    return gaps;
+    return missing;
 }
 
 void add_data(const Table& table, Report& report) {
     report.add("columns", table.schema.width());
     report.add("type", name_of(table.values->type()));
-    report.add("gaps", count_gaps(*table.values));
+    report.add("gaps", count_missing(*table.values));
     const Shape& image = table.schema.image_shape;
     if (!image.empty()) report.add("image_shape", std::vector<double>(image.begin(), image.end()));
     if (!are_unnamed(table.schema.columns)) report.add("column_names", table.schema.columns);
 }
 
-void add_stage(const store::Document& document, std::size_t number, Report& report) {
-    const Record& stage = document.stages[number];
-    const bool last = number + 1 == document.stages.size();
-    const std::string prefix = last ? "" : fmt::format("model/{}/", number);
-    report.add(prefix + "kind", stage.text("kind"));
-    const Schema schema = Schema::load(stage);
-    if (schema.width() > 0) report.add(prefix + "input_columns", schema.width());
-    if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
-    auto rest = stage.values;
-    const auto add_values = [&](Callback<bool(const std::string&)> wanted) {
+/// Where among a stage's lines one of its attributes goes.
+enum class Section { model, fit, settings, hidden };
+
+Section section_of(const std::string& name) {
+    if (name == "kind" || name == "source_checksum" || name.starts_with("anomaly/"))
+        return Section::hidden;
+    if (name == "components" || name == "covariance") return Section::model;
+    return name.starts_with("settings/") ? Section::settings : Section::fit;
+}
+
+/// `descriptions` ends with that of the stage.
+void add_stage(const store::Document& document, std::span<const chain::Description> descriptions,
+               Report& report) {
+    const Record& stage = document.stages[descriptions.size() - 1];
+    const chain::Description& description = descriptions.back();
+    const bool last = descriptions.size() == document.stages.size();
+    const std::string prefix = last ? "" : fmt::format("model/{}/", descriptions.size() - 1);
+    const auto add_attributes = [&](Section section) {
         for (const auto& entry : stage.values) {
-            if (!wanted(entry.first) || rest.erase(entry.first) == 0) continue;
+            if (section_of(entry.first) != section) continue;
             std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
                        entry.second);
         }
     };
-    std::erase_if(rest, [](const auto& entry) {
-        return entry.first == "kind" || entry.first.starts_with("anomaly/");
-    });
-    add_values([](const auto& name) { return name == "components" || name == "covariance"; });
-    if (last) add_clusters(document, report);
-    if (stage.text("kind") == "gmm") {
-        add_components(stage, prefix, report);
-        add_candidates(stage, prefix, report);
-    }
-    add_values([](const auto& name) { return !name.starts_with("settings/"); });
-    for (const char* name : {"weights", "kl_per_unit"}) {
-        if (stage.arrays.contains(name))
-            report.add(prefix + name, stage.numbers(name, {Record::any}));
-    }
-    add_values([](const auto& /*name*/) { return true; });
+    report.add(prefix + "kind", stage.text("kind"));
+    const Schema schema = Schema::load(stage);
+    if (schema.width() > 0) report.add(prefix + "input_columns", schema.width());
+    if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
+    add_attributes(Section::model);
+    if (last) add_clusters(document, descriptions, report);
+    const auto& clusters = description.clusters;
+    if (clusters && !clusters->labels.empty()) report.add(prefix + "classes", clusters->labels);
+    if (clusters && !clusters->over_embedding)
+        add_components(clusters->mixture, schema.columns, prefix, report);
+    add_candidates(description, prefix, report);
+    add_attributes(Section::fit);
+    if (clusters && clusters->gaussian) report.add(prefix + "weights", clusters->mixture.weights);
+    if (!description.kl_per_unit.empty())
+        report.add(prefix + "kl_per_unit", description.kl_per_unit);
+    add_attributes(Section::settings);
 }
 
 }  // namespace
@@ -73,10 +81,13 @@ Report report_contents(const store::Document& document) {
     Strings kinds;
     for (const Record& stage : document.stages) kinds.push_back(stage.text("kind"));
     if (!kinds.empty()) report.add("stages", kinds);
-    for (std::size_t i = 0; i < kinds.size(); ++i) add_stage(document, i, report);
-    for (std::size_t i = 0; i < document.history.size(); ++i) {
-        report.add(fmt::format("history/{}", i), document.history[i]);
+    std::vector<chain::Description> descriptions;
+    for (const Record& stage : document.stages) {
+        descriptions.push_back(chain::describe_stage(stage));
+        add_stage(document, descriptions, report);
     }
+    for (std::size_t i = 0; i < document.history.size(); ++i)
+        report.add(fmt::format("history/{}", i), document.history[i]);
     return report;
 }
 

@@ -6,6 +6,16 @@
 #include "elbo/aggregate.hpp"
 
 namespace latent {
+namespace {
+
+/// The mutual information cannot exceed the entropy of the rows, and this near to it, it is capped.
+constexpr double saturation = 0.95;
+/// In nats. Below it nearly all rows are equal, and there is nothing to saturate.
+constexpr double least_row_entropy = 0.1;
+/// With fewer, importance sampling is noticeably biased.
+constexpr double fewest_effective_samples = 5;
+
+}  // namespace
 
 Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                              const elbo::Options& options, bool per_variable, Progress& progress) {
@@ -18,7 +28,8 @@ Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo
     const auto parts = measure_aggregate(posterior_set, rows.kl, options, phases.next(1));
     const double entropy = elbo::row_entropy(
         *(decoder ? decoder->rows : rows_of(Array::of(posterior_set.mean.view()))));
-    const bool saturated = entropy > 0.1 && parts.whole.mutual_information.value > 0.95 * entropy;
+    const bool saturated =
+        entropy > least_row_entropy && parts.whole.mutual_information.value > saturation * entropy;
     if (decoder) {
         add("elbo", rows.elbo);
         add("reconstruction", rows.reconstruction);
@@ -49,7 +60,7 @@ Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo
         progress.warn(
             "the mutual information is at its ceiling, log N: any further KL shows as correlation, "
             "which these rows therefore cannot tell");
-    if (decoder && rows.effective_samples.value < 5)
+    if (decoder && rows.effective_samples.value < fewest_effective_samples)
         progress.warn(
             "a few importance samples carry all the weight, so the log-likelihood is understated; "
             "raise --importance-samples");

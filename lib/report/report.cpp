@@ -26,13 +26,13 @@ std::string field(const Estimate& estimate) {
     return fmt::format("{}\t{}", estimate.value, estimate.error);
 }
 
-std::string field(const Figures& figures) {
-    return field(figures.shown);
+std::string field(const RoundedNumbers& numbers) {
+    return field(numbers.shown);
 }
 
-/// With an apostrophe before what a spreadsheet would run as a formula, as it also would between
-/// double quotes. Numbers and lists of them stay as they are.
-std::string guarded(const std::string& text) {
+/// Prevents CSV injection: an apostrophe goes before what a spreadsheet would run as a formula,
+/// even between double quotes. Numbers and lists of them stay as they are.
+std::string escape_formula(const std::string& text) {
     const bool numbers = std::ranges::all_of(
         split(text, ','), [](const std::string& item) { return parse_double(item).has_value(); });
     return !numbers && formats::needs_guard(replace_all(text, "\"", "")) ? '\'' + text : text;
@@ -41,11 +41,11 @@ std::string guarded(const std::string& text) {
 std::string cell(const Report::Value& value) {
     const bool text =
         std::holds_alternative<std::string>(value) || std::holds_alternative<Strings>(value);
-    return text ? guarded(text_of(value)) : text_of(value);
+    return text ? escape_formula(text_of(value)) : text_of(value);
 }
 
-void put(nlohmann::ordered_json& object, const std::string& key, const Figures& figures) {
-    object[key] = figures.values;
+void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNumbers& numbers) {
+    object[key] = numbers.values;
 }
 
 template <class T>
@@ -79,7 +79,7 @@ std::string text_of(const Report::Value& value) {
 std::string Report::lines() const {
     std::string text;
     for (const auto& [key, value] : entries_)
-        text += fmt::format("{}\t{}\n", guarded(printable(key)), cell(value));
+        text += fmt::format("{}\t{}\n", escape_formula(printable(key)), cell(value));
     return text;
 }
 
@@ -93,7 +93,7 @@ std::string table_lines(std::span<const Report> rows) {
     for (const Report& row : rows) {
         for (const auto& entry : row.entries()) {
             if (columns.emplace(entry.first, header.size()).second)
-                header.push_back(guarded(printable(entry.first)));
+                header.push_back(escape_formula(printable(entry.first)));
         }
     }
     std::string text = join(header, "\t") + '\n';

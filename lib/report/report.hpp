@@ -9,17 +9,17 @@
 
 namespace latent {
 
-/// Numbers with the shorter text in which lines show them. JSON has them in full, and null for NaN.
-struct Figures {
+/// Numbers with the rounded text that lines show. JSON has them in full, and null for NaN.
+struct RoundedNumbers {
     std::vector<double> values;
     Strings shown;
 };
 
-/// Findings in order, for people and for scripts.
+/// Ordered keys and values, written as lines of text or as JSON.
 class Report {
 public:
-    using Value =
-        std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate, Figures>;
+    using Value = std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate,
+                               RoundedNumbers>;
 
     void add(std::string key, Value value) {
         entries_.emplace_back(std::move(key), std::move(value));
@@ -31,7 +31,7 @@ public:
     /// key<TAB>value lines. The items of a list are joined with commas, and an estimate adds its
     /// error as a third field.
     std::string lines() const;
-    /// There the error is under KEY_standard_error.
+    /// An error is under KEY_standard_error.
     std::string json() const;
 
 private:

@@ -2,12 +2,12 @@
 
 #include <set>
 
+#include "chain/stages/stage.hpp"
 #include "formats/infer/roles.hpp"
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
 #include "metrics/disentanglement.hpp"
 #include "select/select.hpp"
-#include "zsl/predict_options.hpp"
 
 namespace latent {
 namespace {
@@ -22,12 +22,14 @@ Rows find_entry(const store::Document& document, const std::string& name, std::s
         name == "label" ? "; labels from a file are attached with latent-import --labels" : "");
 }
 
-/// The stage that made /rows/prediction, if the file has it.
-const Record* predicting_stage(const store::Document& document) {
-    const auto found =
-        std::find_if(document.stages.rbegin(), document.stages.rend(),
-                     [](const Record& stage) { return stage.text("kind") == "zsl"; });
-    return found == document.stages.rend() ? nullptr : &*found;
+using ZeroShot = chain::Description::ZeroShot;
+
+/// That of the stage that made /rows/prediction, if the file has it.
+std::optional<ZeroShot> latest_zero_shot(const store::Document& document) {
+    for (auto stage = document.stages.rbegin(); stage != document.stages.rend(); ++stage) {
+        if (auto setting = chain::describe_stage(*stage).zero_shot) return setting;
+    }
+    return {};
 }
 
 void add_clustering(const metrics::Contingency& table, Report& report) {
@@ -45,27 +47,24 @@ void add_accuracies(const metrics::Confusion& table, const std::string& prefix, 
                table.per_class_accuracy([](const std::string&) { return true; }).value());
 }
 
-/// A row is right if its class is among its first `top` answers.
-void add_top(const store::Document& document, const Strings& truth, Strings answers, Index top,
-             Report& report) {
+/// Top-k accuracy: a row is correct if its class is among its first `top` predictions.
+void add_top_k(const store::Document& document, const Strings& truth, Strings predictions,
+               Index top, Report& report) {
     for (Index rank = 2; rank <= top; ++rank) {
         const Rows entry = document.rows.find(fmt::format("prediction_{}", rank));
         if (!entry) return;
         const Strings next = as_names(*entry);
         for (std::size_t i = 0; i < next.size(); ++i) {
-            if (next[i] == truth[i]) answers[i] = next[i];
+            if (next[i] == truth[i]) predictions[i] = next[i];
         }
     }
-    if (top > 1) add_accuracies({truth, answers}, fmt::format("top_{}_", top), report);
+    if (top > 1) add_accuracies({truth, predictions}, fmt::format("top_{}_", top), report);
 }
 
-void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Candidates which,
-               Report& report, Progress& progress) {
-    const auto names_of = [&](zsl::Candidates kind) {
-        const Strings names = take(prior.classes.names, prior.candidates(kind));
-        return std::set(names.begin(), names.end());
-    };
-    const auto seen_names = names_of(zsl::Candidates::seen);
+/// The metrics of generalised zero-shot learning.
+void add_zero_shot(const metrics::Confusion& table, const ZeroShot& setting, Report& report,
+                   Progress& progress) {
+    const std::set seen_names(setting.seen_classes.begin(), setting.seen_classes.end());
     const auto seen = table.per_class_accuracy(
         [&](const std::string& name) { return seen_names.contains(name); });
     const auto unseen = table.per_class_accuracy(
@@ -75,50 +74,50 @@ void add_kinds(const metrics::Confusion& table, const zsl::Prior& prior, zsl::Ca
         report.add("unseen_accuracy", *unseen);
         report.add("harmonic_mean", metrics::harmonic_mean(*seen, *unseen));
     }
-    const auto candidates = names_of(which);
+    const std::set candidates(setting.candidate_classes.begin(), setting.candidate_classes.end());
     report.add("candidate_classes", std::ssize(candidates));
-    Strings hopeless;
+    Strings excluded;
     for (const auto& row : table.cells) {
-        if (!candidates.contains(row.first)) hopeless.push_back(in_quotes(row.first));
+        if (!candidates.contains(row.first)) excluded.push_back(in_quotes(row.first));
     }
-    if (!hopeless.empty())
+    if (!excluded.empty())
         progress.warn(fmt::format(
-            "the rows of {} count as wrong: they were not among the candidates", listed(hopeless)));
+            "the rows of {} count as wrong: they were not among the candidates", listed(excluded)));
 }
 
 void add_classes(const metrics::Confusion& table, Report& report) {
-    for (const auto& [name, answers] : table.cells) {
+    for (const auto& [name, predictions] : table.cells) {
         report.add("class_accuracy/" + escape_slashes(name), table.accuracy_of(name));
         report.add("class_rows/" + escape_slashes(name), table.rows_of(name));
     }
 }
 
 void add_confusion(const metrics::Confusion& table, Report& report) {
-    for (const auto& [name, answers] : table.cells) {
-        for (const auto& [answer, count] : answers)
-            report.add(fmt::format("confusion/{}/{}", escape_slashes(name), escape_slashes(answer)),
-                       count);
+    for (const auto& [name, predictions] : table.cells) {
+        for (const auto& [prediction, count] : predictions)
+            report.add(
+                fmt::format("confusion/{}/{}", escape_slashes(name), escape_slashes(prediction)),
+                count);
     }
 }
 
 }  // namespace
 
-std::string usual_result(const store::Document& document) {
-    const bool newest =
-        !document.stages.empty() && predicting_stage(document) == &document.stages.back();
-    return document.rows.find("prediction") && (newest || !document.rows.find("cluster"))
-               ? "prediction"
-               : "cluster";
+std::string default_result(const store::Document& document) {
+    if (!document.rows.find("prediction")) return "cluster";
+    const bool classified_last =
+        !document.stages.empty() && chain::describe_stage(document.stages.back()).zero_shot;
+    return classified_last || !document.rows.find("cluster") ? "prediction" : "cluster";
 }
 
 RowSet unpinned_rows(const store::Document& document, std::string predicted) {
-    std::string marker = "cluster_pinned";
+    std::string flags = "cluster_pinned";
     for (const std::string older = "previous_"; predicted.starts_with(older);) {
         predicted.erase(0, older.size());
-        marker.insert(0, older);
+        flags.insert(0, older);
     }
     std::vector<bool> unpinned(document.row_count(), true);
-    const Rows pinned = document.rows.find(marker);
+    const Rows pinned = document.rows.find(flags);
     if (pinned && (predicted == "cluster" || predicted == "prediction"))
         for_each_name(*pinned, [&](Index row, const auto& flag) { unpinned[row] = flag != "1"; });
     return RowSet(std::move(unpinned));
@@ -146,12 +145,12 @@ Report report_disentanglement(const store::Document& document, const Strings& en
     const Matrix<double> codes = all.to_matrix();
     progress.note(fmt::format("comparing {} with {} on {}", listed(table.schema.columns),
                               listed(factors), counted(codes.rows(), "row")));
-    std::vector<double> gaps;
+    std::vector<double> factor_migs;
     double mig = 0;
     double sap = 0;
     for (const auto& truth : truths) {
-        mig +=
-            gaps.emplace_back(information_gap(codes, truth)) / static_cast<double>(truths.size());
+        mig += factor_migs.emplace_back(information_gap(codes, truth)) /
+               static_cast<double>(truths.size());
         sap += predictability_gap(codes, truth) / static_cast<double>(truths.size());
     }
     Report report;
@@ -159,7 +158,7 @@ Report report_disentanglement(const store::Document& document, const Strings& en
     report.add("sap", sap);
     if (truths.size() > 1) report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
     for (std::size_t f = 0; f < factors.size(); ++f)
-        report.add("mig/" + escape_slashes(factors[f]), gaps[f]);
+        report.add("mig/" + escape_slashes(factors[f]), factor_migs[f]);
     report.add("rows", codes.rows());
     return report;
 }
@@ -171,7 +170,7 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
     const Rows truth = find_entry(document, options.truth, "--truth");
     const Rows predicted = find_entry(document, options.predicted, "--predicted");
     const Strings true_names = as_names(*truth);
-    const Strings answers = as_names(*predicted);
+    const Strings predictions = as_names(*predicted);
     if (pinned > 0) {
         if (std::ranges::all_of(true_names, &std::string::empty)) {
             throw Error(
@@ -182,7 +181,7 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
         progress.note(
             fmt::format("leaving out {} that gmm-fit --known pinned", counted(pinned, "row")));
     }
-    const metrics::Confusion table(true_names, answers);
+    const metrics::Confusion table(true_names, predictions);
     progress.note(fmt::format("comparing {} with {} on {}{}", options.predicted, options.truth,
                               counted(table.rows, "row"),
                               table.rows < truth->rows() ? fmt::format("; {} more lack a value",
@@ -190,14 +189,14 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
                                                          : ""));
     Report report;
     if (is_prediction(options.predicted)) {
-        const Record* stage =
-            options.predicted == "prediction" ? predicting_stage(document) : nullptr;
-        const auto question = stage ? zsl::PredictOptions::load(*stage) : zsl::PredictOptions();
-        if (stage) report.add("candidates", name_of(question.candidates));
+        const auto zero_shot =
+            options.predicted == "prediction" ? latest_zero_shot(document) : std::nullopt;
+        if (zero_shot) report.add("candidates", zero_shot->candidate_set);
         add_accuracies(table, "", report);
-        add_top(document, true_names, answers, question.top, report);
-        if (stage)
-            add_kinds(table, zsl::Prior::load(*stage), question.candidates, report, progress);
+        if (zero_shot) {
+            add_top_k(document, true_names, predictions, zero_shot->top, report);
+            add_zero_shot(table, *zero_shot, report, progress);
+        }
         report.add("rows", table.rows);
         report.add("classes", std::ssize(table.cells));
     } else {

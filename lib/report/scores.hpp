@@ -5,7 +5,7 @@
 #include "store/document.hpp"
 #include "table/row_set.hpp"
 
-/// Results against the truth; latent-score(1) lists the keys.
+/// Evaluation against the ground truth; latent-score(1) lists the keys.
 namespace latent {
 
 struct ScoreOptions {
@@ -15,20 +15,20 @@ struct ScoreOptions {
     bool confusion = false;
 };
 
-/// The entry that holds the results of the document's last stage.
-std::string usual_result(const store::Document& document);
+/// The entry of /rows that holds the results of the document's last stage.
+std::string default_result(const store::Document& document);
 
 /// Whether the entry holds names of classes, not clusters.
 bool is_prediction(const std::string& entry);
 
-/// The embedding, or else the data, against those `entries` of /rows.
+/// Scores the embedding, or else the data, against the factors in those `entries` of /rows.
 Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
                               Progress& progress);
 
 /// Leaves out the rows that gmm-fit --known pinned.
 Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress);
 
-/// The rows whose entry `predicted` a model chose, and was not told by gmm-fit --known.
+/// The rows whose entry `predicted` comes from the model, not from gmm-fit --known.
 RowSet unpinned_rows(const store::Document& document, std::string predicted);
 
 }  // namespace latent

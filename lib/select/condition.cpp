@@ -40,7 +40,7 @@ bool is_unsortable_date(const std::string& text) {
 }
 
 void refuse_unsortable_date(const Condition& condition, const std::string& text) {
-    if (condition.relation.find_first_of("<>") != 0 || !is_unsortable_date(text)) return;
+    if (!condition.is_inequality() || !is_unsortable_date(text)) return;
     throw Error(
         "{} is ordered byte by byte, which is wrong for a date such as {}; write the dates year "
         "first, as in 2024-03-01, both in the table and in the condition",
@@ -48,7 +48,7 @@ void refuse_unsortable_date(const Condition& condition, const std::string& text)
 }
 
 /// The number that the user typed, with either decimal mark if only one makes sense.
-std::optional<double> number_in(std::string_view text, const NumberStyle& style) {
+std::optional<double> parse_number(std::string_view text, const NumberStyle& style) {
     const NumberStyle other{style.decimal == Decimal::point ? Decimal::comma : Decimal::point};
     Reading reading = style.read(text);
     if (reading.kind != Reading::Kind::number && reading.kind != Reading::Kind::ambiguous)
@@ -56,7 +56,8 @@ std::optional<double> number_in(std::string_view text, const NumberStyle& style)
     return reading.kind == Reading::Kind::number ? std::optional(reading.value) : std::nullopt;
 }
 
-/// Text such as $5, R$5, USD 5 or 5 kg taken apart. In an id such as A5, the letter is no unit.
+/// Text such as $5, R$5, USD 5 or 5 kg split into unit and number. In an id such as A5, the letter
+/// is no unit.
 struct Quantity {
     explicit Quantity(std::string_view text) {
         constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -75,24 +76,25 @@ struct Quantity {
     std::string number;
 };
 
-/// Orders a column of text: as numbers if the value is one, with or without a unit, and otherwise
-/// by its bytes.
-class TextOrder {
+/// Compares a column of text with a condition's value: as numbers if that is one, with or without
+/// a unit, and otherwise by bytes.
+class TextComparator {
 public:
-    TextOrder(const Condition& condition, const RowSource& cells, const NumberStyle& of_file)
+    TextComparator(const Condition& condition, const RowSource& cells,
+                   const NumberStyle& file_style)
         : condition_(condition) {
         refuse_unsortable_date(condition, condition.value);
         const Quantity value(condition.value);
         unit_ = value.unit;
-        if (!number_in(value.number, {.certain = true})) return;
+        if (!parse_number(value.number, {.certain = true})) return;
         DecimalVotes votes;
         for_each_name(cells, [&](Index /*row*/, const std::string& cell) {
             votes.add(Quantity(cell).number);
-            spelled_so_ |= cell == condition.value;
+            has_exact_match_ |= cell == condition.value;
         });
-        style_ = votes.style(of_file);
-        number_ = number_in(value.number, style_);
-        if (!number_ && orders()) refuse(condition.value);
+        style_ = votes.style(file_style);
+        number_ = parse_number(value.number, style_);
+        if (!number_ && condition_.is_inequality()) refuse(condition.value);
     }
 
     Order operator()(const std::string& cell) {
@@ -100,8 +102,9 @@ public:
         if (cell == condition_.value) return Order::equivalent;
         if (cell.empty() || condition_.value.empty()) return Order::unordered;
         if (!number_) return cell <=> condition_.value;
-        // 9.5 finds 9.50, unless both occur as codes do. 7 never finds 007.
-        if (!orders() && (spelled_so_ || is_code(cell) || is_code(condition_.value)))
+        // 9.5 matches 9.50, unless both occur, as in codes. 7 never matches 007.
+        if (!condition_.is_inequality() &&
+            (has_exact_match_ || is_code(cell) || is_code(condition_.value)))
             return Order::unordered;
         const auto [unit, number] = Quantity(cell);
         const Reading reading = style_.read(number);
@@ -109,13 +112,11 @@ public:
         if (unit_.empty()) unit_ = unit;
         if (reading.kind == Reading::Kind::number && (unit.empty() || unit == unit_))
             return reading.value <=> *number_;
-        if (orders()) refuse(cell);
+        if (condition_.is_inequality()) refuse(cell);
         return Order::unordered;
     }
 
 private:
-    bool orders() const { return condition_.relation.find_first_of("<>") == 0; }
-
     [[noreturn]] void refuse(const std::string& text) const {
         throw Error(
             "cannot order {} by {}: amounts need the same sign or unit, and a clear decimal mark",
@@ -126,15 +127,15 @@ private:
     std::string unit_;
     NumberStyle style_;
     std::optional<double> number_;
-    bool spelled_so_ = false;
+    bool has_exact_match_ = false;
 };
 
-/// The value is rounded as the cells were, so that 0.1 finds the 0.1 of a float32 array.
+/// The value is rounded as the cells were, so that 0.1 matches the 0.1 of a float32 array.
 template <class T>
-void order_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& orders) {
+void compare_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& results) {
     const auto number = MissingValues().is_spelled(condition.value)
                             ? NAN
-                            : number_in(Amount(condition.value).number, {});
+                            : parse_number(Amount(condition.value).number, {});
     if (!number) {
         throw Error("{} holds numbers, and {} is not one", in_quotes(condition.name),
                     in_quotes(condition.value));
@@ -143,8 +144,8 @@ void order_numbers(std::span<T> cells, const Condition& condition, std::vector<O
     long double wanted = std::is_same_v<T, float> ? static_cast<float>(*number) : *number;
     if (std::is_integral_v<T> && whole) wanted = static_cast<long double>(*whole);
     for (const long double cell : cells)
-        orders.push_back(std::isnan(cell) && std::isnan(wanted) ? Order::equivalent
-                                                                : cell <=> wanted);
+        results.push_back(std::isnan(cell) && std::isnan(wanted) ? Order::equivalent
+                                                                 : cell <=> wanted);
 }
 
 }  // namespace
@@ -164,21 +165,22 @@ Condition Condition::parse(std::string_view text) {
             std::string(unquoted(value))};
 }
 
-std::vector<bool> Condition::test(const RowSource& values, const NumberStyle& of_file) const {
+std::vector<bool> Condition::test(const RowSource& values, const NumberStyle& file_style) const {
     std::vector<bool> passed;
-    std::optional<TextOrder> text_order;
-    if (values.type() == Type::text) text_order.emplace(*this, values, of_file);
+    std::optional<TextComparator> compare_text;
+    if (values.type() == Type::text) compare_text.emplace(*this, values, file_style);
     for_each_block(values, [&](Index /*first*/, const Array& block) {
-        std::vector<Order> orders;
+        std::vector<Order> results;
         block.visit([&]<class T>(MatrixView<T> /*cells*/) {
             if constexpr (std::is_arithmetic_v<T>) {
-                order_numbers(block.as<T>(), *this, orders);
+                compare_numbers(block.as<T>(), *this, results);
             } else {
-                for (const auto& cell : block.as<T>()) orders.push_back(text_order.value()(cell));
+                for (const auto& cell : block.as<T>())
+                    results.push_back(compare_text.value()(cell));
             }
         });
 
-        for (const Order order : orders) {
+        for (const Order order : results) {
             const bool holds = (relation[0] == '<' && std::is_lt(order)) ||
                                (relation[0] == '>' && std::is_gt(order)) ||
                                (relation.back() == '=' && std::is_eq(order));

@@ -11,7 +11,9 @@ struct Condition {
 
     /// For each row. A missing value equals only another, and is neither less nor more than
     /// anything.
-    std::vector<bool> test(const RowSource& values, const NumberStyle& of_file) const;
+    std::vector<bool> test(const RowSource& values, const NumberStyle& file_style) const;
+
+    bool is_inequality() const { return relation[0] == '<' || relation[0] == '>'; }
 
     std::string name;
     std::string relation;  ///< =, !=, <, <=, > or >=

@@ -9,13 +9,8 @@
 namespace latent::store {
 namespace {
 
-/// An entry of /rows, or else a column of the data.
-Rows values_named(const Document& document, const std::string& name) {
-    if (Rows entry = document.rows.find(name)) return entry;
-    if (Rows column = document.data ? document.data->column(name) : nullptr) return column;
-    const bool was_renamed =
-        position(Strings{"label", "class", "target"}, lowercase(name)).has_value();
-    if (Rows labels = document.rows.find("label"); labels && was_renamed) return labels;
+Rows require_column(const Document& document, const std::string& name) {
+    if (const auto column = document.find_column(name)) return column->values;
     throw Error("has no entry or column {}; it has {}", in_quotes(name),
                 listed(document.column_names()));
 }
@@ -54,7 +49,7 @@ void keep_only(std::vector<bool>& kept, std::span<const Index> rows) {
     for (const Index row : rows) kept[row] = true;
 }
 
-void keep_share(std::vector<bool>& kept, const Document& document, const Selection& selection) {
+void keep_fraction(std::vector<bool>& kept, const Document& document, const Selection& selection) {
     const Index rows = std::ranges::count(kept, true);
     const double wanted = selection.fraction.value() * static_cast<double>(rows);
     Random random(selection.seed, "fraction");
@@ -64,14 +59,14 @@ void keep_share(std::vector<bool>& kept, const Document& document, const Selecti
             kept[row] = kept[row] && chosen[at++];
         return;
     }
-    auto [groups, nameless] = group_rows(kept, *values_named(document, selection.group));
-    groups.reserve(groups.size() + nameless.size());
-    for (const Index row : nameless) groups.push_back({row});
+    auto [groups, ungrouped] = group_rows(kept, *require_column(document, selection.group));
+    groups.reserve(groups.size() + ungrouped.size());
+    for (const Index row : ungrouped) groups.push_back({row});
     keep_only(kept, whole_groups(groups, wanted, random));
 }
 
-void keep_some_of_each(std::vector<bool>& kept, const RowSource& labels, Index count, Index seed,
-                       Progress& progress) {
+void keep_per_class(std::vector<bool>& kept, const RowSource& labels, Index count, Index seed,
+                    Progress& progress) {
     const Groups classes = group_rows(kept, labels).groups;
     const auto small = std::ranges::count_if(
         classes, [&](const auto& group) { return std::ssize(group) < count; });
@@ -101,7 +96,7 @@ RowSet choose_rows(const Document& document, const Selection& selection, Progres
         keep_classes(kept, *document.label_column(), *selection.classes, progress);
     for (const Condition& condition : selection.conditions) {
         const auto passed =
-            condition.test(*values_named(document, condition.name), document.number_style());
+            condition.test(*require_column(document, condition.name), document.number_style());
         if (condition.relation == "!=" && !condition.value.empty() &&
             std::ranges::count(passed, false) == 0)
             progress.warn(
@@ -109,16 +104,19 @@ RowSet choose_rows(const Document& document, const Selection& selection, Progres
         for (std::size_t row = 0; row < kept.size(); ++row) kept[row] = kept[row] && passed[row];
     }
     if (!selection.ranges.empty()) keep_ranges(kept, selection.ranges);
-    if (selection.fraction) keep_share(kept, document, selection);
+    if (selection.fraction) keep_fraction(kept, document, selection);
     if (selection.per_class)
-        keep_some_of_each(kept, *document.label_column(), *selection.per_class, selection.seed,
-                          progress);
+        keep_per_class(kept, *document.label_column(), *selection.per_class, selection.seed,
+                       progress);
     if (selection.invert) kept.flip();
     return RowSet(std::move(kept));
 }
 
 Document with_rows(Document document, const RowSet& rows) {
-    if (rows.size() < document.row_count()) document.fingerprints.values = nullptr;
+    if (rows.size() < document.row_count()) {
+        document.selected = true;
+        document.fingerprints.values = nullptr;
+    }
     if (document.data) document.data->values = latent::with_rows(document.data->values, rows);
     for (Rows* values : {&document.embedding, &document.embedding_logvar, &document.probabilities})
         *values = latent::with_rows(*values, rows);

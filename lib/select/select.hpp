@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "store/document.hpp"
 #include "select/condition.hpp"
+#include "store/document.hpp"
 #include "table/row_set.hpp"
 
 namespace latent::store {
@@ -16,7 +16,7 @@ struct RowRange {
     std::optional<Index> last{};
 };
 
-/// The tests come first, and the random choices are made among the rows that pass them all.
+/// The filters come first, and the random samples are drawn from the rows that pass them all.
 struct Selection {
     std::optional<Strings> classes{};
     std::vector<Condition> conditions{};

@@ -6,6 +6,29 @@
 #include "table/views.hpp"
 
 namespace latent::store {
+namespace {
+
+/// The data and the embedding, if it has them.
+std::vector<Table> tables_of(const Document& document) {
+    std::vector<Table> tables;
+    if (document.data) tables.push_back(*document.data);
+    if (document.embedding) tables.push_back(embedding_table(document.embedding));
+    return tables;
+}
+
+/// `columns` of the data ascend.
+void move_to_rows(Document& document, const std::vector<Index>& columns) {
+    const Table data = document.data.value();
+    for (const Index j : columns)
+        document.rows.add(data.schema.columns[j], with_columns(data.values, {j}));
+    auto others = first_indices(data.schema.width());
+    std::erase_if(others, [&](Index j) { return std::ranges::binary_search(columns, j); });
+    document.data = {with_columns(data.values, others),
+                     data.schema.with_columns(take(data.schema.columns, others))};
+    if (others.empty()) document.data.reset();
+}
+
+}  // namespace
 
 Index Document::row_count() const {
     for (const auto& values : {data ? data->values : nullptr, embedding, probabilities}) {
@@ -26,23 +49,26 @@ Table Document::table() const {
 
 Strings Document::column_names() const {
     Strings names = rows.names();
-    if (data) names.insert(names.end(), data->schema.columns.begin(), data->schema.columns.end());
+    for (const Table& table : tables_of(*this))
+        names.insert(names.end(), table.schema.columns.begin(), table.schema.columns.end());
     return names;
 }
 
-Rows Document::set_aside(const std::string& column) {
-    const auto at = data ? position(data->schema.columns, column) : std::nullopt;
-    if (at) {
-        auto others = first_indices(data->schema.width());
-        std::erase(others, *at);
-        rows.add(column, with_columns(data->values, {*at}));
-        data = Table{with_columns(data->values, others),
-                     data->schema.with_columns(take(data->schema.columns, others))};
-        if (others.empty()) data.reset();
+std::optional<Annotation> Document::find_column(const std::string& column) const {
+    if (const Rows values = rows.find(column)) return Annotation{column, values};
+    for (const Table& table : tables_of(*this)) {
+        if (const Rows values = table.column(column)) return Annotation{column, values};
     }
+    const Rows values = is_label_name(column) ? rows.find("label") : nullptr;
+    return values ? std::optional(Annotation{"label", values}) : std::nullopt;
+}
+
+Rows Document::set_aside(const std::string& column) {
+    if (const auto at = data ? position(data->schema.columns, column) : std::nullopt)
+        move_to_rows(*this, {*at});
     // An annotation may have its missing values as they were typed, such as NA.
     const MissingValues missing{.except = MissingValues::load(import_options).except};
-    if (Rows values = rows.find(column)) return missing.marked(values);
+    if (const auto found = find_column(column)) return missing.marked(found->values);
     throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));
 }
 
@@ -50,15 +76,14 @@ void Document::set_aside_empty_columns() {
     if (!data || data->values->type() < Type::float32 || are_unnamed(data->schema.columns)) return;
     const RowSource& values = *data->values;
     auto empty = first_indices(values.columns());
-    // In most tables the first row settles it.
+    // In most tables the first row already has a value in every column.
     for (Index first = 0, step = 1; first < values.rows() && !empty.empty();
          first += step, step = block_rows(values.columns())) {
         const auto block = values.block(first, std::min(step, values.rows() - first)).to_matrix();
         for (Index i = 0; i < block.rows(); ++i)
             std::erase_if(empty, [&](Index j) { return !std::isnan(block(i, j)); });
     }
-    if (std::ssize(empty) == values.columns()) return;
-    for (const auto& column : take(data->schema.columns, empty)) set_aside(column);
+    if (!empty.empty() && std::ssize(empty) < values.columns()) move_to_rows(*this, empty);
 }
 
 void Document::restore_columns(const Strings& columns) {

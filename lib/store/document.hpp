@@ -14,6 +14,12 @@ namespace latent::store {
 constexpr std::string_view format_name = "latent-tools";
 constexpr Index format_version = 2;
 
+/// On import, a column with one of these names, in any case, becomes /rows/label.
+inline const Strings label_names{"label", "class", "target"};
+inline bool is_label_name(std::string_view name) {
+    return position(label_names, lowercase(name)).has_value();
+}
+
 /// What a file holds, in the layout of latent-h5(5). Per-row arrays are read when they are used.
 struct Document {
     std::string name{};  ///< where it came from, for messages
@@ -27,8 +33,10 @@ struct Document {
     Strings history{};
     /// Of the rows of the user's table that the results came from.
     Fingerprints fingerprints{};
-    /// How that table was read: the options of latent-import, and what was found of its spelling.
+    /// How that table was read: the options of latent-import, and the number style that was found.
     Record import_options{};
+    bool selected = false;       ///< latent-select has left out some rows
+    bool reconstructed = false;  ///< the data are reconstructions by the model
 
     /// 0 if nothing in it has rows.
     Index row_count() const;
@@ -36,10 +44,12 @@ struct Document {
     /// What a tool works on: the data if there is any, else the embedding.
     Table table() const;
 
-    /// Those of /rows, and then those of the data.
+    /// Those of /rows, the data and the embedding.
     Strings column_names() const;
+    /// The first of those with this name; or else /rows/label, if is_label_name(column).
+    std::optional<Annotation> find_column(const std::string& column) const;
 
-    /// The entry `column` of /rows. If it is a column of the data instead, it is moved there.
+    /// Like find_column(), but a column of the data is moved to /rows, and none is an Error.
     Rows set_aside(const std::string& column);
 
     /// Moves the named columns of the data that have no values at all to /rows.

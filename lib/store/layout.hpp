@@ -9,7 +9,7 @@ namespace latent::store {
 
 constexpr Index most_columns = 10'000'000;
 
-/// Whether the file is one of ours.
+/// Whether the file is in this layout.
 bool is_document(const hdf5::Node& root);
 
 /// Checks the file's version, that its arrays fit together, and that its model is undamaged.

@@ -6,7 +6,7 @@
 namespace latent::store {
 namespace {
 
-void add_values(const hdf5::Node& group, const std::string& prefix, Record& record) {
+void read_attributes(const hdf5::Node& group, const std::string& prefix, Record& record) {
     for (const auto& [name, value] : group.attributes()) {
         if (value.size() != 1) continue;
         if (value.type() == Type::text) {
@@ -19,13 +19,13 @@ void add_values(const hdf5::Node& group, const std::string& prefix, Record& reco
     }
 }
 
-void add_group(const hdf5::Node& group, const std::string& prefix, Record& record) {
+void read_group(const hdf5::Node& group, const std::string& prefix, Record& record) {
     if (std::ranges::count(prefix, '/') > 8) throw Error("its groups are nested too deeply");
-    add_values(group, prefix, record);
+    read_attributes(group, prefix, record);
     for (const auto& name : group.children()) {
         const hdf5::Node child = group[name];
         if (child.is_group()) {
-            add_group(child, prefix + name + '/', record);
+            read_group(child, prefix + name + '/', record);
         } else {
             record.arrays[prefix + name] = child.rows(prefix + name)->all();
         }
@@ -34,7 +34,7 @@ void add_group(const hdf5::Node& group, const std::string& prefix, Record& recor
 
 Record read_stage(const hdf5::Node& group) {
     Record stage;
-    add_group(group, "", stage);
+    read_group(group, "", stage);
     const auto stored = stage.values.extract("checksum");
     if (stored && stored.mapped() != Record::Value(stage.checksum())) {
         throw Error(
@@ -42,6 +42,10 @@ Record read_stage(const hdf5::Node& group) {
             "attribute \"checksum\")");
     }
     return stage;
+}
+
+bool is_set(const Record& attributes, const std::string& flag) {
+    return attributes.values.contains(flag) && attributes.integer(flag) != 0;
 }
 
 Schema read_schema(const hdf5::Node& root, Index width) {
@@ -70,14 +74,14 @@ Schema read_schema(const hdf5::Node& root, Index width) {
 
 bool is_document(const hdf5::Node& root) {
     Record record;
-    add_values(root, "", record);
+    read_attributes(root, "", record);
     return record.values["format"] == Record::Value(std::string(format_name));
 }
 
 Document read_document(const hdf5::Node& root, const std::string& name) {
-    Record head;
-    add_values(root, "", head);
-    const Index version = head.integer("format_version");
+    Record attributes;
+    read_attributes(root, "", attributes);
+    const Index version = attributes.integer("format_version");
     if (version < 1 || version > format_version) {
         throw Error(
             "it has format version {}, and this release reads up to version {}; upgrade "
@@ -85,12 +89,14 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
             version, format_version);
     }
 
-    Document document{name};
-    const auto per_row = [&](const std::string& path, bool single) -> Rows {
+    Document document{.name = name,
+                      .selected = is_set(attributes, "selected"),
+                      .reconstructed = is_set(attributes, "reconstructed")};
+    const auto per_row = [&](const std::string& path, bool one_column) -> Rows {
         if (!root.has(path)) return nullptr;
         Rows values = within(path, [&] { return read_rows(root[path], name + ':' + path); });
-        if (single ? values->columns() != 1
-                   : values->type() == Type::text || values->columns() == 0) {
+        if (one_column ? values->columns() != 1
+                       : values->type() == Type::text || values->columns() == 0) {
             throw Error("{} cannot be {} of {}", path, describe(values->shape()),
                         name_of(values->type()));
         }
@@ -113,11 +119,11 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
     document.fingerprints.values = per_row("/fingerprints/values", true);
     if (const std::string path = "/fingerprints/columns"; root.has(path))
         document.fingerprints.columns = root[path].rows(path)->all().to_vector<std::string>();
-    if (root.has("import")) add_group(root["import"], "", document.import_options);
+    if (root.has("import")) read_group(root["import"], "", document.import_options);
     for (const auto& link : root.has("rows") ? root["rows"].children() : Strings()) {
-        Record about{{{"name", link}}, {}};
-        add_values(root["rows"][link], "", about);
-        document.rows.add(about.text("name"), per_row("/rows/" + link, true));
+        Record entry{{{"name", link}}, {}};
+        read_attributes(root["rows"][link], "", entry);
+        document.rows.add(entry.text("name"), per_row("/rows/" + link, true));
     }
     for (std::string path = "/model/0"; root.has(path);
          path = fmt::format("/model/{}", document.stages.size())) {

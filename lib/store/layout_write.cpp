@@ -1,5 +1,5 @@
-#include "store/layout.hpp"
 #include "store/hdf5/sparse.hpp"
+#include "store/layout.hpp"
 
 namespace latent::store {
 namespace {
@@ -42,6 +42,8 @@ public:
         }
         if (const Strings& columns = document.fingerprints.columns; !columns.empty())
             write("/fingerprints/columns", Array::of(columns));
+        if (document.selected) set("/selected", Index{1});
+        if (document.reconstructed) set("/reconstructed", Index{1});
         write("/import/", document.import_options);
         write("/history", Array::of(document.history));
         output_.writing([&] { file_->close(); });
@@ -49,14 +51,15 @@ public:
 
 private:
     /// Sets an attribute, named by the last part of `path`.
-    void set(const std::string& path, const Record::Value& value) {
+    void set_array(const std::string& path, const Array& value) {
         const auto slash = path.rfind('/');
-        const Array single =
-            std::visit([](const auto& v) { return Array::of(std::vector{v}); }, value);
-        output_.writing([&] {
-            file_->set_attribute(path.substr(0, std::max<std::size_t>(slash, 1)),
-                                 path.substr(slash + 1), single.reshaped({}));
-        });
+        const auto node = path.substr(0, std::max<std::size_t>(slash, 1));
+        output_.writing([&] { file_->set_attribute(node, path.substr(slash + 1), value); });
+    }
+
+    void set(const std::string& path, const Record::Value& value) {
+        const auto as_array = [](const auto& one) { return Array::of(std::vector{one}); };
+        set_array(path, std::visit(as_array, value).reshaped({}));
     }
 
     void write(const std::string& path, const Array& array) {
@@ -68,12 +71,12 @@ private:
         for (const auto& [name, array] : record.arrays) write(group + name, array);
     }
 
-    void copy(const std::string& path, const Rows& values, Index offset, bool single) {
+    void copy(const std::string& path, const Rows& values, Index offset, bool one_column) {
         if (!values) return;
         for_each_block(*values, [&](Index first, const Array& block) {
             output_.writing([&] {
                 file_->write_rows(path, rows_, offset + first,
-                                  single ? block.reshaped({block.rows()}) : block);
+                                  one_column ? block.reshaped({block.rows()}) : block);
             });
         });
     }
@@ -84,17 +87,15 @@ private:
         });
         set("/data/encoding-type", "csr_matrix");
         set("/data/encoding-version", "0.1.0");
-        const Array shape = Array::of(Shape{values.rows(), values.columns()});
-        output_.writing([&] { file_->set_attribute("/data", "shape", shape); });
+        set_array("/data/shape", Array::of(Shape{values.rows(), values.columns()}));
     }
 
     void write_schema(const Schema& schema) {
         Record record;
         schema.with_columns(schema.columns).save(record);
         write("/", record);
-        if (schema.image_shape.empty()) return;
-        output_.writing(
-            [&] { file_->set_attribute("/data", "image_shape", Array::of(schema.image_shape)); });
+        if (!schema.image_shape.empty())
+            set_array("/data/image_shape", Array::of(schema.image_shape));
     }
 
     const Output& output_;
@@ -102,6 +103,7 @@ private:
     std::optional<hdf5::Writer> file_;
 };
 
+/// Drops or renames the arrays that those of `newer` replace.
 void make_room(Document& document, const Document& newer) {
     if (newer.data) document.data.reset();
     if (newer.embedding) document.embedding = document.embedding_logvar = nullptr;
@@ -112,11 +114,7 @@ void make_room(Document& document, const Document& newer) {
 }  // namespace
 
 void write_document(const Output& output, const Document& document) {
-    output.write([&](const std::string& path) {
-        DocumentWriter writer(output, path, document.row_count());
-        writer.write_rows(document, 0);
-        writer.finish(document);
-    });
+    write_document(output, document, document.row_count(), [](PartWriter write) { write(0, {}); });
 }
 
 void write_document(const Output& output, Document document, Index rows,

@@ -43,18 +43,18 @@ def test_a_large_table_and_a_model_without_rows():
 
 
 @pytest.mark.parametrize("model", ["-k 3", "-k 3 --covariance diag", "-k 8", "-k 3 --noise"])
-@pytest.mark.parametrize("training_gaps", [0, 0.2])
-def test_stays_calibrated_however_many_gaps_a_row_has(model, training_gaps):
+@pytest.mark.parametrize("missing_in_training", [0, 0.2])
+def test_stays_calibrated_however_many_values_of_a_row_are_missing(model, missing_in_training):
     random = np.random.default_rng(0)
 
-    def draw(each, gaps, seed):
+    def draw(each, missing, seed):
         x, _ = blobs([[0] * 6, [3] * 6, [5, 0, 0, 0, 0, 0]], each, seed)
         x = x * [1, 1000, 1, 0.001, 1, 1]
-        return save(np.where(random.random(x.shape) < gaps, np.nan, x))
+        return save(np.where(random.random(x.shape) < missing, np.nan, x))
 
-    sh(f"gmm-fit {model} --restarts 4 --moves 0 {draw(3000, training_gaps, 1)} -o model.h5")
-    for gaps in (0, 0.3, 0.7):
-        result = Result(f"latent-apply -m model.h5 {draw(5000, gaps, 2)}")
+    sh(f"gmm-fit {model} --restarts 4 --moves 0 {draw(3000, missing_in_training, 1)} -o model.h5")
+    for missing in (0, 0.3, 0.7):
+        result = Result(f"latent-apply -m model.h5 {draw(5000, missing, 2)}")
         anomaly = result("rows/anomaly")[~np.isnan(np.load("x.npy")).all(1)]
         assert 0.006 < np.mean(anomaly > 0.99) < 0.016
         assert np.mean(anomaly > 0.5) == pytest.approx(0.5, abs=0.04)

@@ -137,7 +137,7 @@ def test_scatter_projects_rows_and_ellipses_on_the_principal_components(covarian
         assert squares == pytest.approx(stats.chi2(2).ppf(0.95), rel=0.01)
 
 
-def test_columns_in_unlike_units_are_standardised():
+def test_columns_in_different_units_are_standardised():
     x = iris() * [1, 1000, 1, 1]
     picture = Picture(f"latent-plot scatter {save(x)}")
     x = stats.zscore(x)
@@ -191,7 +191,7 @@ def test_other_rows_get_clusters_of_their_own_and_pinned_rows_keep_theirs():
     assert others.dots(COLOURS[1])[:, 0].min() > 10 > others.dots(COLOURS[0])[:, 0].max()
 
 
-def test_noise_is_grey_and_gaps_are_skipped():
+def test_noise_is_grey_and_incomplete_rows_are_skipped():
     x = np.r_[blobs([[0, 0], [9, 0]])[0], [[60, 60], [-50, 40], [np.nan, 1]]]
     picture = Picture(f"gmm-fit -k 2 --noise {save(x)} | latent-plot scatter x.npy")
     assert_same_points(picture.dots(GREY), x[200:202], 0.02)
@@ -303,12 +303,12 @@ def test_density_has_the_histogram_and_the_marginal_of_the_mixture():
     assert y == pytest.approx(parts @ stage["weights"][:], abs=1e-4)
 
 
-def test_density_says_how_many_far_values_it_leaves_out():
+def test_density_says_how_many_outliers_it_leaves_out():
     x = np.r_[np.random.default_rng(0).random(995), [1e6] * 5]
     picture = Picture(f"latent-plot density {save(x)}")
     x, y = picture.values(corners(picture.find("polygon", fill="#dddddd")[0])).T
     assert x.max() < 1.1 and np.diff(x) @ y[1:] == pytest.approx(0.995, abs=1e-3)
-    assert "not shown: 5 far values" in picture.texts
+    assert "not shown: 5 outliers" in picture.texts
 
 
 @pytest.mark.parametrize("shape", [(6, 4), (4, 6, 3)])
@@ -411,7 +411,10 @@ def test_an_input_that_lacks_what_a_kind_needs():
         ("scatter --by colour iris.csv", '"colour"', "Species"),
         ("scatter -m iris.csv faithful.csv", "holds no model"),
         ("scatter -m model.h5 faithful.csv", "Sepal.Length"),
-        (f"scatter {save([[1, np.nan], [np.nan, 2]], 'gaps.npy')}", "every row has a gap"),
+        (
+            f"scatter {save([[1, np.nan], [np.nan, 2]], 'missing.npy')}",
+            "every row has a missing value",
+        ),
         ("density --column Species iris.csv", "holds text"),
         ("images iris.csv", "--image-shape"),
         ("images model.h5", "latent-sample"),
@@ -460,6 +463,8 @@ def test_a_selection_is_drawn_or_refused():
     command = f"{apply} | {choose} | latent-plot images --by none"
     assert np.array_equal(Picture(command).tiles(command, (6, 4))[..., 0], x[scores > 0.8])
     assert "reconstruction" not in Picture(f"{apply} | latent-plot images images.h5").texts
+    apply_again = "latent-apply -m model.h5 --reconstruct images.h5"
+    assert "reconstruction" in Picture(f"{apply_again} | latent-plot images images.h5").texts
     sh(f"{choose} model.h5 -o some.h5")
     for kind in ("images", "scatter", "density"):
         refused(f"latent-plot {kind} images.h5 < some.h5", "selection", "--with-data")
@@ -483,7 +488,7 @@ def test_axes_follow_the_rows_and_cut_a_wide_ellipse():
 @pytest.mark.parametrize("rows", [50, 600])
 def test_one_mistyped_value_does_not_squeeze_a_histogram(rows):
     picture = Picture(f"latent-plot density {save(np.r_[np.linspace(18, 80, rows), 420])}")
-    assert picture.ticks(0)[1].max() < 100 and "not shown: 1 far value" in picture.texts
+    assert picture.ticks(0)[1].max() < 100 and "not shown: 1 outlier" in picture.texts
 
 
 def test_columns_go_by_names_with_commas_or_by_numbers():

@@ -133,7 +133,7 @@ def test_the_noise_box_holds_the_rows_and_none_of_their_values():
     assert (again("rows/cluster") == usual("rows/cluster")).mean() > 0.98
 
 
-def test_the_scale_of_anomalies_has_no_rows_score_and_still_ranks():
+def test_the_anomaly_scale_has_no_rows_score_and_still_ranks():
     sh(f"gmm-fit -k 1 --model-only {save(blobs([5], each=300)[0])} -o model.h5")
     result = Result("latent-apply -m model.h5 x.npy")
     scores = result("rows/log_likelihood")
@@ -172,7 +172,7 @@ def test_a_shared_chain_still_knows_the_embedding_of_its_first_stage():
     )
 
 
-def test_a_deep_cluster_of_one_row_is_left_out():
+def test_a_vade_cluster_of_one_row_is_left_out():
     sh(f"vade-cluster -k 3 --pretrain-epochs 30 --epochs 2 {save(two_groups())} -o vade.h5")
     with h5py.File("vade.h5", "r+") as file:
         del file["model/0"].attrs["checksum"]
@@ -193,7 +193,7 @@ def test_a_zero_shot_model_is_trained_without_classes_of_a_row_or_two(recipe):
     assert differences("model.h5", "without.h5") == ["history"]
 
 
-def test_a_row_or_two_that_a_zero_shot_model_is_taught_or_guesses_are_not_kept():
+def test_a_zero_shot_model_keeps_no_row_or_two_from_a_few_shot_or_transductive_update():
     zoo = Zoo(noise=0.3)
     zoo.draw("seen.csv", seen=10)
     few, _ = zoo.draw("few.csv", unseen=[1, 8, 0, 0, 0, 0])

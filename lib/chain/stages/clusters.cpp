@@ -2,29 +2,30 @@
 
 #include <cmath>
 
-#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::chain {
 
-void assign(MatrixView<const float> shares, store::Document& results) {
-    std::vector<std::int32_t> cluster(shares.rows);
-    std::vector<double> confidence(shares.rows);
-    for (Index i = 0; i < shares.rows; ++i) {
-        const auto row = shares.row(i);
+void assign_clusters(MatrixView<const float> responsibilities, store::Document& results) {
+    std::vector<std::int32_t> cluster(responsibilities.rows);
+    std::vector<double> confidence(responsibilities.rows);
+    for (Index i = 0; i < responsibilities.rows; ++i) {
+        const auto row = responsibilities.row(i);
         cluster[i] = static_cast<std::int32_t>(std::ranges::max_element(row) - row.begin());
         confidence[i] = row[cluster[i]];
     }
-    results.probabilities = rows_of(Array::of(shares).converted(Type::float64));
+    results.probabilities = rows_of(Array::of(responsibilities).converted(Type::float64));
     results.rows.add("cluster", rows_of(Array::of(cluster)));
     results.rows.add("confidence", rows_of(Array::of(confidence)));
 }
 
-Array draw_from(const gmm::Mixture& mixture, const Draw& request, store::Document& results) {
+Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
+                     store::Document& results) {
     std::vector<Matrix<double>> roots(mixture.components());
     parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.root(k); });
-    Array drawn(Type::float64, {request.count, mixture.dimensions()});
-    const auto rows = drawn.matrix<double>();
+    Array points(Type::float64, {request.count, mixture.dimensions()});
+    const auto rows = points.matrix<double>();
     std::vector<std::int32_t> cluster(request.count);
     auto weights = mixture.weights;
     if (mixture.noise) weights.push_back(mixture.noise->weight);
@@ -38,7 +39,7 @@ Array draw_from(const gmm::Mixture& mixture, const Draw& request, store::Documen
             rows(i, d) = std::lerp(box.low[d], box.high[d], random.uniform());
     });
     results.rows.add("cluster", rows_of(Array::of(cluster)));
-    return drawn;
+    return points;
 }
 
 }  // namespace latent::chain

@@ -3,31 +3,33 @@
 #include "chain/stages/clusters.hpp"
 #include "gmm/score/imputation.hpp"
 #include "gmm/score/missing_data_anomaly.hpp"
+#include "gmm/search/model_selection.hpp"
 
 namespace latent::chain {
 namespace {
 
-/// Its codes are rows over the free columns.
+/// A Gaussian mixture. Its codes are rows without the constant and collinear columns.
 class GmmStage : public Stage {
 public:
     explicit GmmStage(const Record& record)
-        : model_(gmm::Model::load(record)), scorer_(model_.mixture) {}
+        : Stage(record), model_(gmm::Model::load(record)), scorer_(model_.mixture) {}
 
     const Schema& schema() const override { return model_.schema; }
     Index clusters() const override { return model_.mixture.components(); }
 
-    std::vector<double> apply(const Array& block, const Query& query,
+    std::vector<double> score(const Array& block, const ScoreRequest& request,
                               store::Document& results) const override {
-        refuse_infinity(block, query.first, schema());
+        refuse_infinity(block, request.first, schema());
         const Array free = model_.collinear.free_part(block);
-        gmm::Scores scores = scorer_(free, query.impute);
-        assign(scores, query.supervision, results);
+        gmm::Scores scores = scorer_(free, request.impute);
+        assign(scores, request.supervision, results);
         results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));
-        if (query.impute)
+        if (request.impute)
             results.data = {rows_of(imputed(model_, block, scores.completed)), schema()};
         if (scores.has_missing) {
-            if (!equivalents_) equivalents_.emplace(model_.mixture, scorer_.missing_data_density());
-            equivalents_->convert(free, scores.gaussian_part);
+            if (!missing_data_score_)
+                missing_data_score_.emplace(model_.mixture, scorer_.missing_data_density());
+            missing_data_score_->convert(free, scores.gaussian_part);
         }
         const auto broken = model_.broken_columns(block);
         for (Index i = 0; i < block.rows(); ++i) {
@@ -36,11 +38,11 @@ public:
         return scores.gaussian_part;
     }
 
-    Array draw(const Draw& request, store::Document& results) const override {
-        return draw_from(model_.mixture, request, results);
+    Array sample(const SampleRequest& request, store::Document& results) const override {
+        return sample_mixture(model_.mixture, request, results);
     }
 
-    Array codes(const store::Document& results) const override {
+    Array encode(const store::Document& results) const override {
         const gmm::Mixture& mixture = model_.mixture;
         const auto cluster = results.rows.find("cluster")->all().to_vector<Index>();
         Matrix<double> means(std::ssize(cluster), mixture.dimensions());
@@ -52,14 +54,45 @@ public:
         return Array::of(means.view());
     }
 
-    Array decode(const Array& codes, const std::optional<Draw>& /*request*/) const override {
+    Array decode(const Array& codes,
+                 const std::optional<SampleRequest>& /*request*/) const override {
         Array rows(Type::float64, {codes.rows(), schema().width()});
         for (Index i = 0; i < codes.rows(); ++i)
             model_.collinear.complete(codes.matrix<double>().row(i), rows.matrix<double>().row(i));
         return rows;
     }
 
+    Description describe() const override {
+        Description description = Stage::describe();
+        description.clusters = {gmm::Mixture::load(record()), false, true, model_.classes};
+        for (auto& trace : description.traces) trace.is_em = true;
+        if (record().arrays.contains("candidates/covariance")) {
+            description.candidates = candidates();
+            description.criterion = name_of(record().choice<gmm::Criterion>("settings/criterion"));
+        }
+        return description;
+    }
+
 private:
+    std::vector<Description::Candidate> candidates() const {
+        const Record table = record().group("candidates");
+        const Strings covariances = table.texts("covariance");
+        const Shape shape{std::ssize(covariances)};
+        const auto components = table.array("components", shape).to_vector<Index>();
+        const auto degenerate = table.numbers("degenerate", shape);
+        std::vector<Description::Candidate> all;
+        for (Index i = 0; i < shape[0]; ++i) {
+            const bool chosen =
+                covariances[i] == name_of(model_.mixture.model) && components[i] == clusters();
+            all.push_back({covariances[i], components[i], degenerate[i] != 0, chosen, {}});
+        }
+        for (const auto& criterion : names(gmm::Criterion{})) {
+            const auto values = table.array(criterion, shape).to_vector<double>();
+            for (Index i = 0; i < shape[0]; ++i) all[i].criteria[criterion] = values[i];
+        }
+        return all;
+    }
+
     void assign(gmm::Scores& scores, const gmm::RowSupervision& supervision,
                 store::Document& results) const {
         std::vector<double> confidence = scores.noise;
@@ -88,8 +121,8 @@ private:
 
     gmm::Model model_;
     gmm::Scorer scorer_;
-    mutable std::optional<gmm::MissingDataAnomalyScore>
-        equivalents_;  // made when a gap is first met
+    // Made when the first incomplete row comes.
+    mutable std::optional<gmm::MissingDataAnomalyScore> missing_data_score_;
 };
 
 }  // namespace

@@ -1,63 +1,74 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
+#include "base/progress.hpp"
+#include "chain/stages/description.hpp"
 #include "density/latent_spec.hpp"
-#include "gmm/model/mixture.hpp"
 #include "gmm/model/observations.hpp"
 #include "store/document.hpp"
 
 namespace latent::chain {
 
-/// A request for rows [first, first + count) of a sample. A row depends on its number alone.
-struct Draw {
+/// Rows [first, first + count) of a sample. A row depends only on the seed and its number.
+struct SampleRequest {
     Index seed;
     Index first;
     Index count;
     std::optional<Index> cluster;  ///< or class
-    bool noise;  ///< false leaves out the noise that a decoder adds to its expected row
+    bool noise;                    ///< whether a decoder adds observation noise to its expected row
 };
 
-/// What is asked about a block of rows.
-struct Query {
+/// What to compute for a block of rows.
+struct ScoreRequest {
     Index first = 0;  ///< the number of its first row
     bool reconstruct = false;
     bool impute = false;
-    gmm::RowSupervision supervision{};  ///< its pins overrule a mixture
+    gmm::RowSupervision supervision{};  ///< its partial labels override a mixture's assignment
+    /// For all rows of the table: the ELBOs under the stages that embedded it, the latest first.
+    std::span<const Rows> upstream_elbos{};
 };
 
-/// One fitted step of a model.
+/// One fitted step of a model. Code outside this folder asks a stage what it can do, not its kind.
 class Stage {
 public:
+    explicit Stage(Record record) : record_(std::move(record)) {}
     virtual ~Stage() = default;
 
+    /// Of its input.
     virtual const Schema& schema() const = 0;
-    /// The width of the embedding that it hands to the next stage; 0 if it ends a model.
-    virtual Index embedding_width() const { return 0; }
-    /// 0 if it assigns none.
-    virtual Index clusters() const { return 0; }
-
-    /// The names of the classes that it predicts, if any.
-    virtual Strings classes() const { return {}; }
-
-    /// Sets its per-row results for `block`, and gives how well it explains each row, in nats.
-    virtual std::vector<double> apply(const Array& block, const Query& query,
-                                      store::Document& results) const = 0;
-
-    /// That of its embedding.
+    /// Of the embedding that it hands to the next stage; without units if it ends a model.
     virtual density::LatentSpec latent_spec() const { return {}; }
+    Index embedding_width() const { return latent_spec().units(); }
     /// The prior of its embedding's normal units, as a diagonal mixture; an Error if it is not one.
     virtual gmm::Mixture prior() const {
         throw Error("the model's prior is neither a Gaussian nor a mixture of them, as this needs");
     }
+    /// How many it assigns rows to, if any.
+    virtual Index clusters() const { return 0; }
+    /// The names of the classes that it predicts, if any.
+    virtual Strings classes() const { return {}; }
 
-    /// Draws from its own prior: codes for decode(). May add what it drew to /rows of `results`.
-    virtual Array draw(const Draw& request, store::Document& results) const = 0;
-    /// The codes that explain rows best, from the `results` that apply() set.
-    virtual Array codes(const store::Document& results) const = 0;
-    /// From codes to rows of its input; with `request`, noise is added.
-    virtual Array decode(const Array& codes, const std::optional<Draw>& request) const = 0;
+    /// Gives each row's log-likelihood or ELBO, and sets its embedding, cluster or class in
+    /// `results`.
+    virtual std::vector<double> score(const Array& block, const ScoreRequest& request,
+                                      store::Document& results) const = 0;
+    /// The latent codes of the rows whose `results` score() has set.
+    virtual Array encode(const store::Document& results) const = 0;
+    /// Latent codes from its prior. Their clusters or classes go to /rows of `results`.
+    virtual Array sample(const SampleRequest& request, store::Document& results) const = 0;
+    /// From latent codes to rows of its input: the expected ones, or with `request` sampled ones.
+    virtual Array decode(const Array& codes, const std::optional<SampleRequest>& request) const = 0;
+
+    virtual Description describe() const;
+    /// Its record for --model-only, without what discloses single rows; an Error if it has none.
+    virtual Record redacted(Progress& /*progress*/) const { return record_; }
+
+protected:
+    const Record& record() const { return record_; }
+
+private:
+    Record record_;
 };
 
 /// What the attribute `kind` of a saved stage stands for.
@@ -80,8 +91,12 @@ extern const Kind zsl_kind;
 /// A checksum that stays the same when a stage is migrated, or made safe for --model-only.
 std::string identity(const Record& stage);
 
-/// Of any kind.
+/// An Error if the kind is unknown, or the record is a checkpoint.
 std::unique_ptr<Stage> load_stage(const Record& record);
+/// Empty in those two cases.
+Description describe_stage(const Record& record);
+
+bool has_kind(const Record& stage, const Strings& kinds);
 
 /// The names of the kinds that hold a VAE.
 Strings vae_kinds();

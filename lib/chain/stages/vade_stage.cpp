@@ -1,31 +1,59 @@
 #include "chain/stages/clusters.hpp"
 #include "chain/stages/vae_stage.hpp"
+#include "math/stats/disclosure.hpp"
+#include "table/views.hpp"
 
 namespace latent::chain {
 namespace {
 
-/// A VAE whose prior is a mixture.
+/// VaDE: a VAE whose prior is a Gaussian mixture.
 class VadeStage : public VaeStage {
 public:
     explicit VadeStage(const Record& record)
         : VaeStage(record),
-          mixture_(density::load_prior(record, VaeStage::embedding_width())),
+          mixture_(density::load_prior(record, VaeStage::latent_spec().units())),
           prior_(mixture_) {}
 
     Index clusters() const override { return mixture_.components(); }
 
     gmm::Mixture prior() const override { return mixture_; }
 
-    Array draw(const Draw& request, store::Document& results) const override {
-        return draw_from(mixture_, request, results);
+    Array sample(const SampleRequest& request, store::Document& results) const override {
+        return sample_mixture(mixture_, request, results);
+    }
+
+    Description describe() const override {
+        Description description = VaeStage::describe();
+        description.clusters = {.mixture = mixture_, .over_embedding = true};
+        return description;
+    }
+
+    /// Drops the clusters of one or two rows, whose means decode to those rows.
+    Record redacted(Progress& progress) const override {
+        Record stage = VaeStage::redacted(progress);
+        const auto rows = static_cast<double>(stage.integer("training_rows"));
+        auto kept = first_indices(clusters());
+        std::erase_if(kept, [&](Index k) { return too_few(mixture_.weights[k] * rows); });
+        if (std::ssize(kept) == clusters()) return stage;
+        if (kept.empty())
+            throw Error("no cluster has {}; use more rows or a lower -k",
+                        counted(fewest_rows, "row"));
+        progress.warn(fmt::format("--model-only leaves out {} of fewer than {}",
+                                  counted(clusters() - std::ssize(kept), "cluster"),
+                                  counted(fewest_rows, "row")));
+        gmm::Mixture rest = mixture_.select(kept);
+        rest.normalise();
+        for (const auto& [name, values] : rest.save().arrays) stage.arrays[name] = values;
+        stage.values["components"] = rest.components();
+        return stage;
     }
 
 private:
-    std::vector<double> meet_prior(const vae::Encoding& encoding,
-                                   store::Document& results) const override {
-        const MixtureFit fit(prior_, encoding);
-        assign(fit.shares, results);
-        return fit.elbo;
+    std::vector<double> score_under_prior(const vae::Encoding& encoding,
+                                          store::Document& results) const override {
+        const MixturePriorScores scores(prior_, encoding);
+        assign_clusters(scores.responsibilities, results);
+        return scores.elbo;
     }
 
     gmm::Mixture mixture_;

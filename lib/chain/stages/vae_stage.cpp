@@ -1,28 +1,67 @@
 #include "chain/stages/vae_stage.hpp"
 
-namespace latent::chain {
+#include "math/stats/disclosure.hpp"
 
-std::vector<double> VaeStage::apply(const Array& block, const Query& query,
+namespace latent::chain {
+namespace {
+
+/// A network that is trained on fewer rows memorises them.
+constexpr Index fewest_rows_for_network = 10;
+
+/// The bounds are computed from two values of a column, which they would disclose.
+void round_clip_bounds(Record& stage, const std::string& group, Index width) {
+    Scaling scaling = Scaling::load(stage.group(group), width);
+    for (Index j = 0; j < width; ++j) round_outward(scaling.lower[j], scaling.upper[j]);
+    stage.put(group, scaling.save());
+}
+
+}  // namespace
+
+std::vector<double> VaeStage::score(const Array& block, const ScoreRequest& request,
                                     store::Document& results) const {
-    model_.check(block, query.first);
+    model_.check(block, request.first);
     const auto encoding = vae::encode(model_, block, true);
     results.embedding = rows_of(Array::of(encoding.mean.view()));
     results.embedding_logvar = rows_of(Array::of(encoding.log_variance.view()));
-    auto elbo = meet_prior(encoding, results);
+    auto elbo = score_under_prior(encoding, results);
     results.rows.add("elbo", rows_of(Array::of(elbo)));
     return elbo;
 }
 
-Array VaeStage::decode(const Array& codes, const std::optional<Draw>& request) const {
+Array VaeStage::decode(const Array& codes, const std::optional<SampleRequest>& request) const {
     std::optional<vae::Noise> noise;
     if (request && request->noise) noise = {request->seed, noise_purpose_, request->first};
     return Array::of(vae::decode(model_, codes, noise).view());
 }
 
-MixtureFit::MixtureFit(const density::MixturePrior& prior, const vae::Encoding& encoding)
-    : elbo(encoding.reconstruction), shares(encoding.mean.rows(), prior.mean.rows()) {
-    prior.log_joint({encoding.mean, encoding.log_variance}, shares);
-    for (Index i = 0; i < shares.rows(); ++i) elbo[i] += density::softmax(shares.row(i));
+Description VaeStage::describe() const {
+    Description description = Stage::describe();
+    description.input_scaling = model_.input_scaling;
+    if (record().arrays.contains("kl_per_unit"))
+        description.kl_per_unit = record().numbers("kl_per_unit", {Record::any});
+    return description;
+}
+
+Record VaeStage::redacted(Progress& /*progress*/) const {
+    Record stage = record();
+    const Index rows = stage.integer("training_rows");
+    if (rows < fewest_rows_for_network) {
+        throw Error("a network that was trained on only {} gives them back; it needs {}",
+                    counted(rows, "row"), fewest_rows_for_network);
+    }
+    round_clip_bounds(stage, "input_scaling", schema().width());
+    // The other likelihoods have fixed bounds.
+    if (stage.text("likelihood") == "gaussian")
+        round_clip_bounds(stage, "target_scaling", schema().width());
+    return stage;
+}
+
+MixturePriorScores::MixturePriorScores(const density::MixturePrior& prior,
+                                       const vae::Encoding& encoding)
+    : elbo(encoding.reconstruction), responsibilities(encoding.mean.rows(), prior.mean.rows()) {
+    prior.log_joint({encoding.mean, encoding.log_variance}, responsibilities);
+    for (Index i = 0; i < responsibilities.rows(); ++i)
+        elbo[i] += density::softmax(responsibilities.row(i));
 }
 
 }  // namespace latent::chain

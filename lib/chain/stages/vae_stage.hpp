@@ -6,36 +6,39 @@
 
 namespace latent::chain {
 
-/// A VAE. A class for each prior derives from it, with draw(), meet_prior() and perhaps prior().
+/// A VAE. A class for each prior derives from it, with sample() and score_under_prior().
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
-        : model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
+        : Stage(record), model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
-    Index embedding_width() const override { return model_.posterior.units(); }
+
     density::LatentSpec latent_spec() const override { return model_.posterior.latent_spec(); }
 
-    std::vector<double> apply(const Array& block, const Query& query,
+    std::vector<double> score(const Array& block, const ScoreRequest& request,
                               store::Document& results) const override;
-    Array codes(const store::Document& results) const override { return results.embedding->all(); }
-    Array decode(const Array& codes, const std::optional<Draw>& request) const override;
+    Array encode(const store::Document& results) const override { return results.embedding->all(); }
+    Array decode(const Array& codes, const std::optional<SampleRequest>& request) const override;
+
+    Description describe() const override;
+    Record redacted(Progress& progress) const override;
 
 private:
-    /// Gives each row's ELBO, and sets whatever else the prior says about it.
-    virtual std::vector<double> meet_prior(const vae::Encoding& encoding,
-                                           store::Document& results) const = 0;
+    /// Gives each row's ELBO, and sets any cluster or class that the prior gives it.
+    virtual std::vector<double> score_under_prior(const vae::Encoding& encoding,
+                                                  store::Document& results) const = 0;
 
     vae::Model model_;
     std::string noise_purpose_;  // differs between the stages of a model
 };
 
-/// What a mixture prior says about rows.
-struct MixtureFit {
-    MixtureFit(const density::MixturePrior& prior, const vae::Encoding& encoding);
+/// Each row's ELBO and q(c|x) under a mixture prior.
+struct MixturePriorScores {
+    MixturePriorScores(const density::MixturePrior& prior, const vae::Encoding& encoding);
 
     std::vector<double> elbo;
-    Matrix<float> shares;  ///< q(c|x) [N×K]
+    Matrix<float> responsibilities;  ///< [N×K]
 };
 
 }  // namespace latent::chain

@@ -2,22 +2,23 @@
 #include "chain/stages/vae_stage.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
+#include "zsl/disclosure.hpp"
 #include "zsl/predict_options.hpp"
 
 namespace latent::chain {
 namespace {
 
-/// A VAE with a prior for each class.
+/// A zero-shot model: a VAE with a Gaussian prior for each class.
 class ZslStage : public VaeStage {
 public:
     explicit ZslStage(const Record& record)
         : VaeStage(record),
           prior_(zsl::Prior::load(record)),
-          predict_options_(zsl::PredictOptions::load(record)),
-          candidates_(prior_.candidates(predict_options_.candidates)),
+          options_(zsl::PredictOptions::load(record)),
+          candidates_(prior_.candidates(options_.candidates)),
           mixture_(prior_.mixture()),
-          marginal_(mixture_) {
-        if (predict_options_.top < 1 || predict_options_.top > std::ssize(candidates_))
+          marginal_prior_(mixture_) {
+        if (options_.top < 1 || options_.top > std::ssize(candidates_))
             throw Error("top does not fit the candidates");
     }
 
@@ -25,49 +26,63 @@ public:
 
     gmm::Mixture prior() const override { return mixture_; }
 
-    Array draw(const Draw& request, store::Document& results) const override {
-        store::Document drawn;
-        Array codes = draw_from(mixture_, request, drawn);
-        const auto numbers = drawn.rows.find("cluster")->all().to_vector<Index>();
+    Array sample(const SampleRequest& request, store::Document& results) const override {
+        store::Document components;
+        Array codes = sample_mixture(mixture_, request, components);
+        const auto numbers = components.rows.find("cluster")->all().to_vector<Index>();
         results.rows.add("label", rows_of(Array::of(take(prior_.classes.names, numbers))));
         return codes;
     }
 
+    Description describe() const override {
+        Description description = VaeStage::describe();
+        description.zero_shot = {name_of(options_.candidates), take(classes(), candidates_),
+                                 take(classes(), prior_.candidates(zsl::Candidates::seen)),
+                                 options_.top};
+        return description;
+    }
+
+    Record redacted(Progress& progress) const override {
+        Record stage = VaeStage::redacted(progress);
+        zsl::forget_small_classes(stage);
+        return stage;
+    }
+
 private:
-    std::vector<double> meet_prior(const vae::Encoding& encoding,
-                                   store::Document& results) const override {
+    std::vector<double> score_under_prior(const vae::Encoding& encoding,
+                                          store::Document& results) const override {
         predict(prior_.log_odds({encoding.mean, encoding.log_variance}, candidates_), results);
-        return MixtureFit(marginal_, encoding).elbo;
+        return MixturePriorScores(marginal_prior_, encoding).elbo;
     }
 
     /// Classes are ranked before their probabilities can round to zero; ties go by name.
-    void predict(Matrix<float> odds, store::Document& results) const {
-        Matrix<Index> ranked(predict_options_.top, odds.rows());
-        parallel_for(odds.rows(), [&](Index i) {
-            auto order = first_indices(odds.columns());
-            std::ranges::partial_sort(
-                order, order.begin() + predict_options_.top, {},
-                [&](Index k) { return std::pair(-odds(i, k), candidates_[k]); });
-            for (Index rank = 0; rank < predict_options_.top; ++rank) ranked(rank, i) = order[rank];
-            density::softmax(odds.row(i));
+    void predict(Matrix<float> logits, store::Document& results) const {
+        Matrix<Index> ranked(options_.top, logits.rows());
+        parallel_for(logits.rows(), [&](Index i) {
+            auto order = first_indices(logits.columns());
+            std::ranges::partial_sort(order, order.begin() + options_.top, {}, [&](Index k) {
+                return std::pair(-logits(i, k), candidates_[k]);
+            });
+            for (Index rank = 0; rank < options_.top; ++rank) ranked(rank, i) = order[rank];
+            density::softmax(logits.row(i));
         });
-        for (Index rank = 0; rank < predict_options_.top; ++rank) {
-            std::vector<double> confidence(odds.rows());
-            for (Index i = 0; i < odds.rows(); ++i) confidence[i] = odds(i, ranked(rank, i));
+        for (Index rank = 0; rank < options_.top; ++rank) {
+            std::vector<double> confidence(logits.rows());
+            for (Index i = 0; i < logits.rows(); ++i) confidence[i] = logits(i, ranked(rank, i));
             const auto suffix = rank == 0 ? "" : fmt::format("_{}", rank + 1);
             results.rows.add("prediction" + suffix,
                              rows_of(Array::of(
                                  take(prior_.classes.names, take(candidates_, ranked.row(rank))))));
             results.rows.add("confidence" + suffix, rows_of(Array::of(confidence)));
         }
-        results.probabilities = rows_of(Array::of(odds.view()).converted(Type::float64));
+        results.probabilities = rows_of(Array::of(logits.view()).converted(Type::float64));
     }
 
     zsl::Prior prior_;
-    zsl::PredictOptions predict_options_;
+    zsl::PredictOptions options_;
     std::vector<Index> candidates_;
     gmm::Mixture mixture_;
-    density::MixturePrior marginal_;
+    density::MixturePrior marginal_prior_;
 };
 
 }  // namespace

@@ -11,22 +11,18 @@ Strings prefixed(const std::string& prefix, Strings names) {
 }
 
 /// What the columns of a stage's array stand for; V1, V2, ... where they have no names.
-Strings columns_in(const Record& stage, const std::string& name, const Array& array) {
-    static const Strings latent{"means",
-                                "covariances",
-                                "prior/means",
-                                "prior/log_variances",
-                                "prior/statistics/mean",
-                                "prior/statistics/scatter"};
+Strings array_columns(const Record& stage, const std::string& name, const Array& array) {
+    // The arrays over the latent units of a stage that has them, and else over its input columns.
+    static const Strings moments{"means", "covariances", "log_variances", "mean", "scatter"};
     if (array.shape().size() == 1) return {name};
     Strings names;
     if (name == "derived_columns") {
         names = {"column", "source", "factor"};
     } else if (name == "attributes") {
         names = stage.array("attribute_columns", {Record::any}).to_vector<std::string>();
-    } else if (position(latent, name)) {
-        names = stage.text("kind") == "gmm" ? Schema::load(stage).columns
-                                            : latent_columns(array.columns());
+    } else if (position(moments, name.substr(name.rfind('/') + 1))) {
+        names = stage.values.contains("latent") ? latent_columns(array.columns())
+                                                : Schema::load(stage).columns;
     }
     if (array.shape().size() == 3 && std::ssize(names) == array.shape()[1]) {
         const Strings sides = std::exchange(names, {});
@@ -44,22 +40,23 @@ Parts parts_of(const store::Document& document) {
         arrays.push_back({"rows/" + name, {values, {{name}}}});
     if (document.data) arrays.push_back({"data", *document.data});
     if (document.embedding) arrays.push_back({"embedding", embedding_table(document.embedding)});
-    if (const Rows& spreads = document.embedding_logvar) {
-        arrays.push_back({"embedding_logvar",
-                          {spreads, {prefixed("logvar_", latent_columns(spreads->columns()))}}});
+    if (const Rows& log_variances = document.embedding_logvar) {
+        arrays.push_back(
+            {"embedding_logvar",
+             {log_variances, {prefixed("logvar_", latent_columns(log_variances->columns()))}}});
     }
-    if (const Rows& shares = document.probabilities) {
+    if (const Rows& probabilities = document.probabilities) {
         const bool named =
             !document.stages.empty() && document.stages.back().arrays.contains("candidate_classes");
         const auto clusters =
-            (named ? document.stages.back().array("candidate_classes", {shares->columns()})
-                   : Array::of(first_indices(shares->columns())))
+            (named ? document.stages.back().array("candidate_classes", {probabilities->columns()})
+                   : Array::of(first_indices(probabilities->columns())))
                 .to_vector<std::string>();
-        arrays.push_back({"probabilities", {shares, {prefixed("probability_", clusters)}}});
+        arrays.push_back({"probabilities", {probabilities, {prefixed("probability_", clusters)}}});
     }
     for (std::size_t i = 0; i < document.stages.size(); ++i) {
         for (const auto& [name, array] : document.stages[i].arrays) {
-            const Strings columns = columns_in(document.stages[i], name, array);
+            const Strings columns = array_columns(document.stages[i], name, array);
             arrays.push_back({fmt::format("model/{}/{}", i, name), {rows_of(array), {columns}}});
         }
     }

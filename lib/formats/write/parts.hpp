@@ -6,7 +6,7 @@
 
 namespace latent::formats {
 
-/// One array of a document, on its way out.
+/// One array of a document, as a table to export.
 struct Part {
     /// Whether it is an entry of /rows. Its name is then that of its one column.
     bool is_annotation() const { return path.starts_with("rows/"); }

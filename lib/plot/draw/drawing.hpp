@@ -8,7 +8,7 @@
 #include "math/matrix.hpp"
 
 /// A picture as a list of marks, the same for every format. Lengths are in points of 1/72 inch,
-/// and y runs down. The page has no edges: it is cut to fit when the picture is written.
+/// and y runs down. The page has no edges: it is cropped when the picture is written.
 namespace latent::plot {
 
 using Colour = std::uint32_t;  ///< 0xRRGGBB
@@ -18,8 +18,8 @@ constexpr Colour white = 0xffffff;
 /// Of a PNG file, and of whatever is drawn as a bitmap.
 constexpr int pixels_per_point = 4;
 
-constexpr double small_type = 8;
-constexpr double title_type = 9;
+constexpr double small_font = 8;
+constexpr double title_font = 9;
 
 constexpr double real(Index count) {
     return static_cast<double>(count);
@@ -72,19 +72,23 @@ enum class Align { start, middle, end };
 struct Label {
     /// As it will be drawn.
     double width() const;
-    /// The share of its width that lies before `at`.
-    double lead() const { return static_cast<int>(align) / 2.0; }
-    /// From `at` to the line on which the letters stand.
-    double drop() const { return 0.36 * size; }
+    /// The fraction of its width that lies before `at`.
+    double anchor() const { return static_cast<int>(align) / 2.0; }
+    /// From `at` down to the baseline.
+    double baseline_offset() const { return 0.36 * size; }
 
     std::string text;
     Point at{};  ///< halfway up its capitals
     Align align = Align::start;
-    double size = small_type;
-    double room = 150;    ///< a wider text loses its middle
-    bool upward = false;  ///< it reads from the bottom to the top
+    double size = small_font;
+    double max_width = 150;  ///< a wider text is elided in the middle
+    bool upward = false;     ///< it reads from the bottom to the top
     Colour colour = black;
 };
+
+inline Label title_label(std::string text, Point centre, double max_width, bool upward = false) {
+    return {std::move(text), centre, Align::middle, title_font, max_width, upward};
+}
 
 struct Bitmap {
     Box box;
@@ -95,7 +99,7 @@ using Mark = std::variant<Line, Patch, Disc, Label, Bitmap>;
 
 class Drawing {
 public:
-    /// It covers the earlier ones.
+    /// On top of the earlier ones.
     void add(Mark mark);
 
     const std::vector<Mark>& marks() const { return marks_; }
@@ -103,10 +107,10 @@ public:
     Box page() const;
 
 private:
-    void cover(Point centre, double across, double down);
+    void extend_bounds(Point centre, double across, double down);
 
     std::vector<Mark> marks_;
-    Box covered_{};
+    Box bounds_{};
 };
 
 }  // namespace latent::plot

@@ -1,9 +1,9 @@
-#include "plot/markers.hpp"
+#include "plot/draw/markers.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "plot/colours.hpp"
+#include "plot/draw/colours.hpp"
 
 namespace latent::plot {
 namespace {
@@ -56,8 +56,8 @@ std::vector<std::pair<Index, Index>> stencil(Symbol symbol, double radius) {
     return pixels;
 }
 
-/// Without blended edges, the bitmap has few colours and compresses well.
-Bitmap stamped(const Box& box, std::span<const Dot> dots, double radius) {
+/// Without antialiasing, the bitmap has few colours and compresses well.
+Bitmap rasterised(const Box& box, std::span<const Dot> dots, double radius) {
     const auto pixel = [](double length) { return std::lround(length * pixels_per_point); };
     std::vector<std::vector<std::pair<Index, Index>>> stencils(symbol_count);
     for (int i = 0; i < symbol_count; ++i)
@@ -88,7 +88,7 @@ Mark Marker::at(Point centre, double radius) const {
 
 void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots) {
     const double radius = std::clamp(12 / std::pow(real(std::ssize(dots)), 0.3), 0.25, 2.0);
-    if (dots.size() > 5000) return drawing.add(stamped(box, dots, radius));
+    if (dots.size() > most_vector_dots) return drawing.add(rasterised(box, dots, radius));
     for (const Dot& dot : dots) drawing.add(dot.marker.at(dot.centre, radius));
 }
 

@@ -2,17 +2,17 @@
 
 #include <cmath>
 
-#include "plot/drawing.hpp"
+#include "plot/draw/drawing.hpp"
 
 namespace latent::plot {
 
-/// Not a gap, nor so large that sums of squares would overflow.
+/// Not missing, nor so large that sums of squares would overflow.
 inline bool is_drawable(double value) {
     return std::abs(value) < 1e150;
 }
 
 /// With that many decimals, a true minus sign, and commas from 10,000 on.
-std::string numeral(double value, int decimals);
+std::string format_number(double value, int decimals);
 
 struct Tick {
     double value;
@@ -23,15 +23,15 @@ struct Axis {
     /// Widens it to hold the value, if that is drawable.
     void include(double value);
     /// With a margin at both ends. It is then never empty.
-    Axis padded(double share = 0.04) const;
+    Axis padded(double fraction = 0.04) const;
 
     /// 0 at `low` and 1 at `high`.
-    double share(double value) const { return (value - low) / (high - low); }
+    double fraction(double value) const { return (value - low) / (high - low); }
     /// Round values whose texts do not touch, whether they stand side by side or one above another.
     std::vector<Tick> ticks(double length, bool side_by_side) const;
 
     std::string title;
-    bool whole = false;  ///< it counts things
+    bool integer = false;  ///< ticks are at integers only
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
 };
@@ -39,13 +39,20 @@ struct Axis {
 /// A box on the page, and the values that it spans.
 struct Frame {
     Point operator()(double across, double up) const {
-        return {box.left + x.share(across) * box.width(), box.bottom - y.share(up) * box.height()};
+        return {box.left + x.fraction(across) * box.width(),
+                box.bottom - y.fraction(up) * box.height()};
     }
+
+    bool contains(Point values) const {
+        return values.x >= x.low && values.x <= x.high && values.y >= y.low && values.y <= y.high;
+    }
+    /// From a line through values to its visible parts on the page.
+    std::vector<Line> clip(const Line& line) const;
 
     /// The box and both axes.
     void draw(Drawing& drawing) const;
     /// The box and the horizontal axis.
-    void draw_base(Drawing& drawing) const;
+    void draw_x_axis(Drawing& drawing) const;
     /// In small type, above the box.
     void draw_note(Drawing& drawing, const std::string& text) const;
     /// How far the vertical axis and its title reach to the left.

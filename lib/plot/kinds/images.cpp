@@ -1,18 +1,18 @@
-#include "plot/axes.hpp"
+#include "plot/columns.hpp"
+#include "plot/draw/axes.hpp"
 #include "plot/groups.hpp"
-#include "plot/kinds.hpp"
-#include "plot/subject.hpp"
+#include "plot/kinds/kinds.hpp"
 #include "table/views.hpp"
 
 namespace latent::plot {
 namespace {
 
-constexpr Index most_strips = 60;
+constexpr Index most_groups = 60;
 
 /// Images side by side.
-struct Strip {
+struct ImageLine {
     std::string name;
-    Matrix<double> rows;
+    Matrix<double> images;
     double space_above = 0;
 };
 
@@ -30,9 +30,9 @@ const Table& images_in(const store::Document& input) {
 }
 
 /// An image that is `side` pixels along its longer side. Each is the mean of those that it covers.
-Matrix<Colour> pixels_of(std::span<const double> row, const Shape& shape, const Axis& levels,
+Matrix<Colour> resampled(std::span<const double> row, const Shape& shape, const Axis& levels,
                          Index side) {
-    constexpr Colour gap = 0xcc79a7;
+    constexpr Colour missing_colour = 0xcc79a7;
     const Index longer = std::max(shape[0], shape[1]);
     const auto covered = [&](Index pixel, Index extent) {
         const Index first = pixel * longer / side;
@@ -51,12 +51,12 @@ Matrix<Colour> pixels_of(std::span<const double> row, const Shape& shape, const 
                         sum += row[(y * shape[1] + x) * shape[2] + (shape[2] < 3 ? 0 : channel)];
                 }
                 if (std::isnan(sum)) {
-                    pixels(i, j) = gap;
+                    pixels(i, j) = missing_colour;
                     break;
                 }
-                const double share =
-                    std::clamp(levels.share(sum / real(down.count * across.count)), 0.0, 1.0);
-                pixels(i, j) = pixels(i, j) << 8 | std::lround(255 * share);
+                const double fraction =
+                    std::clamp(levels.fraction(sum / real(down.count * across.count)), 0.0, 1.0);
+                pixels(i, j) = pixels(i, j) << 8 | std::lround(255 * fraction);
             }
         }
     }
@@ -64,19 +64,19 @@ Matrix<Colour> pixels_of(std::span<const double> row, const Shape& shape, const 
 }
 
 /// From the least value to the greatest.
-Axis levels_of(std::span<const Strip> strips) {
+Axis value_range(std::span<const ImageLine> lines) {
     Axis levels;
-    for (const Strip& strip : strips) {
-        for (const double value : strip.rows.values()) levels.include(value);
+    for (const ImageLine& line : lines) {
+        for (const double value : line.images.values()) levels.include(value);
     }
     if (levels.low == levels.high) levels.include(levels.low == 0 ? 1 : 0);
     return levels.padded(0);
 }
 
-Drawing sheet_of(std::span<const Strip> strips, const Shape& shape, const Axis& levels,
-                 const std::string& left_title, const std::string& bottom_title) {
+Drawing image_grid(std::span<const ImageLine> lines, const Shape& shape, const Axis& levels,
+                   const std::string& left_title, const std::string& bottom_title) {
     Index across = 1;
-    for (const Strip& strip : strips) across = std::max(across, strip.rows.rows());
+    for (const ImageLine& line : lines) across = std::max(across, line.images.rows());
     // A small image grows by a whole factor, so that its pixels stay square.
     const Index longer = std::max(shape[0], shape[1]);
     const Index wanted = pixels_per_point * std::clamp<Index>(340 / across, 7, 64);
@@ -86,30 +86,28 @@ Drawing sheet_of(std::span<const Strip> strips, const Shape& shape, const Axis& 
     Box box{};
     double right = 0;
     double widest_name = 0;
-    for (const Strip& strip : strips) {
-        box.top = box.bottom + 1 + strip.space_above;
+    for (const ImageLine& line : lines) {
+        box.top = box.bottom + 1 + line.space_above;
         box.right = -1;
-        for (Index i = 0; i < strip.rows.rows(); ++i) {
-            auto pixels = pixels_of(strip.rows.row(i), shape, levels, side);
+        for (Index i = 0; i < line.images.rows(); ++i) {
+            auto pixels = resampled(line.images.row(i), shape, levels, side);
             box.left = box.right + 1;
             box.right = box.left + real(pixels.columns()) / pixels_per_point;
             box.bottom = box.top + real(pixels.rows()) / pixels_per_point;
             drawing.add(Bitmap{box, std::move(pixels)});
         }
-        const Label name{strip.name, {-4, box.centre().y}, Align::end};
-        if (!strip.name.empty()) {
+        const Label name{line.name, {-4, box.centre().y}, Align::end};
+        if (!line.name.empty()) {
             drawing.add(name);
             widest_name = std::max(widest_name, name.width());
-            box.bottom = std::max(box.bottom, box.top + small_type + 1);
+            box.bottom = std::max(box.bottom, box.top + small_font + 1);
         }
         right = std::max(right, box.right);
     }
     if (!left_title.empty())
-        drawing.add(Label{
-            left_title, {-widest_name - 14, box.bottom / 2}, Align::middle, title_type, 150, true});
+        drawing.add(title_label(left_title, {-widest_name - 14, box.bottom / 2}, 150, true));
     if (!bottom_title.empty())
-        drawing.add(
-            Label{bottom_title, {right / 2, box.bottom + 10}, Align::middle, title_type, 250});
+        drawing.add(title_label(bottom_title, {right / 2, box.bottom + 10}, 250));
     return drawing;
 }
 
@@ -122,25 +120,25 @@ Drawing images(const store::Document& input, const std::string& by, std::optiona
     auto grouping = find_grouping(input, traversal ? "latent" : by);
     if (grouping && !is_categorical(*grouping)) {
         if (!by.empty())
-            throw Error("{}: column {} measures something, and --by needs groups of images",
+            throw Error("{}: column {} is not categorical, and --by needs groups of images",
                         input.name, in_quotes(by));
         grouping.reset();
     }
     auto groups = grouping ? groups_of(*grouping) : std::vector<Group>();
-    if (std::ssize(groups) > most_strips) {
+    if (std::ssize(groups) > most_groups) {
         progress.warn(fmt::format("showing the first {} of {}; choose others with latent-select",
-                                  most_strips, counted(std::ssize(groups), "group")));
-        groups.resize(most_strips);
+                                  most_groups, counted(std::ssize(groups), "group")));
+        groups.resize(most_groups);
     }
 
-    std::vector<Strip> strips;
+    std::vector<ImageLine> lines;
     std::string left_title;
     std::string bottom_title;
     if (traversal || groups.size() > 1) {
         for (const Group& group : groups) {
             const Index shown =
                 std::min(count.value_or(traversal ? 100 : 10), std::ssize(group.rows));
-            strips.push_back({group.name, take(*table.values, std::span(group.rows).first(shown))});
+            lines.push_back({group.name, take(*table.values, std::span(group.rows).first(shown))});
         }
         left_title = traversal ? "latent variable" : grouping.value().name;
         if (traversal) bottom_title = "its value, from low to high";
@@ -148,15 +146,16 @@ Drawing images(const store::Document& input, const std::string& by, std::optiona
         const auto rows = first_indices(std::min(count.value_or(100), table.values->rows()));
         const auto across = static_cast<Index>(std::ceil(std::sqrt(real(std::ssize(rows)))));
         for (Index first = 0; first < std::ssize(rows); first += across)
-            strips.push_back(
+            lines.push_back(
                 {"", take(*table.values, std::span(rows).subspan(
                                              first, std::min(across, std::ssize(rows) - first)))});
         if (grouping) bottom_title = grouping->name + ' ' + groups.at(0).name;
     }
     Index shown = 0;
-    for (const Strip& strip : strips) shown += strip.rows.rows();
+    for (const ImageLine& line : lines) shown += line.images.rows();
     progress.note(fmt::format("drawing {} of {}", shown, counted(table.values->rows(), "image")));
-    return sheet_of(strips, table.schema.image_shape, levels_of(strips), left_title, bottom_title);
+    return image_grid(lines, table.schema.image_shape, value_range(lines), left_title,
+                      bottom_title);
 }
 
 Drawing reconstructions(const store::Document& input, const chain::Chain& model,
@@ -164,21 +163,21 @@ Drawing reconstructions(const store::Document& input, const chain::Chain& model,
     const Table& table = images_in(input);
     const Index shown = std::min(count.value_or(20), table.values->rows());
     const Index across = std::max<Index>(10, std::lround(std::sqrt(2 * real(shown))));
-    std::vector<Strip> originals;
-    std::vector<Strip> both;
+    std::vector<ImageLine> originals;
+    std::vector<ImageLine> both;
     within(input.name, [&] {
         const Rows rows = match_columns(table, model.schema()).values;
         if (rows->columns() != table.schema.width())
             throw Error("the model has only some of its pixels");
         for (Index first = 0; first < shown; first += across) {
             const Array block = rows->block(first, std::min(across, shown - first));
-            const auto redrawn = model.apply(block, {.first = first, .reconstruct = true}, {});
+            const auto results = model.apply(block, {.first = first, .reconstruct = true});
             both.push_back(originals.emplace_back(
-                Strip{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
-            both.push_back({"reconstruction", redrawn.table().values->all().to_matrix()});
+                ImageLine{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
+            both.push_back({"reconstruction", results.table().values->all().to_matrix()});
         }
     });
-    return sheet_of(both, table.schema.image_shape, levels_of(originals), "", "");
+    return image_grid(both, table.schema.image_shape, value_range(originals), "", "");
 }
 
 }  // namespace latent::plot

@@ -1,4 +1,4 @@
-#include "plot/colours.hpp"
+#include "plot/draw/colours.hpp"
 
 #include <array>
 #include <cmath>
@@ -6,8 +6,8 @@
 namespace latent::plot {
 namespace {
 
-Colour along(std::span<const Colour> stops, double share) {
-    const double place = std::clamp(share, 0.0, 1.0) * real(std::ssize(stops) - 1);
+Colour interpolate(std::span<const Colour> stops, double fraction) {
+    const double place = std::clamp(fraction, 0.0, 1.0) * real(std::ssize(stops) - 1);
     const Index below = std::min(static_cast<Index>(place), std::ssize(stops) - 2);
     return blend(stops[below], stops[below + 1], place - real(below));
 }
@@ -22,23 +22,24 @@ Colour group_colour(Index number) {
     return number < 0 ? grey : colours[number % distinct_colours];
 }
 
-Colour scale_colour(double share) {
-    // Viridis, by Smith and van der Walt.
+Colour viridis(double fraction) {
+    // By Smith and van der Walt.
     constexpr std::array<Colour, 9> stops{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
                                           0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
-    return along(stops, share);
+    return interpolate(stops, fraction);
 }
 
-Colour shade_colour(double share) {
-    // After Brewer's blues.
+Colour blues(double fraction) {
+    // After Brewer's Blues.
     constexpr std::array<Colour, 5> stops{white, 0xc6dbef, 0x6baed6, 0x2171b5, 0x08306b};
-    return along(stops, share);
+    return interpolate(stops, fraction);
 }
 
-Colour blend(Colour from, Colour to, double share) {
+Colour blend(Colour from, Colour to, double fraction) {
     Colour mixed = 0;
     for (const int shift : {0, 8, 16}) {
-        const double level = std::lerp(real(from >> shift & 255), real(to >> shift & 255), share);
+        const double level =
+            std::lerp(real(from >> shift & 255), real(to >> shift & 255), fraction);
         mixed |= static_cast<Colour>(std::lround(level)) << shift;
     }
     return mixed;

@@ -1,9 +1,9 @@
-#include "plot/svg.hpp"
+
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "plot/canvas.hpp"
+#include "plot/draw/render.hpp"
 
 namespace latent::plot {
 namespace {
@@ -54,8 +54,8 @@ std::string element(const Label& label) {
         fmt::format(R"x( transform="rotate(-90 {:.2f} {:.2f})")x", label.at.x, label.at.y);
     return fmt::format(
         R"(<text x="{:.2f}" y="{:.2f}" font-size="{:.3g}" text-anchor="{}" fill="#{:06x}"{}>{}</text>)",
-        label.at.x, label.at.y + label.drop(), label.size, anchors[static_cast<int>(label.align)],
-        label.colour, label.upward ? turn : "",
+        label.at.x, label.at.y + label.baseline_offset(), label.size,
+        anchors[static_cast<int>(label.align)], label.colour, label.upward ? turn : "",
         replace_all(replace_all(replace_all(label.text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"));
 }
 

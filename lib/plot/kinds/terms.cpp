@@ -1,8 +1,8 @@
 #include "base/estimate.hpp"
-#include "plot/colours.hpp"
-#include "plot/kinds.hpp"
-#include "plot/legend.hpp"
-#include "plot/term_title.hpp"
+#include "plot/draw/colours.hpp"
+#include "plot/draw/legend.hpp"
+#include "plot/kinds/kinds.hpp"
+#include "plot/kinds/term_names.hpp"
 
 namespace latent::plot {
 namespace {
@@ -28,7 +28,7 @@ Estimates estimates_in(const store::Document& input, Strings& known) {
 }
 
 /// Terms of a like size share a panel.
-std::vector<Strings> usual_panels(const Strings& known) {
+std::vector<Strings> default_panels(const Strings& known) {
     std::vector<Strings> panels{{"elbo", "reconstruction", "log_likelihood"},
                                 {"kl", "mutual_information", "log_n", "marginal_kl",
                                  "total_correlation", "within_group_correlation", "dimension_kl"},
@@ -69,14 +69,15 @@ double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estim
             drawing.add(Patch{Box{x(0), y - 4, x(value), y + 4}.corners(), group_colour(f)});
             if (error > 0)
                 drawing.add(Line{{{x(value - error), y}, {x(value + error), y}}, {black, 0.8}});
-            drawing.add(Label{numeral(value, 2) + (error >= 0.005 ? " ± " + numeral(error, 2) : ""),
-                              {frame.box.right + 5, y},
-                              Align::start,
-                              7});
+            drawing.add(Label{
+                format_number(value, 2) + (error >= 0.005 ? " ± " + format_number(error, 2) : ""),
+                {frame.box.right + 5, y},
+                Align::start,
+                7});
         }
     }
     drawing.add(Line{{{x(0), top}, {x(0), frame.box.bottom}}, {black, 0.4}});
-    frame.draw_base(drawing);
+    frame.draw_x_axis(drawing);
     return frame.box.bottom;
 }
 
@@ -91,12 +92,8 @@ Drawing terms(std::span<const store::Document> inputs, const Strings& chosen) {
             {input.name, Marker{group_colour(std::ssize(files)), Symbol::square}});
         files.push_back(estimates_in(input, known));
     }
-    for (const auto& term : chosen) {
-        if (!position(known, term))
-            throw Error("there is no term {}; --terms can be {}", in_quotes(term),
-                        join(known, ", "));
-    }
-    const auto panels = chosen.empty() ? usual_panels(known) : std::vector<Strings>{chosen};
+    require_terms(chosen, known);
+    const auto panels = chosen.empty() ? default_panels(known) : std::vector<Strings>{chosen};
     if (panels.empty())
         throw Error("none of the usual terms is there; choose among {} with --terms",
                     listed(known));

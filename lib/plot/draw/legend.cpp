@@ -1,4 +1,4 @@
-#include "plot/legend.hpp"
+#include "plot/draw/legend.hpp"
 
 namespace latent::plot {
 namespace {
@@ -6,25 +6,26 @@ namespace {
 constexpr double line_height = 11;
 
 void draw_keys(Drawing& drawing, std::vector<Legend::Key> keys, Point corner, Index lines,
-               double room) {
+               double max_width) {
     if (const Index more = std::ssize(keys) - Legend::most_keys; more > 1) {
         keys.resize(Legend::most_keys);
-        keys.push_back({"and " + numeral(real(more), 0) + " more"});
+        keys.push_back({"and " + format_number(real(more), 0) + " more"});
     }
     const Index count = std::ssize(keys);
     lines = divide_up(count, divide_up(count, lines));  // columns of equal length
     const bool has_lines =
         std::ranges::any_of(keys, [](const auto& key) { return key.pen.has_value(); });
-    const double sign = has_lines ? 16 : 7;
+    const double key_width = has_lines ? 16 : 7;
     double next_column = corner.x;
     for (Index i = 0; i < count; ++i) {
         if (i % lines == 0) corner.x = next_column;
         const double y = corner.y + (real(i % lines) + 0.5) * line_height;
         if (const auto& pen = keys[i].pen)
-            drawing.add(Line{{{corner.x, y}, {corner.x + sign, y}}, *pen});
+            drawing.add(Line{{{corner.x, y}, {corner.x + key_width, y}}, *pen});
         if (const auto& marker = keys[i].marker)
-            drawing.add(marker->at({corner.x + sign / 2, y}, 2.8));
-        const Label name{.text = keys[i].name, .at = {corner.x + sign + 4, y}, .room = room};
+            drawing.add(marker->at({corner.x + key_width / 2, y}, 2.8));
+        const Label name{
+            .text = keys[i].name, .at = {corner.x + key_width + 4, y}, .max_width = max_width};
         drawing.add(name);
         next_column = std::max(next_column, name.at.x + name.width() + 10);
     }
@@ -37,7 +38,7 @@ void Legend::draw_beside(Drawing& drawing, const Box& frame) const {
     constexpr Index lines = 21;
     Point corner{frame.right + 10, frame.top};
     if (!title.empty()) {
-        drawing.add(Label{title, {corner.x, corner.y + 4}, Align::start, title_type});
+        drawing.add(Label{title, {corner.x, corner.y + 4}, Align::start, title_font});
         corner.y += line_height + 1;
     }
     draw_keys(drawing, keys, corner, lines, std::ssize(keys) > lines ? 100 : 150);
@@ -68,18 +69,14 @@ void ColourBar::draw_beside(Drawing& drawing, const Box& frame) const {
 
     double width = 0;
     for (const Tick& tick : axis.ticks(bar.height(), false)) {
-        const double y = bar.bottom - axis.share(tick.value) * bar.height();
+        const double y = bar.bottom - axis.fraction(tick.value) * bar.height();
         const Label text{tick.text, {bar.right + 5, y}};
         drawing.add(Line{{{bar.right, y}, {bar.right + 3, y}}});
         drawing.add(text);
         width = std::max(width, text.width());
     }
-    drawing.add(Label{axis.title,
-                      {bar.right + width + 15, bar.centre().y},
-                      Align::middle,
-                      title_type,
-                      length + 10,
-                      true});
+    drawing.add(
+        title_label(axis.title, {bar.right + width + 15, bar.centre().y}, length + 10, true));
 }
 
 }  // namespace latent::plot

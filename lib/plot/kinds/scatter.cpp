@@ -1,27 +1,35 @@
-#include "plot/colours.hpp"
+#include "plot/columns.hpp"
+#include "plot/draw/colours.hpp"
+#include "plot/draw/legend.hpp"
 #include "plot/groups.hpp"
-#include "plot/kinds.hpp"
-#include "plot/legend.hpp"
+#include "plot/kinds/kinds.hpp"
 #include "plot/projection.hpp"
-#include "plot/subject.hpp"
 
 namespace latent::plot {
 namespace {
 
-double quantile(std::vector<double>& values, double share) {
-    const auto at = values.begin() + std::lround(share * real(std::ssize(values) - 1));
+/// A tag would hide much of a group that is smaller than this on average, or than this by itself.
+constexpr std::size_t least_mean_size_for_tags = 25;
+constexpr std::size_t least_size_for_tag = 5;
+/// The colour scale leaves out this much at each end, so that outliers do not use it up.
+constexpr double colour_tail = 0.01;
+/// The axes widen by up to this fraction at each end, in order to show a whole ellipse.
+constexpr double most_widening = 0.2;
+
+double quantile(std::vector<double>& values, double fraction) {
+    const auto at = values.begin() + std::lround(fraction * real(std::ssize(values) - 1));
     std::ranges::nth_element(values, at);
     return *at;
 }
 
-bool can_place(Point point) {
+bool is_finite_point(Point point) {
     return is_drawable(point.x) && is_drawable(point.y);
 }
 
-/// A marker for each row, and what explains them.
+/// A marker for each row, and the legend or colour bar.
 struct Colouring {
     Colouring(const store::Document& input, const std::optional<Annotation>& by, Index rows)
-        : markers(rows, Marker::of_group(0)), crowds(rows, 1) {
+        : markers(rows, Marker::of_group(0)), group_sizes(rows, 1) {
         if (by) input.rows.find(by->name) && is_categorical(*by) ? by_group(*by) : by_value(*by);
     }
 
@@ -31,20 +39,20 @@ struct Colouring {
         const bool repeats = std::ranges::count_if(groups, [](const Group& group) {
                                  return group.style >= 0;
                              }) > distinct_colours;
-        const bool crowded = markers.size() >= 25 * groups.size();  // else tags would hide much
-        const bool brief = std::ranges::all_of(
+        const bool large = markers.size() >= least_mean_size_for_tags * groups.size();
+        const bool short_names = std::ranges::all_of(
             groups, [](const Group& group) { return group.style < 0 || group.name.size() <= 3; });
         for (const Group& group : groups) {
             const Marker marker = Marker::of_group(group.style);
             for (const Index row : group.rows) {
                 markers[row] = marker;
-                crowds[row] = real(std::ssize(group.rows));
+                group_sizes[row] = real(std::ssize(group.rows));
             }
             const bool tagged =
-                repeats && crowded && group.style >= 0 && std::ssize(tags) < Legend::most_keys;
-            if (tagged) tags.push_back(brief ? group.name : std::to_string(tags.size() + 1));
+                repeats && large && group.style >= 0 && std::ssize(tags) < Legend::most_keys;
+            if (tagged) tags.push_back(short_names ? group.name : std::to_string(tags.size() + 1));
             legend.keys.push_back(
-                {tagged && !brief ? tags.back() + ": " + group.name : group.name, marker});
+                {tagged && !short_names ? tags.back() + ": " + group.name : group.name, marker});
         }
     }
 
@@ -53,19 +61,18 @@ struct Colouring {
         auto known = values;
         std::erase_if(known, std::not_fn(is_drawable));
         if (known.empty()) throw Error("column {} has no value to colour by", in_quotes(by.name));
-        Axis axis{by.name, false, quantile(known, 0.01), quantile(known, 0.99)};
+        Axis axis{by.name, false, quantile(known, colour_tail), quantile(known, 1 - colour_tail)};
         const auto [least, most] = std::ranges::minmax(known);
         if (axis.low == axis.high) axis = {by.name, false, least, most};
         axis = axis.padded(0);
-        bar = {axis, scale_colour, axis.low > least, axis.high < most};
+        bar = {axis, viridis, axis.low > least, axis.high < most};
         std::ranges::transform(values, markers.begin(), [&](double value) {
-            return std::isnan(value) ? Marker::of_group(-1)
-                                     : Marker{scale_colour(axis.share(value))};
+            return std::isnan(value) ? Marker::of_group(-1) : Marker{viridis(axis.fraction(value))};
         });
     }
 
     std::vector<Marker> markers;
-    std::vector<double> crowds;  ///< the size of each row's group
+    std::vector<double> group_sizes;  ///< for each row
     std::vector<Group> groups;
     /// To be written on the first groups, where colours alone cannot tell them apart.
     Strings tags;
@@ -75,13 +82,13 @@ struct Colouring {
 
 /// From the bottom up. A row lies at a random depth up to the size of its group, so that near the
 /// top all groups have equally many.
-std::vector<Dot> layered(const std::vector<Point>& points, const Colouring& colouring,
-                         const Frame& frame) {
+std::vector<Dot> in_drawing_order(const std::vector<Point>& points, const Colouring& colouring,
+                                  const Frame& frame) {
     Random random(0, "layers");
     std::vector<std::pair<double, Index>> heights;
     for (Index row = 0; row < std::ssize(points); ++row) {
-        if (can_place(points[row]))
-            heights.emplace_back(-random.uniform() * colouring.crowds[row], row);
+        if (is_finite_point(points[row]))
+            heights.emplace_back(-random.uniform() * colouring.group_sizes[row], row);
     }
     std::ranges::sort(heights);
     std::vector<Dot> dots;
@@ -114,16 +121,16 @@ void draw_tags(Drawing& drawing, const std::vector<Point>& points, const Colouri
         std::vector<double> across;
         std::vector<double> up;
         for (const Point point : take(points, colouring.groups[g].rows)) {
-            if (!can_place(point)) continue;
+            if (!is_finite_point(point)) continue;
             across.push_back(point.x);
             up.push_back(point.y);
         }
-        if (across.size() < 5) continue;  // it would hide the group
+        if (across.size() < least_size_for_tag) continue;
         Label tag{colouring.tags[g], {}, Align::middle, 6.5};
         const Point median = frame(quantile(across, 0.5), quantile(up, 0.5));
-        const auto room = free_box(median, tag.width() / 2 + 1, taken);
-        if (!room) continue;
-        const Box box = taken.emplace_back(*room);
+        const auto place = free_box(median, tag.width() / 2 + 1, taken);
+        if (!place) continue;
+        const Box box = taken.emplace_back(*place);
         tag.at = box.centre();
         drawing.add(Patch{box.corners(), white});
         drawing.add(Line{box.corners(), {group_colour(colouring.groups[g].style)}, true});
@@ -131,106 +138,70 @@ void draw_tags(Drawing& drawing, const std::vector<Point>& points, const Colouri
     }
 }
 
-bool shows(const Frame& frame, Point point) {
-    return point.x >= frame.x.low && point.x <= frame.x.high && point.y >= frame.y.low &&
-           point.y <= frame.y.high;
-}
-
 /// It holds the points, and those contours that reach only a little further.
 Frame frame_for(const Strings& titles, const std::vector<Point>& points,
                 const std::vector<std::vector<Point>>& contours) {
     Frame frame{{0, 0, 250, 230}, {titles[0]}, {titles[1]}};
     const auto include = [&](Point point) {
-        if (!can_place(point)) return;
+        if (!is_finite_point(point)) return;
         frame.x.include(point.x);
         frame.y.include(point.y);
     };
     std::ranges::for_each(points, include);
-    const Frame reach{frame.box, frame.x.padded(0.2), frame.y.padded(0.2)};
+    const Frame reach{frame.box, frame.x.padded(most_widening), frame.y.padded(most_widening)};
     for (const auto& contour : contours) {
-        if (std::ranges::all_of(contour, [&](Point point) { return shows(reach, point); }))
+        if (std::ranges::all_of(contour, [&](Point point) { return reach.contains(point); }))
             std::ranges::for_each(contour, include);
     }
     return {frame.box, frame.x.padded(), frame.y.padded()};
-}
-
-/// The parts of a closed curve that the frame shows, on the page.
-std::vector<Line> clipped(const std::vector<Point>& curve, const Frame& frame) {
-    std::vector<Line> lines;
-    bool joined = false;
-    Point from = curve.back();
-    for (const Point to : curve) {
-        double enter = 0;  // shares of the way between the two
-        double leave = 1;
-        const auto narrow = [&](double start, double end, const Axis& axis) {
-            const double low = (axis.low - start) / (end - start);  // infinite if they are level
-            const double high = (axis.high - start) / (end - start);
-            enter = std::max(enter, std::min(low, high));
-            leave = std::min(leave, std::max(low, high));
-        };
-        narrow(from.x, to.x, frame.x);
-        narrow(from.y, to.y, frame.y);
-        const auto at = [&](double share) {
-            return frame(std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share));
-        };
-        if (enter < leave) {
-            if (!joined) lines.push_back({{at(enter)}});
-            lines.back().points.push_back(at(leave));
-        }
-        joined = enter < leave && leave == 1;
-        from = to;
-    }
-    if (lines.size() == 1 && lines[0].points.size() > curve.size() && joined) {
-        lines[0].points.pop_back();
-        lines[0].closed = true;
-    }
-    return lines;
 }
 
 }  // namespace
 
 Drawing scatter(const store::Document& input, const Strings& columns, const std::string& by,
                 Progress& progress) {
-    const Space space = columns.empty() ? Space::of(input) : Space::of(input, columns);
-    if (space.table.schema.width() < 2)
+    const Coordinates coordinates =
+        columns.empty() ? Coordinates::of(input) : Coordinates::of(input, columns);
+    if (coordinates.table.schema.width() < 2)
         throw Error("{} has only one column; draw it with latent-plot density", input.name);
     const auto grouping = find_grouping(input, by);
-    const auto colouring =
-        within(input.name, [&] { return Colouring(input, grouping, space.table.values->rows()); });
-    const auto project = within(input.name, [&] { return Projection(space.table); });
+    const auto colouring = within(
+        input.name, [&] { return Colouring(input, grouping, coordinates.table.values->rows()); });
+    const auto project = within(input.name, [&] { return Projection(coordinates.table); });
 
     std::vector<Point> points;
-    for_each_block(*space.table.values, [&](Index /*first*/, const Array& block) {
+    for_each_block(*coordinates.table.values, [&](Index /*first*/, const Array& block) {
         const Matrix<double> rows = block.to_matrix();
         for (Index i = 0; i < rows.rows(); ++i) points.push_back(project(rows.row(i)));
     });
     std::vector<std::vector<Point>> contours;
-    for (Index k = 0; space.mixture && k < space.mixture->components(); ++k)
-        contours.push_back(project.contour(*space.mixture, k));
+    for (Index k = 0; coordinates.mixture && k < coordinates.mixture->components(); ++k)
+        contours.push_back(project.contour(*coordinates.mixture, k));
 
     const Frame frame = frame_for(project.titles, points, contours);
-    const auto dots = layered(points, colouring, frame);
+    const auto dots = in_drawing_order(points, colouring, frame);
     if (dots.empty())
-        throw Error("{}: every row has a gap; choose other columns with --columns", input.name);
-    progress.note(fmt::format("drawing {} of {}{}{}", counted(std::ssize(dots), "row"),
-                              listed(space.table.schema.columns),
-                              grouping ? ", coloured by " + grouping->name : "",
-                              dots.size() < points.size()
-                                  ? fmt::format("; {} more have gaps", points.size() - dots.size())
-                                  : ""));
+        throw Error("{}: every row has a missing value; choose other columns with --columns",
+                    input.name);
+    progress.note(fmt::format(
+        "drawing {} of {}{}{}", counted(std::ssize(dots), "row"),
+        listed(coordinates.table.schema.columns), grouping ? ", coloured by " + grouping->name : "",
+        dots.size() < points.size()
+            ? fmt::format("; {} more have missing values", points.size() - dots.size())
+            : ""));
 
     Drawing drawing;
     draw_dots(drawing, frame.box, dots);
     const bool by_cluster = grouping && grouping->name == "cluster";
 
     for (Index k = 0; k < std::ssize(contours); ++k) {
-        if (!std::ranges::all_of(contours[k], can_place)) continue;
+        if (!std::ranges::all_of(contours[k], is_finite_point)) continue;
         const Pen pen =
             by_cluster ? Pen{blend(group_colour(k), black, 0.2), 0.9} : Pen{0x333333, 0.5};
-        for (const Line& line : clipped(contours[k], frame)) {
-            if (dots.size() > 5000)
+        for (const Line& line : frame.clip({contours[k], pen, true})) {
+            if (dots.size() > most_vector_dots)
                 drawing.add(Line{line.points, {white, 1.8 * pen.width}, line.closed});
-            drawing.add(Line{line.points, pen, line.closed});
+            drawing.add(line);
         }
     }
     draw_tags(drawing, points, colouring, frame);

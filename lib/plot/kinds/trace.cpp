@@ -1,7 +1,7 @@
-#include "plot/colours.hpp"
-#include "plot/kinds.hpp"
-#include "plot/legend.hpp"
-#include "plot/term_title.hpp"
+#include "plot/draw/colours.hpp"
+#include "plot/draw/legend.hpp"
+#include "plot/kinds/kinds.hpp"
+#include "plot/kinds/term_names.hpp"
 
 namespace latent::plot {
 namespace {
@@ -15,69 +15,59 @@ struct TracePanel {
     }
 
     std::string term;
-    std::string step;                               ///< "epoch", or the like
+    std::string step;  ///< "epoch", or the like
+    bool is_em;
     std::map<Index, std::vector<double>> series{};  ///< by file
     std::map<Index, Index> kept{};  ///< by file: the epoch that was kept, unless that is the last
 };
 
-/// The main terms come first, and the phases in their order.
-Strings traced_arrays(const Record& trace) {
-    Strings keys;
-    for (const auto& entry : trace.arrays) keys.push_back(entry.first);
+/// The phases in their order, with the main one last; and in each the main terms first.
+auto sort_key(const chain::Description::Trace& curve) {
     const Strings leading{"reconstruction", "kl", "validation_loss"};
-    std::ranges::stable_sort(keys, {}, [&](const std::string& key) {
-        const auto term = key.rfind('/') + 1;
-        return std::tuple(term == 0, key.substr(0, term),
-                          position(leading, key.substr(term)).value_or(3));
-    });
-    return keys;
+    return std::tuple(curve.phase.empty(), curve.phase, position(leading, curve.term).value_or(3));
 }
 
 void add_panels(std::vector<TracePanel>& panels, const store::Document& input, Index file) {
-    std::map<std::string, int> uses;
-    bool found = false;
+    std::map<std::string, int> fits;  // by the name of a step
     for (const Record& stage : input.stages) {
-        const Record trace = stage.group("trace");
-        const bool is_mixture = stage.text("kind") == "gmm";
-        const int use = ++uses[is_mixture ? "gmm" : "network"];
-        for (const auto& key : traced_arrays(trace)) {
-            const auto start = key.rfind('/') + 1;
-            const auto term = key.substr(start);
-            auto step = replace_all(key.substr(0, start), "/", " ") +
-                        (is_mixture ? "EM iteration" : "epoch");
-            if (use > 1) step += fmt::format(", fit {}", use);
+        auto curves = chain::describe_stage(stage).traces;
+        if (curves.empty()) continue;
+        std::ranges::stable_sort(curves, {}, sort_key);
+        const std::string unit = curves[0].is_em ? "EM iteration" : "epoch";
+        const int fit = ++fits[unit];
+        for (const auto& curve : curves) {
+            auto step = curve.phase.empty() ? unit : curve.phase + ' ' + unit;
+            if (fit > 1) step += fmt::format(", fit {}", fit);
             auto panel = std::ranges::find_if(panels, [&](const TracePanel& other) {
-                return other.term == term && other.step == step;
+                return other.term == curve.term && other.step == step;
             });
-            if (panel == panels.end()) panel = panels.insert(panel, {term, step});
-            panel->series[file] = trace.array(key, {Record::any}).to_vector<double>();
-            const auto kept = (start == 0 ? "" : "trace/" + key.substr(0, start)) + "kept_epoch";
-            if (stage.values.contains(kept) &&
-                stage.integer(kept) < std::ssize(panel->series[file]))
-                panel->kept[file] = stage.integer(kept);
-            found = true;
+            if (panel == panels.end())
+                panel = panels.insert(panel, {curve.term, step, curve.is_em});
+            panel->series[file] = curve.values;
+            if (curve.kept_epoch && *curve.kept_epoch < std::ssize(curve.values))
+                panel->kept[file] = *curve.kept_epoch;
         }
     }
-    if (!found)
+    if (fits.empty())
         throw Error(
             "it holds no trace of a fit; name the output of gmm-fit, vae-train or vade-cluster");
 }
 
 /// EM's trace starts before its first iteration, and a network's after its first epoch.
 double first_step(const TracePanel& panel) {
-    return panel.step.starts_with("EM") ? 0 : 1;
+    return panel.is_em ? 0 : 1;
 }
 
 Frame frame_for(const TracePanel& panel, const Box& box) {
     Axis across{panel.step, true};
-    Axis up{first_step(panel) == 0 ? "nats" : "nats per row"};
+    Axis up{panel.is_em ? "nats" : "nats per row"};
     for (const auto& [file, values] : panel.series) {
         across.include(first_step(panel));
         across.include(first_step(panel) + real(std::ssize(values) - 1));
         for (const double value : values) up.include(value);
     }
-    // EM may start at the top, and then only rounding moves it.
-    if (first_step(panel) == 0) up.include(up.high - 1);
+    // EM may start at the optimum, and then only rounding moves it.
+    if (panel.is_em) up.include(up.high - 1);
     return {box, across.padded(), up.padded()};
 }
 
@@ -107,10 +97,8 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
         if (chosen.empty() && !panel.is_all_zero() && panel.term != "reweighting")
             panels.push_back(panel);
     }
+    require_terms(chosen, known);
     for (const auto& term : chosen) {
-        if (!position(known, term))
-            throw Error("there is no trace of {}; --terms can be {}", in_quotes(term),
-                        join(known, ", "));
         std::ranges::copy_if(all, std::back_inserter(panels),
                              [&](const TracePanel& panel) { return panel.term == term; });
     }
@@ -147,12 +135,9 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
                 Line{{{x, frame.box.top}, {x, frame.box.bottom}}, kept_pen(group_colour(file))});
         }
         frame.draw(drawing);
-        drawing.add(
-            Label{term_title(replace_all(panels[i].term, "reconstruction", "reconstruction loss")),
-                  {frame.box.centre().x, top - 8},
-                  Align::middle,
-                  title_type,
-                  size.width()});
+        drawing.add(title_label(
+            term_title(replace_all(panels[i].term, "reconstruction", "reconstruction loss")),
+            {frame.box.centre().x, top - 8}, size.width()));
     }
     if (std::ranges::any_of(panels, [](const TracePanel& panel) { return !panel.kept.empty(); }))
         legend.keys.push_back({"kept epoch", {}, kept_pen(black)});

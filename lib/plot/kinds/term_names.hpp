@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace latent::plot {
@@ -17,6 +18,14 @@ inline std::string term_title(std::string key) {
                                    {"_", " "}})
         key = replace_all(key, from, to);
     return key;
+}
+
+inline void require_terms(const Strings& chosen, const Strings& known) {
+    for (const auto& term : chosen) {
+        if (!position(known, term))
+            throw Error("there is no term {}; --terms can be {}", in_quotes(term),
+                        join(known, ", "));
+    }
 }
 
 }  // namespace latent::plot

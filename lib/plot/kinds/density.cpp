@@ -1,19 +1,20 @@
 #include <numbers>
 
-#include "plot/colours.hpp"
-#include "plot/kinds.hpp"
-#include "plot/legend.hpp"
-#include "plot/subject.hpp"
+#include "plot/columns.hpp"
+#include "plot/draw/colours.hpp"
+#include "plot/draw/legend.hpp"
+#include "plot/kinds/kinds.hpp"
 
 namespace latent::plot {
 namespace {
 
-/// Removes the few far values that would squeeze all others into a third of the axis.
-Index remove_strays(std::vector<double>& ascending) {
-    const std::size_t few =
+/// Removes outliers that would squeeze the rest into a third of the axis: up to 1% at each end, or
+/// one value. Of fewer than 20 values none can be called an outlier.
+Index remove_outliers(std::vector<double>& ascending) {
+    const std::size_t tail =
         ascending.size() < 20 ? 0 : std::max<std::size_t>(ascending.size() / 100, 1);
-    const double low = ascending[few];
-    const double high = ascending[ascending.size() - 1 - few];
+    const double low = ascending[tail];
+    const double high = ascending[ascending.size() - 1 - tail];
     const double spread = high - low;
     if (spread == 0 || ascending.back() - ascending.front() < 3 * spread) return 0;
     return static_cast<Index>(std::erase_if(ascending, [&](double value) {
@@ -23,7 +24,7 @@ Index remove_strays(std::vector<double>& ascending) {
 
 struct Histogram {
     /// Where values lie on a grid, every bin holds equally many of its points. The area is their
-    /// share of `count`.
+    /// fraction of `count`.
     Histogram(const std::vector<double>& ascending, double count) {
         const Axis range = Axis{"", false, ascending.front(), ascending.back()}.padded(0);
         double grid = range.high - range.low;
@@ -49,17 +50,17 @@ struct Histogram {
 };
 
 /// Evenly along the axis, and closely about each mean so that no peak is missed.
-std::vector<double> places_for(const gmm::Mixture& mixture, const Axis& axis) {
-    std::vector<double> places;
-    for (int i = 0; i <= 300; ++i) places.push_back(std::lerp(axis.low, axis.high, i / 300.0));
+std::vector<double> evaluation_grid(const gmm::Mixture& mixture, const Axis& axis) {
+    std::vector<double> grid;
+    for (int i = 0; i <= 300; ++i) grid.push_back(std::lerp(axis.low, axis.high, i / 300.0));
     for (Index k = 0; k < mixture.components(); ++k) {
         const double deviation = std::sqrt(mixture.variance(k, 0));
         for (int i = -16; deviation < (axis.high - axis.low) / 75 && i <= 16; ++i)
-            places.push_back(
+            grid.push_back(
                 std::clamp(mixture.means(k, 0) + deviation * i / 4, axis.low, axis.high));
     }
-    std::ranges::sort(places);
-    return places;
+    std::ranges::sort(grid);
+    return grid;
 }
 
 struct Curve {
@@ -71,7 +72,7 @@ struct Curve {
 std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis) {
     std::vector<Curve> curves;
     Curve sum{{"mixture", {}, Pen{black, 0.9, 2.5}}};
-    for (const double x : places_for(mixture, axis)) sum.points.push_back({x, 0});
+    for (const double x : evaluation_grid(mixture, axis)) sum.points.push_back({x, 0});
     const auto add = [&](const std::string& name, Index style, Callback<double(double)> height) {
         curves.push_back({{name, {}, Pen{group_colour(style), 1.4}}});
         for (Point& point : sum.points) {
@@ -99,32 +100,34 @@ std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis) {
 
 Drawing density(const store::Document& input, std::string column, Progress& progress) {
     if (column.empty()) {
-        const Strings columns = Space::of(input).table.schema.columns;
+        const Strings columns = Coordinates::of(input).table.schema.columns;
         column = columns[0];
         if (columns.size() > 1)
             progress.note(
                 fmt::format("taking the first of {}; choose with --column", listed(columns)));
     }
-    const Space space = Space::of(input, {column});
-    auto values = space.table.values->all().to_vector<double>();
-    const auto gaps = std::erase_if(values, std::not_fn(is_drawable));
+    const Coordinates coordinates = Coordinates::of(input, {column});
+    auto values = coordinates.table.values->all().to_vector<double>();
+    const auto missing = std::erase_if(values, std::not_fn(is_drawable));
     if (values.empty())
-        throw Error("{}: column {} has only gaps; choose another with --column", input.name,
-                    in_quotes(column));
-    progress.note(fmt::format("drawing {} of {}{}", counted(std::ssize(values), "row"), column,
-                              gaps > 0 ? fmt::format("; {} more have gaps", gaps) : ""));
+        throw Error("{}: column {} has only missing values; choose another with --column",
+                    input.name, in_quotes(column));
+    progress.note(
+        fmt::format("drawing {} of {}{}", counted(std::ssize(values), "row"), column,
+                    missing > 0 ? fmt::format("; {} more have missing values", missing) : ""));
     std::ranges::sort(values);
-    const Index strays = remove_strays(values);
-    const Histogram histogram(values, real(std::ssize(values) + strays));
+    const Index outliers = remove_outliers(values);
+    const Histogram histogram(values, real(std::ssize(values) + outliers));
     const Index bins = std::ssize(histogram.heights);
 
     const Axis across = Axis{column, false, histogram.edge(0), histogram.edge(bins)}.padded(0.06);
-    auto curves = space.mixture ? curves_of(*space.mixture, across) : std::vector<Curve>();
+    auto curves =
+        coordinates.mixture ? curves_of(*coordinates.mixture, across) : std::vector<Curve>();
     const double tallest = std::ranges::max(histogram.heights);
     double top = tallest;
     for (const Curve& curve : curves)
         top = std::max(top, std::ranges::max(curve.points, {}, &Point::y).y);
-    // A spike runs off the top, and does not flatten all else.
+    // A narrow peak runs off the top, and does not flatten all else.
     const Frame frame{
         {0, 0, 260, 170}, across, {"density", false, 0, 1.05 * std::min(top, 3 * tallest)}};
 
@@ -146,7 +149,7 @@ Drawing density(const store::Document& input, std::string column, Progress& prog
         legend.keys.push_back(curve.key);
     }
     frame.draw(drawing);
-    if (strays > 0) frame.draw_note(drawing, "not shown: " + counted(strays, "far value"));
+    if (outliers > 0) frame.draw_note(drawing, "not shown: " + counted(outliers, "outlier"));
     if (!curves.empty()) legend.draw_beside(drawing, frame.box);
     return drawing;
 }

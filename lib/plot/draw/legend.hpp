@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "plot/axes.hpp"
-#include "plot/markers.hpp"
+#include "plot/draw/axes.hpp"
+#include "plot/draw/markers.hpp"
 
 namespace latent::plot {
 
@@ -32,7 +32,7 @@ struct ColourBar {
     void draw_beside(Drawing& drawing, const Box& frame) const;
 
     Axis axis;
-    Colour (*colour)(double share);
+    Colour (*colour)(double fraction);
     bool pointed_below = false;
     bool pointed_above = false;
 };

@@ -2,11 +2,11 @@
 
 #include "metrics/classification.hpp"
 #include "metrics/matching.hpp"
-#include "plot/colours.hpp"
+#include "plot/columns.hpp"
+#include "plot/draw/colours.hpp"
+#include "plot/draw/legend.hpp"
 #include "plot/groups.hpp"
-#include "plot/kinds.hpp"
-#include "plot/legend.hpp"
-#include "plot/subject.hpp"
+#include "plot/kinds/kinds.hpp"
 #include "report/scores.hpp"
 #include "select/select.hpp"
 
@@ -45,44 +45,44 @@ void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& 
 void draw_names(Drawing& drawing, const Strings& names, const std::string& title, const Box& box,
                 bool below) {
     const double cell = (below ? box.width() : box.height()) / real(std::ssize(names));
-    const double size = std::clamp(0.85 * cell, 5.0, small_type);
+    const double size = std::clamp(0.85 * cell, 5.0, small_font);
     double depth = 0;
     for (const auto& name : names)
-        depth = std::max(depth, Label{.text = name, .size = size, .room = 110}.width());
-    const bool level = below && depth < cell - 2;
+        depth = std::max(depth, Label{.text = name, .size = size, .max_width = 110}.width());
+    const bool horizontal = below && depth < cell - 2;
     for (Index i = 0; i < std::ssize(names);
          i += static_cast<Index>(std::ceil(1.15 * size / cell))) {
         const double along = (real(i) + 0.5) * cell;
-        const Point at = below ? Point{along, box.bottom + (level ? 8 : 4)} : Point{-4, along};
-        drawing.add(
-            Label{names[i], at, level ? Align::middle : Align::end, size, 110, below && !level});
+        const Point at = below ? Point{along, box.bottom + (horizontal ? 8 : 4)} : Point{-4, along};
+        drawing.add(Label{names[i], at, horizontal ? Align::middle : Align::end, size, 110,
+                          below && !horizontal});
     }
-    const double reach = (level ? size : depth) + 14;
-    drawing.add(Label{
+    const double reach = (horizontal ? size : depth) + 14;
+    drawing.add(title_label(
         title, below ? Point{box.centre().x, box.bottom + reach} : Point{-reach, box.centre().y},
-        Align::middle, title_type, 150, !below});
+        150, !below));
 }
 
 }  // namespace
 
 Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted) {
-    if (predicted.empty()) predicted = usual_result(all);
+    if (predicted.empty()) predicted = default_result(all);
     const store::Document input = with_rows(all, unpinned_rows(all, predicted));
-    const Strings answers = as_names(*find_column(input, predicted, "--predicted").values);
-    const Strings labels = as_names(*find_column(input, truth, "--truth").values);
-    const auto table = within(input.name, [&] { return metrics::Confusion(labels, answers); });
+    const Strings predictions = as_names(*require_column(input, predicted, "--predicted").values);
+    const Strings labels = as_names(*require_column(input, truth, "--truth").values);
+    const auto table = within(input.name, [&] { return metrics::Confusion(labels, predictions); });
     Strings classes;
-    std::set<std::string> given;
+    std::set<std::string> predicted_names;
     for (const auto& [name, row] : table.cells) {
         classes.push_back(name);
-        for (const auto& cell : row) given.insert(cell.first);
+        for (const auto& cell : row) predicted_names.insert(cell.first);
     }
-    if (std::max(classes.size(), given.size()) > most_names)
+    if (std::max(classes.size(), predicted_names.size()) > most_names)
         throw Error(
             "{}: {} by {} is too large a table to draw; keep up to {} of each with latent-select",
-            input.name, counted(std::ssize(classes), "class"), counted(std::ssize(given), "result"),
-            most_names);
-    Strings results(given.begin(), given.end());
+            input.name, counted(std::ssize(classes), "class"),
+            counted(std::ssize(predicted_names), "result"), most_names);
+    Strings results(predicted_names.begin(), predicted_names.end());
     sort_naturally(classes);
     sort_naturally(results);
     if (is_prediction(predicted)) {
@@ -101,37 +101,37 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
         for (const auto& entry : row.second) greatest = std::max(greatest, entry.second);
     }
     const double size =
-        std::min({small_type, 0.6 * cell,
-                  small_type * (cell - 3) / Label{numeral(real(greatest), 0)}.width()});
+        std::min({small_font, 0.6 * cell,
+                  small_font * (cell - 3) / Label{format_number(real(greatest), 0)}.width()});
     Drawing drawing;
     if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0)
         drawing.add(Label{fmt::format("without {} with no value", counted(left_out, "row")),
                           {box.right, -7},
                           Align::end,
-                          small_type,
+                          small_font,
                           300});
     for (Index i = 0; i < std::ssize(classes); ++i) {
         const Index total = table.rows_of(classes[i]);
         for (Index j = 0; j < std::ssize(results); ++j) {
             const Index count = table.rows_with(classes[i], results[j]);
             if (count == 0) continue;
-            const double share = real(count) / real(total);
+            const double fraction = real(count) / real(total);
             const Box square{real(j) * cell, real(i) * cell, real(j + 1) * cell,
                              real(i + 1) * cell};
-            drawing.add(Patch{square.corners(), shade_colour(share)});
+            drawing.add(Patch{square.corners(), blues(fraction)});
             if (size >= 4.5)
-                drawing.add(Label{.text = numeral(real(count), 0),
+                drawing.add(Label{.text = format_number(real(count), 0),
                                   .at = square.centre(),
                                   .align = Align::middle,
                                   .size = size,
-                                  .colour = share > 0.6 ? white : black});
+                                  .colour = fraction > 0.6 ? white : black});
         }
     }
     drawing.add(Line{box.corners(), {}, true});
     if (holds_clusters(predicted)) std::ranges::replace(results, "-1", "noise");
     draw_names(drawing, classes, truth, box, false);
     draw_names(drawing, results, predicted, box, true);
-    ColourBar{{"share of the class", false, 0, 1}, shade_colour}.draw_beside(drawing, box);
+    ColourBar{{"fraction of the class", false, 0, 1}, blues}.draw_beside(drawing, box);
     return drawing;
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "plot/drawing.hpp"
+#include "plot/draw/drawing.hpp"
 
 namespace latent::plot {
+
+/// Beyond this many dots, vector files grow large and slow, so they are rasterised.
+constexpr std::size_t most_vector_dots = 5000;
 
 enum class Symbol { disc, triangle, square, diamond, wedge, plus, cross };
 

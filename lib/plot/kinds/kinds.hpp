@@ -1,11 +1,10 @@
 #pragma once
 
-#include "base/progress.hpp"
 #include "chain/chain.hpp"
 #include "gmm/search/model_selection.hpp"
-#include "plot/drawing.hpp"
+#include "plot/draw/drawing.hpp"
 
-/// The kinds of picture; latent-plot(1) describes them. An option that is empty is chosen for you.
+/// The kinds of picture; latent-plot(1) describes them. An option that is empty gets its default.
 namespace latent::plot {
 
 Drawing scatter(const store::Document& input, const Strings& columns, const std::string& by,
@@ -15,7 +14,7 @@ Drawing density(const store::Document& input, std::string column, Progress& prog
 
 Drawing images(const store::Document& input, const std::string& by, std::optional<Index> count,
                Progress& progress);
-/// The first images, each above what the model makes of it.
+/// The first images, each above its reconstruction.
 Drawing reconstructions(const store::Document& input, const chain::Chain& model,
                         std::optional<Index> count);
 

@@ -1,0 +1,47 @@
+#include "plot/draw/drawing.hpp"
+
+#include <cmath>
+
+#include "plot/draw/text.hpp"
+
+namespace latent::plot {
+
+double Label::width() const {
+    return text_width(elide(text, max_width / size)) * size;
+}
+
+void Drawing::add(Mark mark) {
+    if (auto* label = std::get_if<Label>(&mark)) {
+        label->text = elide(label->text, label->max_width / label->size);
+        const double half = label->width() / 2;
+        const double shift = (1 - 2 * label->anchor()) * half;
+        if (label->upward) {
+            extend_bounds({label->at.x, label->at.y - shift}, 0.6 * label->size, half);
+        } else {
+            extend_bounds({label->at.x + shift, label->at.y}, half, 0.6 * label->size);
+        }
+    } else if (const auto* line = std::get_if<Line>(&mark)) {
+        for (const Point point : line->points) extend_bounds(point, 0, 0);
+    } else if (const auto* patch = std::get_if<Patch>(&mark)) {
+        for (const Point corner : patch->corners) extend_bounds(corner, 0, 0);
+    } else if (const auto* disc = std::get_if<Disc>(&mark)) {
+        extend_bounds(disc->centre, disc->radius, disc->radius);
+    } else {
+        for (const Point corner : std::get<Bitmap>(mark).box.corners()) extend_bounds(corner, 0, 0);
+    }
+    marks_.push_back(std::move(mark));
+}
+
+void Drawing::extend_bounds(Point centre, double across, double down) {
+    bounds_ = {std::min(bounds_.left, centre.x - across), std::min(bounds_.top, centre.y - down),
+               std::max(bounds_.right, centre.x + across),
+               std::max(bounds_.bottom, centre.y + down)};
+}
+
+Box Drawing::page() const {
+    constexpr double margin = 4;
+    return {std::floor(bounds_.left) - margin, std::floor(bounds_.top) - margin,
+            std::ceil(bounds_.right) + margin, std::ceil(bounds_.bottom) + margin};
+}
+
+}  // namespace latent::plot

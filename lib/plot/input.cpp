@@ -1,0 +1,110 @@
+#include "plot/input.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "chain/results.hpp"
+
+#include "formats/read/read.hpp"
+
+#include "store/io/input.hpp"
+#include "table/views.hpp"
+
+namespace latent::plot {
+namespace {
+
+/// Whether the rows have the same log-likelihoods in both documents, but for rounding.
+bool have_same_rows(const store::Document& first, const store::Document& second) {
+    constexpr double tolerance = 1e-4;  // a network upstream computes in float32
+    const Rows a = first.rows.find("log_likelihood");
+    const Rows b = second.rows.find("log_likelihood");
+    return a && b && b->type() != Type::text &&
+           std::ranges::equal(a->all().to_vector<double>(), b->all().to_vector<double>(),
+                              [](double x, double y) {
+                                  return !(std::abs(x - y) > tolerance * (1 + std::abs(x)));
+                              });
+}
+
+store::Document add_results(store::Document input, const store::Document& model,
+                            Progress& progress) {
+    const Table table = input.table();
+    const auto stages = chain::remaining_stages(model, input);
+    const chain::Chain remaining(stages);
+    std::vector<Rows> embeddings;
+    std::map<std::string, std::vector<Rows>> results;
+    within(input.name, [&] {
+        const Rows rows = match_columns(table, remaining.schema()).values;
+        for_each_block(
+            *rows, {0, rows->rows()}, remaining.block_rows(), [&](Index first, const Array& block) {
+                progress.advance(static_cast<double>(first) / static_cast<double>(rows->rows()),
+                                 "applying the model");
+                const auto part = remaining.apply(block, {first});
+                if (part.embedding) embeddings.push_back(part.embedding);
+                for (const auto& [name, values] : part.rows) results[name].push_back(values);
+            });
+    });
+    if (input.data) input.embedding = nullptr;
+    if (!embeddings.empty()) input.embedding = stacked(embeddings);
+    for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
+    // Only the fit knew which of its rows were pinned to a cluster.
+    if (have_same_rows(input, model)) {
+        for (const auto& [name, values] : model.rows) {
+            if (results.contains(name)) input.rows.remove(name);
+            if (!input.rows.find(name)) input.rows.add(name, values);
+        }
+    }
+    input.stages = model.stages;
+    return input;
+}
+
+}  // namespace
+
+bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
+    if (!store::standard_input_is_fed()) return false;
+    const bool has_data = store::standard_input_has_data([&] {
+        progress.note(fmt::format(
+            "waiting for {} on standard input; to draw {} by itself, add < /dev/null", what, name));
+    });
+    if (!has_data)
+        progress.note(fmt::format("standard input is empty, so {} is drawn by itself", name));
+    return has_data;
+}
+
+PlotInput::PlotInput(const std::string& input_name, const std::string& model_name,
+                     Progress& progress) {
+    if (!model_name.empty()) model.emplace(formats::read(model_name, {}, progress));
+    bool may_be_piped = !model && !store::Location(input_name).is_standard_input();
+    const auto look_for_model = [&] {
+        if (!std::exchange(may_be_piped, false) || !is_piped_in("a model", input_name, progress))
+            return;
+        try {
+            model.emplace(formats::read("-", {}, progress));
+        } catch (const Error& error) {
+            throw Error("{}; to draw {} without a model, add < /dev/null", error.what(),
+                        input_name);
+        }
+    };
+    // Text is read by the model's columns.
+    const auto expected_schema = [&] {
+        look_for_model();
+        return formats::ExpectedSchema{model ? model->chain.schema().columns : Strings()};
+    };
+    rows = formats::read_lazily(input_name, expected_schema, progress);
+    if (rows.stages.empty()) look_for_model();
+    if (model && model->file.selected && model->file.row_count() != rows.row_count())
+        throw Error(
+            "{0} is a selection of rows, but only its model would be used, on all of {1}; to draw "
+            "the selection, run latent-apply -m MODEL --with-data {1} | latent-select ... | "
+            "latent-plot KIND",
+            model->file.name, rows.name);
+}
+
+bool PlotInput::implies_reconstructions() const {
+    return model && (model->file.reconstructed || !model->chain.assigns());
+}
+
+store::Document PlotInput::with_results(Progress& progress) const {
+    return model ? add_results(rows, model->file, progress) : rows;
+}
+
+}  // namespace latent::plot
