@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "math/eigen.hpp"
+
 namespace latent::chain {
 
 Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index steps) {
@@ -13,13 +15,11 @@ Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index ste
         prior.weights[k] = k == *cluster ? 1 : 0;
     std::vector<double> centre(latent_spec.units());
     std::vector<double> variance(latent_spec.units());
-    for (Index j = 0; j < latent_spec.units(); ++j) {
-        for (Index k = 0; k < prior.components(); ++k)
-            centre[j] += prior.weights[k] * prior.means(k, j);
-        for (Index k = 0; k < prior.components(); ++k)
-            variance[j] += prior.weights[k] *
-                           (prior.variance(k, j) + std::pow(prior.means(k, j) - centre[j], 2));
-    }
+    const auto weights = as_eigen(prior.weights);
+    as_eigen(centre) = weights * as_eigen(prior.means);
+    as_eigen(prior.means).rowwise() -= as_eigen(centre);
+    as_eigen(variance) =
+        weights * (as_eigen(prior.covariances) + as_eigen(prior.means).cwiseAbs2());
     for (const auto& variable : categoricals)
         centre[variable.first + (&variable == categoricals.data() ? cluster.value_or(0) : 0)] = 1;
 

@@ -1,5 +1,6 @@
 #include "plot/projection.hpp"
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/stats/pca.hpp"
 #include "plot/draw/axes.hpp"
@@ -51,24 +52,18 @@ Projection::Projection(const Table& table)
         return;
     }
     Matrix<double> rows = complete_rows(*table.values);
-    const double count = real(rows.rows());
-    std::ranges::copy(rows.row(0), centre_.begin());  // so that a constant has no deviation at all
-    for (Index i = 0; i < rows.rows(); ++i) {
-        for (Index j = 0; j < width; ++j) centre_[j] += (rows(i, j) - rows(0, j)) / count;
-    }
+    auto x = as_eigen(rows);
+    // About the first row, so that a constant column has a deviation of exactly 0.
+    as_eigen(centre_) = x.row(0) + (x.rowwise() - x.row(0)).colwise().mean();
+    x.rowwise() -= as_eigen(centre_);
     std::vector<double> scales(width);
-    for (Index i = 0; i < rows.rows(); ++i) {
-        add_scaled(rows.row(i), -1, centre_);
-        for (Index j = 0; j < width; ++j) scales[j] += rows(i, j) * rows(i, j) / count;
-    }
-    for (double& scale : scales) scale = std::sqrt(scale);
+    as_eigen(scales) = x.colwise().norm() / std::sqrt(real(rows.rows()));
     const bool standardised = have_different_units(table.schema, scales);
     const double greatest = std::ranges::max(scales);
     if (greatest == 0)
         throw Error("every column is constant, so there are no principal components");
     for (double& scale : scales) scale = standardised && scale > 0 ? scale : greatest;
-    for (Index i = 0; i < rows.rows(); ++i)
-        std::ranges::transform(rows.row(i), scales, rows.row(i).begin(), std::divides());
+    x.array().rowwise() /= as_eigen(scales).array();
 
     // Rayleigh-Ritz: exact PCA within a subspace that nearly holds the first two components.
     Matrix<float> rounded = copy_of<float>(rows.view());
@@ -104,9 +99,8 @@ Point Projection::operator()(std::span<const double> row) const {
 std::vector<Point> Projection::contour(const gmm::Mixture& mixture, Index k) const {
     Matrix<double> left =
         mixture.has_matrices() ? product(axes_, mixture.matrix(k)) : axes_;  // A·Σ
-    for (Index j = 0; !mixture.has_matrices() && j < left.columns(); ++j) {
-        for (const Index a : {0, 1}) left(a, j) *= mixture.variance(k, j);
-    }
+    if (!mixture.has_matrices())
+        as_eigen(left).array().rowwise() *= as_eigen(mixture.covariances.row(k)).array();
     // The Cholesky factor of A·Σ·Aᵀ, which may be singular.
     const Matrix<double> covariance = product(left, axes_, Transpose::right);
     const double across = std::sqrt(std::max(covariance(0, 0), 0.0));

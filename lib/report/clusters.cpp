@@ -1,9 +1,10 @@
 #include "report/clusters.hpp"
 
 #include <cmath>
-#include <numeric>
+
 #include <set>
 
+#include "math/eigen.hpp"
 #include "table/views.hpp"
 
 namespace latent {
@@ -28,16 +29,22 @@ std::vector<double> cluster_sizes(const gmm::Mixture& mixture, const Rows& clust
     return sizes;
 }
 
-/// The means in pooled standard deviations.  → [K×D]
+/// The Gaussians alone, with weights that add up to 1.
+gmm::Mixture without_noise(gmm::Mixture mixture) {
+    mixture.noise.reset();
+    mixture.normalise();
+    return mixture;
+}
+
+/// The means in pooled standard deviations; 0 in a constant column.  → [K×D]
 Matrix<double> standardised_means(const gmm::Mixture& mixture) {
     Matrix<double> means(mixture.components(), mixture.dimensions());
-    const double total = std::reduce(mixture.weights.begin(), mixture.weights.end());
     for (Index d = 0; d < means.columns(); ++d) {
         double variance = 0;
         for (Index k = 0; k < means.rows(); ++k)
-            variance += mixture.weights[k] / total * mixture.variance(k, d);
-        for (Index k = 0; variance > 0 && k < means.rows(); ++k)
-            means(k, d) = mixture.means(k, d) / std::sqrt(variance);
+            variance += mixture.weights[k] * mixture.variance(k, d);
+        if (variance > 0)
+            as_eigen(means).col(d) = as_eigen(mixture.means).col(d) / std::sqrt(variance);
     }
     return means;
 }
@@ -62,12 +69,9 @@ std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const d
                                 Index k) {
     constexpr std::size_t most = 5;       // that a line lists
     constexpr double least_excess = 0.1;  // in standard deviations; less tells no cluster apart
-    const double others = std::reduce(weights.begin(), weights.end()) - weights[k];
     std::vector<double> excess(centres.columns());
-    for (Index other = 0; other < centres.rows(); ++other) {
-        for (Index d = 0; d < centres.columns(); ++d)
-            excess[d] += weights[other] / others * (centres(k, d) - centres(other, d));
-    }
+    as_eigen(excess) =
+        (as_eigen(centres).row(k) - as_eigen(weights) * as_eigen(centres)) / (1 - weights[k]);
     auto columns = first_indices(centres.columns());
     std::erase_if(columns, [&](Index d) { return !(excess[d] >= least_excess); });
     std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return excess[d]; });
@@ -92,16 +96,9 @@ void add_rounded(RoundedNumbers& line, double value, double scale) {
 std::vector<Index> columns_to_show(const gmm::Mixture& mixture) {
     constexpr Index most = 50;  // about a screen of means
     std::vector<double> ratios(mixture.dimensions());
-    for (Index d = 0; d < mixture.dimensions(); ++d) {
-        double mean = 0;
-        double within = 1e-300;
-        for (Index k = 0; k < mixture.components(); ++k) {
-            mean += mixture.weights[k] * mixture.means(k, d);
-            within += mixture.weights[k] * mixture.variance(k, d);
-        }
-        for (Index k = 0; within > 1e-300 && k < mixture.components(); ++k)
-            ratios[d] += mixture.weights[k] * std::pow(mixture.means(k, d) - mean, 2) / within;
-    }
+    Matrix<double> means = standardised_means(mixture);
+    as_eigen(means).rowwise() -= (as_eigen(mixture.weights) * as_eigen(means)).eval();
+    as_eigen(ratios) = as_eigen(mixture.weights) * as_eigen(means).cwiseAbs2();
     auto columns = first_indices(mixture.dimensions());
     std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return ratios[d]; });
     columns.resize(std::min(most, mixture.dimensions()));
@@ -115,12 +112,12 @@ void add_clusters(const store::Document& document, std::span<const chain::Descri
                   Report& report) {
     const auto& clusters = descriptions.back().clusters;
     if (!clusters) return;
-    const gmm::Mixture& mixture = clusters->mixture;
-    const auto sizes =
-        cluster_sizes(mixture, document.rows.find("cluster"), descriptions.back().training_rows);
+    const auto sizes = cluster_sizes(clusters->mixture, document.rows.find("cluster"),
+                                     descriptions.back().training_rows);
     report.add("sizes", std::vector(sizes.begin() + 1, sizes.end()));
-    if (mixture.noise) report.add("noise/size", sizes[0]);
+    if (clusters->mixture.noise) report.add("noise/size", sizes[0]);
 
+    const auto mixture = without_noise(clusters->mixture);
     const Schema schema = Schema::load(document.stages[0]);
     const std::size_t decoders = descriptions.size() - (clusters->over_embedding ? 0 : 1);
     const bool can_decode =
@@ -137,10 +134,9 @@ void add_clusters(const store::Document& document, std::span<const chain::Descri
     }
 }
 
-void add_components(gmm::Mixture mixture, const Strings& names, const std::string& prefix,
+void add_components(const gmm::Mixture& components, const Strings& names, const std::string& prefix,
                     Report& report) {
-    mixture.noise.reset();
-    mixture.normalise();
+    const auto mixture = without_noise(components);
     const auto columns = columns_to_show(mixture);
     if (std::ssize(columns) < mixture.dimensions())
         report.add(prefix + "columns_shown", std::ssize(columns));
