@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "plot/draw/render.hpp"
 #include "plot/draw/text.hpp"
 
