@@ -2,9 +2,12 @@
 
 #include <cmath>
 
+#include "math/eigen.hpp"
+
 namespace latent::chain {
 
-Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
+Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index steps) {
+    constexpr double deviations = 3;  // covers 99.7% of a Gaussian prior
     const density::LatentSpec latent_spec = stage.latent_spec();
     gmm::Mixture prior = stage.prior();
     const auto categoricals = latent_spec.categoricals();
@@ -12,13 +15,11 @@ Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
         prior.weights[k] = k == *cluster ? 1 : 0;
     std::vector<double> centre(latent_spec.units());
     std::vector<double> variance(latent_spec.units());
-    for (Index j = 0; j < latent_spec.units(); ++j) {
-        for (Index k = 0; k < prior.components(); ++k)
-            centre[j] += prior.weights[k] * prior.means(k, j);
-        for (Index k = 0; k < prior.components(); ++k)
-            variance[j] += prior.weights[k] *
-                           (prior.variance(k, j) + std::pow(prior.means(k, j) - centre[j], 2));
-    }
+    const auto weights = as_eigen(prior.weights);
+    as_eigen(centre) = weights * as_eigen(prior.means);
+    as_eigen(prior.means).rowwise() -= as_eigen(centre);
+    as_eigen(variance) =
+        weights * (as_eigen(prior.covariances) + as_eigen(prior.means).cwiseAbs2());
     for (const auto& variable : categoricals)
         centre[variable.first + (&variable == categoricals.data() ? cluster.value_or(0) : 0)] = 1;
 
@@ -35,7 +36,7 @@ Walk::Walk(const Stage& stage, std::optional<Index> cluster, Index steps) {
             if (variable.choices == 0)
                 code[variable.first] +=
                     std::sqrt(variance[variable.first]) *
-                    std::lerp(-3.0, 3.0,
+                    std::lerp(-deviations, deviations,
                               static_cast<double>(step) / static_cast<double>(steps - 1));
             names.push_back(variable.name());
             values.push_back(variable.choices > 0 ? static_cast<double>(step)
