@@ -14,8 +14,8 @@ struct Arguments {
     std::string from;
     std::string weights;
     std::string known;
-    cli::ComponentList components;
-    cli::CovarianceList covariance;
+    cli::CandidateList<Index> components{{}, "auto"};
+    cli::CandidateList<gmm::Covariance> covariance;
     gmm::FitOptions fit;
     chain::ResultOptions results;
 };
@@ -47,44 +47,40 @@ cli::Tool declare(Arguments& args) {
         .input(args.input)
         .output(store::Content::binary)
         .option("components,k K", args.components,
-                "number of components, or those to choose among, as 1..9 or 2,4,8",
-                cli::between(1, 1e9))
-        .option("covariance MODEL", args.covariance,
-                "full, tied, diag, spherical, one of mclust's fourteen models, a list of these to "
-                "choose among, or auto for all; by default full if `-k` is one number, and "
-                "otherwise auto")
-        .option("criterion", args.fit.criterion, "what chooses among the candidates")
-        .option("weights NAME", args.weights, "the column that says how often each row counts")
-        .option("known NAME", args.known,
-                "a column of labels, empty where none is known; each label gets a component, and "
-                "its rows stay there")
+                "number of components, or candidates such as 1..9 or 2,4,8", cli::between(1, 1e9))
+        .option(
+            "covariance MODEL", args.covariance,
+            "a model, a list of models, or auto; by default full if `-k` is one number, else auto")
+        .option("criterion", args.fit.criterion, "the model selection criterion")
+        .option("weights NAME", args.weights, "the column of sample weights")
+        .option("known NAME", args.known, "the column of labels, empty for unlabelled rows")
         .flag("noise", args.fit.noise, "add a uniform component for outliers, which get cluster -1")
-        .file("from MODEL", args.from, "continue from the mixture in this file, as the only start")
-        .option("restarts N", search.restarts,
-                "number of starts; by default up to 40, and fewer where they cost much",
+        .file("from MODEL", args.from, "warm-start from the mixture in this file, with no search")
+        .option("restarts N", search.restarts, "number of starts; by default 2 to 40",
                 cli::between(1, 1e4))
         .option("init", search.init,
-                "start from k-means in several metrics by turns, from k-means in standardised "
-                "units, or from random rows")
+                "k-means in several metrics, on standardised columns, or random rows")
         .option("moves N", search.moves,
-                "number of attempts to improve the best start by moving components; by default "
-                "they go on while they pay",
-                cli::between(0, 1e9))
-        .option("max-iter N", search.max_iterations, "most iterations in one run of EM",
+                "number of split and merge moves; by default while they help", cli::between(0, 1e9))
+        .option("max-iter N", search.max_iterations, "iteration limit of one EM run",
                 cli::between(0, 1e9))
         .option("tol X", search.tolerance,
-                "stop when less log-likelihood than this is left to gain per row: by default 1e-8, "
-                "or 1e-6 for a table of 50,000 rows or more. 0 runs exactly `--max-iter` plain EM "
-                "iterations on all rows, from one start or `--restarts`",
+                "log-likelihood tolerance per row: by default 1e-8, or 1e-6 from 50,000 rows; 0 "
+                "runs plain EM to `--max-iter`",
                 cli::at_least(0))
         .flag("probabilities", args.results.probabilities,
-              "also write each row's probability for every component")
+              "also write each component's probability")
         .flag("model-only", args.results.model_only,
-              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
+              "write nothing about single rows; see latent-tools(7)")
         .seed(search.seed)
         .resumable()
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); });
+}
+
+gmm::FitOptions with_warm_start(gmm::FitOptions options, const Record* stage) {
+    if (stage) options.from = gmm::Model::load(*stage);
+    return options;
 }
 
 void run(Arguments& args, const cli::Context& context) {
@@ -92,22 +88,26 @@ void run(Arguments& args, const cli::Context& context) {
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
     const Record* start =
         args.from.empty() ? nullptr : &chain::stage_to_continue(earlier, input, {"gmm"});
-    if (start) args.fit.from = gmm::Model::load(*start);
-    auto supervision =
-        cli::take_supervision(input, args.weights, args.known, args.fit.from, context.progress);
+    const gmm::FitOptions options = with_warm_start(args.fit, start);
+    const auto supervision =
+        cli::take_supervision(input, args.weights, args.known, options.from, context.progress);
     Table table = start ? context.table_for(*start, input) : input.table();
     context.report_columns(input, table.schema);
     table.values = context.cache_rows(table.values);
-    const auto others = [&] { return cli::inputs_of(supervision, args.fit.from); };
+    const auto others = [&] { return cli::inputs_of(supervision, options.from); };
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     Record stage = context.fit(input, table, others, [&] {
-        return save_fit(gmm::fit(table, supervision, args.fit, fitting), args.fit);
+        return save_fit(gmm::fit(table, supervision, options, fitting), options);
     });
+    std::optional<gmm::SafeFit> safe;
     if (args.results.model_only)
-        stage = without_exposed_rows(stage, table, supervision, args.fit, context.progress);
-    args.results.supervision = supervision.rows;
-    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
+        safe = without_exposed_rows(gmm::Model::load(stage), table, supervision, options,
+                                    context.progress);
+    if (safe) stage = safe->save(stage, options);
+    chain::ResultOptions results = args.results;
+    results.supervision = (safe ? safe->supervision : supervision).rows;
+    chain::write_fitted(context.output, input, table, stage, results, phases.next(1));
 }
 
 }  // namespace

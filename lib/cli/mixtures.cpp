@@ -3,11 +3,10 @@
 #include <set>
 
 #include "formats/infer/roles.hpp"
-#include "gmm/supervision.hpp"
 
 namespace latent::cli {
 
-void parse(std::string_view text, const Range& range, ComponentList& list) {
+void parse(std::string_view text, const Range& range, CandidateList<Index>& list) {
     constexpr Index longest = 1000;
     std::set<Index> values;
     for (const auto& part : text == "auto" ? Strings() : split(text, ',')) {
@@ -28,20 +27,20 @@ void parse(std::string_view text, const Range& range, ComponentList& list) {
     list = {{values.begin(), values.end()}, std::string(text)};
 }
 
-void parse(std::string_view text, const Range& /*range*/, CovarianceList& list) {
+void parse(std::string_view text, const Range& /*range*/, CandidateList<gmm::Covariance>& list) {
     std::set<gmm::Covariance> values;
     for (const auto& part : text == "auto" ? Strings() : split(text, ',')) {
-        const auto model = gmm::covariance_named(trim(part));
+        const auto model = gmm::parse_covariance(trim(part));
         if (!model)
             throw UsageError("must be auto, or one or more of {}",
-                             join(gmm::covariance_words(), ", "));
+                             join(gmm::covariance_names(), ", "));
         values.insert(*model);
     }
     list = {{values.begin(), values.end()}, std::string(text)};
 }
 
-Strings choices(const CovarianceList& /*list*/) {
-    Strings words = gmm::covariance_words();
+Strings choices(const CandidateList<gmm::Covariance>& /*list*/) {
+    Strings words = gmm::covariance_names();
     words.insert(words.begin(), "auto");
     return words;
 }
@@ -71,7 +70,7 @@ Context::Inputs inputs_of(const gmm::Supervision& supervision,
     return {{"weights", {{}, {{"weights", supervision.rows.sample_weights}}}},
             {"labels",
              {{},
-              {{"pins", supervision.rows.partial_labels},
+              {{"labels", supervision.rows.partial_labels},
                {"classes", Array::of(supervision.classes)}}}},
             {"models of --from", from ? from->save() : Record()}};
 }

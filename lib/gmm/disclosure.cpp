@@ -1,9 +1,9 @@
-// A row can be read from a mixture in three ways:
+// A row can be recovered from a mixture in three ways:
 // - It is one of a few rows in a component, or of a few that have a value in some column there.
 // - Its weight makes up much of a component, whose mean is then near it.
-// - It alone departs from the others in a column j, as with a rare flag or a remote value. The
+// - It alone differs from the others in a column j, as with a rare flag or an outlier. The
 //   mean and variance then give that value, and column j of a covariance matrix is a multiple of
-//   the whole row less the mean. So it is with any combination of columns.
+//   the whole row minus the mean. The same holds for any linear combination of columns.
 #include "gmm/disclosure.hpp"
 
 #include <cmath>
@@ -19,11 +19,12 @@
 namespace latent::gmm {
 namespace {
 
-/// A matrix leaves three or four rounded rows so few positions that they can be searched.
-constexpr Index fewest_rows_for_matrix = 5;
-constexpr double most_of_weight = 0.4;
-constexpr double most_of_scatter = 0.99;
-constexpr double least_responsibility = 1e-6;
+/// Three or four rounded rows can be found from their covariance matrix by exhaustive search.
+constexpr Index min_rows_for_matrix = 5;
+constexpr double max_weight_share = 0.4;
+constexpr double max_scatter_share = 0.99;
+constexpr double min_responsibility = 1e-6;
+constexpr double member_responsibility = 0.1;  // above it, a row is one of a component's few
 
 /// A row's part in a component.
 struct Membership {
@@ -32,7 +33,7 @@ struct Membership {
     double responsibility;
     double mass;                         ///< that, times the row's weight
     std::span<const double> deviations;  ///< from the component's mean, in all columns
-    double squared_distance;  ///< Mahalanobis' from that mean; 0 if the row has missing values
+    double squared_distance;             ///< Mahalanobis; 0 if the row has missing values
 };
 
 /// Visits this rank's rows that have a weight.
@@ -52,11 +53,11 @@ void for_each_membership(const Model& model, const RowSource& rows,
         const Scores scores = scorer(model.collinear.free_part(block));
         const Matrix<double> values = block.to_matrix();
         for (Index i = 0; i < values.rows(); ++i) {
-            const Index pin = supervision.pin(first + i);
+            const Index label = supervision.label(first + i);
             const double weight = supervision.weight(first + i);
             for (Index k = 0; weight > 0 && k < means.rows(); ++k) {
-                const double share = pin < 0 ? scores.probabilities(i, k) : pin == k ? 1 : 0;
-                if (share < least_responsibility) continue;
+                const double share = label < 0 ? scores.probabilities(i, k) : label == k ? 1 : 0;
+                if (share < min_responsibility) continue;
                 std::ranges::transform(values.row(i), means.row(k), deviations.begin(),
                                        std::minus());
                 const double distance = 2 * (log_joint(at_means, k, k) - log_joint(scores, i, k));
@@ -105,7 +106,7 @@ class Exposure {
 public:
     Exposure(const Model& model, const RowSource& rows, const RowSupervision& supervision)
         : sums_(model, rows, supervision), matrices_(model.mixture.has_matrices()) {
-        if (form_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
+        if (structure_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
         std::vector<Index> found;
         const auto check = [&](const Membership& member) {
             if (exposes(member) && (found.empty() || found.back() != member.row))
@@ -119,7 +120,7 @@ public:
 
     bool is_small(Index k) const {
         return too_few(std::ranges::max(sums_.rows.row(k)),
-                       matrices_ ? fewest_rows_for_matrix : fewest_rows);
+                       matrices_ ? min_rows_for_matrix : fewest_rows);
     }
     bool has_few_values(Index k, Index column) const { return too_few(sums_.rows(k, column)); }
 
@@ -136,26 +137,26 @@ private:
 
     bool exposes(const Membership& member) const {
         const Index k = member.component;
-        if (is_small(k)) return member.responsibility > 0.1;
+        if (is_small(k)) return member.responsibility > member_responsibility;
         Index dominated = 0;
         for (Index j = 0; j < std::ssize(member.deviations); ++j) {
             const double deviation = member.deviations[j];
             if (std::isnan(deviation)) continue;
             if (has_few_values(k, j)) {
-                if (member.responsibility > 0.1) return true;
+                if (member.responsibility > member_responsibility) return true;
                 continue;
             }
             const double share = member.mass / sums_.mass(k, j);
-            if (share > most_of_weight) return true;
+            if (share > max_weight_share) return true;
             // Without the row, the scatter falls by mass · deviation² / (1 − share).
             const double own = member.mass * deviation * deviation;
-            if (own > most_of_scatter * (1 - share) * sums_.scatter(k, j)) ++dominated;
+            if (own > max_scatter_share * (1 - share) * sums_.scatter(k, j)) ++dominated;
         }
         // The same in any direction, as where one row breaks a sum: its leverage is near 1.
         const double own_mass = std::ranges::max(sums_.mass.row(k));
         const double leverage =
             member.mass * member.squared_distance / (pooled_mass_ > 0 ? pooled_mass_ : own_mass);
-        if (matrices_ && leverage > most_of_scatter * (1 - member.mass / own_mass)) return true;
+        if (matrices_ && leverage > max_scatter_share * (1 - member.mass / own_mass)) return true;
         // In a wide table of sparse columns nearly every row dominates a few.
         return dominated >= (matrices_ ? 1 : divide_up(std::ssize(member.deviations), 10));
     }
@@ -173,7 +174,7 @@ void leave_out(std::span<const Index> rows, Index total, RowSupervision& supervi
     supervision.sample_weights = Array::of(weights);
 }
 
-/// Keeps the classes of the `kept` components, and numbers the pins to match.
+/// Keeps the classes of the `kept` components, and renumbers the labels to match.
 void keep_classes(std::span<const Index> kept, Supervision& supervision, Progress& progress) {
     Strings classes;
     std::vector<Index> numbers(supervision.classes.size(), -1);
@@ -189,9 +190,9 @@ void keep_classes(std::span<const Index> kept, Supervision& supervision, Progres
     }
     supervision.classes = classes;
     if (supervision.rows.partial_labels.size() == 0) return;
-    auto partial_labels = supervision.rows.partial_labels.to_vector<Index>();
-    for (Index& pin : partial_labels) pin = pin < 0 ? -1 : numbers[pin];
-    supervision.rows.partial_labels = Array::of(partial_labels);
+    auto labels = supervision.rows.partial_labels.to_vector<Index>();
+    for (Index& label : labels) label = label < 0 ? -1 : numbers[label];
+    supervision.rows.partial_labels = Array::of(labels);
 }
 
 /// The `kept` components as a start for the rows that are left, in which further columns may be
@@ -205,27 +206,29 @@ Model next_start(const Model& model, std::span<const Index> kept, const Exposure
     const auto collinear =
         find_collinear_columns(*rest.values, summary, model.mixture.has_matrices());
 
-    Mixture wide = widened(model.mixture, model.collinear);
+    Mixture expanded = over_all_columns(model.mixture, model.collinear);
     for (const Index k : kept) {
-        for (Index j = 0; j < wide.dimensions(); ++j) {
+        for (Index j = 0; j < expanded.dimensions(); ++j) {
             if (!exposure.has_few_values(k, j)) continue;
             // With no value left to move them, EM would keep these as they are.
-            for (Index i = 0; wide.has_matrices() && i < wide.dimensions(); ++i)
-                wide.matrix(k)(i, j) = wide.matrix(k)(j, i) = 0;
-            wide.means(k, j) = summary.columns[j].mean;
-            wide.variance(k, j) = summary.columns[j].deviation * summary.columns[j].deviation;
+            for (Index i = 0; expanded.has_matrices() && i < expanded.dimensions(); ++i)
+                expanded.matrix(k)(i, j) = expanded.matrix(k)(j, i) = 0;
+            expanded.means(k, j) = summary.columns[j].mean;
+            expanded.variance(k, j) = summary.columns[j].deviation * summary.columns[j].deviation;
         }
     }
-    Mixture start = wide.select(kept).marginal(collinear.free_columns());
+    Mixture start = expanded.select(kept).marginal(collinear.free_columns());
     start.normalise();
     return {model.schema, collinear, start, supervision.classes};
 }
 
 }  // namespace
 
-Record without_exposed_rows(const Record& stage, const Table& table, Supervision& supervision,
-                            const FitOptions& options, Progress& progress) {
-    Model model = Model::load(stage);
+std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
+                                            Supervision supervision, const FitOptions& options,
+                                            Progress& progress) {
+    const Index components = model.mixture.components();
+    const Index max_withheld = usable_rows(table, supervision.rows).size() / 2;
     constexpr std::string_view context = "without the rows that --model-only leaves out";
     std::optional<Fit> refitted;
     const auto refit = [&](const Model& start) {
@@ -249,7 +252,7 @@ Record without_exposed_rows(const Record& stage, const Table& table, Supervision
         if (exposure.rows().empty() && std::ssize(kept) == model.mixture.components()) break;
         withheld += std::ssize(exposure.rows());
         leave_out(exposure.rows(), table.values->rows(), supervision.rows);
-        if (kept.empty() || withheld > stage.integer("training_rows") / 2) {
+        if (kept.empty() || withheld > max_withheld) {
             throw Error(
                 "most rows could be read from this model, so it cannot be written with "
                 "--model-only; use more rows, a lower -k or --covariance diag");
@@ -258,19 +261,24 @@ Record without_exposed_rows(const Record& stage, const Table& table, Supervision
         refit(
             within(context, [&] { return next_start(model, kept, exposure, table, supervision); }));
     }
-    if (!refitted) return stage;
-
-    Record shared = save_fit(*refitted, options);
-    const Index lost = stage.integer("components") - model.mixture.components();
-    if (withheld == 0 && lost == 0) {
-        shared.put("candidates", stage.group("candidates"));
-        return shared;
+    if (!refitted) return {};
+    const Index dropped = components - model.mixture.components();
+    if (withheld > 0 || dropped > 0) {
+        progress.warn(fmt::format(
+            "--model-only leaves out {} that could be read from the model, which now has {}",
+            counted(withheld, "row"), counted(model.mixture.components(), "component")));
     }
-    shared.values["withheld_rows"] = withheld;
-    progress.warn(fmt::format(
-        "--model-only leaves out {} that could be read from the model, which now has {}",
-        counted(withheld, "row"), counted(model.mixture.components(), "component")));
-    return shared;
+    return SafeFit{std::move(*refitted), std::move(supervision), withheld, dropped};
+}
+
+Record SafeFit::save(const Record& original, const FitOptions& options) const {
+    Record record = save_fit(fit, options);
+    if (withheld_rows > 0 || dropped_components > 0) {
+        record.values["withheld_rows"] = withheld_rows;
+    } else {
+        record.put("candidates", original.group("candidates"));
+    }
+    return record;
 }
 
 }  // namespace latent::gmm

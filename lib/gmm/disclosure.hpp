@@ -2,12 +2,24 @@
 
 #include "gmm/fit.hpp"
 
+/// Statistical disclosure control for --model-only.
 namespace latent::gmm {
 
-/// The fitted `stage` as it may be shared: its noise box is rounded, and EM goes on without the
-/// rows that could be read from it and without the components that had too few. Those rows get the
-/// weight 0 in `knowledge`. An Error if no component is left.
-Record without_exposed_rows(const Record& stage, const Table& table, Supervision& supervision,
-                            const FitOptions& options, Progress& progress);
+struct SafeFit {
+    /// For the file. If nothing was left out, the `original` stage's candidates still apply.
+    Record save(const Record& original, const FitOptions& options) const;
+
+    Fit fit;
+    Supervision supervision;  ///< with weight 0 for the withheld rows
+    Index withheld_rows;
+    Index dropped_components;
+};
+
+/// Makes `model` safe to share: rounds its noise box, and continues EM without the rows that could
+/// be recovered from it and the components that have too few. Empty if it is safe as it is. An
+/// Error if too little is left.
+std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
+                                            Supervision supervision, const FitOptions& options,
+                                            Progress& progress);
 
 }  // namespace latent::gmm

@@ -1,42 +1,43 @@
 #pragma once
 
-#include "gmm/model/model.hpp"
 #include "gmm/search/model_selection.hpp"
+#include "gmm/supervision.hpp"
 
 namespace latent::gmm {
 
 struct FitOptions {
-    /// Ascending. If there are none, a range is searched, and widened while its end does best.
+    /// Ascending. If empty, a range is searched, and extended while the largest K do best.
     std::vector<Index> components{};
-    /// If there are none, all that suit the table.
+    /// If empty, all that suit the table.
     std::vector<Covariance> models{};
     Criterion criterion = Criterion::bic;
     bool noise = false;
     SearchOptions search{};
-    /// The only start, in place of a search. It keeps its model unless `models` names one.
+    /// A warm start, in place of a search. It keeps its model unless `models` names one.
     std::optional<Model> from{};
-};
-
-/// What the user knows about the rows.
-struct Supervision {
-    RowSupervision rows{};
-    Strings classes{};  ///< the names of the components that rows are pinned to
 };
 
 struct Fit {
     const EmResult& best() const { return selection.best(); }
 
+    double criterion(Criterion which) const {
+        return information_criterion(which, best(), total_weight);
+    }
+
     Model model;
     Selection selection;
-    Index rows;    ///< that took part
-    double total;  ///< of their weights, in the unit below
+    Index rows;           ///< that were fitted
+    double total_weight;  ///< of those rows, in `weight_unit`
     /// Weights that average less than 1 cannot be counts of rows, and are divided by this.
     double weight_unit;
-    std::vector<double> floor;  ///< for each free column
+    std::vector<double> floor;  ///< the minimum variance of each free column
 };
 
-/// Fits a mixture, and reports how that went. Components that stand for no class and come `from`
-/// no model are put in order of their means, so that equal fits number their clusters alike.
+/// The rows that have a positive weight and at least one observed value.
+RowSet usable_rows(const Table& table, const RowSupervision& supervision);
+
+/// Fits a mixture, and reports the outcome. Unlabelled components are sorted by their means, except
+/// after a warm start, so that equal fits number their clusters alike.
 Fit fit(const Table& all, const Supervision& supervision, const FitOptions& options,
         Progress& progress);
 

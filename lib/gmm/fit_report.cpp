@@ -9,11 +9,11 @@ Index flag(bool value) {
     return value ? 1 : 0;
 }
 
-void report_choice(const Fit& fit, const FitOptions& options, Progress& progress) {
+void report_selection(const Fit& fit, const FitOptions& options, Progress& progress) {
     const auto& candidates = fit.selection.candidates;
     const Index degenerate = std::ranges::count(candidates, true, &Candidate::degenerate);
-    const Index fewest = candidates.front().design.components;
-    const Index most = candidates.back().design.components;
+    const Index fewest = candidates.front().spec.components;
+    const Index most = candidates.back().spec.components;
     progress.note(fmt::format("compared {} with {}{} by {}{}",
                               counted(std::ssize(candidates), "candidate"),
                               fewest < most ? fmt::format("{} to ", fewest) : "",
@@ -29,18 +29,18 @@ void report_choice(const Fit& fit, const FitOptions& options, Progress& progress
     }
 }
 
-std::string describe_flatness(const Fit& fit) {
+std::string describe_floor_cause(const Fit& fit) {
     const Mixture& mixture = fit.model.mixture;
     const auto free = fit.model.collinear.free_columns();
-    Strings flat;
+    Strings at_floor;
     for (Index d = 0; d < mixture.dimensions(); ++d) {
         double least = HUGE_VAL;
         for (Index k = 0; k < mixture.components(); ++k)
             least = std::min(least, mixture.variance(k, d));
-        if (least < 1.01 * fit.floor[d]) flat.push_back(fit.model.schema.columns[free[d]]);
+        if (least < 1.01 * fit.floor[d]) at_floor.push_back(fit.model.schema.columns[free[d]]);
     }
-    return flat.empty() ? "on too few rows or on columns that follow from others"
-                        : "on tied values of " + listed(flat);
+    return at_floor.empty() ? "on too few rows or on columns that follow from others"
+                            : "on tied values of " + listed(at_floor);
 }
 
 Record candidate_table(const Fit& fit) {
@@ -49,17 +49,17 @@ Record candidate_table(const Fit& fit) {
     Strings models;
     for (const Candidate& candidate : fit.selection.candidates) {
         const auto& found = candidate.fit;
-        models.push_back(name_of(candidate.design.model));
-        counts["components"].push_back(candidate.design.components);
+        models.push_back(name_of(candidate.spec.model));
+        counts["components"].push_back(candidate.spec.components);
         counts["free_parameters"].push_back(
-            free_parameters(candidate.design.model, candidate.design.components,
+            free_parameters(candidate.spec.model, candidate.spec.components,
                             fit.model.mixture.dimensions(), fit.model.mixture.noise.has_value()));
         counts["degenerate"].push_back(flag(candidate.degenerate));
         figures["log_likelihood"].push_back(found ? found->log_likelihood * fit.weight_unit
                                                   : std::nan(""));
         for (const Criterion criterion : criteria)
-            figures[name_of(criterion)].push_back(found ? measure(criterion, *found, fit.total)
-                                                        : std::nan(""));
+            figures[name_of(criterion)].push_back(
+                found ? information_criterion(criterion, *found, fit.total_weight) : std::nan(""));
     }
     Record table{{}, {{"covariance", Array::of(models)}}};
     for (const auto& [name, values] : figures) table.arrays[name] = Array::of(values);
@@ -80,19 +80,19 @@ void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
     if (!dependent.empty())
         progress.warn("set aside as copies or linear combinations of other columns: " +
                       listed(dependent));
-    const auto stray = std::ranges::find_if(summary.columns, &ColumnSummary::has_outliers);
-    if (stray == summary.columns.end() || noise) return;
+    const auto column = std::ranges::find_if(summary.columns, &ColumnSummary::has_outliers);
+    if (column == summary.columns.end() || noise) return;
     progress.warn(
         fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
                     "the rest are outliers, try --noise",
-                    schema.describe_column(stray - summary.columns.begin()), stray->minimum,
-                    stray->maximum, stray->low, stray->high));
+                    schema.describe_column(column - summary.columns.begin()), column->minimum,
+                    column->maximum, column->low, column->high));
 }
 
 void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
     const EmResult& best = fit.best();
     const Mixture& mixture = fit.model.mixture;
-    if (fit.selection.candidates.size() > 1) report_choice(fit, options, progress);
+    if (fit.selection.candidates.size() > 1) report_selection(fit, options, progress);
     if (best.reseeded > 0)
         progress.note(
             fmt::format("re-seeded an empty component {}", counted(best.reseeded, "time")));
@@ -101,7 +101,7 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
         counted(mixture.components(), "component"),
         mixture.noise ? fmt::format(" and {:.1f}% noise", 100 * mixture.noise->weight) : "",
         describe(mixture.model), best.log_likelihood * fit.weight_unit,
-        measure(Criterion::bic, best, fit.total),
+        fit.criterion(Criterion::bic),
         best.converged
             ? "converged"
             : "not converged, stopped after " + counted(best.iterations(), "iteration")));
@@ -110,13 +110,13 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
     if (best.components_at_floor > 0) {
         progress.warn(fmt::format(
             "{} at the variance floor, {}; the floor then sets part of the log-likelihood",
-            counted(best.components_at_floor, "component"), describe_flatness(fit)));
+            counted(best.components_at_floor, "component"), describe_floor_cause(fit)));
     }
-    if (!best.spikes.empty()) {
+    if (best.is_degenerate()) {
         progress.warn(
             fmt::format("the fit is degenerate, with {} on too few rows; try fewer, --noise "
                         "or --covariance auto",
-                        counted(std::ssize(best.spikes), "component")));
+                        counted(std::ssize(best.degeneracy.spurious), "component")));
     }
 }
 
@@ -129,7 +129,7 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"free_parameters", mixture.free_parameters()},
                           {"training_rows", fit.rows},
                           {"converged", flag(best.converged)},
-                          {"degenerate", flag(!best.spikes.empty())},
+                          {"degenerate", flag(best.is_degenerate())},
                           {"iterations", best.iterations()},
                           {"components_at_floor", best.components_at_floor},
                           {"reseeded", best.reseeded},
@@ -137,10 +137,9 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"settings/criterion", name_of(options.criterion)},
                           {"settings/init", options.from ? "model" : name_of(options.search.init)},
                           {"settings/max_iter", options.search.max_iterations},
-
                           {"settings/seed", options.search.seed}});
     for (const Criterion criterion : criteria)
-        record.values[name_of(criterion)] = measure(criterion, best, fit.total);
+        record.values[name_of(criterion)] = fit.criterion(criterion);
     if (options.search.restarts) record.values["settings/restarts"] = *options.search.restarts;
     if (options.search.tolerance) record.values["settings/tol"] = *options.search.tolerance;
     if (options.search.moves) record.values["settings/moves"] = *options.search.moves;

@@ -1,5 +1,6 @@
 #include "gmm/supervision.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "table/annotations.hpp"
@@ -29,7 +30,7 @@ void set_weights(Supervision& supervision, const RowSource& column) {
         if (weights[i] >= 0 && weights[i] <= 1e15) continue;
         const std::string text = as_names(column)[i];
         throw Error("row {} has {}, not a number from 0 to 1e15", i + 1,
-                    text.empty() ? "a gap" : in_quotes(text));
+                    text.empty() ? "a missing value" : in_quotes(text));
     }
     supervision.rows.sample_weights = Array::of(weights);
 }

@@ -1,4 +1,4 @@
-"""The choice of K and of the covariance model."""
+"""Model selection: the choice of K and of the covariance model."""
 
 import numpy as np
 import pytest
@@ -35,7 +35,7 @@ def test_makes_the_choice_of_mclust(command, model, parameters, bic, icl):
 
 
 @pytest.mark.parametrize(("criterion", "k"), [("bic", 3), ("icl", 2), ("aic", 4)])
-def test_the_table_holds_every_candidate_and_the_least_wins(criterion, k):
+def test_the_table_holds_every_candidate_and_the_lowest_wins(criterion, k):
     result = Result(f"gmm-fit -k 2..3,4 --covariance tied,EEI --criterion {criterion} faithful.csv")
     table = result.stage["candidates"]
     assert list(table["components"]) == [2, 2, 3, 3, 4, 4]
@@ -65,7 +65,7 @@ def test_without_k_the_range_widens_as_far_as_thirty():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_collapsed_components_neither_win_nor_end_the_sweep(seed):
+def test_collapsed_components_neither_win_nor_end_model_selection(seed):
     x = np.random.default_rng(seed).normal(size=(60, 12))
     x[:2] += [[100], [-70]]
     result = Result(f"gmm-fit -k 1..20 --covariance full {save(x)}")
@@ -118,13 +118,13 @@ def test_a_rounded_total_neither_hides_clusters_nor_adds_any(seed):
 
 
 @pytest.mark.parametrize("each", [10, 13, 20])
-def test_a_small_table_is_not_cut_into_crumbs(each):
+def test_a_small_table_gets_no_spurious_components(each):
     tables = (save(blobs([[0] * 3, [6] * 3], each, seed)[0]) for seed in range(6))
     assert [choice(Result(f"gmm-fit {table}"))[1] for table in tables] == [2] * 6
 
 
 @pytest.mark.parametrize("rows", [[[0, 0], [10, 0], [0, 10]], [1, 2, 3], np.eye(3), [0, 12001]])
-def test_a_few_kinds_of_row_get_a_component_each(rows):
+def test_a_few_distinct_rows_get_a_component_each(rows):
     save(np.repeat(rows, 20, axis=0))
     for option in ("", f"-k {len(rows)}", f"-k {len(rows)} --covariance diag"):
         assert report(f"gmm-fit {option} x.npy | latent-info")["sizes"] == [20] * len(rows)
@@ -160,7 +160,7 @@ def test_lists_that_make_no_sense_are_refused():
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_no_neighbour_of_the_choice_does_better_when_fitted_alone(seed):
-    # Three stray values and a column of codes lead brief fits astray.
+    # Three outliers and a column of codes mislead the screening fits.
     random = np.random.default_rng(seed)
     group = random.choice(3, 600, p=[0.2, 0.35, 0.45])
     centres = np.array([[22, 15, 11, 12], [42, 70, 6, 80], [68, 35, 2, 35]])[group]

@@ -166,7 +166,7 @@ def test_more_columns_than_rows_gives_a_finite_model_and_a_warning():
     assert "variance floor" in result.log
 
 
-def test_a_slow_climb_is_followed_to_the_top():
+def test_slowly_converging_em_reaches_the_optimum():
     random = np.random.default_rng(0)
     x = np.r_[random.normal(0, 1, 15000), random.normal(2, 1, 5000)]
     usual = Result(f"gmm-fit -k 2 {save(x)} | tee usual.h5").stage
@@ -185,7 +185,7 @@ def test_a_converged_model_restarts_with_the_same_likelihood(covariance):
     assert again["trace/log_likelihood"][0] == pytest.approx(first.attrs["log_likelihood"], 1e-13)
 
 
-def test_overlapping_clusters_are_not_lost_to_the_accidents_of_a_sample():
+def test_overlapping_clusters_are_not_lost_to_subsampling_noise():
     sh("latent-synth blobs -n 100000 -d 20 -k 10 --separation 2.5 -o x.h5")
     assert Result("gmm-fit -k 10 x.h5").stage["weights"][:] == pytest.approx(0.1, abs=0.015)
 

@@ -1,4 +1,4 @@
-"""Weights, gaps, partial labels and outliers."""
+"""Weights, missing values, partial labels and outliers."""
 
 from pathlib import Path
 
@@ -22,11 +22,11 @@ def assert_same_mixture(one, other, tolerance):
         assert one.stage.attrs[name] == pytest.approx(other.stage.attrs[name], abs=tolerance)
 
 
-@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("missing", [False, True])
 @pytest.mark.parametrize("model", ["full", "VEI", "EVE --noise"])
-def test_weights_are_copies_and_zero_is_removal(model, gaps):
+def test_weights_are_copies_and_zero_is_removal(model, missing):
     x, _ = blobs([[0, 0, 0], [2, 2, 0]])
-    x[::7, 1] = np.nan if gaps else 0.5
+    x[::7, 1] = np.nan if missing else 0.5
     weights = np.arange(200) % 4
     x[0] = 1e6
     with_column(x, "w", weights)
@@ -59,7 +59,7 @@ def test_shares_count_as_weights_that_average_one():
 
 def test_bad_weights_are_named():
     x, _ = blobs([0], each=30)
-    for bad, words in [(-1, '"-1"'), ("", "a gap"), ("heavy", '"heavy"'), ("inf", "inf")]:
+    for bad, words in [(-1, '"-1"'), ("", "a missing value"), ("heavy", '"heavy"'), ("inf", "inf")]:
         with_column(x, "w", [1, 2, bad, *[1] * 27])
         refused("gmm-fit -k 1 --weights w t.csv", "row 3", words)
     refused(f"gmm-fit -k 1 --weights w {with_column(x, 'w', [0] * 30)}", "no row has")
@@ -77,7 +77,7 @@ def observed_log_likelihoods(x, weights, means, covariances):
     return np.log(totals)
 
 
-def test_a_fit_with_gaps_is_a_maximum_of_the_observed_likelihood():
+def test_a_fit_with_missing_values_is_a_maximum_of_the_observed_likelihood():
     x = Result("latent-import --columns Ozone,Solar.R,Wind airquality.csv | tee x.h5")("data")
     result = Result("gmm-fit -k 2 x.h5")
     weights, means, covariances = (result.stage[n][:] for n in ("weights", "means", "covariances"))
@@ -93,16 +93,16 @@ def test_a_fit_with_gaps_is_a_maximum_of_the_observed_likelihood():
     assert -minimize(loss, np.zeros(25), options={"maxiter": 5}).fun < rows.sum() + 1e-4
 
 
-def test_gaps_in_any_spelling_and_rows_of_nothing_but_gaps():
+def test_missing_values_in_any_spelling_and_rows_with_no_observed_value():
     x, labels = blobs([[0, 0, 0], [9, 9, 9]])
-    x[np.arange(200), np.random.default_rng(0).integers(3, size=200)] = np.nan  # no row is whole
+    x[np.arange(200), np.random.default_rng(0).integers(3, size=200)] = np.nan  # no row is complete
     plain = Result(f"gmm-fit {save(x)}")
     assert_array_equal(plain("rows/cluster"), labels)
     text = Path(
         with_column(np.r_[x, [[np.nan] * 3]], "name", [f"r{i}" for i in range(201)])
     ).read_text()
-    for gap in ("", "NA"):
-        Path("t.csv").write_text(text.replace("nan", gap))
+    for marker in ("", "NA"):
+        Path("t.csv").write_text(text.replace("nan", marker))
         result = Result("gmm-fit --probabilities t.csv")
         assert_same_mixture(result, plain, 0)
         assert_allclose(result("probabilities")[-1], result.stage["weights"])
@@ -122,7 +122,7 @@ def test_imputing_an_empty_column_is_mixture_regression():
     assert_allclose(filled[:, 1], (shares * lines).sum(1) / shares.sum(1))
 
 
-def test_a_total_gives_away_a_missing_part():
+def test_a_total_determines_a_missing_part():
     x, _ = blobs([[0, 0], [4, 4]])
     whole = np.c_[x, x.sum(1), np.full(200, 7)]
     holed = whole.copy()
@@ -138,11 +138,11 @@ def test_a_total_gives_away_a_missing_part():
     assert_allclose(filled[:, :2].sum(1), [-1, 9], atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "gap"), [("kind", ""), ("class", "NA"), ("label", "")])
-def test_known_rows_are_pinned_and_name_their_components(name, gap):
+@pytest.mark.parametrize(("name", "marker"), [("kind", ""), ("class", "NA"), ("label", "")])
+def test_labelled_rows_are_pinned_and_name_their_components(name, marker):
     x, labels = blobs([[0, 0], [4, 0], [0, 4]])
     names = np.array(["oak", "elm", "ash"])[labels]
-    known = np.where(np.arange(300) % 10 == 0, names, gap)
+    known = np.where(np.arange(300) % 10 == 0, names, marker)
     known[1] = "elm"  # though it lies among the oaks
     with_column(x, name, known)
     for source in ("cat t.csv", "latent-import t.csv"):
@@ -154,7 +154,7 @@ def test_known_rows_are_pinned_and_name_their_components(name, gap):
     refused(f"gmm-fit -k 2 --known {name} t.csv", "3 classes")
 
 
-def test_with_every_row_known_the_fit_is_each_classes_own():
+def test_with_every_row_labelled_the_fit_is_each_classes_own():
     x = Result("latent-import iris.csv")("data").reshape(3, 50, 4)
     stage = Result("gmm-fit -k 3 --known Species iris.csv").stage
     assert_allclose(stage["means"], x.mean(1))
@@ -168,7 +168,7 @@ def test_a_class_may_weigh_little_but_must_have_a_value():
     write_table("t.csv", ["y", "w", "x"], "aabbb", rows)
     assert_allclose(Result("gmm-fit --known y --weights w t.csv").stage["means"], [[9.5], [1]])
     write_table("t.csv", ["y", "x"], "abbb", [[""], [0], [1], [2]])
-    refused("gmm-fit --known y t.csv", '"a" have nothing but gaps')
+    refused("gmm-fit --known y t.csv", '"a" have only missing values')
 
 
 def test_a_class_without_labels_is_discovered_and_minus_one_is_no_label():
@@ -200,7 +200,7 @@ def test_noise_takes_the_outliers_and_leaves_the_clusters_as_they_were():
     assert (far("rows/cluster")[0], far("rows/anomaly")[0]) == (-1, 1)
 
 
-def test_one_stray_value_is_named_and_does_not_thin_the_noise():
+def test_an_extreme_outlier_is_reported_and_does_not_inflate_the_noise_box():
     x, labels = blobs([[0, 0], [8, 0], [0, 8]])
     save(np.r_[x, np.random.default_rng(1).uniform(-30, 30, (20, 2)), [[1e6, 1e6]]])
     assert "column 1 runs from" in Result("gmm-fit -k 3 x.npy").log
@@ -208,7 +208,7 @@ def test_one_stray_value_is_named_and_does_not_thin_the_noise():
     assert adjusted_rand_score(labels, cluster[:300]) > 0.95 and np.mean(cluster[300:] == -1) > 0.8
 
 
-def test_a_column_that_was_set_aside_must_still_keep_its_rule():
+def test_a_column_that_was_set_aside_must_still_satisfy_its_relation():
     x, _ = blobs([[0, 0], [8, 0]])
     rows = np.c_[x, np.full(200, 7), x.sum(1)]
     sh(f"gmm-fit -k 2 {save(rows)} -o model.h5")

@@ -5,6 +5,12 @@
 namespace latent::gmm {
 namespace {
 
+constexpr double min_shrinkage = 0.3;   // of a weight or variance, relative to the EM update
+constexpr int max_halvings = 5;         // of a step that shrinks one further
+constexpr double min_curvature = 0.25;  // relative to the slope; Powell's damping enforces it
+constexpr Index max_history = 10;
+constexpr Index max_history_parameters = 4'000'000;  // bounds its memory
+
 /// The parameters in a fixed order.
 template <class AnyMixture>
 auto parts_of(AnyMixture& mixture) {
@@ -28,7 +34,7 @@ void shift(Mixture& mixture, double factor, std::span<const double> direction) {
     }
 }
 
-/// Per row, from the step δ of EM:  δπ/π,  π·Σ⁻¹·δμ  and  ½·π·Σ⁻¹·δΣ·Σ⁻¹.
+/// The gradient per row, from the EM step δ:  δπ/π,  π·Σ⁻¹·δμ  and  ½·π·Σ⁻¹·δΣ·Σ⁻¹.
 Mixture gradient_of(const Mixture& current, Mixture step) {
     const Index width = current.dimensions();
     if (step.noise) step.noise->weight /= current.noise.value().weight;
@@ -43,7 +49,7 @@ Mixture gradient_of(const Mixture& current, Mixture step) {
             }
             return;
         }
-        const Matrix<double> precision = current.precision(k);
+        const Matrix<double> precision = cross_product(current.whitening(k));
         const auto mean = product(step.means.view().row_range(k, 1), precision);
         const auto covariance = product(product(precision, step.matrix(k)), precision);
         for (Index d = 0; d < width; ++d) step.means(k, d) = weight * mean(0, d);
@@ -53,12 +59,10 @@ Mixture gradient_of(const Mixture& current, Mixture step) {
     return step;
 }
 
-/// Whether no weight or variance has fallen to a small part of that in `plain`.
-bool is_tame(const Mixture& bold, const Mixture& plain) {
-    constexpr double part = 0.3;
-    for (Index k = 0; k < bold.components(); ++k) {
-        if (!(bold.weights[k] > part * plain.weights[k] &&
-              bold.exceeds(k, part, plain.covariances.row(k))))
+bool is_safe_step(const Mixture& proposal, const Mixture& em_update) {
+    for (Index k = 0; k < proposal.components(); ++k) {
+        if (!(proposal.weights[k] > min_shrinkage * em_update.weights[k] &&
+              proposal.exceeds(k, min_shrinkage, em_update.covariances.row(k))))
             return false;
     }
     return true;
@@ -66,38 +70,39 @@ bool is_tame(const Mixture& bold, const Mixture& plain) {
 
 }  // namespace
 
-std::optional<Mixture> Accelerator::propose(const Mixture& current, const Mixture& plain) {
+std::optional<Mixture> Accelerator::propose(const Mixture& current, const Mixture& em_update) {
     Point now{flattened(current), {}, {}};
-    Mixture step = plain;
+    Mixture step = em_update;
     shift(step, -1, now.parameters);
     now.step = flattened(step);
     now.gradient = flattened(gradient_of(current, std::move(step)));
-    remember(now);
-    if (differences_.empty()) return {};
+    update_history(now);
+    if (history_.empty()) return {};
 
-    Vector beyond = direction(now);
-    if (!(dot(beyond, now.gradient) > 0)) {
-        differences_.clear();
+    Vector extrapolation = direction(now);
+    if (!(dot(extrapolation, now.gradient) > 0)) {
+        history_.clear();
         return {};
     }
-    add_scaled(beyond, -1, now.step);
-    Mixture bold = plain;
-    shift(bold, reach_, beyond);
-    for (int halvings = 1; !is_tame(bold, plain); ++halvings) {
-        if (halvings > 5) return {};
-        shift(bold, -reach_ / (1 << halvings), beyond);
+    add_scaled(extrapolation, -1, now.step);
+    Mixture proposal = em_update;
+    shift(proposal, step_size_, extrapolation);
+    for (int halvings = 1; !is_safe_step(proposal, em_update); ++halvings) {
+        if (halvings > max_halvings) return {};
+        shift(proposal, -step_size_ / (1 << halvings), extrapolation);
     }
-    // Without outliers the noise fades for ever, which need not hold the rest back.
-    if (bold.noise)
-        bold.noise->weight = std::max(bold.noise->weight, plain.noise.value().weight / 10);
-    return bold;
+    // Without outliers the noise weight tends to 0, so it is clamped rather than limiting the step.
+    if (proposal.noise)
+        proposal.noise->weight =
+            std::max(proposal.noise->weight, em_update.noise.value().weight / 10);
+    return proposal;
 }
 
-void Accelerator::judge(bool taken) {
-    reach_ = taken ? std::min(2 * reach_, 1.0) : reach_ / 4;
+void Accelerator::adapt_step_size(bool accepted) {
+    step_size_ = accepted ? std::min(2 * step_size_, 1.0) : step_size_ / 4;
 }
 
-void Accelerator::remember(const Point& now) {
+void Accelerator::update_history(const Point& now) {
     auto change = std::exchange(last_, now);
     if (!change) return;
     for (std::size_t i = 0; i < now.step.size(); ++i) {
@@ -105,37 +110,38 @@ void Accelerator::remember(const Point& now) {
         change->gradient[i] -= now.gradient[i];
         change->step[i] -= now.step[i];
     }
-    // Where the slope hardly falls, or rises as it does near a saddle, it is taken to fall by a
-    // part. The next step in that direction is then a few times the last.
+    // Where the curvature is small or negative, as near a saddle, damping limits the next step in
+    // that direction to a few times the last.
     const double slope = dot(change->parameters, now.gradient);
-    const double lacking = slope > 0 ? 0.25 - dot(change->parameters, change->gradient) / slope : 0;
-    if (lacking > 0) {
-        add_scaled(change->gradient, lacking, now.gradient);
-        add_scaled(change->step, lacking, now.step);
+    const double damping =
+        slope > 0 ? min_curvature - dot(change->parameters, change->gradient) / slope : 0;
+    if (damping > 0) {
+        add_scaled(change->gradient, damping, now.gradient);
+        add_scaled(change->step, damping, now.step);
     }
     if (!(dot(change->parameters, change->gradient) > 0)) return;
-    differences_.push_front(std::move(*change));
-    const Index memory = std::clamp<Index>(4'000'000 / std::ssize(now.step), 1, 10);
-    if (std::ssize(differences_) > memory) differences_.pop_back();
+    history_.push_front(std::move(*change));
+    const Index memory =
+        std::clamp<Index>(max_history_parameters / std::ssize(now.step), 1, max_history);
+    if (std::ssize(history_) > memory) history_.pop_back();
 }
 
-/// The two loops of L-BFGS. Since EM's step is linear in the gradient, it can follow along.
+/// The L-BFGS two-loop recursion, also applied to the EM step, which is linear in the gradient.
 Accelerator::Vector Accelerator::direction(const Point& now) const {
     Vector gradient = now.gradient;
     Vector result = now.step;
-    std::vector<std::pair<double, double>>
-        terms;  // the part along each difference, and its curvature
-    for (const Point& change : differences_) {
+    std::vector<std::pair<double, double>> terms;  // coefficient and curvature
+    for (const Point& change : history_) {
         const double curvature = dot(change.parameters, change.gradient);
-        const double part = dot(change.parameters, gradient) / curvature;
-        add_scaled(gradient, -part, change.gradient);
-        add_scaled(result, -part, change.step);
-        terms.emplace_back(part, curvature);
+        const double coefficient = dot(change.parameters, gradient) / curvature;
+        add_scaled(gradient, -coefficient, change.gradient);
+        add_scaled(result, -coefficient, change.step);
+        terms.emplace_back(coefficient, curvature);
     }
     for (Index i = std::ssize(terms) - 1; i >= 0; --i) {
-        const auto [part, curvature] = terms[i];
-        add_scaled(result, part - dot(differences_[i].gradient, result) / curvature,
-                   differences_[i].parameters);
+        const auto [coefficient, curvature] = terms[i];
+        add_scaled(result, coefficient - dot(history_[i].gradient, result) / curvature,
+                   history_[i].parameters);
     }
     return result;
 }

@@ -6,24 +6,24 @@
 
 namespace latent::gmm {
 
-/// Quasi-Newton steps (L-BFGS) with EM as their preconditioner, after Jamshidian and Jennrich.
-/// The step of EM is the gradient divided by the information that labelled rows would carry, so the
-/// gradient comes from it without a further pass.
+/// Quasi-Newton (L-BFGS) steps with EM as the preconditioner (after Jamshidian and Jennrich 1997).
+/// The EM step is the gradient times the inverse complete-data information, so it gives the
+/// gradient without a further pass.
 class Accelerator {
 public:
-    /// A mixture that should be likelier than `plain`, EM's own successor to `current`. It may
-    /// break its model and the floor. Nothing until the course of the climb is known.
-    std::optional<Mixture> propose(const Mixture& current, const Mixture& plain);
+    /// A mixture that should be more likely than `em_update`, the M-step's successor to `current`.
+    /// It may violate its model and the floor. Empty until there is a history.
+    std::optional<Mixture> propose(const Mixture& current, const Mixture& em_update);
 
-    /// Whether the last proposal was taken, which sets how bold the next one is.
-    void judge(bool taken);
+    /// Call with the outcome of each proposal.
+    void adapt_step_size(bool accepted);
 
-    void serialize(auto& archive) { archive(last_, differences_, reach_); }
+    void serialize(auto& archive) { archive(last_, history_, step_size_); }
 
 private:
     using Vector = std::vector<double>;
 
-    /// A place on the climb, or the difference between two.
+    /// An iterate, or the difference between two.
     struct Point {
         void serialize(auto& archive) { archive(parameters, gradient, step); }
 
@@ -32,12 +32,12 @@ private:
         Vector step;  // of EM
     };
 
-    void remember(const Point& now);
+    void update_history(const Point& now);
     Vector direction(const Point& now) const;
 
     std::optional<Point> last_;
-    std::deque<Point> differences_;  // newest first; gradient and step as their fall
-    double reach_ = 1;
+    std::deque<Point> history_;  // newest first; gradient and step have their signs reversed
+    double step_size_ = 1;
 };
 
 }  // namespace latent::gmm

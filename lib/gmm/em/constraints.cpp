@@ -1,5 +1,5 @@
-// Each orientation gives the components their axes. Volume and shape then depend only on the
-// spreads [K×D]: the variances along those axes.
+// The orientation fixes each component's axes. Volume and shape then depend only on the variances
+// [K×D] along those axes.
 #include "gmm/em/constraints.hpp"
 
 #include <cmath>
@@ -12,8 +12,10 @@ namespace {
 
 using Weights = std::span<const double>;
 
-constexpr Index most_rounds = 10;
-constexpr double tiny = 1e-250;
+constexpr Index max_inner_iterations = 10;
+constexpr double tiny = 1e-250;  // replaces a zero variance or volume, so that ratios stay finite
+constexpr double volume_tolerance = 1e-6;  // the relative change at which volumes have converged
+constexpr double min_volume_ratio = 1e-6;  // between iterations; keeps volumes positive
 
 double mean_of(std::span<const double> values) {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -29,13 +31,13 @@ void pool(MatrixView<double> rows, Weights weights) {
 }
 
 /// Scales each row from its own volume to the mean volume.
-void equalise(MatrixView<double> rows, Weights weights, std::span<const double> volumes) {
+void equalise_volumes(MatrixView<double> rows, Weights weights, std::span<const double> volumes) {
     const double common = mean_row({volumes.data(), rows.rows, 1}, weights)[0];
     for (Index k = 0; k < rows.rows; ++k) set_scaled(rows.row(k), common / volumes[k], rows.row(k));
 }
 
-/// Makes the rows λ_k·C, by turns C = Σ π_k·S_k/λ_k and λ_k = tr(S_k·C⁻¹)/D. `invert` says whether
-/// it could invert its argument.
+/// Makes the rows λ_k·C, by alternating C = Σ π_k·S_k/λ_k and λ_k = tr(S_k·C⁻¹)/D. `invert` returns
+/// whether its argument was invertible.
 void make_proportional(MatrixView<double> rows, Weights weights, const Mixture& previous,
                        Callback<bool(std::vector<double>&)> invert) {
     const Index width = previous.dimensions();
@@ -46,7 +48,7 @@ void make_proportional(MatrixView<double> rows, Weights weights, const Mixture& 
     const double total = std::reduce(weights.begin(), weights.end());
     std::vector<double> common(rows.columns);
     double change = 1;
-    for (Index round = 0; round < most_rounds && change > 1e-6; ++round) {
+    for (Index round = 0; round < max_inner_iterations && change > volume_tolerance; ++round) {
         std::ranges::fill(common, 0);
         for (Index k = 0; k < rows.rows; ++k)
             add_scaled(common, weights[k] / total / volumes[k], rows.row(k));
@@ -55,7 +57,7 @@ void make_proportional(MatrixView<double> rows, Weights weights, const Mixture& 
         change = 0;
         for (Index k = 0; k < rows.rows; ++k) {
             const double volume = dot(rows.row(k), inverse) / static_cast<double>(width);
-            const double ratio = std::max(volume / volumes[k], 1e-6);
+            const double ratio = std::max(volume / volumes[k], min_volume_ratio);
             change = std::max(change, std::abs(ratio - 1));
             volumes[k] *= ratio;
         }
@@ -63,50 +65,51 @@ void make_proportional(MatrixView<double> rows, Weights weights, const Mixture& 
     for (Index k = 0; k < rows.rows; ++k) set_scaled(rows.row(k), volumes[k], common);
 }
 
-void constrain_spreads(MatrixView<double> spreads, Weights weights, const Mixture& previous,
-                       Form form) {
-    for (Index k = 0; k < spreads.rows; ++k) {
-        for (double& spread : spreads.row(k)) spread = std::max(spread, tiny);
-        if (form.shape == Sharing::identity)
-            std::ranges::fill(spreads.row(k), mean_of(spreads.row(k)));
+void constrain_volume_and_shape(MatrixView<double> variances, Weights weights,
+                                const Mixture& previous, CovarianceStructure structure) {
+    for (Index k = 0; k < variances.rows; ++k) {
+        for (double& variance : variances.row(k)) variance = std::max(variance, tiny);
+        if (structure.shape == Sharing::identity)
+            std::ranges::fill(variances.row(k), mean_of(variances.row(k)));
     }
-    if (form.volume == Sharing::equal && form.shape == Sharing::variable) {
-        std::vector<double> volumes(spreads.rows);
-        for (Index k = 0; k < spreads.rows; ++k) {
-            for (const double spread : spreads.row(k)) volumes[k] += std::log(spread);
-            volumes[k] = std::exp(volumes[k] / static_cast<double>(spreads.columns));
+    if (structure.volume == Sharing::equal && structure.shape == Sharing::variable) {
+        std::vector<double> volumes(variances.rows);
+        for (Index k = 0; k < variances.rows; ++k) {
+            for (const double variance : variances.row(k)) volumes[k] += std::log(variance);
+            volumes[k] = std::exp(volumes[k] / static_cast<double>(variances.columns));
         }
-        equalise(spreads, weights, volumes);
-    } else if (form.volume == Sharing::equal) {
-        pool(spreads, weights);
-    } else if (form.shape == Sharing::equal) {
-        make_proportional(spreads, weights, previous, [](std::vector<double>& shape) {
+        equalise_volumes(variances, weights, volumes);
+    } else if (structure.volume == Sharing::equal) {
+        pool(variances, weights);
+    } else if (structure.shape == Sharing::equal) {
+        make_proportional(variances, weights, previous, [](std::vector<double>& shape) {
             for (double& value : shape) value = 1 / std::max(value, tiny);
             return true;
         });
     }
 }
 
-/// out = axesᵀ · diag(spreads) · axes
-void compose(Matrix<double> axes, std::span<const double> spreads, std::span<double> out) {
+/// out = axesᵀ · diag(variances) · axes
+void compose(Matrix<double> axes, std::span<const double> variances, std::span<double> out) {
     for (Index d = 0; d < axes.rows(); ++d)
-        set_scaled(axes.row(d), std::sqrt(spreads[d]), axes.row(d));
+        set_scaled(axes.row(d), std::sqrt(variances[d]), axes.row(d));
     std::ranges::copy(cross_product(axes).values(), out.begin());
 }
 
-/// Each component keeps its own axes, and the spreads are matched in order of size.
-void constrain_on_own_axes(Mixture& mixture, const Mixture& previous, Form form) {
-    Matrix<double> spreads(mixture.components(), mixture.dimensions());
+/// Each component keeps its own axes, and the eigenvalues are matched in order of size.
+void constrain_with_own_orientation(Mixture& mixture, const Mixture& previous,
+                                    CovarianceStructure structure) {
+    Matrix<double> variances(mixture.components(), mixture.dimensions());
     for_each_component(mixture, [&](Index k) {
-        std::ranges::copy(eigen_decompose(mixture.matrix(k)), spreads.row(k).begin());
+        std::ranges::copy(eigen_decompose(mixture.matrix(k)), variances.row(k).begin());
     });
-    constrain_spreads(spreads, mixture.weights, previous, form);
+    constrain_volume_and_shape(variances, mixture.weights, previous, structure);
     for_each_component(mixture, [&](Index k) {
-        compose(copy_of<double>(mixture.matrix(k)), spreads.row(k), mixture.covariances.row(k));
+        compose(copy_of<double>(mixture.matrix(k)), variances.row(k), mixture.covariances.row(k));
     });
 }
 
-void turn_rows(MatrixView<double> matrix, Index i, Index j, double cosine, double sine) {
+void rotate_rows(MatrixView<double> matrix, Index i, Index j, double cosine, double sine) {
     for (Index d = 0; d < matrix.columns; ++d) {
         const double first = matrix(i, d);
         matrix(i, d) = cosine * first + sine * matrix(j, d);
@@ -114,28 +117,29 @@ void turn_rows(MatrixView<double> matrix, Index i, Index j, double cosine, doubl
     }
 }
 
-/// Turns each pair of common axes by the angle θ that is best for the given spreads. `turned` holds
-/// the covariances T in those axes. The cost Σ π·tr(T/spreads) is a constant plus
-/// p·cos 2θ + q·sin 2θ. Gives its fall.
-double turn_axes(Matrix<double>& axes, Mixture& turned, const Matrix<double>& spreads) {
-    double fall = 0;
+/// One sweep of Jacobi rotations: each pair of common axes is rotated by the angle θ that minimises
+/// Σ π·tr(T/variances) = constant + p·cos 2θ + q·sin 2θ, where `rotated` holds the covariances T in
+/// those axes. Returns the decrease of that cost.
+double rotate_axes(Matrix<double>& axes, Mixture& rotated, const Matrix<double>& variances) {
+    double decrease = 0;
     for (Index i = 0; i < axes.rows(); ++i) {
         for (Index j = 0; j < i; ++j) {
             double p = 0;
             double q = 0;
-            for (Index k = 0; k < turned.components(); ++k) {
-                const double contrast = turned.weights[k] * (1 / spreads(k, i) - 1 / spreads(k, j));
-                p += contrast * (turned.variance(k, i) - turned.variance(k, j)) / 2;
-                q += contrast * turned.matrix(k)(i, j);
+            for (Index k = 0; k < rotated.components(); ++k) {
+                const double contrast =
+                    rotated.weights[k] * (1 / variances(k, i) - 1 / variances(k, j));
+                p += contrast * (rotated.variance(k, i) - rotated.variance(k, j)) / 2;
+                q += contrast * rotated.matrix(k)(i, j);
             }
-            fall += p + std::hypot(p, q);
+            decrease += p + std::hypot(p, q);
             const double angle = q == 0 ? 0 : std::atan2(-q, -p) / 2;
             const double cosine = std::cos(angle);
             const double sine = std::sin(angle);
-            turn_rows(axes, i, j, cosine, sine);
-            for (Index k = 0; k < turned.components(); ++k) {
-                const auto matrix = turned.matrix(k);
-                turn_rows(matrix, i, j, cosine, sine);
+            rotate_rows(axes, i, j, cosine, sine);
+            for (Index k = 0; k < rotated.components(); ++k) {
+                const auto matrix = rotated.matrix(k);
+                rotate_rows(matrix, i, j, cosine, sine);
                 const double ii = cosine * matrix(i, i) + sine * matrix(i, j);
                 const double jj = cosine * matrix(j, j) - sine * matrix(j, i);
                 const double ij = cosine * matrix(i, j) - sine * matrix(i, i);
@@ -149,10 +153,11 @@ double turn_axes(Matrix<double>& axes, Mixture& turned, const Matrix<double>& sp
             }
         }
     }
-    return fall;
+    return decrease;
 }
 
-void constrain_on_common_axes(Mixture& mixture, const Mixture& previous, Form form) {
+void constrain_with_common_orientation(Mixture& mixture, const Mixture& previous,
+                                       CovarianceStructure structure) {
     // The previous axes are the eigenvectors of any blend of the previous covariances. An uneven
     // blend keeps crossed components from adding up to a sphere.
     const Index width = mixture.dimensions();
@@ -168,23 +173,23 @@ void constrain_on_common_axes(Mixture& mixture, const Mixture& previous, Form fo
             mixture.covariances.row(k).begin());
     });
 
-    Matrix<double> spreads(mixture.components(), width);
-    const auto find_spreads = [&] {
+    Matrix<double> variances(mixture.components(), width);
+    const auto update_variances = [&] {
         for (Index k = 0; k < mixture.components(); ++k) {
-            for (Index d = 0; d < width; ++d) spreads(k, d) = mixture.variance(k, d);
+            for (Index d = 0; d < width; ++d) variances(k, d) = mixture.variance(k, d);
         }
-        constrain_spreads(spreads, mixture.weights, previous, form);
+        constrain_volume_and_shape(variances, mixture.weights, previous, structure);
     };
-    find_spreads();
-    double enough = 1e-11;
-    for (Index round = 0; round < most_rounds; ++round) {
-        const double fall = turn_axes(axes, mixture, spreads);
-        find_spreads();
-        if (fall < enough) break;
-        enough = std::max(enough, fall / 30);
+    update_variances();
+    double tolerance = 1e-11;  // raised below: the next M-step goes on where this one stops
+    for (Index round = 0; round < max_inner_iterations; ++round) {
+        const double decrease = rotate_axes(axes, mixture, variances);
+        update_variances();
+        if (decrease < tolerance) break;
+        tolerance = std::max(tolerance, decrease / 30);
     }
-    for_each_component(mixture,
-                       [&](Index k) { compose(axes, spreads.row(k), mixture.covariances.row(k)); });
+    for_each_component(
+        mixture, [&](Index k) { compose(axes, variances.row(k), mixture.covariances.row(k)); });
 }
 
 /// A singular matrix counts as having next to no volume.
@@ -195,20 +200,19 @@ double volume_of(Matrix<double> covariance) {
     return std::exp(log_determinant / static_cast<double>(covariance.rows()));
 }
 
-}  // namespace
-
-void constrain(Mixture& mixture, const Mixture& previous) {
+void constrain_covariances(Mixture& mixture, const Mixture& previous) {
     const Index width = mixture.dimensions();
-    const Form form = form_of(mixture.model);
-    if (form.orientation == Sharing::identity)
-        return constrain_spreads(mixture.covariances, mixture.weights, previous, form);
+    const CovarianceStructure structure = structure_of(mixture.model);
+    if (structure.orientation == Sharing::identity)
+        return constrain_volume_and_shape(mixture.covariances, mixture.weights, previous,
+                                          structure);
     if (mixture.model == Covariance::vvv || mixture.components() == 1) return;
     if (mixture.model == Covariance::eee) return pool(mixture.covariances, mixture.weights);
     if (mixture.model == Covariance::evv) {
         std::vector<double> volumes(mixture.components());
         for_each_component(
             mixture, [&](Index k) { volumes[k] = volume_of(copy_of<double>(mixture.matrix(k))); });
-        return equalise(mixture.covariances, mixture.weights, volumes);
+        return equalise_volumes(mixture.covariances, mixture.weights, volumes);
     }
     if (mixture.model == Covariance::vee) {
         return make_proportional(
@@ -220,9 +224,28 @@ void constrain(Mixture& mixture, const Mixture& previous) {
                 return true;
             });
     }
-    if (form.orientation == Sharing::variable)
-        return constrain_on_own_axes(mixture, previous, form);
-    constrain_on_common_axes(mixture, previous, form);
+    if (structure.orientation == Sharing::variable)
+        return constrain_with_own_orientation(mixture, previous, structure);
+    constrain_with_common_orientation(mixture, previous, structure);
+}
+
+}  // namespace
+
+ConstrainedMixture project_to_constraints(Mixture mixture, const Mixture& previous,
+                                          const VarianceFloor& floor, Type arithmetic) {
+    std::vector<FloorStatus> statuses(mixture.components());
+    const auto raise = [&](Index k) {
+        const FloorStatus status = raise_to_floor(mixture, k, floor, arithmetic);
+        if (status.raised) statuses[k] = status;
+    };
+    mixture.normalise();
+    // Equal volumes would stretch a singular component without bound.
+    const CovarianceStructure structure = structure_of(mixture.model);
+    if (structure.volume == Sharing::equal && structure.shape == Sharing::variable)
+        for_each_component(mixture, raise);
+    constrain_covariances(mixture, previous);
+    for_each_component(mixture, raise);
+    return {std::move(mixture), std::move(statuses)};
 }
 
 }  // namespace latent::gmm

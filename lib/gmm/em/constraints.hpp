@@ -1,12 +1,22 @@
 #pragma once
 
-#include "gmm/model/mixture.hpp"
+#include "gmm/em/variance_floor.hpp"
 
 namespace latent::gmm {
 
-/// Turns each component's own covariance into the likeliest that the mixture's model allows
-/// (Celeux and Govaert). This is all that tells the models apart. Where there is no closed form it
-/// improves on `previous`, which is enough for EM to climb.
-void constrain(Mixture& mixture, const Mixture& previous);
+/// A mixture that satisfies its covariance model and the variance floor.
+struct ConstrainedMixture {
+    void serialize(auto& archive) { archive(mixture, floor_status, reseeded); }
+
+    Mixture mixture;
+    std::vector<FloorStatus> floor_status;  ///< [K]
+    Index reseeded = 0;                     ///< empty components that the M-step replaced
+};
+
+/// Replaces unconstrained covariances by the most likely ones that the model and the floor allow
+/// (Celeux and Govaert 1995). The 14 models differ only here. Where there is no closed form this
+/// improves on `previous`, which is enough for generalised EM.
+ConstrainedMixture project_to_constraints(Mixture mixture, const Mixture& previous,
+                                          const VarianceFloor& floor, Type arithmetic);
 
 }  // namespace latent::gmm

@@ -1,19 +1,22 @@
 #pragma once
 
-#include "gmm/em/m_step.hpp"
+#include "gmm/em/constraints.hpp"
+#include "gmm/kernel/sufficient_statistics.hpp"
 
 namespace latent::gmm {
 
-/// What is wrong with the components that have few rows for what they must estimate. Among a few
-/// rows some always lie nearly on a plane, and a strong search finds them.
-struct Sparseness {
-    /// A row stands in the table `copies` times, on average.
-    Sparseness(const Update& fit, const Statistics& statistics, double copies);
+/// Diagnoses components that have few rows for their parameters. Some small set of rows always lies
+/// nearly on a plane, and a thorough search finds it: a spurious maximum of the likelihood.
+struct Degeneracy {
+    /// `copies` is the mean number of times that a row occurs in the table.
+    static Degeneracy of(const ConstrainedMixture& fit, const SufficientStats& stats,
+                         double copies);
+    void serialize(auto& archive) { archive(spurious, small_sample_penalty); }
 
-    std::vector<Index> spikes;  ///< those that are also at the floor, or far thinner than the rest
-    /// The log-likelihood that they gain by chance beyond what a criterion allows for, after
-    /// Hurvich and Tsai's correction of AIC for small samples.
-    double overfit = 0;
+    std::vector<Index> spurious;  ///< small components at the floor, or far thinner than the rest
+    /// The log-likelihood that small components gain by chance beyond a criterion's penalty, after
+    /// Hurvich and Tsai's AICc.
+    double small_sample_penalty = 0;
 };
 
 }  // namespace latent::gmm

@@ -1,5 +1,6 @@
 #include "gmm/em/e_step.hpp"
 
+#include <cassert>
 #include <optional>
 
 #include "gmm/kernel/kernel.hpp"
@@ -8,30 +9,32 @@
 #include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
-namespace {
 
-template <class T>
-Pass accumulate_in(const Observations& data, const Mixture& mixture, double neglect) {
+EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
+                   double truncation) {
     const RowSource& source = *data.rows;
-    const Density<T> density(mixture, neglect);
-    const auto marginals =
+    assert(!data.has_missing || arithmetic == Type::float64);
+    const AnyDensity density = make_density(mixture, arithmetic, truncation);
+    const auto incomplete =
         data.has_missing ? std::optional<MissingDataDensity>(mixture) : std::nullopt;
     const auto add = [&](const Array& rows, const RowSupervision& supervision,
-                         Statistics& statistics) {
-        if (!marginals) return add_rows(density, rows, supervision, statistics);
-        const GapSplit split(rows);
-        add_rows(density, gathered(*rows_of(rows), split.whole), supervision.select(split.whole),
-                 statistics);
-        add_rows(*marginals, gathered(*rows_of(rows), split.gappy), supervision.select(split.gappy),
-                 statistics);
+                         SufficientStats& stats) {
+        if (!incomplete) return add_rows(density, rows, supervision, stats);
+        const RowsByCompleteness split(rows);
+        add_rows(density, gathered(*rows_of(rows), split.complete),
+                 supervision.select(split.complete), stats);
+        add_rows(*incomplete, gathered(*rows_of(rows), split.incomplete),
+                 supervision.select(split.incomplete), stats);
     };
-    Pass pass{Statistics(mixture), Array::of(density.centres.view()).to_matrix()};
-    // A segment is the run of rows whose statistics one thread makes before they join the total.
+    const auto centres = [](const auto& typed) { return copy_of<double>(typed.centres.view()); };
+    EStepResult result{SufficientStats(mixture), std::visit(centres, density)};
+    // One thread sums a segment of rows, and then adds it to the total.
+    const bool wide = std::visit([](const auto& typed) { return typed.wide; }, density);
     const Index segment =
-        std::clamp<Index>(block_rows(source.columns()) / 4, density.wide ? 1024 : 256, 2048);
-    std::vector<std::optional<Statistics>> partial(thread_count());
+        std::clamp<Index>(block_rows(source.columns()) / 4, wide ? 1024 : 256, 2048);
+    std::vector<std::optional<SufficientStats>> partial(thread_count());
     Index size = 0;
-    for (const auto part : pass.statistics.parts()) size += std::ssize(part);
+    for (const auto part : result.stats.parts()) size += std::ssize(part);
     ExactSums total(size);
     // Each thread reads its own segments, which are then in its cache.
     const IndexRange share = own_rows(source);
@@ -43,7 +46,8 @@ Pass accumulate_in(const Observations& data, const Mixture& mixture, double negl
             divide_up(end - start, segment),
             [&](Index task, int thread) {
                 auto& own = partial[thread];
-                own ? own->clear() : void(own.emplace(mixture));
+                if (!own) own.emplace(mixture);
+                for (const auto part : own->parts()) std::ranges::fill(part, 0);
                 const Index first = start + task * segment;
                 const Index count = std::min(segment, end - first);
                 add(source.block(first, count), data.supervision.row_range(first, count), *own);
@@ -57,17 +61,10 @@ Pass accumulate_in(const Observations& data, const Mixture& mixture, double negl
     }
 
     total.add_other_ranks();
-    for (Index at = 0; const auto part : pass.statistics.parts()) {
+    for (Index at = 0; const auto part : result.stats.parts()) {
         for (double& value : part) value = total[at++];
     }
-    return pass;
-}
-
-}  // namespace
-
-Pass accumulate(const Observations& data, const Mixture& mixture, Type arithmetic, double neglect) {
-    return arithmetic == Type::float32 ? accumulate_in<float>(data, mixture, neglect)
-                                       : accumulate_in<double>(data, mixture, neglect);
+    return result;
 }
 
 }  // namespace latent::gmm

@@ -1,22 +1,26 @@
 #pragma once
 
-#include "gmm/model/observations.hpp"
 #include "gmm/kernel/sufficient_statistics.hpp"
+#include "gmm/model/observations.hpp"
 
 namespace latent::gmm {
 
-/// The statistics of all rows, and the centres about which they were taken.
-struct Pass {
-    void serialize(auto& archive) { archive(statistics, centres); }
+struct EStepResult {
+    void serialize(auto& archive) { archive(stats, centres); }
 
-    Statistics statistics;
-    Matrix<double> centres;  ///< the mixture's means, rounded as the kernel needs them
+    SufficientStats stats;
+    Matrix<double> centres;  ///< of the statistics: the means, rounded to the kernel's type
 };
 
-/// One pass over the data with the kernel for `arithmetic`, which must be float64 if there are
-/// gaps. Ranks share the rows. The sums are made in segments that depend on row numbers alone, so
-/// any number of threads or ranks gives the same bits. `neglect` is as in Density.
-Pass accumulate(const Observations& data, const Mixture& mixture, Type arithmetic,
-                double neglect = 0);
+/// The E-step: one pass over all rows. `arithmetic` must be float64 if values are missing. Rows are
+/// summed in segments that depend on row numbers alone, so any number of threads or ranks gives the
+/// same bits. For `truncation`, see Density.
+EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
+                   double truncation = 0);
+
+/// The log-likelihood alone, which is cheaper.
+inline double log_likelihood(const Observations& data, const Mixture& mixture, Type arithmetic) {
+    return e_step(data, mixture, arithmetic, 1).stats.log_likelihood;
+}
 
 }  // namespace latent::gmm

@@ -4,79 +4,88 @@
 
 #include "checkpoint/scope.hpp"
 #include "gmm/em/acceleration.hpp"
-#include "gmm/em/degeneracy.hpp"
+#include "gmm/em/m_step.hpp"
 
 namespace latent::gmm {
 namespace {
 
+// Acceleration starts once EM is both slow and close to an optimum.
+constexpr double slow_rate = 0.3;    // an iteration's gain over the previous one's
+constexpr double small_gain = 1e-2;  // per row
+
+constexpr Index spare_reseeds = 20;      // beyond one per component
+constexpr double max_truncation = 1e-3;  // see Density
+constexpr double catch_up_factor = 10;   // a run may yet gain this many times its last two gains
+
 class Em {
 public:
-    Em(const Problem& problem, const Climb& plan) : problem_(problem), plan_(plan) {}
+    Em(const Problem& problem, const EmOptions& options) : problem_(problem), options_(options) {}
 
     void begin(Mixture start) {
-        current_ = {std::move(start), {}};
-        current_.contacts.resize(current_.mixture.components());
-        pass_ = score(current_.mixture);
-        record();
+        current_.floor_status.resize(start.components());
+        current_.mixture = std::move(start);
+        expected_ = run_e_step(current_.mixture);
+        extend_trace();
     }
 
     void serialize(auto& archive) {
-        archive(current_, arithmetic_, passes_, pass_, trace_, accelerator_, reseeded_,
-                climb_start_);
+        archive(current_, arithmetic_, passes_, expected_, trace_, accelerator_, reseeded_,
+                monotone_since_);
     }
 
     Index iterations() const { return std::ssize(trace_) - 1; }
 
     void iterate() {
-        Update next = update(pass_, current_.mixture, problem_.floor, arithmetic_);
+        auto next = m_step(expected_, current_.mixture, problem_.floor, arithmetic_);
         const bool too_thin = arithmetic_ == Type::float32 &&
-                              std::ranges::any_of(next.contacts, &Contact::by_rounding);
+                              std::ranges::any_of(next.floor_status, &FloorStatus::by_rounding);
         if (too_thin) {
             arithmetic_ = Type::float64;
-            next = update(score(current_.mixture), current_.mixture, problem_.floor, arithmetic_);
+            next =
+                m_step(run_e_step(current_.mixture), current_.mixture, problem_.floor, arithmetic_);
         }
         reseeded_ += next.reseeded;
-        if (plan_.tolerance > 0 && reseeded_ > 20 + next.mixture.components())
+        if (options_.tolerance > 0 && reseeded_ > spare_reseeds + next.mixture.components())
             throw Error("a component keeps losing all its rows; lower -k");
         if (too_thin || next.reseeded > 0 || iterations() == 0) {
-            climb_start_ = iterations() + 1;
+            monotone_since_ = iterations() + 1;
             accelerator_.reset();
-        } else if (plan_.tolerance > 0 && !accelerator_ && steps() >= 2 && rate() > 0.3 &&
-                   gain(1) < 1e-2) {
+        } else if (options_.tolerance > 0 && !accelerator_ && steps() >= 2 && rate() > slow_rate &&
+                   gain(1) < small_gain) {
             accelerator_.emplace();
         }
-        if (!accelerator_ || !leap(*accelerator_, next)) {
+        if (!accelerator_ || !try_accelerated_step(*accelerator_, next)) {
             current_ = std::move(next);
-            pass_ = score(current_.mixture);
+            expected_ = run_e_step(current_.mixture);
         }
-        record();
+        extend_trace();
     }
 
-    /// What is left to gain per row. While EM is quick its gains shrink geometrically (Aitken's
-    /// estimate); leaps are uneven, so several of them must have gained little.
+    /// What is left to gain per row. Plain EM's gains shrink geometrically (Aitken's
+    /// extrapolation); accelerated steps are uneven, so several must have gained little.
     double projected_gain() const {
-        if (plan_.polish && iterations() == 1) return std::max(trace_[1] - trace_[0], 0.0) / total_;
+        if (options_.start_converged && iterations() == 1)
+            return std::max(trace_[1] - trace_[0], 0.0) / total_weight_;
         if (steps() < 1) return HUGE_VAL;
-        if (gain(1) <= 0) return 0;  // EM never falls, so rounding has taken over
+        if (gain(1) <= 0) return 0;  // EM is monotone, so only rounding is left
         if (accelerator_) return gain(4);
         return steps() >= 2 && rate() < 1 ? gain(1) / (1 - std::max(rate(), 0.0)) : HUGE_VAL;
     }
 
-    bool can_reach(const EmResult& rival) const {
-        if (steps() < 3 || !rival.spikes.empty()) return true;
-        return trace_.back() - windfall() + 10 * gain(2) * total_ >
-               rival.log_likelihood - rival.windfall;
+    bool can_reach(const EmResult& incumbent) const {
+        if (steps() < 3 || incumbent.is_degenerate()) return true;
+        return trace_.back() - floor_gain() + catch_up_factor * gain(2) * total_weight_ >
+               incumbent.log_likelihood - incumbent.floor_gain;
     }
 
     EmResult result(bool converged) const {
-        const Sparseness sparse(current_, pass_.statistics, problem_.copies);
         return {.mixture = current_.mixture,
                 .log_likelihood = trace_.back(),
-                .doubt = pass_.statistics.doubt,
-                .windfall = windfall() + windfall_on_ties(),
-                .components_at_floor = current_.raised(),
-                .spikes = sparse.spikes,
-                .overfit = sparse.overfit,
+                .classification_entropy = expected_.stats.classification_entropy,
+                .floor_gain = floor_gain() + gain_from_ties(),
+                .components_at_floor =
+                    std::ranges::count(current_.floor_status, true, &FloorStatus::raised),
+                .degeneracy = Degeneracy::of(current_, expected_.stats, problem_.copies),
                 .converged = converged,
                 .reseeded = reseeded_,
                 .passes = passes_,
@@ -85,101 +94,106 @@ public:
     }
 
 private:
-    Pass score(const Mixture& mixture) {
+    EStepResult run_e_step(const Mixture& mixture) {
         ++passes_;
-        return accumulate(problem_.data, mixture, arithmetic_,
-                          std::min(10 * plan_.tolerance, 1e-3));
+        const double truncation = std::min(10 * options_.tolerance, max_truncation);
+        return e_step(problem_.data, mixture, arithmetic_, truncation);
     }
 
-    void record() {
+    void extend_trace() {
         const double largest = arithmetic_ == Type::float32 ? std::numeric_limits<float>::max()
                                                             : std::numeric_limits<double>::max();
-        if (!(std::abs(pass_.statistics.log_likelihood) < largest / 4))
+        if (!(std::abs(expected_.stats.log_likelihood) < largest / 4))
             throw Error("the log-likelihood is not finite");
-        trace_.push_back(pass_.statistics.log_likelihood);
+        trace_.push_back(expected_.stats.log_likelihood);
     }
 
-    /// Goes beyond the plain step, if that proves to be a gain.
-    bool leap(Accelerator& accelerator, const Update& plain) {
-        const auto proposal = accelerator.propose(current_.mixture, plain.mixture);
+    /// Takes a quasi-Newton step in place of `em_update`, if it raises the likelihood.
+    bool try_accelerated_step(Accelerator& accelerator, const ConstrainedMixture& em_update) {
+        const auto proposal = accelerator.propose(current_.mixture, em_update.mixture);
         if (!proposal) return false;
-        Update bold = conform(*proposal, plain.mixture, problem_.floor, arithmetic_);
-        Pass pass = score(bold.mixture);
-        const bool taken = pass.statistics.log_likelihood > trace_.back();
-        accelerator.judge(taken);
-        if (!taken) return false;
-        // Only EM's own step shows whether the rows press a component against the floor.
-        current_ = {std::move(bold.mixture), plain.contacts};
-        pass_ = std::move(pass);
+        auto projected =
+            project_to_constraints(*proposal, em_update.mixture, problem_.floor, arithmetic_);
+        EStepResult expected = run_e_step(projected.mixture);
+        const bool accepted = expected.stats.log_likelihood > trace_.back();
+        accelerator.adapt_step_size(accepted);
+        if (!accepted) return false;
+        // Only the M-step shows whether the data push a component to the floor.
+        current_ = {std::move(projected.mixture), em_update.floor_status};
+        expected_ = std::move(expected);
         return true;
     }
 
-    double windfall() const {
+    double floor_gain() const {
         double total = 0;
         for (Index k = 0; k < current_.mixture.components(); ++k)
-            total += pass_.statistics.mass[k] * current_.contacts[k].windfall;
+            total += expected_.stats.mass[k] * current_.floor_status[k].floor_gain;
         return total;
     }
 
-    double windfall_on_ties() const {
-        const Floor coarse{problem_.floor.coarse, {}, problem_.floor.credited};
-        if (coarse.least.empty()) return 0;
+    /// The log-likelihood that would be lost under VarianceFloor::for_ties.
+    double gain_from_ties() const {
+        const VarianceFloor higher{problem_.floor.for_ties, {}, problem_.floor.reference};
+        if (higher.minimum.empty()) return 0;
         Mixture wider = current_.mixture;
         bool raised = false;
         for (Index k = 0; k < wider.components(); ++k)
-            raised = raise_to_floor(wider, k, coarse, Type::float64).raised || raised;
-        if (!raised) return 0;
-        return trace_.back() -
-               accumulate(problem_.data, wider, arithmetic_, 1).statistics.log_likelihood;
+            raised = raise_to_floor(wider, k, higher, Type::float64).raised || raised;
+        return raised ? trace_.back() - log_likelihood(problem_.data, wider, arithmetic_) : 0;
     }
 
-    /// The iterations since the last one that may have gone down.
-    Index steps() const { return iterations() - climb_start_; }
-    /// Per row, over the last few steps.
-    double gain(Index few) const {
-        return (trace_.back() - trace_[iterations() - std::min(few, steps())]) / total_;
+    /// The iterations since the last one that may have lowered the likelihood.
+    Index steps() const { return iterations() - monotone_since_; }
+    /// Per row, over the last `count` steps.
+    double gain(Index count) const {
+        return (trace_.back() - trace_[iterations() - std::min(count, steps())]) / total_weight_;
     }
     double rate() const { return gain(1) / (gain(2) - gain(1)); }
 
     const Problem& problem_;
-    const Climb& plan_;
-    double total_ = problem_.data.total();
-    Update current_;
+    const EmOptions& options_;
+    double total_weight_ = problem_.data.total_weight();
+    ConstrainedMixture current_;
     Type arithmetic_ = problem_.arithmetic;
     Index passes_ = 0;
-    Pass pass_;
+    EStepResult expected_;
     std::vector<double> trace_;
     std::optional<Accelerator> accelerator_;
     Index reseeded_ = 0;
-    Index climb_start_ = 0;
+    Index monotone_since_ = 0;
 };
 
-EmResult run_em(const Problem& problem, Mixture start, const Climb& plan) {
-    if (plan.iterations == 0) start = conform(start, start, problem.floor, Type::float64).mixture;
-    Em em(problem, plan);
+EmResult iterate_em(const Problem& problem, Mixture start, const EmOptions& options) {
+    if (options.max_iterations == 0)
+        start = project_to_constraints(start, start, problem.floor, Type::float64).mixture;
+    Em em(problem, options);
     CheckpointScope scope("iterations");
     if (!scope.restore(em)) em.begin(std::move(start));
-    const auto converged = [&] { return em.projected_gain() < plan.tolerance; };
+    const auto converged = [&] { return em.projected_gain() < options.tolerance; };
     double fraction = 0;
-    while (em.iterations() < plan.iterations && !converged() &&
-           (!plan.rival || em.can_reach(*plan.rival))) {
+    while (em.iterations() < options.max_iterations && !converged() &&
+           (!options.incumbent || em.can_reach(*options.incumbent))) {
         if (scope.is_due()) scope.save(em);
         em.iterate();
-        if (!plan.listener) continue;
-        // Gains shrink geometrically, so their logarithm tells how far a run has come.
+        if (!options.on_iteration) continue;
+        // Gains shrink geometrically, so their logarithm measures progress.
         const double by_gain =
-            plan.tolerance > 0 && plan.tolerance < 1
-                ? std::log(em.projected_gain() + plan.tolerance) / std::log(plan.tolerance)
+            options.tolerance > 0 && options.tolerance < 1
+                ? std::log(em.projected_gain() + options.tolerance) / std::log(options.tolerance)
                 : 0;
         const double by_count =
-            static_cast<double>(em.iterations()) / static_cast<double>(plan.iterations);
+            static_cast<double>(em.iterations()) / static_cast<double>(options.max_iterations);
         fraction = std::clamp(std::max(by_gain, by_count), fraction, 1.0);
-        plan.listener(fraction, em.iterations());
+        options.on_iteration(fraction, em.iterations());
     }
     return em.result(converged());
 }
 
 }  // namespace
+
+EmResult run_em(const Problem& problem, Mixture start, const EmOptions& options) {
+    return checkpointed("em", [&] { return iterate_em(problem, std::move(start), options); });
+}
 
 Attempt attempt(Callback<EmResult()> work) {
     try {
@@ -187,10 +201,6 @@ Attempt attempt(Callback<EmResult()> work) {
     } catch (const Error& error) {
         return {{}, error.what()};
     }
-}
-
-EmResult climb(const Problem& problem, Mixture start, const Climb& plan) {
-    return checkpointed("climb", [&] { return run_em(problem, std::move(start), plan); });
 }
 
 }  // namespace latent::gmm

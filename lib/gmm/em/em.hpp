@@ -3,40 +3,61 @@
 #include <cmath>
 #include <functional>
 
+#include "gmm/em/degeneracy.hpp"
 #include "gmm/em/problem.hpp"
 
+/// Expectation-maximisation (Dempster, Laird and Rubin 1977) from one start.
 namespace latent::gmm {
 
-/// Where a run of EM ended.  Its likelihood is that of its mixture.
 struct EmResult {
-    /// The log-likelihood without what it owes to tied values, or to the accidents of a sample.
-    double fair() const { return log_likelihood - windfall - optimism; }
-    /// A spike's likelihood is an accident, so it loses to any fit without one.
+    double penalised_log_likelihood() const {
+        return log_likelihood - floor_gain - generalisation_gap;
+    }
+    bool is_degenerate() const { return !degeneracy.spurious.empty(); }
+    /// By penalised log-likelihood, except that a degenerate fit loses to any other.
     bool beats(const EmResult& other, double margin = 0) const {
-        return std::pair(spikes.empty(), fair()) >
-               std::pair(other.spikes.empty(), other.fair() + margin);
+        return std::pair(!is_degenerate(), penalised_log_likelihood()) >
+               std::pair(!other.is_degenerate(), other.penalised_log_likelihood() + margin);
     }
     Index iterations() const { return std::ssize(trace) - 1; }
     void serialize(auto& archive) {
-        archive(mixture, log_likelihood, doubt, windfall, optimism, components_at_floor, spikes,
-                overfit, converged, reseeded, passes, arithmetic, trace);
+        archive(mixture, log_likelihood, classification_entropy, floor_gain, generalisation_gap,
+                components_at_floor, degeneracy, converged, reseeded, passes, arithmetic, trace);
     }
 
     Mixture mixture;
-    double log_likelihood = 0;
-    double doubt = 0;  ///< as in Statistics
-    double windfall = 0;
-    double optimism = 0;
-
+    double log_likelihood = 0;          ///< of `mixture`
+    double classification_entropy = 0;  ///< see SufficientStats
+    double floor_gain = 0;              ///< the log-likelihood due to collapsing onto tied values
+    double generalisation_gap = 0;      ///< see Subsample
     Index components_at_floor = 0;
-    std::vector<Index> spikes{};  ///< see Sparseness
-    double overfit = 0;           ///< likewise
+    Degeneracy degeneracy{};
     bool converged = false;
     Index reseeded = 0;
-    Index passes = 0;
+    Index passes = 0;  ///< over the data
     Type arithmetic = Type::float64;
     std::vector<double> trace{};  ///< the log-likelihood at the start and after each iteration
 };
+
+inline bool is_better(const EmResult& a, const EmResult& b) {
+    return a.beats(b);
+}
+
+struct EmOptions {
+    /// Stop when less than this is left to gain per row; 0 runs plain EM to the last iteration.
+    double tolerance;
+    Index max_iterations;
+    /// Stop early once this fit is out of reach.
+    const EmResult* incumbent = nullptr;
+    /// The start has converged in float32, so one iteration shows what is left to gain.
+    bool start_converged = false;
+    /// Called after each iteration, with the estimated progress from 0 to 1.
+    std::function<void(double fraction, Index iteration)> on_iteration{};
+};
+
+/// `start` need not satisfy its model. No iteration lowers the likelihood, except the first and any
+/// that re-seeds. A NumericalError if the likelihood is not finite.
+EmResult run_em(const Problem& problem, Mixture start, const EmOptions& options);
 
 /// A fit, or the reason why there is none.
 struct Attempt {
@@ -46,28 +67,7 @@ struct Attempt {
     std::string failure;
 };
 
-/// Catches any Error.
+/// Catches a NumericalError. Any other error, such as failed I/O, propagates.
 Attempt attempt(Callback<EmResult()> work);
-
-inline bool is_better(const EmResult& a, const EmResult& b) {
-    return a.beats(b);
-}
-
-struct Climb {
-    /// Stop when less than this is left to gain per row; 0 runs plain EM to the last iteration.
-    double tolerance;
-    Index iterations;
-    /// Give up once this fit is out of reach.
-    const EmResult* rival = nullptr;
-    /// The start is an optimum that was found in float32, so one step shows what is left to gain.
-    bool polish = false;
-
-    /// Hears how far the climb has come, from 0 to 1.
-    std::function<void(double fraction, Index iteration)> listener{};
-};
-
-/// Runs EM from `start`, which need not obey its model. An iteration never lowers the likelihood,
-/// but for the first and any that re-seeds. An Error if the likelihood is not finite.
-EmResult climb(const Problem& problem, Mixture start, const Climb& plan);
 
 }  // namespace latent::gmm

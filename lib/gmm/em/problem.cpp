@@ -11,6 +11,7 @@ bool is_in_range(const ColumnSummary& column) {
            column.maximum - column.minimum < 1e12 * std::min(1.0, column.typical_spacing);
 }
 
+/// Whether rounding to float32 keeps neighbouring values distinct.
 bool survives_float32(const ColumnSummary& column) {
     return 1e-7 * std::max(std::abs(column.low), std::abs(column.high)) < column.typical_spacing;
 }
@@ -18,24 +19,27 @@ bool survives_float32(const ColumnSummary& column) {
 }  // namespace
 
 Problem::Problem(Observations observations, std::vector<ColumnSummary> summaries)
-    : data(std::move(observations)), columns(std::move(summaries)), floor(Floor::of(columns)) {
+    : data(std::move(observations)),
+      columns(std::move(summaries)),
+      floor(VarianceFloor::of(columns)) {
     const bool possible = !data.has_missing && std::ranges::all_of(columns, is_in_range);
     const bool exact = fits_float32(data.rows->type());
     const bool close = exact || std::ranges::all_of(columns, survives_float32);
     arithmetic = possible && exact ? Type::float32 : Type::float64;
-    rough_arithmetic = possible && close ? Type::float32 : Type::float64;
+    search_arithmetic = possible && close ? Type::float32 : Type::float64;
 }
 
-Problem Problem::roughly() const {
-    Problem rough = *this;
-    rough.arithmetic = rough_arithmetic;
-    return rough;
+Problem Problem::in_search_arithmetic() const {
+    Problem result = *this;
+    result.arithmetic = search_arithmetic;
+    return result;
 }
 
-Noise Problem::first_noise() const {
-    Noise box{0.05, {}, {}};
+Noise Problem::initial_noise() const {
+    constexpr double initial_weight = 0.05;
+    Noise box{initial_weight, {}, {}};
     for (const ColumnSummary& column : columns) {
-        // One stray value would thin the noise until it took no other.
+        // One extreme outlier would make the density too low to take any other.
         const double reach = column.has_outliers() ? column.high - column.low : HUGE_VAL;
         box.low.push_back(std::max(column.minimum, column.low - reach));
         box.high.push_back(std::min(column.maximum, column.high + reach));

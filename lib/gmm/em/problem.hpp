@@ -9,21 +9,22 @@ namespace latent::gmm {
 struct Problem {
     Problem(Observations observations, std::vector<ColumnSummary> summaries);
 
-    /// The same in `rough_arithmetic`.
-    Problem roughly() const;
+    Problem in_search_arithmetic() const;
 
-    /// A little noise, over the box that holds the rows.
-    Noise first_noise() const;
+    /// A noise component of small weight, over the rows' bounding box.
+    Noise initial_noise() const;
 
     Observations data;
     std::vector<ColumnSummary> columns;
-    Floor floor;
-    /// Float32 gives way to float64 during a climb, if it cannot resolve a component.
+    VarianceFloor floor;
+    /// EM switches from float32 to float64 if it cannot resolve a component.
     Type arithmetic;
-    Type rough_arithmetic;  ///< good enough to compare optima
-    Index classes = 0;      ///< the first components, which have rows pinned to them
+    Type search_arithmetic;  ///< precise enough to compare local optima
+    Index classes = 0;       ///< the first components, which have labelled rows
     bool noise = false;
-    double copies = 1;  ///< of the average row
+    double copies = 1;  ///< the mean number of times that a row occurs
+    /// Rows that all differ, ascending: one for each component, if the table has so many.
+    std::vector<Index> distinct_rows;
 };
 
 }  // namespace latent::gmm

@@ -3,36 +3,33 @@
 #include "gmm/model/mixture.hpp"
 #include "preprocess/summary.hpp"
 
-/// The likelihood grows without bound as a component closes in on tied values, so variances have a
-/// floor. It is a bound, not an addition: a fit that stays above it is the plain maximum-likelihood
-/// one.
+/// The likelihood is unbounded as a component collapses onto tied values, so variances have a
+/// floor. It is a bound, not an added term: a fit above it is the plain maximum-likelihood one.
 namespace latent::gmm {
 
-struct Floor {
-    static Floor of(std::span<const ColumnSummary> columns);
+struct VarianceFloor {
+    static VarianceFloor of(std::span<const ColumnSummary> columns);
 
-    /// The least variance of each column. It follows the column's unit, and the spacing of its
-    /// values rather than their spread, which one distant group would inflate.
-    std::vector<double> least;
-    // When fits are compared, a component gets no credit for being narrow on tied values.
-
-    /// Where ties are usual, fits are scored as if the floor were this: the square of half the gap
-    /// between values. Empty if they are usual in no column.
-    std::vector<double> coarse{};
-    /// Elsewhere a component at the floor counts as having this variance, the column's own.
-    std::vector<double> credited;
+    /// The minimum variance of each column. It follows the spacing of the values rather than their
+    /// spread, which one distant cluster would inflate.
+    std::vector<double> minimum;
+    /// If a column has many ties, fits are compared as if the floor were this: the square of half
+    /// the spacing. Empty if no column has.
+    std::vector<double> for_ties{};
+    /// In other columns a component at the floor is compared as if it had this variance, the
+    /// column's own.
+    std::vector<double> reference;
 };
 
-/// How a component met the floor.
-struct Contact {
-    void serialize(auto& archive) { archive(raised, by_rounding, windfall); }
+struct FloorStatus {
+    void serialize(auto& archive) { archive(raised, by_rounding, floor_gain); }
 
     bool raised = false;
     bool by_rounding = false;  ///< the arithmetic cannot resolve so thin a direction
-    double windfall = 0;       ///< the log-likelihood per row that it owes to the floor
+    double floor_gain = 0;     ///< log-likelihood per row at the floor, minus that at `reference`
 };
 
-/// Raises the covariance of component `k`, in every direction, to at least diag(least).
-Contact raise_to_floor(Mixture& mixture, Index k, const Floor& floor, Type arithmetic);
+/// Raises the covariance of component `k`, in every direction, to at least diag(minimum).
+FloorStatus raise_to_floor(Mixture& mixture, Index k, const VarianceFloor& floor, Type arithmetic);
 
 }  // namespace latent::gmm

@@ -4,32 +4,31 @@
 #include <limits>
 #include <numbers>
 
-#include "math/linear_algebra.hpp"
-
 namespace latent::gmm {
 
+constexpr Index min_blas_width = 512;
+
 template <class T>
-Density<T>::Density(const Mixture& mixture, double neglect)
+Density<T>::Density(const Mixture& mixture, double truncation)
     : has_matrices(mixture.has_matrices()),
-      wide(has_matrices && mixture.dimensions() >= 512),
+      wide(has_matrices && mixture.dimensions() >= min_blas_width),
       centres(mixture.components(), mixture.dimensions()),
       offsets(components(), dimensions()),
       whitening(components(), mixture.covariances.columns()),
       constants(components()),
       constant_errors(components()),
-      negligible(components()) {
+      cutoffs(components()) {
     if (mixture.noise) noise = static_cast<T>(mixture.noise->log_density());
 
     for_each_component(mixture, [&](Index k) {
-        Matrix<double> inverse_root = mixture.root(k);
-        if (has_matrices) invert_lower(inverse_root);
+        const Matrix<double> exact = mixture.whitening(k);
         double constant = std::log(mixture.weights[k]);
         for (Index i = 0; i < dimensions(); ++i) {
             centres(k, i) = static_cast<T>(mixture.means(k, i));
             double offset = 0;
             T factor = 0;
             for (Index j = has_matrices ? 0 : i; j <= i; ++j) {
-                factor = static_cast<T>(has_matrices ? inverse_root(i, j) : 1 / inverse_root(0, i));
+                factor = static_cast<T>(exact(has_matrices ? i : 0, j));
                 whitening(k, has_matrices ? i * dimensions() + j : i) = factor;
                 offset += factor * (centres(k, j) - mixture.means(k, j));
             }
@@ -39,12 +38,15 @@ Density<T>::Density(const Mixture& mixture, double neglect)
         }
         constants[k] = static_cast<T>(constant);
         constant_errors[k] = constant - constants[k];
-        negligible[k] = static_cast<T>(
-            mixture.weights[k] * std::max<double>(neglect, 16 * std::numeric_limits<T>::epsilon()));
+        cutoffs[k] =
+            static_cast<T>(mixture.weights[k] *
+                           std::max<double>(truncation, 16 * std::numeric_limits<T>::epsilon()));
     });
 }
 
-template struct Density<float>;
-template struct Density<double>;
+AnyDensity make_density(const Mixture& mixture, Type arithmetic, double truncation) {
+    if (arithmetic == Type::float32) return Density<float>(mixture, truncation);
+    return Density<double>(mixture, truncation);
+}
 
 }  // namespace latent::gmm

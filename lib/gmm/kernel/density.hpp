@@ -1,20 +1,21 @@
 #pragma once
 
+#include <variant>
+
 #include "gmm/model/mixture.hpp"
 
 namespace latent::gmm {
 
-/// A mixture made ready for the kernel that computes in T:
+/// A mixture's parameters, precomputed for the kernel that computes in T:
 ///
 ///     log (π N(x; μ, Σ)) = constant − ½ ‖W·(x − centre) + offset‖²,    WᵀW = Σ⁻¹
 ///
-/// The centre is μ rounded to T, and the offset makes up for that rounding.
+/// The centre is μ rounded to T, and the offset corrects for that rounding.
 template <class T>
 struct Density {
-    /// The sums may leave out the part `neglect` of a component's mass, or 16 roundings of T if
-    /// that
-    /// is more. They would lose that much only if every row were just below the limit.
-    explicit Density(const Mixture& mixture, double neglect = 0);
+    /// The statistics may omit up to the fraction `truncation` of a component's mass, or 16 epsilon
+    /// of T if that is more. They lose that much only if every row is just below the cutoff.
+    Density(const Mixture& mixture, double truncation);
 
     Index components() const { return centres.rows(); }
     Index dimensions() const { return centres.columns(); }
@@ -25,10 +26,14 @@ struct Density {
     Matrix<T> offsets;    ///< [K×D]
     Matrix<T> whitening;  ///< W, which is lower triangular [K×D²], or its diagonal [K×D]
     std::vector<T> constants;
-    std::vector<double> constant_errors;  ///< what rounding took from each constant
-    /// Responsibilities up to this are left out of a component's sums.
-    std::vector<T> negligible;
+    std::vector<double> constant_errors;  ///< the rounding error of each constant
+    /// Responsibilities up to this are left out of a component's statistics.
+    std::vector<T> cutoffs;
     std::optional<T> noise;  ///< its log density
 };
+
+using AnyDensity = std::variant<Density<float>, Density<double>>;
+
+AnyDensity make_density(const Mixture& mixture, Type arithmetic, double truncation = 0);
 
 }  // namespace latent::gmm

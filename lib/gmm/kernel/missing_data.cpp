@@ -1,5 +1,4 @@
-// Rows differ in their gaps, but all components treat a row alike, so vectors run across
-// components.
+// Each row has its own pattern of missing values, so vectors run across components.
 #include "gmm/kernel/missing_data.hpp"
 
 #include <cmath>
@@ -17,7 +16,7 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// Rows of a matrix that has a column for each component, seen from one vector of components.
+/// One vector's worth of columns of a matrix that has a column per component.
 template <class T>
 struct Strip {
     HWY_INLINE Vector<double> operator[](Index row) const { return load(data + row * stride); }
@@ -40,70 +39,72 @@ HWY_INLINE Strip<const double> strip(const Matrix<double>& matrix, Index k) {
     return {&matrix(0, k), matrix.columns()};
 }
 
-/// The E-step for one row after another.
-class Expectation {
+/// The posterior over a row's component and missing values. The factorisation is reused while
+/// consecutive rows have the same pattern.
+class RowPosterior {
 public:
-    Expectation(const MissingDataDensity& of, const Array& block)
+    RowPosterior(const MissingDataDensity& of, const Array& block)
         : mixture(of),
           row(width),
           differences(width, padded),
           distances(1, padded),
-          shares(1, padded),
+          responsibilities(1, padded),
           rows_(block),
           peaks_(1, padded),
-          pulls_(width, padded) {}
+          scratch_(width, padded) {}
 
     /// Fills the public members for row `i`.
-    void take(Index i, Index pin) {
+    void compute(Index i, Index label) {
         rows_.read(i, MatrixView<double>{row.data(), 1, width});
-        std::swap(gaps, earlier_gaps_);
-        gaps.resize(width);
+        std::swap(missing, previous_missing_);
+        missing.resize(width);
         Index count = 0;
         for (Index j = 0; j < width; ++j) {
-            gaps[count] = j;
+            missing[count] = j;
             count += std::isnan(row[j]) ? 1 : 0;
         }
-        gaps.resize(count);
-        const bool fresh = i == 0 || gaps != earlier_gaps_;
-        if (fresh) {
-            spreads.reshape(std::max<Index>(mixture.has_matrices ? count * count : 0, 1), padded);
+        missing.resize(count);
+        const bool new_pattern = i == 0 || missing != previous_missing_;
+        if (new_pattern) {
+            covariance.reshape(std::max<Index>(mixture.has_matrices ? count * count : 0, 1),
+                               padded);
             if (mixture.noise) log_noise_ = mixture.noise->log_density(row);
         }
         for (Index k = 0; k < mixture.components; k += lanes<double>) {
-            if (fresh) factorise(k);
+            if (new_pattern) factorise(k);
             complete(k);
         }
-        normalise(pin);
+        normalise(label);
     }
 
     const MissingDataDensity& mixture;
     Index width = mixture.means.rows();
     Index padded = mixture.means.columns();
     std::vector<double> row;
-    std::vector<Index> gaps;
-    Matrix<double> spreads;      // the conditional covariance of the gaps  [M²×K]
-    Matrix<double> differences;  // of the completed row from the mean  [D×K]
-    Matrix<double> distances;    // [1×K]
-    Matrix<double> shares;       // [1×K]
-    double noise_share = 0;
+    std::vector<Index> missing;
+    Matrix<double> covariance;        // conditional, of the missing part  [M²×K]
+    Matrix<double> differences;       // of the completed row from the mean  [D×K]
+    Matrix<double> distances;         // [1×K]
+    Matrix<double> responsibilities;  // [1×K]
+    double noise_responsibility = 0;
     double log_likelihood = 0;
-    double doubt = 0;
+    double classification_entropy = 0;
 
 private:
     /// Inverts P_MM by the sweep operator, on its lower triangle.
     void factorise(Index k) {
         auto peak = strip(mixture.constants, k)[0];
         if (!mixture.has_matrices) {
-            for (const Index j : gaps) peak -= strip(mixture.log_peaks, k)[j];
+            for (const Index j : missing) peak -= strip(mixture.log_peaks, k)[j];
             return strip(peaks_, k).set(0, peak);
         }
-        const Index size = std::ssize(gaps);
-        const auto matrix = strip(spreads, k);
-        const auto column = strip(pulls_, k);
+        const Index size = std::ssize(missing);
+        const auto matrix = strip(covariance, k);
+        const auto column = strip(scratch_, k);
         const auto precision = strip(mixture.precisions, k);
         for (Index a = 0; a < size; ++a) {
             for (Index b = 0; b <= a; ++b)
-                matrix.set(a * size + b, precision[gaps[a] * width + gaps[b]]);
+                matrix.set(a * size + b, precision[missing[a] * width + missing[b]]);
         }
         for (Index p = 0; p < size; ++p) {
             const auto at = [&](Index a) { return a > p ? a * size + p : p * size + a; };
@@ -140,68 +141,71 @@ private:
         const auto means = strip(mixture.means, k);
         const auto whitening = strip(mixture.whitening, k);
         for (Index j = 0; j < width; ++j) d.set(j, splat(row[j]) - means[j]);
-        for (const Index j : gaps) d.set(j, splat(0.0));
-        const Index size = mixture.has_matrices ? std::ssize(gaps) : 0;
-        const auto pulls = strip(pulls_, k);
+        for (const Index j : missing) d.set(j, splat(0.0));
+        const Index size = mixture.has_matrices ? std::ssize(missing) : 0;
+        const auto products = strip(scratch_, k);
         for (Index a = 0; a < size; ++a)
-            pulls.set(a, inner(strip(mixture.precisions, k), gaps[a] * width, d, width));
+            products.set(a, inner(strip(mixture.precisions, k), missing[a] * width, d, width));
         for (Index a = 0; a < size; ++a)
-            d.set(gaps[a], hn::Neg(inner(strip(spreads, k), a * size, pulls, size)));
+            d.set(missing[a], hn::Neg(inner(strip(covariance, k), a * size, products, size)));
         auto distance = splat(0.0);
         for (Index i = 0; i < width; ++i) {
             const auto y = mixture.has_matrices ? inner(whitening, i * (i + 1) / 2, d, i + 1)
                                                 : whitening[i] * d[i];
             distance = hn::MulAdd(y, y, distance);
         }
-        const auto farthest = splat(std::numeric_limits<double>::max());
-        distance = hn::IfThenElse(distance < farthest, distance, farthest);
+        const auto largest = splat(std::numeric_limits<double>::max());
+        distance = hn::IfThenElse(distance < largest, distance, largest);
         strip(distances, k).set(0, distance);
-        strip(shares, k).set(0, hn::MulAdd(distance, splat(-0.5), strip(peaks_, k)[0]));
+        strip(responsibilities, k).set(0, hn::MulAdd(distance, splat(-0.5), strip(peaks_, k)[0]));
     }
 
-    void normalise(Index pin) {
-        const auto joint = shares.row(0).first(mixture.components);
-        const double noise = pin < 0 ? log_noise_ : -HUGE_VAL;
-        const double most = pin < 0 ? std::max(std::ranges::max(joint), noise) : joint[pin];
-        const auto share = [&](double log) { return log - most < -40 ? 0 : std::exp(log - most); };
-        double total = noise_share = share(noise);
+    void normalise(Index label) {
+        const auto joint = responsibilities.row(0).first(mixture.components);
+        const double noise = label < 0 ? log_noise_ : -HUGE_VAL;
+        const double largest = label < 0 ? std::max(std::ranges::max(joint), noise) : joint[label];
+        constexpr double negligible = -40;  // exp of it is lost in rounding beside 1
+        const auto relative = [&](double log) {
+            return log - largest < negligible ? 0 : std::exp(log - largest);
+        };
+        double total = noise_responsibility = relative(noise);
         for (Index k = 0; k < mixture.components; ++k)
-            total += joint[k] = pin < 0 || k == pin ? share(joint[k]) : 0;
-        std::ranges::fill(shares.row(0).subspan(mixture.components), 0);
+            total += joint[k] = label < 0 || k == label ? relative(joint[k]) : 0;
+        std::ranges::fill(responsibilities.row(0).subspan(mixture.components), 0);
         for (double& value : joint) value /= total;
-        noise_share /= total;
-        doubt = std::log(total);
-        log_likelihood = most + doubt;
+        noise_responsibility /= total;
+        classification_entropy = std::log(total);
+        log_likelihood = largest + classification_entropy;
     }
 
     const Array& rows_;
-    std::vector<Index> earlier_gaps_;
+    std::vector<Index> previous_missing_;
     Matrix<double> peaks_;  // log of π times the greatest density that the observed part can have
-    Matrix<double> pulls_;  // (P·d)_M
+    Matrix<double> scratch_;  // a column of the sweep, or (P·d)_M
     double log_noise_ = -HUGE_VAL;
 };
 
-void add_gappy(const MissingDataDensity& mixture, const Array& rows,
-               const RowSupervision& supervision, Statistics& statistics) {
-    Expectation now(mixture, rows);
-    const Index width = now.width;
-    Matrix<double> all_sums(width, now.padded);
-    Matrix<double> all_squares(mixture.precisions.rows(), now.padded);
+void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
+                         const RowSupervision& supervision, SufficientStats& stats) {
+    RowPosterior posterior(mixture, rows);
+    const Index width = posterior.width;
+    Matrix<double> all_sums(width, posterior.padded);
+    Matrix<double> all_squares(mixture.precisions.rows(), posterior.padded);
     for (Index n = 0; n < rows.rows(); ++n) {
-        now.take(n, supervision.pin(n));
+        posterior.compute(n, supervision.label(n));
         const double weight = supervision.weight(n);
-        statistics.log_likelihood += weight * now.log_likelihood;
-        statistics.doubt += weight * now.doubt;
-        statistics.noise_mass += weight * now.noise_share;
+        stats.log_likelihood += weight * posterior.log_likelihood;
+        stats.classification_entropy += weight * posterior.classification_entropy;
+        stats.noise_mass += weight * posterior.noise_responsibility;
         for (Index k = 0; k < mixture.components; ++k) {
-            statistics.support[k] += now.shares(0, k);
-            statistics.mass[k] += weight * now.shares(0, k);
+            stats.support[k] += posterior.responsibilities(0, k);
+            stats.mass[k] += weight * posterior.responsibilities(0, k);
         }
-        const Index size = std::ssize(now.gaps);
+        const Index size = std::ssize(posterior.missing);
         for (Index k = 0; k < mixture.components; k += lanes<double>) {
-            const auto r = strip(now.shares, k)[0] * splat(weight);
+            const auto r = strip(posterior.responsibilities, k)[0] * splat(weight);
             if (hn::AllTrue(tag<double>, r == splat(0.0))) continue;
-            const auto d = strip(now.differences, k);
+            const auto d = strip(posterior.differences, k);
             const auto squares = strip(all_squares, k);
             for (Index i = 0; i < width; ++i) {
                 const auto rd = r * d[i];
@@ -211,36 +215,37 @@ void add_gappy(const MissingDataDensity& mixture, const Array& rows,
                     squares.add(i * width + j, rd, d[j]);
             }
             for (Index a = 0; a < size; ++a) {
-                const Index i = now.gaps[a];
+                const Index i = posterior.missing[a];
                 if (!mixture.has_matrices) squares.add(i, r, strip(mixture.precisions, k)[i]);
                 for (Index b = 0; mixture.has_matrices && b <= a; ++b)
-                    squares.add(i * width + now.gaps[b], r, strip(now.spreads, k)[a * size + b]);
+                    squares.add(i * width + posterior.missing[b], r,
+                                strip(posterior.covariance, k)[a * size + b]);
             }
         }
     }
     for (Index k = 0; k < mixture.components; ++k) {
-        for (Index i = 0; i < width; ++i) statistics.sums(k, i) += all_sums(i, k);
-        for (Index i = 0; i < all_squares.rows(); ++i)
-            statistics.squares(k, i) += all_squares(i, k);
+        for (Index i = 0; i < width; ++i) stats.sums(k, i) += all_sums(i, k);
+        for (Index i = 0; i < all_squares.rows(); ++i) stats.squares(k, i) += all_squares(i, k);
     }
 }
 
-void score_gappy(const MissingDataDensity& mixture, const Array& rows, const GapScores& out) {
-    Expectation now(mixture, rows);
+void score_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
+                           const MissingDataScores& out) {
+    RowPosterior posterior(mixture, rows);
     for (Index n = 0; n < rows.rows(); ++n) {
-        now.take(n, -1);
-        out.log_likelihoods[n] = now.log_likelihood;
+        posterior.compute(n, -1);
+        out.log_likelihoods[n] = posterior.log_likelihood;
         for (Index k = 0; k < mixture.components; ++k) {
-            out.responsibilities(n, k) = now.shares(0, k);
-            if (out.distances.data) out.distances(n, k) = now.distances(0, k);
+            out.responsibilities(n, k) = posterior.responsibilities(0, k);
+            if (out.distances.data) out.distances(n, k) = posterior.distances(0, k);
         }
         if (!out.completed.data) continue;
-        std::ranges::copy(now.row, out.completed.row(n).begin());
-        for (const Index j : now.gaps) {
+        std::ranges::copy(posterior.row, out.completed.row(n).begin());
+        for (const Index j : posterior.missing) {
             out.completed(n, j) = 0;
             for (Index k = 0; k < mixture.components; ++k)
-                out.completed(n, j) +=
-                    now.shares(0, k) * (mixture.means(j, k) + now.differences(j, k));
+                out.completed(n, j) += posterior.responsibilities(0, k) *
+                                       (mixture.means(j, k) + posterior.differences(j, k));
         }
     }
 }
@@ -252,16 +257,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace latent::gmm {
 
-HWY_EXPORT(add_gappy);
-HWY_EXPORT(score_gappy);
+HWY_EXPORT(add_incomplete_rows);
+HWY_EXPORT(score_incomplete_rows);
 
 void add_rows(const MissingDataDensity& mixture, const Array& rows,
-              const RowSupervision& supervision, Statistics& statistics) {
-    HWY_DYNAMIC_DISPATCH(add_gappy)(mixture, rows, supervision, statistics);
+              const RowSupervision& supervision, SufficientStats& stats) {
+    HWY_DYNAMIC_DISPATCH(add_incomplete_rows)(mixture, rows, supervision, stats);
 }
 
-void score_rows(const MissingDataDensity& mixture, const Array& rows, const GapScores& out) {
-    HWY_DYNAMIC_DISPATCH(score_gappy)(mixture, rows, out);
+void score_rows(const MissingDataDensity& mixture, const Array& rows,
+                const MissingDataScores& out) {
+    HWY_DYNAMIC_DISPATCH(score_incomplete_rows)(mixture, rows, out);
 }
 
 }  // namespace latent::gmm

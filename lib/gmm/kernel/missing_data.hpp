@@ -3,14 +3,13 @@
 #include "gmm/kernel/sufficient_statistics.hpp"
 #include "gmm/model/observations.hpp"
 
-/// Exact EM for rows with gaps, in float64 and on the calling thread. With P = Σ⁻¹, M a row's gaps
-/// and d = x − μ set to 0 at M, the missing part has the conditional mean z = −P_MM⁻¹·(P·d)_M and
-/// covariance P_MM⁻¹. The density of the observed part is that of the row completed by z, divided
-/// by the conditional's peak. So a row costs a factorisation the size of its gaps alone.
+/// The exact E-step for rows with missing values, in float64 and on the calling thread. With
+/// P = Σ⁻¹, M a row's missing columns and d = x − μ set to 0 at M, the missing part has conditional
+/// mean z = −P_MM⁻¹·(P·d)_M and covariance P_MM⁻¹. The density of the observed part is that of the
+/// row completed by z, divided by the conditional's peak. So a row needs only an M×M factorisation.
 namespace latent::gmm {
 
-/// A mixture made ready for that. Each matrix has a column for each component, and is padded to
-/// whole vectors.
+/// A mixture's precomputed parameters. Matrices have a column per component, padded to vectors.
 struct MissingDataDensity {
     explicit MissingDataDensity(const Mixture& mixture);
 
@@ -24,18 +23,18 @@ struct MissingDataDensity {
     Matrix<double> constants;   ///< log π − ½ log det 2πΣ  [1×K]
 };
 
-/// The E-step and the sums of the M-step, about the means.
+/// Computes responsibilities and adds the expected sufficient statistics, about the means.
 void add_rows(const MissingDataDensity& mixture, const Array& rows,
-              const RowSupervision& supervision, Statistics& statistics);
+              const RowSupervision& supervision, SufficientStats& stats);
 
-/// Where the E-step alone puts its results. The last two may be empty.
-struct GapScores {
+/// The outputs of score_rows(). The last two may be empty.
+struct MissingDataScores {
     MatrixView<double> responsibilities;  ///< [N×K]
     std::span<double> log_likelihoods;    ///< [N]
-    MatrixView<double> distances{};       ///< squared, in each component's own metric  [N×K]
-    MatrixView<double> completed{};       ///< with conditional means in the gaps  [N×D]
+    MatrixView<double> distances{};       ///< squared Mahalanobis distances  [N×K]
+    MatrixView<double> completed{};       ///< the rows, imputed with conditional means  [N×D]
 };
 
-void score_rows(const MissingDataDensity& mixture, const Array& rows, const GapScores& out);
+void score_rows(const MissingDataDensity& mixture, const Array& rows, const MissingDataScores& out);
 
 }  // namespace latent::gmm

@@ -23,17 +23,16 @@ MissingDataDensity::MissingDataDensity(const Mixture& mixture)
                           value);
     };
     for (Index k = 0; k < components; ++k) {
-        Matrix<double> root = mixture.root(k);
-        if (has_matrices) invert_lower(root);
-        const Matrix<double> precision = has_matrices ? mixture.precision(k) : Matrix<double>();
+        const Matrix<double> factor = mixture.whitening(k);
+        const Matrix<double> precision = has_matrices ? cross_product(factor) : Matrix<double>();
         double constant = std::log(mixture.weights[k]);
         for (Index i = 0, at = 0; i < width; ++i) {
-            const double diagonal = has_matrices ? root(i, i) : 1 / root(0, i);
+            const double diagonal = factor(has_matrices ? i : 0, i);
             const double log_peak = std::log(diagonal / std::sqrt(2 * std::numbers::pi));
             constant += log_peak;
             set(means, i, k, mixture.means(k, i));
             set(log_peaks, i, k, log_peak);
-            for (Index j = 0; has_matrices && j < i; ++j) set(whitening, at++, k, root(i, j));
+            for (Index j = 0; has_matrices && j < i; ++j) set(whitening, at++, k, factor(i, j));
             set(whitening, at++, k, diagonal);
         }
         for (Index i = 0; i < precisions.rows(); ++i)

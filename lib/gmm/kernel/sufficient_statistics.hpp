@@ -6,29 +6,40 @@
 
 namespace latent::gmm {
 
-/// What EM needs to know about some rows. The statistics of separate rows add, so one accumulator
-/// serves threads, blocks and ranks. With r the responsibility of a component for a row x, times
-/// the row's weight, and d = x − the component's centre:
-struct Statistics {
-    Statistics() = default;
+/// The sufficient statistics of a set of rows. Those of disjoint sets add, so one type serves
+/// threads, blocks and ranks. Below, r is a component's responsibility for a row x times the row's
+/// weight, and d = x − the component's centre.
+struct SufficientStats {
+    SufficientStats() = default;
     /// Zero, shaped for `mixture`.
-    explicit Statistics(const Mixture& mixture);
+    explicit SufficientStats(const Mixture& mixture)
+        : support(mixture.components()),
+          mass(mixture.components()),
+          sums(mixture.components(), mixture.dimensions()),
+          squares(mixture.components(), mixture.covariances.columns()) {}
 
-    void clear();
     /// Every number, in a fixed order.
-    std::array<std::span<double>, 7> parts();
+    std::array<std::span<double>, 7> parts() {
+        const auto one = [](double& value) { return std::span(&value, 1); };
+        return {one(log_likelihood),
+                one(classification_entropy),
+                one(noise_mass),
+                support,
+                mass,
+                sums.values(),
+                squares.values()};
+    }
     void serialize(auto& archive) {
-        archive(log_likelihood, doubt, noise_mass, support, mass, sums, squares);
+        archive(log_likelihood, classification_entropy, noise_mass, support, mass, sums, squares);
     }
 
     double log_likelihood = 0;
-    double doubt = 0;  ///< −Σ weight · log of the row's greatest responsibility
+    double classification_entropy = 0;  ///< ICL's penalty: −Σ weight · log max responsibility
     double noise_mass = 0;
     std::vector<double> support;  ///< the mass if every weight were 1  [K]
     std::vector<double> mass;     ///< Σ r  [K]
     Matrix<double> sums;          ///< Σ r·d  [K×D]
-    Matrix<double>
-        squares;  ///< Σ r·d·dᵀ, of which the lower triangle counts [K×D²], or Σ r·d² [K×D]
+    Matrix<double> squares;  ///< the lower triangle of Σ r·d·dᵀ [K×D²], or Σ r·d² [K×D]
 };
 
 }  // namespace latent::gmm

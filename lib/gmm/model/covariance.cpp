@@ -16,13 +16,13 @@ constexpr std::array<std::pair<std::string_view, Covariance>, 4> aliases{{
 
 }  // namespace
 
-Strings covariance_words() {
+Strings covariance_names() {
     Strings words = names(Covariance{});
     for (const auto& alias : aliases) words.emplace_back(alias.first);
     return words;
 }
 
-std::optional<Covariance> covariance_named(std::string_view word) {
+std::optional<Covariance> parse_covariance(std::string_view word) {
     const std::string wanted = lowercase(word);
     for (const auto& [alias, model] : aliases) {
         if (alias == wanted) return model;
@@ -40,7 +40,7 @@ std::string describe(Covariance model) {
     return name_of(model);
 }
 
-Form form_of(Covariance model) {
+CovarianceStructure structure_of(Covariance model) {
     static const Strings letters = names(model);
     const std::string& name = letters[static_cast<std::size_t>(model)];
     return {Sharing{name[0]}, Sharing{name[1]}, Sharing{name[2]}};
@@ -51,13 +51,13 @@ Index free_parameters(Covariance model, Index components, Index dimensions, bool
         if (sharing == Sharing::identity) return 0;
         return sharing == Sharing::equal ? 1 : components;
     };
-    const Form form = form_of(model);
-    return components * (dimensions + 1) - 1 + (noise ? 2 : 0) + copies(form.volume) +
-           copies(form.shape) * (dimensions - 1) +
-           copies(form.orientation) * dimensions * (dimensions - 1) / 2;
+    const CovarianceStructure structure = structure_of(model);
+    return components * (dimensions + 1) - 1 + (noise ? 2 : 0) + copies(structure.volume) +
+           copies(structure.shape) * (dimensions - 1) +
+           copies(structure.orientation) * dimensions * (dimensions - 1) / 2;
 }
 
-Covariance simplest_alike(Covariance model, Index components, Index dimensions) {
+Covariance simplest_equivalent(Covariance model, Index components, Index dimensions) {
     std::string name = name_of(model);
     if (components == 1) name = replace_all(name, "V", "E");
     if (dimensions == 1) name.replace(1, 2, "II");

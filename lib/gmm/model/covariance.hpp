@@ -5,8 +5,8 @@
 #include "base/choice.hpp"
 
 /// The covariance models of mclust. Σ = λ·U·A·Uᵀ has a volume λ, a shape A (diagonal, with
-/// determinant 1) and an orientation U. The three letters of a name say how the components have
-/// each of these.
+/// determinant 1) and an orientation U. The three letters of a name say whether each of these is
+/// Equal across components, Variable, or the Identity.
 namespace latent::gmm {
 
 enum class Covariance {
@@ -36,31 +36,31 @@ inline Strings names(Covariance /*tag*/) {
 }
 
 /// The three-letter names and their aliases.
-Strings covariance_words();
-/// The model for one of those words, in any case.
-std::optional<Covariance> covariance_named(std::string_view word);
+Strings covariance_names();
+/// The model for one of those names, in any case.
+std::optional<Covariance> parse_covariance(std::string_view word);
 /// "VEV", or "VVV (full)".
 std::string describe(Covariance model);
 
 enum class Sharing : char { equal = 'E', variable = 'V', identity = 'I' };
 
-struct Form {
+struct CovarianceStructure {
     Sharing volume;
     Sharing shape;
     Sharing orientation;
 };
 
-Form form_of(Covariance model);
+CovarianceStructure structure_of(Covariance model);
 
-/// Whether the model keeps D×D matrices, or only their diagonals. The E-step needs to know no more.
+/// Whether the model stores D×D matrices or only their diagonals, which is all the E-step asks.
 constexpr bool has_matrices(Covariance model) {
     return model >= Covariance::eee;
 }
 
-/// Of a whole mixture. Noise counts for two, its weight and its volume, as in mclust.
+/// The free parameters of a mixture. As in mclust, noise has two: its weight and its volume.
 Index free_parameters(Covariance model, Index components, Index dimensions, bool noise);
 
 /// With one component or one dimension several models coincide. This is the simplest of them.
-Covariance simplest_alike(Covariance model, Index components, Index dimensions);
+Covariance simplest_equivalent(Covariance model, Index components, Index dimensions);
 
 }  // namespace latent::gmm

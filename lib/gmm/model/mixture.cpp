@@ -3,11 +3,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/linear_algebra.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 namespace {
+
+/// A mixture read from a file may have been typed in with a limited number of digits.
+constexpr double input_tolerance = 1e-6;
 
 Shape covariance_shape(Covariance model, Index components, Index dimensions) {
     Shape shape{components, dimensions};
@@ -20,12 +23,11 @@ double total_weight(const Mixture& mixture) {
            (mixture.noise ? mixture.noise->weight : 0);
 }
 
-/// To the rounding of a matrix that was computed, or typed in with some digits.
 bool is_symmetric(MatrixView<const double> matrix) {
     for (Index i = 0; i < matrix.rows; ++i) {
         for (Index j = 0; j < i; ++j) {
             const double unit = std::sqrt(matrix(i, i)) * std::sqrt(matrix(j, j));
-            if (std::abs(matrix(i, j) - matrix(j, i)) > 1e-6 * unit) return false;
+            if (std::abs(matrix(i, j) - matrix(j, i)) > input_tolerance * unit) return false;
         }
     }
     return true;
@@ -54,7 +56,7 @@ Mixture Mixture::standard(Index dimensions) {
     return single;
 }
 
-Matrix<double> Mixture::root(Index k) const {
+Matrix<double> Mixture::cholesky_factor(Index k) const {
     Matrix<double> result(has_matrices() ? dimensions() : 1, dimensions());
     std::ranges::copy(covariances.row(k), result.values().begin());
     bool definite = true;
@@ -70,26 +72,30 @@ Matrix<double> Mixture::root(Index k) const {
     return result;
 }
 
-Matrix<double> Mixture::precision(Index k) const {
-    Matrix<double> whitening = root(k);
-    invert_lower(whitening);
-    return cross_product(whitening);
+Matrix<double> Mixture::whitening(Index k) const {
+    Matrix<double> result = cholesky_factor(k);
+    if (has_matrices()) {
+        invert_lower(result);
+    } else {
+        for (double& value : result.values()) value = 1 / value;
+    }
+    return result;
 }
 
-bool Mixture::exceeds(Index k, double part, std::span<const double> other) const {
+bool Mixture::exceeds(Index k, double factor, std::span<const double> other) const {
     auto rest = copy_of<double>(covariances.view().row_range(k, 1));
-    add_scaled(rest.values(), -part, other);
+    add_scaled(rest.values(), -factor, other);
     return has_matrices() ? cholesky({&rest(0, 0), dimensions(), dimensions()})
                           : std::ranges::min(rest.values()) > 0;
 }
 
-void Mixture::draw(Index k, const Matrix<double>& root, Random& random,
+void Mixture::draw(Index k, const Matrix<double>& lower, Random& random,
                    std::span<double> out) const {
     std::ranges::copy(means.row(k), out.begin());
     for (Index j = 0; j < dimensions(); ++j) {  // x = μ + L·ε
         const double normal = random.normal();
-        if (!has_matrices()) out[j] += root(0, j) * normal;
-        for (Index d = j; has_matrices() && d < dimensions(); ++d) out[d] += root(d, j) * normal;
+        if (!has_matrices()) out[j] += lower(0, j) * normal;
+        for (Index d = j; has_matrices() && d < dimensions(); ++d) out[d] += lower(d, j) * normal;
     }
 }
 
@@ -103,12 +109,13 @@ void Mixture::check() const {
             throw Error("component {} has weight {}, and weights must be positive", k, weights[k]);
         if (has_matrices() && !is_symmetric(matrix(k)))
             throw Error("the covariance of component {} is not symmetric", k);
-        root(k);
+        cholesky_factor(k);
     }
     if (noise && !std::isfinite(noise->log_density()))
         throw Error("the noise needs a positive weight, and a box that is not flat");
     const double total = total_weight(*this);
-    if (std::abs(total - 1) > 1e-6) throw Error("the weights add up to {}, not to 1", total);
+    if (std::abs(total - 1) > input_tolerance)
+        throw Error("the weights add up to {}, not to 1", total);
 }
 
 Mixture Mixture::select(std::span<const Index> chosen) const {
@@ -148,7 +155,7 @@ Mixture Mixture::as(Covariance other) const {
     return result;
 }
 
-std::vector<double> Mixture::pooled() const {
+std::vector<double> Mixture::pooled_covariance() const {
     return mean_row(covariances, weights);
 }
 
@@ -175,7 +182,7 @@ Record Mixture::save() const {
 Mixture Mixture::load(const Record& record) {
     const Shape shape = record.array("means", {Record::any, Record::any}).shape();
     if (element_count(shape) == 0) throw Error("array means is empty");
-    const auto model = covariance_named(record.text("covariance"));
+    const auto model = parse_covariance(record.text("covariance"));
     if (!model)
         throw Error("covariance {} is not known to this version",
                     in_quotes(record.text("covariance")));
@@ -193,10 +200,11 @@ Mixture Mixture::load(const Record& record) {
 }
 
 void for_each_component(const Mixture& mixture, Callback<void(Index)> work) {
-    parallel_ranges(mixture.components(), divide_up(4096, mixture.covariances.columns()),
-                    [&](Index first, Index count) {
-                        for (Index k = first; k < first + count; ++k) work(k);
-                    });
+    constexpr Index values_per_task = 4096;
+    const Index step = divide_up(values_per_task, mixture.covariances.columns());
+    parallel_ranges(mixture.components(), step, [&](Index first, Index count) {
+        for (Index k = first; k < first + count; ++k) work(k);
+    });
 }
 
 }  // namespace latent::gmm

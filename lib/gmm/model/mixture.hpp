@@ -10,9 +10,9 @@
 
 namespace latent::gmm {
 
-/// A component of constant density, for outliers: 1 over the volume of a box, also outside it.
+/// A uniform component for outliers. Its density is 1 over the volume of a box, also outside it.
 struct Noise {
-    /// Of its weight times its density, over the columns in which `row` has no gap; or over all.
+    /// log(weight · density) over the observed columns of `row`; over all columns if it is empty.
     double log_density(std::span<const double> row = {}) const;
 
     double centre(Index d) const { return (low[d] + high[d]) / 2; }
@@ -47,18 +47,18 @@ struct Mixture {
         return covariances(k, has_matrices() ? d * (dimensions() + 1) : d);
     }
 
-    /// The lower triangular root of a component's covariance [D×D], or its deviations [1×D].
-    /// An Error if the covariance is singular.
-    Matrix<double> root(Index k) const;
+    /// The lower Cholesky factor of a component's covariance [D×D], or its standard deviations
+    /// [1×D]. A NumericalError if the covariance is singular.
+    Matrix<double> cholesky_factor(Index k) const;
 
-    /// The inverse of a component's covariance, in a model that has matrices.
-    Matrix<double> precision(Index k) const;
+    /// Its inverse W, with WᵀW = Σ⁻¹.
+    Matrix<double> whitening(Index k) const;
 
-    /// Whether the covariance of component `k` is above that `part` of `other` in every direction.
-    bool exceeds(Index k, double part, std::span<const double> other) const;
+    /// Whether Σ_k − factor · `other` is positive definite.
+    bool exceeds(Index k, double factor, std::span<const double> other) const;
 
-    /// A point of component `k`, given its root().
-    void draw(Index k, const Matrix<double>& root, Random& random, std::span<double> out) const;
+    /// Samples a point from component `k`, given its cholesky_factor().
+    void draw(Index k, const Matrix<double>& lower, Random& random, std::span<double> out) const;
 
     Index free_parameters() const;
 
@@ -67,12 +67,12 @@ struct Mixture {
 
     /// The given components, perhaps repeated, with their weights as they are.
     Mixture select(std::span<const Index> chosen) const;
-    /// The same over the given columns alone.
+    /// The marginal distribution of the given columns.
     Mixture marginal(std::span<const Index> columns) const;
-    /// In the storage of another model. The covariances do not yet obey it.
+    /// Converts to the storage of another model, without imposing its constraints.
     Mixture as(Covariance other) const;
-    /// The mean covariance, as a row of `covariances`.
-    std::vector<double> pooled() const;
+    /// The weighted mean of the covariances, as a row of `covariances`.
+    std::vector<double> pooled_covariance() const;
     /// Scales the weights so that they add up to 1.
     void normalise();
 
@@ -87,7 +87,7 @@ struct Mixture {
     std::optional<Noise> noise;
 };
 
-/// Side by side, where the covariances are large enough for that to pay.
+/// Runs `work` for each component; in parallel if the covariances are large enough.
 void for_each_component(const Mixture& mixture, Callback<void(Index k)> work);
 
 }  // namespace latent::gmm

@@ -4,7 +4,7 @@
 
 namespace latent::gmm {
 
-Mixture widened(const Mixture& mixture, const CollinearColumns& collinear) {
+Mixture over_all_columns(const Mixture& mixture, const CollinearColumns& collinear) {
     Mixture wide(mixture.model, mixture.components(), collinear.width);
     wide.weights = mixture.weights;
     if (mixture.noise) {
@@ -35,16 +35,19 @@ Mixture widened(const Mixture& mixture, const CollinearColumns& collinear) {
     return wide;
 }
 
-std::vector<Index> Model::broken_columns(const Array& rows) const {
-    std::vector<Index> broken(rows.rows(), -1);
-    if (collinear.derived.empty()) return broken;
+std::vector<Index> Model::violated_columns(const Array& rows) const {
+    constexpr double deviations_per_slack = 100;  // allows for rounding in the source columns
+    constexpr double relative_tolerance = 1e-5;   // allows for float32
+    std::vector<Index> violated(rows.rows(), -1);
+    if (collinear.derived.empty()) return violated;
     const Matrix<double> values = rows.to_matrix();
     const auto free = collinear.free_columns();
     for (const auto& [column, constant, terms] : collinear.derived) {
         double slack = 0;
         for (const auto& term : terms) {
             const Index d = std::ranges::lower_bound(free, term.source) - free.begin();
-            slack += std::abs(term.coefficient) * std::sqrt(mixture.variance(0, d)) / 100;
+            slack += std::abs(term.coefficient) * std::sqrt(mixture.variance(0, d)) /
+                     deviations_per_slack;
         }
         for (Index i = 0; i < values.rows(); ++i) {
             double residual = constant - values(i, column);
@@ -53,20 +56,20 @@ std::vector<Index> Model::broken_columns(const Array& rows) const {
                 residual += term.coefficient * values(i, term.source);
                 size += std::abs(term.coefficient * values(i, term.source));
             }
-            if (std::abs(residual) > slack + 1e-5 * size) broken[i] = column;
+            if (std::abs(residual) > slack + relative_tolerance * size) violated[i] = column;
         }
     }
-    return broken;
+    return violated;
 }
 
-void Model::check_suits(const Table& table, const Summary& summary) const {
+void Model::check_compatible(const Table& table, const Summary& summary) const {
     for (const Index j : collinear.free_columns()) {
         if (summary.columns[j].constant())
             throw Error("{} is constant here, but not in the model to start from",
                         table.schema.describe_column(j));
     }
     for_each_own_block(*table.values, [&](Index /*first*/, const Array& block) {
-        for (const Index column : broken_columns(block)) {
+        for (const Index column : violated_columns(block)) {
             if (column < 0) continue;
             throw Error(
                 "{} is constant or follows from others in the model to start from, but not here",
@@ -76,7 +79,7 @@ void Model::check_suits(const Table& table, const Summary& summary) const {
 }
 
 Record Model::save() const {
-    Record record = widened(mixture, collinear).save();
+    Record record = over_all_columns(mixture, collinear).save();
     record.values["kind"] = "gmm";
     schema.save(record);
     collinear.save(record);

@@ -5,25 +5,25 @@
 
 namespace latent::gmm {
 
-/// A mixture of the free columns, spread over all. It is singular in the derived ones.
-Mixture widened(const Mixture& mixture, const CollinearColumns& collinear);
+/// Extends a mixture of the free columns to all columns. It is singular in the derived ones.
+Mixture over_all_columns(const Mixture& mixture, const CollinearColumns& collinear);
 
-/// A mixture over the free columns of a table, with the rule that gives the other columns.
+/// A mixture over the free columns of a table, with the linear relations that give the others.
 struct Model {
     Schema schema;
     CollinearColumns collinear;
     Mixture mixture;
-    Strings classes{};  ///< the labels that the first components stand for
+    Strings classes{};  ///< the labels of the first components
 
-    /// For each row, a derived column whose rule it breaks by more than rounding; or −1.
-    std::vector<Index> broken_columns(const Array& rows) const;
+    /// For each row, a derived column whose relation it violates by more than rounding; or −1.
+    std::vector<Index> violated_columns(const Array& rows) const;
 
-    /// Refuses a table to go on with, unless the same columns are free and derived in it.
-    void check_suits(const Table& table, const Summary& summary) const;
+    /// For a warm start: refuses a table unless the same columns are free and derived in it.
+    void check_compatible(const Table& table, const Summary& summary) const;
 
     /// The means and covariances are saved for all columns.
     Record save() const;
-    /// Checks the mixture too.
+    /// Also validates the mixture.
     static Model load(const Record& record);
 };
 

@@ -24,18 +24,18 @@ RowSupervision RowSupervision::select(const RowSet& rows) const {
     return all <= rows.size() ? *this : select(rows.list());
 }
 
-double Observations::total() const {
+double Observations::total_weight() const {
     if (supervision.sample_weights.size() == 0) return static_cast<double>(rows->rows());
     const auto sample_weights = supervision.sample_weights.as<double>();
     return std::reduce(sample_weights.begin(), sample_weights.end());
 }
 
-GapSplit::GapSplit(const Array& block) {
+RowsByCompleteness::RowsByCompleteness(const Array& block) {
     block.visit_numbers([&](auto values) {
         for (Index i = 0; i < values.rows; ++i) {
-            const bool gap =
+            const bool missing =
                 std::ranges::any_of(values.row(i), [](auto x) { return std::isnan(x); });
-            (gap ? gappy : whole).push_back(i);
+            (missing ? incomplete : complete).push_back(i);
         }
     });
 }

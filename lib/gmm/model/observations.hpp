@@ -5,14 +5,13 @@
 
 namespace latent::gmm {
 
-/// What is said about some rows besides their values. Either array may be empty.
+/// Per-row sample weights, and the labels of a semi-supervised fit. Either array may be empty.
 struct RowSupervision {
-    /// How often a row counts.
     double weight(Index row) const {
         return sample_weights.size() == 0 ? 1 : sample_weights.as<double>()[row];
     }
-    /// The component that a row belongs to, or −1.
-    Index pin(Index row) const {
+    /// The component to which a row is pinned, or −1 if it is unlabelled.
+    Index label(Index row) const {
         return partial_labels.size() == 0 ? -1 : partial_labels.as<Index>()[row];
     }
 
@@ -26,20 +25,19 @@ struct RowSupervision {
 
 /// The rows that a mixture is fitted to.
 struct Observations {
-    /// The sum of the weights.
-    double total() const;
+    double total_weight() const;
 
     Rows rows;
     RowSupervision supervision{};
     bool has_missing = false;
 };
 
-/// The rows of a block without a gap, and those with one.
-struct GapSplit {
-    explicit GapSplit(const Array& block);
+/// The indices of a block's rows without and with missing values.
+struct RowsByCompleteness {
+    explicit RowsByCompleteness(const Array& block);
 
-    std::vector<Index> whole;
-    std::vector<Index> gappy;
+    std::vector<Index> complete;
+    std::vector<Index> incomplete;
 };
 
 }  // namespace latent::gmm

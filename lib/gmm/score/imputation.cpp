@@ -8,22 +8,26 @@
 namespace latent::gmm {
 namespace {
 
-/// The Gaussians over all columns, with the derived ones let loose by a hair.
-Mixture loosened(const Model& model) {
-    Mixture all = widened(model.mixture.as(Covariance::full), model.collinear);
+constexpr double relative_jitter = 1e-8;
+
+/// The Gaussians over all columns, with jitter on the derived columns' diagonal.
+Mixture jittered(const Model& model) {
+    Mixture all = over_all_columns(model.mixture.as(Covariance::full), model.collinear);
     all.noise.reset();
     for (const DerivedColumn& derived : model.collinear.derived) {
-        const double hair = derived.terms.empty() ? 1 : 1e-8 * all.variance(0, derived.column);
-        for (Index k = 0; k < all.components(); ++k) all.variance(k, derived.column) += hair;
+        const double jitter =
+            derived.terms.empty() ? 1 : relative_jitter * all.variance(0, derived.column);
+        for (Index k = 0; k < all.components(); ++k) all.variance(k, derived.column) += jitter;
     }
     return all;
 }
 
-/// Whether a derived column is known and says something about gaps that it does not fix.
-bool has_open_total(const CollinearColumns& collinear, std::span<const double> row) {
+/// Whether a derived column is observed while several of its sources are missing.
+bool has_underdetermined_total(const CollinearColumns& collinear, std::span<const double> row) {
     return std::ranges::any_of(collinear.derived, [&](const DerivedColumn& derived) {
-        const auto is_gap = [&](const auto& term) { return std::isnan(row[term.source]); };
-        return !std::isnan(row[derived.column]) && std::ranges::count_if(derived.terms, is_gap) > 1;
+        const auto is_missing = [&](const auto& term) { return std::isnan(row[term.source]); };
+        return !std::isnan(row[derived.column]) &&
+               std::ranges::count_if(derived.terms, is_missing) > 1;
     });
 }
 
@@ -32,21 +36,25 @@ bool has_open_total(const CollinearColumns& collinear, std::span<const double> r
 Array imputed(const Model& model, const Array& rows, const Matrix<double>& completed) {
     if (rows.type() < Type::float32) return rows;
     Matrix<double> values = rows.to_matrix();
-    const auto fill_gaps = [&](Index i, std::span<const double> guesses) {
-        std::ranges::transform(
-            values.row(i), guesses, &values(i, 0),
-            [](double value, double guess) { return std::isnan(value) ? guess : value; });
+    const auto fill_missing = [&](Index i, std::span<const double> means) {
+        std::ranges::transform(values.row(i), means, &values(i, 0), [](double value, double mean) {
+            return std::isnan(value) ? mean : value;
+        });
     };
-    auto open = first_indices(values.rows());
-    std::erase_if(open, [&](Index i) { return !has_open_total(model.collinear, values.row(i)); });
-    if (!open.empty()) {
-        const Scores given = Scorer(loosened(model))(gathered(*rows_of(rows), open), true);
-        for (Index i = 0; i < std::ssize(open); ++i) fill_gaps(open[i], given.completed.row(i));
+    auto underdetermined = first_indices(values.rows());
+    std::erase_if(underdetermined, [&](Index i) {
+        return !has_underdetermined_total(model.collinear, values.row(i));
+    });
+    if (!underdetermined.empty()) {
+        const Scores given =
+            Scorer(jittered(model))(gathered(*rows_of(rows), underdetermined), true);
+        for (Index i = 0; i < std::ssize(underdetermined); ++i)
+            fill_missing(underdetermined[i], given.completed.row(i));
     }
-    std::vector<double> guesses(values.columns());
+    std::vector<double> means(values.columns());
     for (Index i = 0; i < values.rows(); ++i) {
-        model.collinear.complete(completed.row(i), guesses);
-        fill_gaps(i, guesses);
+        model.collinear.complete(completed.row(i), means);
+        fill_missing(i, means);
     }
     return Array::of(values.view()).converted(rows.type());
 }

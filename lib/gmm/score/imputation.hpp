@@ -4,9 +4,9 @@
 
 namespace latent::gmm {
 
-/// Whole `rows` with each gap replaced by its mean given the rest of the row. `completed` has the
-/// free columns given the free columns, which is not all where a total is known and two of its
-/// parts are not.
+/// `rows`, over all columns, with each missing value replaced by its conditional mean. `completed`
+/// has those means given the free columns, which is not enough where a total is observed and two of
+/// its parts are missing.
 Array imputed(const Model& model, const Array& rows, const Matrix<double>& completed);
 
 }  // namespace latent::gmm

@@ -4,32 +4,33 @@
 
 namespace latent::gmm {
 
-/// Log-likelihoods over different sets of columns cannot be compared. This gives a row with gaps
-/// the log-likelihood of a whole row that is just as rare under the model.
+/// Log-likelihoods over different sets of columns cannot be compared. Tail matching gives an
+/// incomplete row the log-likelihood of a complete row with the same tail probability.
 ///
 /// A draw from a component has the log-likelihood e − χ²/2, where e is the component's peak plus
-/// what the others add at that place. A few fixed draws give e for any set of columns, and the tail
+/// what the others add at that point. A few fixed draws give e for any set of columns, and the tail
 /// of χ² is known.
 class MissingDataAnomalyScore {
 public:
-    MissingDataAnomalyScore(const Mixture& mixture, const MissingDataDensity& marginals);
+    MissingDataAnomalyScore(const Mixture& mixture, const MissingDataDensity& density);
 
-    /// Replaces the log-likelihoods of the rows with gaps.
+    /// Replaces the log-likelihoods of the incomplete rows.
     void convert(const Array& rows, std::span<double> log_likelihoods) const;
 
 private:
-    /// The e of each draw, over the columns in which `row` has no gap.
+    /// The e of each draw, over the observed columns of `row`.
     std::vector<double> peaks_for(std::span<const double> row) const;
-    /// The log of the chance that a draw is less likely than this.
+    /// The log probability that a random row has a lower log-likelihood.
     double log_tail(std::span<const double> peaks, Index columns, double log_likelihood) const;
-    double whole_equivalent(double tail) const;
+    /// The inverse of log_tail() for complete rows.
+    double complete_log_likelihood(double tail) const;
 
-    const MissingDataDensity& marginals_;
+    const MissingDataDensity& density_;
     Matrix<double> draws_;
-    std::vector<Index> sources_;  // the component of each draw
-    std::vector<double> shares_;  // the part of the mixture that it stands for
-    std::vector<double> levels_;  // log-likelihoods of whole rows, descending
-    std::vector<double> tails_;   // and their log_tail()
+    std::vector<Index> components_;  // of each draw
+    std::vector<double> weights_;    // of each draw
+    std::vector<double> levels_;     // log-likelihoods of complete rows, descending
+    std::vector<double> tails_;      // and their log_tail()
 };
 
 }  // namespace latent::gmm

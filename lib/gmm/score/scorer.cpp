@@ -10,60 +10,53 @@ namespace latent::gmm {
 Scorer::Scorer(Mixture mixture, Type arithmetic)
     : noise_(std::exchange(mixture.noise, {})),
       gaussians_(std::move(mixture)),
-      density_(arithmetic == Type::float32 ? decltype(density_)(Density<float>(gaussians_))
-                                           : Density<double>(gaussians_)) {}
+      density_(make_density(gaussians_, arithmetic)) {}
 
 const MissingDataDensity& Scorer::missing_data_density() const {
-    return marginals_ ? *marginals_ : marginals_.emplace(gaussians_);
+    return missing_data_ ? *missing_data_ : missing_data_.emplace(gaussians_);
 }
 
-Scores Scorer::operator()(const Array& rows, bool complete) const {
-    const std::vector<double> zeros(rows.rows());
-    Scores scores{{rows.rows(), gaussians_.components()},
-                  zeros,
-                  {},
-                  zeros,
-                  complete ? rows.to_matrix() : Matrix<double>(),
-                  std::vector<std::int32_t>(rows.rows())};
+Scores Scorer::operator()(const Array& rows, bool impute) const {
+    Scores scores;
+    scores.probabilities = {rows.rows(), gaussians_.components()};
+    scores.noise = scores.gaussian_part = std::vector<double>(rows.rows());
+    scores.clusters.resize(rows.rows());
+    if (impute) scores.completed = rows.to_matrix();
     // Whole tiles keep the bits of BLAS from depending on the number of threads.
     parallel_ranges(rows.rows(), rows.columns() > 1024 ? 64 : 256, [&](Index first, Index count) {
-        std::visit(
-            [&](const auto& density) {
-                score_rows(density, rows.row_range(first, count),
-                           scores.probabilities.view().row_range(first, count),
-                           std::span(scores.gaussian_part).subspan(first));
-            },
-            density_);
+        score_rows(density_, rows.row_range(first, count),
+                   scores.probabilities.view().row_range(first, count),
+                   std::span(scores.gaussian_part).subspan(first));
     });
-    // The kernel gives a row with a gap the lowest of log-likelihoods.
+    // The kernel gives an incomplete row a log-likelihood near the lowest finite number.
     if (rows.rows() > 0 && std::ranges::min(scores.gaussian_part) < -1e300)
-        score_gappy(rows, GapSplit(rows).gappy, scores);
+        score_incomplete(rows, RowsByCompleteness(rows).incomplete, scores);
     scores.log_likelihoods = scores.gaussian_part;
     if (noise_) add_noise(rows, scores);
     parallel_ranges(rows.rows(), 1024, [&](Index first, Index count) {
         for (Index i = first; i < first + count; ++i) {
-            const auto shares = scores.probabilities.row(i);
-            const auto likeliest = std::ranges::max_element(shares);
-            scores.clusters[i] = scores.noise[i] > *likeliest
-                                     ? -1
-                                     : static_cast<std::int32_t>(likeliest - shares.begin());
+            const auto row = scores.probabilities.row(i);
+            const auto best = std::ranges::max_element(row);
+            scores.clusters[i] =
+                scores.noise[i] > *best ? -1 : static_cast<std::int32_t>(best - row.begin());
         }
     });
     return scores;
 }
 
-void Scorer::score_gappy(const Array& rows, std::span<const Index> chosen, Scores& scores) const {
+void Scorer::score_incomplete(const Array& rows, std::span<const Index> chosen,
+                              Scores& scores) const {
     scores.has_missing = !chosen.empty();
     const MissingDataDensity& mixture = missing_data_density();
     parallel_ranges(std::ssize(chosen), 16, [&](Index first, Index count) {
         const auto own = chosen.subspan(first, count);
-        Matrix<double> shares(count, gaussians_.components());
+        Matrix<double> probabilities(count, gaussians_.components());
         std::vector<double> log_likelihoods(count);
         Matrix<double> completed(count, rows.columns());
         score_rows(mixture, gathered(*rows_of(rows), own),
-                   {shares, log_likelihoods, {}, completed});
+                   {probabilities, log_likelihoods, {}, completed});
         for (Index i = 0; i < count; ++i) {
-            std::ranges::copy(shares.row(i), scores.probabilities.row(own[i]).begin());
+            std::ranges::copy(probabilities.row(i), scores.probabilities.row(own[i]).begin());
             scores.gaussian_part[own[i]] = log_likelihoods[i];
             if (scores.completed.rows() > 0)
                 std::ranges::copy(completed.row(i), scores.completed.row(own[i]).begin());
@@ -83,7 +76,7 @@ void Scorer::add_noise(const Array& rows, Scores& scores) const {
                 std::max(uniform, gaussian) + std::log1p(std::exp(-std::abs(uniform - gaussian)));
             scores.log_likelihoods[i] = total;
             scores.noise[i] = std::exp(uniform - total);
-            for (double& share : scores.probabilities.row(i)) share *= std::exp(gaussian - total);
+            for (double& value : scores.probabilities.row(i)) value *= std::exp(gaussian - total);
             for (Index d = 0; scores.completed.rows() > 0 && d < rows.columns(); ++d) {
                 if (std::isnan(row[d]))
                     scores.completed(i, d) =

@@ -6,35 +6,35 @@
 namespace latent::gmm {
 
 struct Scores {
-    Matrix<double> probabilities;         ///< [N×K]
-    std::vector<double> noise;            ///< its probability
+    Matrix<double> probabilities;         ///< the responsibilities  [N×K]
+    std::vector<double> noise;            ///< the noise component's responsibility
     std::vector<double> log_likelihoods;  ///< of the observed part of each row
     /// The same without the noise, which would make all outliers equally likely.
     std::vector<double> gaussian_part;
-    Matrix<double> completed;  ///< with conditional means in the gaps [N×D], if asked for
-    std::vector<std::int32_t> clusters;  ///< the likeliest component, or −1 for the noise
-    bool has_missing = false;            ///< whether any row has one
+    Matrix<double> completed;  ///< the rows, imputed with conditional means [N×D], if asked for
+    std::vector<std::int32_t> clusters;  ///< the most probable component, or −1 for the noise
+    bool has_missing = false;
 };
 
-/// A mixture at work on rows. A row's answer depends on no other row.
+/// Applies a mixture to rows. A row's result depends on no other row.
 class Scorer {
 public:
-    /// Float32 is for rough work on rows without gaps.
+    /// Float32 is for the search, on complete rows.
     explicit Scorer(Mixture mixture, Type arithmetic = Type::float64);
 
-    Scores operator()(const Array& rows, bool complete = false) const;
+    Scores operator()(const Array& rows, bool impute = false) const;
 
-    /// Of the Gaussians alone. They are made when first needed, so call this from one thread.
+    /// Of the Gaussians alone. It is built on first use, so call this from one thread.
     const MissingDataDensity& missing_data_density() const;
 
 private:
-    void score_gappy(const Array& rows, std::span<const Index> chosen, Scores& scores) const;
+    void score_incomplete(const Array& rows, std::span<const Index> chosen, Scores& scores) const;
     void add_noise(const Array& rows, Scores& scores) const;
 
     std::optional<Noise> noise_;
     Mixture gaussians_;
-    std::variant<Density<float>, Density<double>> density_;
-    mutable std::optional<MissingDataDensity> marginals_;
+    AnyDensity density_;
+    mutable std::optional<MissingDataDensity> missing_data_;
 };
 
 }  // namespace latent::gmm

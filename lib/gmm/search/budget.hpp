@@ -3,14 +3,14 @@
 #include "gmm/model/covariance.hpp"
 #include "gmm/model/observations.hpp"
 
-/// How much searching a problem gets. It is counted in arithmetic, never in time, so that the
-/// result depends on neither the machine nor its load.
 namespace latent::gmm {
 
-/// The rows from which passes over a table cost more than all else.
+/// From this many rows on, passes over the table dominate the cost of a fit.
 constexpr Index large_table = 50'000;
 
-/// A model with a number of components.
+/// An iteration with fewer operations is too small to divide among threads, so each runs a task.
+constexpr double min_parallel_cost = 3e8;
+
 struct ModelSpec {
     void serialize(auto& archive) { archive(model, components); }
 
@@ -18,16 +18,15 @@ struct ModelSpec {
     Index components;
 };
 
+/// How much searching a problem gets. It is counted in arithmetic operations, never in time, so
+/// that the result depends on neither the machine nor its load.
 struct SearchBudget {
-    SearchBudget(const Observations& data, const ModelSpec& design);
+    SearchBudget(const Observations& data, const ModelSpec& spec);
 
-    Index rows;        ///< of the sample; a small table is taken whole
-    Index least_rows;  ///< that give a fair picture
-    double cost;       ///< roughly the operations of one iteration on it
-    double passes;     ///< over it, at most; few of them are used on a problem that proves easy
+    Index rows;      ///< of the subsample; a small table is used whole
+    Index min_rows;  ///< of a subsample that is still representative
+    double cost;     ///< roughly the operations of one iteration on the subsample
+    double passes;   ///< over the subsample, at most; an easy problem uses few of them
 };
-
-/// One iteration that costs less is too little to share among threads, so tasks run side by side.
-constexpr double least_shared_cost = 3e8;
 
 }  // namespace latent::gmm

@@ -10,9 +10,9 @@ inline Strings names(Init /*tag*/) {
     return {"varied", "k-means++", "random"};
 }
 
-/// A mixture from which EM can start. Varied starts take turns, by their `number`, among several
-/// ways of measuring distance, since k-means is misled by a different table in each.
-Mixture make_start(const Sample& sample, Covariance model, Index components, Init init,
-                   Index number, Random random);
+/// The initial mixture for EM. Varied starts cycle through several metrics by their `number`, since
+/// each metric misleads k-means on different tables.
+Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
+                   Random random);
 
 }  // namespace latent::gmm

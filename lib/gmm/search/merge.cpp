@@ -1,4 +1,4 @@
-#include "gmm/search/merge.hpp"
+#include "gmm/search/moves.hpp"
 
 #include <set>
 
@@ -10,16 +10,21 @@ namespace {
 
 using Pair = std::pair<Index, Index>;
 
-/// Each component with the one that shares most of its rows, or failing that the nearest.
-std::vector<Pair> neighbours(const Mixture& mixture, const Scores& scores, Index classes) {
-    const Matrix<double> shared = cross_product(scores.probabilities);
+constexpr double min_overlap = 1e-3;   // in rows
+constexpr double max_log_ratio = 50;   // of a row's density after and before a merge
+constexpr double min_ratio = 1e-6;     // so that no single row rules a merge out
+constexpr double taylor_range = 0.03;  // within it, log(1 + x) ≈ x − x²/2 is enough
+
+/// Pairs each unlabelled component with the one that overlaps it most, or else with the nearest.
+std::vector<Pair> merge_candidates(const Mixture& mixture, const Scores& scores, Index classes) {
+    const Matrix<double> overlap = cross_product(scores.probabilities);
     const auto closeness = [&](Index a, Index b) {
         double distance = 0;
         for (Index d = 0; d < mixture.dimensions(); ++d) {
             distance += std::pow(mixture.means(a, d) - mixture.means(b, d), 2) /
                         (mixture.variance(a, d) + mixture.variance(b, d));
         }
-        return std::pair(shared(a, b) > 1e-3 ? shared(a, b) / std::sqrt(shared(b, b)) : 0,
+        return std::pair(overlap(a, b) > min_overlap ? overlap(a, b) / std::sqrt(overlap(b, b)) : 0,
                          -distance);
     };
     std::set<Pair> pairs;
@@ -35,53 +40,52 @@ std::vector<Pair> neighbours(const Mixture& mixture, const Scores& scores, Index
     return {pairs.begin(), pairs.end()};
 }
 
-/// Component `a` takes in `b`: it gets the weight, the mean and, as far as the model allows, the
-/// covariance of both.
-void absorb(Mixture& mixture, Index a, const Mixture& source, Index b) {
+/// Merges component `b` of `source` into `a` by moment matching, as far as the model allows.
+void merge_into(Mixture& mixture, Index a, const Mixture& source, Index b) {
     const Index width = mixture.dimensions();
     mixture.weights[a] += source.weights[b];
-    const double part = source.weights[b] / mixture.weights[a];
-    std::vector<double> gap(source.means.row(b).begin(), source.means.row(b).end());
-    add_scaled(gap, -1, mixture.means.row(a));
-    add_scaled(mixture.means.row(a), part, gap);
-    for (double& value : mixture.covariances.row(a)) value *= 1 - part;
-    add_scaled(mixture.covariances.row(a), part, source.covariances.row(b));
+    const double fraction = source.weights[b] / mixture.weights[a];
+    std::vector<double> delta(source.means.row(b).begin(), source.means.row(b).end());
+    add_scaled(delta, -1, mixture.means.row(a));
+    add_scaled(mixture.means.row(a), fraction, delta);
+    for (double& value : mixture.covariances.row(a)) value *= 1 - fraction;
+    add_scaled(mixture.covariances.row(a), fraction, source.covariances.row(b));
 
-    const Form form = form_of(mixture.model);
-    if (form.volume == Sharing::equal && form.shape != Sharing::variable) return;
-    const double between = part * (1 - part);
-    const double average = dot(gap, gap) / static_cast<double>(width);
+    const CovarianceStructure structure = structure_of(mixture.model);
+    if (structure.volume == Sharing::equal && structure.shape != Sharing::variable) return;
+    const double between = fraction * (1 - fraction);
+    const double average = dot(delta, delta) / static_cast<double>(width);
     for (Index d = 0; d < width; ++d) {
         if (mixture.has_matrices()) {
-            add_scaled(mixture.matrix(a).row(d), between * gap[d], gap);
+            add_scaled(mixture.matrix(a).row(d), between * delta[d], delta);
         } else {
             mixture.variance(a, d) +=
-                between * (form.shape == Sharing::identity ? average : gap[d] * gap[d]);
+                between * (structure.shape == Sharing::identity ? average : delta[d] * delta[d]);
         }
     }
 }
 
-/// What the log-likelihood loses if a pair gives way to its union, and nothing else changes.
-std::vector<double> losses_of(const Sample& sample, const Mixture& mixture, const Scores& scores,
-                              std::span<const Pair> pairs) {
+/// The log-likelihood that is lost by merging each pair, with all else unchanged.
+std::vector<double> merge_losses(const Subsample& sample, const Mixture& mixture,
+                                 const Scores& scores, std::span<const Pair> pairs) {
     std::vector<Index> firsts;
     for (const Pair& pair : pairs) firsts.push_back(pair.first);
-    Mixture unions = mixture.select(firsts);
-    unions.noise.reset();
-    for (Index p = 0; p < unions.components(); ++p) absorb(unions, p, mixture, pairs[p].second);
-    const Scores merged = sample.score(unions);
+    Mixture joint = mixture.select(firsts);
+    joint.noise.reset();
+    for (Index p = 0; p < joint.components(); ++p) merge_into(joint, p, mixture, pairs[p].second);
+    const Scores merged = sample.score(joint);
 
     std::vector<double> losses(pairs.size());
     for (Index i = 0; i < sample.size(); ++i) {
-        const double ratio =
-            std::exp(std::min(merged.log_likelihoods[i] - scores.log_likelihoods[i], 50.0));
-        for (Index p = 0; p < unions.components(); ++p) {
+        const double ratio = std::exp(
+            std::min(merged.log_likelihoods[i] - scores.log_likelihoods[i], max_log_ratio));
+        for (Index p = 0; p < joint.components(); ++p) {
             const double change = ratio * merged.probabilities(i, p) -
                                   scores.probabilities(i, pairs[p].first) -
                                   scores.probabilities(i, pairs[p].second);
-            losses[p] -= sample.weights[i] * (std::abs(change) < 0.03
+            losses[p] -= sample.weights[i] * (std::abs(change) < taylor_range
                                                   ? change - change * change / 2
-                                                  : std::log(std::max(1 + change, 1e-6)));
+                                                  : std::log(std::max(1 + change, min_ratio)));
         }
     }
     return losses;
@@ -89,33 +93,33 @@ std::vector<double> losses_of(const Sample& sample, const Mixture& mixture, cons
 
 }  // namespace
 
-Mixture shrunk(const Sample& sample, Mixture mixture, Index count) {
+Mixture merge_components(const Subsample& sample, Mixture mixture, Index count) {
     while (count > 0) {
         const Scores scores = sample.score(mixture);
-        const auto pairs = neighbours(mixture, scores, sample.problem.classes);
-        const auto losses = losses_of(sample, mixture, scores, pairs);
+        const auto pairs = merge_candidates(mixture, scores, sample.problem.classes);
+        const auto losses = merge_losses(sample, mixture, scores, pairs);
         auto order = first_indices(std::ssize(pairs));
         std::ranges::stable_sort(order, {}, [&](Index p) { return losses[p]; });
         std::set<Index> touched;
-        std::vector<Index> gone;
-        // A pair that ranks far down must not be merged only because the better ones overlap.
+        std::vector<Index> removed;
+        // A poor pair must not be merged just because the better ones share a component.
         for (Index rank = 0;
-             rank < std::min(count + 1, std::ssize(order)) && std::ssize(gone) < count; ++rank) {
+             rank < std::min(count + 1, std::ssize(order)) && std::ssize(removed) < count; ++rank) {
             const auto [a, b] = pairs[order[rank]];
             if (touched.contains(a) || touched.contains(b)) continue;
             touched.insert({a, b});
-            absorb(mixture, a, mixture, b);
-            gone.push_back(b);
+            merge_into(mixture, a, mixture, b);
+            removed.push_back(b);
         }
-        mixture = without(mixture, gone);
-        count -= std::ssize(gone);
+        mixture = remove_components(mixture, removed);
+        count -= std::ssize(removed);
     }
     return mixture;
 }
 
-Mixture without(const Mixture& mixture, std::span<const Index> unwanted) {
+Mixture remove_components(const Mixture& mixture, std::span<const Index> removed) {
     auto kept = first_indices(mixture.components());
-    for (const Index k : unwanted) std::erase(kept, k);
+    for (const Index k : removed) std::erase(kept, k);
     Mixture rest = mixture.select(kept);
     rest.normalise();
     return rest;

@@ -5,100 +5,106 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/tasks.hpp"
-#include "gmm/search/finish.hpp"
-#include "gmm/search/solve.hpp"
+#include "gmm/search/candidate.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
 
-class Sweep {
+constexpr double screening_tolerance = 3e-4;
+constexpr double screening_work = 5e8;  // operations in one iteration of all starts together
+constexpr double warm_start_tolerance = 1e-4;
+constexpr std::size_t first_contenders = 4;
+// Among so many candidates, warm starts make up for a smaller budget.
+constexpr std::size_t many_candidates = 20;
+constexpr double reduced_passes = 1500;
+
+class ModelSelector {
 public:
-    Sweep(const Problem& problem, const Choices& choices, const SearchOptions& options,
-          std::span<const Index> distinct, Progress& progress)
-        : problem_(problem),
-          choices_(choices),
-          options_(options),
-          distinct_(distinct),
-          phases_(progress) {}
+    ModelSelector(const Problem& problem, const CandidateGrid& grid, const SearchOptions& options,
+                  Progress& progress)
+        : problem_(problem), grid_(grid), options_(options), phases_(progress) {}
 
     Selection run() {
-        add(choices_.components, choices_.models);
+        add_candidates(grid_.components, grid_.models);
         if (candidates_.size() > 1 && options_.tolerance != 0) {
-            screen(0);
-            while (extend()) {
+            for (Index first = 0; first < std::ssize(candidates_); extend_grid()) {
+                screen(first);
+                first = std::ssize(candidates_);
             }
         }
         for (auto next = contenders(); !next.empty(); next = contenders()) {
-            search(next);
-            if (const auto near = neighbours_of_leader(); !near.empty())
-                compare(near, shared_sample());
+            search_fully(next);
+            if (const auto near = neighbours_of_best(); !near.empty())
+                refit_from_neighbours(near, shared_subsample());
         }
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
         if (!winner.fit) throw Error("{}", winner.failure);
         for (Candidate& each : result.candidates) {
-            each.degenerate = !each.fit || !each.fit->spikes.empty() ||
+            each.degenerate = !each.fit || each.fit->is_degenerate() ||
                               (&each != &winner && (each.fit->components_at_floor > 0 ||
-                                                    value(*each.fit) < value(*winner.fit)));
+                                                    criterion(*each.fit) < criterion(*winner.fit)));
         }
         return result;
     }
 
 private:
-    void add(std::span<const Index> sizes, std::span<const Covariance> models) {
+    void add_candidates(std::span<const Index> sizes, std::span<const Covariance> models) {
         for (const Index components : sizes) {
             std::set<Covariance> seen;
             for (const Covariance model : models) {
-                if (seen.insert(simplest_alike(model, components, std::ssize(problem_.columns)))
-                        .second)
-                    candidates_.push_back({{model, components}});
+                const auto simplest =
+                    simplest_equivalent(model, components, std::ssize(problem_.columns));
+                if (seen.insert(simplest).second) candidates_.push_back({{model, components}});
             }
         }
     }
 
-    double value(const EmResult& fit) const { return measure(choices_.criterion, fit, rows_); }
+    double criterion(const EmResult& fit) const {
+        return information_criterion(grid_.criterion, fit, total_weight_);
+    }
 
-    std::pair<int, double> standing(const Candidate& candidate) const {
-        if (!candidate.fit) return {2, 0};
-        return {candidate.fit->spikes.empty() ? 0 : 1,
-                value(*candidate.fit) + 2 * (candidate.fit->windfall + candidate.fit->overfit)};
+    /// Sound fits come first, then degenerate ones, then failures; each by penalised criterion.
+    std::pair<int, double> sort_key(Index candidate) const {
+        const auto& fit = candidates_[candidate].fit;
+        if (!fit) return {2, 0};
+        const double penalty = fit->floor_gain + fit->degeneracy.small_sample_penalty;
+        return {fit->is_degenerate() ? 1 : 0, criterion(*fit) + 2 * penalty};
     }
 
     std::vector<Index> ranking() const {
         auto order = first_indices(std::ssize(candidates_));
-        std::ranges::stable_sort(order, {}, [&](Index i) { return standing(candidates_[i]); });
+        std::ranges::stable_sort(order, {}, [&](Index i) { return sort_key(i); });
         return order;
     }
 
     /// Gives each of those candidates the fit that `work` finds in `data`, or the reason why it
-    /// found none. Rows that are streamed or divided serve one candidate at a time.
-    void improve(std::span<const Index> which, const Observations& data, std::string_view status,
-                 Callback<EmResult(const Candidate&, Progress&)> work) {
+    /// found none. Rows that are streamed or divided among ranks serve one candidate at a time.
+    void fit_each(std::span<const Index> which, const Observations& data, std::string_view status,
+                  Callback<EmResult(const Candidate&, Progress&)> work) {
         const Index count = std::ssize(which);
         const auto candidate_of = [&](Index task) -> Candidate& {
             return candidates_[which[count - 1 - task]];  // the largest first
         };
         double cost = 0;
         for (const Index i : which)
-            cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].design).cost);
-        const bool at_hand = data.rows->is_resident() && !data.rows->is_divided();
-        const auto runner = at_hand && cost < least_shared_cost ? Runner::thread : Runner::everyone;
+            cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].spec).cost);
+        const bool local = data.rows->is_resident() && !data.rows->is_divided();
+        const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::everyone;
 
         std::mutex mutex;
         double done = 0;
         const auto own_count = static_cast<double>(
             runner == Runner::thread ? divide_up(count, ranks::count()) : count);
         Progress silent;
-        // How many rounds there will be is not known, unless there is one candidate.
+        // The number of rounds is unknown, unless there is one candidate.
         Progress& round = phases_.next(candidates_.size() == 1 ? 1 : 0.3);
         auto attempts = run_tasks("candidates", count, runner, [&](Index task) {
-            Attempt result = attempt([&] {
-                if (candidate_of(task).design.components > std::ssize(distinct_))
-                    throw Error("there are only {}",
-                                counted(std::ssize(distinct_), "distinct row"));
-                return work(candidate_of(task), count == 1 ? round : silent);
-            });
+            const Candidate& candidate = candidate_of(task);
+            Attempt result{{}, "there are only " + counted(distinct_rows_, "distinct row")};
+            if (candidate.spec.components <= distinct_rows_)
+                result = attempt([&] { return work(candidate, count == 1 ? round : silent); });
             const std::scoped_lock lock(mutex);
             round.advance(++done / own_count, status);
             return result;
@@ -112,163 +118,159 @@ private:
         }
     }
 
-    /// Fits that may be good starts: the leaders with as many components, the same model with the
-    /// next fewer and more, and the candidate's own.
-    std::vector<Mixture> hints_for(const Candidate& candidate) const {
-        const ModelSpec& design = candidate.design;
-        std::vector<Mixture> hints;
+    /// The two best fits of other models with the same K, those of the same model with the next
+    /// smaller and larger K, and the candidate's own.
+    std::vector<Mixture> warm_starts_for(const Candidate& candidate) const {
+        const ModelSpec& spec = candidate.spec;
+        std::vector<Mixture> starts;
         const Candidate* fewer = nullptr;
         const Candidate* more = nullptr;
         for (const Index i : ranking()) {
             const Candidate& other = candidates_[i];
-            const Index size = other.design.components;
+            const Index size = other.spec.components;
             if (!other.fit) break;
-            if (other.design.model != design.model) {
-                if (size == design.components && hints.size() < 2)
-                    hints.push_back(other.fit->mixture);
-            } else if (size < design.components) {
-                if (!fewer || size > fewer->design.components) fewer = &other;
-            } else if (size > design.components) {
-                if (!more || size < more->design.components) more = &other;
+            if (other.spec.model != spec.model) {
+                if (size == spec.components && starts.size() < 2)
+                    starts.push_back(other.fit->mixture);
+            } else if (size < spec.components) {
+                if (!fewer || size > fewer->spec.components) fewer = &other;
+            } else if (size > spec.components) {
+                if (!more || size < more->spec.components) more = &other;
             }
         }
         for (const Candidate* other : {fewer, more, &candidate}) {
-            if (other && other->fit) hints.push_back(other->fit->mixture);
+            if (other && other->fit) starts.push_back(other->fit->mixture);
         }
-        return hints;
+        return starts;
     }
 
-    Sample shared_sample() const {
-        const bool matrices = std::ranges::any_of(choices_.models, has_matrices);
-        const Index most = std::min(candidates_.back().design.components, std::ssize(distinct_));
-        const ModelSpec largest{matrices ? Covariance::full : Covariance::diag, most};
-        return sample_for(problem_, largest, SearchBudget(problem_.data, largest).least_rows,
-                          options_, distinct_);
+    Subsample shared_subsample() const {
+        const bool matrices = std::ranges::any_of(grid_.models, has_matrices);
+        const Index max_k = std::min(candidates_.back().spec.components, distinct_rows_);
+        const ModelSpec largest{matrices ? Covariance::full : Covariance::diag, max_k};
+        const Index size = SearchBudget(problem_.data, largest).min_rows;
+        return subsample_for(problem_, largest, size, options_);
     }
 
-    /// Two brief rounds on one sample, for the candidates from `first` on.
+    /// Fits the candidates from `first` on briefly: from their own starts, then from each other.
     void screen(Index first) {
         auto which = first_indices(std::ssize(candidates_));
         which.erase(which.begin(), which.begin() + first);
-        const Sample sample = shared_sample();
-        SearchOptions brief = options_;
-        brief.moves = 0;
-        brief.tolerance = options_.at_least(3e-4);
-        improve(which, sample.problem.data, "trying each candidate",
-                [&](const Candidate& candidate, Progress& progress) {
-                    // Between them, the models of one size try every kind of start.
-                    const SearchBudget effort(sample.problem.data, candidate.design);
-                    SearchOptions own = brief;
-                    own.restarts = options_.restarts.value_or(std::clamp<Index>(
-                        static_cast<Index>(5e8 / effort.cost) / std::ssize(which), 1, 8));
-                    own.first_start = static_cast<Index>(candidate.design.model);
-                    return explore(sample, candidate.design, effort, own, {}, progress)[0];
-                });
-        compare(which, sample);
+        const Subsample sample = shared_subsample();
+        const auto work = [&](const Candidate& candidate, Progress& progress) {
+            const SearchBudget budget(sample.problem.data, candidate.spec);
+            const Index affordable =
+                static_cast<Index>(screening_work / budget.cost) / std::ssize(which);
+            SearchOptions brief =
+                without_moves(options_.restarts.value_or(std::clamp<Index>(affordable, 1, 8)),
+                              screening_tolerance);
+            // Between them, the models with one K try every kind of start.
+            brief.first_start = static_cast<Index>(candidate.spec.model);
+            return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
+        };
+        fit_each(which, sample.problem.data, "trying each candidate", work);
+        refit_from_neighbours(which, sample);
     }
 
-    /// The second round, which starts each candidate from the fits of the others.
-    void compare(std::span<const Index> which, const Sample& sample) {
-        SearchOptions brief = options_;
-        brief.moves = 0;
-        brief.restarts = 0;
-        const Problem rough = problem_.roughly();
-        brief.tolerance = options_.at_least(1e-4);
-        improve(which, problem_.data, "comparing candidates",
-                [&](const Candidate& candidate, Progress& progress) {
-                    const auto hints = hints_for(candidate);
-                    EmResult found = explore(sample, candidate.design,
-                                             SearchBudget(sample.problem.data, candidate.design),
-                                             brief, hints, progress)[0];
-                    if (sample.size() == problem_.data.rows->rows()) return found;
-                    return climb(rough, found.mixture,
-                                 {brief.at_least(), std::min<Index>(brief.max_iterations, 3)});
-                });
+    void refit_from_neighbours(std::span<const Index> which, const Subsample& sample) {
+        const SearchOptions brief = without_moves(0, warm_start_tolerance);
+        const Problem fast = problem_.in_search_arithmetic();
+        const auto work = [&](const Candidate& candidate, Progress& progress) {
+            const SearchBudget budget(sample.problem.data, candidate.spec);
+            const auto starts = warm_starts_for(candidate);
+            EmResult found =
+                search_optima(sample, candidate.spec, budget, brief, starts, progress)[0];
+            if (sample.size() == problem_.data.rows->rows()) return found;
+            return run_em(fast, found.mixture, brief.limited_to({0, 3}));
+        };
+        fit_each(which, problem_.data, "comparing candidates", work);
     }
 
-    /// Half as many components again, for the two models that lead.
-    bool extend() {
+    SearchOptions without_moves(Index restarts, double tolerance) const {
+        SearchOptions result = options_;
+        result.restarts = restarts;
+        result.moves = 0;
+        result.tolerance = options_.tolerance_at_least(tolerance);
+        return result;
+    }
+
+    /// If the best K is in the top third, extends the range by half for the two best models.
+    void extend_grid() {
         const auto order = ranking();
-        const Index most = candidates_.back().design.components;
-        const Index next =
-            std::min({most + divide_up(most, 2), choices_.extension, std::ssize(distinct_)});
-        if (3 * candidates_[order[0]].design.components <= 2 * most || next <= most) return false;
+        const Index max_k = candidates_.back().spec.components;
+        const Index next = std::min({max_k + divide_up(max_k, 2), grid_.extend_to, distinct_rows_});
+        if (3 * candidates_[order[0]].spec.components <= 2 * max_k) return;
         std::vector<Covariance> models;
         for (const Index i : order) {
-            const Covariance model = candidates_[i].design.model;
+            const Covariance model = candidates_[i].spec.model;
             if (models.size() < 2 && std::ranges::count(models, model) == 0)
                 models.push_back(model);
         }
-        auto sizes = first_indices(next + 1);
-        sizes.erase(sizes.begin(), sizes.begin() + most + 1);
-        const Index first = std::ssize(candidates_);
-        add(sizes, models);
-        screen(first);
-        return true;
+        for (Index size = max_k + 1; size <= next; ++size) add_candidates({&size, 1}, models);
     }
 
-    /// What a search has found for the leader may also mend its model with one component more or
-    /// less.
-    std::vector<Index> neighbours_of_leader() const {
-        const ModelSpec& leader = candidates_[ranking()[0]].design;
+    /// The best candidate's model with K ± 1, which a full search of the best may also improve.
+    std::vector<Index> neighbours_of_best() const {
+        const ModelSpec& best = candidates_[ranking()[0]].spec;
         auto near = first_indices(std::ssize(candidates_));
         std::erase_if(near, [&](Index i) {
-            const ModelSpec& design = candidates_[i].design;
-            return searched_.contains(i) || design.model != leader.model ||
-                   std::abs(design.components - leader.components) != 1;
+            const ModelSpec& spec = candidates_[i].spec;
+            return searched_.contains(i) || spec.model != best.model ||
+                   std::abs(spec.components - best.components) != 1;
         });
         return near;
     }
 
-    /// Those that have yet to be searched, of the few that lead or of all if none was screened.
+    /// The candidates that get a full search next: of the best few, or of all if none was screened.
     std::vector<Index> contenders() {
         auto order = ranking();
         if (options_.tolerance != 0) {
-            order.resize(std::min<std::size_t>(order.size(), searched_.empty() ? 4 : 1));
-            auto reach = standing(candidates_[order[0]]);
-            reach.second += 0.05 * rows_ + 20;  // more than a search usually adds to the screening
-            std::erase_if(order, [&](Index i) { return standing(candidates_[i]) > reach; });
+            order.resize(std::min(order.size(), searched_.empty() ? first_contenders : 1));
+            auto limit = sort_key(order[0]);
+            limit.second += 0.05 * total_weight_ + 20;  // more than a full search usually gains
+            std::erase_if(order, [&](Index i) { return sort_key(i) > limit; });
         }
         std::erase_if(order, [&](Index i) { return !searched_.insert(i).second; });
         return order;
     }
 
-    void search(std::span<const Index> which) {
-        improve(which, problem_.data, "searching the best candidates",
-                [&](const Candidate& candidate, Progress& progress) {
-                    SearchBudget effort(problem_.data, candidate.design);
-                    if (candidates_.size() > 20)
-                        effort.passes = std::min(effort.passes, 1500.0);  // hints do the rest
-                    EmResult found = solve(problem_, candidate.design, effort, options_, distinct_,
-                                           hints_for(candidate), progress);
-                    if (!candidate.fit || !candidate.fit->beats(found, 1e-5 * rows_)) return found;
-                    return std::min(found,
-                                    converge(problem_, candidate.fit->mixture, options_, progress),
-                                    is_better);
-                });
+    void search_fully(std::span<const Index> which) {
+        const auto work = [&](const Candidate& candidate, Progress& progress) {
+            SearchBudget budget(problem_.data, candidate.spec);
+            if (candidates_.size() > many_candidates)
+                budget.passes = std::min(budget.passes, reduced_passes);
+            EmResult found = fit_candidate(problem_, candidate.spec, budget, options_,
+                                           warm_starts_for(candidate), progress);
+            const auto& screened = candidate.fit;
+            if (!screened || !screened->beats(found, 1e-5 * total_weight_)) return found;
+            return std::min(found,
+                            run_to_convergence(problem_, screened->mixture, options_, progress),
+                            is_better);
+        };
+        fit_each(which, problem_.data, "searching the best candidates", work);
     }
 
     const Problem& problem_;
-    const Choices& choices_;
+    const CandidateGrid& grid_;
     const SearchOptions& options_;
-    std::span<const Index> distinct_;
     Phases phases_;
-    double rows_ = problem_.data.total();
+    double total_weight_ = problem_.data.total_weight();
+    Index distinct_rows_ = std::ssize(problem_.distinct_rows);
     std::vector<Candidate> candidates_;
     std::set<Index> searched_;
 };
 
 }  // namespace
 
-double measure(Criterion criterion, const EmResult& fit, double rows) {
-    const double price = criterion == Criterion::aic ? 2 : std::log(rows);
-    return -2 * fit.log_likelihood + price * static_cast<double>(fit.mixture.free_parameters()) +
-           (criterion == Criterion::icl ? 2 * fit.doubt : 0);
+double information_criterion(Criterion criterion, const EmResult& fit, double rows) {
+    const double penalty = criterion == Criterion::aic ? 2 : std::log(rows);
+    return -2 * fit.log_likelihood + penalty * static_cast<double>(fit.mixture.free_parameters()) +
+           (criterion == Criterion::icl ? 2 * fit.classification_entropy : 0);
 }
 
-Selection select(const Problem& problem, const Choices& choices, const SearchOptions& options,
-                 std::span<const Index> distinct, Progress& progress) {
-    return Sweep(problem, choices, options, distinct, progress).run();
+Selection select_model(const Problem& problem, const CandidateGrid& grid,
+                       const SearchOptions& options, Progress& progress) {
+    return ModelSelector(problem, grid, options, progress).run();
 }
 
 }  // namespace latent::gmm

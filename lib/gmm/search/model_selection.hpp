@@ -2,7 +2,7 @@
 
 #include "gmm/search/search.hpp"
 
-/// The choice among models and numbers of components.
+/// Model selection: the choice of the covariance model and the number of components.
 namespace latent::gmm {
 
 enum class Criterion { bic, icl, aic };
@@ -11,25 +11,24 @@ inline Strings names(Criterion /*tag*/) {
     return {"bic", "icl", "aic"};
 }
 
-/// Lower is better. For p free parameters and N rows, AIC = −2 log L + 2p and BIC = −2 log L +
-/// p log N; ICL is BIC − 2 Σ log of each row's greatest responsibility.
-double measure(Criterion criterion, const EmResult& fit, double rows);
+/// Lower is better. For p free parameters and N rows, AIC = −2 log L + 2p, BIC = −2 log L +
+/// p log N, and ICL = BIC + 2 · classification entropy.
+double information_criterion(Criterion criterion, const EmResult& fit, double rows);
 
 struct Candidate {
-    ModelSpec design;
+    ModelSpec spec;
     std::optional<EmResult> fit{};  ///< none if it failed
     std::string failure{};
-    /// It failed or has a spike; or it lost, and is at the floor or would have won but for getting
-    /// no credit for tied values and few rows.
+    /// It failed or has a spurious component; or it lost, and is at the floor or would have won
+    /// without the penalties for tied values and small components.
     bool degenerate = false;
 };
 
-struct Choices {
+struct CandidateGrid {
     std::vector<Index> components;  ///< ascending
     std::vector<Covariance> models;
     Criterion criterion = Criterion::bic;
-    /// Whether more components may be tried, up to this many, while the most so far do best.
-    Index extension = 0;
+    Index extend_to = 0;  ///< while the largest K do best, more are tried, up to this
 };
 
 struct Selection {
@@ -39,10 +38,8 @@ struct Selection {
     Index winner = 0;
 };
 
-/// Fits every candidate briefly, lets each learn from its neighbours, and gives the leading ones
-/// the search that they would get alone. `distinct` lists different rows, as many as the most
-/// components if there are so many.
-Selection select(const Problem& problem, const Choices& choices, const SearchOptions& options,
-                 std::span<const Index> distinct, Progress& progress);
+/// Screens every candidate, warm-starts each from its neighbours, and searches the best few fully.
+Selection select_model(const Problem& problem, const CandidateGrid& grid,
+                       const SearchOptions& options, Progress& progress);
 
 }  // namespace latent::gmm

@@ -3,62 +3,79 @@
 #include <set>
 
 #include "checkpoint/tasks.hpp"
-#include "gmm/search/merge.hpp"
-#include "gmm/search/split_birth.hpp"
+#include "gmm/search/moves.hpp"
 
 namespace latent::gmm {
 namespace {
 
 /// Moves that are tried at once. It is not the number of threads, which must not change the result.
 constexpr Index round_size = 4;
+constexpr double short_em_tolerance = 2e-3;
+constexpr double long_em_tolerance = 1e-5;
+constexpr Index long_em_iterations = 200;
+constexpr double budget_per_start = 150;  // passes; a start takes 12, so starts get a twelfth
+constexpr double cheap_iteration = 1e7;   // operations; below it a thorough search is always made
 
-/// A start for `design` from a mixture of another model or size.
-Mixture adapted(const Sample& sample, const Mixture& mixture, const ModelSpec& design,
+// Differences in log-likelihood per row.
+constexpr double same_optimum = 2e-5;
+constexpr double min_improvement = 1e-4;
+constexpr double close_optimum = 0.05;
+constexpr double max_sampling_noise = 0.2;  // above it, close optima are no sign of multimodality
+
+/// A start for `spec` from a mixture of another model or size.
+Mixture adapted(const Subsample& sample, const Mixture& mixture, const ModelSpec& spec,
                 Random random) {
-    const Index lacking = design.components - mixture.components();
-    const Mixture resized =
-        lacking > 0 ? grown(sample, mixture, lacking, random) : shrunk(sample, mixture, -lacking);
-    return resized.as(design.model);
+    const Index extra = spec.components - mixture.components();
+    const Mixture resized = extra > 0 ? add_components(sample, mixture, extra, random)
+                                      : merge_components(sample, mixture, -extra);
+    return resized.as(spec.model);
 }
 
-/// The spikes, or else a component at random; but no class, and never all.
-std::vector<Index> choose_unwanted(const EmResult& leader, Index classes, Random& random) {
-    const Index components = leader.mixture.components();
-    std::set<Index> unwanted(std::ranges::lower_bound(leader.spikes, classes), leader.spikes.end());
-    if (unwanted.empty() || random.uniform() < 0.3)
-        unwanted.insert(classes + random.below(components - classes));
-    if (std::ssize(unwanted) == components) unwanted.erase(0);
-    return {unwanted.begin(), unwanted.end()};
+/// The spurious components, or one at random, or both; but no class, and never all.
+std::vector<Index> components_to_remove(const EmResult& fit, Index classes, Random& random) {
+    const Index components = fit.mixture.components();
+    const auto& spurious = fit.degeneracy.spurious;
+    std::set<Index> chosen(std::ranges::lower_bound(spurious, classes), spurious.end());
+    if (chosen.empty() || random.uniform() < 0.3)
+        chosen.insert(classes + random.below(components - classes));
+    if (std::ssize(chosen) == components) chosen.erase(0);
+    return {chosen.begin(), chosen.end()};
 }
 
-class Explorer {
+class LocalSearch {
 public:
-    Explorer(const Sample& sample, const ModelSpec& design, const SearchBudget& effort,
-             const SearchOptions& options, Progress& progress)
-        : sample_(sample),
-          design_(design),
-          effort_(effort),
-          options_(options),
-          progress_(progress) {}
+    LocalSearch(const Subsample& sample, const ModelSpec& spec, const SearchBudget& budget,
+                const SearchOptions& options, Progress& progress)
+        : sample_(sample), spec_(spec), budget_(budget), options_(options), progress_(progress) {}
 
-    void run_starts(std::span<const Mixture> hints) {
-        // A start takes a dozen passes, and together they get a twelfth of the effort.
-        const Index starts = design_.components == 1
-                                 ? 1
-                                 : options_.restarts.value_or(
-                                       std::clamp<Index>(std::lround(effort_.passes / 150), 2, 40));
-        auto heats = try_all(starts + std::ssize(hints), [&](Index number) {
-            const Random random(options_.seed, "start" + name_of(design_.model), number,
-                                design_.components);
-            return run(number < starts
-                           ? make_start(sample_, design_.model, design_.components, options_.init,
-                                        options_.first_start + number, random)
-                           : adapted(sample_, hints[number - starts], design_, random),
-                       2e-3, 8);
+    std::vector<EmResult> run(std::span<const Mixture> warm_starts) {
+        run_starts(warm_starts);
+        const auto before_moves = best_;  // more diverse than the results of moves
+        if (spec_.components > 1) run_moves();
+        keep_best(before_moves, 8);
+        return best_;
+    }
+
+private:
+    void run_starts(std::span<const Mixture> warm_starts) {
+        const auto affordable =
+            std::clamp<Index>(std::lround(budget_.passes / budget_per_start), 2, 40);
+        const Index starts = spec_.components == 1 ? 1 : options_.restarts.value_or(affordable);
+        const auto short_runs = try_all(starts + std::ssize(warm_starts), [&](Index number) {
+            const Random random(options_.seed, "start" + name_of(spec_.model), number,
+                                spec_.components);
+            Mixture start = number < starts
+                                ? make_start(sample_, spec_, options_.init,
+                                             options_.first_start + number, random)
+                                : adapted(sample_, warm_starts[number - starts], spec_, random);
+            return fit_from(std::move(start), short_em_tolerance, 8);
         });
-        keep(heats, divide_up(std::ssize(heats), 4) + (heats.size() > 2 ? 1 : 0));
-        heats = std::exchange(best_, {});
-        keep(try_all(std::ssize(heats), [&](Index i) { return run(heats[i].mixture, 1e-5, 200); }));
+        keep_best(short_runs,
+                  divide_up(std::ssize(short_runs), 4) + (short_runs.size() > 2 ? 1 : 0));
+        const auto survivors = std::exchange(best_, {});
+        keep_best(try_all(std::ssize(survivors), [&](Index i) {
+            return fit_from(survivors[i].mixture, long_em_tolerance, long_em_iterations);
+        }));
         if (best_.empty()) throw Error("every start failed: {}", failure_);
         progress_.detail(fmt::format("best of {} on {}: log-likelihood {:.6f}",
                                      counted(starts, "start"), counted(sample_.size(), "row"),
@@ -66,108 +83,109 @@ public:
     }
 
     void run_moves() {
-        if (design_.components == 1) return;
-        // Where every start ends in one optimum or far below it, there is little to look for,
-        // unless a move shows otherwise or looking costs next to nothing. Nor do optima count that
-        // may differ by the accidents of the sample.
-        bool rugged =
-            (best_.size() > 1 && !best_[0].beats(best_[1], 0.05 * total_) && chance_ < 0.2) ||
-            (sample_.fraction == 1 && effort_.cost < 1e7);
-        const double brief =
-            std::min(effort_.passes, static_cast<double>(passes_) + 100 + effort_.passes / 30);
+        // The search is brief unless the starts found several close optima, iterations are cheap,
+        // or a move succeeds.
+        bool thorough =
+            (best_.size() > 1 && !best_[0].beats(best_[1], close_optimum * total_weight_) &&
+             sampling_noise_ < max_sampling_noise) ||
+            (sample_.fraction == 1 && budget_.cost < cheap_iteration);
+        const double brief_passes =
+            std::min(budget_.passes, static_cast<double>(passes_) + 100 + budget_.passes / 30);
+        const double margin = std::max(min_improvement, sampling_noise_ / 20) * total_weight_;
         Index tried = 0;
         Index last_gain = 0;
         CheckpointScope scope("moves");
-        scope.restore(tried, last_gain, rugged, passes_, best_);
-        for (;; scope.save(tried, last_gain, rugged, passes_, best_)) {
-            const Index patience = rugged ? 80 + 2 * design_.components : 4 + design_.components;
+        scope.restore(tried, last_gain, thorough, passes_, best_);
+        for (;; scope.save(tried, last_gain, thorough, passes_, best_)) {
+            const Index patience = thorough ? 80 + 2 * spec_.components : 4 + spec_.components;
             const double done =
                 options_.moves
                     ? static_cast<double>(tried + 1) / static_cast<double>(*options_.moves + 1)
-                    : static_cast<double>(passes_) / (rugged ? effort_.passes : brief);
+                    : static_cast<double>(passes_) / (thorough ? budget_.passes : brief_passes);
             if (done >= 1 || (!options_.moves && tried >= last_gain + patience)) return;
             progress_.advance(done, "moving components");
-            const EmResult leader = best_[0];
+            const EmResult incumbent = best_[0];
             const Index count =
                 std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
-            keep(try_all(count, [&](Index i) {
-                // Once the leader has resisted for a while, half of the moves start from the
-                // others.
+            keep_best(try_all(count, [&](Index i) {
+                // After two rounds without a gain, half of the moves start from the other optima.
                 const bool other = i % 2 == 1 && tried >= last_gain + 2 * round_size;
-                return move(best_[other ? (tried / round_size + i) % best_.size() : 0], leader,
-                            tried + i);
+                const Index from = other ? (tried / round_size + i) % std::ssize(best_) : 0;
+                return try_move(best_[from], incumbent, tried + i);
             }));
             tried += count;
-            if (!best_[0].beats(leader, std::max(1e-4, chance_ / 20) * total_)) continue;
+            if (!best_[0].beats(incumbent, margin)) continue;
             last_gain = tried;
-            rugged = true;
+            thorough = true;
             progress_.detail(
                 fmt::format("move {}: log-likelihood {:.6f}", tried, best_[0].log_likelihood));
         }
     }
 
-    /// Adds to the best so far, of which equal ones count once.
-    void keep(const std::vector<EmResult>& found, Index most = 4) {
+    /// Adds to the best optima so far, and drops duplicates.
+    void keep_best(const std::vector<EmResult>& found, Index count = 4) {
         best_.insert(best_.end(), found.begin(), found.end());
         std::ranges::stable_sort(best_, is_better);
-        const auto twins = std::unique(
-            best_.begin(), best_.end(),
-            [&](const EmResult& a, const EmResult& b) { return !a.beats(b, 2e-5 * total_); });
-        best_.resize(std::min(most, twins - best_.begin()));
+        const auto end = std::unique(best_.begin(), best_.end(), [&](const auto& a, const auto& b) {
+            return !a.beats(b, same_optimum * total_weight_);
+        });
+        best_.resize(std::min(count, end - best_.begin()));
     }
 
-    const std::vector<EmResult>& best() const { return best_; }
-
-private:
-    EmResult run(Mixture start, double tolerance, Index iterations,
-                 const EmResult* rival = nullptr) const {
-        EmResult fit = climb(sample_.problem, std::move(start),
-                             {options_.at_least(std::max(tolerance, chance_ / 300)),
-                              std::min(iterations, options_.max_iterations), rival});
-        fit.optimism = sample_.optimism(fit);
+    EmResult fit_from(Mixture start, double tolerance, Index iterations,
+                      const EmResult* incumbent = nullptr) const {
+        tolerance = std::max(tolerance, sampling_noise_ / 300);  // finer would only fit the noise
+        EmResult fit = run_em(sample_.problem, std::move(start),
+                              options_.limited_to({tolerance, iterations, incumbent}));
+        fit.generalisation_gap = sample_.generalisation_gap(fit);
         return fit;
     }
 
-    /// Either adds components, lets them settle and merges as many; or puts one somewhere else.
-    EmResult move(const EmResult& from, const EmResult& leader, Index number) const {
-        Random random(options_.seed, "move" + name_of(design_.model), number, design_.components);
+    /// Either removes components and adds as many elsewhere; or adds some, runs short EM, and
+    /// merges as many. The constants added to `passes` are the cost of the moves themselves.
+    EmResult try_move(const EmResult& from, const EmResult& incumbent, Index number) const {
+        Random random(options_.seed, "move" + name_of(spec_.model), number, spec_.components);
         const Index classes = sample_.problem.classes;
-        Index passes = 4;  // what the scoring and regrouping are worth
+        const double removal_probability = from.is_degenerate() ? 0.8 : 0.5;
+        Index passes = 4;
         Mixture start;
-        if (design_.components > classes && random.uniform() < (from.spikes.empty() ? 0.5 : 0.8)) {
-            const auto unwanted = choose_unwanted(from, classes, random);
-            start = grown(sample_, without(from.mixture, unwanted), std::ssize(unwanted), random);
+        if (spec_.components > classes && random.uniform() < removal_probability) {
+            const auto removed = components_to_remove(from, classes, random);
+            start = add_components(sample_, remove_components(from.mixture, removed),
+                                   std::ssize(removed), random);
         } else {
-            const Index count = 1 + random.below(divide_up(design_.components, 3));
-            const EmResult larger = run(grown(sample_, from.mixture, count, random), 2e-3, 5);
-            start = shrunk(sample_, larger.mixture, count);
+            const Index count = 1 + random.below(divide_up(spec_.components, 3));
+            const EmResult larger = fit_from(add_components(sample_, from.mixture, count, random),
+                                             short_em_tolerance, 5);
+            start = merge_components(sample_, larger.mixture, count);
             passes += larger.passes + 6;
         }
-        EmResult result = run(start, 1e-5, 200, &leader);
+        EmResult result = fit_from(start, long_em_tolerance, long_em_iterations, &incumbent);
         result.passes += passes;
         return result;
     }
 
-    /// The results of those that do not fail.
+    /// The results of the tasks that do not fail.
     std::vector<EmResult> try_all(Index count, Callback<EmResult(Index)> work) {
-        const auto runner = effort_.cost < least_shared_cost ? Runner::thread : Runner::rank;
+        constexpr Index passes_per_failure = 10;
+        const auto runner = budget_.cost < min_parallel_cost ? Runner::thread : Runner::rank;
+        const auto task = [&](Index i) { return attempt([&] { return work(i); }); };
         std::vector<EmResult> found;
-        for (Attempt& each : run_tasks("attempts", count, runner,
-                                       [&](Index i) { return attempt([&] { return work(i); }); })) {
-            passes_ += each.fit ? each.fit->passes : 10;
+        for (Attempt& each : run_tasks("attempts", count, runner, task)) {
+            passes_ += each.fit ? each.fit->passes : passes_per_failure;
             if (each.fit) found.push_back(std::move(*each.fit));
             if (!each.failure.empty()) failure_ = each.failure;
         }
         return found;
     }
 
-    const Sample& sample_;
-    const ModelSpec& design_;
-    const SearchBudget& effort_;
+    const Subsample& sample_;
+    const ModelSpec& spec_;
+    const SearchBudget& budget_;
     const SearchOptions& options_;
     Progress& progress_;
-    double total_ = sample_.problem.data.total();
-    double chance_ = sample_.chance_gain(design_);
+    double total_weight_ = sample_.problem.data.total_weight();
+    double sampling_noise_ = sample_.expected_gap(spec_);
     Index passes_ = 0;
     std::vector<EmResult> best_;
     std::string failure_;
@@ -175,16 +193,11 @@ private:
 
 }  // namespace
 
-std::vector<EmResult> explore(const Sample& sample, const ModelSpec& design,
-                              const SearchBudget& effort, const SearchOptions& options,
-                              std::span<const Mixture> hints, Progress& progress) {
+std::vector<EmResult> search_optima(const Subsample& sample, const ModelSpec& spec,
+                                    const SearchBudget& budget, const SearchOptions& options,
+                                    std::span<const Mixture> warm_starts, Progress& progress) {
     return checkpointed("search", [&] {
-        Explorer explorer(sample, design, effort, options, progress);
-        explorer.run_starts(hints);
-        const auto unmoved = explorer.best();  // more unlike each other than what moves lead to
-        explorer.run_moves();
-        explorer.keep(unmoved, 8);
-        return explorer.best();
+        return LocalSearch(sample, spec, budget, options, progress).run(warm_starts);
     });
 }
 

@@ -7,25 +7,34 @@
 namespace latent::gmm {
 
 struct SearchOptions {
-    /// The tolerance, or `least` if that is more.
-    double at_least(double least = 0) const { return std::max(tolerance.value_or(1e-8), least); }
+    static constexpr double default_tolerance = 1e-8;
+
+    double tolerance_at_least(double minimum) const {
+        return std::max(tolerance.value_or(default_tolerance), minimum);
+    }
+    /// These options for one run of EM, made no stricter than `limits`.
+    EmOptions limited_to(EmOptions limits) const {
+        limits.tolerance = tolerance_at_least(limits.tolerance);
+        limits.max_iterations = std::min(limits.max_iterations, max_iterations);
+        return limits;
+    }
 
     Init init = Init::varied;
-    /// By default these two follow the cost of a pass.
+    /// By default these two follow the SearchBudget.
     std::optional<Index> restarts{};
     std::optional<Index> moves{};
     Index max_iterations = 2000;
-    /// As in Climb. If it is not set, a large table gets a looser one.
+    /// As in EmOptions. If it is not set, a large table gets a looser one than the default.
     std::optional<double> tolerance{};
     Index seed = 0;
     Index first_start = 0;  ///< the number of the first start, which decides its kind
 };
 
-/// Short runs from many starts and from the `hints`; long ones from the best of those; then moves
-/// that take components from where they do little to where they may do more. Gives the best few
-/// different optima, the best first. An Error if every start fails.
-std::vector<EmResult> explore(const Sample& sample, const ModelSpec& design,
-                              const SearchBudget& effort, const SearchOptions& options,
-                              std::span<const Mixture> hints, Progress& progress);
+/// Runs short EM from many starts and from the `warm_starts`, which may be of any model and size;
+/// longer EM from the best of those; then split, birth and merge moves. Returns the best few
+/// distinct local optima, the best first. A NumericalError if every start fails.
+std::vector<EmResult> search_optima(const Subsample& sample, const ModelSpec& spec,
+                                    const SearchBudget& budget, const SearchOptions& options,
+                                    std::span<const Mixture> warm_starts, Progress& progress);
 
 }  // namespace latent::gmm

@@ -1,46 +1,45 @@
-#include "gmm/search/split_birth.hpp"
-
-#include "gmm/search/group.hpp"
-#include "math/linear_algebra.hpp"
+#include "gmm/search/moves.hpp"
+#include "gmm/search/point_set.hpp"
 #include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
 
-class Growth {
+constexpr double birth_probability = 0.35;  // a birth also replaces a split that fails
+constexpr Index min_rows_to_split = 4;
+constexpr double other_columns_scale = 1e-3;  // in a split along one column
+
+class SplitOrBirth {
 public:
-    Growth(const Sample& sample, const Mixture& mixture, Index count, Random& random)
-        : sample_(sample), parent_(mixture), random_(random), looseness_(mixture.components()) {
-        auto order = first_indices(mixture.components());
-        order.resize(order.size() + count);
-        result_ = mixture.select(order);
-
+    SplitOrBirth(const Subsample& sample, const Mixture& mixture, Random& random)
+        : sample_(sample), parent_(mixture), random_(random), inertia_(mixture.components()) {
         const Scores scores = sample.score(mixture);
-        owners_.assign(scores.clusters.begin(), scores.clusters.end());
-        members_ = by_owner(first_indices(sample.size()), owners_, mixture.components());
-        worst_ = first_indices(sample.size());
-        const Index few = divide_up(sample.size(), 20);
-        std::ranges::nth_element(worst_, worst_.begin() + few - 1, {},
+        clusters_.assign(scores.clusters.begin(), scores.clusters.end());
+        members_ = group_by_cluster(first_indices(sample.size()), clusters_, mixture.components());
+        outliers_ = first_indices(sample.size());
+        const Index count = divide_up(sample.size(), 20);
+        std::ranges::nth_element(outliers_, outliers_.begin() + count - 1, {},
                                  [&](Index i) { return std::pair(scores.gaussian_part[i], i); });
-        worst_.resize(few);
-        std::ranges::sort(worst_);
+        outliers_.resize(count);
+        std::ranges::sort(outliers_);
 
-        const auto pooled = mixture.pooled();
-        for (Index d = 0; d < width(); ++d)
-            scales_.push_back(1 /
-                              std::sqrt(pooled[mixture.has_matrices() ? d * (width() + 1) : d]));
+        const auto pooled = mixture.pooled_covariance();
+        const Index stride = mixture.has_matrices() ? width() + 1 : 1;
+        for (Index d = 0; d < width(); ++d) scales_.push_back(1 / std::sqrt(pooled[d * stride]));
         for (Index k = 0; k < mixture.components(); ++k) {
-            double error = 0;
+            if (std::ssize(members_[k]) < min_rows_to_split) continue;
             for (const Index i : members_[k])
-                error += sample.weights[i] * distance(i, mixture.means.row(k));
-            looseness_[k] = members_[k].size() < 4 ? 0 : error;
+                inertia_[k] += sample.weights[i] * distance(i, mixture.means.row(k));
         }
     }
 
-    Mixture run() {
+    Mixture run(Index count) {
+        auto order = first_indices(parent_.components());
+        order.resize(order.size() + count);
+        result_ = parent_.select(order);
         for (Index k = parent_.components(); k < result_.components(); ++k) {
-            if (random_.uniform() < 0.35 || !split(k)) give_birth(k);
+            if (random_.uniform() < birth_probability || !split(k)) birth(k);
         }
         result_.normalise();
         return result_;
@@ -49,6 +48,7 @@ public:
 private:
     Index width() const { return parent_.dimensions(); }
 
+    /// Squared, in pooled standard deviations.
     double distance(Index point, std::span<const double> to) const {
         double total = 0;
         for (Index d = 0; d < width(); ++d)
@@ -56,85 +56,90 @@ private:
         return total;
     }
 
-    /// Component `k` becomes that of `members`, which have belonged to `owner`.
-    void fit(Index k, std::span<const Index> members, Index owner) {
-        const Group group(sample_, members);
-        result_.weights[k] = group.mass / sample_.problem.data.total();
-        std::ranges::copy(group.mean, result_.means.row(k).begin());
-        std::ranges::copy(group.covariance(parent_.has_matrices(), parent_.covariances.row(owner)),
+    /// Fits component `k` to `members`, with the covariance of `source` as the prior.
+    void estimate(Index k, std::span<const Index> members, Index source) {
+        const PointSet points(sample_, members);
+        result_.weights[k] = points.mass / sample_.problem.data.total_weight();
+        std::ranges::copy(points.mean, result_.means.row(k).begin());
+        const auto prior = parent_.covariances.row(source);
+        std::ranges::copy(points.covariance(parent_.has_matrices(), prior),
                           result_.covariances.row(k).begin());
     }
 
-    /// One that holds two clusters has the greatest error in all, or for each row, unless the
-    /// others differ much; so some are chosen by chance.
-    Index choose_owner() {
-        const Index way = random_.below(3);
-        if (way == 0) return random_.weighted(looseness_);
+    /// A component that covers two clusters usually has the largest inertia, in total or per row.
+    /// Not always, so a third of the time one is drawn in proportion to it.
+    Index component_to_split() {
+        const Index rule = random_.below(3);
+        if (rule == 0) return random_.weighted(inertia_);
         return std::ranges::max(first_indices(parent_.components()), {}, [&](Index k) {
-            return way == 1 ? looseness_[k] : looseness_[k] / parent_.weights[k];
+            return rule == 1 ? inertia_[k] : inertia_[k] / parent_.weights[k];
         });
     }
 
-    /// By 2-means, in a metric that is chosen at random.
+    /// The split move: 2-means on whitened columns, on one column, or on standardised columns.
     bool split(Index k) {
-        const Index owner = choose_owner();
-        if (std::exchange(looseness_[owner], 0) == 0) return false;
-        const Index way = random_.below(4);
-        Metric metric{scales_, way == 0};
-        if (way == 1) {
+        const Index source = component_to_split();
+        if (std::exchange(inertia_[source], 0) == 0) return false;
+        const Index rule = random_.below(4);
+        Metric metric{scales_, rule == 0};
+        if (rule == 1) {
             const Index column = random_.below(width());
-            for (Index d = 0; d < width(); ++d) metric.scales[d] *= d == column ? 1 : 1e-3;
+            for (Index d = 0; d < width(); ++d)
+                metric.scales[d] *= d == column ? 1 : other_columns_scale;
         }
-        const Group group(sample_, members_[owner]);
-        const Matrix<double> points = group.in(metric, 2);
-        KMeans halves(points, group.weights, 2);
-        halves.seed_apart(random_);
+        const PointSet set(sample_, members_[source]);
+        const Matrix<double> points = set.in_metric(metric, 2);
+        KMeans halves(points, set.weights, 2);
+        halves.seed_plus_plus(random_);
         halves.refine(10);
-        auto parts = by_owner(members_[owner], halves.owners(), 2);
+        auto parts = group_by_cluster(members_[source], halves.assignments(), 2);
         if (parts[0].empty() || parts[1].empty()) return false;
-        const auto pinned = [&](const auto& part) {
-            return std::ranges::count(take(sample_.partial_labels, part), owner);
+        const auto labelled = [&](const auto& part) {
+            return std::ranges::count(take(sample_.labels, part), source);
         };
-        if (pinned(parts[1]) > pinned(parts[0])) std::swap(parts[0], parts[1]);
-        fit(owner, parts[0], owner);
-        fit(k, parts[1], owner);
+        if (labelled(parts[1]) > labelled(parts[0])) std::swap(parts[0], parts[1]);
+        estimate(source, parts[0], source);
+        estimate(k, parts[1], source);
         return true;
     }
 
-    /// From the neighbours of one row: anything from a handful to a component's worth.
-    void give_birth(Index k) {
-        const Index centre = random_.uniform() < 0.5 ? worst_[random_.below(std::ssize(worst_))]
-                                                     : random_.weighted(sample_.weights);
+    /// The birth move: a component on the nearest neighbours of a row, which half the time is an
+    /// outlier. Their number is log-uniform, from a few to the size of an average component.
+    void birth(Index k) {
+        const Index centre = random_.uniform() < 0.5
+                                 ? outliers_[random_.below(std::ssize(outliers_))]
+                                 : random_.weighted(sample_.weights);
         const auto most =
             static_cast<double>(sample_.size()) / static_cast<double>(result_.components());
-        const double least =
+        const double fewest =
             std::min(most, parent_.has_matrices() ? 2 * static_cast<double>(width()) + 8 : 10);
         const auto count =
-            std::max<Index>(1, std::lround(least * std::pow(most / least, random_.uniform())));
+            std::max<Index>(1, std::lround(fewest * std::pow(most / fewest, random_.uniform())));
         std::vector<std::pair<double, Index>> ranked(sample_.size());
         for (Index i = 0; i < sample_.size(); ++i)
             ranked[i] = {distance(i, sample_.points.row(centre)), i};
         std::ranges::nth_element(ranked, ranked.begin() + count - 1);
-        std::vector<Index> near(count);
-        for (Index i = 0; i < count; ++i) near[i] = ranked[i].second;
-        fit(k, near, std::max<Index>(owners_[centre], 0));
+        std::vector<Index> nearest(count);
+        for (Index i = 0; i < count; ++i) nearest[i] = ranked[i].second;
+        estimate(k, nearest, std::max<Index>(clusters_[centre], 0));
     }
 
-    const Sample& sample_;
+    const Subsample& sample_;
     const Mixture& parent_;
     Random& random_;
     Mixture result_;
-    std::vector<Index> owners_;
+    std::vector<Index> clusters_;
     std::vector<std::vector<Index>> members_;
-    std::vector<Index> worst_;
-    std::vector<double> scales_;     // 1 over the pooled deviations
-    std::vector<double> looseness_;  // the sum of squared distances, until a component is split
+    std::vector<Index> outliers_;  // the least likely 5% of the rows
+    std::vector<double> scales_;   // 1 over the pooled standard deviations
+    std::vector<double> inertia_;  // the sum of squared distances; 0 if a split is ruled out
 };
 
 }  // namespace
 
-Mixture grown(const Sample& sample, const Mixture& mixture, Index count, Random& random) {
-    return Growth(sample, mixture, count, random).run();
+Mixture add_components(const Subsample& sample, const Mixture& mixture, Index count,
+                       Random& random) {
+    return SplitOrBirth(sample, mixture, random).run(count);
 }
 
 }  // namespace latent::gmm

@@ -6,162 +6,155 @@
 namespace latent::gmm {
 namespace {
 
-struct Pool {
-    std::vector<Index> rows;
-    std::vector<double> chances;  // with which each was drawn
-};
+constexpr Index max_pool_rows = Index{1} << 20;  // bounds the memory and time of sampling
+constexpr Index pool_rows_per_class = 256;
 
-/// The rows that a sample is drawn from. Of a vast table they are themselves a sample, with the
-/// first rows of each class and those that are `needed` added.
-Pool pool_of(const Problem& whole, std::span<const Index> needed) {
-    const Index rows = whole.data.rows->rows();
-    auto spread = Random(0, "pool").spread(rows, Index{1} << 20);
-    const double chance = static_cast<double>(spread.size()) / static_cast<double>(rows);
-    if (chance == 1) return {std::move(spread), std::vector(rows, 1.0)};
+// Fractions of the subsample's size. That for the classes comes on top of the others.
+constexpr double fraction_by_weight = 0.7;
+constexpr double fraction_for_outliers = 0.15;  // the least likely 1% of the rows
+constexpr double fraction_by_component = 0.15;
+constexpr double fraction_by_class = 0.2;
 
-    std::vector<Index> certain(needed.begin(), needed.end());
-    std::vector<Index> taken(whole.classes);
-    for (Index row = 0; row < whole.data.supervision.partial_labels.size(); ++row) {
-        const Index pin = whole.data.supervision.pin(row);
-        if (pin >= 0 && taken[pin]++ < 256 && !std::ranges::binary_search(needed, row))
-            certain.push_back(row);
-    }
-    std::ranges::sort(certain);
-    Pool pool;
-    std::ranges::set_union(spread, certain, std::back_inserter(pool.rows));
-    pool.chances.reserve(pool.rows.size());
-    for (const Index row : pool.rows)
-        pool.chances.push_back(std::ranges::binary_search(certain, row) ? 1 : chance);
-    return pool;
-}
-
-/// The expected number of draws of each row in the pool.
-class Claims {
+/// Stratified sampling with unequal inclusion probabilities, from a pool of rows. The pool of a
+/// huge table is itself a sample, plus the distinct rows and the first rows of each class.
+class RowSampler {
 public:
-    Claims(const Problem& whole, Index size, std::span<const Index> needed)
-        : whole_(whole),
-          size_(static_cast<double>(size)),
-          pool_(pool_of(whole, needed)),
-          claims_(pool_.rows.size()) {
+    RowSampler(const Problem& whole, Index size)
+        : data_(whole.data), classes_(whole.classes), size_(static_cast<double>(size)) {
+        const auto& needed = whole.distinct_rows;
+        const auto spread = Random(0, "pool").spread(data_.rows->rows(), max_pool_rows);
+        const double pool_fraction =
+            static_cast<double>(spread.size()) / static_cast<double>(data_.rows->rows());
+        std::vector<Index> certain = needed;
+        std::vector<Index> taken(classes_);
+        for (Index row = 0; row < data_.supervision.partial_labels.size(); ++row) {
+            const Index label = data_.supervision.label(row);
+            if (label >= 0 && taken[label]++ < pool_rows_per_class &&
+                !std::ranges::binary_search(needed, row))
+                certain.push_back(row);
+        }
+        std::ranges::sort(certain);
+        std::ranges::set_union(spread, certain, std::back_inserter(pool_));
+        weights_.reserve(pool_.size());
+        for (const Index row : pool_) {
+            const double probability = std::ranges::binary_search(certain, row) ? 1 : pool_fraction;
+            weights_.push_back(data_.supervision.weight(row) / probability);
+        }
+        inclusion_.resize(pool_.size());
         for (const Index row : needed)
-            claims_[std::ranges::lower_bound(pool_.rows, row) - pool_.rows.begin()] = 1;
+            inclusion_[std::ranges::lower_bound(pool_, row) - pool_.begin()] = 1;
     }
 
-    const std::vector<Index>& rows() const { return pool_.rows; }
+    const std::vector<Index>& pool() const { return pool_; }
 
-    /// Shares a part of the sample equally among groups, and within each by weight. −1 is no group.
-    template <class Group>
-    void add(double part, Index groups, const Group& group_of) {
-        const auto weight = [&](Index i) {
-            return whole_.data.supervision.weight(pool_.rows[i]) / pool_.chances[i];
-        };
-        std::vector<double> masses(groups + 1);
-        for (Index i = 0; i < std::ssize(claims_); ++i) masses[group_of(i) + 1] += weight(i);
-        const double each = part * size_ / static_cast<double>(groups);
-        for (Index i = 0; i < std::ssize(claims_); ++i) {
-            if (group_of(i) >= 0) claims_[i] += each * weight(i) / masses[group_of(i) + 1];
+    /// Allocates a fraction of the subsample equally among strata, and within each by weight. A row
+    /// in stratum −1 gets none.
+    void allocate(double fraction, Index strata, const auto& stratum_of) {
+        std::vector<double> masses(strata + 1);
+        for (Index i = 0; i < std::ssize(pool_); ++i) masses[stratum_of(i) + 1] += weights_[i];
+        const double each = fraction * size_ / static_cast<double>(strata);
+        for (Index i = 0; i < std::ssize(pool_); ++i) {
+            if (stratum_of(i) >= 0) inclusion_[i] += each * weights_[i] / masses[stratum_of(i) + 1];
         }
     }
 
-    void add_for_all(double part) {
-        add(part, 1, [](Index /*row*/) { return 0; });
-        if (whole_.classes > 0)
-            add(0.2, whole_.classes,
-                [&](Index i) { return whole_.data.supervision.pin(pool_.rows[i]); });
+    void allocate_by_weight_and_class(double fraction) {
+        allocate(fraction, 1, [](Index /*row*/) { return 0; });
+        const auto label = [&](Index i) { return data_.supervision.label(pool_[i]); };
+        if (classes_ > 0) allocate(fraction_by_class, classes_, label);
     }
 
-    /// One row from each stretch of claims that adds up to 1.
+    /// Draws one row from each unit interval of the cumulative inclusion probability.
     Observations draw(Random& random) const {
         std::vector<Index> rows;
         std::vector<double> weights;
-        double position = 0;
-        double stretch = 0;
+        double cumulative = 0;
+        double interval = 0;
         double next = random.uniform();
-        for (Index i = 0; i < std::ssize(claims_); ++i) {
-            if (claims_[i] < 1) {
-                position += claims_[i];
-                if (position <= next) continue;
-                next = ++stretch + random.uniform();
+        for (Index i = 0; i < std::ssize(pool_); ++i) {
+            if (inclusion_[i] < 1) {
+                cumulative += inclusion_[i];
+                if (cumulative <= next) continue;
+                next = ++interval + random.uniform();
             }
-            rows.push_back(pool_.rows[i]);
-            weights.push_back(whole_.data.supervision.weight(rows.back()) / pool_.chances[i] /
-                              std::min(claims_[i], 1.0));
+            rows.push_back(pool_[i]);
+            weights.push_back(weights_[i] / std::min(inclusion_[i], 1.0));
         }
-        return {rows_of(gathered(*whole_.data.rows, rows)),
-                {Array::of(weights), whole_.data.supervision.select(rows).partial_labels},
-                whole_.data.has_missing};
+        return {rows_of(gathered(*data_.rows, rows)),
+                {Array::of(weights), data_.supervision.select(rows).partial_labels},
+                data_.has_missing};
     }
 
 private:
-    const Problem& whole_;
+    const Observations& data_;
+    Index classes_;
     double size_;
-    Pool pool_;
-    std::vector<double> claims_;
+    std::vector<Index> pool_;
+    std::vector<double> weights_;    // sample weight over the probability of being in the pool
+    std::vector<double> inclusion_;  // 1 or more is certain
 };
 
 }  // namespace
 
-Sample::Sample(const Problem& whole, const Observations& drawn)
-    : problem(whole.roughly()),
+Subsample::Subsample(const Problem& whole, const Observations& drawn)
+    : problem(whole.in_search_arithmetic()),
       fraction(static_cast<double>(drawn.rows->rows()) /
                static_cast<double>(whole.data.rows->rows())),
       points(drawn.rows->block(0, drawn.rows->rows()).to_matrix()) {
     problem.data = drawn;
     for (Index i = 0; i < size(); ++i) {
         weights.push_back(drawn.supervision.weight(i));
-        partial_labels.push_back(drawn.supervision.pin(i));
+        labels.push_back(drawn.supervision.label(i));
         for (Index d = 0; drawn.has_missing && d < points.columns(); ++d) {
             if (std::isnan(points(i, d))) points(i, d) = whole.columns[d].mean;
         }
     }
 }
 
-double Sample::optimism(const EmResult& fit) const {
-    if (!twin) return 0;
-    return fit.log_likelihood -
-           accumulate(*twin, fit.mixture, fit.arithmetic, 1).statistics.log_likelihood;
+double Subsample::generalisation_gap(const EmResult& fit) const {
+    if (!validation_sample) return 0;
+    return fit.log_likelihood - log_likelihood(*validation_sample, fit.mixture, fit.arithmetic);
 }
 
-double Sample::chance_gain(const ModelSpec& design) const {
-    if (fraction == 1) return 0;
-    return static_cast<double>(
-               free_parameters(design.model, design.components, points.columns(), false)) /
-           static_cast<double>(size());
+double Subsample::expected_gap(const ModelSpec& spec) const {
+    const Index parameters = free_parameters(spec.model, spec.components, points.columns(), false);
+    return fraction == 1 ? 0 : static_cast<double>(parameters) / static_cast<double>(size());
 }
 
-Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed,
-                    Random random) {
+Subsample simple_subsample(const Problem& whole, Index size, Random random) {
     const Observations& all = whole.data;
     if (size == all.rows->rows())
         return {whole, {in_memory(all.rows), all.supervision, all.has_missing}};
-    Claims claims(whole, size, needed);
-    claims.add_for_all(1);
-    return {whole, claims.draw(random)};
+    RowSampler sampler(whole, size);
+    sampler.allocate_by_weight_and_class(1);
+    return {whole, sampler.draw(random)};
 }
 
-Sample guided_sample(const Problem& whole, Index size, std::span<const Index> needed,
-                     const Mixture& pilot, Random random) {
-    Claims claims(whole, size, needed);
-    const Scorer scorer(pilot, whole.rough_arithmetic);
+Subsample importance_subsample(const Problem& whole, Index size, const Mixture& pilot,
+                               Random random) {
+    RowSampler sampler(whole, size);
+    const Scorer scorer(pilot, whole.search_arithmetic);
     std::vector<float> scores;
-    std::vector<std::int32_t> owners;
-    for_each_own_block(
-        *with_rows(whole.data.rows, claims.rows()), [&](Index /*first*/, const Array& block) {
-            const Scores part = scorer(block);
-            scores.insert(scores.end(), part.gaussian_part.begin(), part.gaussian_part.end());
-            owners.insert(owners.end(), part.clusters.begin(), part.clusters.end());
-        });
+    std::vector<std::int32_t> clusters;
+    const Rows pool = with_rows(whole.data.rows, sampler.pool());
+    for_each_own_block(*pool, [&](Index /*first*/, const Array& block) {
+        const Scores part = scorer(block);
+        scores.insert(scores.end(), part.gaussian_part.begin(), part.gaussian_part.end());
+        clusters.insert(clusters.end(), part.clusters.begin(), part.clusters.end());
+    });
     scores = ranks::all_gather(std::move(scores));
-    owners = ranks::all_gather(std::move(owners));
+    clusters = ranks::all_gather(std::move(clusters));
     auto ranked = scores;
-    const auto hundredth = ranked.begin() + std::ssize(ranked) / 100;
-    std::ranges::nth_element(ranked, hundredth);
+    const auto percentile = ranked.begin() + std::ssize(ranked) / 100;
+    std::ranges::nth_element(ranked, percentile);
 
-    claims.add_for_all(0.7);
-    claims.add(0.15, 1, [&](Index i) { return scores[i] <= *hundredth ? 0 : -1; });
-    claims.add(0.15, pilot.components(), [&](Index i) { return owners[i]; });
-    Sample sample(whole, claims.draw(random));
-    sample.twin = claims.draw(random);
+    sampler.allocate_by_weight_and_class(fraction_by_weight);
+    sampler.allocate(fraction_for_outliers, 1,
+                     [&](Index i) { return scores[i] <= *percentile ? 0 : -1; });
+    sampler.allocate(fraction_by_component, pilot.components(),
+                     [&](Index i) { return clusters[i]; });
+    Subsample sample(whole, sampler.draw(random));
+    sample.validation_sample = sampler.draw(random);
     return sample;
 }
 

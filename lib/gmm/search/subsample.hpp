@@ -6,36 +6,36 @@
 
 namespace latent::gmm {
 
-/// The rows on which optima are sought: all of a small table, or a weighted part of a large one.
-struct Sample {
-    /// Rows of `whole`, in memory, with weights that make up for their chances of being drawn.
-    Sample(const Problem& whole, const Observations& drawn);
+/// The rows on which the search runs: all of a small table, or a weighted subsample of a large one.
+struct Subsample {
+    /// `drawn` are rows of `whole`, in memory, with inverse-probability weights.
+    Subsample(const Problem& whole, const Observations& drawn);
 
     Scores score(const Mixture& mixture) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
     }
-    /// How much worse a fit to these rows does on the twin.
-    double optimism(const EmResult& fit) const;
-    /// About what that comes to for each row: the design's parameters over the rows. Finer
-    /// differences between fits are accidents of the sample. 0 if these are all rows.
-    double chance_gain(const ModelSpec& design) const;
+    /// The log-likelihood of a fit on these rows minus that on the validation sample.
+    double generalisation_gap(const EmResult& fit) const;
+    /// Its expected size per row: parameters over rows, or 0 for a whole table. Smaller differences
+    /// between fits are sampling noise.
+    double expected_gap(const ModelSpec& spec) const;
 
     Index size() const { return points.rows(); }
 
     Problem problem;
-    std::optional<Observations> twin;  ///< drawn in the same way, unless these are all rows
-    double fraction;                   ///< of the whole table's rows
-    Matrix<double> points;             ///< the rows, with the column's mean in each gap  [N×D]
+    std::optional<Observations> validation_sample;  ///< an independent draw of the same kind
+    double fraction;                                ///< of the whole table's rows
+    Matrix<double> points;  ///< the rows, imputed with the columns' means  [N×D]
     std::vector<double> weights;
-    std::vector<Index> partial_labels;
+    std::vector<Index> labels;
 };
 
-/// About `size` rows, by their weights. `needed`, which ascend, are always among them.
-Sample plain_sample(const Problem& whole, Index size, std::span<const Index> needed, Random random);
+/// About `size` rows, drawn by weight. Problem::distinct_rows are always included.
+Subsample simple_subsample(const Problem& whole, Index size, Random random);
 
-/// The same, but with more than their share of the rows that `pilot` explains worst, of those in
-/// its small components, and of pinned ones. A rare cluster then has enough rows to be found.
-Sample guided_sample(const Problem& whole, Index size, std::span<const Index> needed,
-                     const Mixture& pilot, Random random);
+/// The same, but oversampling the rows that are least likely under `pilot` and those of its small
+/// components, so that a rare cluster has enough rows to be found. It has a validation sample.
+Subsample importance_subsample(const Problem& whole, Index size, const Mixture& pilot,
+                               Random random);
 
 }  // namespace latent::gmm

@@ -53,8 +53,8 @@ struct KnownMixture {
                (dd - du * du / uu + log_determinant + std::log(uu)) / 2;
     }
 
-    gmm::Statistics statistics(const Matrix<double>& rows, const Matrix<double>& centres) const {
-        gmm::Statistics sums(mixture);
+    gmm::SufficientStats stats(const Matrix<double>& rows, const Matrix<double>& centres) const {
+        gmm::SufficientStats sums(mixture);
         const Index width = rows.columns();
         for (Index n = 0; n < rows.rows(); ++n) {
             double total = 0;
@@ -81,34 +81,34 @@ struct KnownMixture {
 };
 
 /// If `separate`, few rows matter to each component; else nearly all do.
-void check_pass(Covariance model, Index width, Type type, bool separate) {
+void check_e_step(Covariance model, Index width, Type type, bool separate) {
     const Index components = separate ? 12 : 3;
     KnownMixture known(model, components, width);
     if (separate) known.mixture.means = clustered(components, width, components, 20, 3);
     const Table table =
         table_from(clustered(separate ? 901 : 301, width, components, separate ? 20 : 1), type);
-    gmm::Pass pass = gmm::accumulate({table.values}, known.mixture, type);
+    gmm::EStepResult pass = gmm::e_step({table.values}, known.mixture, type);
     for (Index i = 0; known.mixture.has_matrices() && i < width * width; ++i) {
-        if (i % width > i / width) fill(pass.statistics.squares.view().column_range(i, 1), 0);
+        if (i % width > i / width) fill(pass.stats.squares.view().column_range(i, 1), 0);
     }
-    const auto expected = known.statistics(table.values->all().to_matrix(), pass.centres);
+    const auto expected = known.stats(table.values->all().to_matrix(), pass.centres);
     const double tolerance = type == Type::float32 ? 3e-3 : 1e-9;
-    CHECK(std::abs(pass.statistics.log_likelihood - expected.log_likelihood) < tolerance);
-    CHECK(distance(Array::of(pass.statistics.mass), Array::of(expected.mass)) < tolerance);
-    CHECK(distance(pass.statistics.sums, expected.sums) < tolerance);
-    CHECK(distance(pass.statistics.squares, expected.squares) < tolerance);
+    CHECK(std::abs(pass.stats.log_likelihood - expected.log_likelihood) < tolerance);
+    CHECK(distance(Array::of(pass.stats.mass), Array::of(expected.mass)) < tolerance);
+    CHECK(distance(pass.stats.sums, expected.sums) < tolerance);
+    CHECK(distance(pass.stats.squares, expected.squares) < tolerance);
 }
 
 }  // namespace
 
-TEST_CASE("the EM kernel matches a plain reference") {
+TEST_CASE("the E-step kernel matches a plain reference") {
     on_each_instruction_set([] {
         for (const Index width : {1, 2, 5, 7, 10, 16, 17, 35, 50, 70}) {
             CAPTURE(width);
             for (const auto model : {Covariance::full, Covariance::diag}) {
                 for (const Type type : {Type::float32, Type::float64}) {
-                    check_pass(model, width, type, false);
-                    if (width < 50) check_pass(model, width, type, true);
+                    check_e_step(model, width, type, false);
+                    if (width < 50) check_e_step(model, width, type, true);
                 }
             }
         }
@@ -137,7 +137,7 @@ TEST_CASE("scores of single rows match a plain reference") {
         Matrix<double> joint(270, 4);
         Matrix<double> expected(270, 4);
         std::vector<double> log_likelihoods(270);
-        score_rows(gmm::Density<double>(known.mixture), Array::of(rows.view()), joint,
+        score_rows(make_density(known.mixture, Type::float64), Array::of(rows.view()), joint,
                    log_likelihoods);
         for (Index n = 0; n < 270; ++n) {
             for (Index k = 0; k < 4; ++k) {
@@ -149,16 +149,15 @@ TEST_CASE("scores of single rows match a plain reference") {
     });
 }
 
-TEST_CASE(
-    "a pass has the same bits at any number of threads, and the parts of a table add up to it") {
+TEST_CASE("sufficient statistics add, and have the same bits at any number of threads") {
     const KnownMixture known(Covariance::full, 3, 6);
     const Array rows = table_from(clustered(9000, 6, 3, 1), Type::float32).values->all();
     const auto pass = [&](Index first, Index count, int threads) {
-        std::optional<gmm::Statistics> result;
+        std::optional<gmm::SufficientStats> result;
         with_threads(threads, [&] {
-            result = gmm::accumulate({rows_of(rows.row_range(first, count))}, known.mixture,
-                                     Type::float32)
-                         .statistics;
+            result =
+                gmm::e_step({rows_of(rows.row_range(first, count))}, known.mixture, Type::float32)
+                    .stats;
         });
         return result.value();
     };

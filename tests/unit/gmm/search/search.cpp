@@ -38,12 +38,13 @@ TEST_CASE("one component has the sample's mean and covariance, and the closed-fo
     CHECK(fit.log_likelihood ==
           doctest::Approx(-250 * (2 * std::log(2 * M_PI) + std::log(determinant) + 2))
               .epsilon(1e-12));
-    CHECK(measure(gmm::Criterion::bic, fit, 500) ==
+    CHECK(information_criterion(gmm::Criterion::bic, fit, 500) ==
           doctest::Approx(-2 * fit.log_likelihood + 5 * std::log(500)));
 }
 
 TEST_CASE(
-    "under every model EM climbs, and a tolerance of 0 runs exactly the iterations asked for") {
+    "under every model EM is monotone, and a tolerance of 0 runs exactly the iterations asked "
+    "for") {
     for (Index seed = 0; seed < 28; ++seed) {
         const auto fit =
             fit_quietly(table_from(clustered(200, 1 + seed % 3, 2, 1.5, seed)), 3,
@@ -54,7 +55,7 @@ TEST_CASE(
     }
 }
 
-TEST_CASE("acceleration never falls, and ends where plain EM does in a fraction of the passes") {
+TEST_CASE("accelerated EM is monotone, and ends where plain EM does in a fraction of the passes") {
     const Table table = table_from(clustered(600, 2, 2, 1.2));
     const gmm::Problem problem({table.values}, summarise(table).columns);
     for (int model = 0; model < 14; ++model) {
@@ -62,8 +63,8 @@ TEST_CASE("acceleration never falls, and ends where plain EM does in a fraction 
         const auto start = fit_quietly(table, 2, static_cast<Covariance>(model),
                                        {gmm::Init::k_means_plus_plus, 1, 0, 1, 0})
                                .mixture;
-        const auto plain = climb(problem, start, {0, 1500});
-        const auto quick = climb(problem, start, {1e-10, 1500});
+        const auto plain = run_em(problem, start, {0, 1500});
+        const auto quick = run_em(problem, start, {1e-10, 1500});
         CHECK(quick.converged);
         CHECK(std::ranges::is_sorted(quick.trace, [](double a, double b) { return a < b - 1e-9; }));
         CHECK(quick.log_likelihood > plain.log_likelihood - 1e-6);
@@ -75,20 +76,21 @@ TEST_CASE("acceleration never falls, and ends where plain EM does in a fraction 
 TEST_CASE("the floor raises only the directions that are below it") {
     gmm::Mixture mixture(Covariance::full, 1, 2);
     std::ranges::fill(mixture.covariances.values(), 4);  // all along (1, 1)
-    const auto contact = raise_to_floor(mixture, 0, {{0.5, 0.5}, {}, {8, 8}}, Type::float64);
-    CHECK(contact.raised);
-    CHECK(contact.windfall == doctest::Approx(std::log(4)));
+    const auto status = raise_to_floor(mixture, 0, {{0.5, 0.5}, {}, {8, 8}}, Type::float64);
+    CHECK(status.raised);
+    CHECK(status.floor_gain == doctest::Approx(std::log(4)));
     CHECK(distance(Array::of(mixture.covariances.view()),
                    Array::of(std::vector{4.25, 3.75, 3.75, 4.25})) < 1e-12);
     CHECK_FALSE(raise_to_floor(mixture, 0, {{0.4, 0.4}, {}, {8, 8}}, Type::float64).raised);
 }
 
-TEST_CASE("a guided sample favours a rare cluster, and its weights make up for that") {
+TEST_CASE("an importance subsample favours a rare cluster, and its weights remove the bias") {
     auto rows = clustered(50'000, 2, 1, 0);
     for (Index i = 0; i < 150; ++i) rows(i * 333, 0) += 12;
     const Table table = table_from(rows);
     const gmm::Problem problem({table.values}, summarise(table).columns);
-    const auto sample = guided_sample(problem, 2000, {}, gmm::Mixture::standard(2), Random(0, ""));
+    const auto sample =
+        importance_subsample(problem, 2000, gmm::Mixture::standard(2), Random(0, ""));
     double count = 0;
     double weight = 0;
     for (Index i = 0; i < sample.size(); ++i) {
@@ -96,9 +98,9 @@ TEST_CASE("a guided sample favours a rare cluster, and its weights make up for t
         ++count;
         weight += sample.weights[i];
     }
-    CHECK(count > 60);  // a plain sample would have 6
+    CHECK(count > 60);  // a simple subsample would have 6
     CHECK(weight == doctest::Approx(150).epsilon(0.2));
-    CHECK(sample.problem.data.total() == doctest::Approx(50'000).epsilon(0.02));
+    CHECK(sample.problem.data.total_weight() == doctest::Approx(50'000).epsilon(0.02));
 }
 
 TEST_CASE("float32 data moves to the float64 kernel only where float32 would be wrong") {

@@ -1,10 +1,10 @@
-// One component's sums over a list of the rows that matter to it. Vectors run across columns.
+// One component's sufficient statistics over a list of its members. Vectors run across columns.
 // For matrices, with e = √r·d, they are Σ √r·e and Σ e·eᵀ.
-#if defined(LATENT_GMM_MEMBER_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_GMM_MEMBER_SUMS_INL
-#undef LATENT_GMM_MEMBER_SUMS_INL
+#if defined(LATENT_GMM_SPARSE_STATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LATENT_GMM_SPARSE_STATS_INL
+#undef LATENT_GMM_SPARSE_STATS_INL
 #else
-#define LATENT_GMM_MEMBER_SUMS_INL
+#define LATENT_GMM_SPARSE_STATS_INL
 #endif
 
 #include "gmm/kernel/density.hpp"
@@ -42,7 +42,7 @@ HWY_INLINE void add_to(double* sums, Vector<T> values, Index count) {
 template <class T, bool Matrices, Index Vectors>
 HWY_INLINE void add_moments(const Density<T>& density, Index k, Index column,
                             const MatrixView<const T> rows, std::span<const Member<T>> members,
-                            const MatrixView<T> scaled, Statistics& statistics) {
+                            const MatrixView<T> scaled, SufficientStats& stats) {
     const Index count = density.dimensions() - column;
     std::array<Vector<T>, Vectors> centre;
     std::array<Vector<T>, Vectors> sums;
@@ -71,8 +71,8 @@ HWY_INLINE void add_moments(const Density<T>& density, Index k, Index column,
 #pragma GCC unroll 4
     for (Index v = 0; v < Vectors; ++v) {
         const Index at = v * lanes<T>;
-        add_to<T>(&statistics.sums(k, column + at), sums[v], count - at);
-        if (!Matrices) add_to<T>(&statistics.squares(k, column + at), squares[v], count - at);
+        add_to<T>(&stats.sums(k, column + at), sums[v], count - at);
+        if (!Matrices) add_to<T>(&stats.squares(k, column + at), squares[v], count - at);
     }
 }
 
@@ -80,14 +80,14 @@ HWY_INLINE void add_moments(const Density<T>& density, Index k, Index column,
 template <class T, bool Matrices>
 HWY_INLINE void add_all_moments(const Density<T>& density, Index k, MatrixView<const T> rows,
                                 std::span<const Member<T>> members, MatrixView<T> scaled,
-                                Statistics& statistics) {
+                                SufficientStats& stats) {
     Index column = 0;
     for (; column + 3 * lanes<T> < rows.columns; column += 4 * lanes<T>)
-        add_moments<T, Matrices, 4>(density, k, column, rows, members, scaled, statistics);
+        add_moments<T, Matrices, 4>(density, k, column, rows, members, scaled, stats);
     for (; column + lanes<T> < rows.columns; column += 2 * lanes<T>)
-        add_moments<T, Matrices, 2>(density, k, column, rows, members, scaled, statistics);
+        add_moments<T, Matrices, 2>(density, k, column, rows, members, scaled, stats);
     if (column < rows.columns)
-        add_moments<T, Matrices, 1>(density, k, column, rows, members, scaled, statistics);
+        add_moments<T, Matrices, 1>(density, k, column, rows, members, scaled, stats);
 }
 
 /// Σ e·eᵀ for `Rows` rows and `Vectors` vectors of columns of the matrix `out`.
@@ -135,15 +135,15 @@ HWY_INLINE void add_triangle(MatrixView<T> scaled, MatrixView<double> out) {
 
 /// `rows` can be read a vector beyond their end.
 template <class T>
-HWY_FLATTEN void add_members(const Density<T>& density, Index k, MatrixView<const T> rows,
-                             std::span<const Member<T>> members, Statistics& statistics) {
+HWY_FLATTEN void add_sparse_stats(const Density<T>& density, Index k, MatrixView<const T> rows,
+                                  std::span<const Member<T>> members, SufficientStats& stats) {
     if (members.empty()) return;
     if (!density.has_matrices)
-        return add_all_moments<T, false>(density, k, rows, members, {}, statistics);
+        return add_all_moments<T, false>(density, k, rows, members, {}, stats);
     thread_local Matrix<T> scaled;
     scaled.reshape(std::ssize(members), round_up(rows.columns, std::max<Index>(lanes<T>, 4)));
-    add_all_moments<T, true>(density, k, rows, members, scaled, statistics);
-    add_triangle<T>(scaled, {&statistics.squares(k, 0), rows.columns, rows.columns});
+    add_all_moments<T, true>(density, k, rows, members, scaled, stats);
+    add_triangle<T>(scaled, {&stats.squares(k, 0), rows.columns, rows.columns});
 }
 
 }  // namespace latent::gmm::HWY_NAMESPACE

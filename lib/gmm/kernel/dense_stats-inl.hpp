@@ -1,14 +1,14 @@
-// One component's sums over all rows of a tile. Vectors run across rows, which pays where a table
-// is narrower than a vector and many rows matter. For matrices, with e = √r·d, they are Σ √r·e and
-// Σ e·eᵀ.
-#if defined(LATENT_GMM_TILE_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_GMM_TILE_SUMS_INL
-#undef LATENT_GMM_TILE_SUMS_INL
+// One component's sufficient statistics over all rows of a tile. Vectors run across rows, which is
+// faster if a table is narrower than a vector and most responsibilities are above the cutoff. For
+// matrices, with e = √r·d, they are Σ √r·e and Σ e·eᵀ.
+#if defined(LATENT_GMM_DENSE_STATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LATENT_GMM_DENSE_STATS_INL
+#undef LATENT_GMM_DENSE_STATS_INL
 #else
-#define LATENT_GMM_TILE_SUMS_INL
+#define LATENT_GMM_DENSE_STATS_INL
 #endif
 
-#include "gmm/kernel/expectation-inl.hpp"
+#include "gmm/kernel/responsibilities-inl.hpp"
 #include "gmm/kernel/sufficient_statistics.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -41,15 +41,15 @@ HWY_INLINE void add_square(const MatrixView<T> scaled, Index row, Index column,
 
 /// `factors` holds √r for matrices, else r; and zeros up to a whole group.
 template <class T>
-HWY_FLATTEN void add_tile(const Density<T>& density, Index k, const Tile<T>& tile, const T* factors,
-                          Statistics& statistics) {
+HWY_FLATTEN void add_dense_stats(const Density<T>& density, Index k, const Tile<T>& tile,
+                                 const T* factors, SufficientStats& stats) {
     const Index width = density.dimensions();
     const bool matrices = density.has_matrices;
     const auto columns = tile.columns.view();
     const Index groups = divide_up(tile.count, group_rows<T>);
-    thread_local Matrix<T> room;
-    room.reshape(round_up(width, side), groups * group_rows<T> + lanes<T>);
-    const auto scaled = room.view().column_range(0, groups * group_rows<T>);
+    thread_local Matrix<T> buffer;
+    buffer.reshape(round_up(width, side), groups * group_rows<T> + lanes<T>);
+    const auto scaled = buffer.view().column_range(0, groups * group_rows<T>);
     for (Index d = 0; d < width; ++d) {
         const auto centre = splat(density.centres(k, d));
         std::array<Vector<T>, 2> moments{splat(T{0}), splat(T{0})};
@@ -60,25 +60,25 @@ HWY_FLATTEN void add_tile(const Density<T>& density, Index k, const Tile<T>& til
 #pragma GCC unroll 4
             for (Index at = 0; at < group_rows<T>; at += lanes<T>) {
                 const auto factor = load(factors + g * group_rows<T> + at);
-                const auto apart = load(x + at) - centre;
-                const auto e = factor * apart;
+                const auto difference = load(x + at) - centre;
+                const auto e = factor * difference;
                 if (matrices) {
                     sum = hn::MulAdd(factor, e, sum);
                     store(e, &scaled(d, g * group_rows<T> + at));
                 } else {
                     sum += e;
-                    squares = hn::MulAdd(e, apart, squares);
+                    squares = hn::MulAdd(e, difference, squares);
                 }
             }
             moments[0] += sum;
             moments[1] += squares;
         }
         const auto totals = sum_each<T>(moments);
-        statistics.sums(k, d) += totals[0];
-        if (!matrices) statistics.squares(k, d) += totals[1];
+        stats.sums(k, d) += totals[0];
+        if (!matrices) stats.squares(k, d) += totals[1];
     }
     if (!matrices) return;
-    const MatrixView<double> out{&statistics.squares(k, 0), width, width};
+    const MatrixView<double> out{&stats.squares(k, 0), width, width};
     for (Index row = 0; row < width; row += side) {
         for (Index column = 0; column < row; column += side)
             add_square<T, false>(scaled, row, column, out);

@@ -1,10 +1,10 @@
-// The E-step on a tile of rows. Vectors run across rows, which wastes no lanes at any width.
+// The responsibilities of a tile of rows. Vectors run across rows, so no width wastes lanes.
 // Differences are taken before squaring, as the expanded form cancels for distant values.
-#if defined(LATENT_GMM_EXPECTATION_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_GMM_EXPECTATION_INL
-#undef LATENT_GMM_EXPECTATION_INL
+#if defined(LATENT_GMM_RESPONSIBILITIES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LATENT_GMM_RESPONSIBILITIES_INL
+#undef LATENT_GMM_RESPONSIBILITIES_INL
 #else
-#define LATENT_GMM_EXPECTATION_INL
+#define LATENT_GMM_RESPONSIBILITIES_INL
 #endif
 
 #include <limits>
@@ -25,7 +25,7 @@ constexpr Index group_rows = group* lanes<T>;
 template <class T>
 using Group = std::array<Vector<T>, group>;
 
-/// The results for up to `height` rows, and room to work them out.
+/// The results for up to `height` rows, and scratch space to compute them.
 template <class T>
 struct Tile {
     static Tile& for_this_thread(const Density<T>& density) {
@@ -39,18 +39,18 @@ struct Tile {
         tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
         tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
                                       tile.height + lanes<T>);
-        tile.doubts.resize(tile.height);
+        tile.entropies.resize(tile.height);
         tile.log_likelihoods.resize(tile.height);
         return tile;
     }
 
     Index height = 0;
-    Index count = 0;             // of the rows that it holds
+    Index count = 0;             // rows in use
     Matrix<T> columns;           // for each group of rows, their transpose [D × group_rows]
-    Matrix<T> centred;           // rows less one component's centre
+    Matrix<T> centred;           // rows minus one component's centre
     Matrix<T> responsibilities;  // [K × height], and a row for any noise
     Buffer<T> log_likelihoods;
-    Buffer<T> doubts;
+    Buffer<T> entropies;
 };
 
 template <class T>
@@ -68,7 +68,7 @@ void transpose_group(const MatrixView<const T> rows, T* out) {
     }
 }
 
-/// The numbers of one component. As a value, they stay in registers whatever is stored meanwhile.
+/// One component's parameters. Passed by value, so that stores cannot force them to be reloaded.
 template <class T>
 struct Component {
     Component(const Density<T>& density, Index k)
@@ -112,13 +112,13 @@ HWY_INLINE void add_squares(const Component<T> component, Index i, const T* colu
     std::array<Group<T>, Rows> y;
 #pragma GCC unroll 4
     for (Index r = 0; r < Rows; ++r) y[r].fill(splat(component.offset[i + r]));
-    const auto add_column = [&](Index j, Index first_row, bool fresh) HWY_ATTR {
+    const auto add_column = [&](Index j, Index first_row, bool uncentred) HWY_ATTR {
 #pragma GCC unroll 4
         for (Index v = 0; v < group; ++v) {
             const Index at = j * group_rows<T> + v * lanes<T>;
             const auto d =
-                fresh ? load(columns + at) - splat(component.centre[j]) : load(centred + at);
-            if (fresh) store(d, centred + at);
+                uncentred ? load(columns + at) - splat(component.centre[j]) : load(centred + at);
+            if (uncentred) store(d, centred + at);
 #pragma GCC unroll 4
             for (Index r = first_row; r < Rows; ++r)
                 y[r][v] = hn::MulAdd(splat(factors[r * width + j]), d, y[r][v]);
@@ -150,7 +150,7 @@ HWY_INLINE Group<T> triangular_distances(const Component<T> component, const T* 
     return total;
 }
 
-/// Turns the log densities of a group of rows into responsibilities.
+/// Turns the log densities of a group of rows into responsibilities, by log-sum-exp.
 template <class T>
 HWY_INLINE void normalise(Tile<T>& tile, Index first) {
     const auto values = tile.responsibilities.view().column_range(first, group_rows<T>);
@@ -158,27 +158,27 @@ HWY_INLINE void normalise(Tile<T>& tile, Index first) {
 #pragma GCC unroll 4
         for (Index v = 0; v < group; ++v) work(v, v * lanes<T>);
     };
-    Group<T> most;
-    most.fill(splat(std::numeric_limits<T>::lowest()));
+    Group<T> largest;
+    largest.fill(splat(std::numeric_limits<T>::lowest()));
     for (Index k = 0; k < values.rows; ++k)
         for_each_part([&](Index v, Index at)
-                          HWY_ATTR { most[v] = hn::Max(most[v], load(&values(k, at))); });
-    const auto vanishing = splat(T{sizeof(T) == 4 ? -40 : -700});
+                          HWY_ATTR { largest[v] = hn::Max(largest[v], load(&values(k, at))); });
+    const auto underflow = splat(T{sizeof(T) == 4 ? -40 : -700});  // avoids subnormal numbers
     Group<T> total;
     total.fill(splat(T{0}));
     for (Index k = 0; k < values.rows; ++k) {
         for_each_part([&](Index v, Index at) HWY_ATTR {
-            const auto exponent = load(&values(k, at)) - most[v];
-            const auto share = hn::IfThenElseZero(exponent > vanishing,
-                                                  exp_of_negative<T>(hn::Max(exponent, vanishing)));
-            store(share, &values(k, at));
-            total[v] += share;
+            const auto exponent = load(&values(k, at)) - largest[v];
+            const auto relative = hn::IfThenElseZero(
+                exponent > underflow, exp_of_negative<T>(hn::Max(exponent, underflow)));
+            store(relative, &values(k, at));
+            total[v] += relative;
         });
     }
     for_each_part([&](Index v, Index at) HWY_ATTR {
-        const auto doubt = hn::Log(tag<T>, total[v]);
-        store(doubt, &tile.doubts[first + at]);
-        store(most[v] + doubt, &tile.log_likelihoods[first + at]);
+        const auto entropy = hn::Log(tag<T>, total[v]);
+        store(entropy, &tile.entropies[first + at]);
+        store(largest[v] + entropy, &tile.log_likelihoods[first + at]);
         total[v] = splat(T{1}) / total[v];
     });
     for (Index k = 0; k < values.rows; ++k)
@@ -186,9 +186,9 @@ HWY_INLINE void normalise(Tile<T>& tile, Index first) {
                           HWY_ATTR { store(load(&values(k, at)) * total[v], &values(k, at)); });
 }
 
-/// Rules out every component but their own for the pinned rows.  [K×N], [N]
+/// Gives each labelled row zero density in every component but its own.  [K×N], [N]
 template <class T>
-void pin(MatrixView<T> log_densities, std::span<const Index> partial_labels) {
+void apply_labels(MatrixView<T> log_densities, std::span<const Index> partial_labels) {
     for (Index i = 0; i < std::ssize(partial_labels); ++i) {
         for (Index k = 0; partial_labels[i] >= 0 && k < log_densities.rows; ++k) {
             if (k != partial_labels[i]) log_densities(k, i) = std::numeric_limits<T>::lowest();
@@ -199,14 +199,15 @@ void pin(MatrixView<T> log_densities, std::span<const Index> partial_labels) {
 /// A distance that is infinite or NaN gives a log density that is very low, but finite.
 template <class T>
 HWY_INLINE Vector<T> log_density(T constant, Vector<T> distance) {
-    const auto farthest = splat(std::numeric_limits<T>::max());
-    return hn::MulAdd(hn::IfThenElse(distance < farthest, distance, farthest), splat(T{-0.5}),
+    const auto largest = splat(std::numeric_limits<T>::max());
+    return hn::MulAdd(hn::IfThenElse(distance < largest, distance, largest), splat(T{-0.5}),
                       splat(constant));
 }
 
 /// Puts the tile's log densities where its responsibilities will be.
 template <class T>
-HWY_INLINE void measure_narrow(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
+HWY_INLINE void log_densities_simd(const Density<T>& density, MatrixView<const T> rows,
+                                   Tile<T>& tile) {
     for (Index row = 0; row < rows.rows; row += group_rows<T>) {
         T* columns = &tile.columns(row / group_rows<T>, 0);
         transpose_group<T>(rows.row_range(row, group_rows<T>), columns);
@@ -226,7 +227,7 @@ HWY_INLINE void measure_narrow(const Density<T>& density, MatrixView<const T> ro
 
 /// The same through BLAS.
 template <class T>
-void measure_wide(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
+void log_densities_blas(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
     const Index width = density.dimensions();
     const auto whitened = tile.centred.view().row_range(0, rows.rows);
     for (Index k = 0; k < density.components(); ++k) {
@@ -247,15 +248,16 @@ void measure_wide(const Density<T>& density, MatrixView<const T> rows, Tile<T>& 
 }
 
 /// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole group
-/// and a vector beyond. `pins` may be empty.
+/// and a vector beyond. `partial_labels` may be empty.
 template <class T>
-HWY_FLATTEN void expect(const Density<T>& density, MatrixView<const T> rows,
-                        std::span<const Index> partial_labels, Tile<T>& tile) {
+HWY_FLATTEN void compute_responsibilities(const Density<T>& density, MatrixView<const T> rows,
+                                          std::span<const Index> partial_labels, Tile<T>& tile) {
     tile.count = rows.rows;
-    density.wide ? measure_wide(density, rows, tile) : measure_narrow(density, rows, tile);
+    density.wide ? log_densities_blas(density, rows, tile)
+                 : log_densities_simd(density, rows, tile);
     if (density.noise)
         std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
-    pin(tile.responsibilities.view(), partial_labels);
+    apply_labels(tile.responsibilities.view(), partial_labels);
     for (Index at = 0; at < rows.rows; at += group_rows<T>) normalise(tile, at);
 }
 

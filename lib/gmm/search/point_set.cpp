@@ -1,15 +1,15 @@
-#include "gmm/search/group.hpp"
+#include "gmm/search/point_set.hpp"
 
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "math/stats/pca.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
 
-Group::Group(const Sample& sample, std::span<const Index> members)
+PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
     : weights(take(sample.weights, members)),
       mass(std::reduce(weights.begin(), weights.end())),
       offsets(take(sample.points, members)) {
@@ -17,9 +17,11 @@ Group::Group(const Sample& sample, std::span<const Index> members)
     for (Index i = 0; i < offsets.rows(); ++i) add_scaled(offsets.row(i), -1, mean);
 }
 
-Matrix<double> Group::in(const Metric& metric, Index clusters) const {
+Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
+    constexpr Index max_whitened_width = 50;
+    constexpr double jitter = 1e-6;
     const Index width = offsets.columns();
-    if (metric.whitened && width > 50) {
+    if (metric.whitened && width > max_whitened_width) {
         Matrix<float> rows(offsets.rows(), width);
         for (Index i = 0; i < rows.rows(); ++i)
             std::ranges::transform(offsets.row(i), metric.scales, &rows(i, 0), std::multiplies());
@@ -40,13 +42,13 @@ Matrix<double> Group::in(const Metric& metric, Index clusters) const {
     }
     if (!metric.whitened) return points;
     Matrix<double> whitening = product(points, points, Transpose::right);
-    for (Index d = 0; d < width; ++d) whitening(d, d) *= 1 + 1e-6;
+    for (Index d = 0; d < width; ++d) whitening(d, d) *= 1 + jitter;
     if (!cholesky(whitening)) return points;
     invert_lower(whitening);
     return product(whitening, points);
 }
 
-std::vector<double> Group::covariance(bool matrices, std::span<const double> prior) const {
+std::vector<double> PointSet::covariance(bool matrices, std::span<const double> prior) const {
     const Index width = offsets.columns();
     std::vector<double> result(matrices ? width * width : width);
     Matrix<double> scaled = offsets;
@@ -57,21 +59,21 @@ std::vector<double> Group::covariance(bool matrices, std::span<const double> pri
     }
     if (matrices) std::ranges::copy(cross_product(scaled).values(), result.begin());
 
-    const auto pull = static_cast<double>(matrices ? width : 1);
-    const double part = pull / (pull + static_cast<double>(offsets.rows()));
+    const auto prior_rows = static_cast<double>(matrices ? width : 1);
+    const double shrinkage = prior_rows / (prior_rows + static_cast<double>(offsets.rows()));
     for (Index i = 0; i < std::ssize(result); ++i) {
         const bool diagonal = !matrices || i % (width + 1) == 0;
         const double target = !prior.empty() ? prior[i] : diagonal ? result[i] : 0;
-        result[i] = std::lerp(result[i], target, part);
+        result[i] = std::lerp(result[i], target, shrinkage);
     }
     return result;
 }
 
-std::vector<std::vector<Index>> by_owner(std::span<const Index> members,
-                                         std::span<const Index> owners, Index count) {
+std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> members,
+                                                 std::span<const Index> assignments, Index count) {
     std::vector<std::vector<Index>> groups(count);
     for (std::size_t i = 0; i < members.size(); ++i) {
-        if (owners[i] >= 0) groups[owners[i]].push_back(members[i]);
+        if (assignments[i] >= 0) groups[assignments[i]].push_back(members[i]);
     }
     return groups;
 }
