@@ -46,7 +46,7 @@ public:
         }
         reseeded_ += next.reseeded;
         if (options_.tolerance > 0 && reseeded_ > spare_reseeds + next.mixture.components())
-            throw Error("a component keeps losing all its rows; lower -k");
+            throw NumericalError("a component keeps losing all its rows; lower -k");
         if (too_thin || next.reseeded > 0 || iterations() == 0) {
             monotone_since_ = iterations() + 1;
             accelerator_.reset();
@@ -104,7 +104,7 @@ private:
         const double largest = arithmetic_ == Type::float32 ? std::numeric_limits<float>::max()
                                                             : std::numeric_limits<double>::max();
         if (!(std::abs(expected_.stats.log_likelihood) < largest / 4))
-            throw Error("the log-likelihood is not finite");
+            throw NumericalError("the log-likelihood is not finite");
         trace_.push_back(expected_.stats.log_likelihood);
     }
 
@@ -198,7 +198,7 @@ EmResult run_em(const Problem& problem, Mixture start, const EmOptions& options)
 Attempt attempt(Callback<EmResult()> work) {
     try {
         return {work(), ""};
-    } catch (const Error& error) {
+    } catch (const NumericalError& error) {
         return {{}, error.what()};
     }
 }

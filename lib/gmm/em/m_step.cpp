@@ -43,7 +43,7 @@ void reseed(Index empty, const VarianceFloor& floor, Mixture& mixture) {
         const double score = mixture.weights[k] * (ratio(k, widest) > 1 ? 1 : collapsed_discount);
         if (score > best_score) std::tie(donor, column, best_score) = std::tuple(k, widest, score);
     }
-    if (best_score == 0) throw Error("the noise has taken every row");
+    if (best_score == 0) throw NumericalError("the noise has taken every row");
 
     mixture.weights[empty] = mixture.weights[donor] /= 2;
     std::ranges::copy(mixture.covariances.row(donor), mixture.covariances.row(empty).begin());

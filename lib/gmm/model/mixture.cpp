@@ -68,7 +68,7 @@ Matrix<double> Mixture::cholesky_factor(Index k) const {
             value = std::sqrt(value);
         }
     }
-    if (!definite) throw Error("the covariance of component {} is singular", k);
+    if (!definite) throw NumericalError("the covariance of component {} is singular", k);
     return result;
 }
 

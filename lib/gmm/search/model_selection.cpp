@@ -40,7 +40,7 @@ public:
         }
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
-        if (!winner.fit) throw Error("{}", winner.failure);
+        if (!winner.fit) throw NumericalError("{}", winner.failure);
         for (Candidate& each : result.candidates) {
             each.degenerate = !each.fit || each.fit->is_degenerate() ||
                               (&each != &winner && (each.fit->components_at_floor > 0 ||

@@ -76,7 +76,7 @@ private:
         keep_best(try_all(std::ssize(survivors), [&](Index i) {
             return fit_from(survivors[i].mixture, long_em_tolerance, long_em_iterations);
         }));
-        if (best_.empty()) throw Error("every start failed: {}", failure_);
+        if (best_.empty()) throw NumericalError("every start failed: {}", failure_);
         progress_.detail(fmt::format("best of {} on {}: log-likelihood {:.6f}",
                                      counted(starts, "start"), counted(sample_.size(), "row"),
                                      best_[0].log_likelihood));

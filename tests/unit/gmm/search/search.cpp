@@ -1,8 +1,10 @@
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "gmm/fit.hpp"
 #include "support.hpp"
+#include "table/views.hpp"
 
 namespace latent::test {
 namespace {
@@ -101,6 +103,38 @@ TEST_CASE("an importance subsample favours a rare cluster, and its weights remov
     CHECK(count > 60);  // a simple subsample would have 6
     CHECK(weight == doctest::Approx(150).epsilon(0.2));
     CHECK(sample.problem.data.total_weight() == doctest::Approx(50'000).epsilon(0.02));
+}
+
+TEST_CASE("an error from the row source ends a search, and a numerical one only ends a start") {
+    const Table table = table_from(clustered(100, 2, 2, 8));
+    gmm::Problem problem({table.values}, summarise(table).columns);
+    problem.distinct_rows = {0, 1, 2};
+    gmm::Subsample sample(problem, problem.data);
+    std::function<void()> on_next_read;
+    problem.data.rows = sample.problem.data.rows =
+        transformed(table.values, Type::float64, 2, [&](const Array& block, Index /*first*/) {
+            if (on_next_read) std::exchange(on_next_read, {})();
+            return block;
+        });
+    Progress silent;
+    const gmm::ModelSpec spec{Covariance::full, 2};
+    const auto search = [&] {
+        search_optima(sample, spec, {problem.data, spec}, {.restarts = 2, .moves = 0}, {}, silent);
+    };
+    const auto select = [&] {
+        select_model(problem, {{2, 3}, {Covariance::full}}, {.max_iterations = 2, .tolerance = 0},
+                     silent);
+    };
+    const auto check = [&](Callback<void()> work) {
+        on_next_read = [] { throw Error("the disk failed"); };
+        CHECK(error_of(work) == "the disk failed");
+        on_next_read = [] { throw NumericalError("singular"); };
+        CHECK(error_of(work).empty());
+    };
+    with_threads(1, [&] {
+        check(search);
+        check(select);
+    });
 }
 
 TEST_CASE("float32 data moves to the float64 kernel only where float32 would be wrong") {
