@@ -35,8 +35,7 @@ public:
         }
         for (auto next = contenders(); !next.empty(); next = contenders()) {
             search_fully(next);
-            if (const auto near = neighbours_of_best(); !near.empty())
-                refit_from_neighbours(near, shared_subsample());
+            if (const auto near = neighbours_of_best(); !near.empty()) refit_from_neighbours(near);
         }
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
@@ -144,7 +143,7 @@ private:
         return starts;
     }
 
-    Subsample shared_subsample() const {
+    Subsample draw_subsample() const {
         const bool matrices = std::ranges::any_of(grid_.models, has_matrices);
         const Index max_k = std::min(candidates_.back().spec.components, distinct_rows_);
         const ModelSpec largest{matrices ? Covariance::full : Covariance::diag, max_k};
@@ -156,7 +155,7 @@ private:
     void screen(Index first) {
         auto which = first_indices(std::ssize(candidates_));
         which.erase(which.begin(), which.begin() + first);
-        const Subsample sample = shared_subsample();
+        const Subsample& sample = subsample_.emplace(draw_subsample());
         const auto work = [&](const Candidate& candidate, Progress& progress) {
             const SearchBudget budget(sample.problem.data, candidate.spec);
             const Index affordable =
@@ -169,10 +168,11 @@ private:
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
         };
         fit_each(which, sample.problem.data, "trying each candidate", work);
-        refit_from_neighbours(which, sample);
+        refit_from_neighbours(which);
     }
 
-    void refit_from_neighbours(std::span<const Index> which, const Subsample& sample) {
+    void refit_from_neighbours(std::span<const Index> which) {
+        const Subsample& sample = subsample_.value();
         const SearchOptions brief = without_moves(0, warm_start_tolerance);
         const Problem fast = problem_.in_search_arithmetic();
         const auto work = [&](const Candidate& candidate, Progress& progress) {
@@ -258,6 +258,7 @@ private:
     Index distinct_rows_ = std::ssize(problem_.distinct_rows);
     std::vector<Candidate> candidates_;
     std::set<Index> searched_;
+    std::optional<Subsample> subsample_;  // of the last screening, which suits the largest K
 };
 
 }  // namespace
