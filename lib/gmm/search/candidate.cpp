@@ -63,7 +63,7 @@ std::vector<EmResult> close_optima(const Problem& problem, const Subsample& samp
 /// Every fit gets 2 iterations on all rows; and the best two 30 more, if the second may catch up.
 void successive_halving(const Problem& problem, std::vector<EmResult>& fits,
                         const SearchOptions& options) {
-    constexpr double catch_up_factor = 20;  // times its last gain
+    constexpr double gains_to_come = 20;  // each as large as the last
     for (const Index iterations : {2, 30}) {
         if (fits.size() == 1) break;
         EmOptions em = options.limited_to({1e-4, iterations});
@@ -74,7 +74,7 @@ void successive_halving(const Problem& problem, std::vector<EmResult>& fits,
         std::ranges::stable_sort(fits, is_better);
         const auto& trace = fits[1].trace;
         const double gain = trace.back() - trace[std::max<Index>(std::ssize(trace) - 2, 0)];
-        fits.resize(fits[0].beats(fits[1], catch_up_factor * gain) ? 1 : 2);
+        fits.resize(fits[0].beats(fits[1], gains_to_come * gain) ? 1 : 2);
     }
 }
 
