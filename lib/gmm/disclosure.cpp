@@ -11,8 +11,8 @@
 
 #include "gmm/fit_report.hpp"
 #include "gmm/score/scorer.hpp"
+#include "math/eigen.hpp"
 #include "math/exact_sums.hpp"
-#include "math/linear_algebra.hpp"
 #include "math/stats/disclosure.hpp"
 #include "table/views.hpp"
 
@@ -127,12 +127,8 @@ public:
 private:
     /// Where the components share their axes, a row must stand out among all.
     void pool_scatter() {
-        for (Index k = 0; k < sums_.mass.rows(); ++k)
-            pooled_mass_ += std::ranges::max(sums_.mass.row(k));
-        std::vector<double> total(sums_.scatter.columns());
-        for (Index k = 0; k < sums_.scatter.rows(); ++k) add_scaled(total, 1, sums_.scatter.row(k));
-        for (Index k = 0; k < sums_.scatter.rows(); ++k)
-            std::ranges::copy(total, sums_.scatter.row(k).begin());
+        pooled_mass_ = as_eigen(sums_.mass).rowwise().maxCoeff().sum();
+        as_eigen(sums_.scatter).rowwise() = as_eigen(sums_.scatter).colwise().sum().eval();
     }
 
     bool exposes(const Membership& member) const {

@@ -1,5 +1,6 @@
 #include "gmm/em/acceleration.hpp"
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
@@ -36,25 +37,23 @@ void shift(Mixture& mixture, double factor, std::span<const double> direction) {
 
 /// The gradient per row, from the EM step δ:  δπ/π,  π·Σ⁻¹·δμ  and  ½·π·Σ⁻¹·δΣ·Σ⁻¹.
 Mixture gradient_of(const Mixture& current, Mixture step) {
-    const Index width = current.dimensions();
     if (step.noise) step.noise->weight /= current.noise.value().weight;
     for_each_component(current, [&](Index k) {
         const double weight = current.weights[k] + step.weights[k];
         step.weights[k] /= current.weights[k];
-        if (!current.has_matrices()) {
-            for (Index d = 0; d < width; ++d) {
-                const double precision = 1 / current.variance(k, d);
-                step.means(k, d) *= weight * precision;
-                step.variance(k, d) = step.variance(k, d) * precision * precision * weight / 2;
-            }
-            return;
+        auto mean = as_eigen(step.means.row(k)).array();
+        auto covariance = as_eigen(step.covariances.row(k)).array();
+        if (current.has_matrices()) {
+            const Matrix<double> precision = cross_product(current.whitening(k));
+            mean =
+                weight * as_eigen(product(step.means.view().row_range(k, 1), precision).values());
+            covariance = weight / 2 *
+                         as_eigen(product(product(precision, step.matrix(k)), precision).values());
+        } else {
+            const auto precision = as_eigen(current.covariances.row(k)).array().inverse();
+            mean *= weight * precision;
+            covariance = covariance * precision * precision * weight / 2;
         }
-        const Matrix<double> precision = cross_product(current.whitening(k));
-        const auto mean = product(step.means.view().row_range(k, 1), precision);
-        const auto covariance = product(product(precision, step.matrix(k)), precision);
-        for (Index d = 0; d < width; ++d) step.means(k, d) = weight * mean(0, d);
-        std::ranges::transform(covariance.values(), step.covariances.row(k).begin(),
-                               [&](double value) { return weight / 2 * value; });
     });
     return step;
 }
@@ -105,11 +104,9 @@ void Accelerator::adapt_step_size(bool accepted) {
 void Accelerator::update_history(const Point& now) {
     auto change = std::exchange(last_, now);
     if (!change) return;
-    for (std::size_t i = 0; i < now.step.size(); ++i) {
-        change->parameters[i] = now.parameters[i] - change->parameters[i];
-        change->gradient[i] -= now.gradient[i];
-        change->step[i] -= now.step[i];
-    }
+    as_eigen(change->parameters) = as_eigen(now.parameters) - as_eigen(change->parameters);
+    as_eigen(change->gradient) -= as_eigen(now.gradient);
+    as_eigen(change->step) -= as_eigen(now.step);
     // Where the curvature is small or negative, as near a saddle, damping limits the next step in
     // that direction to a few times the last.
     const double slope = dot(change->parameters, now.gradient);

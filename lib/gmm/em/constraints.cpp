@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
@@ -17,23 +18,14 @@ constexpr double tiny = 1e-250;  // replaces a zero variance or volume, so that 
 constexpr double volume_tolerance = 1e-6;  // the relative change at which volumes have converged
 constexpr double min_volume_ratio = 1e-6;  // between iterations; keeps volumes positive
 
-double mean_of(std::span<const double> values) {
-    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
-
-void set_scaled(std::span<double> to, double factor, std::span<const double> from) {
-    std::ranges::transform(from, to.begin(), [&](double value) { return factor * value; });
-}
-
 void pool(MatrixView<double> rows, Weights weights) {
-    const auto mean = mean_row(rows, weights);
-    for (Index k = 0; k < rows.rows; ++k) std::ranges::copy(mean, rows.row(k).begin());
+    as_eigen(rows).rowwise() = as_eigen(mean_row(rows, weights));
 }
 
 /// Scales each row from its own volume to the mean volume.
 void equalise_volumes(MatrixView<double> rows, Weights weights, std::span<const double> volumes) {
     const double common = mean_row({volumes.data(), rows.rows, 1}, weights)[0];
-    for (Index k = 0; k < rows.rows; ++k) set_scaled(rows.row(k), common / volumes[k], rows.row(k));
+    for (Index k = 0; k < rows.rows; ++k) as_eigen(rows.row(k)) *= common / volumes[k];
 }
 
 /// Makes the rows λ_k·C, by alternating C = Σ π_k·S_k/λ_k and λ_k = tr(S_k·C⁻¹)/D. `invert` returns
@@ -62,22 +54,17 @@ void make_proportional(MatrixView<double> rows, Weights weights, const Mixture& 
             volumes[k] *= ratio;
         }
     }
-    for (Index k = 0; k < rows.rows; ++k) set_scaled(rows.row(k), volumes[k], common);
+    as_eigen(rows).noalias() = as_eigen(volumes).transpose() * as_eigen(common);
 }
 
 void constrain_volume_and_shape(MatrixView<double> variances, Weights weights,
                                 const Mixture& previous, CovarianceStructure structure) {
-    for (Index k = 0; k < variances.rows; ++k) {
-        for (double& variance : variances.row(k)) variance = std::max(variance, tiny);
-        if (structure.shape == Sharing::identity)
-            std::ranges::fill(variances.row(k), mean_of(variances.row(k)));
-    }
+    auto values = as_eigen(variances).array();
+    values = values.max(tiny);
+    if (structure.shape == Sharing::identity) values.colwise() = values.rowwise().mean().eval();
     if (structure.volume == Sharing::equal && structure.shape == Sharing::variable) {
         std::vector<double> volumes(variances.rows);
-        for (Index k = 0; k < variances.rows; ++k) {
-            for (const double variance : variances.row(k)) volumes[k] += std::log(variance);
-            volumes[k] = std::exp(volumes[k] / static_cast<double>(variances.columns));
-        }
+        as_eigen(volumes) = values.log().rowwise().mean().exp().transpose();
         equalise_volumes(variances, weights, volumes);
     } else if (structure.volume == Sharing::equal) {
         pool(variances, weights);
@@ -91,8 +78,7 @@ void constrain_volume_and_shape(MatrixView<double> variances, Weights weights,
 
 /// out = axesᵀ · diag(variances) · axes
 void compose(Matrix<double> axes, std::span<const double> variances, std::span<double> out) {
-    for (Index d = 0; d < axes.rows(); ++d)
-        set_scaled(axes.row(d), std::sqrt(variances[d]), axes.row(d));
+    as_eigen(axes).array().colwise() *= as_eigen(variances).array().sqrt().transpose();
     std::ranges::copy(cross_product(axes).values(), out.begin());
 }
 
@@ -195,9 +181,7 @@ void constrain_with_common_orientation(Mixture& mixture, const Mixture& previous
 /// A singular matrix counts as having next to no volume.
 double volume_of(Matrix<double> covariance) {
     if (!cholesky(covariance)) return tiny;
-    double log_determinant = 0;
-    for (Index d = 0; d < covariance.rows(); ++d) log_determinant += 2 * std::log(covariance(d, d));
-    return std::exp(log_determinant / static_cast<double>(covariance.rows()));
+    return std::exp(2 * as_eigen(covariance).diagonal().array().log().mean());
 }
 
 void constrain_covariances(Mixture& mixture, const Mixture& previous) {

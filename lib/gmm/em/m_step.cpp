@@ -3,6 +3,8 @@
 #include <cassert>
 #include <cmath>
 
+#include "math/eigen.hpp"
+
 namespace latent::gmm {
 namespace {
 
@@ -14,18 +16,15 @@ constexpr double min_noise_mass = 1e-9;  // keeps the noise's log density finite
 void estimate_gaussian(const EStepResult& expected, Index k, Mixture& mixture) {
     const SufficientStats& stats = expected.stats;
     const double mass = stats.mass[k];
-    const Index size = mixture.dimensions();
-    const auto shift = [&](Index d) { return stats.sums(k, d) / mass; };
-    for (Index i = 0; i < size; ++i) {
-        mixture.means(k, i) = expected.centres(k, i) + shift(i);
-        if (!mixture.has_matrices()) {
-            mixture.variance(k, i) = stats.squares(k, i) / mass - shift(i) * shift(i);
-            continue;
-        }
-        for (Index j = 0; j <= i; ++j) {
-            mixture.matrix(k)(i, j) = stats.squares(k, i * size + j) / mass - shift(i) * shift(j);
-            mixture.matrix(k)(j, i) = mixture.matrix(k)(i, j);
-        }
+    const Eigen::RowVectorXd shift = as_eigen(stats.sums.row(k)) / mass;
+    as_eigen(mixture.means.row(k)) = as_eigen(expected.centres.row(k)) + shift;
+    as_eigen(mixture.covariances.row(k)) = as_eigen(stats.squares.row(k)) / mass;
+    if (mixture.has_matrices()) {
+        auto covariance = as_eigen(mixture.matrix(k));
+        covariance.noalias() -= shift.transpose() * shift;
+        covariance.triangularView<Eigen::StrictlyUpper>() = covariance.transpose();
+    } else {
+        as_eigen(mixture.covariances.row(k)) -= shift.cwiseAbs2();
     }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
@@ -32,17 +33,14 @@ FloorStatus raise_matrix(MatrixView<double> covariance, const VarianceFloor& flo
                          double resolution) {
     const Index size = covariance.rows;
     FloorStatus status{.raised = true};
-    std::vector<double> unit(size);
-    for (Index d = 0; d < size; ++d) {
-        if (resolution * covariance(d, d) > floor.minimum[d]) status.by_rounding = true;
-        unit[d] = std::sqrt(std::max(floor.minimum[d], resolution * covariance(d, d)));
-    }
+    const auto minimum = as_eigen(floor.minimum).array();
+    const auto resolvable = resolution * as_eigen(covariance).diagonal().transpose().array();
+    status.by_rounding = (resolvable > minimum).any();
+    const Eigen::RowVectorXd unit = minimum.max(resolvable).sqrt();
     Matrix<double> excess(size, size);
     const auto find_excess = [&] {
-        for (Index i = 0; i < size; ++i) {
-            for (Index j = 0; j < size; ++j)
-                excess(i, j) = covariance(i, j) / (unit[i] * unit[j]) - (i == j ? 1 : 0);
-        }
+        as_eigen(excess) = as_eigen(covariance).cwiseQuotient(unit.transpose().lazyProduct(unit));
+        as_eigen(excess).diagonal().array() -= 1;
     };
     find_excess();
     if (cholesky(excess)) return {};
@@ -51,15 +49,13 @@ FloorStatus raise_matrix(MatrixView<double> covariance, const VarianceFloor& flo
     const auto values = eigen_decompose(excess);
     Index deficient = 0;
     for (; deficient < size && values[deficient] < 0; ++deficient) {
-        double reference = 0;
-        for (Index d = 0; d < size; ++d) {
-            reference += std::pow(excess(deficient, d) / unit[d], 2) * floor.reference[d];
-            excess(deficient, d) *= std::sqrt(-values[deficient]) * unit[d];
-        }
+        auto axis = as_eigen(excess.row(deficient));
+        const double reference =
+            axis.cwiseQuotient(unit).cwiseAbs2().dot(as_eigen(floor.reference));
         status.floor_gain += floor_gain(reference, 1);
+        axis = axis.cwiseProduct(std::sqrt(-values[deficient]) * unit);
     }
-    const Matrix<double> lift = cross_product(excess.view().row_range(0, deficient));
-    for (Index i = 0; i < size; ++i) add_scaled(covariance.row(i), 1, lift.row(i));
+    as_eigen(covariance) += as_eigen(cross_product(excess.view().row_range(0, deficient)));
     return status;
 }
 

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <numbers>
-#include <numeric>
 
 #include "gmm/search/point_set.hpp"
+#include "math/eigen.hpp"
 #include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
@@ -81,8 +81,7 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
         if (sample.problem.classes == 0) clusters.refine(10);
     }
 
-    const Index width = sample.points.columns();
-    Mixture start(model, components, width);
+    Mixture start(model, components, sample.points.columns());
     const auto groups =
         group_by_cluster(first_indices(points.columns()), clusters.assignments(), components);
     for (Index k = 0; k < components; ++k) {
@@ -95,14 +94,11 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
             std::ranges::copy(group.offsets.row(i), all.offsets.row(groups[k][i]).begin());
     }
     // All components start with the pooled covariance, so none starts singular on a few rows.
-    auto pooled = all.covariance(start.has_matrices());
-    if (structure_of(model).shape == Sharing::identity)
-        std::ranges::fill(pooled,
-                          std::reduce(pooled.begin(), pooled.end()) / static_cast<double>(width));
-    std::ranges::copy(pooled, start.covariances.row(0).begin());
+    auto pooled = as_eigen(start.covariances.row(0));
+    pooled = as_eigen(all.covariance(start.has_matrices()));
+    if (structure_of(model).shape == Sharing::identity) pooled.fill(pooled.mean());
     raise_to_floor(start, 0, sample.problem.floor, Type::float64);
-    for (Index k = 1; k < components; ++k)
-        std::ranges::copy(start.covariances.row(0), start.covariances.row(k).begin());
+    as_eigen(start.covariances).rowwise() = pooled;
     if (sample.problem.noise) start.noise = sample.problem.initial_noise();
     start.normalise();
     return start;

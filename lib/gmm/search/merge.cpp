@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "table/views.hpp"
 
@@ -42,26 +43,22 @@ std::vector<Pair> merge_candidates(const Mixture& mixture, const Scores& scores,
 
 /// Merges component `b` of `source` into `a` by moment matching, as far as the model allows.
 void merge_into(Mixture& mixture, Index a, const Mixture& source, Index b) {
-    const Index width = mixture.dimensions();
     mixture.weights[a] += source.weights[b];
     const double fraction = source.weights[b] / mixture.weights[a];
-    std::vector<double> delta(source.means.row(b).begin(), source.means.row(b).end());
-    add_scaled(delta, -1, mixture.means.row(a));
-    add_scaled(mixture.means.row(a), fraction, delta);
-    for (double& value : mixture.covariances.row(a)) value *= 1 - fraction;
-    add_scaled(mixture.covariances.row(a), fraction, source.covariances.row(b));
+    const Eigen::RowVectorXd delta = as_eigen(source.means.row(b)) - as_eigen(mixture.means.row(a));
+    as_eigen(mixture.means.row(a)) += fraction * delta;
+    auto covariance = as_eigen(mixture.covariances.row(a));
+    covariance = (1 - fraction) * covariance + fraction * as_eigen(source.covariances.row(b));
 
     const CovarianceStructure structure = structure_of(mixture.model);
     if (structure.volume == Sharing::equal && structure.shape != Sharing::variable) return;
     const double between = fraction * (1 - fraction);
-    const double average = dot(delta, delta) / static_cast<double>(width);
-    for (Index d = 0; d < width; ++d) {
-        if (mixture.has_matrices()) {
-            add_scaled(mixture.matrix(a).row(d), between * delta[d], delta);
-        } else {
-            mixture.variance(a, d) +=
-                between * (structure.shape == Sharing::identity ? average : delta[d] * delta[d]);
-        }
+    if (mixture.has_matrices()) {
+        as_eigen(mixture.matrix(a)) += (between * delta).transpose() * delta;
+    } else if (structure.shape == Sharing::identity) {
+        covariance.array() += between * delta.cwiseAbs2().mean();
+    } else {
+        covariance += between * delta.cwiseAbs2();
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
 #include "math/stats/pca.hpp"
@@ -14,7 +15,7 @@ PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
       mass(std::reduce(weights.begin(), weights.end())),
       offsets(take(sample.points, members)) {
     mean = mean_row(offsets, weights);
-    for (Index i = 0; i < offsets.rows(); ++i) add_scaled(offsets.row(i), -1, mean);
+    as_eigen(offsets).rowwise() -= as_eigen(mean);
 }
 
 Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
@@ -23,8 +24,7 @@ Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
     const Index width = offsets.columns();
     if (metric.whitened && width > max_whitened_width) {
         Matrix<float> rows(offsets.rows(), width);
-        for (Index i = 0; i < rows.rows(); ++i)
-            std::ranges::transform(offsets.row(i), metric.scales, &rows(i, 0), std::multiplies());
+        as_eigen(rows) = (as_eigen(offsets) * as_eigen(metric.scales).asDiagonal()).cast<float>();
         Matrix<float> scores(std::min(clusters + 1, width), rows.rows());
         // On one thread, since the bits of these products depend on the number of threads.
         run_as_task([&] {
@@ -42,7 +42,7 @@ Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
     }
     if (!metric.whitened) return points;
     Matrix<double> whitening = product(points, points, Transpose::right);
-    for (Index d = 0; d < width; ++d) whitening(d, d) *= 1 + jitter;
+    as_eigen(whitening).diagonal() *= 1 + jitter;
     if (!cholesky(whitening)) return points;
     invert_lower(whitening);
     return product(whitening, points);
