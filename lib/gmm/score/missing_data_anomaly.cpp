@@ -1,8 +1,8 @@
 #include "gmm/score/missing_data_anomaly.hpp"
 
+#include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 #include <map>
-#include <numbers>
 
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
@@ -15,13 +15,16 @@ constexpr double draws_per_mixture = 32;
 constexpr double first_depth = 1e-3;
 constexpr double depth_ratio = 1.005;
 constexpr double last_log_tail = -600;
+constexpr double min_tail = 1e-300;  // beyond the table; keeps the logarithm finite
 
-/// P(χ² > value), by the cube root of Wilson and Hilferty.
+/// P(χ² > value)
 double chi_square_tail(double value, double degrees) {
-    if (value <= 0) return 1;
-    const double variance = 2 / (9 * degrees);
-    const double deviate = (std::cbrt(value / degrees) - 1 + variance) / std::sqrt(variance);
-    return std::erfc(deviate / std::numbers::sqrt2) / 2;
+    namespace policies = boost::math::policies;
+    // Long double is slow, and an overflow of Γ(degrees/2) only means that the lower tail is 0.
+    constexpr policies::policy<policies::promote_double<false>,
+                               policies::overflow_error<policies::ignore_error>>
+        policy;
+    return boost::math::gamma_q(degrees / 2, std::clamp(value / 2, 0.0, 1e100), policy);
 }
 
 }  // namespace
@@ -70,7 +73,7 @@ std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> r
 
 double MissingDataAnomalyScore::log_tail(std::span<const double> peaks, Index columns,
                                          double log_likelihood) const {
-    double probability = 1e-300;
+    double probability = min_tail;
     for (std::size_t i = 0; i < peaks.size(); ++i)
         probability += weights_[i] * chi_square_tail(2 * (peaks[i] - log_likelihood),
                                                      static_cast<double>(columns));
