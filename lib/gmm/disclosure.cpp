@@ -38,8 +38,8 @@ struct Membership {
 
 /// Visits this rank's rows that have a weight.
 void for_each_membership(const Model& model, const RowSource& rows,
-                         const RowSupervision& supervision, Callback<void(const Membership&)> visit,
-                         Callback<void()> end_block) {
+                         const RowSupervision& supervision,
+                         Callback<void(const Membership&)> visit) {
     const Scorer scorer(model.mixture);
     Matrix<double> means(model.mixture.components(), rows.columns());
     for (Index k = 0; k < means.rows(); ++k)
@@ -66,7 +66,6 @@ void for_each_membership(const Model& model, const RowSource& rows,
                 visit({first + i, k, share, share * weight, deviations, known ? distance : 0});
             }
         }
-        end_block();
     });
 }
 
@@ -75,25 +74,21 @@ struct ColumnSums {
     ColumnSums(const Model& model, const RowSource& source, const RowSupervision& supervision)
         : rows(model.mixture.components(), source.columns()), mass(rows), scatter(rows) {
         const Index size = std::ssize(rows.values());
-        const std::array parts{&rows, &mass, &scatter};
         ExactSums totals(3 * size);
-        const auto add = [&](const Membership& member) {
+        for_each_membership(model, source, supervision, [&](const Membership& member) {
             for (Index j = 0; j < source.columns(); ++j) {
                 const double deviation = member.deviations[j];
                 if (std::isnan(deviation)) continue;
-                rows(member.component, j) += member.responsibility;
-                mass(member.component, j) += member.mass;
-                scatter(member.component, j) += member.mass * deviation * deviation;
-            }
-        };
-        for_each_membership(model, source, supervision, add, [&] {
-            for (Index p = 0; p < std::ssize(parts); ++p) {
-                totals.add(p * size, parts[p]->values());
-                fill(parts[p]->view(), 0);
+                const Index at = member.component * source.columns() + j;
+                totals.add(at, member.responsibility);
+                totals.add(size + at, member.mass);
+                totals.add(2 * size + at, member.mass * deviation * deviation);
             }
         });
         totals.add_other_ranks();
-        for (Index at = 0; at < 3 * size; ++at) parts[at / size]->values()[at % size] = totals[at];
+        for (Index at = 0; auto* const part : {&rows, &mass, &scatter}) {
+            for (double& value : part->values()) value = totals[at++];
+        }
     }
 
     Matrix<double> rows;
@@ -108,11 +103,10 @@ public:
         : sums_(model, rows, supervision), matrices_(model.mixture.has_matrices()) {
         if (structure_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
         std::vector<Index> found;
-        const auto check = [&](const Membership& member) {
+        for_each_membership(model, rows, supervision, [&](const Membership& member) {
             if (exposes(member) && (found.empty() || found.back() != member.row))
                 found.push_back(member.row);
-        };
-        for_each_membership(model, rows, supervision, check, [] {});
+        });
         rows_ = ranks::all_gather(found);
     }
 

@@ -54,16 +54,14 @@ CandidateGrid resolve_grid(const FitOptions& options, const Table& table, Index 
 }
 
 /// Each class needs a component, and each further component a row without a label.
-void restrict_to_labels(CandidateGrid& grid, const Strings& names,
-                        const RowSupervision& supervision) {
+void restrict_to_labels(CandidateGrid& grid, const Strings& names, std::span<const Index> labels) {
     const Index classes = std::ssize(names);
-    const std::set<Index> present(supervision.partial_labels.as<Index>().begin(),
-                                  supervision.partial_labels.as<Index>().end());
+    const std::set<Index> present(labels.begin(), labels.end());
     for (Index k = 0; k < classes; ++k) {
         if (!present.contains(k))
             throw Error("the rows labelled {} have only missing values", in_quotes(names[k]));
     }
-    const Index unlabelled = std::ranges::count(supervision.partial_labels.as<Index>(), -1);
+    const Index unlabelled = std::ranges::count(labels, -1);
     std::erase_if(grid.components, [&](Index components) {
         return components < classes || components > classes + unlabelled;
     });
@@ -161,7 +159,7 @@ Fit fit(const Table& all, const Supervision& supervision, const FitOptions& opti
     RowSupervision row_supervision = supervision.rows.select(rows);
     CandidateGrid grid = resolve_grid(options, table, classes);
     if (row_supervision.partial_labels.size() > 0 && !options.from)
-        restrict_to_labels(grid, supervision.classes, row_supervision);
+        restrict_to_labels(grid, supervision.classes, row_supervision.partial_labels.as<Index>());
     const auto require = [&](Index count, std::string_view noun) {
         if (count < grid.components[0])
             throw Error("cannot fit {} to only {}; lower -k",

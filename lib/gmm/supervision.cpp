@@ -53,22 +53,19 @@ void set_labels(Supervision& supervision, const RowSource& column, const std::op
         supervision.classes.push_back(std::to_string(k));
     std::map<std::string, Index> components;
     for (const auto& label : present) {
-        const auto found = position(supervision.classes, label);
-        if (!found) {
-            throw Error("the model to start from has no component {}, only {}", in_quotes(label),
-                        listed(supervision.classes));
-        }
-        components[label] = *found;
+        components[label] = position(supervision.classes, label).value_or(-1);
+        if (components[label] >= 0) continue;
+        throw Error("the model to start from has no component {}, only {}", in_quotes(label),
+                    listed(supervision.classes));
     }
-    std::vector<Index> partial_labels;
-    partial_labels.reserve(labels.size());
+    std::vector<Index> codes;
+    codes.reserve(labels.size());
     for (const auto& label : labels)
-        partial_labels.push_back(present.contains(label) ? components[label] : -1);
-    progress.note(fmt::format(
-        "pinned {} to {}",
-        counted(std::ssize(partial_labels) - std::ranges::count(partial_labels, -1), "row"),
-        listed(sorted(present))));
-    supervision.rows.partial_labels = Array::of(partial_labels);
+        codes.push_back(present.contains(label) ? components[label] : -1);
+    const Index labelled = std::ssize(codes) - std::ranges::count(codes, -1);
+    progress.note(
+        fmt::format("pinned {} to {}", counted(labelled, "row"), listed(sorted(present))));
+    supervision.rows.partial_labels = Array::of(codes);
 }
 
 }  // namespace latent::gmm

@@ -23,7 +23,7 @@ Mixture jittered(const Model& model) {
 }
 
 /// Whether a derived column is observed while several of its sources are missing.
-bool has_underdetermined_total(const CollinearColumns& collinear, std::span<const double> row) {
+bool is_underdetermined(const CollinearColumns& collinear, std::span<const double> row) {
     return std::ranges::any_of(collinear.derived, [&](const DerivedColumn& derived) {
         const auto is_missing = [&](const auto& term) { return std::isnan(row[term.source]); };
         return !std::isnan(row[derived.column]) &&
@@ -41,15 +41,13 @@ Array imputed(const Model& model, const Array& rows, const Matrix<double>& compl
             return std::isnan(value) ? mean : value;
         });
     };
-    auto underdetermined = first_indices(values.rows());
-    std::erase_if(underdetermined, [&](Index i) {
-        return !has_underdetermined_total(model.collinear, values.row(i));
-    });
-    if (!underdetermined.empty()) {
-        const Scores given =
-            Scorer(jittered(model))(gathered(*rows_of(rows), underdetermined), true);
-        for (Index i = 0; i < std::ssize(underdetermined); ++i)
-            fill_missing(underdetermined[i], given.completed.row(i));
+    auto chosen = first_indices(values.rows());
+    std::erase_if(chosen,
+                  [&](Index i) { return !is_underdetermined(model.collinear, values.row(i)); });
+    if (!chosen.empty()) {
+        const Scores given = Scorer(jittered(model))(gathered(*rows_of(rows), chosen), true);
+        for (Index i = 0; i < std::ssize(chosen); ++i)
+            fill_missing(chosen[i], given.completed.row(i));
     }
     std::vector<double> means(values.columns());
     for (Index i = 0; i < values.rows(); ++i) {

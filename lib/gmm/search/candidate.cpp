@@ -86,7 +86,7 @@ EmResult refine_on_all_rows(const Problem& problem, const Subsample& sample,
     const Problem fast = sampled ? problem.in_search_arithmetic() : problem;
     if (sampled) {
         optima = close_optima(problem, sample, optima);
-        if (diagonal) optima.insert(optima.begin() + 1, {*diagonal});
+        if (diagonal) optima.insert(optima.begin() + 1, EmResult{*diagonal});
         if (diagonal && optima.size() > 3) optima.resize(3);
         successive_halving(fast, optima, options);
     }

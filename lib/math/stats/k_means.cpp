@@ -14,7 +14,7 @@ KMeans::KMeans(MatrixView<const double> points, std::span<const double> weights,
     : points_(points),
       weights_(weights),
       centres_(centres, points.rows),
-      assignments_(points.columns),
+      cluster_(points.columns),
       distance_(points.columns, HUGE_VAL) {}
 
 void KMeans::propose_centre(Index point) {
@@ -32,7 +32,7 @@ std::vector<double> KMeans::distances() const {
 
 void KMeans::commit_centre(const std::vector<double>& from_centre) {
     for (Index i = 0; i < points_.columns; ++i) {
-        assignments_[i] = from_centre[i] < distance_[i] ? placed_ : assignments_[i];
+        cluster_[i] = from_centre[i] < distance_[i] ? placed_ : cluster_[i];
         distance_[i] = std::min(distance_[i], from_centre[i]);
     }
     ++placed_;
@@ -83,7 +83,7 @@ void KMeans::seed_plus_plus(Random& random) {
 }
 
 Index KMeans::assign() {
-    const auto before = assignments_;
+    const auto before = cluster_;
     std::ranges::fill(distance_, HUGE_VAL);
     parallel_for(divide_up(points_.columns, points_per_chunk), [&](Index chunk) {
         const Index first = chunk * points_per_chunk;
@@ -92,25 +92,24 @@ Index KMeans::assign() {
         for (Index k = 0; k < centres_.rows(); ++k) {
             squared_distances(points_.column_range(first, count), centres_.row(k), distances);
             for (Index i = 0; i < count; ++i) {
-                assignments_[first + i] =
-                    distances[i] < distance_[first + i] ? k : assignments_[first + i];
+                cluster_[first + i] = distances[i] < distance_[first + i] ? k : cluster_[first + i];
                 distance_[first + i] = std::min(distances[i], distance_[first + i]);
             }
         }
     });
     Index moved = 0;
-    for (Index i = 0; i < points_.columns; ++i) moved += assignments_[i] == before[i] ? 0 : 1;
+    for (Index i = 0; i < points_.columns; ++i) moved += cluster_[i] == before[i] ? 0 : 1;
     return moved;
 }
 
-void KMeans::move_centres(std::span<const Index> assignments) {
+void KMeans::move_centres(std::span<const Index> clusters) {
     Matrix<double> sums(centres_.rows(), points_.rows);
     std::vector<double> masses(centres_.rows());
-    for (Index i = 0; i < std::ssize(assignments); ++i) {
-        if (assignments[i] < 0) continue;
-        masses[assignments[i]] += weights_[i];
+    for (Index i = 0; i < std::ssize(clusters); ++i) {
+        if (clusters[i] < 0) continue;
+        masses[clusters[i]] += weights_[i];
         for (Index d = 0; d < points_.rows; ++d)
-            sums(assignments[i], d) += weights_[i] * points_(d, i);
+            sums(clusters[i], d) += weights_[i] * points_(d, i);
     }
     for (Index k = 0; k < centres_.rows(); ++k) {
         for (Index d = 0; masses[k] > 0 && d < points_.rows; ++d)
@@ -120,7 +119,7 @@ void KMeans::move_centres(std::span<const Index> assignments) {
 
 void KMeans::refine(Index max_iterations) {
     for (Index iteration = 0; iteration < max_iterations; ++iteration) {
-        move_centres(assignments_);
+        move_centres(cluster_);
         if (assign() <= points_.columns / 100) return;
     }
 }

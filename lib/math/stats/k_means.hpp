@@ -23,14 +23,14 @@ public:
     /// Lloyd's iterations, until at most 1% of the points change cluster.
     void refine(Index max_iterations);
 
-    const std::vector<Index>& assignments() const { return assignments_; }
+    const std::vector<Index>& assignments() const { return cluster_; }
 
 private:
     void propose_centre(Index point);
     /// Squared, from every point to the proposed centre.
     std::vector<double> distances() const;
     void commit_centre(const std::vector<double>& from_centre);
-    void move_centres(std::span<const Index> assignments);
+    void move_centres(std::span<const Index> clusters);
     /// Assigns each point to its nearest centre, and returns how many changed.
     Index assign();
 
@@ -38,7 +38,7 @@ private:
     std::span<const double> weights_;
     Matrix<double> centres_;
     Index placed_ = 0;
-    std::vector<Index> assignments_;
+    std::vector<Index> cluster_;
     std::vector<double> distance_;  // squared, to the assigned centre
 };
 
