@@ -5,10 +5,6 @@ namespace {
 
 constexpr std::array criteria{Criterion::bic, Criterion::icl, Criterion::aic};
 
-Index flag(bool value) {
-    return value ? 1 : 0;
-}
-
 void report_selection(const Fit& fit, const FitOptions& options, Progress& progress) {
     const auto& candidates = fit.selection.candidates;
     const Index degenerate = std::ranges::count(candidates, true, &Candidate::degenerate);
@@ -54,12 +50,12 @@ Record candidate_table(const Fit& fit) {
         counts["free_parameters"].push_back(
             free_parameters(candidate.spec.model, candidate.spec.components,
                             fit.model.mixture.dimensions(), fit.model.mixture.noise.has_value()));
-        counts["degenerate"].push_back(flag(candidate.degenerate));
-        figures["log_likelihood"].push_back(found ? found->log_likelihood * fit.weight_unit
-                                                  : std::nan(""));
+        counts["degenerate"].push_back(candidate.degenerate ? 1 : 0);
+        const double none = std::nan("");
+        figures["log_likelihood"].push_back(found ? found->log_likelihood * fit.weight_unit : none);
         for (const Criterion criterion : criteria)
             figures[name_of(criterion)].push_back(
-                found ? information_criterion(criterion, *found, fit.total_weight) : std::nan(""));
+                found ? information_criterion(criterion, *found, fit.total_weight) : none);
     }
     Record table{{}, {{"covariance", Array::of(models)}}};
     for (const auto& [name, values] : figures) table.arrays[name] = Array::of(values);
@@ -128,8 +124,8 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"log_likelihood", best.log_likelihood * fit.weight_unit},
                           {"free_parameters", mixture.free_parameters()},
                           {"training_rows", fit.rows},
-                          {"converged", flag(best.converged)},
-                          {"degenerate", flag(best.is_degenerate())},
+                          {"converged", Index{best.converged}},
+                          {"degenerate", Index{best.is_degenerate()}},
                           {"iterations", best.iterations()},
                           {"components_at_floor", best.components_at_floor},
                           {"reseeded", best.reseeded},

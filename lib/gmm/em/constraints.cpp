@@ -1,6 +1,6 @@
 // The orientation fixes each component's axes. Volume and shape then depend only on the variances
 // [K×D] along those axes.
-#include "gmm/em/constraints.hpp"
+#include "gmm/em/m_step.hpp"
 
 #include <cmath>
 #include <numeric>

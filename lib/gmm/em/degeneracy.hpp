@@ -1,7 +1,6 @@
 #pragma once
 
-#include "gmm/em/constraints.hpp"
-#include "gmm/kernel/sufficient_statistics.hpp"
+#include "gmm/em/m_step.hpp"
 
 namespace latent::gmm {
 

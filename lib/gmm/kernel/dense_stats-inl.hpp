@@ -9,7 +9,6 @@
 #endif
 
 #include "gmm/kernel/responsibilities-inl.hpp"
-#include "gmm/kernel/sufficient_statistics.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace latent::gmm::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "gmm/kernel/density.hpp"
+#include "gmm/kernel/kernel.hpp"
 
 #include <cmath>
 #include <limits>

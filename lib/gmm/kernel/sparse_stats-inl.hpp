@@ -7,8 +7,7 @@
 #define LATENT_GMM_SPARSE_STATS_INL
 #endif
 
-#include "gmm/kernel/density.hpp"
-#include "gmm/kernel/sufficient_statistics.hpp"
+#include "gmm/kernel/kernel.hpp"
 #include "math/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

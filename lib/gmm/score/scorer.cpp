@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "gmm/kernel/kernel.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {

@@ -12,8 +12,6 @@ constexpr Index large_table = 50'000;
 constexpr double min_parallel_cost = 3e8;
 
 struct ModelSpec {
-    void serialize(auto& archive) { archive(model, components); }
-
     Covariance model;
     Index components;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "gmm/search/budget.hpp"
 #include "gmm/search/init.hpp"
 
 namespace latent::gmm {
