@@ -5,20 +5,24 @@
 
 namespace latent::gmm {
 
-/// A mixture that obeys its model and the floor.
-struct Update {
-    Index raised() const { return std::ranges::count(contacts, true, &Contact::raised); }
-    void serialize(auto& archive) { archive(mixture, contacts, reseeded); }
+/// A mixture that satisfies its covariance model and the variance floor.
+struct ConstrainedMixture {
+    void serialize(auto& archive) { archive(mixture, floor_status, reseeded); }
 
     Mixture mixture;
-    std::vector<Contact> contacts;  ///< for each component
-    Index reseeded = 0;  ///< components that had lost their rows, and took half of another
+    std::vector<FloorStatus> floor_status;  ///< [K]
+    Index reseeded = 0;                     ///< empty components that the M-step replaced
 };
 
-/// The nearest mixture to `unruly` that does.
-Update conform(Mixture unruly, const Mixture& previous, const Floor& floor, Type arithmetic);
+/// Replaces unconstrained covariances by the most likely ones that the model and the floor allow
+/// (Celeux and Govaert 1995). The 14 models differ only here. Where there is no closed form this
+/// improves on `previous`, which is enough for generalised EM.
+ConstrainedMixture project_to_constraints(Mixture mixture, const Mixture& previous,
+                                          const VarianceFloor& floor, Type arithmetic);
 
-/// The M-step: the likeliest that does, given the pass that `previous` made.
-Update update(const Pass& pass, const Mixture& previous, const Floor& floor, Type arithmetic);
+/// The M-step: the most likely mixture that satisfies its covariance model and the floor, given the
+/// E-step under `previous`. An empty component is re-seeded with half of another.
+ConstrainedMixture m_step(const EStepResult& expected, const Mixture& previous,
+                          const VarianceFloor& floor, Type arithmetic);
 
 }  // namespace latent::gmm
