@@ -50,21 +50,18 @@ cli::Tool declare(Arguments& args) {
             return args.format == Format::h5 ? store::Content::binary : store::Content::text;
         })
         .file("model,m MODEL", args.model,
-              "the model; whichever of MODEL and INPUT is needed and not named comes from standard "
-              "input")
-        .option("samples N", args.measure.samples, "codes at which q(z) is evaluated",
+              "the model; by default from standard input, if one is needed")
+        .option("samples N", args.measure.samples, "Monte Carlo samples at which q(z) is evaluated",
                 cli::between(10, 1e7))
         .option("importance-samples N", args.measure.importance_samples,
-                "codes for each row's log-likelihood", cli::between(2, 1e7))
+                "importance samples for a row's log-likelihood", cli::between(2, 1e7))
         .option("importance-rows N", args.measure.importance_rows,
-                "rows, chosen at random, for which that is done", cli::at_least(2))
+                "random rows for which that is estimated", cli::at_least(2))
         .flag("per-dimension", args.per_dimension, "also give the terms of each latent variable")
         .option("groups N,N,...", args.groups,
-                "the sizes of the groups of latent units, in order, in place of the model's; a "
-                "categorical group stays `categorical:K`")
+                "sizes of the latent groups, in order; a categorical one is `categorical:K`")
         .option("format", args.format,
-                "lines, a JSON object, or a latent-h5(5) table with a row for each term; by "
-                "default as the output's extension says")
+                "h5 has a row for each term; by default as the output's extension says")
         .seed(args.measure.seed)
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); });
@@ -80,8 +77,8 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
     context.progress.note(
         "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
         "a pipe");
-    const auto posterior_set = chain::load_posteriors(input, args.groups, context.progress);
-    return {posterior_set, nullptr, args.measure, args.per_dimension, progress};
+    const auto posteriors = chain::load_posteriors(input, args.groups, context.progress);
+    return {posteriors, nullptr, args.measure, args.per_dimension, progress};
 }
 
 Decomposition from_rows(const store::Document& source, store::Document& input,
@@ -95,9 +92,9 @@ Decomposition from_rows(const store::Document& source, store::Document& input,
         rows = context.cache_rows(rows);
         model.check(*rows);
         const elbo::Decoder decoder{model, rows};
-        const auto posterior_set = chain::load_posteriors(&stage, vae::encode(model, *rows),
-                                                          args.groups, context.progress);
-        return Decomposition(posterior_set, &decoder, args.measure, args.per_dimension, progress);
+        const auto posteriors = chain::load_posteriors(&stage, vae::encode(model, *rows),
+                                                       args.groups, context.progress);
+        return Decomposition(posteriors, &decoder, args.measure, args.per_dimension, progress);
     });
 }
 

@@ -66,11 +66,11 @@ void run(Arguments& args, const cli::Context& context) {
         const Index size = args.sprites.size;
         context.progress.note(
             fmt::format("{} of {}", counted(rows, "image"), describe({size, size})));
-        const auto paint = [&](Index first, Index count) {
+        const auto make = [&](Index first, Index count) {
             return args.sprites.block(first, count);
         };
         return write_document(context.output, result,
-                              store::Blocks{rows, block_rows(size * size), paint});
+                              store::Blocks{rows, block_rows(size * size), make});
     }
     const synth::Blobs blobs(args.blobs);
     context.progress.note(fmt::format("{} of {} in {}", counted(args.blobs.rows, "row"),

@@ -8,7 +8,7 @@
 
 namespace latent::density {
 
-/// The mean of many Gaussians on a line, in a form that costs N + S to evaluate, not N · S.
+/// An equal-weight mixture of N univariate Gaussians, evaluated at S points in O(N + S).
 ///
 /// A Gaussian is the convolution of two narrower ones:
 ///
@@ -18,25 +18,26 @@ namespace latent::density {
 /// factors are added up on a grid, one for each octave of σ, and a point z reads the cells near it.
 class GriddedMixture {
 public:
-    /// That of one unit. It stays empty if its Gaussians are too narrow for the range of their
-    /// means.
+    /// The marginal of one unit. It stays empty if the grids would be too large.
     GriddedMixture(const DiagonalGaussians& components, Index unit);
 
-    /// Nothing where the density is so low that the tails which were cut off might matter.
+    /// Nothing where the density is so low that the truncated tails might matter.
     std::optional<double> log_density(double z) const;
+    Index cells() const { return cells_; }
 
 private:
     struct Grid {
         double spacing;
-        double least = HUGE_VAL;  ///< of its means
-        double most = -HUGE_VAL;
+        double min = HUGE_VAL;  ///< of the means
+        double max = -HUGE_VAL;
         std::vector<double> cells{};
 
-        double place(double z) const;
+        double coordinate(double z) const;
     };
 
     std::map<int, Grid> grids_;
-    double floor_ = 0;
+    Index cells_ = 0;
+    double min_density_ = 0;
 };
 
 }  // namespace latent::density

@@ -25,7 +25,7 @@ LatentSpec LatentSpec::independent(Index units) {
 }
 
 LatentSpec LatentSpec::parse(std::string_view text, bool bare_is_size) {
-    constexpr Index most_units = 100'000;
+    constexpr Index max_units = 100'000;
     std::vector<Group> groups;
     Index units = 0;
     for (const auto& entry : split(text, ',')) {
@@ -37,11 +37,11 @@ LatentSpec LatentSpec::parse(std::string_view text, bool bare_is_size) {
             number != std::floor(number) || number < (categorical ? 2 : 1))
             throw Error(
                 "must be a list of N, normal:N or categorical:K, with N from 1 and K from 2");
-        if (number > static_cast<double>(most_units - units))
-            throw Error("must have at most {}", counted(most_units, "unit"));
+        if (number > static_cast<double>(max_units - units))
+            throw Error("must have at most {}", counted(max_units, "unit"));
         const auto size = static_cast<Index>(number);
-        const bool apart = parts.size() == 1 && !bare_is_size;
-        groups.insert(groups.end(), apart ? size : 1, {categorical, apart ? 1 : size});
+        const bool separate = parts.size() == 1 && !bare_is_size;
+        groups.insert(groups.end(), separate ? size : 1, {categorical, separate ? 1 : size});
         units += size;
     }
     return LatentSpec(groups);

@@ -9,8 +9,8 @@ namespace latent::density {
 /// How the latent units make up variables, and those make up groups.
 ///
 /// A normal variable is one unit. A categorical one is a group by itself, with a unit for each
-/// choice. Where a normal unit has a mean and a log-variance, such a unit has the probability of
-/// its choice and the logarithm of that.
+/// choice. In place of a mean and a log-variance, such a unit holds its choice's probability and
+/// log-probability.
 struct LatentSpec {
     struct Group {
         bool operator==(const Group&) const = default;
@@ -40,17 +40,17 @@ struct LatentSpec {
 
     Index units() const { return std::ssize(choices); }
     std::vector<Variable> categoricals() const;
-    /// Whether the variables of a group are more than one.
+    /// Whether a group has several variables.
     bool is_compound(Index group) const {
         return !groups[group].categorical && groups[group].size > 1;
     }
 
-    /// A unit's part in KL(q ‖ p), where p is N(0, 1) or gives all choices the same chance.
+    /// A unit's term of KL(q ‖ p), where p is N(0, 1), or uniform over the choices.
     float standard_kl(Index unit, float mean, float log_variance) const;
 
     std::vector<Group> groups;
     std::vector<Variable> variables;
-    std::vector<Index> choices;  ///< for each unit, those of its variable
+    std::vector<Index> choices;  ///< for each unit, its variable's number of choices
 };
 
 }  // namespace latent::density

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "density/gridded.hpp"
 #include "density/latent_spec.hpp"
-#include "density/pairwise_kl.hpp"
 
 namespace latent::density {
 
@@ -12,11 +12,27 @@ struct Marginals {
     Matrix<double> variables;   ///< [S × variables]
 };
 
-/// Those of a mixture, to five digits and with every one of its components: q(z), if they are the
-/// posteriors. Without `log_weights` all weigh the same. A point's choices are one-hot. Its result
-/// does not depend on the other points, and memory does not grow with the components.
-Marginals log_marginals(const LatentSpec& latent_spec, MatrixView<const float> points,
-                        const DiagonalGaussians& components,
-                        std::span<const float> log_weights = {});
+/// The joint and marginal densities of a mixture, to five digits and over all of its components.
+/// If those are the posteriors, it is the aggregate posterior q(z).
+class MarginalDensity {
+public:
+    /// The arguments are borrowed. Without `log_weights`, the weights are equal.
+    MarginalDensity(const LatentSpec& spec, const DiagonalGaussians& components,
+                    std::span<const float> log_weights = {})
+        : spec_(spec), components_(components), log_weights_(log_weights) {}
+
+    /// Categorical variables are one-hot. A point's result does not depend on the other points.
+    Marginals evaluate(MatrixView<const float> points);
+
+private:
+    /// Sets what grids give of a variable's marginal, and returns the points that are left.
+    std::vector<Index> read_grids(Index variable, MatrixView<const float> points,
+                                  Matrix<double>& out);
+
+    const LatentSpec& spec_;
+    DiagonalGaussians components_;
+    std::span<const float> log_weights_;
+    std::vector<std::optional<GriddedMixture>> grids_{spec_.variables.size()};  // a cache
+};
 
 }  // namespace latent::density

@@ -1,4 +1,4 @@
-// For one draw at a time; a vector runs across the posteriors of the batch.
+// For one sample at a time; a vector runs across the posteriors of the batch.
 #include "density/minibatch_estimator.hpp"
 
 #include <cmath>
@@ -28,86 +28,86 @@ public:
         return estimator;
     }
 
-    void prepare(const LatentSpec& latent_spec, const PosteriorBatch& batch) {
+    void prepare(const LatentSpec& spec, const PosteriorBatch& batch) {
         const Index rows = batch.samples.rows;
-        size_ = round_up(rows, lanes<float>);
-        for (auto* matrix :
-             {&mean_, &precision_, &level_, &by_mean_, &by_log_variance_, &densities_, &pulls_}) {
-            matrix->reshape(latent_spec.units(), size_);
+        padded_rows_ = round_up(rows, lanes<float>);
+        for (auto* matrix : {&mean_, &precision_, &log_normaliser_, &by_mean_, &by_log_variance_,
+                             &densities_, &by_log_density_}) {
+            matrix->reshape(spec.units(), padded_rows_);
             fill(matrix->view(), 0);
         }
-        for (auto* vector : {&joint_, &group_, &shares_}) vector->resize(size_);
+        for (auto* vector : {&joint_, &group_, &responsibilities_}) vector->resize(padded_rows_);
         for (Index n = 0; n < rows; ++n) {
-            for (Index j = 0; j < latent_spec.units(); ++j) {
+            for (Index j = 0; j < spec.units(); ++j) {
                 const float log_variance = batch.posteriors.log_variance(n, j);
                 mean_(j, n) = batch.posteriors.mean(n, j);
-                precision_(j, n) = latent_spec.choices[j] > 0 ? 0 : std::exp(-log_variance);
-                level_(j, n) = latent_spec.choices[j] > 0 ? log_variance : -log_variance / 2;
+                precision_(j, n) = spec.choices[j] > 0 ? 0 : std::exp(-log_variance);
+                log_normaliser_(j, n) = spec.choices[j] > 0 ? log_variance : -log_variance / 2;
             }
         }
         const auto all = static_cast<double>(std::max(batch.population, rows));
         own_weight_ = rows == 1 ? 0 : static_cast<float>(-std::log(all));
-        log_weights_.assign(size_, -1e30F);
+        log_weights_.assign(padded_rows_, -1e30F);
         if (rows > 1)
             std::fill_n(log_weights_.begin(), rows,
                         std::log((all - 1) / all / static_cast<double>(rows - 1)));
     }
 
-    /// With `weights`, leaves in pulls_ the gradient by each log density.
-    KlTerms estimate(const LatentSpec& latent_spec, std::span<const float> z, Index row,
+    /// With `weights`, leaves in by_log_density_ the gradient by each log density.
+    KlTerms estimate(const LatentSpec& spec, std::span<const float> z, Index row,
                      const KlTerms* weights) {
         const float other_weight = std::exchange(log_weights_[row], own_weight_);
         const KlTerms w = weights ? *weights : KlTerms();
-        const Index variables = std::ssize(latent_spec.variables);
-        if (weights) fill(pulls_.view(), 0);
+        const Index variables = std::ssize(spec.variables);
+        if (weights) fill(by_log_density_.view(), 0);
         std::ranges::fill(joint_, 0);
         float all_groups = 0;
         float all_variables = 0;
         for (Index v = 0, g = 0; v < variables; ++g) {
-            const bool compound = latent_spec.is_compound(g);
+            const bool compound = spec.is_compound(g);
             const Index first = v;
             if (compound) std::ranges::fill(group_, 0);
-            for (; v < variables && latent_spec.variables[v].group == g; ++v) {
-                score(latent_spec.variables[v], z, &densities_(v, 0));
+            for (; v < variables && spec.variables[v].group == g; ++v) {
+                log_density(spec.variables[v], z, &densities_(v, 0));
                 add(&densities_(v, 0), 1, joint_.data());
                 if (compound) add(&densities_(v, 0), 1, group_.data());
-                const float own =
-                    mix(&densities_(v, 0),
-                        compound ? -w.within_group_correlation : -w.total_correlation, v, v + 1);
+                const float own = log_sum_exp(
+                    &densities_(v, 0),
+                    compound ? -w.within_group_correlation : -w.total_correlation, v, v + 1);
                 all_variables += own;
                 if (!compound) all_groups += own;
             }
             if (compound)
-                all_groups +=
-                    mix(group_.data(), w.within_group_correlation - w.total_correlation, first, v);
+                all_groups += log_sum_exp(
+                    group_.data(), w.within_group_correlation - w.total_correlation, first, v);
         }
         const float whole =
-            mix(joint_.data(), w.total_correlation - w.mutual_information, 0, variables);
-        for (Index v = 0; v < variables; ++v) pulls_(v, row) += w.mutual_information;
+            log_sum_exp(joint_.data(), w.total_correlation - w.mutual_information, 0, variables);
+        for (Index v = 0; v < variables; ++v) by_log_density_(v, row) += w.mutual_information;
         log_weights_[row] = other_weight;
         return {joint_[row] - whole, whole - all_groups, all_groups - all_variables};
     }
 
-    void pass_back(const LatentSpec& latent_spec, std::span<const float> z, std::span<float> by_z) {
-        for (Index v = 0; v < std::ssize(latent_spec.variables); ++v) {
-            const LatentSpec::Variable& variable = latent_spec.variables[v];
+    void backward(const LatentSpec& spec, std::span<const float> z, std::span<float> by_z) {
+        for (Index v = 0; v < std::ssize(spec.variables); ++v) {
+            const LatentSpec::Variable& variable = spec.variables[v];
             if (variable.choices > 0) continue;
             const Index j = variable.first;
             auto total = splat(0.F);
-            for (Index n = 0; n < size_; n += lanes<float>) {
-                const auto pull = load(&pulls_(v, n));
-                const auto apart = splat(z[j]) - load(&mean_(j, n));
-                const auto force = pull * apart * load(&precision_(j, n));
-                total += force;
-                store(load(&by_mean_(j, n)) + force, &by_mean_(j, n));
-                store(load(&by_log_variance_(j, n)) + (force * apart - pull) * splat(0.5F),
+            for (Index n = 0; n < padded_rows_; n += lanes<float>) {
+                const auto upstream = load(&by_log_density_(v, n));
+                const auto delta = splat(z[j]) - load(&mean_(j, n));
+                const auto mean_term = upstream * delta * load(&precision_(j, n));
+                total += mean_term;
+                store(load(&by_mean_(j, n)) + mean_term, &by_mean_(j, n));
+                store(load(&by_log_variance_(j, n)) + (mean_term * delta - upstream) * splat(0.5F),
                       &by_log_variance_(j, n));
             }
             by_z[j] -= sum<float>(total);
         }
     }
 
-    void finish(const Diagonal<float>& by_posteriors) const {
+    void add_gradient_to(const Diagonal<float>& by_posteriors) const {
         for (Index n = 0; n < by_posteriors.mean.rows; ++n) {
             for (Index j = 0; j < mean_.rows(); ++j) {
                 by_posteriors.mean(n, j) += by_mean_(j, n);
@@ -117,83 +117,82 @@ public:
     }
 
 private:
-    static Index chosen(const LatentSpec::Variable& variable, std::span<const float> z) {
+    static Index argmax_unit(const LatentSpec::Variable& variable, std::span<const float> z) {
         return std::ranges::max_element(z.subspan(variable.first, variable.choices)) - z.begin();
     }
 
     void add(const float* from, float factor, float* to) const {
-        for (Index n = 0; n < size_; n += lanes<float>)
+        for (Index n = 0; n < padded_rows_; n += lanes<float>)
             store(hn::MulAdd(load(from + n), splat(factor), load(to + n)), to + n);
     }
 
-    void score(const LatentSpec::Variable& variable, std::span<const float> z, float* out) const {
-        const Index j = variable.choices > 0 ? chosen(variable, z) : variable.first;
-        for (Index n = 0; n < size_; n += lanes<float>) {
-            const auto apart = splat(z[j]) - load(&mean_(j, n));
-            store(hn::NegMulAdd(apart * splat(0.5F), apart * load(&precision_(j, n)),
-                                load(&level_(j, n))),
+    void log_density(const LatentSpec::Variable& variable, std::span<const float> z,
+                     float* out) const {
+        const Index j = variable.choices > 0 ? argmax_unit(variable, z) : variable.first;
+        for (Index n = 0; n < padded_rows_; n += lanes<float>) {
+            const auto delta = splat(z[j]) - load(&mean_(j, n));
+            store(hn::NegMulAdd(delta * splat(0.5F), delta * load(&precision_(j, n)),
+                                load(&log_normaliser_(j, n))),
                   out + n);
         }
     }
 
-    /// log Σ weight · density. Adds `factor` times its gradient to the pulls of variables [first,
-    /// end).
-    float mix(const float* log_densities, float factor, Index first, Index end) {
+    /// log Σ weight · density. Adds `factor` times its gradient to the variables [first, end).
+    float log_sum_exp(const float* log_densities, float factor, Index first, Index end) {
         auto largest = splat(-1e30F);
-        for (Index n = 0; n < size_; n += lanes<float>)
+        for (Index n = 0; n < padded_rows_; n += lanes<float>)
             largest = hn::Max(largest, load(log_densities + n) + load(&log_weights_[n]));
         largest = hn::MaxOfLanes(tag<float>, largest);
         auto totals = splat(0.F);
-        for (Index n = 0; n < size_; n += lanes<float>) {
-            const auto excess = load(log_densities + n) + load(&log_weights_[n]) - largest;
-            // What is left of a distant posterior must be nothing, as its pull grows with the
-            // distance.
-            const auto share = hn::IfThenZeroElse(
-                excess < splat(-30.F), exp2(excess * splat(std::numbers::log2e_v<float>)));
-            store(share, &shares_[n]);
-            totals += share;
+        for (Index n = 0; n < padded_rows_; n += lanes<float>) {
+            const auto shifted = load(log_densities + n) + load(&log_weights_[n]) - largest;
+            // A distant posterior must get exactly 0, as its gradient grows with the distance.
+            const auto responsibility = hn::IfThenZeroElse(
+                shifted < splat(-30.F), exp2(shifted * splat(std::numbers::log2e_v<float>)));
+            store(responsibility, &responsibilities_[n]);
+            totals += responsibility;
         }
         const auto total = sum<float>(totals);
         for (Index v = first; factor != 0 && v < end; ++v)
-            add(shares_.data(), factor / total, &pulls_(v, 0));
+            add(responsibilities_.data(), factor / total, &by_log_density_(v, 0));
         return hn::GetLane(largest) + std::log(total);
     }
 
-    Index size_ = 0;
+    Index padded_rows_ = 0;
     float own_weight_ = 0;
     std::vector<float> log_weights_;
     Matrix<float> mean_;
     Matrix<float> precision_;
-    Matrix<float> level_;
+    Matrix<float> log_normaliser_;
     Matrix<float> by_mean_;
     Matrix<float> by_log_variance_;
     Matrix<float> densities_;
-    Matrix<float> pulls_;
+    Matrix<float> by_log_density_;
     std::vector<float> joint_;
     std::vector<float> group_;
-    std::vector<float> shares_;
+    std::vector<float> responsibilities_;
 };
 
-void estimate_rows(const LatentSpec& latent_spec, const PosteriorBatch& batch,
-                   std::span<KlTerms> out, const PosteriorBatchGradient* gradient) {
+void estimate_rows(const LatentSpec& spec, const PosteriorBatch& batch, std::span<KlTerms> out,
+                   const PosteriorBatchGradient* gradient) {
     const Index rows = batch.samples.rows;
     const Index parts = std::clamp<Index>(rows / 32, 1, thread_count());
     parallel_in_order(
         parts,
         [&](Index part, int /*thread*/) HWY_ATTR {
             Estimator& estimator = Estimator::for_this_thread();
-            estimator.prepare(latent_spec, batch);
+            estimator.prepare(spec, batch);
             for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-                out[row] = estimator.estimate(latent_spec, batch.samples.row(row), row,
+                out[row] = estimator.estimate(spec, batch.samples.row(row), row,
                                               gradient ? &gradient->weights : nullptr);
                 if (gradient)
-                    estimator.pass_back(latent_spec, batch.samples.row(row),
-                                        gradient->by_samples.row(row));
+                    estimator.backward(spec, batch.samples.row(row), gradient->by_samples.row(row));
             }
         },
         [&](int /*thread*/) HWY_ATTR {
             if (gradient)
-                Estimator::for_this_thread().finish(gradient->by_posteriors.row_range(0, rows));
+                Estimator::for_this_thread().add_gradient_to(
+                    gradient->by_posteriors.row_range(0, rows));
         });
 }
 
@@ -206,9 +205,9 @@ namespace latent::density {
 
 HWY_EXPORT(estimate_rows);
 
-void estimate_kl_terms(const LatentSpec& latent_spec, const PosteriorBatch& batch,
-                       std::span<KlTerms> out, const PosteriorBatchGradient* gradient) {
-    HWY_DYNAMIC_DISPATCH(estimate_rows)(latent_spec, batch, out, gradient);
+void estimate_kl_terms(const LatentSpec& spec, const PosteriorBatch& batch, std::span<KlTerms> out,
+                       const PosteriorBatchGradient* gradient) {
+    HWY_DYNAMIC_DISPATCH(estimate_rows)(spec, batch, out, gradient);
 }
 
 }  // namespace latent::density

@@ -5,7 +5,7 @@
 
 namespace latent::density {
 
-/// The parts of a row's KL that need q(z); or weights for them.
+/// The terms of a row's KL that need the aggregate posterior q(z); or weights for them.
 struct KlTerms {
     bool operator==(const KlTerms&) const = default;
 
@@ -15,7 +15,7 @@ struct KlTerms {
 };
 
 /// A batch of B rows that were drawn without replacement from N, and a draw from each posterior.
-/// A relaxed choice counts as its largest part.
+/// A relaxed categorical sample counts as its argmax.
 struct PosteriorBatch {
     DiagonalGaussians posteriors;
     MatrixView<const float> samples;
@@ -28,11 +28,10 @@ struct PosteriorBatchGradient {
     MatrixView<float> by_samples;
 };
 
-/// Estimates q(z) for a row's draw without bias: its own posterior weighs 1/N, and each of the
-/// others (N − 1) / (N (B − 1)). With `gradient`, adds that of the weighted sum over the rows by
-/// the normal units. None goes to a choice: without a path through its draw, what is left of it has
-/// a mean of zero.
-void estimate_kl_terms(const LatentSpec& latent_spec, const PosteriorBatch& batch,
-                       std::span<KlTerms> out, const PosteriorBatchGradient* gradient);
+/// Estimates q(z) at a row's sample without bias (Esmaeili et al., 2019): its own posterior weighs
+/// 1/N, and each other (N − 1) / (N (B − 1)). With `gradient`, adds the gradient of the weighted
+/// terms. Categorical units get none: without a path through the sample, its expectation is zero.
+void estimate_kl_terms(const LatentSpec& spec, const PosteriorBatch& batch, std::span<KlTerms> out,
+                       const PosteriorBatchGradient* gradient);
 
 }  // namespace latent::density

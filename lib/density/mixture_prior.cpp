@@ -6,11 +6,13 @@
 namespace latent::density {
 
 float softmax(std::span<float> values) {
-    const float most = std::ranges::max(values);
+    constexpr float underflow = -60;  // flushed to 0, to keep clear of denormals
+    const float largest = std::ranges::max(values);
     float total = 0;
-    for (float& value : values) total += value = value - most < -60 ? 0 : std::exp(value - most);
+    for (float& value : values)
+        total += value = value - largest < underflow ? 0 : std::exp(value - largest);
     for (float& value : values) value /= total;
-    return most + std::log(total);
+    return largest + std::log(total);
 }
 
 MixturePrior::MixturePrior(const gmm::Mixture& diagonal)

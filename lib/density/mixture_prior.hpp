@@ -5,10 +5,10 @@
 
 namespace latent::density {
 
-/// Turns logarithms of weights into shares that add up to 1, and gives the log of their sum.
+/// Replaces logits by probabilities, and returns their log-sum-exp.
 float softmax(std::span<float> values);
 
-/// p(z) = Σ π_c N(μ_c, diag σ²_c), in the form in which the networks meet it.
+/// p(z) = Σ π_c N(μ_c, diag σ²_c), in float32 and with log-variances, like the posteriors.
 struct MixturePrior {
     MixturePrior() = default;
     explicit MixturePrior(const gmm::Mixture& diagonal);
@@ -25,7 +25,7 @@ struct MixturePrior {
     Matrix<float> log_variance;      ///< [K×J]
 };
 
-/// The diagonal mixture of a saved stage, checked.
+/// The diagonal mixture of a saved stage, validated.
 gmm::Mixture load_prior(const Record& record, Index units);
 
 }  // namespace latent::density

@@ -1,6 +1,7 @@
 // A vector runs across points, so sums over components need no shuffles. Logarithms are to base 2.
 #include "density/mixture_sum.hpp"
 
+#include <cassert>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -22,13 +23,13 @@ using namespace simd::HWY_NAMESPACE;
 constexpr Index tile_size = 64;
 constexpr float to_bits = std::numbers::log2e_v<float>;
 
-/// Vectors of points that meet a component together, to hide the latency of their sums.
-constexpr Index group = 4;
-constexpr Index group_size = group * lanes<float>;
-using Group = std::array<Vector<float>, group>;
+/// Vectors of points that are scored together, to hide the latency of their sums.
+constexpr Index unroll = 4;
+constexpr Index block_points = unroll * lanes<float>;
+using PointBlock = std::array<Vector<float>, unroll>;
 
-/// Some components. The log density of one is its level, plus slope · (z − centre)² for each normal
-/// unit and slope · z for each choice. The first `normals` of the units are normal.
+/// A block of components. The log density of one is its constant, plus slope · (z − centre)² for
+/// each normal unit and slope · z for each categorical one. The first `normals` units are normal.
 struct Tile {
     Tile(std::span<const Index> ordered_units, Index normal_count)
         : units(ordered_units),
@@ -48,7 +49,7 @@ struct Tile {
                 if (j < normals)
                     total -= (log_variance + std::log(2 * std::numbers::pi_v<float>)) / 2;
             }
-            level[n] = to_bits * total;
+            constant[n] = to_bits * total;
         }
     }
 
@@ -56,21 +57,21 @@ struct Tile {
     Index normals;
     Matrix<float> centre;
     Matrix<float> slope;
-    std::array<float, tile_size> level{};
+    std::array<float, tile_size> constant{};
 };
 
-/// The log densities of components n and n + 1.  [units × group_size] → [2 × group]
-HWY_INLINE std::array<Group, 2> score_pair(const Tile& tile, Index n, const float* points) {
-    std::array<Group, 2> terms;
-    for (Index i = 0; i < 2; ++i) terms[i].fill(splat(tile.level[n + i]));
+/// The log densities of components n and n + 1.  [units × block_points] → [2 × unroll]
+HWY_INLINE std::array<PointBlock, 2> score_pair(const Tile& tile, Index n, const float* points) {
+    std::array<PointBlock, 2> terms;
+    for (Index i = 0; i < 2; ++i) terms[i].fill(splat(tile.constant[n + i]));
     const auto add_unit = [&](Index j, bool normal) HWY_ATTR {
 #pragma GCC unroll 8
-        for (Index i = 0; i < 2 * group; ++i) {
-            const auto z = load(points + j * group_size + i % group * lanes<float>);
-            const auto slope = splat(tile.slope(n + i / group, j));
-            const auto apart = z - splat(tile.centre(n + i / group, j));
-            auto& term = terms[i / group][i % group];
-            term = normal ? hn::MulAdd(apart * slope, apart, term) : hn::MulAdd(z, slope, term);
+        for (Index i = 0; i < 2 * unroll; ++i) {
+            const auto z = load(points + j * block_points + i % unroll * lanes<float>);
+            const auto slope = splat(tile.slope(n + i / unroll, j));
+            const auto delta = z - splat(tile.centre(n + i / unroll, j));
+            auto& term = terms[i / unroll][i % unroll];
+            term = normal ? hn::MulAdd(delta * slope, delta, term) : hn::MulAdd(z, slope, term);
         }
     };
     for (Index j = 0; j < tile.normals; ++j) add_unit(j, true);
@@ -78,41 +79,41 @@ HWY_INLINE std::array<Group, 2> score_pair(const Tile& tile, Index n, const floa
     return terms;
 }
 
-/// Adds a tile to sums that are kept as their largest term, and a total in units of that.
+/// Streaming log-sum-exp: each sum is kept as its largest term, and a total relative to that.
 HWY_FLATTEN void add_tile(const Tile& tile, const float* points, float* largest, float* totals) {
-    std::array<Group, tile_size> terms;
-    Group most;
-    for (Index v = 0; v < group; ++v) most[v] = load(largest + v * lanes<float>);
+    std::array<PointBlock, tile_size> terms;
+    PointBlock running_max;
+    for (Index v = 0; v < unroll; ++v) running_max[v] = load(largest + v * lanes<float>);
     for (Index n = 0; n < tile_size; n += 2) {
         const auto pair = score_pair(tile, n, points);
 #pragma GCC unroll 4
-        for (Index v = 0; v < group; ++v) {
-            most[v] = hn::Max(most[v], hn::Max(pair[0][v], pair[1][v]));
+        for (Index v = 0; v < unroll; ++v) {
+            running_max[v] = hn::Max(running_max[v], hn::Max(pair[0][v], pair[1][v]));
             terms[n][v] = pair[0][v];
             terms[n + 1][v] = pair[1][v];
         }
     }
-    Group added;
+    PointBlock added;
     added.fill(splat(0.F));
-    for (const Group& term : terms) {
+    for (const PointBlock& term : terms) {
 #pragma GCC unroll 4
-        for (Index v = 0; v < group; ++v) added[v] += exp2(term[v] - most[v]);
+        for (Index v = 0; v < unroll; ++v) added[v] += exp2(term[v] - running_max[v]);
     }
-    for (Index v = 0, at = 0; v < group; ++v, at += lanes<float>) {
-        store(hn::MulAdd(load(totals + at), exp2(load(largest + at) - most[v]), added[v]),
+    for (Index v = 0, at = 0; v < unroll; ++v, at += lanes<float>) {
+        store(hn::MulAdd(load(totals + at), exp2(load(largest + at) - running_max[v]), added[v]),
               totals + at);
-        store(most[v], largest + at);
+        store(running_max[v], largest + at);
     }
 }
 
 void sum_components(std::span<const Index> units, Index normals, Index first_unit,
                     MatrixView<const float> points, const DiagonalGaussians& components,
                     std::span<const float> log_weights, double* out) {
-    const Index padded = round_up(points.rows, group_size);
-    Matrix<float> turned(padded / group_size, std::ssize(units) * group_size);
+    const Index padded = round_up(points.rows, block_points);
+    Matrix<float> transposed(padded / block_points, std::ssize(units) * block_points);
     for (Index s = 0; s < points.rows; ++s) {
         for (Index j = 0; j < std::ssize(units); ++j)
-            turned(s / group_size, j * group_size + s % group_size) =
+            transposed(s / block_points, j * block_points + s % block_points) =
                 points(s, units[j] - first_unit);
     }
     Buffer<float> largest(padded, -1e29F);
@@ -120,8 +121,8 @@ void sum_components(std::span<const Index> units, Index normals, Index first_uni
     Tile tile(units, normals);
     for (Index first = 0; first < components.mean.rows; first += tile_size) {
         tile.fill(components, log_weights, first);
-        for (Index s = 0; s < padded; s += group_size)
-            add_tile(tile, &turned(s / group_size, 0), &largest[s], &totals[s]);
+        for (Index s = 0; s < padded; s += block_points)
+            add_tile(tile, &transposed(s / block_points, 0), &largest[s], &totals[s]);
     }
     const double log_count = log_weights.empty() ? std::log(components.mean.rows) : 0;
     for (Index s = 0; s < points.rows; ++s)
@@ -137,12 +138,13 @@ namespace latent::density {
 
 HWY_EXPORT(sum_components);
 
-std::vector<double> log_mixture(const LatentSpec& latent_spec, IndexRange units,
+std::vector<double> log_mixture(const LatentSpec& spec, IndexRange units,
                                 MatrixView<const float> points, const DiagonalGaussians& components,
                                 std::span<const float> log_weights) {
+    assert(points.columns == units.count);
     std::vector<Index> order(units.count);
     std::iota(order.begin(), order.end(), units.first);
-    const auto is_normal = [&](Index j) { return latent_spec.choices[j] == 0; };
+    const auto is_normal = [&](Index j) { return spec.choices[j] == 0; };
     const Index normals =
         std::stable_partition(order.begin(), order.end(), is_normal) - order.begin();
     std::vector<double> result(points.rows);

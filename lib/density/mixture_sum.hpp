@@ -5,9 +5,9 @@
 
 namespace latent::density {
 
-/// log Σ weight · density at each point, over some of the units, with every component summed.
-/// The points have only those units. Without `log_weights` all weigh 1/N.  [S×units], [N×J] → [S]
-std::vector<double> log_mixture(const LatentSpec& latent_spec, IndexRange units,
+/// A mixture's log density at each point, marginal over `units`, as a direct sum over components.
+/// The points have only those units. The default weights are 1/N.  [S×units], [N×J] → [S]
+std::vector<double> log_mixture(const LatentSpec& spec, IndexRange units,
                                 MatrixView<const float> points, const DiagonalGaussians& components,
                                 std::span<const float> log_weights = {});
 

@@ -12,7 +12,7 @@ struct Diagonal {
     }
 
     MatrixView<T> mean;
-    MatrixView<T> log_variance;  ///< a stride of 0 gives all rows the same
+    MatrixView<T> log_variance;  ///< shared by all rows if its stride is 0
 };
 using DiagonalGaussians = Diagonal<const float>;
 

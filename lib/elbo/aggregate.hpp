@@ -2,7 +2,7 @@
 
 #include "elbo/row_terms.hpp"
 
-/// The parts of the KL that need q(z), the mean of all the posteriors.
+/// The terms of the KL that need the aggregate posterior q(z) (Hoffman and Johnson, 2016).
 namespace latent::elbo {
 
 struct KlSplit {
@@ -19,14 +19,14 @@ struct AggregateTerms {
     std::vector<KlSplit> variables;
 };
 
-/// The parts add up to `kl`, which is known better than the samples here would tell it.
-AggregateTerms measure_aggregate(const PosteriorSet& posterior_set, Estimate kl,
+/// The terms add up to `kl`, a more precise estimate that serves as their control variate.
+AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
                                  const Options& options, Progress& progress);
 
-/// The variables whose means vary by more than 0.01 over the rows.
-Index active_variables(const PosteriorSet& posterior_set);
+/// The number of variables whose means have a variance above 0.01 over the rows.
+Index active_variables(const PosteriorSet& posteriors);
 
-/// That of picking a row at random, when equal rows count as one thing: log N if all differ.
+/// The entropy of the empirical distribution of the rows: log N if all differ.
 double row_entropy(const RowSource& rows);
 
 }  // namespace latent::elbo

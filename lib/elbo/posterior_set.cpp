@@ -13,14 +13,18 @@ PosteriorSet::PosteriorSet(density::LatentSpec latents, Matrix<float> means,
       mean(std::move(means)),
       log_variance(std::move(log_variances)),
       prior_(prior) {
+    // Within these, squares and exponentials stay finite in float32.
+    constexpr float max_value = 1e9F;
+    constexpr float max_log_variance = 80;
     for (Index i = 0; i < std::ssize(mean.values()); ++i) {
-        const bool normal = latent_spec.choices[i % latent_spec.units()] == 0;
-        const float spread = log_variance.values()[i];
-        if (std::abs(mean.values()[i]) < 1e9F && std::abs(spread) <= (normal ? 80 : 1e9F)) continue;
+        const Index unit = i % latent_spec.units();
+        const float limit = latent_spec.choices[unit] == 0 ? max_log_variance : max_value;
+        const float logvar = log_variance.values()[i];
+        if (std::abs(mean.values()[i]) < max_value && std::abs(logvar) <= limit) continue;
         throw Error(
-            "row {}, z{} has the mean {} and the log-variance {}; the limits are 1e9 and 80 either "
-            "way",
-            i / latent_spec.units() + 1, i % latent_spec.units() + 1, mean.values()[i], spread);
+            "row {}, z{} has the mean {} and the log-variance {}; the limits are 1e9 and 80 "
+            "either way",
+            i / latent_spec.units() + 1, unit + 1, mean.values()[i], logvar);
     }
     auto present = first_indices(prior.components());
     std::erase_if(present, [&](Index k) { return prior.weights[k] == 0; });
@@ -48,16 +52,16 @@ void PosteriorSet::draw(Index row, Random random, std::span<float> z,
     for (auto out = log_densities.begin(); const auto& variable : latent_spec.variables) {
         const Index j = variable.first;
         if (variable.choices > 0) {
-            const auto chances = mean.row(row).subspan(j, variable.choices);
+            const auto probabilities = mean.row(row).subspan(j, variable.choices);
             const Index choice =
-                random.weighted(std::vector<double>(chances.begin(), chances.end()));
+                random.weighted(std::vector<double>(probabilities.begin(), probabilities.end()));
             for (Index k = 0; k < variable.choices; ++k) z[j + k] = k == choice ? 1 : 0;
             *out++ = log_variance(row, j + choice);
             continue;
         }
         const float deviation = std::exp(log_variance(row, j) / 2);
         z[j] = mean(row, j) + deviation * z[j];
-        const double noise = (z[j] - mean(row, j)) / deviation;  // what rounding has left of it
+        const double noise = (z[j] - mean(row, j)) / deviation;  // as it is after rounding z
         *out++ = -(noise * noise + log_variance(row, j) + std::log(2 * std::numbers::pi)) / 2;
     }
 }

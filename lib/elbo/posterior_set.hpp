@@ -10,7 +10,7 @@ namespace latent::elbo {
 /// The posteriors of all rows, and the prior that they are measured against.
 class PosteriorSet {
 public:
-    /// `prior` is diagonal. Categorical variables have even chances, whatever it says.
+    /// `prior` is diagonal. That of a categorical variable is always uniform.
     PosteriorSet(density::LatentSpec latents, Matrix<float> means, Matrix<float> log_variances,
                  const gmm::Mixture& prior);
 
@@ -19,18 +19,18 @@ public:
     bool is_standard() const { return standard_; }
     double standard_kl(Index row, const density::LatentSpec::Variable& variable) const;
 
-    /// Draws from a row's posterior, with one-hot choices. Gives the log density of each variable.
+    /// Samples a row's posterior, with one-hot categoricals, and gives each variable's log density.
     void draw(Index row, Random random, std::span<float> z, std::span<double> log_densities) const;
 
-    density::Marginals log_prior(MatrixView<const float> points) const {
-        return log_marginals(latent_spec, points, prior_.components(), prior_.log_weights);
+    density::MarginalDensity prior_density() const {
+        return {latent_spec, prior_.components(), prior_.log_weights};
     }
-    std::vector<double> log_joint_prior(MatrixView<const float> points) const {
+    std::vector<double> log_prior(MatrixView<const float> points) const {
         return log_mixture(latent_spec, {0, latent_spec.units()}, points, prior_.components(),
                            prior_.log_weights);
     }
-    density::Marginals log_aggregate(MatrixView<const float> points) const {
-        return log_marginals(latent_spec, points, {mean, log_variance});
+    density::MarginalDensity aggregate_density() const {
+        return {latent_spec, {mean, log_variance}};
     }
 
     const density::LatentSpec latent_spec;

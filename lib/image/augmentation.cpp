@@ -1,6 +1,6 @@
 #include "image/augmentation.hpp"
 
-#include <cmath>
+#include <array>
 
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
@@ -9,21 +9,27 @@
 namespace latent {
 namespace {
 
-/// Reads each pixel from where an affine map takes it, between the four nearest.
+// Small enough to keep what an image shows.
+constexpr float max_rotation = 0.2F;  // radians
+constexpr float max_scaling = 0.12F;
+constexpr float max_shear = 0.1F;
+constexpr float max_translation = 0.06F;  // of the side
+
+/// Resamples an image under a random affine map, with bilinear interpolation.
 template <class T>
-void warp(const T* image, const Shape& shape, Random random, float* out) {
+void affine_resample(const T* image, const Shape& shape, Random random, float* out) {
     const Index channels = shape[2];
-    const Index line = shape[1] * channels;
-    const auto within = [&](float limit) {
+    const Index stride = shape[1] * channels;
+    const auto jitter = [&](float limit) {
         return limit * static_cast<float>(2 * random.uniform() - 1);
     };
-    const float turn = within(0.2F);
-    const std::array matrix{1 + within(0.12F), turn + within(0.1F), -turn + within(0.1F),
-                            1 + within(0.12F)};
+    const float rotation = jitter(max_rotation);
+    const std::array matrix{1 + jitter(max_scaling), rotation + jitter(max_shear),
+                            -rotation + jitter(max_shear), 1 + jitter(max_scaling)};
     const auto bottom = static_cast<float>(shape[0] - 1);
     const auto right = static_cast<float>(shape[1] - 1);
-    const float centre_y = bottom * (0.5F + within(0.06F));
-    const float centre_x = right * (0.5F + within(0.06F));
+    const float centre_y = bottom * (0.5F + jitter(max_translation));
+    const float centre_x = right * (0.5F + jitter(max_translation));
     for (Index i = 0; i < shape[0]; ++i) {
         const float down = static_cast<float>(i) - bottom / 2;
         for (Index j = 0; j < shape[1]; ++j) {
@@ -34,20 +40,21 @@ void warp(const T* image, const Shape& shape, Random random, float* out) {
                 std::min(std::max(centre_x + matrix[2] * down + matrix[3] * across, 0.F), right);
             const Index row = std::min(static_cast<Index>(y), shape[0] - 2);
             const Index column = std::min(static_cast<Index>(x), shape[1] - 2);
-            const auto mix = [](float a, float b, float share) { return a + share * (b - a); };
-            const float by_x = x - static_cast<float>(column);
-            for (const T *at = image + row * line + column * channels, *end = at + channels;
+            const auto lerp = [](float a, float b, float t) { return a + t * (b - a); };
+            const float x_fraction = x - static_cast<float>(column);
+            for (const T *at = image + row * stride + column * channels, *end = at + channels;
                  at < end; ++at) {
-                *out++ = mix(mix(at[0], at[channels], by_x),
-                             mix(at[line], at[line + channels], by_x), y - static_cast<float>(row));
+                *out++ = lerp(lerp(at[0], at[channels], x_fraction),
+                              lerp(at[stride], at[stride + channels], x_fraction),
+                              y - static_cast<float>(row));
             }
         }
     }
 }
 
-class WarpedRows : public RowSource {
+class AugmentedRows : public RowSource {
 public:
-    WarpedRows(const Rows& images, Shape image_shape, Index variants, Index seed)
+    AugmentedRows(const Rows& images, Shape image_shape, Index variants, Index seed)
         : RowSource(Type::float32, {variants * images->rows(), images->columns()}),
           images_(images),
           image_shape_(std::move(image_shape)),
@@ -66,8 +73,8 @@ public:
         for (Index& row : originals) row %= images_->rows();
         gathered(*images_, originals).visit_numbers([&](auto images) {
             parallel_for(std::ssize(rows), [&](Index i) {
-                warp(&images(i, 0), image_shape_, Random(seed_, "warp", 0, rows[i]),
-                     &out.matrix<float>()(i, 0));
+                affine_resample(&images(i, 0), image_shape_, Random(seed_, "warp", 0, rows[i]),
+                                &out.matrix<float>()(i, 0));
             });
         });
     }
@@ -80,30 +87,8 @@ private:
 
 }  // namespace
 
-Shape find_image_shape(const Table& table) {
-    constexpr Index smallest = 8;
-    const Shape& given = table.schema.image_shape;
-    if (!given.empty()) return std::min(given[0], given[1]) >= smallest ? given : Shape();
-    const Index width = table.schema.width();
-    const Index side = std::lround(std::sqrt(width));
-    if (side < smallest || side * side != width) return {};
-    const auto sample = take(*table.values, Random(0, "shape").subset(table.values->rows(), 256));
-    // Differences from the row before, so that what all rows share does not count.
-    const auto unlikeness = [&](Index lag) {
-        double total = 0;
-        for (Index i = 1; i < sample.rows(); ++i) {
-            for (Index j = 0; j + side < width; ++j)
-                total += std::abs(sample(i, j) - sample(i - 1, j) -
-                                  (sample(i, j + lag) - sample(i - 1, j + lag)));
-        }
-        return total;
-    };
-    const bool square = std::max(unlikeness(1), unlikeness(side)) < 0.85 * unlikeness(side / 2);
-    return square ? Shape{side, side, 1} : Shape();
-}
-
 Rows random_affine(const Rows& images, const Shape& image_shape, Index variants, Index seed) {
-    return std::make_shared<WarpedRows>(images, image_shape, variants, seed);
+    return std::make_shared<AugmentedRows>(images, image_shape, variants, seed);
 }
 
 }  // namespace latent

@@ -19,15 +19,15 @@ Index Confusion::rows_of(const std::string& name) const {
     return total;
 }
 
-Index Confusion::rows_with(const std::string& name, const std::string& answer) const {
-    const auto& answers = cells.at(name);
-    return answers.contains(answer) ? answers.at(answer) : 0;
+Index Confusion::rows_with(const std::string& name, const std::string& prediction) const {
+    const auto& predictions = cells.at(name);
+    return predictions.contains(prediction) ? predictions.at(prediction) : 0;
 }
 
 double Confusion::accuracy() const {
-    Index right = 0;
-    for (const auto& row : cells) right += rows_with(row.first, row.first);
-    return static_cast<double>(right) / static_cast<double>(rows);
+    Index correct = 0;
+    for (const auto& row : cells) correct += rows_with(row.first, row.first);
+    return static_cast<double>(correct) / static_cast<double>(rows);
 }
 
 double Confusion::accuracy_of(const std::string& name) const {
@@ -35,11 +35,11 @@ double Confusion::accuracy_of(const std::string& name) const {
 }
 
 std::optional<double> Confusion::per_class_accuracy(
-    Callback<bool(const std::string&)> counts) const {
+    Callback<bool(const std::string&)> include) const {
     double total = 0;
     double classes = 0;
     for (const auto& row : cells) {
-        if (!counts(row.first)) continue;
+        if (!include(row.first)) continue;
         total += accuracy_of(row.first);
         ++classes;
     }

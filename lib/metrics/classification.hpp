@@ -8,19 +8,19 @@
 
 namespace latent::metrics {
 
-/// For each true class, how many of its rows were given each answer.
+/// The confusion matrix: counts by true class and predicted class.
 struct Confusion {
     /// Rows where either name is empty are left out.
     Confusion(const Strings& truth, const Strings& predicted);
 
     Index rows_of(const std::string& name) const;
-    Index rows_with(const std::string& name, const std::string& answer) const;
+    Index rows_with(const std::string& name, const std::string& prediction) const;
 
-    /// The share of rows that are right.
+    /// The fraction of rows that are predicted correctly.
     double accuracy() const;
     double accuracy_of(const std::string& name) const;
-    /// The mean of that share over the true classes that `counts`; none if there is no such class.
-    std::optional<double> per_class_accuracy(Callback<bool(const std::string&)> counts) const;
+    /// Its mean over the true classes for which `include` holds; nothing if there are none.
+    std::optional<double> per_class_accuracy(Callback<bool(const std::string&)> include) const;
 
     std::map<std::string, std::map<std::string, Index>> cells;
     Index rows = 0;

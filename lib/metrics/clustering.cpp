@@ -49,7 +49,8 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
         pairs.emplace_back(code(class_codes, classes[i]), code(cluster_codes, clusters[i]));
     }
     if (pairs.empty()) throw Error("no row has both values");
-    if (class_codes.size() * cluster_codes.size() > 25'000'000) {
+    constexpr std::size_t max_cells = 25'000'000;  // 200 MB
+    if (class_codes.size() * cluster_codes.size() > max_cells) {
         throw Error("{} and {} make more than the limit of 25 million pairs",
                     counted(std::ssize(class_codes), "class"),
                     counted(std::ssize(cluster_codes), "cluster"));
@@ -64,9 +65,9 @@ double cluster_accuracy(const Contingency& table) {
                                      ? table.counts
                                      : transposed(Array::of(table.counts.view())).to_matrix();
     const auto matched = best_matching(gains);
-    double right = 0;
-    for (Index i = 0; i < gains.rows(); ++i) right += gains(i, matched[i]);
-    return right / static_cast<double>(table.rows);
+    double correct = 0;
+    for (Index i = 0; i < gains.rows(); ++i) correct += gains(i, matched[i]);
+    return correct / static_cast<double>(table.rows);
 }
 
 double normalised_mutual_information(const Contingency& table) {
@@ -80,11 +81,11 @@ double normalised_mutual_information(const Contingency& table) {
 double adjusted_rand_index(const Contingency& table) {
     const auto pairs_among = [](double count) { return count * (count - 1) / 2; };
     const Totals pairs(table.counts, pairs_among);
-    const double most = (pairs.classes + pairs.clusters) / 2;
-    if (pairs.cells == most) return 1;
+    const double maximum = (pairs.classes + pairs.clusters) / 2;
+    if (pairs.cells == maximum) return 1;
     const double expected =
         pairs.classes * pairs.clusters / pairs_among(static_cast<double>(table.rows));
-    return (pairs.cells - expected) / (most - expected);
+    return (pairs.cells - expected) / (maximum - expected);
 }
 
 }  // namespace latent::metrics

@@ -10,10 +10,10 @@ struct Contingency {
     Index rows = 0;
 };
 
-/// Values are numbers or text, and only their equality matters. A row with a gap is left out.
+/// Values are numbers or text, and are only compared. Missing values are left out.
 Contingency tabulate(const RowSource& truth, const RowSource& predicted);
 
-/// The share of rows that are right under the best one-to-one matching of clusters to classes.
+/// The accuracy under the best one-to-one matching of clusters to classes.
 double cluster_accuracy(const Contingency& table);
 
 /// Mutual information over the arithmetic mean of the two entropies.

@@ -4,14 +4,15 @@
 #include <map>
 #include <numeric>
 
-#include "parallel/parallel_for.hpp"
 #include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/annotations.hpp"
 
 namespace latent::metrics {
 namespace {
 
 constexpr Index bin_count = 20;
+constexpr Index max_discrete_levels = 100;  // a factor with more numbers is continuous
 
 std::vector<double> column_of(const Matrix<double>& codes, Index j) {
     std::vector<double> column(codes.rows());
@@ -56,18 +57,18 @@ double nearest_mean_accuracy(const std::vector<double>& code, const TrueFactor& 
     for (const Index level : factor.levels) ++sizes[level];
     for (std::size_t i = 0; i < code.size(); ++i)
         means[factor.levels[i]] += code[i] / sizes[factor.levels[i]];
-    double right = 0;
+    double correct = 0;
     for (std::size_t i = 0; i < code.size(); ++i) {
         const auto nearest = std::ranges::min_element(
             means, {}, [&](double mean) { return std::abs(mean - code[i]); });
-        if (nearest - means.begin() == factor.levels[i]) right += 1 / sizes[factor.levels[i]];
+        if (nearest - means.begin() == factor.levels[i]) correct += 1 / sizes[factor.levels[i]];
     }
-    return right / static_cast<double>(factor.count);
+    return correct / static_cast<double>(factor.count);
 }
 
 /// The best score of a column less the second best; a missing second one counts as `least`.
-double gap_between_codes(const Matrix<double>& codes, double least,
-                         Callback<double(const std::vector<double>&)> score) {
+double top_two_gap(const Matrix<double>& codes, double least,
+                   Callback<double(const std::vector<double>&)> score) {
     std::vector<double> scores(std::max<Index>(codes.columns(), 2), least);
     parallel_for(codes.columns(), [&](Index j) { scores[j] = score(column_of(codes, j)); });
     std::ranges::sort(scores, std::greater());
@@ -89,14 +90,14 @@ TrueFactor::TrueFactor(const RowSource& values) {
         throw Error("it has a value that is infinite");
     if (count > 1000 && numbers.empty())
         throw Error("it has more than the limit of 1,000 different texts");
-    if (count <= 100 || numbers.empty()) return;
+    if (count <= max_discrete_levels || numbers.empty()) return;
     levels = binned(numbers);
     count = bin_count;
 }
 
 double information_gap(const Matrix<double>& codes, const TrueFactor& factor) {
     const double entropy = entropy_of(factor.levels);
-    return gap_between_codes(codes, 0, [&](const std::vector<double>& code) {
+    return top_two_gap(codes, 0, [&](const std::vector<double>& code) {
         auto bins = binned(code);
         const double own = entropy_of(bins);
         for (std::size_t i = 0; i < bins.size(); ++i) bins[i] += bin_count * factor.levels[i];
@@ -106,7 +107,7 @@ double information_gap(const Matrix<double>& codes, const TrueFactor& factor) {
 
 double predictability_gap(const Matrix<double>& codes, const TrueFactor& factor) {
     const double chance = factor.numbers.empty() ? 1 / static_cast<double>(factor.count) : 0;
-    return gap_between_codes(codes, chance, [&](const std::vector<double>& code) {
+    return top_two_gap(codes, chance, [&](const std::vector<double>& code) {
         if (std::ranges::min(code) == std::ranges::max(code)) return chance;
         if (factor.numbers.empty()) return nearest_mean_accuracy(code, factor);
         return std::pow(covariance_of(code, factor.numbers), 2) / covariance_of(code, code) /
@@ -116,43 +117,44 @@ double predictability_gap(const Matrix<double>& codes, const TrueFactor& factor)
 
 double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor> factors,
                         Index seed) {
-    // The codes with a deviation of 0.05, and their variances.
-    std::vector<std::pair<Index, double>> live;
+    constexpr double min_deviation = 0.05;         // below it, a code has collapsed
+    std::vector<std::pair<Index, double>> active;  // column and variance
     for (Index j = 0; j < codes.columns(); ++j) {
         const auto code = column_of(codes, j);
-        if (const double variance = covariance_of(code, code); variance >= 0.05 * 0.05)
-            live.emplace_back(j, variance);
+        if (const double variance = covariance_of(code, code);
+            variance >= min_deviation * min_deviation)
+            active.emplace_back(j, variance);
     }
-    if (live.empty()) return 0;
+    if (active.empty()) return 0;
     std::vector<std::vector<std::vector<Index>>> members;  // by factor and level
     for (const TrueFactor& factor : factors) {
         members.emplace_back(factor.count);
         for (Index i = 0; i < codes.rows(); ++i) members.back()[factor.levels[i]].push_back(i);
     }
 
-    constexpr Index learning = 10'000;
-    constexpr Index testing = 5'000;
-    // The steadiest code, and the factor.
-    std::vector<std::pair<Index, Index>> votes(learning + testing);
+    constexpr Index training_votes = 10'000;
+    constexpr Index test_votes = 5'000;
+    // The code of least variance, and the factor.
+    std::vector<std::pair<Index, Index>> votes(training_votes + test_votes);
     parallel_for(std::ssize(votes), [&](Index vote) {
         Random random(seed, "vote", 0, vote);
         const Index f = random.below(std::ssize(factors));
-        const auto& alike = members[f][factors[f].levels[random.below(codes.rows())]];
+        const auto& same_level = members[f][factors[f].levels[random.below(codes.rows())]];
         std::vector<Index> rows(64);
-        for (Index& row : rows) row = alike[random.below(std::ssize(alike))];
+        for (Index& row : rows) row = same_level[random.below(std::ssize(same_level))];
         const Matrix<double> batch = take(codes, rows);
-        std::vector<double> shares;
-        shares.reserve(live.size());
-        for (const auto& [j, variance] : live)
-            shares.push_back(covariance_of(column_of(batch, j), column_of(batch, j)) / variance);
-        votes[vote] = {std::ranges::min_element(shares) - shares.begin(), f};
+        std::vector<double> ratios;
+        ratios.reserve(active.size());
+        for (const auto& [j, variance] : active)
+            ratios.push_back(covariance_of(column_of(batch, j), column_of(batch, j)) / variance);
+        votes[vote] = {std::ranges::min_element(ratios) - ratios.begin(), f};
     });
-    Matrix<Index> tally(std::ssize(live), std::ssize(factors));
-    for (const auto& [code, f] : std::span(votes).first(learning)) ++tally(code, f);
-    double right = 0;
-    for (const auto& [code, f] : std::span(votes).last(testing))
-        right += std::ranges::max_element(tally.row(code)) - tally.row(code).begin() == f;
-    return right / testing;
+    Matrix<Index> tally(std::ssize(active), std::ssize(factors));
+    for (const auto& [code, f] : std::span(votes).first(training_votes)) ++tally(code, f);
+    double correct = 0;
+    for (const auto& [code, f] : std::span(votes).last(test_votes))
+        correct += std::ranges::max_element(tally.row(code)) - tally.row(code).begin() == f;
+    return correct / test_votes;
 }
 
 }  // namespace latent::metrics

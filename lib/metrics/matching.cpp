@@ -1,5 +1,6 @@
 #include "metrics/matching.hpp"
 
+#include <cassert>
 #include <limits>
 
 namespace latent::metrics {
@@ -7,6 +8,7 @@ namespace latent::metrics {
 // The Hungarian method as shortest augmenting paths, in O(R²C). Prices keep every reduced cost,
 // −gain − row price − column price, at zero or more, and at zero for matched pairs.
 std::vector<Index> best_matching(MatrixView<const double> gains) {
+    assert(gains.rows <= gains.columns);
     constexpr Index none = -1;
     std::vector<Index> column_of(gains.rows, none);
     std::vector<Index> row_of(gains.columns, none);

@@ -6,7 +6,7 @@
 
 namespace latent::metrics {
 
-/// Gives each row a different column, so that the total gain is greatest.  [R×C], R ≤ C → [R]
+/// Linear assignment: a different column for each row, to maximise the gain.  [R×C], R ≤ C → [R]
 std::vector<Index> best_matching(MatrixView<const double> gains);
 
 }  // namespace latent::metrics

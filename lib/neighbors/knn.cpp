@@ -1,5 +1,6 @@
 #include "neighbors/knn.hpp"
 
+#include <cassert>
 #include <limits>
 
 #include "checkpoint/tasks.hpp"
@@ -17,12 +18,12 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// Points whose neighbours are sought together, so that they share each load.
-constexpr Index group = 8;
+/// Query points that are searched together, so that they share each load.
+constexpr Index query_block = 8;
 
-/// Puts those of the points [first, end) that are near enough into the sorted list `found`.
-HWY_NOINLINE void offer(const float* distances, Index first, Index end, Index self,
-                        std::span<Neighbour> found) {
+/// Inserts those of the points [first, end) that are near enough into the sorted list `found`.
+HWY_NOINLINE void insert_nearer(const float* distances, Index first, Index end, Index self,
+                                std::span<Neighbour> found) {
     for (Index point = first; point < end; ++point) {
         const float distance = distances[point - first];
         if (point == self || distance >= found.back().squared_distance) continue;
@@ -32,38 +33,38 @@ HWY_NOINLINE void offer(const float* distances, Index first, Index end, Index se
     }
 }
 
-/// Searches for the points from `first` on. `columns` is [J×N], with room to read past its end.
-void search_group(const MatrixView<const float> columns, Index first,
+/// Searches for the points from `first` on. `columns` is [J×N], padded to a whole vector.
+void search_block(const MatrixView<const float> columns, Index first,
                   const MatrixView<Neighbour> found) {
     for (Index point = 0; point < columns.columns; point += lanes<float>) {
-        std::array<Vector<float>, group> totals;
+        std::array<Vector<float>, query_block> totals;
         totals.fill(splat(0.F));
         for (Index j = 0; j < columns.rows; ++j) {
             const auto candidates = load(&columns(j, point));
 #pragma GCC unroll 8
-            for (Index i = 0; i < group; ++i) {
+            for (Index i = 0; i < query_block; ++i) {
                 const auto difference = candidates - splat(columns(j, first + i));
                 totals[i] = hn::MulAdd(difference, difference, totals[i]);
             }
         }
 #pragma GCC unroll 8
-        for (Index i = 0; i < group; ++i) {
+        for (Index i = 0; i < query_block; ++i) {
             if (i >= found.rows) continue;
             const auto limit = splat(found(i, found.columns - 1).squared_distance);
             if (hn::AllFalse(tag<float>, totals[i] < limit)) continue;
             std::array<float, lanes<float>> distances;
             store(totals[i], distances.data());
-            offer(distances.data(), point, std::min(point + lanes<float>, columns.columns),
-                  first + i, found.row(i));
+            insert_nearer(distances.data(), point, std::min(point + lanes<float>, columns.columns),
+                          first + i, found.row(i));
         }
     }
 }
 
 void search_from(MatrixView<const float> columns, Index start, MatrixView<Neighbour> found) {
-    parallel_for(divide_up(found.rows, group), [&](Index task) {
-        const Index first = task * group;
-        search_group(columns, start + first,
-                     found.row_range(first, std::min(group, found.rows - first)));
+    parallel_for(divide_up(found.rows, query_block), [&](Index task) {
+        const Index first = task * query_block;
+        search_block(columns, start + first,
+                     found.row_range(first, std::min(query_block, found.rows - first)));
     });
 }
 
@@ -76,23 +77,24 @@ namespace latent::neighbors {
 
 HWY_EXPORT(search_from);
 
-Matrix<Neighbour> nearest(MatrixView<const float> points, Index count) {
+Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k) {
+    assert(k > 0 && k < points.rows);
     Matrix<float> padded(points.columns, round_up(points.rows, 16));
     for (Index i = 0; i < points.rows; ++i) {
         for (Index j = 0; j < points.columns; ++j) padded(j, i) = points(i, j);
     }
-    constexpr Index step = 4096;
+    constexpr Index task_rows = 4096;
     const auto search = [&](Index task) {
-        Matrix<Neighbour> part(std::min(step, points.rows - task * step), count,
+        Matrix<Neighbour> part(std::min(task_rows, points.rows - task * task_rows), k,
                                {0, std::numeric_limits<float>::max()});
         HWY_DYNAMIC_DISPATCH(search_from)
-        (padded.view().column_range(0, points.rows), task * step, part);
+        (padded.view().column_range(0, points.rows), task * task_rows, part);
         return part;
     };
-    Matrix<Neighbour> found(points.rows, count);
+    Matrix<Neighbour> found(points.rows, k);
     auto next = found.values().begin();
     for (const auto& part :
-         run_tasks("neighbours", divide_up(points.rows, step), Runner::rank, search))
+         run_tasks("neighbours", divide_up(points.rows, task_rows), Runner::rank, search))
         next = std::ranges::copy(part.values(), next).out;
     return found;
 }

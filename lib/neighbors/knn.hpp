@@ -13,8 +13,8 @@ struct Neighbour {
     float squared_distance;
 };
 
-/// The `count` < N other points that are nearest to each, nearest first.  [N×J] → [N × count]
-/// The search is exact and takes N²·J steps, so callers bound N.
-Matrix<Neighbour> nearest(MatrixView<const float> points, Index count);
+/// The k < N nearest neighbours (kNN) of each point, nearest first.  [N×J] → [N×k]
+/// The search is brute force, in O(N²J), so callers bound N.
+Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k);
 
 }  // namespace latent::neighbors

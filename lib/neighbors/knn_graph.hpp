@@ -8,26 +8,25 @@
 
 namespace latent::neighbors {
 
-/// Who is near whom. Every edge is listed at both of its ends, with one weight in (0, 1].
+/// The symmetric k-nearest-neighbour (kNN) graph. Each edge is listed at both of its ends.
 class KnnGraph {
 public:
     struct Edge {
         void serialize(auto& archive) { archive(to, weight); }
 
         std::int32_t to;
-        float weight;
+        float weight;  ///< in (0, 1]
     };
 
     KnnGraph() = default;
-    /// Joins each of at least two points to its `count` nearest, with the weights of UMAP: they
-    /// follow the spacing about each point, so dense and sparse regions are knit alike.
-    KnnGraph(MatrixView<const float> points, Index count);
+    /// Needs at least two points. The weights are UMAP's, which adapt to the local density.
+    KnnGraph(MatrixView<const float> points, Index k);
 
     Index size() const { return std::ssize(edges_); }
     std::span<const Edge> edges(Index point) const { return edges_[point]; }
 
     /// A neighbour, drawn in proportion to the weights.
-    Index draw(Index point, Random& random) const;
+    Index sample_neighbour(Index point, Random& random) const;
 
     void serialize(auto& archive) { archive(edges_); }
 

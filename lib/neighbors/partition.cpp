@@ -1,5 +1,7 @@
 #include "neighbors/partition.hpp"
 
+#include <array>
+#include <cassert>
 #include <cmath>
 #include <numeric>
 
@@ -8,25 +10,22 @@
 namespace latent::neighbors {
 namespace {
 
-/// The weight of the edges between groups, and of all edges of each.
-struct Flows {
-    Flows(const KnnGraph& graph, const Partition& partition, Index count)
-        : between(count, count), volumes(count) {
+/// The graph with each cluster contracted to one node.
+struct QuotientGraph {
+    QuotientGraph(const KnnGraph& graph, const Partition& partition, Index clusters)
+        : between(clusters, clusters), volumes(clusters) {
+        assert(std::ssize(partition) == graph.size() && std::ranges::max(partition) < clusters);
         for (Index i = 0; i < graph.size(); ++i) {
             const Index own = partition[i];
             double inside = 0;
             for (const auto& edge : graph.edges(i)) {
-                if (partition[edge.to] == own) {
-                    inside += edge.weight;
-                } else {
-                    between(own, partition[edge.to]) += edge.weight;
-                }
+                const Index other = partition[edge.to];
+                (other == own ? inside : between(own, other)) += edge.weight;
             }
             between(own, own) += inside;
         }
-        for (Index group = 0; group < count; ++group) {
-            volumes[group] = std::reduce(between.row(group).begin(), between.row(group).end());
-        }
+        for (Index c = 0; c < clusters; ++c)
+            volumes[c] = std::reduce(between.row(c).begin(), between.row(c).end());
     }
 
     Matrix<double> between;
@@ -47,33 +46,34 @@ std::vector<Pair> linked_pairs(const Matrix<double>& between) {
 
 }  // namespace
 
-std::vector<Index> group_sizes(const Partition& partition) {
+std::vector<Index> cluster_sizes(const Partition& partition) {
     std::vector<Index> sizes(std::ranges::max(partition) + 1);
-    for (const Index group : partition) ++sizes[group];
+    for (const Index cluster : partition) ++sizes[cluster];
     return sizes;
 }
 
-void renumber(Partition& partition) {
-    const auto sizes = group_sizes(partition);
+void renumber_by_size(Partition& partition) {
+    const auto sizes = cluster_sizes(partition);
     auto order = first_indices(std::ssize(sizes));
-    std::ranges::stable_sort(order, std::greater(), [&](Index group) { return sizes[group]; });
+    std::ranges::stable_sort(order, std::greater(), [&](Index cluster) { return sizes[cluster]; });
     std::vector<Index> numbers(order.size());
     for (Index i = 0; i < std::ssize(order); ++i) numbers[order[i]] = i;
-    for (Index& group : partition) group = numbers[group];
+    for (Index& cluster : partition) cluster = numbers[cluster];
 }
 
 void label_propagation(const KnnGraph& graph, Partition& partition) {
-    auto sizes = group_sizes(partition);
+    constexpr int sweeps = 3;
+    auto sizes = cluster_sizes(partition);
     std::vector<float> votes(sizes.size());
-    for (int round = 0; round < 3; ++round) {
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
         for (Index i = 0; i < graph.size(); ++i) {
             Index best = partition[i];
             const auto agrees = [&](const auto& edge) { return partition[edge.to] == best; };
             if (std::ranges::all_of(graph.edges(i), agrees)) continue;
             for (const auto& edge : graph.edges(i)) {
-                const Index group = partition[edge.to];
-                votes[group] += edge.weight;
-                if (votes[group] > votes[best]) best = group;
+                const Index cluster = partition[edge.to];
+                votes[cluster] += edge.weight;
+                if (votes[cluster] > votes[best]) best = cluster;
             }
             for (const auto& edge : graph.edges(i)) votes[partition[edge.to]] = 0;
             if (sizes[partition[i]] == 1) continue;
@@ -83,51 +83,52 @@ void label_propagation(const KnnGraph& graph, Partition& partition) {
     }
 }
 
-Partition merge(const KnnGraph& graph, const Partition& pieces, Index count, double growth) {
-    const Index total = std::ranges::max(pieces) + 1;
-    Flows flows(graph, pieces, total);
-    const auto volume = [&](Index group) { return flows.volumes[group]; };
-    const auto affinity = [&](Pair pair) {
+Partition agglomerate(const KnnGraph& graph, const Partition& fine, Index clusters,
+                      double exponent) {
+    const Index total = std::ranges::max(fine) + 1;
+    QuotientGraph quotient(graph, fine, total);
+    const auto volume = [&](Index cluster) { return quotient.volumes[cluster]; };
+    const auto linkage = [&](Pair pair) {
         const auto [a, b] = pair;
-        return flows.between(a, b) * std::pow(volume(a) + volume(b), growth) /
+        return quotient.between(a, b) * std::pow(volume(a) + volume(b), exponent) /
                (volume(a) * volume(b));
     };
-    auto pairs = linked_pairs(flows.between);
-    auto owners = first_indices(total);
-    for (auto left = owners; std::ssize(left) > count;) {
-        // Where the graph has fallen apart, the smallest groups are joined.
-        if (pairs.empty()) std::ranges::stable_sort(left, {}, volume);
-        const auto [kept, gone] =
-            pairs.empty() ? Pair{left[0], left[1]} : std::ranges::max(pairs, {}, affinity);
-        for (const Index other : left) {
-            flows.between(kept, other) += flows.between(gone, other);
-            flows.between(other, kept) = flows.between(kept, other);
+    auto pairs = linked_pairs(quotient.between);
+    auto merged_into = first_indices(total);
+    for (auto remaining = merged_into; std::ssize(remaining) > clusters;) {
+        // Once only disconnected clusters are left, the two smallest are merged.
+        if (pairs.empty()) std::ranges::stable_sort(remaining, {}, volume);
+        const auto [kept, absorbed] =
+            pairs.empty() ? Pair{remaining[0], remaining[1]} : std::ranges::max(pairs, {}, linkage);
+        for (const Index other : remaining) {
+            quotient.between(kept, other) += quotient.between(absorbed, other);
+            quotient.between(other, kept) = quotient.between(kept, other);
         }
-        flows.volumes[kept] += flows.volumes[gone];
-        for (Pair& pair : pairs) std::ranges::replace(pair, gone, kept);
+        quotient.volumes[kept] += quotient.volumes[absorbed];
+        for (Pair& pair : pairs) std::ranges::replace(pair, absorbed, kept);
         std::erase_if(pairs, [](Pair pair) { return pair[0] == pair[1]; });
-        std::ranges::replace(owners, gone, kept);
-        std::erase(left, gone);
+        std::ranges::replace(merged_into, absorbed, kept);
+        std::erase(remaining, absorbed);
     }
-    Partition merged = pieces;
-    for (Index& group : merged) group = owners[group];
-    renumber(merged);
+    Partition merged = fine;
+    for (Index& cluster : merged) cluster = merged_into[cluster];
+    renumber_by_size(merged);
     return merged;
 }
 
-double normalised_cut(const KnnGraph& graph, const Partition& partition, Index count) {
-    const Flows flows(graph, partition, count);
-    const double total = std::reduce(flows.volumes.begin(), flows.volumes.end());
-    // Every group is taken to leak half a point more, or a dozen equal rows would be a perfect one.
-    const double doubt = total / static_cast<double>(graph.size()) / 2;
-    double leaving = 0;
+double normalised_cut(const KnnGraph& graph, const Partition& partition, Index clusters) {
+    const QuotientGraph quotient(graph, partition, clusters);
+    const double total = std::reduce(quotient.volumes.begin(), quotient.volumes.end());
+    // Half the mean degree, or a dozen duplicate rows would be a perfect cluster.
+    const double pseudo_count = total / static_cast<double>(graph.size()) / 2;
+    double cut = 0;
     double entropy = 0;
-    for (Index group = 0; group < count; ++group) {
-        const double volume = flows.volumes[group];
-        leaving += (volume - flows.between(group, group) + doubt) / (volume + doubt);
+    for (Index c = 0; c < clusters; ++c) {
+        const double volume = quotient.volumes[c];
+        cut += (volume - quotient.between(c, c) + pseudo_count) / (volume + pseudo_count);
         if (volume > 0) entropy -= volume / total * std::log(volume / total);
     }
-    return leaving / static_cast<double>(count) / std::exp(entropy / 2);
+    return cut / static_cast<double>(clusters) / std::exp(entropy / 2);
 }
 
 }  // namespace latent::neighbors

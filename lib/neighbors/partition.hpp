@@ -2,32 +2,33 @@
 
 #include "neighbors/knn_graph.hpp"
 
-/// Clusters as a graph sees them.
+/// Partitions of a kNN graph. The volume of a cluster is the total weight of its points' edges.
 namespace latent::neighbors {
 
-/// The group of each point, counted from 0.
+/// The cluster of each point, from 0.
 using Partition = std::vector<Index>;
 
-/// The number of points in each group, up to the last that has any.
-std::vector<Index> group_sizes(const Partition& partition);
+/// Up to the last cluster that is not empty.
+std::vector<Index> cluster_sizes(const Partition& partition);
 
-/// Numbers the groups from the largest down.
-void renumber(Partition& partition);
+/// Largest first.
+void renumber_by_size(Partition& partition);
 
-/// Moves points to the group that holds most of their edges' weight, but empties no group.
+/// A few sweeps in which each point takes its neighbours' weighted vote. No cluster is emptied.
 void label_propagation(const KnnGraph& graph, Partition& partition);
 
-/// Joins groups until `count` are left, each time the pair with the greatest
-///     weight between them · (a + b)^`growth` / (a·b),
-/// where a and b are the weights of all their edges. At 0 this is average linkage; −1 favours
-/// groups of equal size, and 1 lets large groups grow.
-Partition merge(const KnnGraph& graph, const Partition& pieces, Index count, double growth);
+/// Merges the clusters of `fine` until `clusters` are left, each time the pair with the greatest
+///     weight between them · (a + b)^`exponent` / (a·b),
+/// where a and b are their volumes. At 0 this is average linkage; −1 favours equal sizes, and 1
+/// lets large clusters grow.
+Partition agglomerate(const KnnGraph& graph, const Partition& fine, Index clusters,
+                      double exponent);
 
-/// How badly a partition into `count` groups suits the graph: the mean share of a group's edges
-/// that leave it, over the root of the effective number of groups, exp(entropy of their sizes).
+/// A variant of the normalised cut (Shi and Malik, 2000); lower is better. The mean of cut / volume
+/// is divided by the root of the effective number of clusters, exp(entropy of the volumes).
 ///
-/// The share alone would favour clumps of stray rows, and a measure of balance such as modularity
-/// would cut a large cluster in two sooner than set a small one apart.
-double normalised_cut(const KnnGraph& graph, const Partition& partition, Index count);
+/// The plain cut would favour clumps of outliers, and modularity would sooner halve a large cluster
+/// than set a small one apart.
+double normalised_cut(const KnnGraph& graph, const Partition& partition, Index clusters);
 
 }  // namespace latent::neighbors

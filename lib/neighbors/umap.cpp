@@ -13,13 +13,15 @@ namespace latent::neighbors {
 namespace {
 
 constexpr Index dimensions = 4;
-constexpr Index rounds = 200;
-constexpr Index strangers_per_edge = 4;
-using Place = std::array<float, dimensions>;
+constexpr Index epochs = 200;
+constexpr Index negative_samples = 4;
+constexpr double initial_deviation = 5;  // along the first principal axis
+constexpr double initial_jitter = 0.01;  // lets equal points separate
 
-/// The leading principal components, scaled so that the first has a deviation of 5, and shaken so
-/// that equal points can part.
-std::vector<Place> first_places(const Matrix<float>& points, Random random) {
+constexpr float softening = 0.02F;  // added to d², it bounds the repulsion
+using Position = std::array<float, dimensions>;
+
+std::vector<Position> pca_init(const Matrix<float>& points, Random random) {
     const auto rows = static_cast<double>(points.rows());
     Matrix<float> centred = points;
     const Matrix<float> axes = principal_axes(centred, dimensions);
@@ -27,72 +29,74 @@ std::vector<Place> first_places(const Matrix<float>& points, Random random) {
     multiply(centred, transposed(axes.view()), scores, Precision::float32);
     double variance = 1e-300;
     for (Index i = 0; i < points.rows(); ++i) variance += std::pow(scores(i, 0), 2) / rows;
-    std::vector<Place> places(points.rows());
+    std::vector<Position> positions(points.rows());
     for (Index i = 0; i < points.rows(); ++i) {
         for (Index d = 0; d < dimensions; ++d)
-            places[i][d] =
-                static_cast<float>(5 * scores(i, d) / std::sqrt(variance) + 0.01 * random.normal());
+            positions[i][d] =
+                static_cast<float>(initial_deviation * scores(i, d) / std::sqrt(variance) +
+                                   initial_jitter * random.normal());
     }
-    return places;
+    return positions;
 }
 
 /// Adds strength(d²) · (from − to) to `force`.
 template <class Strength>
-void add_force(const Place& from, const Place& to, Place& force, const Strength& strength) {
-    Place away;
-    for (Index d = 0; d < dimensions; ++d) away[d] = from[d] - to[d];
-    const float factor =
-        strength((away[0] * away[0] + away[1] * away[1]) + (away[2] * away[2] + away[3] * away[3]));
-    for (Index d = 0; d < dimensions; ++d) force[d] += factor * away[d];
+void add_force(const Position& from, const Position& to, Position& force,
+               const Strength& strength) {
+    Position delta;
+    for (Index d = 0; d < dimensions; ++d) delta[d] = from[d] - to[d];
+    const float factor = strength((delta[0] * delta[0] + delta[1] * delta[1]) +
+                                  (delta[2] * delta[2] + delta[3] * delta[3]));
+    for (Index d = 0; d < dimensions; ++d) force[d] += factor * delta[d];
 }
 
 }  // namespace
 
-// With similarity q = 1/(1 + d²), a point climbs log q to a neighbour and log(1 − q) to a few
-// strangers. It sees the others where they were a round ago, so all points can move at once.
+// With similarity q = 1/(1 + d²), gradient ascent on log q for a neighbour and on log(1 − q) for
+// negative samples. Other points are read from the previous epoch, so all can move in parallel.
 Matrix<float> umap_embedding(const KnnGraph& graph, const Matrix<float>& points, Index seed) {
     const Index count = graph.size();
-    std::vector<Place> places = first_places(points, Random(seed, "layout"));
-    std::vector<Place> moved(count);
-    std::vector<Place> strangers(count);
+    std::vector<Position> positions = pca_init(points, Random(seed, "layout"));
+    std::vector<Position> updated(count);
+    std::vector<Position> negatives(count);
     auto order = first_indices(count);
-    Index round = 0;
-    CheckpointScope scope("rounds");
-    for (scope.restore(round, places, order); round < rounds; ++round) {
-        if (scope.is_due()) scope.save(round, places, order);
-        const float time = static_cast<float>(round) / rounds;
+    Index epoch = 0;
+    CheckpointScope scope("epochs");
+    for (scope.restore(epoch, positions, order); epoch < epochs; ++epoch) {
+        if (scope.is_due()) scope.save(epoch, positions, order);
+        const float time = static_cast<float>(epoch) / epochs;
         const float rate = 1 - time;
-        const float repulsion = std::min(1.F, 4 * time);  // groups gather first, and do not tear
-        Random(seed, "strangers", round).shuffle(order);
-        for (Index i = 0; i < count; ++i) strangers[i] = places[order[i]];
+        const float repulsion = std::min(1.F, 4 * time);  // weak at first, or clusters would tear
+        Random(seed, "strangers", epoch).shuffle(order);
+        for (Index i = 0; i < count; ++i) negatives[i] = positions[order[i]];
         parallel_ranges(count, 1, [&](Index first, Index size) {
             for (Index i = first; i < first + size; ++i) {
-                Random random(seed, "edges", round, i);
-                Index stranger = random.below(count);
-                auto due = static_cast<float>(random.uniform());
-                Place place = places[i];
+                Random random(seed, "edges", epoch, i);
+                Index negative = random.below(count);
+                auto credit = static_cast<float>(random.uniform());
+                Position position = positions[i];
                 for (const KnnGraph::Edge& edge : graph.edges(i)) {
-                    due += edge.weight;  // an edge is taken with a chance of its weight
-                    if (due < 1) continue;
-                    due -= 1;
-                    Place force{};
-                    add_force(place, places[edge.to], force,
+                    credit += edge.weight;  // an edge is sampled with probability `weight`
+                    if (credit < 1) continue;
+                    credit -= 1;
+                    Position force{};
+                    add_force(position, positions[edge.to], force,
                               [](float square) { return -1 / (1 + square); });
-                    for (Index n = 0; n < strangers_per_edge; ++n) {
-                        if (++stranger == count) stranger = 0;
-                        add_force(place, strangers[stranger], force, [&](float square) {
-                            return repulsion / 2 / ((0.02F + square) * (1 + square));
+                    for (Index n = 0; n < negative_samples; ++n) {
+                        if (++negative == count) negative = 0;
+                        add_force(position, negatives[negative], force, [&](float square) {
+                            return repulsion / 2 / ((softening + square) * (1 + square));
                         });
                     }
-                    for (Index d = 0; d < dimensions; ++d) place[d] += rate * force[d];
+                    for (Index d = 0; d < dimensions; ++d) position[d] += rate * force[d];
                 }
-                moved[i] = place;
+                updated[i] = position;
             }
         });
-        std::swap(places, moved);
+        std::swap(positions, updated);
     }
     Matrix<float> result(count, dimensions);
-    for (Index i = 0; i < count; ++i) std::ranges::copy(places[i], result.row(i).begin());
+    for (Index i = 0; i < count; ++i) std::ranges::copy(positions[i], result.row(i).begin());
     return result;
 }
 

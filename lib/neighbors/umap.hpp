@@ -4,9 +4,8 @@
 
 namespace latent::neighbors {
 
-/// Places the points of a graph so that neighbours lie together and all others apart, in the manner
-/// of UMAP. A curved or drawn-out cluster thereby becomes a compact one. It starts from the
-/// principal components of `points`.  [N×J] → [N×4]
+/// A simplified UMAP (McInnes et al., 2018) of the graph, in which a curved or elongated cluster
+/// becomes compact. It is initialised by PCA of `points`.  [N×J] → [N×4]
 Matrix<float> umap_embedding(const KnnGraph& graph, const Matrix<float>& points, Index seed);
 
 }  // namespace latent::neighbors

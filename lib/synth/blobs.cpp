@@ -3,14 +3,14 @@
 #include <cmath>
 #include <limits>
 
-#include "parallel/parallel_for.hpp"
-#include "math/stats/distances.hpp"
 #include "math/random.hpp"
+#include "math/stats/distances.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::synth {
 
-// Each centre is the loneliest of a few random points, so that no pair lies much closer than the
-// rest. All are then scaled to give the nearest pair the separation asked for.
+// Best-candidate sampling: each centre is the most isolated of a few random points, so no pair lies
+// much closer than the rest. All are then scaled to the requested separation.
 Blobs::Blobs(BlobOptions options)
     : options_(std::move(options)), centres_(options_.columns, options_.clusters) {
     if (options_.weights.empty()) options_.weights.assign(options_.clusters, 1);
@@ -19,16 +19,16 @@ Blobs::Blobs(BlobOptions options)
     double nearest_pair = std::numeric_limits<double>::infinity();
     for (Index k = 0; k < options_.clusters; ++k) {
         std::vector<double> distances(k);
-        double most_room = -1;
+        double best_distance = -1;
         for (int trial = 0; trial < 8; ++trial) {
             for (double& value : candidate) value = 2 * random.uniform() - 1;
             squared_distances(centres_.view().column_range(0, k), candidate, distances);
-            const double room = k == 0 ? nearest_pair : std::ranges::min(distances);
-            if (room <= most_room) continue;
-            most_room = room;
+            const double distance = k == 0 ? nearest_pair : std::ranges::min(distances);
+            if (distance <= best_distance) continue;
+            best_distance = distance;
             for (Index d = 0; d < options_.columns; ++d) centres_(d, k) = candidate[d];
         }
-        nearest_pair = std::min(nearest_pair, most_room);
+        nearest_pair = std::min(nearest_pair, best_distance);
     }
     for (double& value : centres_.values()) value *= options_.separation / std::sqrt(nearest_pair);
 }

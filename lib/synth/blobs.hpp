@@ -14,7 +14,7 @@ struct BlobOptions {
     Index seed = 0;
 };
 
-/// Rows from spherical Gaussians of variance 1, each with the number of its own as label.
+/// Rows from spherical Gaussians of variance 1, labelled with their cluster.
 class Blobs {
 public:
     explicit Blobs(BlobOptions options);

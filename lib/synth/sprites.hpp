@@ -11,7 +11,7 @@ struct Sprites {
     /// All combinations of the factors.
     static Index combinations();
 
-    /// Without a `seed`, row i is combination i. With one, it depends on that and on i alone.
+    /// Without a `seed`, row i is combination i. With one, it is drawn from the seed and i.
     store::Document block(Index first, Index count) const;
 
     Index size = 32;  ///< pixels along a side

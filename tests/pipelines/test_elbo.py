@@ -108,8 +108,10 @@ def test_a_linear_gaussian_model_with_closed_forms():
     aggregate = encoder.T @ covariance @ encoder + np.diag(variance)
     spread, volume = aggregate.diagonal(), np.linalg.slogdet(aggregate)[1]
     pair = np.linalg.slogdet(aggregate[:2, :2])[1]
-    misses = ((x - x @ encoder @ loadings) ** 2).sum(1).mean() + variance @ (loadings**2).sum(1)
-    reconstruction = -(misses + 5 * np.log(2 * np.pi)) / 2
+    squared_error = ((x - x @ encoder @ loadings) ** 2).sum(1).mean() + variance @ (
+        loadings**2
+    ).sum(1)
+    reconstruction = -(squared_error + 5 * np.log(2 * np.pi)) / 2
     log_likelihood = multivariate_normal(cov=covariance).logpdf(x).mean()
     found = report("elbo-decompose -m model.h5 x.npy --groups 2,1 --per-dimension --samples 4e4")
     expected = {
@@ -138,7 +140,7 @@ def test_posteriors_that_equal_the_prior_have_no_terms():
 
 
 @pytest.mark.parametrize("log_variance", [-8, -60])
-def test_sharp_posteriors_saturate_and_say_so(log_variance):
+def test_narrow_posteriors_saturate_and_say_so(log_variance):
     command = posteriors(random(0).normal(size=(300, 6)), np.full((300, 6), log_variance))
     found = report(command)
     assert found["saturated"] == 1 and found["total_correlation"] > 1
@@ -146,7 +148,7 @@ def test_sharp_posteriors_saturate_and_say_so(log_variance):
     assert b"ceiling" in attempt(command).stderr and b"N(0, I)" in attempt(command).stderr
 
 
-def test_groups_against_a_plain_reference_and_the_errors_are_honest():
+def test_groups_against_a_plain_reference_with_calibrated_standard_errors():
     mean = random(0).normal(size=(40, 5)) @ random(1).normal(size=(5, 5)) / 2
     log_variance = random(2).normal(-1, 0.5, (40, 5))
     command = posteriors(mean, log_variance) + " --groups 2,1,2 --per-dimension"
@@ -158,7 +160,7 @@ def test_groups_against_a_plain_reference_and_the_errors_are_honest():
     assert sh(f"{command} --threads 1") == sh(f"{command} --threads 3")
 
 
-def test_a_stray_row_is_not_taken_for_information_whether_it_is_drawn_or_not():
+def test_an_outlier_does_not_count_as_mutual_information_whether_it_is_drawn_or_not():
     mean = random(0).normal(size=(5000, 2))
     mean[0] = 50
     command = posteriors(mean, np.full((5000, 2), -2)) + " --samples 2000 --per-dimension --seed"
@@ -198,15 +200,15 @@ def test_the_prior_of_a_zero_shot_model_is_its_seen_classes():
 def test_a_categorical_latent_by_enumeration():
     x = (random(0).random((3, 20)) < 0.5)[np.arange(90) % 3] ^ (random(1).random((90, 20)) < 0.2)
     model = Result(f"vae-train --latent categorical:4 --epochs 30 {save(x)} | tee model.h5")
-    chances = model("embedding").astype(float)
-    usual = chances.mean(0)
+    probabilities = model("embedding").astype(float)
+    aggregate = probabilities.mean(0)
     ones = Result("latent-sample -m model.h5 --traverse")("data").astype(float)
     fits = x @ np.log(ones).T + ~x @ np.log(1 - ones).T
     expected = {
-        "reconstruction": (chances * fits).sum(1).mean(),
-        "mutual_information": (chances * np.log(chances / usual)).sum(1).mean(),
-        "dimension_kl": usual @ np.log(4 * usual),
-        "marginal_kl/z1-z4": usual @ np.log(4 * usual),
+        "reconstruction": (probabilities * fits).sum(1).mean(),
+        "mutual_information": (probabilities * np.log(probabilities / aggregate)).sum(1).mean(),
+        "dimension_kl": aggregate @ np.log(4 * aggregate),
+        "marginal_kl/z1-z4": aggregate @ np.log(4 * aggregate),
         "total_correlation": 0,
         "log_likelihood": logsumexp(fits, 1).mean() - np.log(4),
     }
@@ -228,7 +230,7 @@ def test_every_way_to_give_the_model_and_every_format():
     assert table("data")[0, 0] == pytest.approx(Result("cat vae.h5")("rows/elbo").mean(), abs=0.2)
 
 
-def test_mistakes():
+def test_bad_models_inputs_and_options_are_refused():
     sh("vae-train --epochs 2 iris.csv -o vae.h5; gmm-fit -k 2 iris.csv -o gmm.h5")
     refused("elbo-decompose -m gmm.h5 iris.csv", "is a gmm")
     refused("elbo-decompose -m vae.h5 faithful.csv", "Sepal.Length")

@@ -13,8 +13,8 @@ BRIEF = "--pretrain-epochs 5 --epochs 5"
 random = np.random.default_rng
 
 
-def lifted(sizes, columns=50):
-    """Separate blobs in five dimensions, bent into many. Saves x.npy, and gives the labels."""
+def embedded_blobs(sizes, columns=50):
+    """Blobs in five dimensions, mapped nonlinearly into many. Saves x.npy, and gives the labels."""
     labels = random(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
     z = 7 * np.eye(5)[labels] + random(1).normal(size=(len(labels), 5))
     x = np.tanh(z @ random(2).normal(size=(5, columns)) / 8)
@@ -22,40 +22,40 @@ def lifted(sizes, columns=50):
     return labels
 
 
-def agreement(result, labels):
+def ari(result, labels):
     return adjusted_rand_score(labels, result("rows/cluster"))
 
 
 @pytest.mark.parametrize("options", ["", "--pretrain-epochs 0", "--recipe paper --hidden 64"])
 def test_five_blobs_give_five_clusters(options):
-    labels = lifted([100] * 5)
+    labels = embedded_blobs([100] * 5)
     result = Result(f"vade-cluster -k 5 {options} x.npy")
-    assert agreement(result, labels) > 0.99
+    assert ari(result, labels) > 0.99
     assert "cluster sizes: 10" in result.log
 
 
 def test_every_seed_finds_the_clusters_and_repeats_its_bytes():
-    labels = lifted([60] * 5)
+    labels = embedded_blobs([60] * 5)
     outputs = set()
     for seed in range(1, 11):
         command = f"vade-cluster -k 5 --pretrain-epochs 20 --epochs 20 --seed {seed} x.npy"
-        assert agreement(Result(f"{command} | tee first.h5"), labels) > 0.98
+        assert ari(Result(f"{command} | tee first.h5"), labels) > 0.98
         outputs.add(sh(f"{command} | cmp - first.h5; cat first.h5"))
     assert len(outputs) == 10
 
 
 def test_weights_stay_valid_with_unequal_clusters_many_units_and_a_high_rate():
-    labels = lifted([570, 30])
+    labels = embedded_blobs([570, 30])
     result = Result("vade-cluster -k 2 --latent 100 --learning-rate 0.02 x.npy")
-    assert agreement(result, labels) > 0.95
+    assert ari(result, labels) > 0.95
     assert_allclose(result.stage["weights"], [0.95, 0.05], atol=0.01)
     assert result.stage["weights"][:].sum() == pytest.approx(1, abs=1e-12)
     assert (result.stage["covariances"][:] > 0).all()
 
 
 def test_very_unequal_clusters_are_found():
-    labels = lifted([1200, 200, 60, 40, 25])
-    assert agreement(Result("vade-cluster -k 5 x.npy"), labels) > 0.98
+    labels = embedded_blobs([1200, 200, 60, 40, 25])
+    assert ari(Result("vade-cluster -k 5 x.npy"), labels) > 0.98
 
 
 @pytest.mark.parametrize(
@@ -65,39 +65,39 @@ def test_a_large_cluster_in_few_dimensions_is_not_cut_in_two(sizes, columns, apa
     labels = np.repeat([0, 1], sizes)
     x = random(0).normal(size=(1000, columns))
     x[:, 0] += apart * labels
-    assert agreement(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.9
+    assert ari(Result(f"vade-cluster -k 2 {save(x)}"), labels) > 0.9
 
 
-def test_whole_numbers_and_flags_do_not_make_islands():
+def test_whole_numbers_and_flags_do_not_disconnect_the_knn_graph():
     x, labels = blobs([[0, 0], [8, 0], [0, 8]], each=250)
     flags = random(1).integers(0, 2, (750, 3))
-    assert agreement(Result(f"vade-cluster -k 3 {save(np.c_[x.round(), flags])}"), labels) > 0.98
+    assert ari(Result(f"vade-cluster -k 3 {save(np.c_[x.round(), flags])}"), labels) > 0.98
 
 
 def test_clusters_need_not_be_round():
     x, labels = make_circles(600, factor=0.4, noise=0.04, random_state=0)
     runs = [Result(f"vade-cluster -k 2 --seed {seed} {save(x)}") for seed in range(5)]
-    assert np.median([agreement(run, labels) for run in runs]) > 0.98
+    assert np.median([ari(run, labels) for run in runs]) > 0.98
 
 
 def test_curved_clusters_among_many_columns_are_not_taken_for_gaussians():
     x, labels = make_moons(5000, noise=0.06, random_state=0)
     draws = random(0)
     x = x @ draws.normal(size=(2, 40)) + 0.05 * draws.normal(size=(5000, 40))
-    assert agreement(Result(f"vade-cluster -k 2 --hidden 64 {BRIEF} {save(x)}"), labels) > 0.9
+    assert ari(Result(f"vade-cluster -k 2 --hidden 64 {BRIEF} {save(x)}"), labels) > 0.9
 
 
-def test_digits_in_a_plain_table_are_taken_for_images():
+def test_digits_in_a_plain_table_are_detected_as_images():
     x, labels = load_digits(return_X_y=True)
     result = Result(f"vade-cluster -k 10 {save(x[:1400])} | tee model.h5")
     assert "images of 8 x 8" in result.log
-    assert agreement(result, labels[:1400]) > 0.8  # k-means has 0.67
+    assert ari(result, labels[:1400]) > 0.8  # k-means has 0.67
     new = Result(f"latent-apply -m model.h5 {save(x[1400:])}")
-    assert agreement(new, labels[1400:]) > 0.7
+    assert ari(new, labels[1400:]) > 0.7
 
 
 def test_the_results_follow_from_the_stored_mixture_as_the_manual_says():
-    lifted([50] * 3)
+    embedded_blobs([50] * 3)
     result = Result(f"vade-cluster -k 4 {BRIEF} --probabilities x.npy | tee vade.h5")
     m, log_v = result("embedding")[:, None], result("embedding_logvar")[:, None]
     mean, variance = result.stage["means"][:], result.stage["covariances"][:]
@@ -120,7 +120,7 @@ def test_the_results_follow_from_the_stored_mixture_as_the_manual_says():
 
 
 def test_a_model_assigns_rows_as_the_fit_did_and_draws_from_one_cluster():
-    lifted([100] * 3)
+    embedded_blobs([100] * 3)
     fit = Result("vade-cluster -k 3 x.npy | tee vade.h5")
     alone = Result(f"latent-apply -m vade.h5 {save(np.load('x.npy')[7:8], 'one.npy')}")
     for path in ("rows/cluster", "rows/elbo", "embedding"):
@@ -133,7 +133,7 @@ def test_a_model_assigns_rows_as_the_fit_did_and_draws_from_one_cluster():
 
 
 def test_labels_do_not_matter_even_to_the_choice_of_restart():
-    labels = lifted([40] * 4)
+    labels = embedded_blobs([40] * 4)
     command = f"latent-import x.npy --labels y.npy | vade-cluster -k 6 --restarts 3 {BRIEF}"
     embeddings = []
     for given in (labels, np.sort(labels)):
@@ -186,12 +186,12 @@ def test_a_few_rows_are_enough_to_run(rows, k):
 def test_equal_rows_share_a_cluster_and_cannot_fill_more():
     x, _ = blobs([[0, 0], [9, 0], [0, 9]], each=1)
     save(np.tile(x, (100, 1)))
-    assert agreement(Result("vade-cluster -k 3 x.npy"), np.tile([0, 1, 2], 100)) == 1
+    assert ari(Result("vade-cluster -k 3 x.npy"), np.tile([0, 1, 2], 100)) == 1
     refused("vade-cluster -k 4 x.npy", "4 clusters", "3 distinct rows")
 
 
 def test_the_example_script_prints_the_papers_table():
-    sh(f"latent-import x.npy --labels {save(lifted([60] * 3, 8), 'y.npy')} -o x.h5")
+    sh(f"latent-import x.npy --labels {save(embedded_blobs([60] * 3, 8), 'y.npy')} -o x.h5")
     lines = sh(f"{ROOT}/share/examples/baselines x.h5 3").decode().splitlines()
     table = {line.split()[0]: float(line.split()[1]) for line in lines[1:]}
     assert list(table) == ["GMM", "AE+GMM", "VAE+GMM", "VaDE"]

@@ -4,13 +4,13 @@
 #include "neighbors/partition.hpp"
 #include "vade/init/knn_features.hpp"
 
-/// The partition from which the mixture starts. Training refines it but seldom leaves it, so it
+/// The partition that initialises the mixture. Training refines it but seldom leaves it, so it
 /// decides most of the result.
 namespace latent::vade {
 
-/// Plain clusters if there are any, since in few dimensions a graph is as easily cut through a
-/// cluster as between two. Otherwise it makes many partitions, of the codes and of the graph's
-/// layout, and takes the one that agrees best with those that leak least.
+/// Well-separated Gaussian clusters if there are any, since in few dimensions a kNN graph is as
+/// easily cut through a cluster as between two. Otherwise the consensus of many candidate
+/// partitions, of the codes and of a UMAP embedding.
 neighbors::Partition consensus_partition(const neighbors::KnnGraph& graph,
                                          const KnnFeatures& features, Index clusters, Index seed,
                                          Progress& progress);

@@ -11,11 +11,16 @@ namespace {
 
 using neighbors::Partition;
 
-gmm::Fit fit_briefly(const Rows& points, Index components, gmm::Covariance covariance,
-                     Index restarts, Index seed) {
+constexpr Index min_cluster_size = 10;  // for a usable variance
+/// With fewer points for each dimension, any two sets are separated along sample line.
+constexpr Index min_points_per_dimension = 30;
+constexpr double min_separation = 3;     // just above that of the halves of one Gaussian
+constexpr double negligible_gain = 0.1;  // in nats per row
+
+gmm::Fit quick_fit(const Rows& points, Index components, gmm::Covariance covariance, Index restarts,
+                   Index seed) {
     Progress silent;
     const gmm::SearchOptions search{gmm::Init::k_means_plus_plus, restarts, 0, 100, 1e-4, seed};
-
     const gmm::FitOptions options{
         .components = {components}, .models = {covariance}, .search = search};
     return gmm::fit(embedding_table(points), {}, options, silent);
@@ -25,14 +30,14 @@ double bic(const gmm::Fit& fit) {
     return measure(gmm::Criterion::bic, fit.best(), fit.total);
 }
 
-Partition assign(const gmm::Model& model, const Rows& points) {
+Partition predict(const gmm::Model& model, const Rows& points) {
     const gmm::Scorer scorer(model.mixture);
     Partition partition;
     for_each_block(*points, [&](Index /*first*/, const Array& block) {
         const auto clusters = scorer(model.collinear.free_part(block)).clusters;
         partition.insert(partition.end(), clusters.begin(), clusters.end());
     });
-    neighbors::renumber(partition);
+    neighbors::renumber_by_size(partition);
     return partition;
 }
 
@@ -43,39 +48,41 @@ Partition mixture_partition(const Matrix<float>& points, Index components,
     const Rows all = rows_of(Array::of(points.view()));
     components = std::ssize(distinct_rows(*all, components));
     if (components == 1) return Partition(points.rows());
-    return assign(fit_briefly(all, components, covariance, 1, seed).model, all);
+    return predict(quick_fit(all, components, covariance, 1, seed).model, all);
 }
 
 double separation(MatrixView<const float> points, const Partition& partition, Index clusters) {
-    const auto sizes = neighbors::group_sizes(partition);
-    if (clusters < 2 || std::ssize(sizes) < clusters || std::ranges::min(sizes) < 10) return 0;
+    const auto sizes = neighbors::cluster_sizes(partition);
+    if (clusters < 2 || std::ssize(sizes) < clusters || std::ranges::min(sizes) < min_cluster_size)
+        return 0;
     const Index width = points.columns;
     Matrix<double> means(clusters, width);
-    Matrix<double> offsets = Array::of(points).to_matrix();
+    Matrix<double> residuals = Array::of(points).to_matrix();
     for (Index i = 0; i < points.rows; ++i) {
         for (Index j = 0; j < width; ++j)
-            means(partition[i], j) += offsets(i, j) / static_cast<double>(sizes[partition[i]]);
+            means(partition[i], j) += residuals(i, j) / static_cast<double>(sizes[partition[i]]);
     }
     for (Index i = 0; i < points.rows; ++i) {
-        for (Index j = 0; j < width; ++j) offsets(i, j) -= means(partition[i], j);
+        for (Index j = 0; j < width; ++j) residuals(i, j) -= means(partition[i], j);
     }
 
-    // Once the pooled covariance is made round, Fisher's line is the one through the two means.
-    Matrix<double> whitening = cross_product(offsets);
+    // After whitening by the pooled covariance, Fisher's discriminant joins the two means.
+    Matrix<double> whitening = cross_product(residuals);
     const double ridge = 1e-6 * std::ranges::max(whitening.values()) + 1e-100;
     for (Index j = 0; j < width; ++j) whitening(j, j) += ridge;
     if (!cholesky(whitening)) return 0;
     invert_lower(whitening);
     transform_rows(whitening, means);
-    transform_rows(whitening, offsets);
+    transform_rows(whitening, residuals);
 
-    Matrix<double> spreads(clusters, clusters);  // of cluster a, times the distance, towards b
+    Matrix<double> variances(clusters, clusters);  // of a towards b, times their squared distance
     for (Index i = 0; i < points.rows; ++i) {
         const Index a = partition[i];
         for (Index b = 0; b < clusters; ++b) {
             double along = 0;
-            for (Index j = 0; j < width; ++j) along += offsets(i, j) * (means(b, j) - means(a, j));
-            spreads(a, b) += along * along / static_cast<double>(sizes[a] - 1);
+            for (Index j = 0; j < width; ++j)
+                along += residuals(i, j) * (means(b, j) - means(a, j));
+            variances(a, b) += along * along / static_cast<double>(sizes[a] - 1);
         }
     }
     double least = HUGE_VAL;
@@ -84,45 +91,44 @@ double separation(MatrixView<const float> points, const Partition& partition, In
             double square = 0;
             for (Index j = 0; j < width; ++j) square += std::pow(means(a, j) - means(b, j), 2);
             least = std::min(
-                least, 2 * square / (std::sqrt(spreads(a, b)) + std::sqrt(spreads(b, a)) + 1e-300));
+                least,
+                2 * square / (std::sqrt(variances(a, b)) + std::sqrt(variances(b, a)) + 1e-300));
         }
     }
     return least;
 }
 
-std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& components,
-                                                     Index clusters, Index seed) {
-    // With few points for each dimension, any two sets lie apart along some line.
-    const auto leading = components.view().column_range(
-        0, std::clamp<Index>(components.rows() / 30, 1, components.columns()));
+std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& pca, Index clusters,
+                                                     Index seed) {
+    const auto leading = pca.view().column_range(
+        0, std::clamp<Index>(pca.rows() / min_points_per_dimension, 1, pca.columns()));
     const Rows all = rows_of(Array::of(leading));
     const auto chosen =
         Random(seed, "plain").subset(leading.rows, std::max<Index>(5000, 20 * clusters));
-    const Rows some = rows_of(gathered(*all, chosen));
+    const Rows sample = rows_of(gathered(*all, chosen));
     const Index finer = 2 * clusters + 2;
-    if (std::ssize(distinct_rows(*some, finer)) < finer) return {};
+    if (std::ssize(distinct_rows(*sample, finer)) < finer) return {};
 
-    WellSeparated widest;
-    WellSeparated likeliest;
+    WellSeparated most_separated;
+    WellSeparated best_by_bic;
     std::optional<gmm::Fit> best;
     for (const auto covariance :
          {gmm::Covariance::tied, gmm::Covariance::full, gmm::Covariance::spherical}) {
-        const gmm::Fit fit = fit_briefly(some, clusters, covariance, 8, seed);
-        WellSeparated plain{assign(fit.model, all)};
-        plain.separation = separation(leading, plain.partition, clusters);
-        if (plain.separation > widest.separation) widest = plain;
+        const gmm::Fit fit = quick_fit(sample, clusters, covariance, 8, seed);
+        WellSeparated found{predict(fit.model, all)};
+        found.separation = separation(leading, found.partition, clusters);
+        if (found.separation > most_separated.separation) most_separated = found;
         if (best && bic(*best) <= bic(fit)) continue;
         best = fit;
-        likeliest = plain;
+        best_by_bic = found;
     }
-    if (widest.separation > far_apart) return widest;
-    if (likeliest.separation < 3) return {};
-    const gmm::Fit finer_fit = fit_briefly(some, finer, best.value().model.mixture.model, 2, seed);
-    // No allowance is made for its further parameters: in many dimensions that would hide a real
-    // gain.
+    if (most_separated.separation > clear_separation) return most_separated;
+    if (best_by_bic.separation < min_separation) return {};
+    const gmm::Fit finer_fit = quick_fit(sample, finer, best.value().model.mixture.model, 2, seed);
+    // The extra parameters are not penalised: in many dimensions that would hide a real gain.
     const double gain =
         (finer_fit.best().log_likelihood - best->best().log_likelihood) / best->total;
-    if (std::abs(gain) < 0.1) return likeliest;
+    if (std::abs(gain) < negligible_gain) return best_by_bic;
     return {};
 }
 

@@ -53,7 +53,7 @@ struct Posteriors {
 
 }  // namespace
 
-TEST_CASE("a layout reads back from its text") {
+TEST_CASE("a latent spec reads back from its text") {
     for (const char* text : {"10", "normal:10,categorical:10", "2,categorical:2,3,normal:4"})
         CHECK(density::LatentSpec::parse(text).text() == text);
     CHECK(density::LatentSpec::parse("2, 1,1", true).text() == "normal:2,2");
@@ -70,7 +70,8 @@ TEST_CASE("the marginals of a mixture match a plain sum on every instruction set
                            [](double value) { return std::exp(value); });
     on_each_instruction_set([&] {
         const auto found =
-            log_marginals(all.latent_spec, all.points, {all.mean, all.log_variance}, log_weights);
+            density::MarginalDensity(all.latent_spec, {all.mean, all.log_variance}, log_weights)
+                .evaluate(all.points);
         double worst = 0;
         for (Index s = 0; s < 203; ++s) {
             const auto compare = [&](double value, Index first, Index end) {
@@ -88,17 +89,19 @@ TEST_CASE("the marginals of a mixture match a plain sum on every instruction set
 }
 
 TEST_CASE("grids give the marginals of many posteriors, however narrow, wide or far apart") {
-    for (const auto& [centre, spread, stray] : std::vector<std::array<float, 3>>{
+    for (const auto& [centre, spread, outlier] : std::vector<std::array<float, 3>>{
              {0, 0, 0}, {-2, 1, 0}, {-8, 3, 0}, {4, 2, 0}, {-3, 1, 1e6}, {-40, 1, 0}}) {
         Posteriors all(1000);
         for (Index i = 0; i < 1000; ++i) {
             all.log_variance(i, 2) = centre + spread * all.log_variance(i, 2);
-            all.mean(i, 2) += i == 7 ? stray : 0;
+            all.mean(i, 2) += i == 7 ? outlier : 0;
             // Up to six deviations from a posterior, and so also far out in the tails.
             all.points(i, 2) = all.mean(i, 2) + std::exp(all.log_variance(i, 2) / 2) *
                                                     static_cast<float>(i % 25 - 12) / 2;
         }
-        const auto found = log_marginals(all.latent_spec, all.points, {all.mean, all.log_variance});
+        density::MarginalDensity mixture(all.latent_spec, {all.mean, all.log_variance});
+        const auto found = mixture.evaluate(all.points);
+        CHECK(distance(mixture.evaluate(all.points).variables, found.variables) == 0);  // cached
         const std::vector<double> weights(1000, 1e-3);
         double worst = 0;
         for (Index s = 0; s < 1000; s += 7)
@@ -121,13 +124,14 @@ TEST_CASE("a grid answers where the density is high, and not where it is low") {
 TEST_CASE("a point far from every component still has its density") {
     const Matrix<float> zeros(1000, 1);
     const Matrix<float> far(1, 1, 40);
+    const auto spec = density::LatentSpec::independent(1);
     on_each_instruction_set([&] {
-        const auto found = log_marginals(density::LatentSpec::independent(1), far, {zeros, zeros});
+        const auto found = density::MarginalDensity(spec, {zeros, zeros}).evaluate(far);
         CHECK(found.variables(0, 0) == doctest::Approx(-800 - std::log(2 * std::numbers::pi) / 2));
     });
 }
 
-TEST_CASE("in a batch, a draw's own posterior weighs 1/N and the others share the rest") {
+TEST_CASE("the minibatch estimator weighs a sample's own posterior 1/N, and the others equally") {
     for (const Index rows : {1, 4, 21}) {
         const Posteriors batch(rows);
         on_each_instruction_set([&] {
@@ -139,10 +143,10 @@ TEST_CASE("in a batch, a draw's own posterior weighs 1/N and the others share th
                 std::vector<double> weights(
                     rows, 0.99 / static_cast<double>(std::max<Index>(rows - 1, 1)));
                 weights[s] = rows == 1 ? 1 : 0.01;
-                const auto sum_over = [&](const std::vector<Index>& edges) {
+                const auto sum_over = [&](const std::vector<Index>& bounds) {
                     double total = 0;
-                    for (std::size_t i = 1; i < edges.size(); ++i)
-                        total += batch.log_mixture(s, weights, edges[i - 1], edges[i]);
+                    for (std::size_t i = 1; i < bounds.size(); ++i)
+                        total += batch.log_mixture(s, weights, bounds[i - 1], bounds[i]);
                     return total;
                 };
                 const double groups = sum_over({0, 2, 3, 6, 8});

@@ -40,11 +40,12 @@ TEST_CASE("a row far from every component goes to the nearest, whatever the numb
     mean(0, 0) = 0.5;  // half way, so the weights decide, each counted once
     mean(1, 0) = 500;
     const Matrix<float> log_variance(2, 100);
-    Matrix<float> shares(2, 2);
-    prior.log_joint({mean, log_variance}, shares);
-    density::softmax(shares.row(0));
-    density::softmax(shares.row(1));
-    CHECK(distance(Array::of(shares.values()), Array::of(std::array{0.95, 0.05, 0.0, 1.0})) < 1e-5);
+    Matrix<float> responsibilities(2, 2);
+    prior.log_joint({mean, log_variance}, responsibilities);
+    density::softmax(responsibilities.row(0));
+    density::softmax(responsibilities.row(1));
+    CHECK(distance(Array::of(responsibilities.values()),
+                   Array::of(std::array{0.95, 0.05, 0.0, 1.0})) < 1e-5);
 }
 
 }  // namespace latent::test

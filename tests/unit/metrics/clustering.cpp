@@ -8,7 +8,7 @@
 
 namespace latent::test {
 
-TEST_CASE("the best matching equals that found by trying all") {
+TEST_CASE("the Hungarian method equals an exhaustive search") {
     for (Index seed = 0; seed < 200; ++seed) {
         const Index rows = 1 + seed % 5;
         auto gains = normal_matrix<double>(rows, rows + seed % 3, seed);

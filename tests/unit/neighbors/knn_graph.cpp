@@ -8,12 +8,12 @@
 
 namespace latent::test {
 
-TEST_CASE("the nearest points are those that sorting finds") {
+TEST_CASE("the kNN search finds the same neighbours as sorting") {
     on_each_instruction_set([] {
         for (const Index rows : {2, 9, 101}) {
             auto points = normal_matrix<float>(rows, 5, rows);
             for (float& value : points.values()) value += 1000;
-            const auto found = neighbors::nearest(points, std::min<Index>(7, rows - 1));
+            const auto found = neighbors::exact_knn(points, std::min<Index>(7, rows - 1));
             for (Index i = 0; i < rows; ++i) {
                 std::vector<std::pair<double, Index>> all;
                 for (Index other = 0; other < rows; ++other) {
@@ -47,7 +47,7 @@ TEST_CASE("every edge is listed once at each end with one weight, also among equ
     }
 }
 
-TEST_CASE("a layout takes two rings, one within the other, apart") {
+TEST_CASE("UMAP separates two concentric rings") {
     Matrix<float> points = normal_matrix<float>(600, 8, 0);
     for (Index i = 0; i < 600; ++i) {
         const float factor = (i % 2 == 0 ? 20.F : 40.F) / std::hypot(points(i, 0), points(i, 1));
@@ -55,12 +55,12 @@ TEST_CASE("a layout takes two rings, one within the other, apart") {
         points(i, 1) *= factor;
     }
     const auto found =
-        neighbors::nearest(umap_embedding(neighbors::KnnGraph(points, 15), points, 0), 10);
-    Index strangers = 0;
+        neighbors::exact_knn(umap_embedding(neighbors::KnnGraph(points, 15), points, 0), 10);
+    Index from_other_ring = 0;
     for (Index i = 0; i < 600; ++i)
-        strangers +=
+        from_other_ring +=
             std::ranges::count_if(found.row(i), [&](auto each) { return each.point % 2 != i % 2; });
-    CHECK(strangers < 30);
+    CHECK(from_other_ring < 30);
 }
 
 }  // namespace latent::test

@@ -28,19 +28,20 @@ struct TwoBlobs {
 
 }  // namespace
 
-TEST_CASE("merging pieces and smoothing find clusters of very unequal size") {
+TEST_CASE("agglomeration and label propagation find clusters of very unequal size") {
     const TwoBlobs blobs;
     const neighbors::KnnGraph graph(blobs.points, 10);
-    for (const double growth : {-1.0, 0.0, 1.0})
-        CHECK(merge(graph, blobs.quarters(), 2, growth) == blobs.truth);
-    CHECK(merge(graph, blobs.quarters(), 1, 0) == neighbors::Partition(330));
-    auto spotted = blobs.truth;
-    for (Index i = 0; i < 330; i += 11) spotted[i] = 1 - spotted[i];
-    label_propagation(graph, spotted);
-    CHECK(spotted == blobs.truth);
+    for (const double exponent : {-1.0, 0.0, 1.0})
+        CHECK(agglomerate(graph, blobs.quarters(), 2, exponent) == blobs.truth);
+    CHECK(agglomerate(graph, blobs.quarters(), 1, 0) == neighbors::Partition(330));
+    auto noisy = blobs.truth;
+    for (Index i = 0; i < 330; i += 11) noisy[i] = 1 - noisy[i];
+    label_propagation(graph, noisy);
+    CHECK(noisy == blobs.truth);
 }
 
-TEST_CASE("a small cluster leaks less than half of a large one, and far less than none") {
+TEST_CASE(
+    "the normalised cut prefers a small cluster to halving a large one, and that to no split") {
     const TwoBlobs blobs;
     const neighbors::KnnGraph graph(blobs.points, 10);
     auto halves = blobs.quarters();
@@ -50,11 +51,11 @@ TEST_CASE("a small cluster leaks less than half of a large one, and far less tha
           normalised_cut(graph, neighbors::Partition(330), 2) / 2);
 }
 
-TEST_CASE("smoothing empties no group") {
+TEST_CASE("label propagation empties no cluster") {
     neighbors::Partition partition(330);
     partition[5] = partition[6] = 1;
     label_propagation(neighbors::KnnGraph(TwoBlobs().points, 10), partition);
-    CHECK(neighbors::group_sizes(partition) == std::vector<Index>{329, 1});
+    CHECK(neighbors::cluster_sizes(partition) == std::vector<Index>{329, 1});
 }
 
 }  // namespace latent::test

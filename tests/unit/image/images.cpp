@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "image/hog.hpp"
+#include "image/shape_detection.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -23,31 +24,31 @@ Table pictures(Index rows, const Value& value) {
 
 }  // namespace
 
-TEST_CASE("unmarked square images are told from noise and from smooth signals") {
+TEST_CASE("shape detection tells square images from noise and from smooth signals") {
     const auto spot = [](double n, int y, int x) {
         return std::exp(-std::hypot(y - 8 - 5 * std::sin(n), x - 8 - 5 * std::cos(3 * n)));
     };
     const auto wave = [](double n, int y, int x) { return std::sin(n + (16 * y + x) / 30.0); };
-    CHECK(find_image_shape(pictures(50, spot)) == Shape{16, 16, 1});
-    CHECK(find_image_shape(pictures(50, wave)).empty());
-    CHECK(find_image_shape(table_from(normal_matrix<double>(50, 256, 0))).empty());
+    CHECK(detect_image_shape(pictures(50, spot)) == Shape{16, 16, 1});
+    CHECK(detect_image_shape(pictures(50, wave)).empty());
+    CHECK(detect_image_shape(table_from(normal_matrix<double>(50, 256, 0))).empty());
 }
 
-TEST_CASE("the edges of a ramp all point one way, whatever its contrast") {
+TEST_CASE("the HOG features of a ramp have one orientation, whatever its contrast") {
     const Table ramps =
         pictures(2, [](double n, int /*y*/, int x) { return 5 * n + (1 + 9 * n) * x; });
-    Matrix<float> edges(2, hog_size({16, 16, 1}));
-    hog_features(ramps.values->all(), 0, {16, 16, 1}, edges);
+    Matrix<float> hog(2, hog_size({16, 16, 1}));
+    hog_features(ramps.values->all(), 0, {16, 16, 1}, hog);
     double total = 0;
-    for (Index j = 0; j < edges.columns(); ++j) {
-        CHECK((edges(0, j) > 0) == (j % 8 == 0));
-        CHECK(edges(1, j) == doctest::Approx(edges(0, j)));
-        total += edges(0, j) * edges(0, j);
+    for (Index j = 0; j < hog.columns(); ++j) {
+        CHECK((hog(0, j) > 0) == (j % 8 == 0));
+        CHECK(hog(1, j) == doctest::Approx(hog(0, j)));
+        total += hog(0, j) * hog(0, j);
     }
     CHECK(total == doctest::Approx(1));
 }
 
-TEST_CASE("a warp is affine, small, and different for each variant") {
+TEST_CASE("augmentation is affine, small, and different for each variant") {
     const Table ramp = pictures(1, [](double /*n*/, int /*y*/, int x) { return x; });
     const auto variants = random_affine(ramp.values, {16, 16, 1}, 20, 0)->all().to_matrix();
     for (Index v = 1; v < 20; ++v) {
