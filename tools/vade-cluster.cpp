@@ -32,68 +32,67 @@ cli::Tool declare(Arguments& args) {
         .output(store::Content::binary)
         .required("components,k K", args.fit.clusters, "number of clusters", cli::between(1, 1000))
         .option("recipe", args.fit.recipe, "the recipe that clusters best, or the published one")
-        .option("restarts N", args.fit.restarts,
-                "number of whole runs, of which one is kept without regard to labels",
+        .option("restarts N", args.fit.restarts, "independent runs, ranked without labels",
                 cli::at_least(1))
         .file("from MODEL", args.from,
-              "take the networks in this file in place of pre-training; if it is of vade-cluster "
-              "and `-k` is absent or the same, continue from its clusters")
+              "warm start from this VAE, and from its clusters if it has K")
         .option("pretrain-epochs N", args.fit.pretrain_epochs,
-                "most epochs of pre-training, or 0 for none; by default as for vae-train(1)",
-                cli::between(0, 1e9))
+                "most epochs of pre-training; by default as for vae-train(1)", cli::between(0, 1e9))
         .option("epochs N", args.fit.epochs,
-                "epochs with the mixture; by default 10, or as many more as make 1,500 steps",
+                "epochs with the mixture; by default 10, and at least 1,500 steps",
                 cli::between(1, 1e9))
         .option("batch-size N", args.fit.batch_size,
                 "rows in a step; by default as for vae-train(1)", cli::between(1, 1e9))
         .option("learning-rate X", args.fit.learning_rate,
-                "Adam's highest learning rate; by default as for vae-train(1)", cli::above(0))
+                "Adam's peak learning rate; by default as for vae-train(1)", cli::above(0))
         .option("start-weight X", args.fit.start_weight,
-                "weight of the term that holds each row to its starting cluster",
+                "weight of the pseudo-label loss, which keeps the initial clusters",
                 cli::between(0, 1e6))
         .option("neighbour-weight X", args.fit.neighbour_weight,
-                "weight of the term that asks neighbours to share a cluster", cli::between(0, 1e6))
+                "weight of the loss that puts neighbours in one cluster", cli::between(0, 1e6))
         .flag("no-image-prior", args.fit.no_image_prior,
-              "treat images like any other rows; for clusters that differ in brightness or colour "
-              "rather than in shape");
-    tool.option("latent J", args.fit.design.latent,
-                "number of latent units; by default 10, or the number of columns if that is less",
+              "treat images as plain rows, to cluster by brightness or colour");
+    tool.option("latent J", args.fit.design.latent, "number of latent units; by default up to 10",
                 cli::between(1, 1e5));
     return with_network_options(tool, args.fit.design, args.fit.precision)
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every cluster")
         .flag("model-only", args.results.model_only,
-              "write only the model, and nothing that tells of a single row; see latent-tools(7)")
+              "write only the model, with nothing about single rows")
         .seed(args.fit.seed)
         .resumable()
         .on_ranks()
-        .check([&args](cli::Given& given) { check(args, given); })
-        .section(cli::likelihood_manual());
+        .check([&args](cli::Given& given) { check(args, given); });
 }
 
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input);
     Table table = input.table();
+    Record from;
+    std::optional<vade::WarmStart> warm_start;
     if (!args.from.empty()) {
-        const Record& from =
-            args.fit.from.emplace(chain::stage_to_continue(earlier, input, {"vae", "vade"}));
-        if (!chain::load_stage(from)->latent_spec().categoricals().empty())
-            throw Error("{} has categorical latents, which a mixture cannot be the prior of",
+        from = chain::stage_to_continue(earlier, input, {"vae", "vade"});
+        const auto loaded = chain::load_stage(from);
+        if (!loaded->latent_spec().categoricals().empty())
+            throw Error("{} has categorical latents, which cannot have a mixture prior",
                         earlier.name);
         table = context.table_for(from, input);
-        if (!context.given("components")) args.fit.clusters = vade::components_of(from);
+        if (!context.given("components")) args.fit.clusters = loaded->clusters();
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");
+        warm_start = vade::WarmStart{vae::Model::load(from)};
+        if (loaded->clusters() == args.fit.clusters) warm_start->prior = loaded->prior();
     }
     context.report_columns(input, table.schema);
     table.values = context.cache_rows(table.values);
-    const auto others = [&] {
-        return cli::Context::Inputs{{"models of --from", args.fit.from.value_or(Record())}};
-    };
+    const auto others = [&] { return cli::Context::Inputs{{"models of --from", from}}; };
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
-    const Record stage =
-        context.fit(input, table, others, [&] { return cluster(table, args.fit, fitting); });
+    const Record stage = context.fit(input, table, others, [&] {
+        const vade::Result result = cluster(table, args.fit, fitting, std::move(warm_start));
+        args.fit = result.options;  // for /history
+        return result.stage;
+    });
     chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 

@@ -5,7 +5,7 @@
 #include "elbo/posterior_set.hpp"
 #include "vae/model.hpp"
 
-/// The terms that are means of what each row says by itself.
+/// The terms that are means over the rows, and do not need the aggregate posterior.
 namespace latent::elbo {
 
 struct Options {
@@ -17,7 +17,7 @@ struct Options {
 
 struct Decoder {
     const vae::Model& model;
-    Rows rows;  ///< those that the subject's posteriors are of
+    Rows rows;  ///< those that the posteriors belong to
 };
 
 struct RowTerms {
@@ -31,7 +31,7 @@ struct RowTerms {
 };
 
 /// `decoder` may be null.
-RowTerms measure_rows(const PosteriorSet& posterior_set, const Decoder* decoder,
+RowTerms measure_rows(const PosteriorSet& posteriors, const Decoder* decoder,
                       const Options& options, Progress& progress);
 
 }  // namespace latent::elbo

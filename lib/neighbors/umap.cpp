@@ -15,7 +15,7 @@ namespace {
 constexpr Index dimensions = 4;
 constexpr Index epochs = 200;
 constexpr Index negative_samples = 4;
-constexpr double initial_deviation = 5;  // along the first principal axis
+constexpr float initial_deviation = 5;   // along the first principal axis
 constexpr double initial_jitter = 0.01;  // lets equal points separate
 
 constexpr float softening = 0.02F;  // added to d², it bounds the repulsion

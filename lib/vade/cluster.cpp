@@ -2,7 +2,7 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
-#include "image/augmentation.hpp"
+#include "image/shape_detection.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
 #include "vade/recipe.hpp"
@@ -11,98 +11,128 @@
 namespace latent::vade {
 namespace {
 
-/// This bounds the search for neighbours, whose time grows with the square of the rows.
-constexpr Index largest_sample = 100'000;
+constexpr Index max_sample = 100'000;  // bounds the kNN search, which is quadratic in the rows
+constexpr Index min_steps = 1500;      // of training with the mixture
 
-Sample take_sample(const Table& table, const Options& options, Progress& progress) {
-    const RowSource& data = *table.values;
-    const auto chosen = Random(options.seed, "sample").subset(data.rows(), largest_sample);
-    Sample sample{cache_rows(with_rows(table.values, chosen), CachePolicy::all_rows), {}};
-    if (data.rows() > largest_sample) {
-        progress.note(fmt::format("the clusters are sought in a sample of {}",
-                                  counted(largest_sample, "row")));
-    }
-    const Index distinct = std::ssize(distinct_rows(*sample.rows, options.clusters));
+Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
+    const Index rows = data->rows();
+    const auto chosen = Random(options.seed, "sample").subset(rows, max_sample);
+    Rows sample = cache_rows(with_rows(data, chosen), CachePolicy::all_rows);
+    if (rows > max_sample)
+        progress.note("the clusters are found in a sample of " + counted(max_sample, "row"));
+    const Index distinct = std::ssize(distinct_rows(*sample, options.clusters));
     if (distinct < options.clusters) {
-        throw Error("cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
-                    data.rows() < options.clusters ? counted(data.rows(), "row")
-                                                   : counted(distinct, "distinct row"));
+        throw Error(
+            "cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
+            rows < options.clusters ? counted(rows, "row") : counted(distinct, "distinct row"));
     }
-    if (data.rows() == 1) throw Error("there is only one row, so there is nothing to cluster");
-    if (options.recipe == Recipe::graph) sample.image_shape = find_image_shape(table);
-    if (options.no_image_prior && std::exchange(sample.image_shape, {}).empty())
-        throw UsageError("--no-image-prior cannot apply, as the rows are not taken for images");
-    if (!sample.image_shape.empty()) {
-        progress.note(fmt::format("the rows are images of {} x {}, and are compared by their edges",
-                                  sample.image_shape[0], sample.image_shape[1]));
-    }
+    if (rows == 1) throw Error("there is only one row, so there is nothing to cluster");
     return sample;
 }
 
-/// Each run has a graph of its own, so both runs are measured on both.
-bool is_better(const Run& run, const Run& other, Index clusters) {
-    if (!run.graph || !other.graph) return run.stage.number("elbo") > other.stage.number("elbo");
-    const auto leak = [&](const Run& measured) {
+Shape choose_image_shape(const Table& table, const Options& options, Progress& progress) {
+    Shape shape = options.recipe == Recipe::graph ? detect_image_shape(table) : Shape();
+    if (options.no_image_prior && std::exchange(shape, {}).empty())
+        throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
+    if (!shape.empty())
+        progress.note(
+            fmt::format("the rows are images of {} x {}, and are compared by HOG features",
+                        shape[0], shape[1]));
+    return shape;
+}
+
+/// Validates the input, and resolves the options.
+Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
+                Progress& progress) {
+    require_finite(table);
+    const Index rows = table.values->rows();
+    const Rows sample = take_sample(table.values, options, progress);
+    const Shape shape = choose_image_shape(table, options, progress);
+    if (warm_start) options.pretrain_epochs = 0;
+    if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
+    std::optional<Summary> summary;
+    if (!warm_start) {
+        options.design =
+            resolve(options.design, table, summary.emplace(summarise(table)), progress);
+        warm_start = WarmStart{design_model(table, *summary, options.design, options.seed)};
+    }
+    vae::TrainOptions pretraining{.epochs = options.pretrain_epochs,
+                                  .batch_size = options.batch_size,
+                                  .learning_rate = options.learning_rate,
+                                  .precision = options.precision};
+    if (options.recipe == Recipe::paper) pretraining.loss.beta = pretraining.validation = 0;
+    pretraining = resolve(pretraining, warm_start->model, rows);
+    options.pretrain_epochs = pretraining.epochs;
+    options.batch_size = pretraining.batch_size;
+    options.learning_rate = pretraining.learning_rate;
+    options.precision = pretraining.precision;
+    options.epochs =
+        options.epochs.value_or(epochs_for(min_steps, sample->rows(), options.batch_size.value()));
+    return {table.values,
+            sample,
+            shape,
+            options,
+            pretraining,
+            std::move(warm_start->model),
+            std::move(summary),
+            std::move(warm_start->prior)};
+}
+
+/// Each run has its own graph, so both runs are measured on both.
+bool is_better(const Score& run, const Score& other, Index clusters) {
+    if (!run.graph || !other.graph) return run.elbo > other.elbo;
+    const auto cut = [&](const Score& measured) {
         return normalised_cut(*run.graph, measured.clusters, clusters) +
                normalised_cut(*other.graph, measured.clusters, clusters);
     };
-    return leak(run) < leak(other);
+    return cut(run) < cut(other);
 }
 
-void report(const Run& run, Index clusters, Progress& progress) {
-    const Record& stage = run.stage;
-    if (stage.integer("reseeded") > 0)
-        progress.note("re-seeded an empty component " + counted(stage.integer("reseeded"), "time"));
-    std::string line = fmt::format("done: ELBO {:.3f} per row, KL {:.3f}", stage.number("elbo"),
-                                   stage.number("kl"));
-    std::string_view joint = "; apart from the ELBO:";
-    for (const std::string name : {"start", "neighbours"}) {
-        if (stage.values.contains(name + "_loss"))
-            line += fmt::format("{} {} {:.4f}", std::exchange(joint, ","), name,
-                                stage.number(name + "_loss"));
+void report(const Run& run, Progress& progress) {
+    if (run.reseeded > 0)
+        progress.note("re-seeded an empty component " + counted(run.reseeded, "time"));
+    std::string line = fmt::format("done: ELBO {:.3f} per row, KL {:.3f}", run.score.elbo, run.kl);
+    std::string_view separator = "; apart from the ELBO:";
+    for (const char* name : graph_term_names) {
+        if (run.trace.series.contains(name))
+            line += fmt::format("{} {} {:.4f}", std::exchange(separator, ","), name,
+                                run.trace.series.at(name).back());
     }
     progress.note(line);
-    const auto sizes = neighbors::group_sizes(run.clusters);
+    const auto sizes = neighbors::cluster_sizes(run.score.clusters);
     const Index used = std::ssize(sizes) - std::ranges::count(sizes, 0);
-    if (used < clusters)
+    if (used < run.mixture.components())
         progress.warn(fmt::format(
             "only {} of the {} clusters have rows; the data may hold fewer, or need more --epochs",
-            used, clusters));
+            used, run.mixture.components()));
 }
 
 }  // namespace
 
-Record cluster(const Table& table, Options& options, Progress& progress) {
-    require_finite(table);
-    const Sample sample = take_sample(table, options, progress);
-    if (options.recipe == Recipe::paper) choose_as_published(options, table.values->rows());
-    Run best;
-    Index restart = 1;
+Result cluster(const Table& table, const Options& options, Progress& progress,
+               std::optional<WarmStart> warm_start) {
+    const Problem problem = prepare(table, options, std::move(warm_start), progress);
+    Record stage;
+    Score best;
     Phases phases(progress);
     CheckpointScope scope("restarts");
-    for (scope.restore(restart, best); restart <= options.restarts; ++restart) {
+    Index restart = 1;
+    for (scope.restore(restart, stage, best); restart <= options.restarts; ++restart) {
         if (options.restarts > 1)
             progress.note(fmt::format("restart {} of {}", restart, options.restarts));
-        const Index seed = restart == 1
-                               ? options.seed
-                               : Random(options.seed, "restart", restart).below(1'000'000'000);
-        Run next =
-            run(table, sample, options, seed, phases.next_of(options.restarts - restart + 1));
-        next.stage.values["kept_restart"] = restart;
-        if (next.graph)
-            next.stage.values["normalised_cut"] =
-                normalised_cut(*next.graph, next.clusters, options.clusters);
-        report(next, options.clusters, progress);
-        if (restart == 1 || is_better(next, best, options.clusters)) best = std::move(next);
-        // The last one is replayed instead, which sets `options` again.
-        if (restart < options.restarts) scope.save(restart + 1, best);
+        Run run = train(problem, restart, phases.next_of(options.restarts - restart + 1));
+        report(run, progress);
+        if (restart == 1 || is_better(run.score, best, options.clusters)) {
+            stage = save_stage(run, problem.options);
+            best = std::move(run.score);
+        }
+        scope.save(restart + 1, stage, best);
     }
     if (options.restarts > 1) {
-        progress.note(
-            fmt::format("keeping restart {}, {}", best.stage.integer("kept_restart"),
-                        best.graph ? "whose clusters leak least" : "whose ELBO is highest"));
+        progress.note(fmt::format("keeping restart {}, with the {}", best.restart,
+                                  best.graph ? "lowest normalised cut" : "highest ELBO"));
     }
-    return best.stage;
+    return {stage, problem.options};
 }
 
 }  // namespace latent::vade

@@ -1,11 +1,23 @@
 #pragma once
 
+#include "gmm/model/mixture.hpp"
 #include "vade/options.hpp"
 
+/// Variational deep embedding (VaDE; Jiang et al., 2017): a VAE whose prior is a Gaussian mixture.
 namespace latent::vade {
 
-/// Trains a VAE whose prior is a mixture, and gives the best of the restarts as a stage. The
-/// choices made are stored in `options`.
-Record cluster(const Table& table, Options& options, Progress& progress);
+/// Takes the place of pre-training.
+struct WarmStart {
+    vae::Model model;
+    std::optional<gmm::Mixture> prior{};  ///< with K components; in place of initialising one
+};
+
+struct Result {
+    Record stage;     ///< the best of the restarts
+    Options options;  ///< resolved
+};
+
+Result cluster(const Table& table, const Options& options, Progress& progress,
+               std::optional<WarmStart> warm_start = {});
 
 }  // namespace latent::vade

@@ -25,14 +25,6 @@ struct Options {
     double neighbour_weight = 25;
     bool no_image_prior = false;
     Index seed = 0;
-    /// A stage whose networks take the place of pre-training. If it has a mixture of as many
-    /// components, that is the start.
-    std::optional<Record> from{};
 };
-
-/// How many clusters a saved stage has; 0 for a plain VAE.
-inline Index components_of(const Record& stage) {
-    return stage.text("kind") == "vade" ? stage.array("weights", {Record::any}).size() : 0;
-}
 
 }  // namespace latent::vade

@@ -1,9 +1,14 @@
 #include "vade/prior.hpp"
 
+#include <cassert>
 #include <cmath>
 #include <numbers>
 
 namespace latent::vade {
+
+// Keep exponentials finite in float32.
+constexpr float min_log_weight = -50;
+constexpr float max_log_variance = 20;
 
 Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start)
     : logits_(parameters.add_vector("prior/logits", start.components())),
@@ -20,12 +25,13 @@ void Prior::read(const nn::Parameters& parameters, density::MixturePrior& out) c
     out.log_weights.assign(logits.begin(), logits.end());
     const float log_total = density::softmax(out.log_weights);
     for (Index c = 0; c < components(); ++c)
-        out.log_weights[c] = std::max(logits[c] - log_total, -50.F);
+        out.log_weights[c] = std::max(logits[c] - log_total, min_log_weight);
     out.mean.reshape(components(), means_.columns / components());
     out.log_variance.reshape(components(), out.mean.columns());
     std::ranges::copy(parameters[means_].row(0), out.mean.values().begin());
-    std::ranges::transform(parameters[log_variances_].row(0), out.log_variance.values().begin(),
-                           [](float value) { return std::clamp(value, -20.F, 20.F); });
+    std::ranges::transform(
+        parameters[log_variances_].row(0), out.log_variance.values().begin(),
+        [](float value) { return std::clamp(value, -max_log_variance, max_log_variance); });
 }
 
 gmm::Mixture Prior::mixture(const nn::Parameters& parameters) const {
@@ -43,12 +49,14 @@ void Prior::add_gradient(const density::MixturePrior& by, nn::Gradient& gradient
 void Prior::split(nn::Parameters& parameters, Index donor, Index empty) const {
     const Index units = means_.columns / components();
     const MatrixView<float> means{parameters[means_].data, components(), units};
-    const MatrixView<float> spreads{parameters[log_variances_].data, components(), units};
-    const Index axis = std::ranges::max_element(spreads.row(donor)) - spreads.row(donor).begin();
+    const MatrixView<float> log_variances{parameters[log_variances_].data, components(), units};
+    const Index axis =
+        std::ranges::max_element(log_variances.row(donor)) - log_variances.row(donor).begin();
     // The two halves keep the mean and the variance of the whole.
-    const float shift = 0.6F * std::exp(spreads(donor, axis) / 2);
-    spreads(donor, axis) += std::log(1 - 0.6F * 0.6F);
-    std::ranges::copy(spreads.row(donor), &spreads(empty, 0));
+    constexpr float offset = 0.6F;  // in standard deviations
+    const float shift = offset * std::exp(log_variances(donor, axis) / 2);
+    log_variances(donor, axis) += std::log(1 - offset * offset);
+    std::ranges::copy(log_variances.row(donor), &log_variances(empty, 0));
     std::ranges::copy(means.row(donor), &means(empty, 0));
     means(donor, axis) -= shift;
     means(empty, axis) += shift;
@@ -58,6 +66,7 @@ void Prior::split(nn::Parameters& parameters, Index donor, Index empty) const {
 
 gmm::Mixture mixture_of(const density::DiagonalGaussians& posteriors,
                         std::span<const Index> partition, Index components) {
+    assert(std::ssize(partition) == posteriors.mean.rows);
     const Index units = posteriors.mean.columns;
     gmm::Mixture mixture(gmm::Covariance::diag, components, units);
     std::vector<double> sizes(components);
@@ -69,9 +78,9 @@ gmm::Mixture mixture_of(const density::DiagonalGaussians& posteriors,
     for (Index n = 0; n < std::ssize(partition); ++n) {
         const Index c = partition[n];
         for (Index j = 0; j < units; ++j) {
-            const double apart = posteriors.mean(n, j) - mixture.means(c, j);
+            const double delta = posteriors.mean(n, j) - mixture.means(c, j);
             mixture.variance(c, j) +=
-                (std::exp(posteriors.log_variance(n, j)) + apart * apart) / sizes[c];
+                (std::exp(posteriors.log_variance(n, j)) + delta * delta) / sizes[c];
         }
     }
     for (Index c = 0; c < components; ++c) {

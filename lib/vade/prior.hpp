@@ -5,8 +5,8 @@
 
 namespace latent::vade {
 
-/// A mixture prior among a model's parameters. They are logits and log-variances, so that no step
-/// can make them invalid.
+/// A learnable mixture prior. Its parameters are logits and log-variances, so no step can make them
+/// invalid.
 class Prior {
 public:
     Prior(nn::Parameters& parameters, const gmm::Mixture& start);
@@ -20,7 +20,7 @@ public:
     /// Adds gradients by the logits [1×K], the means and the log-variances [K×J].
     void add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const;
 
-    /// Gives component `empty` one half of component `donor`, which is cut across its longest axis.
+    /// Splits component `donor` along its longest axis, and puts one half in place of `empty`.
     void split(nn::Parameters& parameters, Index donor, Index empty) const;
 
 private:
@@ -30,7 +30,7 @@ private:
 };
 
 /// The mixture that fits the posteriors of the rows in each cluster of a partition. A variance is
-/// mean(v + (m − μ)²): without v, units that carry nothing would decide the first assignment.
+/// mean(v + (m − μ)²): without v, collapsed units would decide the first assignment.
 gmm::Mixture mixture_of(const density::DiagonalGaussians& posteriors,
                         std::span<const Index> partition, Index components);
 

@@ -8,10 +8,10 @@ namespace {
 
 using density::softmax;
 
-class Hold : public ClusterTerm {
+class PseudoLabelLoss : public ClusterTerm {
 public:
-    Hold(const Prior& mixture, std::vector<Index> partition)
-        : ClusterTerm(mixture), partition_(std::move(partition)) {}
+    PseudoLabelLoss(const Prior& mixture, std::vector<Index> labels)
+        : ClusterTerm(mixture), labels_(std::move(labels)) {}
 
     std::string name() const override { return "start"; }
 
@@ -19,17 +19,17 @@ private:
     void score(const vae::Step& step, MatrixView<float> log_joint,
                std::span<float> losses) override {
         for (Index i = 0; i < log_joint.rows; ++i) {
-            float& wanted = log_joint(i, partition_[step.batches[0].rows[i]]);
-            losses[i] = -wanted;
+            float& target = log_joint(i, labels_[step.batches[0].rows[i]]);
+            losses[i] = -target;
             losses[i] += softmax(log_joint.row(i));
-            wanted -= 1;
+            target -= 1;
         }
     }
 
-    std::vector<Index> partition_;
+    std::vector<Index> labels_;
 };
 
-class Neighbours : public ClusterTerm {
+class NeighbourConsistencyLoss : public ClusterTerm {
 public:
     using ClusterTerm::ClusterTerm;
 
@@ -43,14 +43,14 @@ private:
         for (Index i = 0; i < std::ssize(losses); ++i) {
             const auto own = log_joint.row(i);
             const auto partner = log_joint.row(step.batches[1].first + i);
-            std::ranges::transform(own, partner, both_.begin(), std::plus());
-            losses[i] = softmax(own) + softmax(partner) - softmax(both_);
-            std::ranges::transform(own, both_, own.begin(), std::minus());
-            std::ranges::transform(partner, both_, partner.begin(), std::minus());
+            std::ranges::transform(own, partner, product_.begin(), std::plus());
+            losses[i] = softmax(own) + softmax(partner) - softmax(product_);
+            std::ranges::transform(own, product_, own.begin(), std::minus());
+            std::ranges::transform(partner, product_, partner.begin(), std::minus());
         }
     }
 
-    std::vector<float> both_ = std::vector<float>(prior.components());
+    std::vector<float> product_ = std::vector<float>(prior.components());
 };
 
 }  // namespace
@@ -88,7 +88,7 @@ void MixtureKl::score(const vae::Step& step, MatrixView<float> log_joint, std::s
         const auto row = log_joint.row(i);
         if (step.gradient) ++wins_[std::ranges::max_element(row) - row.begin()];
         losses[i] = -softmax(row);
-        for (float& share : row) share = -share;
+        for (float& responsibility : row) responsibility = -responsibility;
     }
 }
 
@@ -96,10 +96,10 @@ void MixtureKl::begin_epoch(vae::Model& model, Index /*epoch*/) {
     if (steps_ < patience_) return;
     steps_ = 0;
     for (Index c = 0; c < prior.components(); ++c) {
-        const auto donor = std::ranges::max_element(wins_);
-        if (wins_[c] > 0 || *donor < 2) continue;
-        prior.split(model.parameters, donor - wins_.begin(), c);
-        wins_[c] = *donor /= 2;
+        const auto largest = std::ranges::max_element(wins_);
+        if (wins_[c] > 0 || *largest < 2) continue;
+        prior.split(model.parameters, largest - wins_.begin(), c);
+        wins_[c] = *largest /= 2;
         ++reseeded_;
     }
     std::ranges::fill(wins_, 0);
@@ -115,12 +115,12 @@ void MixtureKl::restore(const Record& state) {
     wins_ = state.array("wins", {prior.components()}).to_vector<Index>();
 }
 
-std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> partition) {
-    return std::make_shared<Hold>(prior, std::move(partition));
+std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> labels) {
+    return std::make_shared<PseudoLabelLoss>(prior, std::move(labels));
 }
 
 std::shared_ptr<vae::Term> neighbour_term(const Prior& prior) {
-    return std::make_shared<Neighbours>(prior);
+    return std::make_shared<NeighbourConsistencyLoss>(prior);
 }
 
 }  // namespace latent::vade

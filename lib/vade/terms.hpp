@@ -14,7 +14,7 @@ public:
     void evaluate(const vae::Step& step, float weight, std::span<float> losses) final;
 
 protected:
-    /// Gives the losses, and replaces `log_joint` by the gradient of their sum.  [rows × K]
+    /// Sets the losses, and replaces `log_joint` by the gradient of their sum.  [rows × K]
     virtual void score(const vae::Step& step, MatrixView<float> log_joint,
                        std::span<float> losses) = 0;
     /// How many of the step's codes it needs.
@@ -29,7 +29,7 @@ private:
 };
 
 /// KL(q(z,c|x) ‖ p(z,c)): with the reconstruction, the ELBO. A component that wins no row in whole
-/// epochs of at least `patience` steps takes over half of the component with the most rows.
+/// epochs of at least `patience` steps is re-seeded, by splitting the one with the most rows.
 class MixtureKl : public ClusterTerm {
 public:
     explicit MixtureKl(const Prior& mixture, Index patience = 100)
@@ -52,10 +52,10 @@ private:
     Index reseeded_ = 0;
 };
 
-/// −log γ of the cluster that `partition` gives to the row.
-std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> partition);
+/// Pseudo-label cross-entropy: −log γ of the row's cluster in `labels`.
+std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> labels);
 
-/// −log Σ_c γ_c·γ′_c, the chance that a row and its partner in the second batch share a cluster.
+/// Neighbour consistency: −log Σ_c γ_c·γ′_c, for a row and its partner in the second batch.
 std::shared_ptr<vae::Term> neighbour_term(const Prior& prior);
 
 }  // namespace latent::vade

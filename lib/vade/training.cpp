@@ -9,43 +9,18 @@
 #include "vade/recipe.hpp"
 #include "vade/terms.hpp"
 #include "vae/inference.hpp"
-#include "vae/train/train.hpp"
 
 namespace latent::vade {
 namespace {
 
-/// Trains as vae-train does, unless that is not wanted, and gives the trace.
-Record pretrain(vae::Model& model, const Rows& data, Options& options, Index seed,
-                Progress& progress) {
-    vae::TrainOptions train{.epochs = options.pretrain_epochs,
-                            .batch_size = options.batch_size,
-                            .learning_rate = options.learning_rate,
-                            .precision = options.precision,
-                            .seed = seed};
-    if (options.recipe == Recipe::paper) train.loss.beta = train.validation = 0;
-    train = resolve(train, model, data->rows());
-    Record trace;
-    if (options.from || options.pretrain_epochs == 0) {
-        model.check(*data);
-    } else {
-        const vae::TrainResult result = vae::train(model, data, train, progress);
-        trace = result.trace.save_series();
-        trace.values["kept_epoch"] = result.trace.kept_epoch;
-    }
-    options.pretrain_epochs = train.epochs;
-    options.batch_size = train.batch_size;
-    options.learning_rate = train.learning_rate;
-    options.precision = train.precision;
-    return trace;
-}
-
 struct Assignment {
     neighbors::Partition clusters;
-    std::vector<double> shares;  ///< the mean of q(c|x): the weights that give the highest ELBO
-    double kl = 0;               ///< the mean
+    std::vector<double> weights;  ///< the mean of q(c|x), which maximises the ELBO
+    double kl = 0;                ///< per row
 };
 
 Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
+    constexpr double min_weight = 1e-15;  // keeps its logarithm finite
     Matrix<float> table(codes.mean.rows(), mixture.components());
     density::MixturePrior(mixture).log_joint({codes.mean, codes.log_variance}, table);
     Assignment result{{}, std::vector<double>(table.columns())};
@@ -53,14 +28,14 @@ Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
     for (Index i = 0; i < table.rows(); ++i) {
         result.clusters.push_back(std::ranges::max_element(table.row(i)) - table.row(i).begin());
         result.kl -= density::softmax(table.row(i)) / rows;
-        for (Index c = 0; c < table.columns(); ++c) result.shares[c] += table(i, c);
+        for (Index c = 0; c < table.columns(); ++c) result.weights[c] += table(i, c);
     }
-    const double total = std::reduce(result.shares.begin(), result.shares.end());
-    for (double& share : result.shares) share = std::max(share / total, 1e-15);
+    const double total = std::reduce(result.weights.begin(), result.weights.end());
+    for (double& weight : result.weights) weight = std::max(weight / total, min_weight);
     return result;
 }
 
-struct Start {
+struct Initialisation {
     void serialize(auto& archive) { archive(partition, mixture, graph); }
 
     neighbors::Partition partition;
@@ -68,119 +43,133 @@ struct Start {
     std::optional<neighbors::KnnGraph> graph;
 };
 
-Start make_start(const vae::Model& model, const Sample& sample, const Options& options, Index seed,
-                 Progress& progress) {
-    const vae::Encoding codes = encode(model, *sample.rows);
-    Start start;
+Initialisation initialise(const Problem& problem, const vae::Model& model, Index seed,
+                          Progress& progress) {
+    const Index clusters = problem.options.clusters;
+    const vae::Encoding codes = encode(model, *problem.sample);
+    Initialisation init;
     KnnFeatures features;
-    if (options.recipe == Recipe::graph) {
-        features = checkpointed("likeness", [&] {
-            return knn_features(model, sample.rows, codes.mean, sample.image_shape, seed);
+    if (problem.options.recipe == Recipe::graph) {
+        features = checkpointed("features", [&] {
+            return knn_features(model, problem.sample, codes.mean, problem.image_shape, seed);
         });
-        const Index degree = std::clamp<Index>(sample.rows->rows() / (4 * options.clusters), 3, 30);
-        start.graph =
-            checkpointed("graph", [&] { return neighbors::KnnGraph(features.joined, degree); });
+        // At most a quarter of an average cluster, so that a row's neighbours can all be in its
+        // own.
+        const Index k = std::clamp<Index>(problem.sample->rows() / (4 * clusters), 3, 30);
+        init.graph =
+            checkpointed("graph", [&] { return neighbors::KnnGraph(features.combined, k); });
     }
-    if (options.from && components_of(*options.from) == options.clusters) {
-        start.mixture = density::load_prior(*options.from, model.posterior.units());
-        start.partition = assign(codes, start.mixture).clusters;
-        return start;
-    }
-    start.partition =
-        start.graph ? consensus_partition(*start.graph, features, options.clusters, seed, progress)
-                    : mixture_partition(codes.mean, options.clusters, gmm::Covariance::diag, seed);
-    start.mixture = mixture_of({codes.mean, codes.log_variance}, start.partition, options.clusters);
-    return start;
+    if (problem.prior)
+        return {assign(codes, *problem.prior).clusters, *problem.prior, std::move(init.graph)};
+    init.partition = init.graph
+                         ? consensus_partition(*init.graph, features, clusters, seed, progress)
+                         : mixture_partition(codes.mean, clusters, gmm::Covariance::diag, seed);
+    init.mixture = mixture_of({codes.mean, codes.log_variance}, init.partition, clusters);
+    return init;
 }
 
-Record settings(const Options& options) {
-    Record record{{{"recipe", name_of(options.recipe)},
-                   {"restarts", options.restarts},
-                   {"pretrain_epochs", options.from ? 0 : options.pretrain_epochs.value()},
-                   {"epochs", options.epochs.value()},
-                   {"batch_size", options.batch_size.value()},
-                   {"learning_rate", options.learning_rate.value()},
-                   {"precision", name_of(options.precision.value())},
-                   {"seed", options.seed}},
-                  {}};
-    if (options.recipe == Recipe::graph)
-        record.values.insert({{"start_weight", options.start_weight},
-                              {"neighbour_weight", options.neighbour_weight}});
-    return record;
-}
-
-/// Adds the ELBO and its KL term, measured on some of the rows.
-void measure(const vae::Model& model, const gmm::Mixture& mixture, const RowSource& rows,
-             Record& stage) {
-    const Array some = gathered(rows, Random(0, "measure").subset(rows.rows(), 8192));
-    const vae::Encoding codes = encode(model, some, true);
-    const double kl = assign(codes, mixture).kl;
-    double elbo = -kl;
-    for (const double each : codes.reconstruction) elbo += each / static_cast<double>(some.rows());
-    stage.values.insert({{"elbo", elbo}, {"kl", kl}});
+/// Sets the ELBO and its KL term.
+void evaluate(Run& run, const RowSource& rows) {
+    constexpr Index max_rows = 8192;
+    const Array sample = gathered(rows, Random(0, "measure").subset(rows.rows(), max_rows));
+    const vae::Encoding codes = encode(run.model, sample, true);
+    run.kl = assign(codes, run.mixture).kl;
+    run.score.elbo = -run.kl;
+    for (const double each : codes.reconstruction)
+        run.score.elbo += each / static_cast<double>(sample.rows());
 }
 
 }  // namespace
 
-Run run(const Table& table, const Sample& sample, Options& options, Index seed,
-        Progress& progress) {
-    const auto untrained = [&] {
-        const Summary summary = summarise(table);
-        options.design = resolve(options.design, table, summary, progress);
-        return design_model(table, summary, options.design, seed);
-    };
-    vae::Model model = options.from ? vae::Model::load(*options.from) : untrained();
+Run train(const Problem& problem, Index restart, Progress& progress) {
+    const Options& options = problem.options;
+    const Index seed =
+        restart == 1 ? options.seed : Random(options.seed, "restart", restart).below(1'000'000'000);
+    Run run{problem.model, {restart}};
+    vae::Model& model = run.model;
+    if (problem.summary) model.initialise(*problem.summary, seed);
     Phases phases(progress);
-    const Record pretraining = pretrain(model, table.values, options, seed, phases.next(0.4));
-    Progress& starting = phases.next(0.3);
-    Start start =
-        checkpointed("start", [&] { return make_start(model, sample, options, seed, starting); });
+    phases.next(0.4);
+    if (options.pretrain_epochs == 0) {
+        model.check(*problem.rows);
+    } else {
+        vae::TrainOptions pretraining = problem.pretraining;
+        pretraining.seed = seed;
+        run.pretraining = vae::train(model, problem.rows, pretraining, phases).trace;
+    }
+    phases.next(0.3);
+    Initialisation init =
+        checkpointed("init", [&] { return initialise(problem, model, seed, phases); });
 
-    const Rows data = start.graph ? sample.rows : table.values;
-    const Index batch_size = options.batch_size.value();
-    options.epochs = options.epochs.value_or(
-        std::max<Index>(10, divide_up(1500, divide_up(data->rows(), batch_size))));
-    const Prior prior(model.parameters, start.mixture);
+    const Prior prior(model.parameters, init.mixture);
     const auto kl = std::make_shared<MixtureKl>(prior);
     vae::Phase phase{"clustering",
                      {{vae::reconstruction_term()}, {kl}},
-                     *options.epochs,
-                     batch_size,
+                     options.epochs.value(),
+                     options.batch_size.value(),
                      options.learning_rate.value()};
-    if (start.graph) {
-        add_graph_terms(phase, prior, *start.graph, start.partition, sample.rows,
-                        sample.image_shape, options, seed);
+    if (init.graph) {
+        add_graph_terms(phase, prior, *init.graph, init.partition, problem.sample,
+                        problem.image_shape, options, seed);
     } else {
-        schedule_as_published(phase);
+        use_paper_schedule(phase);
     }
     progress.note(fmt::format("training the networks with a mixture of {} for {}",
                               counted(options.clusters, "component"),
                               counted(phase.epochs, "epoch")));
+    const Rows data = init.graph ? problem.sample : problem.rows;
     vae::Trainer trainer(model, data, {RowSet::all(data->rows())}, {phase},
                          options.precision.value(), seed, phases.next(1));
     trainer.run();
+    run.trace = trainer.trace();
+    run.reseeded = kl->reseeded();
+    run.training_rows = data->rows();
 
-    // The graph's terms pull on the weights too, so they end with a step of EM.
-    const vae::Encoding codes = encode(model, *sample.rows);
-    gmm::Mixture mixture = prior.mixture(model.parameters);
-    mixture.weights = assign(codes, mixture).shares;
-    Record stage = model.save("vade");
-    // The mixture itself stands for the prior's parameters.
-    stage.erase("prior");
-    Record saved = mixture.save();
-    stage.arrays.merge(saved.arrays);
-    stage.values.merge(saved.values);
+    // The graph's terms bias the weights, so these end with an EM step.
+    const vae::Encoding codes = encode(model, *problem.sample);
+    run.mixture = prior.mixture(model.parameters);
+    run.mixture.weights = assign(codes, run.mixture).weights;
+    evaluate(run, *problem.sample);
+    run.score.clusters = assign(codes, run.mixture).clusters;
+    run.score.graph = std::move(init.graph);
+    return run;
+}
+
+Record save_stage(const Run& run, const Options& options) {
+    Record stage = run.model.save("vade");
+    stage.erase("prior");  // stored as a mixture instead
+    Record mixture = run.mixture.save();
+    stage.arrays.merge(mixture.arrays);
+    stage.values.merge(mixture.values);
     stage.values.insert({{"components", options.clusters},
-                         {"reseeded", kl->reseeded()},
-                         {"training_rows", data->rows()}});
-    measure(model, mixture, *sample.rows, stage);
-    stage.put("trace", trainer.trace().save_series());
-    for (const auto& [name, series] : trainer.trace().series) {
-        if (name == "start" || name == "neighbours") stage.values[name + "_loss"] = series.back();
+                         {"reseeded", run.reseeded},
+                         {"training_rows", run.training_rows},
+                         {"elbo", run.score.elbo},
+                         {"kl", run.kl},
+                         {"kept_restart", run.score.restart},
+                         {"settings/recipe", name_of(options.recipe)},
+                         {"settings/restarts", options.restarts},
+                         {"settings/pretrain_epochs", options.pretrain_epochs.value()},
+                         {"settings/epochs", options.epochs.value()},
+                         {"settings/batch_size", options.batch_size.value()},
+                         {"settings/learning_rate", options.learning_rate.value()},
+                         {"settings/precision", name_of(options.precision.value())},
+                         {"settings/seed", options.seed}});
+    if (const auto& graph = run.score.graph)
+        stage.values.insert(
+            {{"normalised_cut", normalised_cut(*graph, run.score.clusters, options.clusters)},
+             {"settings/start_weight", options.start_weight},
+             {"settings/neighbour_weight", options.neighbour_weight}});
+    stage.put("trace", run.trace.save_series());
+    for (const std::string name : graph_term_names) {
+        if (run.trace.series.contains(name))
+            stage.values[name + "_loss"] = run.trace.series.at(name).back();
     }
-    stage.put("trace/pretraining", pretraining);
-    stage.put("settings", settings(options));
-    return {stage, assign(codes, mixture).clusters, std::move(start.graph)};
+    if (run.pretraining) {
+        stage.put("trace/pretraining", run.pretraining->save_series());
+        stage.values["trace/pretraining/kept_epoch"] = run.pretraining->kept_epoch;
+    }
+    return stage;
 }
 
 }  // namespace latent::vade

@@ -1,27 +1,48 @@
 #pragma once
 
+#include "gmm/model/mixture.hpp"
 #include "neighbors/partition.hpp"
 #include "vade/options.hpp"
+#include "vae/train/train.hpp"
 
 namespace latent::vade {
 
-/// The rows on which the start is chosen and the default recipe trains the mixture.
-struct Sample {
+/// What all restarts share. The options are resolved.
+struct Problem {
     Rows rows;
-    Shape image_shape;  ///< empty unless they are treated as images
+    Rows sample;        ///< on which the mixture is initialised, and trained by the default recipe
+    Shape image_shape;  ///< empty unless the rows are treated as images
+    Options options;
+    vae::TrainOptions pretraining;
+    vae::Model model;
+    std::optional<Summary> summary;     ///< to initialise the weights; absent for a warm start
+    std::optional<gmm::Mixture> prior;  ///< of a warm start
 };
 
-/// The outcome of one seed.
+/// What restarts are ranked by.
+struct Score {
+    void serialize(auto& archive) { archive(restart, elbo, clusters, graph); }
+
+    Index restart = 0;  ///< from 1
+    double elbo = 0;
+    neighbors::Partition clusters{};             ///< of the sample
+    std::optional<neighbors::KnnGraph> graph{};  ///< the default recipe's
+};
+
 struct Run {
-    void serialize(auto& archive) { archive(stage, clusters, graph); }
-
-    Record stage;
-    neighbors::Partition clusters;             ///< of the sample
-    std::optional<neighbors::KnnGraph> graph;  ///< the default recipe's
+    vae::Model model;
+    Score score;
+    gmm::Mixture mixture{};
+    std::optional<vae::Trace> pretraining{};
+    vae::Trace trace{};
+    double kl = 0;
+    Index reseeded = 0;
+    Index training_rows = 0;
 };
 
-/// Pre-trains, chooses a start, and trains networks and mixture together. The choices made are
-/// stored in `options`.
-Run run(const Table& table, const Sample& sample, Options& options, Index seed, Progress& progress);
+/// One restart: pre-trains, initialises the mixture, and trains networks and mixture together.
+Run train(const Problem& problem, Index restart, Progress& progress);
+
+Record save_stage(const Run& run, const Options& options);
 
 }  // namespace latent::vade

@@ -13,32 +13,34 @@
 namespace latent::vade {
 namespace {
 
-constexpr Index most_components = 32;
+constexpr Index max_components = 32;
+constexpr Index max_pca_values = 20'000'000;  // in the sample that it is fitted to: 80 MB
 
-/// The axes come from a sample. `describe` gives the `width` features of a block of rows.
+/// PCA, fitted to a sample. `extract` gives the `width` features of a block of rows.
 Matrix<float> principal_components(const RowSource& rows, Index width,
-                                   Callback<void(const Array&, MatrixView<float>)> describe) {
-    const auto chosen = Random(0, "components")
-                            .subset(rows.rows(), std::clamp<Index>(20'000'000 / width, 512, 8192));
+                                   Callback<void(const Array&, MatrixView<float>)> extract) {
+    const auto chosen =
+        Random(0, "components")
+            .subset(rows.rows(), std::clamp<Index>(max_pca_values / width, 512, 8192));
     Matrix<float> features(std::ssize(chosen), width);
-    describe(gathered(rows, chosen), features);
-    const Matrix<float> axes = principal_axes(features, std::min(most_components, width));
+    extract(gathered(rows, chosen), features);
+    const Matrix<float> axes = principal_axes(features, std::min(max_components, width));
 
     const IndexRange own = own_rows(rows);
     Matrix<float> components(own.count, axes.rows());
     for_each_own_block(rows, [&](Index first, const Array& block) {
         features.reshape(block.rows(), width);
-        describe(block, features);
+        extract(block, features);
         multiply(features, transposed(axes.view()),
                  components.view().row_range(first - own.first, block.rows()), Precision::float32);
     });
     return all_gather(std::move(components));
 }
 
-/// The rows with each value spread over the interval from which it was rounded. In a few columns of
-/// ratings or flags, each combination of values would otherwise be an island. A column that is on
-/// no grid keeps a narrow gap, in case its few values do mark the clusters.
-Rows unrounded(const Rows& rows, const Schema& schema, Index seed) {
+/// Adds uniform noise as wide as each column's rounding step. In a few columns of ratings or flags,
+/// each combination of values would otherwise be disconnected in the kNN graph. A column that is on
+/// no grid gets a little less than its spacing, in case its few values do mark the clusters.
+Rows dequantise(const Rows& rows, const Schema& schema, Index seed) {
     const Summary summary = summarise({rows, schema});
     Matrix<double> values = rows->all().to_matrix();
     for (Index i = 0; i < values.rows(); ++i) {
@@ -52,12 +54,12 @@ Rows unrounded(const Rows& rows, const Schema& schema, Index seed) {
     return rows_of(Array::of(values.view()));
 }
 
-/// The mean distance between near points, and that between any two.
-struct Spacing {
-    explicit Spacing(const Matrix<float>& points) {
+/// The mean distance between nearest neighbours, and that between random pairs.
+struct MeanDistances {
+    explicit MeanDistances(const Matrix<float>& points) {
         const auto sample = take(points, Random(0, "spacing").subset(points.rows(), 4096));
         const Index count = sample.rows();
-        const auto found = neighbors::nearest(sample, std::min<Index>(10, count - 1));
+        const auto found = neighbors::exact_knn(sample, std::min<Index>(10, count - 1));
         for (const auto& each : found.values())
             near += std::sqrt(each.squared_distance) / static_cast<double>(found.values().size());
         Random random(0, "pairs");
@@ -74,19 +76,19 @@ struct Spacing {
     double far = 1e-20;
 };
 
-/// The codes count half as much as the components among near rows, and never more among far ones: a
-/// code of one or two units would else string the rows into a chain that is cheap to cut anywhere.
-Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) {
-    const Spacing own(codes);
-    const Spacing other(components);
+/// Distances in the codes are scaled to at most half of those in the PCA, both near and far. A code
+/// of one or two units would otherwise string the rows into a chain that is cheap to cut anywhere.
+Matrix<float> concatenate(const Matrix<float>& codes, const Matrix<float>& pca) {
+    const MeanDistances own(codes);
+    const MeanDistances other(pca);
     const double factor = std::min(other.near / own.near, other.far / own.far) / 2;
-    Matrix<float> joined(codes.rows(), codes.columns() + components.columns());
+    Matrix<float> combined(codes.rows(), codes.columns() + pca.columns());
     for (Index i = 0; i < codes.rows(); ++i) {
         for (Index j = 0; j < codes.columns(); ++j)
-            joined(i, j) = static_cast<float>(factor * codes(i, j));
-        std::ranges::copy(components.row(i), &joined(i, codes.columns()));
+            combined(i, j) = static_cast<float>(factor * codes(i, j));
+        std::ranges::copy(pca.row(i), &combined(i, codes.columns()));
     }
-    return joined;
+    return combined;
 }
 
 }  // namespace
@@ -94,18 +96,16 @@ Matrix<float> join(const Matrix<float>& codes, const Matrix<float>& components) 
 KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
                          const Shape& image_shape, Index seed) {
     const bool images = !image_shape.empty();
-    const bool narrow =
-        rows->columns() <= most_components && model.input_scaling.typical_total == 0;
-    const Rows values = narrow ? unrounded(rows, model.schema, seed) : rows;
+    const bool narrow = rows->columns() <= max_components && model.input_scaling.typical_total == 0;
+    const Rows values = narrow ? dequantise(rows, model.schema, seed) : rows;
     KnnFeatures features;
     features.codes = narrow ? encode(model, *values).mean : codes;
-    features.components =
-        principal_components(*values, images ? hog_size(image_shape) : rows->columns(),
-                             [&](const Array& block, MatrixView<float> out) {
-                                 images ? hog_features(block, 0, image_shape, out)
-                                        : model.input_scaling.apply(block, 0, out);
-                             });
-    features.joined = join(features.codes, features.components);
+    features.pca = principal_components(*values, images ? hog_size(image_shape) : rows->columns(),
+                                        [&](const Array& block, MatrixView<float> out) {
+                                            images ? hog_features(block, 0, image_shape, out)
+                                                   : model.input_scaling.apply(block, 0, out);
+                                        });
+    features.combined = concatenate(features.codes, features.pca);
     return features;
 }
 

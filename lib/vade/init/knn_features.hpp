@@ -4,17 +4,15 @@
 
 namespace latent::vade {
 
-/// The forms in which rows are compared.
+/// The features by which rows are compared.
 struct KnnFeatures {
-    void serialize(auto& archive) { archive(codes, components, joined); }
+    void serialize(auto& archive) { archive(codes, pca, combined); }
 
     Matrix<float> codes;
-    /// The leading principal components of the scaled rows or, for images, of their edges.
-    Matrix<float> components;
-    /// Both side by side, for finding neighbours. A code squeezes the gaps between clusters and the
-    /// components know nothing of curves; together they make fewer false neighbours than codes
-    /// alone.
-    Matrix<float> joined;
+    Matrix<float> pca;  ///< of the scaled rows or, for images, of their HOG features
+    /// Both side by side, for the kNN graph. Codes shrink the space between clusters, and PCA is
+    /// linear; together they give fewer false neighbours than codes alone.
+    Matrix<float> combined;
 };
 
 /// `codes` are those of `rows`. `image_shape` is empty unless the rows are to be treated as images.

@@ -92,9 +92,9 @@ TEST_CASE("clustering that is saved and continued ends in the same bits") {
     }
 }
 
-TEST_CASE("the published learning rate falls by a tenth every ten epochs, down to a tenth") {
+TEST_CASE("the paper's learning rate decays by 0.9 every ten epochs, down to a tenth") {
     vae::Phase phase{"only", {}, 300, 100, 2e-3};
-    vade::schedule_as_published(phase);
+    vade::use_paper_schedule(phase);
     const auto in_epoch = [&](double epoch) { return phase.schedule(7 * epoch, 7 * 300); };
     CHECK(in_epoch(9) == 1);
     CHECK(in_epoch(10) == doctest::Approx(0.9));
