@@ -26,6 +26,6 @@ void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::Knn
                      const Shape& image_shape, const Options& options, Index seed);
 
 /// The names of those two losses in the trace.
-constexpr std::array graph_term_names{"start", "neighbours"};
+inline constexpr std::array graph_term_names{"start", "neighbours"};
 
 }  // namespace latent::vade
