@@ -1,9 +1,9 @@
 #include "elbo/aggregate.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "math/all_gather.hpp"
+#include "math/eigen.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/summary.hpp"
 #include "table/views.hpp"
@@ -73,10 +73,6 @@ density::Marginals evaluate_on_ranks(density::MarginalDensity& mixture,
             all_gather(std::move(part.variables))};
 }
 
-double row_sum(const Matrix<double>& matrix, Index row) {
-    return std::reduce(matrix.row(row).begin(), matrix.row(row).end());
-}
-
 }  // namespace
 
 AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
@@ -106,10 +102,13 @@ AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
         const auto q = evaluate_on_ranks(aggregate, z);
         const auto p = prior.evaluate(z);
         for (Index s = 0; s < z.rows(); ++s) {
-            const double control = row_sum(posterior, s) - p.joint[s];
-            const double by_groups = row_sum(q.groups, s) - row_sum(p.groups, s);
-            const double by_variables = row_sum(q.variables, s) - row_sum(p.variables, s);
-            whole.add(row_sum(posterior, s), q.joint[s], p.joint[s], control);
+            const auto sum = [s](const Matrix<double>& terms) {
+                return as_eigen(terms.row(s)).sum();
+            };
+            const double control = sum(posterior) - p.joint[s];
+            const double by_groups = sum(q.groups) - sum(p.groups);
+            const double by_variables = sum(q.variables) - sum(p.variables);
+            whole.add(sum(posterior), q.joint[s], p.joint[s], control);
             between.add(spec.groups.size() > 1 ? q.joint[s] - p.joint[s] - by_groups : 0, control);
             within.add(by_groups - by_variables, control);
             dimensions.add(by_variables, control);
@@ -129,10 +128,9 @@ AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
     for (Index v = 0; v < variables; ++v) {
         KlSplit& split = terms.variables.emplace_back(per_variable[v].estimate(kl));
         if (!posteriors.is_standard()) continue;
-        split.kl = {};
-        for (Index row = 0; row < posteriors.rows(); ++row)
-            split.kl.value += posteriors.standard_kl(row, spec.variables[v]) /
-                              static_cast<double>(posteriors.rows());
+        const auto& variable = spec.variables[v];
+        split.kl = {
+            posteriors.standard_kl({0, posteriors.rows()}, {variable.first, variable.width()})};
         const Estimate measured = missed == 0 ? split.marginal_kl : split.mutual_information;
         (missed == 0 ? split.mutual_information : split.marginal_kl) = {
             split.kl.value - measured.value, measured.error};
@@ -142,16 +140,12 @@ AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
 
 Index active_variables(const PosteriorSet& posteriors) {
     constexpr double threshold = 0.01;  // the usual one in the literature
-    const auto rows = static_cast<double>(posteriors.rows());
     return std::ranges::count_if(posteriors.latent_spec.variables, [&](const auto& variable) {
-        double variance = 0;
-        for (Index j = variable.first; j < variable.first + variable.width(); ++j) {
-            double centre = 0;
-            for (Index i = 0; i < posteriors.rows(); ++i) centre += posteriors.mean(i, j) / rows;
-            for (Index i = 0; i < posteriors.rows(); ++i)
-                variance += std::pow(posteriors.mean(i, j) - centre, 2) / rows;
-        }
-        return variance > threshold;
+        const Eigen::MatrixXd means = as_eigen(posteriors.mean)
+                                          .middleCols(variable.first, variable.width())
+                                          .template cast<double>();
+        const Eigen::RowVectorXd centre = means.colwise().mean();
+        return (means.rowwise() - centre).rowwise().squaredNorm().mean() > threshold;
     });
 }
 

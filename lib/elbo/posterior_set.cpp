@@ -39,11 +39,13 @@ PosteriorSet::PosteriorSet(density::LatentSpec latents, Matrix<float> means,
              -std::log(static_cast<float>(variable.choices)));
 }
 
-double PosteriorSet::standard_kl(Index row, const density::LatentSpec::Variable& variable) const {
+double PosteriorSet::standard_kl(IndexRange range, IndexRange units) const {
     double total = 0;
-    for (Index j = variable.first; j < variable.first + variable.width(); ++j)
-        total += latent_spec.standard_kl(j, mean(row, j), log_variance(row, j));
-    return total;
+    for (Index i = range.first; i < range.end(); ++i) {
+        for (Index j = units.first; j < units.end(); ++j)
+            total += latent_spec.standard_kl(j, mean(i, j), log_variance(i, j));
+    }
+    return total / static_cast<double>(range.count);
 }
 
 void PosteriorSet::draw(Index row, Random random, std::span<float> z,

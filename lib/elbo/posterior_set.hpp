@@ -17,7 +17,8 @@ public:
     Index rows() const { return mean.rows(); }
     /// Whether the prior is N(0, I), so that a row's KL has a closed form.
     bool is_standard() const { return standard_; }
-    double standard_kl(Index row, const density::LatentSpec::Variable& variable) const;
+    /// That closed form, summed over `units` and averaged over the rows in `range`.
+    double standard_kl(IndexRange range, IndexRange units) const;
 
     /// Samples a row's posterior, with one-hot categoricals, and gives each variable's log density.
     void draw(Index row, Random random, std::span<float> z, std::span<double> log_densities) const;

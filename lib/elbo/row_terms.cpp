@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "base/phases.hpp"
+#include "math/eigen.hpp"
 #include "math/exact_sums.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
@@ -17,9 +17,8 @@ constexpr Index batch_draws = 512;
 /// The mean of independent samples, with its standard error.
 Estimate mean_of(std::span<const double> values) {
     const auto count = static_cast<double>(values.size());
-    const double mean = std::reduce(values.begin(), values.end()) / count;
-    double squares = 0;
-    for (const double value : values) squares += (value - mean) * (value - mean);
+    const double mean = as_eigen(values).mean();
+    const double squares = (as_eigen(values).array() - mean).square().sum();
     return {mean, std::sqrt(squares / std::max(count - 1, 1.0) / count)};
 }
 
@@ -79,7 +78,7 @@ private:
             posteriors_.draw(rows[s / count],
                              Random(seed_, purpose_, at + s % count, rows[s / count]), z.row(s),
                              log_q);
-            log_ratios(s / count, at + s % count) = std::reduce(log_q.begin(), log_q.end());
+            log_ratios(s / count, at + s % count) = as_eigen(log_q).sum();
         }
         const auto prior = posteriors_.log_prior(z);
         for (Index s = 0; s < z.rows(); ++s) log_ratios(s / count, at + s % count) -= prior[s];
@@ -106,18 +105,13 @@ private:
         std::ranges::transform(log_px, log_ratios, log_weights.begin(), std::minus());
         RowTerms terms{mean_of(log_ratios), mean_of(log_px), mean_of(log_weights)};
         if (posteriors_.is_standard()) {
-            terms.kl = {};
-            for (const auto& variable : posteriors_.latent_spec.variables)
-                terms.kl.value += posteriors_.standard_kl(row, variable);
+            terms.kl = {posteriors_.standard_kl({row, 1}, {0, posteriors_.latent_spec.units()})};
             terms.elbo = {terms.reconstruction.value - terms.kl.value, terms.reconstruction.error};
         }
         const double largest = std::ranges::max(log_weights);
-        double sum = 0;
-        double squares = 0;
-        for (const double log_weight : log_weights) {
-            sum += std::exp(log_weight - largest);
-            squares += std::exp(2 * (log_weight - largest));
-        }
+        const Eigen::ArrayXd weights = (as_eigen(log_weights).array() - largest).exp();
+        const double sum = weights.sum();
+        const double squares = weights.square().sum();
         const auto count = static_cast<double>(draws_);
         terms.effective_samples.value = sum * sum / squares;
         terms.log_likelihood = {largest + std::log(sum / count),
@@ -164,14 +158,9 @@ private:
 
 RowTerms measure_rows(const PosteriorSet& posteriors, const Decoder* decoder,
                       const Options& options, Progress& progress) {
-    if (!decoder && posteriors.is_standard()) {
-        double total = 0;
-        for (Index row = 0; row < posteriors.rows(); ++row) {
-            for (const auto& variable : posteriors.latent_spec.variables)
-                total += posteriors.standard_kl(row, variable);
-        }
-        return {{total / static_cast<double>(posteriors.rows())}};
-    }
+    const IndexRange units{0, posteriors.latent_spec.units()};
+    if (!decoder && posteriors.is_standard())
+        return {{posteriors.standard_kl({0, posteriors.rows()}, units)}};
     // The log-likelihood is the ELBO of all rows, plus the variational gap log p(x) − ELBO on a
     // subset: the gap varies far less between rows.
     const auto rows = Random(options.seed, "importance rows")

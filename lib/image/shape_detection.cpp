@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "math/eigen.hpp"
 #include "math/random.hpp"
 
 namespace latent {
@@ -19,14 +20,10 @@ Shape detect_image_shape(const Table& table) {
     const auto sample =
         take(*table.values, Random(0, "shape").subset(table.values->rows(), sample_rows));
     // Each row has the one before subtracted, which removes what all rows share.
+    const Index n = sample.rows() - 1;
+    const Eigen::MatrixXd x = as_eigen(sample).bottomRows(n) - as_eigen(sample).topRows(n);
     const auto variation = [&](Index lag) {
-        double total = 0;
-        for (Index i = 1; i < sample.rows(); ++i) {
-            for (Index j = 0; j + side < width; ++j)
-                total += std::abs(sample(i, j) - sample(i - 1, j) -
-                                  (sample(i, j + lag) - sample(i - 1, j + lag)));
-        }
-        return total;
+        return (x.leftCols(width - side) - x.middleCols(lag, width - side)).cwiseAbs().sum();
     };
     const double adjacent = std::max(variation(1), variation(side));
     return adjacent < max_adjacent_ratio * variation(side / 2) ? Shape{side, side, 1} : Shape();

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "math/eigen.hpp"
 #include "metrics/matching.hpp"
 #include "table/annotations.hpp"
 #include "table/views.hpp"
@@ -13,23 +14,14 @@ namespace {
 /// Σ f(count) over the cells, the classes and the clusters.
 struct Totals {
     template <class Function>
-    Totals(const Matrix<double>& counts, const Function& f) {
-        std::vector<double> cluster_sizes(counts.columns());
-        for (Index i = 0; i < counts.rows(); ++i) {
-            double class_size = 0;
-            for (Index j = 0; j < counts.columns(); ++j) {
-                if (counts(i, j) > 0) cells += f(counts(i, j));
-                class_size += counts(i, j);
-                cluster_sizes[j] += counts(i, j);
-            }
-            classes += f(class_size);
-        }
-        for (const double size : cluster_sizes) clusters += f(size);
-    }
+    Totals(const Matrix<double>& counts, const Function& f)
+        : cells(as_eigen(counts).unaryExpr(f).sum()),
+          classes(as_eigen(counts).rowwise().sum().unaryExpr(f).sum()),
+          clusters(as_eigen(counts).colwise().sum().unaryExpr(f).sum()) {}
 
-    double cells = 0;
-    double classes = 0;
-    double clusters = 0;
+    double cells;
+    double classes;
+    double clusters;
 };
 
 }  // namespace
@@ -72,8 +64,9 @@ double cluster_accuracy(const Contingency& table) {
 
 double normalised_mutual_information(const Contingency& table) {
     const auto rows = static_cast<double>(table.rows);
-    const Totals entropy(table.counts,
-                         [&](double count) { return count / rows * std::log(rows / count); });
+    const Totals entropy(table.counts, [&](double count) {
+        return count > 0 ? count / rows * std::log(rows / count) : 0;
+    });
     const double both = entropy.classes + entropy.clusters;
     return both == 0 ? 1 : std::clamp(2 * (both - entropy.cells) / both, 0.0, 1.0);
 }

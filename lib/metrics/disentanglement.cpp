@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/annotations.hpp"
@@ -14,21 +15,14 @@ namespace {
 constexpr Index bin_count = 20;
 constexpr Index max_discrete_levels = 100;  // a factor with more numbers is continuous
 
-std::vector<double> column_of(const Matrix<double>& codes, Index j) {
-    std::vector<double> column(codes.rows());
-    for (Index i = 0; i < codes.rows(); ++i) column[i] = codes(i, j);
-    return column;
-}
+using Column = Eigen::ArrayXd;
 
-std::vector<Index> binned(const std::vector<double>& values) {
-    const auto [least, most] = std::ranges::minmax(values);
-    std::vector<Index> bins;
-    bins.reserve(values.size());
-    for (const double value : values)
-        bins.push_back(most > least ? std::min(static_cast<Index>((value - least) / (most - least) *
-                                                                  bin_count),
-                                               bin_count - 1)
-                                    : 0);
+std::vector<Index> binned(const Column& values) {
+    const double least = values.minCoeff();
+    const double range = values.maxCoeff() - least;
+    std::vector<Index> bins(values.size());
+    if (range > 0)
+        as_eigen(bins) = ((values - least) / range * bin_count).cast<Index>().min(bin_count - 1);
     return bins;
 }
 
@@ -42,23 +36,19 @@ double entropy_of(const std::vector<Index>& levels) {
     return entropy;
 }
 
-double covariance_of(const std::vector<double>& a, const std::vector<double>& b) {
-    const auto rows = static_cast<double>(a.size());
-    const double a_mean = std::reduce(a.begin(), a.end(), 0.0) / rows;
-    const double b_mean = std::reduce(b.begin(), b.end(), 0.0) / rows;
-    double total = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) total += (a[i] - a_mean) * (b[i] - b_mean);
-    return total / rows;
+Eigen::ArrayXd column_variances(const Matrix<double>& matrix) {
+    const Eigen::RowVectorXd means = as_eigen(matrix).colwise().mean();
+    return (as_eigen(matrix).rowwise() - means).cwiseAbs2().colwise().mean();
 }
 
-double nearest_mean_accuracy(const std::vector<double>& code, const TrueFactor& factor) {
+double nearest_mean_accuracy(const Column& code, const TrueFactor& factor) {
     std::vector<double> sizes(factor.count);
     std::vector<double> means(factor.count);
     for (const Index level : factor.levels) ++sizes[level];
-    for (std::size_t i = 0; i < code.size(); ++i)
+    for (Index i = 0; i < code.size(); ++i)
         means[factor.levels[i]] += code[i] / sizes[factor.levels[i]];
     double correct = 0;
-    for (std::size_t i = 0; i < code.size(); ++i) {
+    for (Index i = 0; i < code.size(); ++i) {
         const auto nearest = std::ranges::min_element(
             means, {}, [&](double mean) { return std::abs(mean - code[i]); });
         if (nearest - means.begin() == factor.levels[i]) correct += 1 / sizes[factor.levels[i]];
@@ -68,9 +58,9 @@ double nearest_mean_accuracy(const std::vector<double>& code, const TrueFactor& 
 
 /// The best score of a column less the second best; a missing second one counts as `least`.
 double top_two_gap(const Matrix<double>& codes, double least,
-                   Callback<double(const std::vector<double>&)> score) {
+                   Callback<double(const Column&)> score) {
     std::vector<double> scores(std::max<Index>(codes.columns(), 2), least);
-    parallel_for(codes.columns(), [&](Index j) { scores[j] = score(column_of(codes, j)); });
+    parallel_for(codes.columns(), [&](Index j) { scores[j] = score(as_eigen(codes).col(j)); });
     std::ranges::sort(scores, std::greater());
     return scores[0] - scores[1];
 }
@@ -91,13 +81,13 @@ TrueFactor::TrueFactor(const RowSource& values) {
     if (count > 1000 && numbers.empty())
         throw Error("it has more than the limit of 1,000 different texts");
     if (count <= max_discrete_levels || numbers.empty()) return;
-    levels = binned(numbers);
+    levels = binned(as_eigen(numbers));
     count = bin_count;
 }
 
 double information_gap(const Matrix<double>& codes, const TrueFactor& factor) {
     const double entropy = entropy_of(factor.levels);
-    return top_two_gap(codes, 0, [&](const std::vector<double>& code) {
+    return top_two_gap(codes, 0, [&](const Column& code) {
         auto bins = binned(code);
         const double own = entropy_of(bins);
         for (std::size_t i = 0; i < bins.size(); ++i) bins[i] += bin_count * factor.levels[i];
@@ -107,25 +97,21 @@ double information_gap(const Matrix<double>& codes, const TrueFactor& factor) {
 
 double predictability_gap(const Matrix<double>& codes, const TrueFactor& factor) {
     const double chance = factor.numbers.empty() ? 1 / static_cast<double>(factor.count) : 0;
-    return top_two_gap(codes, chance, [&](const std::vector<double>& code) {
-        if (std::ranges::min(code) == std::ranges::max(code)) return chance;
+    return top_two_gap(codes, chance, [&](const Column& code) {
+        if (code.minCoeff() == code.maxCoeff()) return chance;
         if (factor.numbers.empty()) return nearest_mean_accuracy(code, factor);
-        return std::pow(covariance_of(code, factor.numbers), 2) / covariance_of(code, code) /
-               covariance_of(factor.numbers, factor.numbers);
+        const Column x = code - code.mean();
+        const Column y = as_eigen(factor.numbers).array() - as_eigen(factor.numbers).mean();
+        return std::pow((x * y).sum(), 2) / x.square().sum() / y.square().sum();
     });
 }
 
 double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor> factors,
                         Index seed) {
-    constexpr double min_deviation = 0.05;         // below it, a code has collapsed
-    std::vector<std::pair<Index, double>> active;  // column and variance
-    for (Index j = 0; j < codes.columns(); ++j) {
-        const auto code = column_of(codes, j);
-        if (const double variance = covariance_of(code, code);
-            variance >= min_deviation * min_deviation)
-            active.emplace_back(j, variance);
-    }
-    if (active.empty()) return 0;
+    constexpr double min_deviation = 0.05;  // below it, a code has collapsed
+    const Eigen::ArrayXd variances = column_variances(codes);
+    const auto active = (variances >= min_deviation * min_deviation).eval();
+    if (!active.any()) return 0;
     std::vector<std::vector<std::vector<Index>>> members;  // by factor and level
     for (const TrueFactor& factor : factors) {
         members.emplace_back(factor.count);
@@ -142,14 +128,11 @@ double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor>
         const auto& same_level = members[f][factors[f].levels[random.below(codes.rows())]];
         std::vector<Index> rows(64);
         for (Index& row : rows) row = same_level[random.below(std::ssize(same_level))];
-        const Matrix<double> batch = take(codes, rows);
-        std::vector<double> ratios;
-        ratios.reserve(active.size());
-        for (const auto& [j, variance] : active)
-            ratios.push_back(covariance_of(column_of(batch, j), column_of(batch, j)) / variance);
-        votes[vote] = {std::ranges::min_element(ratios) - ratios.begin(), f};
+        const Eigen::ArrayXd ratios = column_variances(take(codes, rows)) / variances;
+        votes[vote].second = f;
+        active.select(ratios, HUGE_VAL).minCoeff(&votes[vote].first);
     });
-    Matrix<Index> tally(std::ssize(active), std::ssize(factors));
+    Matrix<Index> tally(codes.columns(), std::ssize(factors));
     for (const auto& [code, f] : std::span(votes).first(training_votes)) ++tally(code, f);
     double correct = 0;
     for (const auto& [code, f] : std::span(votes).last(test_votes))

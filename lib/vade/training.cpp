@@ -1,9 +1,8 @@
 #include "vade/training.hpp"
 
-#include <numeric>
-
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
+#include "math/eigen.hpp"
 #include "vade/init/consensus.hpp"
 #include "vade/init/mixtures.hpp"
 #include "vade/recipe.hpp"
@@ -28,10 +27,10 @@ Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
     for (Index i = 0; i < table.rows(); ++i) {
         result.clusters.push_back(std::ranges::max_element(table.row(i)) - table.row(i).begin());
         result.kl -= density::softmax(table.row(i)) / rows;
-        for (Index c = 0; c < table.columns(); ++c) result.weights[c] += table(i, c);
     }
-    const double total = std::reduce(result.weights.begin(), result.weights.end());
-    for (double& weight : result.weights) weight = std::max(weight / total, min_weight);
+    auto weights = as_eigen(result.weights);
+    weights = as_eigen(table).cast<double>().colwise().sum();
+    weights = (weights / weights.sum()).cwiseMax(min_weight);
     return result;
 }
 
@@ -74,9 +73,7 @@ void evaluate(Run& run, const RowSource& rows) {
     const Array sample = gathered(rows, Random(0, "measure").subset(rows.rows(), max_rows));
     const vae::Encoding codes = encode(run.model, sample, true);
     run.kl = assign(codes, run.mixture).kl;
-    run.score.elbo = -run.kl;
-    for (const double each : codes.reconstruction)
-        run.score.elbo += each / static_cast<double>(sample.rows());
+    run.score.elbo = as_eigen(codes.reconstruction).mean() - run.kl;
 }
 
 }  // namespace

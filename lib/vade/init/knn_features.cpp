@@ -4,6 +4,7 @@
 
 #include "image/hog.hpp"
 #include "math/all_gather.hpp"
+#include "math/eigen.hpp"
 #include "math/matmul.hpp"
 #include "math/random.hpp"
 #include "math/stats/pca.hpp"
@@ -65,10 +66,8 @@ struct MeanDistances {
         Random random(0, "pairs");
         for (Index i = 0; i < count; ++i) {
             const Index other = (i + 1 + random.below(count - 1)) % count;
-            double square = 0;
-            for (Index j = 0; j < sample.columns(); ++j)
-                square += std::pow(sample(i, j) - sample(other, j), 2);
-            far += std::sqrt(square) / static_cast<double>(count);
+            const auto delta = as_eigen(sample.row(i)) - as_eigen(sample.row(other));
+            far += delta.cast<double>().norm() / static_cast<double>(count);
         }
     }
 
@@ -83,11 +82,7 @@ Matrix<float> concatenate(const Matrix<float>& codes, const Matrix<float>& pca) 
     const MeanDistances other(pca);
     const double factor = std::min(other.near / own.near, other.far / own.far) / 2;
     Matrix<float> combined(codes.rows(), codes.columns() + pca.columns());
-    for (Index i = 0; i < codes.rows(); ++i) {
-        for (Index j = 0; j < codes.columns(); ++j)
-            combined(i, j) = static_cast<float>(factor * codes(i, j));
-        std::ranges::copy(pca.row(i), &combined(i, codes.columns()));
-    }
+    as_eigen(combined) << (factor * as_eigen(codes).cast<double>()).cast<float>(), as_eigen(pca);
     return combined;
 }
 

@@ -4,6 +4,7 @@
 
 #include "gmm/fit.hpp"
 #include "gmm/score/scorer.hpp"
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::vade {
@@ -11,6 +12,7 @@ namespace {
 
 using neighbors::Partition;
 
+constexpr Index sample_rows = 5000;     // enough to fit a mixture, or 20 for each cluster
 constexpr Index min_cluster_size = 10;  // for a usable variance
 /// With fewer points for each dimension, any two sets are separated along sample line.
 constexpr Index min_points_per_dimension = 30;
@@ -55,21 +57,18 @@ double separation(MatrixView<const float> points, const Partition& partition, In
     const auto sizes = neighbors::cluster_sizes(partition);
     if (clusters < 2 || std::ssize(sizes) < clusters || std::ranges::min(sizes) < min_cluster_size)
         return 0;
-    const Index width = points.columns;
-    Matrix<double> means(clusters, width);
-    Matrix<double> residuals = Array::of(points).to_matrix();
-    for (Index i = 0; i < points.rows; ++i) {
-        for (Index j = 0; j < width; ++j)
-            means(partition[i], j) += residuals(i, j) / static_cast<double>(sizes[partition[i]]);
-    }
-    for (Index i = 0; i < points.rows; ++i) {
-        for (Index j = 0; j < width; ++j) residuals(i, j) -= means(partition[i], j);
-    }
+    Matrix<double> means(clusters, points.columns);
+    Matrix<double> residuals = copy_of<double>(points);
+    auto m = as_eigen(means);
+    auto r = as_eigen(residuals);
+    for (Index i = 0; i < points.rows; ++i)
+        m.row(partition[i]) += r.row(i) / static_cast<double>(sizes[partition[i]]);
+    for (Index i = 0; i < points.rows; ++i) r.row(i) -= m.row(partition[i]);
 
     // After whitening by the pooled covariance, Fisher's discriminant joins the two means.
     Matrix<double> whitening = cross_product(residuals);
     const double ridge = 1e-6 * std::ranges::max(whitening.values()) + 1e-100;
-    for (Index j = 0; j < width; ++j) whitening(j, j) += ridge;
+    as_eigen(whitening).diagonal().array() += ridge;
     if (!cholesky(whitening)) return 0;
     invert_lower(whitening);
     transform_rows(whitening, means);
@@ -78,21 +77,16 @@ double separation(MatrixView<const float> points, const Partition& partition, In
     Matrix<double> variances(clusters, clusters);  // of a towards b, times their squared distance
     for (Index i = 0; i < points.rows; ++i) {
         const Index a = partition[i];
-        for (Index b = 0; b < clusters; ++b) {
-            double along = 0;
-            for (Index j = 0; j < width; ++j)
-                along += residuals(i, j) * (means(b, j) - means(a, j));
-            variances(a, b) += along * along / static_cast<double>(sizes[a] - 1);
-        }
+        for (Index b = 0; b < clusters; ++b)
+            variances(a, b) +=
+                std::pow(r.row(i).dot(m.row(b) - m.row(a)), 2) / static_cast<double>(sizes[a] - 1);
     }
     double least = HUGE_VAL;
     for (Index a = 0; a < clusters; ++a) {
         for (Index b = 0; b < a; ++b) {
-            double square = 0;
-            for (Index j = 0; j < width; ++j) square += std::pow(means(a, j) - means(b, j), 2);
-            least = std::min(
-                least,
-                2 * square / (std::sqrt(variances(a, b)) + std::sqrt(variances(b, a)) + 1e-300));
+            const double deviations = std::sqrt(variances(a, b)) + std::sqrt(variances(b, a));
+            least =
+                std::min(least, 2 * (m.row(a) - m.row(b)).squaredNorm() / (deviations + 1e-300));
         }
     }
     return least;
@@ -104,7 +98,7 @@ std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& pca, I
         0, std::clamp<Index>(pca.rows() / min_points_per_dimension, 1, pca.columns()));
     const Rows all = rows_of(Array::of(leading));
     const auto chosen =
-        Random(seed, "plain").subset(leading.rows, std::max<Index>(5000, 20 * clusters));
+        Random(seed, "plain").subset(leading.rows, std::max<Index>(sample_rows, 20 * clusters));
     const Rows sample = rows_of(gathered(*all, chosen));
     const Index finer = 2 * clusters + 2;
     if (std::ssize(distinct_rows(*sample, finer)) < finer) return {};
