@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "math/eigen.hpp"
 #include "metrics/matching.hpp"
 #include "table/annotations.hpp"
 #include "table/views.hpp"
@@ -13,23 +14,14 @@ namespace {
 /// Σ f(count) over the cells, the classes and the clusters.
 struct Totals {
     template <class Function>
-    Totals(const Matrix<double>& counts, const Function& f) {
-        std::vector<double> cluster_sizes(counts.columns());
-        for (Index i = 0; i < counts.rows(); ++i) {
-            double class_size = 0;
-            for (Index j = 0; j < counts.columns(); ++j) {
-                if (counts(i, j) > 0) cells += f(counts(i, j));
-                class_size += counts(i, j);
-                cluster_sizes[j] += counts(i, j);
-            }
-            classes += f(class_size);
-        }
-        for (const double size : cluster_sizes) clusters += f(size);
-    }
+    Totals(const Matrix<double>& counts, const Function& f)
+        : cells(as_eigen(counts).unaryExpr(f).sum()),
+          classes(as_eigen(counts).rowwise().sum().unaryExpr(f).sum()),
+          clusters(as_eigen(counts).colwise().sum().unaryExpr(f).sum()) {}
 
-    double cells = 0;
-    double classes = 0;
-    double clusters = 0;
+    double cells;
+    double classes;
+    double clusters;
 };
 
 }  // namespace
@@ -49,7 +41,8 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
         pairs.emplace_back(code(class_codes, classes[i]), code(cluster_codes, clusters[i]));
     }
     if (pairs.empty()) throw Error("no row has both values");
-    if (class_codes.size() * cluster_codes.size() > 25'000'000) {
+    constexpr std::size_t max_cells = 25'000'000;  // 200 MB
+    if (class_codes.size() * cluster_codes.size() > max_cells) {
         throw Error("{} and {} make more than the limit of 25 million pairs",
                     counted(std::ssize(class_codes), "class"),
                     counted(std::ssize(cluster_codes), "cluster"));
@@ -64,15 +57,16 @@ double cluster_accuracy(const Contingency& table) {
                                      ? table.counts
                                      : transposed(Array::of(table.counts.view())).to_matrix();
     const auto matched = best_matching(gains);
-    double right = 0;
-    for (Index i = 0; i < gains.rows(); ++i) right += gains(i, matched[i]);
-    return right / static_cast<double>(table.rows);
+    double correct = 0;
+    for (Index i = 0; i < gains.rows(); ++i) correct += gains(i, matched[i]);
+    return correct / static_cast<double>(table.rows);
 }
 
 double normalised_mutual_information(const Contingency& table) {
     const auto rows = static_cast<double>(table.rows);
-    const Totals entropy(table.counts,
-                         [&](double count) { return count / rows * std::log(rows / count); });
+    const Totals entropy(table.counts, [&](double count) {
+        return count > 0 ? count / rows * std::log(rows / count) : 0;
+    });
     const double both = entropy.classes + entropy.clusters;
     return both == 0 ? 1 : std::clamp(2 * (both - entropy.cells) / both, 0.0, 1.0);
 }
@@ -80,11 +74,11 @@ double normalised_mutual_information(const Contingency& table) {
 double adjusted_rand_index(const Contingency& table) {
     const auto pairs_among = [](double count) { return count * (count - 1) / 2; };
     const Totals pairs(table.counts, pairs_among);
-    const double most = (pairs.classes + pairs.clusters) / 2;
-    if (pairs.cells == most) return 1;
+    const double maximum = (pairs.classes + pairs.clusters) / 2;
+    if (pairs.cells == maximum) return 1;
     const double expected =
         pairs.classes * pairs.clusters / pairs_among(static_cast<double>(table.rows));
-    return (pairs.cells - expected) / (most - expected);
+    return (pairs.cells - expected) / (maximum - expected);
 }
 
 }  // namespace latent::metrics
