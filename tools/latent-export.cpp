@@ -1,5 +1,5 @@
+#include "cli/declare/reading_options.hpp"
 #include "cli/runtime/main.hpp"
-#include "cli/tables.hpp"
 #include "formats/write/export.hpp"
 #include "store/io/input.hpp"
 

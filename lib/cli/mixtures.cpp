@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "formats/infer/roles.hpp"
-
 namespace latent::cli {
 
 void parse(std::string_view text, const Range& range, CandidateList<Index>& list) {
@@ -54,10 +52,7 @@ gmm::Supervision take_supervision(store::Document& input, const std::string& wei
         within(input.name + ", --weights", [&] { set_weights(supervision, *column); });
     }
     if (!known.empty()) {
-        // On import, a column called class or target became the label.
-        const bool renamed =
-            formats::is_label_name(known) && !input.rows.find(known) && input.rows.find("label");
-        const Rows column = input.set_aside(renamed ? "label" : known);
+        const Rows column = input.set_aside(known);
         within(input.name + ", --known", [&] { set_labels(supervision, *column, from, progress); });
     } else if (from) {
         supervision.classes = from->classes;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "math/record.hpp"
+#include "table/fingerprints.hpp"
 
 namespace latent {
 
@@ -15,15 +16,7 @@ std::uint64_t row_hash(std::span<float> values) {
 }
 
 std::vector<std::uint64_t> row_hashes(const RowSource& source) {
-    std::vector<std::uint64_t> hashes;
-    std::vector<float> row(source.columns());
-    for_each_own_block(source, [&](Index /*first*/, const Array& block) {
-        for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<float>{row.data(), 1, source.columns()});
-            hashes.push_back(row_hash(row));
-        }
-    });
-    return ranks::all_gather(std::move(hashes));
+    return hash_rows(source, row_hash);
 }
 
 std::string checksum(const RowSource& source) {

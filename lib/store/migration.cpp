@@ -66,6 +66,11 @@ void migrate_stage(Record& stage) {
 
 void migrate_format_1(Document& document) {
     for (Record& stage : document.stages) migrate_stage(stage);
+    // Only the last command of the history tells what the rows are.
+    const std::string last = document.history.empty() ? "" : document.history.back();
+    document.selected = last.starts_with("latent-select ");
+    document.reconstructed =
+        last.starts_with("latent-apply ") && last.find(" --reconstruct ") != std::string::npos;
 }
 
 }  // namespace latent::store

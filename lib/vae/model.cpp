@@ -87,7 +87,8 @@ void Model::check(const RowSource& rows) const {
 }
 
 Record Model::save(const std::string& kind) const {
-    assert(decoder && decoder->likelihoods.size() == 1);
+    if (decoder.value().likelihoods.size() != 1)
+        throw Error("a file cannot hold a model with several likelihoods");
     Record record{
         {{"kind", kind}, {"latent", posterior.units()}, {"groups", posterior.latent_spec().text()}},
         {{"hidden", Array::of(encoder.hidden_widths())},

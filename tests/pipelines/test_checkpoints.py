@@ -12,9 +12,9 @@ import pytest
 from toolkit import Result, Zoo, attempt, differences, refused, report, sh
 
 JOBS = {
-    "sweep": "gmm-fit -k 2..7 --covariance auto blobs.h5",
+    "model selection": "gmm-fit -k 2..7 --covariance auto blobs.h5",
     "sample": "gmm-fit -k 12 --moves 40 --noise large.h5",
-    "one climb": "gmm-fit -k 8 --tol 0 --max-iter 600 --memory 1M large.h5",
+    "one EM run": "gmm-fit -k 8 --tol 0 --max-iter 600 --memory 1M large.h5",
     "vae": "vae-train --objective factor --epochs 40 --patience 40 blobs.h5",
     "vade": "vade-cluster -k 4 --restarts 2 --pretrain-epochs 20 --epochs 20 blobs.h5",
     "zsl": "zsl-train --attributes classes.csv --unlabeled test.csv --epochs 80 seen.csv",
@@ -113,7 +113,7 @@ def test_a_stop_works_while_waiting_for_input():
     sh(f"gmm-fit -k 2 {KEEP} < iris.csv")
 
 
-@pytest.mark.parametrize("job", ["sweep", "vade", "zsl"])
+@pytest.mark.parametrize("job", ["model selection", "vade", "zsl"])
 def test_a_run_resumes_with_other_threads_precision_and_blas(job, tables):
     assert attempt(f"{JOBS[job]} {KEEP} --threads 2 --time-limit 0.3").returncode in (0, 75)
     precision = "--precision float32" * (job == "vade")

@@ -187,7 +187,7 @@ def test_hdf5_is_not_written_under_the_name_of_another_format(tool):
 def test_an_unknown_option_points_to_latent_import_where_that_could_help():
     for option in ("--drop", "--drop=ZIP"):
         refused(f"gmm-fit {option} iris.csv", f"latent-import {option}", status=2)
-    for command in ("gmm-fit -Z", "latent-import --dorp", "latent-synth blobs --drop"):
+    for command in ("gmm-fit -Z", "gmm-fit --dorp", "latent-import --dorp", "latent-synth blobs --drop"):
         assert b"use latent-import" not in attempt(command).stderr
 
 

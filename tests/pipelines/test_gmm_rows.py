@@ -106,7 +106,7 @@ def test_missing_values_in_any_spelling_and_rows_with_no_observed_value():
         result = Result("gmm-fit --probabilities t.csv")
         assert_same_mixture(result, plain, 0)
         assert_allclose(result("probabilities")[-1], result.stage["weights"])
-    refused(f"gmm-fit {save(np.c_[x, np.full(200, np.nan)])}", "column 4 has nothing but gaps")
+    refused(f"gmm-fit {save(np.c_[x, np.full(200, np.nan)])}", "column 4 has only missing values")
 
 
 def test_imputing_an_empty_column_is_mixture_regression():

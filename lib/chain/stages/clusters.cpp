@@ -23,7 +23,7 @@ void assign_clusters(MatrixView<const float> responsibilities, store::Document& 
 Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
                      store::Document& results) {
     std::vector<Matrix<double>> roots(mixture.components());
-    parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.root(k); });
+    parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.cholesky_factor(k); });
     Array points(Type::float64, {request.count, mixture.dimensions()});
     const auto rows = points.matrix<double>();
     std::vector<std::int32_t> cluster(request.count);

@@ -31,7 +31,7 @@ public:
                 missing_data_score_.emplace(model_.mixture, scorer_.missing_data_density());
             missing_data_score_->convert(free, scores.gaussian_part);
         }
-        const auto broken = model_.broken_columns(block);
+        const auto broken = model_.violated_columns(block);
         for (Index i = 0; i < block.rows(); ++i) {
             if (broken[i] >= 0) scores.gaussian_part[i] = -HUGE_VAL;
         }
@@ -99,8 +99,8 @@ private:
         Strings prediction(model_.classes.empty() ? 0 : confidence.size());
         for (Index i = 0; i < std::ssize(confidence); ++i) {
             std::int32_t& cluster = scores.clusters[i];
-            if (supervision.pin(i) >= 0) {
-                cluster = static_cast<std::int32_t>(supervision.pin(i));
+            if (supervision.label(i) >= 0) {
+                cluster = static_cast<std::int32_t>(supervision.label(i));
                 std::ranges::fill(scores.probabilities.row(i), 0);
                 scores.probabilities(i, cluster) = 1;
             }

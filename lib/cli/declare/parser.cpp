@@ -5,6 +5,7 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 
+#include "cli/declare/reading_options.hpp"
 #include "formats/text/text.hpp"
 #include "store/io/input.hpp"
 
@@ -18,6 +19,12 @@ const Option* find_option(const Tool& tool, std::string_view name) {
         return option.name == name || (name.size() == 1 && name[0] == option.letter);
     });
     return found == tool.options.end() ? nullptr : &*found;
+}
+
+bool is_import_option(std::string_view word) {
+    formats::ImportOptions unused;
+    const Tool import = with_import_options(Tool("", ""), unused);
+    return word.starts_with("--") && find_option(import, word.substr(2, word.find('=') - 2));
 }
 
 std::vector<po::option> tokenise(const Tool& tool, const Strings& words) {
@@ -35,14 +42,13 @@ std::vector<po::option> tokenise(const Tool& tool, const Strings& words) {
             .options;
     } catch (const po::error& error) {
         const auto* unknown = dynamic_cast<const po::unknown_option*>(&error);
-        std::string hint;
-        if (unknown && unknown->get_option_name().starts_with("--") &&
-            tool.operands.takes_files() && tool.name != "latent-import") {
-            hint = fmt::format(
-                ", or if it is about reading the input, use latent-import {} ... INPUT | {} ...",
+        if (unknown && tool.operands.takes_files() &&
+            is_import_option(unknown->get_option_name())) {
+            throw UsageError(
+                "{0} is an option of latent-import; use latent-import {0} ... INPUT | {1} ...",
                 unknown->get_option_name(), tool.name);
         }
-        throw UsageError("{}; see {} --help{}", error.what(), tool.name, hint);
+        throw UsageError("{}; see {} --help", error.what(), tool.name);
     }
 }
 

@@ -12,7 +12,6 @@ namespace {
 
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
-const Strings label_names{"label", "class", "target"};
 const Strings result_names{"cluster",        "cluster_pinned", "prediction", "confidence",
                            "log_likelihood", "elbo",           "anomaly"};
 
@@ -76,7 +75,7 @@ std::vector<Role> requested_roles(const RoleOptions& options, const Strings& nam
 
 void choose_label(const Strings& names, std::vector<Role>& roles) {
     if (std::ranges::count(roles, Role::label) > 0) return;
-    for (const auto& wanted : label_names) {
+    for (const auto& wanted : store::label_names) {
         for (std::size_t j = 0; j < names.size(); ++j) {
             if (roles[j] != Role::undecided || lowercase(names[j]) != wanted) continue;
             roles[j] = Role::label;
@@ -186,10 +185,6 @@ Strings rejoin_names(Strings entries, const Strings& names) {
 
 bool is_default_feature(const RawTable::Column& column) {
     return may_be_feature(column) && !column.consecutive;
-}
-
-bool is_label_name(std::string_view name) {
-    return position(label_names, lowercase(name)).has_value();
 }
 
 bool is_result_name(std::string_view name) {

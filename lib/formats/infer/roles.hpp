@@ -14,8 +14,7 @@ Strings assign_roles(const RawTable& raw, const RoleOptions& given,
 /// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
 bool is_default_feature(const RawTable::Column& column);
 
-/// label, class or target, in any case.
-bool is_label_name(std::string_view name);
+using store::is_label_name;
 
 /// cluster, elbo and the others that tools write to /rows, perhaps with a number: cluster_2.
 bool is_result_name(std::string_view name);

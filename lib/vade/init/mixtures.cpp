@@ -29,7 +29,7 @@ gmm::Fit quick_fit(const Rows& points, Index components, gmm::Covariance covaria
 }
 
 double bic(const gmm::Fit& fit) {
-    return measure(gmm::Criterion::bic, fit.best(), fit.total);
+    return fit.criterion(gmm::Criterion::bic);
 }
 
 Partition predict(const gmm::Model& model, const Rows& points) {
@@ -121,7 +121,7 @@ std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& pca, I
     const gmm::Fit finer_fit = quick_fit(sample, finer, best.value().model.mixture.model, 2, seed);
     // The extra parameters are not penalised: in many dimensions that would hide a real gain.
     const double gain =
-        (finer_fit.best().log_likelihood - best->best().log_likelihood) / best->total;
+        (finer_fit.best().log_likelihood - best->best().log_likelihood) / best->total_weight;
     if (std::abs(gain) < negligible_gain) return best_by_bic;
     return {};
 }
