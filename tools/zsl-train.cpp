@@ -7,8 +7,7 @@
 #include "preprocess/column_ranges.hpp"
 #include "table/cache.hpp"
 #include "zsl/disclosure.hpp"
-#include "zsl/elbo_changes.hpp"
-#include "zsl/overlap.hpp"
+#include "zsl/few_shot.hpp"
 #include "zsl/train.hpp"
 
 namespace {
@@ -58,34 +57,28 @@ cli::Tool declare(Arguments& args) {
         .file("attributes TABLE", args.attributes,
               "a row for each class: its name, then the numbers that describe it")
         .file("unlabeled FILE", args.unlabeled,
-              "also learn from these rows, whose labels are never read")
+              "also learn from these rows, ignoring their labels (transductive)")
         .option("unlabeled-classes", args.unlabeled_classes,
                 "the classes that those rows may belong to")
-        .file("from MODEL", args.from,
-              "teach this model the rows of INPUT, which may be a few of each new class")
+        .file("from MODEL", args.from, "update this model with the rows of INPUT (few-shot)")
         .option("recipe", args.train.recipe, "the kind of model")
         .option("margin X", args.train.margin,
-                "weight, from 0 to 1, of keeping a row away from the other classes",
-                cli::between(0, 1))
+                "weight of the margin against other classes, from 0 to 1", cli::between(0, 1))
         .option("epochs N", args.train.epochs,
-                "passes over the rows; by default as many as are best for held-out classes",
-                cli::between(0, 1e9))
-        .option(
-            "latent J", args.train.latent,
-            "number of latent units; by default 400 or the number of columns, and 100 for `paper`",
-            cli::between(1, 4096))
+                "passes over the rows; by default chosen by cross-validation", cli::between(0, 1e9))
+        .option("latent J", args.train.latent,
+                "latent units; by default the columns, up to 400, or 100 for `paper`",
+                cli::between(1, 4096))
         .option("hidden N,N,...", args.train.hidden,
-                "for `paper`, widths of the encoder's hidden layers, which the decoder mirrors; by "
-                "default 1000,1000",
+                "for `paper`, widths of the hidden layers; by default 1000,1000",
                 cli::between(1, 1e6))
         .option("batch-size N", args.train.batch_size,
-                "rows in a step; by default a 32nd of the rows, and up to 128 for `paper`",
+                "rows in a step; by default a 32nd of them, or up to 128 for `paper`",
                 cli::between(1, 1e9))
         .option("learning-rate X", args.train.learning_rate,
-                "Adam's learning rate; by default 0.004 over the root of J, and 0.0005 for `paper`",
-                cli::above(0))
+                "for Adam; by default 0.004/sqrt(J), or 0.0005 for `paper`", cli::above(0))
         .option("precision", args.train.precision,
-                "for `paper`, what matrix products are rounded to, as in vae-train(1)")
+                "for `paper`, precision of matrix products, as in vae-train(1)")
         .flag("embedding", args.results.embedding,
               "also write each row's embedding, from which the row can be computed")
         .flag("model-only", args.results.model_only,
@@ -96,7 +89,7 @@ cli::Tool declare(Arguments& args) {
         .check([&args](cli::Given& given) { check(args, given); });
 }
 
-/// Only the values are taken, after they have been through the stages that `input` has.
+/// Reads only the values, which must have been through the same stages as `input`.
 Rows read_unlabeled(const Arguments& args, const store::Document& input, const Table& table,
                     const cli::Context& context) {
     const auto behind = chain::stages_behind(input);
@@ -117,57 +110,63 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
     });
 }
 
-void run(Arguments& args, const cli::Context& context) {
-    const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
-    const auto described = args.attributes.empty()
-                               ? earlier
-                               : formats::read_class_table(args.attributes, context.progress);
-    auto input = context.read_for(earlier, args.input);
-    zsl::Examples examples{input.table(), {}};
-    Record stage;
-    zsl::Prior prior;
-    if (args.from.empty()) {
-        prior.classes = zsl::Classes::of(described);
-    } else {
-        stage = chain::stage_to_continue(earlier, input, {"zsl"});
-        prior = zsl::Prior::load(stage);
-        if (!args.attributes.empty()) prior.add_classes(described);
-        examples.table = context.table_for(stage, input);
-    }
-    context.report_columns(input, examples.table.schema);
+zsl::Examples read_examples(const Arguments& args, const store::Document& input, const Table& table,
+                            const zsl::Classes& classes, const std::string& classes_name,
+                            const cli::Context& context) {
+    context.report_columns(input, table.schema);
+    zsl::Examples examples{table, {}};
     within(input.name, [&] {
-        examples.labels =
-            prior.classes.join(*input.label_column(), described.name, context.progress);
-        examples.table.values = context.cache_rows(examples.table.values);
+        examples.labels = classes.join(*input.label_column(), classes_name, context.progress);
+        examples.table.values = context.cache_rows(table.values);
         require_finite(examples.table);
     });
     if (!args.unlabeled.empty())
         examples.unlabeled = read_unlabeled(args, input, examples.table, context);
-    if (args.results.model_only) {
-        examples = within(input.name, [&] {
-            return without_small_classes(examples, prior.classes, context.progress);
-        });
-    }
-    const auto others = [&] {
-        cli::Context::Inputs inputs{{"labels", {{}, {{"labels", Array::of(examples.labels)}}}},
-                                    {"models of --from", stage}};
-        prior.classes.save(inputs["attributes"]);
-        if (examples.unlabeled)
-            inputs["unlabelled rows"].values["checksum"] = checksum(*examples.unlabeled);
-        return inputs;
-    };
+    if (!args.results.model_only) return examples;
+    return within(input.name,
+                  [&] { return without_small_classes(examples, classes, context.progress); });
+}
+
+cli::Context::Inputs checkpoint_inputs(const zsl::Examples& examples, const zsl::Classes& classes,
+                                       const Record& start) {
+    cli::Context::Inputs inputs{{"labels", {{}, {{"labels", Array::of(examples.labels)}}}},
+                                {"models of --from", start}};
+    classes.save(inputs["attributes"]);
+    if (examples.unlabeled)
+        inputs["unlabelled rows"].values["checksum"] = checksum(*examples.unlabeled);
+    return inputs;
+}
+
+void run(Arguments& args, const cli::Context& context) {
+    const bool few_shot = !args.from.empty();
+    const auto model = few_shot ? context.read(args.from) : store::Document();
+    const auto attributes = args.attributes.empty()
+                                ? model
+                                : formats::read_class_table(args.attributes, context.progress);
+    auto input = context.read_for(model, args.input);
+    const Record start = few_shot ? chain::stage_to_continue(model, input, {"zsl"}) : Record();
+    auto prior = few_shot ? zsl::Prior::load(start) : zsl::Prior();
+    if (!few_shot) prior.classes = zsl::Classes::of(attributes);
+    if (few_shot && !args.attributes.empty()) prior.add_classes(attributes);
+    const Table table = few_shot ? context.table_for(start, input) : input.table();
+    const auto examples =
+        read_examples(args, input, table, prior.classes, attributes.name, context);
+
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
-    stage = context.fit(input, examples.table, others, [&] {
-        Record fitted = args.from.empty()
-                            ? zsl::train(examples, prior.classes, args.train, fitting)
-                            : zsl::few_shot_update(stage, prior, examples, args.train, fitting);
-        if (args.train.epochs == 0 && !context.given("epochs"))
-            args.train.epochs.reset();  // or the history could not be run
-        return fitted;
+    const auto inputs = [&] { return checkpoint_inputs(examples, prior.classes, start); };
+    const Record stage = context.fit(input, examples.table, inputs, [&] {
+        if (few_shot) {
+            auto update =
+                few_shot_update(start, prior, examples, args.train.unlabeled_classes, fitting);
+            if (const auto scale = chain::AnomalyScale::load(start))
+                scale->shifted(update.elbo_changes).save(update.stage);
+            return std::move(update.stage);
+        }
+        auto trained = zsl::train(examples, prior.classes, args.train, fitting);
+        args.train = trained.options;  // for /history
+        return std::move(trained.stage);
     });
-    if (const auto scale = chain::AnomalyScale::load(stage))
-        scale->shifted(elbo_changes(prior, stage, *examples.table.values)).save(stage);
     chain::write_fitted(context.output, input, examples.table, stage, args.results, phases.next(1));
 }
 

@@ -47,10 +47,10 @@ void forget_small_classes(Record& stage) {
             "model without them",
             listed(small), fewest_rows);
     }
-    ClassStatistics kept(prior.classes.size(), prior.statistics.units());
+    ClassStatistics kept(prior.classes.size(), prior.statistics.width());
     for (Index c = 0; c < prior.classes.size(); ++c) {
         if (prior.rows[c] > 0 || !too_few(prior.statistics.count[c] / unlabeled_weight))
-            kept.add(c, prior.statistics, c, 1);
+            kept.add_class(c, prior.statistics, c);
     }
     if (kept.count == prior.statistics.count) return;
     prior.statistics = kept;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "zsl/train.hpp"
+#include "zsl/examples.hpp"
 
 /// A class's mean code decodes to its mean row, so a class of one or two rows gives them away.
 namespace latent::zsl {
@@ -9,8 +9,8 @@ namespace latent::zsl {
 /// so the mean of one class follows from those of all others.
 Examples without_small_classes(Examples examples, const Classes& classes, Progress& progress);
 
-/// Forgets the unlabelled rows of each unseen class that drew only one or two. An Error if a class
-/// has so few labelled ones.
+/// Drops the statistics of each class that has only one or two pseudo-labelled rows. An Error if a
+/// class has so few labelled ones.
 void forget_small_classes(Record& stage);
 
 }  // namespace latent::zsl

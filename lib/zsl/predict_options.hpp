@@ -4,8 +4,7 @@
 
 namespace latent::zsl {
 
-/// What a stage is asked about each row. It is saved with the stage, so that a file of predictions
-/// says how they were made.
+/// They are saved with the stage, so that a file of predictions says how they were made.
 struct PredictOptions {
     void save(Record& stage, const Prior& prior) const;
     static PredictOptions load(const Record& stage);

@@ -1,14 +1,15 @@
 #pragma once
 
+#include "vae/model.hpp"
 #include "zsl/model/prior.hpp"
 
 namespace latent::zsl {
 
-/// What a guessed row counts for, beside a labelled one.
+/// What a pseudo-labelled row counts for, beside a labelled one.
 constexpr double unlabeled_weight = 0.25;
 
-/// Learns from the codes of rows whose classes are among `candidates`, by EM.
-void transductive_update(Prior& prior, const Matrix<float>& codes,
-                         std::span<const Index> candidates, Progress& progress);
+/// Semi-supervised EM on the codes of unlabelled `rows`, whose classes are among `classes`.
+void transductive_update(Prior& prior, const vae::Model& model, const RowSource& rows,
+                         Candidates classes, Progress& progress);
 
 }  // namespace latent::zsl

@@ -47,7 +47,7 @@ def test_unseen_classes_are_recognised_about_as_well_as_by_the_best_ridge_regres
 
 
 @pytest.mark.parametrize("noise", [1, 0.02])
-def test_seen_and_unseen_classes_get_a_fair_share(noise):
+def test_calibration_balances_seen_and_unseen_accuracy(noise):
     zoo = Zoo(noise=noise)
     zoo.draw("seen.csv", seen=40)
     zoo.draw("both.csv", seen=20, unseen=80)
@@ -58,7 +58,7 @@ def test_seen_and_unseen_classes_get_a_fair_share(noise):
     assert abs(result("rows/confidence").mean() - scores["accuracy"]) < 0.12
 
 
-def test_classes_that_differ_only_in_their_spread():
+def test_classes_that_differ_only_in_their_variances():
     zoo = Zoo()
     labels = np.repeat(np.arange(30), 60)
     rows = zoo.random.normal(size=(1800, 10)) * np.where(zoo.attributes[labels], 5, 1)
@@ -71,7 +71,7 @@ def test_classes_that_differ_only_in_their_spread():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("sizes", [[100] * 6, [1000, 400, 150, 60, 40, 30], [500, 300, 0, 0, 0, 0]])
-def test_unlabelled_rows_help_whatever_the_sizes_of_the_classes(sizes, seed):
+def test_transductive_learning_helps_whatever_the_sizes_of_the_classes(sizes, seed):
     zoo = Zoo(seed, quirks=0.4)
     zoo.draw("seen.csv", seen=40)
     zoo.draw("unseen.csv", unseen=sizes)
@@ -80,7 +80,7 @@ def test_unlabelled_rows_help_whatever_the_sizes_of_the_classes(sizes, seed):
         assert accuracy(f"{TRAIN} --unlabeled unseen.csv --unlabeled-classes {classes}") > plain
 
 
-def test_unlabelled_rows_of_all_classes_and_of_seen_ones_alone(zoo):
+def test_transductive_learning_from_all_classes_and_from_seen_ones_alone(zoo):
     zoo.draw("old.csv", seen=30)
 
     def scores(option):
@@ -93,7 +93,7 @@ def test_unlabelled_rows_of_all_classes_and_of_seen_ones_alone(zoo):
     assert accuracy(f"{PAPER} --unlabeled unseen.csv --unlabeled-classes unseen") > accuracy(PAPER)
 
 
-def test_a_few_rows_beat_both_none_and_their_own_means_and_nothing_is_forgotten():
+def test_a_few_shot_update_beats_zero_shot_and_nearest_means_and_forgets_nothing():
     zoo = Zoo(quirks=0.5, noise=1.3)
     zoo.draw("seen.csv", seen=40)
     zoo.draw("old.csv", seen=30)
@@ -126,12 +126,12 @@ def test_classes_added_later_are_as_if_they_had_been_there(zoo, train):
 
 def test_ranks_probabilities_and_scores_agree_with_each_other_and_with_scikit_learn(zoo):
     result = Result(f"{TRAIN} | zsl-predict --top 3 --probabilities both.csv | tee result.h5")
-    shares, truth = result("probabilities"), np.array(result("rows/label"))
-    ranked = np.argsort(-shares, axis=1)[:, :3]
-    assert np.allclose(shares.sum(1), 1)
+    probabilities, truth = result("probabilities"), np.array(result("rows/label"))
+    ranked = np.argsort(-probabilities, axis=1)[:, :3]
+    assert np.allclose(probabilities.sum(1), 1)
     for rank, suffix in enumerate(["", "_2", "_3"]):
         assert result(f"rows/prediction{suffix}") == list(zoo.names[ranked[:, rank]])
-        assert (result(f"rows/confidence{suffix}") == np.sort(shares)[:, -1 - rank]).all()
+        assert (result(f"rows/confidence{suffix}") == np.sort(probabilities)[:, -1 - rank]).all()
     assert b',"probability_kind 0","probability_kind 1",' in sh("latent-export result.h5")
 
     scores = report("latent-score --per-class --confusion result.h5")
@@ -234,11 +234,11 @@ def test_the_labels_of_unlabelled_rows_are_never_read(zoo, train):
     assert len(models) == 1
 
 
-def test_a_row_alone_gets_the_answer_that_it_gets_in_a_crowd(zoo):
+def test_a_prediction_does_not_depend_on_the_other_rows(zoo):
     sh(f"{TRAIN} --unlabeled both.csv -o model.h5")
-    crowd = Result("zsl-predict -m model.h5 --probabilities both.csv")
+    batch = Result("zsl-predict -m model.h5 --probabilities both.csv")
     alone = Result("sed -n '1p;500p' both.csv | zsl-predict -m model.h5 --probabilities")
-    assert np.allclose(alone("probabilities")[0], crowd("probabilities")[498], atol=1e-5)
+    assert np.allclose(alone("probabilities")[0], batch("probabilities")[498], atol=1e-5)
     refused("zsl-predict -m model.h5 <(cut -d, -f1-24 both.csv)", '"x23"')
     refused(f"zsl-predict -m model.h5 {save(np.ones((2, 23)))}", "23 numeric columns", "24")
 
@@ -253,7 +253,7 @@ def test_the_unit_and_order_of_the_table_do_not_matter(zoo):
     assert Result(predict)("rows/prediction") == plain("rows/prediction")
 
 
-def test_a_square_table_a_class_of_zeros_and_twins():
+def test_a_square_table_a_class_of_zeros_and_duplicate_attributes():
     attributes = np.r_[np.zeros((1, 8), int), np.eye(8, dtype=int)[:6], [[1, 1, 0, 0, 0, 0, 0, 0]]]
     labels = np.repeat(np.arange(8), 30)
     rows = 9 * attributes[labels] + np.random.default_rng(0).normal(size=(240, 8))
@@ -334,7 +334,7 @@ def test_tables_of_classes_as_people_save_them(zoo):
         assert (result("rows/confidence") == plain).all(), name
 
 
-def test_faults_in_the_table_or_the_labels_are_named(zoo):
+def test_errors_in_the_table_or_the_labels_are_named(zoo):
     def table(edit):
         return f"zsl-train seen.csv --attributes <(sed '{edit}' classes.csv)"
 

@@ -1,19 +1,23 @@
 #include "zsl/linear/features.hpp"
 
-#include <cmath>
-#include <numeric>
-
-#include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
+#include "math/stats/lda.hpp"
 #include "math/stats/pca.hpp"
 #include "parallel/parallel_for.hpp"
 #include "vae/design.hpp"
-#include "zsl/model/class_statistics.hpp"
 
 namespace latent::zsl {
 namespace {
 
-/// The logarithms are taken of values that average 2 where they are not zero.
+/// Columns can share a scale only if they are many and alike: the top and bottom deciles of their
+/// deviations lie within this ratio. A row's total means something only for more of them.
+constexpr double most_deviation_ratio = 30;
+constexpr std::size_t least_columns_for_common_scale = 16;
+constexpr std::size_t least_columns_for_logarithms = 32;
+/// Few, since LDA needs only the subspace and not its axes.
+constexpr int pca_iterations = 4;
+
+/// The total to which rows are scaled, so that their nonzero values average 2.
 double typical_total(const Matrix<double>& sample) {
     const auto positive =
         std::ranges::count_if(sample.values(), [](double value) { return value > 0; });
@@ -22,8 +26,6 @@ double typical_total(const Matrix<double>& sample) {
 
 }  // namespace
 
-// Columns can share a scale only if they are like things, and a row's total means something only if
-// they are many amounts.
 std::vector<Normalisation> possible_normalisations(const Summary& summary) {
     std::vector<double> deviations;
     for (const ColumnSummary& column : summary.columns) {
@@ -31,24 +33,27 @@ std::vector<Normalisation> possible_normalisations(const Summary& summary) {
     }
     std::ranges::sort(deviations);
     const std::size_t count = deviations.size();
-    if (count < 16 || deviations[count - 1 - count / 10] > 30 * deviations[count / 10])
+    if (count < least_columns_for_common_scale ||
+        deviations[count - 1 - count / 10] > most_deviation_ratio * deviations[count / 10])
         return {Normalisation::standard};
-    if (count < 32 || std::ranges::min(summary.columns, {}, &ColumnSummary::minimum).minimum < 0)
+    if (count < least_columns_for_logarithms ||
+        std::ranges::min(summary.columns, {}, &ColumnSummary::minimum).minimum < 0)
         return {Normalisation::standard, Normalisation::common};
     return {Normalisation::standard, Normalisation::common, Normalisation::logarithmic};
 }
 
-Features::Features(const Table& table, const Summary& summary, Normalisation units, Index width)
-    : scaling(units == Normalisation::logarithmic
+Features::Features(const Table& table, const Summary& summary, Normalisation normalisation,
+                   Index width)
+    : scaling(normalisation == Normalisation::logarithmic
                   ? vae::logarithmic_scaling(table, typical_total(summary.sample))
-                  : standardising(*table.values, summary, units == Normalisation::common)),
+                  : standardising(*table.values, summary, normalisation == Normalisation::common)),
       values(table.values->rows(), table.schema.width()) {
     const Array rows = table.values->block(0, values.rows());
     parallel_ranges(values.rows(), 16, [&](Index first, Index count) {
         scaling.apply(rows, first, values.view().row_range(first, count));
     });
     if (width == values.columns()) return;
-    axes = principal_axes(values, width, 4);
+    axes = principal_axes(values, width, pca_iterations);
     Matrix<float> scores(values.rows(), width);
     multiply(values, transposed(Factor(axes)), scores, Precision::float32);
     values = std::move(scores);
@@ -60,45 +65,10 @@ Matrix<float> mapped(const Matrix<float>& rows, const Matrix<float>& map) {
     return result;
 }
 
-Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> labels, Index classes,
-                            double shrinkage) {
-    const Index width = rows.columns();
-    ClassStatistics statistics(classes, width);
-    for (Index i = 0; i < rows.rows(); ++i) statistics.observe(labels[i], rows.row(i));
-    std::vector<Index> present;
-    for (Index c = 0; c < classes; ++c) {
-        if (statistics.count[c] > 0) present.push_back(c);
-    }
-    const auto variances = statistics.pooled_variances(present);
-    const double usual =
-        std::reduce(variances.begin(), variances.end()) / static_cast<double>(width);
-    Matrix<float> map(width, width);
-    if (shrinkage == 0) {
-        for (Index j = 0; j < width; ++j)
-            map(j, j) = static_cast<float>(1 / std::sqrt(variances[j] + 1e-3 * usual));
-        return map;
-    }
-
-    Matrix<double> residuals = copy_of<double>(rows.view());
-    for (Index i = 0; i < rows.rows(); ++i)
-        std::ranges::transform(residuals.row(i), statistics.mean.row(labels[i]), &residuals(i, 0),
-                               std::minus());
-    Matrix<double> root = cross_product(residuals);
-    for (double& value : root.values())
-        value /= static_cast<double>(std::max<Index>(rows.rows() - std::ssize(present), 1));
-    for (Index j = 0; j < width; ++j) root(j, j) += shrinkage * usual;
-    if (!cholesky(root)) throw Error("the covariance within classes is singular");
-    invert_lower(root);
-
-    // The rows are centred, so these are the directions in which the whitened means scatter.
-    Matrix<double> axes =
-        cross_product(product(take(statistics.mean, present), root, Transpose::right));
-    eigen_decompose(axes);
-    const Matrix<double> both = product(axes, root);
-    for (Index j = 0; j < width; ++j) {
-        for (Index k = 0; k < width; ++k) map(j, k) = static_cast<float>(both(width - 1 - k, j));
-    }
-    return map;
+Matrix<float> Features::lda(const ClassCrossValidation& cv, const Fold& fold,
+                            double shrinkage) const {
+    return shrinkage_lda(take(values, fold.training), take(cv.labels, fold.training), cv.classes(),
+                         shrinkage);
 }
 
 }  // namespace latent::zsl

@@ -23,19 +23,17 @@ vae::Model identity_model(Index width) {
 
 }  // namespace
 
-MetricFineTuning::MetricFineTuning(const ClassCrossValidation& cv, const Fold& fold,
-                                   const Features& features, const Hyperparameters& hyperparameters,
-                                   double temperature, const Options& options, const Record& state)
-    : start_(state.arrays.empty()
-                 ? fold_lda(cv, fold, features, hyperparameters.shrinkage)
-                 : copy_of<float>(
-                       state.array("start", {Record::any, Record::any}).to_matrix().view())),
-      model_(identity_model(start_.columns())) {
-    const Matrix<float> codes = mapped(features.values, start_);
-    Gaussians classes =
-        GaussianProcess(cv.attributes, fold.seen, FoldCodes(cv, fold, codes).statistics,
-                        hyperparameters.kernel_params)
-            .left_out();
+MetricFineTuning::MetricFineTuning(const FineTuningProblem& problem, const Fold& fold,
+                                   const Record& state)
+    : lda_(state.arrays.empty()
+               ? problem.features.lda(problem.cv, fold, problem.hyperparameters.shrinkage)
+               : copy_of<float>(state.array("lda", {Record::any, Record::any}).to_matrix().view())),
+      model_(identity_model(lda_.columns())) {
+    const auto& [cv, features, hyperparameters, options, temperature] = problem;
+    const Matrix<float> codes = mapped(features.values, lda_);
+    const ClassStatistics statistics = FoldCodes(cv, fold, codes).statistics;
+    const ClassRegression regression(cv.attributes, fold.seen, statistics, hyperparameters.kernel);
+    Gaussians classes = regression.leave_one_out();
     for (float& value : classes.log_variance.values())
         value += static_cast<float>(std::log(temperature));
     const auto labels = numbered_among(fold.seen, cv.labels);
@@ -43,31 +41,30 @@ MetricFineTuning::MetricFineTuning(const ClassCrossValidation& cv, const Fold& f
     const auto all_classes = [count = classes.mean.rows()](
                                  Index /*step*/, std::span<const Index> /*rows*/,
                                  std::vector<Index>& chosen) { chosen = first_indices(count); };
-    const vae::Phase phase{
-        .name = "training",
-        .terms = {{std::make_shared<EncodedClasses>(labels, classes.log_variance, options.margin)}},
-        .epochs = endless,
-        .batch_size = options.batch_size.value(),
-        .learning_rate = options.learning_rate.value(),
-        .samplers = {{rows_of(Array::of(classes.mean.view())), all_classes}},
-        .schedule = constant_schedule};
+    const auto loss =
+        std::make_shared<PrototypeMargin>(labels, classes.log_variance, options.margin);
+    const vae::Phase phase{.name = "training",
+                           .terms = {{loss}},
+                           .epochs = unlimited_epochs,
+                           .batch_size = options.batch_size.value(),
+                           .learning_rate = options.learning_rate.value(),
+                           .samplers = {{rows_of(Array::of(classes.mean.view())), all_classes}},
+                           .schedule = constant_schedule};
     trainer_.emplace(model_, rows_of(Array::of(codes.view())),
                      vae::Split{RowSet(codes.rows(), fold.training)}, vae::Recipe{phase},
-                     Precision::float32, options.seed, silence_);
+                     Precision::float32, options.seed, no_progress_);
     if (!state.arrays.empty()) trainer_->restore(state);
 }
 
 Record MetricFineTuning::save() const {
     Record state = trainer_->save();
-    state.arrays["start"] = Array::of(start_.view());
+    state.arrays["lda"] = Array::of(lda_.view());
     return state;
 }
 
 Matrix<float> MetricFineTuning::map() const {
-    return mapped(
-        start_,
-        copy_of<float>(
-            model_.encoder.head().weights(model_.parameters).column_range(0, start_.columns())));
+    const auto weights = model_.encoder.head().weights(model_.parameters);
+    return mapped(lda_, copy_of<float>(weights.column_range(0, lda_.columns())));
 }
 
 }  // namespace latent::zsl

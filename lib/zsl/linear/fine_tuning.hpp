@@ -1,22 +1,26 @@
 #pragma once
 
 #include "vae/train/trainer.hpp"
-#include "zsl/linear/hyperparameters.hpp"
-#include "zsl/model/options.hpp"
+#include "zsl/linear/features.hpp"
 
 namespace latent::zsl {
 
-/// Improves a discriminant by descent on the margin loss.
-///
-/// Rows are drawn not to their class's mean but to where the other classes would predict it, so the
-/// map learns to stress what attributes can foretell.
+/// What the fine-tuning of every fold shares.
+struct FineTuningProblem {
+    const ClassCrossValidation& cv;
+    const Features& features;
+    const Hyperparameters& hyperparameters;
+    const Options& options;
+    double temperature;  ///< multiplies the class variances, or the loss's softmax would saturate
+};
+
+/// Metric learning: improves the LDA map by gradient descent on the margin loss. A class's
+/// prototype is its leave-one-out prediction, not its mean, so the map stresses what attributes can
+/// predict.
 class MetricFineTuning {
 public:
-    /// `temperature` widens the classes, whose costs are too far apart for the loss as they are.
-    /// It goes on from `state`, unless that is empty.
-    MetricFineTuning(const ClassCrossValidation& cv, const Fold& fold, const Features& features,
-                     const Hyperparameters& hyperparameters, double temperature,
-                     const Options& options, const Record& state);
+    /// Resumes from `state`, unless that is empty.
+    MetricFineTuning(const FineTuningProblem& problem, const Fold& fold, const Record& state);
     MetricFineTuning(const MetricFineTuning&) = delete;
 
     void run_epoch() { trainer_->run_epoch(); }
@@ -26,9 +30,9 @@ public:
     Record trace() const { return trainer_->save_traces(); }
 
 private:
-    Matrix<float> start_;
-    vae::Model model_;  // from the start's codes to better ones
-    Progress silence_;
+    Matrix<float> lda_;
+    vae::Model model_;  // maps the LDA codes to better ones
+    Progress no_progress_;
     std::optional<vae::Trainer> trainer_;
 };
 

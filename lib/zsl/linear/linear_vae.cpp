@@ -9,20 +9,23 @@
 namespace latent::zsl {
 namespace {
 
+constexpr double rank_tolerance = 1e-12;          // of an eigenvalue, relative to the largest
+constexpr double least_residual_variance = 1e-6;  // the fit is exact if no column was dropped
+
 struct Regression {
-    Matrix<double> weights;      ///< [J×D]
-    std::vector<double> errors;  ///< [D] the variance that is left
+    Matrix<double> weights;         ///< [J×D]
+    std::vector<double> variances;  ///< [D] of the residuals
 };
 
 /// Both sides are centred. With codes · B orthonormal, the weights are B · (codes · B)ᵀ · targets.
-Regression regress(const Matrix<double>& codes, const Matrix<float>& targets) {
+Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targets) {
     Matrix<double> basis = cross_product(codes);
-    const auto energies = eigen_decompose(basis);
-    Index freedom = codes.rows() - 1;
+    const auto eigenvalues = eigen_decompose(basis);
+    Index degrees = codes.rows() - 1;
     for (Index k = 0; k < basis.rows(); ++k) {
-        const bool real = energies[k] > 1e-12 * energies.back();
-        for (double& value : basis.row(k)) value *= real ? 1 / std::sqrt(energies[k]) : 0;
-        freedom -= real;
+        const bool in_range = eigenvalues[k] > rank_tolerance * eigenvalues.back();
+        for (double& value : basis.row(k)) value *= in_range ? 1 / std::sqrt(eigenvalues[k]) : 0;
+        degrees -= in_range;
     }
     const Matrix<double> orthonormal = product(codes, basis, Transpose::right);
     Regression result{{codes.columns(), targets.columns()}, std::vector<double>(targets.columns())};
@@ -40,8 +43,10 @@ Regression regress(const Matrix<double>& codes, const Matrix<float>& targets) {
                 error -= explained(j, d) * explained(j, d);
                 result.weights(j, first + d) = weights(j, d);
             }
-            result.errors[first + d] =
-                freedom > 0 ? std::max(error / static_cast<double>(freedom), 1e-6) : 1;
+            result.variances[first + d] =
+                degrees > 0
+                    ? std::max(error / static_cast<double>(degrees), least_residual_variance)
+                    : 1;
         }
     });
     return result;
@@ -57,11 +62,11 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
     Matrix<float> targets(table.values->rows(), width);
     scaling.apply(table.values->block(0, targets.rows()), 0, targets);
     const Regression decoder =
-        regress(copy_of<double>(mapped(features.values, map).view()), targets);
+        least_squares(copy_of<double>(mapped(features.values, map).view()), targets);
 
     auto model =
         vae::Model::dense(table.schema, features.scaling, density::LatentSpec::independent(units),
-                          {}, {vae::fixed_variance_gaussian(scaling, decoder.errors)});
+                          {}, {vae::fixed_variance_gaussian(scaling, decoder.variances)});
     nn::Parameters& parameters = model.parameters;
     Array::of(decoder.weights.view()).read(0, model.decoder->network.head().weights(parameters));
     const Array encoder = features.axes.rows() == 0
@@ -73,7 +78,7 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
     for (Index j = 0; j < units; ++j) {
         double precision = 1 / variances[j];
         for (Index d = 0; d < width; ++d)
-            precision += decoder.weights(j, d) * decoder.weights(j, d) / decoder.errors[d];
+            precision += decoder.weights(j, d) * decoder.weights(j, d) / decoder.variances[d];
         model.encoder.head().bias(parameters)[units + j] =
             vae::output_for_log_variance(static_cast<float>(-std::log(precision)));
     }

@@ -6,8 +6,8 @@
 namespace latent::zsl {
 
 /// The VAE without hidden layers whose codes are features · map. Its decoder is the least-squares
-/// way back to `table`, and its posterior variances are the best for classes with these
-/// `variances`.
+/// regression of `table` on them, and its posterior variances maximise the ELBO under a prior with
+/// these `variances`.
 vae::Model linear_vae(const Table& table, const Summary& summary, const Features& features,
                       const Matrix<float>& map, const std::vector<double>& variances);
 

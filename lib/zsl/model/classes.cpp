@@ -4,30 +4,31 @@
 #include <set>
 #include <unordered_map>
 
-#include "table/views.hpp"
 #include "preprocess/summary.hpp"
+#include "table/views.hpp"
 
 namespace latent::zsl {
 namespace {
 
 constexpr Index most_classes = 50'000;
 
-std::unordered_map<std::string, Index> numbers_by_name(const Strings& names) {
-    std::unordered_map<std::string, Index> numbers;
+/// An Error if a name is empty or repeated, or if there are too many.
+std::unordered_map<std::string, Index> index_by_name(const Strings& names) {
+    std::unordered_map<std::string, Index> indices;
     for (Index c = 0; c < std::ssize(names); ++c) {
         if (names[c].empty()) throw Error("the class in row {} has no name", c + 1);
-        if (const auto [first, added] = numbers.emplace(names[c], c); !added)
+        if (const auto [first, added] = indices.emplace(names[c], c); !added)
             throw Error("class {} is a duplicate: it is in rows {} and {}", in_quotes(names[c]),
                         first->second + 1, c + 1);
     }
     if (std::ssize(names) > most_classes)
         throw Error("there are more than the limit of {}", counted(most_classes, "class"));
-    return numbers;
+    return indices;
 }
 
 Classes sorted_classes(const Strings& names, const Table& table) {
-    numbers_by_name(names);
-    summarise(table);  // refuses gaps and absurd sizes
+    index_by_name(names);  // validates them
+    summarise(table);      // refuses missing and overflowing values
     auto rows = first_indices(std::ssize(names));
     std::ranges::sort(
         rows, {}, [&](Index row) -> const auto& { return names[row]; });
@@ -40,7 +41,7 @@ Classes sorted_classes(const Strings& names, const Table& table) {
 }
 
 bool nearly_equal(double a, double b) {
-    return std::abs(a - b) <= 1e-6 * std::abs(a);  // as after a trip through float32
+    return std::abs(a - b) <= 1e-6 * std::abs(a);  // allows for rounding to float32
 }
 
 }  // namespace
@@ -57,7 +58,7 @@ void Classes::add(const store::Document& table) {
                         counted(given.schema.width(), "attribute column"), schema.width());
         }
         const Classes more = sorted_classes(table.labels(), match_columns(given, schema));
-        const auto known = numbers_by_name(names);
+        const auto known = index_by_name(names);
         for (const Index c : more.order) {
             const auto row = more.attributes.row(c);
             if (const auto found = known.find(more.names[c]); found != known.end()) {
@@ -70,15 +71,15 @@ void Classes::add(const store::Document& table) {
             attributes.reshape(size(), schema.width());
             std::ranges::copy(row, &attributes(size() - 1, 0));
         }
-        numbers_by_name(names);
+        index_by_name(names);
     });
 }
 
 std::vector<Index> Classes::join(const RowSource& labels, const std::string& source,
                                  Progress& progress) const {
-    const auto known = numbers_by_name(names);
-    std::vector<Index> numbers;
-    numbers.reserve(labels.rows());
+    const auto known = index_by_name(names);
+    std::vector<Index> indices;
+    indices.reserve(labels.rows());
     std::set<std::string> missing;
     std::set<std::string> used;
     for_each_name(labels, [&](Index row, const std::string& label) {
@@ -89,14 +90,13 @@ std::vector<Index> Classes::join(const RowSource& labels, const std::string& sou
                 row + 1);
         }
         if (const auto found = known.find(label); found != known.end()) {
-            numbers.push_back(found->second);
+            indices.push_back(found->second);
         } else {
             missing.insert(label);
         }
     });
     // The columns of a table of similarities are the seen classes, or all.
     const std::set columns(schema.columns.begin(), schema.columns.end());
-
     if (missing.empty() && std::ranges::includes(columns, used) && columns != used &&
         columns != std::set(names.begin(), names.end())) {
         progress.warn(
@@ -104,11 +104,11 @@ std::vector<Index> Classes::join(const RowSource& labels, const std::string& sou
                         "round, turn it with latent-import --transpose",
                         source));
     }
-    if (missing.empty()) return numbers;
+    if (missing.empty()) return indices;
 
     const auto in_header = std::ranges::count_if(
         schema.columns, [&](const std::string& column) { return missing.contains(column); });
-    if (in_header > std::ssize(std::set(numbers.begin(), numbers.end()))) {
+    if (in_header > std::ssize(std::set(indices.begin(), indices.end()))) {
         throw Error(
             "the labels name the columns of {}, not its rows: it is the wrong way round; turn it "
             "with latent-import --transpose",

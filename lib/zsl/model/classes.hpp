@@ -16,7 +16,7 @@ struct Classes {
     /// Appends the classes of `table` that are new. The others must have the same attributes.
     void add(const store::Document& table);
 
-    /// The number of each label's class. `source` names the table in errors.
+    /// The index of each label's class. `source` names the table in errors.
     std::vector<Index> join(const RowSource& labels, const std::string& source,
                             Progress& progress) const;
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "vae/model.hpp"
+#include "math/matmul.hpp"
 #include "zsl/model/prior.hpp"
 
 namespace latent::zsl {
 
-enum class Recipe { standard, paper };
+enum class Recipe { linear, paper };
 inline Strings names(Recipe /*tag*/) {
     return {"default", "paper"};
 }
 
-/// What is not set is chosen, and the choice is stored here.
+/// train() resolves those that are not set, except `epochs`: that is left to early stopping.
 struct Options {
-    Recipe recipe = Recipe::standard;
+    Recipe recipe = Recipe::linear;
     double margin = 1;
     Candidates unlabeled_classes = Candidates::all;
     std::optional<Index> latent{};
@@ -24,11 +24,20 @@ struct Options {
     Index seed = 0;
 };
 
-/// What a recipe gives.
-struct Fit {
-    vae::Model model;
-    CvScore cv_score;  ///< on held-out classes
-    Record findings;   ///< its choices and its trace
+/// Of the input columns: each to unit variance, all by one common scale, or log-normalised.
+enum class Normalisation { standard, common, logarithmic };
+inline Strings names(Normalisation /*tag*/) {
+    return {"standard", "common", "logarithmic"};
+}
+
+/// What the linear recipe chooses by cross-validation.
+struct Hyperparameters {
+    auto operator<=>(const Hyperparameters&) const = default;  // NOLINT(modernize-use-nullptr)
+    void serialize(auto& archive) { archive(normalisation, shrinkage, kernel); }
+
+    Normalisation normalisation = Normalisation::standard;
+    double shrinkage = 0.5;  ///< of LDA
+    KernelParams kernel{};
 };
 
 }  // namespace latent::zsl

@@ -10,41 +10,56 @@
 namespace latent::zsl {
 namespace {
 
-Gaussians linear_gaussians(const LinearPrior& linear, const Matrix<double>& points) {
-    Matrix<double> both = product(points, linear.weights);
-    for (Index c = 0; c < both.rows(); ++c)
-        std::ranges::transform(both.row(c), linear.bias, &both(c, 0), std::plus());
+Gaussians linear_gaussians(const LinearPrior& linear, const Matrix<double>& inputs) {
+    Matrix<double> both = product(inputs, linear.weights);
+    for (Index c = 0; c < both.rows(); ++c) add_scaled(both.row(c), 1, linear.bias);
     const Index units = both.columns() / 2;
     return {copy_of<float>(both.view().column_range(0, units)),
             copy_of<float>(both.view().column_range(units, units))};
 }
 
+Record save_calibration(const Calibration& calibration) {
+    return {{{"unseen_bias", calibration.unseen_bias},
+             {"variance_scale", calibration.variance_scale},
+             {"temperature", calibration.temperature}},
+            {}};
+}
+
+Calibration load_calibration(const Record& record) {
+    const Calibration loaded{record.number("unseen_bias"), record.number("variance_scale"),
+                             record.number("temperature")};
+    if (!std::isfinite(loaded.unseen_bias) || !(loaded.variance_scale >= 1) ||
+        !(loaded.temperature > 0))
+        throw Error("the calibration is out of range");
+    return loaded;
+}
+
 }  // namespace
 
 Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen) {
-    Matrix<double> points = attribute_points(attributes, seen, KernelParams().power);
-    for (double& value : points.values()) value *= std::sqrt(points.columns());
-    return points;
+    Matrix<double> inputs = scaled_attributes(attributes, seen, KernelParams().scaling_power);
+    for (double& value : inputs.values()) value *= std::sqrt(inputs.columns());
+    return inputs;
 }
 
 std::vector<Index> Prior::seen_classes() const {
-    auto numbers = first_indices(classes.size());
-    std::erase_if(numbers, [&](Index c) { return seen[c] == 0; });
-    return numbers;
+    auto indices = first_indices(classes.size());
+    std::erase_if(indices, [&](Index c) { return seen[c] == 0; });
+    return indices;
 }
 
 std::vector<Index> Prior::candidates(Candidates which) const {
-    auto numbers = classes.order;
+    auto indices = classes.order;
     if (which != Candidates::all)
-        std::erase_if(numbers,
+        std::erase_if(indices,
                       [&](Index c) { return (seen[c] != 0) != (which == Candidates::seen); });
-    return numbers;
+    return indices;
 }
 
 void Prior::predict_gaussians() {
     gaussians =
         linear ? linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()))
-               : process().predict(statistics);
+               : regression().predict(statistics);
     // Attributes far outside those of the seen classes must not make a Gaussian that float32 cannot
     // hold.
     for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
@@ -57,7 +72,9 @@ void Prior::add_classes(const store::Document& table) {
     seen.resize(classes.size());
     rows.resize(classes.size());
     unseen_weight.resize(classes.size(), 1);
-    statistics.grow(classes.size());
+    ClassStatistics extended(classes.size(), statistics.width());
+    extended.merge(statistics);
+    statistics = std::move(extended);
     predict_gaussians();
     std::ranges::copy(before.mean.values(), gaussians.mean.values().begin());
     std::ranges::copy(before.log_variance.values(), gaussians.log_variance.values().begin());
@@ -65,13 +82,13 @@ void Prior::add_classes(const store::Document& table) {
 }
 
 void Prior::warn_of_duplicates(Progress& progress) const {
-    const Matrix<double> points = attribute_points(classes.attributes, seen_classes(), 1);
-    std::map<std::vector<double>, Index> firsts;
+    const Matrix<double> scaled = scaled_attributes(classes.attributes, seen_classes(), 1);
+    std::map<std::vector<double>, Index> first_with;
     Strings same;
     Strings alike;
     for (const Index c : classes.order) {
         const auto [first, added] =
-            firsts.emplace(std::vector(points.row(c).begin(), points.row(c).end()), c);
+            first_with.emplace(std::vector(scaled.row(c).begin(), scaled.row(c).end()), c);
         if (added) continue;
         const bool equal =
             std::ranges::equal(classes.attributes.row(c), classes.attributes.row(first->second));
@@ -93,8 +110,8 @@ void Prior::warn_of_duplicates(Progress& progress) const {
 
 Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
                               std::span<const Index> chosen) const {
-    const Gaussians some = gaussians.rows(chosen);
-    Matrix<float> table = linear ? some.costs(posteriors) : some.costs(posteriors.mean);
+    const Gaussians subset = gaussians.rows(chosen);
+    Matrix<float> table = linear ? subset.costs(posteriors) : subset.costs(posteriors.mean);
     const Calibration& used = linear ? linear->calibration : calibration;
     for (Index i = 0; i < table.rows(); ++i) {
         for (Index k = 0; k < table.columns(); ++k)
@@ -103,15 +120,15 @@ Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
     return table;
 }
 
-// Shared variances are the same for all units, which classifies best. Codes have their own.
+// A shared variance is isotropic, which classifies best; a density needs one for each unit.
 gmm::Mixture Prior::mixture() const {
-    gmm::Mixture result(gmm::Covariance::diag, classes.size(), statistics.units());
+    gmm::Mixture result(gmm::Covariance::diag, classes.size(), statistics.width());
     const auto total = static_cast<double>(std::reduce(rows.begin(), rows.end()));
     const auto pooled = statistics.pooled_variances(seen_classes());
     std::ranges::copy(gaussians.mean.values(), result.means.values().begin());
     for (Index c = 0; c < classes.size(); ++c) {
         result.weights[c] = static_cast<double>(rows[c]) / total;
-        for (Index j = 0; j < statistics.units(); ++j)
+        for (Index j = 0; j < statistics.width(); ++j)
             result.variance(c, j) = linear || kernel_params.gp_target != GpTarget::means
                                         ? std::exp(gaussians.log_variance(c, j))
                                         : pooled[j];
@@ -123,7 +140,7 @@ void Prior::save(Record& record) const {
     record.erase("prior");
     classes.save(record);
     Record own{{{"baseline", static_cast<double>(gaussians.baseline)},
-                {"scaling_power", kernel_params.power},
+                {"scaling_power", kernel_params.scaling_power},
                 {"rbf_gamma", kernel_params.rbf_gamma},
                 {"nugget", kernel_params.nugget},
                 {"gp_target", name_of(kernel_params.gp_target)}},
@@ -133,9 +150,9 @@ void Prior::save(Record& record) const {
                 {"statistics/count", Array::of(statistics.count)},
                 {"statistics/mean", Array::of(statistics.mean.view())},
                 {"statistics/scatter", Array::of(statistics.scatter.view())}}};
-    own.values.merge(calibration.save().values);
+    own.values.merge(save_calibration(calibration).values);
     if (linear) {
-        own.put("linear", linear->calibration.save());
+        own.put("linear", save_calibration(linear->calibration));
         own.arrays["linear/weights"] = Array::of(linear->weights.view());
         own.arrays["linear/bias"] = Array::of(linear->bias);
     }
@@ -166,11 +183,11 @@ Prior Prior::load(const Record& record) {
     prior.statistics.scatter = own.matrix("statistics/scatter", count, units);
     prior.kernel_params = {own.number("scaling_power"), own.number("rbf_gamma"),
                            own.number("nugget"), own.choice<GpTarget>("gp_target")};
-    prior.calibration = Calibration::load(own);
+    prior.calibration = load_calibration(own);
     if (own.arrays.contains("linear/weights")) {
         prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),
                         own.numbers("linear/bias", {2 * units}),
-                        Calibration::load(own.group("linear"))};
+                        load_calibration(own.group("linear"))};
     }
     return prior;
 }

@@ -3,8 +3,8 @@
 #include "base/progress.hpp"
 #include "gmm/model/mixture.hpp"
 #include "zsl/model/calibration.hpp"
+#include "zsl/model/class_regression.hpp"
 #include "zsl/model/classes.hpp"
-#include "zsl/model/gaussian_process.hpp"
 
 namespace latent::zsl {
 
@@ -13,33 +13,33 @@ inline Strings names(Candidates /*tag*/) {
     return {"all", "unseen", "seen"};
 }
 
-/// The published prior: the means and then the log-variances are linear in the attribute points.
+/// The published prior: the means and then the log-variances are linear in the scaled attributes.
 struct LinearPrior {
     Matrix<double> weights;  ///< [A × 2J]
     std::vector<double> bias;
     Calibration calibration;
 };
 
-/// The attribute points, with a mean square of 1 in each column.
+/// The scaled attributes, with a mean square of 1 over the columns.
 Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen);
 
-/// p(z|class) for every class, and what it takes to give one to a further class.
+/// p(z|class) for every class, and all that is needed to predict it for a new class.
 struct Prior {
     std::vector<Index> seen_classes() const;
     /// In the user's order.
     std::vector<Index> candidates(Candidates which) const;
 
-    GaussianProcess process() const {
+    ClassRegression regression() const {
         return {classes.attributes, seen_classes(), statistics, kernel_params};
     }
-    /// Sets `gaussians` from the attributes and the evidence.
+    /// Sets `gaussians` from the attributes and the statistics.
     void predict_gaussians();
     /// Adds the new classes of `table` as unseen ones. The others stay as they are.
     void add_classes(const store::Document& table);
     /// Warns of classes that cannot be told apart.
     void warn_of_duplicates(Progress& progress) const;
 
-    /// Each row's log-probability for each of the `chosen` classes, but for a constant.
+    /// Each row's log-probability for each of the `chosen` classes, up to a constant.
     Matrix<float> log_odds(const density::DiagonalGaussians& posteriors,
                            std::span<const Index> chosen) const;
 
@@ -51,8 +51,8 @@ struct Prior {
 
     Classes classes;
     std::vector<std::uint8_t> seen;     ///< [C] whether the encoder was trained on it
-    std::vector<Index> rows;            ///< [C] labelled ones
-    std::vector<double> unseen_weight;  ///< [C] as Calibration takes it
+    std::vector<Index> rows;            ///< [C] labelled rows
+    std::vector<double> unseen_weight;  ///< [C] see Calibration::log_odds()
     Gaussians gaussians;
 
     ClassStatistics statistics;

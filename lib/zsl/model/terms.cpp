@@ -11,20 +11,20 @@ float margin_loss(std::span<float> divergences, Index label, float margin) {
     const float own = divergences[label];
     for (float& value : divergences) value = own - value;
     const float cross_entropy = density::softmax(divergences);
-    for (float& share : divergences) share *= -margin;
+    for (float& p : divergences) p *= -margin;
     divergences[label] += 1;
     return (1 - margin) * own + margin * cross_entropy;
 }
 
-void sharpen(MatrixView<float> shares) {
-    std::vector<double> sizes(shares.columns, 1e-30);
-    for (Index i = 0; i < shares.rows; ++i)
-        std::ranges::transform(sizes, shares.row(i), sizes.begin(), std::plus());
-    for (Index i = 0; i < shares.rows; ++i) {
+void sharpen(MatrixView<float> probabilities) {
+    std::vector<double> sizes(probabilities.columns, 1e-30);
+    for (Index i = 0; i < probabilities.rows; ++i)
+        std::ranges::transform(sizes, probabilities.row(i), sizes.begin(), std::plus());
+    for (Index i = 0; i < probabilities.rows; ++i) {
         float total = 0;
-        for (Index c = 0; c < shares.columns; ++c)
-            total += shares(i, c) *= static_cast<float>(shares(i, c) / sizes[c]);
-        for (float& share : shares.row(i)) share /= total;
+        for (Index c = 0; c < probabilities.columns; ++c)
+            total += probabilities(i, c) *= static_cast<float>(probabilities(i, c) / sizes[c]);
+        for (float& p : probabilities.row(i)) p /= total;
     }
 }
 
@@ -51,45 +51,45 @@ void MarginTerm::evaluate(const vae::Step& step, float weight, std::span<float> 
     add_pairwise_kl_gradient(posteriors, components, table_,
                              {step.code_gradients->mean, step.code_gradients->log_variance},
                              {gradient_.mean, gradient_.log_variance});
-    pass_back(step, gradient_);
+    backward(step, gradient_);
 }
 
-density::DiagonalGaussians EncodedClasses::classes(const vae::Step& step) {
+density::DiagonalGaussians PrototypeMargin::classes(const vae::Step& step) {
     return {step.codes.mean.view().row_range(step.batches[1].first, seen()), log_variances_};
 }
 
-void EncodedClasses::pass_back(const vae::Step& step, const Gaussians& gradient) {
+void PrototypeMargin::backward(const vae::Step& step, const Gaussians& gradient) {
     const auto total =
         step.code_gradients->mean.values().subspan(step.batches[1].first * gradient.mean.columns());
     std::ranges::transform(gradient.mean.values(), total, total.begin(), std::plus());
 }
 
-density::DiagonalGaussians LinearClasses::gaussians(const nn::Parameters& parameters) {
-    const auto both = layer_.forward(parameters, points_, activations_, Precision::float32);
+density::DiagonalGaussians LinearPriorMargin::gaussians(const nn::Parameters& parameters) {
+    const auto both = layer_.forward(parameters, attributes_, activations_, Precision::float32);
     const Index units = both.columns / 2;
     return {both.column_range(0, units), both.column_range(units, units)};
 }
 
-void LinearClasses::pass_back(const vae::Step& step, const Gaussians& gradient) {
+void LinearPriorMargin::backward(const vae::Step& step, const Gaussians& gradient) {
     const Index units = gradient.mean.columns();
-    output_gradient_.reshape(points_.rows(), 2 * units);
-    for (Index c = 0; c < points_.rows(); ++c) {
+    output_gradient_.reshape(attributes_.rows(), 2 * units);
+    for (Index c = 0; c < attributes_.rows(); ++c) {
         std::ranges::copy(gradient.mean.row(c), &output_gradient_(c, 0));
         std::ranges::copy(gradient.log_variance.row(c), &output_gradient_(c, units));
     }
     layer_.backward(step.model.parameters, activations_, output_gradient_, step.gradient);
 }
 
-std::span<float> LinearClasses::candidate_logits(std::span<float> divergences) const {
+std::span<float> LinearPriorMargin::candidate_logits(std::span<float> divergences) const {
     for (Index c = 0; c < std::ssize(divergences); ++c)
         divergences[c] = (c < seen() ? 0 : transductive_.unseen_bias) - divergences[c];
     return divergences.subspan(transductive_.first_candidate);
 }
 
-void LinearClasses::begin_epoch(vae::Model& model, Index /*epoch*/) {
+void LinearPriorMargin::begin_epoch(vae::Model& model, Index /*epoch*/) {
     if (!transductive_.rows) return;
     const auto encoding = vae::encode(model, *transductive_.rows);
-    Matrix<float> table(encoding.mean.rows(), points_.rows());
+    Matrix<float> table(encoding.mean.rows(), attributes_.rows());
     pairwise_kl({encoding.mean, encoding.log_variance}, gaussians(model.parameters), table);
     for (Index i = 0; i < table.rows(); ++i) density::softmax(candidate_logits(table.row(i)));
     targets_ = copy_of<float>(table.view().column_range(
@@ -97,14 +97,14 @@ void LinearClasses::begin_epoch(vae::Model& model, Index /*epoch*/) {
     sharpen(targets_);
 }
 
-float LinearClasses::unlabeled_loss(const vae::Step& step, Index i,
-                                    std::span<float> divergences) const {
+float LinearPriorMargin::unlabeled_loss(const vae::Step& step, Index i,
+                                        std::span<float> divergences) const {
     const auto targets = targets_.row(step.batches[1].rows[i]);
     const auto logits = candidate_logits(divergences);
-    const float most = std::ranges::max(logits);
+    const float largest = std::ranges::max(logits);
     float loss = 0;
     for (std::size_t c = 0; c < logits.size(); ++c) {
-        logits[c] -= most;
+        logits[c] -= largest;
         if (targets[c] > 0) loss += targets[c] * (std::log(targets[c]) - logits[c]);
     }
     loss += density::softmax(logits);
@@ -113,7 +113,7 @@ float LinearClasses::unlabeled_loss(const vae::Step& step, Index i,
     return loss;
 }
 
-void LinearClasses::restore(const Record& state) {
+void LinearPriorMargin::restore(const Record& state) {
     targets_ =
         copy_of<float>(state.array("targets", {Record::any, Record::any}).to_matrix().view());
 }

@@ -9,8 +9,8 @@ namespace latent::zsl {
 /// gradient.
 float margin_loss(std::span<float> divergences, Index label, float margin);
 
-/// Turns shares q into the targets p ∝ q² / (the column's sum).  [N×C]
-void sharpen(MatrixView<float> shares);
+/// Turns q into the target distribution of self-training: p ∝ q² / (the column's sum).  [N×C]
+void sharpen(MatrixView<float> probabilities);
 
 /// The margin loss of the training rows, against Gaussians that a subclass provides. The seen
 /// classes come first among those.
@@ -27,8 +27,8 @@ protected:
 
 private:
     virtual density::DiagonalGaussians classes(const vae::Step& step) = 0;
-    virtual void pass_back(const vae::Step& step, const Gaussians& gradient) = 0;
-    /// How many of the step's rows meet the classes.
+    virtual void backward(const vae::Step& step, const Gaussians& gradient) = 0;
+    /// How many of the step's rows are compared with the classes.
     virtual Index rows(const vae::Step& step) const { return step.batches[0].size(); }
     /// Does for row `i` of the second batch what margin_loss() does for the first.
     virtual float unlabeled_loss(const vae::Step& /*step*/, Index /*i*/,
@@ -43,10 +43,10 @@ private:
     Gaussians gradient_;
 };
 
-/// The classes' means are the codes of the second batch, and their variances are fixed.
-class EncodedClasses : public MarginTerm {
+/// The class means are the codes of the second batch, the prototypes. The variances are fixed.
+class PrototypeMargin : public MarginTerm {
 public:
-    EncodedClasses(std::vector<Index> labels, Matrix<float> log_variances, double margin)
+    PrototypeMargin(std::vector<Index> labels, Matrix<float> log_variances, double margin)
         : MarginTerm(std::move(labels), log_variances.rows(), margin),
           log_variances_(std::move(log_variances)) {}
 
@@ -54,7 +54,7 @@ public:
 
 private:
     density::DiagonalGaussians classes(const vae::Step& step) override;
-    void pass_back(const vae::Step& step, const Gaussians& gradient) override;
+    void backward(const vae::Step& step, const Gaussians& gradient) override;
 
     Matrix<float> log_variances_;
 };
@@ -63,18 +63,18 @@ private:
 struct Transductive {
     Rows rows{};
     Index first_candidate = 0;  ///< their classes are this one and those after it
-    float unseen_bias = 0;      ///< of the unseen classes
+    float unseen_bias = 0;
 };
 
-/// The published loss: the classes' Gaussians are a layer's outputs for their `points`. Unlabelled
-/// rows add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
-class LinearClasses : public MarginTerm {
+/// The published loss: a layer maps each class's scaled attributes to its Gaussian. Unlabelled rows
+/// add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
+class LinearPriorMargin : public MarginTerm {
 public:
-    LinearClasses(std::vector<Index> labels, Index seen, double margin, nn::Sequential layer,
-                  Matrix<float> points, Transductive transductive = {})
+    LinearPriorMargin(std::vector<Index> labels, Index seen, double margin, nn::Sequential layer,
+                      Matrix<float> attributes, Transductive transductive = {})
         : MarginTerm(std::move(labels), seen, margin),
           layer_(std::move(layer)),
-          points_(std::move(points)),
+          attributes_(std::move(attributes)),
           transductive_(std::move(transductive)) {}
 
     density::DiagonalGaussians gaussians(const nn::Parameters& parameters);
@@ -87,7 +87,7 @@ private:
     density::DiagonalGaussians classes(const vae::Step& step) override {
         return gaussians(step.model.parameters);
     }
-    void pass_back(const vae::Step& step, const Gaussians& gradient) override;
+    void backward(const vae::Step& step, const Gaussians& gradient) override;
     Index rows(const vae::Step& step) const override { return step.codes.mean.rows(); }
     float unlabeled_loss(const vae::Step& step, Index i,
                          std::span<float> divergences) const override;
@@ -95,7 +95,7 @@ private:
     std::span<float> candidate_logits(std::span<float> divergences) const;
 
     nn::Sequential layer_;
-    Matrix<float> points_;
+    Matrix<float> attributes_;
     Transductive transductive_;
     Matrix<float> targets_;
     nn::Activations activations_;

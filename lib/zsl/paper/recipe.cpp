@@ -1,182 +1,171 @@
+#include "zsl/paper/recipe.hpp"
+
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "table/views.hpp"
 #include "vae/inference.hpp"
 #include "vae/likelihood/family.hpp"
 #include "vae/train/trainer.hpp"
-#include "zsl/linear/hyperparameters.hpp"
-#include "zsl/model/observation.hpp"
+#include "zsl/linear/features.hpp"
+#include "zsl/model/code_statistics.hpp"
 #include "zsl/model/terms.hpp"
-#include "zsl/recipes.hpp"
+#include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 
 namespace latent::zsl {
 namespace {
 
-constexpr Index unrehearsed_epochs = 20;
+/// Early stopping counts steps, since an epoch of a small table is only a few.
+constexpr Index most_steps = 1500;
+constexpr Index patience_steps = 300;
+constexpr Index epochs_without_folds = 20;
 constexpr Index transductive_epochs = 10;
+constexpr float encoder_dropout = 0.2F;
 
-/// The published model before training.
-struct Networks {
-    Networks(const ClassCrossValidation& cv, const Summary& summary, const Options& options)
-        : Networks(
-              cv,
-              standardising(*cv.table.values, summary, possible_normalisations(summary).size() > 1),
-              options) {
+/// The published VAE, and the layer from attributes to the classes' Gaussians.
+struct Vzsl {
+    static Vzsl initial(const ClassCrossValidation& cv, const Summary& summary,
+                        const Options& options) {
+        const bool common_scale = possible_normalisations(summary).size() > 1;
+        const Scaling scaling = standardising(*cv.table.values, summary, common_scale);
+        const std::vector variances(scaling.scale.size(), 1.0);
+        auto model = vae::Model::dense(
+            cv.table.schema, scaling, density::LatentSpec::independent(*options.latent),
+            *options.hidden, {vae::fixed_variance_gaussian(scaling, variances)});
+        const nn::Sequential prior(model.parameters, "prior", cv.attributes.columns(),
+                                   nn::mlp_layers({}, 2 * *options.latent));
         model.initialise(summary, options.seed);
         prior.initialise(model.parameters, Random(options.seed, "prior"));
+        return {options, std::move(model), prior};
     }
 
+    /// The loss against the `chosen` classes, of which the `seen` ones come first.
+    auto margin(const std::vector<Index>& labels, const Matrix<double>& attributes,
+                std::span<const Index> seen, std::span<const Index> chosen,
+                const Transductive& transductive = {}) const {
+        const Matrix<double> inputs = take(linear_prior_inputs(attributes, seen), chosen);
+        return std::make_shared<LinearPriorMargin>(labels, std::ssize(seen), options.margin, prior,
+                                                   copy_of<float>(inputs.view()), transductive);
+    }
+
+    /// The squared error is averaged over the columns; summed, it would swamp the margin.
+    vae::Phase phase(std::string name, const std::shared_ptr<vae::Term>& loss, Index epochs,
+                     Index batches = 1) const {
+        const double weight = 2 / static_cast<double>(model.schema.width());
+        return {.name = std::move(name),
+                .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches), weight}, {loss}},
+                .epochs = epochs,
+                .batch_size = options.batch_size.value(),
+                .learning_rate = options.learning_rate.value(),
+                .schedule = constant_schedule,
+                .dropout = encoder_dropout};
+    }
+
+    const Options& options;
     vae::Model model;
     nn::Sequential prior;
-
-private:
-    Networks(const ClassCrossValidation& cv, const Scaling& scaling, const Options& options)
-        : model(vae::Model::dense(
-              cv.table.schema, scaling, density::LatentSpec::independent(options.latent.value()),
-              options.hidden.value(),
-              {vae::fixed_variance_gaussian(scaling, std::vector(scaling.scale.size(), 1.0))})),
-          prior(model.parameters, "prior", cv.attributes.columns(),
-                nn::mlp_layers({}, 2 * options.latent.value())) {}
 };
 
-/// The squared error of reconstruction is averaged over the columns; summed, it drowns the margin.
-vae::Phase paper_phase(const ClassCrossValidation& cv, std::string name,
-                       const std::shared_ptr<LinearClasses>& term, Index batches, Index epochs,
-                       const Options& options) {
-    return {.name = std::move(name),
-            .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches),
-                       2 / static_cast<double>(cv.table.schema.width())},
-                      {term}},
-            .epochs = epochs,
-            .batch_size = options.batch_size.value(),
-            .learning_rate = options.learning_rate.value(),
-            .schedule = constant_schedule,
-            .dropout = 0.2F};
-}
+struct PaperValidation {
+    Index epochs;
+    CvScore score{};               ///< of the linear prior
+    Calibration gp_calibration{};  ///< for a few-shot update, which replaces that prior
+};
 
-Matrix<float> points_of(const Matrix<double>& attributes, std::span<const Index> seen,
-                        std::span<const Index> wanted) {
-    return copy_of<float>(take(linear_prior_inputs(attributes, seen), wanted).view());
-}
-
-/// Trains without the first fold's unseen classes, to choose the epochs and both calibrations.
-CvScore cross_validate_paper(const ClassCrossValidation& cv, const Summary& summary, Prior& prior,
-                             Options& options, Progress& progress) {
+PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summary& summary,
+                                     const Options& options, Progress& progress) {
+    if (cv.folds.empty()) return {options.epochs.value_or(epochs_without_folds)};
     const Fold& fold = cv.folds[0];
-    Networks networks(cv, summary, options);
-    const auto labels = numbered_among(fold.seen, cv.labels);
-    const auto term = std::make_shared<LinearClasses>(
-        labels, std::ssize(fold.seen), options.margin, networks.prior,
-        points_of(cv.attributes, fold.seen, fold.seen));
-    LinearClasses everyone({}, 0, 0, networks.prior,
-                           points_of(cv.attributes, fold.seen, cv.whole().seen));
-    Progress silence;
-    const RowSource& rows = *cv.table.values;
-    vae::Trainer trainer(networks.model, cv.table.values, {RowSet(rows.rows(), fold.training)},
-                         {paper_phase(cv, "rehearsal", term, 1, endless, options)},
-                         options.precision.value(), options.seed, silence);
+    Vzsl vzsl = Vzsl::initial(cv, summary, options);
+    const auto loss =
+        vzsl.margin(numbered_among(fold.seen, cv.labels), cv.attributes, fold.seen, fold.seen);
+    const auto all_classes = vzsl.margin({}, cv.attributes, fold.seen, first_indices(cv.classes()));
+    Progress no_progress;
+    vae::Trainer trainer(vzsl.model, cv.table.values, {RowSet(cv.rows(), fold.training)},
+                         {vzsl.phase("cross-validation", loss, unlimited_epochs)},
+                         options.precision.value(), options.seed, no_progress);
 
     const Index steps = divide_up(std::ssize(fold.training), options.batch_size.value());
-    EarlyStopping stopping{.fixed = options.epochs,
-                           .most = std::max<Index>(divide_up(1500, steps), 5),
-                           .patience = std::max<Index>(divide_up(300, steps), 2),
+    EarlyStopping stopping{.fixed_epochs = options.epochs,
+                           .most_epochs = std::max<Index>(divide_up(most_steps, steps), 5),
+                           .patience = std::max<Index>(divide_up(patience_steps, steps), 2),
                            .fit_variance_scale = false,
                            .states = std::vector<Record>(1)};
-    const Array test_rows = gathered(rows, fold.test);
+    const Array test_rows = gathered(*cv.table.values, fold.test);
     vae::Encoding test;
     const auto run_epoch = [&] {
         Record& state = stopping.states[0];
         if (test.mean.rows() == 0 && !state.arrays.empty()) trainer.restore(state);
         trainer.run_epoch();
         if (CheckpointScope::current_journal()) state = trainer.save();
-        test = vae::encode(networks.model, test_rows, false);
-        std::vector<FoldCosts> fold_costs{{test_rows.rows(), cv.classes()}};
-        pairwise_kl({test.mean, test.log_variance}, everyone.gaussians(networks.model.parameters),
-                    fold_costs[0]);
-        return fold_costs;
+        test = vae::encode(vzsl.model, test_rows, false);
+        std::vector<FoldCosts> costs{{test_rows.rows(), cv.classes()}};
+        pairwise_kl({test.mean, test.log_variance}, all_classes->gaussians(vzsl.model.parameters),
+                    costs[0]);
+        return costs;
     };
     const auto keep_codes = [&] {
         FoldCodes& codes = stopping.best_codes;
         codes.test = test.mean;
         codes.statistics = {cv.classes(), test.mean.columns()};
-        observe_rows(networks.model, *with_rows(cv.table.values, fold.training),
-                     take(cv.labels, fold.training), codes.statistics);
+        add_code_statistics(vzsl.model, *with_rows(cv.table.values, fold.training),
+                            take(cv.labels, fold.training), codes.statistics);
     };
-    stopping.cross_validate(cv, run_epoch, keep_codes, progress);
-    options.epochs = stopping.best_epoch;
-    prior.calibration =
-        calibrate(cv, std::vector{stopping.best_codes.costs(cv, fold, prior.kernel_params)})
-            .calibration;
-    return calibrate(cv, stopping.fold_costs, false);
+    stopping.run(cv, run_epoch, keep_codes, progress);
+    const std::vector gp_costs{stopping.best_codes.costs(cv, fold, KernelParams())};
+    return {stopping.best_epoch, calibrate(cv, stopping.best_costs, false),
+            calibrate(cv, gp_costs).calibration};
 }
 
-vae::Phase transductive_phase(const ClassCrossValidation& cv, const Networks& networks,
-                              const Prior& prior, Transductive transductive,
-                              const Options& options) {
+vae::Phase transductive_phase(const ClassCrossValidation& cv, const Vzsl& vzsl, const Prior& prior,
+                              const Transductive& unlabeled, Index epochs) {
     const auto seen = prior.seen_classes();
     auto classes = prior.candidates(Candidates::unseen);
     std::ranges::sort(classes);
     classes.insert(classes.begin(), seen.begin(), seen.end());
-    const Rows unlabeled = transductive.rows;
-    const auto term = std::make_shared<LinearClasses>(
-        cv.labels, cv.classes(), options.margin, networks.prior,
-        points_of(prior.classes.attributes, seen, classes), std::move(transductive));
-    vae::Phase phase = paper_phase(cv, "transduction", term, 2,
-                                   std::min(transductive_epochs, options.epochs.value()), options);
-    const auto choose = [count = unlabeled->rows(), seed = options.seed](
+    const auto loss = vzsl.margin(cv.labels, prior.classes.attributes, seen, classes, unlabeled);
+    vae::Phase phase = vzsl.phase("transduction", loss, std::min(transductive_epochs, epochs), 2);
+    const auto choose = [count = unlabeled.rows->rows(), seed = vzsl.options.seed](
                             Index step, std::span<const Index> rows, std::vector<Index>& chosen) {
         Random random(seed, "unlabeled", step);
         chosen.resize(rows.size());
         for (Index& row : chosen) row = random.below(count);
     };
-    phase.samplers = {{unlabeled, choose}};
+    phase.samplers = {{unlabeled.rows, choose}};
     return phase;
 }
 
 }  // namespace
 
-Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, Prior& prior, Options& options,
-              Progress& progress) {
-    options.latent = options.latent.value_or(100);
-    options.hidden = options.hidden.value_or(std::vector<Index>{1000, 1000});
-    options.batch_size =
-        options.batch_size.value_or(std::clamp<Index>(std::ssize(cv.labels) / 16, 8, 128));
-    options.learning_rate = options.learning_rate.value_or(5e-4);
-    options.precision = options.precision.value_or(fastest_precision());
+Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, const Prior& prior,
+              const Options& options, Progress& progress) {
     const Summary summary = summarise(cv.table);
     Phases phases(progress);
-    const CvScore cv_score =
-        cv.folds.empty() ? CvScore()
-                         : cross_validate_paper(cv, summary, prior, options, phases.next(0.5));
-    options.epochs = options.epochs.value_or(unrehearsed_epochs);
+    const auto [epochs, score, gp_calibration] =
+        cross_validate_paper(cv, summary, options, phases.next(cv.folds.empty() ? 0 : 0.5));
     progress.note(fmt::format("training the published networks in {} for {}",
-                              name_of(*options.precision), counted(*options.epochs, "epoch")));
+                              name_of(*options.precision), counted(epochs, "epoch")));
 
-    Networks networks(cv, summary, options);
-    const Fold whole = cv.whole();
-    const auto term =
-        std::make_shared<LinearClasses>(cv.labels, cv.classes(), options.margin, networks.prior,
-                                        points_of(cv.attributes, whole.seen, whole.seen));
-    vae::Recipe recipe{paper_phase(cv, "training", term, 1, *options.epochs, options)};
+    Vzsl vzsl = Vzsl::initial(cv, summary, options);
+    const auto all = first_indices(cv.classes());
+    vae::Recipe recipe{
+        vzsl.phase("training", vzsl.margin(cv.labels, cv.attributes, all, all), epochs)};
     if (unlabeled) {
         const Transductive transductive{
             unlabeled, options.unlabeled_classes == Candidates::unseen ? cv.classes() : 0,
-            static_cast<float>(cv_score.calibration.unseen_bias)};
-        recipe.push_back(transductive_phase(cv, networks, prior, transductive, options));
+            static_cast<float>(score.calibration.unseen_bias)};
+        recipe.push_back(transductive_phase(cv, vzsl, prior, transductive, epochs));
     }
-    vae::Trainer trainer(networks.model, cv.table.values, {RowSet::all(std::ssize(cv.labels))},
-                         recipe, *options.precision, options.seed, phases.next(1));
+    vae::Trainer trainer(vzsl.model, cv.table.values, {RowSet::all(cv.rows())}, recipe,
+                         *options.precision, options.seed, phases.next(1));
     trainer.run();
 
-    const nn::Parameters& parameters = networks.model.parameters;
-    const auto bias = networks.prior.head().bias(parameters);
-    prior.linear = {copy_of<double>(networks.prior.head().weights(parameters)),
-                    {bias.begin(), bias.end()},
-                    cv_score.calibration};
-    Record findings{{{"settings/precision", name_of(*options.precision)}}, {}};
-    findings.put("trace", trainer.save_traces());
-    return {std::move(networks.model), cv_score, findings};
+    const auto bias = vzsl.prior.head().bias(vzsl.model.parameters);
+    const LinearPrior linear{copy_of<double>(vzsl.prior.head().weights(vzsl.model.parameters)),
+                             {bias.begin(), bias.end()},
+                             score.calibration};
+    const Record trace = trainer.save_traces();
+    return {std::move(vzsl.model), trace, epochs, score, gp_calibration, {}, linear};
 }
 
 }  // namespace latent::zsl

@@ -1,5 +1,8 @@
 #include "zsl/validation/cross_validation.hpp"
 
+#include <cassert>
+#include <cmath>
+
 #include "table/cache.hpp"
 #include "table/sampling.hpp"
 #include "table/views.hpp"
@@ -7,20 +10,26 @@
 namespace latent::zsl {
 namespace {
 
+constexpr Index held_out_parts = 5;       // one part in so many, of classes and of rows
+constexpr Index least_class_quota = 8;    // leaves rows both to train on and to test
+constexpr Index most_test_rows = 4096;    // of a fold; more would hardly sharpen its score
+constexpr Index held_out_in_total = 100;  // classes over all folds: they make most of the noise
+constexpr Index most_folds = 20;
+
 Groups rows_by_class(const std::vector<Index>& labels, Index classes) {
     Groups groups(classes);
     for (Index row = 0; row < std::ssize(labels); ++row) groups[labels[row]].push_back(row);
     return groups;
 }
 
-/// The most rows that a class may keep if all are to have no more than `total`; at least 8.
+/// The most rows that a class may keep if all are to have no more than `total`.
 Index class_quota(const Groups& groups, Index total) {
     std::vector<Index> sizes;
     for (const auto& group : groups) sizes.push_back(std::ssize(group));
     std::ranges::sort(sizes);
     for (Index c = 0; c < std::ssize(sizes); total -= sizes[c++]) {
         const Index share = total / (std::ssize(sizes) - c);
-        if (share < sizes[c]) return std::max<Index>(share, 8);
+        if (share < sizes[c]) return std::max(share, least_class_quota);
     }
     return sizes.back();
 }
@@ -32,14 +41,14 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
         Index held = std::ssize(rows);
         if (std::ranges::count(unseen, c) == 0) {
             fold.seen.push_back(c);
-            held = (held + 2) / 5;  // two rows are needed to measure a spread
+            held = (held + 2) / held_out_parts;  // rounded, which leaves two rows for a variance
         }
         random.shuffle(rows);
         fold.test.insert(fold.test.end(), rows.begin(), rows.begin() + held);
         fold.training.insert(fold.training.end(), rows.begin() + held, rows.end());
     }
     std::ranges::sort(fold.training);
-    fold.test = take(fold.test, random.subset(std::ssize(fold.test), 4096));
+    fold.test = take(fold.test, random.subset(std::ssize(fold.test), most_test_rows));
     return fold;
 }
 
@@ -55,28 +64,62 @@ ClassCrossValidation::ClassCrossValidation(const Table& all, const std::vector<I
                                            std::optional<Index> most_rows, Index seed)
     : attributes(std::move(seen_attributes)) {
     Groups groups = rows_by_class(all_labels, classes());
-    const auto rows =
+    const auto sample =
         some_of_each(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
                      Random(seed, "study"));
-    table = {with_rows(all.values, rows), all.schema};
+    table = {with_rows(all.values, sample), all.schema};
     table.values = most_rows ? in_memory(table.values) : cache_rows(table.values);
-    labels = take(all_labels, rows);
+    labels = take(all_labels, sample);
     if (classes() < 3) return;
 
-    // Few classes are dealt out several times over, since it is they that make a trial noisy.
+    // Repeated k-fold: the classes are shuffled again when each has been held out.
     groups = rows_by_class(labels, classes());
-    const Index held = std::min(std::max<Index>(divide_up(classes(), 5), 2), classes() - 2);
-    const Index per_deal = classes() / held;
-    auto deal = first_indices(classes());
-    for (Index i = 0; i < (most_rows ? std::clamp<Index>(100 / held, 5, 20) : 1); ++i) {
-        if (i % per_deal == 0) Random(seed, "deal", i).shuffle(deal);
-        folds.push_back(make_fold(groups, std::span(deal).subspan(i % per_deal * held, held),
+    const Index held =
+        std::min(std::max<Index>(divide_up(classes(), held_out_parts), 2), classes() - 2);
+    const Index per_repeat = classes() / held;
+    const Index count =
+        most_rows ? std::clamp(held_out_in_total / held, held_out_parts, most_folds) : 1;
+    auto order = first_indices(classes());
+    for (Index i = 0; i < count; ++i) {
+        if (i % per_repeat == 0) Random(seed, "deal", i).shuffle(order);
+        folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * held, held),
                                   Random(seed, "fold", i)));
     }
 }
 
 Fold ClassCrossValidation::whole() const {
-    return {first_indices(classes()), first_indices(std::ssize(labels)), {}};
+    return {first_indices(classes()), first_indices(rows()), {}};
+}
+
+FoldCodes::FoldCodes(const ClassCrossValidation& cv, const Fold& fold, const Matrix<float>& codes)
+    : statistics(cv.classes(), codes.columns()), test(take(codes, fold.test)) {
+    assert(codes.rows() == cv.rows());
+    for (const Index row : fold.training) statistics.add_row(cv.labels[row], codes.row(row));
+}
+
+FoldCosts FoldCodes::costs(const ClassCrossValidation& cv, const Fold& fold,
+                           const KernelParams& kernel) const {
+    const ClassRegression regression(cv.attributes, fold.seen, statistics, kernel);
+    return regression.predict(statistics).costs(test.view());
+}
+
+bool CvScore::clearly_beats(const CvScore& other) const {
+    constexpr double least_error = 0.002;  // for when all classes gain alike
+    if (other.class_accuracies.empty()) return true;
+    const auto count = static_cast<double>(class_accuracies.size());
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t c = 0; c < class_accuracies.size(); ++c) {
+        const double gain = class_accuracies[c] - other.class_accuracies[c];
+        sum += gain;
+        squares += gain * gain;
+    }
+    const double variance = (squares - sum * sum / count) / std::max(count - 1, 1.0) / count;
+    return score() - other.score() > std::sqrt(std::max(variance, least_error * least_error));
+}
+
+std::string CvScore::describe() const {
+    return fmt::format("accuracy {:.3f}, harmonic mean {:.3f}", unseen_accuracy, harmonic_mean);
 }
 
 }  // namespace latent::zsl

@@ -3,37 +3,36 @@
 #include <optional>
 
 #include "base/progress.hpp"
-#include "zsl/linear/hyperparameters.hpp"
+#include "math/record.hpp"
+#include "zsl/validation/cross_validation.hpp"
 
-/// How long to train is learnt in a rehearsal. The learning rate is steady, so that the first
-/// epochs of a long run are the same as a short one.
 namespace latent::zsl {
 
-constexpr Index endless = 2'000'000'000;
+/// The length of a phase that its caller ends.
+constexpr Index unlimited_epochs = 2'000'000'000;
 
+/// With this learning-rate schedule, a short run is the same as the first epochs of a long one.
 inline double constant_schedule(double /*step*/, double /*steps*/) {
     return 1;
 }
 
+/// Chooses the number of epochs by the cross-validated score.
 struct EarlyStopping {
-    /// Calls `run_epoch`, which gives its trials, until `patience` epochs have brought nothing or
-    /// there have been `most`. If the user has `fixed` the number, that many are run and the last
-    /// is kept. Epoch 0 counts too if `trials` already holds its outcome. `on_best` is told of each
-    /// new best.
-    void cross_validate(const ClassCrossValidation& cv,
-                        Callback<std::vector<FoldCosts>()> run_epoch, Callback<void()> on_best,
-                        Progress& progress);
+    /// Calls `run_epoch`, which trains the model of each fold, and `on_best` after each best epoch.
+    /// Epoch 0 counts too if `best_costs` is already set.
+    void run(const ClassCrossValidation& cv, Callback<std::vector<FoldCosts>()> run_epoch,
+             Callback<void()> on_best, Progress& progress);
 
-    std::optional<Index> fixed;
-    Index most;
+    std::optional<Index> fixed_epochs;  ///< if set, that many are run and the last is kept
+    Index most_epochs;
     Index patience;
     bool fit_variance_scale;
 
-    std::vector<FoldCosts> fold_costs{};  ///< of the best epoch
-    Index best_epoch = 0;
-    /// What `run_epoch` needs to go on from a checkpoint, and keeps current: one for each model.
-    std::vector<Record> states{};
+    // What a checkpoint holds.
+    std::vector<Record> states;  ///< of each fold's model, for `run_epoch` to keep current
+    std::vector<FoldCosts> best_costs{};
     FoldCodes best_codes{};  ///< for `on_best` to set
+    Index best_epoch = 0;
 };
 
 }  // namespace latent::zsl

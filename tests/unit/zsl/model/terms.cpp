@@ -26,11 +26,11 @@ TEST_CASE("the margin loss is the KL to the row's class less the soft minimum") 
 }
 
 TEST_CASE("sharpened targets have their known values") {
-    std::array shares{0.7F, 0.2F, 0.1F, 0.5F, 0.4F, 0.1F, 0.1F, 0.3F, 0.6F};
-    zsl::sharpen({shares.data(), 3, 3});
+    std::array probabilities{0.7F, 0.2F, 0.1F, 0.5F, 0.4F, 0.1F, 0.1F, 0.3F, 0.6F};
+    zsl::sharpen({probabilities.data(), 3, 3});
     const std::array expected{0.868751539, 0.102437823, 0.028810638, 0.502652890, 0.464674672,
                               0.032672438, 0.013793103, 0.179310345, 0.806896552};
-    CHECK(distance(Array::of(shares), Array::of(expected)) < 1e-6);
+    CHECK(distance(Array::of(probabilities), Array::of(expected)) < 1e-6);
 }
 
 TEST_CASE("the gradient of the published loss matches finite differences") {
@@ -39,7 +39,7 @@ TEST_CASE("the gradient of the published loss matches finite differences") {
         vae::Model model = model_for(table, small_designs()[2]);
         const nn::Sequential layer(model.parameters, "prior", 4, {"dense:6"});
         layer.initialise(model.parameters, Random(0, "prior"));
-        const auto term = std::make_shared<zsl::LinearClasses>(
+        const auto term = std::make_shared<zsl::LinearPriorMargin>(
             labels_below(3), 3, 0.6, layer, normal_matrix<float>(5, 4, 0),
             zsl::Transductive{table.values, first_candidate, 0.7F});
         term->begin_epoch(model, 0);
@@ -49,12 +49,13 @@ TEST_CASE("the gradient of the published loss matches finite differences") {
     }
 }
 
-TEST_CASE("the gradient through encoded classes matches finite differences") {
+TEST_CASE("the gradient through encoded prototypes matches finite differences") {
     const Table table = squashed_table(20, 19);
     vae::Model model = model_for(table, small_designs()[0]);
     const std::vector<vae::WeightedTerm> terms{
         {vae::reconstruction_term(), 0.3},
-        {std::make_shared<zsl::EncodedClasses>(labels_below(3), normal_matrix<float>(3, 3, 0), 0.8),
+        {std::make_shared<zsl::PrototypeMargin>(labels_below(3), normal_matrix<float>(3, 3, 0),
+                                                0.8),
          2.0}};
     check_gradient(model, table, terms, 12);
 }

@@ -1,0 +1,61 @@
+#include "math/stats/class_statistics.hpp"
+
+#include <cassert>
+#include <numeric>
+
+namespace latent {
+
+void ClassStatistics::add_row(Index c, std::span<const float> row, double weight) {
+    assert(c < classes() && std::ssize(row) == width());
+    const double step = weight / (count[c] += weight);
+    for (Index j = 0; j < width(); ++j) {
+        const double delta = row[j] - mean(c, j);
+        mean(c, j) += step * delta;
+        scatter(c, j) += weight * (1 - step) * delta * delta;
+    }
+}
+
+void ClassStatistics::add_class(Index to, const ClassStatistics& other, Index from, double factor) {
+    assert(to < classes() && other.width() == width());
+    const double weight = factor * other.count[from];
+    if (weight == 0) return;
+    const double step = weight / (count[to] += weight);
+    for (Index j = 0; j < width(); ++j) {
+        const double delta = other.mean(from, j) - mean(to, j);
+        mean(to, j) += step * delta;
+        scatter(to, j) += factor * other.scatter(from, j) + weight * (1 - step) * delta * delta;
+    }
+}
+
+void ClassStatistics::merge(const ClassStatistics& other) {
+    for (Index c = 0; c < other.classes(); ++c) add_class(c, other, c);
+}
+
+std::vector<Index> ClassStatistics::classes_above(double threshold) const {
+    std::vector<Index> found;
+    for (Index c = 0; c < classes(); ++c) {
+        if (count[c] > threshold) found.push_back(c);
+    }
+    return found;
+}
+
+std::vector<double> ClassStatistics::pooled_variances(std::span<const Index> chosen) const {
+    constexpr double variance_floor = 1e-6;  // a column may be constant within every class
+    double degrees = 0;
+    for (const Index c : chosen) degrees += std::max(count[c] - 1, 0.0);
+    std::vector<double> variances(width(), variance_floor);
+    const auto size = static_cast<double>(chosen.size());
+    for (Index j = 0; j < width(); ++j) {
+        double centre = 0;
+        for (const Index c : chosen) centre += mean(c, j) / size;
+        for (const Index c : chosen)
+            variances[j] += degrees > 0 ? scatter(c, j) / degrees
+                                        : (mean(c, j) - centre) * (mean(c, j) - centre) / size;
+    }
+    if (degrees == 0)
+        std::ranges::fill(variances, std::reduce(variances.begin(), variances.end()) /
+                                         static_cast<double>(width()));
+    return variances;
+}
+
+}  // namespace latent

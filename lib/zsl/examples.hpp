@@ -1,0 +1,25 @@
+#pragma once
+
+#include "zsl/model/prior.hpp"
+
+namespace latent::zsl {
+
+struct Examples {
+    Table table;
+    std::vector<Index> labels;  ///< the index of each row's class
+    Rows unlabeled{};           ///< with the same columns; may be null
+};
+
+/// Adds the labelled rows to `prior.rows`. An Error if too many classes could then have rows, or if
+/// the unlabelled rows have no candidate.
+void count_rows(Prior& prior, const Examples& examples, Candidates unlabeled_classes);
+
+/// Identifies the labelled rows, whatever their file is called and in whatever order they come.
+std::string split_hash(const Examples& examples, const Classes& classes);
+
+/// The unlabelled rows that are not training rows as well. If they are said to be of unseen
+/// classes, such a row is an Error.
+Rows without_training_rows(const Rows& unlabeled, const RowSource& training, Candidates classes,
+                           Progress& progress);
+
+}  // namespace latent::zsl
