@@ -1,7 +1,8 @@
 #include "math/stats/class_statistics.hpp"
 
 #include <cassert>
-#include <numeric>
+
+#include "math/eigen.hpp"
 
 namespace latent {
 
@@ -20,11 +21,10 @@ void ClassStatistics::add_class(Index to, const ClassStatistics& other, Index fr
     const double weight = factor * other.count[from];
     if (weight == 0) return;
     const double step = weight / (count[to] += weight);
-    for (Index j = 0; j < width(); ++j) {
-        const double delta = other.mean(from, j) - mean(to, j);
-        mean(to, j) += step * delta;
-        scatter(to, j) += factor * other.scatter(from, j) + weight * (1 - step) * delta * delta;
-    }
+    const Eigen::RowVectorXd delta = as_eigen(other.mean.row(from)) - as_eigen(mean.row(to));
+    as_eigen(mean.row(to)) += step * delta;
+    as_eigen(scatter.row(to)) +=
+        factor * as_eigen(other.scatter.row(from)) + weight * (1 - step) * delta.cwiseAbs2();
 }
 
 void ClassStatistics::merge(const ClassStatistics& other) {
@@ -44,17 +44,13 @@ std::vector<double> ClassStatistics::pooled_variances(std::span<const Index> cho
     double degrees = 0;
     for (const Index c : chosen) degrees += std::max(count[c] - 1, 0.0);
     std::vector<double> variances(width(), variance_floor);
-    const auto size = static_cast<double>(chosen.size());
-    for (Index j = 0; j < width(); ++j) {
-        double centre = 0;
-        for (const Index c : chosen) centre += mean(c, j) / size;
-        for (const Index c : chosen)
-            variances[j] += degrees > 0 ? scatter(c, j) / degrees
-                                        : (mean(c, j) - centre) * (mean(c, j) - centre) / size;
+    if (degrees > 0) {
+        for (const Index c : chosen) as_eigen(variances) += as_eigen(scatter.row(c)) / degrees;
+    } else {
+        const Eigen::MatrixXd means = as_eigen(take(mean, chosen));
+        as_eigen(variances).array() +=
+            (means.rowwise() - means.colwise().mean()).cwiseAbs2().mean();
     }
-    if (degrees == 0)
-        std::ranges::fill(variances, std::reduce(variances.begin(), variances.end()) /
-                                         static_cast<double>(width()));
     return variances;
 }
 

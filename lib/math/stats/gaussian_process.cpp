@@ -2,34 +2,19 @@
 
 #include <cassert>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.hpp"
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent {
-namespace {
-
-double gp_average(std::span<const double> values) {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-std::vector<double> gp_square_lengths(const Matrix<double>& rows) {
-    std::vector<double> lengths(rows.rows());
-    for (Index i = 0; i < rows.rows(); ++i) {
-        for (const double value : rows.row(i)) lengths[i] += value * value;
-    }
-    return lengths;
-}
-
-}  // namespace
 
 GaussianProcess::GaussianProcess(Matrix<double> points, std::span<const Index> training,
                                  double rbf_gamma, double nugget)
     : points_(std::move(points)), rbf_gamma_(rbf_gamma), nugget_(nugget) {
     constexpr double least_variance = 1e-3;  // a wide kernel is nearly constant
     const double variance = 1 + nugget / static_cast<double>(training.size()) -
-                            gp_average(kernel(training, training).values());
+                            as_eigen(kernel(training, training)).mean();
     scale_ = 1 / std::max(variance, least_variance);
 }
 
@@ -37,8 +22,8 @@ Matrix<double> GaussianProcess::kernel(std::span<const Index> rows,
                                        std::span<const Index> columns) const {
     const Matrix<double> left = take(points_, rows);
     const Matrix<double> right = take(points_, columns);
-    const auto left_lengths = gp_square_lengths(left);
-    const auto right_lengths = gp_square_lengths(right);
+    const Eigen::VectorXd left_lengths = as_eigen(left).rowwise().squaredNorm();
+    const Eigen::VectorXd right_lengths = as_eigen(right).rowwise().squaredNorm();
     Matrix<double> result = product(left, right, Transpose::right);
     for (Index i = 0; i < left.rows(); ++i) {
         for (Index k = 0; k < right.rows(); ++k) {
@@ -62,27 +47,23 @@ Matrix<double> GaussianProcess::inverse_kernel(std::span<const Index> training) 
 GaussianProcess::OutputPrior GaussianProcess::fit(const Matrix<double>& inverse,
                                                   Matrix<double> values) {
     assert(inverse.rows() == values.rows());
-    const auto size = static_cast<double>(values.rows());
-    OutputPrior prior{std::vector<double>(values.columns()),
-                      std::vector<double>(values.columns()),
-                      {values.rows(), values.columns()}};
-    for (Index j = 0; j < values.columns(); ++j) {
-        for (Index i = 0; i < values.rows(); ++i) prior.mean[j] += values(i, j) / size;
-        for (Index i = 0; i < values.rows(); ++i) values(i, j) -= prior.mean[j];
-    }
+    const Index outputs = values.columns();
+    OutputPrior prior{
+        std::vector<double>(outputs), std::vector<double>(outputs), {values.rows(), outputs}};
+    auto y = as_eigen(values);
+    auto mean = as_eigen(prior.mean);
+    mean = y.colwise().mean();
+    y.rowwise() -= mean;
     const Matrix<double> solved = product(inverse, values);
-    for (Index i = 0; i < values.rows(); ++i) {
-        for (Index j = 0; j < values.columns(); ++j) {
-            prior.amplitude[j] += values(i, j) * solved(i, j) / size;
-            const double error = solved(i, j) / inverse(i, i);
-            prior.leave_one_out(i, j) = static_cast<float>(prior.mean[j] + values(i, j) - error);
-        }
-    }
+    auto amplitude = as_eigen(prior.amplitude);
+    amplitude = y.cwiseProduct(as_eigen(solved)).colwise().mean();
+    y -= as_eigen(inverse).diagonal().asDiagonal().inverse() * as_eigen(solved);
+    as_eigen(prior.leave_one_out) = (y.rowwise() + mean).cast<float>();
     // Amplitudes shrink towards their average: new points also differ in outputs in which the
     // training points do not.
     constexpr double own_share = 0.3;
-    const double average = gp_average(prior.amplitude);
-    for (double& value : prior.amplitude) value = own_share * value + (1 - own_share) * average;
+    const double average = amplitude.mean();
+    amplitude = own_share * amplitude.array() + (1 - own_share) * average;
     return prior;
 }
 
@@ -90,32 +71,21 @@ GaussianProcess::OutputPrior GaussianProcess::fit(const Matrix<double>& inverse,
 // that is K·W^½·Qᵀ · r/(1 + r·E) · Q·W^½·y, so one decomposition serves all outputs.
 Matrix<float> GaussianProcess::posterior_mean(const OutputPrior& prior, Observations observed,
                                               std::span<const Index> at) const {
-    const Index known = std::ssize(observed.points);
-    const Index outputs = std::ssize(prior.mean);
-    Matrix<double> result(std::ssize(at), outputs);
-    if (known > 0) {
+    Matrix<double> result(std::ssize(at), std::ssize(prior.mean));
+    if (!observed.points.empty()) {
+        const Eigen::RowVectorXd root = as_eigen(observed.precisions).cwiseSqrt();
         Matrix<double> basis = kernel(observed.points, observed.points);
-        const auto weigh_columns = [&] {
-            for (Index i = 0; i < known; ++i) {
-                for (Index k = 0; k < known; ++k) basis(i, k) *= std::sqrt(observed.precisions[k]);
-            }
-        };
-        weigh_columns();
-        for (Index i = 0; i < known; ++i) {
-            for (double& value : basis.row(i)) value *= std::sqrt(observed.precisions[i]);
-            add_scaled(observed.values.row(i), -1, prior.mean);
-        }
+        as_eigen(basis) = root.asDiagonal() * as_eigen(basis) * root.asDiagonal();
         const auto eigenvalues = eigen_decompose(basis);
-        weigh_columns();
+        as_eigen(basis) = as_eigen(basis) * root.asDiagonal();
+        as_eigen(observed.values).rowwise() -= as_eigen(prior.mean);
         Matrix<double> projected = product(basis, observed.values);
-        for (Index i = 0; i < known; ++i) {
-            for (Index j = 0; j < outputs; ++j)
-                projected(i, j) *=
-                    prior.amplitude[j] / (1 + prior.amplitude[j] * std::max(eigenvalues[i], 0.0));
-        }
+        const auto r = as_eigen(prior.amplitude).array();
+        for (Index i = 0; i < projected.rows(); ++i)
+            as_eigen(projected.row(i)).array() *= r / (1 + r * std::max(eigenvalues[i], 0.0));
         result = product(kernel(at, observed.points), product(basis, projected, Transpose::left));
     }
-    for (Index i = 0; i < result.rows(); ++i) add_scaled(result.row(i), 1, prior.mean);
+    as_eigen(result).rowwise() += as_eigen(prior.mean);
     return copy_of<float>(result.view());
 }
 

@@ -1,9 +1,7 @@
 #include "math/stats/lda.hpp"
 
-#include <cmath>
-#include <numeric>
-
 #include "base/error.hpp"
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/stats/class_statistics.hpp"
 
@@ -16,13 +14,11 @@ Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> la
     for (Index i = 0; i < rows.rows(); ++i) statistics.add_row(labels[i], rows.row(i));
     const auto present = statistics.classes_above(0);
     const auto variances = statistics.pooled_variances(present);
-    const double mean_variance =
-        std::reduce(variances.begin(), variances.end()) / static_cast<double>(width);
+    const double mean_variance = as_eigen(variances).mean();
     Matrix<float> map(width, width);
     if (shrinkage == 0) {
         const double jitter = 1e-3 * mean_variance;  // bounds the gain of a near-constant column
-        for (Index j = 0; j < width; ++j)
-            map(j, j) = static_cast<float>(1 / std::sqrt(variances[j] + jitter));
+        as_eigen(map).diagonal() = (as_eigen(variances).array() + jitter).rsqrt().cast<float>();
         return map;
     }
 
@@ -30,9 +26,9 @@ Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> la
     for (Index i = 0; i < rows.rows(); ++i)
         add_scaled(residuals.row(i), -1, statistics.mean.row(labels[i]));
     Matrix<double> whitening = cross_product(residuals);
-    for (double& value : whitening.values())
-        value /= static_cast<double>(std::max<Index>(rows.rows() - std::ssize(present), 1));
-    for (Index j = 0; j < width; ++j) whitening(j, j) += shrinkage * mean_variance;
+    as_eigen(whitening) /=
+        static_cast<double>(std::max<Index>(rows.rows() - std::ssize(present), 1));
+    as_eigen(whitening).diagonal().array() += shrinkage * mean_variance;
     if (!cholesky(whitening)) throw NumericalError("the covariance within classes is singular");
     invert_lower(whitening);
 
@@ -41,10 +37,7 @@ Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> la
         cross_product(product(take(statistics.mean, present), whitening, Transpose::right));
     eigen_decompose(axes);
     const Matrix<double> discriminants = product(axes, whitening);
-    for (Index j = 0; j < width; ++j) {
-        for (Index k = 0; k < width; ++k)
-            map(j, k) = static_cast<float>(discriminants(width - 1 - k, j));
-    }
+    as_eigen(map) = as_eigen(discriminants).colwise().reverse().transpose().cast<float>();
     return map;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
 #include "vae/likelihood/family.hpp"
@@ -28,7 +29,8 @@ Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targe
         degrees -= in_range;
     }
     const Matrix<double> orthonormal = product(codes, basis, Transpose::right);
-    Regression result{{codes.columns(), targets.columns()}, std::vector<double>(targets.columns())};
+    Regression result{{codes.columns(), targets.columns()},
+                      std::vector<double>(targets.columns(), 1)};
     constexpr Index width = 256;
     parallel_for(divide_up(targets.columns(), width), [&](Index part) {
         const Index first = part * width;
@@ -36,18 +38,12 @@ Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targe
             targets.view().column_range(first, std::min(width, targets.columns() - first)));
         const Matrix<double> explained = product(orthonormal, block, Transpose::left);
         const Matrix<double> weights = product(basis, explained, Transpose::left);
-        for (Index d = 0; d < block.columns(); ++d) {
-            double error = 0;
-            for (Index i = 0; i < block.rows(); ++i) error += block(i, d) * block(i, d);
-            for (Index j = 0; j < weights.rows(); ++j) {
-                error -= explained(j, d) * explained(j, d);
-                result.weights(j, first + d) = weights(j, d);
-            }
-            result.variances[first + d] =
-                degrees > 0
-                    ? std::max(error / static_cast<double>(degrees), least_residual_variance)
-                    : 1;
-        }
+        as_eigen(result.weights).middleCols(first, block.columns()) = as_eigen(weights);
+        if (degrees <= 0) return;
+        const auto errors =
+            as_eigen(block).colwise().squaredNorm() - as_eigen(explained).colwise().squaredNorm();
+        as_eigen(result.variances).segment(first, block.columns()) =
+            (errors / static_cast<double>(degrees)).cwiseMax(least_residual_variance);
     });
     return result;
 }
@@ -57,9 +53,8 @@ Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targe
 vae::Model linear_vae(const Table& table, const Summary& summary, const Features& features,
                       const Matrix<float>& map, const std::vector<double>& variances) {
     const Index units = map.columns();
-    const Index width = table.schema.width();
     const Scaling scaling = standardising(*table.values, summary, false);
-    Matrix<float> targets(table.values->rows(), width);
+    Matrix<float> targets(table.values->rows(), table.schema.width());
     scaling.apply(table.values->block(0, targets.rows()), 0, targets);
     const Regression decoder =
         least_squares(copy_of<double>(mapped(features.values, map).view()), targets);
@@ -68,17 +63,17 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
         vae::Model::dense(table.schema, features.scaling, density::LatentSpec::independent(units),
                           {}, {vae::fixed_variance_gaussian(scaling, decoder.variances)});
     nn::Parameters& parameters = model.parameters;
-    Array::of(decoder.weights.view()).read(0, model.decoder->network.head().weights(parameters));
-    const Array encoder = features.axes.rows() == 0
-                              ? Array::of(map.view())
-                              : Array::of(product(copy_of<double>(features.axes.view()),
-                                                  copy_of<double>(map.view()), Transpose::left)
-                                              .view());
-    encoder.read(0, model.encoder.head().weights(parameters).column_range(0, units));
+    as_eigen(model.decoder->network.head().weights(parameters)) =
+        as_eigen(decoder.weights).cast<float>();
+    Matrix<double> encoder = copy_of<double>(map.view());
+    if (features.axes.rows() > 0)
+        encoder = product(copy_of<double>(features.axes.view()), encoder, Transpose::left);
+    as_eigen(model.encoder.head().weights(parameters)).leftCols(units) =
+        as_eigen(encoder).cast<float>();
     for (Index j = 0; j < units; ++j) {
-        double precision = 1 / variances[j];
-        for (Index d = 0; d < width; ++d)
-            precision += decoder.weights(j, d) * decoder.weights(j, d) / decoder.variances[d];
+        const auto weights = as_eigen(decoder.weights.row(j)).array();
+        const double precision =
+            1 / variances[j] + (weights.square() / as_eigen(decoder.variances).array()).sum();
         model.encoder.head().bias(parameters)[units + j] =
             vae::output_for_log_variance(static_cast<float>(-std::log(precision)));
     }

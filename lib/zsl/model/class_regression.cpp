@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "table/views.hpp"
 
 namespace latent::zsl {
@@ -11,10 +12,6 @@ namespace {
 /// Pseudo-labels make counts fractional. A class with less says nothing of its mean, or variance.
 constexpr double least_count_for_mean = 0.01;
 constexpr double least_count_for_variance = 1.5;
-
-double average(std::span<const double> values) {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 
 std::vector<double> column_medians(const Matrix<double>& rows) {
     std::vector<double> medians;
@@ -32,21 +29,19 @@ std::vector<double> column_medians(const Matrix<double>& rows) {
 
 Matrix<double> scaled_attributes(const Matrix<double>& attributes, std::span<const Index> seen,
                                  double power) {
+    const Eigen::ArrayXXd known = as_eigen(take(attributes, seen));
     Matrix<double> scaled(attributes.rows(), attributes.columns());
-    std::vector<double> column(seen.size());
     double total = 0;
     for (Index a = 0; a < scaled.columns(); ++a) {
-        std::ranges::transform(seen, column.begin(), [&](Index c) { return attributes(c, a); });
-        if (std::ranges::min(column) == std::ranges::max(column)) continue;
-        const double centre = average(column);
-        for (double& value : column) value = (value - centre) * (value - centre);
-        const double variance = average(column);
+        const auto column = known.col(a);
+        if (column.minCoeff() == column.maxCoeff()) continue;
+        const double centre = column.mean();
+        const double variance = (column - centre).square().mean();
         const double factor = std::pow(variance, -power / 2);
         total += variance * factor * factor;
-        for (Index c = 0; c < scaled.rows(); ++c)
-            scaled(c, a) = (attributes(c, a) - centre) * factor;
+        as_eigen(scaled).col(a) = (as_eigen(attributes).col(a).array() - centre) * factor;
     }
-    for (double& value : scaled.values()) value /= total > 0 ? std::sqrt(total) : 1;
+    if (total > 0) as_eigen(scaled) /= std::sqrt(total);
     return scaled;
 }
 
@@ -55,13 +50,12 @@ ClassRegression::ClassRegression(const Matrix<double>& attributes, std::span<con
     : process_(scaled_attributes(attributes, seen, params.scaling_power), seen, params.rbf_gamma,
                params.nugget),
       target_(params.gp_target),
-      variance_(average(statistics.pooled_variances(seen))) {
+      variance_(as_eigen(statistics.pooled_variances(seen)).mean()) {
     const Matrix<double> inverse = process_.inverse_kernel(seen);
     const Index count = inverse.rows();
     mean_prior_ = GaussianProcess::fit(inverse, take(statistics.mean, seen));
-    for (Index c = 0; c < count; ++c)
-        unseen_error_ +=
-            average(mean_prior_.amplitude) / variance_ / inverse(c, c) / static_cast<double>(count);
+    unseen_error_ = as_eigen(mean_prior_.amplitude).mean() / variance_ *
+                    as_eigen(inverse).diagonal().cwiseInverse().mean();
     if (target_ == GpTarget::means) {
         const double shared = std::log(variance_);
         variance_prior_.mean.assign(statistics.width(), shared);
@@ -70,8 +64,9 @@ ClassRegression::ClassRegression(const Matrix<double>& attributes, std::span<con
         variance_prior_ =
             GaussianProcess::fit(inverse, log_variances(statistics, seen, false).values);
     }
-    const double typical_kl = (average(variance_prior_.mean) - Gaussians::exact_log_variance) *
-                              static_cast<double>(statistics.width()) / 2;
+    const double typical_kl =
+        (as_eigen(variance_prior_.mean).mean() - Gaussians::exact_log_variance) *
+        static_cast<double>(statistics.width()) / 2;
     leave_one_out_ = {mean_prior_.leave_one_out, variance_prior_.leave_one_out,
                       static_cast<float>(typical_kl)};
     if (target_ != GpTarget::squared_deviations) return;
@@ -79,7 +74,7 @@ ClassRegression::ClassRegression(const Matrix<double>& attributes, std::span<con
     median_ = column_medians(take(statistics.mean, seen));
     deviation_prior_ = GaussianProcess::fit(inverse, log_variances(statistics, seen, true).values);
     leave_one_out_.log_variance = deviation_prior_.leave_one_out;
-    for (Index c = 0; c < count; ++c) std::ranges::copy(median_, &leave_one_out_.mean(c, 0));
+    as_eigen(leave_one_out_.mean).rowwise() = as_eigen(median_).cast<float>();
 }
 
 Gaussians ClassRegression::predict(const ClassStatistics& statistics) const {
@@ -101,11 +96,10 @@ Gaussians ClassRegression::predict(const ClassStatistics& statistics) const {
         deviation_prior_, log_variances(statistics, with_variance, true), all);
     for (const Index c : all) {
         const auto share = static_cast<float>(1 / (1 + statistics.count[c]));
-        for (Index j = 0; j < deviations.columns(); ++j) {
-            result.mean(c, j) = std::lerp(result.mean(c, j), static_cast<float>(median_[j]), share);
-            result.log_variance(c, j) =
-                std::lerp(result.log_variance(c, j), deviations(c, j), share);
-        }
+        auto mean = as_eigen(result.mean.row(c));
+        auto log_variance = as_eigen(result.log_variance.row(c));
+        mean = (1 - share) * mean + share * as_eigen(median_).cast<float>();
+        log_variance = (1 - share) * log_variance + share * as_eigen(deviations.row(c));
     }
     return result;
 }
@@ -123,10 +117,10 @@ GaussianProcess::Observations ClassRegression::log_variances(const ClassStatisti
         for (double& value : values.row(i))
             value = nu > 0 ? std::log(value / nu + jitter) + (1 + 1 / (3 * nu)) / nu
                            : std::log(variance_);
-        for (Index j = 0; about_median && j < values.columns(); ++j) {
-            const double offset = statistics.mean(classes[i], j) - median_[j];
-            values(i, j) = std::log(std::exp(values(i, j)) + offset * offset);
-        }
+        if (!about_median) continue;
+        const auto offset = as_eigen(statistics.mean.row(classes[i])) - as_eigen(median_);
+        auto row = as_eigen(values.row(i));
+        row = (row.array().exp() + offset.array().square()).log();
     }
     return {{classes.begin(), classes.end()}, precisions, values};
 }

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cmath>
 
+#include "math/eigen.hpp"
 #include "table/cache.hpp"
 #include "table/sampling.hpp"
 #include "table/views.hpp"
@@ -106,15 +107,10 @@ FoldCosts FoldCodes::costs(const ClassCrossValidation& cv, const Fold& fold,
 bool CvScore::clearly_beats(const CvScore& other) const {
     constexpr double least_error = 0.002;  // for when all classes gain alike
     if (other.class_accuracies.empty()) return true;
-    const auto count = static_cast<double>(class_accuracies.size());
-    double sum = 0;
-    double squares = 0;
-    for (std::size_t c = 0; c < class_accuracies.size(); ++c) {
-        const double gain = class_accuracies[c] - other.class_accuracies[c];
-        sum += gain;
-        squares += gain * gain;
-    }
-    const double variance = (squares - sum * sum / count) / std::max(count - 1, 1.0) / count;
+    const Eigen::RowVectorXd gains = as_eigen(class_accuracies) - as_eigen(other.class_accuracies);
+    const auto count = static_cast<double>(gains.size());
+    const double variance =
+        (gains.array() - gains.mean()).square().mean() / std::max(count - 1, 1.0);
     return score() - other.score() > std::sqrt(std::max(variance, least_error * least_error));
 }
 
