@@ -1,0 +1,44 @@
+#include "math/stats/lda.hpp"
+
+#include "base/error.hpp"
+#include "math/eigen.hpp"
+#include "math/linear_algebra.hpp"
+#include "math/stats/class_statistics.hpp"
+
+namespace latent {
+
+Matrix<float> shrinkage_lda(const Matrix<float>& rows, std::span<const Index> labels, Index classes,
+                            double shrinkage) {
+    const Index width = rows.columns();
+    ClassStatistics statistics(classes, width);
+    for (Index i = 0; i < rows.rows(); ++i) statistics.add_row(labels[i], rows.row(i));
+    const auto present = statistics.classes_above(0);
+    const auto variances = statistics.pooled_variances(present);
+    const double mean_variance = as_eigen(variances).mean();
+    Matrix<float> map(width, width);
+    if (shrinkage == 0) {
+        const double jitter = 1e-3 * mean_variance;  // bounds the gain of a near-constant column
+        as_eigen(map).diagonal() = (as_eigen(variances).array() + jitter).rsqrt().cast<float>();
+        return map;
+    }
+
+    Matrix<double> residuals = copy_of<double>(rows.view());
+    for (Index i = 0; i < rows.rows(); ++i)
+        add_scaled(residuals.row(i), -1, statistics.mean.row(labels[i]));
+    Matrix<double> whitening = cross_product(residuals);
+    as_eigen(whitening) /=
+        static_cast<double>(std::max<Index>(rows.rows() - std::ssize(present), 1));
+    as_eigen(whitening).diagonal().array() += shrinkage * mean_variance;
+    if (!cholesky(whitening)) throw NumericalError("the covariance within classes is singular");
+    invert_lower(whitening);
+
+    // The eigenvectors of the whitened between-class scatter, the least first.
+    Matrix<double> axes =
+        cross_product(product(take(statistics.mean, present), whitening, Transpose::right));
+    eigen_decompose(axes);
+    const Matrix<double> discriminants = product(axes, whitening);
+    as_eigen(map) = as_eigen(discriminants).colwise().reverse().transpose().cast<float>();
+    return map;
+}
+
+}  // namespace latent
