@@ -84,7 +84,7 @@ void write_results(const store::Output& output, const store::Document& input, co
         result.embedding_logvar = input.embedding_logvar;
     }
     const Chain model(stages);
-    if (model.assigns()) result.rows.make_room("cluster_pinned");
+    if (model.assigns()) result.rows.move_to_previous("cluster_pinned");
     const IndexRange own = own_rows(*table.values);
     const auto apply_to_block = [&](Index first, const Array& block) {
         const ScoreRequest request{first, options.reconstruct, options.impute,

@@ -54,7 +54,7 @@ public:
     /// position to its row number.
     void run(const RowSource& values, Callback<Index(Index)> row_at,
              Callback<void(Index, const RowTerms&)> collect, Progress& progress) const {
-        const IndexRange own = values.is_divided() ? own_rows(values) : ranks::share(values.rows());
+        const IndexRange own = values.is_sharded() ? own_rows(values) : ranks::share(values.rows());
         for_each_block(
             values, own, 8 * task_rows() * thread_count(), [&](Index first, const Array& block) {
                 progress.advance(

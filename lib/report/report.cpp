@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "formats/write/delimited.hpp"
+#include "formats/text/lines.hpp"
 
 namespace latent {
 namespace {
@@ -35,7 +35,8 @@ std::string field(const RoundedNumbers& numbers) {
 std::string escape_formula(const std::string& text) {
     const bool numbers = std::ranges::all_of(
         split(text, ','), [](const std::string& item) { return parse_double(item).has_value(); });
-    return !numbers && formats::needs_guard(replace_all(text, "\"", "")) ? '\'' + text : text;
+    return !numbers && formats::looks_like_formula(replace_all(text, "\"", "")) ? '\'' + text
+                                                                                : text;
 }
 
 std::string cell(const Report::Value& value) {

@@ -50,10 +50,10 @@ void refuse_unsortable_date(const Condition& condition, const std::string& text)
 /// The number that the user typed, with either decimal mark if only one makes sense.
 std::optional<double> parse_number(std::string_view text, const NumberStyle& style) {
     const NumberStyle other{style.decimal == Decimal::point ? Decimal::comma : Decimal::point};
-    Reading reading = style.read(text);
-    if (reading.kind != Reading::Kind::number && reading.kind != Reading::Kind::ambiguous)
-        reading = other.read(text);
-    return reading.kind == Reading::Kind::number ? std::optional(reading.value) : std::nullopt;
+    ParsedCell parsed = style.read(text);
+    if (parsed.kind != ParsedCell::Kind::number && parsed.kind != ParsedCell::Kind::ambiguous)
+        parsed = other.read(text);
+    return parsed.kind == ParsedCell::Kind::number ? std::optional(parsed.value) : std::nullopt;
 }
 
 /// Text such as $5, R$5, USD 5 or 5 kg split into unit and number. In an id such as A5, the letter
@@ -107,11 +107,11 @@ public:
             (has_exact_match_ || is_code(cell) || is_code(condition_.value)))
             return Order::unordered;
         const auto [unit, number] = Quantity(cell);
-        const Reading reading = style_.read(number);
-        if (!reading.is_meant_as_number()) return Order::unordered;
+        const ParsedCell parsed = style_.read(number);
+        if (!parsed.is_meant_as_number()) return Order::unordered;
         if (unit_.empty()) unit_ = unit;
-        if (reading.kind == Reading::Kind::number && (unit.empty() || unit == unit_))
-            return reading.value <=> *number_;
+        if (parsed.kind == ParsedCell::Kind::number && (unit.empty() || unit == unit_))
+            return parsed.value <=> *number_;
         if (condition_.is_inequality()) refuse(cell);
         return Order::unordered;
     }
@@ -133,7 +133,7 @@ private:
 /// The value is rounded as the cells were, so that 0.1 matches the 0.1 of a float32 array.
 template <class T>
 void compare_numbers(std::span<T> cells, const Condition& condition, std::vector<Order>& results) {
-    const auto number = MissingValues().is_spelled(condition.value)
+    const auto number = MissingValues().is_missing_token(condition.value)
                             ? NAN
                             : parse_number(Amount(condition.value).number, {});
     if (!number) {

@@ -62,7 +62,7 @@ void keep_fraction(std::vector<bool>& kept, const Document& document, const Sele
     auto [groups, ungrouped] = group_rows(kept, *require_column(document, selection.group));
     groups.reserve(groups.size() + ungrouped.size());
     for (const Index row : ungrouped) groups.push_back({row});
-    keep_only(kept, whole_groups(groups, wanted, random));
+    keep_only(kept, sample_whole_groups(groups, wanted, random));
 }
 
 void keep_per_class(std::vector<bool>& kept, const RowSource& labels, Index count, Index seed,
@@ -74,7 +74,7 @@ void keep_per_class(std::vector<bool>& kept, const RowSource& labels, Index coun
         progress.warn(fmt::format("there are fewer than {} in {}", counted(count, "row"),
                                   counted(small, "class")));
     }
-    keep_only(kept, some_of_each(classes, count, Random(seed, "per class")));
+    keep_only(kept, stratified_sample(classes, count, Random(seed, "per class")));
 }
 
 }  // namespace

@@ -104,11 +104,11 @@ private:
 };
 
 /// Drops or renames the arrays that those of `newer` replace.
-void make_room(Document& document, const Document& newer) {
+void move_to_previous(Document& document, const Document& newer) {
     if (newer.data) document.data.reset();
     if (newer.embedding) document.embedding = document.embedding_logvar = nullptr;
     if (newer.probabilities) document.probabilities = nullptr;
-    for (const auto& entry : newer.rows) document.rows.make_room(entry.name);
+    for (const auto& entry : newer.rows) document.rows.move_to_previous(entry.name);
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ void write_document(const Output& output, Document document, Index rows,
         DocumentWriter writer(output, path, rows);
         produce([&](Index first, const Document& part) {
             if (first == 0) {
-                make_room(document, part);
+                move_to_previous(document, part);
                 writer.write_rows(document, 0);
             }
             writer.write_rows(part, first);

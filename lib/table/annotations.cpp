@@ -36,14 +36,14 @@ Rows Annotations::find(std::string_view name) const {
 }
 
 void Annotations::add(std::string name, Rows values) {
-    make_room(name);
+    move_to_previous(name);
     entries_.push_back({std::move(name), std::move(values)});
 }
 
-void Annotations::make_room(const std::string& name) {
+void Annotations::move_to_previous(const std::string& name) {
     const auto found = std::ranges::find(entries_, name, &Annotation::name);
     if (found == entries_.end()) return;
-    make_room("previous_" + name);
+    move_to_previous("previous_" + name);
     found->name = "previous_" + name;
 }
 

@@ -30,10 +30,10 @@ public:
     /// Null if there is no such entry.
     Rows find(std::string_view name) const;
 
-    /// Adds an entry. One that already has the name is kept, by make_room().
+    /// Adds an entry. One that already has the name is kept, by move_to_previous().
     void add(std::string name, Rows values);
     /// Renames the entry `name`, if there is one, to previous_`name`.
-    void make_room(const std::string& name);
+    void move_to_previous(const std::string& name);
     void remove(std::string_view name);
 
 private:

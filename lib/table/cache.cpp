@@ -7,11 +7,11 @@ namespace {
 
 class CachedRows : public RowSource {
 public:
-    CachedRows(Rows source, bool divided)
+    CachedRows(Rows source, bool sharded)
         : RowSource(source->type(), source->shape()),
           source_(std::move(source)),
-          divided_(divided),
-          cached_(divided ? own_rows(*source_) : IndexRange{0, rows()}),
+          sharded_(sharded),
+          cached_(sharded ? own_rows(*source_) : IndexRange{0, rows()}),
           reservation_(reserve_memory(largest_shard() * row_bytes())) {
         if (!reservation_) return;
         const Array values(type(), {cached_.count, columns()});
@@ -20,7 +20,7 @@ public:
                            values.set_rows(first - cached_.first, block);
                        });
         memory_ = rows_of(values);
-        if (!divided) source_ = nullptr;
+        if (!sharded) source_ = nullptr;
     }
 
     Array block(Index first, Index count) const override {
@@ -38,19 +38,19 @@ public:
     }
 
     bool is_resident() const override { return memory_ != nullptr; }
-    bool is_divided() const override { return divided_; }
+    bool is_sharded() const override { return sharded_; }
 
 private:
     /// All ranks reserve this much, so that they agree on whether to cache.
     Index largest_shard() const {
         Index most = cached_.count;
-        for (int rank = 0; divided_ && rank < ranks::count(); ++rank)
+        for (int rank = 0; sharded_ && rank < ranks::count(); ++rank)
             most = std::max(most, own_rows(*this, rank).count);
         return most;
     }
 
     Rows source_;
-    bool divided_;
+    bool sharded_;
     IndexRange cached_;
     std::shared_ptr<const void> reservation_;
     Rows memory_;
@@ -60,12 +60,12 @@ private:
 
 Rows cache_rows(const Rows& source, CachePolicy policy) {
     constexpr Index min_shard_values = 1 << 20;  // smaller tables cost little on every rank
-    const bool divided = policy == CachePolicy::own_rows && ranks::count() > 1 &&
+    const bool sharded = policy == CachePolicy::own_rows && ranks::count() > 1 &&
                          source->rows() * source->columns() > ranks::count() * min_shard_values;
-    const bool as_wanted = divided || !source->is_divided();
+    const bool as_wanted = sharded || !source->is_sharded();
     if (as_wanted && (source->is_resident() || dynamic_cast<const CachedRows*>(source.get())))
         return source;
-    return std::make_shared<CachedRows>(source, divided);
+    return std::make_shared<CachedRows>(source, sharded);
 }
 
 }  // namespace latent

@@ -6,7 +6,7 @@
 
 namespace latent {
 
-bool MissingValues::is_spelled(std::string_view text) const {
+bool MissingValues::is_missing_token(std::string_view text) const {
     // Case counts, since "none" is a likely level, and "Na" a likely label.
     static const Strings usual{"",     "?",   "NA",  "na",   "N/A",  "n/a", "#N/A",
                                "<NA>", "NaN", "nan", "NULL", "null", "None"};
@@ -16,7 +16,7 @@ bool MissingValues::is_spelled(std::string_view text) const {
 }
 
 bool MissingValues::is_missing_text(std::string_view text) const {
-    return is_spelled(text) && !position(except, text);
+    return is_missing_token(text) && !position(except, text);
 }
 
 std::vector<double> MissingValues::numbers() const {

@@ -11,7 +11,7 @@ namespace latent {
 /// number is NaN, and missing text is empty.
 struct MissingValues {
     /// Whether `text` is empty, a usual spelling such as NA, or one of `also`.
-    bool is_spelled(std::string_view text) const;
+    bool is_missing_token(std::string_view text) const;
     /// The same in a column of text, where the words of `except` are values.
     bool is_missing_text(std::string_view text) const;
     /// Those of `also` that are numbers, such as -999. They are missing however they are written.

@@ -8,7 +8,7 @@
 namespace latent {
 namespace {
 
-using Kind = Reading::Kind;
+using Kind = ParsedCell::Kind;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::string_view digits = "0123456789";
@@ -96,7 +96,7 @@ bool has_unit_or_sign(std::string_view cell) {
     return parse_localised(cell, Decimal::point) || parse_localised(cell, Decimal::comma);
 }
 
-[[gnu::noinline]] Reading read_any(const NumberStyle& style, std::string_view cell) {
+[[gnu::noinline]] ParsedCell read_any(const NumberStyle& style, std::string_view cell) {
     const Decimal decimal = style.decimal;
     if (decimal == Decimal::point || cell.find('.') == std::string_view::npos) {
         if (const auto value = parse_double(cell))
@@ -105,7 +105,7 @@ bool has_unit_or_sign(std::string_view cell) {
     if (decimal == Decimal::comma) {
         if (const auto value = parse_plain_comma(cell)) return {Kind::number, *value};
     }
-    if (style.missing.is_spelled(cell)) return {Kind::missing, not_a_number};
+    if (style.missing.is_missing_token(cell)) return {Kind::missing, not_a_number};
     if (std::isalpha(static_cast<unsigned char>(cell[0])) != 0) return {Kind::text, not_a_number};
     const auto value = parse_localised(cell, decimal);
     if (!value) return {has_unit_or_sign(cell) ? Kind::malformed : Kind::text, not_a_number};
@@ -136,14 +136,14 @@ Amount::Amount(std::string_view cell) : number(cell) {
     }
 }
 
-Reading NumberStyle::read(std::string_view cell) const {
+ParsedCell NumberStyle::read(std::string_view cell) const {
     const double value = parse_short(cell, decimal == Decimal::point ? '.' : ',');
-    const Reading reading =
-        std::isnan(value) ? read_any(*this, cell) : Reading{Kind::number, value};
+    const ParsedCell parsed =
+        std::isnan(value) ? read_any(*this, cell) : ParsedCell{Kind::number, value};
     for (const double number : missing_numbers) {
-        if (reading.value == number) return {Kind::missing, not_a_number};
+        if (parsed.value == number) return {Kind::missing, not_a_number};
     }
-    return reading;
+    return parsed;
 }
 
 void NumberStyle::save(Record& record) const {

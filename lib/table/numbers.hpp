@@ -13,7 +13,7 @@ inline Strings names(Decimal /*tag*/) {
 }
 
 /// The result of parsing one cell.
-struct Reading {
+struct ParsedCell {
     enum class Kind {
         number,
         missing,
@@ -41,7 +41,7 @@ struct Amount {
 struct NumberStyle {
     /// A number with a currency or percent sign is malformed here, since only ColumnSniffer can
     /// check it.
-    Reading read(std::string_view cell) const;
+    ParsedCell read(std::string_view cell) const;
 
     /// Only the mark, and whether it is certain.
     void save(Record& record) const;

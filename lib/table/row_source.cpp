@@ -57,7 +57,7 @@ Rows rows_of(const Array& array) {
 }
 
 Rows in_memory(const Rows& source) {
-    if (source->is_resident() && !source->is_divided()) return source;
+    if (source->is_resident() && !source->is_sharded()) return source;
     const Array all(source->type(), source->shape());
     for_each_block(*source, [&](Index first, const Array& block) { all.set_rows(first, block); });
     return rows_of(all);

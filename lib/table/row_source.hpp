@@ -41,7 +41,7 @@ public:
     /// Whether this rank's rows are in memory.
     virtual bool is_resident() const { return false; }
     /// Whether each rank should keep to its own_rows().
-    virtual bool is_divided() const { return false; }
+    virtual bool is_sharded() const { return false; }
     /// Whether the values are stored without their zeros, and should be written so.
     virtual bool is_sparse() const { return false; }
 

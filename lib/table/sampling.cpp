@@ -11,7 +11,7 @@ Grouping group_rows(const std::vector<bool>& marked, const RowSource& names) {
     Grouping result;
     for_each_name(names, [&](Index row, const std::string& name) {
         if (!marked[row]) return;
-        if (name.empty()) return result.nameless.push_back(row);
+        if (name.empty()) return result.ungrouped.push_back(row);
         const auto [found, added] = positions.try_emplace(name, result.groups.size());
         if (added) result.groups.emplace_back();
         result.groups[found->second].push_back(row);
@@ -19,7 +19,7 @@ Grouping group_rows(const std::vector<bool>& marked, const RowSource& names) {
     return result;
 }
 
-std::vector<Index> some_of_each(const Groups& groups, Index count, Random random) {
+std::vector<Index> stratified_sample(const Groups& groups, Index count, Random random) {
     std::vector<Index> rows;
     for (const auto& group : groups) {
         for (const Index at : random.subset(std::ssize(group), count)) rows.push_back(group[at]);
@@ -28,7 +28,7 @@ std::vector<Index> some_of_each(const Groups& groups, Index count, Random random
     return rows;
 }
 
-std::vector<Index> whole_groups(const Groups& groups, double wanted, Random random) {
+std::vector<Index> sample_whole_groups(const Groups& groups, double wanted, Random random) {
     auto order = first_indices(std::ssize(groups));
     random.shuffle(order);
     std::vector<Index> rows;

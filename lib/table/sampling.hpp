@@ -11,16 +11,16 @@ using Groups = std::vector<std::vector<Index>>;
 
 struct Grouping {
     Groups groups;  ///< in order of first appearance
-    std::vector<Index> nameless;
+    std::vector<Index> ungrouped;
 };
 
 /// Groups the rows that are `marked` by their names.
 Grouping group_rows(const std::vector<bool>& marked, const RowSource& names);
 
 /// `count` rows of each group, or all of a smaller one.
-std::vector<Index> some_of_each(const Groups& groups, Index count, Random random);
+std::vector<Index> stratified_sample(const Groups& groups, Index count, Random random);
 
 /// Whole groups, in random order, for as long as that brings their rows nearer to `wanted`.
-std::vector<Index> whole_groups(const Groups& groups, double wanted, Random random);
+std::vector<Index> sample_whole_groups(const Groups& groups, double wanted, Random random);
 
 }  // namespace latent

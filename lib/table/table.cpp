@@ -37,7 +37,7 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
 
 }  // namespace
 
-Strings Schema::besides(const Schema& other) const {
+Strings Schema::columns_not_in(const Schema& other) const {
     const auto places = find_columns(columns, other.columns);
     const std::set taken(places.begin(), places.end());
     Strings rest;

@@ -25,7 +25,7 @@ struct Schema {
 
     Index width() const { return std::ssize(columns); }
     /// The columns that `other` lacks.
-    Strings besides(const Schema& other) const;
+    Strings columns_not_in(const Schema& other) const;
     /// `column "price"`, or `column 7` where the file gave no names.
     std::string describe_column(Index column) const;
 

@@ -10,7 +10,7 @@ class LazyRows : public RowSource {
 public:
     struct Traits {
         bool sparse = false;
-        bool divided = false;
+        bool sharded = false;
         Rows prefetched{};  ///< a source with the same rows, from which the blocks are made
     };
 
@@ -23,7 +23,7 @@ public:
         if (traits_.prefetched) traits_.prefetched->prefetch(rows);
     }
 
-    bool is_divided() const override { return traits_.divided; }
+    bool is_sharded() const override { return traits_.sharded; }
     bool is_sparse() const override { return traits_.sparse; }
 
 private:
@@ -122,7 +122,7 @@ Rows transformed(const Rows& source, Type type, Index columns,
     };
     return std::make_shared<LazyRows>(
         type, columns == source->columns() ? source->shape() : Shape{source->rows(), columns},
-        std::move(make), LazyRows::Traits{source->is_sparse(), source->is_divided(), source});
+        std::move(make), LazyRows::Traits{source->is_sparse(), source->is_sharded(), source});
 }
 
 Rows marked_sparse(const Rows& source) {

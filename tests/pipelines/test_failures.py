@@ -82,7 +82,7 @@ def test_infinity(tool):
 def test_a_network_refuses_missing_values(tool):
     sh("vae-train --epochs 1 faithful.csv -o vae.h5")
     Path("missing.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
-    refused(f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a gap')
+    refused(f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a missing value')
 
 
 def test_inputs_that_lack_what_the_tool_needs():

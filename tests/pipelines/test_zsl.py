@@ -340,7 +340,7 @@ def test_errors_in_the_table_or_the_labels_are_named(zoo):
 
     refused(table("/kind 7,/d"), 'label "kind 7" is missing')
     refused(table("s/kind 7,/kind 2,/"), '"kind 2" is a duplicate', "rows 3 and 8")
-    refused(table("5s/,[01]$/,/"), 'row 4, column "a9" is a gap')
+    refused(table("5s/,[01]$/,/"), 'row 4, column "a9" is a missing value')
     refused(table("5s/,[01]$/,tall/"), 'line 5, column "a9"')
     refused(table("s/,.*//; s/ //"), "only names")
     refused(table("2,$s/,[01]/,1/g"), "same attributes")

@@ -63,7 +63,8 @@ Table Context::table_for(const Record& stage, const store::Document& input) cons
 
 void Context::report_columns(const store::Document& document, const Schema& used) const {
     const Schema present = document.table().schema;
-    const bool by_position = present.width() == used.width() && !present.besides(used).empty();
+    const bool by_position =
+        present.width() == used.width() && !present.columns_not_in(used).empty();
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
     line += used.image_shape.empty()
                 ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",
@@ -73,14 +74,14 @@ void Context::report_columns(const store::Document& document, const Schema& used
     if (by_position) line += ", matched by position from " + listed(present.columns);
     Strings aside = document.rows.names();
     if (present.width() > used.width())
-        std::ranges::copy(present.besides(used), std::back_inserter(aside));
+        std::ranges::copy(present.columns_not_in(used), std::back_inserter(aside));
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }
 
 Rows Context::cache_rows(const Rows& rows) const {
     Rows cached = latent::cache_rows(rows);
     if (cached->is_resident()) return cached;
-    const Index count = cached->is_divided() ? own_rows(*cached).count : cached->rows();
+    const Index count = cached->is_sharded() ? own_rows(*cached).count : cached->rows();
     progress.note(fmt::format("streaming the rows, as {} is too much to cache within --memory {}",
                               describe_bytes(static_cast<double>(count * cached->row_bytes())),
                               describe_bytes(memory_budget())));

@@ -30,7 +30,7 @@ Array annotation_values(const Strings& cells, const NumberStyle& style, bool ids
     bool any_number = false;
     for (const auto& cell : cells) {
         const auto [kind, value] = style.read(cell);
-        const bool missing = kind == Reading::Kind::missing;
+        const bool missing = kind == ParsedCell::Kind::missing;
         if (missing ? ids && !cell.empty() : !survives_as_number(cell, value, style.decimal, ids))
             return Array::of(cells);
         any_number |= !missing;

@@ -8,11 +8,11 @@ namespace latent::formats {
 
 /// Infers a column's type from its cells, one at a time.
 struct ColumnSniffer {
-    using Kind = Reading::Kind;
+    using Kind = ParsedCell::Kind;
 
     /// The first number settles which currency or percent sign all must have, if any.
-    Reading read(std::string_view cell, const NumberStyle& style) {
-        const Reading plain = style.read(cell);
+    ParsedCell read(std::string_view cell, const NumberStyle& style) {
+        const ParsedCell plain = style.read(cell);
         if (plain.kind != Kind::malformed && sign.empty()) return plain;
         if (!plain.is_meant_as_number()) return plain;
         const Amount amount(cell);
@@ -21,20 +21,20 @@ struct ColumnSniffer {
         return {Kind::malformed, std::nan("")};
     }
 
-    void add(const Cell& cell, const Reading& reading) {
-        if (reading.is_meant_as_number()) ++numbers;
-        if (reading.kind == Kind::text) ++texts;
-        if (reading.kind != Kind::missing && !std::isfinite(reading.value)) {
-            if (!first_bad) first_bad = {cell, reading.kind};
+    void add(const Cell& cell, const ParsedCell& parsed) {
+        if (parsed.is_meant_as_number()) ++numbers;
+        if (parsed.kind == Kind::text) ++texts;
+        if (parsed.kind != Kind::missing && !std::isfinite(parsed.value)) {
+            if (!first_bad) first_bad = {cell, parsed.kind};
             one_word = one_word && cell.raw == first_bad->first.raw;
         }
-        whole = whole && !(std::floor(reading.value) < reading.value);
+        whole = whole && !(std::floor(parsed.value) < parsed.value);
         codes =
             whole &&
-            (codes || (!is_plain(cell.raw) && reading.kind == Kind::number && is_code(cell.raw)));
-        consecutive = consecutive && whole && (numbers == 1 || reading.value == last + 1) &&
-                      !std::isnan(reading.value);
-        last = reading.value;
+            (codes || (!is_plain(cell.raw) && parsed.kind == Kind::number && is_code(cell.raw)));
+        consecutive = consecutive && whole && (numbers == 1 || parsed.value == last + 1) &&
+                      !std::isnan(parsed.value);
+        last = parsed.value;
     }
 
     /// A fast check that spares most whole numbers is_code().

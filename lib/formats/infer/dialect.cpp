@@ -35,7 +35,8 @@ SeparatorScore score_separator(const Lines& candidate) {
         ++regular;
         for (const Cell& cell : line) {
             const bool spaced = Amount(cell.raw).number.find(' ') != std::string::npos;
-            numbers += !spaced && NumberStyle().read(cell.raw).kind != Reading::Kind::text ? 1 : 0;
+            numbers +=
+                !spaced && NumberStyle().read(cell.raw).kind != ParsedCell::Kind::text ? 1 : 0;
         }
     }
     return {numbers / static_cast<double>(regular * width), regular};

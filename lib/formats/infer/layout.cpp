@@ -27,10 +27,10 @@ public:
             Index others = 0;
             for (const Line& line : lines) {
                 if (std::ssize(line) != width) continue;
-                const Reading reading = style.read(line[j].raw);
-                if (reading.is_meant_as_number()) ++numbers;
+                const ParsedCell parsed = style.read(line[j].raw);
+                if (parsed.is_meant_as_number()) ++numbers;
                 // Text above the first number may be a title or the header.
-                if (reading.kind == Reading::Kind::text && numbers > 0) ++others;
+                if (parsed.kind == ParsedCell::Kind::text && numbers > 0) ++others;
             }
             if (numbers > others) numeric_.push_back(j);
         }
@@ -46,9 +46,9 @@ public:
         Index found = 0;
         for (const Index j : numeric_) {
             if (j < missing || (text && j == 0 && is_blank(line[0]))) continue;
-            const Reading reading = style_.read(line[j - missing].raw);
+            const ParsedCell parsed = style_.read(line[j - missing].raw);
             ++asked;
-            if (text ? reading.kind == Reading::Kind::text : reading.is_meant_as_number()) ++found;
+            if (text ? parsed.kind == ParsedCell::Kind::text : parsed.is_meant_as_number()) ++found;
         }
         return 2 * found > asked;
     }
@@ -183,7 +183,7 @@ void TableLayout::refuse_footnotes(const Lines& lines, const NumberStyle& style)
             const std::string_view text = row[j].raw;
             if (observed) classes[j].insert(character_classes(text));
             if (observed) longest[j] = std::max(longest[j], text.size());
-            if (observed || classes[j].empty() || style.read(text).kind != Reading::Kind::text)
+            if (observed || classes[j].empty() || style.read(text).kind != ParsedCell::Kind::text)
                 continue;
             const bool phrase =
                 text.size() > longest[j] + 1 && text.find(' ') != std::string_view::npos;

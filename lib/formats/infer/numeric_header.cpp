@@ -77,7 +77,7 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
                 return key(line[j].raw) == key(first[j].raw);
             });
         };
-        if (style.read(first[j].raw).kind != Reading::Kind::text || !is_alone(std::identity()))
+        if (style.read(first[j].raw).kind != ParsedCell::Kind::text || !is_alone(std::identity()))
             continue;
         if (is_label_name(first[j].raw) || is_identifier_name(first[j].raw)) return true;
         if (std::ranges::count(numeric, j) > 0) continue;  // more likely a mistyped number
@@ -87,7 +87,7 @@ bool is_numeric_header(std::span<const Line> lines, std::span<const Index> numer
 
     std::vector<Numbers> rows(lines.size());
     for (const Index j : numeric) {
-        if (style.read(first[j].raw).kind != Reading::Kind::number) continue;
+        if (style.read(first[j].raw).kind != ParsedCell::Kind::number) continue;
         for (std::size_t i = 0; i < lines.size(); ++i)
             rows[i].push_back(style.read(lines[i][j].raw).value);
     }

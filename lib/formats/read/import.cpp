@@ -57,7 +57,8 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
         if (categoricals.empty()) expected_schema.features.push_back(column);
         for (const auto& categorical : categoricals) {
             const std::string level = column.substr(categorical.size() + 1);
-            if (MissingValues().is_spelled(level)) read_options.missing.except.push_back(level);
+            if (MissingValues().is_missing_token(level))
+                read_options.missing.except.push_back(level);
         }
         expected_schema.set_aside.insert(expected_schema.set_aside.end(), categoricals.begin(),
                                          categoricals.end());

@@ -97,7 +97,7 @@ void conform_to_schema(store::Document& part, const Schema& wanted, const std::s
     });
     if (table.schema.width() == wanted.width()) return;
     progress.note(fmt::format("{}: leaving out what is not a feature of {}: {}", part.name, other,
-                              listed(table.schema.besides(wanted))));
+                              listed(table.schema.columns_not_in(wanted))));
 }
 
 }  // namespace latent::formats

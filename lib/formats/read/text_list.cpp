@@ -12,7 +12,7 @@ namespace {
 
 bool starts_with_heading(const Strings& cells, const std::string& name, std::optional<Index> rows) {
     const auto is_number = [](const std::string& cell) {
-        return NumberStyle().read(cell).kind != Reading::Kind::text;
+        return NumberStyle().read(cell).kind != ParsedCell::Kind::text;
     };
     const std::set rest(cells.begin() + 1, cells.end());
     if (rest.contains(cells[0]) || is_number(cells[0])) return false;

@@ -11,7 +11,7 @@
 namespace latent::formats {
 namespace {
 
-using Kind = Reading::Kind;
+using Kind = ParsedCell::Kind;
 
 struct FirstRow {
     Index line = 0;
@@ -99,9 +99,9 @@ RawTable TextTable::read(Progress& progress) const {
     const auto [blanks, comments] = layout.for_each_row(lines, [&](const Line& row) {
         const auto numbers = values.next<double>();
         for (Index j = 0; j < layout.width; ++j) {
-            const Reading reading = sniffers[j].read(row[j].raw, style);
-            numbers[j] = reading.value;
-            sniffers[j].add(row[j], reading);
+            const ParsedCell parsed = sniffers[j].read(row[j].raw, style);
+            numbers[j] = parsed.value;
+            sniffers[j].add(row[j], parsed);
         }
         last_has_no_number =
             std::ranges::all_of(numbers, [](double value) { return std::isnan(value); });

@@ -140,7 +140,7 @@ private:
 
 }  // namespace
 
-bool needs_guard(std::string_view text) {
+bool looks_like_formula(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
     return text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 &&
            !std::isfinite(parse_double(text).value_or(HUGE_VAL));
@@ -148,7 +148,8 @@ bool needs_guard(std::string_view text) {
 
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
-    return result.starts_with('\'') && needs_guard(result.substr(1)) ? result.substr(1) : result;
+    return result.starts_with('\'') && looks_like_formula(result.substr(1)) ? result.substr(1)
+                                                                            : result;
 }
 
 unsigned character_classes(std::string_view text) {

@@ -13,7 +13,7 @@ namespace latent::formats {
 
 /// Whether a spreadsheet would run `text` as a formula. Such text is written after an apostrophe,
 /// which the text reader removes again.
-bool needs_guard(std::string_view text);
+bool looks_like_formula(std::string_view text);
 
 struct Cell {
     std::string_view raw;  ///< without its padding and its quotation marks

@@ -10,7 +10,7 @@ namespace latent::formats {
 namespace {
 
 void append_text(std::string& out, const std::string& text) {
-    out.append(needs_guard(text) ? "\"'" : "\"")
+    out.append(looks_like_formula(text) ? "\"'" : "\"")
         .append(replace_all(text, "\"", "\"\""))
         .append("\"");
 }
@@ -40,7 +40,7 @@ void use_decimal_comma(std::string& out, std::size_t start, char separator) {
 
 void append_name(std::string& out, const std::string& name) {
     const bool plain = name.find_first_of(",;|\"'# \t\r\n") == std::string::npos &&
-                       !needs_guard(name) && !parse_double(name);
+                       !looks_like_formula(name) && !parse_double(name);
     plain ? void(out += name) : append_text(out, name);
 }
 

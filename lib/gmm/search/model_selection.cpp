@@ -89,7 +89,7 @@ private:
         double cost = 0;
         for (const Index i : which)
             cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].spec).cost);
-        const bool local = data.rows->is_resident() && !data.rows->is_divided();
+        const bool local = data.rows->is_resident() && !data.rows->is_sharded();
         const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::everyone;
 
         std::mutex mutex;

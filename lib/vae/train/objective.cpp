@@ -12,7 +12,7 @@ void Objective::read(std::span<const BatchIndices> indices) {
     source_rows_.clear();
     for (Index first = 0; const auto& [source, rows] : indices) {
         assert(source->columns() == model_.schema.width());
-        const bool divided = source->is_divided();
+        const bool divided = source->is_sharded();
         const IndexRange share = divided ? own_rows(*source) : ranks::share(std::ssize(rows));
         for (Index i = 0; i < std::ssize(rows); ++i) {
             if (!share.contains(divided ? rows[i] : i)) continue;

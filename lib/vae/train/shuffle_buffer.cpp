@@ -12,11 +12,11 @@ ShuffleBuffer::ShuffleBuffer(Rows source, RowSet members, Index seed, Sizes size
       source_(std::move(source)),
       members_(std::move(members)),
       seed_(seed),
-      local_rows_(source_->is_divided() ? own_rows(*source_) : IndexRange{0, rows()}) {
+      local_rows_(source_->is_sharded() ? own_rows(*source_) : IndexRange{0, rows()}) {
     const Index bytes = size() * (row_bytes() + 32);  // with a chunk's lists of rows
     chunks_ = bytes <= sizes.whole_bytes ? 1 : divide_up(bytes, sizes.chunk_bytes);
     strata_ = chunks_ == 1 ? 1 : sizes.strata;
-    chunk_bytes_ = bytes / chunks_ / (source_->is_divided() ? ranks::count() : 1);
+    chunk_bytes_ = bytes / chunks_ / (source_->is_sharded() ? ranks::count() : 1);
 }
 
 void ShuffleBuffer::shuffle(Index round) {

@@ -36,7 +36,7 @@ public:
 
     Array block(Index first, Index count) const override { return source_->block(first, count); }
     void gather(std::span<const Index> rows, const Array& out) const override;
-    bool is_divided() const override { return source_->is_divided(); }
+    bool is_sharded() const override { return source_->is_sharded(); }
 
 private:
     struct Chunk {

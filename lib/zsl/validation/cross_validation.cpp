@@ -66,8 +66,8 @@ ClassCrossValidation::ClassCrossValidation(const Table& all, const std::vector<I
     : attributes(std::move(seen_attributes)) {
     Groups groups = rows_by_class(all_labels, classes());
     const auto sample =
-        some_of_each(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
-                     Random(seed, "study"));
+        stratified_sample(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
+                          Random(seed, "study"));
     table = {with_rows(all.values, sample), all.schema};
     table.values = most_rows ? in_memory(table.values) : cache_rows(table.values);
     labels = take(all_labels, sample);

@@ -34,7 +34,8 @@ TEST_CASE("a rounding step is found in rounded values, and not in continuous or 
 TEST_CASE("missing values and infinities are named by row and column") {
     auto values = normal_matrix<double>(20'000, 2, 1);
     values(19'000, 1) = NAN;
-    CHECK(fails_with("row 19001, column 2 is a gap", [&] { summarise(table_from(values)); }));
+    CHECK(fails_with("row 19001, column 2 is a missing value",
+                     [&] { summarise(table_from(values)); }));
     values(3, 0) = -HUGE_VAL;
     CHECK(fails_with("row 4, column 1 is infinite", [&] { summarise(table_from(values)); }));
 }
