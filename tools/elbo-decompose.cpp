@@ -46,7 +46,7 @@ cli::Tool declare(Arguments& args) {
                                                                          : Format::text);
             if (args.format == Format::h5 && args.reports.wants_table())
                 throw UsageError("runs are compared as text or JSON, not as HDF5");
-            if (args.format == Format::h5) store::require_name_suits(path, "h5");
+            if (args.format == Format::h5) store::require_matching_extension(path, "h5");
             return args.format == Format::h5 ? store::Content::binary : store::Content::text;
         })
         .file("model,m MODEL", args.model,
@@ -136,7 +136,7 @@ void run(Arguments& args, const cli::Context& context) {
     args.reports.json = args.format == Format::json;
     write_reports(args.reports, context, [&](const std::string& name) {
         const auto [terms, history] = measure(name);
-        return cli::Finding{terms.report(), history};
+        return cli::InputReport{terms.report(), history};
     });
 }
 

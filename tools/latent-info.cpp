@@ -17,8 +17,8 @@ cli::Tool declare(Arguments& args) {
 void run(Arguments& args, const cli::Context& context) {
     write_reports(args, context, [&](const std::string& input) {
         const auto document = context.read(input);
-        return cli::Finding{within(document.name, [&] { return report_contents(document); }),
-                            document.history};
+        return cli::InputReport{within(document.name, [&] { return report_contents(document); }),
+                                document.history};
     });
 }
 

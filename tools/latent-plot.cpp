@@ -51,7 +51,7 @@ void check(Arguments& args, cli::Given& given) {
         throw UsageError("--columns takes two names, as in X,Y");
     if (args.inputs.size() > 1 && args.kind != "trace" && args.kind != "terms")
         throw UsageError("{} takes one INPUT; only trace and terms compare several", args.kind);
-    if (given("model") && args.inputs[0] == "-" && !store::standard_input_is_fed())
+    if (given("model") && args.inputs[0] == "-" && !store::standard_input_is_redirected())
         args.inputs[0] = std::exchange(args.model, "");
 }
 
@@ -65,7 +65,7 @@ cli::Tool declare(Arguments& args) {
             if (!args.format)
                 throw UsageError("{} should end in .png, .svg or .pdf; or choose with --format",
                                  path);
-            store::require_name_suits(path, name_of(*args.format));
+            store::require_matching_extension(path, name_of(*args.format));
             return store::Content::binary;
         })
         .file("model,m MODEL", args.model,

@@ -38,7 +38,8 @@ cli::Tool declare(Arguments& args) {
     return with_reports(tool, args.reports);
 }
 
-cli::Finding measure(const std::string& name, const Arguments& args, const cli::Context& context) {
+cli::InputReport measure(const std::string& name, const Arguments& args,
+                         const cli::Context& context) {
     if (!args.factors.empty()) {
         const auto input = context.read(name, {.set_aside = args.factors});
         return {report_disentanglement(input, args.factors, args.seed, context.progress),

@@ -5,6 +5,7 @@
 #include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
 #include "preprocess/column_ranges.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "zsl/disclosure.hpp"
 #include "zsl/few_shot.hpp"
@@ -92,9 +93,9 @@ cli::Tool declare(Arguments& args) {
 /// Reads only the values, which must have been through the same stages as `input`.
 Rows read_unlabeled(const Arguments& args, const store::Document& input, const Table& table,
                     const cli::Context& context) {
-    const auto behind = chain::stages_behind(input);
+    const auto behind = chain::upstream_stages(input);
     const auto other = context.read(args.unlabeled, {table.schema.columns});
-    if (!std::ranges::equal(behind, chain::stages_behind(other), {}, chain::identity,
+    if (!std::ranges::equal(behind, chain::upstream_stages(other), {}, chain::identity,
                             chain::identity)) {
         throw Error("{} and {} are not embedded by the same model; pass both through latent-apply",
                     input.name, other.name);

@@ -71,7 +71,7 @@ Table Chain::decode(Array codes, Index stage, const std::optional<SampleRequest>
     return {rows_of(codes.converted(data_type_)), schema()};
 }
 
-std::vector<Record> stages_behind(const store::Document& input) {
+std::vector<Record> upstream_stages(const store::Document& input) {
     if (input.data) return {};
     std::vector<Record> stages = input.stages;
     if (!stages.empty() && !Chain::of(input).ends_in_embedding()) stages.pop_back();

@@ -55,6 +55,6 @@ private:
 
 /// The stages that made the table on which a tool works: none for data, and for an embedding all
 /// up to the one that gave it.
-std::vector<Record> stages_behind(const store::Document& input);
+std::vector<Record> upstream_stages(const store::Document& input);
 
 }  // namespace latent::chain

@@ -35,7 +35,7 @@ elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoding posteriors
 
 elbo::PosteriorSet load_posteriors(const store::Document& file, const std::string& groups,
                                    Progress& progress) {
-    const auto stages = stages_behind(file);
+    const auto stages = upstream_stages(file);
     return within(file.name, [&] {
         return load_posteriors(stages.empty() ? nullptr : &stages.back(),
                                {as_floats(*file.embedding), as_floats(*file.embedding_logvar), {}},

@@ -19,18 +19,18 @@ std::vector<Index> calibration_rows(const RowSource& source,
                                     const gmm::RowSupervision& supervision) {
     const Index count = calibration_size / (source.columns() > wide_table_columns ? 2 : 1);
     Random random(0, "anomaly");
-    if (supervision.sample_weights.size() == 0) return random.spread(source.rows(), count);
+    if (supervision.sample_weights.size() == 0) return random.stratified(source.rows(), count);
     std::vector<bool> has_weight(source.rows());
     for (Index row = 0; row < source.rows(); ++row) has_weight[row] = supervision.weight(row) > 0;
     const RowSet rows(std::move(has_weight));
-    return rows.at(random.spread(rows.size(), count));
+    return rows.at(random.stratified(rows.size(), count));
 }
 
 AnomalyScale calibrate(const Record& stage, const store::Document& input, const Table& table,
                        const gmm::RowSupervision& supervision) {
     const auto rows = calibration_rows(*table.values, supervision);
     const Rows values = with_rows(table.values, rows);
-    auto elbos = latest_elbos(input.rows, std::ssize(stages_behind(input)));
+    auto elbos = latest_elbos(input.rows, std::ssize(upstream_stages(input)));
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
 
     const Chain model({&stage, 1});
@@ -57,7 +57,7 @@ std::string describe_sizes(const std::vector<Index>& sizes) {
 void write_results(const store::Output& output, const store::Document& input, const Table& table,
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress) {
-    store::Document result{.stages = stages_behind(input), .history = input.history};
+    store::Document result{.stages = upstream_stages(input), .history = input.history};
     const auto elbos = latest_elbos(input.rows, std::ssize(result.stages));
     result.stages.insert(result.stages.end(), stages.begin(), stages.end());
     if (options.model_only) return write_document(output, model_only(result, progress));
@@ -125,7 +125,7 @@ void write_fitted(const store::Output& output, const store::Document& input, con
 
 std::span<const Record> remaining_stages(const store::Document& model,
                                          const store::Document& input) {
-    const auto behind = stages_behind(input);
+    const auto behind = upstream_stages(input);
     const std::span stages(model.stages);
     const auto done = std::ranges::mismatch(behind, stages, {}, identity, identity);
     if (done.in1 != behind.end()) return stages;

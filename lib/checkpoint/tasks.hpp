@@ -8,8 +8,8 @@ namespace latent {
 
 /// What runs one task.
 enum class Runner {
-    everyone,  ///< all ranks together, one task after another
-    rank,      ///< one rank, with all its threads
+    all_ranks,  ///< all ranks together, one task after another
+    rank,       ///< one rank, with all its threads
     thread,
 };
 
@@ -24,7 +24,7 @@ auto run_tasks(std::string_view name, Index count, Runner runner, const Work& wo
         CheckpointScope scope(all, task);
         if (!scope.restore(results[task])) scope.save(results[task] = work(task));
     };
-    if (runner == Runner::everyone || count == 1) {
+    if (runner == Runner::all_ranks || count == 1) {
         for (Index task = 0; task < count; ++task) run(task);
         return results;
     }

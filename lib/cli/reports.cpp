@@ -71,16 +71,16 @@ Tool with_reports(Tool tool, ReportOptions& options) {
 }
 
 void write_reports(const ReportOptions& options, const Context& context,
-                   Callback<Finding(const std::string&)> make_report) {
-    store::require_name_suits(context.output.name(), options.json ? "json" : "txt");
+                   Callback<InputReport(const std::string&)> make_report) {
+    store::require_matching_extension(context.output.name(), options.json ? "json" : "txt");
     if (!options.wants_table()) {
         const Report report = make_report(options.inputs[0]).report;
         return context.output.write_text(options.json ? report.json() : report.lines());
     }
     std::vector<Run> runs;
     for (const auto& input : options.inputs) {
-        const Finding finding = make_report(input);
-        runs.push_back({input, settings_of(finding.history), finding.report});
+        const InputReport made = make_report(input);
+        runs.push_back({input, settings_of(made.history), made.report});
     }
     const auto rows = options.group_by.empty()
                           ? compare(runs)

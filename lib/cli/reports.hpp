@@ -18,12 +18,12 @@ struct ReportOptions {
 /// Adds the inputs and those options.
 Tool with_reports(Tool tool, ReportOptions& options);
 
-struct Finding {
+struct InputReport {
     Report report;
     Strings history;  ///< of the input
 };
 
 void write_reports(const ReportOptions& options, const Context& context,
-                   Callback<Finding(const std::string& input)> make_report);
+                   Callback<InputReport(const std::string& input)> make_report);
 
 }  // namespace latent::cli

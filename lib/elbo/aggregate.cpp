@@ -5,6 +5,7 @@
 #include "math/all_gather.hpp"
 #include "math/eigen.hpp"
 #include "parallel/parallel_for.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
 #include "table/views.hpp"
 

@@ -5,6 +5,7 @@
 #include "checkpoint/scope.hpp"
 #include "gmm/fit_report.hpp"
 #include "gmm/search/candidate.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
 

@@ -96,7 +96,7 @@ Factor panel_at(Factor right, Index column) {
 /// The epilogue of the part of the product that starts at (row, column).
 HWY_INLINE Epilogue offset_by(Epilogue epilogue, Index row, Index column) {
     if (!epilogue.bias.empty()) epilogue.bias = epilogue.bias.subspan(column);
-    if (epilogue.gate.data) epilogue.gate.data = &epilogue.gate(row, column);
+    if (epilogue.relu_mask.data) epilogue.relu_mask.data = &epilogue.relu_mask(row, column);
     return epilogue;
 }
 
@@ -110,8 +110,8 @@ HWY_INLINE void store_tile(const View sums, const MatrixView<float> out, bool ad
             if (add) value += load(&out(i, j), count);
             if (!epilogue.bias.empty()) value += load(&epilogue.bias[j], count);
             if (epilogue.relu) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
-            if (epilogue.gate.data) {
-                value = hn::IfThenElseZero(load(&epilogue.gate(i, j), count) > zero, value);
+            if (epilogue.relu_mask.data) {
+                value = hn::IfThenElseZero(load(&epilogue.relu_mask(i, j), count) > zero, value);
             }
             store(value, &out(i, j), count);
         });

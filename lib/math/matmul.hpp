@@ -36,9 +36,9 @@ inline Factor transposed(Factor factor) {
 
 /// Element-wise operations fused into a product, in this order.
 struct Epilogue {
-    std::span<const float> bias{};   ///< added to every row
-    bool relu = false;               ///< negative values become zero
-    MatrixView<const float> gate{};  ///< ReLU's backward pass: zero unless this is positive
+    std::span<const float> bias{};        ///< added to every row
+    bool relu = false;                    ///< negative values become zero
+    MatrixView<const float> relu_mask{};  ///< ReLU's backward pass: zero unless this is positive
 };
 
 /// product = epilogue(rows · weights).  [M×K], [K×N] → [M×N]

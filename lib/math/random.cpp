@@ -79,14 +79,14 @@ void Random::shuffle(std::span<Index> values) {
 
 std::vector<Index> Random::subset(Index population, Index count) {
     std::vector<Index> chosen;
-    const auto mask = marks(population, count);
+    const auto mask = subset_mask(population, count);
     for (Index i = 0; i < population; ++i) {
         if (mask[i]) chosen.push_back(i);
     }
     return chosen;
 }
 
-std::vector<bool> Random::marks(Index population, Index count) {
+std::vector<bool> Random::subset_mask(Index population, Index count) {
     std::vector<bool> mask(population);  // Floyd's algorithm
     for (Index last = std::max<Index>(0, population - count); last < population; ++last) {
         const Index drawn = below(last + 1);
@@ -95,7 +95,7 @@ std::vector<bool> Random::marks(Index population, Index count) {
     return mask;
 }
 
-std::vector<Index> Random::spread(Index population, Index count) {
+std::vector<Index> Random::stratified(Index population, Index count) {
     std::vector<Index> chosen(std::min(count, population));
     for (Index i = 0, size = std::ssize(chosen); i < size; ++i) {
         const Index start = i * population / size;

@@ -28,9 +28,9 @@ public:
     /// A sample of [0, population) without replacement, ascending; all of it if `count` is larger.
     std::vector<Index> subset(Index population, Index count);
     /// The same, as a boolean mask.
-    std::vector<bool> marks(Index population, Index count);
+    std::vector<bool> subset_mask(Index population, Index count);
     /// A stratified sample: one index from each of `count` equal ranges, or all if there are fewer.
-    std::vector<Index> spread(Index population, Index count);
+    std::vector<Index> stratified(Index population, Index count);
 
     // With these, the standard library's distributions can draw from it.
     using result_type = std::uint64_t;

@@ -39,7 +39,7 @@ void Dense::backward(const Parameters& parameters, const Backward& pass, Gradien
     // ∂L/∂input = ∂L/∂output · Wᵀ, where the ReLU before it was active
     multiply(pass.output_gradient, transposed(parameters[weights_]), pass.input_gradient,
              gradient ? gradient->precision() : Precision::float32,
-             {.gate = pass.input_is_relu ? pass.input : MatrixView<const float>()});
+             {.relu_mask = pass.input_is_relu ? pass.input : MatrixView<const float>()});
 }
 
 void Dense::set_constant(Parameters& parameters, IndexRange units, float value) const {

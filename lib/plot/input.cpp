@@ -60,7 +60,7 @@ store::Document add_results(store::Document input, const store::Document& model,
 }  // namespace
 
 bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
-    if (!store::standard_input_is_fed()) return false;
+    if (!store::standard_input_is_redirected()) return false;
     const bool has_data = store::standard_input_has_data([&] {
         progress.note(fmt::format(
             "waiting for {} on standard input; to draw {} by itself, add < /dev/null", what, name));

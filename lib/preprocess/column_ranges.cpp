@@ -13,7 +13,7 @@ constexpr Index min_observed = 10;
 
 /// Enough to find where most rows lie, and cheap even for a wide table.
 Array sample_of(const RowSource& source) {
-    return gathered(source, Random(0, "ranges").spread(source.rows(), 256));
+    return gathered(source, Random(0, "ranges").stratified(source.rows(), 256));
 }
 
 std::vector<double> observed_values(const Array& sample, Index column) {

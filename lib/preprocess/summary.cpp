@@ -6,6 +6,7 @@
 #include "math/exact_sums.hpp"
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
+#include "preprocess/row_hashes.hpp"
 
 namespace latent {
 namespace {

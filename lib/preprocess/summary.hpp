@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "preprocess/row_hashes.hpp"
 #include "table/table.hpp"
 
 namespace latent {

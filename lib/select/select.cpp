@@ -54,7 +54,7 @@ void keep_fraction(std::vector<bool>& kept, const Document& document, const Sele
     const double wanted = selection.fraction.value() * static_cast<double>(rows);
     Random random(selection.seed, "fraction");
     if (selection.group.empty()) {
-        const auto chosen = random.marks(rows, std::lround(wanted));
+        const auto chosen = random.subset_mask(rows, std::lround(wanted));
         for (Index row = 0, at = 0; row < std::ssize(kept); ++row)
             kept[row] = kept[row] && chosen[at++];
         return;

@@ -3,6 +3,7 @@
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "image/shape_detection.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
 #include "vade/recipe.hpp"

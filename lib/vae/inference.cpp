@@ -4,6 +4,7 @@
 
 #include "math/all_gather.hpp"
 #include "parallel/parallel_for.hpp"
+#include "preprocess/row_hashes.hpp"
 
 namespace latent::vae {
 namespace {

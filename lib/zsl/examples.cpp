@@ -1,6 +1,7 @@
 #include "zsl/examples.hpp"
 
 #include "math/random.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
 #include "table/views.hpp"
 

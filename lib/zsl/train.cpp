@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/phases.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "zsl/linear/recipe.hpp"
 #include "zsl/model/code_statistics.hpp"
 #include "zsl/paper/recipe.hpp"

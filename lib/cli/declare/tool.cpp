@@ -85,7 +85,7 @@ Tool& Tool::seed(Index& value) {
 
 Tool& Tool::output(store::Content what) {
     return output([what](const std::string& path) {
-        if (what == store::Content::binary) store::require_name_suits(path, "h5");
+        if (what == store::Content::binary) store::require_matching_extension(path, "h5");
         return what;
     });
 }

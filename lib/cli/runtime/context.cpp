@@ -7,6 +7,7 @@
 #include "cli/runtime/checkpointer.hpp"
 #include "formats/read/read.hpp"
 #include "preprocess/column_ranges.hpp"
+#include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
 #include "store/io/input.hpp"
 #include "table/cache.hpp"

@@ -197,7 +197,8 @@ private:
 Totals find_totals(const RowSource& table) {
     std::vector<ColumnSample> samples(table.columns());
     constexpr Index sample_rows = 64;  // enough to show the precision and the range
-    const Matrix<double> some = take(table, Random(0, "totals").spread(table.rows(), sample_rows));
+    const Matrix<double> some =
+        take(table, Random(0, "totals").stratified(table.rows(), sample_rows));
     for (Index i = 0; i < some.rows(); ++i) {
         for (Index j = 0; j < some.columns(); ++j) {
             if (!std::isfinite(some(i, j))) continue;

@@ -2,7 +2,7 @@
 
 #include "formats/one_hot.hpp"
 #include "formats/read/stack.hpp"
-#include "store/shared_spool.hpp"
+#include "store/spill_files.hpp"
 
 namespace latent::formats {
 namespace {
@@ -24,12 +24,12 @@ void set_image_shape(Shape shape, Table& table) {
 std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions options,
                                         Progress& progress) {
     std::vector<store::Document> parts;
-    store::SharedSpool spool;
+    store::SpillFiles spill_files;
     for (const auto& input : inputs) {
         auto [document, one_hot] = read_with_one_hot(input, options, progress);
         parts.push_back(std::move(document));
         if (parts.size() > 1) parts.back().restore_columns(options.expected_schema.features);
-        spool.relieve(parts.back());
+        spill_files.spill_if_needed(parts.back());
         const store::Document& first = parts[0];
         options.expected_schema = {
             first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
@@ -64,10 +64,10 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
                                          categoricals.end());
     }
     std::vector<store::Document> parts;
-    store::SharedSpool spool;
+    store::SpillFiles spill_files;
     for (const auto& input : inputs) {
         parts.push_back(read(input, read_options, progress));
-        spool.relieve(parts.back());
+        spill_files.spill_if_needed(parts.back());
         conform_to_schema(parts.back(), wanted, other.name, progress);
     }
     return parts;

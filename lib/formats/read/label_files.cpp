@@ -4,7 +4,7 @@
 #include <set>
 
 #include "store/io/input.hpp"
-#include "store/shared_spool.hpp"
+#include "store/spill_files.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -36,7 +36,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
         if (!files.contains(entry)) entries.push_back(entry);
         files[entry].push_back(list.substr(entry.size() + 1));
     }
-    store::SharedSpool spool;
+    store::SpillFiles spill_files;
     for (const auto& entry : entries) {
         const Strings& names = files[entry];
         std::vector<Rows> pieces;
@@ -49,7 +49,7 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
                 parts[names.size() == parts.size() ? i : 0].table().values->shape().back();
             pieces.push_back(
                 read_list(names[i], entry, rows, options.read.text.encoding_or_utf8(), across));
-            spool.relieve(pieces.back());
+            spill_files.spill_if_needed(pieces.back());
         }
         const Rows values = stacked(pieces);
         if (values->rows() != whole.row_count()) {

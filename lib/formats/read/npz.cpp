@@ -62,7 +62,7 @@ void unpack(zip_t* archive, const std::string& entry, const store::File& target)
     while (const auto count = zip_fread(member.get(), buffer.data(), buffer.size())) {
         if (count < 0)
             throw Error("the zip archive is damaged: {}", zip_file_strerror(member.get()));
-        store::filling_scratch([&] { target.write(std::span(buffer).first(count)); });
+        store::within_scratch([&] { target.write(std::span(buffer).first(count)); });
     }
 }
 

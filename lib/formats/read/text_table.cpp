@@ -6,7 +6,7 @@
 #include "formats/infer/dialect.hpp"
 #include "formats/infer/roles.hpp"
 #include "formats/infer/totals.hpp"
-#include "store/io/spool.hpp"
+#include "store/io/row_buffer.hpp"
 
 namespace latent::formats {
 namespace {
@@ -91,7 +91,7 @@ TextTable::TextTable(const store::File& file, const ReadOptions& options, Progre
 }
 
 RawTable TextTable::read(Progress& progress) const {
-    store::Spool values(Type::float64, lines.estimate(), layout.width);
+    store::RowBuffer values(Type::float64, lines.estimate(), layout.width);
     std::vector<ColumnSniffer> sniffers(layout.width);
     Index rows = 0;
     FirstRow first;

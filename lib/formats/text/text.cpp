@@ -88,7 +88,7 @@ Text::Text(const store::File& file, std::string_view encoding, const Strings& sk
     } else {
         const auto copy = store::scratch_file();
         line_ends_ = decode(file, encoding, [&](std::string_view piece) {
-            store::filling_scratch([&] { copy->write(piece); });
+            store::within_scratch([&] { copy->write(piece); });
         });
         size = copy->size();
         owner_ = mapped_text(*copy, size);

@@ -179,7 +179,7 @@ void write_npz(const store::Output& output, const store::Document& /*document*/,
         const Index start = file.size();
         within(name, [&] {
             encode_npy(*values, [&](std::string_view bytes) {
-                store::filling_scratch([&] { file.write(bytes); });
+                store::within_scratch([&] { file.write(bytes); });
             });
         });
         members.push_back({name, {start, file.size() - start}});

@@ -90,7 +90,7 @@ private:
         for (const Index i : which)
             cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].spec).cost);
         const bool local = data.rows->is_resident() && !data.rows->is_sharded();
-        const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::everyone;
+        const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::all_ranks;
 
         std::mutex mutex;
         double done = 0;

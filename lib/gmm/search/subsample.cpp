@@ -22,7 +22,7 @@ public:
     RowSampler(const Problem& whole, Index size)
         : data_(whole.data), classes_(whole.classes), size_(static_cast<double>(size)) {
         const auto& needed = whole.distinct_rows;
-        const auto spread = Random(0, "pool").spread(data_.rows->rows(), max_pool_rows);
+        const auto spread = Random(0, "pool").stratified(data_.rows->rows(), max_pool_rows);
         const double pool_fraction =
             static_cast<double>(spread.size()) / static_cast<double>(data_.rows->rows());
         std::vector<Index> certain = needed;

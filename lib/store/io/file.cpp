@@ -144,7 +144,7 @@ void TemporaryFile::move_to(const std::filesystem::path& target) const {
 
 std::unique_ptr<TemporaryFile> named_scratch_file() {
     std::unique_ptr<TemporaryFile> file;
-    filling_scratch([&] { file = std::make_unique<TemporaryFile>(temporary_directory()); });
+    within_scratch([&] { file = std::make_unique<TemporaryFile>(temporary_directory()); });
     return file;
 }
 
@@ -152,7 +152,7 @@ std::shared_ptr<const File> scratch_file() {
     return std::make_shared<File>(named_scratch_file()->path(), O_RDWR);
 }
 
-void filling_scratch(Callback<void()> work) {
+void within_scratch(Callback<void()> work) {
     within(fmt::format("cannot keep a copy in {} (see TMPDIR)", temporary_directory().string()),
            work);
 }

@@ -85,7 +85,7 @@ std::unique_ptr<TemporaryFile> named_scratch_file();
 std::shared_ptr<const File> scratch_file();
 
 /// Runs `work`, which writes to a file in TMPDIR, and names that folder in any Error.
-void filling_scratch(Callback<void()> work);
+void within_scratch(Callback<void()> work);
 
 /// TMPDIR, or else /tmp.
 std::filesystem::path temporary_directory();

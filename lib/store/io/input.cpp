@@ -36,7 +36,7 @@ std::unique_ptr<TemporaryFile> copy_to_temporary(const File& source) {
     };
     auto copy = named_scratch_file();
     const auto append = [&](std::string_view bytes) {
-        filling_scratch([&] { copy->file().write(bytes); });
+        within_scratch([&] { copy->file().write(bytes); });
     };
     if (auto chunk = next(); chunk.starts_with(gzip_signature)) {
         gunzip(chunk, next, append);
@@ -103,14 +103,14 @@ void require_unchanged_inputs() {
     for (const File* file : watched_files) file->require_unchanged();
 }
 
-bool standard_input_is_fed() {
+bool standard_input_is_redirected() {
     struct stat status {};
     return fstat(STDIN_FILENO, &status) == 0 &&
            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISREG(status.st_mode));
 }
 
 bool standard_input_has_data(Callback<void()> on_wait) {
-    if (!standard_input_is_fed()) return false;
+    if (!standard_input_is_redirected()) return false;
     if (const File input(STDIN_FILENO); input.is_regular())
         return lseek(STDIN_FILENO, 0, SEEK_CUR) < input.size();
     constexpr int quiet_wait_ms = 2000;

@@ -44,7 +44,7 @@ private:
 void require_unchanged_inputs();
 
 /// Whether it is a pipe, a socket or a file, and not a terminal or the like.
-bool standard_input_is_fed();
+bool standard_input_is_redirected();
 
 /// Whether it is one of those, and not empty. Calls `on_wait` before blocking for long.
 bool standard_input_has_data(Callback<void()> on_wait);

@@ -42,7 +42,7 @@ std::string conversion_hint(const std::string& path, const std::string& extensio
 
 }  // namespace
 
-void require_name_suits(const std::string& path, std::string_view format) {
+void require_matching_extension(const std::string& path, std::string_view format) {
     const std::string dotted = extension_of(path);
     if (dotted.empty()) return;
     const std::string extension = dotted.substr(1);

@@ -6,6 +6,7 @@
 #include "gmm/score/scorer.hpp"
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
+#include "preprocess/row_hashes.hpp"
 
 namespace latent::vade {
 namespace {

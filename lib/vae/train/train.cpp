@@ -12,7 +12,8 @@ Index validation_rows(Index rows, double fraction) {
 }
 
 Split split_rows(Index rows, double fraction, Index seed) {
-    const auto held_out = Random(seed, "validation").marks(rows, validation_rows(rows, fraction));
+    const auto held_out =
+        Random(seed, "validation").subset_mask(rows, validation_rows(rows, fraction));
     auto rest = held_out;
     rest.flip();
     return {RowSet(rest), RowSet(held_out)};

@@ -35,7 +35,7 @@ void check_resuming(Callback<Record(Progress&)> work) {
     }
     REQUIRE(recorder.snapshots.size() >= 12);
     Index redone = 0;
-    for (const Index at : Random(0, "moments").spread(std::ssize(recorder.snapshots), 12)) {
+    for (const Index at : Random(0, "moments").stratified(std::ssize(recorder.snapshots), 12)) {
         Journal journal(recorder.snapshots[at]);
         const CheckpointScope top(&journal);
         CHECK(work(silent).checksum() == plain);

@@ -71,7 +71,7 @@ TEST_CASE("products with a transposed factor and a ReLU mask match a plain refer
         auto expected = plain_product(left.view(), transposed(right.view()), precision);
         for (Index i = 0; i < m * n; ++i) expected.values()[i] *= gate.values()[i] > 0 ? 1 : 0;
         Matrix<float> product(m, n, 99);
-        multiply(left, transposed(right.view()), product, precision, {.gate = gate});
+        multiply(left, transposed(right.view()), product, precision, {.relu_mask = gate});
         CHECK(distance(product, expected) < 3e-4);
     });
 }

@@ -11,10 +11,10 @@ namespace latent::store {
 /// takes descriptors and, for HDF5, memory. Once many files are open, this spills the rows of
 /// further inputs to shared temporary files, so that their own can close. Large inputs are spilled
 /// only if descriptors run short.
-class SharedSpool {
+class SpillFiles {
 public:
-    void relieve(Document& document);
-    void relieve(Rows& rows);
+    void spill_if_needed(Document& document);
+    void spill_if_needed(Rows& rows);
 
 private:
     Rows copy(const Rows& rows);

@@ -7,10 +7,10 @@ namespace latent::store {
 
 /// Collects the rows of a numeric table in order: in memory or, beyond the memory budget, in a
 /// temporary file.
-class Spool {
+class RowBuffer {
 public:
     /// `rows` is an estimate. If more come, they all go to the file.
-    Spool(Type type, Index rows, Index columns);
+    RowBuffer(Type type, Index rows, Index columns);
 
     /// Storage for the next row.
     template <class T>

@@ -1,9 +1,9 @@
-#include "store/shared_spool.hpp"
+#include "store/spill_files.hpp"
 
 #include <unistd.h>
 
-#include "store/io/raw_rows.hpp"
 #include "store/hdf5/sparse.hpp"
+#include "store/io/raw_rows.hpp"
 
 namespace latent::store {
 namespace {
@@ -21,7 +21,7 @@ bool should_copy(const Rows& rows) {
 
 }  // namespace
 
-void SharedSpool::relieve(Document& document) {
+void SpillFiles::spill_if_needed(Document& document) {
     if (!should_copy(document.data ? document.data->values : document.embedding)) return;
     if (document.data) document.data->values = copy(document.data->values);
     for (Rows* rows : {&document.embedding, &document.embedding_logvar, &document.probabilities,
@@ -32,11 +32,11 @@ void SharedSpool::relieve(Document& document) {
     document.rows = annotations;
 }
 
-void SharedSpool::relieve(Rows& rows) {
+void SpillFiles::spill_if_needed(Rows& rows) {
     if (should_copy(rows)) rows = copy(rows);
 }
 
-Rows SharedSpool::copy(const Rows& rows) {
+Rows SpillFiles::copy(const Rows& rows) {
     if (!rows) return rows;
     if (rows->type() == Type::text) return in_memory(rows);
     if (rows->is_sparse()) return copy_sparse(*rows);
@@ -45,7 +45,7 @@ Rows SharedSpool::copy(const Rows& rows) {
     return raw_rows_within(file("data"), start, rows->type(), rows->shape());
 }
 
-Rows SharedSpool::copy_sparse(const RowSource& rows) {
+Rows SpillFiles::copy_sparse(const RowSource& rows) {
     std::map<std::string, Rows> arrays;
     sparsify(rows, [&](const std::string& array, Index size, Index /*first*/, const Array& piece) {
         if (!arrays.contains(array))
@@ -56,15 +56,15 @@ Rows SharedSpool::copy_sparse(const RowSource& rows) {
                        {rows.rows(), rows.columns()}, "a temporary copy");
 }
 
-const std::shared_ptr<const File>& SharedSpool::file(const std::string& array) {
+const std::shared_ptr<const File>& SpillFiles::file(const std::string& array) {
     auto& found = files_[array];
     if (!found) found = scratch_file();
     return found;
 }
 
-void SharedSpool::append(const std::string& array, const Array& values) {
+void SpillFiles::append(const std::string& array, const Array& values) {
     const File& to = *file(array);
-    filling_scratch([&] { to.write(values.bytes()); });
+    within_scratch([&] { to.write(values.bytes()); });
 }
 
 }  // namespace latent::store
