@@ -6,9 +6,9 @@
 
 namespace latent::zsl {
 
-void count_rows(Prior& prior, const Examples& examples, Candidates unlabeled_classes) {
+void check_class_counts(const Prior& prior, const Examples& examples,
+                        Candidates unlabeled_classes) {
     constexpr Index most_classes_with_rows = 4096;  // the Gaussian process is cubic in them
-    for (const Index label : examples.labels) ++prior.rows[label];
     const Index count =
         prior.classes.size() - (examples.unlabeled ? 0 : std::ranges::count(prior.rows, 0));
     if (count > most_classes_with_rows) {

@@ -10,9 +10,8 @@ struct Examples {
     Rows unlabeled{};           ///< with the same columns; may be null
 };
 
-/// Adds the labelled rows to `prior.rows`. An Error if too many classes could then have rows, or if
-/// the unlabelled rows have no candidate.
-void count_rows(Prior& prior, const Examples& examples, Candidates unlabeled_classes);
+/// An Error if too many classes could have rows, or if the unlabelled rows have no candidate.
+void check_class_counts(const Prior& prior, const Examples& examples, Candidates unlabeled_classes);
 
 /// Identifies the labelled rows, whatever their file is called and in whatever order they come.
 std::string split_hash(const Examples& examples, const Classes& classes);

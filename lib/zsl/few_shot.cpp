@@ -49,7 +49,8 @@ FewShotResult few_shot_update(Record stage, const Prior& before, const Examples&
                               Candidates unlabeled_classes, Progress& progress) {
     const vae::Model model = vae::Model::load(stage);
     Prior prior = before;
-    count_rows(prior, examples, unlabeled_classes);
+    for (const Index label : examples.labels) ++prior.rows[label];
+    check_class_counts(prior, examples, unlabeled_classes);
     if (prior.linear)
         progress.note("replacing the linear prior by a Gaussian process, for few-shot learning");
     prior.linear.reset();

@@ -95,12 +95,13 @@ Trained train(const Examples& examples, Classes classes, const Options& requeste
     Prior prior;
     prior.classes = std::move(classes);
     prior.rows.resize(prior.classes.size());
-    count_rows(prior, examples, requested.unlabeled_classes);
+    for (const Index label : examples.labels) ++prior.rows[label];
     for (const Index rows : prior.rows) {
         prior.seen.push_back(rows > 0);
         prior.unseen_weight.push_back(rows > 0 ? 0 : 1);
     }
     check_learnable(prior, examples.table);
+    check_class_counts(prior, examples, requested.unlabeled_classes);
     const ClassCrossValidation cv = make_folds(examples, prior, requested);
     const Options options = with_defaults(requested, cv.rows(), cv.table.schema.width());
     progress.note(fmt::format("{} seen and {} unseen", counted(cv.classes(), "class"),
