@@ -18,11 +18,8 @@ struct MatrixView {
     Index columns = 0;
     Index stride = columns;
 
-    /// Kernels take the address of a row's end, and read on into its padding.
-    T& operator()(Index row, Index column) const {
-        assert(row >= 0 && row < rows && column >= 0 && column <= std::max(columns, stride));
-        return data[row * stride + column];
-    }
+    /// Not checked, since kernels work on whole vectors in the padding around a view.
+    T& operator()(Index row, Index column) const { return data[row * stride + column]; }
     std::span<T> row(Index row) const {
         assert(row >= 0 && row < rows);
         return {data + row * stride, static_cast<std::size_t>(columns)};

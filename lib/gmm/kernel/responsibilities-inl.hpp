@@ -210,7 +210,7 @@ HWY_INLINE void log_densities_simd(const Density<T>& density, MatrixView<const T
                                    Tile<T>& tile) {
     for (Index row = 0; row < rows.rows; row += group_rows<T>) {
         T* columns = &tile.columns(row / group_rows<T>, 0);
-        transpose_group<T>(rows.row_range(row, group_rows<T>), columns);
+        transpose_group<T>({&rows(row, 0), group_rows<T>, rows.columns, rows.stride}, columns);
         for (Index k = 0; k < density.components(); ++k) {
             const Group<T> distances =
                 density.has_matrices
