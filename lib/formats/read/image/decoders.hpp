@@ -3,25 +3,34 @@
 #include <csetjmp>
 
 #include "base/callback.hpp"
-#include "formats/read/image/image.hpp"
+#include "math/array.hpp"
 
-/// What image.cpp shares with the decoders of its formats.
+/// The decoders of PNG and JPEG, which give an image as it is stored.
 namespace latent::formats {
 
-/// An image as it lies in its file, which may be on its side or mirrored.
-struct StoredImage {
-    Image image;
-    std::string exif{};
+struct Image {
+    Index height = 0;
+    Index width = 0;
+    bool colour = false;
+    bool is_16_bit = false;  ///< 16 bits to a value, of which `pixels` has the upper 8
+    Array pixels{};          ///< bytes [height × width × 4]: red, green, blue and opacity
+    std::string exif{};      ///< may say that the image is stored on its side, or mirrored
 };
 
-StoredImage decode_png(std::string_view bytes, bool with_pixels);
-StoredImage decode_jpeg(std::string_view bytes, bool with_pixels);
+Image decode_png(std::string_view bytes, bool with_pixels);
+Image decode_jpeg(std::string_view bytes, bool with_pixels);
 
 /// Room for the pixels of an image of that height and width.
-Array allocate_pixels(const Image& image);
+inline Array allocate_pixels(const Image& image) {
+    constexpr Index most_pixels = 250'000'000;
+    if (image.height * image.width > most_pixels) {
+        throw Error("it is {} x {}, and the limit is {}", image.height, image.width,
+                    counted(most_pixels, "pixel"));
+    }
+    return {Type::uint8, {image.height, image.width, 4}};
+}
 
-/// libpng and libjpeg report a failure to a function that must not return. This makes an Error of
-/// it.
+/// Makes an Error of a failure, which libpng and libjpeg report to a function that must not return.
 class DecoderGuard {
 public:
     explicit DecoderGuard(std::string_view format) : format_(format) {}

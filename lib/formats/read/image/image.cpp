@@ -5,7 +5,6 @@
 #include <array>
 #include <cmath>
 
-#include "formats/read/image/decoders.hpp"
 #include "store/io/file.hpp"
 
 namespace latent::formats {
@@ -22,8 +21,7 @@ Index orientation_in(std::string_view exif) {
                 256 * value + static_cast<unsigned char>(exif[at + (little ? bytes - 1 - i : i)]);
         return value;
     };
-    // As in TIFF, the first directory has a count, then for each entry a tag, type, count and
-    // value.
+    // As in TIFF, the first directory has a count, then entries of tag, type, count and value.
     constexpr Index orientation_tag = 0x112;
     constexpr Index long_type = 4;
     const Index directory = number(4, 4);
@@ -36,9 +34,8 @@ Index orientation_in(std::string_view exif) {
     return 1;
 }
 
-Image upright(const StoredImage& stored) {
-    const Index orientation = orientation_in(stored.exif);
-    const Image& from = stored.image;
+Image upright(const Image& from) {
+    const Index orientation = orientation_in(from.exif);
     const bool sideways = orientation >= 5;
     Image image = from;
     if (sideways) std::swap(image.height, image.width);
@@ -74,15 +71,6 @@ void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
 
 }  // namespace
 
-Array allocate_pixels(const Image& image) {
-    constexpr Index most_pixels = 250'000'000;
-    if (image.height * image.width > most_pixels) {
-        throw Error("it is {} x {}, and the limit is {}", image.height, image.width,
-                    counted(most_pixels, "pixel"));
-    }
-    return {Type::uint8, {image.height, image.width, 4}};
-}
-
 Image read_image(const std::string& path, bool with_pixels) {
     const store::File file(path, O_RDONLY);
     const std::string bytes = file.peek(0, file.size());
@@ -105,8 +93,7 @@ void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t
                             vertical * horizontal * (255 - (255 - pixel[c]) * pixel[3] / 255.0);
                 });
             });
-            // The luma of ITU-R BT.601, with its weights in 16 bits as libjpeg and Pillow have
-            // them.
+            // The luma of ITU-R BT.601, with the 16-bit weights of libjpeg and Pillow.
             if (shape[2] == 1)
                 mean[0] = (19595 * mean[0] + 38470 * mean[1] + 7471 * mean[2]) / 65536;
             for (Index c = 0; c < shape[2]; ++c)

@@ -1,19 +1,9 @@
 #pragma once
 
-#include <string>
-
-#include "math/array.hpp"
+#include "formats/read/image/decoders.hpp"
 
 /// One PNG or JPEG file, turned upright as its EXIF data say.
 namespace latent::formats {
-
-struct Image {
-    Index height = 0;
-    Index width = 0;
-    bool colour = false;
-    bool is_16_bit = false;  ///< 16 bits to a value, of which `pixels` has the upper 8
-    Array pixels{};          ///< bytes [height × width × 4]: red, green, blue and opacity
-};
 
 Image read_image(const std::string& path, bool with_pixels);
 

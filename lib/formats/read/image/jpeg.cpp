@@ -82,7 +82,7 @@ void cmyk_to_rgba(std::span<std::uint8_t> pixels) {
 
 }  // namespace
 
-StoredImage decode_jpeg(std::string_view bytes, bool with_pixels) {
+Image decode_jpeg(std::string_view bytes, bool with_pixels) {
     JpegReader reader(bytes);
     jpeg_decompress_struct& jpeg = reader.jpeg;
     reader.guard.run([&] {
@@ -91,12 +91,12 @@ StoredImage decode_jpeg(std::string_view bytes, bool with_pixels) {
         jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
         jpeg_read_header(&jpeg, TRUE);
     });
-    StoredImage stored{{jpeg.image_height, jpeg.image_width, jpeg.num_components > 1},
-                       reader.exif()};
-    if (!with_pixels) return stored;
+    Image image{jpeg.image_height, jpeg.image_width, jpeg.num_components > 1};
+    image.exif = reader.exif();
+    if (!with_pixels) return image;
 
-    stored.image.pixels = allocate_pixels(stored.image);
-    const auto pixels = stored.image.pixels.matrix<std::uint8_t>();
+    image.pixels = allocate_pixels(image);
+    const auto pixels = image.pixels.matrix<std::uint8_t>();
     const bool cmyk = jpeg.out_color_space == JCS_CMYK;
     if (!cmyk) jpeg.out_color_space = JCS_EXT_RGBA;
     reader.guard.run([&] {
@@ -107,8 +107,8 @@ StoredImage decode_jpeg(std::string_view bytes, bool with_pixels) {
         }
         jpeg_finish_decompress(&jpeg);
     });
-    if (cmyk) cmyk_to_rgba(stored.image.pixels.as<std::uint8_t>());
-    return stored;
+    if (cmyk) cmyk_to_rgba(image.pixels.as<std::uint8_t>());
+    return image;
 }
 
 }  // namespace latent::formats

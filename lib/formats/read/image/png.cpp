@@ -48,7 +48,7 @@ std::string_view exif_chunk(std::string_view bytes) {
 
 }  // namespace
 
-StoredImage decode_png(std::string_view bytes, bool with_pixels) {
+Image decode_png(std::string_view bytes, bool with_pixels) {
     PngReader reader(bytes);
     png_structp png = reader.png;
     png_infop info = reader.info;
@@ -60,21 +60,22 @@ StoredImage decode_png(std::string_view bytes, bool with_pixels) {
     Image image{png_get_image_height(png, info), png_get_image_width(png, info),
                 (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0,
                 png_get_bit_depth(png, info) == 16};
-    if (with_pixels) {
-        image.pixels = allocate_pixels(image);
-        const auto pixels = image.pixels.matrix<std::uint8_t>();
-        reader.guard.run([&] {
-            png_set_expand(png);
-            png_set_strip_16(png);
-            png_set_gray_to_rgb(png);
-            png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
-            const int passes = png_set_interlace_handling(png);
-            png_read_update_info(png, info);
-            for (Index i = 0; i < passes * image.height; ++i)
-                png_read_row(png, pixels.row(i % image.height).data(), nullptr);
-        });
-    }
-    return {image, std::string(exif_chunk(bytes))};
+    image.exif = exif_chunk(bytes);
+    if (!with_pixels) return image;
+
+    image.pixels = allocate_pixels(image);
+    const auto pixels = image.pixels.matrix<std::uint8_t>();
+    reader.guard.run([&] {
+        png_set_expand(png);
+        png_set_strip_16(png);
+        png_set_gray_to_rgb(png);
+        png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
+        const int passes = png_set_interlace_handling(png);
+        png_read_update_info(png, info);
+        for (Index i = 0; i < passes * image.height; ++i)
+            png_read_row(png, pixels.row(i % image.height).data(), nullptr);
+    });
+    return image;
 }
 
 }  // namespace latent::formats
