@@ -54,4 +54,22 @@ inline constexpr std::array input_formats{
     &npz_input,    &idx_input,     &matrix_market_input, &libsvm_input,
 };
 
+// The inputs that are not one file, and so are not in that list.
+
+/// The counts in a folder of Cell Ranger, with cells as rows and their barcodes as "name"; nothing
+/// if it has no matrix.mtx. FOLDER:SAMPLE picks one of several samples.
+std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& folder,
+                                                      Progress& progress);
+
+/// The PNG and JPEG files in and below a folder, in the order of their paths, each decoded when its
+/// row is read. File names become "name", and subfolders "label".  → [N × H × W × C]
+AnnotatedArray read_image_folder(const std::string& folder, const ReadOptions& options,
+                                 Progress& progress);
+
+/// The images of a zero-shot benchmark, with "label" and "split". `splits` is its att_splits.mat.
+AnnotatedArray read_benchmark(const store::Input& input, const std::string& splits);
+
+/// Its classes as rows, with their names as "label"; nothing if the input is any other file.
+std::optional<AnnotatedArray> read_benchmark_classes(const store::Input& input, Progress& progress);
+
 }  // namespace latent::formats

@@ -2,8 +2,6 @@
 // each cell, and features.tsv the id, name and type of each feature (before version 3, genes.tsv
 // the id and name of each gene). GEO adds the sample to each name, as in GSM1_matrix.mtx.gz.
 
-#include "formats/read/cell_ranger_folder.hpp"
-
 #include <filesystem>
 #include <map>
 

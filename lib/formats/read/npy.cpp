@@ -1,4 +1,4 @@
-#include "formats/read/npy.hpp"
+// NumPy's .npy: a signature, a Python dictionary with the type, order and shape, then the values.
 
 #include <cmath>
 #include <limits>
@@ -81,14 +81,12 @@ Rows read_values(const store::Input& input, Index offset, std::string_view code,
                                         : fmt::format("values of NumPy type {}", code));
 }
 
-}  // namespace
-
-bool is_npy(const store::File& file) {
-    return file.peek(0, 6) == npy_signature;
+bool is_npy(const ReadRequest& request) {
+    return request.file().peek(0, 6) == "\x93NUMPY";
 }
 
-Rows read_npy(const store::Input& input) {
-    const store::File& file = *input.file();
+AnnotatedArray read_npy(const ReadRequest& request) {
+    const store::File& file = request.file();
     const Index length_bytes = file.peek(6, 1) == "\x01" ? 2 : 4;
     const Index length = file.integer_at(8, length_bytes, std::endian::little);
     const Index offset = 8 + length_bytes + length;
@@ -98,13 +96,13 @@ Rows read_npy(const store::Input& input) {
     const auto code = replace_all(replace_all(entry(header, "descr", ",}"), "'", ""), "\"", "");
     Shape shape = parse_shape(entry(header, "shape", ")"));
     if (entry(header, "fortran_order", ",}") != "True")
-        return read_values(input, offset, code, shape);
+        return {read_values(request.input, offset, code, shape)};
     std::ranges::reverse(shape);
-    return rows_of(transposed(read_values(input, offset, code, shape)->all()));
+    return {rows_of(transposed(read_values(request.input, offset, code, shape)->all()))};
 }
 
-const InputFormat npy_input{
-    [](const ReadRequest& request) { return is_npy(request.file()); },
-    [](const ReadRequest& request) { return AnnotatedArray{read_npy(request.input)}; }};
+}  // namespace
+
+const InputFormat npy_input{is_npy, read_npy};
 
 }  // namespace latent::formats

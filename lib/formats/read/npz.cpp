@@ -5,7 +5,6 @@
 #include <zip.h>
 
 #include "formats/input_format.hpp"
-#include "formats/read/npy.hpp"
 #include "store/hdf5/sparse.hpp"
 
 namespace latent::formats {
@@ -70,8 +69,10 @@ Rows read_member(zip_t* archive, const std::string& name) {
     const auto copy = store::named_scratch_file();
     unpack(archive, name + ".npy", store::File(copy->path(), O_WRONLY));
     const store::Input unpacked{store::Location(copy->path())};
-    if (!is_npy(*unpacked.file())) throw Error("{} is not a NumPy array", in_quotes(name));
-    return read_npy(unpacked);
+    Progress silent;
+    if (!npy_input.matches({unpacked, {}, silent}))
+        throw Error("{} is not a NumPy array", in_quotes(name));
+    return npy_input.read({unpacked, {}, silent}).values;
 }
 
 Rows read_scipy_matrix(zip_t* archive, const std::string& label) {

@@ -4,13 +4,10 @@
 
 #include "formats/infer/class_table.hpp"
 #include "formats/input_format.hpp"
-#include "formats/read/cell_ranger_folder.hpp"
 #include "formats/read/feature_types.hpp"
-#include "formats/read/image/folder.hpp"
 #include "formats/read/text_list.hpp"
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
-#include "formats/read/zsl_benchmark.hpp"
 #include "store/layout.hpp"
 
 namespace latent::formats {

@@ -1,7 +1,10 @@
-#include "formats/read/zsl_benchmark.hpp"
+// The zero-shot benchmarks of Xian, Lampert, Schiele and Akata, which are two MATLAB files.
+// res101.mat has `features`, a column for each image, and `labels`. att_splits.mat has `att`, a
+// column for each class, `allclasses_names`, and lists of images. Everything counts from 1.
 
 #include <cmath>
 
+#include "formats/input_format.hpp"
 #include "formats/read/matlab/file.hpp"
 
 namespace latent::formats {

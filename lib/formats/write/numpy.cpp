@@ -11,7 +11,6 @@
 #include <tuple>
 
 #include "base/choice.hpp"
-#include "formats/read/npy.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/write/output_format.hpp"
 #include "table/views.hpp"
@@ -25,8 +24,7 @@ std::string npy_header(const std::string& code, const Shape& shape) {
                               replace_all(describe(shape), " x", ","));
     header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
     header += '\n';
-    return fmt::format("{}\x01{}{}{}{}", npy_signature, '\0',
-                       static_cast<char>(header.size() % 256),
+    return fmt::format("\x93NUMPY\x01{}{}{}{}", '\0', static_cast<char>(header.size() % 256),
                        static_cast<char>(header.size() / 256), header);
 }
 

@@ -1,9 +1,7 @@
-#include "formats/read/image/folder.hpp"
-
 #include <filesystem>
 
+#include "formats/input_format.hpp"
 #include "formats/read/image/image.hpp"
-#include "store/io/input.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
