@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "formats/infer/roles.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {

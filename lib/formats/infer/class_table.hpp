@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "formats/infer/raw_table.hpp"
+#include "formats/infer/roles.hpp"
 #include "store/document.hpp"
 
 /// Tables with a row for each class: its name, and numbers that describe it. Fewer columns are set

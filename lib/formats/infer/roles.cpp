@@ -166,6 +166,24 @@ RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& 
 
 }  // namespace
 
+Strings RawTable::names() const {
+    Strings result;
+    for (const auto& column : columns) result.push_back(column.name);
+    return result;
+}
+
+RawTable raw_table_of(const Table& table) {
+    RawTable raw{{}, table.values, table.schema};
+    for (const auto& name : table.schema.columns) raw.columns.push_back({name});
+    raw.annotations = [values = table.values](const std::vector<Index>& columns) {
+        std::vector<Rows> result;
+        result.reserve(columns.size());
+        for (const Index column : columns) result.push_back(with_columns(values, {column}));
+        return result;
+    };
+    return raw;
+}
+
 Strings rejoin_names(Strings entries, const Strings& names) {
     if (entries.size() < 2) return entries;
     Strings with_commas;

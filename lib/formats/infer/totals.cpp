@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "formats/infer/roles.hpp"
 #include "math/random.hpp"
 #include "table/views.hpp"
 

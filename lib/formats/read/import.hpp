@@ -22,14 +22,4 @@ struct ImportOptions {
 store::Document import_files(const Strings& inputs, const ImportOptions& options,
                              Progress& progress);
 
-// Two of its steps, in label_files.cpp.
-
-/// Adds the annotations of --labels and --rows to `whole`, which is the `parts` stacked.
-void add_lists(const ImportOptions& options, const std::vector<store::Document>& parts,
-               store::Document& whole, Progress& progress);
-
-/// For each row of the `parts`, the name of its file.
-Rows labels_of_files(const Strings& inputs, const std::vector<store::Document>& parts,
-                     Progress& progress);
-
 }  // namespace latent::formats

@@ -2,7 +2,8 @@
 
 #include "base/progress.hpp"
 #include "formats/infer/layout.hpp"
-#include "formats/infer/raw_table.hpp"
+#include "formats/infer/roles.hpp"
+#include "store/io/input.hpp"
 
 namespace latent::formats {
 
@@ -18,12 +19,16 @@ struct TextTable {
     NumberStyle style;
     TableLayout layout;
     bool keep_totals;
-
     std::string signature;
 };
 
 /// A checksum of the first line without its digits, which copies of a table share while they are
 /// written in the same way.
 std::string layout_signature(const store::File& file);
+
+/// Reads one value per line, or one column of a table: that which FILE:COLUMN names, that called
+/// `name`, or the label. `rows`, where known, helps to tell whether the first line is a heading.
+Rows read_text_list(const store::Input& input, const std::string& name, std::optional<Index> rows,
+                    std::string_view encoding);
 
 }  // namespace latent::formats

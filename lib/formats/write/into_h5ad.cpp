@@ -2,7 +2,7 @@
 
 #include "formats/read/hdf5/anndata.hpp"
 #include "formats/write/h5ad.hpp"
-#include "formats/write/row_matching.hpp"
+#include "formats/write/into.hpp"
 
 namespace latent::formats {
 namespace {

@@ -6,7 +6,7 @@
 #include "formats/read/unsupported.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/write/delimited.hpp"
-#include "formats/write/row_matching.hpp"
+#include "formats/write/into.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {

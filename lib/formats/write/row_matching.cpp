@@ -1,4 +1,4 @@
-#include "formats/write/row_matching.hpp"
+#include "formats/write/into.hpp"
 
 #include <unordered_map>
 

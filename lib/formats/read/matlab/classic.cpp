@@ -5,7 +5,6 @@
 #include <cstring>
 #include <map>
 
-#include "formats/annotated_array.hpp"
 #include "formats/read/matlab/variable.hpp"
 #include "store/hdf5/sparse.hpp"
 

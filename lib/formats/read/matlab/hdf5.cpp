@@ -1,4 +1,3 @@
-#include "formats/annotated_array.hpp"
 #include "formats/read/matlab/variable.hpp"
 #include "store/hdf5/sparse.hpp"
 

@@ -3,8 +3,9 @@
 #include <functional>
 #include <optional>
 
+#include "formats/annotated_array.hpp"
+#include "formats/text/encoding.hpp"
 #include "store/io/input.hpp"
-#include "table/row_source.hpp"
 
 namespace latent::formats::matlab {
 
@@ -29,9 +30,19 @@ Variables classic_variables(const store::Input& input);
 Variables hdf5_variables(const store::Input& input);
 
 /// Null unless every cell has a text.
-Rows cell_texts(const std::vector<std::optional<std::string>>& cells, const Shape& shape);
+inline Rows cell_texts(const std::vector<std::optional<std::string>>& cells, const Shape& shape) {
+    Strings texts;
+    for (const auto& cell : cells) {
+        if (!cell) return nullptr;
+        texts.push_back(*cell);
+    }
+    return transposed_rows(rows_of(Array::of(texts).reshaped({shape.rbegin(), shape.rend()})));
+}
 
 /// MATLAB's characters, which are UTF-16 in this machine's byte order, as UTF-8.
-std::string from_utf16(std::span<const std::byte> characters);
+inline std::string from_utf16(std::span<const std::byte> characters) {
+    return transcode({reinterpret_cast<const char*>(characters.data()), characters.size()},
+                     std::endian::native == std::endian::little ? "UTF-16LE" : "UTF-16BE", "UTF-8");
+}
 
 }  // namespace latent::formats::matlab
