@@ -28,24 +28,19 @@ std::vector<Index> level_codes(const RowSource& values, const Categorical& categ
     return codes;
 }
 
-/// Whether indicators would take far more room than the column that they come from.
-bool is_mostly_zeros(Index rows, Index levels) {
-    return levels > 64 && rows * levels > 1'000'000;
-}
-
 Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
     if (std::ranges::count(codes, -1) > 0 && type < Type::float32) type = Type::float32;
-    return transformed(rows_of(Array::of(codes)), type, levels,
-                       [=](const Array& block, Index /*first*/) {
-                           const Array result(Type::float32, {block.rows(), levels});
-                           for (Index i = 0; i < block.rows(); ++i) {
-                               const Index code = block.as<Index>()[i];
-                               const auto row = result.matrix<float>().row(i);
-                               std::ranges::fill(row, code < 0 ? NAN : 0);
-                               if (code >= 0) row[code] = 1;
-                           }
-                           return result.converted(type);
-                       });
+    const auto encode = [=](const Array& block, Index /*first*/) {
+        const Array result(Type::float32, {block.rows(), levels});
+        for (Index i = 0; i < block.rows(); ++i) {
+            const Index code = block.as<Index>()[i];
+            const auto row = result.matrix<float>().row(i);
+            std::ranges::fill(row, code < 0 ? NAN : 0);
+            if (code >= 0) row[code] = 1;
+        }
+        return result.converted(type);
+    };
+    return transformed(rows_of(Array::of(codes)), type, levels, encode);
 }
 
 }  // namespace
@@ -128,9 +123,12 @@ void one_hot_encode(store::Document& document, const Categorical& categorical) {
     if (!kept.empty()) sides.push_back(with_columns(document.data->values, kept));
     sides.push_back(
         indicators(codes, std::ssize(added), sides.empty() ? Type::uint8 : sides[0]->type()));
-    const Rows table = side_by_side(sides);
-    document.data = {
-        is_mostly_zeros(table->rows(), std::ssize(added)) ? marked_sparse(table) : table, schema};
+    Rows table = side_by_side(sides);
+    // Many indicators would take far more room than the column that they come from.
+    const bool sparse = added.size() > 64 && table->rows() * std::ssize(added) > 1'000'000;
+    const auto blocks = std::bind_front(&RowSource::block, table);
+    if (sparse) table = lazy_rows(table->type(), table->shape(), blocks, sparse);
+    document.data = {table, schema};
 }
 
 }  // namespace latent::formats

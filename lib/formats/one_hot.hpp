@@ -4,8 +4,7 @@
 
 #include "store/document.hpp"
 
-/// One-hot encoding of annotations: a column "NAME=LEVEL" for each level, which is 1 or 0, or else
-/// missing.
+/// One-hot encoding of annotations: a column "NAME=LEVEL" for each level, of 1, 0 or missing.
 namespace latent::formats {
 
 struct Categorical {

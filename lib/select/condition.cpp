@@ -56,8 +56,7 @@ std::optional<double> parse_number(std::string_view text, const NumberStyle& sty
     return parsed.kind == ParsedCell::Kind::number ? std::optional(parsed.value) : std::nullopt;
 }
 
-/// Text such as $5, R$5, USD 5 or 5 kg split into unit and number. In an id such as A5, the letter
-/// is no unit.
+/// Text such as $5, R$5, USD 5 or 5 kg split into unit and number. An id such as A5 has no unit.
 struct Quantity {
     explicit Quantity(std::string_view text) {
         constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";

@@ -9,8 +9,7 @@ struct Condition {
     /// A UsageError if the text is no condition.
     static Condition parse(std::string_view text);
 
-    /// For each row. A missing value equals only another, and is neither less nor more than
-    /// anything.
+    /// For each row. A missing value equals only another, and is never less or more.
     std::vector<bool> test(const RowSource& values, const NumberStyle& file_style) const;
 
     bool is_inequality() const { return relation[0] == '<' || relation[0] == '>'; }

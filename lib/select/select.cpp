@@ -23,11 +23,9 @@ void keep_classes(std::vector<bool>& kept, const RowSource& labels, const String
         absent.erase(label);
         if (!wanted.contains(label)) kept[row] = false;
     });
-    if (!absent.empty()) {
-        Strings quoted;
-        std::ranges::transform(absent, std::back_inserter(quoted), in_quotes);
-        progress.warn(fmt::format("no row has the label {}", listed(quoted)));
-    }
+    Strings quoted;
+    std::ranges::transform(absent, std::back_inserter(quoted), in_quotes);
+    if (!quoted.empty()) progress.warn("no row has the label " + listed(quoted));
 }
 
 void keep_ranges(std::vector<bool>& kept, const std::vector<RowRange>& ranges) {
@@ -120,10 +118,7 @@ Document with_rows(Document document, const RowSet& rows) {
     if (document.data) document.data->values = latent::with_rows(document.data->values, rows);
     for (Rows* values : {&document.embedding, &document.embedding_logvar, &document.probabilities})
         *values = latent::with_rows(*values, rows);
-    Annotations kept;
-    for (const auto& [name, values] : document.rows)
-        kept.add(name, latent::with_rows(values, rows));
-    document.rows = kept;
+    document.rows.transform([&](const Rows& values) { return latent::with_rows(values, rows); });
     return document;
 }
 

@@ -19,6 +19,10 @@ bool should_copy(const Rows& rows) {
     return in_use > sysconf(_SC_OPEN_MAX) / 2 || (small && in_use > many_descriptors);
 }
 
+void append(const File& file, const Array& values) {
+    within_scratch([&] { file.write(values.bytes()); });
+}
+
 }  // namespace
 
 void SpillFiles::spill_if_needed(Document& document) {
@@ -27,9 +31,7 @@ void SpillFiles::spill_if_needed(Document& document) {
     for (Rows* rows : {&document.embedding, &document.embedding_logvar, &document.probabilities,
                        &document.fingerprints.values})
         *rows = copy(*rows);
-    Annotations annotations;
-    for (const auto& [name, values] : document.rows) annotations.add(name, copy(values));
-    document.rows = annotations;
+    document.rows.transform([&](const Rows& values) { return copy(values); });
 }
 
 void SpillFiles::spill_if_needed(Rows& rows) {
@@ -40,9 +42,10 @@ Rows SpillFiles::copy(const Rows& rows) {
     if (!rows) return rows;
     if (rows->type() == Type::text) return in_memory(rows);
     if (rows->is_sparse()) return copy_sparse(*rows);
-    const Index start = file("data")->size();
-    for_each_block(*rows, [&](Index /*first*/, const Array& block) { append("data", block); });
-    return raw_rows_within(file("data"), start, rows->type(), rows->shape());
+    const auto& data = file("data");
+    const Index start = data->size();
+    for_each_block(*rows, [&](Index /*first*/, const Array& block) { append(*data, block); });
+    return raw_rows_within(data, start, rows->type(), rows->shape());
 }
 
 Rows SpillFiles::copy_sparse(const RowSource& rows) {
@@ -50,7 +53,7 @@ Rows SpillFiles::copy_sparse(const RowSource& rows) {
     sparsify(rows, [&](const std::string& array, Index size, Index /*first*/, const Array& piece) {
         if (!arrays.contains(array))
             arrays[array] = raw_rows_within(file(array), file(array)->size(), piece.type(), {size});
-        append(array, piece);
+        append(*file(array), piece);
     });
     return sparse_rows({arrays.at("data"), arrays.at("indices"), arrays.at("indptr")},
                        {rows.rows(), rows.columns()}, "a temporary copy");
@@ -60,11 +63,6 @@ const std::shared_ptr<const File>& SpillFiles::file(const std::string& array) {
     auto& found = files_[array];
     if (!found) found = scratch_file();
     return found;
-}
-
-void SpillFiles::append(const std::string& array, const Array& values) {
-    const File& to = *file(array);
-    within_scratch([&] { to.write(values.bytes()); });
 }
 
 }  // namespace latent::store

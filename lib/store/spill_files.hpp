@@ -21,7 +21,6 @@ private:
     Rows copy_sparse(const RowSource& rows);
     /// The three arrays of a sparse matrix grow side by side, so each has a file.
     const std::shared_ptr<const File>& file(const std::string& array);
-    void append(const std::string& array, const Array& values);
 
     std::map<std::string, std::shared_ptr<const File>> files_;
 };

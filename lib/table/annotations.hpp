@@ -36,6 +36,11 @@ public:
     void move_to_previous(const std::string& name);
     void remove(std::string_view name);
 
+    /// Replaces the values of each entry by what `change` makes of them.
+    void transform(Callback<Rows(const Rows&)> change) {
+        for (Annotation& entry : entries_) entry.values = change(entry.values);
+    }
+
 private:
     std::vector<Annotation> entries_;
 };

@@ -39,8 +39,7 @@ struct Amount {
 
 /// The format of a file's numbers.
 struct NumberStyle {
-    /// A number with a currency or percent sign is malformed here, since only ColumnSniffer can
-    /// check it.
+    /// A number with a currency or percent sign is malformed: only ColumnSniffer can check it.
     ParsedCell read(std::string_view cell) const;
 
     /// Only the mark, and whether it is certain.
@@ -67,8 +66,7 @@ struct DecimalVotes {
 /// telephone number, a well such as 2E10, or more digits than float64 holds.
 bool is_code(std::string_view cell);
 
-/// `values` as numbers, if they are text in which every value is one, such as 9.50 or $20; else as
-/// they are.
+/// `values` as numbers, if they are text in which each is one, such as 9.50 or $20; else unchanged.
 Rows as_numbers(const Rows& values, const NumberStyle& of_file);
 
 }  // namespace latent

@@ -1,4 +1,5 @@
 #include "table/row_set.hpp"
+
 #include <cassert>
 
 namespace latent {

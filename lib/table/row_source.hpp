@@ -76,8 +76,7 @@ void for_each_block(const RowSource& source, BlockWork work);
 /// A rank's shard of the rows. It starts at a block boundary.
 IndexRange own_rows(const RowSource& source, int rank = ranks::rank());
 
-/// This rank's part of a pass that all ranks make. If several fail, the error is that of the
-/// earliest row.
+/// This rank's part of a pass that all ranks make. If several fail, the earliest row's error wins.
 void for_each_own_block(const RowSource& source, BlockWork work);
 
 }  // namespace latent

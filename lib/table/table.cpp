@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <set>
-
 #include <unordered_map>
 
 #include "table/views.hpp"

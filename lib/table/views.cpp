@@ -125,11 +125,6 @@ Rows transformed(const Rows& source, Type type, Index columns,
         std::move(make), LazyRows::Traits{source->is_sparse(), source->is_sharded(), source});
 }
 
-Rows marked_sparse(const Rows& source) {
-    return lazy_rows(source->type(), source->shape(), std::bind_front(&RowSource::block, source),
-                     true);
-}
-
 Rows side_by_side(const std::vector<Rows>& parts) {
     Type type = parts.at(0)->type();
     Index columns = 0;

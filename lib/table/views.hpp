@@ -25,9 +25,6 @@ Rows with_rows(const Rows& source, const RowSet& rows);
 Rows transformed(const Rows& source, Type type, Index columns,
                  std::function<Array(const Array& block, Index first)> change);
 
-/// The same rows, to be written without their zeros.
-Rows marked_sparse(const Rows& source);
-
 /// The columns of all `parts`, which are equally long, in a type that holds all of their values.
 Rows side_by_side(const std::vector<Rows>& parts);
 

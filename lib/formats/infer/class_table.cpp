@@ -32,12 +32,6 @@ bool is_numbering(const RawTable& raw, Index column) {
            std::set(cells.begin(), cells.end()).size() == cells.size();
 }
 
-/// Such as the row numbers of R and pandas, or a key of the user's database.
-bool is_id(const RawTable& raw, Index column) {
-    const RawTable::Column& about = raw.columns[column];
-    return (about.row_names || is_identifier_name(about.name)) && is_numbering(raw, column);
-}
-
 /// The first column, unless it has numbers and a later one is plainly the names.
 Index name_column(const RawTable& raw) {
     const RawTable::Column& first = raw.columns[0];
@@ -64,8 +58,7 @@ void require_names(const RawTable::Column& column, const Strings& names) {
     if (whole && 2 * std::set(names.begin(), names.end()).size() > names.size()) return;
     throw Error(
         "the first column must name the classes, one to a row, but it holds {}; attach names with "
-        "latent-import --labels, "
-        "and if the table is the wrong way round, add --transpose",
+        "latent-import --labels, and if the table is the wrong way round, add --transpose",
         listed(names));
 }
 
@@ -83,7 +76,9 @@ store::Document class_table(const RawTable& raw, std::string name, Progress& pro
         const RawTable::Column& column = raw.columns[j];
         if (j == named || column.empty_unnamed) continue;
         const auto truths = column.numeric ? std::nullopt : truth_values(cells_of(raw, j));
-        if (!(column.numeric || truths) || is_id(raw, j) || (j == 0 && is_numbering(raw, 0))) {
+        // Such as the row numbers of R and pandas, or a key of the user's database.
+        const bool may_be_id = j == 0 || column.row_names || is_identifier_name(column.name);
+        if (!(column.numeric || truths) || (may_be_id && is_numbering(raw, j))) {
             aside.push_back(column.name);
             continue;
         }

@@ -13,8 +13,7 @@ constexpr Index csv_decimal_cells = 20'000;
 
 /// How well a separator splits the first lines.
 struct SeparatorScore {
-    /// Of the cells, those that are numbers or missing; none unless most lines have two cells or
-    /// more.
+    /// Of the cells, those that are numbers or missing; none if most lines have a single cell.
     std::optional<double> numeric_share{};
     Index regular = 0;  ///< lines of the usual width
 };
@@ -79,8 +78,7 @@ NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decima
         return votes.points + votes.commas < decimal_votes &&
                (cells < csv_decimal_cells || lines.separator() != Separator::comma);
     });
-    // Semicolons suggest a decimal comma, so a column such as 1.1, 1.2 cannot settle it the other
-    // way.
+    // Semicolons suggest a decimal comma, and a column such as 1.1, 1.2 is too weak to refute it.
     const bool semicolons = lines.separator() == Separator::semicolon;
     NumberStyle style = votes.style({semicolons ? Decimal::comma : Decimal::point, false, missing});
     if (semicolons && style.decimal == Decimal::point) style.certain = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/text/lines.hpp"
+
 namespace latent::formats {
 
 /// Where the table lies in a text file, among titles, comments and footnotes.

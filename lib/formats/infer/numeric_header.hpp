@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/text/lines.hpp"
+
 namespace latent::formats {
 
 /// Whether the first of `lines`, which has numbers in the columns `numeric`, is a header all the

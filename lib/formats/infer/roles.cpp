@@ -133,12 +133,6 @@ bool is_result(std::string_view name, const Strings& names) {
     return name != "prediction" && position(result_names, name);
 }
 
-Role default_role(const RawTable::Column& column, bool features_are_listed) {
-    if (column.empty_unnamed) return Role::dropped;
-    if (!is_default_feature(column)) return Role::annotation;
-    return features_are_listed ? Role::dropped : Role::feature;
-}
-
 /// Applies the `roles` that name existing annotations, and returns the rest.
 RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
     for (Strings* list : {&roles.one_hot, &roles.annotate, &roles.drop})
@@ -226,10 +220,8 @@ Strings assign_roles(const RawTable& raw, const RoleOptions& given,
     const Strings names = raw.names();
     auto roles = requested_roles(options, names);
     apply_expected_schema(raw, names, expected_schema, roles);
-    if (raw.only_features) {
-        std::ranges::replace(roles, Role::undecided,
-                             options.columns.empty() ? Role::feature : Role::dropped);
-    }
+    const Role unlisted_feature = options.columns.empty() ? Role::feature : Role::dropped;
+    if (raw.only_features) std::ranges::replace(roles, Role::undecided, unlisted_feature);
     choose_label(names, roles);
 
     Schema schema = raw.schema.with_columns({});
@@ -237,10 +229,11 @@ Strings assign_roles(const RawTable& raw, const RoleOptions& given,
     std::vector<Index> aside;
     for (Index j = 0; j < std::ssize(names); ++j) {
         const RawTable::Column& column = raw.columns[j];
-        if (roles[j] == Role::undecided)
-            roles[j] = is_result(column.name, names)
-                           ? Role::annotation
-                           : default_role(column, !options.columns.empty());
+        if (roles[j] == Role::undecided) {
+            const bool feature = is_default_feature(column) && !is_result(column.name, names);
+            roles[j] = feature ? unlisted_feature : Role::annotation;
+            if (column.empty_unnamed) roles[j] = Role::dropped;
+        }
         if (roles[j] == Role::one_hot) one_hot.push_back(column.name);
         if (roles[j] != Role::feature && roles[j] != Role::dropped) aside.push_back(j);
         if (roles[j] != Role::feature) continue;

@@ -3,6 +3,7 @@
 #include "base/progress.hpp"
 #include "formats/infer/layout.hpp"
 #include "formats/infer/roles.hpp"
+
 namespace latent::formats {
 
 /// Refuses rows that are the sum or the mean of other rows, as a spreadsheet adds them below or

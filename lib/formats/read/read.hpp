@@ -7,16 +7,14 @@
 
 namespace latent::formats {
 
-/// Reads FILE, FILE:ARRAY or "-" in any supported format, which is recognised by content, or a
-/// folder of images.
+/// Reads FILE, FILE:ARRAY, a folder or "-". The format is recognised by content.
 store::Document read(const std::string& name, const ReadOptions& options, Progress& progress);
 
 /// The same, with the names that --one-hot chose.
 ReadResult read_with_one_hot(const std::string& name, const ReadOptions& options,
                              Progress& progress);
 
-/// The same by the default rules. `expected_schema` is asked for only if the file is not a
-/// latent-tools file.
+/// The same by the default rules. `expected_schema` is not called for a latent-tools file.
 store::Document read_lazily(const std::string& name, Callback<ExpectedSchema()> expected_schema,
                             Progress& progress);
 

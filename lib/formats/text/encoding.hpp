@@ -1,9 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <string>
-
-#include <bit>
 
 #include "base/index.hpp"
 
@@ -17,8 +16,7 @@ constexpr std::string_view encoding_advice =
     "if the file has another encoding, name it with latent-import --encoding, such as CP1252, or "
     "UTF-16 for a spreadsheet's \"Unicode text\"";
 
-/// Converts text between encodings, piece by piece. An invalid sequence is an Error that names its
-/// line.
+/// Converts text between encodings, piece by piece. Invalid bytes are an Error that names the line.
 class Transcoder {
 public:
     Transcoder(std::string_view from, std::string_view to);

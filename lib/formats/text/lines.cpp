@@ -162,9 +162,6 @@ unsigned character_classes(std::string_view text) {
     return classes;
 }
 
-Lines::Lines(Text text, std::optional<Separator> separator)
-    : text_(std::move(text)), separator_(separator) {}
-
 Index Lines::scan(Callback<bool(const Line&)> visit) const {
     if (transposed_) {
         std::ignore = std::ranges::all_of(*transposed_, visit);

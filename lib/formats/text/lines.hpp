@@ -43,7 +43,8 @@ constexpr char character_of(Separator separator) {
 class Lines {
 public:
     /// Without a separator, each line is one cell.
-    Lines(Text text, std::optional<Separator> separator);
+    Lines(Text text, std::optional<Separator> separator)
+        : text_(std::move(text)), separator_(separator) {}
 
     /// Calls `visit` on each line until it returns false. Gives the number of comments below the
     /// first line that have digits and separators, as a row has.

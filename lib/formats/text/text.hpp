@@ -8,9 +8,8 @@
 
 namespace latent::formats {
 
-/// A file's text, decoded. Copies share it. A large UTF-8 file is memory-mapped, and so is a
-/// temporary copy of other text that exceeds the memory budget; only the part in use is then in
-/// memory.
+/// A file's text, decoded. Copies share it. A large UTF-8 file is memory-mapped, as is a temporary
+/// copy of other text beyond the memory budget, so that only the part in use is in memory.
 class Text {
 public:
     Text(const store::File& file, std::string_view encoding, const Strings& skip = {});

@@ -98,8 +98,7 @@ void export_into(const store::Output& output, const store::Document& document,
     if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const auto input = within(location.describe(), [&] { return store::Input(location); });
     const bool hdf5 = store::hdf5::is_hdf5(*input.file());
-    store::require_matching_extension(output.name(),
-                                      hdf5 ? "h5ad" : "csv");  // a copy keeps its format
+    store::require_matching_extension(output.name(), hdf5 ? "h5ad" : "csv");  // as the original
 
     const auto is_result = [&](const Part& part) {
         return part.path != "data" && (hdf5 ? part.is_per_row() : belongs_in_table(part));
@@ -135,11 +134,11 @@ store::Content choose_format(ExportOptions& options, const std::string& path) {
                    ? store::Content::text
                    : store::Content::binary;
     if (!options.format) options.format = store::format_by_extension<ExportFormat>(path);
-    if (!options.format)
+    if (!options.format) {
         store::require_matching_extension(path, "csv");  // no --format would make it right
-    if (!options.format)
         throw UsageError("cannot tell the format from the extension {}; give --format",
                          store::extension_of(path));
+    }
     store::require_matching_extension(path, format_of(options).name);
     return format_of(options).content;
 }

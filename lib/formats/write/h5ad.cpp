@@ -154,18 +154,13 @@ std::string AnnDataWriter::add(const Part& part, std::set<std::string>& taken) {
     taken.insert({"", ".", "_index", "__categories"});
     const std::string& wanted = part.table.schema.columns[0];
     std::string name = claim_names({replace_all(wanted, "/", "_")}, taken)[0];
-    // Otherwise plots would show clusters on a continuous colour scale, and text could have no
-    // missing values.
+    // Else plots would give clusters a continuous colour scale, and text could not be missing.
     if ((wanted == "cluster" && values->type() < Type::float32) || has_missing_text(*values)) {
         categorical("/obs/" + name, values);
     } else {
         array("/obs/" + name, *values, {values->rows()});
     }
     return name;
-}
-
-void AnnDataWriter::close() {
-    output_.writing([&] { file_->close(); });
 }
 
 const OutputFormat h5ad_output{"h5ad", write_h5ad, Container::named_arrays, store::Content::binary};

@@ -21,7 +21,9 @@ public:
     /// Gives that name.
     std::string add(const Part& part, std::set<std::string>& taken);
 
-    void close();
+    void close() {
+        output_.writing([&] { file_->close(); });
+    }
 
 private:
     void categorical(const std::string& path, const Rows& values);

@@ -22,8 +22,7 @@ struct IntoRequest {
 /// Says how to get the document's data, if it has any that is not among the parts.
 void note_unused_data(const IntoRequest& request);
 
-/// Appends cells to the header and the rows, fills missing values from the data, and changes
-/// nothing else.
+/// Appends cells to the header and the rows, and fills missing values. All else stays as it is.
 void add_to_text(const store::Output& output, const IntoRequest& request);
 
 /// Adds to obs and obsm.

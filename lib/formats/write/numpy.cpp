@@ -92,52 +92,44 @@ void write_npy(const store::Output& output, const store::Document& /*document*/,
     output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
 }
 
-/// An empty file, as libzip sees it. Given a path, libzip would make a temporary file of its own,
+/// Shows libzip an empty store::File. Given a path, libzip would make a temporary file of its own,
 /// which a signal would leave behind.
-struct ZipTarget {
-    static zip_int64_t callback(void* self, void* data, zip_uint64_t size,
-                                zip_source_cmd_t command) {
-        return static_cast<ZipTarget*>(self)->handle(command, data, size);
-    }
-
-    zip_int64_t handle(zip_source_cmd_t command, void* data, std::size_t size) const {
-        switch (command) {
-            case ZIP_SOURCE_SUPPORTS:
-                return ZIP_SOURCE_SUPPORTS_WRITABLE;
-            case ZIP_SOURCE_WRITE:
-                try {
-                    file.write({static_cast<const char*>(data), size});
-                    return static_cast<zip_int64_t>(size);
-                } catch (const Error&) {
-                    return -1;
-                }
-            case ZIP_SOURCE_SEEK_WRITE: {
-                const auto* to = static_cast<zip_source_args_seek_t*>(data);
-                return lseek(file.descriptor(), to->offset, to->whence) < 0 ? -1 : 0;
+zip_int64_t zip_target(void* target, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    const auto& file = *static_cast<const store::File*>(target);
+    switch (command) {
+        case ZIP_SOURCE_SUPPORTS:
+            return ZIP_SOURCE_SUPPORTS_WRITABLE;
+        case ZIP_SOURCE_WRITE:
+            try {
+                file.write({static_cast<const char*>(data), size});
+                return static_cast<zip_int64_t>(size);
+            } catch (const Error&) {
+                return -1;
             }
-            case ZIP_SOURCE_TELL_WRITE:
-                return lseek(file.descriptor(), 0, SEEK_CUR);
-            case ZIP_SOURCE_ERROR: {
-                const std::array<int, 2> codes{ZIP_ER_WRITE, errno};
-                std::memcpy(data, codes.data(), sizeof codes);
-                return sizeof codes;
-            }
-            default:
-                return 0;
+        case ZIP_SOURCE_SEEK_WRITE: {
+            const auto* to = static_cast<zip_source_args_seek_t*>(data);
+            return lseek(file.descriptor(), to->offset, to->whence) < 0 ? -1 : 0;
         }
+        case ZIP_SOURCE_TELL_WRITE:
+            return lseek(file.descriptor(), 0, SEEK_CUR);
+        case ZIP_SOURCE_ERROR: {
+            const std::array<int, 2> codes{ZIP_ER_WRITE, errno};
+            std::memcpy(data, codes.data(), sizeof codes);
+            return sizeof codes;
+        }
+        default:
+            return 0;
     }
-
-    store::File file;
-};
+}
 
 /// By name, where the members of an archive lie in a file.
 using ZipMembers = std::vector<std::pair<std::string, IndexRange>>;
 
 void pack_members(const std::string& from, const ZipMembers& members, const std::string& to) {
-    ZipTarget target{{to, O_WRONLY}};
+    store::File target(to, O_WRONLY);
     std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
-        zip_open_from_source(zip_source_function_create(ZipTarget::callback, &target, nullptr),
-                             ZIP_TRUNCATE, nullptr),
+        zip_open_from_source(zip_source_function_create(zip_target, &target, nullptr), ZIP_TRUNCATE,
+                             nullptr),
         zip_discard);
     if (!archive) throw std::bad_alloc();
     const auto check = [&](zip_int64_t result) {

@@ -248,9 +248,8 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
     }
     const auto id = match_by_id(original, document.rows);
     MatchedResults matched{{}, id ? id->order : RowOrder()};
-    store::Document ordered{document.name};
-    for (const auto& [name, values] : document.rows)
-        ordered.rows.add(name, reordered(values, matched.order));
+    store::Document ordered{.name = document.name, .rows = document.rows};
+    ordered.rows.transform([&](const Rows& values) { return reordered(values, matched.order); });
     const std::set inherited = SharedAnnotations(original, ordered).inherited;
 
     Fingerprints fingerprints =

@@ -51,14 +51,6 @@ Handle own(hid_t identifier) {
             }};
 }
 
-Handle file_access() {
-    Handle properties = own(H5Pcreate(H5P_FILE_ACCESS));
-    check(H5Pset_driver(*properties, file_driver(), nullptr));
-    // Files are never changed in place, and locks fail on many shared file systems.
-    check(H5Pset_file_locking(*properties, false, true));
-    return properties;
-}
-
 Handle memory_type(Type type) {
     const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,   H5T_NATIVE_UINT16,
                            H5T_NATIVE_INT16,  H5T_NATIVE_UINT32, H5T_NATIVE_INT32,

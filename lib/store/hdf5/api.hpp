@@ -37,11 +37,8 @@ herr_t register_lzf();
 /// filter compressed the chunk first.
 void expect_whole_lzf_chunks(bool whole);
 
-/// HDF5's POSIX driver, "sec2", with two changes: it opens a file that has no name, by
-/// File::path(), and a read fails once the file has changed.
-hid_t file_driver();
-
-/// The properties with which all files are opened.
+/// The properties with which all files are opened. The driver is HDF5's "sec2" with two changes: it
+/// opens a file that has no name, by File::path(), and a read fails once the file has changed.
 Handle file_access();
 
 /// The type in memory of an array's elements. Text is UTF-8 of variable length.

@@ -1,4 +1,3 @@
-
 #include "store/hdf5/api.hpp"
 
 namespace latent::store::hdf5 {
@@ -57,9 +56,13 @@ hid_t register_driver() {
 
 }  // namespace
 
-hid_t file_driver() {
+Handle file_access() {
     static const hid_t driver = register_driver();
-    return driver;
+    Handle properties = own(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_driver(*properties, driver, nullptr));
+    // Files are never changed in place, and locks fail on many shared file systems.
+    check(H5Pset_file_locking(*properties, false, true));
+    return properties;
 }
 
 }  // namespace latent::store::hdf5

@@ -58,8 +58,7 @@ private:
     Handle handle_;
 };
 
-/// Makes a file, or adds to one. The same calls give the same bytes. It follows no soft or external
-/// link.
+/// Makes a file or adds to one, never through a link. The same calls give the same bytes.
 class Writer {
 public:
     enum class Mode { create, extend };

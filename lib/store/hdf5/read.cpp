@@ -198,10 +198,6 @@ double chunk_row_bytes(const Handle& node) {
     return bytes;
 }
 
-bool is_external(const Handle& creation) {
-    return H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) > 0;
-}
-
 /// A few bytes of a file can declare any size, as what was never written reads as zeros.
 void require_storage(const Handle& dataset, const Shape& shape) {
     const auto element = std::max<std::size_t>(H5Tget_size(*own(H5Dget_type(*dataset))), 1);
@@ -332,7 +328,8 @@ Shape Node::shape() const {
     const LibraryLock lock;
     if (is_group()) throw Error("it is a group, not an array");
     // First, since HDF5 opens the sources of a virtual dataset to learn its extents.
-    if (is_external(own(H5Dget_create_plist(*handle_))))
+    const Handle creation = own(H5Dget_create_plist(*handle_));
+    if (H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) > 0)
         throw Error("its values lie in other files, which are never read");
     return shape_of(own(H5Dget_space(*handle_)));
 }

@@ -11,8 +11,8 @@ namespace {
 class SparseRows : public RowSource {
 public:
     /// `kept` are the columns to give, of the `width` that are stored; none for all.
-    SparseRows(SparseParts parts, Index rows, Index width, std::vector<Index> kept,
-               std::string label)
+    SparseRows(SparseParts parts, std::string label, Index rows, Index width,
+               std::vector<Index> kept = {})
         : RowSource(parts.data->type(), {rows, kept.empty() ? width : std::ssize(kept)}),
           parts_(std::move(parts)),
           width_(width),
@@ -53,8 +53,8 @@ public:
     }
 
     Rows selection(const std::vector<Index>& columns) const {
-        return std::make_shared<SparseRows>(parts_, rows(), width_,
-                                            kept_.empty() ? columns : take(kept_, columns), label_);
+        return std::make_shared<SparseRows>(parts_, label_, rows(), width_,
+                                            kept_.empty() ? columns : take(kept_, columns));
     }
 
 private:
@@ -80,8 +80,7 @@ void require_parts(const SparseParts& parts, const Shape& shape, std::size_t maj
 
 Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label) {
     require_parts(parts, shape, 0);
-    return std::make_shared<SparseRows>(std::move(parts), shape[0], shape[1], std::vector<Index>(),
-                                        label);
+    return std::make_shared<SparseRows>(std::move(parts), label, shape[0], shape[1]);
 }
 
 Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label) {

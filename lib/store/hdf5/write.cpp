@@ -9,12 +9,6 @@ Handle without_timestamps(hid_t property_class) {
     return properties;
 }
 
-Handle utf8_names() {
-    Handle properties = own(H5Pcreate(H5P_LINK_CREATE));
-    check(H5Pset_char_encoding(*properties, H5T_CSET_UTF8));
-    return properties;
-}
-
 /// Calls `write` with the elements of `array` laid out as memory_type() says.
 void write_from(const Array& array, Callback<void(const void*)> write) {
     if (array.size() == 0) return;
@@ -69,7 +63,9 @@ void Writer::write_rows(const std::string& path, Index rows, Index first, const 
     if (first == 0 && !exists(path)) {
         Shape shape = block.shape();
         shape.at(0) = rows;
-        own(H5Dcreate2(*file_, path.c_str(), *type, *space_of(shape), *utf8_names(),
+        const Handle link = own(H5Pcreate(H5P_LINK_CREATE));
+        check(H5Pset_char_encoding(*link, H5T_CSET_UTF8));
+        own(H5Dcreate2(*file_, path.c_str(), *type, *space_of(shape), *link,
                        *without_timestamps(H5P_DATASET_CREATE), H5P_DEFAULT));
     }
     const Handle dataset = own(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));

@@ -7,8 +7,7 @@
 
 namespace latent::store {
 
-/// Numbers that fill a file from `offset` to its end, in row order. A file of any other size is an
-/// Error.
+/// Numbers that fill a file from `offset` to its end, in row order. Any other size is an Error.
 Rows raw_rows(std::shared_ptr<const File> file, Index offset, Type type, Shape shape,
               std::endian byte_order);
 

@@ -5,11 +5,11 @@
 
 namespace latent::store {
 
-RowBuffer::RowBuffer(Type type, Index rows, Index columns) : columns_(columns) {
-    reservation_ = reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}));
-
-    values_ = Array(
-        type, {stays_in_memory(rows) ? std::max<Index>(rows, 1) : block_rows(columns), columns});
+RowBuffer::RowBuffer(Type type, Index rows, Index columns)
+    : columns_(columns),
+      reservation_(reserve_memory(element_count(Shape{rows, columns, element_bytes(type)}))) {
+    const Index capacity = stays_in_memory(rows) ? std::max<Index>(rows, 1) : block_rows(columns);
+    values_ = Array(type, {capacity, columns});
 }
 
 bool RowBuffer::stays_in_memory(Index rows) const {

@@ -5,8 +5,7 @@
 
 namespace latent::store {
 
-/// Collects the rows of a numeric table in order: in memory or, beyond the memory budget, in a
-/// temporary file.
+/// Collects rows of numbers in order: in memory or, beyond the memory budget, in a temporary file.
 class RowBuffer {
 public:
     /// `rows` is an estimate. If more come, they all go to the file.

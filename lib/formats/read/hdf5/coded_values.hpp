@@ -8,8 +8,7 @@
 /// becomes NaN among numbers, and the empty string in text.
 namespace latent::formats {
 
-/// A type that holds the values and a missing one. It is text for integers that float64 would
-/// round.
+/// A type that holds the values and a missing one: text for integers that float64 would round.
 Type type_with_missing(const RowSource& values);
 
 /// Numbers of which those among `sentinels` are missing. They keep their type if none is.

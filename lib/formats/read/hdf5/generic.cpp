@@ -89,22 +89,13 @@ Rows interpreted(Rows values, const std::map<std::string, Array>& attributes) {
         });
 }
 
-/// The names that a loom file gives to one side of its matrices, under the first of the usual
-/// `keys`.
-Rows loom_names(const store::hdf5::Node& root, const Strings& keys, const std::string& label) {
-    for (const auto& key : keys) {
-        if (root.has(key)) return root[key].rows(label);
-    }
-    return nullptr;
-}
-
-/// A loom file has genes as rows and cells as columns.
+/// A loom file has genes as rows and cells as columns, with their names under one of two keys.
 void add_loom_names(const store::hdf5::Node& root, const std::string& label,
                     AnnotatedArray& contents) {
-    if (const Rows genes = loom_names(root, {"row_attrs/Gene", "row_attrs/var_names"}, label))
-        contents.rows.add("name", genes);
-    if (const Rows cells = loom_names(root, {"col_attrs/CellID", "col_attrs/obs_names"}, label))
-        contents.schema.columns = as_names(*cells);
+    const auto* genes = root.has("row_attrs/Gene") ? "row_attrs/Gene" : "row_attrs/var_names";
+    if (root.has(genes)) contents.rows.add("name", root[genes].rows(label));
+    const auto* cells = root.has("col_attrs/CellID") ? "col_attrs/CellID" : "col_attrs/obs_names";
+    if (root.has(cells)) contents.schema.columns = as_names(*root[cells].rows(label));
 }
 
 bool is_plain_hdf5(const ReadRequest& request) {

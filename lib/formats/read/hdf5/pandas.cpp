@@ -10,6 +10,13 @@
 namespace latent::formats {
 namespace {
 
+/// Columns of a data frame that are stored together.
+struct FrameBlock {
+    Strings names;
+    Rows values;
+    bool annotations = false;  ///< even if they are numbers
+};
+
 struct PandasFrame {
     Rows index;
     Strings order;  ///< the names of the columns
@@ -136,9 +143,7 @@ void put_in_order(AnnotatedArray& contents, const Strings& order) {
     contents.schema.columns = take(names, columns);
 }
 
-}  // namespace
-
-AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks) {
+AnnotatedArray from_blocks(const std::vector<FrameBlock>& blocks) {
     AnnotatedArray contents{.values = nullptr, .infer_roles = true};
     std::vector<Rows> numbers;
     for (const auto& [names, values, annotations] : blocks) {
@@ -162,6 +167,8 @@ AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks) {
     return contents;
 }
 
+}  // namespace
+
 AnnotatedArray from_data_frame(const Annotations& frame) {
     std::vector<FrameBlock> blocks;
     for (const auto& [name, values] : frame) {
@@ -170,7 +177,7 @@ AnnotatedArray from_data_frame(const Annotations& frame) {
             names.push_back(values->columns() == 1 ? name : fmt::format("{}_{}", name, j));
         blocks.push_back({names, values});
     }
-    return from_data_frame(blocks);
+    return from_blocks(blocks);
 }
 
 bool is_pandas(const store::hdf5::Node& node) {
@@ -183,7 +190,7 @@ AnnotatedArray read_pandas(const store::hdf5::Node& group, const std::string& la
     const bool series = group.attribute("pandas_type").starts_with("series");
     AnnotatedArray contents = series && frame.blocks.size() == 1
                                   ? AnnotatedArray{frame.blocks[0].values}
-                                  : from_data_frame(frame.blocks);
+                                  : from_blocks(frame.blocks);
     if (!contents.schema.columns.empty()) put_in_order(contents, frame.order);
     if (are_default_names(contents.schema.columns)) contents.schema.columns.clear();
     if (frame.index->type() == Type::text || !are_default_names(as_names(*frame.index)))

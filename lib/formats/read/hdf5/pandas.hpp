@@ -3,22 +3,12 @@
 #include "formats/annotated_array.hpp"
 #include "store/hdf5/hdf5.hpp"
 
-/// Data frames. pandas' to_hdf() writes a group in which the columns of each type lie together as a
-/// block. In the format "fixed" a block is a dataset, and in "table" a field of a dataset of
-/// records.
+/// Data frames. pandas' to_hdf() writes a group in which the columns of each type form a block: in
+/// the format "fixed" a dataset, and in "table" a field of a dataset of records.
 namespace latent::formats {
 
-/// Columns of a data frame that are stored together.
-struct FrameBlock {
-    Strings names;
-    Rows values;
-    bool annotations = false;  ///< even if they are numbers
-};
-
 /// A data frame, whose numbers become the columns. Text, and integers that float64 would round, are
-/// annotations.
-AnnotatedArray from_data_frame(const std::vector<FrameBlock>& blocks);
-/// An entry that has several columns gives NAME_1, NAME_2, ...
+/// annotations. An entry that has several columns gives NAME_1, NAME_2, ...
 AnnotatedArray from_data_frame(const Annotations& frame);
 
 /// Whether the node is a data frame or a series.

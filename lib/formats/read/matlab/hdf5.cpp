@@ -42,17 +42,12 @@ Variable node_variable(const Node& node, const std::string& name, const std::str
         const bool real = !node.has("data") || node["data"].is_readable();
         variable.kind = real ? "sparse" : "complex sparse";
         variable.shape = {*height, element_count(node["jc"].shape()) - 1};
-        if (real)
-            variable.read = [=, shape = variable.shape] {
-                return sparse_group(node, shape, label);
-            };
+        if (real) variable.read = std::bind_front(sparse_group, node, variable.shape, label);
     } else if (!node.is_group() && node.attribute("MATLAB_object_decode").empty()) {
         variable.shape = node.shape();
         std::ranges::reverse(variable.shape);
         if (variable.kind == "cell") {
-            variable.read = [=, shape = variable.shape] {
-                return cell_dataset(node, shape, label);
-            };
+            variable.read = std::bind_front(cell_dataset, node, variable.shape, label);
         } else if (position(numeric, variable.kind) && node.is_readable()) {
             variable.read = [=] { return transposed_rows(node.rows(label)); };
         } else if (!node.fields().empty()) {
