@@ -8,8 +8,7 @@ namespace latent::formats {
 
 using store::most_columns;
 
-/// What the reader of a format returns: an array, in the shape that its own program shows, with any
-/// names and annotations.
+/// What a reader returns: an array, shaped as its own program shows it, with names and annotations.
 struct AnnotatedArray {
     /// The array as a table, with column names that all differ.
     Table table() const;

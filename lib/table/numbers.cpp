@@ -29,8 +29,7 @@ std::optional<std::string> ungrouped(std::string_view whole, char mark) {
     return join(groups, "");
 }
 
-/// A number with the given decimal mark, and perhaps thousands grouped by spaces, apostrophes or
-/// the other mark.
+/// A number with that decimal mark. Spaces, apostrophes or the other mark may group thousands.
 std::optional<double> parse_localised(std::string_view cell, Decimal decimal) {
     if (cell.find_first_of(digits) == std::string_view::npos || cell.ends_with(',')) return {};
     std::string text = replace_all(cell, "\u2212", "-");

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "table/missing.hpp"
 
 /// Parsing numbers with localised decimal marks, thousands separators and currency signs.

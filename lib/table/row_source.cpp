@@ -18,9 +18,8 @@ public:
         array_.visit([&]<class T>(MatrixView<T> from) {
             const auto to = out.matrix<T>();
             parallel_ranges(std::ssize(rows), 1, [&](Index first, Index count) {
-                for (Index i = first; i < first + count; ++i) {
+                for (Index i = first; i < first + count; ++i)
                     std::ranges::copy(from.row(rows[i]), to.row(i).begin());
-                }
             });
         });
     }

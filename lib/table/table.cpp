@@ -65,9 +65,8 @@ void Schema::save(Record& record) const {
 
 Schema Schema::load(const Record& record) {
     Schema schema{record.array("columns", {Record::any}).to_vector<std::string>()};
-    if (record.arrays.contains("image_shape")) {
+    if (record.arrays.contains("image_shape"))
         schema.image_shape = record.array("image_shape", {3}).to_vector<Index>();
-    }
     const Strings signs = record.texts("signs");
     for (std::size_t j = 0; j < std::min(signs.size(), schema.columns.size()); ++j) {
         if (!signs[j].empty()) schema.signs[schema.columns[j]] = signs[j];

@@ -68,9 +68,8 @@ Rows selected_rows(const Rows& source, Index count, SelectedRows::Lookup lookup)
 Type common_type(Type a, Type b) {
     if (a == b) return a;
     if (a == Type::text || b == Type::text) return Type::text;
-    if (a < Type::float32 && b < Type::float32 && a != Type::uint64 && b != Type::uint64) {
+    if (a < Type::float32 && b < Type::float32 && a != Type::uint64 && b != Type::uint64)
         return Type::int64;
-    }
     return fits_float32(a) && fits_float32(b) ? Type::float32 : Type::float64;
 }
 
@@ -180,9 +179,8 @@ Array transposed(const Array& array) {
         for (Index i = 0; i < std::ssize(to); ++i) {
             Index target = 0;
             Index rest = i;
-            for (auto extent = shape.rbegin(); extent != shape.rend(); rest /= *extent++) {
+            for (auto extent = shape.rbegin(); extent != shape.rend(); rest /= *extent++)
                 target = target * *extent + rest % *extent;
-            }
             to[target] = from.data[i];
         }
     });

@@ -1,6 +1,5 @@
 #include "formats/infer/class_table.hpp"
 
-#include <cmath>
 #include <set>
 
 #include "table/views.hpp"

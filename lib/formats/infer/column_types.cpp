@@ -1,7 +1,5 @@
 #include "formats/infer/column_types.hpp"
 
-#include <cmath>
-
 namespace latent::formats {
 namespace {
 

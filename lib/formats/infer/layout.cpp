@@ -3,7 +3,6 @@
 #include <set>
 
 #include "formats/infer/dialect.hpp"
-#include "formats/infer/numeric_header.hpp"
 
 namespace latent::formats {
 namespace {

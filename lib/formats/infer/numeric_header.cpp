@@ -1,7 +1,6 @@
-#include "formats/infer/numeric_header.hpp"
-
 #include <cmath>
 
+#include "formats/infer/layout.hpp"
 #include "formats/infer/roles.hpp"
 
 namespace latent::formats {

@@ -39,9 +39,8 @@ std::vector<Index> look_up(const std::string& entry, const Strings& names) {
     if (!first || !last)
         throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
     for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
-    if (*first < 0 || *first > *last || *last >= width) {
+    if (*first < 0 || *first > *last || *last >= width)
         throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
-    }
     auto range = first_indices(*last + 1);
     range.erase(range.begin(), range.begin() + *first);
     return range;
@@ -52,9 +51,8 @@ std::vector<Role> requested_roles(const RoleOptions& options, const Strings& nam
     const auto assign = [&](const Strings& entries, Role role) {
         for (const auto& entry : rejoin_names(entries, names)) {
             for (const Index column : look_up(entry, names)) {
-                if (roles[column] != Role::undecided && roles[column] != role) {
+                if (roles[column] != Role::undecided && roles[column] != role)
                     throw UsageError("column {} is given two roles", in_quotes(names[column]));
-                }
                 roles[column] = role;
             }
         }

@@ -5,8 +5,7 @@
 #include "formats/options.hpp"
 #include "store/io/input.hpp"
 
-/// Cell Ranger puts genes, antibodies, guides and peaks into one matrix, and gives each column a
-/// feature type.
+/// Cell Ranger puts genes, antibodies, guides and peaks into one matrix, as feature types.
 namespace latent::formats {
 
 /// Keeps the columns of the types that the options name; else of those that the expected schema was

@@ -161,7 +161,12 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
     return whole;
 }
 
-store::Document import_embedding(const ImportOptions& options, Progress& progress) {
+}  // namespace
+
+store::Document import_files(const Strings& inputs, const ImportOptions& options,
+                             Progress& progress) {
+    if (options.embedding.empty()) return import_tables(inputs, options, progress);
+
     const std::string& means = options.embedding;
     const std::string& log_variances = options.log_variances;
     store::Document document = import_tables({means}, options, progress);
@@ -187,14 +192,6 @@ store::Document import_embedding(const ImportOptions& options, Progress& progres
                     describe(expected));
     document.embedding_logvar = finite_rows({logvars, table.schema}, other.name);
     return document;
-}
-
-}  // namespace
-
-store::Document import_files(const Strings& inputs, const ImportOptions& options,
-                             Progress& progress) {
-    return options.embedding.empty() ? import_tables(inputs, options, progress)
-                                     : import_embedding(options, progress);
 }
 
 }  // namespace latent::formats

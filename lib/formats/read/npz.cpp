@@ -1,5 +1,4 @@
-// NumPy's .npz: a zip archive of .npy files. SciPy's sparse matrices are such archives, and count
-// as one array.
+// NumPy's .npz: a zip archive of .npy files. One that holds a SciPy sparse matrix is one array.
 
 #include <fcntl.h>
 #include <zip.h>

@@ -14,9 +14,6 @@ namespace {
 
 /// Nothing for a text table.
 std::optional<AnnotatedArray> read_array(const ReadRequest& request) {
-    if (!request.options.splits.empty())
-        return read_benchmark(request.input, request.options.splits);
-
     for (const InputFormat* format : input_formats) {
         if (!format->matches(request)) continue;
         if (!format->has_named_arrays && !request.array().empty())
@@ -90,10 +87,10 @@ ReadResult reimported(const store::Document& native, ReadOptions options, Progre
 /// Any file but a latent-tools file.
 ReadResult read_foreign(const ReadRequest& request) {
     const auto& [input, options, progress] = request;
-    if (const auto contents = read_array(request)) {
-        return to_document(request.name(),
-                           with_chosen_features(*contents, input.location(), options, progress),
-                           options, progress);
+    if (auto contents =
+            options.splits.empty() ? read_array(request) : read_benchmark(input, options.splits)) {
+        contents = with_chosen_features(*contents, input.location(), options, progress);
+        return to_document(request.name(), *contents, options, progress);
     }
     options.refuse_feature_types(request.name());
     return to_document({request.name()}, read_text(input, options, progress), options, progress);
@@ -183,9 +180,8 @@ Rows read_list(const std::string& name, const std::string& entry, std::optional<
         const Rows list =
             contents ? contents->values : read_text_list(input, entry, rows, encoding);
         const Index count = element_count(list->shape());
-        if (list->columns() != 1 && list->rows() != 1) {
+        if (list->columns() != 1 && list->rows() != 1)
             throw Error("the array is {}, not one value for each row", describe(list->shape()));
-        }
         if (rows && count != *rows) {
             throw Error("it has {} for {}{}", counted(count, "value"), counted(*rows, "row"),
                         count == columns ? "; it would fit the input after --transpose" : "");

@@ -30,9 +30,8 @@ Index count_line_feeds(std::string_view text) {
 
 Transcoder::Transcoder(std::string_view from, std::string_view to) : from_(from), to_(to) {
     iconv_t opened = iconv_open(to_.c_str(), from_.c_str());
-    if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    if (reinterpret_cast<std::intptr_t>(opened) == -1)
         throw UsageError("the encoding {} is not known; iconv --list names those that are", from);
-    }
     converter_ = {opened, iconv_close};
 }
 

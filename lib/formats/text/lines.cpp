@@ -63,9 +63,8 @@ private:
     }
 
     void skip_padding() {
-        while (!rest_.empty() && (rest_[0] == ' ' || (rest_[0] == '\t' && separator_ != '\t'))) {
+        while (!rest_.empty() && (rest_[0] == ' ' || (rest_[0] == '\t' && separator_ != '\t')))
             rest_.remove_prefix(1);
-        }
     }
 
     void read_cells(Line& cells) {

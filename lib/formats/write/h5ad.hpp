@@ -17,8 +17,7 @@ public:
     /// Dense or sparse, as the values are.
     void array(const std::string& path, const RowSource& values, Shape shape);
 
-    /// Puts an annotation in obs, or a matrix in obsm, under a name that is not `taken` there.
-    /// Gives that name.
+    /// Puts an annotation in obs, or a matrix in obsm, and returns its name, which was not `taken`.
     std::string add(const Part& part, std::set<std::string>& taken);
 
     void close() {

@@ -49,7 +49,7 @@ struct MatchedResults {
     RowOrder order;
 };
 
-/// The features that the original must have for `document`.
+/// Those of the stored fingerprints; or of a table that no model has changed, those of its data.
 Strings fingerprinted_columns(const store::Document& document);
 
 /// Rows are matched by id if both have one, and else taken in order. It is an Error if their

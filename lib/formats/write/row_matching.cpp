@@ -41,8 +41,7 @@ bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
     return std::ranges::all_of(balance, [](const auto& entry) { return entry.second == 0; });
 }
 
-/// Finds the entries of /rows that came from the original. A result need not agree with a column of
-/// the same name.
+/// Finds the entries of /rows that came from the original. Results may differ from their namesakes.
 class SharedAnnotations {
 public:
     SharedAnnotations(const OriginalFile& original, const store::Document& document)
@@ -175,13 +174,6 @@ std::optional<IdMatch> match_by_id(const OriginalFile& original, const Annotatio
     return {};
 }
 
-/// Those that are stored; or of a table that no model has changed, those of its data.
-Fingerprints fingerprints_in(const store::Document& document) {
-    const Strings columns = fingerprinted_columns(document);
-    if (columns == document.fingerprints.columns) return document.fingerprints;
-    return {columns, fingerprints_of(document.data->values)};
-}
-
 /// Whether one of the original's tables has the rows of the fingerprints. An Error if one has them
 /// in another order, or if none has them though one has their columns.
 bool features_agree(const OriginalFile& original, const Fingerprints& ours,
@@ -252,8 +244,9 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
     ordered.rows.transform([&](const Rows& values) { return reordered(values, matched.order); });
     const std::set inherited = SharedAnnotations(original, ordered).inherited;
 
-    Fingerprints fingerprints =
-        request.ignore_features ? Fingerprints() : fingerprints_in(document);
+    Fingerprints fingerprints = request.ignore_features ? Fingerprints() : document.fingerprints;
+    if (!request.ignore_features && fingerprints.columns != fingerprinted_columns(document))
+        fingerprints = {fingerprinted_columns(document), fingerprints_of(document.data->values)};
     fingerprints.values = reordered(fingerprints.values, matched.order);
     const bool checked = features_agree(original, fingerprints, document.name);
     // The rows of an array without names can only be matched by position.

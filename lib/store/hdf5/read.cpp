@@ -282,9 +282,8 @@ Node Node::operator[](const std::string& path) const {
     const LibraryLock lock;
     const Handle links = local_links();
     H5L_info_t link{};
-    if (H5Lget_info(*handle_, path.c_str(), &link, *links) >= 0 && link.type == H5L_TYPE_EXTERNAL) {
+    if (H5Lget_info(*handle_, path.c_str(), &link, *links) >= 0 && link.type == H5L_TYPE_EXTERNAL)
         throw Error("{} is a link to another file, which is never followed", path);
-    }
     Handle node = own(H5Oopen(*handle_, path.c_str(), *links));
     const double chunks = chunk_row_bytes(node);
     if (chunks == 0) return Node(node);

@@ -113,9 +113,8 @@ void File::copy_to(Sink sink) const {
 }
 
 void File::write(std::span<const std::byte> bytes) const {
-    while (!bytes.empty()) {
+    while (!bytes.empty())
         bytes = bytes.subspan(checked(::write(descriptor_, bytes.data(), bytes.size())));
-    }
 }
 
 TemporaryFile::TemporaryFile(const std::filesystem::path& directory, const std::string& prefix,

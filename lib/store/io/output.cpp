@@ -131,9 +131,8 @@ Output::Output(const std::string& name, Content content, const Strings& inputs) 
             checked(-1);  // such as a name that is too long
         }
     });
-    if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0) {
+    if (stream_ && content == Content::binary && isatty(stream_->descriptor()) != 0)
         throw UsageError("will not write binary data to a terminal; use -o FILE or a pipe");
-    }
     writing([&] { const TemporaryFile probe(directory_, temporary_prefix()); });
 }
 

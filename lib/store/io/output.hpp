@@ -42,8 +42,7 @@ public:
     /// The regular file that it replaces; none for a stream.
     const std::optional<std::filesystem::path>& target() const { return target_; }
 
-    /// Removes the temporary files for the same target that killed runs have left, on a file system
-    /// without O_TMPFILE.
+    /// Removes this target's temporary files, which killed runs leave where O_TMPFILE is lacking.
     void remove_stale_temporaries() const;
 
 private:

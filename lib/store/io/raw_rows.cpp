@@ -15,9 +15,8 @@ public:
         const Index size = element_bytes(type());
         const auto bytes = result.bytes();
         file_->read(offset_ + first * columns() * size, bytes);
-        for (auto at = bytes.begin(); swap_ && size > 1 && at != bytes.end(); at += size) {
+        for (auto at = bytes.begin(); swap_ && size > 1 && at != bytes.end(); at += size)
             std::reverse(at, at + size);
-        }
         return result;
     }
 

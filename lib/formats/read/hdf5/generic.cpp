@@ -105,9 +105,8 @@ bool is_plain_hdf5(const ReadRequest& request) {
 AnnotatedArray read_plain_hdf5(const ReadRequest& request) {
     const auto root = store::hdf5::Node::open(request.input.path());
     const std::string& named = request.array();
-    if (!named.empty() && !root.has(named)) {
+    if (!named.empty() && !root.has(named))
         throw Error("there is no such array; there are {}", listed(root.datasets()));
-    }
     const std::string path = named.empty() ? only_table(root, request) : named;
     const auto node = root[path];
     const std::string label = request.name();
