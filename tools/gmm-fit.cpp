@@ -98,7 +98,9 @@ void run(Arguments& args, const cli::Context& context) {
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     Record stage = context.fit(input, table, others, [&] {
-        return save_fit(gmm::fit(table, supervision, options, fitting), options);
+        const gmm::Fit fit = gmm::fit(table, supervision, options, fitting);
+        report_fit(fit, options, fitting);
+        return save_fit(fit, options);
     });
     std::optional<gmm::SafeFit> safe;
     if (args.results.model_only)

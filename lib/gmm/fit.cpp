@@ -3,7 +3,6 @@
 #include <set>
 
 #include "checkpoint/scope.hpp"
-#include "gmm/fit_report.hpp"
 #include "gmm/search/candidate.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
@@ -72,6 +71,27 @@ void restrict_to_labels(CandidateGrid& grid, const Strings& names, std::span<con
             "-k does not suit the labels: they name {} classes, and leave {} for further "
             "components",
             classes, counted(unlabelled, "row"));
+}
+
+/// Warns of columns that are set aside and, without `noise`, of one that has extreme outliers.
+void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
+                     const Schema& schema, bool noise, Progress& progress) {
+    Strings constant;
+    Strings dependent;
+    for (const DerivedColumn& derived : collinear.derived) {
+        (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
+    }
+    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
+    if (!dependent.empty())
+        progress.warn("set aside as copies or linear combinations of other columns: " +
+                      listed(dependent));
+    const auto column = std::ranges::find_if(summary.columns, &ColumnSummary::has_outliers);
+    if (column == summary.columns.end() || noise) return;
+    progress.warn(
+        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
+                    "the rest are outliers, try --noise",
+                    schema.describe_column(column - summary.columns.begin()), column->minimum,
+                    column->maximum, column->low, column->high));
 }
 
 Problem make_problem(const Table& table, const Summary& summary, const CollinearColumns& collinear,
@@ -198,14 +218,12 @@ Fit fit(const Table& all, const Supervision& supervision, const FitOptions& opti
                                        : select_model(problem, grid, options.search, progress);
     const Mixture& best = selection.best().mixture;
     const Mixture sorted = sorted_by_means(best, options.from ? best.components() : classes);
-    Fit result{.model = {table.schema, collinear, sorted, supervision.classes},
-               .selection = std::move(selection),
-               .rows = rows.size(),
-               .total_weight = problem.data.total_weight(),
-               .weight_unit = weight_unit,
-               .floor = problem.floor.minimum};
-    report_fit(result, options, progress);
-    return result;
+    return {.model = {table.schema, collinear, sorted, supervision.classes},
+            .selection = std::move(selection),
+            .rows = rows.size(),
+            .total_weight = problem.data.total_weight(),
+            .weight_unit = weight_unit,
+            .floor = problem.floor.minimum};
 }
 
 }  // namespace latent::gmm

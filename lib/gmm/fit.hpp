@@ -36,8 +36,8 @@ struct Fit {
 /// The rows that have a positive weight and at least one observed value.
 RowSet usable_rows(const Table& table, const RowSupervision& supervision);
 
-/// Fits a mixture, and reports the outcome. Unlabelled components are sorted by their means, except
-/// after a warm start, so that equal fits number their clusters alike.
+/// Unlabelled components are sorted by their means, except after a warm start, so that equal fits
+/// number their clusters alike.
 Fit fit(const Table& all, const Supervision& supervision, const FitOptions& options,
         Progress& progress);
 

@@ -65,26 +65,6 @@ Record candidate_table(const Fit& fit) {
 
 }  // namespace
 
-void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
-                     const Schema& schema, bool noise, Progress& progress) {
-    Strings constant;
-    Strings dependent;
-    for (const DerivedColumn& derived : collinear.derived) {
-        (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
-    }
-    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
-    if (!dependent.empty())
-        progress.warn("set aside as copies or linear combinations of other columns: " +
-                      listed(dependent));
-    const auto column = std::ranges::find_if(summary.columns, &ColumnSummary::has_outliers);
-    if (column == summary.columns.end() || noise) return;
-    progress.warn(
-        fmt::format("{} runs from {:.4g} to {:.4g}, but nearly all of it from {:.4g} to {:.4g}; if "
-                    "the rest are outliers, try --noise",
-                    schema.describe_column(column - summary.columns.begin()), column->minimum,
-                    column->maximum, column->low, column->high));
-}
-
 void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
     const EmResult& best = fit.best();
     const Mixture& mixture = fit.model.mixture;

@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "math/matmul.hpp"
 #include "math/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "gmm/kernel/kernel.hpp"
-#include "gmm/kernel/missing_data.hpp"
 #include "math/exact_sums.hpp"
 #include "parallel/parallel_for.hpp"
 

@@ -10,9 +10,8 @@
 #define HWY_TARGET_INCLUDE "gmm/kernel/kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gmm/kernel/dense_stats-inl.hpp"
 #include "gmm/kernel/responsibilities-inl.hpp"
-#include "gmm/kernel/sparse_stats-inl.hpp"
+#include "gmm/kernel/stats-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace latent::gmm::HWY_NAMESPACE {

@@ -9,7 +9,7 @@
 
 #include <limits>
 
-#include "gmm/kernel/kernel.hpp"
+#include "gmm/kernel/density.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/simd-inl.hpp"
 

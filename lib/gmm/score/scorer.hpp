@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gmm/kernel/kernel.hpp"
-#include "gmm/kernel/missing_data.hpp"
 
 namespace latent::gmm {
 
