@@ -78,23 +78,24 @@ cli::Tool declare(Arguments& args) {
         .check([&args](cli::Given& given) { check(args, given); });
 }
 
-gmm::FitOptions with_warm_start(gmm::FitOptions options, const Record* stage) {
-    if (stage) options.from = gmm::Model::load(*stage);
-    return options;
-}
-
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
     const Record* start =
         args.from.empty() ? nullptr : &chain::stage_to_continue(earlier, input, {"gmm"});
-    const gmm::FitOptions options = with_warm_start(args.fit, start);
+    if (start) args.fit.from = gmm::Model::load(*start);
+    const gmm::FitOptions& options = args.fit;
     const auto supervision =
         cli::take_supervision(input, args.weights, args.known, options.from, context.progress);
     Table table = start ? context.table_for(*start, input) : input.table();
     context.report_columns(input, table.schema);
     table.values = context.cache_rows(table.values);
-    const auto others = [&] { return cli::inputs_of(supervision, options.from); };
+    const auto others = [&]() -> cli::Context::Inputs {
+        const auto& [weights, labels] = supervision.rows;
+        return {{"weights", {{}, {{"weights", weights}}}},
+                {"labels", {{}, {{"labels", labels}, {"classes", Array::of(supervision.classes)}}}},
+                {"models of --from", options.from ? options.from->save() : Record()}};
+    };
     Phases phases(context.progress);
     Progress& fitting = phases.next(share_of_fit);
     Record stage = context.fit(input, table, others, [&] {

@@ -27,8 +27,4 @@ gmm::Supervision take_supervision(store::Document& input, const std::string& wei
                                   const std::string& known, const std::optional<gmm::Model>& from,
                                   Progress& progress);
 
-/// What a checkpoint must match besides the table; see Context::fit().
-Context::Inputs inputs_of(const gmm::Supervision& supervision,
-                          const std::optional<gmm::Model>& from);
-
 }  // namespace latent::cli

@@ -1,4 +1,4 @@
-#include "gmm/search/init.hpp"
+#include "gmm/search/starts.hpp"
 
 #include <array>
 #include <numbers>

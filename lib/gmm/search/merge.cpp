@@ -1,4 +1,4 @@
-#include "gmm/search/moves.hpp"
+#include "gmm/search/starts.hpp"
 
 #include <set>
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "checkpoint/tasks.hpp"
-#include "gmm/search/moves.hpp"
 
 namespace latent::gmm {
 namespace {

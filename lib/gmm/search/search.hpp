@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "gmm/search/init.hpp"
+#include "gmm/search/starts.hpp"
 
 namespace latent::gmm {
 

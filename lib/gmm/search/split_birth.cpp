@@ -1,5 +1,5 @@
-#include "gmm/search/moves.hpp"
 #include "gmm/search/point_set.hpp"
+#include "gmm/search/starts.hpp"
 #include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 

@@ -2,8 +2,19 @@
 
 #include "gmm/search/subsample.hpp"
 
-/// The moves of the search. Each makes a new start for EM from a fitted mixture.
+/// Starts for EM: from k-means, or by a move from a fitted mixture.
 namespace latent::gmm {
+
+enum class Init { varied, k_means_plus_plus, random };
+
+inline Strings names(Init /*tag*/) {
+    return {"varied", "k-means++", "random"};
+}
+
+/// The initial mixture for EM. Varied starts cycle through several metrics by their `number`, since
+/// each metric misleads k-means on different tables.
+Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
+                   Random random);
 
 /// Appends `count` components, each by a split move or a birth move.
 Mixture add_components(const Subsample& sample, const Mixture& mixture, Index count,
