@@ -44,10 +44,9 @@ GriddedMixture::GriddedMixture(const DiagonalGaussians& components, Index unit) 
     const Index count = components.mean.rows;
     for (Index n = 0; n < count; ++n) {
         const int level = octave(components.log_variance(n, unit));
-        auto at = grids_.find(level);
-        if (at == grids_.end()) at = grids_.emplace(level, Grid{std::exp2(level - 1)}).first;
-        at->second.min = std::min<double>(at->second.min, components.mean(n, unit));
-        at->second.max = std::max<double>(at->second.max, components.mean(n, unit));
+        Grid& grid = grids_.try_emplace(level, Grid{std::exp2(level - 1)}).first->second;
+        grid.min = std::min<double>(grid.min, components.mean(n, unit));
+        grid.max = std::max<double>(grid.max, components.mean(n, unit));
     }
     double total = 0;
     for (auto& [level, grid] : grids_) {

@@ -31,12 +31,6 @@ using PointBlock = std::array<Vector<float>, unroll>;
 /// A block of components. The log density of one is its constant, plus slope · (z − centre)² for
 /// each normal unit and slope · z for each categorical one. The first `normals` units are normal.
 struct Tile {
-    Tile(std::span<const Index> ordered_units, Index normal_count)
-        : units(ordered_units),
-          normals(normal_count),
-          centre(tile_size, std::ssize(units)),
-          slope(tile_size, std::ssize(units)) {}
-
     void fill(const DiagonalGaussians& components, std::span<const float> log_weights,
               Index first) {
         for (Index n = 0; n < tile_size; ++n) {
@@ -55,8 +49,8 @@ struct Tile {
 
     std::span<const Index> units;
     Index normals;
-    Matrix<float> centre;
-    Matrix<float> slope;
+    Matrix<float> centre{tile_size, std::ssize(units)};
+    Matrix<float> slope{tile_size, std::ssize(units)};
     std::array<float, tile_size> constant{};
 };
 
@@ -118,7 +112,7 @@ void sum_components(std::span<const Index> units, Index normals, Index first_uni
     }
     Buffer<float> largest(padded, -1e29F);
     Buffer<float> totals(padded, 0);
-    Tile tile(units, normals);
+    Tile tile{units, normals};
     for (Index first = 0; first < components.mean.rows; first += tile_size) {
         tile.fill(components, log_weights, first);
         for (Index s = 0; s < padded; s += block_points)

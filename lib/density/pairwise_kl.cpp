@@ -130,12 +130,9 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace latent::density {
-namespace {
 
 HWY_EXPORT(divergences);
 HWY_EXPORT(add_gradient);
-
-}  // namespace
 
 void pairwise_kl(const DiagonalGaussians& posteriors, const DiagonalGaussians& components,
                  MatrixView<float> out) {

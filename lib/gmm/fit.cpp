@@ -3,7 +3,6 @@
 #include <set>
 
 #include "checkpoint/scope.hpp"
-#include "gmm/search/candidate.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"

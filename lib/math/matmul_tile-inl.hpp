@@ -10,7 +10,6 @@
 #endif
 
 #include <bit>
-#include <cstdint>
 #include <utility>
 
 #include "math/simd-inl.hpp"

@@ -8,7 +8,6 @@
 #include <numeric>
 
 namespace latent {
-
 namespace {
 
 /// Philox 4x64 with ten rounds, of Salmon, Moraes, Dror and Shaw (2011).
@@ -32,7 +31,7 @@ Random::Random(Index seed, std::string_view purpose, Index step, Index row)
     : key_{static_cast<std::uint64_t>(seed), XXH64(purpose.data(), purpose.size(), 0)},
       counter_{0, static_cast<std::uint64_t>(step), static_cast<std::uint64_t>(row), 0} {}
 
-std::uint64_t Random::bits() {
+Random::result_type Random::operator()() {
     if (used_ == block_.size()) {
         block_ = philox(counter_, key_);
         ++counter_[0];
@@ -42,11 +41,11 @@ std::uint64_t Random::bits() {
 }
 
 double Random::uniform() {
-    return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52;
+    return (static_cast<double>((*this)() >> 12) + 0.5) * 0x1p-52;
 }
 
 Index Random::below(Index count) {
-    return static_cast<Index>(bits() % static_cast<std::uint64_t>(count));
+    return static_cast<Index>((*this)() % static_cast<std::uint64_t>(count));
 }
 
 double Random::normal() {  // Box and Muller's transform

@@ -36,11 +36,9 @@ public:
     using result_type = std::uint64_t;
     static constexpr result_type min() { return 0; }
     static constexpr result_type max() { return ~result_type{0}; }
-    result_type operator()() { return bits(); }
+    result_type operator()();
 
 private:
-    std::uint64_t bits();
-
     std::array<std::uint64_t, 2> key_;
     std::array<std::uint64_t, 4> counter_;
     std::array<std::uint64_t, 4> block_{};

@@ -1,10 +1,12 @@
 #include "gmm/em/em.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "checkpoint/scope.hpp"
 #include "gmm/em/acceleration.hpp"
 #include "gmm/em/m_step.hpp"
+#include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -33,7 +35,7 @@ Degeneracy degeneracy_of(const ConstrainedMixture& fit, const SufficientStats& s
     const double own = own_dimensions(mixture);
     const auto parameters =
         static_cast<double>(mixture.free_parameters()) / static_cast<double>(mixture.components());
-    const auto pooled = mixture.pooled_covariance();
+    const auto pooled = mean_row(mixture.covariances, mixture.weights);
     const double enough_rows = 2 * own + 5;
     Degeneracy result;
     for (Index k = 0; k < mixture.components(); ++k) {

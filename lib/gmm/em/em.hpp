@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 
 #include "gmm/em/problem.hpp"
@@ -39,7 +38,7 @@ struct EmResult {
     double log_likelihood = 0;          ///< of `mixture`
     double classification_entropy = 0;  ///< see SufficientStats
     double floor_gain = 0;              ///< the log-likelihood due to collapsing onto tied values
-    double generalisation_gap = 0;      ///< see Subsample
+    double generalisation_gap = 0;      ///< the log-likelihood lost on a validation sample
     Index components_at_floor = 0;
     Degeneracy degeneracy{};
     bool converged = false;

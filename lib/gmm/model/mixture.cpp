@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
 
@@ -24,13 +25,9 @@ double total_weight(const Mixture& mixture) {
 }
 
 bool is_symmetric(MatrixView<const double> matrix) {
-    for (Index i = 0; i < matrix.rows; ++i) {
-        for (Index j = 0; j < i; ++j) {
-            const double unit = std::sqrt(matrix(i, i)) * std::sqrt(matrix(j, j));
-            if (std::abs(matrix(i, j) - matrix(j, i)) > input_tolerance * unit) return false;
-        }
-    }
-    return true;
+    const auto m = as_eigen(matrix).array();
+    const Eigen::VectorXd unit = as_eigen(matrix).diagonal().cwiseSqrt();
+    return !((m - m.transpose()).abs() > input_tolerance * (unit * unit.transpose()).array()).any();
 }
 
 }  // namespace
@@ -59,16 +56,10 @@ Mixture Mixture::standard(Index dimensions) {
 Matrix<double> Mixture::cholesky_factor(Index k) const {
     Matrix<double> result(has_matrices() ? dimensions() : 1, dimensions());
     std::ranges::copy(covariances.row(k), result.values().begin());
-    bool definite = true;
-    if (has_matrices()) {
-        definite = cholesky(result);
-    } else {
-        for (double& value : result.values()) {
-            definite = definite && value > 0;
-            value = std::sqrt(value);
-        }
-    }
-    if (!definite) throw NumericalError("the covariance of component {} is singular", k);
+    auto values = as_eigen(result).array();
+    if (!(has_matrices() ? cholesky(result) : (values > 0).all()))
+        throw NumericalError("the covariance of component {} is singular", k);
+    if (!has_matrices()) values = values.sqrt();
     return result;
 }
 
@@ -133,14 +124,10 @@ Mixture Mixture::marginal(std::span<const Index> columns) const {
     result.weights = weights;
     if (noise)
         result.noise = {noise->weight, take(noise->low, columns), take(noise->high, columns)};
-    for (Index k = 0; k < components(); ++k) {
-        for (Index i = 0; i < result.dimensions(); ++i) {
-            result.means(k, i) = means(k, columns[i]);
-            result.variance(k, i) = variance(k, columns[i]);
-            for (Index j = 0; has_matrices() && j < result.dimensions(); ++j)
-                result.matrix(k)(i, j) = matrix(k)(columns[i], columns[j]);
-        }
-    }
+    as_eigen(result.means) = as_eigen(means)(Eigen::all, columns);
+    if (!has_matrices()) as_eigen(result.covariances) = as_eigen(covariances)(Eigen::all, columns);
+    for (Index k = 0; has_matrices() && k < components(); ++k)
+        as_eigen(result.matrix(k)) = as_eigen(matrix(k))(columns, columns);
     return result;
 }
 
@@ -153,10 +140,6 @@ Mixture Mixture::as(Covariance other) const {
         for (Index d = 0; d < dimensions(); ++d) result.variance(k, d) = variance(k, d);
     }
     return result;
-}
-
-std::vector<double> Mixture::pooled_covariance() const {
-    return mean_row(covariances, weights);
 }
 
 void Mixture::normalise() {

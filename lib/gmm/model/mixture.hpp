@@ -71,8 +71,6 @@ struct Mixture {
     Mixture marginal(std::span<const Index> columns) const;
     /// Converts to the storage of another model, without imposing its constraints.
     Mixture as(Covariance other) const;
-    /// The weighted mean of the covariances, as a row of `covariances`.
-    std::vector<double> pooled_covariance() const;
     /// Scales the weights so that they add up to 1.
     void normalise();
 

@@ -92,8 +92,7 @@ Model Model::load(const Record& record) {
     record.array("means", {Record::any, schema.width()});
     const auto collinear = CollinearColumns::load(record, schema.width());
     Model model{schema, collinear, Mixture::load(record).marginal(collinear.free_columns())};
-    if (record.arrays.contains("classes"))
-        model.classes = record.array("classes", {Record::any}).to_vector<std::string>();
+    model.classes = record.texts("classes");
     if (std::ssize(model.classes) > model.mixture.components())
         throw Error("there are more classes than components");
     if (model.mixture.dimensions() == 0) throw Error("every column is derived");

@@ -1,4 +1,4 @@
-#include "gmm/search/candidate.hpp"
+#include "gmm/search/search.hpp"
 
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
@@ -14,6 +14,7 @@ constexpr double runner_up_margin = 3e-4;  // what it may still gain after the s
 // With fewer passes or more overfitting than this, a diagonal model is searched before matrices.
 constexpr double ample_passes = 1500;
 constexpr double max_expected_gap = 0.02;
+constexpr double max_diagonal_passes = 600;
 
 /// Spends up to a fifth of `budget` on a diagonal model, whose passes are cheaper and which
 /// overfits the subsample less.
@@ -21,7 +22,7 @@ Mixture search_diagonal(const Subsample& sample, Index components, SearchBudget&
                         const SearchOptions& options) {
     const ModelSpec spec{Covariance::diag, components};
     SearchBudget own(sample.problem.data, spec);
-    own.passes = std::min(budget.passes * budget.cost / own.cost / 5, 600.0);
+    own.passes = std::min(budget.passes * budget.cost / own.cost / 5, max_diagonal_passes);
     budget.passes -= own.passes * own.cost / budget.cost;
     Progress silent;
     return search_optima(sample, spec, own, options, {}, silent)[0].mixture;

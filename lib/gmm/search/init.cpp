@@ -78,7 +78,7 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
         clusters.seed_uniformly(random);
     } else {
         clusters.seed_plus_plus(random);
-        if (sample.problem.classes == 0) clusters.refine(10);
+        if (sample.problem.classes == 0) clusters.refine();
     }
 
     Mixture start(model, components, sample.points.columns());

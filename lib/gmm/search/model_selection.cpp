@@ -5,7 +5,6 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/tasks.hpp"
-#include "gmm/search/candidate.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {

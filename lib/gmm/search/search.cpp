@@ -9,11 +9,14 @@ namespace {
 
 /// Moves that are tried at once. It is not the number of threads, which must not change the result.
 constexpr Index round_size = 4;
+constexpr Index kept_optima = 4;
 constexpr double short_em_tolerance = 2e-3;
+constexpr Index short_em_iterations = 8;
 constexpr double long_em_tolerance = 1e-5;
 constexpr Index long_em_iterations = 200;
 constexpr double budget_per_start = 150;  // passes; a start takes 12, so starts get a twelfth
-constexpr double cheap_iteration = 1e7;   // operations; below it a thorough search is always made
+constexpr Index max_starts = 40;
+constexpr double cheap_iteration = 1e7;  // operations; below it a thorough search is always made
 
 // Differences in log-likelihood per row.
 constexpr double same_optimum = 2e-5;
@@ -51,14 +54,14 @@ public:
         run_starts(warm_starts);
         const auto before_moves = best_;  // more diverse than the results of moves
         if (spec_.components > 1) run_moves();
-        keep_best(before_moves, 8);
+        keep_best(before_moves, 2 * kept_optima);
         return best_;
     }
 
 private:
     void run_starts(std::span<const Mixture> warm_starts) {
         const auto affordable =
-            std::clamp<Index>(std::lround(budget_.passes / budget_per_start), 2, 40);
+            std::clamp<Index>(std::lround(budget_.passes / budget_per_start), 2, max_starts);
         const Index starts = spec_.components == 1 ? 1 : options_.restarts.value_or(affordable);
         const auto short_runs = try_all(starts + std::ssize(warm_starts), [&](Index number) {
             const Random random(options_.seed, "start" + name_of(spec_.model), number,
@@ -67,7 +70,7 @@ private:
                                 ? make_start(sample_, spec_, options_.init,
                                              options_.first_start + number, random)
                                 : adapted(sample_, warm_starts[number - starts], spec_, random);
-            return fit_from(std::move(start), short_em_tolerance, 8);
+            return fit_from(std::move(start), short_em_tolerance, short_em_iterations);
         });
         keep_best(short_runs,
                   divide_up(std::ssize(short_runs), 4) + (short_runs.size() > 2 ? 1 : 0));
@@ -122,7 +125,7 @@ private:
     }
 
     /// Adds to the best optima so far, and drops duplicates.
-    void keep_best(const std::vector<EmResult>& found, Index count = 4) {
+    void keep_best(const std::vector<EmResult>& found, Index count = kept_optima) {
         best_.insert(best_.end(), found.begin(), found.end());
         std::ranges::stable_sort(best_, is_better);
         const auto end = std::unique(best_.begin(), best_.end(), [&](const auto& a, const auto& b) {
@@ -136,7 +139,9 @@ private:
         tolerance = std::max(tolerance, sampling_noise_ / 300);  // finer would only fit the noise
         EmResult fit = run_em(sample_.problem, std::move(start),
                               options_.limited_to({tolerance, iterations, incumbent}));
-        fit.generalisation_gap = sample_.generalisation_gap(fit);
+        if (const auto& validation = sample_.validation_sample)
+            fit.generalisation_gap =
+                fit.log_likelihood - log_likelihood(*validation, fit.mixture, fit.arithmetic);
         return fit;
     }
 

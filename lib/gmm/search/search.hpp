@@ -36,4 +36,18 @@ std::vector<EmResult> search_optima(const Subsample& sample, const ModelSpec& sp
                                     const SearchBudget& budget, const SearchOptions& options,
                                     std::span<const Mixture> warm_starts, Progress& progress);
 
+/// About `size` rows on which to search for `spec`.
+Subsample subsample_for(const Problem& problem, const ModelSpec& spec, Index size,
+                        const SearchOptions& options);
+
+/// For `start_converged`, see EmOptions.
+EmResult run_to_convergence(const Problem& problem, const Mixture& start,
+                            const SearchOptions& options, Progress& progress,
+                            bool start_converged = false);
+
+/// The fit of one ModelSpec: draws a subsample, searches on it, and converges on all rows.
+EmResult fit_candidate(const Problem& problem, const ModelSpec& spec, SearchBudget budget,
+                       const SearchOptions& options, std::vector<Mixture> warm_starts,
+                       Progress& progress);
+
 }  // namespace latent::gmm

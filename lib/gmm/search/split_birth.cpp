@@ -1,5 +1,6 @@
 #include "gmm/search/point_set.hpp"
 #include "gmm/search/starts.hpp"
+#include "math/linear_algebra.hpp"
 #include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
@@ -24,7 +25,7 @@ public:
         outliers_.resize(count);
         std::ranges::sort(outliers_);
 
-        const auto pooled = mixture.pooled_covariance();
+        const auto pooled = mean_row(mixture.covariances, mixture.weights);
         const Index stride = mixture.has_matrices() ? width() + 1 : 1;
         for (Index d = 0; d < width(); ++d) scales_.push_back(1 / std::sqrt(pooled[d * stride]));
         for (Index k = 0; k < mixture.components(); ++k) {
@@ -91,7 +92,7 @@ private:
         const Matrix<double> points = set.in_metric(metric, 2);
         KMeans halves(points, set.weights, 2);
         halves.seed_plus_plus(random_);
-        halves.refine(10);
+        halves.refine();
         auto parts = group_by_cluster(members_[source], halves.assignments(), 2);
         if (parts[0].empty() || parts[1].empty()) return false;
         const auto labelled = [&](const auto& part) {

@@ -1,6 +1,5 @@
 #include "gmm/search/subsample.hpp"
 
-#include "gmm/em/e_step.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -8,6 +7,8 @@ namespace {
 
 constexpr double small_table_work = 9e10;  // operations: a second or so
 constexpr double missing_data_slowdown = 6;
+constexpr double min_passes = 30;
+constexpr double max_passes = 6000;
 constexpr double wanted_passes = 1400;  // a subsample is enlarged only while it gets this many
 constexpr double min_subsample_rows = 4096;
 constexpr double ample_subsample_rows = 30'000;
@@ -128,7 +129,7 @@ SearchBudget::SearchBudget(const Observations& data, const ModelSpec& spec) {
     min_rows = limited(needed);
     rows = limited(std::max(needed, affordable));
     cost = static_cast<double>(rows) * per_row * slowdown + per_m_step;
-    passes = std::clamp(work / cost, 30.0, 6000.0);
+    passes = std::clamp(work / cost, min_passes, max_passes);
 }
 
 Subsample::Subsample(const Problem& whole, const Observations& drawn)
@@ -144,11 +145,6 @@ Subsample::Subsample(const Problem& whole, const Observations& drawn)
             if (std::isnan(points(i, d))) points(i, d) = whole.columns[d].mean;
         }
     }
-}
-
-double Subsample::generalisation_gap(const EmResult& fit) const {
-    if (!validation_sample) return 0;
-    return fit.log_likelihood - log_likelihood(*validation_sample, fit.mixture, fit.arithmetic);
 }
 
 double Subsample::expected_gap(const ModelSpec& spec) const {

@@ -35,10 +35,8 @@ struct Subsample {
     Scores score(const Mixture& mixture) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
     }
-    /// The log-likelihood of a fit on these rows minus that on the validation sample.
-    double generalisation_gap(const EmResult& fit) const;
-    /// Its expected size per row: parameters over rows, or 0 for a whole table. Smaller differences
-    /// between fits are sampling noise.
+    /// The expected generalisation gap per row: parameters over rows, or 0 for a whole table.
+    /// Smaller differences between fits are sampling noise.
     double expected_gap(const ModelSpec& spec) const;
 
     Index size() const { return points.rows(); }

@@ -117,7 +117,8 @@ void KMeans::move_centres(std::span<const Index> clusters) {
     }
 }
 
-void KMeans::refine(Index max_iterations) {
+void KMeans::refine() {
+    constexpr Index max_iterations = 10;
     for (Index iteration = 0; iteration < max_iterations; ++iteration) {
         move_centres(cluster_);
         if (assign() <= points_.columns / 100) return;

@@ -20,8 +20,8 @@ public:
     /// Greedy k-means++ (Arthur and Vassilvitskii 2007): each remaining centre is the best of a few
     /// points, drawn in proportion to their squared distance from the centres so far.
     void seed_plus_plus(Random& random);
-    /// Lloyd's iterations, until at most 1% of the points change cluster.
-    void refine(Index max_iterations);
+    /// Lloyd's iterations, up to 10, until at most 1% of the points change cluster.
+    void refine();
 
     const std::vector<Index>& assignments() const { return cluster_; }
 
