@@ -9,8 +9,7 @@ namespace latent::density {
 /// How the latent units make up variables, and those make up groups.
 ///
 /// A normal variable is one unit. A categorical one is a group by itself, with a unit for each
-/// choice. In place of a mean and a log-variance, such a unit holds its choice's probability and
-/// log-probability.
+/// choice, which holds its probability and log-probability in place of a mean and a log-variance.
 struct LatentSpec {
     struct Group {
         bool operator==(const Group&) const = default;

@@ -185,8 +185,7 @@ void keep_classes(std::span<const Index> kept, Supervision& supervision, Progres
     supervision.rows.partial_labels = Array::of(labels);
 }
 
-/// The `kept` components as a start for the rows that are left, in which further columns may be
-/// constant or derived.
+/// The `kept` components as a start for the remaining rows, in which more columns may be derived.
 Model next_start(const Model& model, std::span<const Index> kept, const Exposure& exposure,
                  const Table& table, const Supervision& supervision) {
     auto rows = first_indices(table.values->rows());

@@ -15,9 +15,8 @@ struct SafeFit {
     Index dropped_components;
 };
 
-/// Makes `model` safe to share: rounds its noise box, and continues EM without the rows that could
-/// be recovered from it and the components that have too few. Empty if it is safe as it is. An
-/// Error if too little is left.
+/// Makes `model` safe to share: rounds its noise box, and continues EM without recoverable rows and
+/// components that have too few. Empty if it is safe as it is. An Error if too little is left.
 std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
                                             Supervision supervision, const FitOptions& options,
                                             Progress& progress);

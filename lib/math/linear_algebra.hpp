@@ -16,8 +16,7 @@ bool cholesky(MatrixView<double> matrix);
 /// Inverts a lower triangular matrix in place. A NumericalError if it is singular.
 void invert_lower(MatrixView<double> matrix);
 
-/// The eigenvalues of a symmetric matrix, ascending, or a NumericalError. Its rows become the
-/// eigenvectors.
+/// Replaces a symmetric matrix by its eigenvectors, as rows. Returns the eigenvalues, ascending.
 std::vector<double> eigen_decompose(MatrixView<double> matrix);
 
 /// rowsᵀ · rows.  [N×D] → [D×D]

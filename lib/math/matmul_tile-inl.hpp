@@ -28,8 +28,7 @@ constexpr Index panel_columns = tile_vectors * width;
 
 using Tile = std::array<float, tile_rows * panel_columns>;
 
-/// Row `row` of `matrix` from `column` on. Unless that is known to be `InBounds`, there are zeros
-/// beyond the edges.
+/// Row `row` from `column` on, with zeros beyond the edges unless it is known to be `InBounds`.
 template <bool InBounds>
 HWY_INLINE Floats load_at(View matrix, Index row, Index column) {
     if (InBounds) return load(&matrix(row, column));

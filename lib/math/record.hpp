@@ -9,9 +9,8 @@
 
 namespace latent {
 
-/// Named arrays and single values: the form in which every model and all training state is saved.
-/// A slash in a name makes a group. The getters check what they return, since a record may come
-/// from a file.
+/// Named arrays and single values: the form in which models and training state are saved. A slash
+/// in a name makes a group. The getters check what they return, as a record may come from a file.
 struct Record {
     using Value = std::variant<Index, double, std::string>;
 

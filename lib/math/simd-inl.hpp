@@ -1,5 +1,4 @@
-// Helpers for the vector kernels. Highway includes this file once for each instruction set, so its
-// guard toggles.
+// Helpers for the vector kernels. The guard toggles, as each instruction set includes this again.
 #if defined(LATENT_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef LATENT_SIMD_INL
 #undef LATENT_SIMD_INL
@@ -88,8 +87,7 @@ HWY_INLINE T sum(Vector<T> values, Index count = lanes<T>) {
     return hn::GetLane(hn::SumOfLanes(tag<T>, hn::IfThenElseZero(kept, values)));
 }
 
-/// The sum of the lanes of each vector. Each round adds neighbouring lanes, and packs two vectors
-/// into one.
+/// The sum of each vector's lanes. A round adds neighbouring lanes, packing two vectors into one.
 template <class T, Index Parts = lanes<T>, std::size_t Count>
 HWY_INLINE auto sum_each(const std::array<Vector<T>, Count>& vectors) {
     if constexpr (Parts == 1) {

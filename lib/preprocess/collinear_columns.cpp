@@ -31,8 +31,7 @@ std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
     return candidates;
 }
 
-/// A rank-revealing Cholesky factorisation of the scatter matrix: it skips each column that the
-/// earlier ones explain.
+/// A rank-revealing Cholesky factorisation of the scatter: it skips what earlier columns explain.
 std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) {
     // Fractions of a column's scatter that are rounding error, in a residual and in one term.
     constexpr double rank_tolerance = 1e-10;

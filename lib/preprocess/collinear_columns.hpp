@@ -22,8 +22,7 @@ struct DerivedColumn {
     std::vector<Term> terms{};  ///< sources are never derived themselves
 };
 
-/// The constant, duplicate and collinear columns of a table, which would make a covariance
-/// singular.
+/// The constant, duplicate and collinear columns, which would make a covariance singular.
 struct CollinearColumns {
     Index width = 0;
     std::vector<DerivedColumn> derived{};
@@ -32,8 +31,7 @@ struct CollinearColumns {
     /// Those columns of a block. A missing value is filled in where a derived column determines it.
     Array free_part(const Array& block) const;
 
-    /// Computes a whole row from its free columns. Without `constants` the map is linear, as
-    /// directions and covariances need.
+    /// A whole row from its free columns. Without `constants` it is linear, as covariances need.
     void complete(std::span<const double> free, std::span<double> row, bool constants = true) const;
 
     void serialize(auto& archive) { archive(width, derived); }

@@ -27,8 +27,7 @@ std::vector<double> observed_values(const Array& sample, Index column) {
     return values;
 }
 
-/// A round number among the second to the fourth of `values` in that order, so that a single
-/// outlier has no effect.
+/// A round number among the second to fourth `values` in that order, so one outlier has no effect.
 double robust_bound(std::vector<double>& values, auto order) {
     std::partial_sort(values.begin(), values.begin() + fewest_rows + 1, values.end(), order);
     const auto [low, high] = std::minmax(values[1], values[fewest_rows]);

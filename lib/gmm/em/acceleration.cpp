@@ -107,8 +107,7 @@ void Accelerator::update_history(const Point& now) {
     as_eigen(change->parameters) = as_eigen(now.parameters) - as_eigen(change->parameters);
     as_eigen(change->gradient) -= as_eigen(now.gradient);
     as_eigen(change->step) -= as_eigen(now.step);
-    // Where the curvature is small or negative, as near a saddle, damping limits the next step in
-    // that direction to a few times the last.
+    // At low curvature, as near a saddle, damping limits a step to a few times the last.
     const double slope = dot(change->parameters, now.gradient);
     const double damping =
         slope > 0 ? min_curvature - dot(change->parameters, change->gradient) / slope : 0;

@@ -6,9 +6,8 @@
 
 namespace latent::gmm {
 
-/// Quasi-Newton (L-BFGS) steps with EM as the preconditioner (after Jamshidian and Jennrich 1997).
-/// The EM step is the gradient times the inverse complete-data information, so it gives the
-/// gradient without a further pass.
+/// L-BFGS steps with EM as the preconditioner (after Jamshidian and Jennrich 1997). The EM step is
+/// the gradient times the inverse complete-data information, so the gradient needs no further pass.
 class Accelerator {
 public:
     /// A mixture that should be more likely than `em_update`, the M-step's successor to `current`.

@@ -1,5 +1,4 @@
-// The orientation fixes each component's axes. Volume and shape then depend only on the variances
-// [K×D] along those axes.
+// The orientation fixes the axes; volume and shape depend only on the variances [K×D] along them.
 #include "gmm/em/m_step.hpp"
 
 #include <cmath>

@@ -13,8 +13,7 @@ struct Degeneracy {
     void serialize(auto& archive) { archive(spurious, small_sample_penalty); }
 
     std::vector<Index> spurious;  ///< small components at the floor, or far thinner than the rest
-    /// The log-likelihood that small components gain by chance beyond a criterion's penalty, after
-    /// Hurvich and Tsai's AICc.
+    /// What they gain by chance beyond a criterion's penalty, after Hurvich and Tsai's AICc.
     double small_sample_penalty = 0;
 };
 

@@ -13,11 +13,9 @@ struct VarianceFloor {
     /// The minimum variance of each column. It follows the spacing of the values rather than their
     /// spread, which one distant cluster would inflate.
     std::vector<double> minimum;
-    /// If a column has many ties, fits are compared as if the floor were this: the square of half
-    /// the spacing. Empty if no column has.
+    /// If a column has many ties, fits are compared under this floor: (spacing / 2)². Else empty.
     std::vector<double> for_ties{};
-    /// In other columns a component at the floor is compared as if it had this variance, the
-    /// column's own.
+    /// In other columns a component at the floor is compared as if it had the column's variance.
     std::vector<double> reference;
 };
 

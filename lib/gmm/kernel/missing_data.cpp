@@ -43,8 +43,7 @@ HWY_INLINE Strip<const double> strip(const Matrix<double>& matrix, Index k) {
     return {&matrix(0, k), matrix.columns()};
 }
 
-/// The posterior over a row's component and missing values. The factorisation is reused while
-/// consecutive rows have the same pattern.
+/// The posterior over a row's component and missing values. A repeated pattern is factorised once.
 class RowPosterior {
 public:
     RowPosterior(const MissingDataDensity& of, const Array& block)

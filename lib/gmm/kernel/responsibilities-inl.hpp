@@ -102,8 +102,7 @@ HWY_INLINE Group<T> diagonal_distances(const Component<T> component, const T* co
     return total;
 }
 
-/// Adds the squares that rows [i, i + Rows) of a lower triangular W give. The columns before i have
-/// been centred.
+/// Adds the squares from rows [i, i + Rows) of a lower triangular W. Columns before i are centred.
 template <class T, Index Rows>
 HWY_INLINE void add_squares(const Component<T> component, Index i, const T* columns, T* centred,
                             Group<T>& total) {
@@ -134,8 +133,7 @@ HWY_INLINE void add_squares(const Component<T> component, Index i, const T* colu
     }
 }
 
-/// ‖W·(x − centre) + offset‖² for a lower triangular W, as many of its rows at a time as the
-/// registers hold.
+/// ‖W·(x − centre) + offset‖² for a lower triangular W, in steps of rows that fill the registers.
 template <class T>
 HWY_INLINE Group<T> triangular_distances(const Component<T> component, const T* columns,
                                          T* centred) {

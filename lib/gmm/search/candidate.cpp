@@ -16,8 +16,7 @@ constexpr double ample_passes = 1500;
 constexpr double max_expected_gap = 0.02;
 constexpr double max_diagonal_passes = 600;
 
-/// Spends up to a fifth of `budget` on a diagonal model, whose passes are cheaper and which
-/// overfits the subsample less.
+/// Spends up to a fifth of `budget` on a diagonal model, which is cheaper and overfits less.
 Mixture search_diagonal(const Subsample& sample, Index components, SearchBudget& budget,
                         const SearchOptions& options) {
     const ModelSpec spec{Covariance::diag, components};

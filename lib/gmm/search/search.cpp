@@ -85,8 +85,7 @@ private:
     }
 
     void run_moves() {
-        // The search is brief unless the starts found several close optima, iterations are cheap,
-        // or a move succeeds.
+        // Brief, unless the starts found close optima, iterations are cheap, or a move succeeds.
         bool thorough =
             (best_.size() > 1 && !best_[0].beats(best_[1], close_optimum * total_weight_) &&
              sampling_noise_ < max_sampling_noise) ||

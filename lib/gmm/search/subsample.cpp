@@ -54,8 +54,7 @@ public:
 
     const std::vector<Index>& pool() const { return pool_; }
 
-    /// Allocates a fraction of the subsample equally among strata, and within each by weight. A row
-    /// in stratum −1 gets none.
+    /// Allocates a fraction of the subsample equally among strata (−1: none), and within by weight.
     void allocate(double fraction, Index strata, const auto& stratum_of) {
         std::vector<double> masses(strata + 1);
         for (Index i = 0; i < std::ssize(pool_); ++i) masses[stratum_of(i) + 1] += weights_[i];

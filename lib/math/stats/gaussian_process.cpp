@@ -42,8 +42,7 @@ Matrix<double> GaussianProcess::inverse_kernel(std::span<const Index> training) 
     return cross_product(root);
 }
 
-// The maximum-likelihood amplitude is yᵀK⁻¹y / N, and the leave-one-out prediction is
-// y − K⁻¹y / diag K⁻¹.
+// The maximum-likelihood amplitude is yᵀK⁻¹y / N; leave-one-out predicts y − K⁻¹y / diag K⁻¹.
 GaussianProcess::OutputPrior GaussianProcess::fit(const Matrix<double>& inverse,
                                                   Matrix<double> values) {
     assert(inverse.rows() == values.rows());

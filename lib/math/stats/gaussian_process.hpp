@@ -22,8 +22,7 @@ public:
         Matrix<double> values;           ///< [N×J]
     };
 
-    /// s gives the function unit variance among the `training` points, so that the nugget means
-    /// the same at any rbf_gamma.
+    /// s gives unit variance among the `training` points, so a nugget suits any rbf_gamma.
     GaussianProcess(Matrix<double> points, std::span<const Index> training, double rbf_gamma,
                     double nugget);
 
