@@ -77,9 +77,8 @@ void warn_of_columns(const Summary& summary, const CollinearColumns& collinear,
                      const Schema& schema, bool noise, Progress& progress) {
     Strings constant;
     Strings dependent;
-    for (const DerivedColumn& derived : collinear.derived) {
+    for (const DerivedColumn& derived : collinear.derived)
         (derived.terms.empty() ? constant : dependent).push_back(schema.columns[derived.column]);
-    }
     if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
     if (!dependent.empty())
         progress.warn("set aside as copies or linear combinations of other columns: " +

@@ -23,9 +23,8 @@ void read_as(const Array& array, Index first, MatrixView<T> out) {
             std::copy_n(values.data + first * values.stride, out.rows * out.columns, out.data);
             return;
         }
-        for (Index row = 0; row < out.rows; ++row) {
+        for (Index row = 0; row < out.rows; ++row)
             std::ranges::copy(values.row(first + row), out.row(row).begin());
-        }
     });
 }
 
@@ -43,9 +42,8 @@ Index element_bytes(Type type) {
 Index element_count(std::span<const Index> shape) {
     Index count = 1;
     for (const Index extent : shape) {
-        if (extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > Index{1} << 56) {
+        if (extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > Index{1} << 56)
             throw Error("an array of {} is too large", describe({shape.begin(), shape.end()}));
-        }
     }
     return count;
 }
@@ -88,9 +86,8 @@ Array Array::row_range(Index first, Index count) const {
 }
 
 Array Array::reshaped(Shape shape) const {
-    if (element_count(shape) != size()) {
+    if (element_count(shape) != size())
         throw Error("an array of {} cannot be read as {}", describe(shape_), describe(shape));
-    }
     Array result = *this;
     result.shape_ = std::move(shape);
     return result;

@@ -71,9 +71,8 @@ public:
     static Array of(MatrixView<T> matrix) {
         using Element = std::remove_const_t<T>;
         Array array(type_of<Element>(), {matrix.rows, matrix.columns});
-        for (Index row = 0; row < matrix.rows; ++row) {
+        for (Index row = 0; row < matrix.rows; ++row)
             std::ranges::copy(matrix.row(row), array.matrix<Element>().row(row).begin());
-        }
         return array;
     }
 

@@ -110,9 +110,8 @@ HWY_INLINE void store_tile(const View sums, const MatrixView<float> out, bool ad
             if (add) value += load(&out(i, j), count);
             if (!epilogue.bias.empty()) value += load(&epilogue.bias[j], count);
             if (epilogue.relu) value = hn::IfThenZeroElse(value < zero, value);  // keeps NaN
-            if (epilogue.relu_mask.data) {
+            if (epilogue.relu_mask.data)
                 value = hn::IfThenElseZero(load(&epilogue.relu_mask(i, j), count) > zero, value);
-            }
             store(value, &out(i, j), count);
         });
     }

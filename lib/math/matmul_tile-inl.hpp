@@ -109,12 +109,10 @@ template <class Format>
 void pack_rows(const View matrix, const MatrixView<float> out) {
     for (Index row = 0; row < matrix.rows; ++row) {
         Index word = 0;
-        for (; (word + width) * Format::steps <= matrix.columns; word += width) {
+        for (; (word + width) * Format::steps <= matrix.columns; word += width)
             store(Format::template load_row_words<true>(matrix, row, word), &out(row, word));
-        }
-        if (word * Format::steps < matrix.columns) {
+        if (word * Format::steps < matrix.columns)
             store(Format::template load_row_words<false>(matrix, row, word), &out(row, word));
-        }
     }
 }
 
@@ -122,9 +120,8 @@ template <class Format, bool InBounds>
 HWY_INLINE void pack_square(View matrix, Index row, Index word, MatrixView<float> out) {
     std::array<Floats, width> square;
 #pragma GCC unroll 16
-    for (Index i = 0; i < width; ++i) {
+    for (Index i = 0; i < width; ++i)
         square[i] = Format::template load_row_words<InBounds>(matrix, row + i, word);
-    }
     transpose<float>(square);
 #pragma GCC unroll 16
     for (Index i = 0; i < width; ++i) store(square[i], &out(word + i, row));
@@ -204,15 +201,13 @@ void multiply_in_registers(const PackedRows& left_words, const View& panel,
         for (Index r = 0; r < Rows; ++r) {
             const auto a = splat(left.data[r * left.row_step + word * left.word_step]);
 #pragma GCC unroll 4
-            for (Index v = 0; v < Vectors; ++v) {
+            for (Index v = 0; v < Vectors; ++v)
                 sums[r * Vectors + v] = Format::add_product(sums[r * Vectors + v], a, b[v]);
-            }
         }
     }
 #pragma GCC unroll 24
-    for (Index i = 0; i < Rows * Vectors; ++i) {
+    for (Index i = 0; i < Rows * Vectors; ++i)
         store(sums[i], &tile[i / Vectors * panel_columns + i % Vectors * width]);
-    }
 }
 
 template <class Format, std::size_t... I>

@@ -10,9 +10,8 @@ namespace {
 template <class T>
 const T& value_of(const Record& record, const std::string& name) {
     const auto found = record.values.find(name);
-    if (found == record.values.end() || !std::holds_alternative<T>(found->second)) {
+    if (found == record.values.end() || !std::holds_alternative<T>(found->second))
         throw Error("attribute {} is missing or has the wrong type", name);
-    }
     return std::get<T>(found->second);
 }
 
@@ -52,9 +51,8 @@ const Array& Record::array(const std::string& name, const Shape& shape) const {
 
 std::vector<double> Record::numbers(const std::string& name, const Shape& shape) const {
     auto result = array(name, shape).to_vector<double>();
-    if (!std::ranges::all_of(result, [](double value) { return std::isfinite(value); })) {
+    if (!std::ranges::all_of(result, [](double value) { return std::isfinite(value); }))
         throw Error("array {} holds a value that is not finite", name);
-    }
     return result;
 }
 

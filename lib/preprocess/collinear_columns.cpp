@@ -87,9 +87,8 @@ bool is_satisfied(const DerivedColumn& relation, MatrixView<const double> rows,
                            (column.step > 0 || column.tied ? 0 : column.typical_spacing / 100);
     for (Index i = 0; i < rows.rows; ++i) {
         double residual = relation.constant - rows(i, relation.column);
-        for (const auto& [source, coefficient] : relation.terms) {
+        for (const auto& [source, coefficient] : relation.terms)
             residual += coefficient * rows(i, source);
-        }
         if (std::abs(residual) > allowed + precision * std::abs(rows(i, relation.column)))
             return false;
     }

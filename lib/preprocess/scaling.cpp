@@ -68,9 +68,8 @@ void Scaling::apply(const Array& block, Index first, MatrixView<float> out, bool
 
 void Scaling::undo(MatrixView<const float> scaled, MatrixView<double> out) const {
     for (Index i = 0; i < out.rows; ++i) {
-        for (Index j = 0; j < out.columns; ++j) {
+        for (Index j = 0; j < out.columns; ++j)
             out(i, j) = std::clamp(centre[j] + scale[j] * scaled(i, j), lower[j], upper[j]);
-        }
     }
 }
 
@@ -96,9 +95,8 @@ Scaling standardising(const RowSource& source, const Summary& summary, bool comm
     for (const ColumnSummary& column : summary.columns) {
         scaling.lower.push_back(column.low - column.outlier_margin());
         scaling.upper.push_back(column.high + column.outlier_margin());
-        if (column.minimum < scaling.lower.back() || column.maximum > scaling.upper.back()) {
+        if (column.minimum < scaling.lower.back() || column.maximum > scaling.upper.back())
             with_outliers.push_back(std::ssize(scaling.centre));
-        }
         scaling.centre.push_back(column.mean);
         scaling.scale.push_back(column.deviation);
     }
