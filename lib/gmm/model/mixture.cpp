@@ -27,7 +27,8 @@ double total_weight(const Mixture& mixture) {
 bool is_symmetric(MatrixView<const double> matrix) {
     const auto m = as_eigen(matrix).array();
     const Eigen::VectorXd unit = as_eigen(matrix).diagonal().cwiseSqrt();
-    return !((m - m.transpose()).abs() > input_tolerance * (unit * unit.transpose()).array()).any();
+    const auto scale = unit.lazyProduct(unit.transpose()).array();
+    return !((m - m.transpose()).abs() > input_tolerance * scale).any();
 }
 
 }  // namespace

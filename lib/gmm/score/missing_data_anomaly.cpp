@@ -96,8 +96,7 @@ void MissingDataAnomalyScore::convert(const Array& rows, std::span<double> log_l
         for (const double value : values.row(i)) observed.push_back(!std::isnan(value));
         by_pattern[observed].push_back(i);
     }
-    const std::vector<decltype(by_pattern)::value_type> patterns(by_pattern.begin(),
-                                                                 by_pattern.end());
+    const std::vector patterns(by_pattern.begin(), by_pattern.end());
     parallel_queue(std::ssize(patterns), [&](Index p) {
         const auto& [observed, members] = patterns[p];
         const Index columns = std::ranges::count(observed, true);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "checkpoint/tasks.hpp"
+#include "gmm/em/e_step.hpp"
 
 namespace latent::gmm {
 namespace {

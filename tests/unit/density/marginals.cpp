@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "density/gridded.hpp"
 #include "density/minibatch_estimator.hpp"
 #include "support.hpp"
 

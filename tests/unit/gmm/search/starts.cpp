@@ -1,4 +1,4 @@
-#include "gmm/search/point_set.hpp"
+#include "gmm/search/starts.hpp"
 
 #include "preprocess/summary.hpp"
 #include "support.hpp"
