@@ -2,12 +2,7 @@
 //
 // Packed factors are made of 32-bit words. A word holds one step along the inner dimension in
 // float32, and two in bfloat16; rounding to bfloat16 is part of packing.
-#if defined(LATENT_MATMUL_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_MATMUL_TILE_INL
-#undef LATENT_MATMUL_TILE_INL
-#else
-#define LATENT_MATMUL_TILE_INL
-#endif
+// Its one source includes it once for each instruction set, so it needs no guard.
 
 #include <bit>
 #include <utility>
@@ -229,5 +224,3 @@ HWY_INLINE View multiply_tile(const PackedRows& left, const View& panel, const P
 
 }  // namespace latent::tile::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

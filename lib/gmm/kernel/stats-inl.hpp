@@ -1,12 +1,7 @@
 // One component's sufficient statistics; for matrices, with e = √r·d, Σ √r·e and Σ e·eᵀ. Sparse
 // sums go over a list of members, with vectors across columns. Dense ones go over a whole tile,
 // with vectors across rows: faster if a table is narrower than a vector and most rows are members.
-#if defined(LATENT_GMM_STATS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_GMM_STATS_INL
-#undef LATENT_GMM_STATS_INL
-#else
-#define LATENT_GMM_STATS_INL
-#endif
+// Its one source includes it once for each instruction set, so it needs no guard.
 
 #include "gmm/kernel/responsibilities-inl.hpp"
 #include "gmm/kernel/sufficient_statistics.hpp"
@@ -218,5 +213,3 @@ HWY_FLATTEN void add_dense_stats(const Density<T>& density, Index k, const Tile<
 
 }  // namespace latent::gmm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif
