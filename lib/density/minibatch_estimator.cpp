@@ -117,10 +117,6 @@ public:
     }
 
 private:
-    static Index argmax_unit(const LatentSpec::Variable& variable, std::span<const float> z) {
-        return std::ranges::max_element(z.subspan(variable.first, variable.choices)) - z.begin();
-    }
-
     void add(const float* from, float factor, float* to) const {
         for (Index n = 0; n < padded_rows_; n += lanes<float>)
             store(hn::MulAdd(load(from + n), splat(factor), load(to + n)), to + n);
@@ -128,7 +124,8 @@ private:
 
     void log_density(const LatentSpec::Variable& variable, std::span<const float> z,
                      float* out) const {
-        const Index j = variable.choices > 0 ? argmax_unit(variable, z) : variable.first;
+        const auto units = z.subspan(variable.first, variable.choices);  // none if it is normal
+        const Index j = std::ranges::max_element(units) - z.begin();
         for (Index n = 0; n < padded_rows_; n += lanes<float>) {
             const auto delta = splat(z[j]) - load(&mean_(j, n));
             store(hn::NegMulAdd(delta * splat(0.5F), delta * load(&precision_(j, n)),

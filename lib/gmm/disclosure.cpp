@@ -251,19 +251,19 @@ std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
             within(context, [&] { return next_start(model, kept, exposure, table, supervision); }));
     }
     if (!refitted) return {};
-    const Index dropped = components - model.mixture.components();
-    if (withheld > 0 || dropped > 0) {
-        progress.warn(fmt::format(
-            "--model-only leaves out {} that could be read from the model, which now has {}",
-            counted(withheld, "row"), counted(model.mixture.components(), "component")));
-    }
-    return SafeFit{std::move(*refitted), std::move(supervision), withheld, dropped};
+    SafeFit safe{std::move(*refitted), std::move(supervision), {}};
+    if (withheld == 0 && model.mixture.components() == components) return safe;
+    safe.withheld_rows = withheld;
+    progress.warn(fmt::format(
+        "--model-only leaves out {} that could be read from the model, which now has {}",
+        counted(withheld, "row"), counted(model.mixture.components(), "component")));
+    return safe;
 }
 
 Record SafeFit::save(const Record& original, const FitOptions& options) const {
     Record record = save_fit(fit, options);
-    if (withheld_rows > 0 || dropped_components > 0) {
-        record.values["withheld_rows"] = withheld_rows;
+    if (withheld_rows) {
+        record.values["withheld_rows"] = *withheld_rows;
     } else {
         record.put("candidates", original.group("candidates"));
     }

@@ -10,9 +10,8 @@ struct SafeFit {
     Record save(const Record& original, const FitOptions& options) const;
 
     Fit fit;
-    Supervision supervision;  ///< with weight 0 for the withheld rows
-    Index withheld_rows;
-    Index dropped_components;
+    Supervision supervision;             ///< with weight 0 for the withheld rows
+    std::optional<Index> withheld_rows;  ///< empty if no row and no component was left out
 };
 
 /// Makes `model` safe to share: rounds its noise box, and continues EM without recoverable rows and

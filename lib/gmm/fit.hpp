@@ -24,7 +24,6 @@ struct FitOptions {
 
 struct Fit {
     const EmResult& best() const { return selection.best(); }
-
     double criterion(Criterion which) const {
         return information_criterion(which, best(), total_weight);
     }

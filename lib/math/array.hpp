@@ -66,7 +66,6 @@ public:
         return array;
     }
 
-    /// A copy of `matrix`.
     template <class T>
     static Array of(MatrixView<T> matrix) {
         using Element = std::remove_const_t<T>;

@@ -41,16 +41,15 @@ LibrarySize measure_library_size(const Summary& summary) {
 }
 
 Rows log_normalised(const Rows& counts, double typical_total) {
-    return transformed(counts, Type::float32, counts->columns(),
-                       [typical_total](const Array& block, Index /*first*/) {
-                           Array result(Type::float32, block.shape());
-                           block.visit_numbers([&](auto values) {
-                               for (Index i = 0; i < values.rows; ++i)
-                                   log_normalise(values.row(i), typical_total,
-                                                 &result.matrix<float>()(i, 0));
-                           });
-                           return result;
-                       });
+    const auto normalise = [typical_total](const Array& block, Index /*first*/) {
+        Array result(Type::float32, block.shape());
+        block.visit_numbers([&](auto values) {
+            for (Index i = 0; i < values.rows; ++i)
+                log_normalise(values.row(i), typical_total, &result.matrix<float>()(i, 0));
+        });
+        return result;
+    };
+    return transformed(counts, Type::float32, counts->columns(), normalise);
 }
 
 }  // namespace latent

@@ -91,9 +91,8 @@ std::optional<Mixture> Accelerator::propose(const Mixture& current, const Mixtur
         shift(proposal, -step_size_ / (1 << halvings), extrapolation);
     }
     // Without outliers the noise weight tends to 0, so it is clamped rather than limiting the step.
-    if (proposal.noise)
-        proposal.noise->weight =
-            std::max(proposal.noise->weight, em_update.noise.value().weight / 10);
+    if (auto& noise = proposal.noise)
+        noise->weight = std::max(noise->weight, em_update.noise.value().weight / 10);
     return proposal;
 }
 

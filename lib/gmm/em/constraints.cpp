@@ -153,9 +153,8 @@ void constrain_with_common_orientation(Mixture& mixture, const Mixture& previous
         MatrixView<const double>{mean_row(previous.covariances, blend).data(), width, width});
     eigen_decompose(axes);
     for_each_component(mixture, [&](Index k) {
-        std::ranges::copy(
-            product(product(axes, mixture.matrix(k)), axes, Transpose::right).values(),
-            mixture.covariances.row(k).begin());
+        const Matrix<double> half = product(axes, mixture.matrix(k));
+        as_eigen(mixture.matrix(k)) = as_eigen(product(half, axes, Transpose::right));
     });
 
     Matrix<double> variances(mixture.components(), width);

@@ -36,7 +36,7 @@ using AnyDensity = std::variant<Density<float>, Density<double>>;
 
 AnyDensity make_density(const Mixture& mixture, Type arithmetic, double truncation = 0);
 
-/// The same for rows with missing values. Matrices have a column per component, padded to vectors.
+/// For the kernel for missing values. Matrices have a column per component, padded to vectors.
 struct MissingDataDensity {
     explicit MissingDataDensity(const Mixture& mixture);
 

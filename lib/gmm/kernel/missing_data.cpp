@@ -1,8 +1,8 @@
-// The exact E-step for rows with missing values, in float64. With
-// P = Σ⁻¹, M a row's missing columns and d = x − μ set to 0 at M, the missing part has conditional
-// mean z = −P_MM⁻¹·(P·d)_M and covariance P_MM⁻¹. The density of the observed part is that of the
-// row completed by z, divided by the conditional's peak. So a row needs only an M×M factorisation.
-// Each row has its own pattern of missing values, so vectors run across components.
+// The exact float64 E-step for incomplete rows. With P = Σ⁻¹, M a row's missing columns
+// and d = x − μ set to 0 at M, the missing part has conditional mean z = −P_MM⁻¹·(P·d)_M and
+// covariance P_MM⁻¹. The density of the observed part is that of the row completed by z, divided by
+// the conditional's peak. So a row needs only an M×M factorisation. Each row has its own pattern of
+// missing values, so vectors run across components.
 #include "gmm/kernel/kernel.hpp"
 
 #include <cmath>

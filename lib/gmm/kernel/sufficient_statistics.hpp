@@ -20,14 +20,13 @@ struct SufficientStats {
 
     /// Every number, in a fixed order.
     std::array<std::span<double>, 7> parts() {
-        const auto one = [](double& value) { return std::span(&value, 1); };
-        return {one(log_likelihood),
-                one(classification_entropy),
-                one(noise_mass),
-                support,
-                mass,
-                sums.values(),
-                squares.values()};
+        return {{{&log_likelihood, 1},
+                 {&classification_entropy, 1},
+                 {&noise_mass, 1},
+                 support,
+                 mass,
+                 sums.values(),
+                 squares.values()}};
     }
     void serialize(auto& archive) {
         archive(log_likelihood, classification_entropy, noise_mass, support, mass, sums, squares);

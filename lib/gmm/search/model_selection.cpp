@@ -242,9 +242,8 @@ private:
                                            warm_starts_for(candidate), progress);
             const auto& screened = candidate.fit;
             if (!screened || !screened->beats(found, 1e-5 * total_weight_)) return found;
-            return std::min(found,
-                            run_to_convergence(problem_, screened->mixture, options_, progress),
-                            is_better);
+            const auto other = run_to_convergence(problem_, screened->mixture, options_, progress);
+            return std::min(found, other, is_better);
         };
         fit_each(which, problem_.data, "searching the best candidates", work);
     }

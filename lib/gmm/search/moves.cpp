@@ -26,7 +26,7 @@ public:
         : sample_(sample), parent_(mixture), random_(random), inertia_(mixture.components()) {
         const Scores scores = sample.score(mixture);
         clusters_.assign(scores.clusters.begin(), scores.clusters.end());
-        members_ = group_by_cluster(first_indices(sample.size()), clusters_, mixture.components());
+        members_ = group_by_cluster(clusters_, mixture.components());
         outliers_ = first_indices(sample.size());
         const Index count = divide_up(sample.size(), 20);
         std::ranges::nth_element(outliers_, outliers_.begin() + count - 1, {},
@@ -102,7 +102,8 @@ private:
         KMeans halves(points, set.weights, 2);
         halves.seed_plus_plus(random_);
         halves.refine();
-        auto parts = group_by_cluster(members_[source], halves.assignments(), 2);
+        auto parts = group_by_cluster(halves.assignments(), 2);
+        for (auto& part : parts) part = take(members_[source], part);
         if (parts[0].empty() || parts[1].empty()) return false;
         const auto labelled = [&](const auto& part) {
             return std::ranges::count(take(sample_.labels, part), source);

@@ -10,7 +10,6 @@
 #include "math/stats/k_means.hpp"
 #include "math/stats/pca.hpp"
 #include "parallel/parallel_for.hpp"
-#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -126,11 +125,10 @@ std::vector<double> PointSet::covariance(bool matrices, std::span<const double> 
     return result;
 }
 
-std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> members,
-                                                 std::span<const Index> assignments, Index count) {
+std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignments, Index count) {
     std::vector<std::vector<Index>> groups(count);
-    for (std::size_t i = 0; i < members.size(); ++i) {
-        if (assignments[i] >= 0) groups[assignments[i]].push_back(members[i]);
+    for (Index i = 0; i < std::ssize(assignments); ++i) {
+        if (assignments[i] >= 0) groups[assignments[i]].push_back(i);
     }
     return groups;
 }
@@ -154,8 +152,7 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
     }
 
     Mixture start(model, components, sample.points.columns());
-    const auto groups =
-        group_by_cluster(first_indices(points.columns()), clusters.assignments(), components);
+    const auto groups = group_by_cluster(clusters.assignments(), components);
     for (Index k = 0; k < components; ++k) {
         const auto own =
             groups[k].empty() ? std::vector{random.below(sample.size())} : take(members, groups[k]);

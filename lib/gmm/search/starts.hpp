@@ -27,9 +27,8 @@ struct PointSet {
     Matrix<double> offsets;  ///< from the mean  [N×D]
 };
 
-/// The `members` of each of `count` clusters. Those assigned to −1 are left out.
-std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> members,
-                                                 std::span<const Index> assignments, Index count);
+/// The positions of the points in each of `count` clusters. Those assigned to −1 are left out.
+std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignments, Index count);
 
 enum class Init { varied, k_means_plus_plus, random };
 
