@@ -99,24 +99,23 @@ struct ColumnSums {
 /// The rules at the top of this file, for one model.
 class Exposure {
 public:
-    Exposure(const Model& model, const RowSource& rows, const RowSupervision& supervision)
-        : sums_(model, rows, supervision), matrices_(model.mixture.has_matrices()) {
+    Exposure(const Model& model, const RowSource& source, const RowSupervision& supervision)
+        : sums_(model, source, supervision), matrices_(model.mixture.has_matrices()) {
         if (structure_of(model.mixture.model).orientation == Sharing::equal) pool_scatter();
-        std::vector<Index> found;
-        for_each_membership(model, rows, supervision, [&](const Membership& member) {
-            if (exposes(member) && (found.empty() || found.back() != member.row))
-                found.push_back(member.row);
+        for_each_membership(model, source, supervision, [&](const Membership& member) {
+            if (exposes(member) && (rows.empty() || rows.back() != member.row))
+                rows.push_back(member.row);
         });
-        rows_ = ranks::all_gather(found);
+        rows = ranks::all_gather(rows);
     }
-
-    const std::vector<Index>& rows() const { return rows_; }
 
     bool is_small(Index k) const {
         return too_few(std::ranges::max(sums_.rows.row(k)),
                        matrices_ ? min_rows_for_matrix : fewest_rows);
     }
     bool has_few_values(Index k, Index column) const { return too_few(sums_.rows(k, column)); }
+
+    std::vector<Index> rows;  ///< that are exposed
 
 private:
     /// Where the components share their axes, a row must stand out among all.
@@ -154,7 +153,6 @@ private:
     ColumnSums sums_;
     bool matrices_;
     double pooled_mass_ = 0;
-    std::vector<Index> rows_;
 };
 
 void leave_out(std::span<const Index> rows, Index total, RowSupervision& supervision) {
@@ -238,9 +236,9 @@ std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
         const Exposure exposure(model, *table.values, supervision.rows);
         auto kept = first_indices(model.mixture.components());
         std::erase_if(kept, [&](Index k) { return exposure.is_small(k); });
-        if (exposure.rows().empty() && std::ssize(kept) == model.mixture.components()) break;
-        withheld += std::ssize(exposure.rows());
-        leave_out(exposure.rows(), table.values->rows(), supervision.rows);
+        if (exposure.rows.empty() && std::ssize(kept) == model.mixture.components()) break;
+        withheld += std::ssize(exposure.rows);
+        leave_out(exposure.rows, table.values->rows(), supervision.rows);
         if (kept.empty() || withheld > max_withheld) {
             throw Error(
                 "most rows could be read from this model, so it cannot be written with "
