@@ -10,14 +10,12 @@ struct SafeFit {
     Record save(const Record& original, const FitOptions& options) const;
 
     Fit fit;
-    Supervision supervision;  ///< with weight 0 for the withheld rows
-    Index withheld_rows;
-    Index dropped_components;
+    Supervision supervision;             ///< with weight 0 for the withheld rows
+    std::optional<Index> withheld_rows;  ///< empty if no row and no component was left out
 };
 
-/// Makes `model` safe to share: rounds its noise box, and continues EM without the rows that could
-/// be recovered from it and the components that have too few. Empty if it is safe as it is. An
-/// Error if too little is left.
+/// Makes `model` safe to share: rounds its noise box, and continues EM without recoverable rows and
+/// components that have too few. Empty if it is safe as it is. An Error if too little is left.
 std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
                                             Supervision supervision, const FitOptions& options,
                                             Progress& progress);

@@ -1,9 +1,14 @@
 #pragma once
 
+#include "gmm/model/model.hpp"
 #include "gmm/search/model_selection.hpp"
-#include "gmm/supervision.hpp"
 
 namespace latent::gmm {
+
+struct Supervision {
+    RowSupervision rows{};
+    Strings classes{};  ///< the labels of the first components
+};
 
 struct FitOptions {
     /// Ascending. If empty, a range is searched, and extended while the largest K do best.
@@ -19,7 +24,6 @@ struct FitOptions {
 
 struct Fit {
     const EmResult& best() const { return selection.best(); }
-
     double criterion(Criterion which) const {
         return information_criterion(which, best(), total_weight);
     }
@@ -36,8 +40,8 @@ struct Fit {
 /// The rows that have a positive weight and at least one observed value.
 RowSet usable_rows(const Table& table, const RowSupervision& supervision);
 
-/// Fits a mixture, and reports the outcome. Unlabelled components are sorted by their means, except
-/// after a warm start, so that equal fits number their clusters alike.
+/// Unlabelled components are sorted by their means, except after a warm start, so that equal fits
+/// number their clusters alike.
 Fit fit(const Table& all, const Supervision& supervision, const FitOptions& options,
         Progress& progress);
 

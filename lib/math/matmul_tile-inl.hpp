@@ -2,18 +2,11 @@
 //
 // Packed factors are made of 32-bit words. A word holds one step along the inner dimension in
 // float32, and two in bfloat16; rounding to bfloat16 is part of packing.
-#if defined(LATENT_MATMUL_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef LATENT_MATMUL_TILE_INL
-#undef LATENT_MATMUL_TILE_INL
-#else
-#define LATENT_MATMUL_TILE_INL
-#endif
+// Its one source includes it once for each instruction set, so it needs no guard.
 
 #include <bit>
-#include <cstdint>
 #include <utility>
 
-#include "math/matmul.hpp"
 #include "math/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,8 +23,7 @@ constexpr Index panel_columns = tile_vectors * width;
 
 using Tile = std::array<float, tile_rows * panel_columns>;
 
-/// Row `row` of `matrix` from `column` on. Unless that is known to be `InBounds`, there are zeros
-/// beyond the edges.
+/// Row `row` from `column` on, with zeros beyond the edges unless it is known to be `InBounds`.
 template <bool InBounds>
 HWY_INLINE Floats load_at(View matrix, Index row, Index column) {
     if (InBounds) return load(&matrix(row, column));
@@ -112,12 +104,10 @@ template <class Format>
 void pack_rows(const View matrix, const MatrixView<float> out) {
     for (Index row = 0; row < matrix.rows; ++row) {
         Index word = 0;
-        for (; (word + width) * Format::steps <= matrix.columns; word += width) {
+        for (; (word + width) * Format::steps <= matrix.columns; word += width)
             store(Format::template load_row_words<true>(matrix, row, word), &out(row, word));
-        }
-        if (word * Format::steps < matrix.columns) {
+        if (word * Format::steps < matrix.columns)
             store(Format::template load_row_words<false>(matrix, row, word), &out(row, word));
-        }
     }
 }
 
@@ -125,9 +115,8 @@ template <class Format, bool InBounds>
 HWY_INLINE void pack_square(View matrix, Index row, Index word, MatrixView<float> out) {
     std::array<Floats, width> square;
 #pragma GCC unroll 16
-    for (Index i = 0; i < width; ++i) {
+    for (Index i = 0; i < width; ++i)
         square[i] = Format::template load_row_words<InBounds>(matrix, row + i, word);
-    }
     transpose<float>(square);
 #pragma GCC unroll 16
     for (Index i = 0; i < width; ++i) store(square[i], &out(word + i, row));
@@ -207,15 +196,13 @@ void multiply_in_registers(const PackedRows& left_words, const View& panel,
         for (Index r = 0; r < Rows; ++r) {
             const auto a = splat(left.data[r * left.row_step + word * left.word_step]);
 #pragma GCC unroll 4
-            for (Index v = 0; v < Vectors; ++v) {
+            for (Index v = 0; v < Vectors; ++v)
                 sums[r * Vectors + v] = Format::add_product(sums[r * Vectors + v], a, b[v]);
-            }
         }
     }
 #pragma GCC unroll 24
-    for (Index i = 0; i < Rows * Vectors; ++i) {
+    for (Index i = 0; i < Rows * Vectors; ++i)
         store(sums[i], &tile[i / Vectors * panel_columns + i % Vectors * width]);
-    }
 }
 
 template <class Format, std::size_t... I>
@@ -237,5 +224,3 @@ HWY_INLINE View multiply_tile(const PackedRows& left, const View& panel, const P
 
 }  // namespace latent::tile::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

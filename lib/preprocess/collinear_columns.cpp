@@ -31,8 +31,7 @@ std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
     return candidates;
 }
 
-/// A rank-revealing Cholesky factorisation of the scatter matrix: it skips each column that the
-/// earlier ones explain.
+/// A rank-revealing Cholesky factorisation of the scatter: it skips what earlier columns explain.
 std::vector<DerivedColumn> combination_candidates(const Matrix<double>& sample) {
     // Fractions of a column's scatter that are rounding error, in a residual and in one term.
     constexpr double rank_tolerance = 1e-10;
@@ -88,9 +87,8 @@ bool is_satisfied(const DerivedColumn& relation, MatrixView<const double> rows,
                            (column.step > 0 || column.tied ? 0 : column.typical_spacing / 100);
     for (Index i = 0; i < rows.rows; ++i) {
         double residual = relation.constant - rows(i, relation.column);
-        for (const auto& [source, coefficient] : relation.terms) {
+        for (const auto& [source, coefficient] : relation.terms)
             residual += coefficient * rows(i, source);
-        }
         if (std::abs(residual) > allowed + precision * std::abs(rows(i, relation.column)))
             return false;
     }

@@ -91,9 +91,8 @@ std::optional<Mixture> Accelerator::propose(const Mixture& current, const Mixtur
         shift(proposal, -step_size_ / (1 << halvings), extrapolation);
     }
     // Without outliers the noise weight tends to 0, so it is clamped rather than limiting the step.
-    if (proposal.noise)
-        proposal.noise->weight =
-            std::max(proposal.noise->weight, em_update.noise.value().weight / 10);
+    if (auto& noise = proposal.noise)
+        noise->weight = std::max(noise->weight, em_update.noise.value().weight / 10);
     return proposal;
 }
 
@@ -107,8 +106,7 @@ void Accelerator::update_history(const Point& now) {
     as_eigen(change->parameters) = as_eigen(now.parameters) - as_eigen(change->parameters);
     as_eigen(change->gradient) -= as_eigen(now.gradient);
     as_eigen(change->step) -= as_eigen(now.step);
-    // Where the curvature is small or negative, as near a saddle, damping limits the next step in
-    // that direction to a few times the last.
+    // At low curvature, as near a saddle, damping limits a step to a few times the last.
     const double slope = dot(change->parameters, now.gradient);
     const double damping =
         slope > 0 ? min_curvature - dot(change->parameters, change->gradient) / slope : 0;

@@ -1,5 +1,4 @@
-// The orientation fixes each component's axes. Volume and shape then depend only on the variances
-// [K×D] along those axes.
+// The orientation fixes the axes; volume and shape depend only on the variances [K×D] along them.
 #include "gmm/em/m_step.hpp"
 
 #include <cmath>
@@ -154,9 +153,8 @@ void constrain_with_common_orientation(Mixture& mixture, const Mixture& previous
         MatrixView<const double>{mean_row(previous.covariances, blend).data(), width, width});
     eigen_decompose(axes);
     for_each_component(mixture, [&](Index k) {
-        std::ranges::copy(
-            product(product(axes, mixture.matrix(k)), axes, Transpose::right).values(),
-            mixture.covariances.row(k).begin());
+        const Matrix<double> half = product(axes, mixture.matrix(k));
+        as_eigen(mixture.matrix(k)) = as_eigen(product(half, axes, Transpose::right));
     });
 
     Matrix<double> variances(mixture.components(), width);

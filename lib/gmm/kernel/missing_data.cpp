@@ -1,5 +1,9 @@
-// Each row has its own pattern of missing values, so vectors run across components.
-#include "gmm/kernel/missing_data.hpp"
+// The exact float64 E-step for incomplete rows. With P = Σ⁻¹, M a row's missing columns
+// and d = x − μ set to 0 at M, the missing part has conditional mean z = −P_MM⁻¹·(P·d)_M and
+// covariance P_MM⁻¹. The density of the observed part is that of the row completed by z, divided by
+// the conditional's peak. So a row needs only an M×M factorisation. Each row has its own pattern of
+// missing values, so vectors run across components.
+#include "gmm/kernel/kernel.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -39,8 +43,7 @@ HWY_INLINE Strip<const double> strip(const Matrix<double>& matrix, Index k) {
     return {&matrix(0, k), matrix.columns()};
 }
 
-/// The posterior over a row's component and missing values. The factorisation is reused while
-/// consecutive rows have the same pattern.
+/// The posterior over a row's component and missing values. A repeated pattern is factorised once.
 class RowPosterior {
 public:
     RowPosterior(const MissingDataDensity& of, const Array& block)

@@ -1,11 +1,18 @@
 #include "gmm/search/subsample.hpp"
 
-#include "gmm/em/e_step.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
 
+constexpr double small_table_work = 9e10;  // operations: a second or so
+constexpr double missing_data_slowdown = 6;
+constexpr double min_passes = 30;
+constexpr double max_passes = 6000;
+constexpr double wanted_passes = 1400;  // a subsample is enlarged only while it gets this many
+constexpr double min_subsample_rows = 4096;
+constexpr double ample_subsample_rows = 30'000;
+constexpr double max_subsample_values = 16e6;    // bounds its memory
 constexpr Index max_pool_rows = Index{1} << 20;  // bounds the memory and time of sampling
 constexpr Index pool_rows_per_class = 256;
 
@@ -47,8 +54,7 @@ public:
 
     const std::vector<Index>& pool() const { return pool_; }
 
-    /// Allocates a fraction of the subsample equally among strata, and within each by weight. A row
-    /// in stratum −1 gets none.
+    /// Allocates a fraction of the subsample equally among strata (−1: none), and within by weight.
     void allocate(double fraction, Index strata, const auto& stratum_of) {
         std::vector<double> masses(strata + 1);
         for (Index i = 0; i < std::ssize(pool_); ++i) masses[stratum_of(i) + 1] += weights_[i];
@@ -96,6 +102,35 @@ private:
 
 }  // namespace
 
+SearchBudget::SearchBudget(const Observations& data, const ModelSpec& spec) {
+    const auto all = static_cast<double>(data.rows->rows());
+    const auto width = static_cast<double>(data.rows->columns());
+    const auto components = static_cast<double>(spec.components);
+    const bool matrices = has_matrices(spec.model);
+    // The operations of the E-step for one row, and of the M-step.
+    const double per_row =
+        components * ((matrices ? width * width + 4 * width : 6 * width) + 30) + 20 * width;
+    const double per_m_step = per_row * (matrices ? 20 * width : 30) + 2e4 * components;
+    const double slowdown = data.has_missing ? missing_data_slowdown : 1;
+
+    const double full_passes = width <= 16 ? 120 : 70;
+    double work = full_passes * all * per_row * slowdown;
+    if (data.rows->rows() < large_table) work = std::max(small_table_work, work);
+    const double rows_per_component = matrices ? 20 * width + 60 : 100;
+    const double needed = std::max(min_subsample_rows, components * rows_per_component);
+    const double affordable =
+        std::min(work / wanted_passes / (per_row * slowdown), ample_subsample_rows);
+    const auto limited = [&](double wanted) {
+        const double size =
+            std::min(wanted, std::max(max_subsample_values / width, 20 * components));
+        return static_cast<Index>(all > 1.5 * size ? size : all);  // else it saves too little
+    };
+    min_rows = limited(needed);
+    rows = limited(std::max(needed, affordable));
+    cost = static_cast<double>(rows) * per_row * slowdown + per_m_step;
+    passes = std::clamp(work / cost, min_passes, max_passes);
+}
+
 Subsample::Subsample(const Problem& whole, const Observations& drawn)
     : problem(whole.in_search_arithmetic()),
       fraction(static_cast<double>(drawn.rows->rows()) /
@@ -109,11 +144,6 @@ Subsample::Subsample(const Problem& whole, const Observations& drawn)
             if (std::isnan(points(i, d))) points(i, d) = whole.columns[d].mean;
         }
     }
-}
-
-double Subsample::generalisation_gap(const EmResult& fit) const {
-    if (!validation_sample) return 0;
-    return fit.log_likelihood - log_likelihood(*validation_sample, fit.mixture, fit.arithmetic);
 }
 
 double Subsample::expected_gap(const ModelSpec& spec) const {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gmm/search/subsample.hpp"
+
+/// Starts for EM: from k-means, or by a move from a fitted mixture.
+namespace latent::gmm {
+
+/// A metric for k-means: each column is scaled, and the result perhaps whitened. For a wide table,
+/// a projection on the leading principal axes replaces whitening, which would amplify noise.
+struct Metric {
+    std::vector<double> scales;
+    bool whitened = false;
+};
+
+/// Some weighted points of a subsample, from which a start or a move makes a component.
+struct PointSet {
+    PointSet(const Subsample& sample, std::span<const Index> members);
+
+    /// The points as input to k-means with that many clusters.  [D×N]
+    Matrix<double> in_metric(const Metric& metric, Index clusters) const;
+    /// As a row of Mixture::covariances, shrunk towards `prior` or else towards its own diagonal.
+    std::vector<double> covariance(bool matrices, std::span<const double> prior = {}) const;
+
+    std::vector<double> weights;
+    double mass;
+    std::vector<double> mean;
+    Matrix<double> offsets;  ///< from the mean  [N×D]
+};
+
+/// The positions of the points in each of `count` clusters. Those assigned to −1 are left out.
+std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignments, Index count);
+
+enum class Init { varied, k_means_plus_plus, random };
+
+inline Strings names(Init /*tag*/) {
+    return {"varied", "k-means++", "random"};
+}
+
+/// The initial mixture for EM. Varied starts cycle through several metrics by their `number`, since
+/// each metric misleads k-means on different tables.
+Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
+                   Random random);
+
+/// Appends `count` components, each by a split move or a birth move.
+Mixture add_components(const Subsample& sample, const Mixture& mixture, Index count,
+                       Random& random);
+
+/// The merge move: merges the `count` pairs that lose the least likelihood, but never two classes.
+Mixture merge_components(const Subsample& sample, Mixture mixture, Index count);
+
+Mixture remove_components(const Mixture& mixture, std::span<const Index> removed);
+
+}  // namespace latent::gmm
