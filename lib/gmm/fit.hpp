@@ -1,14 +1,9 @@
 #pragma once
 
-#include "gmm/model/model.hpp"
 #include "gmm/search/model_selection.hpp"
+#include "gmm/supervision.hpp"
 
 namespace latent::gmm {
-
-struct Supervision {
-    RowSupervision rows{};
-    Strings classes{};  ///< the labels of the first components
-};
 
 struct FitOptions {
     /// Ascending. If empty, a range is searched, and extended while the largest K do best.

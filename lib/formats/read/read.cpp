@@ -5,6 +5,7 @@
 #include "formats/infer/class_table.hpp"
 #include "formats/input_format.hpp"
 #include "formats/read/feature_types.hpp"
+#include "formats/read/text_list.hpp"
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
 #include "store/layout.hpp"

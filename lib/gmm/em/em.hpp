@@ -1,21 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 
+#include "gmm/em/degeneracy.hpp"
 #include "gmm/em/problem.hpp"
 
 /// Expectation-maximisation (Dempster, Laird and Rubin 1977) from one start.
 namespace latent::gmm {
-
-/// The components that have few rows for their parameters. Some small set of rows always lies
-/// nearly on a plane, and a thorough search finds it: a spurious maximum of the likelihood.
-struct Degeneracy {
-    void serialize(auto& archive) { archive(spurious, small_sample_penalty); }
-
-    std::vector<Index> spurious;  ///< small components at the floor, or far thinner than the rest
-    /// What they gain by chance beyond a criterion's penalty, after Hurvich and Tsai's AICc.
-    double small_sample_penalty = 0;
-};
 
 struct EmResult {
     double penalised_log_likelihood() const {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "density/gridded.hpp"
 #include "density/minibatch_estimator.hpp"
 #include "support.hpp"
 
