@@ -71,19 +71,13 @@ HWY_EXPORT(adam_kernel);
 constexpr double clip_factor = 5;
 /// in which the latest has this weight.
 constexpr double norm_smoothing = 0.05;
-/// Keeps a weight and its moments out of the same cache set.
-constexpr Index stagger = 21 * floats_per_cache_line;
 
 }  // namespace
 
 Adam::Adam(const Parameters& parameters, Precision precision)
     : size_(std::ssize(parameters.values())),
       packed_(precision == Precision::bfloat16),
-      moments_((packed_ ? 1 : 2) * (round_up(size_, 1024) + stagger)) {}
-
-Index Adam::start(Index moment) const {
-    return stagger + moment * (round_up(size_, 1024) + stagger);
-}
+      moments_(start(packed_ ? 1 : 2) - stagger) {}
 
 bool Adam::step(Parameters& parameters, const Gradient& gradient, double learning_rate,
                 double epsilon) {

@@ -40,7 +40,9 @@ public:
     void restore(const Record& state);
 
 private:
-    Index start(Index moment) const;
+    /// Keeps a weight and its moments out of the same cache set.
+    static constexpr Index stagger = 21 * floats_per_cache_line;
+    Index start(Index moment) const { return stagger + moment * (round_up(size_, 1024) + stagger); }
 
     Index size_;
     bool packed_;

@@ -6,8 +6,7 @@ namespace latent::nn {
 
 constexpr Index floats_per_cache_line = 16;
 
-/// A buffer whose rows start on cache lines, so that threads which divide its columns share no
-/// line.
+/// A buffer whose rows start on cache lines, so threads that divide its columns share none.
 class AlignedMatrix {
 public:
     /// Allocates only in order to grow. The view is never null, even without rows.

@@ -9,8 +9,8 @@ std::string Dense::description() const {
 }
 
 void Dense::declare(Parameters& parameters, const std::string& path, Index inputs) {
-    weights_ = parameters.add_matrix(path + "/weights", inputs, outputs_);
-    bias_ = parameters.add_vector(path + "/bias", outputs_);
+    weights_ = parameters.add(path + "/weights", {inputs, outputs_});
+    bias_ = parameters.add(path + "/bias", {outputs_});
 }
 
 // Uniform, with a variance well below He's 2 / fan-in. A network then learns a smooth map first,

@@ -82,9 +82,8 @@ std::span<float> Gradient::flatten() {
 
 double Gradient::vector_norm() const {
     double total = 0;
-    for (const Slot& slot : std::span(materialised_).first(vector_count_)) {
+    for (const Slot& slot : std::span(materialised_).first(vector_count_))
         total += HWY_DYNAMIC_DISPATCH(sum_of_squares)(slot.in(buffer()).row(0));
-    }
     return std::sqrt(total);
 }
 

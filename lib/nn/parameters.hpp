@@ -16,12 +16,9 @@ struct Slot {
     Index columns = 0;
 
     Index stride() const { return round_up(columns, floats_per_cache_line); }
-    Index end() const { return offset + rows * stride(); }
 
-    MatrixView<float> in(std::span<float> buffer) const {
-        return {&buffer[offset], rows, columns, stride()};
-    }
-    MatrixView<const float> in(std::span<const float> buffer) const {
+    template <class T>
+    MatrixView<T> in(std::span<T> buffer) const {
         return {&buffer[offset], rows, columns, stride()};
     }
 };
@@ -29,9 +26,16 @@ struct Slot {
 /// Everything that training adjusts, in one flat buffer.
 class Parameters {
 public:
-    /// New parameters are zero.
-    Slot add_matrix(std::string name, Index rows, Index columns);
-    Slot add_vector(std::string name, Index size);
+    /// A new vector or matrix, of zeros.
+    Slot add(std::string name, const Shape& shape) {
+        element_count(shape);  // refuses an absurd size before it can overflow
+        const bool is_vector = shape.size() == 1;
+        const Slot slot{std::ssize(values_), is_vector ? 1 : shape[0], shape.back()};
+        values_.resize(slot.offset + slot.rows * slot.stride());
+        entries_.push_back({std::move(name), slot, shape});
+        if (is_vector) vectors_.push_back(slot);
+        return slot;
+    }
 
     MatrixView<float> operator[](const Slot& slot) { return slot.in(values()); }
     MatrixView<const float> operator[](const Slot& slot) const { return slot.in(values()); }
@@ -39,8 +43,16 @@ public:
     std::span<const float> values() const { return values_; }
     const std::vector<Slot>& vectors() const { return vectors_; }
 
-    void save(Record& record) const;
-    void load(const Record& record);
+    void save(Record& record) const {
+        for (const auto& [name, slot, shape] : entries_)
+            record.arrays[name] = Array::of((*this)[slot]).reshaped(shape);
+    }
+    void load(const Record& record) {
+        for (const auto& [name, slot, shape] : entries_) {
+            const Array values = Array::of(record.numbers(name, shape));
+            values.reshaped({slot.rows, slot.columns}).read(0, (*this)[slot]);
+        }
+    }
 
 private:
     struct Entry {
@@ -48,8 +60,6 @@ private:
         Slot slot;
         Shape shape;
     };
-
-    Slot add(std::string name, Index rows, Index columns, Shape shape);
 
     std::vector<Entry> entries_;
     std::vector<Slot> vectors_;

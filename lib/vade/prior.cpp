@@ -11,9 +11,9 @@ constexpr float min_log_weight = -50;
 constexpr float max_log_variance = 20;
 
 Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start)
-    : logits_(parameters.add_vector("prior/logits", start.components())),
-      means_(parameters.add_vector("prior/means", std::ssize(start.means.values()))),
-      log_variances_(parameters.add_vector("prior/log_variances", means_.columns)) {
+    : logits_(parameters.add("prior/logits", {start.components()})),
+      means_(parameters.add("prior/means", {std::ssize(start.means.values())})),
+      log_variances_(parameters.add("prior/log_variances", {means_.columns})) {
     const density::MixturePrior values(start);
     std::ranges::copy(values.log_weights, parameters[logits_].data);
     std::ranges::copy(values.mean.values(), parameters[means_].data);

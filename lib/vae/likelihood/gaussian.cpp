@@ -90,7 +90,7 @@ public:
 
     void declare(nn::Parameters& parameters) override {
         if (by_row_) return;
-        column_parameters = parameters.add_vector("likelihood/noise", width());
+        column_parameters = parameters.add("likelihood/noise", {width()});
         fill(parameters[column_parameters], initial_);
     }
 

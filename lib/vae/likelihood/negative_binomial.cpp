@@ -129,7 +129,7 @@ public:
     }
 
     void declare(nn::Parameters& parameters) override {
-        column_parameters = parameters.add_vector("likelihood/shape", width());
+        column_parameters = parameters.add("likelihood/shape", {width()});
     }
 
     void initialise(std::span<float> bias, std::span<const ColumnSummary> summary) const override {

@@ -21,8 +21,8 @@ struct OneLayer {
     }
 
     nn::Parameters parameters;
-    nn::Slot weights = parameters.add_matrix("weights", 9, 21);
-    nn::Slot bias = parameters.add_vector("bias", 21);
+    nn::Slot weights = parameters.add("weights", {9, 21});
+    nn::Slot bias = parameters.add("bias", {21});
     nn::Gradient gradient{parameters, Precision::float32};
     nn::Adam adam;
     Matrix<float> inputs;

@@ -50,7 +50,7 @@ inline vae::Model model_for(const Table& table, const vae::DesignOptions& design
 /// factor that grows with each epoch.
 class PairTerm : public vae::Term {
 public:
-    explicit PairTerm(vae::Model& model) : offset_(model.parameters.add_vector("offset", 1)) {}
+    explicit PairTerm(vae::Model& model) : offset_(model.parameters.add("offset", {1})) {}
 
     std::string name() const override { return "pairs"; }
     void begin_epoch(vae::Model& /*model*/, Index /*epoch*/) override { factor_ *= 1.1; }
