@@ -8,10 +8,10 @@ namespace {
 
 FamilyName choose_family(const Table& table, const Summary& summary, Progress& progress) {
     for (const Family* family : families()) {
-        const auto reason = family->suits ? family->suits(table, summary) : std::nullopt;
-        if (!reason) continue;
-        progress.note(fmt::format("the values are {}, so the likelihood is {}{}", reason->values,
-                                  family->name, reason->advice));
+        const std::string values = family->suits ? family->suits(table, summary) : "";
+        if (values.empty()) continue;
+        progress.note(fmt::format("the values are {}, so the likelihood is {}{}", values,
+                                  family->name, family->advice));
         return parse_choice<FamilyName>(family->name).value();
     }
     throw Error("no likelihood suits the values; choose one with --likelihood");

@@ -88,11 +88,10 @@ public:
     Bernoulli(const Scaling& target_scaling, bool binary)
         : Likelihood(target_scaling, ColumnType::binary), binary_(binary) {}
 
-    static std::optional<Family::Reason> suits(const Table& table, const Summary& summary) {
-        if (is_binary(summary)) return Family::Reason{"all 0 or 1"};
-        if (const auto white = white_level(table, summary))
-            return Family::Reason{fmt::format("pixels from 0 to {}", *white)};
-        return {};
+    static std::string suits(const Table& table, const Summary& summary) {
+        if (is_binary(summary)) return "all 0 or 1";
+        const auto white = white_level(table, summary);
+        return white ? fmt::format("pixels from 0 to {}", *white) : "";
     }
 
     static Family::Design design(const Table& table, const Summary& summary,
@@ -125,15 +124,12 @@ public:
     void check(const Array& block, Index first, const Schema& schema) const override {
         const double top = scaling.scale[0];
         const double slack = tolerance * top;
-        const auto invalid = find_invalid(block, first, schema, [&](double value) {
-            return value < -slack || value > top + slack;
+        const auto is_invalid = [&](double value) { return value < -slack || value > top + slack; };
+        refuse_invalid(block, first, schema, is_invalid, [&](double value, const auto& found) {
+            const auto* hint = ", or mark pixels of 0 to 255 with latent-import --image-shape";
+            return Error("--likelihood bernoulli needs values in [0, {}], but {}; try gaussian{}",
+                         top, found, top == 1 && value > 1 ? hint : "");
         });
-        if (!invalid) return;
-        throw Error("--likelihood bernoulli needs values in [0, {}], but {}; try gaussian{}", top,
-                    invalid->text,
-                    top == 1 && invalid->value > 1
-                        ? ", or mark pixels of 0 to 255 with latent-import --image-shape"
-                        : "");
     }
 
     void save(Record& record) const override {

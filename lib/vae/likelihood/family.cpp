@@ -24,7 +24,8 @@ const Family& family_named(FamilyName name) {
 }
 
 Scaling standard_scaling(const Table& table, const Summary& summary) {
-    const bool common = !table.schema.image_shape.empty() || bernoulli_family.suits(table, summary);
+    const bool common =
+        !table.schema.image_shape.empty() || !bernoulli_family.suits(table, summary).empty();
     return standardising(*table.values, summary, common);
 }
 

@@ -12,11 +12,6 @@ inline Strings names(Variance /*tag*/) {
 
 /// A kind of likelihood: all that the library and the manual know of it.
 struct Family {
-    /// Why it suits a table, for the message that reports the choice.
-    struct Reason {
-        std::string values;  ///< what they are
-        std::string advice{};
-    };
     struct Design {
         std::shared_ptr<Likelihood> likelihood;
         Scaling input_scaling;  ///< the encoder's
@@ -26,7 +21,9 @@ struct Family {
     const char* description;            ///< for the manual
     bool has_variance = false;          ///< whether --variance applies
     const char* default_for = nullptr;  ///< the tables that `suits` accepts, in a few words
-    std::optional<Reason> (*suits)(const Table& table, const Summary& summary) = nullptr;
+    const char* advice = "";            ///< ends the message that reports that choice
+    /// What the values are, for that message; empty if they do not suit it.
+    std::string (*suits)(const Table& table, const Summary& summary) = nullptr;
 
     Design (*design)(const Table& table, const Summary& summary, Variance variance);
     std::shared_ptr<Likelihood> (*load)(const Record& record, const Scaling& scaling);

@@ -73,8 +73,8 @@ public:
           initial_(initial_s / gain_),
           floor_(floor.begin(), floor.end()) {}
 
-    static std::optional<Family::Reason> suits(const Table& /*table*/, const Summary& /*summary*/) {
-        return Family::Reason{"neither counts nor pixels from 0 to 1 or 255"};
+    static std::string suits(const Table& /*table*/, const Summary& /*summary*/) {
+        return "neither counts nor pixels from 0 to 1 or 255";
     }
 
     static Family::Design design(const Table& table, const Summary& summary, Variance variance) {

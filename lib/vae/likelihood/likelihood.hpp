@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "math/random.hpp"
 #include "nn/gradient.hpp"
@@ -73,25 +72,20 @@ public:
     IndexRange outputs;  ///< of the decoder
 
 protected:
-    struct InvalidValue {
-        double value;
-        std::string text;  ///< row 3, column "price" is -1
-    };
-    /// For check(): the first value in its columns that `is_invalid`.
-    std::optional<InvalidValue> find_invalid(const Array& block, Index first, const Schema& schema,
-                                             const auto& is_invalid) const {
-        std::optional<InvalidValue> found;
+    /// For check(). If a value in its columns `is_invalid`, throws `error(value, found)`, where
+    /// `found` reads like: row 3, column "price" is -1.
+    void refuse_invalid(const Array& block, Index first, const Schema& schema,
+                        const auto& is_invalid, const auto& error) const {
         block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows && !found; ++i) {
+            for (Index i = 0; i < values.rows; ++i) {
                 const auto row = values.row(i).subspan(columns.first, width());
                 const auto bad = std::ranges::find_if(row, is_invalid);
                 if (bad == row.end()) continue;
-                found = {static_cast<double>(*bad),
-                         fmt::format("row {}, {} is {}", first + i + 1,
-                                     schema.describe_column(&*bad - &values(i, 0)), +*bad)};
+                throw error(static_cast<double>(*bad),
+                            fmt::format("row {}, {} is {}", first + i + 1,
+                                        schema.describe_column(&*bad - &values(i, 0)), +*bad));
             }
         });
-        return found;
     }
 
     /// Adam moves a parameter by about the learning rate in a step, and a log-variance or

@@ -109,10 +109,9 @@ public:
     NegativeBinomial(Index width, LibrarySize library_size)
         : Likelihood(identity_scaling(width), ColumnType::count), library_size_(library_size) {}
 
-    static std::optional<Family::Reason> suits(const Table& table, const Summary& summary) {
-        if (!table.schema.image_shape.empty() || !are_counts(summary, table.values->rows()))
-            return {};
-        return Family::Reason{"counts", "; if a row's total matters, use --likelihood gaussian"};
+    static std::string suits(const Table& table, const Summary& summary) {
+        const bool images = !table.schema.image_shape.empty();
+        return !images && are_counts(summary, table.values->rows()) ? "counts" : "";
     }
 
     static Family::Design design(const Table& table, const Summary& summary,
@@ -162,15 +161,16 @@ public:
     }
 
     void check(const Array& block, Index first, const Schema& schema) const override {
-        const auto invalid = find_invalid(block, first, schema, [](double value) {
+        const auto is_invalid = [](double value) {
             return value < 0 || value > largest_count ||
                    value != static_cast<double>(static_cast<Index>(value));
+        };
+        refuse_invalid(block, first, schema, is_invalid, [](double /*value*/, const auto& found) {
+            return Error(
+                "--likelihood nb needs counts, whole numbers from 0 to 1e10, but {}; use the raw "
+                "counts, or try gaussian",
+                found);
         });
-        if (!invalid) return;
-        throw Error(
-            "--likelihood nb needs counts, whole numbers from 0 to 1e10, but {}; use the raw "
-            "counts, or try gaussian",
-            invalid->text);
     }
 
     void save(Record& record) const override {
@@ -196,6 +196,7 @@ const Family negative_binomial_family{
         "A negative binomial for counts, such as genes in cells. A row's total is divided out as a "
         "size factor, so it does not shape the code. Reconstructions have the typical total.",
     .default_for = "counts",
+    .advice = "; if a row's total matters, use --likelihood gaussian",
     .suits = NegativeBinomial::suits,
     .design = NegativeBinomial::design,
     .load = NegativeBinomial::load};
