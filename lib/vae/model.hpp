@@ -40,8 +40,7 @@ struct Model {
     nn::Parameters parameters;
     nn::Sequential encoder;
     std::optional<Decoder> decoder;
-    /// How many of the flat parameters are the encoder's and decoder's. Terms add theirs after
-    /// them.
+    /// How many of the flat parameters are the networks'. Terms add theirs after them.
     Index network_parameters;
 };
 

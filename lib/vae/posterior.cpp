@@ -42,10 +42,6 @@ void concrete_backward(const Codes& codes, const Codes& gradients, Index row, In
 
 }  // namespace
 
-void Codes::reshape(Index rows, Index units) {
-    for (auto* matrix : {&mean, &log_variance, &sample}) matrix->reshape(rows, units);
-}
-
 float output_for_log_variance(float log_variance) {
     constexpr float unsaturated = 0.95F;  // at 1 the output would be infinite
     const float ratio = std::clamp(log_variance / log_variance_limit, -unsaturated, unsaturated);

@@ -10,7 +10,9 @@ namespace latent::vae {
 
 /// q(z|x) for a batch of rows, and a draw from it; or a gradient with respect to those.  [B×J]
 struct Codes {
-    void reshape(Index rows, Index units);
+    void reshape(Index rows, Index units) {
+        for (auto* matrix : {&mean, &log_variance, &sample}) matrix->reshape(rows, units);
+    }
 
     Matrix<float> mean;
     Matrix<float> log_variance;

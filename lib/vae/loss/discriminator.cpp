@@ -6,8 +6,7 @@
 namespace latent::vae {
 namespace {
 
-/// The network's logit, that a code is a sample and not permuted, estimates log q(z) − Σ log
-/// q(group).
+/// Its logit, that a code is a sample and not permuted, estimates log q(z) − Σ log q(group).
 class Discriminator : public Term {
 public:
     Discriminator(Model& model, const std::vector<Index>& hidden, Index seed)

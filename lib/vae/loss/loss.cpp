@@ -3,29 +3,6 @@
 #include "vae/loss/penalties.hpp"
 
 namespace latent::vae {
-namespace {
-
-WeightedTerm penalty_of(Model& model, const LossOptions& options, const TrainingInfo& training) {
-    switch (options.preset) {
-        case Preset::capacity:
-            return {capacity_term(standard_prior_term(), options.capacity,
-                                  divide_up(training.epochs, 2)),
-                    options.capacity_weight};
-        case Preset::factor:
-            return {discriminator_term(model, options.discriminator, training.seed),
-                    options.factor_weight};
-        case Preset::info:
-            return {mmd_term(), options.mmd_weight};
-        case Preset::dip:
-            return {dip_term(options.dip_diagonal_weight.value() / options.dip_weight,
-                             options.dip_type == 2),
-                    options.dip_weight};
-        default:
-            return {};
-    }
-}
-
-}  // namespace
 
 LossOptions resolve(LossOptions options, const density::LatentSpec& latents) {
     const Preset preset = options.preset;
@@ -110,8 +87,20 @@ std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
          options.reconstruction_weight},
         {standard_prior_term(), kl_weight, training.warm_up},
         {kl_decomposition_term(excess, training.rows), 1, training.warm_up}};
-    if (const WeightedTerm penalty = penalty_of(model, options, training); penalty.term)
-        terms.push_back({penalty.term, penalty.weight, training.warm_up});
+    const auto add_penalty = [&](std::shared_ptr<Term> term, double weight) {
+        terms.push_back({std::move(term), weight, training.warm_up});
+    };
+    if (options.preset == Preset::capacity)
+        add_penalty(capacity_term(options.capacity, divide_up(training.epochs, 2)),
+                    options.capacity_weight);
+    if (options.preset == Preset::factor)
+        add_penalty(discriminator_term(model, options.discriminator, training.seed),
+                    options.factor_weight);
+    if (options.preset == Preset::info) add_penalty(mmd_term(), options.mmd_weight);
+    if (options.preset == Preset::dip) {
+        const double diagonal = options.dip_diagonal_weight.value() / options.dip_weight;
+        add_penalty(dip_term(diagonal, options.dip_type == 2), options.dip_weight);
+    }
     return terms;
 }
 

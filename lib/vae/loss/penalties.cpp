@@ -92,8 +92,8 @@ private:
 
 class Capacity : public Term {
 public:
-    Capacity(std::shared_ptr<Term> kl, double capacity, Index rising_epochs)
-        : kl_(std::move(kl)), capacity_(capacity), rising_epochs_(rising_epochs) {}
+    Capacity(double capacity, Index rising_epochs)
+        : capacity_(capacity), rising_epochs_(rising_epochs) {}
 
     std::string name() const override { return "capacity"; }
 
@@ -113,7 +113,7 @@ public:
     void restore(const Record& state) override { ramp_ = state.number("ramp"); }
 
 private:
-    std::shared_ptr<Term> kl_;
+    std::shared_ptr<Term> kl_ = standard_prior_term();
     double capacity_;
     Index rising_epochs_;
     double ramp_ = 1;
@@ -169,7 +169,7 @@ public:
         const Index rows = std::ssize(losses);
         const Index units = step.codes.mean.columns();
         const auto count = static_cast<float>(rows);
-        centred_.reshape(units, std::ssize(losses));
+        centred_.reshape(units, rows);
         for (Index j = 0; j < units; ++j) {
             for (Index i = 0; i < rows; ++i) centred_(j, i) = step.codes.mean(i, j);
             const float centre =
@@ -210,9 +210,8 @@ std::shared_ptr<Term> kl_decomposition_term(const density::KlTerms& weights, Ind
     return std::make_shared<KlDecomposition>(weights, rows);
 }
 
-std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity,
-                                    Index rising_epochs) {
-    return std::make_shared<Capacity>(std::move(kl), capacity, rising_epochs);
+std::shared_ptr<Term> capacity_term(double capacity, Index rising_epochs) {
+    return std::make_shared<Capacity>(capacity, rising_epochs);
 }
 
 std::shared_ptr<Term> mmd_term() {

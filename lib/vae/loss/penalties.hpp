@@ -11,8 +11,8 @@ namespace latent::vae {
 /// posterior q(z) of that many `rows`. It must follow the KL's own term, and traces all four parts.
 std::shared_ptr<Term> kl_decomposition_term(const density::KlTerms& weights, Index rows);
 
-/// |mean `kl` − C|, where C rises linearly to `capacity` (Burgess and others, 2018).
-std::shared_ptr<Term> capacity_term(std::shared_ptr<Term> kl, double capacity, Index rising_epochs);
+/// |mean KL − C|, where C rises linearly to `capacity` (Burgess and others, 2018).
+std::shared_ptr<Term> capacity_term(double capacity, Index rising_epochs);
 
 /// InfoVAE (Zhao and others, 2019): the unbiased squared maximum mean discrepancy between the
 /// samples and N(0, I), for the RBF kernel exp(−d² / J).

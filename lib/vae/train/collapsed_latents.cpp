@@ -25,10 +25,6 @@ bool is_collapsed(const Encoding& encoding, Index unit) {
 
 }  // namespace
 
-double LatentUsage::total_kl() const {
-    return std::reduce(kl.begin(), kl.end());
-}
-
 LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool near_prior) {
     const Array sample = gathered(data, Random(0, "units").subset(data.rows(), usage_sample_rows));
     const Index units = model.posterior.units();
@@ -52,6 +48,7 @@ LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool ne
             usage.kl[j] +=
                 latents.standard_kl(j, after.mean(i, j), after.log_variance(i, j)) / size;
     }
+    usage.total_kl = std::reduce(usage.kl.begin(), usage.kl.end());
     return usage;
 }
 

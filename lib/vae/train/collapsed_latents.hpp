@@ -6,11 +6,10 @@ namespace latent::vae {
 
 /// How a trained model uses its latent units, measured on a sample of the rows.
 struct LatentUsage {
-    double total_kl() const;
-
     std::vector<double> kl;  ///< the mean for each unit
-    Index active = 0;        ///< the units that have not collapsed
-    double elbo = 0;         ///< the mean per row
+    double total_kl = 0;
+    Index active = 0;  ///< the units that have not collapsed
+    double elbo = 0;   ///< the mean per row
 };
 
 /// Finds the units whose posterior has collapsed. If the loss has kept them `near_prior`, and any

@@ -7,7 +7,7 @@
 
 namespace latent::vae {
 
-ShuffleBuffer::ShuffleBuffer(Rows source, RowSet members, Index seed, Sizes sizes)
+ShuffleBuffer::ShuffleBuffer(Rows source, RowSet members, Index seed, ShuffleSizes sizes)
     : RowSource(source->type(), source->shape()),
       source_(std::move(source)),
       members_(std::move(members)),

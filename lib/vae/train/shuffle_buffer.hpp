@@ -7,6 +7,12 @@
 
 namespace latent::vae {
 
+struct ShuffleSizes {
+    Index whole_bytes = Index{256} << 20;  ///< the most that is shuffled whole
+    Index chunk_bytes = Index{32} << 20;
+    Index strata = 256;
+};
+
 /// Some rows of a table in a random order, and the source to gather them from.
 ///
 /// A small table is shuffled whole. Single rows are too slow to read from a file, so a large table
@@ -15,15 +21,7 @@ namespace latent::vae {
 /// depends on the table's size, never on the memory or the ranks.
 class ShuffleBuffer : public RowSource {
 public:
-    struct Sizes {
-        Index whole_bytes = Index{256} << 20;  ///< the most that is shuffled whole
-        Index chunk_bytes = Index{32} << 20;
-        Index strata = 256;
-    };
-
-    ShuffleBuffer(Rows source, RowSet members, Index seed, Sizes sizes);
-    ShuffleBuffer(Rows source, RowSet members, Index seed)
-        : ShuffleBuffer(std::move(source), std::move(members), seed, Sizes()) {}
+    ShuffleBuffer(Rows source, RowSet members, Index seed, ShuffleSizes sizes = {});
 
     Index size() const { return members_.size(); }
 

@@ -11,14 +11,6 @@ Index validation_rows(Index rows, double fraction) {
     return std::min({static_cast<Index>(wanted), rows - 1, most});
 }
 
-Split split_rows(Index rows, double fraction, Index seed) {
-    const auto held_out =
-        Random(seed, "validation").subset_mask(rows, validation_rows(rows, fraction));
-    auto rest = held_out;
-    rest.flip();
-    return {RowSet(rest), RowSet(held_out)};
-}
-
 /// A plain autoencoder learns no variances. They are set close to zero, as its codes are exact, but
 /// not so close that later training could not raise them.
 void make_deterministic(Model& model) {
@@ -72,8 +64,12 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
 
 TrainResult train(Model& model, const Rows& data, const TrainOptions& options, Progress& progress) {
     model.check(*data);
-    const Split split = split_rows(data->rows(), options.validation, options.seed);
-    progress.note(describe_plan(model, options, split.validation.size()));
+    auto mask = Random(options.seed, "validation")
+                    .subset_mask(data->rows(), validation_rows(data->rows(), options.validation));
+    const RowSet held_out(mask);
+    mask.flip();
+    const Split split{RowSet(mask), held_out};
+    progress.note(describe_plan(model, options, held_out.size()));
 
     const TrainingInfo info{split.training.size(), options.epochs.value(),
                             options.batch_size.value(), options.warm_up.value(), options.seed};
@@ -95,8 +91,7 @@ TrainResult train(Model& model, const Rows& data, const TrainOptions& options, P
         "{} after {}{}: ELBO {:.3f} per row, KL {:.3f}; {} of {} active",
         trace.epochs < phase.epochs ? "stopped early" : "done", counted(trace.epochs, "epoch"),
         trace.kept_epoch < trace.epochs ? fmt::format(", keeping epoch {}", trace.kept_epoch) : "",
-        usage.elbo, usage.total_kl(), usage.active,
-        counted(model.posterior.units(), "latent unit")));
+        usage.elbo, usage.total_kl, usage.active, counted(model.posterior.units(), "latent unit")));
     if (usage.active == 0)
         progress.warn(
             "the embedding carries next to nothing: the columns may be independent, the epochs too "
@@ -111,7 +106,7 @@ Record save_stage(const Model& model, const TrainOptions& options, const TrainRe
     stage.put("trace", result.trace.save_series());
     stage.arrays["kl_per_unit"] = Array::of(result.usage.kl);
     stage.values.insert({{"elbo", result.usage.elbo},
-                         {"kl", result.usage.total_kl()},
+                         {"kl", result.usage.total_kl},
                          {"active_units", result.usage.active},
                          {"epochs", result.trace.epochs},
                          {"kept_epoch", result.trace.kept_epoch},

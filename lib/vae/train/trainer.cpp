@@ -54,18 +54,11 @@ void Trainer::step() {
     if (batch_ == steps_per_epoch()) end_epoch();
 }
 
-void Trainer::run() {
-    run_until([&] { return done(); });
-}
-
-void Trainer::run_epoch() {
-    run_until([&, start = step_] { return step_ > start && batch_ == 0; });
-}
-
-void Trainer::run_until(Callback<bool()> finished) {
+void Trainer::run(Until end) {
+    const Index start = step_;
     CheckpointScope scope("training");
     if (Record state; scope.restore(state)) restore(state);
-    while (!finished()) {
+    while (end == Until::end_of_epoch ? step_ == start || batch_ > 0 : !done()) {
         step();
         if (scope.is_due() || (done() && CheckpointScope::current_journal())) scope.save(save());
     }
@@ -112,8 +105,7 @@ void Trainer::optimise() {
     if (step == 0) first_loss_ = total(losses.row(0)) / static_cast<double>(losses.columns());
 }
 
-/// A trimmed mean, without the worst 1% of the rows, so that an outlier does not decide when to
-/// stop.
+/// A trimmed mean, without the worst 1% of the rows, so that no outlier decides when to stop.
 double Trainer::validation_loss() {
     constexpr Index fixed_noise = -1;
     std::vector<double> totals(validation_.size());

@@ -71,9 +71,9 @@ public:
 
     /// One batch. Divergence is a NumericalError, and leaves the model its last finite parameters.
     void step();
-    /// Step to the end of the recipe, or of the epoch, with checkpoints.
-    void run();
-    void run_epoch();
+    enum class Until { end_of_recipe, end_of_epoch };
+    /// Steps, with checkpoints.
+    void run(Until end = Until::end_of_recipe);
 
     const Trace& trace(Index phase = 0) const { return traces_[phase]; }
     /// The series of all phases, as PHASE/NAME.
@@ -86,7 +86,6 @@ private:
     const Phase& phase() const { return recipe_[phase_]; }
     Index steps_per_epoch() const { return divide_up(training_.size(), phase().batch_size); }
 
-    void run_until(Callback<bool()> finished);
     void shuffle();
     void prepare_batches(ShuffleBuffer& rows, Index first, Index step);
     void optimise();

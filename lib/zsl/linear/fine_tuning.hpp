@@ -23,7 +23,7 @@ public:
     MetricFineTuning(const FineTuningProblem& problem, const Fold& fold, const Record& state);
     MetricFineTuning(const MetricFineTuning&) = delete;
 
-    void run_epoch() { trainer_->run_epoch(); }
+    void run_epoch() { trainer_->run(vae::Trainer::Until::end_of_epoch); }
     Record save() const;
     /// From features to codes.
     Matrix<float> map() const;

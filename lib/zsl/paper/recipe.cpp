@@ -96,7 +96,7 @@ PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summa
     const auto run_epoch = [&] {
         Record& state = stopping.states[0];
         if (test.mean.rows() == 0 && !state.arrays.empty()) trainer.restore(state);
-        trainer.run_epoch();
+        trainer.run(vae::Trainer::Until::end_of_epoch);
         if (CheckpointScope::current_journal()) state = trainer.save();
         test = vae::encode(vzsl.model, test_rows, false);
         std::vector<FoldCosts> costs{{test_rows.rows(), cv.classes()}};

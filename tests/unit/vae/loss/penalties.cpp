@@ -32,8 +32,8 @@ TEST_CASE("the gradient of each penalty matches finite differences") {
     const std::vector<std::pair<const char*, std::shared_ptr<vae::Term>>> cases{
         {"normal:2,1,normal:2", vae::kl_decomposition_term({0.7F, -1.3F, 2.1F}, 20)},
         {"2,categorical:3", kl},
-        {"2,categorical:3", vae::capacity_term(kl, 0.01, 1)},
-        {"3", vae::capacity_term(kl, 30, 1)},
+        {"2,categorical:3", vae::capacity_term(0.01, 1)},
+        {"3", vae::capacity_term(30, 1)},
         {"3", vae::mmd_term()},
         {"3", vae::dip_term(0.6, false)},
         {"3", vae::dip_term(0.6, true)}};

@@ -30,7 +30,7 @@ std::vector<Index> epoch_order(vae::ShuffleBuffer& buffer, Index round) {
     return order;
 }
 
-constexpr vae::ShuffleBuffer::Sizes small_chunks{
+constexpr vae::ShuffleSizes small_chunks{
     .whole_bytes = 1000, .chunk_bytes = 40 * Index{2048}, .strata = 64};
 
 }  // namespace
