@@ -6,7 +6,7 @@
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
-#include "vade/recipe.hpp"
+#include "vade/terms.hpp"
 #include "vade/training.hpp"
 
 namespace latent::vade {
@@ -14,6 +14,23 @@ namespace {
 
 constexpr Index max_sample = 100'000;  // bounds the kNN search, which is quadratic in the rows
 constexpr Index min_steps = 1500;      // of training with the mixture
+
+/// Enough epochs for that many steps, and at least 10.
+Index epochs_for(Index steps, Index rows, Index batch_size) {
+    return std::max<Index>(10, divide_up(steps, divide_up(rows, batch_size)));
+}
+
+/// The published architecture, batch size, learning rate and epochs, for what is not set.
+Options with_paper_defaults(Options options, Index rows) {
+    options.design.latent = options.design.latent.value_or(10);
+    options.design.hidden = options.design.hidden.value_or(std::vector<Index>{500, 500, 2000});
+    options.batch_size = options.batch_size.value_or(100);
+    options.learning_rate = options.learning_rate.value_or(2e-3);
+    options.epochs = options.epochs.value_or(300);
+    options.pretrain_epochs =
+        options.pretrain_epochs.value_or(epochs_for(2000, rows, *options.batch_size));
+    return options;
+}
 
 Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
     const Index rows = data->rows();
@@ -69,14 +86,7 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
     options.precision = pretraining.precision;
     options.epochs =
         options.epochs.value_or(epochs_for(min_steps, sample->rows(), options.batch_size.value()));
-    return {table.values,
-            sample,
-            shape,
-            options,
-            pretraining,
-            std::move(warm_start->model),
-            std::move(summary),
-            std::move(warm_start->prior)};
+    return {table.values, sample, shape, options, pretraining, std::move(*warm_start), summary};
 }
 
 /// Each run has its own graph, so both runs are measured on both.

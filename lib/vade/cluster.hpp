@@ -1,16 +1,9 @@
 #pragma once
 
-#include "gmm/model/mixture.hpp"
 #include "vade/options.hpp"
 
 /// Variational deep embedding (VaDE; Jiang et al., 2017): a VAE whose prior is a Gaussian mixture.
 namespace latent::vade {
-
-/// Takes the place of pre-training.
-struct WarmStart {
-    vae::Model model;
-    std::optional<gmm::Mixture> prior{};  ///< with K components; in place of initialising one
-};
 
 struct Result {
     Record stage;     ///< the best of the restarts

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gmm/model/mixture.hpp"
 #include "vae/design.hpp"
 
 namespace latent::vade {
@@ -25,6 +26,12 @@ struct Options {
     double neighbour_weight = 25;
     bool no_image_prior = false;
     Index seed = 0;
+};
+
+/// Takes the place of pre-training.
+struct WarmStart {
+    vae::Model model;
+    std::optional<gmm::Mixture> prior{};  ///< with K components; in place of initialising one
 };
 
 }  // namespace latent::vade

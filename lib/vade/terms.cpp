@@ -3,11 +3,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "image/augmentation.hpp"
+
 namespace latent::vade {
 namespace {
 
 using density::softmax;
 
+/// Cross-entropy: −log γ of the row's cluster in `labels`.
 class PseudoLabelLoss : public ClusterTerm {
 public:
     PseudoLabelLoss(const Prior& mixture, std::vector<Index> labels)
@@ -29,6 +32,7 @@ private:
     std::vector<Index> labels_;
 };
 
+/// −log Σ_c γ_c·γ′_c, for a row and its partner in the second batch.
 class NeighbourConsistencyLoss : public ClusterTerm {
 public:
     using ClusterTerm::ClusterTerm;
@@ -115,12 +119,28 @@ void MixtureKl::restore(const Record& state) {
     wins_ = state.array("wins", {prior.components()}).to_vector<Index>();
 }
 
-std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> labels) {
-    return std::make_shared<PseudoLabelLoss>(prior, std::move(labels));
-}
-
-std::shared_ptr<vae::Term> neighbour_term(const Prior& prior) {
-    return std::make_shared<NeighbourConsistencyLoss>(prior);
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
+                     const neighbors::Partition& pseudo_labels, const Rows& rows,
+                     const Shape& image_shape, const Options& options, Index seed) {
+    if (options.start_weight > 0)
+        phase.terms.push_back(
+            {std::make_shared<PseudoLabelLoss>(prior, pseudo_labels), options.start_weight});
+    if (options.neighbour_weight == 0) return;
+    phase.terms.push_back(
+        {std::make_shared<NeighbourConsistencyLoss>(prior), options.neighbour_weight});
+    const Index variants = image_shape.empty() ? 1 : 1'000'000;  // a new one for each step
+    const auto choose = [&graph, variants, seed](Index step, std::span<const Index> batch,
+                                                 std::vector<Index>& partners) {
+        partners.clear();
+        for (const Index row : batch) {
+            Random random(seed, "partner", step, row);
+            const bool itself = variants > 1 && random.uniform() < 0.5;
+            partners.push_back(step % variants * graph.size() +
+                               (itself ? row : graph.sample_neighbour(row, random)));
+        }
+    };
+    phase.samplers.push_back(
+        {variants > 1 ? random_affine(rows, image_shape, variants, seed) : rows, choose});
 }
 
 }  // namespace latent::vade

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
+
+#include "neighbors/partition.hpp"
+#include "vade/options.hpp"
 #include "vade/prior.hpp"
-#include "vae/loss/term.hpp"
+#include "vae/train/trainer.hpp"
 
 /// The terms of the loss that involve the mixture. γ is q(c|x).
 namespace latent::vade {
@@ -52,10 +56,13 @@ private:
     Index reseeded_ = 0;
 };
 
-/// Pseudo-label cross-entropy: −log γ of the row's cluster in `labels`.
-std::shared_ptr<vae::Term> pseudo_label_term(const Prior& prior, std::vector<Index> labels);
+/// Adds the pseudo-label and neighbour-consistency losses. A row's partner is a neighbour in
+/// `graph`, which must outlive the phase. For an image it may be the row itself, and is augmented.
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
+                     const neighbors::Partition& pseudo_labels, const Rows& rows,
+                     const Shape& image_shape, const Options& options, Index seed);
 
-/// Neighbour consistency: −log Σ_c γ_c·γ′_c, for a row and its partner in the second batch.
-std::shared_ptr<vae::Term> neighbour_term(const Prior& prior);
+/// The names of those two losses in the trace.
+inline constexpr std::array graph_term_names{"start", "neighbours"};
 
 }  // namespace latent::vade

@@ -1,11 +1,12 @@
 #include "vade/training.hpp"
 
+#include <cmath>
+
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "math/eigen.hpp"
 #include "vade/init/consensus.hpp"
 #include "vade/init/mixtures.hpp"
-#include "vade/recipe.hpp"
 #include "vade/terms.hpp"
 #include "vae/inference.hpp"
 
@@ -52,14 +53,13 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
         features = checkpointed("features", [&] {
             return knn_features(model, problem.sample, codes.mean, problem.image_shape, seed);
         });
-        // At most a quarter of an average cluster, so that a row's neighbours can all be in its
-        // own.
+        // At most a quarter of an average cluster, so that all neighbours can be in one.
         const Index k = std::clamp<Index>(problem.sample->rows() / (4 * clusters), 3, 30);
         init.graph =
             checkpointed("graph", [&] { return neighbors::KnnGraph(features.combined, k); });
     }
-    if (problem.prior)
-        return {assign(codes, *problem.prior).clusters, *problem.prior, std::move(init.graph)};
+    if (const auto& prior = problem.start.prior)
+        return {assign(codes, *prior).clusters, *prior, std::move(init.graph)};
     init.partition = init.graph
                          ? consensus_partition(*init.graph, features, clusters, seed, progress)
                          : mixture_partition(codes.mean, clusters, gmm::Covariance::diag, seed);
@@ -82,7 +82,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     const Options& options = problem.options;
     const Index seed =
         restart == 1 ? options.seed : Random(options.seed, "restart", restart).below(1'000'000'000);
-    Run run{problem.model, {restart}};
+    Run run{problem.start.model, {restart}};
     vae::Model& model = run.model;
     if (problem.summary) model.initialise(*problem.summary, seed);
     Phases phases(progress);
@@ -109,7 +109,11 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
         add_graph_terms(phase, prior, *init.graph, init.partition, problem.sample,
                         problem.image_shape, options, seed);
     } else {
-        use_paper_schedule(phase);
+        // As published: the learning rate decays by 0.9 every ten epochs, down to a tenth.
+        phase.schedule = [epochs = static_cast<double>(phase.epochs)](double step, double steps) {
+            return std::max(std::pow(0.9, std::floor(step * epochs / steps / 10)), 0.1);
+        };
+        phase.adam_epsilon = 1e-4;
     }
     progress.note(fmt::format("training the networks with a mixture of {} for {}",
                               counted(options.clusters, "component"),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "gmm/model/mixture.hpp"
 #include "neighbors/partition.hpp"
 #include "vade/options.hpp"
 #include "vae/train/train.hpp"
@@ -14,9 +13,8 @@ struct Problem {
     Shape image_shape;  ///< empty unless the rows are treated as images
     Options options;
     vae::TrainOptions pretraining;
-    vae::Model model;
-    std::optional<Summary> summary;     ///< to initialise the weights; absent for a warm start
-    std::optional<gmm::Mixture> prior;  ///< of a warm start
+    WarmStart start;
+    std::optional<Summary> summary;  ///< only if `start` is untrained, to initialise its weights
 };
 
 /// What restarts are ranked by.

@@ -15,7 +15,7 @@ using neighbors::Partition;
 
 constexpr Index sample_rows = 5000;     // enough to fit a mixture, or 20 for each cluster
 constexpr Index min_cluster_size = 10;  // for a usable variance
-/// With fewer points for each dimension, any two sets are separated along sample line.
+/// With fewer points for each dimension, any two sets are separated along some line.
 constexpr Index min_points_per_dimension = 30;
 constexpr double min_separation = 3;     // just above that of the halves of one Gaussian
 constexpr double negligible_gain = 0.1;  // in nats per row
@@ -27,10 +27,6 @@ gmm::Fit quick_fit(const Rows& points, Index components, gmm::Covariance covaria
     const gmm::FitOptions options{
         .components = {components}, .models = {covariance}, .search = search};
     return gmm::fit(embedding_table(points), {}, options, silent);
-}
-
-double bic(const gmm::Fit& fit) {
-    return fit.criterion(gmm::Criterion::bic);
 }
 
 Partition predict(const gmm::Model& model, const Rows& points) {
@@ -104,6 +100,7 @@ std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& pca, I
     const Index finer = 2 * clusters + 2;
     if (std::ssize(distinct_rows(*sample, finer)) < finer) return {};
 
+    constexpr auto bic = gmm::Criterion::bic;
     WellSeparated most_separated;
     WellSeparated best_by_bic;
     std::optional<gmm::Fit> best;
@@ -113,7 +110,7 @@ std::optional<WellSeparated> well_separated_clusters(const Matrix<float>& pca, I
         WellSeparated found{predict(fit.model, all)};
         found.separation = separation(leading, found.partition, clusters);
         if (found.separation > most_separated.separation) most_separated = found;
-        if (best && bic(*best) <= bic(fit)) continue;
+        if (best && best->criterion(bic) <= fit.criterion(bic)) continue;
         best = fit;
         best_by_bic = found;
     }

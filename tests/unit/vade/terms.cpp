@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "table/views.hpp"
-#include "vade/recipe.hpp"
 #include "vae/fixture.hpp"
 
 namespace latent::test {
