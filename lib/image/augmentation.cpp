@@ -16,8 +16,7 @@ constexpr float max_shear = 0.1F;
 constexpr float max_translation = 0.06F;  // of the side
 
 /// Resamples an image under a random affine map, with bilinear interpolation.
-template <class T>
-void affine_resample(const T* image, const Shape& shape, Random random, float* out) {
+void affine_resample(const auto* image, const Shape& shape, Random random, float* out) {
     const Index channels = shape[2];
     const Index stride = shape[1] * channels;
     const auto jitter = [&](float limit) {
@@ -42,7 +41,7 @@ void affine_resample(const T* image, const Shape& shape, Random random, float* o
             const Index column = std::min(static_cast<Index>(x), shape[1] - 2);
             const auto lerp = [](float a, float b, float t) { return a + t * (b - a); };
             const float x_fraction = x - static_cast<float>(column);
-            for (const T *at = image + row * stride + column * channels, *end = at + channels;
+            for (const auto *at = image + row * stride + column * channels, *end = at + channels;
                  at < end; ++at) {
                 *out++ = lerp(lerp(at[0], at[channels], x_fraction),
                               lerp(at[stride], at[stride + channels], x_fraction),

@@ -34,8 +34,7 @@ SoftBin cell_of(Index pixel, Index pixels) {
     return SoftBin(std::clamp(position, 0.F, cells - 1.001F));
 }
 
-template <class T>
-void add_gradients(const T* image, const Shape& shape, Index channel, std::span<float> out) {
+void add_gradients(const auto* image, const Shape& shape, Index channel, std::span<float> out) {
     const auto pixel = [&](Index i, Index j) {
         const Index at = std::clamp<Index>(i, 0, shape[0] - 1) * shape[1] +
                          std::clamp<Index>(j, 0, shape[1] - 1);
@@ -69,15 +68,14 @@ Index hog_size(const Shape& image_shape) {
     return cells_along(image_shape[0]) * cells_along(image_shape[1]) * orientations;
 }
 
-void hog_features(const Array& images, Index first, const Shape& image_shape,
-                  MatrixView<float> out) {
+void hog_features(const Array& images, const Shape& image_shape, MatrixView<float> out) {
     assert(out.columns == hog_size(image_shape));
     fill(out, 0);
     images.visit_numbers([&](auto values) {
         parallel_for(out.rows, [&](Index i) {
             const auto row = out.row(i);
             for (Index channel = 0; channel < image_shape[2]; ++channel)
-                add_gradients(&values(first + i, 0), image_shape, channel, row);
+                add_gradients(&values(i, 0), image_shape, channel, row);
             const float total = std::reduce(row.begin(), row.end());
             for (float& value : row) value = total > 0 ? std::sqrt(value / total) : 0;
         });

@@ -8,9 +8,8 @@ namespace latent {
 /// The number of features for an image of this height, width and channels.
 Index hog_size(const Shape& image_shape);
 
-/// For `out.rows` images from row `first` on: the gradient magnitude in 8 orientation bins for each
-/// cell of a coarse grid. Each row is L1-sqrt normalised, so contrast does not matter.
-void hog_features(const Array& images, Index first, const Shape& image_shape,
-                  MatrixView<float> out);
+/// For each image, the gradient magnitude in 8 orientation bins for each cell of a coarse grid.
+/// Each row is L1-sqrt normalised, so contrast does not matter.
+void hog_features(const Array& images, const Shape& image_shape, MatrixView<float> out);
 
 }  // namespace latent

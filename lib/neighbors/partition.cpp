@@ -32,18 +32,6 @@ struct QuotientGraph {
     std::vector<double> volumes;
 };
 
-using Pair = std::array<Index, 2>;
-
-std::vector<Pair> linked_pairs(const Matrix<double>& between) {
-    std::vector<Pair> pairs;
-    for (Index a = 0; a < between.rows(); ++a) {
-        for (Index b = 0; b < a; ++b) {
-            if (between(a, b) > 0) pairs.push_back({a, b});
-        }
-    }
-    return pairs;
-}
-
 }  // namespace
 
 std::vector<Index> cluster_sizes(const Partition& partition) {
@@ -85,6 +73,7 @@ void label_propagation(const KnnGraph& graph, Partition& partition) {
 
 Partition agglomerate(const KnnGraph& graph, const Partition& fine, Index clusters,
                       double exponent) {
+    using Pair = std::array<Index, 2>;
     const Index total = std::ranges::max(fine) + 1;
     QuotientGraph quotient(graph, fine, total);
     const auto volume = [&](Index cluster) { return quotient.volumes[cluster]; };
@@ -93,7 +82,12 @@ Partition agglomerate(const KnnGraph& graph, const Partition& fine, Index cluste
         return quotient.between(a, b) * std::pow(volume(a) + volume(b), exponent) /
                (volume(a) * volume(b));
     };
-    auto pairs = linked_pairs(quotient.between);
+    std::vector<Pair> pairs;  // of clusters with an edge between them
+    for (Index a = 0; a < total; ++a) {
+        for (Index b = 0; b < a; ++b) {
+            if (quotient.between(a, b) > 0) pairs.push_back({a, b});
+        }
+    }
     auto merged_into = first_indices(total);
     for (auto remaining = merged_into; std::ssize(remaining) > clusters;) {
         // Once only disconnected clusters are left, the two smallest are merged.

@@ -17,8 +17,8 @@ constexpr Index epochs = 200;
 constexpr Index negative_samples = 4;
 constexpr float initial_deviation = 5;   // along the first principal axis
 constexpr double initial_jitter = 0.01;  // lets equal points separate
+constexpr float softening = 0.02F;       // added to d², it bounds the repulsion
 
-constexpr float softening = 0.02F;  // added to d², it bounds the repulsion
 using Position = std::array<float, dimensions>;
 
 std::vector<Position> pca_init(const Matrix<float>& points, Random random) {
@@ -40,9 +40,7 @@ std::vector<Position> pca_init(const Matrix<float>& points, Random random) {
 }
 
 /// Adds strength(d²) · (from − to) to `force`.
-template <class Strength>
-void add_force(const Position& from, const Position& to, Position& force,
-               const Strength& strength) {
+void add_force(const Position& from, const Position& to, Position& force, const auto& strength) {
     Position delta;
     for (Index d = 0; d < dimensions; ++d) delta[d] = from[d] - to[d];
     const float factor = strength((delta[0] * delta[0] + delta[1] * delta[1]) +

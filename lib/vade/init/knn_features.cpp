@@ -97,7 +97,7 @@ KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix
     features.codes = narrow ? encode(model, *values).mean : codes;
     features.pca = principal_components(*values, images ? hog_size(image_shape) : rows->columns(),
                                         [&](const Array& block, MatrixView<float> out) {
-                                            images ? hog_features(block, 0, image_shape, out)
+                                            images ? hog_features(block, image_shape, out)
                                                    : model.input_scaling.apply(block, 0, out);
                                         });
     features.combined = concatenate(features.codes, features.pca);

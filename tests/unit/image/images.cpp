@@ -38,7 +38,7 @@ TEST_CASE("the HOG features of a ramp have one orientation, whatever its contras
     const Table ramps =
         pictures(2, [](double n, int /*y*/, int x) { return 5 * n + (1 + 9 * n) * x; });
     Matrix<float> hog(2, hog_size({16, 16, 1}));
-    hog_features(ramps.values->all(), 0, {16, 16, 1}, hog);
+    hog_features(ramps.values->all(), {16, 16, 1}, hog);
     double total = 0;
     for (Index j = 0; j < hog.columns(); ++j) {
         CHECK((hog(0, j) > 0) == (j % 8 == 0));
