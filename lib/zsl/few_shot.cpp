@@ -4,7 +4,6 @@
 
 #include "density/mixture_prior.hpp"
 #include "vae/inference.hpp"
-#include "zsl/model/code_statistics.hpp"
 #include "zsl/predict_options.hpp"
 #include "zsl/transductive.hpp"
 

@@ -4,10 +4,8 @@
 
 #include "base/phases.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "zsl/linear/recipe.hpp"
-#include "zsl/model/code_statistics.hpp"
-#include "zsl/paper/recipe.hpp"
 #include "zsl/predict_options.hpp"
+#include "zsl/recipes.hpp"
 #include "zsl/transductive.hpp"
 
 namespace latent::zsl {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "vae/model.hpp"
 #include "zsl/model/prior.hpp"
 
 namespace latent::zsl {

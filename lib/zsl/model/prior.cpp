@@ -4,8 +4,10 @@
 #include <map>
 #include <numeric>
 
+#include "checkpoint/scope.hpp"
 #include "math/linear_algebra.hpp"
 #include "table/views.hpp"
+#include "vae/inference.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -42,6 +44,23 @@ Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<c
     return inputs;
 }
 
+void add_code_statistics(const vae::Model& model, const RowSource& rows,
+                         std::span<const Index> labels, ClassStatistics& statistics) {
+    statistics = checkpointed("class statistics", [&] {
+        ClassStatistics part(statistics.classes(), statistics.width());
+        for_each_own_block(rows, [&](Index first, const Array& block) {
+            const auto codes = vae::encode(model, block, false).mean;
+            for (Index i = 0; i < codes.rows(); ++i) part.add_row(labels[first + i], codes.row(i));
+        });
+        ClassStatistics total = statistics;
+        for (const auto& packed : ranks::gather(pack(part))) {
+            unpack(packed, part);
+            total.merge(part);
+        }
+        return total;
+    });
+}
+
 std::vector<Index> Prior::seen_classes() const {
     auto indices = first_indices(classes.size());
     std::erase_if(indices, [&](Index c) { return seen[c] == 0; });
@@ -60,8 +79,7 @@ void Prior::predict_gaussians() {
     gaussians =
         linear ? linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()))
                : regression().predict(statistics);
-    // Attributes far outside those of the seen classes must not make a Gaussian that float32 cannot
-    // hold.
+    // Attributes far outside those of the seen classes must not overflow float32.
     for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
     for (float& value : gaussians.mean.values()) value = std::clamp(value, -1e10F, 1e10F);
 }
@@ -96,16 +114,13 @@ void Prior::warn_of_duplicates(Progress& progress) const {
             .push_back(in_quotes(classes.names[first->second]) + " and " +
                        in_quotes(classes.names[c]));
     }
-    if (!same.empty())
-        progress.warn(fmt::format(
-            "classes {} have identical attributes, so only labelled rows can tell them apart",
-            listed(same)));
-    if (!alike.empty()) {
-        progress.warn(
-            fmt::format("classes {} differ only in attributes that are the same for all seen "
-                        "classes, so only labelled rows can tell them apart",
-                        listed(alike)));
-    }
+    const auto warn = [&](const Strings& pairs, std::string_view reason) {
+        if (pairs.empty()) return;
+        progress.warn(fmt::format("classes {} {}, so only labelled rows can tell them apart",
+                                  listed(pairs), reason));
+    };
+    warn(same, "have identical attributes");
+    warn(alike, "differ only in attributes that are the same for all seen classes");
 }
 
 Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,

@@ -2,7 +2,7 @@
 
 #include "base/progress.hpp"
 #include "gmm/model/mixture.hpp"
-#include "zsl/model/calibration.hpp"
+#include "vae/model.hpp"
 #include "zsl/model/class_regression.hpp"
 #include "zsl/model/classes.hpp"
 
@@ -22,6 +22,10 @@ struct LinearPrior {
 
 /// The scaled attributes, with a mean square of 1 over the columns.
 Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen);
+
+/// Encodes each row, and adds its code to the class of its label. Ranks share the rows.
+void add_code_statistics(const vae::Model& model, const RowSource& rows,
+                         std::span<const Index> labels, ClassStatistics& statistics);
 
 /// p(z|class) for every class, and all that is needed to predict it for a new class.
 struct Prior {

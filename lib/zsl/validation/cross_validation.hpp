@@ -1,7 +1,6 @@
 #pragma once
 
 #include "table/table.hpp"
-#include "zsl/model/calibration.hpp"
 #include "zsl/model/class_regression.hpp"
 
 namespace latent::zsl {

@@ -1,5 +1,3 @@
-#include "zsl/paper/recipe.hpp"
-
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "table/views.hpp"
@@ -7,8 +5,8 @@
 #include "vae/likelihood/family.hpp"
 #include "vae/train/trainer.hpp"
 #include "zsl/linear/features.hpp"
-#include "zsl/model/code_statistics.hpp"
 #include "zsl/model/terms.hpp"
+#include "zsl/recipes.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 

@@ -1,5 +1,3 @@
-#include "zsl/linear/recipe.hpp"
-
 #include "base/memory_budget.hpp"
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
@@ -7,6 +5,7 @@
 #include "zsl/linear/fine_tuning.hpp"
 #include "zsl/linear/hyperparameter_search.hpp"
 #include "zsl/linear/linear_vae.hpp"
+#include "zsl/recipes.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 

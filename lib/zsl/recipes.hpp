@@ -1,6 +1,5 @@
 #pragma once
 
-#include "vae/model.hpp"
 #include "zsl/model/options.hpp"
 #include "zsl/validation/cross_validation.hpp"
 
@@ -16,5 +15,12 @@ struct Fit {
     Hyperparameters hyperparameters{};
     std::optional<LinearPrior> linear_prior{};  ///< of the paper's recipe
 };
+
+/// The default recipe: a linear VAE by PCA, shrinkage LDA and metric fine-tuning.
+Fit fit_linear(const ClassCrossValidation& cv, const Options& options, Progress& progress);
+
+/// VZSL as published (Wang et al. 2018). `unlabeled` may be null; `prior` gives the unseen classes.
+Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, const Prior& prior,
+              const Options& options, Progress& progress);
 
 }  // namespace latent::zsl
