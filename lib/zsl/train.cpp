@@ -27,16 +27,6 @@ void check_learnable(const Prior& prior, const Table& table) {
         throw Error("every column is constant, so there is nothing to learn");
 }
 
-ClassCrossValidation make_folds(const Examples& examples, const Prior& prior,
-                                const Options& options) {
-    const auto seen = prior.seen_classes();
-    const Index rows =
-        std::min(most_subsample_rows, most_subsample_values / examples.table.schema.width());
-    return {examples.table, numbered_among(seen, examples.labels),
-            take(prior.classes.attributes, seen),
-            options.recipe == Recipe::paper ? std::nullopt : std::optional(rows), options.seed};
-}
-
 Options with_defaults(Options options, Index rows, Index columns) {
     if (options.recipe == Recipe::paper) {
         options.latent = options.latent.value_or(100);
@@ -101,7 +91,13 @@ Trained train(const Examples& examples, Classes classes, const Options& requeste
     }
     check_learnable(prior, examples.table);
     check_class_counts(prior, examples, requested.unlabeled_classes);
-    const ClassCrossValidation cv = make_folds(examples, prior, requested);
+    const auto seen = prior.seen_classes();
+    std::optional<Index> most_rows;
+    if (requested.recipe == Recipe::linear)
+        most_rows =
+            std::min(most_subsample_rows, most_subsample_values / examples.table.schema.width());
+    const ClassCrossValidation cv(examples.table, numbered_among(seen, examples.labels),
+                                  take(prior.classes.attributes, seen), most_rows, requested.seed);
     const Options options = with_defaults(requested, cv.rows(), cv.table.schema.width());
     progress.note(fmt::format("{} seen and {} unseen", counted(cv.classes(), "class"),
                               prior.classes.size() - cv.classes()));

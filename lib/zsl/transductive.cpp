@@ -15,8 +15,7 @@ constexpr int unseen_share_rounds = 200;  // EM on one number is cheap, and slow
 /// All pseudo-labelled rows of a class count for no more labelled ones than this: their errors do
 /// not average out.
 constexpr double most_weight = 25;
-/// The pseudo-count of each class, as a share of the mean size, so that a small one does not
-/// vanish.
+/// The pseudo-count of each class, as a share of the mean size, so that none vanishes.
 constexpr double size_smoothing = 0.02;
 /// The E-step divides the temperature by up to this, or the means would be drawn together.
 constexpr double most_sharpening = 4;

@@ -32,9 +32,8 @@ struct KernelParams {
 Matrix<double> scaled_attributes(const Matrix<double>& attributes, std::span<const Index> seen,
                                  double power);
 
-/// Gaussian-process regression from the attributes of a class to its Gaussian. Whether a class has
-/// many rows, a few or none, its Gaussian is the posterior mean given the statistics of all
-/// classes.
+/// Gaussian-process regression from the attributes of a class to its Gaussian. With many rows, a
+/// few or none, that is the posterior mean given the statistics of all classes.
 class ClassRegression {
 public:
     /// The `seen` classes set the prior mean and the amplitude for each unit.

@@ -113,9 +113,4 @@ float LinearPriorMargin::unlabeled_loss(const vae::Step& step, Index i,
     return loss;
 }
 
-void LinearPriorMargin::restore(const Record& state) {
-    targets_ =
-        copy_of<float>(state.array("targets", {Record::any, Record::any}).to_matrix().view());
-}
-
 }  // namespace latent::zsl

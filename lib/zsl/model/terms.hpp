@@ -5,8 +5,7 @@
 
 namespace latent::zsl {
 
-/// KL_y − λ·R, where R = −log Σ_c exp(−KL_c) and λ is the margin. The KLs are replaced by the
-/// gradient.
+/// KL_y − λ·R, for R = −log Σ_c exp(−KL_c) and the margin λ. The gradient replaces the KLs.
 float margin_loss(std::span<float> divergences, Index label, float margin);
 
 /// Turns q into the target distribution of self-training: p ∝ q² / (the column's sum).  [N×C]
@@ -81,7 +80,10 @@ public:
 
     void begin_epoch(vae::Model& model, Index epoch) override;
     Record save() const override { return {{}, {{"targets", Array::of(targets_.view())}}}; }
-    void restore(const Record& state) override;
+    void restore(const Record& state) override {
+        targets_ =
+            copy_of<float>(state.array("targets", {Record::any, Record::any}).matrix<float>());
+    }
 
 private:
     density::DiagonalGaussians classes(const vae::Step& step) override {

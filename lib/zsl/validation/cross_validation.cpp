@@ -6,7 +6,6 @@
 #include "math/eigen.hpp"
 #include "table/cache.hpp"
 #include "table/sampling.hpp"
-#include "table/views.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -86,10 +85,6 @@ ClassCrossValidation::ClassCrossValidation(const Table& all, const std::vector<I
         folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * held, held),
                                   Random(seed, "fold", i)));
     }
-}
-
-Fold ClassCrossValidation::whole() const {
-    return {first_indices(classes()), first_indices(rows()), {}};
 }
 
 FoldCodes::FoldCodes(const ClassCrossValidation& cv, const Fold& fold, const Matrix<float>& codes)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "table/table.hpp"
+#include "table/views.hpp"
 #include "zsl/model/class_regression.hpp"
 
 namespace latent::zsl {
@@ -15,8 +16,7 @@ struct Fold {
 /// The position of each label among the `seen` classes, which ascend; arbitrary for other labels.
 std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels);
 
-/// The rows and folds of class-wise cross-validation. It has only the seen classes, numbered from
-/// 0.
+/// The rows and folds of class-wise cross-validation. Only the seen classes count, from 0.
 struct ClassCrossValidation {
     /// Subsamples the largest classes to `most_rows` in all, and holds those in memory. Without a
     /// limit, the rows are cached as the memory budget allows, and there is only one fold.
@@ -27,7 +27,7 @@ struct ClassCrossValidation {
     Index classes() const { return attributes.rows(); }
     Index rows() const { return std::ssize(labels); }
     /// All classes and rows for training, and none for a test.
-    Fold whole() const;
+    Fold whole() const { return {first_indices(classes()), first_indices(rows()), {}}; }
 
     Table table;
     std::vector<Index> labels;
