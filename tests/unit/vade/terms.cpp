@@ -52,11 +52,16 @@ TEST_CASE("the gradients of the mixture's terms match finite differences") {
     const vade::Prior prior(model.parameters, three_components(1));
     std::vector<Index> partition(20, 2);
     partition[8] = 0;
-    const std::vector<vae::WeightedTerm> terms{{vae::reconstruction_term(), 0.7},
-                                               {std::make_shared<vade::MixtureKl>(prior), 1.9},
-                                               {pseudo_label_term(prior, partition), 1.3},
-                                               {neighbour_term(prior), 2.4}};
-    check_gradient(model, table, terms, 15);
+    vae::Phase phase{
+        "only",
+        {{vae::reconstruction_term(), 0.7}, {std::make_shared<vade::MixtureKl>(prior), 1.9}},
+        1,
+        3,
+        0};
+    const neighbors::KnnGraph unused;
+    add_graph_terms(phase, prior, unused, partition, table.values, {},
+                    {.start_weight = 1.3, .neighbour_weight = 2.4}, 0);
+    check_gradient(model, table, phase.terms, 15);
 }
 
 TEST_CASE("a component's starting variance includes that of the posteriors") {

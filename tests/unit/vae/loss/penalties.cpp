@@ -28,10 +28,9 @@ float loss_of(vae::Term& term, const Matrix<float>& z) {
 
 TEST_CASE("the gradient of each penalty matches finite differences") {
     const Table table = squashed_table(20, 19);
-    const auto kl = vae::standard_prior_term();
     const std::vector<std::pair<const char*, std::shared_ptr<vae::Term>>> cases{
         {"normal:2,1,normal:2", vae::kl_decomposition_term({0.7F, -1.3F, 2.1F}, 20)},
-        {"2,categorical:3", kl},
+        {"2,categorical:3", vae::standard_prior_term()},
         {"2,categorical:3", vae::capacity_term(0.01, 1)},
         {"3", vae::capacity_term(30, 1)},
         {"3", vae::mmd_term()},
