@@ -65,15 +65,6 @@ struct SplitMoments {
     ControlVariate marginal;
 };
 
-/// Ranks share the points.
-density::Marginals evaluate_on_ranks(density::MarginalDensity& mixture,
-                                     const Matrix<float>& points) {
-    const IndexRange own = ranks::share(points.rows());
-    auto part = mixture.evaluate(points.view().row_range(own.first, own.count));
-    return {ranks::all_gather(std::move(part.joint)), all_gather(std::move(part.groups)),
-            all_gather(std::move(part.variables))};
-}
-
 }  // namespace
 
 AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
@@ -87,7 +78,7 @@ AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
     ControlVariate within;
     ControlVariate dimensions;
     std::vector<SplitMoments> per_variable(variables);
-    auto aggregate = posteriors.aggregate_density();
+    density::MarginalDensity aggregate(spec, {posteriors.mean, posteriors.log_variance});
     auto prior = posteriors.prior_density();
     const Index chunk = std::clamp<Index>((Index{1} << 20) / spec.units(), 256, 16384);
     for (Index first = 0; first < options.samples; first += chunk) {
@@ -100,7 +91,11 @@ AggregateTerms measure_aggregate(const PosteriorSet& posteriors, Estimate kl,
                             Random(options.seed, "aggregate", 0, first + s), z.row(s),
                             posterior.row(s));
         });
-        const auto q = evaluate_on_ranks(aggregate, z);
+        const IndexRange own = ranks::share(z.rows());
+        auto part = aggregate.evaluate(z.view().row_range(own.first, own.count));
+        const density::Marginals q{ranks::all_gather(std::move(part.joint)),
+                                   all_gather(std::move(part.groups)),
+                                   all_gather(std::move(part.variables))};
         const auto p = prior.evaluate(z);
         for (Index s = 0; s < z.rows(); ++s) {
             const auto sum = [s](const Matrix<double>& terms) {

@@ -30,9 +30,6 @@ public:
         return log_mixture(latent_spec, {0, latent_spec.units()}, points, prior_.components(),
                            prior_.log_weights);
     }
-    density::MarginalDensity aggregate_density() const {
-        return {latent_spec, {mean, log_variance}};
-    }
 
     const density::LatentSpec latent_spec;
     const Matrix<float> mean;

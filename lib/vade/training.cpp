@@ -67,15 +67,6 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
     return init;
 }
 
-/// Sets the ELBO and its KL term.
-void evaluate(Run& run, const RowSource& rows) {
-    constexpr Index max_rows = 8192;
-    const Array sample = gathered(rows, Random(0, "measure").subset(rows.rows(), max_rows));
-    const vae::Encoding codes = encode(run.model, sample, true);
-    run.kl = assign(codes, run.mixture).kl;
-    run.score.elbo = as_eigen(codes.reconstruction).mean() - run.kl;
-}
-
 }  // namespace
 
 Run train(const Problem& problem, Index restart, Progress& progress) {
@@ -130,9 +121,14 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     const vae::Encoding codes = encode(model, *problem.sample);
     run.mixture = prior.mixture(model.parameters);
     run.mixture.weights = assign(codes, run.mixture).weights;
-    evaluate(run, *problem.sample);
     run.score.clusters = assign(codes, run.mixture).clusters;
     run.score.graph = std::move(init.graph);
+
+    constexpr Index elbo_rows = 8192;
+    const auto chosen = Random(0, "measure").subset(problem.sample->rows(), elbo_rows);
+    const vae::Encoding measured = encode(model, gathered(*problem.sample, chosen), true);
+    run.kl = assign(measured, run.mixture).kl;
+    run.score.elbo = as_eigen(measured.reconstruction).mean() - run.kl;
     return run;
 }
 

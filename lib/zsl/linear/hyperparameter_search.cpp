@@ -15,68 +15,60 @@ constexpr double expected_candidates = 40;  // only for showing progress
 /// No GpTarget is simpler than another, so between them this gain is enough.
 constexpr double least_gain_of_target = 0.01;
 
-class CoordinateSearch {
-public:
-    CoordinateSearch(const ClassCrossValidation& cv, const Summary& summary, Index width,
-                     Progress& progress)
-        : cv_(cv), summary_(summary), width_(width), progress_(progress) {}
-
-    const Hyperparameters& best() const { return best_; }
-
+struct CoordinateSearch {
     Features& features(Normalisation kind) {
-        return features_.try_emplace(kind, cv_.table, summary_, kind, width_).first->second;
+        return by_normalisation.try_emplace(kind, cv.table, summary, kind, width).first->second;
     }
 
     void consider(const Hyperparameters& candidate) {
-        if (!tried_.insert(candidate).second) return;
+        if (!tried.insert(candidate).second) return;
         const CvScore result = checkpointed("score", [&] { return cross_validate(candidate); });
-        const bool other_target = candidate.shrinkage == best_.shrinkage &&
-                                  candidate.kernel.gp_target != best_.kernel.gp_target;
-        if (result.clearly_beats(best_result_) ||
-            (other_target && result.score() > best_result_.score() + least_gain_of_target)) {
-            best_ = candidate;
-            best_result_ = result;
+        const bool other_target = candidate.shrinkage == best.shrinkage &&
+                                  candidate.kernel.gp_target != best.kernel.gp_target;
+        if (result.clearly_beats(best_result) ||
+            (other_target && result.score() > best_result.score() + least_gain_of_target)) {
+            best = candidate;
+            best_result = result;
         }
     }
 
     void vary(double KernelParams::*coordinate, std::initializer_list<double> values) {
         for (const double value : values) {
-            Hyperparameters candidate = best_;
+            Hyperparameters candidate = best;
             candidate.kernel.*coordinate = value;
             consider(candidate);
         }
     }
 
-private:
     CvScore cross_validate(const Hyperparameters& candidate) {
         ranks::barrier();  // lets all ranks stop here
         const Features& input = features(candidate.normalisation);
         const std::pair encoder(candidate.normalisation, candidate.shrinkage);
-        std::vector<FoldCosts> costs(cv_.folds.size());
+        std::vector<FoldCosts> costs(cv.folds.size());
         parallel_for(std::ssize(costs), [&](Index f) {
-            const Fold& fold = cv_.folds[f];
-            if (encoder != cached_encoder_)
-                codes_[f] = {cv_, fold, mapped(input.values, input.lda(cv_, fold, encoder.second))};
-            costs[f] = codes_[f].costs(cv_, fold, candidate.kernel);
+            const Fold& fold = cv.folds[f];
+            if (encoder != cached_encoder)
+                codes[f] = {cv, fold, mapped(input.values, input.lda(cv, fold, encoder.second))};
+            costs[f] = codes[f].costs(cv, fold, candidate.kernel);
         });
-        cached_encoder_ = encoder;
-        CvScore result = evaluate_folds(cv_, costs);
-        progress_.detail(describe_hyperparameters(candidate) + ": " + result.describe());
-        progress_.advance(std::min(static_cast<double>(tried_.size()) / expected_candidates, 1.0),
-                          "cross-validating hyperparameters");
+        cached_encoder = encoder;
+        CvScore result = evaluate_folds(cv, costs);
+        progress.detail(describe_hyperparameters(candidate) + ": " + result.describe());
+        progress.advance(std::min(static_cast<double>(tried.size()) / expected_candidates, 1.0),
+                         "cross-validating hyperparameters");
         return result;
     }
 
-    const ClassCrossValidation& cv_;
-    const Summary& summary_;
-    Index width_;
-    Progress& progress_;
-    std::map<Normalisation, Features> features_;
-    std::set<Hyperparameters> tried_;
-    Hyperparameters best_;
-    CvScore best_result_;
-    std::optional<std::pair<Normalisation, double>> cached_encoder_;  // that gave codes_
-    std::vector<FoldCodes> codes_{cv_.folds.size()};
+    const ClassCrossValidation& cv;
+    const Summary& summary;
+    Index width;
+    Progress& progress;
+    std::map<Normalisation, Features> by_normalisation{};
+    std::set<Hyperparameters> tried{};
+    Hyperparameters best{};
+    CvScore best_result{};
+    std::optional<std::pair<Normalisation, double>> cached_encoder{};  // that gave codes
+    std::vector<FoldCodes> codes{cv.folds.size()};
 };
 
 }  // namespace
@@ -93,16 +85,16 @@ std::string describe_hyperparameters(const Hyperparameters& hyperparameters) {
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
                                                             const Summary& summary, Index width,
                                                             Progress& progress) {
-    CoordinateSearch search(cv, summary, width, progress);
+    CoordinateSearch search{cv, summary, width, progress};
     const auto normalisations = possible_normalisations(summary);
     for (int round = 0; round < search_rounds && !cv.folds.empty(); ++round) {
         for (const Normalisation normalisation : normalisations) {
             if (normalisations.size() > 1)
-                search.consider({normalisation, search.best().shrinkage, search.best().kernel});
+                search.consider({normalisation, search.best.shrinkage, search.best.kernel});
         }
         // Variances are diagonal, so the best target depends on the axes, and is varied with them.
         // Squared deviations need the columns' own axes.
-        Hyperparameters candidate = search.best();
+        Hyperparameters candidate = search.best;
         for (const double shrinkage : {0.0, 0.5, 2.0, 0.05, 0.001}) {
             for (const GpTarget target :
                  {GpTarget::means, GpTarget::variances, GpTarget::squared_deviations}) {
@@ -116,7 +108,7 @@ std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossVali
         search.vary(&KernelParams::rbf_gamma, {0.25, 0.08, 0.01, 0.6, 1.5});
         search.vary(&KernelParams::scaling_power, {0.5, 1.0});
     }
-    return {search.best(), std::move(search.features(search.best().normalisation))};
+    return {search.best, std::move(search.features(search.best.normalisation))};
 }
 
 }  // namespace latent::zsl
