@@ -2,7 +2,6 @@
 #include "chain/results.hpp"
 #include "cli/networks.hpp"
 #include "cli/runtime/main.hpp"
-#include "vae/design.hpp"
 #include "vae/train/train.hpp"
 
 namespace {

@@ -6,7 +6,6 @@
 #include "math/eigen.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "preprocess/summary.hpp"
 #include "table/views.hpp"
 
 namespace latent::elbo {

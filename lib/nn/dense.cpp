@@ -4,10 +4,6 @@
 
 namespace latent::nn {
 
-std::string Dense::description() const {
-    return fmt::format("dense:{}{}", outputs_, relu_ ? ":relu" : "");
-}
-
 void Dense::declare(Parameters& parameters, const std::string& path, Index inputs) {
     weights_ = parameters.add(path + "/weights", {inputs, outputs_});
     bias_ = parameters.add(path + "/bias", {outputs_});

@@ -9,7 +9,9 @@ class Dense final : public Layer {
 public:
     Dense(Index outputs, bool relu) : outputs_(outputs), relu_(relu) {}
 
-    std::string description() const override;
+    std::string description() const override {
+        return fmt::format("dense:{}{}", outputs_, relu_ ? ":relu" : "");
+    }
     Index outputs() const override { return outputs_; }
     bool has_relu() const override { return relu_; }
     void declare(Parameters& parameters, const std::string& path, Index inputs) override;

@@ -68,10 +68,6 @@ std::vector<Index> Sequential::hidden_widths() const {
     return widths;
 }
 
-void Sequential::initialise(Parameters& parameters, Random random) const {
-    for (const auto& layer : layers_) layer->initialise(parameters, random);
-}
-
 MatrixView<float> Sequential::forward(const Parameters& parameters, MatrixView<const float> input,
                                       Activations& activations, Precision precision,
                                       const Dropout& dropout) const {

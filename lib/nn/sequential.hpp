@@ -42,7 +42,9 @@ public:
     std::vector<Index> hidden_widths() const;
     const Dense& head() const { return dynamic_cast<const Dense&>(*layers_.back()); }
 
-    void initialise(Parameters& parameters, Random random) const;
+    void initialise(Parameters& parameters, Random random) const {
+        for (const auto& layer : layers_) layer->initialise(parameters, random);
+    }
 
     MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,
                               Activations& activations, Precision precision,

@@ -82,10 +82,6 @@ void Model::check(const Array& block, Index first) const {
         likelihood->check(block, first, schema);
 }
 
-void Model::check(const RowSource& rows) const {
-    for_each_own_block(rows, [&](Index first, const Array& block) { check(block, first); });
-}
-
 Record Model::save(const std::string& kind) const {
     if (decoder.value().likelihoods.size() != 1)
         throw Error("a file cannot hold a model with several likelihoods");

@@ -28,7 +28,9 @@ struct Model {
 
     /// Refuses rows that it cannot take. The block starts at row `first` of its table.
     void check(const Array& block, Index first) const;
-    void check(const RowSource& rows) const;
+    void check(const RowSource& rows) const {
+        for_each_own_block(rows, [&](Index first, const Array& block) { check(block, first); });
+    }
 
     /// As a stage, whose `kind` tells its prior. A file holds one likelihood.
     Record save(const std::string& kind = "vae") const;

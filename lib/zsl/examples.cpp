@@ -2,7 +2,6 @@
 
 #include "math/random.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "preprocess/summary.hpp"
 #include "table/views.hpp"
 
 namespace latent::zsl {

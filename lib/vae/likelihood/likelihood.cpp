@@ -33,9 +33,4 @@ float Likelihood::loss(const nn::Parameters& parameters, const Minibatch& batch,
     return total + loss_between(first, width());
 }
 
-void Likelihood::add_gradient(MatrixView<const float> by_parameters, nn::Gradient& gradient) const {
-    if (column_parameters.columns > 0)
-        gradient.add_rows(column_parameters, by_parameters.column_range(columns.first, width()));
-}
-
 }  // namespace latent::vae

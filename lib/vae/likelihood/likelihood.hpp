@@ -74,8 +74,6 @@ public:
     /// the whole row.
     float loss(const nn::Parameters& parameters, const Minibatch& batch, Index row,
                std::span<const float> decoded, const RowGradient& gradient) const;
-    /// Sums the rows' RowGradient::by_parameters [B×D] into `gradient`.
-    void add_gradient(MatrixView<const float> by_parameters, nn::Gradient& gradient) const;
 
     /// From its own outputs, the mean of its own columns, or with `noise` a sample.
     virtual void generate(const nn::Parameters& parameters, std::span<const float> decoded,
@@ -93,8 +91,9 @@ public:
 
     const Scaling scaling;
     const ColumnType type;
-    IndexRange columns;  ///< of the table; the Decoder places both ranges
-    IndexRange outputs;  ///< of the decoder
+    IndexRange columns;          ///< of the table; the Decoder places both ranges
+    IndexRange outputs;          ///< of the decoder
+    nn::Slot column_parameters;  ///< one for each column, or none
 
 protected:
     /// For check(). If a value in its columns `is_invalid`, throws `error(value, found)`, where
@@ -116,7 +115,6 @@ protected:
     /// Adam moves a parameter by about the learning rate in a step, and a log-variance or
     /// log-dispersion has far to go. It is this multiple of its parameter, to get there sooner.
     static constexpr float parameter_gain = 10;
-    nn::Slot column_parameters;
 
 private:
     /// loss() for a run. It sets the gradient by all of the run's outputs and parameters.

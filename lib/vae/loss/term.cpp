@@ -41,8 +41,11 @@ public:
         ranks::sum(losses);
         if (!step.gradient) return;
 
-        for (const auto& likelihood : decoder.likelihoods)
-            likelihood->add_gradient(by_parameters, *step.gradient);
+        for (const auto& each : decoder.likelihoods) {
+            if (const nn::Slot& slot = each->column_parameters; slot.columns > 0)
+                step.gradient->add_rows(
+                    slot, by_parameters.column_range(each->columns.first, slot.columns));
+        }
         const auto by_z = by_z_.reshape(rows, z.columns);
         decoder.network.backward(parameters, activations_, by_outputs, step.gradient, by_z);
         for (Index i = 0; i < rows; ++i) {

@@ -27,7 +27,7 @@ MetricFineTuning::MetricFineTuning(const FineTuningProblem& problem, const Fold&
                                    const Record& state)
     : lda_(state.arrays.empty()
                ? problem.features.lda(problem.cv, fold, problem.hyperparameters.shrinkage)
-               : copy_of<float>(state.array("lda", {Record::any, Record::any}).to_matrix().view())),
+               : copy_of<float>(state.array("lda", {Record::any, Record::any}).matrix<float>())),
       model_(identity_model(lda_.columns())) {
     const auto& [cv, features, hyperparameters, options, temperature] = problem;
     const Matrix<float> codes = mapped(features.values, lda_);

@@ -124,10 +124,10 @@ std::vector<Index> Classes::join(const RowSource& labels, const std::string& sou
 }
 
 void Classes::save(Record& record) const {
-    record.arrays.insert_or_assign("classes", Array::of(names));
-    record.arrays.insert_or_assign("class_order", Array::of(order));
-    record.arrays.insert_or_assign("attributes", Array::of(attributes.view()));
-    record.arrays.insert_or_assign("attribute_columns", Array::of(schema.columns));
+    record.arrays["classes"] = Array::of(names);
+    record.arrays["class_order"] = Array::of(order);
+    record.arrays["attributes"] = Array::of(attributes.view());
+    record.arrays["attribute_columns"] = Array::of(schema.columns);
 }
 
 Classes Classes::load(const Record& record) {

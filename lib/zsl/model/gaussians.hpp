@@ -8,15 +8,10 @@ namespace latent::zsl {
 
 /// A diagonal Gaussian over the codes for each class, or a gradient with respect to those.  [C×J]
 struct Gaussians {
-    density::DiagonalGaussians view() const { return {mean, log_variance}; }
-    Gaussians rows(std::span<const Index> classes) const {
-        return {take(mean, classes), take(log_variance, classes), baseline};
-    }
-
     /// The cost of each class for each row: KL(q(z|x) ‖ class) − baseline.  → [N×C]
     Matrix<float> costs(const density::DiagonalGaussians& posteriors) const {
         Matrix<float> table(posteriors.mean.rows, mean.rows());
-        pairwise_kl(posteriors, view(), table);
+        pairwise_kl(posteriors, {mean, log_variance}, table);
         for (float& cost : table.values()) cost -= baseline;
         return table;
     }

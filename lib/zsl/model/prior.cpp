@@ -125,7 +125,8 @@ void Prior::warn_of_duplicates(Progress& progress) const {
 
 Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
                               std::span<const Index> chosen) const {
-    const Gaussians subset = gaussians.rows(chosen);
+    const Gaussians subset{take(gaussians.mean, chosen), take(gaussians.log_variance, chosen),
+                           gaussians.baseline};
     Matrix<float> table = linear ? subset.costs(posteriors) : subset.costs(posteriors.mean);
     const Calibration& used = linear ? linear->calibration : calibration;
     for (Index i = 0; i < table.rows(); ++i) {

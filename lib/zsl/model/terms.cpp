@@ -36,8 +36,8 @@ void MarginTerm::evaluate(const vae::Step& step, float weight, std::span<float> 
     const Index labelled = std::ssize(losses);
     for (Index i = 0; i < labelled; ++i) {
         losses[i] =
-            margin_loss(table_.row(i).first(seen_), labels_[step.batches[0].rows[i]], margin_);
-        std::ranges::fill(table_.row(i).subspan(seen_), 0);
+            margin_loss(table_.row(i).first(seen), labels_[step.batches[0].rows[i]], margin_);
+        std::ranges::fill(table_.row(i).subspan(seen), 0);
     }
     for (Index i = 0; labelled + i < table_.rows(); ++i)
         losses[i % labelled] += unlabeled_loss(step, i, table_.row(labelled + i));
@@ -52,10 +52,6 @@ void MarginTerm::evaluate(const vae::Step& step, float weight, std::span<float> 
                              {step.code_gradients->mean, step.code_gradients->log_variance},
                              {gradient_.mean, gradient_.log_variance});
     backward(step, gradient_);
-}
-
-density::DiagonalGaussians PrototypeMargin::classes(const vae::Step& step) {
-    return {step.codes.mean.view().row_range(step.batches[1].first, seen()), log_variances_};
 }
 
 void PrototypeMargin::backward(const vae::Step& step, const Gaussians& gradient) {
@@ -82,7 +78,7 @@ void LinearPriorMargin::backward(const vae::Step& step, const Gaussians& gradien
 
 std::span<float> LinearPriorMargin::candidate_logits(std::span<float> divergences) const {
     for (Index c = 0; c < std::ssize(divergences); ++c)
-        divergences[c] = (c < seen() ? 0 : transductive_.unseen_bias) - divergences[c];
+        divergences[c] = (c < seen ? 0 : transductive_.unseen_bias) - divergences[c];
     return divergences.subspan(transductive_.first_candidate);
 }
 

@@ -15,14 +15,14 @@ void sharpen(MatrixView<float> probabilities);
 /// classes come first among those.
 class MarginTerm : public vae::Term {
 public:
-    MarginTerm(std::vector<Index> labels, Index seen, double margin)
-        : labels_(std::move(labels)), seen_(seen), margin_(static_cast<float>(margin)) {}
+    MarginTerm(std::vector<Index> labels, Index seen_count, double margin)
+        : seen(seen_count), labels_(std::move(labels)), margin_(static_cast<float>(margin)) {}
 
     std::string name() const override { return "margin"; }
     void evaluate(const vae::Step& step, float weight, std::span<float> losses) final;
 
 protected:
-    Index seen() const { return seen_; }
+    const Index seen;
 
 private:
     virtual density::DiagonalGaussians classes(const vae::Step& step) = 0;
@@ -36,7 +36,6 @@ private:
     }
 
     std::vector<Index> labels_;
-    Index seen_;
     float margin_;
     Matrix<float> table_;
     Gaussians gradient_;
@@ -52,7 +51,9 @@ public:
     bool reads_samples() const override { return false; }
 
 private:
-    density::DiagonalGaussians classes(const vae::Step& step) override;
+    density::DiagonalGaussians classes(const vae::Step& step) override {
+        return {step.codes.mean.view().row_range(step.batches[1].first, seen), log_variances_};
+    }
     void backward(const vae::Step& step, const Gaussians& gradient) override;
 
     Matrix<float> log_variances_;
@@ -69,9 +70,10 @@ struct Transductive {
 /// add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
 class LinearPriorMargin : public MarginTerm {
 public:
-    LinearPriorMargin(std::vector<Index> labels, Index seen, double margin, nn::Sequential layer,
-                      Matrix<float> attributes, Transductive transductive = {})
-        : MarginTerm(std::move(labels), seen, margin),
+    LinearPriorMargin(std::vector<Index> labels, Index seen_count, double margin,
+                      nn::Sequential layer, Matrix<float> attributes,
+                      Transductive transductive = {})
+        : MarginTerm(std::move(labels), seen_count, margin),
           layer_(std::move(layer)),
           attributes_(std::move(attributes)),
           transductive_(std::move(transductive)) {}

@@ -16,8 +16,6 @@ namespace {
 /// A test row whose class is the nearest of its kind, seen or unseen. So whether it is classified
 /// correctly depends only on which side of a threshold the unseen bias lies.
 struct Threshold {
-    double bias(double variance_scale) const { return unseen_cost / variance_scale - seen_cost; }
-
     double seen_cost;    ///< of the nearest seen class
     double unseen_cost;  ///< of the nearest unseen class
     bool unseen;
@@ -72,7 +70,9 @@ std::pair<std::vector<Threshold>, std::vector<double>> find_thresholds(
 /// than the best.
 CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double variance_scale) {
     constexpr double nearly_best = 0.995;
-    const auto bias = [&](const Threshold& threshold) { return threshold.bias(variance_scale); };
+    const auto bias = [&](const auto& row) {
+        return row.unseen_cost / variance_scale - row.seen_cost;
+    };
     std::ranges::sort(thresholds, {}, bias);
     CvScore best;
     std::array<double, 2> accuracy{};  // seen and unseen

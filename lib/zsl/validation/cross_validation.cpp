@@ -109,8 +109,4 @@ bool CvScore::clearly_beats(const CvScore& other) const {
     return score() - other.score() > std::sqrt(std::max(variance, least_error * least_error));
 }
 
-std::string CvScore::describe() const {
-    return fmt::format("accuracy {:.3f}, harmonic mean {:.3f}", unseen_accuracy, harmonic_mean);
-}
-
 }  // namespace latent::zsl

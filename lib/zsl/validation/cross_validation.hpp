@@ -58,7 +58,9 @@ struct CvScore {
     double score() const { return (unseen_accuracy + harmonic_mean) / 2; }
     /// The one-standard-error rule, on the paired accuracies of the held-out classes.
     bool clearly_beats(const CvScore& other) const;
-    std::string describe() const;
+    std::string describe() const {
+        return fmt::format("accuracy {:.3f}, harmonic mean {:.3f}", unseen_accuracy, harmonic_mean);
+    }
     void serialize(auto& archive) {
         archive(unseen_accuracy, harmonic_mean, calibration, class_accuracies);
     }
