@@ -52,8 +52,7 @@ struct RowSampler {
         for_each_block(values, own, 8 * task_rows * thread_count(), run_block);
     }
 
-    /// Sets log p(x|z) and log q(z|x) − log p(z) for a batch of draws of each row, from draw `at`
-    /// on.
+    /// Sets log p(x|z) and log q(z|x) − log p(z) for each row's batch of draws from `at` on.
     void sample(std::span<const Index> rows, const Array& values, Index at, Matrix<double>& log_px,
                 Matrix<double>& log_ratios) const {
         const Index count = std::min(batch_draws, draws - at);
