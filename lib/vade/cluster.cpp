@@ -48,7 +48,13 @@ Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
     return sample;
 }
 
-Shape choose_image_shape(const Table& table, const Options& options, Progress& progress) {
+/// Validates the input, and resolves the options.
+Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
+                Progress& progress) {
+    require_finite(table);
+    const Index rows = table.values->rows();
+    const Rows sample = take_sample(table.values, options, progress);
+
     Shape shape = options.recipe == Recipe::graph ? detect_image_shape(table) : Shape();
     if (options.no_image_prior && std::exchange(shape, {}).empty())
         throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
@@ -56,16 +62,7 @@ Shape choose_image_shape(const Table& table, const Options& options, Progress& p
         progress.note(
             fmt::format("the rows are images of {} x {}, and are compared by HOG features",
                         shape[0], shape[1]));
-    return shape;
-}
 
-/// Validates the input, and resolves the options.
-Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
-                Progress& progress) {
-    require_finite(table);
-    const Index rows = table.values->rows();
-    const Rows sample = take_sample(table.values, options, progress);
-    const Shape shape = choose_image_shape(table, options, progress);
     if (warm_start) options.pretrain_epochs = 0;
     if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
     std::optional<Summary> summary;

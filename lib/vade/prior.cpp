@@ -34,12 +34,6 @@ void Prior::read(const nn::Parameters& parameters, density::MixturePrior& out) c
         [](float value) { return std::clamp(value, -max_log_variance, max_log_variance); });
 }
 
-gmm::Mixture Prior::mixture(const nn::Parameters& parameters) const {
-    density::MixturePrior values;
-    read(parameters, values);
-    return values.mixture();
-}
-
 void Prior::add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const {
     gradient.add_rows(logits_, {by.log_weights.data(), 1, components()});
     gradient.add_rows(means_, {by.mean.values().data(), 1, means_.columns});

@@ -15,7 +15,11 @@ public:
 
     /// Allocates nothing if `out` has been used for it before.
     void read(const nn::Parameters& parameters, density::MixturePrior& out) const;
-    gmm::Mixture mixture(const nn::Parameters& parameters) const;
+    gmm::Mixture mixture(const nn::Parameters& parameters) const {
+        density::MixturePrior values;
+        read(parameters, values);
+        return values.mixture();
+    }
 
     /// Adds gradients by the logits [1×K], the means and the log-variances [K×J].
     void add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const;

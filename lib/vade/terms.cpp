@@ -109,10 +109,6 @@ void MixtureKl::begin_epoch(vae::Model& model, Index /*epoch*/) {
     std::ranges::fill(wins_, 0);
 }
 
-Record MixtureKl::save() const {
-    return {{{"reseeded", reseeded_}, {"steps", steps_}}, {{"wins", Array::of(wins_)}}};
-}
-
 void MixtureKl::restore(const Record& state) {
     reseeded_ = state.integer("reseeded");
     steps_ = state.integer("steps");

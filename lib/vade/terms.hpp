@@ -41,7 +41,9 @@ public:
 
     std::string name() const override { return "kl"; }
     void begin_epoch(vae::Model& model, Index epoch) override;
-    Record save() const override;
+    Record save() const override {
+        return {{{"reseeded", reseeded_}, {"steps", steps_}}, {{"wins", Array::of(wins_)}}};
+    }
     void restore(const Record& state) override;
 
     Index reseeded() const { return reseeded_; }

@@ -69,6 +69,13 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
 
 }  // namespace
 
+void use_paper_schedule(vae::Phase& phase) {
+    phase.schedule = [epochs = static_cast<double>(phase.epochs)](double step, double steps) {
+        return std::max(std::pow(0.9, std::floor(step * epochs / steps / 10)), 0.1);
+    };
+    phase.adam_epsilon = 1e-4;
+}
+
 Run train(const Problem& problem, Index restart, Progress& progress) {
     const Options& options = problem.options;
     const Index seed =
@@ -100,11 +107,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
         add_graph_terms(phase, prior, *init.graph, init.partition, problem.sample,
                         problem.image_shape, options, seed);
     } else {
-        // As published: the learning rate decays by 0.9 every ten epochs, down to a tenth.
-        phase.schedule = [epochs = static_cast<double>(phase.epochs)](double step, double steps) {
-            return std::max(std::pow(0.9, std::floor(step * epochs / steps / 10)), 0.1);
-        };
-        phase.adam_epsilon = 1e-4;
+        use_paper_schedule(phase);
     }
     progress.note(fmt::format("training the networks with a mixture of {} for {}",
                               counted(options.clusters, "component"),

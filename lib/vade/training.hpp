@@ -38,6 +38,9 @@ struct Run {
     Index training_rows = 0;
 };
 
+/// The learning rate decays by 0.9 every ten epochs, down to a tenth.
+void use_paper_schedule(vae::Phase& phase);
+
 /// One restart: pre-trains, initialises the mixture, and trains networks and mixture together.
 Run train(const Problem& problem, Index restart, Progress& progress);
 

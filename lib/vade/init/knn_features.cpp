@@ -95,11 +95,11 @@ KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix
     const Rows values = narrow ? dequantise(rows, model.schema, seed) : rows;
     KnnFeatures features;
     features.codes = narrow ? encode(model, *values).mean : codes;
-    features.pca = principal_components(*values, images ? hog_size(image_shape) : rows->columns(),
-                                        [&](const Array& block, MatrixView<float> out) {
-                                            images ? hog_features(block, image_shape, out)
-                                                   : model.input_scaling.apply(block, 0, out);
-                                        });
+    const auto extract = [&](const Array& block, MatrixView<float> out) {
+        images ? hog_features(block, image_shape, out) : model.input_scaling.apply(block, 0, out);
+    };
+    const Index width = images ? hog_size(image_shape) : rows->columns();
+    features.pca = principal_components(*values, width, extract);
     features.combined = concatenate(features.codes, features.pca);
     return features;
 }

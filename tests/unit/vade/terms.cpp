@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "table/views.hpp"
+#include "vade/training.hpp"
 #include "vae/fixture.hpp"
 
 namespace latent::test {
