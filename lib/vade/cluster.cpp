@@ -6,7 +6,7 @@
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
-#include "vade/recipe.hpp"
+#include "vade/terms.hpp"
 #include "vade/training.hpp"
 
 namespace latent::vade {
@@ -14,6 +14,23 @@ namespace {
 
 constexpr Index max_sample = 100'000;  // bounds the kNN search, which is quadratic in the rows
 constexpr Index min_steps = 1500;      // of training with the mixture
+
+/// Enough epochs for that many steps, and at least 10.
+Index epochs_for(Index steps, Index rows, Index batch_size) {
+    return std::max<Index>(10, divide_up(steps, divide_up(rows, batch_size)));
+}
+
+/// The published architecture, batch size, learning rate and epochs, for what is not set.
+Options with_paper_defaults(Options options, Index rows) {
+    options.design.latent = options.design.latent.value_or(10);
+    options.design.hidden = options.design.hidden.value_or(std::vector<Index>{500, 500, 2000});
+    options.batch_size = options.batch_size.value_or(100);
+    options.learning_rate = options.learning_rate.value_or(2e-3);
+    options.epochs = options.epochs.value_or(300);
+    options.pretrain_epochs =
+        options.pretrain_epochs.value_or(epochs_for(2000, rows, *options.batch_size));
+    return options;
+}
 
 Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
     const Index rows = data->rows();
@@ -31,7 +48,13 @@ Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
     return sample;
 }
 
-Shape choose_image_shape(const Table& table, const Options& options, Progress& progress) {
+/// Validates the input, and resolves the options.
+Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
+                Progress& progress) {
+    require_finite(table);
+    const Index rows = table.values->rows();
+    const Rows sample = take_sample(table.values, options, progress);
+
     Shape shape = options.recipe == Recipe::graph ? detect_image_shape(table) : Shape();
     if (options.no_image_prior && std::exchange(shape, {}).empty())
         throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
@@ -39,16 +62,7 @@ Shape choose_image_shape(const Table& table, const Options& options, Progress& p
         progress.note(
             fmt::format("the rows are images of {} x {}, and are compared by HOG features",
                         shape[0], shape[1]));
-    return shape;
-}
 
-/// Validates the input, and resolves the options.
-Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
-                Progress& progress) {
-    require_finite(table);
-    const Index rows = table.values->rows();
-    const Rows sample = take_sample(table.values, options, progress);
-    const Shape shape = choose_image_shape(table, options, progress);
     if (warm_start) options.pretrain_epochs = 0;
     if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
     std::optional<Summary> summary;
@@ -69,14 +83,7 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
     options.precision = pretraining.precision;
     options.epochs =
         options.epochs.value_or(epochs_for(min_steps, sample->rows(), options.batch_size.value()));
-    return {table.values,
-            sample,
-            shape,
-            options,
-            pretraining,
-            std::move(warm_start->model),
-            std::move(summary),
-            std::move(warm_start->prior)};
+    return {table.values, sample, shape, options, pretraining, std::move(*warm_start), summary};
 }
 
 /// Each run has its own graph, so both runs are measured on both.

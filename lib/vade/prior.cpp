@@ -11,9 +11,9 @@ constexpr float min_log_weight = -50;
 constexpr float max_log_variance = 20;
 
 Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start)
-    : logits_(parameters.add_vector("prior/logits", start.components())),
-      means_(parameters.add_vector("prior/means", std::ssize(start.means.values()))),
-      log_variances_(parameters.add_vector("prior/log_variances", means_.columns)) {
+    : logits_(parameters.add("prior/logits", {start.components()})),
+      means_(parameters.add("prior/means", {std::ssize(start.means.values())})),
+      log_variances_(parameters.add("prior/log_variances", {means_.columns})) {
     const density::MixturePrior values(start);
     std::ranges::copy(values.log_weights, parameters[logits_].data);
     std::ranges::copy(values.mean.values(), parameters[means_].data);
@@ -32,12 +32,6 @@ void Prior::read(const nn::Parameters& parameters, density::MixturePrior& out) c
     std::ranges::transform(
         parameters[log_variances_].row(0), out.log_variance.values().begin(),
         [](float value) { return std::clamp(value, -max_log_variance, max_log_variance); });
-}
-
-gmm::Mixture Prior::mixture(const nn::Parameters& parameters) const {
-    density::MixturePrior values;
-    read(parameters, values);
-    return values.mixture();
 }
 
 void Prior::add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const {

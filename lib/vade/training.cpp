@@ -1,11 +1,12 @@
 #include "vade/training.hpp"
 
+#include <cmath>
+
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "math/eigen.hpp"
 #include "vade/init/consensus.hpp"
 #include "vade/init/mixtures.hpp"
-#include "vade/recipe.hpp"
 #include "vade/terms.hpp"
 #include "vae/inference.hpp"
 
@@ -52,14 +53,13 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
         features = checkpointed("features", [&] {
             return knn_features(model, problem.sample, codes.mean, problem.image_shape, seed);
         });
-        // At most a quarter of an average cluster, so that a row's neighbours can all be in its
-        // own.
+        // At most a quarter of an average cluster, so that all neighbours can be in one.
         const Index k = std::clamp<Index>(problem.sample->rows() / (4 * clusters), 3, 30);
         init.graph =
             checkpointed("graph", [&] { return neighbors::KnnGraph(features.combined, k); });
     }
-    if (problem.prior)
-        return {assign(codes, *problem.prior).clusters, *problem.prior, std::move(init.graph)};
+    if (const auto& prior = problem.start.prior)
+        return {assign(codes, *prior).clusters, *prior, std::move(init.graph)};
     init.partition = init.graph
                          ? consensus_partition(*init.graph, features, clusters, seed, progress)
                          : mixture_partition(codes.mean, clusters, gmm::Covariance::diag, seed);
@@ -67,22 +67,20 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
     return init;
 }
 
-/// Sets the ELBO and its KL term.
-void evaluate(Run& run, const RowSource& rows) {
-    constexpr Index max_rows = 8192;
-    const Array sample = gathered(rows, Random(0, "measure").subset(rows.rows(), max_rows));
-    const vae::Encoding codes = encode(run.model, sample, true);
-    run.kl = assign(codes, run.mixture).kl;
-    run.score.elbo = as_eigen(codes.reconstruction).mean() - run.kl;
-}
-
 }  // namespace
+
+void use_paper_schedule(vae::Phase& phase) {
+    phase.schedule = [epochs = static_cast<double>(phase.epochs)](double step, double steps) {
+        return std::max(std::pow(0.9, std::floor(step * epochs / steps / 10)), 0.1);
+    };
+    phase.adam_epsilon = 1e-4;
+}
 
 Run train(const Problem& problem, Index restart, Progress& progress) {
     const Options& options = problem.options;
     const Index seed =
         restart == 1 ? options.seed : Random(options.seed, "restart", restart).below(1'000'000'000);
-    Run run{problem.model, {restart}};
+    Run run{problem.start.model, {restart}};
     vae::Model& model = run.model;
     if (problem.summary) model.initialise(*problem.summary, seed);
     Phases phases(progress);
@@ -126,9 +124,14 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     const vae::Encoding codes = encode(model, *problem.sample);
     run.mixture = prior.mixture(model.parameters);
     run.mixture.weights = assign(codes, run.mixture).weights;
-    evaluate(run, *problem.sample);
     run.score.clusters = assign(codes, run.mixture).clusters;
     run.score.graph = std::move(init.graph);
+
+    constexpr Index elbo_rows = 8192;
+    const auto chosen = Random(0, "measure").subset(problem.sample->rows(), elbo_rows);
+    const vae::Encoding measured = encode(model, gathered(*problem.sample, chosen), true);
+    run.kl = assign(measured, run.mixture).kl;
+    run.score.elbo = as_eigen(measured.reconstruction).mean() - run.kl;
     return run;
 }
 

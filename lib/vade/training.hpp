@@ -1,6 +1,5 @@
 #pragma once
 
-#include "gmm/model/mixture.hpp"
 #include "neighbors/partition.hpp"
 #include "vade/options.hpp"
 #include "vae/train/train.hpp"
@@ -14,9 +13,8 @@ struct Problem {
     Shape image_shape;  ///< empty unless the rows are treated as images
     Options options;
     vae::TrainOptions pretraining;
-    vae::Model model;
-    std::optional<Summary> summary;     ///< to initialise the weights; absent for a warm start
-    std::optional<gmm::Mixture> prior;  ///< of a warm start
+    WarmStart start;
+    std::optional<Summary> summary;  ///< only if `start` is untrained, to initialise its weights
 };
 
 /// What restarts are ranked by.
@@ -39,6 +37,9 @@ struct Run {
     Index reseeded = 0;
     Index training_rows = 0;
 };
+
+/// The learning rate decays by 0.9 every ten epochs, down to a tenth.
+void use_paper_schedule(vae::Phase& phase);
 
 /// One restart: pre-trains, initialises the mixture, and trains networks and mixture together.
 Run train(const Problem& problem, Index restart, Progress& progress);

@@ -1,14 +1,38 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "math/random.hpp"
 #include "nn/gradient.hpp"
 #include "preprocess/scaling.hpp"
-#include "vae/likelihood/minibatch.hpp"
 
 namespace latent::vae {
+
+/// The rows of a step, as the networks and the likelihoods take them.
+class Minibatch {
+public:
+    Minibatch() = default;
+    Minibatch(const Minibatch&) = delete;  // the views would be of the original
+
+    /// Allocates only in order to grow.
+    void reshape(Index rows, Index columns) {
+        inputs = input_buffer_.reshape(rows, columns);
+        targets = target_buffer_.reshape(rows, columns);
+        mask.resize(rows);
+        size_factors.resize(rows);
+    }
+
+    MatrixView<float> inputs;   ///< [B×D] scaled for the encoder; 0 where a value is missing
+    MatrixView<float> targets;  ///< [B×D] scaled for the likelihoods; likewise
+    /// [B] The columns whose values are missing, ascending: empty if all are observed.
+    std::vector<std::vector<Index>> mask;
+    /// [B] The total of a row's counts over the typical total; 1 if there are no counts.
+    std::vector<double> size_factors;
+
+private:
+    nn::AlignedMatrix input_buffer_;
+    nn::AlignedMatrix target_buffer_;
+};
 
 /// Where a row's gradient goes, times `weight`; nowhere if the pointers are null.
 struct RowGradient {
@@ -50,8 +74,6 @@ public:
     /// the whole row.
     float loss(const nn::Parameters& parameters, const Minibatch& batch, Index row,
                std::span<const float> decoded, const RowGradient& gradient) const;
-    /// Sums the rows' RowGradient::by_parameters [B×D] into `gradient`.
-    void add_gradient(MatrixView<const float> by_parameters, nn::Gradient& gradient) const;
 
     /// From its own outputs, the mean of its own columns, or with `noise` a sample.
     virtual void generate(const nn::Parameters& parameters, std::span<const float> decoded,
@@ -69,35 +91,30 @@ public:
 
     const Scaling scaling;
     const ColumnType type;
-    IndexRange columns;  ///< of the table; the Decoder places both ranges
-    IndexRange outputs;  ///< of the decoder
+    IndexRange columns;          ///< of the table; the Decoder places both ranges
+    IndexRange outputs;          ///< of the decoder
+    nn::Slot column_parameters;  ///< one for each column, or none
 
 protected:
-    struct InvalidValue {
-        double value;
-        std::string text;  ///< row 3, column "price" is -1
-    };
-    /// For check(): the first value in its columns that `is_invalid`.
-    std::optional<InvalidValue> find_invalid(const Array& block, Index first, const Schema& schema,
-                                             const auto& is_invalid) const {
-        std::optional<InvalidValue> found;
+    /// For check(). If a value in its columns `is_invalid`, throws `error(value, found)`, where
+    /// `found` reads like: row 3, column "price" is -1.
+    void refuse_invalid(const Array& block, Index first, const Schema& schema,
+                        const auto& is_invalid, const auto& error) const {
         block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows && !found; ++i) {
+            for (Index i = 0; i < values.rows; ++i) {
                 const auto row = values.row(i).subspan(columns.first, width());
                 const auto bad = std::ranges::find_if(row, is_invalid);
                 if (bad == row.end()) continue;
-                found = {static_cast<double>(*bad),
-                         fmt::format("row {}, {} is {}", first + i + 1,
-                                     schema.describe_column(&*bad - &values(i, 0)), +*bad)};
+                throw error(static_cast<double>(*bad),
+                            fmt::format("row {}, {} is {}", first + i + 1,
+                                        schema.describe_column(&*bad - &values(i, 0)), +*bad));
             }
         });
-        return found;
     }
 
     /// Adam moves a parameter by about the learning rate in a step, and a log-variance or
     /// log-dispersion has far to go. It is this multiple of its parameter, to get there sooner.
     static constexpr float parameter_gain = 10;
-    nn::Slot column_parameters;
 
 private:
     /// loss() for a run. It sets the gradient by all of the run's outputs and parameters.

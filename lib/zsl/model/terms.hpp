@@ -5,8 +5,7 @@
 
 namespace latent::zsl {
 
-/// KL_y − λ·R, where R = −log Σ_c exp(−KL_c) and λ is the margin. The KLs are replaced by the
-/// gradient.
+/// KL_y − λ·R, for R = −log Σ_c exp(−KL_c) and the margin λ. The gradient replaces the KLs.
 float margin_loss(std::span<float> divergences, Index label, float margin);
 
 /// Turns q into the target distribution of self-training: p ∝ q² / (the column's sum).  [N×C]
@@ -16,14 +15,14 @@ void sharpen(MatrixView<float> probabilities);
 /// classes come first among those.
 class MarginTerm : public vae::Term {
 public:
-    MarginTerm(std::vector<Index> labels, Index seen, double margin)
-        : labels_(std::move(labels)), seen_(seen), margin_(static_cast<float>(margin)) {}
+    MarginTerm(std::vector<Index> labels, Index seen_count, double margin)
+        : seen(seen_count), labels_(std::move(labels)), margin_(static_cast<float>(margin)) {}
 
     std::string name() const override { return "margin"; }
     void evaluate(const vae::Step& step, float weight, std::span<float> losses) final;
 
 protected:
-    Index seen() const { return seen_; }
+    const Index seen;
 
 private:
     virtual density::DiagonalGaussians classes(const vae::Step& step) = 0;
@@ -37,7 +36,6 @@ private:
     }
 
     std::vector<Index> labels_;
-    Index seen_;
     float margin_;
     Matrix<float> table_;
     Gaussians gradient_;
@@ -53,7 +51,9 @@ public:
     bool reads_samples() const override { return false; }
 
 private:
-    density::DiagonalGaussians classes(const vae::Step& step) override;
+    density::DiagonalGaussians classes(const vae::Step& step) override {
+        return {step.codes.mean.view().row_range(step.batches[1].first, seen), log_variances_};
+    }
     void backward(const vae::Step& step, const Gaussians& gradient) override;
 
     Matrix<float> log_variances_;
@@ -70,9 +70,10 @@ struct Transductive {
 /// add KL(p ‖ q), where q = softmax(−KL) and p is q sharpened at the start of the epoch.
 class LinearPriorMargin : public MarginTerm {
 public:
-    LinearPriorMargin(std::vector<Index> labels, Index seen, double margin, nn::Sequential layer,
-                      Matrix<float> attributes, Transductive transductive = {})
-        : MarginTerm(std::move(labels), seen, margin),
+    LinearPriorMargin(std::vector<Index> labels, Index seen_count, double margin,
+                      nn::Sequential layer, Matrix<float> attributes,
+                      Transductive transductive = {})
+        : MarginTerm(std::move(labels), seen_count, margin),
           layer_(std::move(layer)),
           attributes_(std::move(attributes)),
           transductive_(std::move(transductive)) {}
@@ -81,7 +82,10 @@ public:
 
     void begin_epoch(vae::Model& model, Index epoch) override;
     Record save() const override { return {{}, {{"targets", Array::of(targets_.view())}}}; }
-    void restore(const Record& state) override;
+    void restore(const Record& state) override {
+        targets_ =
+            copy_of<float>(state.array("targets", {Record::any, Record::any}).matrix<float>());
+    }
 
 private:
     density::DiagonalGaussians classes(const vae::Step& step) override {

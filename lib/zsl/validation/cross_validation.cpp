@@ -6,7 +6,6 @@
 #include "math/eigen.hpp"
 #include "table/cache.hpp"
 #include "table/sampling.hpp"
-#include "table/views.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -88,10 +87,6 @@ ClassCrossValidation::ClassCrossValidation(const Table& all, const std::vector<I
     }
 }
 
-Fold ClassCrossValidation::whole() const {
-    return {first_indices(classes()), first_indices(rows()), {}};
-}
-
 FoldCodes::FoldCodes(const ClassCrossValidation& cv, const Fold& fold, const Matrix<float>& codes)
     : statistics(cv.classes(), codes.columns()), test(take(codes, fold.test)) {
     assert(codes.rows() == cv.rows());
@@ -112,10 +107,6 @@ bool CvScore::clearly_beats(const CvScore& other) const {
     const double variance =
         (gains.array() - gains.mean()).square().mean() / std::max(count - 1, 1.0);
     return score() - other.score() > std::sqrt(std::max(variance, least_error * least_error));
-}
-
-std::string CvScore::describe() const {
-    return fmt::format("accuracy {:.3f}, harmonic mean {:.3f}", unseen_accuracy, harmonic_mean);
 }
 
 }  // namespace latent::zsl

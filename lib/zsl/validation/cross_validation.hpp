@@ -1,7 +1,7 @@
 #pragma once
 
 #include "table/table.hpp"
-#include "zsl/model/calibration.hpp"
+#include "table/views.hpp"
 #include "zsl/model/class_regression.hpp"
 
 namespace latent::zsl {
@@ -16,8 +16,7 @@ struct Fold {
 /// The position of each label among the `seen` classes, which ascend; arbitrary for other labels.
 std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels);
 
-/// The rows and folds of class-wise cross-validation. It has only the seen classes, numbered from
-/// 0.
+/// The rows and folds of class-wise cross-validation. Only the seen classes count, from 0.
 struct ClassCrossValidation {
     /// Subsamples the largest classes to `most_rows` in all, and holds those in memory. Without a
     /// limit, the rows are cached as the memory budget allows, and there is only one fold.
@@ -28,7 +27,7 @@ struct ClassCrossValidation {
     Index classes() const { return attributes.rows(); }
     Index rows() const { return std::ssize(labels); }
     /// All classes and rows for training, and none for a test.
-    Fold whole() const;
+    Fold whole() const { return {first_indices(classes()), first_indices(rows()), {}}; }
 
     Table table;
     std::vector<Index> labels;
@@ -59,7 +58,9 @@ struct CvScore {
     double score() const { return (unseen_accuracy + harmonic_mean) / 2; }
     /// The one-standard-error rule, on the paired accuracies of the held-out classes.
     bool clearly_beats(const CvScore& other) const;
-    std::string describe() const;
+    std::string describe() const {
+        return fmt::format("accuracy {:.3f}, harmonic mean {:.3f}", unseen_accuracy, harmonic_mean);
+    }
     void serialize(auto& archive) {
         archive(unseen_accuracy, harmonic_mean, calibration, class_accuracies);
     }

@@ -1,5 +1,3 @@
-#include "zsl/paper/recipe.hpp"
-
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "table/views.hpp"
@@ -7,8 +5,8 @@
 #include "vae/likelihood/family.hpp"
 #include "vae/train/trainer.hpp"
 #include "zsl/linear/features.hpp"
-#include "zsl/model/code_statistics.hpp"
 #include "zsl/model/terms.hpp"
+#include "zsl/recipes.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 
@@ -96,7 +94,7 @@ PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summa
     const auto run_epoch = [&] {
         Record& state = stopping.states[0];
         if (test.mean.rows() == 0 && !state.arrays.empty()) trainer.restore(state);
-        trainer.run_epoch();
+        trainer.run(vae::Trainer::Until::end_of_epoch);
         if (CheckpointScope::current_journal()) state = trainer.save();
         test = vae::encode(vzsl.model, test_rows, false);
         std::vector<FoldCosts> costs{{test_rows.rows(), cv.classes()}};
