@@ -30,7 +30,7 @@ void add_data(const Table& table, Report& report) {
 enum class Section { model, fit, settings, hidden };
 
 Section section_of(const std::string& name) {
-    if (name == "kind" || name == "source_checksum" || name.starts_with("anomaly/"))
+    if (name == "kind" || name.ends_with("_checksum") || name.starts_with("anomaly/"))
         return Section::hidden;
     if (name == "components" || name == "covariance") return Section::model;
     return name.starts_with("settings/") ? Section::settings : Section::fit;

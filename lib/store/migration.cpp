@@ -50,8 +50,11 @@ void list_column_types(Record& stage) {
 }
 
 void migrate_stage(Record& stage) {
-    // Other files know the stage by this checksum, and it seeds the noise of its samples.
-    stage.values.try_emplace("source_checksum", stage.checksum());
+    // Other files know the stage by its checksum, which also seeds the noise of its samples. After
+    // --model-only they know it by an earlier one.
+    const std::string checksum = stage.checksum();
+    if (!stage.values.try_emplace("source_checksum", checksum).second)
+        stage.values["noise_checksum"] = checksum;
     rename_keys(stage.values);
     rename_keys(stage.arrays);
     if (has_text(stage, "prior/gp_target", "departures"))
@@ -66,11 +69,13 @@ void migrate_stage(Record& stage) {
 
 void migrate_format_1(Document& document) {
     for (Record& stage : document.stages) migrate_stage(stage);
-    // Only the last command of the history tells what the rows are.
-    const std::string last = document.history.empty() ? "" : document.history.back();
-    document.selected = last.starts_with("latent-select ");
-    document.reconstructed =
-        last.starts_with("latent-apply ") && last.find(" --reconstruct ") != std::string::npos;
+    // Only the history tells what the rows are.
+    for (const std::string& command : document.history) {
+        document.selected = command.starts_with("latent-select ");
+        if (!document.selected)
+            document.reconstructed = command.starts_with("latent-apply ") &&
+                                     command.find(" --reconstruct ") != std::string::npos;
+    }
 }
 
 }  // namespace latent::store

@@ -10,7 +10,10 @@ namespace latent::chain {
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
-        : Stage(record), model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
+        : Stage(record),
+          model_(vae::Model::load(record)),
+          noise_purpose_(record.values.contains("noise_checksum") ? record.text("noise_checksum")
+                                                                  : identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
 
