@@ -1,6 +1,5 @@
 #include "chain/chain.hpp"
 
-#include "chain/traversal.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::chain {
@@ -9,9 +8,8 @@ Chain::Chain(std::span<const Record> stages) {
     for (const Record& record : stages) {
         within(fmt::format("/model/{}", size()), [&] {
             auto stage = load_stage(record);
-            if (size() > 0 && stages_.back()->embedding_width() != stage->schema().width()) {
+            if (size() > 0 && stages_.back()->embedding_width() != stage->schema().width())
                 throw Error("it does not fit the stage before it");
-            }
             stages_.push_back(std::move(stage));
             anomaly_ = AnomalyScale::load(record);
         });
@@ -59,11 +57,6 @@ store::Document Chain::sample(const SampleRequest& request) const {
     store::Document results;
     results.data = decode(stages_.back()->sample(request, results), size() - 1, request);
     return results;
-}
-
-store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const {
-    const Traversal traversal(*stages_[last_encoder()], cluster, steps);
-    return {.data = decode(traversal.codes, last_encoder(), {}), .rows = traversal.rows};
 }
 
 Table Chain::decode(Array codes, Index stage, const std::optional<SampleRequest>& request) const {

@@ -37,7 +37,9 @@ public:
     /// New rows, as data.
     store::Document sample(const SampleRequest& request) const;
 
-    /// The expected rows along a traversal of the last embedding.
+    /// The expected rows of a latent traversal, from the mean of the last encoder's prior or of one
+    /// cluster or class. Each normal variable in turn takes `steps`, a categorical one each
+    /// category.
     store::Document traverse(std::optional<Index> cluster, Index steps) const;
 
 private:

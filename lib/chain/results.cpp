@@ -7,7 +7,6 @@
 #include "table/views.hpp"
 
 namespace latent::chain {
-
 namespace {
 
 /// Enough to resolve the top 0.1% of the anomaly scores. A wide table, slower to score, gets half.
@@ -44,12 +43,6 @@ AnomalyScale calibrate(const Record& stage, const store::Document& input, const 
     std::vector<double> weights(rows.size());
     std::ranges::transform(rows, weights.begin(), [&](Index i) { return supervision.weight(i); });
     return {ranks::all_gather(scores), weights, std::ssize(elbos)};
-}
-
-std::string describe_sizes(const std::vector<Index>& sizes) {
-    const auto clusters = Array::of(std::span(sizes).subspan(1)).to_vector<std::string>();
-    return fmt::format("cluster sizes: {}{}", listed(clusters),
-                       sizes[0] > 0 ? fmt::format("; {} in the noise", sizes[0]) : "");
 }
 
 }  // namespace
@@ -110,7 +103,10 @@ void write_results(const store::Output& output, const store::Document& input, co
             ++sizes[cluster + 1];
     };
     write_mapped(output, result, {*table.values, model.block_rows(), apply_to_block, inspect});
-    if (model.clusters() > 0) progress.note(describe_sizes(sizes));
+    if (model.clusters() == 0) return;
+    const auto clusters = Array::of(std::span(sizes).subspan(1)).to_vector<std::string>();
+    progress.note(fmt::format("cluster sizes: {}{}", listed(clusters),
+                              sizes[0] > 0 ? fmt::format("; {} in the noise", sizes[0]) : ""));
 }
 
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
@@ -126,10 +122,10 @@ void write_fitted(const store::Output& output, const store::Document& input, con
 
 std::span<const Record> remaining_stages(const store::Document& model,
                                          const store::Document& input) {
-    const auto behind = upstream_stages(input);
+    const auto upstream = upstream_stages(input);
     const std::span stages(model.stages);
-    const auto done = std::ranges::mismatch(behind, stages, {}, identity, identity);
-    if (done.in1 != behind.end()) return stages;
+    const auto done = std::ranges::mismatch(upstream, stages, {}, identity, identity);
+    if (done.in1 != upstream.end()) return stages;
     if (done.in2 == stages.end())
         throw Error("{} holds no data, only the embedding that this model gave it", input.name);
     return {done.in2, stages.end()};
@@ -139,7 +135,7 @@ const Record& stage_to_continue(const store::Document& model, const store::Docum
                                 const Strings& kinds) {
     Chain::of(model);  // refuses a model that cannot be used
     const Record& stage = remaining_stages(model, input).front();
-    if (!has_kind(stage, kinds)) {
+    if (!position(kinds, stage.text("kind"))) {
         throw Error("{}: the stage that would work on this input is a {}, not a {}{}", model.name,
                     stage.text("kind"), join(kinds, " or a "),
                     &stage != &model.stages.back()

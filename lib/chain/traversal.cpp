@@ -1,15 +1,14 @@
-#include "chain/traversal.hpp"
-
 #include <cmath>
 
+#include "chain/chain.hpp"
 #include "math/eigen.hpp"
 
 namespace latent::chain {
 
-Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index steps) {
+store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const {
     constexpr double deviations = 3;  // covers 99.7% of a Gaussian prior
-    const density::LatentSpec latent_spec = stage.latent_spec();
-    gmm::Mixture prior = stage.prior();
+    const density::LatentSpec latent_spec = stages_[last_encoder()]->latent_spec();
+    gmm::Mixture prior = stages_[last_encoder()]->prior();
     const auto categoricals = latent_spec.categoricals();
     for (Index k = 0; cluster && categoricals.empty() && k < prior.components(); ++k)
         prior.weights[k] = k == *cluster ? 1 : 0;
@@ -23,29 +22,28 @@ Traversal::Traversal(const Stage& stage, std::optional<Index> cluster, Index ste
     for (const auto& variable : categoricals)
         centre[variable.first + (&variable == categoricals.data() ? cluster.value_or(0) : 0)] = 1;
 
-    Matrix<double> all(0, latent_spec.units());
+    std::vector<double> codes;
     Strings names;
     std::vector<double> values;
     for (const auto& variable : latent_spec.variables) {
         for (Index step = 0; step < (variable.choices > 0 ? variable.choices : steps); ++step) {
-            all.reshape(all.rows() + 1, latent_spec.units());
-            const auto code = all.row(all.rows() - 1);
-            std::ranges::copy(centre, code.begin());
-            for (Index k = 0; k < variable.choices; ++k)
-                code[variable.first + k] = k == step ? 1 : 0;
+            // The variable's units in the new row.
+            const auto own =
+                codes.insert(codes.end(), centre.begin(), centre.end()) + variable.first;
+            const auto at = static_cast<double>(step);
+            for (Index k = 0; k < variable.choices; ++k) own[k] = k == step ? 1 : 0;
             if (variable.choices == 0)
-                code[variable.first] +=
-                    std::sqrt(variance[variable.first]) *
-                    std::lerp(-deviations, deviations,
-                              static_cast<double>(step) / static_cast<double>(steps - 1));
+                *own += std::sqrt(variance[variable.first]) *
+                        std::lerp(-deviations, deviations, at / static_cast<double>(steps - 1));
             names.push_back(variable.name());
-            values.push_back(variable.choices > 0 ? static_cast<double>(step)
-                                                  : code[variable.first]);
+            values.push_back(variable.choices > 0 ? at : *own);
         }
     }
-    codes = Array::of(all.view());
-    rows.add("latent", rows_of(Array::of(names)));
-    rows.add("value", rows_of(Array::of(values)));
+    const Shape shape{std::ssize(names), latent_spec.units()};
+    store::Document results{.data = decode(Array::of(codes).reshaped(shape), last_encoder(), {})};
+    results.rows.add("latent", rows_of(Array::of(names)));
+    results.rows.add("value", rows_of(Array::of(values)));
+    return results;
 }
 
 }  // namespace latent::chain

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "chain/stages/clusters.hpp"
+#include "chain/stages/stage.hpp"
 #include "gmm/score/imputation.hpp"
 #include "gmm/score/missing_data_anomaly.hpp"
 #include "gmm/search/model_selection.hpp"
@@ -31,9 +31,9 @@ public:
                 missing_data_score_.emplace(model_.mixture, scorer_.missing_data_density());
             missing_data_score_->convert(free, scores.gaussian_part);
         }
-        const auto broken = model_.violated_columns(block);
+        const auto violated = model_.violated_columns(block);
         for (Index i = 0; i < block.rows(); ++i) {
-            if (broken[i] >= 0) scores.gaussian_part[i] = -HUGE_VAL;
+            if (violated[i] >= 0) scores.gaussian_part[i] = -HUGE_VAL;
         }
         return scores.gaussian_part;
     }
@@ -64,18 +64,18 @@ public:
 
     Description describe() const override {
         Description description = Stage::describe();
-        description.clusters = {gmm::Mixture::load(record()), false, true, model_.classes};
+        description.clusters = {gmm::Mixture::load(record_), false, true, model_.classes};
         for (auto& trace : description.traces) trace.is_em = true;
-        if (record().arrays.contains("candidates/covariance")) {
+        if (record_.arrays.contains("candidates/covariance")) {
             description.candidates = candidates();
-            description.criterion = name_of(record().choice<gmm::Criterion>("settings/criterion"));
+            description.criterion = name_of(record_.choice<gmm::Criterion>("settings/criterion"));
         }
         return description;
     }
 
 private:
     std::vector<Description::Candidate> candidates() const {
-        const Record table = record().group("candidates");
+        const Record table = record_.group("candidates");
         const Strings covariances = table.texts("covariance");
         const Shape shape{std::ssize(covariances)};
         const auto components = table.array("components", shape).to_vector<Index>();
@@ -114,8 +114,8 @@ private:
         results.rows.add("confidence", rows_of(Array::of(confidence)));
         if (supervision.partial_labels.size() == 0) return;
         std::vector<std::uint8_t> pinned;
-        for (const Index pin : supervision.partial_labels.as<Index>())
-            pinned.push_back(pin >= 0 ? 1 : 0);
+        for (const Index label : supervision.partial_labels.as<Index>())
+            pinned.push_back(label >= 0 ? 1 : 0);
         results.rows.add("cluster_pinned", rows_of(Array::of(pinned)));
     }
 

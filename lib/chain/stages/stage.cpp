@@ -1,6 +1,10 @@
 #include "chain/stages/stage.hpp"
 
 #include <array>
+#include <cmath>
+
+#include "math/random.hpp"
+#include "parallel/parallel_for.hpp"
 
 namespace latent::chain {
 namespace {
@@ -30,6 +34,28 @@ Description Stage::describe() const {
     return description;
 }
 
+Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
+                     store::Document& results) {
+    std::vector<Matrix<double>> roots(mixture.components());
+    parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.cholesky_factor(k); });
+    Array points(Type::float64, {request.count, mixture.dimensions()});
+    const auto rows = points.matrix<double>();
+    std::vector<std::int32_t> cluster(request.count);
+    auto weights = mixture.weights;
+    if (mixture.noise) weights.push_back(mixture.noise->weight);
+    parallel_for(request.count, [&](Index i) {
+        Random random(request.seed, "mixture", 0, request.first + i);
+        const Index k = request.cluster ? *request.cluster : random.weighted(weights);
+        cluster[i] = k < mixture.components() ? static_cast<std::int32_t>(k) : -1;
+        if (cluster[i] >= 0) return mixture.draw(k, roots[k], random, rows.row(i));
+        const gmm::Noise& box = mixture.noise.value();
+        for (Index d = 0; d < rows.columns; ++d)
+            rows(i, d) = std::lerp(box.low[d], box.high[d], random.uniform());
+    });
+    results.rows.add("cluster", rows_of(Array::of(cluster)));
+    return points;
+}
+
 std::string identity(const Record& stage) {
     return stage.values.contains("source_checksum") ? stage.text("source_checksum")
                                                     : stage.checksum();
@@ -45,10 +71,6 @@ std::unique_ptr<Stage> load_stage(const Record& record) {
 
 Description describe_stage(const Record& record) {
     return find_kind(record) ? load_stage(record)->describe() : Description();
-}
-
-bool has_kind(const Record& stage, const Strings& kinds) {
-    return position(kinds, stage.text("kind")).has_value();
 }
 
 Strings vae_kinds() {

@@ -49,8 +49,7 @@ public:
     /// The names of the classes that it predicts, if any.
     virtual Strings classes() const { return {}; }
 
-    /// Gives each row's log-likelihood or ELBO, and sets its embedding, cluster or class in
-    /// `results`.
+    /// Gives each row's log-likelihood or ELBO. Its embedding, cluster or class goes to `results`.
     virtual std::vector<double> score(const Array& block, const ScoreRequest& request,
                                       store::Document& results) const = 0;
     /// The latent codes of the rows whose `results` score() has set.
@@ -65,11 +64,12 @@ public:
     virtual Record redacted(Progress& /*progress*/) const { return record_; }
 
 protected:
-    const Record& record() const { return record_; }
-
-private:
     Record record_;
 };
+
+/// Stage::sample() for a prior that is a mixture.
+Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
+                     store::Document& results);
 
 /// What the attribute `kind` of a saved stage stands for.
 struct Kind {
@@ -95,8 +95,6 @@ std::string identity(const Record& stage);
 std::unique_ptr<Stage> load_stage(const Record& record);
 /// Empty in those two cases.
 Description describe_stage(const Record& record);
-
-bool has_kind(const Record& stage, const Strings& kinds);
 
 /// The names of the kinds that hold a VAE.
 Strings vae_kinds();

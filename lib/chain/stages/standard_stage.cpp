@@ -1,4 +1,3 @@
-#include "chain/stages/clusters.hpp"
 #include "chain/stages/vae_stage.hpp"
 
 namespace latent::chain {
@@ -10,7 +9,6 @@ public:
     using VaeStage::VaeStage;
 
     Index clusters() const override { return categoricals_.empty() ? 0 : categoricals_[0].choices; }
-
     gmm::Mixture prior() const override { return gmm::Mixture::standard(embedding_width()); }
 
     Array sample(const SampleRequest& request, store::Document& results) const override {

@@ -1,4 +1,3 @@
-#include "chain/stages/clusters.hpp"
 #include "chain/stages/vae_stage.hpp"
 #include "math/stats/disclosure.hpp"
 #include "table/views.hpp"
@@ -15,7 +14,6 @@ public:
           prior_(mixture_) {}
 
     Index clusters() const override { return mixture_.components(); }
-
     gmm::Mixture prior() const override { return mixture_; }
 
     Array sample(const SampleRequest& request, store::Document& results) const override {

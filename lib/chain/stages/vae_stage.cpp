@@ -37,13 +37,13 @@ Array VaeStage::decode(const Array& codes, const std::optional<SampleRequest>& r
 Description VaeStage::describe() const {
     Description description = Stage::describe();
     description.input_scaling = model_.input_scaling;
-    if (record().arrays.contains("kl_per_unit"))
-        description.kl_per_unit = record().numbers("kl_per_unit", {Record::any});
+    if (record_.arrays.contains("kl_per_unit"))
+        description.kl_per_unit = record_.numbers("kl_per_unit", {Record::any});
     return description;
 }
 
 Record VaeStage::redacted(Progress& /*progress*/) const {
-    Record stage = record();
+    Record stage = record_;
     const Index rows = stage.integer("training_rows");
     if (rows < fewest_rows_for_network) {
         throw Error("a network that was trained on only {} gives them back; it needs {}",
@@ -54,6 +54,19 @@ Record VaeStage::redacted(Progress& /*progress*/) const {
     if (stage.text("likelihood") == "gaussian")
         round_clip_bounds(stage, "target_scaling", schema().width());
     return stage;
+}
+
+void assign_clusters(MatrixView<const float> responsibilities, store::Document& results) {
+    std::vector<std::int32_t> cluster(responsibilities.rows);
+    std::vector<double> confidence(responsibilities.rows);
+    for (Index i = 0; i < responsibilities.rows; ++i) {
+        const auto row = responsibilities.row(i);
+        cluster[i] = static_cast<std::int32_t>(std::ranges::max_element(row) - row.begin());
+        confidence[i] = row[cluster[i]];
+    }
+    results.probabilities = rows_of(Array::of(responsibilities).converted(Type::float64));
+    results.rows.add("cluster", rows_of(Array::of(cluster)));
+    results.rows.add("confidence", rows_of(Array::of(confidence)));
 }
 
 MixturePriorScores::MixturePriorScores(const density::MixturePrior& prior,

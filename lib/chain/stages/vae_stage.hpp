@@ -16,7 +16,6 @@ public:
                                                                   : identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
-
     density::LatentSpec latent_spec() const override { return model_.posterior.latent_spec(); }
 
     std::vector<double> score(const Array& block, const ScoreRequest& request,
@@ -35,6 +34,9 @@ private:
     vae::Model model_;
     std::string noise_purpose_;  // differs between the stages of a model
 };
+
+/// Sets the probabilities [N×K], and from them each row's cluster and confidence.
+void assign_clusters(MatrixView<const float> responsibilities, store::Document& results);
 
 /// Each row's ELBO and q(c|x) under a mixture prior.
 struct MixturePriorScores {

@@ -1,4 +1,3 @@
-#include "chain/stages/clusters.hpp"
 #include "chain/stages/vae_stage.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
@@ -23,7 +22,6 @@ public:
     }
 
     Strings classes() const override { return prior_.classes.names; }
-
     gmm::Mixture prior() const override { return mixture_; }
 
     Array sample(const SampleRequest& request, store::Document& results) const override {
@@ -70,9 +68,8 @@ private:
             std::vector<double> confidence(logits.rows());
             for (Index i = 0; i < logits.rows(); ++i) confidence[i] = logits(i, ranked(rank, i));
             const auto suffix = rank == 0 ? "" : fmt::format("_{}", rank + 1);
-            results.rows.add("prediction" + suffix,
-                             rows_of(Array::of(
-                                 take(prior_.classes.names, take(candidates_, ranked.row(rank))))));
+            const Strings names = take(prior_.classes.names, take(candidates_, ranked.row(rank)));
+            results.rows.add("prediction" + suffix, rows_of(Array::of(names)));
             results.rows.add("confidence" + suffix, rows_of(Array::of(confidence)));
         }
         results.probabilities = rows_of(Array::of(logits.view()).converted(Type::float64));
