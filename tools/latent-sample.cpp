@@ -71,7 +71,7 @@ void run(Arguments& args, const cli::Context& context) {
                                  "drawing");
         return model.sample({args.seed, first, count, component, !args.no_noise});
     };
-    write_document(context.output, result, store::Blocks{args.rows, model.block_rows(), draw});
+    write_blocks(context.output, result, args.rows, model.block_rows(), draw);
 }
 
 }  // namespace

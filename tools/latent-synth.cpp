@@ -69,16 +69,14 @@ void run(Arguments& args, const cli::Context& context) {
         const auto make = [&](Index first, Index count) {
             return args.sprites.block(first, count);
         };
-        return write_document(context.output, result,
-                              store::Blocks{rows, block_rows(size * size), make});
+        return write_blocks(context.output, result, rows, block_rows(size * size), make);
     }
     const synth::Blobs blobs(args.blobs);
     context.progress.note(fmt::format("{} of {} in {}", counted(args.blobs.rows, "row"),
                                       counted(args.blobs.columns, "column"),
                                       counted(args.blobs.clusters, "cluster")));
     const auto make = [&](Index first, Index count) { return blobs.block(first, count); };
-    write_document(context.output, result,
-                   store::Blocks{args.blobs.rows, block_rows(args.blobs.columns), make});
+    write_blocks(context.output, result, args.blobs.rows, block_rows(args.blobs.columns), make);
 }
 
 }  // namespace

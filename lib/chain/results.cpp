@@ -3,7 +3,6 @@
 #include "chain/model_only.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "store/layout.hpp"
-#include "store/mapping.hpp"
 #include "table/views.hpp"
 
 namespace latent::chain {
@@ -102,7 +101,7 @@ void write_results(const store::Output& output, const store::Document& input, co
         for (const Index cluster : part.rows.find("cluster")->all().to_vector<Index>())
             ++sizes[cluster + 1];
     };
-    write_mapped(output, result, {*table.values, model.block_rows(), apply_to_block, inspect});
+    write_mapped(output, result, *table.values, model.block_rows(), apply_to_block, inspect);
     if (model.clusters() == 0) return;
     const auto clusters = Array::of(std::span(sizes).subspan(1)).to_vector<std::string>();
     progress.note(fmt::format("cluster sizes: {}{}", listed(clusters),

@@ -1,7 +1,5 @@
-#include "base/choice.hpp"
 #include "store/hdf5/sparse.hpp"
 #include "store/layout.hpp"
-#include "store/migration.hpp"
 
 namespace latent::store {
 namespace {
@@ -48,12 +46,15 @@ bool is_set(const Record& attributes, const std::string& flag) {
     return attributes.values.contains(flag) && attributes.integer(flag) != 0;
 }
 
+/// None if the array is absent.
+Strings read_texts(const hdf5::Node& root, const std::string& path) {
+    return root.has(path) ? root[path].rows(path)->all().to_vector<std::string>() : Strings();
+}
+
 Schema read_schema(const hdf5::Node& root, Index width) {
     Record record;
     for (const std::string name : {"columns", "signs", "repeated_columns"}) {
-        if (root.has(name))
-            record.arrays[name] =
-                Array::of(root[name].rows('/' + name)->all().to_vector<std::string>());
+        if (root.has(name)) record.arrays[name] = Array::of(read_texts(root, '/' + name));
     }
     Schema schema = root.has("columns") ? Schema::load(record) : Schema{unnamed_columns(width)};
     if (schema.width() != width) {
@@ -110,15 +111,13 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
         }
         return values;
     };
-    if (const Rows data = per_row("/data", false)) {
+    if (const Rows data = per_row("/data", false))
         document.data = {data, read_schema(root, data->columns())};
-    }
     document.embedding = per_row("/embedding", false);
     document.embedding_logvar = per_row("/embedding_logvar", false);
     document.probabilities = per_row("/probabilities", false);
     document.fingerprints.values = per_row("/fingerprints/values", true);
-    if (const std::string path = "/fingerprints/columns"; root.has(path))
-        document.fingerprints.columns = root[path].rows(path)->all().to_vector<std::string>();
+    document.fingerprints.columns = read_texts(root, "/fingerprints/columns");
     if (root.has("import")) read_group(root["import"], "", document.import_options);
     for (const auto& link : root.has("rows") ? root["rows"].children() : Strings()) {
         Record entry{{{"name", link}}, {}};
@@ -129,9 +128,7 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
          path = fmt::format("/model/{}", document.stages.size())) {
         document.stages.push_back(within(path, [&] { return read_stage(root[path]); }));
     }
-    if (root.has("history")) {
-        document.history = root["history"].rows("/history")->all().to_vector<std::string>();
-    }
+    document.history = read_texts(root, "/history");
     if (version == 1) migrate_format_1(document);
     return document;
 }

@@ -132,10 +132,11 @@ void write_document(const Output& output, Document document, Index rows,
     });
 }
 
-void write_document(const Output& output, const Document& document, const Blocks& blocks) {
-    write_document(output, document, blocks.rows, [&](PartWriter write) {
-        for (Index first = 0; first < blocks.rows; first += blocks.step)
-            write(first, blocks.make(first, std::min(blocks.step, blocks.rows - first)));
+void write_blocks(const Output& output, const Document& document, Index rows, Index step,
+                  Callback<Document(Index first, Index count)> make) {
+    write_document(output, document, rows, [&](PartWriter write) {
+        for (Index first = 0; first < rows; first += step)
+            write(first, make(first, std::min(step, rows - first)));
     });
 }
 

@@ -1,4 +1,4 @@
-#include "store/migration.hpp"
+#include "store/layout.hpp"
 
 namespace latent::store {
 namespace {
