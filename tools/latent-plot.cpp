@@ -58,8 +58,8 @@ void check(Arguments& args, cli::Given& given) {
 cli::Tool declare(Arguments& args) {
     return cli::Tool("latent-plot", "draw a file")
         .command(args.kind,
-                 {"scatter", "density", "images", "trace", "criteria", "terms", "confusion"},
-                 args.inputs)
+                 {"scatter", "density", "images", "trace", "criteria", "terms", "confusion"})
+        .inputs(args.inputs)
         .output([&args](const std::string& path) {
             if (!args.format) args.format = store::format_by_extension<Format>(path);
             if (!args.format)

@@ -17,12 +17,15 @@ std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
 std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership,
                                           const std::filesystem::path& mount);
 
-/// The smallest of the free memory, the cgroup limit, what Slurm has granted and half of `ulimit
-/// -v`, as libraries and stacks use much of that.
+/// The smallest of the free memory, the cgroup limit, what Slurm has granted and half of
+/// `ulimit -v`, as libraries and stacks use much of that.
 double available_memory();
 
 /// The processors that this process may run on, ascending.
 std::vector<int> allowed_processors();
+
+/// Lifts the soft limit on open files. The usual 1024 is only for programs that call select().
+void allow_all_descriptors();
 
 /// The machine's memory in bytes.
 double physical_memory();

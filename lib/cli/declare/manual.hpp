@@ -12,7 +12,4 @@ std::string man_page(const Tool& tool, const ManualText& text, std::string_view 
 std::string bash_completion(const Tool& tool);
 std::string zsh_completion(const Tool& tool);
 
-/// Breaks `text` at spaces into lines of at most `width` characters.
-Strings wrap(std::string_view text, std::size_t width);
-
 }  // namespace latent::cli

@@ -13,7 +13,7 @@ extern const char* const manual_source;
 struct ManualText {
     struct Example {
         std::string explanation;
-        std::string commands{};
+        std::string commands;
     };
 
     static ManualText parse(std::string_view source);

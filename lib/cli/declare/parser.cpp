@@ -77,9 +77,8 @@ std::vector<CommandLine::Setting> read_configuration(const Tool& tool, const std
 void apply_settings(const std::vector<CommandLine::Setting>& settings, Given& given) {
     std::set<const Option*> seen;
     for (const auto& [option, value, origin] : settings) {
-        if (!seen.insert(option).second && option->kind == Option::Kind::single) {
+        if (!seen.insert(option).second && option->kind == Option::Kind::single)
             throw UsageError("{}--{} is given twice", origin, option->name);
-        }
         try {
             option->set(value);
         } catch (const UsageError& error) {
@@ -115,7 +114,7 @@ CommandLine::CommandLine(const Tool& tool, const Strings& words) {
 }
 
 std::optional<std::string> CommandLine::find(std::string_view name) const {
-    for (const CommandLine::Setting& setting : settings) {
+    for (const auto& setting : settings) {
         if (setting.option->name == name) return setting.value;
     }
     return {};
@@ -125,14 +124,14 @@ Given apply(const Tool& tool, const CommandLine& line) {
     Given given;
     if (const auto path = line.find("config")) {
         auto settings = read_configuration(tool, *path);
-        std::erase_if(settings, [&](const CommandLine::Setting& setting) {
+        std::erase_if(settings, [&](const auto& setting) {
             return setting.option->kind == Option::Kind::repeated &&
                    line.find(setting.option->name);
         });
         apply_settings(settings, given);
     }
     apply_settings(line.settings, given);
-    for (const CommandLine::Setting& setting : line.settings) {
+    for (const auto& setting : line.settings) {
         const Option* opposite = find_option(tool, setting.option->opposite);
         if (opposite && !line.find(opposite->name)) opposite->set("false");
     }

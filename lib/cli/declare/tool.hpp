@@ -104,10 +104,6 @@ struct Tool {
     Tool& command(std::string& value, Strings words) {
         return assign(operands.command, &value).assign(operands.commands, std::move(words));
     }
-    /// The same, followed by inputs.
-    Tool& command(std::string& value, Strings words, Strings& files) {
-        return command(value, std::move(words)).inputs(files);
-    }
     Tool& output(std::function<store::Content(const std::string& path)> what) {
         return assign(content, std::move(what));
     }

@@ -27,11 +27,23 @@ constexpr Range above(double least) {
     return {.least = least, .excludes_least = true};
 }
 
+/// 256M, 1.5G, 2GB: in powers of 1024, as Slurm has them. Zero if it is not given, or "auto".
+struct Size {
+    double bytes = 0;
+};
+
+/// 90, 90s, 30m, 2h, 1d; or as Slurm prints it: MM:SS, HH:MM:SS, D-HH:MM:SS. Zero if not given.
+struct Duration {
+    double seconds = 0;
+};
+
 void parse(std::string_view text, const Range& range, double& value);
 /// Also takes 1e6.
 void parse(std::string_view text, const Range& range, Index& value);
 void parse(std::string_view text, const Range& range, bool& value);
 void parse(std::string_view text, const Range& range, std::string& value);
+void parse(std::string_view text, const Range& range, Size& size);
+void parse(std::string_view text, const Range& range, Duration& duration);
 
 template <Choice Enum>
 void parse(std::string_view text, const Range& /*range*/, Enum& value) {
@@ -62,6 +74,14 @@ std::string show(const T& value) {
     } else {
         return fmt::to_string(value);
     }
+}
+
+inline std::string show(const Size& size) {
+    return size.bytes > 0 ? describe_bytes(size.bytes) : "";
+}
+
+inline std::string show(const Duration& duration) {
+    return duration.seconds > 0 ? fmt::to_string(duration.seconds) : "";
 }
 
 template <class T>

@@ -3,14 +3,15 @@
 #include "cli/declare/tool.hpp"
 #include "parallel/ranks.hpp"
 
+/// What the ranks of a job settle before it starts.
 namespace latent::cli {
 
-/// The number of ranks, this one included, that pass the same text.
-Index count_agreeing(const std::string& own);
+/// Whether all ranks pass the same text.
+bool ranks_agree(const std::string& own);
 
-inline bool ranks_agree(const std::string& own) {
-    return count_agreeing(own) == ranks::count();
-}
+/// Sets the thread count and the memory budget, the same on all ranks: as the user has asked, or
+/// else from this rank's share of the node.
+void agree_on_resources(std::optional<Index> threads, Size memory);
 
 /// Refuses a job whose ranks differ in their kind of processor or their options, or see different
 /// files under the names of their `inputs`, such as stale copies on local disks.

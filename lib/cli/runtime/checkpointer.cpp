@@ -3,13 +3,10 @@
 #include "base/signals.hpp"
 #include "checkpoint/source_digest.hpp"
 #include "cli/runtime/agreement.hpp"
-#include "parallel/ranks.hpp"
 #include "store/checkpoint.hpp"
 
 namespace latent::cli {
 namespace {
-
-using Settings = std::map<std::string, std::string>;
 
 // Waits, in seconds.
 constexpr double wait_for_loops = 0.3;   // several iterations of a usual loop
@@ -20,12 +17,11 @@ constexpr double wait_for_root = 60;     // it announces its save, unless it has
 /// The options that must not change on resuming. Files are compared by their contents instead, and
 /// the precision may have to change with the processor.
 Settings identifying_options(const Tool& tool) {
+    const Strings may_change{"precision", "probabilities", "embedding", "model-only"};
     Settings settings;
     for (const Option& option : tool.options) {
-        const bool may_change =
-            position(Strings{"precision", "probabilities", "embedding", "model-only"}, option.name)
-                .has_value();
-        if (!option.recorded || option.file_read || may_change || option.values().empty()) continue;
+        if (!option.recorded || option.file_read || position(may_change, option.name)) continue;
+        if (option.values().empty()) continue;
         settings[option.name] =
             option.kind == Option::Kind::flag ? "true" : join(option.values(), ",");
     }

@@ -6,11 +6,12 @@
 
 #include "base/log.hpp"
 #include "checkpoint/journal.hpp"
-#include "cli/declare/quantities.hpp"
 #include "cli/declare/tool.hpp"
 #include "parallel/ranks.hpp"
 
 namespace latent::cli {
+
+using Settings = std::map<std::string, std::string>;
 
 struct CheckpointOptions {
     std::string path;
@@ -33,7 +34,7 @@ public:
     Journal& journal() { return *journal_; }
 
     /// Records a checksum of each input, and refuses a checkpoint that has different ones.
-    void verify_inputs(const std::map<std::string, std::string>& inputs);
+    void verify_inputs(const Settings& inputs);
 
     /// A failure is only a warning.
     void try_to_save();
@@ -41,10 +42,8 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    /// Compares a `group` of the identity, options or inputs, with the checkpoint's, and records
-    /// it.
-    void verify_identity(const std::string& group,
-                         const std::map<std::string, std::string>& present);
+    /// Compares the `group` "options" or "inputs" with the checkpoint's, and records it.
+    void verify_identity(const std::string& group, const Settings& present);
     std::optional<std::filesystem::file_time_type> modification_time() const;
     void run_thread();
     /// Polls `ready` for at most that long. False if the destructor has begun.
@@ -62,7 +61,7 @@ private:
     bool has_peers_ = ranks::count() > 1;
 
     std::mutex save_mutex_;
-    std::map<std::string, std::string> identity_;
+    Settings identity_;
     Index saved_changes_ = -1;
     std::optional<std::filesystem::file_time_type> last_written_;  // as this run left it
 

@@ -95,17 +95,16 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
     if (checkpointer) {
         Record names;
         table.schema.save(names);
-        std::map<std::string, std::string> inputs{{"rows", std::to_string(table.values->rows())},
-                                                  {"columns", std::to_string(table.schema.width())},
-                                                  {"names of the columns", names.checksum()},
-                                                  {"values", checksum(*table.values)}};
+        Settings inputs{{"rows", std::to_string(table.values->rows())},
+                        {"columns", std::to_string(table.schema.width())},
+                        {"names of the columns", names.checksum()},
+                        {"values", checksum(*table.values)}};
         for (const auto& [name, record] : others()) inputs[name] = record.checksum();
         checkpointer->verify_inputs(inputs);
     }
     const CheckpointScope top(checkpointer ? &checkpointer->journal() : nullptr);
-    using Settings = std::map<std::string, Strings>;
     const auto [stage, resolved] = checkpointed("fit", [&] {
-        std::pair result(within(input.name, work), Settings());
+        std::pair result(within(input.name, work), std::map<std::string, Strings>());
         for (const Option& option : tool.options) {
             if (option.kind != Option::Kind::flag && !option.file_read)
                 result.second[option.name] = option.values();

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/limits.hpp"
 #include "base/log.hpp"
 #include "base/memory_budget.hpp"
 #include "base/signals.hpp"
@@ -9,7 +10,6 @@
 #include "cli/declare/parser.hpp"
 #include "cli/runtime/agreement.hpp"
 #include "cli/runtime/checkpointer.hpp"
-#include "cli/runtime/resources.hpp"
 #include "math/instruction_set.hpp"
 #include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
@@ -67,16 +67,13 @@ struct CommonOptions {
     }
 };
 
-std::string version_text(const Tool& tool) {
-    return fmt::format("{} (latent-tools) {}\nHDF5 {}; {}\n{}\n", tool.name, version,
-                       store::hdf5::library_version(), blas_description(), describe_kernels());
-}
-
 /// The text that the command line asks for in place of a run.
 std::optional<std::string> requested_text(const Tool& tool, const char* manual,
                                           const CommandLine& line) {
     if (line.find("help")) return help_text(tool, ManualText::parse(manual));
-    if (line.find("version")) return version_text(tool);
+    if (line.find("version"))
+        return fmt::format("{} (latent-tools) {}\nHDF5 {}; {}\n{}\n", tool.name, version,
+                           store::hdf5::library_version(), blas_description(), describe_kernels());
     const auto name = line.find("print");
     if (!name) return {};
     const auto page = parse_choice<Page>(*name);
@@ -95,9 +92,8 @@ Strings files_read(const Tool& tool) {
         files, [](const auto& name) { return store::Location(name).is_standard_input(); });
     if (from_standard_input > 1)
         throw UsageError("only one input can come from standard input; name the others");
-    if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0) {
+    if (from_standard_input == 1 && isatty(STDIN_FILENO) != 0)
         throw UsageError("name an input, or pipe one in; see {} --help", tool.name);
-    }
     return files;
 }
 
@@ -127,7 +123,8 @@ void parse_and_run(Tool& tool, const char* manual, const Strings& words,
     if (common.quiet && common.verbose) given.refuse({"verbose"}, "with --quiet");
     if (common.verbose) log.set_verbosity(Verbosity::verbose);
     if (common.quiet || !ranks::is_root()) log.set_verbosity(Verbosity::quiet);
-    configure_resources(common.threads, common.memory);
+    allow_all_descriptors();
+    agree_on_resources(common.threads, common.memory);
     log.detail(
         fmt::format("using {}{} and up to {} of memory",
                     ranks::count() > 1 ? counted(ranks::count(), "rank") + ", each with " : "",

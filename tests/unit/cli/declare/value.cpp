@@ -1,4 +1,4 @@
-#include "cli/declare/quantities.hpp"
+#include "cli/declare/value.hpp"
 
 #include "support.hpp"
 
