@@ -29,10 +29,6 @@ std::size_t terminal_width() {
 
 Log::Log(std::string tool) : tool_(std::move(tool)), terminal_(isatty(STDERR_FILENO) != 0) {}
 
-Log::~Log() {
-    erase_bar();
-}
-
 void Log::note(std::string_view line) {
     if (verbosity_ != Verbosity::quiet) print(line);
 }

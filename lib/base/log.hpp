@@ -16,7 +16,7 @@ enum class Verbosity { quiet, normal, verbose };
 class Log : public Progress {
 public:
     explicit Log(std::string tool);
-    ~Log() override;
+    ~Log() override { erase_bar(); }
 
     void set_verbosity(Verbosity verbosity) { verbosity_ = verbosity; }
 

@@ -22,7 +22,10 @@ public:
 
     explicit Journal(Entries earlier) : entries_(std::move(earlier)) {}
 
-    Entries entries() const;
+    Entries entries() const {
+        const std::scoped_lock lock(mutex_);
+        return entries_;
+    }
     /// The number of calls of save().
     Index changes() const { return changes_; }
     /// Makes CheckpointScope::is_due() true for the running loops.
@@ -30,9 +33,17 @@ public:
     Index requests() const { return requests_; }
 
     /// Null if there is none.
-    Entry find(const std::string& key) const;
+    Entry find(const std::string& key) const {
+        const std::scoped_lock lock(mutex_);
+        return entries_.contains(key) ? entries_.at(key) : nullptr;
+    }
     /// Also erases the nested entries, under KEY/.
-    void save(const std::string& key, std::string bytes);
+    void save(const std::string& key, std::string bytes) {
+        const std::scoped_lock lock(mutex_);
+        entries_.erase(entries_.lower_bound(key + '/'), entries_.lower_bound(key + char{'/' + 1}));
+        entries_[key] = std::make_shared<const std::string>(std::move(bytes));
+        ++changes_;
+    }
 
 private:
     mutable std::mutex mutex_;

@@ -30,7 +30,6 @@ void serialize(Archive& archive, Array& array) {
 
 /// Serialisation, for a checkpoint or another rank. A type opts in by listing its members in a
 /// serialize(). Only the build that packed the bytes can unpack them.
-
 template <class... T>
 std::string pack(const T&... values) {
     std::ostringstream bytes;

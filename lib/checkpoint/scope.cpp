@@ -12,14 +12,11 @@ thread_local CheckpointScope* current_scope = nullptr;
 
 }  // namespace
 
-CheckpointScope::CheckpointScope(Journal* journal, std::string key)
+CheckpointScope::CheckpointScope(Journal* journal)
     : journal_(journal),
-      key_(std::move(key)),
       outer_(std::exchange(current_scope, this)),
       inside_task_(is_inside_task()),
       requests_seen_(journal ? journal->requests() : 0) {}
-
-CheckpointScope::CheckpointScope(Journal* journal) : CheckpointScope(journal, "") {}
 
 CheckpointScope::CheckpointScope(std::string_view name) : CheckpointScope(current_journal()) {
     if (journal_) key_ = fmt::format("{}/{} {}", outer_->key_, name, outer_->inner_count_++);

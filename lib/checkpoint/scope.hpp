@@ -46,7 +46,6 @@ private:
     using Clock = std::chrono::steady_clock;
     static constexpr Clock::duration min_interval = std::chrono::seconds(1);
 
-    CheckpointScope(Journal* journal, std::string key);
     void store(std::string bytes);
 
     Journal* journal_;

@@ -19,7 +19,6 @@ template <class Work>
 auto run_tasks(std::string_view name, Index count, Runner runner, const Work& work) {
     const CheckpointScope all(name);
     std::vector<decltype(work(0))> results(count);
-
     const auto run = [&](Index task) {
         CheckpointScope scope(all, task);
         if (!scope.restore(results[task])) scope.save(results[task] = work(task));

@@ -6,8 +6,7 @@
 
 namespace latent {
 
-/// Starts `work` as a task on an extra thread, outside the pool. For prefetching, which mostly
-/// waits.
+/// Starts `work` as a task on a thread outside the pool: for prefetching, which mostly waits.
 template <class Work>
 auto in_background(Work work) {
     return std::async(std::launch::async, [work] {

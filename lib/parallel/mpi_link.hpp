@@ -11,8 +11,6 @@ class MpiLink {
 public:
     virtual ~MpiLink() = default;
 
-    virtual int rank() const = 0;
-    virtual int count() const = 0;
     /// Fills `all` with the `own` bytes of each rank, which must be of one size.
     virtual void all_gather(std::span<const std::byte> own, std::span<std::byte> all) = 0;
     virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
@@ -21,6 +19,9 @@ public:
     virtual void all_reduce(std::span<float> values) = 0;
     /// All-reduces compensated sums: (sum, error) pairs of two_sum().
     virtual void all_reduce_pairs(std::span<double> pairs) = 0;
+
+    int rank = 0;
+    int count = 1;
 };
 
 /// Adds `value` to `sum`, and the rounding error of that to `error` (Knuth's two-sum).

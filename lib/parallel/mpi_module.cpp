@@ -30,8 +30,8 @@ public:
     World() {
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-        MPI_Comm_size(MPI_COMM_WORLD, &count_);
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        MPI_Comm_size(MPI_COMM_WORLD, &count);
         MPI_Type_contiguous(2, MPI_DOUBLE, &pair_);
         MPI_Type_commit(&pair_);
         MPI_Op_create(add_pairs, 1, &addition_);
@@ -41,9 +41,6 @@ public:
         MPI_Barrier(MPI_COMM_WORLD);  // the first rank to exit may make the launcher kill the rest
         MPI_Finalize();
     }
-
-    int rank() const override { return rank_; }
-    int count() const override { return count_; }
 
     void all_gather(std::span<const std::byte> own, std::span<std::byte> all) override {
         const auto size = static_cast<int>(own.size());
@@ -81,8 +78,6 @@ public:
     }
 
 private:
-    int rank_ = 0;
-    int count_ = 1;
     MPI_Datatype pair_{};
     MPI_Op addition_{};
 };

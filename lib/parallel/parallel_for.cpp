@@ -37,8 +37,6 @@ thread_local bool inside_task = false;
 
 class TaskScope {
 public:
-    TaskScope() = default;
-    TaskScope(const TaskScope&) = delete;
     ~TaskScope() { inside_task = outer_; }
 
 private:

@@ -32,7 +32,7 @@ void end_mpi() {
 }
 
 std::vector<Header> exchange_headers(const Header& own) {
-    std::vector<Header> all(world->count(), own);
+    std::vector<Header> all(world->count, own);
     world->all_gather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(all)));
     return all;
 }
@@ -87,23 +87,23 @@ void start() {
     void* module = dlopen("latent-mpi.so", RTLD_NOW | RTLD_GLOBAL);
     if (!module) throw Error("--mpi needs a build with MPI, and MPI installed ({})", dlerror());
     world = reinterpret_cast<decltype(&latent_start_mpi)>(dlsym(module, "latent_start_mpi"))();
-    is_world_root = world->rank() == 0;
+    is_world_root = world->rank == 0;
     // Under a launcher that MPI does not support, each process sees a world of one rank.
     for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
         const char* text = std::getenv(variable);
         if (!text) continue;
-        if (world->count() > 1 || parse_integer(text) <= 1) return;
+        if (world->count > 1 || parse_integer(text) <= 1) return;
         throw Error("{} is {}, but MPI sees one rank; use this MPI's mpirun, or srun --mpi=pmix",
                     variable, text);
     }
 }
 
 int count() {
-    return single_rank || !world ? 1 : world->count();
+    return single_rank || !world ? 1 : world->count;
 }
 
 int rank() {
-    return single_rank || !world ? 0 : world->rank();
+    return single_rank || !world ? 0 : world->rank;
 }
 
 bool is_root() {
@@ -166,7 +166,7 @@ int finish(int status, Callback<void()> report_error) {
     }
     const auto all = exchange_headers({Collective::finish, 0, status});
     const auto failure = first_failure(all);
-    if (failure - all.begin() == world->rank()) report_error();
+    if (failure - all.begin() == world->rank) report_error();
     end_mpi();
     if (failure != all.end()) return static_cast<int>(failure->status);
     return is_stopped(all) ? stopped_status : 0;

@@ -31,9 +31,6 @@ private:
 /// any part that its worker has not started.
 class ThreadPool {
 public:
-    ThreadPool() = default;
-    ThreadPool(const ThreadPool&) = delete;
-    ThreadPool& operator=(const ThreadPool&) = delete;
     ~ThreadPool();
 
     /// Calls `work(part)`, which must not throw, for each part in [0, parts). A part goes to the
