@@ -1,7 +1,6 @@
 #include "report/clusters.hpp"
 
 #include <cmath>
-
 #include <set>
 
 #include "math/eigen.hpp"
@@ -173,9 +172,6 @@ void add_candidates(const chain::Description& stage, const std::string& prefix, 
     for (const auto& one : stage.candidates) sizes.insert(one.components);
     report.add(prefix + "candidates/components", std::vector<double>(sizes.begin(), sizes.end()));
     for (const auto& model : names(gmm::Covariance{})) {
-        if (std::ranges::count(stage.candidates, model,
-                               &chain::Description::Candidate::covariance) == 0)
-            continue;
         RoundedNumbers line{std::vector(sizes.size(), std::nan("")), Strings(sizes.size(), "-")};
         for (const auto& one : stage.candidates) {
             if (one.covariance != model) continue;
@@ -183,6 +179,7 @@ void add_candidates(const chain::Description& stage, const std::string& prefix, 
             line.shown[at] = one.degenerate ? "degenerate" : fmt::format("{:.1f}", value_of(one));
             if (!one.degenerate) line.values[at] = value_of(one);
         }
+        if (std::ranges::count(line.shown, "-") == std::ssize(sizes)) continue;  // not tried
         report.add(fmt::format("{}candidates/{}/{}", prefix, stage.criterion, model), line);
     }
 }

@@ -48,7 +48,7 @@ Columns results_of(std::span<const Run> runs) {
         const auto set = [&](const std::string& name, const Report::Value& value) {
             set_cell(columns, name, "", run, std::ssize(runs), value);
         };
-        for (const auto& [key, value] : runs[run].report.entries()) {
+        for (const auto& [key, value] : runs[run].report.entries) {
             if (key.starts_with("history/") || key.find("settings/") != std::string::npos) continue;
             if (const auto* estimate = std::get_if<Estimate>(&value)) {
                 set(key, estimate->value);
@@ -86,10 +86,9 @@ Columns differing_options(Columns options, const Columns& results) {
     }
     Columns named = kept;
     for (Column& option : named) {
-        if (std::ranges::count(kept, option.name, &Column::name) +
-                std::ranges::count(results, option.name, &Column::name) >
-            1)
-            option.name = option.tool + '/' + option.name;
+        const Index uses = std::ranges::count(kept, option.name, &Column::name) +
+                           std::ranges::count(results, option.name, &Column::name);
+        if (uses > 1) option.name = option.tool + '/' + option.name;
     }
     return named;
 }

@@ -19,9 +19,7 @@ constexpr double fewest_effective_samples = 5;
 
 Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                              const elbo::Options& options, bool per_variable, Progress& progress) {
-    const auto add = [&](std::string name, Estimate estimate) {
-        terms.emplace_back(std::move(name), estimate);
-    };
+    const auto add = [&](const std::string& name, Estimate term) { terms.add(name, term); };
     Phases phases(progress);
     const auto rows =
         measure_rows(posterior_set, decoder, options, phases.next(decoder ? 0.7 : 0.1));
@@ -66,22 +64,16 @@ Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo
             "raise --importance-samples");
 }
 
-Report Decomposition::report() const {
-    Report result;
-    for (const auto& [name, estimate] : terms) result.add(name, estimate);
-    return result;
-}
-
 store::Document Decomposition::table() const {
     Strings names;
     std::vector<double> values;
-    for (const auto& [name, estimate] : terms) {
+    for (const auto& [name, term] : terms.entries) {
+        const auto& estimate = std::get<Estimate>(term);
         names.push_back(name);
         values.insert(values.end(), {estimate.value, estimate.error});
     }
-    store::Document result{.data =
-                               Table{rows_of(Array::of(values).reshaped({std::ssize(names), 2})),
-                                     {{"value", "standard_error"}}}};
+    const Rows rows = rows_of(Array::of(values).reshaped({std::ssize(names), 2}));
+    store::Document result{.data = Table{rows, {{"value", "standard_error"}}}};
     result.rows.add("name", rows_of(Array::of(names)));
     return result;
 }

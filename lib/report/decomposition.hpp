@@ -12,11 +12,11 @@ struct Decomposition {
     Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                   const elbo::Options& options, bool per_variable, Progress& progress);
 
-    Report report() const;
+    Report report() const { return terms; }
     /// A row for each term.
     store::Document table() const;
 
-    std::vector<std::pair<std::string, Estimate>> terms;
+    Report terms;  ///< each an Estimate
 };
 
 }  // namespace latent

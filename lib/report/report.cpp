@@ -61,9 +61,8 @@ void put(nlohmann::ordered_json& object, const std::string& key, const Estimate&
 
 nlohmann::ordered_json object_of(const Report& report) {
     auto object = nlohmann::ordered_json::object();
-    for (const auto& entry : report.entries()) {
+    for (const auto& entry : report.entries)
         std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
-    }
     return object;
 }
 
@@ -79,7 +78,7 @@ std::string text_of(const Report::Value& value) {
 
 std::string Report::lines() const {
     std::string text;
-    for (const auto& [key, value] : entries_)
+    for (const auto& [key, value] : entries)
         text += fmt::format("{}\t{}\n", escape_formula(printable(key)), cell(value));
     return text;
 }
@@ -92,7 +91,7 @@ std::string table_lines(std::span<const Report> rows) {
     Strings header;
     std::map<std::string, std::size_t> columns;
     for (const Report& row : rows) {
-        for (const auto& entry : row.entries()) {
+        for (const auto& entry : row.entries) {
             if (columns.emplace(entry.first, header.size()).second)
                 header.push_back(escape_formula(printable(entry.first)));
         }
@@ -100,7 +99,7 @@ std::string table_lines(std::span<const Report> rows) {
     std::string text = join(header, "\t") + '\n';
     for (const Report& row : rows) {
         Strings cells(header.size());
-        for (const auto& [key, value] : row.entries()) cells[columns[key]] = cell(value);
+        for (const auto& [key, value] : row.entries) cells[columns[key]] = cell(value);
         text += join(cells, "\t") + '\n';
     }
     return text;

@@ -16,17 +16,13 @@ struct RoundedNumbers {
 };
 
 /// Ordered keys and values, written as lines of text or as JSON.
-class Report {
-public:
+struct Report {
     using Value = std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate,
                                RoundedNumbers>;
 
     void add(std::string key, Value value) {
-        entries_.emplace_back(std::move(key), std::move(value));
+        entries.emplace_back(std::move(key), std::move(value));
     }
-
-    using Entries = std::vector<std::pair<std::string, Value>>;
-    const Entries& entries() const { return entries_; }
 
     /// key<TAB>value lines. The items of a list are joined with commas, and an estimate adds its
     /// error as a third field.
@@ -34,8 +30,7 @@ public:
     /// An error is under KEY_standard_error.
     std::string json() const;
 
-private:
-    Entries entries_;
+    std::vector<std::pair<std::string, Value>> entries;
 };
 
 /// A value as lines show it.

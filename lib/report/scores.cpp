@@ -86,18 +86,16 @@ void add_zero_shot(const metrics::Confusion& table, const ZeroShot& setting, Rep
 }
 
 void add_classes(const metrics::Confusion& table, Report& report) {
-    for (const auto& [name, predictions] : table.cells) {
+    for (const auto& [name, results] : table.cells) {
         report.add("class_accuracy/" + escape_slashes(name), table.accuracy_of(name));
         report.add("class_rows/" + escape_slashes(name), table.rows_of(name));
     }
 }
 
 void add_confusion(const metrics::Confusion& table, Report& report) {
-    for (const auto& [name, predictions] : table.cells) {
-        for (const auto& [prediction, count] : predictions)
-            report.add(
-                fmt::format("confusion/{}/{}", escape_slashes(name), escape_slashes(prediction)),
-                count);
+    for (const auto& [name, results] : table.cells) {
+        for (const auto& [result, count] : results)
+            report.add("confusion/" + escape_slashes(name) + '/' + escape_slashes(result), count);
     }
 }
 
@@ -182,11 +180,10 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
             fmt::format("leaving out {} that gmm-fit --known pinned", counted(pinned, "row")));
     }
     const metrics::Confusion table(true_names, predictions);
+    const Index missing = truth->rows() - table.rows;
     progress.note(fmt::format("comparing {} with {} on {}{}", options.predicted, options.truth,
                               counted(table.rows, "row"),
-                              table.rows < truth->rows() ? fmt::format("; {} more lack a value",
-                                                                       truth->rows() - table.rows)
-                                                         : ""));
+                              missing > 0 ? fmt::format("; {} more lack a value", missing) : ""));
     Report report;
     if (is_prediction(options.predicted)) {
         const auto zero_shot =
