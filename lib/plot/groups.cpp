@@ -30,9 +30,8 @@ std::vector<Group> groups_of(const Annotation& annotation) {
             names.push_back(entry.first);
     }
     sort_naturally(names);
-    const bool numbered = clusters && std::ranges::all_of(names, [](const auto& name) {
-                              return parse_integer(name) >= 0;
-                          });
+    const auto is_number = [](const auto& name) { return parse_integer(name) >= 0; };
+    const bool numbered = clusters && std::ranges::all_of(names, is_number);
     std::vector<Group> all;
     for (const auto& name : names)
         all.push_back({name, numbered ? parse_integer(name).value() : std::ssize(all),

@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "chain/results.hpp"
-
 #include "formats/read/read.hpp"
-
 #include "store/io/input.hpp"
 #include "table/views.hpp"
 

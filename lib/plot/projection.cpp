@@ -72,6 +72,7 @@ Projection::Projection(const Table& table)
     Matrix<double> rotation = cross_product(product(rows, basis, Transpose::right));
     const auto eigenvalues = eigen_decompose(rotation);
     const Matrix<double> directions = product(rotation, basis);
+    const double total = dot(rows.values(), rows.values());
     titles.resize(2);
     for (const Index a : {0, 1}) {
         const auto direction = directions.row(basis.rows() - 1 - a);
@@ -79,11 +80,9 @@ Projection::Projection(const Table& table)
             1, std::ranges::max(direction, {}, [](double value) { return std::abs(value); }));
         for (Index j = 0; j < width; ++j)
             axes_(a, j) = sign * direction[j] / (standardised ? scales[j] : 1);
-        titles[a] = fmt::format(
-            "PC {} ({}% of {}variance)", a + 1,
-            format_number(
-                100 * eigenvalues[basis.rows() - 1 - a] / dot(rows.values(), rows.values()), 1),
-            standardised ? "standardised " : "");
+        titles[a] = fmt::format("PC {} ({}% of {}variance)", a + 1,
+                                format_number(100 * eigenvalues[basis.rows() - 1 - a] / total, 1),
+                                standardised ? "standardised " : "");
     }
 }
 

@@ -1,5 +1,3 @@
-
-
 #include <cairo-pdf.h>
 
 #include <numbers>

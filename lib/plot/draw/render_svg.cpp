@@ -1,6 +1,7 @@
-
-
 #include <fmt/format.h>
+
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
 #include "base/text.hpp"
 #include "plot/draw/render.hpp"
@@ -9,18 +10,10 @@ namespace latent::plot {
 namespace {
 
 std::string base64(std::string_view bytes) {
-    constexpr std::string_view digits =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::string text;
-    for (std::size_t at = 0; at < bytes.size(); at += 3) {
-        const auto three = bytes.substr(at, 3);
-        unsigned bits = 0;
-        for (std::size_t i = 0; i < three.size(); ++i)
-            bits |= static_cast<unsigned char>(three[i]) << (16 - 8 * i);
-        for (std::size_t i = 0; i < 4; ++i)
-            text += i <= three.size() ? digits[bits >> (18 - 6 * i) & 63] : '=';
-    }
-    return text;
+    using namespace boost::archive::iterators;
+    using Digits = base64_from_binary<transform_width<const char*, 6, 8>>;
+    std::string text(Digits(bytes.data()), Digits(bytes.data() + bytes.size()));
+    return text.append((3 - bytes.size() % 3) % 3, '=');
 }
 
 std::string coordinates(const std::vector<Point>& points) {

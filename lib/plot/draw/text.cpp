@@ -2,7 +2,7 @@
 
 #include <cairo-ft.h>
 
-#include <bit>
+#include <boost/locale/utf.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,35 +10,25 @@
 namespace latent::plot {
 namespace {
 
-bool is_character(char32_t code) {
-    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) &&
-           (code < 0xfdd0 || code > 0xfdef) && (code & 0xfffe) != 0xfffe;
-}
+using Utf8 = boost::locale::utf::utf_traits<char>;
 
 std::string encode_utf8(std::u32string_view codes) {
     std::string text;
-    for (const char32_t code : codes) {
-        int more = 0;
-        for (const char32_t least : {0x80, 0x800, 0x10000}) more += code >= least ? 1 : 0;
-        text += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | code >> 6 * more);
-        while (more-- > 0) text += static_cast<char>(0x80 | (code >> 6 * more & 0x3f));
-    }
+    for (const char32_t code : codes) Utf8::encode(code, std::back_inserter(text));
     return text;
 }
 
-/// Control characters are escaped, and invalid UTF-8 becomes U+FFFD.
+/// Control characters are escaped. Invalid bytes and Unicode's noncharacters become U+FFFD.
 std::u32string decode_utf8(std::string_view text) {
     const std::string bytes = printable(text);
     std::u32string codes;
-    for (std::string_view rest = bytes; !rest.empty();) {
-        const auto first = static_cast<unsigned char>(rest[0]);
-        const int ones = std::countl_one(first);
-        const auto sequence = rest.substr(0, ones == 0 ? 1 : ones);
-        char32_t code = first & (0x7fU >> ones);
-        for (const char byte : sequence.substr(1)) code = code << 6 | (byte & 0x3f);
-        const bool valid = is_character(code) && encode_utf8({&code, 1}) == sequence;
+    for (auto at = bytes.begin(); at != bytes.end();) {
+        auto next = at;
+        const char32_t code = Utf8::decode(next, bytes.end());  // above U+10FFFF if it fails
+        const bool valid =
+            code <= 0x10ffff && (code < 0xfdd0 || code > 0xfdef) && (code & 0xfffe) != 0xfffe;
         codes += valid ? code : U'\ufffd';
-        rest.remove_prefix(valid ? sequence.size() : 1);
+        at = valid ? next : at + 1;
     }
     return codes;
 }

@@ -15,8 +15,7 @@ using Owner = std::unique_ptr<T, void (*)(T*)>;
 /// At font size 1.
 double text_width(std::string_view text);
 
-/// A user's text, safe for XML, and without as much of its middle as it takes to fit at font
-/// size 1.
+/// A user's text, safe for XML, and shortened in the middle so as to fit at font size 1.
 std::string elide(std::string_view text, double max_width);
 
 /// Draws `text` from the origin. Gives the first character that no font has, if any.

@@ -104,12 +104,10 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
         std::min({small_font, 0.6 * cell,
                   small_font * (cell - 3) / Label{format_number(real(greatest), 0)}.width()});
     Drawing drawing;
-    if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0)
-        drawing.add(Label{fmt::format("without {} with no value", counted(left_out, "row")),
-                          {box.right, -7},
-                          Align::end,
-                          small_font,
-                          300});
+    if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0) {
+        const auto note = fmt::format("without {} with no value", counted(left_out, "row"));
+        drawing.add(Label{note, {box.right, -7}, Align::end, small_font, 300});
+    }
     for (Index i = 0; i < std::ssize(classes); ++i) {
         const Index total = table.rows_of(classes[i]);
         for (Index j = 0; j < std::ssize(results); ++j) {
@@ -119,12 +117,9 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
             const Box square{real(j) * cell, real(i) * cell, real(j + 1) * cell,
                              real(i + 1) * cell};
             drawing.add(Patch{square.corners(), blues(fraction)});
-            if (size >= 4.5)
-                drawing.add(Label{.text = format_number(real(count), 0),
-                                  .at = square.centre(),
-                                  .align = Align::middle,
-                                  .size = size,
-                                  .colour = fraction > 0.6 ? white : black});
+            Label label{format_number(real(count), 0), square.centre(), Align::middle, size};
+            label.colour = fraction > 0.6 ? white : black;
+            if (size >= 4.5) drawing.add(label);
         }
     }
     drawing.add(Line{box.corners(), {}, true});

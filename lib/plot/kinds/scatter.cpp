@@ -36,9 +36,8 @@ struct Colouring {
     void by_group(const Annotation& by) {
         groups = groups_of(by);
         legend.title = by.name;
-        const bool repeats = std::ranges::count_if(groups, [](const Group& group) {
-                                 return group.style >= 0;
-                             }) > distinct_colours;
+        const auto is_coloured = [](const Group& group) { return group.style >= 0; };
+        const bool repeats = std::ranges::count_if(groups, is_coloured) > distinct_colours;
         const bool large = markers.size() >= least_mean_size_for_tags * groups.size();
         const bool short_names = std::ranges::all_of(
             groups, [](const Group& group) { return group.style < 0 || group.name.size() <= 3; });
@@ -193,7 +192,6 @@ Drawing scatter(const store::Document& input, const Strings& columns, const std:
     Drawing drawing;
     draw_dots(drawing, frame.box, dots);
     const bool by_cluster = grouping && grouping->name == "cluster";
-
     for (Index k = 0; k < std::ssize(contours); ++k) {
         if (!std::ranges::all_of(contours[k], is_finite_point)) continue;
         const Pen pen =

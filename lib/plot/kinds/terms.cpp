@@ -2,7 +2,6 @@
 #include "plot/draw/colours.hpp"
 #include "plot/draw/legend.hpp"
 #include "plot/kinds/kinds.hpp"
-#include "plot/kinds/term_names.hpp"
 
 namespace latent::plot {
 namespace {
@@ -69,11 +68,9 @@ double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estim
             drawing.add(Patch{Box{x(0), y - 4, x(value), y + 4}.corners(), group_colour(f)});
             if (error > 0)
                 drawing.add(Line{{{x(value - error), y}, {x(value + error), y}}, {black, 0.8}});
-            drawing.add(Label{
-                format_number(value, 2) + (error >= 0.005 ? " ± " + format_number(error, 2) : ""),
-                {frame.box.right + 5, y},
-                Align::start,
-                7});
+            const auto text =
+                format_number(value, 2) + (error >= 0.005 ? " ± " + format_number(error, 2) : "");
+            drawing.add(Label{text, {frame.box.right + 5, y}, Align::start, 7});
         }
     }
     drawing.add(Line{{{x(0), top}, {x(0), frame.box.bottom}}, {black, 0.4}});
@@ -82,6 +79,28 @@ double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estim
 }
 
 }  // namespace
+
+std::string term_title(std::string key) {
+    for (const auto& [from, to] : {std::pair("elbo", "ELBO"),
+                                   {"kl", "KL"},
+                                   {"mmd", "MMD"},
+                                   {"log_n", "ceiling, log N"},
+                                   {"log_likelihood", "log-likelihood"},
+                                   {"within_", "within-"},
+                                   {"dimension_", "dimension-wise "},
+                                   {"/", " of "},
+                                   {"_", " "}})
+        key = replace_all(key, from, to);
+    return key;
+}
+
+void require_terms(const Strings& chosen, const Strings& known) {
+    for (const auto& term : chosen) {
+        if (!position(known, term))
+            throw Error("there is no term {}; --terms can be {}", in_quotes(term),
+                        join(known, ", "));
+    }
+}
 
 Drawing terms(std::span<const store::Document> inputs, const Strings& chosen) {
     Strings known;

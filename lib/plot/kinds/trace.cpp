@@ -1,7 +1,6 @@
 #include "plot/draw/colours.hpp"
 #include "plot/draw/legend.hpp"
 #include "plot/kinds/kinds.hpp"
-#include "plot/kinds/term_names.hpp"
 
 namespace latent::plot {
 namespace {
@@ -13,6 +12,8 @@ struct TracePanel {
             return std::ranges::all_of(entry.second, [](double value) { return value == 0; });
         });
     }
+    /// EM's trace starts before its first iteration, and a network's after its first epoch.
+    double first_step() const { return is_em ? 0 : 1; }
 
     std::string term;
     std::string step;  ///< "epoch", or the like
@@ -53,17 +54,12 @@ void add_panels(std::vector<TracePanel>& panels, const store::Document& input, I
             "it holds no trace of a fit; name the output of gmm-fit, vae-train or vade-cluster");
 }
 
-/// EM's trace starts before its first iteration, and a network's after its first epoch.
-double first_step(const TracePanel& panel) {
-    return panel.is_em ? 0 : 1;
-}
-
 Frame frame_for(const TracePanel& panel, const Box& box) {
     Axis across{panel.step, true};
     Axis up{panel.is_em ? "nats" : "nats per row"};
     for (const auto& [file, values] : panel.series) {
-        across.include(first_step(panel));
-        across.include(first_step(panel) + real(std::ssize(values) - 1));
+        across.include(panel.first_step());
+        across.include(panel.first_step() + real(std::ssize(values) - 1));
         for (const double value : values) up.include(value);
     }
     // EM may start at the optimum, and then only rounding moves it.
@@ -124,7 +120,7 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
             std::vector<Point> points;
             for (Index step = 0; step < std::ssize(values); ++step) {
                 if (is_drawable(values[step]))
-                    points.push_back(frame(first_step(panels[i]) + real(step), values[step]));
+                    points.push_back(frame(panels[i].first_step() + real(step), values[step]));
             }
             drawing.add(Line{points, pen_for(file)});
             if (!points.empty()) drawing.add(Marker::of_group(file).at(points.back(), 2));
