@@ -14,27 +14,24 @@ struct Arguments {
 };
 
 cli::Tool declare(Arguments& args) {
-    auto tool =
-        cli::Tool("latent-score", "compare results with known labels or factors")
-            .output(store::Content::text)
-            .option("truth NAME", args.score.truth,
-                    "the entry of `/rows` that holds the true classes")
-            .option("predicted NAME", args.score.predicted,
-                    "the entry that holds the results; by default those of the last stage")
-            .flag("per-class", args.score.per_class, "also give the accuracy of each class")
-            .flag("confusion", args.score.confusion,
-                  "also count the rows for each pair of class and result")
-            .option("factors NAME,NAME,...", args.factors,
-                    "score the embedding against these entries, the true factors of the rows")
-            .seed(args.seed)
-            .check([](cli::Given& given) {
-                if (given("factors")) {
-                    given.refuse({"truth", "predicted", "per-class", "confusion"},
-                                 "with --factors");
-                } else {
-                    given.refuse({"seed"}, "without --factors");
-                }
-            });
+    cli::Tool tool("latent-score", "compare results with known labels or factors");
+    tool.output(store::Content::text)
+        .option("truth NAME", args.score.truth, "the entry of `/rows` that holds the true classes")
+        .option("predicted NAME", args.score.predicted,
+                "the entry that holds the results; by default those of the last stage")
+        .flag("per-class", args.score.per_class, "also give the accuracy of each class")
+        .flag("confusion", args.score.confusion,
+              "also count the rows for each pair of class and result")
+        .option("factors NAME,NAME,...", args.factors,
+                "score the embedding against these entries, the true factors of the rows")
+        .seed(args.seed)
+        .check([](cli::Given& given) {
+            if (given("factors")) {
+                given.refuse({"truth", "predicted", "per-class", "confusion"}, "with --factors");
+            } else {
+                given.refuse({"seed"}, "without --factors");
+            }
+        });
     return with_reports(tool, args.reports);
 }
 

@@ -1,7 +1,6 @@
 #include "cli/runtime/main.hpp"
 #include "store/layout.hpp"
-#include "synth/blobs.hpp"
-#include "synth/sprites.hpp"
+#include "synth/synth.hpp"
 
 namespace {
 

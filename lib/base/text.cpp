@@ -48,14 +48,12 @@ std::string uppercase(std::string_view text) {
 }
 
 Strings split(std::string_view text, char separator) {
-    Strings parts(1);
-    for (const char c : text) {
-        if (c == separator) {
-            parts.emplace_back();
-        } else {
-            parts.back() += c;
-        }
+    Strings parts;
+    for (auto at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+        parts.emplace_back(text.substr(0, at));
+        text.remove_prefix(at + 1);
     }
+    parts.emplace_back(text);
     return parts;
 }
 

@@ -6,15 +6,10 @@
 #include "parallel/ranks.hpp"
 
 namespace latent {
-namespace {
-
-thread_local CheckpointScope* current_scope = nullptr;
-
-}  // namespace
 
 CheckpointScope::CheckpointScope(Journal* journal)
     : journal_(journal),
-      outer_(std::exchange(current_scope, this)),
+      outer_(std::exchange(innermost, this)),
       inside_task_(is_inside_task()),
       requests_seen_(journal ? journal->requests() : 0) {}
 
@@ -28,13 +23,11 @@ CheckpointScope::CheckpointScope(const CheckpointScope& parent, Index task)
 }
 
 CheckpointScope::~CheckpointScope() {
-    current_scope = outer_;
+    innermost = outer_;
 }
 
 Journal* CheckpointScope::current_journal() {
-    return current_scope && current_scope->inside_task_ == is_inside_task()
-               ? current_scope->journal_
-               : nullptr;
+    return innermost && innermost->inside_task_ == is_inside_task() ? innermost->journal_ : nullptr;
 }
 
 bool CheckpointScope::is_due() {

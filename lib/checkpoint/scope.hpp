@@ -45,6 +45,7 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
     static constexpr Clock::duration min_interval = std::chrono::seconds(1);
+    static inline thread_local CheckpointScope* innermost = nullptr;
 
     void store(std::string bytes);
 

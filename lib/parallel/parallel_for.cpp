@@ -15,23 +15,21 @@
 namespace latent {
 namespace {
 
+#ifdef __x86_64__
 /// x86 takes a hundred times longer over denormal numbers, which optimisers produce in bulk.
 class FlushDenormals {
-#ifdef __x86_64__
 public:
-    FlushDenormals() {
-        _mm_setcsr(saved_ | flush_results | flush_operands);
-    }
-    ~FlushDenormals() {
-        _mm_setcsr(saved_);
-    }
+    FlushDenormals() { _mm_setcsr(saved_ | flush_results | flush_operands); }
+    ~FlushDenormals() { _mm_setcsr(saved_); }
 
 private:
     static constexpr unsigned flush_results = 0x8000;
     static constexpr unsigned flush_operands = 0x0040;
     unsigned saved_ = _mm_getcsr();
-#endif
 };
+#else
+class FlushDenormals {};
+#endif
 
 thread_local bool inside_task = false;
 

@@ -23,38 +23,6 @@ bool have_same_rows(const store::Document& first, const store::Document& second)
                               });
 }
 
-store::Document add_results(store::Document input, const store::Document& model,
-                            Progress& progress) {
-    const Table table = input.table();
-    const auto stages = chain::remaining_stages(model, input);
-    const chain::Chain remaining(stages);
-    std::vector<Rows> embeddings;
-    std::map<std::string, std::vector<Rows>> results;
-    within(input.name, [&] {
-        const Rows rows = match_columns(table, remaining.schema()).values;
-        for_each_block(
-            *rows, {0, rows->rows()}, remaining.block_rows(), [&](Index first, const Array& block) {
-                progress.advance(static_cast<double>(first) / static_cast<double>(rows->rows()),
-                                 "applying the model");
-                const auto part = remaining.apply(block, {first});
-                if (part.embedding) embeddings.push_back(part.embedding);
-                for (const auto& [name, values] : part.rows) results[name].push_back(values);
-            });
-    });
-    if (input.data) input.embedding = nullptr;
-    if (!embeddings.empty()) input.embedding = stacked(embeddings);
-    for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
-    // Only the fit knew which of its rows were pinned to a cluster.
-    if (have_same_rows(input, model)) {
-        for (const auto& [name, values] : model.rows) {
-            if (results.contains(name)) input.rows.remove(name);
-            if (!input.rows.find(name)) input.rows.add(name, values);
-        }
-    }
-    input.stages = model.stages;
-    return input;
-}
-
 }  // namespace
 
 bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
@@ -102,7 +70,36 @@ bool PlotInput::implies_reconstructions() const {
 }
 
 store::Document PlotInput::with_results(Progress& progress) const {
-    return model ? add_results(rows, model->file, progress) : rows;
+    store::Document input = rows;
+    if (!model) return input;
+    const Table table = input.table();
+    const auto stages = chain::remaining_stages(model->file, input);
+    const chain::Chain remaining(stages);
+    std::vector<Rows> embeddings;
+    std::map<std::string, std::vector<Rows>> results;
+    within(input.name, [&] {
+        const Rows matched = match_columns(table, remaining.schema()).values;
+        const auto apply = [&](Index first, const Array& block) {
+            progress.advance(static_cast<double>(first) / static_cast<double>(matched->rows()),
+                             "applying the model");
+            const auto part = remaining.apply(block, {first});
+            if (part.embedding) embeddings.push_back(part.embedding);
+            for (const auto& [name, values] : part.rows) results[name].push_back(values);
+        };
+        for_each_block(*matched, {0, matched->rows()}, remaining.block_rows(), apply);
+    });
+    if (input.data) input.embedding = nullptr;
+    if (!embeddings.empty()) input.embedding = stacked(embeddings);
+    for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
+    // Only the fit knew which of its rows were pinned to a cluster.
+    if (have_same_rows(input, model->file)) {
+        for (const auto& [name, values] : model->file.rows) {
+            if (results.contains(name)) input.rows.remove(name);
+            if (!input.rows.find(name)) input.rows.add(name, values);
+        }
+    }
+    input.stages = model->file.stages;
+    return input;
 }
 
 }  // namespace latent::plot

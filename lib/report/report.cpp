@@ -10,8 +10,7 @@
 namespace latent {
 namespace {
 
-template <class T>
-std::string field(const T& value) {
+std::string field(const auto& value) {
     return printable(fmt::to_string(value));
 }
 
@@ -49,8 +48,7 @@ void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNu
     object[key] = numbers.values;
 }
 
-template <class T>
-void put(nlohmann::ordered_json& object, const std::string& key, const T& value) {
+void put(nlohmann::ordered_json& object, const std::string& key, const auto& value) {
     object[key] = value;
 }
 

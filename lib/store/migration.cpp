@@ -23,12 +23,6 @@ bool has_text(const Record& stage, const std::string& name, const std::string& t
     return stage.values.contains(name) && stage.values.at(name) == Record::Value(text);
 }
 
-void rename_keys(auto& entries) {
-    for (const auto& [from, to] : renamed_keys) {
-        if (auto entry = entries.extract(from)) entries[to] = entry.mapped();
-    }
-}
-
 /// Every network was dense, with a ReLU after each layer but the last.
 void list_layers(Record& stage, const std::string& network) {
     const Index depth = stage.array("hidden", {Record::any}).size() + 1;
@@ -55,8 +49,10 @@ void migrate_stage(Record& stage) {
     const std::string checksum = stage.checksum();
     if (!stage.values.try_emplace("source_checksum", checksum).second)
         stage.values["noise_checksum"] = checksum;
-    rename_keys(stage.values);
-    rename_keys(stage.arrays);
+    for (const auto& [from, to] : renamed_keys) {
+        if (auto value = stage.values.extract(from)) stage.values[to] = value.mapped();
+        if (auto array = stage.arrays.extract(from)) stage.arrays[to] = array.mapped();
+    }
     if (has_text(stage, "prior/gp_target", "departures"))
         stage.values["prior/gp_target"] = "squared_deviations";
     if (!stage.arrays.contains("hidden")) return;

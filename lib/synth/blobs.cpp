@@ -1,4 +1,4 @@
-#include "synth/blobs.hpp"
+#include "synth/synth.hpp"
 
 #include <cmath>
 #include <limits>

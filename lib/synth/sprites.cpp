@@ -1,4 +1,4 @@
-#include "synth/sprites.hpp"
+#include "synth/synth.hpp"
 
 #include <array>
 #include <cmath>

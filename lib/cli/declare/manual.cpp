@@ -16,6 +16,18 @@ Strings wrap(std::string_view text, std::size_t width) {
     return lines;
 }
 
+/// "-k, --components K"
+std::string synopsis(const Option& option) {
+    return fmt::format("{}--{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
+                       option.name, option.placeholder.empty() ? "" : ' ' + option.placeholder);
+}
+
+std::string help_with_default(const Option& option) {
+    return option.default_value.empty()
+               ? option.help
+               : fmt::format("{} (default: {})", option.help, option.default_value);
+}
+
 std::string literal(std::string_view text) {
     auto result = replace_all(replace_all(text, "\\", "\\e"), "-", "\\-");
     return replace_all(replace_all(replace_all(result, "'", "\\(aq"), "^", "\\(ha"), "~", "\\(ti");
@@ -68,10 +80,10 @@ std::string help_text(const Tool& tool, const ManualText& text) {
     std::string out = fmt::format("Usage: {} {}\n\n{}\n\nOptions:\n", tool.name, tool.usage(),
                                   plain(text.description.at(0), 0));
     for (const Option& option : tool.options) {
-        std::string lead = (option.letter != 0 ? "  " : "      ") + option.synopsis();
+        std::string lead = (option.letter != 0 ? "  " : "      ") + synopsis(option);
         lead += lead.size() + 2 > margin ? '\n' + std::string(margin, ' ')
                                          : std::string(margin - lead.size(), ' ');
-        out += lead + plain(option.description(), margin) + '\n';
+        out += lead + plain(help_with_default(option), margin) + '\n';
     }
     out += "\nExamples:\n";
     for (const auto& example : text.examples)
@@ -93,8 +105,8 @@ std::string man_page(const Tool& tool, const ManualText& text, std::string_view 
     page += section("DESCRIPTION", description);
     page += ".SH OPTIONS\n";
     for (const Option& option : tool.options) {
-        page += fmt::format(".TP\n\\fB{}\\fR\n{}", literal(option.synopsis()),
-                            prose(option.description()));
+        page += fmt::format(".TP\n\\fB{}\\fR\n{}", literal(synopsis(option)),
+                            prose(help_with_default(option)));
     }
     page += section("INPUT", text.input);
     page += section("OUTPUT", text.output);

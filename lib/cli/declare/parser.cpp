@@ -57,8 +57,7 @@ std::vector<CommandLine::Setting> read_configuration(const Tool& tool, const std
     const auto text = within(
         path, [&] { return formats::Text(*store::Input(store::Location(path)).file(), "UTF-8"); });
     std::vector<CommandLine::Setting> settings;
-    Index number = 0;
-    for (const auto& whole : split(text.view(), '\n')) {
+    for (Index number = 0; const auto& whole : split(text.view(), '\n')) {
         const auto origin = fmt::format("{} line {}: ", path, ++number);
         const auto line = trim(whole);
         if (line.empty() || line.starts_with('#')) continue;

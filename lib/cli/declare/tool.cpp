@@ -4,15 +4,6 @@
 
 namespace latent::cli {
 
-std::string Option::synopsis() const {
-    return fmt::format("{}--{}{}", letter != 0 ? fmt::format("-{}, ", letter) : "", name,
-                       placeholder.empty() ? "" : ' ' + placeholder);
-}
-
-std::string Option::description() const {
-    return default_value.empty() ? help : fmt::format("{} (default: {})", help, default_value);
-}
-
 void Given::refuse(const Strings& options, std::string_view reason) {
     refused_.insert(options.begin(), options.end());
     for (const auto& option : options) {

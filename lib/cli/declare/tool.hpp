@@ -25,11 +25,6 @@ struct Option {
 
     std::function<void(std::string_view)> set{};
     std::function<Strings()> values{};
-
-    /// "-k, --components K"
-    std::string synopsis() const;
-    /// The help with the default after it.
-    std::string description() const;
 };
 
 /// The options that the user gave, for rules about those that go together.

@@ -34,17 +34,6 @@ std::string excerpts_of(const std::string& path) {
     return excerpts;
 }
 
-/// Ranks rely on computing the same bits.
-void require_same_processors() {
-    const Strings kinds = ranks::gather(describe_kernels() + " and " + blas_description());
-    const auto unlike = std::ranges::adjacent_find(kinds, std::not_equal_to());
-    if (unlike == kinds.end()) return;
-    throw Error(
-        "the ranks must have the same kind of processor, but one has {}, and another {}; with "
-        "Slurm, add a --constraint",
-        unlike[0], unlike[1]);
-}
-
 }  // namespace
 
 bool ranks_agree(const std::string& own) {
@@ -78,7 +67,14 @@ void agree_on_resources(std::optional<Index> threads, Size memory) {
 
 void require_agreement(const Tool& tool, const Strings& inputs) {
     if (ranks::count() == 1) return;
-    require_same_processors();
+    // Ranks rely on computing the same bits.
+    const Strings kinds = ranks::gather(describe_kernels() + " and " + blas_description());
+    if (const auto at = std::ranges::adjacent_find(kinds, std::not_equal_to()); at != kinds.end())
+        throw Error(
+            "the ranks must have the same kind of processor, but one has {}, and another {}; with "
+            "Slurm, add a --constraint",
+            at[0], at[1]);
+
     std::string options;
     for (const Option& option : tool.options) {
         if (option.recorded)

@@ -11,31 +11,30 @@ double Label::width() const {
 }
 
 void Drawing::add(Mark mark) {
+    const auto include = [&](Point centre, double across = 0, double down = 0) {
+        bounds_ = {
+            std::min(bounds_.left, centre.x - across), std::min(bounds_.top, centre.y - down),
+            std::max(bounds_.right, centre.x + across), std::max(bounds_.bottom, centre.y + down)};
+    };
     if (auto* label = std::get_if<Label>(&mark)) {
         label->text = elide(label->text, label->max_width / label->size);
         const double half = label->width() / 2;
         const double shift = (1 - 2 * label->anchor()) * half;
         if (label->upward) {
-            extend_bounds({label->at.x, label->at.y - shift}, 0.6 * label->size, half);
+            include({label->at.x, label->at.y - shift}, 0.6 * label->size, half);
         } else {
-            extend_bounds({label->at.x + shift, label->at.y}, half, 0.6 * label->size);
+            include({label->at.x + shift, label->at.y}, half, 0.6 * label->size);
         }
     } else if (const auto* line = std::get_if<Line>(&mark)) {
-        for (const Point point : line->points) extend_bounds(point, 0, 0);
+        for (const Point point : line->points) include(point);
     } else if (const auto* patch = std::get_if<Patch>(&mark)) {
-        for (const Point corner : patch->corners) extend_bounds(corner, 0, 0);
+        for (const Point corner : patch->corners) include(corner);
     } else if (const auto* disc = std::get_if<Disc>(&mark)) {
-        extend_bounds(disc->centre, disc->radius, disc->radius);
+        include(disc->centre, disc->radius, disc->radius);
     } else {
-        for (const Point corner : std::get<Bitmap>(mark).box.corners()) extend_bounds(corner, 0, 0);
+        for (const Point corner : std::get<Bitmap>(mark).box.corners()) include(corner);
     }
     marks_.push_back(std::move(mark));
-}
-
-void Drawing::extend_bounds(Point centre, double across, double down) {
-    bounds_ = {std::min(bounds_.left, centre.x - across), std::min(bounds_.top, centre.y - down),
-               std::max(bounds_.right, centre.x + across),
-               std::max(bounds_.bottom, centre.y + down)};
 }
 
 Box Drawing::page() const {

@@ -107,8 +107,6 @@ public:
     Box page() const;
 
 private:
-    void extend_bounds(Point centre, double across, double down);
-
     std::vector<Mark> marks_;
     Box bounds_{};
 };
