@@ -6,20 +6,12 @@
 #include "parallel/ranks.hpp"
 
 namespace latent {
-namespace {
 
-thread_local CheckpointScope* current_scope = nullptr;
-
-}  // namespace
-
-CheckpointScope::CheckpointScope(Journal* journal, std::string key)
+CheckpointScope::CheckpointScope(Journal* journal)
     : journal_(journal),
-      key_(std::move(key)),
-      outer_(std::exchange(current_scope, this)),
+      outer_(std::exchange(innermost, this)),
       inside_task_(is_inside_task()),
       requests_seen_(journal ? journal->requests() : 0) {}
-
-CheckpointScope::CheckpointScope(Journal* journal) : CheckpointScope(journal, "") {}
 
 CheckpointScope::CheckpointScope(std::string_view name) : CheckpointScope(current_journal()) {
     if (journal_) key_ = fmt::format("{}/{} {}", outer_->key_, name, outer_->inner_count_++);
@@ -31,13 +23,11 @@ CheckpointScope::CheckpointScope(const CheckpointScope& parent, Index task)
 }
 
 CheckpointScope::~CheckpointScope() {
-    current_scope = outer_;
+    innermost = outer_;
 }
 
 Journal* CheckpointScope::current_journal() {
-    return current_scope && current_scope->inside_task_ == is_inside_task()
-               ? current_scope->journal_
-               : nullptr;
+    return innermost && innermost->inside_task_ == is_inside_task() ? innermost->journal_ : nullptr;
 }
 
 bool CheckpointScope::is_due() {

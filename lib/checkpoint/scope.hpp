@@ -45,8 +45,8 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
     static constexpr Clock::duration min_interval = std::chrono::seconds(1);
+    static inline thread_local CheckpointScope* innermost = nullptr;
 
-    CheckpointScope(Journal* journal, std::string key);
     void store(std::string bytes);
 
     Journal* journal_;

@@ -10,8 +10,7 @@
 namespace latent {
 namespace {
 
-template <class T>
-std::string field(const T& value) {
+std::string field(const auto& value) {
     return printable(fmt::to_string(value));
 }
 
@@ -49,8 +48,7 @@ void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNu
     object[key] = numbers.values;
 }
 
-template <class T>
-void put(nlohmann::ordered_json& object, const std::string& key, const T& value) {
+void put(nlohmann::ordered_json& object, const std::string& key, const auto& value) {
     object[key] = value;
 }
 
@@ -61,9 +59,8 @@ void put(nlohmann::ordered_json& object, const std::string& key, const Estimate&
 
 nlohmann::ordered_json object_of(const Report& report) {
     auto object = nlohmann::ordered_json::object();
-    for (const auto& entry : report.entries()) {
+    for (const auto& entry : report.entries)
         std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
-    }
     return object;
 }
 
@@ -79,7 +76,7 @@ std::string text_of(const Report::Value& value) {
 
 std::string Report::lines() const {
     std::string text;
-    for (const auto& [key, value] : entries_)
+    for (const auto& [key, value] : entries)
         text += fmt::format("{}\t{}\n", escape_formula(printable(key)), cell(value));
     return text;
 }
@@ -92,7 +89,7 @@ std::string table_lines(std::span<const Report> rows) {
     Strings header;
     std::map<std::string, std::size_t> columns;
     for (const Report& row : rows) {
-        for (const auto& entry : row.entries()) {
+        for (const auto& entry : row.entries) {
             if (columns.emplace(entry.first, header.size()).second)
                 header.push_back(escape_formula(printable(entry.first)));
         }
@@ -100,7 +97,7 @@ std::string table_lines(std::span<const Report> rows) {
     std::string text = join(header, "\t") + '\n';
     for (const Report& row : rows) {
         Strings cells(header.size());
-        for (const auto& [key, value] : row.entries()) cells[columns[key]] = cell(value);
+        for (const auto& [key, value] : row.entries) cells[columns[key]] = cell(value);
         text += join(cells, "\t") + '\n';
     }
     return text;

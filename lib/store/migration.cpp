@@ -1,4 +1,4 @@
-#include "store/migration.hpp"
+#include "store/layout.hpp"
 
 namespace latent::store {
 namespace {
@@ -23,12 +23,6 @@ bool has_text(const Record& stage, const std::string& name, const std::string& t
     return stage.values.contains(name) && stage.values.at(name) == Record::Value(text);
 }
 
-void rename_keys(auto& entries) {
-    for (const auto& [from, to] : renamed_keys) {
-        if (auto entry = entries.extract(from)) entries[to] = entry.mapped();
-    }
-}
-
 /// Every network was dense, with a ReLU after each layer but the last.
 void list_layers(Record& stage, const std::string& network) {
     const Index depth = stage.array("hidden", {Record::any}).size() + 1;
@@ -50,10 +44,15 @@ void list_column_types(Record& stage) {
 }
 
 void migrate_stage(Record& stage) {
-    // Other files know the stage by this checksum, and it seeds the noise of its samples.
-    stage.values.try_emplace("source_checksum", stage.checksum());
-    rename_keys(stage.values);
-    rename_keys(stage.arrays);
+    // Other files know the stage by its checksum, which also seeds the noise of its samples. After
+    // --model-only they know it by an earlier one.
+    const std::string checksum = stage.checksum();
+    if (!stage.values.try_emplace("source_checksum", checksum).second)
+        stage.values["noise_checksum"] = checksum;
+    for (const auto& [from, to] : renamed_keys) {
+        if (auto value = stage.values.extract(from)) stage.values[to] = value.mapped();
+        if (auto array = stage.arrays.extract(from)) stage.arrays[to] = array.mapped();
+    }
     if (has_text(stage, "prior/gp_target", "departures"))
         stage.values["prior/gp_target"] = "squared_deviations";
     if (!stage.arrays.contains("hidden")) return;
@@ -66,11 +65,13 @@ void migrate_stage(Record& stage) {
 
 void migrate_format_1(Document& document) {
     for (Record& stage : document.stages) migrate_stage(stage);
-    // Only the last command of the history tells what the rows are.
-    const std::string last = document.history.empty() ? "" : document.history.back();
-    document.selected = last.starts_with("latent-select ");
-    document.reconstructed =
-        last.starts_with("latent-apply ") && last.find(" --reconstruct ") != std::string::npos;
+    // Only the history tells what the rows are.
+    for (const std::string& command : document.history) {
+        document.selected = command.starts_with("latent-select ");
+        if (!document.selected)
+            document.reconstructed = command.starts_with("latent-apply ") &&
+                                     command.find(" --reconstruct ") != std::string::npos;
+    }
 }
 
 }  // namespace latent::store

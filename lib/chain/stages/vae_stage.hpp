@@ -10,10 +10,12 @@ namespace latent::chain {
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
-        : Stage(record), model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
+        : Stage(record),
+          model_(vae::Model::load(record)),
+          noise_purpose_(record.values.contains("noise_checksum") ? record.text("noise_checksum")
+                                                                  : identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
-
     density::LatentSpec latent_spec() const override { return model_.posterior.latent_spec(); }
 
     std::vector<double> score(const Array& block, const ScoreRequest& request,
@@ -32,6 +34,9 @@ private:
     vae::Model model_;
     std::string noise_purpose_;  // differs between the stages of a model
 };
+
+/// Sets the probabilities [N×K], and from them each row's cluster and confidence.
+void assign_clusters(MatrixView<const float> responsibilities, store::Document& results);
 
 /// Each row's ELBO and q(c|x) under a mixture prior.
 struct MixturePriorScores {

@@ -25,11 +25,6 @@ struct Option {
 
     std::function<void(std::string_view)> set{};
     std::function<Strings()> values{};
-
-    /// "-k, --components K"
-    std::string synopsis() const;
-    /// The help with the default after it.
-    std::string description() const;
 };
 
 /// The options that the user gave, for rules about those that go together.
@@ -103,10 +98,6 @@ struct Tool {
     /// A word before or after the options that picks what the tool does.
     Tool& command(std::string& value, Strings words) {
         return assign(operands.command, &value).assign(operands.commands, std::move(words));
-    }
-    /// The same, followed by inputs.
-    Tool& command(std::string& value, Strings words, Strings& files) {
-        return command(value, std::move(words)).inputs(files);
     }
     Tool& output(std::function<store::Content(const std::string& path)> what) {
         return assign(content, std::move(what));
