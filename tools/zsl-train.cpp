@@ -1,5 +1,4 @@
 #include "base/phases.hpp"
-#include "chain/model_only.hpp"
 #include "chain/results.hpp"
 #include "cli/networks.hpp"
 #include "cli/runtime/main.hpp"

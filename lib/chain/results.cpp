@@ -110,8 +110,7 @@ void write_results(const store::Output& output, const store::Document& input, co
 
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress) {
-    // A continued stage is a new one.
-    for (const char* name : {"source_checksum", "noise_checksum"}) stage.values.erase(name);
+    stage.values.erase("source_checksum");  // a continued stage is a new one
     stage.values["data_type"] = name_of(table.values->type());
     // A stage that was updated with further rows keeps the ranges of its first rows.
     if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);

@@ -44,11 +44,8 @@ void list_column_types(Record& stage) {
 }
 
 void migrate_stage(Record& stage) {
-    // Other files know the stage by its checksum, which also seeds the noise of its samples. After
-    // --model-only they know it by an earlier one.
-    const std::string checksum = stage.checksum();
-    if (!stage.values.try_emplace("source_checksum", checksum).second)
-        stage.values["noise_checksum"] = checksum;
+    // Other files know the stage by this checksum, and it seeds the noise of its samples.
+    stage.values.try_emplace("source_checksum", stage.checksum());
     for (const auto& [from, to] : renamed_keys) {
         if (auto value = stage.values.extract(from)) stage.values[to] = value.mapped();
         if (auto array = stage.arrays.extract(from)) stage.arrays[to] = array.mapped();

@@ -60,7 +60,7 @@ def test_gmm_fit_gives_the_same_arrays_on_any_number_of_ranks(options):
 
 def parameters(path):
     stage = Result(f"cat {path}").stage
-    names = [name for name in contents(path) if name.endswith(("weights", "bias", "noise"))]
+    names = [name for name in contents(path) if name.endswith(("weights", "/bias", "noise"))]
     return np.concatenate([stage.file[name][:].ravel() for name in names])
 
 

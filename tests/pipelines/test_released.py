@@ -122,20 +122,6 @@ def test_a_migrated_stage_keeps_its_identity_and_a_continued_one_does_not():
     assert "source_checksum" not in Result("zsl-train --from model.h5 table.h5").stage.attrs
 
 
-def test_a_migrated_model_only_stage_keeps_the_noise_of_its_samples():
-    checksum = fetch(ROOT / "tests/released/0.1.0/animals-zsl.h5").stage.attrs["checksum"]
-    with h5py.File("model.h5", "r+") as file:  # as --model-only marked a stage in format 1
-        del file["model/0"].attrs["checksum"]
-        file["model/0"].attrs["source_checksum"] = checksum
-    now = Result("latent-apply -m model.h5 table.h5").stage.attrs
-    assert now["source_checksum"] == checksum != now["noise_checksum"]
-    samples = [
-        Result(f"latent-sample -m {path} -n 5")("data")
-        for path in ["model.h5", ROOT / "tests/released/0.1.0/animals-zsl.h5"]
-    ]
-    assert not np.array_equal(*samples)
-
-
 @pytest.mark.parametrize("path", TABLES, ids=short)
 def test_a_table_keeps_its_values_and_annotations(path):
     then = fetch(path)

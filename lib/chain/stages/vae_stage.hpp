@@ -10,10 +10,7 @@ namespace latent::chain {
 class VaeStage : public Stage {
 public:
     explicit VaeStage(const Record& record)
-        : Stage(record),
-          model_(vae::Model::load(record)),
-          noise_purpose_(record.values.contains("noise_checksum") ? record.text("noise_checksum")
-                                                                  : identity(record)) {}
+        : Stage(record), model_(vae::Model::load(record)), noise_purpose_(identity(record)) {}
 
     const Schema& schema() const override { return model_.schema; }
     density::LatentSpec latent_spec() const override { return model_.posterior.latent_spec(); }
