@@ -52,7 +52,8 @@ GriddedMixture::GriddedMixture(const DiagonalGaussians& components, Index unit) 
     double total = 0;
     for (auto& [level, grid] : grids_) {
         const double size = grid.coordinate(grid.max) + margin;
-        if ((total += size) > max_cells) {
+        total += size;
+        if (total > max_cells) {
             grids_.clear();
             return;
         }

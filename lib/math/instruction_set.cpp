@@ -10,11 +10,13 @@
 #include <hwy/highway.h>
 
 namespace latent::HWY_NAMESPACE {
+namespace {
 
 std::int64_t dispatched_target() {
     return HWY_TARGET;
 }
 
+}  // namespace
 }  // namespace latent::HWY_NAMESPACE
 
 #if HWY_ONCE

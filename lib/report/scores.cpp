@@ -26,8 +26,8 @@ using ZeroShot = chain::Description::ZeroShot;
 
 /// That of the stage that made /rows/prediction, if the file has it.
 std::optional<ZeroShot> latest_zero_shot(const store::Document& document) {
-    for (auto stage = document.stages.rbegin(); stage != document.stages.rend(); ++stage) {
-        if (auto setting = chain::describe_stage(*stage).zero_shot) return setting;
+    for (Index i = std::ssize(document.stages) - 1; i >= 0; --i) {
+        if (auto setting = chain::describe_stage(document.stages[i]).zero_shot) return setting;
     }
     return {};
 }

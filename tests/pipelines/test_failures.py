@@ -82,7 +82,9 @@ def test_infinity(tool):
 def test_a_network_refuses_missing_values(tool):
     sh("vae-train --epochs 1 faithful.csv -o vae.h5")
     Path("missing.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
-    refused(f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a missing value')
+    refused(
+        f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a missing value'
+    )
 
 
 def test_inputs_that_lack_what_the_tool_needs():
@@ -187,7 +189,12 @@ def test_hdf5_is_not_written_under_the_name_of_another_format(tool):
 def test_an_unknown_option_points_to_latent_import_where_that_could_help():
     for option in ("--drop", "--drop=ZIP"):
         refused(f"gmm-fit {option} iris.csv", f"latent-import {option}", status=2)
-    for command in ("gmm-fit -Z", "gmm-fit --dorp", "latent-import --dorp", "latent-synth blobs --drop"):
+    for command in (
+        "gmm-fit -Z",
+        "gmm-fit --dorp",
+        "latent-import --dorp",
+        "latent-synth blobs --drop",
+    ):
         assert b"use latent-import" not in attempt(command).stderr
 
 

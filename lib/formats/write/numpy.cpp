@@ -44,7 +44,7 @@ void refuse_padding(Index count, Index longest, Index all_characters) {
 
 void encode_texts(const RowSource& texts, store::Sink put) {
     Transcoder transcoder("UTF-8", utf32);
-    const auto for_each_wide = [&](Callback<void(std::string)> visit) {
+    const auto for_each_wide = [&](Callback<void(const std::string&)> visit) {
         for_each_block(texts, [&](Index /*first*/, const Array& block) {
             for (std::string_view text : block.as<std::string>())
                 visit(transcoder.convert(text, true));

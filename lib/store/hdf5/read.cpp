@@ -289,9 +289,9 @@ Node Node::operator[](const std::string& path) const {
     if (chunks == 0) return Node(node);
     // With a cache for a whole row of chunks, reading by rows inflates each chunk once.
     node.reset();
-    const double capacity = std::min(2 * chunks, memory_budget() / 4);
+    const auto capacity = static_cast<std::size_t>(std::min(2 * chunks, memory_budget() / 4));
     constexpr std::size_t hash_slots = 10007;  // HDF5 advises a prime
-    check(H5Pset_chunk_cache(*links, hash_slots, static_cast<std::size_t>(capacity), 1));
+    check(H5Pset_chunk_cache(*links, hash_slots, capacity, 1.0));
     return Node(own(H5Dopen2(*handle_, path.c_str(), *links)));
 }
 

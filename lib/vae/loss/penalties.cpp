@@ -169,7 +169,7 @@ public:
         const Index rows = std::ssize(losses);
         const Index units = step.codes.mean.columns();
         const auto count = static_cast<float>(rows);
-        centred_.reshape(units, rows);
+        centred_.reshape(units, std::ssize(losses));
         for (Index j = 0; j < units; ++j) {
             for (Index i = 0; i < rows; ++i) centred_(j, i) = step.codes.mean(i, j);
             const float centre =

@@ -13,7 +13,7 @@ struct ShuffleSizes {
     Index strata = 256;
 };
 
-/// Some rows of a table in a random order, and the source to gather them from.
+/// The shuffle buffer: some rows of a table in a random order, and the source to gather them from.
 ///
 /// A small table is shuffled whole. Single rows are too slow to read from a file, so a large table
 /// is cut into strata and read in chunks: a chunk takes one run of rows from every stratum, and is

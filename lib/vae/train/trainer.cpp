@@ -27,7 +27,6 @@ Trainer::Trainer(Model& model, const Rows& data, const Split& split, Recipe reci
       training_(data, split.training, seed),
       validation_(data, split.validation, seed),
       recipe_(std::move(recipe)),
-      seed_(seed),
       progress_(progress),
       objective_(model, seed),
       gradient_(model.parameters, precision),

@@ -104,7 +104,6 @@ private:
     ShuffleBuffer training_;
     ShuffleBuffer validation_;
     Recipe recipe_;
-    Index seed_;
     Progress& progress_;
 
     Objective objective_;
