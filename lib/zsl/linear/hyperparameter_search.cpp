@@ -16,6 +16,10 @@ constexpr double expected_candidates = 40;  // only for showing progress
 constexpr double least_gain_of_target = 0.01;
 
 struct CoordinateSearch {
+    CoordinateSearch(const ClassCrossValidation& folds, const Summary& columns, Index units,
+                     Progress& log)
+        : cv(folds), summary(columns), width(units), progress(log) {}
+
     Features& features(Normalisation kind) {
         return by_normalisation.try_emplace(kind, cv.table, summary, kind, width).first->second;
     }
@@ -63,11 +67,11 @@ struct CoordinateSearch {
     const Summary& summary;
     Index width;
     Progress& progress;
-    std::map<Normalisation, Features> by_normalisation{};
-    std::set<Hyperparameters> tried{};
-    Hyperparameters best{};
-    CvScore best_result{};
-    std::optional<std::pair<Normalisation, double>> cached_encoder{};  // that gave codes
+    std::map<Normalisation, Features> by_normalisation;
+    std::set<Hyperparameters> tried;
+    Hyperparameters best;
+    CvScore best_result;
+    std::optional<std::pair<Normalisation, double>> cached_encoder;  // that gave codes
     std::vector<FoldCodes> codes{cv.folds.size()};
 };
 
@@ -85,7 +89,7 @@ std::string describe_hyperparameters(const Hyperparameters& hyperparameters) {
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
                                                             const Summary& summary, Index width,
                                                             Progress& progress) {
-    CoordinateSearch search{cv, summary, width, progress};
+    CoordinateSearch search(cv, summary, width, progress);
     const auto normalisations = possible_normalisations(summary);
     for (int round = 0; round < search_rounds && !cv.folds.empty(); ++round) {
         for (const Normalisation normalisation : normalisations) {

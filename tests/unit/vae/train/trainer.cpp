@@ -60,10 +60,10 @@ TEST_CASE("training that is saved and continued, wherever it stops, ends in the 
         for (; !unbroken.trainer.done(); unbroken.trainer.step())
             states.push_back(unbroken.trainer.save());
         REQUIRE(states.size() == 4 * 6 + 3 * 5);
-        for (std::size_t stop = 0; stop < states.size(); ++stop) {
+        for (const Record& saved : states) {
             Training resumed(precision);
             Record state;
-            unpack(pack(states[stop]), state);  // as a checkpoint holds it
+            unpack(pack(saved), state);  // as a checkpoint holds it
             resumed.trainer.restore(state);
             resumed.finish();
             CHECK(resumed.trainer.save().checksum() == unbroken.trainer.save().checksum());
