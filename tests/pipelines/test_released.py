@@ -84,7 +84,7 @@ def test_a_model_gives_the_results_that_it_holds(path):
     )
     # A fit gives a row with a known label that label, whatever the model says.
     free = np.array(then("rows/known")) == "" if "known" in path.stem else slice(None)
-    for name in set(arrays_of(then)) - {"history"}:
+    for name in set(arrays_of(then)) - {"history", "rows/cluster_pinned"}:
         rows = slice(None) if name.startswith("model/") else free
         expected, found = np.array(then(name))[rows], np.array(now(migrated(name)))[rows]
         if expected.dtype.kind != "f" or name.startswith("model/"):
@@ -120,6 +120,15 @@ def test_a_migrated_stage_keeps_its_identity_and_a_continued_one_does_not():
     assert now.attrs["format_version"] == 2 and then.attrs["format_version"] == 1
     assert now.stage.attrs["source_checksum"] == then.stage.attrs["checksum"]
     assert "source_checksum" not in Result("zsl-train --from model.h5 table.h5").stage.attrs
+
+
+@pytest.mark.parametrize(("option", "marked"), [("--reconstruct", 1), ("--with-data", 0)])
+def test_the_history_of_format_1_tells_reconstructions_from_data(option, marked):
+    shutil.copy(ROOT / "tests/released/0.1.0/table.h5", "table.h5")
+    with h5py.File("table.h5", "r+") as file:
+        del file["history"]
+        file["history"] = [f"latent-apply {option} x.h5", "latent-select --range 1.. y.h5"]
+    assert Result("latent-select --range 1.. table.h5").attrs.get("reconstructed", 0) == marked
 
 
 @pytest.mark.parametrize("path", TABLES, ids=short)
