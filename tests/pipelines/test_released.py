@@ -85,7 +85,7 @@ def test_a_model_gives_the_results_that_it_holds(path):
     # A fit gives a row with a known label that label, whatever the model says.
     free = np.array(then("rows/known")) == "" if "known" in path.stem else slice(None)
     for name in set(arrays_of(then)) - {"history", "rows/cluster_pinned"}:
-        rows = slice(None) if name.startswith("model/") else free
+        rows = free if name.startswith("rows/") else slice(None)
         expected, found = np.array(then(name))[rows], np.array(now(migrated(name)))[rows]
         if expected.dtype.kind != "f" or name.startswith("model/"):
             assert_array_equal(found, expected, name)
