@@ -66,10 +66,16 @@ std::optional<Annotation> Document::find_column(const std::string& column) const
 Rows Document::set_aside(const std::string& column) {
     if (const auto at = data ? position(data->schema.columns, column) : std::nullopt)
         move_to_rows(*this, {*at});
+    const auto found = find_column(column);
+    if (!found)
+        throw Error("{} has no column {}, only {}", name, in_quotes(column),
+                    listed(column_names()));
+    if (!rows.find(found->name))
+        throw Error("{}: {} is a column of the embedding; name an annotation", name,
+                    in_quotes(column));
     // An annotation may have its missing values as they were typed, such as NA.
-    const MissingValues missing{.except = MissingValues::load(import_options).except};
-    if (const auto found = find_column(column)) return missing.marked(found->values);
-    throw Error("{} has no column {}, only {}", name, in_quotes(column), listed(column_names()));
+    return MissingValues{.except = MissingValues::load(import_options).except}.marked(
+        found->values);
 }
 
 void Document::set_aside_empty_columns() {

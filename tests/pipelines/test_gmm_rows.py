@@ -225,3 +225,9 @@ def test_a_warm_start_can_change_the_model_and_gain_noise():
     unmoved = Result("gmm-fit --from start.h5 --covariance EII --max-iter 0 faithful.csv").stage
     assert np.ptp(unmoved["covariances"]) == 0
     assert "noise" in Result("gmm-fit --from start.h5 --noise faithful.csv").stage
+
+
+@pytest.mark.parametrize("option", ["--weights", "--known"])
+def test_a_column_of_the_embedding_cannot_supervise_a_fit_to_it(option):
+    sh(f"latent-import --embedding {save(np.arange(40.0).reshape(20, 2) % 3)} -o codes.h5")
+    refused(f"gmm-fit -k 3 {option} z1 codes.h5", '"z1" is a column of the embedding')
