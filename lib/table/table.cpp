@@ -34,6 +34,34 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
     });
 }
 
+/// The levels of all columns are stored as one list, with the number that each column has.
+void save_levels(const Schema& schema, Record& record) {
+    Strings all;
+    std::vector<Index> counts;
+    for (Index j = 0; j < schema.width(); ++j) {
+        counts.push_back(schema.level_count(j));
+        if (schema.is_categorical(j))
+            std::ranges::copy(schema.levels.at(schema.columns[j]), std::back_inserter(all));
+    }
+    if (all.empty()) return;
+    record.arrays["levels"] = Array::of(all);
+    record.arrays["level_counts"] = Array::of(counts);
+}
+
+void load_levels(const Record& record, Schema& schema) {
+    if (std::ranges::count(schema.types, ColumnType::categorical) == 0) return;
+    const Strings all = record.texts("levels");
+    const auto counts = record.array("level_counts", {schema.width()}).to_vector<Index>();
+    auto next = all.begin();
+    for (Index j = 0; j < schema.width(); ++j) {
+        if (!schema.is_categorical(j)) continue;
+        if (counts[j] < 1 || counts[j] > all.end() - next)
+            throw Error("the levels of {} are damaged", schema.describe_column(j));
+        schema.levels[schema.columns[j]] = {next, next + counts[j]};
+        next += counts[j];
+    }
+}
+
 }  // namespace
 
 Strings Schema::columns_not_in(const Schema& other) const {
@@ -61,6 +89,7 @@ void Schema::save(Record& record) const {
     Strings type_names;
     for (const ColumnType type : types) type_names.push_back(name_of(type));
     if (!types.empty()) record.arrays["column_types"] = Array::of(type_names);
+    save_levels(*this, record);
 }
 
 Schema Schema::load(const Record& record) {
@@ -79,6 +108,7 @@ Schema Schema::load(const Record& record) {
         if (!type) throw Error("column type {} is not known to this version", in_quotes(name));
         schema.types.push_back(*type);
     }
+    load_levels(record, schema);
     return schema;
 }
 

@@ -8,9 +8,10 @@ namespace latent {
 constexpr std::string_view no_sign = "none";
 
 /// How a model treats a column. A binary one may also have values between 0 and 1, as pixels do.
-enum class ColumnType { continuous, binary, count };
+/// A categorical one has codes: the number of each row's level, from 0, or NaN.
+enum class ColumnType { continuous, binary, count, categorical };
 inline Strings names(ColumnType /*tag*/) {
-    return {"continuous", "binary", "count"};
+    return {"continuous", "binary", "count", "categorical"};
 }
 
 /// What the columns of a table are. A model keeps that of the table it was fitted to.
@@ -22,8 +23,17 @@ struct Schema {
     /// The columns that got a suffix because their name had occurred before.
     Strings repeats{};
     std::vector<ColumnType> types{};  ///< empty if all are continuous
+    /// By categorical column: what its codes stand for.
+    std::map<std::string, Strings> levels{};
 
     Index width() const { return std::ssize(columns); }
+    bool is_categorical(Index column) const {
+        return !types.empty() && types[column] == ColumnType::categorical;
+    }
+    /// 0 unless the column is categorical.
+    Index level_count(Index column) const {
+        return is_categorical(column) ? std::ssize(levels.at(columns[column])) : 0;
+    }
     /// The columns that `other` lacks.
     Strings columns_not_in(const Schema& other) const;
     /// `column "price"`, or `column 7` where the file gave no names.
