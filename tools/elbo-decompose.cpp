@@ -116,8 +116,8 @@ void run(Arguments& args, const cli::Context& context) {
             return source ? *source : source.emplace(read_piped_model(name, context));
         };
         const auto expected_schema = [&] {
-            return formats::ExpectedSchema{
-                model().stages.empty() ? Strings() : Schema::load(model().stages[0]).columns};
+            return formats::expected_schema_of(
+                model().stages.empty() ? Schema() : Schema::load(model().stages[0]));
         };
         auto input = formats::read_lazily(name, expected_schema, context.progress);
         const bool self_contained = args.model.empty() && input.embedding && input.embedding_logvar;

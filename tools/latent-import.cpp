@@ -48,7 +48,7 @@ cli::Tool declare(Arguments& args) {
 
 void run(Arguments& args, const cli::Context& context) {
     auto document = formats::import_files(args.inputs, args.import, context.progress);
-    context.report_columns(document, document.table().schema);
+    context.report_columns(document, document.has_table() ? document.table().schema : Schema());
     context.record_history(document);
     write_document(context.output, document);
 }

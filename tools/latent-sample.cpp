@@ -1,6 +1,7 @@
 #include "chain/chain.hpp"
 #include "cli/runtime/main.hpp"
 #include "store/layout.hpp"
+#include "table/categories.hpp"
 
 namespace {
 
@@ -62,9 +63,10 @@ void run(Arguments& args, const cli::Context& context) {
     auto result = args.traverse ? model.traverse(component, args.steps) : store::Document();
     result.history = source.history;
     context.record_history(result);
+    const Strings columns = feature_names(model.schema());
     context.progress.note(fmt::format(
         "drawing {} of {} ({})", counted(args.traverse ? result.row_count() : args.rows, "row"),
-        counted(model.schema().width(), "column"), listed(model.schema().columns)));
+        counted(std::ssize(columns), "column"), listed(columns)));
     if (args.traverse) return write_document(context.output, result);
     const auto draw = [&](Index first, Index count) {
         context.progress.advance(static_cast<double>(first) / static_cast<double>(args.rows),

@@ -11,6 +11,7 @@ using namespace latent;
 struct Arguments {
     std::string input;
     std::string from;
+    Strings categorical;
     vade::Options fit;
     chain::ResultOptions results;
 };
@@ -30,6 +31,7 @@ cli::Tool declare(Arguments& args) {
                    "cluster with a variational autoencoder whose prior is a mixture");
     tool.input(args.input)
         .output(store::Content::binary)
+        .categorical(args.categorical)
         .required("components,k K", args.fit.clusters, "number of clusters", cli::between(1, 1000))
         .option("recipe", args.fit.recipe, "the recipe that clusters best, or the published one")
         .option("restarts N", args.fit.restarts, "independent runs, ranked without labels",
@@ -68,7 +70,8 @@ cli::Tool declare(Arguments& args) {
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input);
-    Table table = input.table();
+    Table table =
+        args.from.empty() ? context.table_to_fit(input, formats::Coding::one_hot) : Table();
     Record from;
     std::optional<vade::WarmStart> warm_start;
     if (!args.from.empty()) {

@@ -11,6 +11,7 @@ using namespace latent;
 struct Arguments {
     std::string input;
     std::string from;
+    Strings categorical;
     std::string latents;
     vae::DesignOptions design;
     vae::TrainOptions train;
@@ -54,6 +55,7 @@ cli::Tool declare(Arguments& args) {
     return with_network_options(tool, args.design, args.train.precision)
         .input(args.input)
         .output(store::Content::binary)
+        .categorical(args.categorical)
         .option("epochs N", args.train.epochs,
                 "most passes over the rows; by default 5,000 to 15,000 steps' worth",
                 cli::between(1, 1e9))
@@ -104,7 +106,8 @@ cli::Tool declare(Arguments& args) {
 void run(Arguments& args, const cli::Context& context) {
     const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
     auto input = context.read_for(earlier, args.input);
-    Table table = input.table();
+    Table table =
+        args.from.empty() ? context.table_to_fit(input, formats::Coding::one_hot) : Table();
     std::optional<vae::Model> model;
     if (!args.from.empty()) {
         const Record& start = chain::stage_to_continue(earlier, input, {"vae"});

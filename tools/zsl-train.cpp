@@ -25,6 +25,7 @@ struct Arguments {
     std::string unlabeled;
     Unlabeled unlabeled_classes = Unlabeled::all;
     std::string from;
+    Strings categorical;
     zsl::Options train;
     chain::ResultOptions results{.embedding = false};
 };
@@ -37,7 +38,7 @@ void check(Arguments& args, cli::Given& given) {
         args.train.unlabeled_classes = zsl::Candidates::unseen;
     if (given("model-only")) given.refuse({"embedding"}, "with --model-only");
     if (given("from"))
-        given.refuse({"recipe", "margin", "latent", "hidden", "epochs", "batch-size",
+        given.refuse({"categorical", "recipe", "margin", "latent", "hidden", "epochs", "batch-size",
                       "learning-rate", "precision"},
                      "with --from, which keeps the encoder");
     if (args.train.recipe != zsl::Recipe::paper) {
@@ -54,6 +55,7 @@ cli::Tool declare(Arguments& args) {
     return cli::Tool("zsl-train", "learn to recognise classes from their descriptions")
         .input(args.input)
         .output(store::Content::binary)
+        .categorical(args.categorical)
         .file("attributes TABLE", args.attributes,
               "a row for each class: its name, then the numbers that describe it")
         .file("unlabeled FILE", args.unlabeled,
@@ -93,15 +95,15 @@ cli::Tool declare(Arguments& args) {
 Rows read_unlabeled(const Arguments& args, const store::Document& input, const Table& table,
                     const cli::Context& context) {
     const auto behind = chain::upstream_stages(input);
-    const auto other = context.read(args.unlabeled, {table.schema.columns});
+    const auto other = context.read(args.unlabeled, formats::expected_schema_of(table.schema));
     if (!std::ranges::equal(behind, chain::upstream_stages(other), {}, chain::identity,
                             chain::identity)) {
         throw Error("{} and {} are not embedded by the same model; pass both through latent-apply",
                     input.name, other.name);
     }
-    const Table whole = other.table();
+    const Table matched = formats::match_features(other, table.schema, context.progress);
     return within(other.name, [&] {
-        const Rows rows = context.cache_rows(match_columns(whole, table.schema).values);
+        const Rows rows = context.cache_rows(matched.values);
         require_finite({rows, table.schema});
         context.report_columns(other, table.schema);
         ColumnRanges(*table.values).check({rows, table.schema}, other.name, context.progress);
@@ -148,7 +150,8 @@ void run(Arguments& args, const cli::Context& context) {
     auto prior = few_shot ? zsl::Prior::load(start) : zsl::Prior();
     if (!few_shot) prior.classes = zsl::Classes::of(attributes);
     if (few_shot && !args.attributes.empty()) prior.add_classes(attributes);
-    const Table table = few_shot ? context.table_for(start, input) : input.table();
+    const Table table = few_shot ? context.table_for(start, input)
+                                 : context.table_to_fit(input, formats::Coding::one_hot);
     const auto examples =
         read_examples(args, input, table, prior.classes, attributes.name, context);
 

@@ -1,5 +1,6 @@
 #include "chain/chain.hpp"
 
+#include "formats/features.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace latent::chain {
@@ -56,6 +57,7 @@ store::Document Chain::apply(const Array& block, ScoreRequest request) const {
 store::Document Chain::sample(const SampleRequest& request) const {
     store::Document results;
     results.data = decode(stages_.back()->sample(request, results), size() - 1, request);
+    formats::name_levels(results);
     return results;
 }
 

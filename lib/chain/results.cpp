@@ -1,8 +1,10 @@
 #include "chain/results.hpp"
 
 #include "chain/model_only.hpp"
+#include "formats/features.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "store/layout.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::chain {
@@ -55,21 +57,30 @@ void write_results(const store::Output& output, const store::Document& input, co
     if (options.model_only) return write_document(output, model_only(result, progress));
 
     if (options.with_data) {
-        if (!input.data)
+        if (!input.data && input.embedding)
             throw Error("{} holds only an embedding, so --with-data has no data to pass on",
                         input.name);
         result.data = input.data;
+        if (!input.data) result.feature_order = feature_names(table.schema);
     }
     result.reconstructed = options.reconstruct;
     result.rows = input.rows;
     if (!elbos.empty()) result.rows.remove("anomaly");  // the earlier stages of this model wrote it
+    Annotations typed;  // the categories that the imputed ones replace
+    for (const auto& entry : table.schema.levels) {
+        if (!options.impute) break;
+        const Annotation column = formats::category_column(input, entry.first);
+        typed.add(entry.first, column.values);
+        result.rows.remove(column.name);
+    }
     result.import_options = input.import_options;
     // Data that an earlier tool has imputed or reconstructed still stands for the user's rows.
     result.fingerprints = input.fingerprints;
     std::optional<Fingerprinter> fingerprinter;
-    if (input.data && !input.fingerprints.values) {
-        result.fingerprints.columns = table.schema.columns;
-        fingerprinter.emplace(*table.values);
+    const auto numeric = numeric_columns(table.schema);  // categories are compared in /rows
+    if (input.data && !input.fingerprints.values && !numeric.empty()) {
+        result.fingerprints.columns = take(table.schema.columns, numeric);
+        fingerprinter.emplace(*with_columns(table.values, numeric));
     }
     if (options.embedding) {
         result.embedding = input.embedding;
@@ -82,7 +93,13 @@ void write_results(const store::Output& output, const store::Document& input, co
         const ScoreRequest request{first, options.reconstruct, options.impute,
                                    options.supervision.row_range(first, block.rows()), elbos};
         auto part = within(input.name, [&] { return model.apply(block, request); });
-        if (fingerprinter) part.fingerprints.values = rows_of((*fingerprinter)(block));
+        Annotations own_typed = typed;
+        own_typed.transform(
+            [&](const Rows& values) { return rows_of(values->block(first, block.rows())); });
+        formats::name_levels(part, own_typed);
+        if (fingerprinter)
+            part.fingerprints.values =
+                rows_of((*fingerprinter)(with_columns(rows_of(block), numeric)->all()));
         if (!options.probabilities) part.probabilities = nullptr;
         if (!options.embedding) part.embedding = part.embedding_logvar = nullptr;
         progress.advance(

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "chain/chain.hpp"
+#include "formats/features.hpp"
 #include "math/eigen.hpp"
 
 namespace latent::chain {
@@ -43,6 +44,7 @@ store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const
     store::Document results{.data = decode(Array::of(codes).reshaped(shape), last_encoder(), {})};
     results.rows.add("latent", rows_of(Array::of(names)));
     results.rows.add("value", rows_of(Array::of(values)));
+    formats::name_levels(results);
     return results;
 }
 

@@ -16,7 +16,8 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
 
 void check_network_options(Given& given, const vae::DesignOptions& design,
                            std::optional<Precision> precision) {
-    if (given("from")) given.refuse({"latent", "hidden", "likelihood", "variance"}, "with --from");
+    if (given("from"))
+        given.refuse({"categorical", "latent", "hidden", "likelihood", "variance"}, "with --from");
     if (design.likelihood && !family_named(*design.likelihood).has_variance)
         given.refuse({"variance"}, "to the likelihood " + name_of(*design.likelihood));
     check_precision(given, precision);

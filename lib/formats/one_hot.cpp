@@ -2,75 +2,59 @@
 
 #include <cmath>
 #include <set>
-#include <unordered_map>
 
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
-namespace {
 
-/// The number of each row's level; −1 where it is missing.
-std::vector<Index> level_codes(const RowSource& values, const Categorical& categorical) {
-    std::unordered_map<std::string, Index> numbers;
-    for (Index k = 0; k < std::ssize(categorical.levels); ++k) numbers[categorical.levels[k]] = k;
-    std::vector<Index> codes;
-    for_each_name(values, [&](Index row, const std::string& level) {
-        const auto found = numbers.find(level);
-        if (level.empty()) return codes.push_back(-1);
-        if (found == numbers.end()) {
-            throw Error(
-                "row {}, column {}: {} is not one of the known levels, {}; correct it, or import "
-                "both tables together with --one-hot",
-                row + 1, in_quotes(categorical.name), in_quotes(level), listed(categorical.levels));
-        }
-        codes.push_back(found->second);
-    });
+Categorical find_levels(std::span<store::Document> parts, const std::string& name) {
+    LevelCounts counts;
+    for (auto& part : parts) count_levels(*part.set_aside(name), counts);
+    if (counts.empty() || std::ssize(counts) > most_levels) {
+        throw Error("column {} has {}, so it cannot be categorical; leave it out", in_quotes(name),
+                    counts.empty() ? "no values" : "more than " + counted(most_levels, "level"));
+    }
+    return {name, sorted_levels(counts)};
+}
+
+Rows code_levels(const RowSource& values, const Categorical& categorical, const std::string& input,
+                 Progress& progress) {
+    LevelCounts unknown;
+    Rows codes = level_codes(values, categorical.levels, unknown);
+    if (unknown.empty()) return codes;
+    Index rows = 0;
+    for (const auto& entry : unknown) rows += entry.second;
+    progress.note(fmt::format("{}: column {} has a new level in {}, taken as missing: {}", input,
+                              in_quotes(categorical.name), counted(rows, "row"),
+                              listed(sorted_levels(unknown))));
     return codes;
 }
 
-Rows indicators(const std::vector<Index>& codes, Index levels, Type type) {
-    if (std::ranges::count(codes, -1) > 0 && type < Type::float32) type = Type::float32;
-    const auto encode = [=](const Array& block, Index /*first*/) {
+Rows indicators(const Rows& codes, const Categorical& categorical, Type type, float missing) {
+    // Blocks are dense in memory, so even sparse indicators take time.
+    constexpr Index most_values = 100'000'000;
+    const Index levels = std::ssize(categorical.levels);
+    if (levels > 1000 && codes->rows() * levels > most_values) {
+        throw Error(
+            "column {} has {} in {}; beyond 1,000 levels, one-hot encoding makes at most 100 "
+            "million values; merge its rare levels, or leave it out",
+            in_quotes(categorical.name), counted(levels, "level"), counted(codes->rows(), "row"));
+    }
+    const Array all = codes->all();
+    const auto is_missing = [](float code) { return std::isnan(code); };
+    if (type < Type::float32 && std::ranges::any_of(all.as<float>(), is_missing))
+        type = Type::float32;
+    return transformed(codes, type, levels, [=](const Array& block, Index /*first*/) {
         const Array result(Type::float32, {block.rows(), levels});
         for (Index i = 0; i < block.rows(); ++i) {
-            const Index code = block.as<Index>()[i];
+            const float code = block.as<float>()[i];
             const auto row = result.matrix<float>().row(i);
-            std::ranges::fill(row, code < 0 ? NAN : 0);
-            if (code >= 0) row[code] = 1;
+            std::ranges::fill(row, is_missing(code) ? missing : 0);
+            if (!is_missing(code)) row[static_cast<Index>(code)] = 1;
         }
         return result.converted(type);
-    };
-    return transformed(rows_of(Array::of(codes)), type, levels, encode);
-}
-
-}  // namespace
-
-Categorical find_levels(std::span<store::Document> parts, const std::string& name) {
-    constexpr Index most_levels = 10'000;
-    std::set<std::string> found;
-    for (auto& part : parts) {
-        for_each_name(*part.set_aside(name),
-                      [&](Index /*row*/, const std::string& level) { found.insert(level); });
-    }
-    found.erase("");
-    if (found.empty() || std::ssize(found) > most_levels) {
-        throw Error("column {} has {}, and --one-hot takes 1 to {}; leave it out", in_quotes(name),
-                    counted(std::ssize(found), "level"), counted(most_levels, "level"));
-    }
-    Categorical categorical{name, {found.begin(), found.end()}};
-    const auto is_finite = [](const std::string& level) {
-        return std::isfinite(parse_double(level).value_or(NAN));
-    };
-    if (std::ranges::all_of(found, is_finite))
-        std::ranges::stable_sort(categorical.levels, {}, parse_double);
-    return categorical;
-}
-
-Strings possible_categoricals(const std::string& column) {
-    Strings names;
-    for (auto at = column.find('='); at != std::string::npos; at = column.find('=', at + 1))
-        names.push_back(column.substr(0, at));
-    return names;
+    });
 }
 
 std::vector<Categorical> categoricals_among(const Strings& wanted,
@@ -93,21 +77,12 @@ std::vector<Categorical> categoricals_among(const Strings& wanted,
     return categoricals;
 }
 
-void one_hot_encode(store::Document& document, const Categorical& categorical) {
-    const Rows values = document.set_aside(categorical.name);
-    // Blocks are dense in memory, so even sparse indicators take time.
-    constexpr Index most_values = 100'000'000;
-    if (categorical.levels.size() > 1000 &&
-        values->rows() * std::ssize(categorical.levels) > most_values) {
-        throw Error(
-            "column {} has {} in {}; beyond 1,000 levels, --one-hot makes at most 100 million "
-            "values; merge its rare levels, or leave it out",
-            in_quotes(categorical.name), counted(std::ssize(categorical.levels), "level"),
-            counted(values->rows(), "row"));
-    }
-    const auto codes = within(document.name, [&] { return level_codes(*values, categorical); });
+void one_hot_encode(store::Document& document, const Categorical& categorical, Progress& progress) {
+    const Rows codes =
+        code_levels(*document.set_aside(categorical.name), categorical, document.name, progress);
     Strings added;
-    for (const auto& level : categorical.levels) added.push_back(categorical.name + '=' + level);
+    for (const auto& level : categorical.levels)
+        added.push_back(indicator_name(categorical.name, level));
 
     // Columns that an earlier import made of the same levels are replaced.
     const std::set<std::string> replaced(added.begin(), added.end());
@@ -122,7 +97,7 @@ void one_hot_encode(store::Document& document, const Categorical& categorical) {
     std::vector<Rows> sides;
     if (!kept.empty()) sides.push_back(with_columns(document.data->values, kept));
     sides.push_back(
-        indicators(codes, std::ssize(added), sides.empty() ? Type::uint8 : sides[0]->type()));
+        indicators(codes, categorical, sides.empty() ? Type::uint8 : sides[0]->type(), NAN));
     Rows table = side_by_side(sides);
     // Many indicators would take far more room than the column that they come from.
     const bool sparse = added.size() > 64 && table->rows() * std::ssize(added) > 1'000'000;

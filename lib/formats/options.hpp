@@ -55,6 +55,7 @@ struct RoleOptions {
 struct ExpectedSchema {
     Strings features{};
     Strings set_aside{};
+    Strings not_missing{};  ///< levels, such as None, that would be taken for missing values
 };
 
 /// How a folder of images is read.

@@ -5,6 +5,7 @@
 #include "plot/draw/colours.hpp"
 #include "plot/groups.hpp"
 #include "report/scores.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::plot {
@@ -21,18 +22,20 @@ Coordinates Coordinates::of(const store::Document& document) {
     const auto clusters = model.last().describe().clusters;
     if (!clusters || !clusters->gaussian) return {table};
     const gmm::Mixture& mixture = clusters->mixture;
-    const Schema& fitted = model.last().schema();
+    const Schema fitted = numeric_part(model.last().schema());
     if (document.embedding) {
-        const bool over_it = clusters->over_embedding ? mixture.dimensions() == table.schema.width()
-                                                      : fitted.columns == table.schema.columns;
+        const bool over_it = clusters->over_embedding
+                                 ? mixture.dimensions() == table.schema.width()
+                                 : model.last().schema().columns == table.schema.columns;
         return over_it ? Coordinates{table, mixture} : Coordinates{table};
     }
-    if (model.embeds()) return {table};
+    if (model.embeds() || fitted.width() == 0) return {table};
     Table matched = within(document.name, [&] { return match_columns(table, fitted); });
     if (are_unnamed(fitted.columns) && table.schema.width() == fitted.width() &&
         !are_unnamed(table.schema.columns))
         matched.schema = table.schema;
-    return {matched, mixture};
+    if (mixture.dimensions() == fitted.width()) return {matched, mixture};
+    return {matched, mixture.marginal(numeric_columns(model.last().schema()))};
 }
 
 Coordinates Coordinates::of(const store::Document& document, const Strings& columns) {

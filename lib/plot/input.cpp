@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "chain/results.hpp"
+#include "formats/features.hpp"
 #include "formats/read/read.hpp"
 #include "store/io/input.hpp"
 #include "table/views.hpp"
@@ -53,7 +54,7 @@ PlotInput::PlotInput(const std::string& input_name, const std::string& model_nam
     // Text is read by the model's columns.
     const auto expected_schema = [&] {
         look_for_model();
-        return formats::ExpectedSchema{model ? model->chain.schema().columns : Strings()};
+        return formats::expected_schema_of(model ? model->chain.schema() : Schema());
     };
     rows = formats::read_lazily(input_name, expected_schema, progress);
     if (rows.stages.empty()) look_for_model();
@@ -72,13 +73,12 @@ bool PlotInput::implies_reconstructions() const {
 store::Document PlotInput::with_results(Progress& progress) const {
     store::Document input = rows;
     if (!model) return input;
-    const Table table = input.table();
     const auto stages = chain::remaining_stages(model->file, input);
     const chain::Chain remaining(stages);
     std::vector<Rows> embeddings;
     std::map<std::string, std::vector<Rows>> results;
+    const Rows matched = formats::match_features(input, remaining.schema(), progress).values;
     within(input.name, [&] {
-        const Rows matched = match_columns(table, remaining.schema()).values;
         const auto apply = [&](Index first, const Array& block) {
             progress.advance(static_cast<double>(first) / static_cast<double>(matched->rows()),
                              "applying the model");

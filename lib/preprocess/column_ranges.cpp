@@ -5,6 +5,7 @@
 #include "math/random.hpp"
 #include "math/stats/disclosure.hpp"
 #include "parallel/parallel_for.hpp"
+#include "table/categories.hpp"
 
 namespace latent {
 namespace {
@@ -89,7 +90,7 @@ bool ColumnRanges::is_outside(Index column, std::span<const double> values) cons
 void ColumnRanges::check(const Table& table, const std::string& name, Progress& progress) const {
     const Array sample = sample_of(*table.values);
     Strings columns;
-    for (Index j = 0; j < sample.columns(); ++j) {
+    for (const Index j : numeric_columns(table.schema)) {
         auto values = observed_values(sample, j);
         if (!is_outside(j, values)) continue;
         std::ranges::sort(values);

@@ -16,7 +16,7 @@ public:
     static std::optional<ColumnRanges> load(const Record& stage);
     void save(Record& stage) const;
 
-    /// Warns of the columns in which significantly many rows, and over half, lie outside.
+    /// Warns of the numeric columns in which significantly many rows, and over half, lie outside.
     void check(const Table& table, const std::string& name, Progress& progress) const;
 
 private:

@@ -29,6 +29,9 @@ struct Document {
     Rows embedding_logvar{};
     Rows probabilities{};
     Annotations rows{};
+    /// Of rows that a model with categorical columns has made: the columns of the data, and among
+    /// them the entries of /rows that hold its categories.
+    Strings feature_order{};
     std::vector<Record> stages{};
     Strings history{};
     /// Of the rows of the user's table that the results came from.
@@ -43,6 +46,7 @@ struct Document {
 
     /// What a tool works on: the data if there is any, else the embedding.
     Table table() const;
+    bool has_table() const { return data || embedding; }
 
     /// Those of /rows, the data and the embedding.
     Strings column_names() const;

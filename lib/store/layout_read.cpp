@@ -128,6 +128,7 @@ Document read_document(const hdf5::Node& root, const std::string& name) {
          path = fmt::format("/model/{}", document.stages.size())) {
         document.stages.push_back(within(path, [&] { return read_stage(root[path]); }));
     }
+    document.feature_order = read_texts(root, "/feature_order");
     document.history = read_texts(root, "/history");
     if (version == 1) migrate_format_1(document);
     return document;

@@ -31,6 +31,8 @@ public:
             if (first == 0 && link != name) set("/rows/" + link + "/name", name);
         }
         if (first == 0 && part.data) write_schema(part.data->schema);
+        if (first == 0 && !part.feature_order.empty())
+            write("/feature_order", Array::of(part.feature_order));
     }
 
     void finish(const Document& document) {

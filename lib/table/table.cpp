@@ -36,30 +36,33 @@ void check_values(const Array& block, Index first, const Schema& schema, bool al
 
 /// The levels of all columns are stored as one list, with the number that each column has.
 void save_levels(const Schema& schema, Record& record) {
+    if (schema.levels.empty()) return;
+    Strings columns;
     Strings all;
     std::vector<Index> counts;
-    for (Index j = 0; j < schema.width(); ++j) {
-        counts.push_back(schema.level_count(j));
-        if (schema.is_categorical(j))
-            std::ranges::copy(schema.levels.at(schema.columns[j]), std::back_inserter(all));
+    for (const auto& [name, levels] : schema.levels) {
+        columns.push_back(name);
+        all.insert(all.end(), levels.begin(), levels.end());
+        counts.push_back(std::ssize(levels));
     }
-    if (all.empty()) return;
+    record.arrays["categorical_columns"] = Array::of(columns);
     record.arrays["levels"] = Array::of(all);
     record.arrays["level_counts"] = Array::of(counts);
 }
 
-void load_levels(const Record& record, Schema& schema) {
-    if (std::ranges::count(schema.types, ColumnType::categorical) == 0) return;
+std::map<std::string, Strings> load_levels(const Record& record) {
+    const Strings columns = record.texts("categorical_columns");
+    if (columns.empty()) return {};
     const Strings all = record.texts("levels");
-    const auto counts = record.array("level_counts", {schema.width()}).to_vector<Index>();
+    const auto counts = record.array("level_counts", {std::ssize(columns)}).to_vector<Index>();
+    std::map<std::string, Strings> levels;
     auto next = all.begin();
-    for (Index j = 0; j < schema.width(); ++j) {
-        if (!schema.is_categorical(j)) continue;
+    for (std::size_t j = 0; j < columns.size(); next += counts[j++]) {
         if (counts[j] < 1 || counts[j] > all.end() - next)
-            throw Error("the levels of {} are damaged", schema.describe_column(j));
-        schema.levels[schema.columns[j]] = {next, next + counts[j]};
-        next += counts[j];
+            throw Error("the levels of column {} are damaged", in_quotes(columns[j]));
+        levels[columns[j]].assign(next, next + counts[j]);
     }
+    return levels;
 }
 
 }  // namespace
@@ -101,6 +104,7 @@ Schema Schema::load(const Record& record) {
         if (!signs[j].empty()) schema.signs[schema.columns[j]] = signs[j];
     }
     schema.repeats = record.texts("repeated_columns");
+    schema.levels = load_levels(record);
     if (!record.arrays.contains("column_types")) return schema;
     for (const auto& name :
          record.array("column_types", {schema.width()}).to_vector<std::string>()) {
@@ -108,7 +112,10 @@ Schema Schema::load(const Record& record) {
         if (!type) throw Error("column type {} is not known to this version", in_quotes(name));
         schema.types.push_back(*type);
     }
-    load_levels(record, schema);
+    for (Index j = 0; j < schema.width(); ++j) {
+        if (schema.is_categorical(j) && !schema.levels.contains(schema.columns[j]))
+            throw Error("{} is categorical, but has no levels", schema.describe_column(j));
+    }
     return schema;
 }
 

@@ -23,7 +23,7 @@ struct Schema {
     /// The columns that got a suffix because their name had occurred before.
     Strings repeats{};
     std::vector<ColumnType> types{};  ///< empty if all are continuous
-    /// By categorical column: what its codes stand for.
+    /// By categorical column: what its codes stand for, or its indicators if it is one-hot encoded.
     std::map<std::string, Strings> levels{};
 
     Index width() const { return std::ssize(columns); }

@@ -42,12 +42,14 @@ def test_a_later_table_gets_the_same_columns(earlier):
     assert result("data").tolist() == [[1, 0, 1, 0, 0, 1], [2, 1, 0, 0, 1, 0], [3, 0, 1, 0, 1, 0]]
 
 
-def test_a_later_table_that_does_not_fit_is_refused():
+def test_a_new_level_in_a_later_table_is_a_missing_value():
     Path("june.csv").write_text("site,price,floor\nnorth,1,2\nwest,2,2\n")
-    words = ['row 2, column "site": "west"', "a=b, north, south"]
-    refused("latent-import --like may.h5 june.csv", "june.csv", *words)
-    sh("latent-import --one-hot site,floor may.csv june.csv -o both.h5")
-    refused("latent-import --like may.h5 both.h5", '"west"')
+    result = Result("latent-import --like may.h5 june.csv")
+    assert_array_equal(result("data"), [[1, 0, 1, 0, 1, 0], [2, *[np.nan] * 3, 1, 0]])
+    assert '"site" has a new level in 1 row' in result.log and "west" in result.log
+
+
+def test_a_later_table_that_does_not_fit_is_refused():
     Path("june.csv").write_text("site,floor\nnorth,2\n")
     refused("latent-import --like may.h5 june.csv", '"price"')
     refused("latent-import --like may.h5 --one-hot site june.csv", "cannot apply", status=2)

@@ -70,6 +70,12 @@ Tool& Tool::files(std::string_view spec, Strings& values, std::string help) {
     return *this;
 }
 
+Tool& Tool::categorical(Strings& columns) {
+    categorical_columns = &columns;
+    return option("categorical COLUMNS", columns,
+                  "also use these columns, as categories; `all` is all text but ids and labels");
+}
+
 Tool& Tool::seed(Index& value) {
     return option("seed N", value, "the random seed", at_least(0));
 }

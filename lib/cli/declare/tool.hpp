@@ -87,6 +87,8 @@ struct Tool {
     /// The same, but it may be repeated. With a placeholder of NAME=FILE, so is each value.
     Tool& files(std::string_view spec, Strings& values, std::string help);
     Tool& seed(Index& value);
+    /// Adds --categorical, on which Context acts.
+    Tool& categorical(Strings& columns);
     /// Adds --mpi.
     Tool& on_ranks() { return assign(uses_ranks, true); }
     /// Adds --checkpoint and its related options.
@@ -119,6 +121,7 @@ struct Tool {
     std::function<store::Content(const std::string& path)> content;
     std::function<void(Given&)> rules;
     Strings generated_section;
+    const Strings* categorical_columns = nullptr;
     bool uses_ranks = false;
     bool keeps_checkpoints = false;
 

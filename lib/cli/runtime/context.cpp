@@ -5,12 +5,14 @@
 #include "base/memory_budget.hpp"
 #include "checkpoint/scope.hpp"
 #include "cli/runtime/checkpointer.hpp"
+#include "formats/infer/categorical_columns.hpp"
 #include "formats/read/read.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
 #include "store/io/input.hpp"
 #include "table/cache.hpp"
+#include "table/categories.hpp"
 
 namespace latent::cli {
 namespace {
@@ -40,42 +42,81 @@ store::Document Context::read(const std::string& name,
 
 store::Document Context::read_for(const store::Document& model, const std::string& name,
                                   const Strings& aside) const {
+    const Schema schema = model.stages.empty()
+                              ? Schema()
+                              : within(model.name, [&] { return Schema::load(model.stages[0]); });
+    auto expected = formats::expected_schema_of(schema);
+    std::ranges::copy(aside, std::back_inserter(expected.set_aside));
+    if (tool.categorical_columns)
+        std::ranges::remove_copy(*tool.categorical_columns, std::back_inserter(expected.set_aside),
+                                 "all");
+    auto input = read(name, expected);
     if (model.stages.empty()) {
-        auto input = read(name, {{}, aside});
         input.set_aside_empty_columns();
         return input;
     }
-    const Schema schema = within(model.name, [&] { return Schema::load(model.stages[0]); });
-    auto input = read(name, {schema.columns, aside});
-    input.restore_columns(schema.columns);
+    input.restore_columns(expected.features);
+    formats::set_aside_categories(input, schema);
     input.history = merge_histories(model.history, input.history);
     return input;
 }
 
+Table Context::table_to_fit(store::Document& input, formats::Coding coding,
+                            const Strings& aside) const {
+    const Strings& entries = *tool.categorical_columns;
+    // Results keep the categories of the rows that they came from, but not their numbers.
+    if (!input.data && !input.stages.empty() && (input.embedding || input.feature_order.empty())) {
+        if (input.embedding && !entries.empty())
+            throw Error("{} holds an embedding; give --categorical to the tool that made it",
+                        input.name);
+        return input.table();
+    }
+    const Strings chosen = within(input.name, [&] {
+        return entries.empty() ? formats::likely_categoricals(input, aside)
+                               : formats::named_categoricals(input, entries, aside);
+    });
+    if (chosen.empty()) return input.table();
+    if (entries.empty() && input.has_table()) {
+        progress.note(
+            fmt::format("{}: to use the categories in {} too, add --categorical all, or name some",
+                        input.name, listed(chosen)));
+        return input.table();
+    }
+    const Schema schema =
+        within(input.name, [&] { return formats::schema_with_categories(input, chosen, coding); });
+    return formats::match_features(input, schema, progress);
+}
+
 Table Context::table_for(const Record& stage, const store::Document& input) const {
-    const Table whole = input.table();
-    return within(input.name, [&] {
-        Table table = match_columns(whole, Schema::load(stage));
+    Table table = formats::match_features(input, Schema::load(stage), progress);
+    within(input.name, [&] {
         if (const auto ranges = ColumnRanges::load(stage))
             ranges->check(table, input.name, progress);
-        return table;
     });
+    return table;
 }
 
 void Context::report_columns(const store::Document& document, const Schema& used) const {
-    const Schema present = document.table().schema;
-    const bool by_position =
-        present.width() == used.width() && !present.columns_not_in(used).empty();
+    const Schema present = document.has_table() ? document.table().schema : Schema();
+    const Schema features{feature_names(used)};
+    const Strings unused = present.columns_not_in(features);
+    const bool by_position = present.width() == numeric_part(used).width() && !unused.empty();
     std::string line = fmt::format("{}: {}, ", document.name, counted(document.row_count(), "row"));
-    line += used.image_shape.empty()
-                ? fmt::format("{}{} ({})", document.data ? "" : "an embedding of ",
-                              counted(used.width(), "column"), listed(used.columns))
-                : fmt::format("{} (images of {})", counted(used.width(), "column"),
-                              describe(used.image_shape));
+    if (!document.data && document.embedding) line += "an embedding of ";
+    line += counted(features.width(), "column");
+    if (!used.image_shape.empty()) {
+        line += fmt::format(" (images of {})", describe(used.image_shape));
+    } else if (features.width() > 0) {
+        line += fmt::format(" ({})", listed(features.columns));
+    }
     if (by_position) line += ", matched by position from " + listed(present.columns);
-    Strings aside = document.rows.names();
-    if (present.width() > used.width())
-        std::ranges::copy(present.columns_not_in(used), std::back_inserter(aside));
+    Schema categorical;
+    for (const Feature& feature : features_of(used)) {
+        if (feature.is_categorical()) categorical.columns.push_back(feature.name);
+    }
+    if (categorical.width() > 0) line += "; categorical: " + listed(categorical.columns);
+    Strings aside = Schema{document.rows.names()}.columns_not_in(categorical);
+    if (!by_position) std::ranges::copy(unused, std::back_inserter(aside));
     progress.note(aside.empty() ? line : fmt::format("{}; set aside: {}", line, listed(aside)));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/progress.hpp"
 #include "cli/declare/tool.hpp"
+#include "formats/features.hpp"
 #include "formats/options.hpp"
 #include "store/document.hpp"
 
@@ -20,6 +21,11 @@ struct Context {
     /// model's.
     store::Document read_for(const store::Document& model, const std::string& name,
                              const Strings& aside = {}) const;
+
+    /// What a new model is fitted to: the numbers of `input`, and the columns of --categorical. By
+    /// default those are none, or all if it has no numbers. The columns `aside` have other roles.
+    Table table_to_fit(store::Document& input, formats::Coding coding,
+                       const Strings& aside = {}) const;
 
     /// The columns of `input` that `stage` was fitted to. Warns if they lie outside the training
     /// range.

@@ -12,8 +12,8 @@ namespace {
 
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
-const Strings result_names{"cluster",        "cluster_pinned", "prediction", "confidence",
-                           "log_likelihood", "elbo",           "anomaly"};
+const Strings result_names{"cluster",    "cluster_pinned", "component", "prediction",
+                           "confidence", "log_likelihood", "elbo",      "anomaly"};
 
 /// "orderDate_2" → order, date, 2
 Strings words_of(std::string_view name) {
@@ -27,23 +27,6 @@ Strings words_of(std::string_view name) {
     Strings words = split(lowercase(spaced), ' ');
     std::erase(words, "");
     return words;
-}
-
-/// The columns that one entry of an option stands for.
-std::vector<Index> look_up(const std::string& entry, const Strings& names) {
-    if (const auto named = position(names, entry)) return {*named};
-    const Index width = std::ssize(names);
-    const auto dash = entry.find('-', 1);
-    auto first = parse_integer(entry.substr(0, dash));
-    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
-    if (!first || !last)
-        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
-    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
-    if (*first < 0 || *first > *last || *last >= width)
-        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
-    auto range = first_indices(*last + 1);
-    range.erase(range.begin(), range.begin() + *first);
-    return range;
 }
 
 std::vector<Role> requested_roles(const RoleOptions& options, const Strings& names) {
@@ -108,29 +91,6 @@ void apply_expected_schema(const RawTable& raw, const Strings& names,
     }
 }
 
-/// Whether latent-export wrote the column from a tool's results.
-bool is_result(std::string_view name, const Strings& names) {
-    while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
-    if (name.starts_with("confidence") || name.starts_with("prediction")) {
-        const std::string rank(name.substr(std::string_view("confidence").size()));
-        if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
-            return true;
-    }
-    if (name.starts_with("probability_"))
-        return position(names, "cluster") || position(names, "prediction") ||
-               position(names, "probability_0");
-    // A second set of results in one file is numbered: cluster_2.
-    const auto bar = name.rfind('_');
-    if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
-        position(names, name.substr(0, bar)) &&
-        !position(names, fmt::format("{}_1", name.substr(0, bar))))
-        return is_result(name.substr(0, bar), names);
-    // A user may well have columns of these three names, so they count only beside other results.
-    if (name == "confidence") return position(names, "cluster").has_value();
-    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
-    return name != "prediction" && position(result_names, name);
-}
-
 /// Applies the `roles` that name existing annotations, and returns the rest.
 RoleOptions apply_to_annotations(RoleOptions roles, Annotations& rows, Strings& one_hot) {
     for (Strings* list : {&roles.one_hot, &roles.annotate, &roles.drop})
@@ -176,6 +136,22 @@ RawTable raw_table_of(const Table& table) {
     return raw;
 }
 
+std::vector<Index> look_up(const std::string& entry, const Strings& names) {
+    if (const auto named = position(names, entry)) return {*named};
+    const Index width = std::ssize(names);
+    const auto dash = entry.find('-', 1);
+    auto first = parse_integer(entry.substr(0, dash));
+    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
+    if (!first || !last)
+        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
+    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
+    if (*first < 0 || *first > *last || *last >= width)
+        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
+    auto range = first_indices(*last + 1);
+    range.erase(range.begin(), range.begin() + *first);
+    return range;
+}
+
 Strings rejoin_names(Strings entries, const Strings& names) {
     if (entries.size() < 2) return entries;
     Strings with_commas;
@@ -195,6 +171,28 @@ Strings rejoin_names(Strings entries, const Strings& names) {
 
 bool is_default_feature(const RawTable::Column& column) {
     return may_be_feature(column) && !column.consecutive;
+}
+
+bool is_result(std::string_view name, const Strings& names) {
+    while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
+    if (name.starts_with("confidence") || name.starts_with("prediction")) {
+        const std::string rank(name.substr(std::string_view("confidence").size()));
+        if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
+            return true;
+    }
+    if (name.starts_with("probability_"))
+        return position(names, "cluster") || position(names, "prediction") ||
+               position(names, "probability_0");
+    // A second set of results in one file is numbered: cluster_2.
+    const auto bar = name.rfind('_');
+    if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
+        position(names, name.substr(0, bar)) &&
+        !position(names, fmt::format("{}_1", name.substr(0, bar))))
+        return is_result(name.substr(0, bar), names);
+    // A user may well have columns of these names, so they count only beside other results.
+    if (name == "confidence" || name == "component") return position(names, "cluster").has_value();
+    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
+    return name != "prediction" && position(result_names, name);
 }
 
 bool is_result_name(std::string_view name) {

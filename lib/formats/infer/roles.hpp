@@ -42,11 +42,17 @@ bool is_default_feature(const RawTable::Column& column);
 
 using store::is_label_name;
 
+/// Whether latent-export wrote the column, one of `names`, from a tool's results.
+bool is_result(std::string_view name, const Strings& names);
+
 /// cluster, elbo and the others that tools write to /rows, perhaps with a number: cluster_2.
 bool is_result_name(std::string_view name);
 
 /// id, index, sample_id, userID, date, order_date, timestamp and the like.
 bool is_identifier_name(std::string_view name);
+
+/// The columns that one entry of an option stands for: a name, a number or a range.
+std::vector<Index> look_up(const std::string& entry, const Strings& names);
 
 /// The entries of a list that was cut at commas, with those of `names` that it cut put together.
 Strings rejoin_names(Strings entries, const Strings& names);

@@ -7,11 +7,16 @@ namespace latent::formats {
 ReadResult to_document(store::Document document, const RawTable& raw, const ReadOptions& options,
                        Progress& progress) {
     const Strings one_hot = assign_roles(raw, options.roles, options.expected_schema, document);
+    MissingValues missing = options.missing;
+    std::ranges::copy(options.expected_schema.not_missing, std::back_inserter(missing.except));
     for (const Annotation& entry : std::exchange(document.rows, {}))
-        document.rows.add(entry.name, with_missing_marked(entry, options.missing, progress));
+        document.rows.add(entry.name, with_missing_marked(entry, missing, progress));
     if (options.ignore_signs && document.data) document.data->schema.signs.clear();
     document.import_options = raw.dialect;
     options.save(document.import_options);
+    missing.save(document.import_options);
+    if (!raw.only_features && !document.rows.empty())
+        document.import_options.arrays["column_order"] = Array::of(raw.names());
     return {std::move(document), one_hot};
 }
 

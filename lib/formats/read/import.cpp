@@ -3,10 +3,13 @@
 #include <filesystem>
 #include <set>
 
+#include "formats/features.hpp"
+#include "formats/infer/categorical_columns.hpp"
 #include "formats/one_hot.hpp"
 #include "formats/read/stack.hpp"
 #include "store/io/input.hpp"
 #include "store/spill_files.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -46,8 +49,8 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
             if (names.size() == 1) rows = whole.row_count();
             if (names.size() == parts.size()) rows = parts[i].row_count();
             // Transposed, an array has as many rows as its last dimension.
-            const Index across =
-                parts[names.size() == parts.size() ? i : 0].table().values->shape().back();
+            const store::Document& part = parts[names.size() == parts.size() ? i : 0];
+            const Index across = part.has_table() ? part.table().values->shape().back() : 0;
             pieces.push_back(
                 read_list(names[i], entry, rows, options.read.text.encoding_or_utf8(), across));
             spill_files.spill_if_needed(pieces.back());
@@ -76,7 +79,7 @@ Rows labels_of_files(const Strings& inputs, const std::vector<store::Document>& 
     return rows_of(Array::of(labels));
 }
 
-void set_image_shape(Shape shape, Table& table) {
+Table with_image_shape(Table table, Shape shape) {
     Schema& schema = table.schema;
     if (shape.size() == 2) shape.push_back(1);
     if (element_count(shape) != schema.width()) {
@@ -87,6 +90,7 @@ void set_image_shape(Shape shape, Table& table) {
                         : "");
     }
     schema.image_shape = shape;
+    return table;
 }
 
 /// The first input sets the roles of the columns, and all together set the one-hot levels.
@@ -100,14 +104,13 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
         if (parts.size() > 1) parts.back().restore_columns(options.expected_schema.features);
         spill_files.spill_if_needed(parts.back());
         const store::Document& first = parts[0];
-        options.expected_schema = {
-            first.data || one_hot.empty() ? first.table().schema.columns : Strings(),
-            first.rows.names()};
+        options.expected_schema = {first.has_table() ? first.table().schema.columns : Strings(),
+                                   first.rows.names()};
         options.roles.one_hot = one_hot;
     }
     for (const auto& name : options.roles.one_hot) {
         const Categorical categorical = find_levels(parts, name);
-        for (auto& part : parts) one_hot_encode(part, categorical);
+        for (auto& part : parts) one_hot_encode(part, categorical, progress);
     }
     return parts;
 }
@@ -115,13 +118,16 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
 std::vector<store::Document> read_parts_like(const Strings& inputs, const ImportOptions& options,
                                              Progress& progress) {
     const store::Document other = read(options.like, {}, progress);
-    const Schema wanted = other.data || other.stages.empty()
-                              ? other.table().schema
-                              : within(other.name, [&] { return Schema::load(other.stages[0]); });
+    Schema wanted;
+    if (!other.data && !other.stages.empty()) {
+        wanted = within(other.name, [&] { return Schema::load(other.stages[0]); });
+    } else if (other.has_table()) {
+        wanted = other.table().schema;
+    }
     ReadOptions read_options = options.read;
-    ExpectedSchema& expected_schema = read_options.expected_schema;
-    expected_schema.set_aside = other.rows.names();
-    for (const auto& column : wanted.columns) {
+    ExpectedSchema& expected_schema = read_options.expected_schema = expected_schema_of(wanted);
+    std::ranges::copy(other.rows.names(), std::back_inserter(expected_schema.set_aside));
+    for (const auto& column : std::exchange(expected_schema.features, {})) {
         const Strings categoricals = possible_categoricals(column);
         if (categoricals.empty()) expected_schema.features.push_back(column);
         for (const auto& categorical : categoricals) {
@@ -151,13 +157,17 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
     const auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
                                             : read_parts_like(inputs, options, progress);
     store::Document whole = stack(parts);
+    // Text alone is more often a misread file than a table of categories.
+    if (!whole.data && options.like.empty() && likely_categoricals(whole).empty())
+        whole.data = whole.table();  // which refuses it
     if (options.label_from_filename)
         whole.rows.add("label", labels_of_files(inputs, parts, progress));
     add_lists(options, parts, whole, progress);
     if (options.like.empty() && options.embedding.empty() && options.read.roles.columns.empty() &&
         options.image_shape.empty())
         whole.set_aside_empty_columns();
-    if (!options.image_shape.empty()) set_image_shape(options.image_shape, *whole.data);
+    if (!options.image_shape.empty())
+        whole.data = with_image_shape(whole.table(), options.image_shape);
     return whole;
 }
 

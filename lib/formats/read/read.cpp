@@ -75,9 +75,15 @@ ReadResult reimported(const store::Document& native, ReadOptions options, Progre
         return {native};
     if (options.missing == MissingValues())
         options.missing.except = MissingValues::load(native.import_options).except;
-    const Table table = native.table();
-    ReadResult result =
-        to_document(native.name, {table.values, table.schema, native.rows}, options, progress);
+    ReadResult result;
+    if (native.has_table() || !native.stages.empty() || options.transpose) {
+        const Table table = native.table();
+        result =
+            to_document(native.name, {table.values, table.schema, native.rows}, options, progress);
+    } else {
+        result = to_document({.name = native.name, .rows = native.rows}, raw_table_of({}), options,
+                             progress);
+    }
     result.document.history = native.history;
     result.document.import_options = native.import_options;
     options.missing.save(result.document.import_options);

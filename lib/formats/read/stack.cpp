@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "formats/features.hpp"
 #include "formats/one_hot.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -24,6 +26,9 @@ Rows aligned_values(const store::Document& part, const Schema& schema) {
             part.name, counted(width, "numeric column"), schema.width());
     }
     const Table table = part.table();
+    if (schema.width() == 0)
+        throw Error("{} has {} where the first input has none", part.name,
+                    counted(table.schema.width(), "numeric column"));
     return within(part.name, [&] {
         const Table matched = match_columns(table, schema);
         if (table.schema.width() != schema.width()) {
@@ -65,10 +70,11 @@ Rows finite_rows(const Table& table, const std::string& name) {
 
 store::Document stack(const std::vector<store::Document>& parts) {
     store::Document whole{parts.size() == 1 ? parts[0].name : counted(std::ssize(parts), "input")};
-    Schema schema = parts[0].table().schema;
+    const bool numeric = parts[0].has_table() || !parts[0].stages.empty();
+    Schema schema = numeric ? parts[0].table().schema : Schema();
     std::vector<Rows> values;
     for (const auto& part : parts) {
-        values.push_back(aligned_values(part, schema));
+        if (numeric || part.has_table()) values.push_back(aligned_values(part, schema));
         // A column that was empty so far gets its sign from a later input.
         if (part.data)
             schema.signs.insert(part.data->schema.signs.begin(), part.data->schema.signs.end());
@@ -78,18 +84,22 @@ store::Document stack(const std::vector<store::Document>& parts) {
         }
         whole.history.insert(whole.history.end(), part.history.begin(), part.history.end());
     }
-    whole.data = {stacked(values), schema};
+    if (numeric) whole.data = {stacked(values), schema};
     whole.import_options = parts[0].import_options;
     if (parts.size() == 1) whole.fingerprints = parts[0].fingerprints;
     return whole;
 }
 
-void conform_to_schema(store::Document& part, const Schema& wanted, const std::string& other,
+void conform_to_schema(store::Document& part, const Schema& schema, const std::string& other,
                        Progress& progress) {
+    set_aside_categories(part, schema);
+    for (const auto& entry : schema.levels) category_column(part, entry.first);  // it must be there
+    const Schema wanted = numeric_part(schema);
+    if (wanted.width() == 0) return part.data.reset();
     if (part.embedding) part.data = part.table();
     part.restore_columns(wanted.columns);
     for (const Categorical& categorical : categoricals_among(wanted.columns, part))
-        one_hot_encode(part, categorical);
+        one_hot_encode(part, categorical, progress);
     const Table table = part.table();
     part.data = within(part.name, [&] {
         require_same_images(table.schema, wanted, other);

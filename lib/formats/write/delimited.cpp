@@ -26,8 +26,17 @@ void append_number(std::string& out, Number value) {
         if (std::abs(value) == 7.038531e-26F) return append_number<double>(out, value);
     }
     std::array<char, 32> digits{};
-    out.append(digits.data(),
-               std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+    char* const end = digits.data() + digits.size();
+    if constexpr (std::is_floating_point_v<Number>) {
+        // Else 100000 would be 1e+05, and a reader would not take the column for whole numbers.
+        constexpr double largest_whole = 1e15;
+        if (value == std::floor(value) && std::abs(value) < largest_whole) {
+            out.append(digits.data(),
+                       std::to_chars(digits.data(), end, value, std::chars_format::fixed).ptr);
+            return;
+        }
+    }
+    out.append(digits.data(), std::to_chars(digits.data(), end, value).ptr);
 }
 
 /// Gives the number that ends `out`, from `start` on, a decimal comma.

@@ -67,8 +67,12 @@ Parts parts_for(Container container, const store::Document& document,
             return part.path == (document.data ? "data" : "embedding");
         return container == Container::named_arrays || belongs_in_table(part);
     };
-    return choose_parts(document, options, is_usual,
-                        container == Container::one_array ? "data or embedding" : "rows");
+    const Parts parts =
+        choose_parts(document, options, is_usual,
+                     container == Container::one_array ? "data or embedding" : "rows");
+    const bool reorder = container == Container::table && !document.feature_order.empty() &&
+                         options.array.empty() && options.columns.empty();
+    return reorder ? in_feature_order(parts, document.feature_order) : parts;
 }
 
 /// Those `given`, and else those with which the table was imported. Of a table that is now written
@@ -101,6 +105,8 @@ void export_into(const store::Output& output, const store::Document& document,
     store::require_matching_extension(output.name(), hdf5 ? "h5ad" : "csv");  // as the original
 
     const auto is_result = [&](const Part& part) {
+        if (part.is_annotation() && position(document.feature_order, part.table.schema.columns[0]))
+            return false;
         return part.path != "data" && (hdf5 ? part.is_per_row() : belongs_in_table(part));
     };
     const Parts parts = choose_parts(document, options, is_result, "results for its rows");

@@ -1,12 +1,13 @@
 #include <cmath>
+#include <utility>
 
 #include "formats/infer/roles.hpp"
-#include "formats/one_hot.hpp"
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/write/delimited.hpp"
 #include "formats/write/into.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -59,6 +60,7 @@ struct ImputedCell {
     Index row;
     Index column;
     double value;
+    std::string level{};  ///< of a category that is text, in place of the value
 };
 
 /// What `data` has where the table has no number, in the order of the text. Nothing if the two
@@ -85,6 +87,36 @@ std::vector<ImputedCell> find_imputed_cells(const RawTable& raw, const Table& da
         }
     }
     return imputed;
+}
+
+/// Adds what the categories of `document` have where those of the original are missing.
+void add_imputed_levels(const OriginalFile& original, const Strings& names,
+                        const IntoRequest& request, const RowOrder& order,
+                        std::vector<ImputedCell>& imputed) {
+    const Strings& features = request.document.feature_order;
+    const auto places = find_columns(names, features);
+    for (std::size_t j = 0; j < features.size(); ++j) {
+        const Rows ours = reordered(request.document.rows.find(features[j]), order);
+        if (!ours || places[j] < 0) continue;
+        const Strings theirs =
+            as_names(*request.options.missing.marked(original.columns[places[j]].values));
+        for_each_name(*ours, [&](Index row, const std::string& level) {
+            if (!theirs[row].empty() || level.empty()) return;
+            const bool text = ours->type() == Type::text;
+            imputed.push_back(
+                {row, places[j], parse_double(level).value_or(NAN), text ? level : ""});
+        });
+    }
+    std::ranges::sort(imputed, {},
+                      [](const ImputedCell& cell) { return std::pair(cell.row, cell.column); });
+}
+
+/// Text in the place of `cell`.
+std::string format_level(const std::string& level, const Cell& cell, char separator) {
+    const std::string text =
+        (looks_like_formula(level) ? "'" : "") + replace_all(level, "\"", "\"\"");
+    const bool plain = text.find_first_of(std::string("\"'#\r\n") + separator) == std::string::npos;
+    return cell.quoted || plain ? text : '"' + text + '"';
 }
 
 /// A number in the place of `cell`, with the sign of its column.
@@ -155,7 +187,9 @@ void write_copy(Splicer& copy, const TextTable& table, const RawTable& raw, cons
             const Cell& cell = row[next_imputed->column];
             const std::string& sign = signs[raw.columns[next_imputed->column].name];
             copy.replace(cell.raw,
-                         format_number(next_imputed->value, sign, cell, separator, decimal));
+                         next_imputed->level.empty()
+                             ? format_number(next_imputed->value, sign, cell, separator, decimal)
+                             : format_level(next_imputed->level, cell, separator));
         }
         ++number;
         cells.append_next_row(copy.at(lines.end_of(row.back())) += separator);
@@ -189,6 +223,8 @@ void add_to_text(const store::Output& output, const IntoRequest& request) {
     std::vector<ImputedCell> imputed;
     if (const auto& data = document.data)
         imputed = find_imputed_cells(raw, {reordered(data->values, matched.order), data->schema});
+    if (!document.reconstructed)
+        add_imputed_levels(original, names, request, matched.order, imputed);
     if (imputed.empty()) {
         note_unused_data(request);
     } else {

@@ -65,6 +65,36 @@ Parts parts_of(const store::Document& document) {
     return arrays;
 }
 
+Parts in_feature_order(Parts parts, const Strings& feature_order) {
+    const auto data = std::ranges::find(parts, "data", &Part::path);
+    const Table numbers = data == parts.end() ? Table() : data->table;
+    Parts features;
+    std::vector<Index> run;  // the columns of the data since the last category
+    const auto end_run = [&] {
+        if (run.empty()) return;
+        features.push_back(
+            {"data", {with_columns(numbers.values, run), {take(numbers.schema.columns, run)}}});
+        run.clear();
+    };
+    Index next = 0;
+    for (const auto& name : feature_order) {
+        if (next < numbers.schema.width() && numbers.schema.columns[next] == name) {
+            run.push_back(next++);
+        } else if (const auto entry = std::ranges::find(parts, "rows/" + name, &Part::path);
+                   entry != parts.end()) {
+            end_run();
+            features.push_back(*entry);
+            parts.erase(entry);
+        }
+    }
+    while (next < numbers.schema.width()) run.push_back(next++);
+    end_run();
+    std::erase_if(parts, [](const Part& part) { return part.path == "data"; });
+    parts.insert(std::ranges::find_if_not(parts, &Part::is_annotation), features.begin(),
+                 features.end());
+    return parts;
+}
+
 Strings columns_of(const Parts& parts) {
     Strings columns;
     for (const auto& [path, table] : parts)

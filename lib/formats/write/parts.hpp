@@ -21,6 +21,9 @@ using Parts = std::vector<Part>;
 /// In the order of a whole export's columns; the model's arrays and the history come last.
 Parts parts_of(const store::Document& document);
 
+/// The same `parts`, with the categories of `feature_order` in their places among the data.
+Parts in_feature_order(Parts parts, const Strings& feature_order);
+
 Strings columns_of(const Parts& parts);
 
 /// The `wanted` names; or if one is taken, all with the first of _2, _3, ... that frees them. They

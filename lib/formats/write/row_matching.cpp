@@ -4,6 +4,7 @@
 
 #include "formats/infer/roles.hpp"
 #include "formats/one_hot.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -15,10 +16,10 @@ struct Mismatch {
     std::string theirs;
 };
 
-/// The first row in which two columns differ. If `ignore_missing`, a missing value of ours agrees
-/// with anything, as it may have been spelled in any way.
+/// The first row in which two columns differ. Given a rule for `missing` values, they agree with
+/// anything: theirs may be spelled in any way, and ours may have been imputed.
 std::optional<Mismatch> first_mismatch(const RowSource& ours, const RowSource& theirs,
-                                       bool ignore_missing) {
+                                       const MissingValues* missing = nullptr) {
     // Most columns that differ do so at once.
     for (Index first = 0, step = 16; first < ours.rows(); first += step, step = block_rows(1)) {
         const Index count = std::min(step, ours.rows() - first);
@@ -26,7 +27,8 @@ std::optional<Mismatch> first_mismatch(const RowSource& ours, const RowSource& t
         const Strings b = as_names(*rows_of(theirs.block(first, count)));
         const bool numeric = (ours.type() == Type::text) != (theirs.type() == Type::text);
         for (Index i = 0; i < count; ++i) {
-            if (a[i] == b[i] || (ignore_missing && a[i].empty())) continue;
+            if (a[i] == b[i] || (missing && (a[i].empty() || missing->is_missing_text(b[i]))))
+                continue;
             if (numeric && parse_double(a[i]) && parse_double(a[i]) == parse_double(b[i])) continue;
             return Mismatch{first + i, a[i], b[i]};
         }
@@ -44,8 +46,9 @@ bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
 /// Finds the entries of /rows that came from the original. Results may differ from their namesakes.
 class SharedAnnotations {
 public:
-    SharedAnnotations(const OriginalFile& original, const store::Document& document)
-        : original_(original), document_(document) {
+    SharedAnnotations(const OriginalFile& original, const store::Document& document,
+                      const MissingValues& missing)
+        : original_(original), document_(document), missing_(missing) {
         for (const Annotation& column : original.columns) match_by_name(column);
         for (const std::string name : {"name", "previous_label", "label"}) {
             const Rows values = document.rows.find(name);
@@ -73,7 +76,8 @@ private:
         for (auto name = own_name(column); document_.rows.find(name); name.insert(0, "previous_"))
             lineage.insert(lineage.begin(), name);
         for (const auto& name : lineage) {
-            if (first_mismatch(*document_.rows.find(name), *column.values, !is_result_name(name)))
+            if (first_mismatch(*document_.rows.find(name), *column.values,
+                               is_result_name(name) ? nullptr : &missing_))
                 continue;
             inherited.insert(name);
             matched_.insert(column.name);
@@ -84,7 +88,7 @@ private:
     /// Names and labels may have come from a column that is called anything.
     void match_by_values(const std::string& name, const RowSource& values) {
         for (const Annotation& column : original_.columns) {
-            if (first_mismatch(values, *column.values, false)) continue;
+            if (first_mismatch(values, *column.values)) continue;
             inherited.insert(name);
             matched_.insert({name, column.name});
             return;
@@ -102,7 +106,7 @@ private:
     }
 
     void require_same(const RowSource* ours, const Annotation& column) const {
-        const auto found = ours ? first_mismatch(*ours, *column.values, true) : std::nullopt;
+        const auto found = ours ? first_mismatch(*ours, *column.values, &missing_) : std::nullopt;
         if (!found) return;
         throw Error(
             "the rows do not match: in row {}, {} is {} in {} but {} in {}; give the file that the "
@@ -113,6 +117,7 @@ private:
 
     const OriginalFile& original_;
     const store::Document& document_;
+    const MissingValues& missing_;
     std::set<std::string> matched_;  ///< by the original's names
 };
 
@@ -182,9 +187,10 @@ bool features_agree(const OriginalFile& original, const Fingerprints& ours,
     const auto expected = ours.values->all().to_vector<std::uint16_t>();
     const Index width = std::ssize(ours.columns);
     bool has_columns = false;
+    Progress silent;
     for (store::Document candidate : original.tables) {
         for (const Categorical& categorical : categoricals_among(ours.columns, candidate))
-            one_hot_encode(candidate, categorical);
+            one_hot_encode(candidate, categorical, silent);
         if (!candidate.data) continue;
         const auto& [values, schema] = *candidate.data;
         const auto places = find_columns(schema.columns, ours.columns);
@@ -215,6 +221,15 @@ bool features_agree(const OriginalFile& original, const Fingerprints& ours,
         original.name, listed(ours.columns), name);
 }
 
+/// Whether all features of the document's model are categories, and are among those `compared`.
+bool categories_agree(const store::Document& document, const std::set<std::string>& compared) {
+    return !document.stages.empty() &&
+           std::ranges::all_of(
+               features_of(Schema::load(document.stages[0])), [&](const Feature& feature) {
+                   return feature.is_categorical() && compared.contains(feature.name);
+               });
+}
+
 }  // namespace
 
 Strings fingerprinted_columns(const store::Document& document) {
@@ -242,13 +257,15 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
     MatchedResults matched{{}, id ? id->order : RowOrder()};
     store::Document ordered{.name = document.name, .rows = document.rows};
     ordered.rows.transform([&](const Rows& values) { return reordered(values, matched.order); });
-    const std::set inherited = SharedAnnotations(original, ordered).inherited;
+    const std::set inherited =
+        SharedAnnotations(original, ordered, request.options.missing).inherited;
 
     Fingerprints fingerprints = request.ignore_features ? Fingerprints() : document.fingerprints;
     if (!request.ignore_features && fingerprints.columns != fingerprinted_columns(document))
         fingerprints = {fingerprinted_columns(document), fingerprints_of(document.data->values)};
     fingerprints.values = reordered(fingerprints.values, matched.order);
-    const bool checked = features_agree(original, fingerprints, document.name);
+    const bool checked = features_agree(original, fingerprints, document.name) ||
+                         categories_agree(document, inherited);
     // The rows of an array without names can only be matched by position.
     if (!id && !checked && !are_unnamed(fingerprints.columns)) {
         throw Error(

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "formats/options.hpp"
+#include "store/document.hpp"
+
+/// Between a document, which has numbers in its data and categories in /rows, and the one table of
+/// numbers and codes that a model works on.
+namespace latent::formats {
+
+/// How a model takes a categorical column.
+enum class Coding { codes, one_hot };
+
+/// Those of the data and /rows, in the order of the user's file as far as that is known.
+Strings columns_in_order(const store::Document& document);
+
+/// The schema of the document's data together with the columns `categorical`, which are set aside.
+Schema schema_with_categories(store::Document& document, const Strings& categorical, Coding coding);
+
+/// How to read a table for a model with this schema.
+ExpectedSchema expected_schema_of(const Schema& schema);
+
+/// Moves to /rows the columns of the data that are categorical in `schema`.
+void set_aside_categories(store::Document& document, const Schema& schema);
+
+/// The entry of /rows for a model's categorical column, which must be there.
+Annotation category_column(const store::Document& document, const std::string& name);
+
+/// match_columns() for a document. A new level is a missing value, and is counted in a note. Where
+/// a category is missing, its code is NaN, and its indicators are all 0.
+Table match_features(store::Document document, const Schema& wanted, Progress& progress);
+
+/// The way back: the codes or indicators in the data become level names in /rows. Values that are
+/// present in an entry of `typed` stay as they are.
+void name_levels(store::Document& document, const Annotations& typed = {});
+
+}  // namespace latent::formats
