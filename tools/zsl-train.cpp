@@ -151,7 +151,7 @@ void run(Arguments& args, const cli::Context& context) {
     if (!few_shot) prior.classes = zsl::Classes::of(attributes);
     if (few_shot && !args.attributes.empty()) prior.add_classes(attributes);
     const Table table = few_shot ? context.table_for(start, input)
-                                 : context.table_to_fit(input, formats::Coding::one_hot);
+                                 : context.table_to_fit(input, formats::Coding::one_hot, {"label"});
     const auto examples =
         read_examples(args, input, table, prior.classes, attributes.name, context);
 

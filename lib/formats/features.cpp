@@ -55,11 +55,12 @@ Strings columns_in_order(const store::Document& document) {
     return names;
 }
 
-Schema schema_with_categories(store::Document& document, const Strings& categorical,
-                              Coding coding) {
+Schema schema_with_categories(store::Document& document, const Strings& categorical, Coding coding,
+                              Index fewest) {
     const Strings order = columns_in_order(document);
     std::map<std::string, Strings> levels;
-    for (const auto& name : categorical) levels[name] = find_levels({&document, 1}, name).levels;
+    for (const auto& name : categorical)
+        levels[name] = find_levels({&document, 1}, name, fewest).levels;
     const Schema numbers = document.has_table() ? document.table().schema : Schema();
     Schema schema = numbers.with_columns({});
     schema.levels = levels;

@@ -15,7 +15,9 @@ enum class Coding { codes, one_hot };
 Strings columns_in_order(const store::Document& document);
 
 /// The schema of the document's data together with the columns `categorical`, which are set aside.
-Schema schema_with_categories(store::Document& document, const Strings& categorical, Coding coding);
+/// A level needs `fewest` rows.
+Schema schema_with_categories(store::Document& document, const Strings& categorical, Coding coding,
+                              Index fewest);
 
 /// How to read a table for a model with this schema.
 ExpectedSchema expected_schema_of(const Schema& schema);

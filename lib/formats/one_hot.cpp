@@ -8,13 +8,17 @@
 
 namespace latent::formats {
 
-Categorical find_levels(std::span<store::Document> parts, const std::string& name) {
+Categorical find_levels(std::span<store::Document> parts, const std::string& name, Index fewest) {
     LevelCounts counts;
     for (auto& part : parts) count_levels(*part.set_aside(name), counts);
     if (counts.empty() || std::ssize(counts) > most_levels) {
         throw Error("column {} has {}, so it cannot be categorical; leave it out", in_quotes(name),
                     counts.empty() ? "no values" : "more than " + counted(most_levels, "level"));
     }
+    std::erase_if(counts, [&](const auto& entry) { return entry.second < fewest; });
+    if (counts.empty())
+        throw Error("no level of column {} has {}; leave it out", in_quotes(name),
+                    counted(fewest, "row"));
     return {name, sorted_levels(counts)};
 }
 
@@ -25,8 +29,8 @@ Rows code_levels(const RowSource& values, const Categorical& categorical, const 
     if (unknown.empty()) return codes;
     Index rows = 0;
     for (const auto& entry : unknown) rows += entry.second;
-    progress.note(fmt::format("{}: column {} has a new level in {}, taken as missing: {}", input,
-                              in_quotes(categorical.name), counted(rows, "row"),
+    progress.note(fmt::format("{}: column {} has an unknown level in {}, taken as missing: {}",
+                              input, in_quotes(categorical.name), counted(rows, "row"),
                               listed(sorted_levels(unknown))));
     return codes;
 }

@@ -13,8 +13,9 @@ struct Categorical {
     Strings levels;
 };
 
-/// The levels that the annotation `name` has in any of `parts`, in order.
-Categorical find_levels(std::span<store::Document> parts, const std::string& name);
+/// The levels that the annotation `name` has in at least `fewest` rows of the `parts`, in order.
+Categorical find_levels(std::span<store::Document> parts, const std::string& name,
+                        Index fewest = 1);
 
 /// level_codes(), with a note that counts the new levels of the file `input`.
 Rows code_levels(const RowSource& values, const Categorical& categorical, const std::string& input,

@@ -103,9 +103,16 @@ def test_a_new_level_is_a_missing_value_and_is_counted():
     customers().assign(plan=None).to_csv("empty.csv", index=False)
     new, empty = (Result(f"latent-apply -m m.h5 {name}.csv") for name in ("new", "empty"))
     assert_array_equal(new("rows/log_likelihood"), empty("rows/log_likelihood"))
-    assert '"plan" has a new level in 60 rows' in new.log and "new level" not in empty.log
+    assert '"plan" has an unknown level in 60 rows' in new.log and "level" not in empty.log
     customers().assign(zip=300).to_csv("one-level.csv", index=False)
     assert "outside" not in Result("latent-apply -m m.h5 one-level.csv").log
+
+
+def test_a_model_for_sharing_names_no_level_of_a_row_or_two():
+    frame = customers()
+    frame.loc[:1, "plan"] = "Ada's own"
+    frame.to_csv("t.csv", index=False)
+    assert b"Ada" in sh(f"{FIT} t.csv") and b"Ada" not in sh(f"{FIT} --model-only t.csv")
 
 
 def test_a_level_that_looks_like_a_missing_value_is_remembered():

@@ -46,7 +46,7 @@ def test_a_new_level_in_a_later_table_is_a_missing_value():
     Path("june.csv").write_text("site,price,floor\nnorth,1,2\nwest,2,2\n")
     result = Result("latent-import --like may.h5 june.csv")
     assert_array_equal(result("data"), [[1, 0, 1, 0, 1, 0], [2, *[np.nan] * 3, 1, 0]])
-    assert '"site" has a new level in 1 row' in result.log and "west" in result.log
+    assert '"site" has an unknown level in 1 row' in result.log and "west" in result.log
 
 
 def test_a_later_table_that_does_not_fit_is_refused():

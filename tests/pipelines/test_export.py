@@ -24,7 +24,7 @@ def test_npz_holds_every_array():
     sh("latent-export model.h5 -o out.npz")
     paths = []
     result.visit(paths.append)
-    paths = [path for path in paths if not path.startswith("fingerprints")]
+    paths = [path for path in paths if not path.startswith(("fingerprints", "import"))]
     with np.load("out.npz", allow_pickle=False) as arrays:
         assert set(arrays) == {path for path in paths if isinstance(result[path], h5py.Dataset)}
         for path, values in arrays.items():

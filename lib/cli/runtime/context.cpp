@@ -7,6 +7,7 @@
 #include "cli/runtime/checkpointer.hpp"
 #include "formats/infer/categorical_columns.hpp"
 #include "formats/read/read.hpp"
+#include "math/stats/disclosure.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
@@ -82,8 +83,10 @@ Table Context::table_to_fit(store::Document& input, formats::Coding coding,
                         input.name, listed(chosen)));
         return input.table();
     }
-    const Schema schema =
-        within(input.name, [&] { return formats::schema_with_categories(input, chosen, coding); });
+    // The name of a rare level would tell of its rows.
+    const Index fewest = given("model-only") ? fewest_rows : 1;
+    const Schema schema = within(
+        input.name, [&] { return formats::schema_with_categories(input, chosen, coding, fewest); });
     return formats::match_features(input, schema, progress);
 }
 

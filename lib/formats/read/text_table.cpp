@@ -34,7 +34,7 @@ std::string describe_bad_cell(const Cell& cell, Kind kind, const TextTable& tabl
         return "is not a number as the others are written; give all the same currency or percent "
                "sign or none, and no unit, or use latent-import --annotate";
     return "is not a number; if it stands for a missing value, give it to latent-import --missing, "
-           "and if the column is text, use --annotate";
+           "and if the column is text, use --annotate, or name it in --categorical";
 }
 
 Strings column_names(const TableLayout& layout) {
