@@ -38,7 +38,7 @@ Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
                      store::Document& results) {
     std::vector<Matrix<double>> roots(mixture.components());
     parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.cholesky_factor(k); });
-    Array points(Type::float64, {request.count, mixture.dimensions()});
+    Array points(Type::float64, {request.count, mixture.width()});
     const auto rows = points.matrix<double>();
     std::vector<std::int32_t> cluster(request.count);
     auto weights = mixture.weights;
@@ -49,8 +49,10 @@ Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
         cluster[i] = k < mixture.components() ? static_cast<std::int32_t>(k) : -1;
         if (cluster[i] >= 0) return mixture.draw(k, roots[k], random, rows.row(i));
         const gmm::Noise& box = mixture.noise.value();
-        for (Index d = 0; d < rows.columns; ++d)
+        for (Index d = 0; d < mixture.dimensions(); ++d)
             rows(i, d) = std::lerp(box.low[d], box.high[d], random.uniform());
+        for (Index j = mixture.dimensions(); const Index levels : mixture.categories.levels)
+            rows(i, j++) = static_cast<double>(random.below(levels));
     });
     results.rows.add("cluster", rows_of(Array::of(cluster)));
     return points;

@@ -18,7 +18,8 @@ auto parts_of(AnyMixture& mixture) {
     const std::span weights(mixture.weights);
     return std::array{weights,
                       mixture.noise ? std::span(&mixture.noise->weight, 1) : weights.first(0),
-                      mixture.means.values(), mixture.covariances.values()};
+                      mixture.means.values(), mixture.covariances.values(),
+                      mixture.categories.probabilities.values()};
 }
 
 std::vector<double> flattened(const Mixture& mixture) {
@@ -35,12 +36,15 @@ void shift(Mixture& mixture, double factor, std::span<const double> direction) {
     }
 }
 
-/// The gradient per row, from the EM step δ:  δπ/π,  π·Σ⁻¹·δμ  and  ½·π·Σ⁻¹·δΣ·Σ⁻¹.
+/// The gradient per row, from the EM step δ:  δπ/π,  π·Σ⁻¹·δμ,  ½·π·Σ⁻¹·δΣ·Σ⁻¹  and  π·δp/p.
 Mixture gradient_of(const Mixture& current, Mixture step) {
     if (step.noise) step.noise->weight /= current.noise.value().weight;
     for_each_component(current, [&](Index k) {
         const double weight = current.weights[k] + step.weights[k];
         step.weights[k] /= current.weights[k];
+        if (!current.categories.empty())
+            as_eigen(step.categories.probabilities.row(k)).array() *=
+                weight / as_eigen(current.categories.probabilities.row(k)).array();
         auto mean = as_eigen(step.means.row(k)).array();
         auto covariance = as_eigen(step.covariances.row(k)).array();
         if (current.has_matrices()) {
@@ -93,6 +97,9 @@ std::optional<Mixture> Accelerator::propose(const Mixture& current, const Mixtur
     // Without outliers the noise weight tends to 0, so it is clamped rather than limiting the step.
     if (auto& noise = proposal.noise)
         noise->weight = std::max(noise->weight, em_update.noise.value().weight / 10);
+    // So may the probability of a level.
+    auto probabilities = as_eigen(proposal.categories.probabilities);
+    probabilities = probabilities.cwiseMax(as_eigen(em_update.categories.probabilities) / 10);
     return proposal;
 }
 

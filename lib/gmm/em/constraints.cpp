@@ -221,6 +221,8 @@ ConstrainedMixture project_to_constraints(Mixture mixture, const Mixture& previo
         if (status.raised) statuses[k] = status;
     };
     mixture.normalise();
+    mixture.categories.normalise();
+    if (mixture.dimensions() == 0) return {std::move(mixture), std::move(statuses)};
     // Equal volumes would stretch a singular component without bound.
     const CovarianceStructure structure = structure_of(mixture.model);
     if (structure.volume == Sharing::equal && structure.shape == Sharing::variable)

@@ -9,6 +9,7 @@ constexpr double spurious_variance_ratio = 1e-3;  // to the pooled covariance, i
 
 /// The dimensions in which a component's own rows must span its covariance.
 double own_dimensions(const Mixture& mixture) {
+    if (mixture.dimensions() == 0) return 0;
     const CovarianceStructure structure = structure_of(mixture.model);
     const bool own_shape = structure.shape == Sharing::variable;
     if (structure.orientation == Sharing::variable || (own_shape && mixture.has_matrices()))

@@ -19,7 +19,7 @@ EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithm
     const auto add = [&](const Array& rows, const RowSupervision& supervision,
                          SufficientStats& stats) {
         if (!incomplete) return add_rows(density, rows, supervision, stats);
-        const RowsByCompleteness split(rows);
+        const RowsByCompleteness split(rows, mixture.dimensions());
         add_rows(density, gathered(*rows_of(rows), split.complete),
                  supervision.select(split.complete), stats);
         add_rows(*incomplete, gathered(*rows_of(rows), split.incomplete),

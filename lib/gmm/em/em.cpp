@@ -16,6 +16,7 @@ constexpr double small_gain = 1e-2;  // per row
 constexpr Index spare_reseeds = 20;      // beyond one per component
 constexpr double max_truncation = 1e-3;  // see Density
 constexpr double catch_up_factor = 10;   // a run may yet gain this many times its last two gains
+constexpr double max_rate = 0.99;        // with a prior, since rounding may leave a cycle
 
 class Em {
 public:
@@ -36,13 +37,12 @@ public:
     Index iterations() const { return std::ssize(trace_) - 1; }
 
     void iterate() {
-        auto next = m_step(expected_, current_.mixture, problem_.floor, arithmetic_);
+        auto next = run_m_step(expected_);
         const bool too_thin = arithmetic_ == Type::float32 &&
                               std::ranges::any_of(next.floor_status, &FloorStatus::by_rounding);
         if (too_thin) {
             arithmetic_ = Type::float64;
-            next =
-                m_step(run_e_step(current_.mixture), current_.mixture, problem_.floor, arithmetic_);
+            next = run_m_step(run_e_step(current_.mixture));
         }
         reseeded_ += next.reseeded;
         if (options_.tolerance > 0 && reseeded_ > spare_reseeds + next.mixture.components())
@@ -50,8 +50,8 @@ public:
         if (too_thin || next.reseeded > 0 || iterations() == 0) {
             monotone_since_ = iterations() + 1;
             accelerator_.reset();
-        } else if (options_.tolerance > 0 && !accelerator_ && steps() >= 2 && rate() > slow_rate &&
-                   gain(1) < small_gain) {
+        } else if (options_.tolerance > 0 && !problem_.prior && !accelerator_ && steps() >= 2 &&
+                   rate() > slow_rate && gain(1) < small_gain) {
             accelerator_.emplace();
         }
         if (!accelerator_ || !try_accelerated_step(*accelerator_, next)) {
@@ -64,6 +64,7 @@ public:
     /// What is left to gain per row. Plain EM's gains shrink geometrically (Aitken's
     /// extrapolation); accelerated steps are uneven, so several must have gained little.
     double projected_gain() const {
+        if (problem_.prior) return projected_change();
         if (options_.start_converged && iterations() == 1)
             return std::max(trace_[1] - trace_[0], 0.0) / total_weight_;
         if (steps() < 1) return HUGE_VAL;
@@ -74,7 +75,9 @@ public:
 
     bool can_reach(const EmResult& incumbent) const {
         if (steps() < 3 || incumbent.is_degenerate()) return true;
-        return trace_.back() - floor_gain() + catch_up_factor * gain(2) * total_weight_ >
+        return trace_.back() - floor_gain() +
+                   catch_up_factor * (problem_.prior ? std::abs(gain(2)) : gain(2)) *
+                       total_weight_ >
                incumbent.log_likelihood - incumbent.floor_gain;
     }
 
@@ -85,7 +88,9 @@ public:
                 .floor_gain = floor_gain() + gain_from_ties(),
                 .components_at_floor =
                     std::ranges::count(current_.floor_status, true, &FloorStatus::raised),
-                .degeneracy = Degeneracy::of(current_, expected_.stats, problem_.copies),
+                .degeneracy = problem_.prior
+                                  ? Degeneracy()
+                                  : Degeneracy::of(current_, expected_.stats, problem_.copies),
                 .converged = converged,
                 .reseeded = reseeded_,
                 .passes = passes_,
@@ -98,6 +103,17 @@ private:
         ++passes_;
         const double truncation = std::min(10 * options_.tolerance, max_truncation);
         return e_step(problem_.data, mixture, arithmetic_, truncation);
+    }
+
+    ConstrainedMixture run_m_step(const EStepResult& expected) const {
+        return m_step(expected, current_.mixture, problem_.floor, arithmetic_, problem_.prior);
+    }
+
+    /// projected_gain() for an iteration that need not be monotone.
+    double projected_change() const {
+        if (steps() >= 1 && gain(1) == 0) return 0;
+        if (steps() < 2) return HUGE_VAL;
+        return std::abs(gain(1)) / (1 - std::min(std::abs(rate()), max_rate));
     }
 
     void extend_trace() {
@@ -125,6 +141,7 @@ private:
     }
 
     double floor_gain() const {
+        if (problem_.prior) return 0;
         double total = 0;
         for (Index k = 0; k < current_.mixture.components(); ++k)
             total += expected_.stats.mass[k] * current_.floor_status[k].floor_gain;
@@ -134,7 +151,7 @@ private:
     /// The log-likelihood that would be lost under VarianceFloor::for_ties.
     double gain_from_ties() const {
         const VarianceFloor higher{problem_.floor.for_ties, {}, problem_.floor.reference};
-        if (higher.minimum.empty()) return 0;
+        if (higher.minimum.empty() || problem_.prior) return 0;
         Mixture wider = current_.mixture;
         bool raised = false;
         for (Index k = 0; k < wider.components(); ++k)

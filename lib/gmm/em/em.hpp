@@ -56,7 +56,8 @@ struct EmOptions {
 };
 
 /// `start` need not satisfy its model. No iteration lowers the likelihood, except the first and any
-/// that re-seeds. A NumericalError if the likelihood is not finite.
+/// that re-seeds. With a prior any may: EM then runs until the likelihood stops changing, and
+/// leaves out the diagnosis of degenerate fits. A NumericalError if the likelihood is not finite.
 EmResult run_em(const Problem& problem, Mixture start, const EmOptions& options);
 
 /// A fit, or the reason why there is none.

@@ -28,6 +28,25 @@ void estimate_gaussian(const EStepResult& expected, Index k, Mixture& mixture) {
     }
 }
 
+/// With no mean to move, two copies of a component part at the level that has nearest half its
+/// rows.
+void split_levels(Index empty, Index donor, Categories& counts) {
+    constexpr double odds = 3;
+    Index chosen = 0;
+    double widest = 0;
+    for (Index c = 0; c < counts.columns(); ++c) {
+        const auto own = counts.of(donor, c);
+        const double observed = as_eigen(own).sum();
+        for (Index l = 0; l < counts.levels[c]; ++l) {
+            const double spread = own[l] * (observed - own[l]);
+            if (spread > widest)
+                std::tie(chosen, widest) = std::pair(counts.offsets[c] + l, spread);
+        }
+    }
+    counts.probabilities(empty, chosen) *= odds;
+    counts.probabilities(donor, chosen) /= odds;
+}
+
 /// Splits the heaviest component, along the column that is farthest above the floor.
 void reseed(Index empty, const VarianceFloor& floor, Mixture& mixture) {
     constexpr double collapsed_discount = 1e-6;  // one wholly at the floor is the last resort
@@ -39,12 +58,16 @@ void reseed(Index empty, const VarianceFloor& floor, Mixture& mixture) {
         Index widest = 0;
         for (Index d = 1; d < mixture.dimensions(); ++d)
             widest = ratio(k, d) > ratio(k, widest) ? d : widest;
-        const double score = mixture.weights[k] * (ratio(k, widest) > 1 ? 1 : collapsed_discount);
+        const bool wide = mixture.dimensions() == 0 || ratio(k, widest) > 1;
+        const double score = mixture.weights[k] * (wide ? 1 : collapsed_discount);
         if (score > best_score) std::tie(donor, column, best_score) = std::tuple(k, widest, score);
     }
     if (best_score == 0) throw NumericalError("the noise has taken every row");
 
     mixture.weights[empty] = mixture.weights[donor] /= 2;
+    Matrix<double>& counts = mixture.categories.probabilities;
+    std::ranges::copy(counts.row(donor), counts.row(empty).begin());
+    if (mixture.dimensions() == 0) return split_levels(empty, donor, mixture.categories);
     std::ranges::copy(mixture.covariances.row(donor), mixture.covariances.row(empty).begin());
     const double variance = std::max(mixture.variance(donor, column), floor.minimum[column]);
     for (Index d = 0; d < mixture.dimensions(); ++d) {
@@ -59,16 +82,20 @@ void reseed(Index empty, const VarianceFloor& floor, Mixture& mixture) {
 }  // namespace
 
 ConstrainedMixture m_step(const EStepResult& expected, const Mixture& previous,
-                          const VarianceFloor& floor, Type arithmetic) {
+                          const VarianceFloor& floor, Type arithmetic,
+                          const std::optional<Prior>& prior) {
     const SufficientStats& stats = expected.stats;
     assert(stats.sums.rows() == previous.components());
-    Mixture mixture(previous.model, previous.components(), previous.dimensions());
+    Mixture mixture(previous.model, previous.components(), previous.dimensions(),
+                    previous.categories.levels);
+    mixture.categories.probabilities = stats.counts;
     mixture.noise = previous.noise;
     if (mixture.noise) mixture.noise->weight = std::max(stats.noise_mass, min_noise_mass);
     for_each_component(mixture, [&](Index k) {
         mixture.weights[k] = stats.support[k] < min_support ? 0 : stats.mass[k];
         if (mixture.weights[k] > 0) estimate_gaussian(expected, k, mixture);
     });
+    if (prior) prior->shrink(mixture);
     const Index empty = std::ranges::count(mixture.weights, 0);
     for (Index k = 0; k < mixture.components(); ++k) {
         if (mixture.weights[k] == 0) reseed(k, floor, mixture);

@@ -18,9 +18,11 @@ bool survives_float32(const ColumnSummary& column) {
 
 }  // namespace
 
-Problem::Problem(Observations observations, std::vector<ColumnSummary> summaries)
+Problem::Problem(Observations observations, std::vector<ColumnSummary> summaries,
+                 std::vector<Index> level_counts)
     : data(std::move(observations)),
       columns(std::move(summaries)),
+      levels(std::move(level_counts)),
       floor(VarianceFloor::of(columns)) {
     const bool possible = !data.has_missing && std::ranges::all_of(columns, is_in_range);
     const bool exact = fits_float32(data.rows->type());

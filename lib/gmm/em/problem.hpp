@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "gmm/em/prior.hpp"
 #include "gmm/em/variance_floor.hpp"
 #include "gmm/model/observations.hpp"
 
@@ -7,7 +10,8 @@ namespace latent::gmm {
 
 /// What stays fixed while mixtures are fitted.
 struct Problem {
-    Problem(Observations observations, std::vector<ColumnSummary> summaries);
+    Problem(Observations observations, std::vector<ColumnSummary> summaries,
+            std::vector<Index> level_counts = {});
 
     Problem in_search_arithmetic() const;
 
@@ -15,8 +19,10 @@ struct Problem {
     Noise initial_noise() const;
 
     Observations data;
-    std::vector<ColumnSummary> columns;
+    std::vector<ColumnSummary> columns;  ///< the Gaussian ones, which come first in a row  [D]
+    std::vector<Index> levels;           ///< how many each categorical column has  [C]
     VarianceFloor floor;
+    std::optional<Prior> prior;  ///< without one, the fit is by maximum likelihood
     /// EM switches from float32 to float64 if it cannot resolve a component.
     Type arithmetic;
     Type search_arithmetic;  ///< precise enough to compare local optima

@@ -9,6 +9,25 @@
 namespace latent::gmm {
 
 constexpr Index min_blas_width = 512;
+constexpr Index widest_vector = 8;  // in doubles
+
+CategoryTable::CategoryTable(const Mixture& mixture) : columns(mixture.categories.columns()) {
+    if (columns == 0) return;
+    const Categories& from = mixture.categories;
+    const Index components = mixture.components();
+    levels = offsets = std::vector<double>(round_up(columns, widest_vector));
+    std::ranges::copy(from.levels, levels.begin());
+    std::ranges::copy(from.offsets, offsets.begin());
+    log_probabilities = {from.total_levels() + 1,
+                         round_up(components + (mixture.noise ? 1 : 0), widest_vector)};
+    for (Index c = 0; c < columns; ++c) {
+        for (Index l = from.offsets[c]; l < from.offsets[c] + from.levels[c]; ++l) {
+            for (Index k = 0; k < components; ++k)
+                log_probabilities(l, k) = std::log(from.probabilities(k, l));
+            if (mixture.noise) log_probabilities(l, components) = -std::log(levels[c]);
+        }
+    }
+}
 
 template <class T>
 Density<T>::Density(const Mixture& mixture, double truncation)
@@ -19,7 +38,8 @@ Density<T>::Density(const Mixture& mixture, double truncation)
       whitening(components(), mixture.covariances.columns()),
       constants(components()),
       constant_errors(components()),
-      cutoffs(components()) {
+      cutoffs(components()),
+      categories(mixture) {
     if (mixture.noise) noise = static_cast<T>(mixture.noise->log_density());
 
     for_each_component(mixture, [&](Index k) {
@@ -55,12 +75,13 @@ MissingDataDensity::MissingDataDensity(const Mixture& mixture)
     : components(mixture.components()),
       has_matrices(mixture.has_matrices()),
       noise(mixture.noise),
-      means(mixture.dimensions(), round_up(components, 8)),
+      means(mixture.dimensions(), round_up(components, widest_vector)),
       precisions(mixture.covariances.columns(), means.columns()),
       whitening(has_matrices ? means.rows() * (means.rows() + 1) / 2 : means.rows(),
                 means.columns()),
       log_peaks(means.rows(), means.columns()),
-      constants(1, means.columns()) {
+      constants(1, means.columns()),
+      categories(mixture) {
     const Index width = means.rows();
     // The padding repeats the last component, so that its arithmetic stays finite.
     const auto set = [&](Matrix<double>& matrix, Index row, Index k, double value) {

@@ -6,6 +6,18 @@
 
 namespace latent::gmm {
 
+/// A mixture's categorical columns, precomputed for both kernels. Rows are padded to vectors.
+struct CategoryTable {
+    explicit CategoryTable(const Mixture& mixture);
+
+    Index columns;
+    std::vector<double> levels;   ///< as in Categories  [C]
+    std::vector<double> offsets;  ///< [C]
+    /// A row for each level, and one of zeros for missing values; a column for each component, and
+    /// one for any noise.
+    Matrix<double> log_probabilities;
+};
+
 /// A mixture's parameters, precomputed for the kernel that computes in T:
 ///
 ///     log (π N(x; μ, Σ)) = constant − ½ ‖W·(x − centre) + offset‖²,    WᵀW = Σ⁻¹
@@ -19,6 +31,7 @@ struct Density {
 
     Index components() const { return centres.rows(); }
     Index dimensions() const { return centres.columns(); }
+    Index width() const { return dimensions() + categories.columns; }
 
     bool has_matrices;
     bool wide;            ///< matrices so large that BLAS multiplies by them faster than the kernel
@@ -30,6 +43,7 @@ struct Density {
     /// Responsibilities up to this are left out of a component's statistics.
     std::vector<T> cutoffs;
     std::optional<T> noise;  ///< its log density
+    CategoryTable categories;
 };
 
 using AnyDensity = std::variant<Density<float>, Density<double>>;
@@ -48,6 +62,7 @@ struct MissingDataDensity {
     Matrix<double> whitening;   ///< the lower triangle of W, with WᵀW = Σ⁻¹; or its diagonal
     Matrix<double> log_peaks;   ///< of each column's own density, without matrices  [D×K]
     Matrix<double> constants;   ///< log π − ½ log det 2πΣ  [1×K]
+    CategoryTable categories;
 };
 
 }  // namespace latent::gmm

@@ -154,16 +154,35 @@ private:
 };
 
 template <class T>
+void count_levels(Tile<T>& tile, Index components, std::span<const T> weights,
+                  LevelCounts& counts) {
+    const auto responsibilities = tile.responsibilities.view();
+    thread_local Matrix<double> buffer;  // their transpose
+    buffer.reshape(tile.count, round_up(components, lanes<double>));
+    const auto masses = buffer.view();
+    for (Index k = 0; k < masses.columns; ++k) {
+        for (Index i = 0; i < masses.rows; ++i)
+            masses(i, k) = k < components ? responsibilities(k, i) * weights[i] : 0;
+    }
+    for (Index i = 0; i < masses.rows; ++i) {
+        for (Index k = 0; k < components; k += lanes<double>)
+            counts.add(tile.levels_of(i), k, load(&masses(i, k)));
+    }
+}
+
+template <class T>
 void add_all(const Density<T>& density, const Array& rows, const RowSupervision& supervision,
              SufficientStats& stats) {
     auto& tile = Tile<T>::for_this_thread(density);
     auto& accumulator = StatsAccumulator<T>::for_this_thread(density, tile);
-    const Index width = density.dimensions();
+    const Index width = density.width();
     constexpr Index buffered_values = 1 << 20;
     const Index chunk_rows =
         std::min(rows.rows(), round_up(divide_up(buffered_values, width), tile.height));
     assert(rows.columns() == width && stats.sums.rows() == density.components());
     const auto buffer = row_buffer<T>(chunk_rows, width);
+    const auto gaussian = buffer.column_range(0, density.dimensions());
+    LevelCounts counts(density.categories);
     const Array& weights = supervision.sample_weights;
     std::span<const Index> labels;
     if (supervision.partial_labels.size() > 0) labels = supervision.partial_labels.as<Index>();
@@ -179,20 +198,23 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
             if (weights.size() > 0)
                 weights.read(part.first,
                              MatrixView<T>{accumulator.weights().data(), part.count, 1});
-            accumulator.add(density, tile, buffer, at, stats);
+            accumulator.add(density, tile, gaussian, at, stats);
+            if (density.categories.columns > 0)
+                count_levels<T>(tile, density.components(), accumulator.weights(), counts);
         }
         for (Index k = 0; k < density.components(); ++k)
-            accumulator.flush(density, k, buffer, stats);
+            accumulator.flush(density, k, gaussian, stats);
     }
+    counts.add_to(stats);
 }
 
 template <class T>
 void score_all(const Density<T>& density, const Array& rows, MatrixView<double> responsibilities,
                std::span<double> log_likelihoods) {
     auto& tile = Tile<T>::for_this_thread(density);
-    assert(rows.columns() == density.dimensions() && responsibilities.rows == rows.rows());
+    assert(rows.columns() == density.width() && responsibilities.rows == rows.rows());
     const Index height = tile.height;
-    const auto buffer = row_buffer<T>(height, density.dimensions());
+    const auto buffer = row_buffer<T>(height, density.width());
     for (Index first = 0; first < rows.rows(); first += height) {
         const Index count = std::min(height, rows.rows() - first);
         compute_responsibilities<T>(density, load_rows(rows, {first, count}, buffer), {}, tile);

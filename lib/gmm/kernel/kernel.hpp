@@ -12,11 +12,11 @@ namespace latent::gmm {
 void add_rows(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
               SufficientStats& stats);
 
-/// Responsibilities and log-likelihoods only.  [N×D] → [N×K], [N]
+/// Responsibilities and log-likelihoods only.  [N×(D+C)] → [N×K], [N]
 void score_rows(const AnyDensity& density, const Array& rows, MatrixView<double> responsibilities,
                 std::span<double> log_likelihoods);
 
-/// For rows with missing values: adds the expected sufficient statistics, about the means.
+/// For rows with missing Gaussian values: adds the expected statistics, about the means.
 void add_rows(const MissingDataDensity& mixture, const Array& rows,
               const RowSupervision& supervision, SufficientStats& stats);
 
@@ -25,7 +25,7 @@ struct MissingDataScores {
     MatrixView<double> responsibilities;  ///< [N×K]
     std::span<double> log_likelihoods;    ///< [N]
     MatrixView<double> distances{};       ///< squared Mahalanobis distances  [N×K]
-    MatrixView<double> completed{};       ///< the rows, imputed with conditional means  [N×D]
+    MatrixView<double> completed{};  ///< the Gaussian values, or their conditional means  [N×D]
 };
 
 void score_rows(const MissingDataDensity& mixture, const Array& rows, const MissingDataScores& out);

@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "gmm/kernel/missing_data.cpp"
 #include <hwy/foreach_target.h>
 
-#include "math/simd-inl.hpp"
+#include "gmm/kernel/categories-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace latent::gmm::HWY_NAMESPACE {
@@ -48,17 +48,20 @@ class RowPosterior {
 public:
     RowPosterior(const MissingDataDensity& of, const Array& block)
         : mixture(of),
-          row(width),
+          row(block.columns() + lanes<double>),
           differences(width, padded),
           distances(1, padded),
           responsibilities(1, padded),
           rows_(block),
           peaks_(1, padded),
-          scratch_(width, padded) {}
+          scratch_(width, padded),
+          levels_(of.categories.columns + lanes<double>) {}
+
+    std::span<int> levels() { return std::span(levels_).first(mixture.categories.columns); }
 
     /// Fills the public members for row `i`.
     void compute(Index i, Index label) {
-        rows_.read(i, MatrixView<double>{row.data(), 1, width});
+        rows_.read(i, MatrixView<double>{row.data(), 1, rows_.columns()});
         std::swap(missing, previous_missing_);
         missing.resize(width);
         Index count = 0;
@@ -77,7 +80,7 @@ public:
             if (new_pattern) factorise(k);
             complete(k);
         }
-        normalise(label);
+        normalise(label, log_noise_ + add_categories());
     }
 
     const MissingDataDensity& mixture;
@@ -163,9 +166,22 @@ private:
         strip(responsibilities, k).set(0, hn::MulAdd(distance, splat(-0.5), strip(peaks_, k)[0]));
     }
 
-    void normalise(Index label) {
+    /// Adds the log probability of the row's codes to each component's, and returns the noise's.
+    double add_categories() {
+        const CategoryTable& table = mixture.categories;
+        if (table.columns == 0) return 0;
+        find_levels(table, &row[width], levels());
+        for (Index k = 0; k < mixture.components; k += lanes<double>)
+            strip(responsibilities, k).add(0, splat(1.0), log_probability(table, levels(), k));
+        double noise = 0;
+        for (Index c = 0; mixture.noise && c < table.columns; ++c)
+            noise += table.log_probabilities(levels_[c], mixture.components);
+        return noise;
+    }
+
+    void normalise(Index label, double log_noise) {
         const auto joint = responsibilities.row(0).first(mixture.components);
-        const double noise = label < 0 ? log_noise_ : -HUGE_VAL;
+        const double noise = label < 0 ? log_noise : -HUGE_VAL;
         const double largest = label < 0 ? std::max(std::ranges::max(joint), noise) : joint[label];
         constexpr double negligible = -40;  // exp of it is lost in rounding beside 1
         const auto relative = [&](double log) {
@@ -184,7 +200,8 @@ private:
     const Array& rows_;
     std::vector<Index> previous_missing_;
     Matrix<double> peaks_;  // log of π times the greatest density that the observed part can have
-    Matrix<double> scratch_;  // a column of the sweep, or (P·d)_M
+    Matrix<double> scratch_;   // a column of the sweep, or (P·d)_M
+    std::vector<int> levels_;  // padded, like the row
     double log_noise_ = -HUGE_VAL;
 };
 
@@ -194,6 +211,7 @@ void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
     const Index width = posterior.width;
     Matrix<double> all_sums(width, posterior.padded);
     Matrix<double> all_squares(mixture.precisions.rows(), posterior.padded);
+    LevelCounts counts(mixture.categories);
     for (Index n = 0; n < rows.rows(); ++n) {
         posterior.compute(n, supervision.label(n));
         const double weight = supervision.weight(n);
@@ -208,6 +226,7 @@ void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
         for (Index k = 0; k < mixture.components; k += lanes<double>) {
             const auto r = strip(posterior.responsibilities, k)[0] * splat(weight);
             if (hn::AllTrue(tag<double>, r == splat(0.0))) continue;
+            counts.add(posterior.levels(), k, r);
             const auto d = strip(posterior.differences, k);
             const auto squares = strip(all_squares, k);
             for (Index i = 0; i < width; ++i) {
@@ -230,6 +249,7 @@ void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
         for (Index i = 0; i < width; ++i) stats.sums(k, i) += all_sums(i, k);
         for (Index i = 0; i < all_squares.rows(); ++i) stats.squares(k, i) += all_squares(i, k);
     }
+    counts.add_to(stats);
 }
 
 void score_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
@@ -243,7 +263,7 @@ void score_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
             if (out.distances.data) out.distances(n, k) = posterior.distances(0, k);
         }
         if (!out.completed.data) continue;
-        std::ranges::copy(posterior.row, out.completed.row(n).begin());
+        std::copy_n(posterior.row.begin(), posterior.width, out.completed.row(n).begin());
         for (const Index j : posterior.missing) {
             out.completed(n, j) = 0;
             for (Index k = 0; k < mixture.components; ++k)

@@ -9,6 +9,7 @@
 
 #include <limits>
 
+#include "gmm/kernel/categories-inl.hpp"
 #include "gmm/kernel/density.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/simd-inl.hpp"
@@ -39,9 +40,14 @@ struct Tile {
         tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
         tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
                                       tile.height + lanes<T>);
+        tile.levels.reshape(tile.height, density.categories.columns + lanes<double>);
         tile.entropies.resize(tile.height);
         tile.log_likelihoods.resize(tile.height);
         return tile;
+    }
+
+    std::span<int> levels_of(Index row) {
+        return levels.row(row).first(levels.columns() - lanes<double>);
     }
 
     Index height = 0;
@@ -49,6 +55,7 @@ struct Tile {
     Matrix<T> columns;           // for each group of rows, their transpose [D × group_rows]
     Matrix<T> centred;           // rows minus one component's centre
     Matrix<T> responsibilities;  // [K × height], and a row for any noise
+    Matrix<int> levels;          // each row's, as rows of the CategoryTable; and padding
     Buffer<T> log_likelihoods;
     Buffer<T> entropies;
 };
@@ -245,16 +252,40 @@ void log_densities_blas(const Density<T>& density, MatrixView<const T> rows, Til
     }
 }
 
+/// Adds the log probabilities of the rows' codes to the tile's log densities.  [N×C]
+template <class T>
+HWY_INLINE void add_categories(const CategoryTable& table, MatrixView<const T> codes,
+                               Tile<T>& tile) {
+    const auto out = tile.responsibilities.view();
+    for (Index i = 0; i < codes.rows; ++i) find_levels(table, &codes(i, 0), tile.levels_of(i));
+    for (Index i = 0; i < codes.rows; ++i) {
+        for_each_vector<double>(out.rows, [&](Index k, Index count) HWY_ATTR {
+            std::array<double, lanes<double>> logs;
+            store(log_probability(table, tile.levels_of(i), k), logs.data());
+            for (Index j = 0; j < count; ++j) out(k + j, i) += static_cast<T>(logs[j]);
+        });
+    }
+}
+
 /// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole group
 /// and a vector beyond. `partial_labels` may be empty.
 template <class T>
 HWY_FLATTEN void compute_responsibilities(const Density<T>& density, MatrixView<const T> rows,
                                           std::span<const Index> partial_labels, Tile<T>& tile) {
     tile.count = rows.rows;
-    density.wide ? log_densities_blas(density, rows, tile)
-                 : log_densities_simd(density, rows, tile);
+    const auto gaussian = rows.column_range(0, density.dimensions());
+    if (gaussian.columns == 0) {
+        for (Index k = 0; k < density.components(); ++k)
+            std::ranges::fill(tile.responsibilities.row(k), density.constants[k]);
+    } else if (density.wide) {
+        log_densities_blas(density, gaussian, tile);
+    } else {
+        log_densities_simd(density, gaussian, tile);
+    }
     if (density.noise)
         std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
+    if (const Index columns = density.categories.columns; columns > 0)
+        add_categories(density.categories, rows.column_range(gaussian.columns, columns), tile);
     apply_labels(tile.responsibilities.view(), partial_labels);
     for (Index at = 0; at < rows.rows; at += group_rows<T>) normalise(tile, at);
 }

@@ -16,20 +16,23 @@ struct SufficientStats {
         : support(mixture.components()),
           mass(mixture.components()),
           sums(mixture.components(), mixture.dimensions()),
-          squares(mixture.components(), mixture.covariances.columns()) {}
+          squares(mixture.components(), mixture.covariances.columns()),
+          counts(mixture.components(), mixture.categories.total_levels()) {}
 
     /// Every number, in a fixed order.
-    std::array<std::span<double>, 7> parts() {
+    std::array<std::span<double>, 8> parts() {
         return {{{&log_likelihood, 1},
                  {&classification_entropy, 1},
                  {&noise_mass, 1},
                  support,
                  mass,
                  sums.values(),
-                 squares.values()}};
+                 squares.values(),
+                 counts.values()}};
     }
     void serialize(auto& archive) {
-        archive(log_likelihood, classification_entropy, noise_mass, support, mass, sums, squares);
+        archive(log_likelihood, classification_entropy, noise_mass, support, mass, sums, squares,
+                counts);
     }
 
     double log_likelihood = 0;
@@ -39,6 +42,7 @@ struct SufficientStats {
     std::vector<double> mass;     ///< Σ r  [K]
     Matrix<double> sums;          ///< Σ r·d  [K×D]
     Matrix<double> squares;  ///< the lower triangle of Σ r·d·dᵀ [K×D²], or Σ r·d² [K×D]
+    Matrix<double> counts;   ///< Σ r over the rows that have a level  [K × total levels]
 };
 
 }  // namespace latent::gmm

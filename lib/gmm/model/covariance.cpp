@@ -46,18 +46,23 @@ CovarianceStructure structure_of(Covariance model) {
     return {Sharing{name[0]}, Sharing{name[1]}, Sharing{name[2]}};
 }
 
-Index free_parameters(Covariance model, Index components, Index dimensions, bool noise) {
+Index free_parameters(Covariance model, Index components, Index dimensions, bool noise,
+                      std::span<const Index> levels) {
+    Index proportions = components - 1;
+    for (const Index count : levels) proportions += components * (count - 1);
+    if (dimensions == 0) return proportions + (noise ? 1 : 0);
     const auto copies = [&](Sharing sharing) -> Index {
         if (sharing == Sharing::identity) return 0;
         return sharing == Sharing::equal ? 1 : components;
     };
     const CovarianceStructure structure = structure_of(model);
-    return components * (dimensions + 1) - 1 + (noise ? 2 : 0) + copies(structure.volume) +
+    return proportions + components * dimensions + (noise ? 2 : 0) + copies(structure.volume) +
            copies(structure.shape) * (dimensions - 1) +
            copies(structure.orientation) * dimensions * (dimensions - 1) / 2;
 }
 
 Covariance simplest_equivalent(Covariance model, Index components, Index dimensions) {
+    if (dimensions == 0) return Covariance::eii;
     std::string name = name_of(model);
     if (components == 1) name = replace_all(name, "V", "E");
     if (dimensions == 1) name.replace(1, 2, "II");

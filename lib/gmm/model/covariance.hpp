@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "base/choice.hpp"
@@ -58,9 +59,11 @@ constexpr bool has_matrices(Covariance model) {
 }
 
 /// The free parameters of a mixture. As in mclust, noise has two: its weight and its volume.
-Index free_parameters(Covariance model, Index components, Index dimensions, bool noise);
+/// `levels` counts those of each categorical column.
+Index free_parameters(Covariance model, Index components, Index dimensions, bool noise,
+                      std::span<const Index> levels = {});
 
-/// With one component or one dimension several models coincide. This is the simplest of them.
+/// With one component or at most one dimension several models coincide. This is the simplest.
 Covariance simplest_equivalent(Covariance model, Index components, Index dimensions);
 
 }  // namespace latent::gmm

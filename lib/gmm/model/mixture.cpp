@@ -41,11 +41,13 @@ double Noise::log_density(std::span<const double> row) const {
     return total;
 }
 
-Mixture::Mixture(Covariance covariance_model, Index components, Index dimensions)
+Mixture::Mixture(Covariance covariance_model, Index components, Index dimensions,
+                 std::span<const Index> levels)
     : model(covariance_model),
       weights(components),
       means(components, dimensions),
-      covariances(components, has_matrices() ? dimensions * dimensions : dimensions) {}
+      covariances(components, has_matrices() ? dimensions * dimensions : dimensions),
+      categories(levels, components) {}
 
 Mixture Mixture::standard(Index dimensions) {
     Mixture single(Covariance::diag, 1, dimensions);
@@ -78,7 +80,7 @@ bool Mixture::exceeds(Index k, double factor, std::span<const double> other) con
     auto rest = copy_of<double>(covariances.view().row_range(k, 1));
     add_scaled(rest.values(), -factor, other);
     return has_matrices() ? cholesky({&rest(0, 0), dimensions(), dimensions()})
-                          : std::ranges::min(rest.values()) > 0;
+                          : (as_eigen(rest).array() > 0).all();
 }
 
 void Mixture::draw(Index k, const Matrix<double>& lower, Random& random,
@@ -89,10 +91,12 @@ void Mixture::draw(Index k, const Matrix<double>& lower, Random& random,
         if (!has_matrices()) out[j] += lower(0, j) * normal;
         for (Index d = j; has_matrices() && d < dimensions(); ++d) out[d] += lower(d, j) * normal;
     }
+    categories.draw(k, random, out.subspan(dimensions()));
 }
 
 Index Mixture::free_parameters() const {
-    return gmm::free_parameters(model, components(), dimensions(), noise.has_value());
+    return gmm::free_parameters(model, components(), dimensions(), noise.has_value(),
+                                categories.levels);
 }
 
 void Mixture::check() const {
@@ -103,6 +107,7 @@ void Mixture::check() const {
             throw Error("the covariance of component {} is not symmetric", k);
         cholesky_factor(k);
     }
+    categories.check(input_tolerance);
     if (noise && !std::isfinite(noise->log_density()))
         throw Error("the noise needs a positive weight, and a box that is not flat");
     const double total = total_weight(*this);
@@ -116,6 +121,7 @@ Mixture Mixture::select(std::span<const Index> chosen) const {
     result.weights = take(weights, chosen);
     result.means = take(means, chosen);
     result.covariances = take(covariances, chosen);
+    result.categories = categories.select(chosen);
     result.noise = noise;
     return result;
 }
@@ -123,6 +129,7 @@ Mixture Mixture::select(std::span<const Index> chosen) const {
 Mixture Mixture::marginal(std::span<const Index> columns) const {
     Mixture result(model, components(), std::ssize(columns));
     result.weights = weights;
+    result.categories = categories;
     if (noise)
         result.noise = {noise->weight, take(noise->low, columns), take(noise->high, columns)};
     as_eigen(result.means) = as_eigen(means)(Eigen::all, columns);
@@ -156,6 +163,7 @@ Record Mixture::save() const {
          {"means", Array::of(means.view())},
          {"covariances", Array::of(covariances.view())
                              .reshaped(covariance_shape(model, components(), dimensions()))}}};
+    record.put("categories", categories.save());
     if (noise) {
         record.put("noise", {{{"weight", noise->weight}},
                              {{"low", Array::of(noise->low)}, {"high", Array::of(noise->high)}}});
@@ -165,7 +173,9 @@ Record Mixture::save() const {
 
 Mixture Mixture::load(const Record& record) {
     const Shape shape = record.array("means", {Record::any, Record::any}).shape();
-    if (element_count(shape) == 0) throw Error("array means is empty");
+    auto categories = within(
+        "group categories", [&] { return Categories::load(record.group("categories"), shape[0]); });
+    if (shape[0] == 0 || shape[1] + categories.columns() == 0) throw Error("array means is empty");
     const auto model = parse_covariance(record.text("covariance"));
     if (!model)
         throw Error("covariance {} is not known to this version",
@@ -176,6 +186,7 @@ Mixture Mixture::load(const Record& record) {
     mixture.weights = record.numbers("weights", {shape[0]});
     mixture.means = record.matrix("means", shape[0], shape[1]);
     std::ranges::copy(covariances, mixture.covariances.values().begin());
+    mixture.categories = std::move(categories);
     if (record.values.contains("noise/weight")) {
         mixture.noise = {record.number("noise/weight"), record.numbers("noise/low", {shape[1]}),
                          record.numbers("noise/high", {shape[1]})};
@@ -185,7 +196,8 @@ Mixture Mixture::load(const Record& record) {
 
 void for_each_component(const Mixture& mixture, Callback<void(Index)> work) {
     constexpr Index values_per_task = 4096;
-    const Index step = divide_up(values_per_task, mixture.covariances.columns());
+    const Index step =
+        divide_up(values_per_task, std::max<Index>(mixture.covariances.columns(), 1));
     parallel_ranges(mixture.components(), step, [&](Index first, Index count) {
         for (Index k = first; k < first + count; ++k) work(k);
     });

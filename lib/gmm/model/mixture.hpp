@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/callback.hpp"
+#include "gmm/model/categories.hpp"
 #include "gmm/model/covariance.hpp"
 #include "math/random.hpp"
 #include "math/record.hpp"
@@ -11,8 +12,9 @@
 namespace latent::gmm {
 
 /// A uniform component for outliers. Its density is 1 over the volume of a box, also outside it.
+/// The levels of a categorical column are equally likely in it: see Categories.
 struct Noise {
-    /// log(weight · density) over the observed columns of `row`; over all columns if it is empty.
+    /// log(weight · density) over the observed Gaussian columns of `row`; over all if it is empty.
     double log_density(std::span<const double> row = {}) const;
 
     double centre(Index d) const { return (low[d] + high[d]) / 2; }
@@ -23,17 +25,21 @@ struct Noise {
     std::vector<double> high;  ///< [D]
 };
 
-/// K Gaussians in D dimensions, and perhaps noise. All their weights add up to 1.
+/// K Gaussians in D dimensions, and perhaps noise. All their weights add up to 1. A row has D
+/// Gaussian values and then the codes of C categorical columns. Either D or C may be 0.
 struct Mixture {
     Mixture() = default;
-    Mixture(Covariance covariance_model, Index components, Index dimensions);
+    Mixture(Covariance covariance_model, Index components, Index dimensions,
+            std::span<const Index> levels = {});
 
     /// N(0, I).
     static Mixture standard(Index dimensions);
 
     Index components() const { return means.rows(); }
     Index dimensions() const { return means.columns(); }
-    bool has_matrices() const { return gmm::has_matrices(model); }
+    /// Of a row: D + C.
+    Index width() const { return dimensions() + categories.columns(); }
+    bool has_matrices() const { return gmm::has_matrices(model) && dimensions() > 0; }
 
     /// The covariance of a component, in a model that has matrices.
     MatrixView<double> matrix(Index k) { return {&covariances(k, 0), dimensions(), dimensions()}; }
@@ -57,24 +63,27 @@ struct Mixture {
     /// Whether Σ_k − factor · `other` is positive definite.
     bool exceeds(Index k, double factor, std::span<const double> other) const;
 
-    /// Samples a point from component `k`, given its cholesky_factor().
+    /// Samples a row of width() values from component `k`, given its cholesky_factor().
     void draw(Index k, const Matrix<double>& lower, Random& random, std::span<double> out) const;
 
     Index free_parameters() const;
 
-    /// Refuses a weight that is not positive, and a covariance that is asymmetric or singular.
+    /// Refuses weights and probabilities that are no distribution, and a covariance that is
+    /// asymmetric or singular.
     void check() const;
 
     /// The given components, perhaps repeated, with their weights as they are.
     Mixture select(std::span<const Index> chosen) const;
-    /// The marginal distribution of the given columns.
+    /// The marginal distribution of the given Gaussian columns and of all categorical ones.
     Mixture marginal(std::span<const Index> columns) const;
     /// Converts to the storage of another model, without imposing its constraints.
     Mixture as(Covariance other) const;
     /// Scales the weights so that they add up to 1.
     void normalise();
 
-    void serialize(auto& archive) { archive(model, weights, means, covariances, noise); }
+    void serialize(auto& archive) {
+        archive(model, weights, means, covariances, categories, noise);
+    }
     Record save() const;
     static Mixture load(const Record& record);
 
@@ -82,6 +91,7 @@ struct Mixture {
     std::vector<double> weights;  ///< [K]
     Matrix<double> means;         ///< [K×D]
     Matrix<double> covariances;   ///< [K×D²] or [K×D]
+    Categories categories;
     std::optional<Noise> noise;
 };
 

@@ -30,11 +30,11 @@ double Observations::total_weight() const {
     return std::reduce(sample_weights.begin(), sample_weights.end());
 }
 
-RowsByCompleteness::RowsByCompleteness(const Array& block) {
+RowsByCompleteness::RowsByCompleteness(const Array& block, Index columns) {
     block.visit_numbers([&](auto values) {
         for (Index i = 0; i < values.rows; ++i) {
-            const bool missing =
-                std::ranges::any_of(values.row(i), [](auto x) { return std::isnan(x); });
+            const bool missing = std::ranges::any_of(values.row(i).first(columns),
+                                                     [](auto x) { return std::isnan(x); });
             (missing ? incomplete : complete).push_back(i);
         }
     });

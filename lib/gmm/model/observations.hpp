@@ -29,12 +29,13 @@ struct Observations {
 
     Rows rows;
     RowSupervision supervision{};
-    bool has_missing = false;
+    bool has_missing = false;  ///< in a Gaussian column; missing codes need no special care
 };
 
-/// The indices of a block's rows without and with missing values.
+/// The indices of a block's rows without and with missing values in its first `columns`.
 struct RowsByCompleteness {
-    explicit RowsByCompleteness(const Array& block);
+    explicit RowsByCompleteness(const Array& block) : RowsByCompleteness(block, block.columns()) {}
+    RowsByCompleteness(const Array& block, Index columns);
 
     std::vector<Index> complete;
     std::vector<Index> incomplete;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
@@ -29,8 +30,10 @@ Scores Scorer::operator()(const Array& rows, bool impute) const {
     });
     // The kernel gives an incomplete row a log-likelihood near the lowest finite number.
     if (rows.rows() > 0 && std::ranges::min(scores.gaussian_part) < -1e300)
-        score_incomplete(rows, RowsByCompleteness(rows).incomplete, scores);
+        score_incomplete(rows, RowsByCompleteness(rows, gaussians_.dimensions()).incomplete,
+                         scores);
     scores.log_likelihoods = scores.gaussian_part;
+    if (impute && !gaussians_.categories.empty()) complete_codes(scores);
     if (noise_) add_noise(rows, scores);
     parallel_ranges(rows.rows(), 1024, [&](Index first, Index count) {
         for (Index i = first; i < first + count; ++i) {
@@ -51,7 +54,7 @@ void Scorer::score_incomplete(const Array& rows, std::span<const Index> chosen,
         const auto own = chosen.subspan(first, count);
         Matrix<double> probabilities(count, gaussians_.components());
         std::vector<double> log_likelihoods(count);
-        Matrix<double> completed(count, rows.columns());
+        Matrix<double> completed(count, gaussians_.dimensions());
         score_rows(mixture, gathered(*rows_of(rows), own),
                    {probabilities, log_likelihoods, {}, completed});
         for (Index i = 0; i < count; ++i) {
@@ -63,20 +66,40 @@ void Scorer::score_incomplete(const Array& rows, std::span<const Index> chosen,
     });
 }
 
+void Scorer::complete_codes(Scores& scores) const {
+    const Categories& categories = gaussians_.categories;
+    parallel_ranges(scores.completed.rows(), 64, [&](Index first, Index count) {
+        std::vector<double> posterior;
+        for (Index i = first; i < first + count; ++i) {
+            const auto codes = scores.completed.row(i).subspan(gaussians_.dimensions());
+            for (Index c = 0; c < categories.columns(); ++c) {
+                if (categories.position(c, codes[c]) >= 0) continue;
+                posterior.assign(categories.levels[c], 0);
+                for (Index k = 0; k < gaussians_.components(); ++k)
+                    add_scaled(posterior, scores.probabilities(i, k), categories.of(k, c));
+                codes[c] =
+                    static_cast<double>(std::ranges::max_element(posterior) - posterior.begin());
+            }
+        }
+    });
+}
+
 void Scorer::add_noise(const Array& rows, Scores& scores) const {
     const Noise& noise = noise_.value();
     parallel_ranges(rows.rows(), 64, [&](Index first, Index count) {
         std::vector<double> row(rows.columns());
         for (Index i = first; i < first + count; ++i) {
             rows.read(i, MatrixView<double>{row.data(), 1, rows.columns()});
-            const double uniform = noise.log_density(row);
+            const double uniform =
+                noise.log_density(row) + gaussians_.categories.uniform_log_probability(
+                                             std::span(row).subspan(gaussians_.dimensions()));
             const double gaussian = scores.gaussian_part[i];
             const double total =
                 std::max(uniform, gaussian) + std::log1p(std::exp(-std::abs(uniform - gaussian)));
             scores.log_likelihoods[i] = total;
             scores.noise[i] = std::exp(uniform - total);
             for (double& value : scores.probabilities.row(i)) value *= std::exp(gaussian - total);
-            for (Index d = 0; scores.completed.rows() > 0 && d < rows.columns(); ++d) {
+            for (Index d = 0; scores.completed.rows() > 0 && d < gaussians_.dimensions(); ++d) {
                 if (std::isnan(row[d]))
                     scores.completed(i, d) =
                         std::lerp(scores.completed(i, d), noise.centre(d), scores.noise[i]);

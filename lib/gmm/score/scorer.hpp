@@ -10,9 +10,10 @@ struct Scores {
     std::vector<double> log_likelihoods;  ///< of the observed part of each row
     /// The same without the noise, which would make all outliers equally likely.
     std::vector<double> gaussian_part;
-    Matrix<double> completed;  ///< the rows, imputed with conditional means [N×D], if asked for
+    /// If asked for: the rows, imputed with conditional means and most probable levels.  [N×(D+C)]
+    Matrix<double> completed;
     std::vector<std::int32_t> clusters;  ///< the most probable component, or −1 for the noise
-    bool has_missing = false;
+    bool has_missing = false;            ///< in a Gaussian column
 };
 
 /// Applies a mixture to rows. A row's result depends on no other row.
@@ -28,6 +29,7 @@ public:
 
 private:
     void score_incomplete(const Array& rows, std::span<const Index> chosen, Scores& scores) const;
+    void complete_codes(Scores& scores) const;
     void add_noise(const Array& rows, Scores& scores) const;
 
     std::optional<Noise> noise_;

@@ -20,7 +20,7 @@ constexpr double max_diagonal_passes = 600;
 Mixture search_diagonal(const Subsample& sample, Index components, SearchBudget& budget,
                         const SearchOptions& options) {
     const ModelSpec spec{Covariance::diag, components};
-    SearchBudget own(sample.problem.data, spec);
+    SearchBudget own(sample.problem, spec);
     own.passes = std::min(budget.passes * budget.cost / own.cost / 5, max_diagonal_passes);
     budget.passes -= own.passes * own.cost / budget.cost;
     Progress silent;
@@ -148,7 +148,8 @@ EmResult fit_candidate(const Problem& problem, const ModelSpec& spec, SearchBudg
     const Subsample sample = subsample_for(problem, spec, budget.rows, options);
     if (options.tolerance == 0) return run_plain_em(problem, sample, spec, options, progress);
     std::optional<Mixture> diagonal;
-    if (has_matrices(spec.model) && spec.components > 1 && !options.restarts &&
+    if (has_matrices(spec.model) && !problem.columns.empty() && spec.components > 1 &&
+        !options.restarts &&
         (budget.passes < ample_passes || sample.expected_gap(spec) > max_expected_gap)) {
         diagonal = search_diagonal(sample, spec.components, budget, options).as(spec.model);
         warm_starts.push_back(*diagonal);

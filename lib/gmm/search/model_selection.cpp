@@ -87,7 +87,7 @@ private:
         };
         double cost = 0;
         for (const Index i : which)
-            cost = std::max(cost, SearchBudget(problem_.data, candidates_[i].spec).cost);
+            cost = std::max(cost, SearchBudget(problem_, candidates_[i].spec).cost);
         const bool local = data.rows->is_resident() && !data.rows->is_sharded();
         const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::all_ranks;
 
@@ -146,7 +146,7 @@ private:
         const bool matrices = std::ranges::any_of(grid_.models, has_matrices);
         const Index max_k = std::min(candidates_.back().spec.components, distinct_rows_);
         const ModelSpec largest{matrices ? Covariance::full : Covariance::diag, max_k};
-        const Index size = SearchBudget(problem_.data, largest).min_rows;
+        const Index size = SearchBudget(problem_, largest).min_rows;
         return subsample_for(problem_, largest, size, options_);
     }
 
@@ -156,7 +156,7 @@ private:
         which.erase(which.begin(), which.begin() + first);
         const Subsample& sample = subsample_.emplace(draw_subsample());
         const auto work = [&](const Candidate& candidate, Progress& progress) {
-            const SearchBudget budget(sample.problem.data, candidate.spec);
+            const SearchBudget budget(sample.problem, candidate.spec);
             const Index affordable =
                 static_cast<Index>(screening_work / budget.cost) / std::ssize(which);
             SearchOptions brief =
@@ -175,7 +175,7 @@ private:
         const SearchOptions brief = without_moves(0, warm_start_tolerance);
         const Problem fast = problem_.in_search_arithmetic();
         const auto work = [&](const Candidate& candidate, Progress& progress) {
-            const SearchBudget budget(sample.problem.data, candidate.spec);
+            const SearchBudget budget(sample.problem, candidate.spec);
             const auto starts = warm_starts_for(candidate);
             EmResult found =
                 search_optima(sample, candidate.spec, budget, brief, starts, progress)[0];
@@ -235,7 +235,7 @@ private:
 
     void search_fully(std::span<const Index> which) {
         const auto work = [&](const Candidate& candidate, Progress& progress) {
-            SearchBudget budget(problem_.data, candidate.spec);
+            SearchBudget budget(problem_, candidate.spec);
             if (candidates_.size() > many_candidates)
                 budget.passes = std::min(budget.passes, reduced_passes);
             EmResult found = fit_candidate(problem_, candidate.spec, budget, options_,

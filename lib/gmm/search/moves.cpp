@@ -40,7 +40,9 @@ public:
         for (Index k = 0; k < mixture.components(); ++k) {
             if (std::ssize(members_[k]) < min_rows_to_split) continue;
             for (const Index i : members_[k])
-                inertia_[k] += sample.weights[i] * distance(i, mixture.means.row(k));
+                inertia_[k] +=
+                    sample.weights[i] *
+                    distance(i, mixture.means.row(k), mixture.categories.probabilities.row(k));
         }
     }
 
@@ -58,11 +60,16 @@ public:
 private:
     Index width() const { return parent_.dimensions(); }
 
-    /// Squared, in pooled standard deviations.
-    double distance(Index point, std::span<const double> to) const {
+    /// Squared, in pooled standard deviations; and the expected number of codes that differ.
+    double distance(Index point, std::span<const double> to,
+                    std::span<const double> probabilities) const {
         double total = 0;
         for (Index d = 0; d < width(); ++d)
             total += std::pow((sample_.points(point, d) - to[d]) * scales_[d], 2);
+        for (Index c = 0; c < sample_.codes.columns(); ++c) {
+            const Index level = parent_.categories.position(c, sample_.codes(point, c));
+            if (level >= 0) total += 1 - probabilities[level];
+        }
         return total;
     }
 
@@ -71,6 +78,7 @@ private:
         const PointSet points(sample_, members);
         result_.weights[k] = points.mass / sample_.problem.data.total_weight();
         std::ranges::copy(points.mean, result_.means.row(k).begin());
+        std::ranges::copy(points.probabilities(), result_.categories.probabilities.row(k).begin());
         const auto prior = parent_.covariances.row(source);
         std::ranges::copy(points.covariance(parent_.has_matrices(), prior),
                           result_.covariances.row(k).begin());
@@ -93,9 +101,11 @@ private:
         const Index rule = random_.below(4);
         Metric metric{scales_, rule == 0};
         if (rule == 1) {
-            const Index column = random_.below(width());
+            const Index column = random_.below(parent_.width());
             for (Index d = 0; d < width(); ++d)
                 metric.scales[d] *= d == column ? 1 : other_columns_scale;
+            for (Index j = width(); j < parent_.width(); ++j)
+                metric.indicator_scales.push_back(j == column ? 1 : other_columns_scale);
         }
         const PointSet set(sample_, members_[source]);
         const Matrix<double> points = set.in_metric(metric, 2);
@@ -126,9 +136,11 @@ private:
             std::min(most, parent_.has_matrices() ? 2 * static_cast<double>(width()) + 8 : 10);
         const auto count =
             std::max<Index>(1, std::lround(fewest * std::pow(most / fewest, random_.uniform())));
+        std::vector<double> indicators(parent_.categories.total_levels());
+        sample_.add_indicators(centre, 1, indicators);
         std::vector<std::pair<double, Index>> ranked(sample_.size());
         for (Index i = 0; i < sample_.size(); ++i)
-            ranked[i] = {distance(i, sample_.points.row(centre)), i};
+            ranked[i] = {distance(i, sample_.points.row(centre), indicators), i};
         std::ranges::nth_element(ranked, ranked.begin() + count - 1);
         std::vector<Index> nearest(count);
         for (Index i = 0; i < count; ++i) nearest[i] = ranked[i].second;
@@ -155,6 +167,8 @@ std::vector<Pair> merge_candidates(const Mixture& mixture, const Scores& scores,
             distance += std::pow(mixture.means(a, d) - mixture.means(b, d), 2) /
                         (mixture.variance(a, d) + mixture.variance(b, d));
         }
+        const auto probabilities = as_eigen(mixture.categories.probabilities);
+        distance += (probabilities.row(a) - probabilities.row(b)).squaredNorm();
         return std::pair(overlap(a, b) > min_overlap ? overlap(a, b) / std::sqrt(overlap(b, b)) : 0,
                          -distance);
     };
@@ -175,6 +189,9 @@ std::vector<Pair> merge_candidates(const Mixture& mixture, const Scores& scores,
 void merge_into(Mixture& mixture, Index a, const Mixture& source, Index b) {
     mixture.weights[a] += source.weights[b];
     const double fraction = source.weights[b] / mixture.weights[a];
+    auto probabilities = as_eigen(mixture.categories.probabilities.row(a));
+    probabilities += fraction * (as_eigen(source.categories.probabilities.row(b)) - probabilities);
+    if (mixture.dimensions() == 0) return;
     const Eigen::RowVectorXd delta = as_eigen(source.means.row(b)) - as_eigen(mixture.means.row(a));
     as_eigen(mixture.means.row(a)) += fraction * delta;
     auto covariance = as_eigen(mixture.covariances.row(a));

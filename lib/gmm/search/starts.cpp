@@ -47,7 +47,7 @@ Metric metric_of(const Subsample& sample, StartKind kind, Covariance model) {
         metric.scales.push_back(std::sqrt(weight) / sample.problem.columns[d].deviation);
     }
     // A spherical model takes the columns' units as they are, and so does its start.
-    if (structure_of(model).shape == Sharing::identity)
+    if (structure_of(model).shape == Sharing::identity && !metric.scales.empty())
         std::ranges::fill(metric.scales, std::ranges::min(metric.scales));
     return metric;
 }
@@ -64,17 +64,9 @@ std::vector<Index> k_means_points(const Subsample& sample, Index components, Ran
     return chosen;
 }
 
-}  // namespace
-
-PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
-    : weights(take(sample.weights, members)),
-      mass(std::reduce(weights.begin(), weights.end())),
-      offsets(take(sample.points, members)) {
-    mean = mean_row(offsets, weights);
-    as_eigen(offsets).rowwise() -= as_eigen(mean);
-}
-
-Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
+/// The Gaussian columns in a metric.  [N×D] → [columns × N]
+Matrix<double> gaussian_points(const Matrix<double>& offsets, const Metric& metric,
+                               Index clusters) {
     constexpr Index max_whitened_width = 50;
     constexpr double jitter = 1e-6;
     const Index width = offsets.columns();
@@ -96,12 +88,56 @@ Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
                 points(d, i) = offsets(i, d) * metric.scales[d];
         }
     }
-    if (!metric.whitened) return points;
+    if (!metric.whitened || width == 0) return points;
     Matrix<double> whitening = product(points, points, Transpose::right);
     as_eigen(whitening).diagonal() *= 1 + jitter;
     if (!cholesky(whitening)) return points;
     invert_lower(whitening);
     return product(whitening, points);
+}
+
+}  // namespace
+
+PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
+    : source(sample),
+      rows(members.begin(), members.end()),
+      weights(take(sample.weights, members)),
+      mass(std::reduce(weights.begin(), weights.end())),
+      offsets(take(sample.points, members)) {
+    mean = mean_row(offsets, weights);
+    as_eigen(offsets).rowwise() -= as_eigen(mean);
+}
+
+Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
+    Matrix<double> gaussian = gaussian_points(offsets, metric, clusters);
+    const Categories& categories = source.frequencies;
+    if (categories.empty()) return gaussian;
+    // Whitening leaves a sum of squares of 1, where the indicators are meant for a variance of 1.
+    if (metric.whitened && !gaussian.values().empty())
+        as_eigen(gaussian) *=
+            std::sqrt(gaussian.values().size()) / std::max(as_eigen(gaussian).norm(), 1.0);
+    Matrix<double> points(gaussian.rows() + categories.total_levels(), offsets.rows());
+    auto all = as_eigen(points);
+    all.topRows(gaussian.rows()) = as_eigen(gaussian);
+    std::vector<double> indicators;
+    for (Index i = 0; i < points.columns(); ++i) {
+        indicators.assign(categories.total_levels(), 0);
+        source.add_indicators(rows[i], 1, indicators);
+        all.col(i).tail(categories.total_levels()) = as_eigen(indicators).transpose();
+    }
+    for (Index c = 0; c < std::ssize(metric.indicator_scales); ++c)
+        all.middleRows(gaussian.rows() + categories.offsets[c], categories.levels[c]) *=
+            metric.indicator_scales[c];
+    return points;
+}
+
+std::vector<double> PointSet::probabilities() const {
+    const double shrinkage = 1 / (1 + static_cast<double>(rows.size()));  // as if by one more row
+    std::vector<double> result(source.frequencies.total_levels());
+    add_scaled(result, shrinkage, source.frequencies.probabilities.row(0));
+    for (Index i = 0; i < std::ssize(rows); ++i)
+        source.add_indicators(rows[i], (1 - shrinkage) * weights[i] / mass, result);
+    return result;
 }
 
 std::vector<double> PointSet::covariance(bool matrices, std::span<const double> prior) const {
@@ -133,14 +169,14 @@ std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignme
     return groups;
 }
 
-Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
-                   Random random) {
+std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
+                                     Index number, Random& random) {
     const auto [model, components] = spec;
     const StartKind kind = init == Init::random              ? StartKind::random_rows
                            : init == Init::k_means_plus_plus ? StartKind::standardised
                                                              : static_cast<StartKind>(number % 4);
     const auto members = k_means_points(sample, components, random);
-    PointSet all(sample, members);
+    const PointSet all(sample, members);
     const Matrix<double> points = all.in_metric(metric_of(sample, kind, model), components);
     KMeans clusters(points, all.weights, components);
     clusters.seed_from_labels(take(sample.labels, members), sample.problem.classes);
@@ -150,27 +186,48 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
         clusters.seed_plus_plus(random);
         if (sample.problem.classes == 0) clusters.refine();
     }
+    std::vector<Index> assignments(sample.size(), -1);
+    for (Index i = 0; i < std::ssize(members); ++i)
+        assignments[members[i]] = clusters.assignments()[i];
+    return assignments;
+}
 
-    Mixture start(model, components, sample.points.columns());
-    const auto groups = group_by_cluster(clusters.assignments(), components);
+Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,
+                             std::span<const Index> assignments, Random& random) {
+    const auto [model, components] = spec;
+    auto members = first_indices(sample.size());
+    std::erase_if(members, [&](Index i) { return assignments[i] < 0; });
+    PointSet all(sample, members);
+    std::vector<Index> clusters;
+    std::ranges::copy_if(assignments, std::back_inserter(clusters), [](Index k) { return k >= 0; });
+    const auto groups = group_by_cluster(clusters, components);
+    Mixture start(model, components, sample.points.columns(), sample.problem.levels);
     for (Index k = 0; k < components; ++k) {
         const auto own =
             groups[k].empty() ? std::vector{random.below(sample.size())} : take(members, groups[k]);
         const PointSet group(sample, own);
         start.weights[k] = group.mass / all.mass;
         std::ranges::copy(group.mean, start.means.row(k).begin());
+        std::ranges::copy(group.probabilities(), start.categories.probabilities.row(k).begin());
         for (Index i = 0; i < std::ssize(groups[k]); ++i)
             std::ranges::copy(group.offsets.row(i), all.offsets.row(groups[k][i]).begin());
     }
     // All components start with the pooled covariance, so none starts singular on a few rows.
     auto pooled = as_eigen(start.covariances.row(0));
     pooled = as_eigen(all.covariance(start.has_matrices()));
-    if (structure_of(model).shape == Sharing::identity) pooled.fill(pooled.mean());
+    if (structure_of(model).shape == Sharing::identity && pooled.size() > 0)
+        pooled.fill(pooled.mean());
     raise_to_floor(start, 0, sample.problem.floor, Type::float64);
     as_eigen(start.covariances).rowwise() = pooled;
     if (sample.problem.noise) start.noise = sample.problem.initial_noise();
     start.normalise();
     return start;
+}
+
+Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
+                   Random random) {
+    const auto assignments = k_means_partition(sample, spec, init, number, random);
+    return start_from_partition(sample, spec, assignments, random);
 }
 
 }  // namespace latent::gmm

@@ -10,17 +10,23 @@ namespace latent::gmm {
 struct Metric {
     std::vector<double> scales;
     bool whitened = false;
+    std::vector<double> indicator_scales{};  ///< for each categorical column; all 1 if empty
 };
 
 /// Some weighted points of a subsample, from which a start or a move makes a component.
 struct PointSet {
     PointSet(const Subsample& sample, std::span<const Index> members);
 
-    /// The points as input to k-means with that many clusters.  [D×N]
+    /// The points as input to k-means with that many clusters: the Gaussian columns, and then
+    /// the one-hot indicators of the categorical ones.  [columns × N]
     Matrix<double> in_metric(const Metric& metric, Index clusters) const;
     /// As a row of Mixture::covariances, shrunk towards `prior` or else towards its own diagonal.
     std::vector<double> covariance(bool matrices, std::span<const double> prior = {}) const;
+    /// As a row of Categories::probabilities, shrunk a little towards the overall frequencies.
+    std::vector<double> probabilities() const;
 
+    const Subsample& source;
+    std::vector<Index> rows;  ///< of the source
     std::vector<double> weights;
     double mass;
     std::vector<double> mean;
@@ -36,8 +42,18 @@ inline Strings names(Init /*tag*/) {
     return {"varied", "k-means++", "random"};
 }
 
-/// The initial mixture for EM. Varied starts cycle through several metrics by their `number`, since
-/// each metric misleads k-means on different tables.
+/// The cluster of each of the sample's rows by k-means, or −1 for those that it did not need.
+/// Varied starts cycle through several metrics by their `number`, since each misleads on different
+/// tables.
+std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
+                                     Index number, Random& random);
+
+/// A mixture with a component for each cluster of the sample's rows (−1: none), and their pooled
+/// covariance in all. The component of an empty cluster lies on a random row.
+Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,
+                             std::span<const Index> assignments, Random& random);
+
+/// The initial mixture for EM: the two steps above.
 Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
                    Random random);
 

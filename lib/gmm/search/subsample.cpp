@@ -1,5 +1,6 @@
 #include "gmm/search/subsample.hpp"
 
+#include "math/linear_algebra.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
@@ -102,14 +103,17 @@ private:
 
 }  // namespace
 
-SearchBudget::SearchBudget(const Observations& data, const ModelSpec& spec) {
+SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
+    const Observations& data = problem.data;
     const auto all = static_cast<double>(data.rows->rows());
-    const auto width = static_cast<double>(data.rows->columns());
+    const auto width = static_cast<double>(problem.columns.size());
+    const auto categorical = static_cast<double>(problem.levels.size());
     const auto components = static_cast<double>(spec.components);
-    const bool matrices = has_matrices(spec.model);
+    const bool matrices = has_matrices(spec.model) && width > 0;
     // The operations of the E-step for one row, and of the M-step.
     const double per_row =
-        components * ((matrices ? width * width + 4 * width : 6 * width) + 30) + 20 * width;
+        components * ((matrices ? width * width + 4 * width : 6 * width) + 6 * categorical + 30) +
+        20 * (width + categorical);
     const double per_m_step = per_row * (matrices ? 20 * width : 30) + 2e4 * components;
     const double slowdown = data.has_missing ? missing_data_slowdown : 1;
 
@@ -121,8 +125,8 @@ SearchBudget::SearchBudget(const Observations& data, const ModelSpec& spec) {
     const double affordable =
         std::min(work / wanted_passes / (per_row * slowdown), ample_subsample_rows);
     const auto limited = [&](double wanted) {
-        const double size =
-            std::min(wanted, std::max(max_subsample_values / width, 20 * components));
+        const double size = std::min(
+            wanted, std::max(max_subsample_values / (width + categorical), 20 * components));
         return static_cast<Index>(all > 1.5 * size ? size : all);  // else it saves too little
     };
     min_rows = limited(needed);
@@ -135,19 +139,39 @@ Subsample::Subsample(const Problem& whole, const Observations& drawn)
     : problem(whole.in_search_arithmetic()),
       fraction(static_cast<double>(drawn.rows->rows()) /
                static_cast<double>(whole.data.rows->rows())),
-      points(drawn.rows->block(0, drawn.rows->rows()).to_matrix()) {
+      frequencies(whole.levels, 1) {
     problem.data = drawn;
+    const Matrix<double> rows = drawn.rows->block(0, drawn.rows->rows()).to_matrix();
+    points = copy_of<double>(rows.view().column_range(0, std::ssize(whole.columns)));
+    codes = copy_of<double>(rows.view().column_range(points.columns(), frequencies.columns()));
     for (Index i = 0; i < size(); ++i) {
         weights.push_back(drawn.supervision.weight(i));
         labels.push_back(drawn.supervision.label(i));
         for (Index d = 0; drawn.has_missing && d < points.columns(); ++d) {
             if (std::isnan(points(i, d))) points(i, d) = whole.columns[d].mean;
         }
+        for (Index c = 0; c < codes.columns(); ++c) {
+            const Index level = frequencies.position(c, codes(i, c));
+            if (level >= 0) frequencies.probabilities(0, level) += weights[i];
+        }
+    }
+    frequencies.normalise();
+}
+
+void Subsample::add_indicators(Index row, double weight, std::span<double> sums) const {
+    for (Index c = 0; c < codes.columns(); ++c) {
+        if (const Index level = frequencies.position(c, codes(row, c)); level >= 0) {
+            sums[level] += weight;
+        } else {
+            add_scaled(sums.subspan(frequencies.offsets[c], frequencies.levels[c]), weight,
+                       frequencies.of(0, c));
+        }
     }
 }
 
 double Subsample::expected_gap(const ModelSpec& spec) const {
-    const Index parameters = free_parameters(spec.model, spec.components, points.columns(), false);
+    const Index parameters =
+        free_parameters(spec.model, spec.components, points.columns(), false, problem.levels);
     return fraction == 1 ? 0 : static_cast<double>(parameters) / static_cast<double>(size());
 }
 

@@ -19,7 +19,7 @@ struct ModelSpec {
 /// How much searching a problem gets. It is counted in arithmetic operations, never in time, so
 /// that the result depends on neither the machine nor its load.
 struct SearchBudget {
-    SearchBudget(const Observations& data, const ModelSpec& spec);
+    SearchBudget(const Problem& problem, const ModelSpec& spec);
 
     Index rows;      ///< of the subsample; a small table is used whole
     Index min_rows;  ///< of a subsample that is still representative
@@ -39,12 +39,18 @@ struct Subsample {
     /// Smaller differences between fits are sampling noise.
     double expected_gap(const ModelSpec& spec) const;
 
+    /// Adds `weight` times the one-hot indicators of a row's codes to `sums` [total levels]. A
+    /// missing code counts as the column's frequencies.
+    void add_indicators(Index row, double weight, std::span<double> sums) const;
+
     Index size() const { return points.rows(); }
 
     Problem problem;
     std::optional<Observations> validation_sample;  ///< an independent draw of the same kind
     double fraction;                                ///< of the whole table's rows
-    Matrix<double> points;  ///< the rows, imputed with the columns' means  [N×D]
+    Matrix<double> points;   ///< the Gaussian values, imputed with the columns' means  [N×D]
+    Matrix<double> codes;    ///< [N×C]
+    Categories frequencies;  ///< of the levels, as one component
     std::vector<double> weights;
     std::vector<Index> labels;
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gmm/model/mixture.hpp"
+
+namespace latent::gmm {
+
+/// An empirical prior that shrinks each component towards the components' average. Its strengths
+/// are numbers of imaginary rows. Since the average moves, EM with it need not raise the
+/// likelihood.
+struct Prior {
+    /// Shrinks the M-step's estimates before they are normalised: the weights are masses, and the
+    /// levels' probabilities are counts. A component without mass stays without.
+    void shrink(Mixture& estimates) const;
+
+    double covariance_rows = 0;  ///< in each component, with the pooled covariance
+    double diagonal_rows = 0;    ///< in the pooled covariance, without correlations
+    double category_rows = 0;    ///< in each component, with the levels' overall frequencies
+    double weight_rows = 0;      ///< in each component, for its weight
+    std::vector<double> added_variance{};  ///< to every diagonal; [D] or empty
+};
+
+}  // namespace latent::gmm
