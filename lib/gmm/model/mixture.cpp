@@ -134,7 +134,7 @@ Mixture Mixture::marginal(std::span<const Index> columns) const {
         result.noise = {noise->weight, take(noise->low, columns), take(noise->high, columns)};
     as_eigen(result.means) = as_eigen(means)(Eigen::all, columns);
     if (!has_matrices()) as_eigen(result.covariances) = as_eigen(covariances)(Eigen::all, columns);
-    for (Index k = 0; has_matrices() && k < components(); ++k)
+    for (Index k = 0; result.has_matrices() && k < components(); ++k)
         as_eigen(result.matrix(k)) = as_eigen(matrix(k))(columns, columns);
     return result;
 }

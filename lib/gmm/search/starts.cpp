@@ -10,6 +10,7 @@
 #include "math/stats/k_means.hpp"
 #include "math/stats/pca.hpp"
 #include "parallel/parallel_for.hpp"
+#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {

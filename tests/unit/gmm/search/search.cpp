@@ -119,7 +119,7 @@ TEST_CASE("an error from the row source ends a search, and a numerical one only 
     Progress silent;
     const gmm::ModelSpec spec{Covariance::full, 2};
     const auto search = [&] {
-        search_optima(sample, spec, {problem.data, spec}, {.restarts = 2, .moves = 0}, {}, silent);
+        search_optima(sample, spec, {problem, spec}, {.restarts = 2, .moves = 0}, {}, silent);
     };
     const auto select = [&] {
         select_model(problem, {{2, 3}, {Covariance::full}}, {.max_iterations = 2, .tolerance = 0},

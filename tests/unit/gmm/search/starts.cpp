@@ -9,7 +9,8 @@ namespace latent::test {
 TEST_CASE("the principal-axis scores of wide points have the same bits on any number of threads") {
     const Table table = table_from(clustered(1000, 200, 4, 3));
     const gmm::Problem problem({table.values}, summarise(table).columns);
-    const gmm::PointSet group(gmm::Subsample(problem, problem.data), first_indices(1000));
+    const gmm::Subsample sample(problem, problem.data);
+    const gmm::PointSet group(sample, first_indices(1000));
     const gmm::Metric metric{std::vector(200, 1.0), true};
     Matrix<double> alone;
     with_threads(1, [&] { alone = group.in_metric(metric, 4); });
