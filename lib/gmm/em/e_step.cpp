@@ -1,6 +1,5 @@
 #include "gmm/em/e_step.hpp"
 
-#include <cassert>
 #include <optional>
 
 #include "gmm/kernel/kernel.hpp"
@@ -12,13 +11,17 @@ namespace latent::gmm {
 EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
                    double truncation) {
     const RowSource& source = *data.rows;
-    assert(!data.has_missing || arithmetic == Type::float64);
+    // A tile's conditional covariances would take too much memory.
+    constexpr Index max_tiled_dimensions = 128;
+    if (data.has_missing && mixture.has_matrices() && mixture.dimensions() > max_tiled_dimensions)
+        arithmetic = Type::float64;
     const AnyDensity density = make_density(mixture, arithmetic, truncation);
-    const auto incomplete =
-        data.has_missing ? std::optional<MissingDataDensity>(mixture) : std::nullopt;
+    const auto incomplete = data.has_missing && arithmetic == Type::float64
+                                ? std::optional<MissingDataDensity>(mixture)
+                                : std::nullopt;
     const auto add = [&](const Array& rows, const RowSupervision& supervision,
                          SufficientStats& stats) {
-        if (!incomplete) return add_rows(density, rows, supervision, stats);
+        if (!incomplete) return add_rows(density, rows, supervision, stats, data.has_missing);
         const RowsByCompleteness split(rows, mixture.dimensions());
         add_rows(density, gathered(*rows_of(rows), split.complete),
                  supervision.select(split.complete), stats);

@@ -12,9 +12,8 @@ struct EStepResult {
     Matrix<double> centres;  ///< of the statistics: the means, rounded to the kernel's type
 };
 
-/// The E-step: one pass over all rows. `arithmetic` must be float64 if values are missing. Rows are
-/// summed in segments that depend on row numbers alone, so any number of threads or ranks gives the
-/// same bits. For `truncation`, see Density.
+/// The E-step: one pass over all rows. Rows are summed in segments that depend on row numbers
+/// alone, so any number of threads or ranks gives the same bits. For `truncation`, see Density.
 EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
                    double truncation = 0);
 

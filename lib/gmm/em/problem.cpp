@@ -24,16 +24,17 @@ Problem::Problem(Observations observations, std::vector<ColumnSummary> summaries
       columns(std::move(summaries)),
       levels(std::move(level_counts)),
       floor(VarianceFloor::of(columns)) {
-    const bool possible = !data.has_missing && std::ranges::all_of(columns, is_in_range);
+    const bool possible = std::ranges::all_of(columns, is_in_range);
     const bool exact = fits_float32(data.rows->type());
     const bool close = exact || std::ranges::all_of(columns, survives_float32);
-    arithmetic = possible && exact ? Type::float32 : Type::float64;
+    arithmetic = possible && exact && !data.has_missing ? Type::float32 : Type::float64;
     search_arithmetic = possible && close ? Type::float32 : Type::float64;
 }
 
 Problem Problem::in_search_arithmetic() const {
     Problem result = *this;
-    result.arithmetic = search_arithmetic;
+    // Without a prior, components that have few observed values grow too thin for float32.
+    if (prior || !data.has_missing) result.arithmetic = search_arithmetic;
     return result;
 }
 

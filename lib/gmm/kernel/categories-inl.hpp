@@ -16,32 +16,33 @@ namespace latent::gmm::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// The row of the table for each of the codes.  [C] → [C]
+/// Where each code's row of the table starts. Both arrays are used in whole vectors.  [C] → [C]
 template <class T>
-HWY_INLINE void find_levels(const CategoryTable& table, const T* codes, std::span<int> levels) {
-    const auto missing = splat(static_cast<double>(table.log_probabilities.rows() - 1));
-    const hn::Rebind<int, hn::ScalableTag<double>> integers;
-    const auto find = [&](Vector<double> code, Index c) HWY_ATTR {
-        const auto known = hn::And(code >= splat(0.0), code < load(&table.levels[c]));
-        const auto level = hn::IfThenElse(known, code + load(&table.offsets[c]), missing);
-        hn::StoreU(hn::DemoteTo(integers, level), integers, levels.data() + c);
-    };
-    for (Index c = 0; c < std::ssize(levels); c += lanes<double>) {
+HWY_INLINE void find_levels(const CategoryTable<T>& table, const T* codes, std::span<int> levels) {
+    const hn::Rebind<int, hn::ScalableTag<T>> integers;
+    const auto missing = splat(static_cast<T>(table.log_probabilities.rows() - 1));
+    const auto stride = hn::Set(integers, static_cast<int>(table.log_probabilities.columns()));
+    const T* counts = table.levels.data();
+    const T* offsets = table.offsets.data();
+    for (Index c = 0; c < std::ssize(levels); c += lanes<T>) {
+        const auto code = load(codes + c);
+        const auto known = hn::And(code >= splat(T{0}), code < load(counts + c));
+        const auto level = hn::IfThenElse(known, code + load(offsets + c), missing);
         if constexpr (sizeof(T) == 4) {
-            const hn::Rebind<float, hn::ScalableTag<double>> narrow;
-            find(hn::PromoteTo(tag<double>, hn::LoadU(narrow, codes + c)), c);
+            hn::StoreU(hn::ConvertTo(integers, level) * stride, integers, &levels[c]);
         } else {
-            find(load(codes + c), c);
+            hn::StoreU(hn::DemoteTo(integers, level) * stride, integers, &levels[c]);
         }
     }
 }
 
 /// The log probability of a row's levels in a vector of components from `k` on.
-HWY_INLINE Vector<double> log_probability(const CategoryTable& table, std::span<const int> levels,
-                                          Index k) {
-    const auto logs = table.log_probabilities.view();
-    const auto at = [&](Index c) HWY_ATTR { return load(&logs(levels[c], k)); };
-    auto total = splat(0.0);
+template <class T>
+HWY_INLINE Vector<T> log_probability(const CategoryTable<T>& table, std::span<const int> levels,
+                                     Index k) {
+    const T* logs = &table.log_probabilities(0, k);
+    const auto at = [&](Index c) HWY_ATTR { return load(logs + levels[c]); };
+    auto total = splat(T{0});
     Index c = 0;
     for (; c + 4 <= std::ssize(levels); c += 4)
         total += (at(c) + at(c + 1)) + (at(c + 2) + at(c + 3));
@@ -50,26 +51,33 @@ HWY_INLINE Vector<double> log_probability(const CategoryTable& table, std::span<
 }
 
 /// Σ r for each level and component.
+template <class T>
 class LevelCounts {
 public:
-    explicit LevelCounts(const CategoryTable& table)
-        : counts_(table.log_probabilities.rows(), table.log_probabilities.columns()) {}
+    explicit LevelCounts(const CategoryTable<T>& table)
+        : table_(table),
+          counts_(table.log_probabilities.rows(), table.log_probabilities.columns()) {}
 
     /// `masses` are a row's weighted responsibilities for a vector of components from `k` on.
-    HWY_INLINE void add(std::span<const int> levels, Index k, Vector<double> masses) {
-        const auto counts = counts_.view();
+    HWY_INLINE void add(std::span<const int> levels, Index k, Vector<T> masses) {
+        if (levels.empty()) return;
+        T* counts = &counts_(0, k);
 #pragma GCC unroll 4
-        for (const int level : levels) store(load(&counts(level, k)) + masses, &counts(level, k));
+        for (const int level : levels) store(load(counts + level) + masses, counts + level);
     }
 
     void add_to(SufficientStats& stats) const {
         for (Index k = 0; k < stats.counts.rows(); ++k) {
-            for (Index l = 0; l < stats.counts.columns(); ++l) stats.counts(k, l) += counts_(l, k);
+            for (Index l = 0; l < stats.counts.columns(); ++l) {
+                stats.counts(k, l) += counts_(l, k);
+                stats.log_likelihood += counts_(l, k) * table_.rounding_errors(k, l);
+            }
         }
     }
 
 private:
-    Matrix<double> counts_;
+    const CategoryTable<T>& table_;
+    Matrix<T> counts_;
 };
 
 }  // namespace latent::gmm::HWY_NAMESPACE

@@ -9,21 +9,27 @@
 namespace latent::gmm {
 
 constexpr Index min_blas_width = 512;
-constexpr Index widest_vector = 8;  // in doubles
+template <class T>
+constexpr Index widest_vector = 64 / sizeof(T);
 
-CategoryTable::CategoryTable(const Mixture& mixture) : columns(mixture.categories.columns()) {
+template <class T>
+CategoryTable<T>::CategoryTable(const Mixture& mixture) : columns(mixture.categories.columns()) {
     if (columns == 0) return;
     const Categories& from = mixture.categories;
     const Index components = mixture.components();
-    levels = offsets = std::vector<double>(round_up(columns, widest_vector));
+    levels = offsets = std::vector<T>(round_up(columns, widest_vector<T>));
     std::ranges::copy(from.levels, levels.begin());
     std::ranges::copy(from.offsets, offsets.begin());
     log_probabilities = {from.total_levels() + 1,
-                         round_up(components + (mixture.noise ? 1 : 0), widest_vector)};
+                         round_up(components + (mixture.noise ? 1 : 0), widest_vector<T>)};
+    rounding_errors = {components, from.total_levels()};
     for (Index c = 0; c < columns; ++c) {
         for (Index l = from.offsets[c]; l < from.offsets[c] + from.levels[c]; ++l) {
-            for (Index k = 0; k < components; ++k)
-                log_probabilities(l, k) = std::log(from.probabilities(k, l));
+            for (Index k = 0; k < components; ++k) {
+                const double exact = std::log(from.probabilities(k, l));
+                log_probabilities(l, k) = static_cast<T>(exact);
+                rounding_errors(k, l) = exact - log_probabilities(l, k);
+            }
             if (mixture.noise) log_probabilities(l, components) = -std::log(levels[c]);
         }
     }
@@ -41,6 +47,9 @@ Density<T>::Density(const Mixture& mixture, double truncation)
       cutoffs(components()),
       categories(mixture) {
     if (mixture.noise) noise = static_cast<T>(mixture.noise->log_density());
+    for (Index d = 0; mixture.noise && d < dimensions(); ++d)
+        noise_log_widths.push_back(
+            static_cast<T>(std::log(mixture.noise->high[d] - mixture.noise->low[d])));
 
     for_each_component(mixture, [&](Index k) {
         const Matrix<double> exact = mixture.whitening(k);
@@ -75,7 +84,7 @@ MissingDataDensity::MissingDataDensity(const Mixture& mixture)
     : components(mixture.components()),
       has_matrices(mixture.has_matrices()),
       noise(mixture.noise),
-      means(mixture.dimensions(), round_up(components, widest_vector)),
+      means(mixture.dimensions(), round_up(components, widest_vector<double>)),
       precisions(mixture.covariances.columns(), means.columns()),
       whitening(has_matrices ? means.rows() * (means.rows() + 1) / 2 : means.rows(),
                 means.columns()),

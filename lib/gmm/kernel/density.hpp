@@ -7,15 +7,17 @@
 namespace latent::gmm {
 
 /// A mixture's categorical columns, precomputed for both kernels. Rows are padded to vectors.
+template <class T>
 struct CategoryTable {
     explicit CategoryTable(const Mixture& mixture);
 
     Index columns;
-    std::vector<double> levels;   ///< as in Categories  [C]
-    std::vector<double> offsets;  ///< [C]
+    std::vector<T> levels;   ///< as in Categories  [C]
+    std::vector<T> offsets;  ///< [C]
     /// A row for each level, and one of zeros for missing values; a column for each component, and
     /// one for any noise.
-    Matrix<double> log_probabilities;
+    Matrix<T> log_probabilities;
+    Matrix<double> rounding_errors;  ///< of those  [K × total levels]
 };
 
 /// A mixture's parameters, precomputed for the kernel that computes in T:
@@ -42,8 +44,9 @@ struct Density {
     std::vector<double> constant_errors;  ///< the rounding error of each constant
     /// Responsibilities up to this are left out of a component's statistics.
     std::vector<T> cutoffs;
-    std::optional<T> noise;  ///< its log density
-    CategoryTable categories;
+    std::optional<T> noise;           ///< its log density
+    std::vector<T> noise_log_widths;  ///< of its box  [D]
+    CategoryTable<T> categories;
 };
 
 using AnyDensity = std::variant<Density<float>, Density<double>>;
@@ -62,7 +65,7 @@ struct MissingDataDensity {
     Matrix<double> whitening;   ///< the lower triangle of W, with WᵀW = Σ⁻¹; or its diagonal
     Matrix<double> log_peaks;   ///< of each column's own density, without matrices  [D×K]
     Matrix<double> constants;   ///< log π − ½ log det 2πΣ  [1×K]
-    CategoryTable categories;
+    CategoryTable<double> categories;
 };
 
 }  // namespace latent::gmm

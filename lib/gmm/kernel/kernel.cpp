@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cassert>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 
@@ -24,12 +25,14 @@ MatrixView<T> row_buffer(Index count, Index width) {
     return buffer.view();
 }
 
-/// Converts rows into `to`. The last row is repeated to fill its group, so the padding is finite.
+/// Converts rows into `to`. The last row is repeated to fill its group, without its missing values,
+/// so the padding is finite.
 template <class T>
 MatrixView<T> load_rows(const Array& rows, IndexRange part, MatrixView<T> to) {
     rows.read(part.first, to.row_range(0, part.count));
     for (Index i = part.count; i % group_rows<T> != 0; ++i)
-        std::ranges::copy(to.row(part.count - 1), &to(i, 0));
+        std::ranges::replace_copy_if(
+            to.row(part.count - 1), &to(i, 0), [](T x) { return std::isnan(x); }, T{0});
     return to.row_range(0, part.count);
 }
 
@@ -51,7 +54,7 @@ public:
     std::span<T> weights() { return weights_; }
 
     /// The tile's rows start at row `first` of `rows`.
-    void add(const Density<T>& density, const Tile<T>& tile, MatrixView<const T> rows, Index first,
+    void add(const Density<T>& density, Tile<T>& tile, MatrixView<const T> rows, Index first,
              SufficientStats& stats) {
         stats.log_likelihood += weighted_sum(tile.log_likelihoods.data(), tile.count);
         stats.classification_entropy += weighted_sum(tile.entropies.data(), tile.count);
@@ -65,13 +68,15 @@ public:
             const Index members = mark_members(density, k, tile);
             if (members == 0) continue;
             add_mass(density, k, tile, stats);
-            if (members > dense_threshold && !density.wide) {
+            if (tile.conditionals) tile.conditionals->impute(k, 0, tile.count, &tile.columns(0, 0));
+            if (tile.conditionals || (members > dense_threshold && !density.wide)) {
                 add_dense_stats(density, k, tile, factors_.data(), stats);
                 continue;
             }
             enqueue(k, first, tile.count);
             if (queued_[k] >= batch) flush(density, k, rows, stats);
         }
+        if (tile.conditionals) tile.conditionals->accumulate(tile.responsibilities, weights_);
     }
 
     void flush(const Density<T>& density, Index k, MatrixView<const T> rows,
@@ -155,25 +160,28 @@ private:
 
 template <class T>
 void count_levels(Tile<T>& tile, Index components, std::span<const T> weights,
-                  LevelCounts& counts) {
+                  LevelCounts<T>& counts) {
     const auto responsibilities = tile.responsibilities.view();
-    thread_local Matrix<double> buffer;  // their transpose
-    buffer.reshape(tile.count, round_up(components, lanes<double>));
+    thread_local Matrix<T> buffer;  // their transpose
+    buffer.reshape(tile.count, round_up(components, lanes<T>));
     const auto masses = buffer.view();
     for (Index k = 0; k < masses.columns; ++k) {
         for (Index i = 0; i < masses.rows; ++i)
             masses(i, k) = k < components ? responsibilities(k, i) * weights[i] : 0;
     }
     for (Index i = 0; i < masses.rows; ++i) {
-        for (Index k = 0; k < components; k += lanes<double>)
+        for (Index k = 0; k < components; k += lanes<T>)
             counts.add(tile.levels_of(i), k, load(&masses(i, k)));
     }
 }
 
 template <class T>
 void add_all(const Density<T>& density, const Array& rows, const RowSupervision& supervision,
-             SufficientStats& stats) {
-    auto& tile = Tile<T>::for_this_thread(density);
+             SufficientStats& stats, bool incomplete) {
+    auto& tile = Tile<T>::for_this_thread(density, incomplete);
+    std::optional<Conditionals<T>> conditionals;
+    if (incomplete)
+        tile.conditionals = &conditionals.emplace(density, group_rows<T>, tile.columns.columns());
     auto& accumulator = StatsAccumulator<T>::for_this_thread(density, tile);
     const Index width = density.width();
     constexpr Index buffered_values = 1 << 20;
@@ -182,7 +190,7 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
     assert(rows.columns() == width && stats.sums.rows() == density.components());
     const auto buffer = row_buffer<T>(chunk_rows, width);
     const auto gaussian = buffer.column_range(0, density.dimensions());
-    LevelCounts counts(density.categories);
+    LevelCounts<T> counts(density.categories);
     const Array& weights = supervision.sample_weights;
     std::span<const Index> labels;
     if (supervision.partial_labels.size() > 0) labels = supervision.partial_labels.as<Index>();
@@ -206,6 +214,7 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
             accumulator.flush(density, k, gaussian, stats);
     }
     counts.add_to(stats);
+    if (conditionals) conditionals->add_to(stats);
 }
 
 template <class T>
@@ -226,9 +235,10 @@ void score_all(const Density<T>& density, const Array& rows, MatrixView<double> 
     }
 }
 
-void add_complete_rows(const AnyDensity& density, const Array& rows,
-                       const RowSupervision& supervision, SufficientStats& stats) {
-    std::visit([&](const auto& typed) { add_all(typed, rows, supervision, stats); }, density);
+void add_tiles(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
+               SufficientStats& stats, bool incomplete) {
+    std::visit([&](const auto& typed) { add_all(typed, rows, supervision, stats, incomplete); },
+               density);
 }
 
 void score_complete_rows(const AnyDensity& density, const Array& rows,
@@ -245,12 +255,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace latent::gmm {
 
-HWY_EXPORT(add_complete_rows);
+HWY_EXPORT(add_tiles);
 HWY_EXPORT(score_complete_rows);
 
 void add_rows(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
-              SufficientStats& stats) {
-    HWY_DYNAMIC_DISPATCH(add_complete_rows)(density, rows, supervision, stats);
+              SufficientStats& stats, bool incomplete) {
+    HWY_DYNAMIC_DISPATCH(add_tiles)(density, rows, supervision, stats, incomplete);
 }
 
 void score_rows(const AnyDensity& density, const Array& rows, MatrixView<double> responsibilities,

@@ -8,9 +8,11 @@
 namespace latent::gmm {
 
 /// Computes responsibilities and adds the sufficient statistics, about the density's centres. They
-/// are summed in its type over a few hundred rows at most, and from there on in float64.
+/// are summed in its type over a few hundred rows at most (counts and conditional covariances: over
+/// `rows`), and from there on in float64. Gaussian values may be missing only if `incomplete` says
+/// so, and the density is not wide.
 void add_rows(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
-              SufficientStats& stats);
+              SufficientStats& stats, bool incomplete = false);
 
 /// Responsibilities and log-likelihoods only.  [N×(D+C)] → [N×K], [N]
 void score_rows(const AnyDensity& density, const Array& rows, MatrixView<double> responsibilities,

@@ -36,11 +36,11 @@ struct Strip {
 };
 
 HWY_INLINE Strip<double> strip(Matrix<double>& matrix, Index k) {
-    return {&matrix(0, k), matrix.columns()};
+    return {matrix.rows() > 0 ? &matrix(0, k) : nullptr, matrix.columns()};
 }
 
 HWY_INLINE Strip<const double> strip(const Matrix<double>& matrix, Index k) {
-    return {&matrix(0, k), matrix.columns()};
+    return {matrix.rows() > 0 ? &matrix(0, k) : nullptr, matrix.columns()};
 }
 
 /// The posterior over a row's component and missing values. A repeated pattern is factorised once.
@@ -168,14 +168,14 @@ private:
 
     /// Adds the log probability of the row's codes to each component's, and returns the noise's.
     double add_categories() {
-        const CategoryTable& table = mixture.categories;
+        const CategoryTable<double>& table = mixture.categories;
         if (table.columns == 0) return 0;
         find_levels(table, &row[width], levels());
         for (Index k = 0; k < mixture.components; k += lanes<double>)
             strip(responsibilities, k).add(0, splat(1.0), log_probability(table, levels(), k));
         double noise = 0;
         for (Index c = 0; mixture.noise && c < table.columns; ++c)
-            noise += table.log_probabilities(levels_[c], mixture.components);
+            noise += table.log_probabilities.values()[levels_[c] + mixture.components];
         return noise;
     }
 
@@ -211,7 +211,7 @@ void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
     const Index width = posterior.width;
     Matrix<double> all_sums(width, posterior.padded);
     Matrix<double> all_squares(mixture.precisions.rows(), posterior.padded);
-    LevelCounts counts(mixture.categories);
+    LevelCounts<double> counts(mixture.categories);
     for (Index n = 0; n < rows.rows(); ++n) {
         posterior.compute(n, supervision.label(n));
         const double weight = supervision.weight(n);

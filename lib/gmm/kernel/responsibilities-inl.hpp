@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "gmm/kernel/categories-inl.hpp"
+#include "gmm/kernel/conditionals-inl.hpp"
 #include "gmm/kernel/density.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/simd-inl.hpp"
@@ -29,25 +30,28 @@ using Group = std::array<Vector<T>, group>;
 /// The results for up to `height` rows, and scratch space to compute them.
 template <class T>
 struct Tile {
-    static Tile& for_this_thread(const Density<T>& density) {
+    static Tile& for_this_thread(const Density<T>& density, bool incomplete = false) {
         thread_local Tile tile;
         const Index width = density.dimensions();
         // As many rows as stay in the nearest caches while every component passes over them.
         tile.height = width > 1024 ? 64 : width > 32 && width <= 80 ? 128 : 256;
+        // Its conditional covariances take room too.
+        if (incomplete && density.has_matrices && width > 32) tile.height = 64;
         const Index padded = round_up(width, lanes<T>);
         tile.columns.reshape(density.wide ? 0 : tile.height / group_rows<T>,
                              padded * group_rows<T>);
         tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
         tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
                                       tile.height + lanes<T>);
-        tile.levels.reshape(tile.height, density.categories.columns + lanes<double>);
+        tile.levels.reshape(tile.height, density.categories.columns + lanes<T>);
         tile.entropies.resize(tile.height);
         tile.log_likelihoods.resize(tile.height);
+        tile.conditionals = nullptr;
         return tile;
     }
 
     std::span<int> levels_of(Index row) {
-        return levels.row(row).first(levels.columns() - lanes<double>);
+        return levels.row(row).first(levels.columns() - lanes<T>);
     }
 
     Index height = 0;
@@ -55,9 +59,10 @@ struct Tile {
     Matrix<T> columns;           // for each group of rows, their transpose [D × group_rows]
     Matrix<T> centred;           // rows minus one component's centre
     Matrix<T> responsibilities;  // [K × height], and a row for any noise
-    Matrix<int> levels;          // each row's, as rows of the CategoryTable; and padding
+    Matrix<int> levels;          // each row's, from find_levels(); and padding
     Buffer<T> log_likelihoods;
     Buffer<T> entropies;
+    Conditionals<T>* conditionals = nullptr;  // if values may be missing
 };
 
 template <class T>
@@ -217,6 +222,8 @@ HWY_INLINE void log_densities_simd(const Density<T>& density, MatrixView<const T
         T* columns = &tile.columns(row / group_rows<T>, 0);
         transpose_group<T>({&rows(row, 0), group_rows<T>, rows.columns, rows.stride}, columns);
         for (Index k = 0; k < density.components(); ++k) {
+            if (tile.conditionals)
+                tile.conditionals->impute(k, row, group_rows<T>, &tile.columns(0, 0));
             const Group<T> distances =
                 density.has_matrices
                     ? triangular_distances<T>({density, k}, columns, &tile.centred(0, 0))
@@ -254,15 +261,15 @@ void log_densities_blas(const Density<T>& density, MatrixView<const T> rows, Til
 
 /// Adds the log probabilities of the rows' codes to the tile's log densities.  [N×C]
 template <class T>
-HWY_INLINE void add_categories(const CategoryTable& table, MatrixView<const T> codes,
+HWY_INLINE void add_categories(const CategoryTable<T>& table, MatrixView<const T> codes,
                                Tile<T>& tile) {
     const auto out = tile.responsibilities.view();
     for (Index i = 0; i < codes.rows; ++i) find_levels(table, &codes(i, 0), tile.levels_of(i));
     for (Index i = 0; i < codes.rows; ++i) {
-        for_each_vector<double>(out.rows, [&](Index k, Index count) HWY_ATTR {
-            std::array<double, lanes<double>> logs;
+        for_each_vector<T>(out.rows, [&](Index k, Index count) HWY_ATTR {
+            std::array<T, lanes<T>> logs;
             store(log_probability(table, tile.levels_of(i), k), logs.data());
-            for (Index j = 0; j < count; ++j) out(k + j, i) += static_cast<T>(logs[j]);
+            for (Index j = 0; j < count; ++j) out(k + j, i) += logs[j];
         });
     }
 }
@@ -274,6 +281,7 @@ HWY_FLATTEN void compute_responsibilities(const Density<T>& density, MatrixView<
                                           std::span<const Index> partial_labels, Tile<T>& tile) {
     tile.count = rows.rows;
     const auto gaussian = rows.column_range(0, density.dimensions());
+    if (tile.conditionals) tile.conditionals->compute(gaussian);
     if (gaussian.columns == 0) {
         for (Index k = 0; k < density.components(); ++k)
             std::ranges::fill(tile.responsibilities.row(k), density.constants[k]);
@@ -284,6 +292,7 @@ HWY_FLATTEN void compute_responsibilities(const Density<T>& density, MatrixView<
     }
     if (density.noise)
         std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
+    if (tile.conditionals) tile.conditionals->marginalise(tile.responsibilities);
     if (const Index columns = density.categories.columns; columns > 0)
         add_categories(density.categories, rows.column_range(gaussian.columns, columns), tile);
     apply_labels(tile.responsibilities.view(), partial_labels);

@@ -28,8 +28,9 @@ Scores Scorer::operator()(const Array& rows, bool impute) const {
                    scores.probabilities.view().row_range(first, count),
                    std::span(scores.gaussian_part).subspan(first));
     });
-    // The kernel gives an incomplete row a log-likelihood near the lowest finite number.
-    if (rows.rows() > 0 && std::ranges::min(scores.gaussian_part) < -1e300)
+    // The kernel gives an incomplete row a log-likelihood near the lowest finite number of its
+    // type.
+    if (rows.rows() > 0 && std::ranges::min(scores.gaussian_part) < -1e37)
         score_incomplete(rows, RowsByCompleteness(rows, gaussians_.dimensions()).incomplete,
                          scores);
     scores.log_likelihoods = scores.gaussian_part;

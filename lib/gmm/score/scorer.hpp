@@ -19,7 +19,7 @@ struct Scores {
 /// Applies a mixture to rows. A row's result depends on no other row.
 class Scorer {
 public:
-    /// Float32 is for the search, on complete rows.
+    /// Float32 is for the search. Incomplete rows are always scored in float64.
     explicit Scorer(Mixture mixture, Type arithmetic = Type::float64);
 
     Scores operator()(const Array& rows, bool impute = false) const;

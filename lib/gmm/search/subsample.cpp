@@ -187,7 +187,7 @@ Subsample simple_subsample(const Problem& whole, Index size, Random random) {
 Subsample importance_subsample(const Problem& whole, Index size, const Mixture& pilot,
                                Random random) {
     RowSampler sampler(whole, size);
-    const Scorer scorer(pilot, whole.search_arithmetic);
+    const Scorer scorer(pilot, whole.in_search_arithmetic().arithmetic);
     std::vector<float> scores;
     std::vector<std::int32_t> clusters;
     const Rows pool = with_rows(whole.data.rows, sampler.pool());

@@ -111,8 +111,8 @@ TEST_CASE("the E-step with missing values, weights, labels and noise matches the
         for (const Index components : {2, 9}) {
             const auto mixture = random_mixture(model, components);
             const auto expected = reference_stats(mixture, rows, data.supervision);
-            on_each_instruction_set([&] {
-                auto found = e_step(data, mixture, Type::float64).stats;
+            const auto check = [&](Type arithmetic, double tolerance) {
+                auto found = e_step(data, mixture, arithmetic).stats;
                 for (Index i = 0; mixture.has_matrices() && i < found.squares.columns(); ++i) {
                     if (i % test_width > i / test_width)
                         fill(found.squares.view().column_range(i, 1), 0);
@@ -121,12 +121,54 @@ TEST_CASE("the E-step with missing values, weights, labels and noise matches the
                     return Array::of(std::vector{of.log_likelihood, of.classification_entropy,
                                                  of.noise_mass, of.support[1], of.mass[1]});
                 };
-                CHECK(distance(figures(found), figures(expected)) < 1e-9);
-                CHECK(distance(found.sums, expected.sums) < 1e-9);
-                CHECK(distance(found.squares, expected.squares) < 1e-9);
+                CHECK(distance(figures(found), figures(expected)) < tolerance);
+                CHECK(distance(found.sums, expected.sums) < tolerance);
+                CHECK(distance(found.squares, expected.squares) < tolerance);
+            };
+            on_each_instruction_set([&] {
+                check(Type::float64, 1e-9);
+                check(Type::float32, 2e-3);
             });
         }
     }
+}
+
+TEST_CASE("float32 and float64 agree on rows that lack any number of values, in any units") {
+    constexpr Index width = 35;
+    gmm::Mixture mixture(gmm::Covariance::full, 3, width);
+    auto rows = normal_matrix<double>(150, width, 0);
+    const auto in_units = [](Matrix<double>& values) {
+        for (Index i = 0; i < values.rows(); ++i) {
+            for (Index d = 0; d < width; ++d) values(i, d) *= std::pow(1e4, d % 5 - 2);
+        }
+    };
+    in_units(rows);
+    for (Index k = 0; k < 3; ++k) {
+        mixture.weights[k] = 1.0 / 3;
+        auto spread = normal_matrix<double>(2 * width, width, k + 1);
+        in_units(spread);
+        add_scaled(mixture.covariances.row(k), 0.5 / width, cross_product(spread).values());
+    }
+    for (Index i = 0; i < rows.rows(); ++i) {
+        for (const Index d : Random(0, "missing", i).subset(width, i % width))
+            rows(i, d) = std::nan("");
+    }
+    const gmm::Observations data{rows_of(Array::of(rows.view())), {}, true};
+    const auto exact = e_step(data, mixture, Type::float64).stats;
+    on_each_instruction_set([&] {
+        const auto found = e_step(data, mixture, Type::float32).stats;
+        CHECK(found.log_likelihood == doctest::Approx(exact.log_likelihood).epsilon(1e-5));
+        double total_error = 0;
+        for (Index i = 0; i < width; ++i) {
+            for (Index j = 0; j <= i; ++j) {
+                const double error =
+                    found.squares(2, i * width + j) - exact.squares(2, i * width + j);
+                total_error +=
+                    std::abs(error) / std::sqrt(mixture.variance(2, i) * mixture.variance(2, j));
+            }
+        }
+        CHECK(total_error < 0.1);
+    });
 }
 
 }  // namespace latent::test

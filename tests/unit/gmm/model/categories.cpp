@@ -110,9 +110,10 @@ TEST_CASE("an EM step with categorical columns, missing codes and noise matches 
             for (const Index components : {2, 8}) {
                 auto mixture = mixed_mixture(model, components, dimensions, 0.5);
                 if (components == 8) add_noise(mixture);
-                check_em_step(mixture, false, Type::float32);
-                check_em_step(mixture, false, Type::float64);
-                if (dimensions > 0) check_em_step(mixture, true, Type::float64);
+                for (const Type arithmetic : {Type::float32, Type::float64}) {
+                    check_em_step(mixture, false, arithmetic);
+                    if (dimensions > 0) check_em_step(mixture, true, arithmetic);
+                }
             }
         }
     }
