@@ -12,7 +12,7 @@
 namespace latent::gmm {
 namespace {
 
-constexpr double min_responsibility = 1e-3;  // a component with less is passed over
+constexpr double negligible_responsibility = 1e-3;  // a component with less is passed over
 /// With so many steps in its range, rounding adds about 1% of a column's variance to the error.
 constexpr double min_rounded_steps = 20;
 
@@ -92,7 +92,7 @@ void add_member(const Copula& copula, const Mixture& member, const Array& encode
             }
             for (Index k = 0; k < member.components(); ++k) {
                 const double share = responsibilities(i, k);
-                if (share < min_responsibility) continue;
+                if (share < negligible_responsibility) continue;
                 sums.mass[i] += share;
                 if (!member.categories.empty())
                     add_scaled(sums.levels.probabilities.row(i), share,
