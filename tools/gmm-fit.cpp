@@ -2,6 +2,7 @@
 #include "chain/results.hpp"
 #include "cli/mixtures.hpp"
 #include "cli/runtime/main.hpp"
+#include "gmm/auxiliary_models.hpp"
 #include "gmm/disclosure.hpp"
 #include "gmm/fit_report.hpp"
 
@@ -12,22 +13,44 @@ using namespace latent;
 struct Arguments {
     std::string input;
     std::string from;
+    Strings categorical;
     std::string weights;
     std::string known;
     cli::CandidateList<Index> components{{}, "auto"};
     cli::CandidateList<gmm::Covariance> covariance;
+    cli::MergeOption merge;
+    cli::TransformOption transform;
+    std::optional<gmm::Criterion> criterion;
     gmm::FitOptions fit;
     chain::ResultOptions results;
 };
 
+/// The defaults that depend on whether a model is named, and on whether K is.
+void resolve(Arguments& args, const cli::Given& given) {
+    gmm::FitOptions& fit = args.fit;
+    fit.components = args.components.values;
+    fit.models = args.covariance.values;
+    fit.automatic = !given("covariance");
+    const bool merges = given("from") || (fit.automatic && fit.components.empty());
+    if (!given("merge")) parse(merges ? "auto" : "none", {}, args.merge);
+    if (!given("transform")) parse(fit.automatic ? "auto" : "none", {}, args.transform);
+    if (!args.criterion) {
+        const bool same_k = fit.automatic && fit.components.size() == 1;
+        args.criterion = same_k ? gmm::Criterion::icl : gmm::Criterion::bic;
+    }
+    fit.merge = args.merge.value;
+    fit.transform = args.transform.value;
+    fit.criterion = *args.criterion;
+}
+
 void check(Arguments& args, cli::Given& given) {
     const bool one_size = given("from") || args.components.values.size() == 1;
     if (given("from")) {
-        given.refuse({"components", "init", "restarts", "moves", "seed"}, "with --from");
+        given.refuse(
+            {"categorical", "components", "init", "restarts", "moves", "seed", "transform"},
+            "with --from");
         if (given("covariance") && args.covariance.values.size() != 1)
             throw UsageError("--covariance must name one model with --from");
-    } else if (!given("covariance")) {
-        parse(one_size ? "full" : "auto", {}, args.covariance);
     }
     if (given("from") || (one_size && args.covariance.values.size() == 1))
         given.refuse({"criterion"}, "with only one candidate to choose from");
@@ -37,21 +60,29 @@ void check(Arguments& args, cli::Given& given) {
         given.refuse({"model-only"}, "with --max-iter 0, as a start may have rows for means");
     if (given("weights") && args.weights == args.known)
         throw UsageError("--weights and --known name the same column");
-    args.fit.components = args.components.values;
-    args.fit.models = args.covariance.values;
+    if (!args.components.values.empty() && args.merge.value.clusters > args.components.values[0])
+        throw UsageError("--merge cannot make more clusters than -k has components");
+    resolve(args, given);
 }
 
 cli::Tool declare(Arguments& args) {
     gmm::SearchOptions& search = args.fit.search;
-    return cli::Tool("gmm-fit", "fit a Gaussian mixture by expectation-maximisation")
+    return cli::Tool("gmm-fit", "cluster rows with a Gaussian mixture")
         .input(args.input)
         .output(store::Content::binary)
+        .categorical(args.categorical)
         .option("components,k K", args.components,
                 "number of components, or candidates such as 1..9 or 2,4,8", cli::between(1, 1e9))
-        .option(
-            "covariance MODEL", args.covariance,
-            "a model, a list of models, or auto; by default full if `-k` is one number, else auto")
-        .option("criterion", args.fit.criterion, "the model selection criterion")
+        .option("covariance MODEL", args.covariance,
+                "fit this model, or the best of a list or of all (auto), by maximum likelihood")
+        .option("merge K|auto|none", args.merge,
+                "group the components into K clusters; by default auto without `-k` and "
+                "`--covariance`, else none",
+                cli::between(1, 1e9))
+        .option("transform auto|none|log|arcsinh:C", args.transform,
+                "of the continuous columns; by default auto, or none with `--covariance`")
+        .option("criterion", args.criterion,
+                "for model selection; by default icl with one `-k` and no `--covariance`, else bic")
         .option("weights NAME", args.weights, "the column of sample weights")
         .option("known NAME", args.known, "the column of labels, empty for unlabelled rows")
         .flag("noise", args.fit.noise, "add a uniform component for outliers, which get cluster -1")
@@ -68,8 +99,7 @@ cli::Tool declare(Arguments& args) {
                 "log-likelihood tolerance per row: by default 1e-8, or 1e-6 from 50,000 rows; 0 "
                 "runs plain EM to `--max-iter`",
                 cli::at_least(0))
-        .flag("probabilities", args.results.probabilities,
-              "also write each component's probability")
+        .flag("probabilities", args.results.probabilities, "also write each cluster's probability")
         .flag("model-only", args.results.model_only,
               "write nothing about single rows; see latent-tools(7)")
         .seed(search.seed)
@@ -83,11 +113,16 @@ void run(Arguments& args, const cli::Context& context) {
     auto input = context.read_for(earlier, args.input, {args.weights, args.known});
     const Record* start =
         args.from.empty() ? nullptr : &chain::stage_to_continue(earlier, input, {"gmm"});
-    if (start) args.fit.from = gmm::Model::load(*start);
+    if (start) {
+        args.fit.from = gmm::Model::load(*start);
+        args.fit.automatic = args.fit.automatic && args.fit.from->automatic;
+    }
     const gmm::FitOptions& options = args.fit;
     const auto supervision =
         cli::take_supervision(input, args.weights, args.known, options.from, context.progress);
-    Table table = start ? context.table_for(*start, input) : input.table();
+    Table table =
+        start ? context.table_for(*start, input)
+              : context.table_to_fit(input, formats::Coding::codes, {args.weights, args.known});
     context.report_columns(input, table.schema);
     table.values = context.cache_rows(table.values);
     const auto others = [&]() -> cli::Context::Inputs {
@@ -110,6 +145,8 @@ void run(Arguments& args, const cli::Context& context) {
     if (safe) stage = safe->save(stage, options);
     chain::ResultOptions results = args.results;
     results.supervision = (safe ? safe->supervision : supervision).rows;
+    gmm::add_auxiliary_models(stage, table, results.supervision,
+                              {options.search.seed, results.model_only});
     chain::write_fitted(context.output, input, table, stage, results, phases.next(1));
 }
 

@@ -5,11 +5,14 @@
 
 namespace latent::chain {
 
-/// The empirical distribution of the training rows' scores. It maps a score to the fraction of them
-/// that scored higher. A score is a stage's own plus the ELBOs of the stages before it.
+/// The distribution of the scores of held-out rows. It maps a score to the probability that a fresh
+/// row scores higher. A score is a stage's own plus the ELBOs of the stages before it.
+///
+/// A fresh row beats the i-th best of n with probability i / (n + 1). The scale is linear between
+/// those points and has tails beyond them, so it never reaches 0 or 1 for a finite score.
 class AnomalyScale {
 public:
-    /// From the scores of the training rows, which include that many `earlier_stages`.
+    /// From the scores of the held-out rows, which include that many `earlier_stages`.
     AnomalyScale(std::span<const double> scores, std::span<const double> weights,
                  Index earlier_stages);
     /// That of a stage, if it has one.
@@ -31,9 +34,12 @@ private:
     AnomalyScale() = default;
     /// The probability mass at each score.
     std::vector<double> masses() const;
+    /// The mean distance below a threshold of the scores of about the worst `rows` rows.
+    double mean_excess(double rows) const;
 
     std::vector<double> scores_;      // descending
     std::vector<double> cumulative_;  // the fraction of the rows that scored at least as much
+    Index rows_ = 0;  // n; 0 in the files of earlier versions, whose scale is a step function
     Index earlier_stages_ = 0;
 };
 

@@ -21,6 +21,7 @@ store::Document model_only(const store::Document& model, Progress& progress) {
         const std::string source = identity(stage);
         stage = within("--model-only", [&] { return load_stage(stage)->redacted(progress); });
         stage.values["source_checksum"] = source;
+        stage.erase("anomaly/held_out");
         if (const auto scale = AnomalyScale::load(stage)) scale->rounded().save(stage);
     }
     for (const auto& command : model.history) shared.history.push_back(without_conditions(command));

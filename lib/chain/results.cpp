@@ -5,6 +5,7 @@
 #include "preprocess/column_ranges.hpp"
 #include "store/layout.hpp"
 #include "table/categories.hpp"
+#include "table/held_out.hpp"
 #include "table/views.hpp"
 
 namespace latent::chain {
@@ -13,6 +14,18 @@ namespace {
 /// Enough to resolve the top 0.1% of the anomaly scores. A wide table, slower to score, gets half.
 constexpr Index calibration_size = 32768;
 constexpr Index wide_table_columns = 100;
+
+/// The rows of positive weight that the first of `stages` to hold out any of this table held out.
+/// Networks with the same seed hold out the same ones.
+std::vector<Index> held_out_rows(std::span<const Record> stages, Index table_rows,
+                                 const gmm::RowSupervision& supervision) {
+    for (const Record& stage : stages) {
+        auto rows = HeldOutRows::load(stage, table_rows).rows;
+        std::erase_if(rows, [&](Index row) { return supervision.weight(row) == 0; });
+        if (!rows.empty()) return rows;
+    }
+    return {};
+}
 
 /// A subsample of the rows that have a positive weight.
 std::vector<Index> calibration_rows(const RowSource& source,
@@ -26,11 +39,15 @@ std::vector<Index> calibration_rows(const RowSource& source,
     return rows.at(random.stratified(rows.size(), count));
 }
 
-AnomalyScale calibrate(const Record& stage, const store::Document& input, const Table& table,
-                       const gmm::RowSupervision& supervision) {
-    const auto rows = calibration_rows(*table.values, supervision);
+AnomalyScale calibrate(const Record& stage, const Optimism& optimism, const store::Document& input,
+                       const Table& table, const gmm::RowSupervision& supervision) {
+    auto stages = upstream_stages(input);
+    auto elbos = latest_elbos(input.rows, std::ssize(stages));
+    stages.push_back(stage);
+    std::ranges::reverse(stages);
+    auto rows = held_out_rows(stages, table.values->rows(), supervision);
+    if (rows.empty()) rows = calibration_rows(*table.values, supervision);
     const Rows values = with_rows(table.values, rows);
-    auto elbos = latest_elbos(input.rows, std::ssize(upstream_stages(input)));
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
 
     const Chain model({&stage, 1});
@@ -41,9 +58,13 @@ AnomalyScale calibrate(const Record& stage, const store::Document& input, const 
             const auto part = model.score(block, {.first = first, .upstream_elbos = elbos}, unused);
             scores.insert(scores.end(), part.begin(), part.end());
         });
+    scores = ranks::all_gather(scores);
     std::vector<double> weights(rows.size());
-    std::ranges::transform(rows, weights.begin(), [&](Index i) { return supervision.weight(i); });
-    return {ranks::all_gather(scores), weights, std::ssize(elbos)};
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        weights[i] = supervision.weight(rows[i]);
+        if (optimism.by_row.contains(rows[i])) scores[i] -= optimism.by_row.at(rows[i]);
+    }
+    return {scores, weights, std::ssize(elbos)};
 }
 
 }  // namespace
@@ -131,7 +152,10 @@ void write_fitted(const store::Output& output, const store::Document& input, con
     stage.values["data_type"] = name_of(table.values->type());
     // A stage that was updated with further rows keeps the ranges of its first rows.
     if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);
-    calibrate(stage, input, table, options.supervision).pool_into(stage, table.values->rows());
+    const Optimism optimism = Optimism::take_from(stage);
+    calibrate(stage, optimism, input, table, options.supervision)
+        .pool_into(stage, table.values->rows());
+    if (!optimism.by_row.empty()) stage.erase("anomaly/held_out");  // it has learnt from them
     write_results(output, input, table, {&stage, 1}, options, progress);
 }
 

@@ -24,8 +24,8 @@ void write_results(const store::Output& output, const store::Document& input, co
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress);
 
-/// The same for a stage that has just been fitted to `table`. Its anomaly scale is calibrated
-/// on these rows.
+/// The same for a stage that has just been fitted to `table`. Its anomaly scale is made from
+/// these rows, as its HeldOutRows and Optimism say.
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress);
 

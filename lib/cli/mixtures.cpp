@@ -42,6 +42,21 @@ Strings choices(const CandidateList<gmm::Covariance>& /*list*/) {
     return words;
 }
 
+void parse(std::string_view text, const Range& range, MergeOption& merge) {
+    merge = {{.wanted = text != "none"}, std::string(text)};
+    try {
+        if (merge.value.wanted) parse(text, range, merge.value.clusters);
+    } catch (const UsageError& error) {
+        throw UsageError("{}, or auto or none", error.what());
+    }
+}
+
+void parse(std::string_view text, const Range& /*range*/, TransformOption& transform) {
+    transform = {Transform::parse(text), std::string(text)};
+    if (!transform.value && text != "auto")
+        throw UsageError("must be auto, none, log, or arcsinh:C with a positive cofactor C");
+}
+
 gmm::Supervision take_supervision(store::Document& input, const std::string& weights,
                                   const std::string& known, const std::optional<gmm::Model>& from,
                                   Progress& progress) {

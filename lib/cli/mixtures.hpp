@@ -22,6 +22,26 @@ void parse(std::string_view text, const Range& range, CandidateList<Index>& list
 void parse(std::string_view text, const Range& range, CandidateList<gmm::Covariance>& list);
 Strings choices(const CandidateList<gmm::Covariance>& list);
 
+/// auto, none or a number of clusters. It is empty until the user or the tool has chosen.
+struct MergeOption {
+    gmm::MergeOptions value;
+    std::string text;
+};
+void parse(std::string_view text, const Range& range, MergeOption& merge);
+inline std::string show(const MergeOption& merge) {
+    return merge.text;
+}
+
+/// auto, or a Transform; likewise.
+struct TransformOption {
+    std::optional<Transform> value;
+    std::string text;
+};
+void parse(std::string_view text, const Range& range, TransformOption& transform);
+inline std::string show(const TransformOption& transform) {
+    return transform.text;
+}
+
 /// Reads the columns that --weights and --known name, if any, and sets them aside in `input`.
 gmm::Supervision take_supervision(store::Document& input, const std::string& weights,
                                   const std::string& known, const std::optional<gmm::Model>& from,

@@ -27,9 +27,10 @@ void report_selection(const Fit& fit, const FitOptions& options, Progress& progr
 
 std::string describe_floor_cause(const Fit& fit) {
     const Mixture& mixture = fit.model.mixture;
-    const auto free = fit.model.collinear.free_columns();
+    const auto free =
+        take(fit.model.collinear.free_columns(), fit.model.encoding.continuous_columns());
     Strings at_floor;
-    for (Index d = 0; d < mixture.dimensions(); ++d) {
+    for (Index d = 0; !fit.model.encoding.projection && d < mixture.dimensions(); ++d) {
         double least = HUGE_VAL;
         for (Index k = 0; k < mixture.components(); ++k)
             least = std::min(least, mixture.variance(k, d));
@@ -47,9 +48,9 @@ Record candidate_table(const Fit& fit) {
         const auto& found = candidate.fit;
         models.push_back(name_of(candidate.spec.model));
         counts["components"].push_back(candidate.spec.components);
-        counts["free_parameters"].push_back(
-            free_parameters(candidate.spec.model, candidate.spec.components,
-                            fit.model.mixture.dimensions(), fit.model.mixture.noise.has_value()));
+        counts["free_parameters"].push_back(free_parameters(
+            candidate.spec.model, candidate.spec.components, fit.model.mixture.dimensions(),
+            fit.model.mixture.noise.has_value(), fit.model.mixture.categories.levels));
         counts["degenerate"].push_back(candidate.degenerate ? 1 : 0);
         const double none = std::nan("");
         figures["log_likelihood"].push_back(found ? found->log_likelihood * fit.weight_unit : none);
@@ -81,6 +82,8 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
         best.converged
             ? "converged"
             : "not converged, stopped after " + counted(best.iterations(), "iteration")));
+    if (fit.model.is_merged())
+        progress.note("merged into " + counted(fit.model.clusters(), "cluster"));
     if (!best.converged && options.search.tolerance != 0)
         progress.warn("EM had not converged; raise --max-iter");
     if (best.components_at_floor > 0) {
@@ -91,7 +94,7 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
     if (best.is_degenerate()) {
         progress.warn(
             fmt::format("the fit is degenerate, with {} on too few rows; try fewer, --noise "
-                        "or --covariance auto",
+                        "or leave out --covariance",
                         counted(std::ssize(best.degeneracy.spurious), "component")));
     }
 }
@@ -114,19 +117,22 @@ Record save_fit(const Fit& fit, const FitOptions& options) {
                           {"settings/init", options.from ? "model" : name_of(options.search.init)},
                           {"settings/max_iter", options.search.max_iterations},
                           {"settings/seed", options.search.seed}});
+    if (fit.model.is_merged()) record.values["clusters"] = fit.model.clusters();
     for (const Criterion criterion : criteria)
         record.values[name_of(criterion)] = fit.criterion(criterion);
     if (options.search.restarts) record.values["settings/restarts"] = *options.search.restarts;
     if (options.search.tolerance) record.values["settings/tol"] = *options.search.tolerance;
     if (options.search.moves) record.values["settings/moves"] = *options.search.moves;
 
-    std::vector<double> floors(fit.model.collinear.width);
-    const auto free = fit.model.collinear.free_columns();
-    for (std::size_t i = 0; i < free.size(); ++i) floors[free[i]] = fit.floor[i];
+    if (fit.model.encoding.is_identity()) {
+        std::vector<double> floors(fit.model.collinear.width);
+        const auto free = fit.model.collinear.free_columns();
+        for (std::size_t i = 0; i < free.size(); ++i) floors[free[i]] = fit.floor[i];
+        record.arrays["variance_floor"] = Array::of(floors);
+    }
     auto trace = best.trace;
     for (double& value : trace) value *= fit.weight_unit;
-    record.arrays.insert(
-        {{"variance_floor", Array::of(floors)}, {"trace/log_likelihood", Array::of(trace)}});
+    record.arrays["trace/log_likelihood"] = Array::of(trace);
     record.put("candidates", candidate_table(fit));
     return record;
 }

@@ -105,6 +105,22 @@ std::vector<Index> columns_to_show(const gmm::Mixture& mixture) {
     return columns;
 }
 
+/// The "mean" of a categorical column is the code of its most probable level.
+void add_modal_levels(const gmm::Mixture& mixture, const Schema& schema, const std::string& prefix,
+                      Report& report) {
+    for (Index d = 0; d < schema.width(); ++d) {
+        if (!schema.is_categorical(d)) continue;
+        const Strings& levels = schema.levels.at(schema.columns[d]);
+        Strings modes;
+        for (Index k = 0; k < mixture.components(); ++k) {
+            const double code = mixture.means(k, d);
+            const bool known = code >= 0 && code < static_cast<double>(levels.size());
+            modes.push_back(known ? levels[static_cast<Index>(code)] : "");
+        }
+        report.add(prefix + "mode/" + schema.columns[d], modes);
+    }
+}
+
 }  // namespace
 
 void add_clusters(const store::Document& document, std::span<const chain::Description> descriptions,
@@ -133,12 +149,14 @@ void add_clusters(const store::Document& document, std::span<const chain::Descri
     }
 }
 
-void add_components(const gmm::Mixture& components, const Strings& names, const std::string& prefix,
+void add_components(const gmm::Mixture& components, const Schema& schema, const std::string& prefix,
                     Report& report) {
     const auto mixture = without_noise(components);
-    const auto columns = columns_to_show(mixture);
+    auto columns = columns_to_show(mixture);
     if (std::ssize(columns) < mixture.dimensions())
         report.add(prefix + "columns_shown", std::ssize(columns));
+    std::erase_if(columns, [&](Index d) { return schema.is_categorical(d); });
+    add_modal_levels(mixture, schema, prefix, report);
     for (const bool of_deviations : {false, true}) {
         for (const Index d : columns) {
             RoundedNumbers line;
@@ -149,7 +167,7 @@ void add_components(const gmm::Mixture& components, const Strings& names, const 
                 std::max(std::ranges::min(deviations), std::ranges::max(deviations) / 100);
             for (Index k = 0; k < mixture.components(); ++k)
                 add_rounded(line, of_deviations ? deviations[k] : mixture.means(k, d), scale);
-            report.add(prefix + (of_deviations ? "deviation/" : "mean/") + names[d], line);
+            report.add(prefix + (of_deviations ? "deviation/" : "mean/") + schema.columns[d], line);
         }
     }
 }

@@ -12,7 +12,7 @@ void add_clusters(const store::Document& document, std::span<const chain::Descri
                   Report& report);
 
 /// The means and the standard deviations: a line for each column, with an item for each component.
-void add_components(const gmm::Mixture& components, const Strings& names, const std::string& prefix,
+void add_components(const gmm::Mixture& components, const Schema& schema, const std::string& prefix,
                     Report& report);
 
 /// If there were several: the best few, and the criterion with a line for each covariance model.

@@ -30,10 +30,24 @@ void add_data(const Table& table, Report& report) {
 enum class Section { model, fit, settings, hidden };
 
 Section section_of(const std::string& name) {
-    if (name == "kind" || name.ends_with("_checksum") || name.starts_with("anomaly/"))
+    const Strings internal{"kind", "anomaly", "copula", "encoded", "encoding"};
+    if (name.ends_with("_checksum") || position(internal, name.substr(0, name.find('/'))))
         return Section::hidden;
-    if (name == "components" || name == "covariance") return Section::model;
+    if (name == "clusters" || name == "components" || name == "covariance") return Section::model;
     return name.starts_with("settings/") ? Section::settings : Section::fit;
+}
+
+void add_column_treatment(const gmm::ColumnTreatment& columns, const std::string& prefix,
+                          Report& report) {
+    if (!columns.discrete.empty()) report.add(prefix + "discrete", columns.discrete);
+    if (!columns.spiked.empty()) report.add(prefix + "spiked", columns.spiked);
+    std::map<std::string, Strings> by_transform;
+    for (const auto& [name, transform] : columns.transforms)
+        by_transform[transform.name()].push_back(name);
+    for (const auto& [transform, names] : by_transform)
+        report.add(fmt::format("{}transform/{}", prefix, transform), names);
+    if (columns.principal_components > 0)
+        report.add(prefix + "principal_components", columns.principal_components);
 }
 
 /// `descriptions` ends with that of the stage.
@@ -54,15 +68,17 @@ void add_stage(const store::Document& document, std::span<const chain::Descripti
     const Schema schema = Schema::load(stage);
     if (schema.width() > 0) report.add(prefix + "input_columns", schema.width());
     if (!are_unnamed(schema.columns)) report.add(prefix + "input_names", schema.columns);
+    add_column_treatment(description.columns, prefix, report);
     add_attributes(Section::model);
     if (last) add_clusters(document, descriptions, report);
     const auto& clusters = description.clusters;
     if (clusters && !clusters->labels.empty()) report.add(prefix + "classes", clusters->labels);
     if (clusters && !clusters->over_embedding)
-        add_components(clusters->mixture, schema.columns, prefix, report);
+        add_components(clusters->mixture, schema, prefix, report);
     add_candidates(description, prefix, report);
     add_attributes(Section::fit);
-    if (clusters && clusters->gaussian) report.add(prefix + "weights", clusters->mixture.weights);
+    if (clusters && (clusters->gaussian || !clusters->over_embedding))
+        report.add(prefix + "weights", clusters->mixture.weights);
     if (!description.kl_per_unit.empty())
         report.add(prefix + "kl_per_unit", description.kl_per_unit);
     add_attributes(Section::settings);

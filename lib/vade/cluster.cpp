@@ -32,9 +32,9 @@ Options with_paper_defaults(Options options, Index rows) {
     return options;
 }
 
-Rows take_sample(const Rows& data, const Options& options, Progress& progress) {
+Rows take_sample(const Rows& data, const std::vector<Index>& chosen, const Options& options,
+                 Progress& progress) {
     const Index rows = data->rows();
-    const auto chosen = Random(options.seed, "sample").subset(rows, max_sample);
     Rows sample = cache_rows(with_rows(data, chosen), CachePolicy::all_rows);
     if (rows > max_sample)
         progress.note("the clusters are found in a sample of " + counted(max_sample, "row"));
@@ -53,7 +53,8 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
                 Progress& progress) {
     require_finite(table);
     const Index rows = table.values->rows();
-    const Rows sample = take_sample(table.values, options, progress);
+    const auto chosen = Random(options.seed, "sample").subset(rows, max_sample);
+    const Rows sample = take_sample(table.values, chosen, options, progress);
 
     Shape shape = options.recipe == Recipe::graph ? detect_image_shape(table) : Shape();
     if (options.no_image_prior && std::exchange(shape, {}).empty())
@@ -83,7 +84,8 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
     options.precision = pretraining.precision;
     options.epochs =
         options.epochs.value_or(epochs_for(min_steps, sample->rows(), options.batch_size.value()));
-    return {table.values, sample, shape, options, pretraining, std::move(*warm_start), summary};
+    return {table.values,           sample, chosen, shape, options, pretraining,
+            std::move(*warm_start), summary};
 }
 
 /// Each run has its own graph, so both runs are measured on both.

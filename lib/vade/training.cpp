@@ -67,6 +67,16 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
     return init;
 }
 
+/// Of those `wanted` that are in `rows`, which ascend.
+std::vector<Index> positions_among(std::span<const Index> rows, std::span<const Index> wanted) {
+    std::vector<Index> positions;
+    for (const Index row : wanted) {
+        const auto found = std::ranges::lower_bound(rows, row);
+        if (found != rows.end() && *found == row) positions.push_back(found - rows.begin());
+    }
+    return positions;
+}
+
 }  // namespace
 
 void use_paper_schedule(vae::Phase& phase) {
@@ -85,11 +95,12 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     if (problem.summary) model.initialise(*problem.summary, seed);
     Phases phases(progress);
     phases.next(0.4);
+    vae::TrainOptions pretraining = problem.pretraining;
+    pretraining.seed = seed;
+    run.held_out = held_out_rows(problem.rows->rows(), pretraining);
     if (options.pretrain_epochs == 0) {
         model.check(*problem.rows);
     } else {
-        vae::TrainOptions pretraining = problem.pretraining;
-        pretraining.seed = seed;
         run.pretraining = vae::train(model, problem.rows, pretraining, phases).trace;
     }
     phases.next(0.3);
@@ -98,8 +109,11 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
 
     const Prior prior(model.parameters, init.mixture);
     const auto kl = std::make_shared<MixtureKl>(prior);
+    // The validation rows take part in the clustering, but the decoder never learns them.
+    const auto reconstruction = vae::reconstruction_term(
+        &vae::Codes::sample, 1, positions_among(problem.sampled_rows, run.held_out.rows));
     vae::Phase phase{"clustering",
-                     {{vae::reconstruction_term()}, {kl}},
+                     {{reconstruction}, {kl}},
                      options.epochs.value(),
                      options.batch_size.value(),
                      options.learning_rate.value()};
@@ -138,6 +152,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
 Record save_stage(const Run& run, const Options& options) {
     Record stage = run.model.save("vade");
     stage.erase("prior");  // stored as a mixture instead
+    run.held_out.save(stage);
     Record mixture = run.mixture.save();
     stage.arrays.merge(mixture.arrays);
     stage.values.merge(mixture.values);

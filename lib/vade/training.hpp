@@ -9,8 +9,9 @@ namespace latent::vade {
 /// What all restarts share. The options are resolved.
 struct Problem {
     Rows rows;
-    Rows sample;        ///< on which the mixture is initialised, and trained by the default recipe
-    Shape image_shape;  ///< empty unless the rows are treated as images
+    Rows sample;  ///< on which the mixture is initialised, and trained by the default recipe
+    std::vector<Index> sampled_rows;  ///< its rows' numbers in the table
+    Shape image_shape;                ///< empty unless the rows are treated as images
     Options options;
     vae::TrainOptions pretraining;
     WarmStart start;
@@ -36,6 +37,7 @@ struct Run {
     double kl = 0;
     Index reseeded = 0;
     Index training_rows = 0;
+    HeldOutRows held_out{};
 };
 
 /// The learning rate decays by 0.9 every ten epochs, down to a tenth.

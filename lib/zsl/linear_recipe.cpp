@@ -78,6 +78,14 @@ std::pair<Matrix<float>, Record> fine_tune(const FineTuningProblem& problem, Ind
     return {model.map(), model.trace()};
 }
 
+vae::Model model_for_map(const FineTuningProblem& problem, const Summary& summary,
+                         const Matrix<float>& map) {
+    const Fold whole = problem.cv.whole();
+    const FoldCodes codes(problem.cv, whole, mapped(problem.features.values, map));
+    return linear_vae(problem.cv.table, summary, problem.features, map,
+                      codes.statistics.pooled_variances(whole.seen));
+}
+
 }  // namespace
 
 Fit fit_linear(const ClassCrossValidation& cv, const Options& options, Progress& progress) {
@@ -103,15 +111,23 @@ Fit fit_linear(const ClassCrossValidation& cv, const Options& options, Progress&
         score = lda;
     }
     const auto [map, trace] = fine_tune(problem, epochs, phases.next(1));
-
-    const Fold whole = cv.whole();
-    const auto variances =
-        FoldCodes(cv, whole, mapped(features.values, map)).statistics.pooled_variances(whole.seen);
     progress.note(fmt::format("chose {}, {}, and {} of fine-tuning",
                               describe_hyperparameters(chosen),
                               counted(map.columns(), "latent unit"), counted(epochs, "epoch")));
-    vae::Model model = linear_vae(cv.table, summary, features, map, variances);
-    return {std::move(model), trace, epochs, score, score.calibration, chosen};
+    vae::Model model = model_for_map(problem, summary, map);
+    return {std::move(model),  trace,  epochs, score,
+            score.calibration, chosen, {},     problem.temperature};
+}
+
+vae::Model refit_linear(const ClassCrossValidation& cv, const Fit& fit, const Options& options) {
+    const Summary summary = summarise(cv.table);
+    Index width = options.latent.value();
+    if (width < cv.table.schema.width()) width = std::min(width, cv.rows() - 1);  // of the PCA
+    const Features features(cv.table, summary, fit.hyperparameters.normalisation, width);
+    const FineTuningProblem problem{cv, features, fit.hyperparameters, options,
+                                    fit.fine_tuning_temperature};
+    Progress no_progress;
+    return model_for_map(problem, summary, fine_tune(problem, fit.epochs, no_progress).first);
 }
 
 }  // namespace latent::zsl

@@ -14,10 +14,14 @@ struct Fit {
     Calibration calibration;  ///< for the Gaussian process
     Hyperparameters hyperparameters{};
     std::optional<LinearPrior> linear_prior{};  ///< of the paper's recipe
+    double fine_tuning_temperature = 0;         ///< of the linear recipe
 };
 
 /// The default recipe: a linear VAE by PCA, shrinkage LDA and metric fine-tuning.
 Fit fit_linear(const ClassCrossValidation& cv, const Options& options, Progress& progress);
+
+/// The same on other rows, with all that `fit` has chosen.
+vae::Model refit_linear(const ClassCrossValidation& cv, const Fit& fit, const Options& options);
 
 /// VZSL as published (Wang et al. 2018). `unlabeled` may be null; `prior` gives the unseen classes.
 Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, const Prior& prior,

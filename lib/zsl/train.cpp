@@ -4,6 +4,7 @@
 
 #include "base/phases.hpp"
 #include "preprocess/row_hashes.hpp"
+#include "zsl/optimism.hpp"
 #include "zsl/predict_options.hpp"
 #include "zsl/recipes.hpp"
 #include "zsl/transductive.hpp"
@@ -117,12 +118,12 @@ Trained train(const Examples& examples, Classes classes, const Options& requeste
     prior.statistics = {prior.classes.size(), *options.latent};
     add_code_statistics(fit.model, *examples.table.values, examples.labels, prior.statistics);
     prior.predict_gaussians();
+    Trained result{fit.model.save("zsl"), options};
+    Record& stage = result.stage;
+    if (most_rows) measure_optimism(examples, fit, prior, options, *most_rows, stage);
     if (examples.unlabeled && !prior.linear)
         transductive_update(prior, fit.model, *examples.unlabeled, options.unlabeled_classes,
                             phases.next(1));
-
-    Trained result{fit.model.save("zsl"), options};
-    Record& stage = result.stage;
     prior.save(stage);
     PredictOptions().save(stage, prior);
     save_fit(stage, fit, options);

@@ -1,48 +1,54 @@
-"""/rows/anomaly: the share of training rows that a model explains better."""
+"""/rows/anomaly: the probability that a model explains a fresh row better."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from toolkit import Result, Zoo, blobs, refused, save, sh
+from toolkit import Result, Zoo, assert_same_order, blobs, write_table, refused, save, sh
 
 
 def share_better(training, scores):
     return 1 - np.searchsorted(np.sort(training), scores, "right") / len(training)
 
 
+def flagged(fit, training, fresh):
+    """The share of fresh rows above 0.99."""
+    sh(f"latent-import {save(training)} | {fit} -o model.h5")
+    return np.mean(Result(f"latent-apply -m model.h5 {save(fresh)}")("rows/anomaly") > 0.99)
+
+
 @pytest.mark.parametrize(
     ("command", "parts"),
     [
-        ("gmm-fit -k 3 iris.csv", ["log_likelihood"]),
+        ("gmm-fit -k 3 --covariance full iris.csv", ["log_likelihood"]),
         ("vae-train --epochs 9 iris.csv", ["elbo"]),
         ("vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv", ["elbo"]),
         ("zsl-train --attributes classes.csv seen.csv", ["elbo"]),
-        ("vae-train --epochs 9 iris.csv | gmm-fit -k 2 | gmm-fit -k 3", ["elbo", "log_likelihood"]),
+        ("vae-train --epochs 9 iris.csv | gmm-fit -k 2 | gmm-fit -k 3 --covariance diag", ["elbo", "log_likelihood"]),
         (
-            "vae-train --epochs 9 iris.csv | vae-train --epochs 9 | gmm-fit -k 2",
+            "vae-train --epochs 9 iris.csv | vae-train --epochs 9 | gmm-fit -k 2 --covariance diag",
             ["previous_elbo", "elbo", "log_likelihood"],
         ),
     ],
 )
-def test_is_the_rank_of_the_whole_models_score(command, parts):
+def test_ranks_rows_by_the_whole_models_score(command, parts):
     Zoo().draw("seen.csv", seen=10)
     result = Result(f"{command} | tee model.h5")
     scores = sum(result(f"rows/{part}") for part in parts)
-    assert_allclose(result("rows/anomaly"), share_better(scores, scores), atol=1e-9)
+    assert_same_order(result("rows/anomaly"), -scores)
     assert "previous_anomaly" not in result["rows"]
     again = Result(f"latent-apply -m model.h5 {'seen' if 'zsl' in command else 'iris'}.csv")
     assert_allclose(again("rows/anomaly"), result("rows/anomaly"), atol=1e-9)
 
 
 def test_a_large_table_and_a_model_without_rows():
-    sh("latent-synth blobs -n 100000 -o x.h5; gmm-fit -k 3 --model-only x.h5 -o model.h5")
+    sh("latent-synth blobs -n 100000 -o x.h5; gmm-fit -k 3 --covariance full --model-only x.h5 -o model.h5")
     result = Result("latent-apply -m model.h5 x.h5 | tee all.h5")
     scores = result("rows/log_likelihood")
     assert_allclose(result("rows/anomaly"), share_better(scores, scores), atol=0.01)
     assert 850 < len(Result("latent-select --where 'anomaly>0.99' all.h5")("rows/cluster")) < 1150
 
 
-@pytest.mark.parametrize("model", ["-k 3", "-k 3 --covariance diag", "-k 8", "-k 3 --noise"])
+@pytest.mark.parametrize("model", ["-k 3 --covariance diag", "-k 8 --covariance full", "-k 3 --covariance full --noise"])
 @pytest.mark.parametrize("missing_in_training", [0, 0.2])
 def test_stays_calibrated_however_many_values_of_a_row_are_missing(model, missing_in_training):
     random = np.random.default_rng(0)
@@ -60,6 +66,91 @@ def test_stays_calibrated_however_many_values_of_a_row_are_missing(model, missin
         assert np.mean(anomaly > 0.5) == pytest.approx(0.5, abs=0.04)
     odd = save([[np.nan] * 5 + [-6], [np.nan] * 5 + [0]])
     assert_array_equal(Result(f"latent-apply -m model.h5 {odd}")("rows/anomaly") > 0.99, [1, 0])
+
+
+@pytest.mark.parametrize("missing_in_training", [0, 0.2])
+def test_the_automatic_score_of_an_incomplete_row_is_on_the_same_scale(missing_in_training):
+    random = np.random.default_rng(0)
+
+    def draw(missing, seed):
+        x = blobs([[0] * 6, [3] * 6, [15, 0, 0, 0, 0, 0]], 2000, seed)[0] * [1, 1000, 1, 1e-3, 1, 1]
+        return save(np.where(random.random(x.shape) < missing, np.nan, x))
+
+    sh(f"gmm-fit -k 1 {draw(missing_in_training, 1)} -o model.h5")
+    for missing in (0, 0.3, 0.7):
+        anomaly = Result(f"latent-apply -m model.h5 {draw(missing, 2)}")("rows/anomaly")
+        assert 0.004 < np.mean(anomaly > 0.99) < 0.025
+    odd = save([[np.nan] * 5 + [-6], [np.nan] * 5 + [0]])
+    assert_array_equal(Result(f"latent-apply -m model.h5 {odd}")("rows/anomaly") > 0.99, [1, 0])
+
+
+@pytest.mark.parametrize("options", ["", "-k 3", "--model-only"])
+def test_a_small_remote_group_ranks_highest(options):
+    faults = 15 + 0.2 * np.random.default_rng(1).normal(size=(15, 5))
+    save(np.r_[faults, blobs([[0] * 5, [4] * 5], 300)[0]])
+    anomaly = Result(f"gmm-fit {options} x.npy | latent-apply x.npy")("rows/anomaly")
+    assert anomaly[:15].min() > anomaly[15:].max()
+
+
+@pytest.mark.parametrize("fit", ["gmm-fit x.npy", "vae-train --epochs 20 x.npy | gmm-fit -k 3"])
+def test_a_wild_value_ranks_highest_alone(fit):
+    x = blobs(6 * np.eye(3, 5))[0]
+    x[7, 1], x[8, 2] = -9999, 14
+    save(x)
+    anomaly = Result(fit)("rows/anomaly")
+    assert anomaly[7] > anomaly[8] > max(0.98, np.delete(anomaly, [7, 8]).max())
+
+
+def test_empty_space_and_a_broken_correlation_are_unusual_but_a_smaller_cluster_is_not():
+    x = blobs([[0, 0, 0]] * 4 + [[14, 0, 0]], 200)[0]
+    x[:, 2] = x[:, 1] + 0.1 * x[:, 2]
+    anomaly = Result(f"gmm-fit -k 1 {save(x)} | tee model.h5")("rows/anomaly")
+    assert np.mean(anomaly[800:] > 0.99) < 0.06
+    odd = Result(f"latent-apply -m model.h5 {save([[7, 0, 0], [0, 1.5, -1.5]])}")
+    assert (odd("rows/anomaly") > 0.98).all()
+
+
+@pytest.mark.parametrize("fit", ["gmm-fit -k 2", "gmm-fit -k 2 --covariance full"])
+def test_a_mixture_of_few_rows_flags_few_fresh_ones(fit):
+    def draw(each, seed):
+        return blobs([[0] * 16, [5] * 16], each, seed)[0]
+
+    assert 0.001 < np.mean([flagged(fit, draw(35, s), draw(1000, 9)) for s in range(5)]) < 0.03
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "vae-train --epochs 150",
+        "vade-cluster -k 2 --pretrain-epochs 30 --epochs 120",
+        "vae-train --epochs 150 | gmm-fit -k 2",
+    ],
+)
+def test_a_network_that_memorises_its_rows_flags_few_fresh_ones(fit):
+    def draw(seed):
+        return blobs([[0] * 60, [1] * 60], 150, seed)[0]
+
+    assert flagged(fit, draw(0), draw(1)) < 0.06
+
+
+def test_a_zero_shot_model_of_a_wide_table_flags_few_fresh_rows():
+    zoo = Zoo()
+    labels = np.arange(240) % zoo.seen
+
+    def draw(name):
+        rows = np.tile(zoo.means[labels], 5) + zoo.random.normal(size=(240, 120))
+        return write_table(name, ["label", *(f"x{j}" for j in range(120))], zoo.names[labels], rows)
+
+    sh(f"zsl-train --attributes classes.csv {draw('seen.csv')} -o model.h5")
+    anomaly = Result(f"latent-apply -m model.h5 {draw('fresh.csv')}")("rows/anomaly")
+    assert np.mean(anomaly > 0.99) < 0.05 and 0.25 < np.median(anomaly) < 0.75
+
+
+def test_rows_beyond_all_training_rows_keep_their_order():
+    sh(f"gmm-fit -k 1 --covariance full {save(blobs([0], 50)[0])} -o model.h5")
+    far = save(np.array([[5], [10], [1e3], [1e6], [1e12], [2e12]]))
+    anomaly = Result(f"latent-apply -m model.h5 {far}")("rows/anomaly")
+    assert (np.diff(np.r_[0.99, anomaly, 1]) > 0).all()
 
 
 def test_a_row_that_only_its_reconstruction_gives_away_is_flagged():

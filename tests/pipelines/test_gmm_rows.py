@@ -197,7 +197,7 @@ def test_noise_takes_the_outliers_and_leaves_the_clusters_as_they_were():
     assert np.mean(drawn("rows/cluster") == -1) == pytest.approx(noise, abs=0.01)
     assert drawn("data")[drawn("rows/cluster") == -1].std() == pytest.approx(23, abs=2)
     far = Result(f"latent-apply -m model.h5 --reconstruct {save([[1e4, 0]])}")
-    assert (far("rows/cluster")[0], far("rows/anomaly")[0]) == (-1, 1)
+    assert far("rows/cluster")[0] == -1 and far("rows/anomaly")[0] > 0.999
 
 
 def test_an_extreme_outlier_is_reported_and_does_not_inflate_the_noise_box():

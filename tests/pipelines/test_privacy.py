@@ -57,7 +57,7 @@ def test_a_component_of_a_row_or_two_is_left_out(covariance, count):
     assert f"leaves out {count} row" in shared.log
     assert_allclose(shared.stage["means"], [x[:100].mean(0), x[100:].mean(0)], rtol=1e-6)
     assert shared.stage.attrs["training_rows"] == 200 and not holds_any(shared, np.r_[x, remote])
-    assert (Result("latent-apply -m model.h5 x.npy")("rows/anomaly")[200:] == 1).all()
+    assert (Result("latent-apply -m model.h5 x.npy")("rows/anomaly")[200:] > 0.9999).all()
 
 
 def test_a_model_that_exposes_no_row_is_the_usual_one():
@@ -134,7 +134,7 @@ def test_the_noise_box_holds_the_rows_and_none_of_their_values():
 
 
 def test_the_anomaly_scale_has_no_rows_score_and_still_ranks():
-    sh(f"gmm-fit -k 1 --model-only {save(blobs([5], each=300)[0])} -o model.h5")
+    sh(f"gmm-fit -k 1 --covariance full --model-only {save(blobs([5], each=300)[0])} -o model.h5")
     result = Result("latent-apply -m model.h5 x.npy")
     scores = result("rows/log_likelihood")
     assert not holds_any(Result("cat model.h5"), scores)

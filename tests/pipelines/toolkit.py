@@ -100,6 +100,13 @@ def differences(first, second):
     return sorted(name for name in a | b if a.get(name) != b.get(name))
 
 
+def assert_same_order(first, second):
+    """Checks that two scores rank rows alike, without ties but those of equal rows."""
+    order = np.argsort(second)
+    apart = np.diff(second[order]) > 1e-6
+    assert (np.diff(first[order])[apart] > 0).all()
+
+
 def save(values, name="x.npy"):
     np.save(name, values)
     return name

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "gmm/model/mixture.hpp"
+#include "gmm/model/model.hpp"
 #include "preprocess/scaling.hpp"
 
 namespace latent::chain {
@@ -12,7 +12,7 @@ struct Description {
     struct Clusters {
         gmm::Mixture mixture;  ///< a component for each
         bool over_embedding;   ///< over the stage's own embedding, or else over its input
-        bool gaussian = true;  ///< if not, only the weights and means hold
+        bool gaussian = true;  ///< if not, it has only their moments
         Strings labels{};      ///< that the first components stand for
     };
 
@@ -44,6 +44,7 @@ struct Description {
 
     Index training_rows = 0;
     std::optional<Clusters> clusters;
+    gmm::ColumnTreatment columns;
     std::vector<Trace> traces;
     std::vector<Candidate> candidates;
     std::string criterion;  ///< that chose among them

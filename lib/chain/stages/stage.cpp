@@ -35,18 +35,26 @@ Description Stage::describe() const {
 }
 
 Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
-                     store::Document& results) {
+                     store::Document& results, std::span<const Index> cluster_of) {
     std::vector<Matrix<double>> roots(mixture.components());
     parallel_for(mixture.components(), [&](Index k) { roots[k] = mixture.cholesky_factor(k); });
     Array points(Type::float64, {request.count, mixture.width()});
     const auto rows = points.matrix<double>();
     std::vector<std::int32_t> cluster(request.count);
     auto weights = mixture.weights;
-    if (mixture.noise) weights.push_back(mixture.noise->weight);
+    const auto cluster_at = [&](Index k) { return cluster_of.empty() ? k : cluster_of[k]; };
+    std::vector<Index> wanted;  // the components of the cluster that is asked for
+    for (Index k = 0; request.cluster && k < mixture.components(); ++k) {
+        if (cluster_at(k) == request.cluster)
+            wanted.push_back(k);
+        else
+            weights[k] = 0;
+    }
+    if (mixture.noise && !request.cluster) weights.push_back(mixture.noise->weight);
     parallel_for(request.count, [&](Index i) {
         Random random(request.seed, "mixture", 0, request.first + i);
-        const Index k = request.cluster ? *request.cluster : random.weighted(weights);
-        cluster[i] = k < mixture.components() ? static_cast<std::int32_t>(k) : -1;
+        const Index k = wanted.size() == 1 ? wanted[0] : random.weighted(weights);
+        cluster[i] = k < mixture.components() ? static_cast<std::int32_t>(cluster_at(k)) : -1;
         if (cluster[i] >= 0) return mixture.draw(k, roots[k], random, rows.row(i));
         const gmm::Noise& box = mixture.noise.value();
         for (Index d = 0; d < mixture.dimensions(); ++d)

@@ -67,9 +67,10 @@ protected:
     Record record_;
 };
 
-/// Stage::sample() for a prior that is a mixture.
+/// Stage::sample() for a prior that is a mixture. Without `cluster_of`, each component is a
+/// cluster.
 Array sample_mixture(const gmm::Mixture& mixture, const SampleRequest& request,
-                     store::Document& results);
+                     store::Document& results, std::span<const Index> cluster_of = {});
 
 /// What the attribute `kind` of a saved stage stands for.
 struct Kind {

@@ -11,7 +11,7 @@ namespace latent::gmm {
 
 struct EmResult {
     double penalised_log_likelihood() const {
-        return log_likelihood - floor_gain - generalisation_gap;
+        return log_likelihood - floor_gain - generalisation_gap - overlap_penalty;
     }
     bool is_degenerate() const { return !degeneracy.spurious.empty(); }
     /// By penalised log-likelihood, except that a degenerate fit loses to any other.
@@ -22,7 +22,8 @@ struct EmResult {
     Index iterations() const { return std::ssize(trace) - 1; }
     void serialize(auto& archive) {
         archive(mixture, log_likelihood, classification_entropy, floor_gain, generalisation_gap,
-                components_at_floor, degeneracy, converged, reseeded, passes, arithmetic, trace);
+                overlap_penalty, parameters, components_at_floor, degeneracy, converged, reseeded,
+                passes, arithmetic, trace);
     }
 
     Mixture mixture;
@@ -30,6 +31,10 @@ struct EmResult {
     double classification_entropy = 0;  ///< see SufficientStats
     double floor_gain = 0;              ///< the log-likelihood due to collapsing onto tied values
     double generalisation_gap = 0;      ///< the log-likelihood lost on a validation sample
+    /// With a prior, the classification entropy: of two optima, the more likely one often only
+    /// describes the shape of a cluster, with components that overlap.
+    double overlap_penalty = 0;
+    double parameters = 0;  ///< free, or with a prior effective
     Index components_at_floor = 0;
     Degeneracy degeneracy{};
     bool converged = false;

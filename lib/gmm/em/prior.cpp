@@ -30,4 +30,17 @@ void Prior::shrink(Mixture& estimates) const {
     }
 }
 
+double Prior::effective_parameters(const Mixture& mixture, double rows) const {
+    const Covariance shared =
+        parse_choice<Covariance>(replace_all(name_of(mixture.model), "V", "E")).value();
+    const auto least =
+        static_cast<double>(free_parameters(shared, mixture.components(), mixture.dimensions(),
+                                            mixture.noise.has_value(), mixture.categories.levels));
+    double own_share = 0;
+    for (const double weight : mixture.weights)
+        own_share += weight * rows / (weight * rows + covariance_rows);
+    return std::lerp(least, static_cast<double>(mixture.free_parameters()),
+                     own_share / static_cast<double>(mixture.components()));
+}
+
 }  // namespace latent::gmm

@@ -2,7 +2,12 @@
 
 #include "gmm/model/mixture.hpp"
 
+#include <cstdlib>
 namespace latent::gmm {
+inline double knob(const char* n, double d) {
+    const char* v = std::getenv(n);
+    return v ? std::atof(v) : d;
+}
 
 /// An empirical prior that shrinks each component towards the components' average. Its strengths
 /// are numbers of imaginary rows. Since the average moves, EM with it need not raise the
@@ -11,6 +16,10 @@ struct Prior {
     /// Shrinks the M-step's estimates before they are normalised: the weights are masses, and the
     /// levels' probabilities are counts. A component without mass stays without.
     void shrink(Mixture& estimates) const;
+
+    /// The free parameters of a mixture fitted to `rows`, with each component's own covariance
+    /// counting only as far as it is not shrunk.
+    double effective_parameters(const Mixture& mixture, double rows) const;
 
     double covariance_rows = 0;  ///< in each component, with the pooled covariance
     double diagonal_rows = 0;    ///< in the pooled covariance, without correlations

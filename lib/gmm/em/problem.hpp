@@ -28,7 +28,8 @@ struct Problem {
     Type search_arithmetic;  ///< precise enough to compare local optima
     Index classes = 0;       ///< the first components, which have labelled rows
     bool noise = false;
-    double copies = 1;  ///< the mean number of times that a row occurs
+    bool projected = false;  ///< the Gaussian columns are principal components
+    double copies = 1;       ///< the mean number of times that a row occurs
     /// Rows that all differ, ascending: one for each component, if the table has so many.
     std::vector<Index> distinct_rows;
 };

@@ -2,7 +2,37 @@
 
 #include <cmath>
 
+#include "math/eigen.hpp"
+#include "table/views.hpp"
+
 namespace latent::gmm {
+namespace {
+
+std::vector<Index> load_clusters(const Record& record, Index components) {
+    if (!record.arrays.contains("component_clusters")) return first_indices(components);
+    const auto numbers = record.numbers("component_clusters", {components});
+    double next = 0;
+    for (const double cluster : numbers) {
+        if (cluster < 0 || cluster > next)
+            throw Error("array component_clusters must number the clusters in order, from 0");
+        next = std::max(next, std::floor(cluster) + 1);
+    }
+    return {numbers.begin(), numbers.end()};
+}
+
+/// The mixture of encoded rows, and its moments in the table's units.
+void load_encoded(const Record& record, Model& model) {
+    model.mixture = Mixture::load(record.group("encoded"));
+    if (model.mixture.dimensions() != model.encoding.dimensions() ||
+        model.mixture.categories.levels != model.encoding.levels())
+        throw Error("the encoded mixture does not fit the encoding");
+    const Index components = model.mixture.components();
+    Mixture& moments = model.moments.emplace(Covariance::diag, components, model.schema.width());
+    moments.means = record.matrix("means", components, model.schema.width());
+    moments.covariances = record.matrix("variances", components, model.schema.width());
+}
+
+}  // namespace
 
 Mixture over_all_columns(const Mixture& mixture, const CollinearColumns& collinear) {
     Mixture wide(mixture.model, mixture.components(), collinear.width);
@@ -35,6 +65,93 @@ Mixture over_all_columns(const Mixture& mixture, const CollinearColumns& colline
     return wide;
 }
 
+Array Model::encode(const Array& rows, std::span<double> log_jacobians) const {
+    return encoding.encode(collinear.free_part(rows), log_jacobians);
+}
+
+Rows Model::encoded(const Rows& rows) const {
+    const Index width = encoding.dimensions() + std::ssize(encoding.levels());
+    return transformed(
+        rows, encoding.encoded_type(rows->type()), width,
+        [model = *this](const Array& block, Index /*first*/) { return model.encode(block); });
+}
+
+Matrix<double> Model::decode(const Matrix<double>& codes) const {
+    const Matrix<double> free = encoding.decode(codes);
+    Matrix<double> rows(free.rows(), schema.width());
+    for (Index i = 0; i < rows.rows(); ++i) collinear.complete(free.row(i), rows.row(i));
+    return rows;
+}
+
+ColumnTreatment Model::column_treatment() const {
+    ColumnTreatment treatment;
+    for (Index d = 0; const Index j : collinear.free_columns()) {
+        const ColumnEncoding& column = encoding.columns[d++];
+        if (schema.is_categorical(j)) continue;
+        if (!column.atoms.empty())
+            (column.continuous ? treatment.spiked : treatment.discrete)
+                .push_back(schema.columns[j]);
+        if (column.transform != Transform())
+            treatment.transforms.emplace_back(schema.columns[j], column.transform);
+    }
+    if (encoding.projection) treatment.principal_components = encoding.dimensions();
+    return treatment;
+}
+
+Mixture Model::in_table_units() const {
+    if (!moments) return over_all_columns(mixture, collinear);
+    Mixture result = *moments;
+    result.weights = mixture.weights;
+    if (mixture.noise) {
+        result.noise = {mixture.noise->weight, {}, {}};
+        Matrix<double> corners(2, mixture.width());
+        std::ranges::copy(mixture.noise->low, corners.row(0).begin());
+        std::ranges::copy(mixture.noise->high, corners.row(1).begin());
+        corners = decode(corners);
+        result.noise->low.assign(corners.row(0).begin(), corners.row(0).end());
+        result.noise->high.assign(corners.row(1).begin(), corners.row(1).end());
+    }
+    return result;
+}
+
+Mixture Model::clusters_in_table_units() const {
+    if (!is_merged()) return in_table_units();
+    const Mixture parts = in_table_units().as(Covariance::diag);
+    Mixture merged(Covariance::diag, clusters(), schema.width());
+    merged.noise = parts.noise;
+    for (Index k = 0; k < parts.components(); ++k)
+        merged.weights[cluster_of[k]] += parts.weights[k];
+    const auto share = [&](Index k) { return parts.weights[k] / merged.weights[cluster_of[k]]; };
+    for (Index k = 0; k < parts.components(); ++k)
+        as_eigen(merged.means).row(cluster_of[k]) += share(k) * as_eigen(parts.means).row(k);
+    for (Index k = 0; k < parts.components(); ++k) {
+        const auto offset =
+            as_eigen(parts.means.row(k)) - as_eigen(merged.means.row(cluster_of[k]));
+        as_eigen(merged.covariances.row(cluster_of[k])) +=
+            share(k) * (as_eigen(parts.covariances.row(k)) + offset.cwiseAbs2());
+    }
+    set_modal_levels(*this, cluster_of, merged);
+    return merged;
+}
+
+void set_modal_levels(const Model& model, std::span<const Index> group_of, Mixture& moments) {
+    const Mixture& mixture = model.mixture;
+    Categories masses(mixture.categories.levels, moments.components());
+    for (Index k = 0; !masses.empty() && k < mixture.components(); ++k)
+        as_eigen(masses.probabilities).row(group_of[k]) +=
+            mixture.weights[k] * as_eigen(mixture.categories.probabilities).row(k);
+    const auto columns = take(model.collinear.free_columns(), model.encoding.categorical_columns());
+    for (Index c = 0; c < masses.columns(); ++c) {
+        for (Index g = 0; model.schema.is_categorical(columns[c]) && g < moments.components();
+             ++g) {
+            const auto own = masses.of(g, c);
+            moments.means(g, columns[c]) =
+                static_cast<double>(std::ranges::max_element(own) - own.begin());
+            moments.variance(g, columns[c]) = 0;
+        }
+    }
+}
+
 std::vector<Index> Model::violated_columns(const Array& rows) const {
     constexpr double deviations_per_slack = 100;  // allows for rounding in the source columns
     constexpr double relative_tolerance = 1e-5;   // allows for float32
@@ -46,8 +163,9 @@ std::vector<Index> Model::violated_columns(const Array& rows) const {
         double slack = 0;
         for (const auto& term : terms) {
             const Index d = std::ranges::lower_bound(free, term.source) - free.begin();
-            slack += std::abs(term.coefficient) * std::sqrt(mixture.variance(0, d)) /
-                     deviations_per_slack;
+            const double variance =
+                moments ? moments->variance(0, term.source) : mixture.variance(0, d);
+            slack += std::abs(term.coefficient) * std::sqrt(variance) / deviations_per_slack;
         }
         for (Index i = 0; i < values.rows(); ++i) {
             double residual = constant - values(i, column);
@@ -79,11 +197,20 @@ void Model::check_compatible(const Table& table, const Summary& summary) const {
 }
 
 Record Model::save() const {
-    Record record = over_all_columns(mixture, collinear).save();
+    Record record = in_table_units().save();
+    if (moments) {
+        // Variances alone are not the model's covariances, so they get another name.
+        record.arrays["variances"] = record.arrays.extract("covariances").mapped();
+        record.values["covariance"] = name_of(mixture.model);
+        record.put("encoded", mixture.save());
+    }
     record.values["kind"] = "gmm";
     schema.save(record);
     collinear.save(record);
+    encoding.save(record);
     if (!classes.empty()) record.arrays["classes"] = Array::of(classes);
+    if (is_merged()) record.arrays["component_clusters"] = Array::of(cluster_of);
+    if (automatic) record.values["automatic"] = Index{1};
     return record;
 }
 
@@ -91,12 +218,21 @@ Model Model::load(const Record& record) {
     const Schema schema = Schema::load(record);
     record.array("means", {Record::any, schema.width()});
     const auto collinear = CollinearColumns::load(record, schema.width());
-    Model model{schema, collinear, Mixture::load(record).marginal(collinear.free_columns())};
-    model.classes = record.texts("classes");
-    if (std::ssize(model.classes) > model.mixture.components())
-        throw Error("there are more classes than components");
-    if (model.mixture.dimensions() == 0) throw Error("every column is derived");
+    const auto free = collinear.free_columns();
+    if (free.empty()) throw Error("every column is derived");
+    Model model{schema, collinear, Encoding::load(record, std::ssize(free))};
+    if (model.encoding.is_identity()) {
+        model.mixture = Mixture::load(record).marginal(free);
+        if (!model.mixture.categories.empty()) throw Error("its categories have no encoding");
+    } else {
+        load_encoded(record, model);
+    }
     model.mixture.check();
+    model.cluster_of = load_clusters(record, model.mixture.components());
+    model.classes = record.texts("classes");
+    if (std::ssize(model.classes) > model.clusters())
+        throw Error("there are more classes than components");
+    model.automatic = record.values.contains("automatic");
     return model;
 }
 

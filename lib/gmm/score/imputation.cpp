@@ -42,18 +42,16 @@ Array imputed(const Model& model, const Array& rows, const Matrix<double>& compl
         });
     };
     auto chosen = first_indices(values.rows());
-    std::erase_if(chosen,
-                  [&](Index i) { return !is_underdetermined(model.collinear, values.row(i)); });
+    std::erase_if(chosen, [&](Index i) {
+        return !model.encoding.is_identity() || !is_underdetermined(model.collinear, values.row(i));
+    });
     if (!chosen.empty()) {
         const Scores given = Scorer(jittered(model))(gathered(*rows_of(rows), chosen), true);
         for (Index i = 0; i < std::ssize(chosen); ++i)
             fill_missing(chosen[i], given.completed.row(i));
     }
-    std::vector<double> means(values.columns());
-    for (Index i = 0; i < values.rows(); ++i) {
-        model.collinear.complete(completed.row(i), means);
-        fill_missing(i, means);
-    }
+    const Matrix<double> means = model.decode(completed);
+    for (Index i = 0; i < values.rows(); ++i) fill_missing(i, means.row(i));
     return Array::of(values.view()).converted(rows.type());
 }
 

@@ -11,6 +11,7 @@ namespace latent::gmm {
 namespace {
 
 constexpr double draws_per_mixture = 32;
+constexpr double draws_with_categories = 256;  // e then varies from draw to draw
 // The table of levels is geometric in the depth below the highest peak.
 constexpr double first_depth = 1e-3;
 constexpr double depth_ratio = 1.005;
@@ -31,14 +32,14 @@ double chi_square_tail(double value, double degrees) {
 
 MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture,
                                                  const MissingDataDensity& density)
-    : density_(density) {
+    : density_(density), dimensions_(mixture.dimensions()) {
+    const double draws = mixture.categories.empty() ? draws_per_mixture : draws_with_categories;
     for (Index k = 0; k < mixture.components(); ++k) {
-        const double count = std::ceil(draws_per_mixture * mixture.weights[k]);
+        const double count = std::ceil(draws * mixture.weights[k]);
         components_.insert(components_.end(), static_cast<Index>(count), k);
         weights_.resize(components_.size(), mixture.weights[k] / count);
     }
-    const Index width = mixture.dimensions();
-    draws_ = {std::ssize(components_), width};
+    draws_ = {std::ssize(components_), mixture.width()};
     Matrix<double> lower;
     for (Index i = 0; i < draws_.rows(); ++i) {
         if (i == 0 || components_[i] != components_[i - 1])
@@ -52,7 +53,7 @@ MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture,
     for (double depth = first_depth; tails_.empty() || tails_.back() > last_log_tail;
          depth *= depth_ratio) {
         levels_.push_back(top - depth);
-        tails_.push_back(log_tail(peaks, width, top - depth));
+        tails_.push_back(log_tail(peaks, dimensions_, top - depth));
     }
 }
 
@@ -73,10 +74,11 @@ std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> r
 
 double MissingDataAnomalyScore::log_tail(std::span<const double> peaks, Index columns,
                                          double log_likelihood) const {
+    // With codes alone, one degree of freedom smooths the steps between the draws.
+    const auto degrees = static_cast<double>(std::max<Index>(columns, 1));
     double probability = min_tail;
     for (std::size_t i = 0; i < peaks.size(); ++i)
-        probability += weights_[i] * chi_square_tail(2 * (peaks[i] - log_likelihood),
-                                                     static_cast<double>(columns));
+        probability += weights_[i] * chi_square_tail(2 * (peaks[i] - log_likelihood), degrees);
     return std::log(probability);
 }
 
@@ -99,12 +101,13 @@ void MissingDataAnomalyScore::convert(const Array& rows, std::span<double> log_l
     const std::vector patterns(by_pattern.begin(), by_pattern.end());
     parallel_queue(std::ssize(patterns), [&](Index p) {
         const auto& [observed, members] = patterns[p];
-        const Index columns = std::ranges::count(observed, true);
+        const Index columns = std::count(observed.begin(), observed.begin() + dimensions_, true);
+        const bool empty = std::ranges::count(observed, true) == 0;
         const auto peaks = peaks_for(values.row(members[0]));
         for (const Index i : members) {
             // A row with no observed value gets the median.
             log_likelihoods[i] = complete_log_likelihood(
-                columns == 0 ? std::log(0.5) : log_tail(peaks, columns, log_likelihoods[i]));
+                empty ? std::log(0.5) : log_tail(peaks, columns, log_likelihoods[i]));
         }
     });
 }

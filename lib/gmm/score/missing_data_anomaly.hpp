@@ -9,23 +9,25 @@ namespace latent::gmm {
 ///
 /// A draw from a component has the log-likelihood e − χ²/2, where e is the component's peak plus
 /// what the others add at that point. A few fixed draws give e for any set of columns, and the tail
-/// of χ² is known.
+/// of χ² is known. Categorical columns count in e.
 class MissingDataAnomalyScore {
 public:
     MissingDataAnomalyScore(const Mixture& mixture, const MissingDataDensity& density);
 
-    /// Replaces the log-likelihoods of the incomplete rows.
+    /// Replaces the log-likelihoods of the rows that lack a value or a code.
     void convert(const Array& rows, std::span<double> log_likelihoods) const;
 
 private:
     /// The e of each draw, over the observed columns of `row`.
     std::vector<double> peaks_for(std::span<const double> row) const;
-    /// The log probability that a random row has a lower log-likelihood.
+    /// The log probability that a random row has a lower log-likelihood, over that many Gaussian
+    /// columns.
     double log_tail(std::span<const double> peaks, Index columns, double log_likelihood) const;
     /// The inverse of log_tail() for complete rows.
     double complete_log_likelihood(double tail) const;
 
     const MissingDataDensity& density_;
+    Index dimensions_;
     Matrix<double> draws_;
     std::vector<Index> components_;  // of each draw
     std::vector<double> weights_;    // of each draw

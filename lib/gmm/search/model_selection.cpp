@@ -158,7 +158,8 @@ private:
         const auto work = [&](const Candidate& candidate, Progress& progress) {
             const SearchBudget budget(sample.problem, candidate.spec);
             const Index affordable =
-                static_cast<Index>(screening_work / budget.cost) / std::ssize(which);
+                static_cast<Index>(knob("SCREEN", screening_work) / budget.cost) /
+                std::ssize(which);
             SearchOptions brief =
                 without_moves(options_.restarts.value_or(std::clamp<Index>(affordable, 1, 8)),
                               screening_tolerance);
@@ -224,7 +225,10 @@ private:
     std::vector<Index> contenders() {
         auto order = ranking();
         if (options_.tolerance != 0) {
-            order.resize(std::min(order.size(), searched_.empty() ? first_contenders : 1));
+            order.resize(std::min(
+                order.size(), searched_.empty() ? (std::size_t)(problem_.prior ? knob("CONT", 2)
+                                                                               : first_contenders)
+                                                : 1));
             auto limit = sort_key(order[0]);
             limit.second += 0.05 * total_weight_ + 20;  // more than a full search usually gains
             std::erase_if(order, [&](Index i) { return sort_key(i) > limit; });
@@ -236,6 +240,7 @@ private:
     void search_fully(std::span<const Index> which) {
         const auto work = [&](const Candidate& candidate, Progress& progress) {
             SearchBudget budget(problem_, candidate.spec);
+            if (problem_.prior) budget.passes = std::min(budget.passes, knob("PASSES", 400));
             if (candidates_.size() > many_candidates)
                 budget.passes = std::min(budget.passes, reduced_passes);
             EmResult found = fit_candidate(problem_, candidate.spec, budget, options_,
@@ -263,8 +268,16 @@ private:
 
 double information_criterion(Criterion criterion, const EmResult& fit, double rows) {
     const double penalty = criterion == Criterion::aic ? 2 : std::log(rows);
-    return -2 * fit.log_likelihood + penalty * static_cast<double>(fit.mixture.free_parameters()) +
+    return -2 * fit.log_likelihood + penalty * knob("PEN", 1) * fit.parameters +
            (criterion == Criterion::icl ? 2 * fit.classification_entropy : 0);
+}
+
+void Selection::add_to_log_likelihoods(double constant) {
+    for (Candidate& candidate : candidates) {
+        if (!candidate.fit) continue;
+        candidate.fit->log_likelihood += constant;
+        for (double& value : candidate.fit->trace) value += constant;
+    }
 }
 
 Selection select_model(const Problem& problem, const CandidateGrid& grid,

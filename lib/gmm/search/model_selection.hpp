@@ -33,6 +33,8 @@ struct CandidateGrid {
 
 struct Selection {
     const EmResult& best() const { return candidates[winner].fit.value(); }
+    /// For a change of units.
+    void add_to_log_likelihoods(double constant);
 
     std::vector<Candidate> candidates;
     Index winner = 0;

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "gmm/search/projected_start.hpp"
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/matmul.hpp"
@@ -47,6 +48,9 @@ Metric metric_of(const Subsample& sample, StartKind kind, Covariance model) {
                                   : 1;
         metric.scales.push_back(std::sqrt(weight) / sample.problem.columns[d].deviation);
     }
+    // This metric also leaves out the categories, which may split the rows in other ways.
+    if (kind == StartKind::negentropy_weighted && !metric.scales.empty())
+        metric.indicator_scales.resize(sample.problem.levels.size());
     // A spherical model takes the columns' units as they are, and so does its start.
     if (structure_of(model).shape == Sharing::identity && !metric.scales.empty())
         std::ranges::fill(metric.scales, std::ranges::min(metric.scales));
@@ -227,7 +231,11 @@ Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,
 
 Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
                    Random random) {
-    const auto assignments = k_means_partition(sample, spec, init, number, random);
+    const bool projected =
+        sample.problem.projected && init == Init::varied && sample.problem.classes == 0;
+    const auto assignments = projected
+                                 ? projected_partition(sample, spec.components, number, random)
+                                 : k_means_partition(sample, spec, init, number, random);
     return start_from_partition(sample, spec, assignments, random);
 }
 

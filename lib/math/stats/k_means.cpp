@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "math/stats/distances.hpp"
 #include "parallel/parallel_for.hpp"
@@ -115,6 +116,10 @@ void KMeans::move_centres(std::span<const Index> clusters) {
         for (Index d = 0; masses[k] > 0 && d < points_.rows; ++d)
             centres_(k, d) = sums(k, d) / masses[k];
     }
+}
+
+double KMeans::inertia() const {
+    return std::inner_product(distance_.begin(), distance_.end(), weights_.begin(), 0.0);
 }
 
 void KMeans::refine() {

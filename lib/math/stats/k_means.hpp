@@ -24,6 +24,8 @@ public:
     void refine();
 
     const std::vector<Index>& assignments() const { return cluster_; }
+    /// The weighted sum of the squared distances to the centres.
+    double inertia() const;
 
 private:
     void propose_centre(Index point);

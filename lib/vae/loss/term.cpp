@@ -11,7 +11,8 @@ namespace {
 
 class Reconstruction : public Term {
 public:
-    Reconstruction(Matrix<float> Codes::*z, Index batches) : z_(z), batches_(batches) {}
+    Reconstruction(Matrix<float> Codes::*z, Index batches, std::vector<Index> held_out)
+        : z_(z), batches_(batches), held_out_(std::move(held_out)) {}
 
     std::string name() const override { return "reconstruction"; }
 
@@ -31,7 +32,11 @@ public:
         row_losses_.resize(rows);
         parallel_ranges(rows, 16, [&](Index first, Index count) {
             for (Index i = first; i < first + count; ++i) {
-                const RowGradient wanted{weight, &by_outputs(i, 0), &by_parameters(i, 0)};
+                const bool held_out =
+                    local[i] < std::ssize(losses) &&
+                    std::ranges::binary_search(held_out_, step.batches[0].rows[local[i]]);
+                const RowGradient wanted{held_out ? 0 : weight, &by_outputs(i, 0),
+                                         &by_parameters(i, 0)};
                 row_losses_[i] = decoder.loss(parameters, step.minibatch, i, decoded.row(i),
                                               step.gradient ? wanted : RowGradient());
             }
@@ -57,6 +62,7 @@ public:
 private:
     Matrix<float> Codes::*z_;
     Index batches_;
+    std::vector<Index> held_out_;
     std::vector<float> row_losses_;
     nn::Activations activations_;
     nn::AlignedMatrix z_buffer_;
@@ -91,8 +97,9 @@ public:
 
 }  // namespace
 
-std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches) {
-    return std::make_shared<Reconstruction>(z, batches);
+std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches,
+                                          std::vector<Index> held_out) {
+    return std::make_shared<Reconstruction>(z, batches, std::move(held_out));
 }
 
 std::shared_ptr<Term> standard_prior_term() {

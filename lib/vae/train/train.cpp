@@ -62,14 +62,19 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
     return options;
 }
 
+HeldOutRows held_out_rows(Index rows, const TrainOptions& options) {
+    Random random(options.seed, "validation");
+    return {rows,
+            RowSet(random.subset_mask(rows, validation_rows(rows, options.validation))).list()};
+}
+
 TrainResult train(Model& model, const Rows& data, const TrainOptions& options, Progress& progress) {
     model.check(*data);
-    auto mask = Random(options.seed, "validation")
-                    .subset_mask(data->rows(), validation_rows(data->rows(), options.validation));
-    const RowSet held_out(mask);
-    mask.flip();
-    const Split split{RowSet(mask), held_out};
-    progress.note(describe_plan(model, options, held_out.size()));
+    const HeldOutRows held_out = held_out_rows(data->rows(), options);
+    std::vector<bool> trained(data->rows(), true);
+    for (const Index row : held_out.rows) trained[row] = false;
+    const Split split{RowSet(trained), RowSet(data->rows(), held_out.rows)};
+    progress.note(describe_plan(model, options, split.validation.size()));
 
     const TrainingInfo info{split.training.size(), options.epochs.value(),
                             options.batch_size.value(), options.warm_up.value(), options.seed};
@@ -96,13 +101,14 @@ TrainResult train(Model& model, const Rows& data, const TrainOptions& options, P
         progress.warn(
             "the embedding carries next to nothing: the columns may be independent, the epochs too "
             "few, or the weights on the KL too high");
-    return {trace, usage, info.rows};
+    return {trace, usage, info.rows, held_out};
 }
 
 Record save_stage(const Model& model, const TrainOptions& options, const TrainResult& result) {
     Record stage = model.save();
     stage.erase("discriminator");
     options.loss.save(stage);
+    result.held_out.save(stage);
     stage.put("trace", result.trace.save_series());
     stage.arrays["kl_per_unit"] = Array::of(result.usage.kl);
     stage.values.insert({{"elbo", result.usage.elbo},

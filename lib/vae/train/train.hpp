@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "table/held_out.hpp"
 #include "vae/loss/loss.hpp"
 #include "vae/train/collapsed_latents.hpp"
 #include "vae/train/trainer.hpp"
@@ -24,10 +25,14 @@ struct TrainOptions {
 /// The options with defaults for those that are not set, for a table of that many rows.
 TrainOptions resolve(TrainOptions options, const Model& model, Index rows);
 
+/// The validation rows of a table with that many.
+HeldOutRows held_out_rows(Index rows, const TrainOptions& options);
+
 struct TrainResult {
     Trace trace;
     LatentUsage usage;
     Index training_rows;
+    HeldOutRows held_out;
 };
 
 /// The options must be resolved.

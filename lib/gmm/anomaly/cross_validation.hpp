@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gmm/em/problem.hpp"
+#include "table/held_out.hpp"
+
+namespace latent::gmm {
+
+/// Gives a score to each of the rows under a mixture.
+using RowScores = Callback<std::vector<double>(const Mixture& mixture, const RowSource& rows)>;
+
+/// What each row of the problem gains from being fitted: its score after a step of EM from `fitted`
+/// on all rows, less that after a step without its fold. One step is enough, since leaving out a
+/// few rows hardly changes the others' responsibilities.
+Optimism cross_validate(const Problem& problem, const Mixture& fitted, RowScores score);
+
+/// The same for the log-likelihood without the noise.
+Optimism log_likelihood_optimism(const Problem& problem, const Mixture& fitted);
+
+/// False if the rows so outnumber the parameters that their optimism would not matter.
+bool is_optimistic(const Mixture& fitted, Index rows);
+
+}  // namespace latent::gmm

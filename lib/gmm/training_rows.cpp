@@ -1,0 +1,51 @@
+#include "gmm/training_rows.hpp"
+
+#include <cmath>
+
+#include "table/cache.hpp"
+#include "table/views.hpp"
+
+namespace latent::gmm {
+namespace {
+
+/// Scales the weights up to average 1 if they average less, and returns their former unit.
+double scale_weights(RowSupervision& supervision, Index rows) {
+    if (supervision.sample_weights.size() == 0) return 1;
+    const double unit = std::min(
+        Observations{nullptr, supervision}.total_weight() / static_cast<double>(rows), 1.0);
+    auto weights = supervision.sample_weights.to_vector<double>();
+    for (double& weight : weights) weight /= unit;
+    supervision.sample_weights = Array::of(weights);
+    return unit;
+}
+
+}  // namespace
+
+RowSet usable_rows(const Table& table, const RowSupervision& supervision) {
+    std::vector<Index> all_missing;
+    for_each_own_block(*table.values, [&](Index first, const Array& block) {
+        refuse_infinity(block, first, table.schema);
+        block.visit_numbers([&](auto values) {
+            for (Index i = 0; i < values.rows; ++i) {
+                if (std::ranges::all_of(values.row(i), [](auto x) { return std::isnan(x); }))
+                    all_missing.push_back(first + i);
+            }
+        });
+    });
+    std::vector<bool> usable(table.values->rows(), true);
+    for (const Index row : ranks::all_gather(all_missing)) usable[row] = false;
+    for (Index row = 0; row < supervision.sample_weights.size(); ++row)
+        usable[row] = usable[row] && supervision.weight(row) > 0;
+    RowSet rows(std::move(usable));
+    if (rows.size() == 0) throw Error("no row has both a value and a weight");
+    return rows;
+}
+
+TrainingRows::TrainingRows(const Table& all, const RowSupervision& all_supervision)
+    : chosen(usable_rows(all, all_supervision)),
+      table{cache_rows(with_rows(all.values, chosen)), all.schema},
+      supervision(all_supervision.select(chosen)),
+      weight_unit(scale_weights(supervision, chosen.size())),
+      summary(summarise(table, MissingPolicy::allow)) {}
+
+}  // namespace latent::gmm
