@@ -114,7 +114,7 @@ void add_imputed_levels(const OriginalFile& original, const Strings& names,
 /// Text in the place of `cell`.
 std::string format_level(const std::string& level, const Cell& cell, char separator) {
     const std::string text =
-        (looks_like_formula(level) ? "'" : "") + replace_all(level, "\"", "\"\"");
+        fmt::format("{}{}", looks_like_formula(level) ? "'" : "", replace_all(level, "\"", "\"\""));
     const bool plain = text.find_first_of(std::string("\"'#\r\n") + separator) == std::string::npos;
     return cell.quoted || plain ? text : '"' + text + '"';
 }
