@@ -95,10 +95,11 @@ cli::Tool declare(Arguments& args) {
                 "number of split and merge moves; by default while they help", cli::between(0, 1e9))
         .option("max-iter N", search.max_iterations, "iteration limit of one EM run",
                 cli::between(0, 1e9))
-        .option("tol X", search.tolerance,
-                "log-likelihood tolerance per row: by default 1e-8, or 1e-6 from 50,000 rows; 0 "
-                "runs plain EM to `--max-iter`",
-                cli::at_least(0))
+        .option(
+            "tol X", search.tolerance,
+            "log-likelihood tolerance per row; with `--covariance` by default 1e-8, or 1e-6 from "
+            "50,000 rows; 0 runs plain EM to `--max-iter`",
+            cli::at_least(0))
         .flag("probabilities", args.results.probabilities, "also write each cluster's probability")
         .flag("model-only", args.results.model_only,
               "write nothing about single rows; see latent-tools(7)")

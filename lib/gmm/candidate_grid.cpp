@@ -9,10 +9,6 @@ constexpr Index default_k_values = 9;  // as in mclust
 constexpr Index max_default_k = 30;
 constexpr Index max_merged_k = 60;  // a curved or skewed cluster takes several components
 
-// In log-likelihood per row. Few rows change their cluster after that.
-constexpr double automatic_tolerance = 1e-5;
-constexpr double projected_tolerance = 1e-2;
-
 // The most columns for which covariance matrices are tried.
 constexpr Index max_auto_width = 50;  // most models need eigenvectors in every M-step
 constexpr Index max_auto_width_full_or_tied = 200;
@@ -68,13 +64,10 @@ CandidateGrid resolve_grid(const FitOptions& options, Index rows, const Model& m
 
 SearchOptions resolve_search(const FitOptions& options, const Encoding& encoding) {
     SearchOptions search = options.search;
-    if (!options.automatic) return search;
-    if (!search.tolerance)
-        search.tolerance =
-            encoding.projection ? projected_tolerance : knob("TOL", automatic_tolerance);
+    if (!options.automatic || !encoding.projection) return search;
     // Among principal components, a more likely optimum is as a rule a worse partition.
-    if (encoding.projection && !search.restarts) search.restarts = 2;
-    if (encoding.projection && !search.moves) search.moves = 0;
+    search.restarts = search.restarts.value_or(2);
+    search.moves = search.moves.value_or(0);
     return search;
 }
 

@@ -72,11 +72,17 @@ Matrix<double> powers_of(const Array& block, std::span<const ColumnSummary> colu
     return powers;
 }
 
-/// A covariance needs about as many rows as it has columns before it beats the pooled one.
+/// A covariance needs about as many rows as it has columns before it beats the pooled one. What a
+/// cluster's tails and curvature add to its error grows with its number of entries.
 Prior default_prior(Index dimensions) {
-    return {.covariance_rows = knob("NU", 0.5) * static_cast<double>(2 * dimensions + 10),
-            .category_rows = knob("CAT", 2),
-            .weight_rows = 1};
+    constexpr double max_share = 0.25;
+    constexpr double columns_for_max_share = 10;
+    const auto width = static_cast<double>(dimensions);
+    return {
+        .covariance_rows = width + 5,
+        .covariance_share = max_share * std::pow(std::min(width / columns_for_max_share, 1.0), 2),
+        .category_rows = 2,
+        .weight_rows = 1};
 }
 
 }  // namespace

@@ -6,6 +6,22 @@
 #include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
+namespace {
+
+/// Below this ratio to the pooled variances a component is on another scale, and
+/// Prior::covariance_share would hide it.
+constexpr double tight_variance_ratio = 0.1;
+
+/// The mean ratio of component k's variances to those of `pooled`, a row of covariances.
+double variance_ratio(const Mixture& mixture, Index k, std::span<const double> pooled) {
+    const Index stride = mixture.has_matrices() ? mixture.dimensions() + 1 : 1;
+    double total = 0;
+    for (Index d = 0; d < mixture.dimensions(); ++d)
+        total += pooled[d * stride] > 0 ? mixture.variance(k, d) / pooled[d * stride] : 1;
+    return total / static_cast<double>(std::max<Index>(mixture.dimensions(), 1));
+}
+
+}  // namespace
 
 void Prior::shrink(Mixture& estimates) const {
     const double total = std::reduce(estimates.weights.begin(), estimates.weights.end());
@@ -22,7 +38,12 @@ void Prior::shrink(Mixture& estimates) const {
         const double mass = estimates.weights[k];
         if (mass == 0) continue;
         auto covariance = as_eigen(estimates.covariances.row(k));
-        covariance += covariance_rows / (mass + covariance_rows) * (as_eigen(pooled) - covariance);
+        const double share =
+            covariance_share *
+            std::min(variance_ratio(estimates, k, pooled) / tight_variance_ratio, 1.0);
+        const double rows =
+            std::max(covariance_rows, share * total / static_cast<double>(estimates.components()));
+        covariance += rows / (mass + rows) * (as_eigen(pooled) - covariance);
         for (Index d = 0; d < std::ssize(added_variance); ++d)
             estimates.variance(k, d) += added_variance[d];
         add_scaled(counts.row(k), category_rows, overall.probabilities.row(0));
@@ -36,11 +57,12 @@ double Prior::effective_parameters(const Mixture& mixture, double rows) const {
     const auto least =
         static_cast<double>(free_parameters(shared, mixture.components(), mixture.dimensions(),
                                             mixture.noise.has_value(), mixture.categories.levels));
+    const auto components = static_cast<double>(mixture.components());
+    const double imaginary = std::max(covariance_rows, covariance_share * rows / components);
     double own_share = 0;
     for (const double weight : mixture.weights)
-        own_share += weight * rows / (weight * rows + covariance_rows);
-    return std::lerp(least, static_cast<double>(mixture.free_parameters()),
-                     own_share / static_cast<double>(mixture.components()));
+        own_share += weight * rows / (weight * rows + imaginary);
+    return std::lerp(least, static_cast<double>(mixture.free_parameters()), own_share / components);
 }
 
 }  // namespace latent::gmm

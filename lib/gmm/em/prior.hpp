@@ -2,12 +2,7 @@
 
 #include "gmm/model/mixture.hpp"
 
-#include <cstdlib>
 namespace latent::gmm {
-inline double knob(const char* n, double d) {
-    const char* v = std::getenv(n);
-    return v ? std::atof(v) : d;
-}
 
 /// An empirical prior that shrinks each component towards the components' average. Its strengths
 /// are numbers of imaginary rows. Since the average moves, EM with it need not raise the
@@ -22,9 +17,12 @@ struct Prior {
     double effective_parameters(const Mixture& mixture, double rows) const;
 
     double covariance_rows = 0;  ///< in each component, with the pooled covariance
-    double diagonal_rows = 0;    ///< in the pooled covariance, without correlations
-    double category_rows = 0;    ///< in each component, with the levels' overall frequencies
-    double weight_rows = 0;      ///< in each component, for its weight
+    /// Or this share of an average component's rows, if that is more (Friedman 1989): no cluster is
+    /// quite Gaussian, however large. A far tighter component than the rest gets less of it.
+    double covariance_share = 0;
+    double diagonal_rows = 0;  ///< in the pooled covariance, without correlations
+    double category_rows = 0;  ///< in each component, with the levels' overall frequencies
+    double weight_rows = 0;    ///< in each component, for its weight
     std::vector<double> added_variance{};  ///< to every diagonal; [D] or empty
 };
 

@@ -15,6 +15,13 @@ struct Problem {
 
     Problem in_search_arithmetic() const;
 
+    /// The log-likelihood per row that a mixture of this size gains on the rows by chance. A small
+    /// part of it is not worth iterating for.
+    double overfit(const Mixture& mixture) const {
+        return static_cast<double>(mixture.free_parameters()) /
+               static_cast<double>(data.rows->rows());
+    }
+
     /// A noise component of small weight, over the rows' bounding box.
     Noise initial_noise() const;
 

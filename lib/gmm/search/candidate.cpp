@@ -8,6 +8,7 @@ namespace {
 
 // In log-likelihood per row.
 constexpr double large_table_tolerance = 1e-6;
+constexpr double prior_tolerance = 1e-5;  // few rows change their cluster after that
 constexpr double float32_resolution = 1e-6;
 constexpr double runner_up_margin = 3e-4;  // what it may still gain after the search
 
@@ -15,6 +16,13 @@ constexpr double runner_up_margin = 3e-4;  // what it may still gain after the s
 constexpr double ample_passes = 1500;
 constexpr double max_expected_gap = 0.02;
 constexpr double max_diagonal_passes = 600;
+
+double default_tolerance(const Problem& problem, const Mixture& start) {
+    constexpr double share_of_overfit = 1.0 / 300;
+    if (problem.prior) return std::max(prior_tolerance, share_of_overfit * problem.overfit(start));
+    return problem.data.rows->rows() >= large_table ? large_table_tolerance
+                                                    : SearchOptions::default_tolerance;
+}
 
 /// Spends up to a fifth of `budget` on a diagonal model, which is cheaper and overfits less.
 Mixture search_diagonal(const Subsample& sample, Index components, SearchBudget& budget,
@@ -126,8 +134,7 @@ Subsample subsample_for(const Problem& problem, const ModelSpec& spec, Index siz
 EmResult run_to_convergence(const Problem& problem, const Mixture& start,
                             const SearchOptions& options, Progress& progress,
                             bool start_converged) {
-    const bool loose = !options.tolerance && problem.data.rows->rows() >= large_table;
-    const double tolerance = options.tolerance_at_least(loose ? large_table_tolerance : 0);
+    const double tolerance = options.tolerance.value_or(default_tolerance(problem, start));
     const auto report = [&](double fraction, Index iteration) {
         progress.advance(fraction, fmt::format("iteration {}", iteration));
     };

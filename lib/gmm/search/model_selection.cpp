@@ -1,5 +1,6 @@
 #include "gmm/search/model_selection.hpp"
 
+#include <limits>
 #include <mutex>
 #include <set>
 
@@ -13,10 +14,20 @@ namespace {
 constexpr double screening_tolerance = 3e-4;
 constexpr double screening_work = 5e8;  // operations in one iteration of all starts together
 constexpr double warm_start_tolerance = 1e-4;
-constexpr std::size_t first_contenders = 4;
-// Among so many candidates, warm starts make up for a smaller budget.
+// Among so many candidates, warm starts make up for a smaller budget. So does a prior.
 constexpr std::size_t many_candidates = 20;
 constexpr double reduced_passes = 1500;
+
+/// How much of the grid gets more than a brief fit.
+struct SelectionEffort {
+    std::size_t warm_started;      ///< of the candidates that were just screened, the best first
+    std::size_t first_contenders;  ///< for a full search
+    double k_spacing;              ///< in an extension of the grid, as a share of its largest K
+};
+
+constexpr SelectionEffort thorough_selection{std::numeric_limits<std::size_t>::max(), 4, 0};
+/// With a prior only the winner's clusters matter, and those hardly depend on the exact K.
+constexpr SelectionEffort brief_selection{4, 2, 0.25};
 
 class ModelSelector {
 public:
@@ -158,8 +169,7 @@ private:
         const auto work = [&](const Candidate& candidate, Progress& progress) {
             const SearchBudget budget(sample.problem, candidate.spec);
             const Index affordable =
-                static_cast<Index>(knob("SCREEN", screening_work) / budget.cost) /
-                std::ssize(which);
+                static_cast<Index>(screening_work / budget.cost) / std::ssize(which);
             SearchOptions brief =
                 without_moves(options_.restarts.value_or(std::clamp<Index>(affordable, 1, 8)),
                               screening_tolerance);
@@ -168,6 +178,10 @@ private:
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
         };
         fit_each(which, sample.problem.data, "trying each candidate", work);
+        if (which.size() > effort_.warm_started) {
+            std::ranges::stable_sort(which, {}, [&](Index i) { return sort_key(i); });
+            which.resize(effort_.warm_started);
+        }
         refit_from_neighbours(which);
     }
 
@@ -206,7 +220,12 @@ private:
             if (models.size() < 2 && std::ranges::count(models, model) == 0)
                 models.push_back(model);
         }
-        for (Index size = max_k + 1; size <= next; ++size) add_candidates({&size, 1}, models);
+        const Index step =
+            std::max<Index>(std::lround(effort_.k_spacing * static_cast<double>(max_k)), 1);
+        for (Index size = max_k; size < next;) {
+            size = std::min(size + step, next);
+            add_candidates({&size, 1}, models);
+        }
     }
 
     /// The best candidate's model with K ± 1, which a full search of the best may also improve.
@@ -225,10 +244,7 @@ private:
     std::vector<Index> contenders() {
         auto order = ranking();
         if (options_.tolerance != 0) {
-            order.resize(std::min(
-                order.size(), searched_.empty() ? (std::size_t)(problem_.prior ? knob("CONT", 2)
-                                                                               : first_contenders)
-                                                : 1));
+            order.resize(std::min(order.size(), searched_.empty() ? effort_.first_contenders : 1));
             auto limit = sort_key(order[0]);
             limit.second += 0.05 * total_weight_ + 20;  // more than a full search usually gains
             std::erase_if(order, [&](Index i) { return sort_key(i) > limit; });
@@ -240,8 +256,7 @@ private:
     void search_fully(std::span<const Index> which) {
         const auto work = [&](const Candidate& candidate, Progress& progress) {
             SearchBudget budget(problem_, candidate.spec);
-            if (problem_.prior) budget.passes = std::min(budget.passes, knob("PASSES", 400));
-            if (candidates_.size() > many_candidates)
+            if (problem_.prior || candidates_.size() > many_candidates)
                 budget.passes = std::min(budget.passes, reduced_passes);
             EmResult found = fit_candidate(problem_, candidate.spec, budget, options_,
                                            warm_starts_for(candidate), progress);
@@ -257,6 +272,7 @@ private:
     const CandidateGrid& grid_;
     const SearchOptions& options_;
     Phases phases_;
+    SelectionEffort effort_ = problem_.prior ? brief_selection : thorough_selection;
     double total_weight_ = problem_.data.total_weight();
     Index distinct_rows_ = std::ssize(problem_.distinct_rows);
     std::vector<Candidate> candidates_;
@@ -268,7 +284,7 @@ private:
 
 double information_criterion(Criterion criterion, const EmResult& fit, double rows) {
     const double penalty = criterion == Criterion::aic ? 2 : std::log(rows);
-    return -2 * fit.log_likelihood + penalty * knob("PEN", 1) * fit.parameters +
+    return -2 * fit.log_likelihood + penalty * fit.parameters +
            (criterion == Criterion::icl ? 2 * fit.classification_entropy : 0);
 }
 

@@ -137,6 +137,8 @@ private:
     EmResult fit_from(Mixture start, double tolerance, Index iterations,
                       const EmResult* incumbent = nullptr) const {
         tolerance = std::max(tolerance, sampling_noise_ / 300);  // finer would only fit the noise
+        if (sample_.problem.prior)
+            tolerance = std::max(tolerance, sample_.problem.overfit(start) / 30);
         EmResult fit = run_em(sample_.problem, std::move(start),
                               options_.limited_to({tolerance, iterations, incumbent}));
         if (const auto& validation = sample_.validation_sample)
