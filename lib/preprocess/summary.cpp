@@ -99,13 +99,19 @@ bool has_common_value(const std::vector<double>& sorted) {
 void summarise_sample(const std::vector<double>& sample, std::span<const Index> distinct_rows,
                       ColumnSummary& column) {
     auto values = sorted_observed(sample);
+    const auto all = values;
     const Index count = std::ssize(values);
     values.erase(std::unique(values.begin(), values.end()), values.end());
     const Index distinct = std::ssize(values);
 
-    const Index trimmed = divide_up(distinct, 100);
-    column.low = distinct < min_group ? column.minimum : values[trimmed];
-    column.high = distinct < min_group ? column.maximum : values[distinct - 1 - trimmed];
+    column.low = column.minimum;
+    column.high = column.maximum;
+    if (distinct >= min_group) {
+        const Index trimmed = divide_up(distinct, 100);
+        const Index most_rows = divide_up(count, tie_ratio);
+        column.low = std::min(values[trimmed], all[most_rows]);
+        column.high = std::max(values[distinct - 1 - trimmed], all[count - 1 - most_rows]);
+    }
 
     std::vector<double> spacings;
     for (Index i = 1; i < distinct; ++i) spacings.push_back(values[i] - values[i - 1]);

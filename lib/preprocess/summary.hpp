@@ -20,7 +20,8 @@ struct ColumnSummary {
     /// It has few distinct values, or one that a tenth of the distinct rows share.
     bool tied = false;
     double typical_spacing = 0;  ///< the median distance between neighbouring distinct values
-    /// The trimmed range: that of the distinct values, without the outer 1% at each end.
+    /// The trimmed range: that of the distinct values, without the outer 1% at each end, but
+    /// never without more than a tenth of the rows there.
     double low = 0;
     double high = 0;
 

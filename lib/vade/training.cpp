@@ -67,14 +67,14 @@ Initialisation initialise(const Problem& problem, const vae::Model& model, Index
     return init;
 }
 
-/// Of those `wanted` that are in `rows`, which ascend.
-std::vector<Index> positions_among(std::span<const Index> rows, std::span<const Index> wanted) {
-    std::vector<Index> positions;
-    for (const Index row : wanted) {
+/// For a table of only the `rows`, which ascend.
+HeldOutRows among(std::span<const Index> rows, const HeldOutRows& held_out) {
+    HeldOutRows result{std::ssize(rows)};
+    for (const Index row : held_out.rows) {
         const auto found = std::ranges::lower_bound(rows, row);
-        if (found != rows.end() && *found == row) positions.push_back(found - rows.begin());
+        if (found != rows.end() && *found == row) result.rows.push_back(found - rows.begin());
     }
-    return positions;
+    return result;
 }
 
 }  // namespace
@@ -111,7 +111,8 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     const auto kl = std::make_shared<MixtureKl>(prior);
     // The validation rows take part in the clustering, but the decoder never learns them.
     const auto reconstruction = vae::reconstruction_term(
-        &vae::Codes::sample, 1, positions_among(problem.sampled_rows, run.held_out.rows));
+        &vae::Codes::sample, 1,
+        init.graph ? among(problem.sampled_rows, run.held_out) : run.held_out);
     vae::Phase phase{"clustering",
                      {{reconstruction}, {kl}},
                      options.epochs.value(),

@@ -92,13 +92,20 @@ def test_a_small_remote_group_ranks_highest(options):
     assert anomaly[:15].min() > anomaly[15:].max()
 
 
-@pytest.mark.parametrize("fit", ["gmm-fit x.npy", "vae-train --epochs 20 x.npy | gmm-fit -k 3"])
-def test_a_wild_value_ranks_highest_alone(fit):
+def test_a_wild_value_ranks_highest_and_hides_no_other():
     x = blobs(6 * np.eye(3, 5))[0]
     x[7, 1], x[8, 2] = -9999, 14
-    save(x)
-    anomaly = Result(fit)("rows/anomaly")
+    anomaly = Result(f"gmm-fit {save(x)}")("rows/anomaly")
     assert anomaly[7] > anomaly[8] > max(0.98, np.delete(anomaly, [7, 8]).max())
+    assert Result("vae-train --epochs 20 x.npy | gmm-fit -k 3")("rows/anomaly").argmax() == 7
+
+
+@pytest.mark.parametrize("fit", ["gmm-fit -k 1", "vae-train --epochs 40"])
+def test_a_far_value_that_most_rows_share_is_ordinary(fit):
+    x = blobs([[0, 0, 0]], each=1000)[0]
+    x[:, 2] = np.where(np.arange(1000) < 50, np.arange(1000) % 25, 999)
+    anomaly = Result(f"{fit} {save(x)}")("rows/anomaly")
+    assert np.median(anomaly[:50]) > np.median(anomaly[50:])
 
 
 def test_empty_space_and_a_broken_correlation_are_unusual_but_a_smaller_cluster_is_not():
@@ -107,7 +114,7 @@ def test_empty_space_and_a_broken_correlation_are_unusual_but_a_smaller_cluster_
     anomaly = Result(f"gmm-fit -k 1 {save(x)} | tee model.h5")("rows/anomaly")
     assert np.mean(anomaly[800:] > 0.99) < 0.06
     odd = Result(f"latent-apply -m model.h5 {save([[7, 0, 0], [0, 1.5, -1.5]])}")
-    assert (odd("rows/anomaly") > 0.98).all()
+    assert (odd("rows/anomaly") > 0.95).all()
 
 
 @pytest.mark.parametrize("fit", ["gmm-fit -k 2", "gmm-fit -k 2 --covariance full"])

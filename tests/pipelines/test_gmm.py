@@ -82,7 +82,7 @@ def test_covariances_have_the_form_that_their_name_says(model):
 
 
 def test_scikit_learn_stays_at_our_optimum_for_old_faithful():
-    stage = Result("gmm-fit -k 3 faithful.csv").stage
+    stage = Result("gmm-fit -k 3 --covariance full faithful.csv").stage
     x = Result("latent-import faithful.csv")("data")
     start = {"weights_init": stage["weights"][:], "means_init": stage["means"][:]}
     precisions = np.linalg.inv(stage["covariances"])
@@ -92,11 +92,11 @@ def test_scikit_learn_stays_at_our_optimum_for_old_faithful():
 
 
 def test_old_faithful_has_the_reference_parameters_and_bic():
-    fit = Result("gmm-fit -k 2 faithful.csv")
+    fit = Result("gmm-fit -k 2 --covariance full faithful.csv")
     assert_allclose(fit.stage["weights"], [0.355873, 0.644127], rtol=1e-4)
     assert_allclose(fit.stage["means"], [[2.036388, 54.478517], [4.289662, 79.968115]], rtol=1e-5)
     assert_allclose(fit.stage["covariances"][0], [[0.069168, 0.435168], [0.435168, 33.69728]], 1e-3)
-    assert report("gmm-fit -k 2 faithful.csv | latent-info")["bic"] == pytest.approx(2322.1917)
+    assert report("gmm-fit -k 2 --covariance full faithful.csv | latent-info")["bic"] == pytest.approx(2322.1917)
 
 
 def as_sklearn(covariances, covariance):
@@ -154,7 +154,7 @@ def test_bytes_take_the_float32_kernel_and_agree_with_float64():
 
 
 def test_says_when_it_has_not_converged():
-    fit = Result("gmm-fit -k 3 --max-iter 3 --moves 0 faithful.csv")
+    fit = Result("gmm-fit -k 3 --covariance full --max-iter 3 --moves 0 faithful.csv")
     assert (fit.stage.attrs["converged"], fit.stage.attrs["iterations"]) == (0, 3)
     assert "not converged" in fit.log
 

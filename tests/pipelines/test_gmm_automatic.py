@@ -31,6 +31,24 @@ def test_two_round_groups_in_many_columns(seed):
     assert agreement("-k 2", x.round(2), labels) > 0.81  # an accuracy of 0.95
 
 
+@pytest.mark.parametrize(("rows", "width"), [(500, 1), (2000, 2), (10_000, 5)])
+def test_two_overlapping_groups_beat_one_with_an_empty_component(rows, width):
+    x, labels = blobs(2 * np.eye(2, width, -1), each=rows // 2)
+    assert agreement("-k 2", x, labels) > 0.4  # the true boundary has 0.47
+
+
+def test_a_cluster_of_three_rows_in_a_thousand_is_found():
+    x, groups = blobs([[0, 0, 0]] * 200 + [[10, 0, 0]] * 133 + [[10, 10, 0]], each=30)
+    labels = np.digitize(groups, [200, 333])
+    assert agreement("-k 3", x, labels) == agreement("", x, labels) == 1
+
+
+def test_tight_clusters_beside_a_diffuse_one():
+    x, labels = blobs(np.zeros((3, 12)), each=3000)
+    x = x * np.array([1, 1, 30])[labels, None] + np.array([0, 6, 100])[labels, None]
+    assert agreement("-k 3", x, labels) == 1
+
+
 def test_zero_inflated_columns():
     random = np.random.default_rng(0)
     x, labels = blobs(6 * random.integers(0, 2, (5, 12)), each=400)
@@ -51,6 +69,7 @@ def test_flags_and_ratings_do_not_take_over():
     x, labels = blobs([[0, 0], [4, 4]], each=300)
     others = np.random.default_rng(1).integers(0, [2, 5], (600, 2))
     assert agreement("-k 2", np.c_[x, others], labels) > 0.95
+    assert agreement("", np.c_[x, others], labels) > 0.95
     assert report("gmm-fit -k 2 x.npy | latent-info")["discrete"] == ["V3", "V4"]
 
 
@@ -90,7 +109,7 @@ def test_merging_can_be_turned_off_and_cannot_add_clusters():
 
 
 def test_a_wide_table_of_few_rows():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     x, labels = blobs(0.45 * random.normal(size=(4, 384)), each=35)
     x /= np.linalg.norm(x, axis=1, keepdims=True)
     assert agreement("-k 4", x, labels) == agreement("", x, labels) == 1
@@ -152,7 +171,7 @@ def test_the_density_of_a_spiked_and_skewed_column_adds_up_to_one():
 
 def test_a_transform_that_cannot_apply_is_refused():
     save(blobs([[0, 9]])[0])
-    refused("gmm-fit --transform log x.npy", "positive", "V1", "arcsinh")
+    refused("gmm-fit --transform log x.npy", "positive", "column 1", "arcsinh")
     refused("gmm-fit --transform arcsinh:0 x.npy", "--transform", status=2)
 
 

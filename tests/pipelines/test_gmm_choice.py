@@ -27,7 +27,7 @@ def choice(result):
 )
 def test_makes_the_choice_of_mclust(command, model, parameters, bic, icl):
     for seed in range(3):
-        result = Result(f"{command} --seed {seed}")
+        result = Result(f"{command} --covariance auto --seed {seed}")
         assert choice(result) == model and "warning" not in result.log
         assert result.stage.attrs["free_parameters"] == parameters
         assert bic - 0.03 < result.stage.attrs["bic"] < bic + 1e-4  # mclust stops a little short
@@ -59,9 +59,11 @@ def test_says_when_the_best_k_is_at_an_edge():
 def test_without_k_the_range_widens_as_far_as_thirty():
     grid = np.random.default_rng(0).normal(0, 30, size=(40, 4))
     x, labels = blobs(grid[:17], each=40)
-    result = Result(f"gmm-fit {save(x)}")
+    result = Result(f"gmm-fit --covariance auto {save(x)}")
     assert adjusted_rand_score(labels, result("rows/cluster")) == 1 and "edge" not in result.log
-    assert "the best K, 30, is at the edge" in Result(f"gmm-fit {save(blobs(grid, 40)[0])}").log
+    x, labels = blobs(grid, each=40)
+    assert "the best K, 30, is at the edge" in Result(f"gmm-fit --covariance auto {save(x)}").log
+    assert adjusted_rand_score(labels, Result("gmm-fit x.npy")("rows/cluster")) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -114,19 +116,21 @@ def test_a_rounded_total_neither_hides_clusters_nor_adds_any(seed):
         with_total.round(6),
         np.c_[x, np.float32(1.8 * x[:, 0] + 32)],
     ):
-        assert_array_equal(Result(f"gmm-fit -k 1..6 {save(rows)}")("rows/cluster"), labels)
+        for fit in ("gmm-fit -k 1..6", "gmm-fit -k 1..6 --covariance auto"):
+            assert_array_equal(Result(f"{fit} {save(rows)}")("rows/cluster"), labels)
 
 
+@pytest.mark.parametrize("fit", ["gmm-fit", "gmm-fit --covariance auto"])
 @pytest.mark.parametrize("each", [10, 13, 20])
-def test_a_small_table_gets_no_spurious_components(each):
+def test_a_small_table_gets_no_spurious_components(each, fit):
     tables = (save(blobs([[0] * 3, [6] * 3], each, seed)[0]) for seed in range(6))
-    assert [choice(Result(f"gmm-fit {table}"))[1] for table in tables] == [2] * 6
+    assert [choice(Result(f"{fit} {table}"))[1] for table in tables] == [2] * 6
 
 
 @pytest.mark.parametrize("rows", [[[0, 0], [10, 0], [0, 10]], [1, 2, 3], np.eye(3), [0, 12001]])
 def test_a_few_distinct_rows_get_a_component_each(rows):
     save(np.repeat(rows, 20, axis=0))
-    for option in ("", f"-k {len(rows)}", f"-k {len(rows)} --covariance diag"):
+    for option in ("--covariance auto", f"-k {len(rows)}", f"-k {len(rows)} --covariance diag"):
         assert report(f"gmm-fit {option} x.npy | latent-info")["sizes"] == [20] * len(rows)
 
 
@@ -167,7 +171,7 @@ def test_no_neighbour_of_the_choice_does_better_when_fitted_alone(seed):
     x = np.c_[centres * random.normal(1, 0.15, (600, 4)), random.choice([1, 2, 5, 6, 7, 8], 600)]
     x[[0, 1, 2], [0, 1, 3]] *= 15
     np.save("coded.npy", x)
-    chosen = Result("gmm-fit coded.npy")
+    chosen = Result("gmm-fit --covariance auto coded.npy")
     model, k = choice(chosen)
     fewer = Result(f"gmm-fit -k {k - 1} --covariance {model} coded.npy")
     assert chosen.stage.attrs["bic"] < fewer.stage.attrs["bic"]

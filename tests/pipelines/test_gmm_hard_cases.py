@@ -136,7 +136,7 @@ def test_an_unusable_start_is_refused_by_name():
         ({"means": np.nan}, "means holds a value that is not finite"),
         ({"means": 1e200}, "the start failed"),
     ]:
-        sh("gmm-fit -k 2 faithful.csv -o start.h5")
+        sh("gmm-fit -k 2 --covariance full faithful.csv -o start.h5")
         edit_stage("start.h5", **arrays)
         refused("gmm-fit --from start.h5 faithful.csv", message)
 
@@ -169,7 +169,7 @@ def test_more_columns_than_rows_gives_a_finite_model_and_a_warning():
 def test_slowly_converging_em_reaches_the_optimum():
     random = np.random.default_rng(0)
     x = np.r_[random.normal(0, 1, 15000), random.normal(2, 1, 5000)]
-    usual = Result(f"gmm-fit -k 2 {save(x)} | tee usual.h5").stage
+    usual = Result(f"gmm-fit -k 2 --covariance full {save(x)} | tee usual.h5").stage
     patient = Result("gmm-fit --from usual.h5 --tol 0 --max-iter 3000 x.npy").stage
     assert_allclose(usual["weights"], patient["weights"], atol=0.002)
     assert_allclose(usual["weights"], [0.75, 0.25], atol=0.04)
@@ -187,7 +187,8 @@ def test_a_converged_model_restarts_with_the_same_likelihood(covariance):
 
 def test_overlapping_clusters_are_not_lost_to_subsampling_noise():
     sh("latent-synth blobs -n 100000 -d 20 -k 10 --separation 2.5 -o x.h5")
-    assert Result("gmm-fit -k 10 x.h5").stage["weights"][:] == pytest.approx(0.1, abs=0.015)
+    for fit in ("gmm-fit -k 10", "gmm-fit -k 10 --covariance full"):
+        assert Result(f"{fit} x.h5").stage["weights"][:] == pytest.approx(0.1, abs=0.015)
 
 
 def test_a_diagonal_fit_makes_no_matrix():

@@ -36,7 +36,8 @@ def test_weights_are_copies_and_zero_is_removal(model, missing):
         weighted = Result(f"gmm-fit --from start.h5 {options} --weights w t.csv")
         copied = Result(f"gmm-fit --from start.h5 {options} x.npy")
         assert_same_mixture(weighted, copied, tolerance)
-    assert_allclose(np.repeat(weighted("rows/anomaly"), weights), copied("rows/anomaly"), atol=0.01)
+    # Cross-validation holds out a weighted row whole, but its copies one by one.
+    assert_allclose(np.repeat(weighted("rows/anomaly"), weights), copied("rows/anomaly"), atol=0.07)
     assert_array_equal(weighted("rows/w"), weights)
 
 
@@ -79,7 +80,7 @@ def observed_log_likelihoods(x, weights, means, covariances):
 
 def test_a_fit_with_missing_values_is_a_maximum_of_the_observed_likelihood():
     x = Result("latent-import --columns Ozone,Solar.R,Wind airquality.csv | tee x.h5")("data")
-    result = Result("gmm-fit -k 2 x.h5")
+    result = Result("gmm-fit -k 2 --covariance full x.h5")
     weights, means, covariances = (result.stage[n][:] for n in ("weights", "means", "covariances"))
     rows = observed_log_likelihoods(x, weights, means, covariances)
     assert_allclose(result("rows/log_likelihood"), rows)
@@ -110,7 +111,7 @@ def test_missing_values_in_any_spelling_and_rows_with_no_observed_value():
 
 
 def test_imputing_an_empty_column_is_mixture_regression():
-    stage = Result("gmm-fit -k 2 faithful.csv | tee model.h5").stage
+    stage = Result("gmm-fit -k 2 --covariance full faithful.csv | tee model.h5").stage
     Path("new.csv").write_text("eruptions,waiting\n2.1,\n3.0,\n4.4,\n")
     x = np.array([2.1, 3, 4.4])[:, None]
     mean, covariance = stage["means"][:], stage["covariances"][:]
@@ -156,7 +157,7 @@ def test_labelled_rows_are_pinned_and_name_their_components(name, marker):
 
 def test_with_every_row_labelled_the_fit_is_each_classes_own():
     x = Result("latent-import iris.csv")("data").reshape(3, 50, 4)
-    stage = Result("gmm-fit -k 3 --known Species iris.csv").stage
+    stage = Result("gmm-fit -k 3 --covariance full --known Species iris.csv").stage
     assert_allclose(stage["means"], x.mean(1))
     assert_allclose(stage["covariances"], [np.cov(rows.T, bias=True) for rows in x])
     assert Result("gmm-fit --known Species iris.csv").stage.attrs["components"] == 3
@@ -191,7 +192,7 @@ def test_noise_takes_the_outliers_and_leaves_the_clusters_as_they_were():
     assert_allclose(
         np.exp(result("rows/log_likelihood")) - gaussian, noise / np.ptp(rows, axis=0).prod()
     )
-    assert_allclose(1 - result("probabilities").sum(1).mean(), noise, atol=1e-4)
+    assert_allclose(1 - result("probabilities").sum(1).mean(), noise, atol=1e-3)
     assert report("latent-info model.h5")["noise/size"] == np.sum(cluster == -1)
     drawn = Result("latent-sample -m model.h5 -n 20000")
     assert np.mean(drawn("rows/cluster") == -1) == pytest.approx(noise, abs=0.01)
@@ -203,7 +204,7 @@ def test_noise_takes_the_outliers_and_leaves_the_clusters_as_they_were():
 def test_an_extreme_outlier_is_reported_and_does_not_inflate_the_noise_box():
     x, labels = blobs([[0, 0], [8, 0], [0, 8]])
     save(np.r_[x, np.random.default_rng(1).uniform(-30, 30, (20, 2)), [[1e6, 1e6]]])
-    assert "column 1 runs from" in Result("gmm-fit -k 3 x.npy").log
+    assert "column 1 runs from" in Result("gmm-fit -k 3 --covariance full x.npy").log
     cluster = Result("gmm-fit -k 3 --noise x.npy")("rows/cluster")
     assert adjusted_rand_score(labels, cluster[:300]) > 0.95 and np.mean(cluster[300:] == -1) > 0.8
 

@@ -171,7 +171,7 @@ def test_an_option_that_cannot_apply_is_an_error():
     for command, option in [
         ("gmm-fit --from gmm.h5 iris.csv", "--restarts 2"),
         ("gmm-fit --from gmm.h5 iris.csv", "--covariance auto"),
-        ("gmm-fit -k 2 iris.csv", "--criterion aic"),
+        ("gmm-fit -k 2 --covariance full iris.csv", "--criterion aic"),
         ("gmm-fit --tol 0 iris.csv", "--moves 3"),
         ("latent-apply -m model.h5 iris.csv", "--impute"),
         ("latent-apply -m gmm.h5 --impute iris.csv", "--reconstruct"),

@@ -404,7 +404,7 @@ def test_confusion_matches_clusters_but_not_predictions(entry, results, order):
 
 
 def test_an_input_that_lacks_what_a_kind_needs():
-    sh("gmm-fit -k 2 iris.csv -o model.h5")
+    sh("gmm-fit -k 2 --covariance full iris.csv -o model.h5")
     for command, *words in [
         ("scatter model.h5", "not its rows", "-m"),
         (f"scatter {save(np.arange(9.0))}", "one column", "density"),

@@ -1,5 +1,6 @@
 """What a file gives away of its training rows; see "What a file holds" in latent-tools(7)."""
 
+import re
 from pathlib import Path
 
 import h5py
@@ -60,10 +61,25 @@ def test_a_component_of_a_row_or_two_is_left_out(covariance, count):
     assert (Result("latent-apply -m model.h5 x.npy")("rows/anomaly")[200:] > 0.9999).all()
 
 
-def test_a_model_that_exposes_no_row_is_the_usual_one():
-    sh("gmm-fit iris.csv -o all.h5; gmm-fit --model-only iris.csv -o model.h5")
+@pytest.mark.parametrize("fit", ["gmm-fit", "gmm-fit --covariance auto"])
+def test_a_model_that_exposes_no_row_is_the_usual_one(fit):
+    sh(f"{fit} iris.csv -o all.h5; {fit} --model-only iris.csv -o model.h5")
     changed = [name for name in differences("all.h5", "model.h5") if name.startswith("model")]
-    assert all("anomaly" in name or "checksum" in name for name in changed)
+    assert all(re.search("anomaly|copula|checksum", name) for name in changed)
+
+
+@pytest.mark.parametrize("options", ["", "-k 2", "-k 6 --merge 2"])
+def test_an_automatic_model_holds_no_value_of_a_row_or_two(options):
+    random = np.random.default_rng(1)
+    amounts = np.where(random.random(200) < 0.5, 0, random.lognormal(5, 1, 200))
+    ratings = np.r_[7.25, 7.25, random.integers(1, 6, 198)]
+    x = np.c_[two_groups(), amounts, ratings]
+    secrets = np.r_[x[:, :3].ravel(), amounts[amounts > 0], 7.25]
+    assert holds_any(Result(f"gmm-fit {options} {save(x)}").stage, secrets)
+    shared = Result(f"gmm-fit {options} --model-only x.npy | tee model.h5")
+    assert not holds_any(shared, secrets) and "hashes" not in shared.stage["copula"]
+    clusters = Result("latent-apply -m model.h5 x.npy")("rows/cluster")
+    assert_array_equal(clusters, np.arange(200) // 100)
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied"])

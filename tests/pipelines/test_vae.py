@@ -34,7 +34,7 @@ def test_collapsed_units_are_pruned_before_a_mixture_can_mistake_them_for_struct
         kl = Result(f"vae-train --seed {seed} iris.csv | tee vae.h5").stage["kl_per_unit"][:]
         assert ((kl == 0) | (kl > 0.035)).all()
         # From k-means: a full search finds likelier optima that cut a clump out of one species.
-        fit = "gmm-fit -k 3 --init k-means++ --restarts 3 --moves 0 vae.h5"
+        fit = "gmm-fit -k 3 --covariance full --init k-means++ --restarts 3 --moves 0 vae.h5"
         scores = report(f"{fit} | latent-score --truth Species")
         accuracies.append(scores["cluster_accuracy"])
     assert np.median(accuracies) > 0.9

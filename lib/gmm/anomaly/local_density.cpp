@@ -11,7 +11,7 @@ namespace {
 
 /// The averaging weights fall by a factor of e over this share of the mixture's weight. A group
 /// with much less is judged by its distance from others, and one with more by itself.
-constexpr double neighbourhood = 0.15;
+constexpr double neighbourhood = 0.08;
 constexpr double tail_degrees_of_freedom = 4;
 /// Of a level. A member sees only some hundreds of rows, and cannot tell how rare a rarer one is.
 constexpr double least_probability = 2e-4;

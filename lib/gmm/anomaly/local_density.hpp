@@ -5,7 +5,7 @@
 namespace latent::gmm {
 
 /// A log density that a small component cannot raise alone. A row's components are put in order of
-/// their density at it, and their log densities are averaged over the first seventh or so of the
+/// their density at it, and their log densities are averaged over the first twelfth or so of the
 /// mixture's weight. It is to a mixture what the distance to the nearest neighbours is to rows.
 ///
 /// The components get Student's tails, so that no single remote one decides the average.

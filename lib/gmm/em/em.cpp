@@ -1,6 +1,7 @@
 #include "gmm/em/em.hpp"
 
 #include <limits>
+#include <numeric>
 
 #include "checkpoint/scope.hpp"
 #include "gmm/em/acceleration.hpp"
@@ -17,6 +18,19 @@ constexpr Index spare_reseeds = 20;      // beyond one per component
 constexpr double max_truncation = 1e-3;  // see Density
 constexpr double catch_up_factor = 10;   // a run may yet gain this many times its last two gains
 constexpr double max_rate = 0.99;        // with a prior, since rounding may leave a cycle
+
+/// See EmResult. By the entropy alone, a nearly empty component would beat any overlapping pair.
+/// So the share of a small component's mass that overlaps is charged as if it were of average size.
+double overlap_penalty(const SufficientStats& stats) {
+    const double average =
+        std::reduce(stats.mass.begin(), stats.mass.end()) / static_cast<double>(stats.mass.size());
+    double penalty = stats.classification_entropy;
+    for (std::size_t k = 0; k < stats.mass.size(); ++k) {
+        const double overlap = stats.mass[k] > 0 ? 1 - stats.own_mass[k] / stats.mass[k] : 1;
+        penalty += overlap * std::fdim(average, stats.mass[k]);
+    }
+    return penalty;
+}
 
 class Em {
 public:
@@ -86,7 +100,7 @@ public:
                 .log_likelihood = trace_.back(),
                 .classification_entropy = expected_.stats.classification_entropy,
                 .floor_gain = floor_gain() + gain_from_ties(),
-                .overlap_penalty = problem_.prior ? expected_.stats.classification_entropy : 0,
+                .overlap_penalty = problem_.prior ? overlap_penalty(expected_.stats) : 0,
                 .parameters =
                     problem_.prior
                         ? problem_.prior->effective_parameters(current_.mixture, total_weight_)

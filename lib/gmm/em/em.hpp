@@ -31,8 +31,8 @@ struct EmResult {
     double classification_entropy = 0;  ///< see SufficientStats
     double floor_gain = 0;              ///< the log-likelihood due to collapsing onto tied values
     double generalisation_gap = 0;      ///< the log-likelihood lost on a validation sample
-    /// With a prior, the classification entropy: of two optima, the more likely one often only
-    /// describes the shape of a cluster, with components that overlap.
+    /// With a prior, about the classification entropy: of two optima, the more likely one often
+    /// only describes the shape of a cluster, with components that overlap.
     double overlap_penalty = 0;
     double parameters = 0;  ///< free, or with a prior effective
     Index components_at_floor = 0;

@@ -123,20 +123,22 @@ private:
         const T* weights = weights_.data();
         T* factors = factors_.data();
         const bool matrices = density.has_matrices;
-        std::array<Vector<T>, 2> sums{splat(T{0}), splat(T{0})};
+        std::array<Vector<T>, 3> sums{splat(T{0}), splat(T{0}), splat(T{0})};
         for (Index i = 0, count = tile.count; i < round_up(count, group_rows<T>); i += lanes<T>) {
             auto r = load(responsibilities + i);
             r = hn::IfThenElseZero(r > cutoff, r);
             if (count - i < lanes<T>)
                 r = hn::IfThenElseZero(hn::FirstN(tag<T>, std::max<Index>(count - i, 0)), r);
             sums[0] += r;
-            r *= load(weights + i);
-            sums[1] += r;
-            store(matrices ? hn::Sqrt(r) : r, factors + i);
+            const auto mass = r * load(weights + i);
+            sums[1] += mass;
+            sums[2] = hn::MulAdd(mass, r, sums[2]);
+            store(matrices ? hn::Sqrt(mass) : mass, factors + i);
         }
         const auto totals = sum_each<T>(sums);
         stats.support[k] += totals[0];
         stats.mass[k] += totals[1];
+        stats.own_mass[k] += totals[2];
         stats.log_likelihood += totals[1] * density.constant_errors[k];
     }
 

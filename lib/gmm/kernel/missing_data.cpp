@@ -219,8 +219,10 @@ void add_incomplete_rows(const MissingDataDensity& mixture, const Array& rows,
         stats.classification_entropy += weight * posterior.classification_entropy;
         stats.noise_mass += weight * posterior.noise_responsibility;
         for (Index k = 0; k < mixture.components; ++k) {
-            stats.support[k] += posterior.responsibilities(0, k);
-            stats.mass[k] += weight * posterior.responsibilities(0, k);
+            const double r = posterior.responsibilities(0, k);
+            stats.support[k] += r;
+            stats.mass[k] += weight * r;
+            stats.own_mass[k] += weight * r * r;
         }
         const Index size = std::ssize(posterior.missing);
         for (Index k = 0; k < mixture.components; k += lanes<double>) {

@@ -15,32 +15,35 @@ struct SufficientStats {
     explicit SufficientStats(const Mixture& mixture)
         : support(mixture.components()),
           mass(mixture.components()),
+          own_mass(mixture.components()),
           sums(mixture.components(), mixture.dimensions()),
           squares(mixture.components(), mixture.covariances.columns()),
           counts(mixture.components(), mixture.categories.total_levels()) {}
 
     /// Every number, in a fixed order.
-    std::array<std::span<double>, 8> parts() {
+    std::array<std::span<double>, 9> parts() {
         return {{{&log_likelihood, 1},
                  {&classification_entropy, 1},
                  {&noise_mass, 1},
                  support,
                  mass,
+                 own_mass,
                  sums.values(),
                  squares.values(),
                  counts.values()}};
     }
     void serialize(auto& archive) {
-        archive(log_likelihood, classification_entropy, noise_mass, support, mass, sums, squares,
-                counts);
+        archive(log_likelihood, classification_entropy, noise_mass, support, mass, own_mass, sums,
+                squares, counts);
     }
 
     double log_likelihood = 0;
     double classification_entropy = 0;  ///< ICL's penalty: −Σ weight · log max responsibility
     double noise_mass = 0;
-    std::vector<double> support;  ///< the mass if every weight were 1  [K]
-    std::vector<double> mass;     ///< Σ r  [K]
-    Matrix<double> sums;          ///< Σ r·d  [K×D]
+    std::vector<double> support;   ///< the mass if every weight were 1  [K]
+    std::vector<double> mass;      ///< Σ r  [K]
+    std::vector<double> own_mass;  ///< Σ r · responsibility: the mass, if nothing overlaps  [K]
+    Matrix<double> sums;           ///< Σ r·d  [K×D]
     Matrix<double> squares;  ///< the lower triangle of Σ r·d·dᵀ [K×D²], or Σ r·d² [K×D]
     Matrix<double> counts;   ///< Σ r over the rows that have a level  [K × total levels]
 };

@@ -9,6 +9,7 @@
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "parallel/parallel_for.hpp"
+#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -18,6 +19,7 @@ constexpr Index valley_bins = 12;        // between two means: a third of a devi
 constexpr Index min_valley_bins = 2;     // a narrower interval is mostly noise
 constexpr double peak_reach = 0.75;      // deviations: half the rows, at nearly the peak's density
 constexpr double min_peak_reach = 1e-3;  // of the distance between the means; for identical rows
+constexpr double min_distance = 1e-6;    // on the discriminant; less is rounding
 constexpr double min_valley_height = 1e-9;  // keeps logarithms finite
 constexpr double max_valley_height = 2;     // more says only that there are few rows
 // No valley next to fewer rows is significant, so a confidence bound would let them bridge any.
@@ -31,11 +33,10 @@ struct ComponentRows {
 
 /// The same rows on a line.
 struct ProjectedRows {
-    ProjectedRows(const ComponentRows& component, std::span<const double> from,
-                  std::span<const double> to)
+    ProjectedRows(const ComponentRows& component, const auto& position_of)
         : masses(component.masses) {
         positions.reserve(masses.size());
-        for (const Index row : component.rows) positions.push_back(to[row] - from[row]);
+        for (const Index row : component.rows) positions.push_back(position_of(row));
         const double total = as_eigen(masses).sum();
         mean = as_eigen(masses).dot(as_eigen(positions)) / total;
         const auto squares = (as_eigen(positions).array() - mean).square().matrix();
@@ -68,7 +69,8 @@ double valley_height(const ProjectedRows& a, const ProjectedRows& b, double stan
     if (a.masses.empty() || b.masses.empty()) return min_valley_height;
     // Two Gaussians so close have one mode, whatever their weights (Behboodian 1970).
     const double distance = b.mean - a.mean;
-    if (distance <= 2 * std::min(a.deviation, b.deviation)) return max_valley_height;
+    if (distance <= std::max(2 * std::min(a.deviation, b.deviation), min_distance))
+        return max_valley_height;
 
     const double bin_width = distance / valley_bins;
     const auto rows_per_bin = [&](const ProjectedRows& peak) {
@@ -151,6 +153,45 @@ Matrix<double> discriminant_scores(const Mixture& mixture, Matrix<double> rows) 
     return scores;
 }
 
+/// The categorical column in which two components differ most, by the Hellinger distance.
+Index most_different_column(const Categories& categories, Index a, Index b) {
+    return std::ranges::min(first_indices(categories.columns()), {}, [&](Index c) {
+        return as_eigen(categories.of(a, c))
+            .cwiseProduct(as_eigen(categories.of(b, c)))
+            .cwiseSqrt()
+            .sum();
+    });
+}
+
+/// A row's position on the discriminant of two components. Any one flag parts the rows without
+/// making clusters of them, so the categorical column that says most is left out.
+class Discriminant {
+public:
+    Discriminant(const Categories& categories, const Matrix<double>& codes,
+                 const Matrix<double>& scores, Index a, Index b)
+        : from_(scores.row(a)), to_(scores.row(b)), codes_(codes) {
+        if (categories.empty()) return;
+        column_ = most_different_column(categories, a, b);
+        log_ratios_.resize(categories.levels[column_]);
+        as_eigen(log_ratios_) = (as_eigen(categories.of(b, column_)).array() /
+                                 as_eigen(categories.of(a, column_)).array())
+                                    .log();
+    }
+
+    double operator()(Index row) const {
+        const double position = to_[row] - from_[row];
+        if (log_ratios_.empty()) return position;
+        return position - log_ratios_[static_cast<Index>(codes_(row, column_))];
+    }
+
+private:
+    std::span<const double> from_;
+    std::span<const double> to_;
+    const Matrix<double>& codes_;  // none is missing
+    Index column_ = 0;
+    std::vector<double> log_ratios_;  // of that column's levels
+};
+
 }  // namespace
 
 Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
@@ -160,6 +201,8 @@ Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
     draw_missing_values(mixture, rows, random);
     const Matrix<double> responsibilities = Scorer(mixture)(Array::of(rows.view())).probabilities;
     jitter(sample.problem, rows, random);  // only now, as a component may lie on one tied value
+    const auto codes = copy_of<double>(
+        rows.view().column_range(mixture.dimensions(), mixture.categories.columns()));
     const Matrix<double> scores = discriminant_scores(mixture, std::move(rows));
 
     Valleys valleys{{count, count, max_valley_height}, {count, count}, std::vector<double>(count)};
@@ -182,8 +225,9 @@ Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
     const double standard_errors = std::sqrt(2 * std::log(static_cast<double>(pairs)));
     parallel_for(count, [&](Index j) {
         for (Index i = 0; i < j; ++i) {
-            const ProjectedRows a(components[i], scores.row(i), scores.row(j));
-            const ProjectedRows b(components[j], scores.row(i), scores.row(j));
+            const Discriminant discriminant(mixture.categories, codes, scores, i, j);
+            const ProjectedRows a(components[i], discriminant);
+            const ProjectedRows b(components[j], discriminant);
             const bool tested = std::min(valleys.sizes[i], valleys.sizes[j]) >= min_tested_rows;
             valleys.heights(i, j) = valleys.heights(j, i) =
                 valley_height(a, b, tested ? standard_errors : 0);

@@ -78,7 +78,10 @@ private:
     std::pair<int, double> sort_key(Index candidate) const {
         const auto& fit = candidates_[candidate].fit;
         if (!fit) return {2, 0};
-        const double penalty = fit->floor_gain + fit->degeneracy.small_sample_penalty;
+        double penalty = fit->floor_gain + fit->degeneracy.small_sample_penalty;
+        // Models with the same K are compared as their local optima are.
+        if (problem_.prior && grid_.criterion == Criterion::icl && grid_.components.size() == 1)
+            penalty += fit->overlap_penalty - fit->classification_entropy;
         return {fit->is_degenerate() ? 1 : 0, criterion(*fit) + 2 * penalty};
     }
 

@@ -1,9 +1,10 @@
 #include "gmm/search/projected_start.hpp"
 
-#include "gmm/search/starts.hpp"
 #include "math/eigen.hpp"
+#include "math/linear_algebra.hpp"
 #include "math/stats/k_means.hpp"
 #include "neighbors/knn.hpp"
+#include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
@@ -43,8 +44,11 @@ std::vector<Index> projected_partition(const Subsample& sample, Index clusters, 
                                        Random& random) {
     const auto members =
         random.subset(sample.size(), std::max<Index>(max_projected_points, 10 * clusters));
-    const PointSet all(sample, members);
-    Matrix<float> rows = copy_of<float>(all.offsets.view());
+    const auto weights = take(sample.weights, members);
+    Matrix<double> centred = take(sample.points, members);
+    const auto mean = mean_row(centred, weights);
+    as_eigen(centred).rowwise() -= as_eigen(mean);
+    Matrix<float> rows = copy_of<float>(centred.view());
     if (number % 2 == 0)
         smooth_directions(rows, std::min<Index>(smoothing_neighbours, rows.rows() / clusters / 2));
     Matrix<double> points(rows.columns(), rows.rows());
@@ -55,7 +59,7 @@ std::vector<Index> projected_partition(const Subsample& sample, Index clusters, 
     const Index runs =
         std::clamp<Index>(k_means_distances / (rows.rows() * clusters), 1, max_k_means_runs);
     for (Index run = 0; run < runs; ++run) {
-        KMeans k_means(points, all.weights, clusters);
+        KMeans k_means(points, weights, clusters);
         k_means.seed_plus_plus(random);
         k_means.refine();
         if (k_means.inertia() >= least) continue;

@@ -11,7 +11,7 @@ namespace {
 
 class Reconstruction : public Term {
 public:
-    Reconstruction(Matrix<float> Codes::*z, Index batches, std::vector<Index> held_out)
+    Reconstruction(Matrix<float> Codes::*z, Index batches, HeldOutRows held_out)
         : z_(z), batches_(batches), held_out_(std::move(held_out)) {}
 
     std::string name() const override { return "reconstruction"; }
@@ -32,13 +32,11 @@ public:
         row_losses_.resize(rows);
         parallel_ranges(rows, 16, [&](Index first, Index count) {
             for (Index i = first; i < first + count; ++i) {
-                const bool held_out =
-                    local[i] < std::ssize(losses) &&
-                    std::ranges::binary_search(held_out_, step.batches[0].rows[local[i]]);
-                const RowGradient wanted{held_out ? 0 : weight, &by_outputs(i, 0),
-                                         &by_parameters(i, 0)};
-                row_losses_[i] = decoder.loss(parameters, step.minibatch, i, decoded.row(i),
-                                              step.gradient ? wanted : RowGradient());
+                const float factor = row_factor(step, local[i]);
+                const RowGradient wanted{factor * weight, &by_outputs(i, 0), &by_parameters(i, 0)};
+                row_losses_[i] =
+                    factor * decoder.loss(parameters, step.minibatch, i, decoded.row(i),
+                                          step.gradient ? wanted : RowGradient());
             }
         });
         std::ranges::fill(losses, 0);
@@ -60,9 +58,18 @@ public:
     }
 
 private:
+    /// The rows that are not held out make up for those that are.
+    float row_factor(const Step& step, Index row) const {
+        const auto& batch = step.batches[0].rows;
+        if (held_out_.rows.empty() || row >= std::ssize(batch)) return 1;
+        if (std::ranges::binary_search(held_out_.rows, batch[row])) return 0;
+        const auto all = static_cast<float>(held_out_.table_rows);
+        return all / (all - static_cast<float>(held_out_.rows.size()));
+    }
+
     Matrix<float> Codes::*z_;
     Index batches_;
-    std::vector<Index> held_out_;
+    HeldOutRows held_out_;
     std::vector<float> row_losses_;
     nn::Activations activations_;
     nn::AlignedMatrix z_buffer_;
@@ -98,7 +105,7 @@ public:
 }  // namespace
 
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z, Index batches,
-                                          std::vector<Index> held_out) {
+                                          HeldOutRows held_out) {
     return std::make_shared<Reconstruction>(z, batches, std::move(held_out));
 }
 

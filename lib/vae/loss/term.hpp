@@ -1,5 +1,6 @@
 #pragma once
 
+#include "table/held_out.hpp"
 #include "vae/model.hpp"
 
 namespace latent::vae {
@@ -59,9 +60,9 @@ struct WeightedTerm {
 
 /// −log p(x|z), summed over the observed columns, for the first `batches`, which are equally long.
 /// A plain autoencoder takes z from `&Codes::mean`. Nothing is learnt from the `held_out` rows of
-/// the first batch's source, which ascend.
+/// the first batch's source.
 std::shared_ptr<Term> reconstruction_term(Matrix<float> Codes::*z = &Codes::sample,
-                                          Index batches = 1, std::vector<Index> held_out = {});
+                                          Index batches = 1, HeldOutRows held_out = {});
 
 /// KL(q(z|x) ‖ p(z)), where p is N(0, I), and uniform for a categorical variable.
 std::shared_ptr<Term> standard_prior_term();
