@@ -73,6 +73,14 @@ def test_flags_and_ratings_do_not_take_over():
     assert report("gmm-fit -k 2 x.npy | latent-info")["discrete"] == ["V3", "V4"]
 
 
+@pytest.mark.parametrize("width", [1, 2])
+def test_one_or_two_ratings_cluster_by_their_order(width):
+    x, labels = blobs([[2.5] * width, [8.5] * width], each=300)
+    x = x.round().clip(1, 10)
+    assert min(agreement("-k 2", x, labels), agreement("", x, labels)) > 0.95
+    assert cluster_count(Result(f"gmm-fit {save(x[:300])}")) == 1
+
+
 def test_a_skewed_population_is_one_cluster():
     x = np.exp([4, 7] + blobs([[0, 0]], each=1000)[0] @ [[1, 0.4], [0, 1.1]]).round(2)
     result = Result(f"gmm-fit {save(x)}")

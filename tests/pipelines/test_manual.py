@@ -27,6 +27,7 @@ def test_man_pages_are_well_formed():
 def test_the_examples_run(tool):
     random = np.random.default_rng(0)
     np.save("images.npy", random.integers(0, 256, (40, 4, 4), dtype="u1"))
+    np.save("new.npy", random.integers(0, 256, (200, 4, 4), dtype="u1"))
     np.savez("p.npz", mu=random.random((9, 2)), logvar=random.random((9, 2)))
     np.save("labels.npy", np.arange(40) % 3)
     with h5py.File("usps.h5", "w") as file:
@@ -34,6 +35,7 @@ def test_the_examples_run(tool):
     sh(
         "ln -s /usr/share/datasets/fashion-mnist/* .; head -n 4 iris.csv > new.csv;"
         "latent-import images.npy --labels labels.npy -o images.h5;"
+        "latent-import new.npy -o new.h5;"
         "gmm-fit -k 3 iris.csv -o model.h5"
     )
     zoo = Zoo()

@@ -11,7 +11,10 @@
 namespace latent::gmm {
 namespace {
 
-constexpr Index trial_rows = 1024;
+// The rows that are tried. Those of a wide table are costly, and their scores vary little.
+constexpr Index most_trial_rows = 1024;
+constexpr Index least_trial_rows = 40;
+constexpr Index trial_values = 200'000;
 constexpr std::array missing_shares{0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95};
 /// A quantile is the mean score between two of these ranks, which is steadier than one row's. The
 /// worst few rows are left out, as they may be outliers.
@@ -30,6 +33,8 @@ Matrix<double> most_complete(const Matrix<double>& sample) {
     auto order = first_indices(sample.rows());
     std::ranges::stable_sort(order, {}, [&](Index i) { return missing[i]; });
     const Index usable = std::max(std::ranges::count(missing, 0), divide_up(sample.rows(), 4));
+    const Index trial_rows =
+        std::clamp(trial_values / sample.columns(), least_trial_rows, most_trial_rows);
     order.resize(trial_rows);
     for (Index i = usable; i < trial_rows; ++i) order[i] = order[i - usable];
     return take(sample, order);
@@ -59,13 +64,14 @@ QuantileMatching::QuantileMatching(const Matrix<double>& sample, Score score) {
         if (missing_.empty() || missing > missing_.back()) missing_.push_back(missing);
     }
     const Matrix<double> rows = most_complete(sample);
+    const auto count = static_cast<double>(rows.rows());
     quantiles_ = {std::ssize(missing_), bands};
     for (Index m = 0; m < quantiles_.rows(); ++m) {
         auto scores = score(with_missing(rows, static_cast<Index>(missing_[m])));
         std::ranges::sort(scores);
         for (Index b = 0; b < bands; ++b) {
-            const auto first = scores.begin() + std::lround(band_edges[b] * trial_rows);
-            const auto last = scores.begin() + std::lround(band_edges[b + 1] * trial_rows);
+            const auto first = scores.begin() + std::lround(band_edges[b] * count);
+            const auto last = scores.begin() + std::lround(band_edges[b + 1] * count);
             quantiles_(m, b) = std::reduce(first, last) / static_cast<double>(last - first);
         }
     }

@@ -12,6 +12,9 @@ namespace {
 
 constexpr Index max_rating_levels = 12;  // enough for a scale from 0 to 10, or for months
 constexpr Index min_rows_per_level = 3;  // on average; else the values are few because the rows are
+// Fewer discrete columns alone do not identify any classes (Allman, Matias and Rhodes 2009). Only
+// the order of their values can.
+constexpr Index min_latent_class_columns = 3;
 
 // A spike is a value that many rows share, and far more than share the values beside it.
 constexpr double min_spike_share = 0.05;
@@ -83,13 +86,18 @@ ColumnEncoding categorical_encoding(Index levels) {
     return {{codes.begin(), codes.end()}, false};
 }
 
+bool is_discrete(const ColumnSummary& column, const std::set<double>& distinct) {
+    const Index levels = std::ssize(distinct);
+    return levels > 0 && levels <= max_rating_levels &&
+           column.values >= min_rows_per_level * levels;
+}
+
 /// `distinct` is empty if the column is to have no atoms.
 ColumnEncoding numeric_encoding(const Summary& summary, Index j, const std::set<double>& distinct,
                                 const std::optional<Transform>& transform) {
-    const Index levels = std::ssize(distinct);
-    if (levels > 0 && levels <= max_rating_levels &&
-        summary.columns[j].values >= min_rows_per_level * levels)
+    if (is_discrete(summary.columns[j], distinct))
         return {{distinct.begin(), distinct.end()}, false};
+    const Index levels = std::ssize(distinct);
     if (levels == 0 && transform) return {.transform = *transform};
     auto counts = count_values(summary.sample, j);
     const auto spikes = take_spikes(counts);
@@ -130,9 +138,12 @@ Encoding choose_encoding(const Table& table, const Summary& summary, std::span<c
     const Index numeric =
         std::ranges::count_if(free, [&](Index j) { return !table.schema.is_categorical(j); });
     const bool project = options.infer_types && numeric > max_unprojected_width;
-    const auto distinct = options.infer_types && !project
-                              ? first_distinct_values(*table.values)
-                              : std::vector<std::set<double>>(table.schema.width());
+    std::vector<std::set<double>> distinct(table.schema.width());
+    if (options.infer_types && !project) distinct = first_distinct_values(*table.values);
+    if (numeric == std::ssize(free) && numeric < min_latent_class_columns &&
+        std::ranges::all_of(free,
+                            [&](Index j) { return is_discrete(summary.columns[j], distinct[j]); }))
+        distinct.assign(distinct.size(), {});
     Encoding encoding{std::vector<ColumnEncoding>(free.size())};
     parallel_for(std::ssize(free), [&](Index d) {
         const Index j = free[d];
