@@ -79,7 +79,7 @@ def growth():
         run(f"latent-synth blobs -n {rows} -d 64 -k 16 -o x.h5")
         epochs = 2_000_000 // rows  # beyond the first; set-up cancels in the difference
         for fit, many in [
-            ("gmm-fit -k 16 --tol 0 --max-iter", 10 * epochs),
+            ("gmm-fit -k 16 --covariance full --tol 0 --max-iter", 10 * epochs),
             (f"vae-train {NETWORK} --validation 0 --epochs", epochs),
             (f"vade-cluster -k 16 --recipe paper {NETWORK} --pretrain-epochs 0 --epochs", epochs),
             (f"{ZSL} --recipe paper {NETWORK} --latent 10 --epochs", epochs // 2),
@@ -111,8 +111,8 @@ def ranks():
     run("latent-synth blobs -n 1e6 -d 32 -k 16 --separation 3 -o x.h5")
     run("latent-select --range ..200000 x.h5 -o part.h5")
     for command in [
-        "gmm-fit -k 16 x.h5 -o gmm.h5",
-        "gmm-fit -k 16 --tol 0 --max-iter 20 x.h5 -o gmm.h5",
+        "gmm-fit -k 16 --covariance full x.h5 -o gmm.h5",
+        "gmm-fit -k 16 --covariance full --tol 0 --max-iter 20 x.h5 -o gmm.h5",
         "vae-train --epochs 2 part.h5 -o vae.h5",
         "vae-train --epochs 2 --batch-size 2048 part.h5 -o vae.h5",
         "latent-apply -m vae.h5 x.h5 -o out",

@@ -113,7 +113,7 @@ def planted():
             labels = random.choice(k, rows, p=shares)
             x = np.array(centres)[labels] + random.normal(size=(rows, columns))
             np.save("x.npy", x)
-            ours(f"-k {k} --seed {seed}")
+            ours(f"-k {k} --covariance full --seed {seed}")
             table = np.genfromtxt(
                 output("latent-export -q out.h5").splitlines(), delimiter=",", names=True
             )

@@ -28,8 +28,10 @@ TABLES = {
 }
 # The results of a model are for the table that its name starts with.
 MODELS = {
-    "table-gmm-full": "gmm-fit -k 3 --probabilities",
-    "table-gmm-chosen": "gmm-fit -k 2..4",
+    "table-gmm-full": "gmm-fit -k 3 --covariance full --probabilities",
+    "table-gmm-chosen": "gmm-fit -k 2..4 --covariance auto",
+    "table-gmm-merged": "gmm-fit -k 4 --merge 3 --categorical known --transform arcsinh:4",
+    "awkward-gmm-automatic": "gmm-fit -k 2",
     "table-gmm-spherical-noise": "gmm-fit -k 2 --covariance spherical --noise",
     "table-gmm-known": "gmm-fit -k 3 --covariance VEV --known known",
     "awkward-gmm-tied": "gmm-fit -k 2 --covariance tied --weights weight",

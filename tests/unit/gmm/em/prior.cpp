@@ -26,6 +26,15 @@ TEST_CASE("the M-step with a prior follows its formulas") {
     CHECK(found.categories.of(0, 0)[1] == doctest::Approx((0 + 4 * 20 / 32.0) / (8 + 4)));
 }
 
+TEST_CASE("large components are shrunk by a share of their rows, but a far tighter one less") {
+    gmm::Mixture mixture(gmm::Covariance::diag, 3, 1);
+    mixture.weights = {1000, 1000, 1000};
+    std::ranges::copy(std::array{0.5, 50.0, 249.5}, &mixture.covariances(0, 0));  // pooled: 100
+    gmm::Prior{.covariance_rows = 5, .covariance_share = 0.25}.shrink(mixture);
+    CHECK(mixture.variance(1, 0) == doctest::Approx((1000 * 50 + 250 * 100) / 1250.0));
+    CHECK(mixture.variance(0, 0) == doctest::Approx((1000 * 0.5 + 12.5 * 100) / 1012.5));
+}
+
 TEST_CASE("EM with a prior runs to its fixed point, though the likelihood falls on the way") {
     const Table table = table_from(clustered(60, 4, 3, 1.5));
     gmm::Problem problem({table.values}, summarise(table).columns);

@@ -80,6 +80,7 @@ gmm::SufficientStats reference_stats(const gmm::Mixture& mixture, const Matrix<d
             const double r = supervision.weight(n) * parts[k].joint / total;
             sums.support[k] += parts[k].joint / total;
             sums.mass[k] += r;
+            sums.own_mass[k] += r * parts[k].joint / total;
             add_scaled(sums.sums.row(k), r, d);
             for (Index i = 0; i < test_width; ++i) {
                 for (Index j = mixture.has_matrices() ? 0 : i; j <= i; ++j)
@@ -119,7 +120,8 @@ TEST_CASE("the E-step with missing values, weights, labels and noise matches the
                 }
                 const auto figures = [](const gmm::SufficientStats& of) {
                     return Array::of(std::vector{of.log_likelihood, of.classification_entropy,
-                                                 of.noise_mass, of.support[1], of.mass[1]});
+                                                 of.noise_mass, of.support[1], of.mass[1],
+                                                 of.own_mass[1]});
                 };
                 CHECK(distance(figures(found), figures(expected)) < tolerance);
                 CHECK(distance(found.sums, expected.sums) < tolerance);
