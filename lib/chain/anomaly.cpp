@@ -23,11 +23,12 @@ constexpr double most_tail_rows = 10;
 
 /// The probability that a score lies further than `distance` beyond the last, if it lies beyond.
 /// The unit is the mean excess of `rows` rows. An exponential tail whose rate is estimated from
-/// those predicts a Lomax distribution. A sliver that falls logarithmically keeps the remotest rows
-/// from rounding to the same anomaly.
+/// those predicts a Lomax distribution. A small logarithmic tail is mixed in to keep the remotest
+/// rows from rounding to the same anomaly.
 double survival(double distance, double rows) {
-    constexpr double sliver = 1e-3;
-    return std::lerp(std::pow(1 + distance / rows, -rows), 1 / (1 + std::log1p(distance)), sliver);
+    constexpr double mixing_weight = 1e-3;
+    return std::lerp(std::pow(1 + distance / rows, -rows), 1 / (1 + std::log1p(distance)),
+                     mixing_weight);
 }
 
 /// A binary search without the branches of std::lower_bound, half of which would be mispredicted.

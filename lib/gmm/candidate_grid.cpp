@@ -48,7 +48,7 @@ CandidateGrid resolve_grid(const FitOptions& options, Index rows, const Model& m
     const Encoding& encoding = model.encoding;
     const Index width = encoding.is_identity() ? model.schema.width() : encoding.dimensions();
     CandidateGrid grid{options.components, resolve_models(options, rows, width), options.criterion};
-    // The projection has as many dimensions as the rows can pay for. For a given K the criteria
+    // The projection has as many dimensions as the rows support. For a given K the criteria
     // would take a simpler model there, which separates clusters less well.
     if (encoding.projection && options.components.size() == 1) grid.models = {Covariance::full};
     if (options.from) grid.components = {options.from->mixture.components()};

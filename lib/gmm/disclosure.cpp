@@ -66,7 +66,17 @@ Model next_start(const Model& model, const Exposure& exposure, const Table& tabl
             {std::vector<ColumnEncoding>(start.dimensions())},
             start,
             first_indices(start.components()),
-            supervision.classes};
+            supervision.classes,
+            model.automatic};
+}
+
+/// That of every continuous column, if they all have the same.
+std::optional<Transform> common_transform(const Encoding& encoding) {
+    const auto columns = take(encoding.columns, encoding.continuous_columns());
+    const Transform first = columns.empty() ? Transform() : columns[0].transform;
+    if (std::ranges::count(columns, first, &ColumnEncoding::transform) < std::ssize(columns))
+        return {};
+    return first;
 }
 
 FitOptions warm_start_from(const Model& start, const FitOptions& options) {
@@ -86,6 +96,7 @@ FitOptions next_fit(const Model& model, const Exposure& exposure, const Table& t
         return warm_start_from(next_start(model, exposure, table, supervision), options);
     options.components = {components};
     options.models = {model.mixture.model};
+    if (options.from) options.transform = common_transform(model.encoding);
     options.from.reset();
     return options;
 }

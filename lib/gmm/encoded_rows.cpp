@@ -136,9 +136,8 @@ Problem EncodedRows::problem(Index max_components) const {
     Problem problem(data_, columns_, model_.encoding.levels());
     problem.classes = std::ssize(model_.classes);
     problem.projected = model_.encoding.projection.has_value();
-    if (model_.automatic) {
-        problem.prior = default_prior(model_.encoding.dimensions());
-    } else if (copies_ >= 2 && distinct_sample_rows_ <= max_components) {
+    if (model_.automatic) problem.prior = default_prior(model_.encoding.dimensions());
+    if (!model_.automatic && copies_ >= 2 && distinct_sample_rows_ <= max_components) {
         // With a component for each distinct row, collapsing onto ties is the right answer.
         problem.floor.for_ties.clear();
         std::ranges::fill(problem.floor.reference, 0);

@@ -55,13 +55,17 @@ std::vector<Disclosed> disclosed_by(const Model& model, const Table& table,
     const Rows encoded = model.encoded(table.values);
     const Matrix<double> means = model.in_table_units().means;
     if (!model.moments) return {{mixture, encoded, table.values, means, mixture.model}};
-    if (mixture.dimensions() == 0) return {{mixture, encoded, {}, mixture.means, Covariance::diag}};
-    const auto continuous =
-        take(model.collinear.free_columns(), model.encoding.continuous_columns());
-    return {{mixture, encoded, with_columns(encoded, first_indices(mixture.dimensions())),
-             mixture.means, mixture.model},
-            {mixture, encoded, with_columns(table.values, continuous),
-             model.moments->marginal(continuous).means, Covariance::diag}};
+    auto columns = take(model.collinear.free_columns(), model.encoding.continuous_columns());
+    for (const DerivedColumn& derived : model.collinear.derived) columns.push_back(derived.column);
+    std::vector<Disclosed> parts{{mixture, encoded, {}, mixture.means, Covariance::diag}};
+    if (mixture.dimensions() > 0) {
+        parts[0].values = with_columns(encoded, first_indices(mixture.dimensions()));
+        parts[0].model = mixture.model;
+    }
+    if (!columns.empty())
+        parts.push_back({mixture, encoded, with_columns(table.values, columns),
+                         model.moments->marginal(columns).means, Covariance::diag});
+    return parts;
 }
 
 /// A row's part in a component.

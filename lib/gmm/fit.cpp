@@ -40,17 +40,26 @@ Model choose_columns(const TrainingRows& training, const FitOptions& options) {
         options.from->check_compatible(table, training.summary);
         return {table.schema, options.from->collinear, options.from->encoding};
     }
-    const bool combinations =
-        std::ranges::any_of(resolve_models(options, training.chosen.size(), table.schema.width()),
-                            has_matrices) &&
-        !(options.automatic && is_wide(table.schema));
     const auto collinear = checkpointed("collinear columns", [&] {
-        return find_collinear_columns(*table.values, training.summary, combinations);
+        const auto find = [&](bool combinations) {
+            return find_collinear_columns(*table.values, training.summary, combinations);
+        };
+        if (options.automatic) {
+            auto copies = find(false);
+            if (is_wide(table.schema, copies.free_columns())) return copies;
+        }
+        const auto models = resolve_models(options, training.chosen.size(), table.schema.width());
+        return find(std::ranges::any_of(models, has_matrices));
     });
     const auto free = collinear.free_columns();
     if (free.empty()) throw Error("every column is constant, so there is nothing to fit");
-    return {table.schema, collinear,
-            choose_encoding(table, training.summary, free, {options.automatic, options.transform})};
+    const Record encoding = checkpointed("encoding", [&] {
+        Record record;
+        choose_encoding(table, training.summary, free, {options.automatic, options.transform})
+            .save(record);
+        return record;
+    });
+    return {table.schema, collinear, Encoding::load(encoding, std::ssize(free))};
 }
 
 void report_columns(const Model& model, const TrainingRows& training, const FitOptions& options,
@@ -109,7 +118,11 @@ std::vector<Index> group_components(const Problem& problem, const Mixture& mixtu
                                     const FitOptions& options) {
     const auto& [wanted, clusters] = options.merge;
     if (!wanted) return first_indices(mixture.components());
-    if (options.from && !clusters) return options.from->cluster_of;
+    // Classes are never merged, so new labels may need new clusters.
+    if (options.from && !clusters &&
+        (problem.classes == 0 ||
+         options.from->cluster_of[problem.classes - 1] == problem.classes - 1))
+        return options.from->cluster_of;
     if (clusters > mixture.components() || clusters.value_or(problem.classes) < problem.classes)
         throw Error("--merge must be from {} to {}, the number of components",
                     std::max<Index>(problem.classes, 1), mixture.components());

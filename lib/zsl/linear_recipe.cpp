@@ -114,9 +114,9 @@ Fit fit_linear(const ClassCrossValidation& cv, const Options& options, Progress&
     progress.note(fmt::format("chose {}, {}, and {} of fine-tuning",
                               describe_hyperparameters(chosen),
                               counted(map.columns(), "latent unit"), counted(epochs, "epoch")));
-    vae::Model model = model_for_map(problem, summary, map);
-    return {std::move(model),  trace,  epochs, score,
-            score.calibration, chosen, {},     problem.temperature};
+    Fit fit{model_for_map(problem, summary, map), trace, epochs, score, score.calibration, chosen};
+    fit.fine_tuning_temperature = problem.temperature;
+    return fit;
 }
 
 vae::Model refit_linear(const ClassCrossValidation& cv, const Fit& fit, const Options& options) {

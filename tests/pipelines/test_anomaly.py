@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from toolkit import Result, Zoo, assert_same_order, blobs, write_table, refused, save, sh
+from toolkit import Result, Zoo, assert_same_order, blobs, refused, save, sh, write_table
 
 
 def share_better(training, scores):
@@ -23,7 +23,10 @@ def flagged(fit, training, fresh):
         ("vae-train --epochs 9 iris.csv", ["elbo"]),
         ("vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv", ["elbo"]),
         ("zsl-train --attributes classes.csv seen.csv", ["elbo"]),
-        ("vae-train --epochs 9 iris.csv | gmm-fit -k 2 | gmm-fit -k 3 --covariance diag", ["elbo", "log_likelihood"]),
+        (
+            "vae-train --epochs 9 iris.csv | gmm-fit -k 2 | gmm-fit -k 3 --covariance diag",
+            ["elbo", "log_likelihood"],
+        ),
         (
             "vae-train --epochs 9 iris.csv | vae-train --epochs 9 | gmm-fit -k 2 --covariance diag",
             ["previous_elbo", "elbo", "log_likelihood"],
@@ -41,14 +44,17 @@ def test_ranks_rows_by_the_whole_models_score(command, parts):
 
 
 def test_a_large_table_and_a_model_without_rows():
-    sh("latent-synth blobs -n 100000 -o x.h5; gmm-fit -k 3 --covariance full --model-only x.h5 -o model.h5")
+    sh("latent-synth blobs -n 100000 -o x.h5")
+    sh("gmm-fit -k 3 --covariance full --model-only x.h5 -o model.h5")
     result = Result("latent-apply -m model.h5 x.h5 | tee all.h5")
     scores = result("rows/log_likelihood")
     assert_allclose(result("rows/anomaly"), share_better(scores, scores), atol=0.01)
     assert 850 < len(Result("latent-select --where 'anomaly>0.99' all.h5")("rows/cluster")) < 1150
 
 
-@pytest.mark.parametrize("model", ["-k 3 --covariance diag", "-k 8 --covariance full", "-k 3 --covariance full --noise"])
+@pytest.mark.parametrize(
+    "model", ["-k 3 --covariance diag", "-k 8 --covariance full", "-k 3 --covariance full --noise"]
+)
 @pytest.mark.parametrize("missing_in_training", [0, 0.2])
 def test_stays_calibrated_however_many_values_of_a_row_are_missing(model, missing_in_training):
     random = np.random.default_rng(0)

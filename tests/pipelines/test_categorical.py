@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from toolkit import Result, edit_stage, refused, sh
+from toolkit import Result, blobs, edit_stage, refused, report, sh, write_table
 
 FEATURES = ["spend", "plan", "visits", "paid", "zip"]
 FIT = "gmm-fit -k 1 --categorical all,zip"
@@ -187,3 +187,17 @@ def test_a_category_alone_can_tell_classes_apart():
     sh("zsl-train --attributes classes.csv --categorical kind --epochs 0 t.csv -o m.h5")
     predicted = Result("zsl-predict -m m.h5 --candidates seen t.csv")("rows/prediction")
     assert predicted == list(frame["class"])
+
+
+def test_a_category_that_follows_from_another_has_its_own_mode():
+    x, group = blobs([[0, 0], [9, 9]])
+    abroad = (group == 1) ^ (np.arange(200) % 5 == 0)
+    columns = np.c_[np.where(abroad, "JP", "DE"), np.where(abroad, "yen", "euro"), x]
+    write_table("t.csv", ["country", "currency", "a", "b"], columns[:, 0], columns[:, 1:])
+    info = report("gmm-fit -k 2 --categorical all t.csv | latent-info")
+    assert (info["mode/country"], info["mode/currency"]) == (["DE", "JP"], ["euro", "yen"])
+
+
+def test_levels_that_differ_only_in_case_draw_a_warning():
+    write_table("t.csv", ["plan", "a"], ["pro", "Pro", "basic", "pro"] * 50, blobs([0, 9])[0])
+    assert 'both "Pro" and "pro"' in Result("gmm-fit -k 2 --categorical plan t.csv").log

@@ -44,7 +44,8 @@ def test_a_few_shot_update_ranks_anomalies_among_its_old_and_new_rows(recipe, ea
 
 
 def test_an_asymmetric_covariance_is_refused():
-    covariances = Result("gmm-fit -k 2 --covariance full iris.csv | tee model.h5").stage["covariances"][:]
+    model = Result("gmm-fit -k 2 --covariance full iris.csv | tee model.h5")
+    covariances = model.stage["covariances"][:]
     covariances[1, 0, 2] *= 1.01
     edit_stage("model.h5", covariances=covariances)
     refused("gmm-fit --from model.h5 iris.csv", "component 1", "not symmetric")

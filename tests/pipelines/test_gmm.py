@@ -92,11 +92,11 @@ def test_scikit_learn_stays_at_our_optimum_for_old_faithful():
 
 
 def test_old_faithful_has_the_reference_parameters_and_bic():
-    fit = Result("gmm-fit -k 2 --covariance full faithful.csv")
+    fit = Result("gmm-fit -k 2 --covariance full faithful.csv | tee model.h5")
     assert_allclose(fit.stage["weights"], [0.355873, 0.644127], rtol=1e-4)
     assert_allclose(fit.stage["means"], [[2.036388, 54.478517], [4.289662, 79.968115]], rtol=1e-5)
     assert_allclose(fit.stage["covariances"][0], [[0.069168, 0.435168], [0.435168, 33.69728]], 1e-3)
-    assert report("gmm-fit -k 2 --covariance full faithful.csv | latent-info")["bic"] == pytest.approx(2322.1917)
+    assert report("latent-info model.h5")["bic"] == pytest.approx(2322.1917)
 
 
 def as_sklearn(covariances, covariance):

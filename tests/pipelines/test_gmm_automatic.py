@@ -232,3 +232,32 @@ def test_imputed_values_are_possible_and_beat_the_mean():
     assert_array_equal(filled[~missing], x[~missing])
     assert (filled >= x.min(axis=0)).all() and (filled <= x.max(axis=0)).all()
     assert np.var((filled - x)[missing[:, 0], 0]) < 0.8 * np.var(x[:, 0])
+
+
+def test_copies_of_rows_make_no_clusters():
+    x = np.repeat(blobs([[0, 0, 0]], each=150)[0], 5, axis=0)
+    assert cluster_count(Result(f"gmm-fit {save(x)}")) == 1
+
+
+def test_labels_part_the_components_of_a_merged_model():
+    x, _ = rings([[0, 0]], [1], 400)
+    components = Result(f"gmm-fit {save(x)} | tee model.h5")("rows/component")
+    known = np.where(components < 3, components, -1)
+    sh(f"latent-import x.npy --labels {save(known, 'known.npy')} -o x.h5")
+    clusters = Result("gmm-fit --from model.h5 --known label x.h5")("rows/cluster")
+    assert_array_equal(clusters[known >= 0], known[known >= 0])
+
+
+def test_constant_columns_do_not_make_a_table_wide():
+    x = blobs([[0] * 62, [1] * 62], each=200)[0]
+    result = Result(f"gmm-fit -k 2 {save(np.c_[x, x.sum(axis=1), np.ones((400, 3))])}")
+    assert "other columns: V63" in result.log and "projected" not in result.log
+
+
+def test_the_noise_box_spans_discrete_and_spiked_columns():
+    random = np.random.default_rng(0)
+    amounts = np.where(random.random(200) < 0.5, 0, random.normal(50, 3, 200))
+    x = np.c_[blobs([0, 9])[0], random.integers(1, 6, 200), amounts]
+    stage = Result(f"gmm-fit -k 2 --noise {save(x)}").stage
+    assert_allclose(stage["noise/high"], x.max(axis=0))
+    assert_allclose(stage["noise/low"], [x[:, 0].min(), 1, amounts[amounts > 0].min()])

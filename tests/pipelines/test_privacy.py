@@ -82,6 +82,24 @@ def test_an_automatic_model_holds_no_value_of_a_row_or_two(options):
     assert_array_equal(clusters, np.arange(200) // 100)
 
 
+def test_the_only_value_of_a_column_is_not_kept_as_its_constant():
+    lone = np.r_[123456.789, np.full(199, np.nan)]
+    save(np.c_[two_groups(), np.arange(200) % 2, lone])
+    refused("gmm-fit -k 2 --model-only x.npy", "--model-only")
+
+
+def test_a_refit_keeps_the_prior_and_the_transform():
+    x = two_groups()
+    save(np.r_[x, [[15, 9e4, 30]]])
+    stage = Result("gmm-fit -k 2 --transform none --model-only x.npy").stage
+    assert stage.attrs["withheld_rows"] == stage.attrs["automatic"] == 1
+    sh(f"gmm-fit -k 1 --covariance full --transform log {save(x, 'first.npy')} -o log.h5")
+    save(np.r_[x, [[15, 9e40, 30]]])
+    shared = Result("gmm-fit --from log.h5 --model-only x.npy")
+    assert shared.stage.attrs["withheld_rows"] == 1
+    assert shared("model/0/encoding/transforms") == ["log"] * 3
+
+
 @pytest.mark.parametrize("covariance", ["full", "tied"])
 def test_a_row_with_a_flag_of_its_own_cannot_be_computed_from_a_covariance(covariance):
     x = np.c_[blobs([[10, 20, 30]])[0], np.arange(100) == 7]

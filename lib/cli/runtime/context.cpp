@@ -34,6 +34,20 @@ Strings merge_histories(Strings first, const Strings& second) {
     return first;
 }
 
+void warn_of_similar_levels(const Schema& schema, const std::string& input, Progress& progress) {
+    for (const auto& [column, levels] : schema.levels) {
+        std::map<std::string, std::string> spellings;
+        for (const auto& level : levels) {
+            const auto [other, is_new] = spellings.emplace(lowercase(level), level);
+            if (is_new) continue;
+            progress.warn(fmt::format("{}: column {} has both {} and {}, which count as two levels",
+                                      input, in_quotes(column), in_quotes(other->second),
+                                      in_quotes(level)));
+            break;
+        }
+    }
+}
+
 }  // namespace
 
 store::Document Context::read(const std::string& name,
@@ -87,6 +101,7 @@ Table Context::table_to_fit(store::Document& input, formats::Coding coding,
     const Index fewest = given("model-only") ? fewest_rows : 1;
     const Schema schema = within(
         input.name, [&] { return formats::schema_with_categories(input, chosen, coding, fewest); });
+    warn_of_similar_levels(schema, input.name, progress);
     return formats::match_features(input, schema, progress);
 }
 

@@ -129,20 +129,20 @@ Projection fit_projection(const Table& table, std::span<const Index> free, const
 
 }  // namespace
 
-bool is_wide(const Schema& schema) {
-    return schema.width() - std::ssize(schema.levels) > max_unprojected_width;
+bool is_wide(const Schema& schema, std::span<const Index> free) {
+    return std::ranges::count_if(free, [&](Index j) { return !schema.is_categorical(j); }) >
+           max_unprojected_width;
 }
 
 Encoding choose_encoding(const Table& table, const Summary& summary, std::span<const Index> free,
                          const EncodingOptions& options) {
-    const Index numeric =
-        std::ranges::count_if(free, [&](Index j) { return !table.schema.is_categorical(j); });
-    const bool project = options.infer_types && numeric > max_unprojected_width;
+    const bool project = options.infer_types && is_wide(table.schema, free);
     std::vector<std::set<double>> distinct(table.schema.width());
     if (options.infer_types && !project) distinct = first_distinct_values(*table.values);
-    if (numeric == std::ssize(free) && numeric < min_latent_class_columns &&
-        std::ranges::all_of(free,
-                            [&](Index j) { return is_discrete(summary.columns[j], distinct[j]); }))
+    const auto is_rating = [&](Index j) {
+        return !table.schema.is_categorical(j) && is_discrete(summary.columns[j], distinct[j]);
+    };
+    if (std::ssize(free) < min_latent_class_columns && std::ranges::all_of(free, is_rating))
         distinct.assign(distinct.size(), {});
     Encoding encoding{std::vector<ColumnEncoding>(free.size())};
     parallel_for(std::ssize(free), [&](Index d) {

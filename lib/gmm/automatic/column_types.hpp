@@ -18,7 +18,7 @@ struct EncodingOptions {
 Encoding choose_encoding(const Table& table, const Summary& summary, std::span<const Index> free,
                          const EncodingOptions& options);
 
-/// Whether so many columns are replaced by their principal components.
-bool is_wide(const Schema& schema);
+/// Whether the `free` columns are so many that their principal components replace them.
+bool is_wide(const Schema& schema, std::span<const Index> free);
 
 }  // namespace latent::gmm

@@ -52,8 +52,7 @@ Mixture load_member(const Record& record, const Copula& copula) {
 
 Copula::Copula(const Schema& schema) {
     for (Index j = 0; j < schema.width(); ++j) {
-        // A column without levels has only missing values, and the mixture needs one.
-        if (schema.is_categorical(j)) levels.push_back(std::max<Index>(schema.level_count(j), 1));
+        if (schema.is_categorical(j)) levels.push_back(schema.level_count(j));
         (schema.is_categorical(j) ? categorical : numeric).push_back(j);
     }
     collinear.width = std::ssize(numeric);
@@ -114,7 +113,8 @@ Copula Copula::redacted() const {
     for (Cluster& cluster : result.clusters) {
         for (PiecewiseLinear& quantiles : cluster.quantiles)
             quantiles = redacted_quantiles(quantiles, cluster.rows);
-        // One imaginary row is spread over the components, for a cluster that has lost its own.
+        // One pseudo-observation is spread over the components, for a cluster that has lost its
+        // own.
         Matrix<double> shares(1, shared.components());
         as_eigen(shares) = as_eigen(cluster.shares.row(0))(kept) +
                            as_eigen(shared.weights) / static_cast<double>(cluster.rows);

@@ -1,5 +1,6 @@
 #include "gmm/copula/draw.hpp"
 
+#include <cassert>
 #include <cmath>
 
 #include "math/eigen.hpp"
@@ -96,8 +97,7 @@ bool is_training_row(const Copula& copula, std::span<const double> row) {
 
 DrawnRows draw_rows(const Copula& copula, Index seed, IndexRange rows,
                     std::optional<Index> cluster) {
-    if (cluster && !copula.find_cluster(*cluster))
-        throw Error("cluster {} has too few rows to draw from", *cluster);
+    assert(!cluster || copula.find_cluster(*cluster));
     const Index members = std::ssize(copula.members);
     std::vector<std::vector<Matrix<double>>> factors(members);
     parallel_for(members, [&](Index m) {

@@ -9,8 +9,8 @@ struct DrawnRows {
     std::vector<std::int32_t> clusters;  ///< −1 for the noise
 };
 
-/// The given rows of a sample, each of which depends only on the seed and its number. An Error if
-/// the copula lacks the `cluster`.
+/// The given rows of a sample, each of which depends only on the seed and its number. The copula
+/// must have the `cluster`.
 DrawnRows draw_rows(const Copula& copula, Index seed, IndexRange rows,
                     std::optional<Index> cluster = {});
 

@@ -58,10 +58,10 @@ double Prior::effective_parameters(const Mixture& mixture, double rows) const {
         static_cast<double>(free_parameters(shared, mixture.components(), mixture.dimensions(),
                                             mixture.noise.has_value(), mixture.categories.levels));
     const auto components = static_cast<double>(mixture.components());
-    const double imaginary = std::max(covariance_rows, covariance_share * rows / components);
+    const double pseudo_rows = std::max(covariance_rows, covariance_share * rows / components);
     double own_share = 0;
     for (const double weight : mixture.weights)
-        own_share += weight * rows / (weight * rows + imaginary);
+        own_share += weight * rows / (weight * rows + pseudo_rows);
     return std::lerp(least, static_cast<double>(mixture.free_parameters()), own_share / components);
 }
 

@@ -5,7 +5,7 @@
 namespace latent::gmm {
 
 /// An empirical prior that shrinks each component towards the components' average. Its strengths
-/// are numbers of imaginary rows. Since the average moves, EM with it need not raise the
+/// are numbers of pseudo-observations. Since the average moves, EM with it need not raise the
 /// likelihood.
 struct Prior {
     /// Shrinks the M-step's estimates before they are normalised: the weights are masses, and the

@@ -285,7 +285,7 @@ private:
         for (Index j = 0; j < width; ++j) {
             auto d =
                 (splat(row[j]) - load(centres + j * lanes<T>)) * load(inverse_units + j * lanes<T>);
-            d = hn::IfThenElseZero(d == d, d);
+            d = hn::IfThenZeroElse(hn::IsNaN(d), d);
 #pragma GCC unroll 6
             for (Index a = 0; a < size; ++a)
                 products[a] = hn::MulAdd(precision(a, j), d, products[a]);

@@ -53,10 +53,7 @@ void draw_missing_values(Mixture mixture, Matrix<double>& rows, Random& random) 
 
 void jitter(const Problem& problem, Matrix<double>& rows, Random& random) {
     for (Index d = 0; d < std::ssize(problem.columns); ++d) {
-        double width = problem.columns[d].typical_spacing;
-        // The variance that a prior adds stands for ties too.
-        if (problem.prior && !problem.prior->added_variance.empty())
-            width = std::max(width, std::sqrt(12 * problem.prior->added_variance[d]));
+        const double width = problem.columns[d].typical_spacing;
         for (Index i = 0; i < rows.rows(); ++i) rows(i, d) += width * (random.uniform() - 0.5);
     }
 }

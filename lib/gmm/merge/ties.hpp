@@ -2,7 +2,7 @@
 
 #include "gmm/em/problem.hpp"
 
-/// Imputed and rounded values pile up, and would pass for peaks of density with valleys between.
+/// Imputed and rounded values pile up, and would be taken for modes with valleys between.
 namespace latent::gmm {
 
 /// Draws each missing value from the mixture, given the rest of its row.  [N×(D+C)]

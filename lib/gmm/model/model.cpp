@@ -32,6 +32,26 @@ void load_encoded(const Record& record, Model& model) {
     moments.covariances = record.matrix("variances", components, model.schema.width());
 }
 
+/// A box between the images of the noise's two corners.
+Noise decoded_box(const Model& model, const Noise& noise) {
+    Matrix<double> corners(2, model.mixture.width());
+    std::ranges::copy(noise.low, corners.row(0).begin());
+    std::ranges::copy(noise.high, corners.row(1).begin());
+    Index at = model.mixture.dimensions();
+    for (const auto& column : take(model.encoding.columns, model.encoding.categorical_columns())) {
+        const auto last = static_cast<double>(column.levels() - 1);
+        corners(0, at) = column.continuous ? last : 0;
+        corners(1, at++) = last;
+    }
+    corners = model.decode(corners);
+    Noise box{noise.weight, {}, {}};
+    for (Index j = 0; j < corners.columns(); ++j) {
+        box.low.push_back(std::min(corners(0, j), corners(1, j)));
+        box.high.push_back(std::max(corners(0, j), corners(1, j)));
+    }
+    return box;
+}
+
 }  // namespace
 
 Mixture over_all_columns(const Mixture& mixture, const CollinearColumns& collinear) {
@@ -102,15 +122,7 @@ Mixture Model::in_table_units() const {
     if (!moments) return over_all_columns(mixture, collinear);
     Mixture result = *moments;
     result.weights = mixture.weights;
-    if (mixture.noise) {
-        result.noise = {mixture.noise->weight, {}, {}};
-        Matrix<double> corners(2, mixture.width());
-        std::ranges::copy(mixture.noise->low, corners.row(0).begin());
-        std::ranges::copy(mixture.noise->high, corners.row(1).begin());
-        corners = decode(corners);
-        result.noise->low.assign(corners.row(0).begin(), corners.row(0).end());
-        result.noise->high.assign(corners.row(1).begin(), corners.row(1).end());
-    }
+    if (mixture.noise) result.noise = decoded_box(*this, *mixture.noise);
     return result;
 }
 
@@ -148,6 +160,14 @@ void set_modal_levels(const Model& model, std::span<const Index> group_of, Mixtu
             moments.means(g, columns[c]) =
                 static_cast<double>(std::ranges::max_element(own) - own.begin());
             moments.variance(g, columns[c]) = 0;
+        }
+    }
+    for (const auto& [column, constant, terms] : model.collinear.derived) {
+        for (Index g = 0; model.schema.is_categorical(column) && g < moments.components(); ++g) {
+            double code = constant;
+            for (const auto& term : terms) code += term.coefficient * moments.means(g, term.source);
+            moments.means(g, column) = std::round(code);
+            moments.variance(g, column) = 0;
         }
     }
 }
@@ -231,7 +251,7 @@ Model Model::load(const Record& record) {
     model.cluster_of = load_clusters(record, model.mixture.components());
     model.classes = record.texts("classes");
     if (std::ssize(model.classes) > model.clusters())
-        throw Error("there are more classes than components");
+        throw Error("there are more classes than clusters");
     model.automatic = record.values.contains("automatic");
     return model;
 }

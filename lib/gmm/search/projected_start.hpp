@@ -4,8 +4,8 @@
 
 namespace latent::gmm {
 
-/// A partition of rows that are principal components, as k_means_partition() gives it. An even
-/// `number` compares rows by angle, as suits embeddings, and an odd one by distance.
+/// The cluster of each row of principal components, or −1 if it was not needed. An even `number`
+/// compares rows by angle, as suits embeddings, and an odd one by distance.
 std::vector<Index> projected_partition(const Subsample& sample, Index clusters, Index number,
                                        Random& random);
 

@@ -101,6 +101,30 @@ Matrix<double> gaussian_points(const Matrix<double>& offsets, const Metric& metr
     return product(whitening, points);
 }
 
+/// The cluster of each of the sample's rows, or −1 for those that k-means did not need.
+std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
+                                     Index number, Random& random) {
+    const auto [model, components] = spec;
+    const StartKind kind = init == Init::random              ? StartKind::random_rows
+                           : init == Init::k_means_plus_plus ? StartKind::standardised
+                                                             : static_cast<StartKind>(number % 4);
+    const auto members = k_means_points(sample, components, random);
+    const PointSet all(sample, members);
+    const Matrix<double> points = all.in_metric(metric_of(sample, kind, model), components);
+    KMeans clusters(points, all.weights, components);
+    clusters.seed_from_labels(take(sample.labels, members), sample.problem.classes);
+    if (kind == StartKind::random_rows) {
+        clusters.seed_uniformly(random);
+    } else {
+        clusters.seed_plus_plus(random);
+        if (sample.problem.classes == 0) clusters.refine();
+    }
+    std::vector<Index> assignments(sample.size(), -1);
+    for (Index i = 0; i < std::ssize(members); ++i)
+        assignments[members[i]] = clusters.assignments()[i];
+    return assignments;
+}
+
 }  // namespace
 
 PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
@@ -172,29 +196,6 @@ std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignme
         if (assignments[i] >= 0) groups[assignments[i]].push_back(i);
     }
     return groups;
-}
-
-std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
-                                     Index number, Random& random) {
-    const auto [model, components] = spec;
-    const StartKind kind = init == Init::random              ? StartKind::random_rows
-                           : init == Init::k_means_plus_plus ? StartKind::standardised
-                                                             : static_cast<StartKind>(number % 4);
-    const auto members = k_means_points(sample, components, random);
-    const PointSet all(sample, members);
-    const Matrix<double> points = all.in_metric(metric_of(sample, kind, model), components);
-    KMeans clusters(points, all.weights, components);
-    clusters.seed_from_labels(take(sample.labels, members), sample.problem.classes);
-    if (kind == StartKind::random_rows) {
-        clusters.seed_uniformly(random);
-    } else {
-        clusters.seed_plus_plus(random);
-        if (sample.problem.classes == 0) clusters.refine();
-    }
-    std::vector<Index> assignments(sample.size(), -1);
-    for (Index i = 0; i < std::ssize(members); ++i)
-        assignments[members[i]] = clusters.assignments()[i];
-    return assignments;
 }
 
 Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,

@@ -42,18 +42,13 @@ inline Strings names(Init /*tag*/) {
     return {"varied", "k-means++", "random"};
 }
 
-/// The cluster of each of the sample's rows by k-means, or −1 for those that it did not need.
-/// Varied starts cycle through several metrics by their `number`, since each misleads on different
-/// tables.
-std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
-                                     Index number, Random& random);
-
 /// A mixture with a component for each cluster of the sample's rows (−1: none), and their pooled
 /// covariance in all. The component of an empty cluster lies on a random row.
 Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,
                              std::span<const Index> assignments, Random& random);
 
-/// The initial mixture for EM: the two steps above.
+/// The initial mixture for EM, from a partition by k-means. Varied starts cycle through several
+/// metrics by their `number`, since each misleads on different tables.
 Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, Index number,
                    Random random);
 
