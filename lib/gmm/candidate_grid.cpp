@@ -9,6 +9,9 @@ constexpr Index default_k_values = 9;  // as in mclust
 constexpr Index max_default_k = 30;
 constexpr Index max_merged_k = 60;  // a curved or skewed cluster takes several components
 
+// With fewer, the pooled covariance itself collapses, and the prior with it.
+constexpr Index min_rows_per_component = 4;
+
 // The most columns for which covariance matrices are tried.
 constexpr Index max_auto_width = 50;  // most models need eigenvectors in every M-step
 constexpr Index max_auto_width_full_or_tied = 200;
@@ -57,6 +60,11 @@ CandidateGrid resolve_grid(const FitOptions& options, Index rows, const Model& m
         for (Index more = 0; more < default_k_values; ++more)
             grid.components.push_back(fewest + more);
         grid.extend_to = options.automatic && options.merge.wanted ? max_merged_k : max_default_k;
+        if (options.automatic) {
+            const Index most = std::max(rows / min_rows_per_component, fewest);
+            grid.extend_to = std::min(grid.extend_to, most);
+            std::erase_if(grid.components, [&](Index components) { return components > most; });
+        }
     }
     return grid;
 }

@@ -72,6 +72,17 @@ Matrix<double> powers_of(const Array& block, std::span<const ColumnSummary> colu
     return powers;
 }
 
+/// Whether the columns have so few combinations of values that different rows would share them.
+/// If not, a repeated or weighted row is no further evidence of a cluster.
+bool is_coarse(const Problem& problem, Index distinct_rows) {
+    constexpr double cells_per_row = 100;
+    double cells = 1;
+    for (const ColumnSummary& column : problem.columns)
+        cells *= 1 + (column.high - column.low) / column.typical_spacing;
+    for (const Index levels : problem.levels) cells *= static_cast<double>(levels);
+    return !(cells > cells_per_row * static_cast<double>(distinct_rows));
+}
+
 /// A covariance needs about as many rows as it has columns before it beats the pooled one. What a
 /// cluster's tails and curvature add to its error grows with its number of entries.
 Prior default_prior(Index dimensions) {
@@ -81,7 +92,7 @@ Prior default_prior(Index dimensions) {
     return {
         .covariance_rows = width + 5,
         .covariance_share = max_share * std::pow(std::min(width / columns_for_max_share, 1.0), 2),
-        .category_rows = 2,
+        .level_rows = 1,
         .weight_rows = 1};
 }
 
@@ -107,7 +118,12 @@ Summary EncodedRows::summarise_encoded() const {
     Strings names = encoding.projection ? latent_columns(encoding.dimensions())
                                         : take(free, encoding.continuous_columns());
     for (const Index j : encoding.categorical_columns()) names.push_back(free[j]);
-    return summarise({data_.rows, {names}}, MissingPolicy::allow);
+    auto observed = first_indices(std::ssize(names));
+    for (const auto& [part, source, level] : encoding.implications) {
+        if (level == Implication::any_level) std::erase(observed, encoding.dimensions() + part);
+    }
+    return summarise({with_columns(data_.rows, observed), {take(names, observed)}},
+                     MissingPolicy::allow);
 }
 
 void EncodedRows::set_statistics(const Summary& summary, std::span<const Index> gaussian_columns) {
@@ -136,8 +152,14 @@ Problem EncodedRows::problem(Index max_components) const {
     Problem problem(data_, columns_, model_.encoding.levels());
     problem.classes = std::ssize(model_.classes);
     problem.projected = model_.encoding.projection.has_value();
-    if (model_.automatic) problem.prior = default_prior(model_.encoding.dimensions());
-    if (!model_.automatic && copies_ >= 2 && distinct_sample_rows_ <= max_components) {
+    if (model_.automatic) {
+        problem.prior = default_prior(model_.encoding.dimensions());
+        // On a grid, a narrower Gaussian would claim more than the probability of its value.
+        if (!problem.floor.for_ties.empty()) problem.floor.minimum = problem.floor.for_ties;
+        if (!is_coarse(problem, distinct_sample_rows_))
+            problem.copies =
+                copies_ * data_.total_weight() / static_cast<double>(data_.rows->rows());
+    } else if (copies_ >= 2 && distinct_sample_rows_ <= max_components) {
         // With a component for each distinct row, collapsing onto ties is the right answer.
         problem.floor.for_ties.clear();
         std::ranges::fill(problem.floor.reference, 0);

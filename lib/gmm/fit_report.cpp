@@ -86,7 +86,7 @@ void report_fit(const Fit& fit, const FitOptions& options, Progress& progress) {
         progress.note("merged into " + counted(fit.model.clusters(), "cluster"));
     if (!best.converged && options.search.tolerance != 0)
         progress.warn("EM had not converged; raise --max-iter");
-    if (best.components_at_floor > 0) {
+    if (best.components_at_floor > 0 && !fit.model.automatic) {
         progress.warn(fmt::format(
             "{} at the variance floor, {}; the floor then sets part of the log-likelihood",
             counted(best.components_at_floor, "component"), describe_floor_cause(fit)));

@@ -9,33 +9,50 @@
 #include "table/views.hpp"
 
 namespace latent::plot {
+namespace {
+
+/// For clusters that are not Gaussian in all columns, but are in these.
+std::optional<gmm::Mixture> gaussian_marginal(const store::Document& document,
+                                              const Strings& columns) {
+    if (document.stages.empty()) return {};
+    const auto clusters = chain::Chain::of(document).last().describe().clusters;
+    std::vector<Index> positions;
+    for (const auto& name : columns) {
+        const auto at = clusters ? position(clusters->gaussian_columns, name) : std::nullopt;
+        if (!at) return {};
+        positions.push_back(*at);
+    }
+    return clusters.value().gaussian_marginal.marginal(positions);
+}
+
+}  // namespace
 
 Coordinates Coordinates::of(const store::Document& document) {
     if (!document.data && !document.embedding && !document.stages.empty())
         throw Error(
-            "{} holds a model but not its rows; name their file as INPUT, and pipe the model in or "
+            "{} holds a model but not its rows, or none with numbers; name their file as INPUT, "
+            "and pipe the model in or "
             "name it with -m; or keep the rows beside their results with latent-apply --with-data",
             document.name);
     const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
     if (document.stages.empty()) return {table};
     const auto model = chain::Chain::of(document);
     const auto clusters = model.last().describe().clusters;
-    if (!clusters || !clusters->gaussian) return {table};
-    const gmm::Mixture& mixture = clusters->mixture;
-    const Schema fitted = numeric_part(model.last().schema());
+    if (!clusters) return {table};
+    const auto mixture = clusters->gaussian ? std::optional(clusters->mixture) : std::nullopt;
     if (document.embedding) {
         const bool over_it = clusters->over_embedding
-                                 ? mixture.dimensions() == table.schema.width()
+                                 ? clusters->mixture.dimensions() == table.schema.width()
                                  : model.last().schema().columns == table.schema.columns;
         return over_it ? Coordinates{table, mixture} : Coordinates{table};
     }
+    const Schema fitted = numeric_part(model.last().schema());
     if (model.embeds() || fitted.width() == 0) return {table};
     Table matched = within(document.name, [&] { return match_columns(table, fitted); });
     if (are_unnamed(fitted.columns) && table.schema.width() == fitted.width() &&
         !are_unnamed(table.schema.columns))
         matched.schema = table.schema;
-    if (mixture.dimensions() == fitted.width()) return {matched, mixture};
-    return {matched, mixture.marginal(numeric_columns(model.last().schema()))};
+    return {matched, mixture};
 }
 
 Coordinates Coordinates::of(const store::Document& document, const Strings& columns) {
@@ -57,6 +74,8 @@ Coordinates Coordinates::of(const store::Document& document, const Strings& colu
     Coordinates chosen{{side_by_side(parts), {columns}}};
     if (all.mixture && positions.size() == columns.size())
         chosen.mixture = all.mixture->marginal(positions);
+    if (!all.mixture && positions.size() == columns.size())
+        chosen.mixture = gaussian_marginal(document, columns);
     return chosen;
 }
 

@@ -81,6 +81,34 @@ def test_one_or_two_ratings_cluster_by_their_order(width):
     assert cluster_count(Result(f"gmm-fit {save(x[:300])}")) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_component_collapses_onto_the_small_values_of_a_count(seed):
+    x, labels = blobs([[0, 0], [3, 3]], each=500, seed=seed)
+    visits = np.random.default_rng(seed).geometric(0.2, 1000) - 1
+    assert min(agreement(options, np.c_[x, visits], labels) for options in ("-k 2", "")) > 0.85
+
+
+@pytest.mark.parametrize("options", ["-k 2", ""])
+def test_columns_that_depend_on_each_other_by_construction_make_no_clusters(options):
+    x, labels = blobs([[0, 0], [5, 5]], each=500)
+    random = np.random.default_rng(1)
+    level = random.integers(4, size=1000)
+    debt = np.where(level < 2, 0, random.lognormal(5, 1, 1000))
+    for further in (np.c_[debt > 0, debt], np.eye(4)[level], np.c_[level, level % 3 == 0]):
+        assert agreement(options, np.c_[x, further], labels) > 0.99
+
+
+def test_an_unrelated_category_of_many_levels_hides_no_cluster():
+    x, labels = blobs(6 * np.eye(3, 2), each=333)
+    places = np.random.default_rng(1).integers(100, size=999)
+    assert agreement("--categorical V3", np.c_[x, places], labels) > 0.95
+
+
+@pytest.mark.parametrize("rows", [2, 5, 12, 15])
+def test_a_few_rows_of_noise_are_one_cluster(rows):
+    assert cluster_count(Result(f"gmm-fit {save(blobs([[0, 0, 0]], each=rows)[0])}")) == 1
+
+
 def test_a_skewed_population_is_one_cluster():
     x = np.exp([4, 7] + blobs([[0, 0]], each=1000)[0] @ [[1, 0.4], [0, 1.1]]).round(2)
     result = Result(f"gmm-fit {save(x)}")
@@ -234,9 +262,16 @@ def test_imputed_values_are_possible_and_beat_the_mean():
     assert np.var((filled - x)[missing[:, 0], 0]) < 0.8 * np.var(x[:, 0])
 
 
-def test_copies_of_rows_make_no_clusters():
-    x = np.repeat(blobs([[0, 0, 0]], each=150)[0], 5, axis=0)
-    assert cluster_count(Result(f"gmm-fit {save(x)}")) == 1
+def test_neither_copies_nor_large_weights_make_clusters():
+    x, labels = blobs([[0, 0, 0], [6, 6, 0]], each=50)
+    assert agreement("", np.repeat(x, 10, axis=0), np.repeat(labels, 10)) == 1
+    assert agreement("--weights V4", np.c_[x, np.full(100, 1000)], labels) == 1
+
+
+def test_a_typo_does_not_stretch_the_drawn_values():
+    x = customers()
+    x[7, 0] = 1e9
+    assert Result(f"gmm-fit -k 1 {save(x)} | latent-sample -n 20000")("data")[:, 0].max() < 80
 
 
 def test_labels_part_the_components_of_a_merged_model():

@@ -14,6 +14,9 @@ struct Description {
         bool over_embedding;   ///< over the stage's own embedding, or else over its input
         bool gaussian = true;  ///< if not, it has only their moments
         Strings labels{};      ///< that the first components stand for
+        /// If not `gaussian`: any columns in which each still is, and the mixture over those.
+        Strings gaussian_columns{};
+        gmm::Mixture gaussian_marginal{};
     };
 
     /// The training curve of one term.

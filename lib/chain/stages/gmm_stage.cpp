@@ -34,6 +34,20 @@ void merge_scores(std::span<const Index> cluster_of, gmm::Scores& scores) {
     scores.probabilities = std::move(sums);
 }
 
+/// The columns that the encoding leaves as they are.
+void describe_gaussian_columns(const gmm::Model& model, Description::Clusters& clusters) {
+    if (model.encoding.projection) return;
+    const Strings free = take(model.schema.columns, model.collinear.free_columns());
+    const auto continuous = model.encoding.continuous_columns();
+    std::vector<Index> plain;
+    for (Index d = 0; d < std::ssize(continuous); ++d) {
+        if (model.encoding.columns[continuous[d]] != gmm::ColumnEncoding()) continue;
+        plain.push_back(d);
+        clusters.gaussian_columns.push_back(free[continuous[d]]);
+    }
+    clusters.gaussian_marginal = model.mixture.marginal(plain);
+}
+
 /// A Gaussian mixture. Its codes are rows of its input.
 class GmmStage : public Stage {
 public:
@@ -107,6 +121,8 @@ public:
                                 .over_embedding = false,
                                 .gaussian = !model_.moments && !model_.is_merged(),
                                 .labels = model_.classes};
+        if (model_.moments && !model_.is_merged())
+            describe_gaussian_columns(model_, *description.clusters);
         description.columns = model_.column_treatment();
         for (auto& trace : description.traces) trace.is_em = true;
         if (record_.arrays.contains("candidates/covariance")) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "gmm/automatic/implications.hpp"
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
@@ -20,6 +21,7 @@ constexpr Index min_latent_class_columns = 3;
 constexpr double min_spike_share = 0.05;
 constexpr double min_spike_rows = 10;
 constexpr double min_spike_ratio = 5;
+constexpr Index min_tail_values = 3;  // beside the small counts, for a variance
 
 // Beyond this width a covariance matrix needs more rows than most clusters have.
 constexpr Index max_unprojected_width = 64;
@@ -41,22 +43,37 @@ std::vector<ValueCount> count_values(const Matrix<double>& sample, Index column)
     return counts;
 }
 
-/// Moves the spikes out of `counts`.
-std::vector<double> take_spikes(std::vector<ValueCount>& counts) {
+/// The fewest rows that share a common value.
+double common_count(std::span<const ValueCount> counts) {
     double total = 0;
     for (const ValueCount& each : counts) total += each.count;
+    return std::max(min_spike_share * total, min_spike_rows);
+}
+
+/// Moves the spikes out of `counts`.
+std::vector<double> take_spikes(std::vector<ValueCount>& counts, double common) {
     std::vector<double> spikes;
     for (Index i = 0, size = std::ssize(counts); i < size; ++i) {
         const double beside =
             std::max(i > 0 ? counts[i - 1].count : 0, i + 1 < size ? counts[i + 1].count : 0);
-        if (counts[i].count >=
-            std::max({min_spike_share * total, min_spike_rows, min_spike_ratio * beside}))
+        if (counts[i].count >= std::max(common, min_spike_ratio * beside))
             spikes.push_back(counts[i].value);
     }
     std::erase_if(counts, [&](const ValueCount& each) {
         return std::ranges::binary_search(spikes, each.value);
     });
     return spikes;
+}
+
+/// Moves out of `counts` the lowest values up to the last common one, if those are few.
+std::vector<double> take_small_counts(std::vector<ValueCount>& counts, double common) {
+    Index small = std::ssize(counts);
+    while (small > 0 && counts[small - 1].count < common) --small;
+    if (small > max_rating_levels || std::ssize(counts) - small < min_tail_values) return {};
+    std::vector<double> values(small);
+    for (Index i = 0; i < small; ++i) values[i] = counts[i].value;
+    counts.erase(counts.begin(), counts.begin() + small);
+    return values;
 }
 
 /// Each column's distinct values, up to one more than a rating may have. All rows are read, since
@@ -100,9 +117,19 @@ ColumnEncoding numeric_encoding(const Summary& summary, Index j, const std::set<
     const Index levels = std::ssize(distinct);
     if (levels == 0 && transform) return {.transform = *transform};
     auto counts = count_values(summary.sample, j);
-    const auto spikes = take_spikes(counts);
-    return {levels > max_rating_levels ? spikes : std::vector<double>(), true,
-            transform ? *transform : transform_against_skew(counts)};
+    const double common = common_count(counts);
+    auto atoms = take_spikes(counts, common);
+    const auto choose_transform = [&] {
+        return transform ? *transform : transform_against_skew(counts);
+    };
+    const Transform chosen = choose_transform();
+    if (levels <= max_rating_levels) return {.transform = chosen};
+    if (chosen == Transform()) return {atoms};
+    // A transform spreads out the small values of a count, and Gaussians would collapse onto them.
+    const auto small = take_small_counts(counts, common);
+    atoms.insert(atoms.end(), small.begin(), small.end());
+    std::ranges::sort(atoms);
+    return {atoms, true, small.empty() ? chosen : choose_transform()};
 }
 
 void require_in_domain(const Table& table, const Summary& summary, std::span<const Index> free,
@@ -152,6 +179,11 @@ Encoding choose_encoding(const Table& table, const Summary& summary, std::span<c
                                   : numeric_encoding(summary, j, distinct[j], options.transform);
     });
     require_in_domain(table, summary, free, encoding);
+    if (options.infer_types && !encoding.levels().empty()) {
+        const Rows sample =
+            with_columns(rows_of(Array::of(summary.sample.view())), {free.begin(), free.end()});
+        encoding.implications = find_implications(encoding, sample->all().to_matrix());
+    }
     if (project) encoding.projection = fit_projection(table, free, encoding, summary.sample.rows());
     return encoding;
 }

@@ -40,6 +40,23 @@ std::vector<TiedRows> group_ties(const SortedColumn& column) {
     return groups;
 }
 
+/// Without the one or two values at either end that lie far beyond all others, as typos do.
+SortedColumn without_outliers(SortedColumn column) {
+    constexpr double outlier_ranges = 10;
+    constexpr Index outer = fewest_rows - 1;
+    if (column.size() < 10 * outer) return column;
+    const double low = column.values[outer];
+    const double high = column.values[column.size() - 1 - outer];
+    for (Index i = column.size() - 1; i >= 0 && low < high; --i) {
+        if (std::max(low - column.values[i], column.values[i] - high) <=
+            outlier_ranges * (high - low))
+            continue;
+        column.values.erase(column.values.begin() + i);
+        column.weights.erase(column.weights.begin() + i);
+    }
+    return column;
+}
+
 }  // namespace
 
 double PiecewiseLinear::operator()(double at) const {
@@ -134,7 +151,7 @@ PiecewiseLinear normal_scores(const SortedColumn& column) {
 
 PiecewiseLinear quantile_function(const SortedColumn& column, Index knots) {
     const double spacing = 1 / static_cast<double>(knots);
-    const auto groups = group_ties(column);
+    const auto groups = group_ties(without_outliers(column));
     const Index count = std::ssize(groups);
     // A column of few values that recur has no others between them.
     const bool discrete = count <= knots && fewest_rows * count <= column.size();

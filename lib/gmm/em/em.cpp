@@ -101,10 +101,10 @@ public:
                 .classification_entropy = expected_.stats.classification_entropy,
                 .floor_gain = floor_gain() + gain_from_ties(),
                 .overlap_penalty = problem_.prior ? overlap_penalty(expected_.stats) : 0,
-                .parameters =
-                    problem_.prior
-                        ? problem_.prior->effective_parameters(current_.mixture, total_weight_)
-                        : static_cast<double>(current_.mixture.free_parameters()),
+                .parameters = problem_.prior
+                                  ? problem_.prior->effective_parameters(
+                                        current_.mixture, expected_.stats.counts, total_weight_)
+                                  : static_cast<double>(current_.mixture.free_parameters()),
                 .components_at_floor =
                     std::ranges::count(current_.floor_status, true, &FloorStatus::raised),
                 .degeneracy = problem_.prior

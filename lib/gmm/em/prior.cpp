@@ -1,5 +1,6 @@
 #include "gmm/em/prior.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "math/eigen.hpp"
@@ -21,6 +22,27 @@ double variance_ratio(const Mixture& mixture, Index k, std::span<const double> p
     return total / static_cast<double>(std::max<Index>(mixture.dimensions(), 1));
 }
 
+/// The parameters of the categorical columns beyond what the columns gain by them, under BIC.
+double unearned_parameters(const Mixture& mixture, const Matrix<double>& counts, double rows) {
+    const Categories& categories = mixture.categories;
+    if (categories.empty()) return 0;
+    const auto overall = mean_row(categories.probabilities, mixture.weights);
+    double unearned = 0;
+    for (Index c = 0; c < categories.columns(); ++c) {
+        double gain = 0;
+        for (Index k = 0; k < mixture.components(); ++k) {
+            for (Index level = categories.offsets[c]; const double p : categories.of(k, c)) {
+                gain += counts(k, level) * std::log(p / overall[level]);
+                ++level;
+            }
+        }
+        const auto own =
+            static_cast<double>((mixture.components() - 1) * (categories.levels[c] - 1));
+        unearned += std::fdim(own, 2 * std::max(gain, 0.0) / std::log(rows));
+    }
+    return unearned;
+}
+
 }  // namespace
 
 void Prior::shrink(Mixture& estimates) const {
@@ -29,9 +51,8 @@ void Prior::shrink(Mixture& estimates) const {
     for (Index i = 0; estimates.has_matrices() && i < std::ssize(pooled); ++i) {
         if (i % (estimates.dimensions() + 1) != 0) pooled[i] *= total / (total + diagonal_rows);
     }
-    Matrix<double>& counts = estimates.categories.probabilities;
     Categories overall(estimates.categories.levels, 1);
-    as_eigen(overall.probabilities) = as_eigen(counts).colwise().sum();
+    as_eigen(overall.probabilities) = as_eigen(estimates.categories.probabilities).colwise().sum();
     overall.normalise();
 
     for (Index k = 0; k < estimates.components(); ++k) {
@@ -46,12 +67,16 @@ void Prior::shrink(Mixture& estimates) const {
         covariance += rows / (mass + rows) * (as_eigen(pooled) - covariance);
         for (Index d = 0; d < std::ssize(added_variance); ++d)
             estimates.variance(k, d) += added_variance[d];
-        add_scaled(counts.row(k), category_rows, overall.probabilities.row(0));
+        for (Index c = 0; c < overall.columns(); ++c)
+            add_scaled(estimates.categories.of(k, c),
+                       category_rows + level_rows * static_cast<double>(overall.levels[c]),
+                       overall.of(0, c));
         estimates.weights[k] += weight_rows;
     }
 }
 
-double Prior::effective_parameters(const Mixture& mixture, double rows) const {
+double Prior::effective_parameters(const Mixture& mixture, const Matrix<double>& counts,
+                                   double rows) const {
     const Covariance shared =
         parse_choice<Covariance>(replace_all(name_of(mixture.model), "V", "E")).value();
     const auto least =
@@ -62,7 +87,9 @@ double Prior::effective_parameters(const Mixture& mixture, double rows) const {
     double own_share = 0;
     for (const double weight : mixture.weights)
         own_share += weight * rows / (weight * rows + pseudo_rows);
-    return std::lerp(least, static_cast<double>(mixture.free_parameters()), own_share / components);
+    return std::lerp(least, static_cast<double>(mixture.free_parameters()),
+                     own_share / components) -
+           unearned_parameters(mixture, counts, rows);
 }
 
 }  // namespace latent::gmm

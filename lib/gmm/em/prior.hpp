@@ -13,8 +13,11 @@ struct Prior {
     void shrink(Mixture& estimates) const;
 
     /// The free parameters of a mixture fitted to `rows`, with each component's own covariance
-    /// counting only as far as it is not shrunk.
-    double effective_parameters(const Mixture& mixture, double rows) const;
+    /// counting only as far as it is not shrunk. A categorical column costs BIC no more than it
+    /// gains, since the components could share its probabilities (Marbac and Sedki 2017). The
+    /// `counts` are those of SufficientStats.
+    double effective_parameters(const Mixture& mixture, const Matrix<double>& counts,
+                                double rows) const;
 
     double covariance_rows = 0;  ///< in each component, with the pooled covariance
     /// Or this share of an average component's rows, if that is more (Friedman 1989): no cluster is
@@ -22,6 +25,7 @@ struct Prior {
     double covariance_share = 0;
     double diagonal_rows = 0;  ///< in the pooled covariance, without correlations
     double category_rows = 0;  ///< in each component, with the levels' overall frequencies
+    double level_rows = 0;     ///< the same, for each level of the column
     double weight_rows = 0;    ///< in each component, for its weight
     std::vector<double> added_variance{};  ///< to every diagonal; [D] or empty
 };

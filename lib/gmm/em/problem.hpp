@@ -36,7 +36,7 @@ struct Problem {
     Index classes = 0;       ///< the first components, which have labelled rows
     bool noise = false;
     bool projected = false;  ///< the Gaussian columns are principal components
-    double copies = 1;       ///< the mean number of times that a row occurs
+    double copies = 1;       ///< the mean number of times that a row occurs, or is weighted
     /// Rows that all differ, ascending: one for each component, if the table has so many.
     std::vector<Index> distinct_rows;
 };

@@ -14,6 +14,30 @@ bool is_continuous_value(const ColumnEncoding& column, double value) {
     return !std::isnan(value) && !std::ranges::binary_search(column.atoms, value);
 }
 
+void mask_implied(std::span<const Implication> implications, std::span<double> codes) {
+    if (implications.empty()) return;
+    const std::vector<double> given(codes.begin(), codes.end());
+    for (const auto& [part, source, level] : implications) {
+        const bool implied = level == Implication::any_level
+                                 ? !std::isnan(given[source])
+                                 : given[source] == static_cast<double>(level);
+        if (implied) codes[part] = NAN;
+    }
+}
+
+std::vector<Implication> load_implications(const Record& record, Index parts) {
+    if (!record.arrays.contains("encoding/implications")) return {};
+    const auto numbers = record.array("encoding/implications", {Record::any, 3}).to_vector<Index>();
+    std::vector<Implication> implications;
+    for (std::size_t i = 0; i < numbers.size(); i += 3) {
+        if (std::min(numbers[i], numbers[i + 1]) < 0 ||
+            std::max(numbers[i], numbers[i + 1]) >= parts)
+            throw Error("array encoding/implications names a column that is not there");
+        implications.push_back({numbers[i], numbers[i + 1], numbers[i + 2]});
+    }
+    return implications;
+}
+
 }  // namespace
 
 Index ColumnEncoding::level_of(double value) const {
@@ -92,6 +116,7 @@ Array Encoding::encode(const Array& rows, std::span<double> log_jacobians) const
                 *next++ =
                     std::isnan(value) ? value : static_cast<double>(columns[j].level_of(value));
             }
+            mask_implied(implications, out.row(i).last(categorical.size()));
             for (const Index j : transformed_columns) {
                 if (is_continuous_value(columns[j], values(i, j)))
                     log_jacobians[i] += columns[j].transform.log_derivative(values(i, j));
@@ -130,6 +155,12 @@ void Encoding::save(Record& record) const {
     record.arrays["encoding/transforms"] = Array::of(transforms);
     if (!atoms.empty())
         record.arrays["encoding/atoms"] = Array::of(atoms).reshaped({std::ssize(atoms) / 2, 2});
+    std::vector<Index> implied;
+    for (const auto& [part, source, level] : implications)
+        implied.insert(implied.end(), {part, source, level});
+    if (!implied.empty())
+        record.arrays["encoding/implications"] =
+            Array::of(implied).reshaped({std::ssize(implications), 3});
     if (projection) record.put("encoding/projection", projection->save());
 }
 
@@ -157,6 +188,7 @@ Encoding Encoding::load(const Record& record, Index width) {
             throw Error("transform {} is not known to this version", in_quotes(transforms[j]));
         column.transform = *transform;
     }
+    encoding.implications = load_implications(record, std::ssize(encoding.levels()));
     if (record.arrays.contains("encoding/projection/axes")) {
         encoding.projection = Projection::load(record.group("encoding/projection"),
                                                std::ssize(encoding.continuous_columns()));

@@ -22,6 +22,15 @@ struct ColumnEncoding {
     Transform transform{};
 };
 
+/// Where the categorical part `source` has that level, `part` is determined and counts as missing.
+struct Implication {
+    static constexpr Index any_level = -1;
+
+    Index part;
+    Index source;
+    Index level;
+};
+
 /// The map from a table's rows to a mixture's: first the continuous parts of the columns, or their
 /// principal components; then the levels of the categorical parts.
 struct Encoding {
@@ -50,6 +59,7 @@ struct Encoding {
 
     std::vector<ColumnEncoding> columns;
     std::optional<Projection> projection{};
+    std::vector<Implication> implications{};
 };
 
 }  // namespace latent::gmm

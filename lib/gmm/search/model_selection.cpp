@@ -29,6 +29,10 @@ constexpr SelectionEffort thorough_selection{std::numeric_limits<std::size_t>::m
 /// With a prior only the winner's clusters matter, and those hardly depend on the exact K.
 constexpr SelectionEffort brief_selection{4, 2, 0.25};
 
+double parameter_cost(Criterion criterion, double rows) {
+    return criterion == Criterion::aic ? 2 : std::log(rows);
+}
+
 class ModelSelector {
 public:
     ModelSelector(const Problem& problem, const CandidateGrid& grid, const SearchOptions& options,
@@ -78,11 +82,22 @@ private:
     std::pair<int, double> sort_key(Index candidate) const {
         const auto& fit = candidates_[candidate].fit;
         if (!fit) return {2, 0};
-        double penalty = fit->floor_gain + fit->degeneracy.small_sample_penalty;
-        // Models with the same K are compared as their local optima are.
-        if (problem_.prior && grid_.criterion == Criterion::icl && grid_.components.size() == 1)
-            penalty += fit->overlap_penalty - fit->classification_entropy;
+        const double penalty = problem_.prior
+                                   ? penalty_with_prior(*fit)
+                                   : fit->floor_gain + fit->degeneracy.small_sample_penalty;
         return {fit->is_degenerate() ? 1 : 0, criterion(*fit) + 2 * penalty};
+    }
+
+    /// Copies of a row are no further evidence, and parameters cost more as their number nears
+    /// that of the values, as in AICc. Models with the same K are compared as local optima are.
+    double penalty_with_prior(const EmResult& fit) const {
+        const double values =
+            total_weight_ / problem_.copies * static_cast<double>(fit.mixture.width());
+        const double factor = problem_.copies * values / std::max(values - fit.parameters - 1, 1.0);
+        const double penalty =
+            (factor - 1) * fit.parameters * parameter_cost(grid_.criterion, total_weight_) / 2;
+        const bool same_k = grid_.criterion == Criterion::icl && grid_.components.size() == 1;
+        return penalty + (same_k ? fit.overlap_penalty - fit.classification_entropy : 0);
     }
 
     std::vector<Index> ranking() const {
@@ -286,8 +301,7 @@ private:
 }  // namespace
 
 double information_criterion(Criterion criterion, const EmResult& fit, double rows) {
-    const double penalty = criterion == Criterion::aic ? 2 : std::log(rows);
-    return -2 * fit.log_likelihood + penalty * fit.parameters +
+    return -2 * fit.log_likelihood + parameter_cost(criterion, rows) * fit.parameters +
            (criterion == Criterion::icl ? 2 * fit.classification_entropy : 0);
 }
 
