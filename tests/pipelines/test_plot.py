@@ -303,6 +303,16 @@ def test_density_has_the_histogram_and_the_marginal_of_the_mixture():
     assert y == pytest.approx(parts @ stage["weights"][:], abs=1e-4)
 
 
+def test_density_has_curves_only_in_the_columns_where_clusters_are_gaussian():
+    random = np.random.default_rng(0)
+    save(np.c_[random.lognormal(3, 1, 400), random.normal(7, 2, 400), np.arange(400) % 2])
+    sh("gmm-fit -k 1 x.npy -o model.h5")
+    assert "cluster 0" not in Picture("latent-plot density -m model.h5 --column V1 x.npy").texts
+    picture = Picture("latent-plot density -m model.h5 --column V2 x.npy")
+    x, y = picture.values(max(map(corners, picture.find("polyline")), key=len)).T
+    assert y == pytest.approx(stats.norm.pdf(x, 7, 2), abs=0.02)
+
+
 def test_density_says_how_many_outliers_it_leaves_out():
     x = np.r_[np.random.default_rng(0).random(995), [1e6] * 5]
     picture = Picture(f"latent-plot density {save(x)}")

@@ -17,8 +17,10 @@ from toolkit import (
     Zoo,
     attempt,
     awkward_table,
+    blobs,
     contents,
     differences,
+    save,
     sh,
 )
 
@@ -56,6 +58,17 @@ def test_gmm_fit_gives_the_same_arrays_on_any_number_of_ranks(options):
     for ranks in (1, 2, 3):
         sh(on(ranks, f"gmm-fit {options} -o out.h5"))
         assert differences("alone.h5", "out.h5") == []
+
+
+def test_an_automatic_fit_of_mixed_columns_is_the_same_on_two_ranks():
+    random = np.random.default_rng(0)
+    x, group = blobs([[0, 0], [5, 5]], each=40_000)
+    amounts = np.where(random.random(len(x)) < 0.5, 0, random.lognormal(3 + group))
+    x = np.c_[x, amounts, amounts > 0, random.integers(1, 6, len(x)) + group]
+    x[::90, 1], x[70_000, 0], x[70_001, 4] = np.nan, -9999, 9
+    fit = f"gmm-fit -k 4 --merge 2 --restarts 2 --moves 0 --categorical V5 {save(x)}"
+    sh(f"{fit} -o alone.h5; {on(2, fit)} --memory 1M -o out.h5")
+    assert differences("alone.h5", "out.h5") == []
 
 
 def parameters(path):
