@@ -22,12 +22,13 @@ constexpr double reduced_passes = 1500;
 struct SelectionEffort {
     std::size_t warm_started;      ///< of the candidates that were just screened, the best first
     std::size_t first_contenders;  ///< for a full search
-    double k_spacing;              ///< in an extension of the grid, as a share of its largest K
+    /// If not, an extension of the grid has two K, and only the models that improve with K.
+    bool every_k;
 };
 
-constexpr SelectionEffort thorough_selection{std::numeric_limits<std::size_t>::max(), 4, 0};
+constexpr SelectionEffort thorough_selection{std::numeric_limits<std::size_t>::max(), 4, true};
 /// With a prior only the winner's clusters matter, and those hardly depend on the exact K.
-constexpr SelectionEffort brief_selection{4, 2, 0.25};
+constexpr SelectionEffort brief_selection{4, 2, false};
 
 double parameter_cost(Criterion criterion, double rows) {
     return criterion == Criterion::aic ? 2 : std::log(rows);
@@ -228,18 +229,24 @@ private:
 
     /// If the best K is in the top third, extends the range by half for the two best models.
     void extend_grid() {
-        const auto order = ranking();
         const Index max_k = candidates_.back().spec.components;
         const Index next = std::min({max_k + divide_up(max_k, 2), grid_.extend_to, distinct_rows_});
-        if (3 * candidates_[order[0]].spec.components <= 2 * max_k) return;
-        std::vector<Covariance> models;
-        for (const Index i : order) {
-            const Covariance model = candidates_[i].spec.model;
-            if (models.size() < 2 && std::ranges::count(models, model) == 0)
-                models.push_back(model);
+        std::vector<ModelSpec> leaders;  // the best of each model
+        for (const Index i : ranking()) {
+            const ModelSpec& spec = candidates_[i].spec;
+            if (leaders.size() < 2 &&
+                std::ranges::count(leaders, spec.model, &ModelSpec::model) == 0)
+                leaders.push_back(spec);
         }
-        const Index step =
-            std::max<Index>(std::lround(effort_.k_spacing * static_cast<double>(max_k)), 1);
+        const auto is_rising = [&](const ModelSpec& spec) {
+            return 3 * spec.components > 2 * max_k;
+        };
+        if (next <= max_k || !is_rising(leaders[0])) return;
+        std::vector<Covariance> models;
+        for (const ModelSpec& spec : leaders) {
+            if (effort_.every_k || is_rising(spec)) models.push_back(spec.model);
+        }
+        const Index step = effort_.every_k ? 1 : divide_up(next - max_k, 2);
         for (Index size = max_k; size < next;) {
             size = std::min(size + step, next);
             add_candidates({&size, 1}, models);
