@@ -32,7 +32,8 @@ COMMANDS = {
     "gmm-automatic": "gmm-fit blobs.h5",
     "gmm-streamed": "gmm-fit -k 5 --covariance diag --memory 1M large.h5",
     "gmm-wide": "gmm-fit -k 2 --covariance tied wide.npy",
-    "gmm-awkward": "gmm-fit -k 3 --weights weight --known known --noise awkward.csv",
+    "gmm-awkward": "gmm-fit -k 3 --covariance full --weights weight --known known --noise"
+    " awkward.csv",
     "gmm-from": "gmm-fit --from gmm.h5 select.h5",
     "vae": f"vae-train {NETWORK} blobs.h5",
     "vae-pixels": f"vae-train {NETWORK} --objective hfvae sprites.h5",

@@ -109,7 +109,8 @@ def test_a_model_can_be_described_exported_sampled_and_continued(path):
     assert report("latent-info model.h5")["kind"] == then.stage.attrs["kind"]
     assert sh("latent-export model.h5").count(b"\n") == 1 + len(then["rows/anomaly"])
     drawn = Result("latent-sample -m model.h5 -n 5")("data")
-    assert drawn.shape == (5, len(first["columns"])) and np.isfinite(drawn).all()
+    numeric = len(first["columns"]) - len(first.get("categorical_columns", []))
+    assert drawn.shape == (5, numeric) and np.isfinite(drawn).all()
     further = Result(f"{FITTERS[first.attrs['kind']]} --from model.h5 table.h5")
     assert_array_equal(further.stage["columns"], first["columns"])
 
