@@ -42,7 +42,7 @@ std::vector<TiedRows> group_ties(const SortedColumn& column) {
 
 /// Without the one or two values at either end that lie far beyond all others, as typos do.
 SortedColumn without_outliers(SortedColumn column) {
-    constexpr double outlier_ranges = 10;
+    constexpr double outlier_ranges = 100;
     constexpr Index outer = fewest_rows - 1;
     if (column.size() < 10 * outer) return column;
     const double low = column.values[outer];

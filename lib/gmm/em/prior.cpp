@@ -22,12 +22,13 @@ double variance_ratio(const Mixture& mixture, Index k, std::span<const double> p
     return total / static_cast<double>(std::max<Index>(mixture.dimensions(), 1));
 }
 
-/// The parameters of the categorical columns beyond what the columns gain by them, under BIC.
-double unearned_parameters(const Mixture& mixture, const Matrix<double>& counts, double rows) {
+/// The parameters of the categorical columns that cost BIC more than they gain, and so count as if
+/// the components shared them.
+double shared_parameters(const Mixture& mixture, const Matrix<double>& counts, double rows) {
     const Categories& categories = mixture.categories;
     if (categories.empty()) return 0;
     const auto overall = mean_row(categories.probabilities, mixture.weights);
-    double unearned = 0;
+    double shared = 0;
     for (Index c = 0; c < categories.columns(); ++c) {
         double gain = 0;
         for (Index k = 0; k < mixture.components(); ++k) {
@@ -38,9 +39,9 @@ double unearned_parameters(const Mixture& mixture, const Matrix<double>& counts,
         }
         const auto own =
             static_cast<double>((mixture.components() - 1) * (categories.levels[c] - 1));
-        unearned += std::fdim(own, 2 * std::max(gain, 0.0) / std::log(rows));
+        shared += std::fdim(own, 2 * std::max(gain, 0.0) / std::log(rows));
     }
-    return unearned;
+    return shared;
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ double Prior::effective_parameters(const Mixture& mixture, const Matrix<double>&
         own_share += weight * rows / (weight * rows + pseudo_rows);
     return std::lerp(least, static_cast<double>(mixture.free_parameters()),
                      own_share / components) -
-           unearned_parameters(mixture, counts, rows);
+           shared_parameters(mixture, counts, rows);
 }
 
 }  // namespace latent::gmm

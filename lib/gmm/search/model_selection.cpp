@@ -56,9 +56,10 @@ public:
         const Candidate& winner = result.candidates[result.winner];
         if (!winner.fit) throw NumericalError("{}", winner.failure);
         for (Candidate& each : result.candidates) {
-            each.degenerate = !each.fit || each.fit->is_degenerate() ||
-                              (&each != &winner && (each.fit->components_at_floor > 0 ||
-                                                    criterion(*each.fit) < criterion(*winner.fit)));
+            each.degenerate = !each.fit || each.fit->is_degenerate();
+            if (each.degenerate || &each == &winner) continue;
+            each.degenerate = (each.fit->components_at_floor > 0 && !problem_.prior) ||
+                              criterion(*each.fit) < criterion(*winner.fit);
         }
         return result;
     }
@@ -197,7 +198,8 @@ private:
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
         };
         fit_each(which, sample.problem.data, "trying each candidate", work);
-        if (which.size() > effort_.warm_started) {
+        // Fits to a subsample can be compared only once all of them are on all rows.
+        if (sample.fraction == 1 && which.size() > effort_.warm_started) {
             std::ranges::stable_sort(which, {}, [&](Index i) { return sort_key(i); });
             which.resize(effort_.warm_started);
         }

@@ -20,7 +20,7 @@ struct Candidate {
     std::optional<EmResult> fit{};  ///< none if it failed
     std::string failure{};
     /// It failed or has a spurious component; or it lost, and is at the floor or would have won
-    /// without the penalties for tied values and small components.
+    /// without the penalties beyond the criterion's own.
     bool degenerate = false;
 };
 

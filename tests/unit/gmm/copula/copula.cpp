@@ -146,7 +146,7 @@ TEST_CASE("a copula draws a small remote cluster, on request and in proportion")
     CHECK((count > 4 && count < 30));
     CHECK(share_where(row_list(drawn.rows), is_remote) == count / 5000);
     CHECK(std::abs(filled_row(copula, {2000, absent})[1] + 2000) < 20);
-    CHECK(fails_with("too few rows", [&] { drawn_list(copula, 1, 2); }));
+    CHECK(copula.find_cluster(2) == nullptr);
 }
 
 TEST_CASE("a copula draws no training row, unless the table itself is full of repeats") {
