@@ -10,6 +10,7 @@ using namespace latent;
 struct Arguments {
     Strings inputs;
     formats::ImportOptions import;
+    formats::Join join = formats::Join::inner;
 };
 
 void check(Arguments& args, cli::Given& given) {
@@ -17,7 +18,14 @@ void check(Arguments& args, cli::Given& given) {
     if (given("labels")) given.refuse({"label"}, "with --labels");
     if (given("label-from-filename"))
         given.refuse({"label", "labels", "splits"}, "with --label-from-filename");
-    if (given("like")) given.refuse({"columns", "one-hot"}, "with --like, which sets the columns");
+    if (given("like"))
+        given.refuse({"columns", "one-hot", "join"}, "with --like, which sets the columns");
+    if (args.inputs.size() < 2) given.refuse({"join"}, "without several INPUTs");
+    if (given("join")) {
+        args.import.join = args.join;
+    } else {
+        given.refuse({"join"}, "without --join");  // which keeps it out of the history
+    }
     if (given("splits")) {
         given.refuse({"label", "labels", "transpose", "embedding"}, "with --splits");
         if (args.inputs.size() > 1) throw UsageError("--splits goes with one INPUT");
@@ -41,6 +49,8 @@ cli::Tool declare(Arguments& args) {
     return with_import_options(
                cli::Tool("latent-import", "turn tables and arrays into a latent-tools file"),
                args.import)
+        .required("join", args.join,
+                  "stack tables whose columns differ: keep those that all have, or all")
         .inputs(args.inputs)
         .output(store::Content::binary)
         .check([&args](cli::Given& given) { check(args, given); });

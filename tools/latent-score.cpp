@@ -1,5 +1,6 @@
 #include "cli/reports.hpp"
 #include "cli/runtime/main.hpp"
+#include "report/batches.hpp"
 #include "report/scores.hpp"
 
 namespace {
@@ -9,6 +10,7 @@ using namespace latent;
 struct Arguments {
     cli::ReportOptions reports;
     ScoreOptions score;
+    std::string batch;
     Strings factors;
     Index seed = 0;
 };
@@ -22,17 +24,34 @@ cli::Tool declare(Arguments& args) {
         .flag("per-class", args.score.per_class, "also give the accuracy of each class")
         .flag("confusion", args.score.confusion,
               "also count the rows for each pair of class and result")
+        .option("batch NAME", args.batch,
+                "also score how well the embedding mixes the batches in this entry")
         .option("factors NAME,NAME,...", args.factors,
                 "score the embedding against these entries, the true factors of the rows")
         .seed(args.seed)
         .check([](cli::Given& given) {
             if (given("factors")) {
-                given.refuse({"truth", "predicted", "per-class", "confusion"}, "with --factors");
+                given.refuse({"truth", "predicted", "per-class", "confusion", "batch"},
+                             "with --factors");
             } else {
                 given.refuse({"seed"}, "without --factors");
             }
         });
     return with_reports(tool, args.reports);
+}
+
+/// With --batch, a file need not have labels or results, unless an option asks for them.
+Report report_with_batches(const store::Document& input, const ScoreOptions& score,
+                           const std::string& batch, const cli::Context& context) {
+    cli::Given& given = context.given;
+    const bool labelled = given("truth") || (input.rows.find(score.truth) && score.truth != batch);
+    const Report mixing =
+        report_batch_mixing(input, batch, labelled ? score.truth : "", context.progress);
+    const bool compared = given("predicted") || score.per_class || score.confusion ||
+                          (labelled && input.rows.find(score.predicted));
+    Report report = compared ? report_scores(input, score, context.progress) : Report();
+    std::ranges::copy(mixing.entries, std::back_inserter(report.entries));
+    return report;
 }
 
 cli::InputReport measure(const std::string& name, const Arguments& args,
@@ -50,6 +69,8 @@ cli::InputReport measure(const std::string& name, const Arguments& args,
     if (score.predicted.empty()) score.predicted = default_result(input);
     if (!is_prediction(score.predicted))
         context.given.refuse({"per-class"}, "to clusters, which have no names");
+    if (!args.batch.empty())
+        return {report_with_batches(input, score, args.batch, context), input.history};
     return {report_scores(input, score, context.progress), input.history};
 }
 

@@ -45,8 +45,10 @@ cli::Tool declare(Arguments& args) {
         .output(store::Content::binary)
         .file("classes FILE", args.classes,
               "keep the rows whose label is listed in this file, one to a line")
-        .repeated("where CONDITION", args.where,
-                  "keep the rows that meet a condition, such as `label=cat`; may be repeated")
+        .repeated(
+            "where CONDITION", args.where,
+            "keep the rows that meet a condition, such as `label=cat` or `total>=500`; may be "
+            "repeated")
         .required("range FIRST..LAST", args.range,
                   "keep these rows, counted from 1, as in `1..10,25,90..`")
         .required("fraction X", args.fraction, "keep this fraction of the rows, chosen at random",

@@ -12,16 +12,6 @@
 namespace latent {
 namespace {
 
-Rows find_entry(const store::Document& document, const std::string& name, std::string_view option) {
-    if (Rows values = document.rows.find(name)) return values;
-    const Strings present = document.rows.names();
-    throw Error(
-        "{} has no {} in /rows, {}{}", document.name, in_quotes(name),
-        present.empty() ? "which is empty"
-                        : fmt::format("only {}; choose with {}", listed(present), option),
-        name == "label" ? "; labels from a file are attached with latent-import --labels" : "");
-}
-
 using ZeroShot = chain::Description::ZeroShot;
 
 /// That of the stage that made /rows/prediction, if the file has it.
@@ -100,6 +90,16 @@ void add_confusion(const metrics::Confusion& table, Report& report) {
 }
 
 }  // namespace
+
+Rows find_entry(const store::Document& document, const std::string& name, std::string_view option) {
+    if (Rows values = document.rows.find(name)) return values;
+    const Strings present = document.rows.names();
+    throw Error(
+        "{} has no {} in /rows, {}{}", document.name, in_quotes(name),
+        present.empty() ? "which is empty"
+                        : fmt::format("only {}; choose with {}", listed(present), option),
+        name == "label" ? "; labels from a file are attached with latent-import --labels" : "");
+}
 
 std::string default_result(const store::Document& document) {
     if (!document.rows.find("prediction")) return "cluster";

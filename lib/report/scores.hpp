@@ -15,6 +15,9 @@ struct ScoreOptions {
     bool confusion = false;
 };
 
+/// The entry `name` of /rows. If there is none, the Error says to choose another with `option`.
+Rows find_entry(const store::Document& document, const std::string& name, std::string_view option);
+
 /// The entry of /rows that holds the results of the document's last stage.
 std::string default_result(const store::Document& document);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "select/row_statistics.hpp"
 #include "table/sampling.hpp"
 #include "table/views.hpp"
 
@@ -13,6 +14,17 @@ Rows require_column(const Document& document, const std::string& name) {
     if (const auto column = document.find_column(name)) return column->values;
     throw Error("has no entry or column {}; it has {}", in_quotes(name),
                 listed(document.column_names()));
+}
+
+/// What a condition tests: the entry or column of that name, or else a statistic of the data.
+Rows values_to_test(const Document& document, const std::string& name) {
+    const auto statistic = parse_choice<RowStatistic>(name);
+    if (!statistic || document.find_column(name)) return require_column(document, name);
+    if (!document.data) {
+        throw Error("has no data to compute {} from; select the rows before fitting a model",
+                    in_quotes(name));
+    }
+    return row_statistic(document.data->values, *statistic);
 }
 
 void keep_classes(std::vector<bool>& kept, const RowSource& labels, const Strings& classes,
@@ -94,7 +106,7 @@ RowSet choose_rows(const Document& document, const Selection& selection, Progres
         keep_classes(kept, *document.label_column(), *selection.classes, progress);
     for (const Condition& condition : selection.conditions) {
         const auto passed =
-            condition.test(*require_column(document, condition.name), document.number_style());
+            condition.test(*values_to_test(document, condition.name), document.number_style());
         if (condition.relation == "!=" && !condition.value.empty() &&
             std::ranges::count(passed, false) == 0)
             progress.warn(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toolkit import Result, attempt, refused, save, sh
+from toolkit import Result, attempt, peak_megabytes, refused, save, sh
 
 ROWS = np.arange(300)
 LABELS = np.array(["cat", "sea lion", "007"])[ROWS % 3]
@@ -111,3 +111,37 @@ def test_dates_that_do_not_sort_by_their_bytes_are_not_ordered(date):
 def test_a_column_is_found_as_the_table_spells_it(name):
     Path("t.csv").write_text(f"x,{name}\n1,a\n5,b\n")
     assert Result(f"latent-select --where {name}=b t.csv")("data").tolist() == [[5]]
+
+
+@pytest.mark.parametrize("kind", ["u1", "f4"])
+def test_total_and_nonzero_are_computed_from_each_row(kind):
+    counts = np.random.default_rng(0).poisson(1, (40_000, 300)).astype(kind)  # several blocks
+    if kind == "f4":
+        counts[::3, ::4], counts[1::3, 0], counts[5] = np.nan, -2.5, np.nan
+    total, nonzero = np.nansum(counts, axis=1), (np.nan_to_num(counts) != 0).sum(axis=1)
+    sh(f"latent-import {save(counts)} --rows at={save(np.arange(40_000), 'at.npy')} -o c.h5")
+    for options, wanted in {
+        "--where 'total>=310' --where 'nonzero>195'": (total >= 310) & (nonzero > 195),
+        "--where 'total<270'": total < 270,
+        "--where nonzero=190": nonzero == 190,
+    }.items():
+        assert Result(f"latent-select {options} c.h5")("rows/at").tolist() == list(
+            *wanted.nonzero()
+        )
+
+
+def test_a_column_or_entry_called_total_or_nonzero_wins():
+    Path("t.csv").write_text("a,total,nonzero\n90,1,no\n0,7,yes\n")
+    for condition in ["'total>5'", "nonzero=yes"]:
+        assert Result(f"latent-select --where {condition} t.csv")("data").tolist() == [[0, 7]]
+
+
+def test_totals_need_data():
+    sh("latent-import --embedding x.npy -o codes.h5")
+    refused("latent-select --where 'total>0' codes.h5", "no data", '"total"')
+
+
+def test_totals_are_computed_a_block_at_a_time():
+    counts = np.zeros((10_000, 20_000), "u1")
+    counts[::1000, 7] = 1
+    assert peak_megabytes(f"latent-select --memory 16M --where total=1 {save(counts)} -o c.h5") < 80

@@ -154,8 +154,9 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
         if (LineRange::parse(lines).first > 1)
             progress.warn(fmt::format("--skip {} leaves these lines out of every input", lines));
     }
-    const auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
-                                            : read_parts_like(inputs, options, progress);
+    auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
+                                      : read_parts_like(inputs, options, progress);
+    if (options.join) join_columns(parts, *options.join, progress);
     store::Document whole = stack(parts);
     // Text alone is more often a misread file than a table of categories.
     if (!whole.data && options.like.empty() && likely_categoricals(whole).empty())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/read/join.hpp"
 #include "formats/read/read.hpp"
 
 namespace latent::formats {
@@ -11,7 +12,8 @@ struct ImportOptions {
     Strings lists{};
     Shape image_shape{};  ///< height, width and perhaps channels
     bool label_from_filename = false;
-    std::string like{};  ///< a table or a model, whose columns the result is to have
+    std::optional<Join> join{};  ///< without it, the inputs must have the same columns
+    std::string like{};          ///< a table or a model, whose columns the result is to have
     /// Files with the means of posteriors, and perhaps their log-variances, in place of inputs.
     std::string embedding{};
     std::string log_variances{};

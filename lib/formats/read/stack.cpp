@@ -40,6 +40,24 @@ Rows aligned_values(const store::Document& part, const Schema& schema) {
     });
 }
 
+bool has_other_named_columns(const store::Document& part, const Schema& schema) {
+    if (!part.has_table()) return false;
+    const Schema own = part.table().schema;
+    return !are_unnamed(own.columns) && !are_unnamed(schema.columns) &&
+           (own.width() != schema.width() || !own.columns_not_in(schema).empty());
+}
+
+/// aligned_values(), whose Error names --join where that would help.
+Rows values_to_stack(const store::Document& part, const Schema& schema) {
+    try {
+        return aligned_values(part, schema);
+    } catch (const Error& error) {
+        if (!has_other_named_columns(part, schema)) throw;
+        throw Error("{}; to stack tables whose columns differ, add --join inner or --join outer",
+                    error.what());
+    }
+}
+
 Rows stacked_annotation(const std::vector<store::Document>& parts, const std::string& name) {
     const bool text = std::ranges::any_of(parts, [&](const store::Document& part) {
         return part.rows.find(name) && part.rows.find(name)->type() == Type::text;
@@ -74,7 +92,7 @@ store::Document stack(const std::vector<store::Document>& parts) {
     Schema schema = numeric ? parts[0].table().schema : Schema();
     std::vector<Rows> values;
     for (const auto& part : parts) {
-        if (numeric || part.has_table()) values.push_back(aligned_values(part, schema));
+        if (numeric || part.has_table()) values.push_back(values_to_stack(part, schema));
         // A column that was empty so far gets its sign from a later input.
         if (part.data)
             schema.signs.insert(part.data->schema.signs.begin(), part.data->schema.signs.end());
