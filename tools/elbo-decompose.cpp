@@ -7,10 +7,13 @@
 #include "cli/reports.hpp"
 #include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
+#include "preprocess/missing_values.hpp"
 #include "report/decomposition.hpp"
 #include "store/io/input.hpp"
 #include "store/io/output_name.hpp"
 #include "store/layout.hpp"
+#include "table/views.hpp"
+#include "vae/adaptation.hpp"
 
 namespace {
 
@@ -74,6 +77,9 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
                          "to an embedding without its rows");
     input.data.reset();
     context.report_columns(input, input.table().schema);
+    const RowSet nonempty(nonempty_rows(input.table(), false));
+    for (Rows* rows : {&input.embedding, &input.embedding_logvar})
+        *rows = with_rows(*rows, nonempty);
     context.progress.note(
         "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
         "a pipe");
@@ -84,12 +90,16 @@ Decomposition from_embedding(store::Document& input, const Arguments& args,
 Decomposition from_rows(const store::Document& source, store::Document& input,
                         const Arguments& args, const cli::Context& context, Progress& progress) {
     const Record& stage = chain::stage_to_continue(source, input, chain::vae_kinds());
-    const auto model = vae::Model::load(stage);
+    auto model = vae::Model::load(stage);
+    formats::set_aside_covariates(input, model.covariates().names);
     input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
     Rows rows = context.table_for(stage, input).values;
     return within(input.name, [&] {
-        context.report_columns(input, model.schema);
-        rows = context.cache_rows(rows);
+        context.report_columns(input, model.schema());
+        adapt_to_new_levels(model, rows, input.rows, context.progress);
+        const RowSet nonempty(nonempty_rows({rows, model.schema()}, model.is_of_counts()));
+        if (nonempty.size() == 0) throw Error("every row is empty");
+        rows = context.cache_rows(with_rows(with_covariates(model, rows, input.rows), nonempty));
         model.check(*rows);
         const elbo::Decoder decoder{model, rows};
         const auto posteriors = chain::load_posteriors(&stage, vae::encode(model, *rows),

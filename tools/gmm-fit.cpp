@@ -34,13 +34,12 @@ void resolve(Arguments& args, const cli::Given& given) {
     const bool merges = given("from") || (fit.automatic && fit.components.empty());
     if (!given("merge")) parse(merges ? "auto" : "none", {}, args.merge);
     if (!given("transform")) parse(fit.automatic ? "auto" : "none", {}, args.transform);
-    if (!args.criterion) {
-        const bool same_k = fit.automatic && fit.components.size() == 1;
-        args.criterion = same_k ? gmm::Criterion::icl : gmm::Criterion::bic;
-    }
+    const bool same_k = fit.automatic && fit.components.size() == 1;
+    fit.criterion = args.criterion.value_or(same_k ? gmm::Criterion::icl : gmm::Criterion::bic);
+    fit.prefers_classifier = fit.automatic && given("known") && !args.criterion;
+    if (!fit.prefers_classifier) args.criterion = fit.criterion;  // for /history
     fit.merge = args.merge.value;
     fit.transform = args.transform.value;
-    fit.criterion = *args.criterion;
 }
 
 void check(Arguments& args, cli::Given& given) {
@@ -118,6 +117,7 @@ void run(Arguments& args, const cli::Context& context) {
         args.fit.from = gmm::Model::load(*start);
         args.fit.automatic = args.fit.automatic && args.fit.from->automatic;
     }
+    args.fit.is_embedding = !input.data && input.embedding;
     const gmm::FitOptions& options = args.fit;
     const auto supervision =
         cli::take_supervision(input, args.weights, args.known, options.from, context.progress);

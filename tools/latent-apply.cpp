@@ -20,11 +20,13 @@ cli::Tool declare(Arguments& args) {
               "also write each row's probability for every cluster or class")
         .flag("reconstruct", args.results.reconstruct,
               "also write each row as the model reconstructs it")
-        .flag("impute", args.results.impute,
-              "also write the rows, with missing values imputed by a mixture")
+        .flag("impute", args.results.impute, "also write the rows, with missing values imputed")
+        .repeated("at NAME=VALUE", args.results.at,
+                  "reconstruct at this value of a covariate; may be repeated")
         .flag("with-data", args.results.with_data, "also write the rows as they are")
         .on_ranks()
         .check([](cli::Given& given) {
+            if (!given("reconstruct")) given.refuse({"at"}, "without --reconstruct");
             if (given("with-data"))
                 given.refuse({"reconstruct", "impute"}, "with --with-data, as both write /data");
             if (given("impute"))
@@ -35,8 +37,6 @@ cli::Tool declare(Arguments& args) {
 void run(Arguments& args, const cli::Context& context) {
     const auto model = context.read(args.model);
     const auto stages = chain::Chain::of(model);
-    if (stages.embeds())
-        context.given.refuse({"impute"}, "to a model with a VAE, which takes no missing values");
     if (!stages.assigns()) context.given.refuse({"probabilities"}, "to a model without clusters");
     cli::apply_model(model, args.input, args.results, context);
 }

@@ -12,6 +12,7 @@ struct Arguments {
     Index rows = 100;
     std::optional<Index> cluster;
     std::string class_name;
+    Strings at;
     bool no_noise = false;
     bool traverse = false;
     Index steps = 9;
@@ -27,6 +28,7 @@ cli::Tool declare(Arguments& args) {
                 cli::at_least(0))
         .option("class NAME", args.class_name,
                 "draw from this class of a zero-shot model, seen or unseen")
+        .repeated("at NAME=VALUE", args.at, "draw at this value of a covariate; may be repeated")
         .flag("no-noise", args.no_noise,
               "give the decoder's expected row for each code, without its noise")
         .flag("traverse", args.traverse, "write a latent traversal instead of a sample")
@@ -44,7 +46,8 @@ cli::Tool declare(Arguments& args) {
 
 void run(Arguments& args, const cli::Context& context) {
     const auto source = context.read(args.model);
-    const auto model = chain::Chain::of(source);
+    auto model = chain::Chain::of(source);
+    model.fix_covariates(args.at);
     if (model.clusters() == 0) context.given.refuse({"cluster"}, "to a model without clusters");
     if (model.classes().empty()) context.given.refuse({"class"}, "to a model without classes");
     const auto component =

@@ -1,6 +1,4 @@
-#include "base/phases.hpp"
-#include "chain/results.hpp"
-#include "cli/networks.hpp"
+#include "cli/network_input.hpp"
 #include "cli/runtime/main.hpp"
 #include "vade/cluster.hpp"
 
@@ -9,9 +7,7 @@ namespace {
 using namespace latent;
 
 struct Arguments {
-    std::string input;
-    std::string from;
-    Strings categorical;
+    cli::NetworkArguments network;
     vade::Options fit;
     chain::ResultOptions results;
 };
@@ -29,14 +25,13 @@ void check(const Arguments& args, cli::Given& given) {
 cli::Tool declare(Arguments& args) {
     cli::Tool tool("vade-cluster",
                    "cluster with a variational autoencoder whose prior is a mixture");
-    tool.input(args.input)
+    tool.input(args.network.input)
         .output(store::Content::binary)
-        .categorical(args.categorical)
         .required("components,k K", args.fit.clusters, "number of clusters", cli::between(1, 1000))
         .option("recipe", args.fit.recipe, "the recipe that clusters best, or the published one")
         .option("restarts N", args.fit.restarts, "independent runs, ranked without labels",
                 cli::at_least(1))
-        .file("from MODEL", args.from,
+        .file("from MODEL", args.network.from,
               "warm start from this VAE, and from its clusters if it has K")
         .option("pretrain-epochs N", args.fit.pretrain_epochs,
                 "most epochs of pre-training; by default as for vae-train(1)", cli::between(0, 1e9))
@@ -56,7 +51,7 @@ cli::Tool declare(Arguments& args) {
               "treat images as plain rows, to cluster by brightness or colour");
     tool.option("latent J", args.fit.design.latent, "number of latent units; by default up to 10",
                 cli::between(1, 1e5));
-    return with_network_options(tool, args.fit.design, args.fit.precision)
+    return with_network_options(tool, args.network, args.fit.design, args.fit.precision)
         .flag("probabilities", args.results.probabilities,
               "also write each row's probability for every cluster")
         .flag("model-only", args.results.model_only,
@@ -68,35 +63,24 @@ cli::Tool declare(Arguments& args) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
-    auto input = context.read_for(earlier, args.input);
-    Table table =
-        args.from.empty() ? context.table_to_fit(input, formats::Coding::one_hot) : Table();
-    Record from;
+    cli::NetworkInput input(args.network, args.fit.design, {"vae", "vade"}, context);
     std::optional<vade::WarmStart> warm_start;
-    if (!args.from.empty()) {
-        from = chain::stage_to_continue(earlier, input, {"vae", "vade"});
-        const auto loaded = chain::load_stage(from);
+    if (input.model) {
+        const auto loaded = chain::load_stage(input.start);
         if (!loaded->latent_spec().categoricals().empty())
             throw Error("{} has categorical latents, which cannot have a mixture prior",
-                        earlier.name);
-        table = context.table_for(from, input);
+                        args.network.from);
         if (!context.given("components")) args.fit.clusters = loaded->clusters();
         if (args.fit.clusters == 0) throw UsageError("say how many clusters to find with -k");
-        warm_start = vade::WarmStart{vae::Model::load(from)};
+        warm_start = vade::WarmStart{*input.model};
         if (loaded->clusters() == args.fit.clusters) warm_start->prior = loaded->prior();
     }
-    context.report_columns(input, table.schema);
-    table.values = context.cache_rows(table.values);
-    const auto others = [&] { return cli::Context::Inputs{{"models of --from", from}}; };
-    Phases phases(context.progress);
-    Progress& fitting = phases.next(share_of_fit);
-    const Record stage = context.fit(input, table, others, [&] {
-        const vade::Result result = cluster(table, args.fit, fitting, std::move(warm_start));
+    input.fit(context, args.results, [&](Progress& progress) {
+        const vade::Result result =
+            cluster(input.training, input.summary, args.fit, progress, std::move(warm_start));
         args.fit = result.options;  // for /history
         return result.stage;
     });
-    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

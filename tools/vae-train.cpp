@@ -1,6 +1,4 @@
-#include "base/phases.hpp"
-#include "chain/results.hpp"
-#include "cli/networks.hpp"
+#include "cli/network_input.hpp"
 #include "cli/runtime/main.hpp"
 #include "vae/train/train.hpp"
 
@@ -9,9 +7,7 @@ namespace {
 using namespace latent;
 
 struct Arguments {
-    std::string input;
-    std::string from;
-    Strings categorical;
+    cli::NetworkArguments network;
     std::string latents;
     vae::DesignOptions design;
     vae::TrainOptions train;
@@ -52,10 +48,9 @@ cli::Tool declare(Arguments& args) {
     cli::Tool tool("vae-train", "train a variational autoencoder and embed the rows");
     tool.option("latent GROUPS", args.latents,
                 "number of latent units, or groups of them; by default up to 10");
-    return with_network_options(tool, args.design, args.train.precision)
-        .input(args.input)
+    return with_network_options(tool, args.network, args.design, args.train.precision)
+        .input(args.network.input)
         .output(store::Content::binary)
-        .categorical(args.categorical)
         .option("epochs N", args.train.epochs,
                 "most passes over the rows; by default 5,000 to 15,000 steps' worth",
                 cli::between(1, 1e9))
@@ -93,7 +88,7 @@ cli::Tool declare(Arguments& args) {
                 "share of the rows held out for early stopping", cli::between(0, 0.9))
         .option("patience EPOCHS", args.train.patience,
                 "stop after this many epochs without a lower validation loss", cli::at_least(1))
-        .file("from MODEL", args.from, "continue training the VAE in this file")
+        .file("from MODEL", args.network.from, "continue training the VAE in this file")
         .flag("model-only", args.results.model_only,
               "write only the model, with nothing about single rows")
         .seed(args.train.seed)
@@ -104,35 +99,19 @@ cli::Tool declare(Arguments& args) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    const auto earlier = args.from.empty() ? store::Document() : context.read(args.from);
-    auto input = context.read_for(earlier, args.input);
-    Table table =
-        args.from.empty() ? context.table_to_fit(input, formats::Coding::one_hot) : Table();
-    std::optional<vae::Model> model;
-    if (!args.from.empty()) {
-        const Record& start = chain::stage_to_continue(earlier, input, {"vae"});
-        model = vae::Model::load(start);
-        table = context.table_for(start, input);
-    }
-    context.report_columns(input, table.schema);
-    table.values = context.cache_rows(table.values);
-    const auto others = [&] {
-        return cli::Context::Inputs{{"models of --from", model ? model->save() : Record()}};
-    };
-    Phases phases(context.progress);
-    Progress& fitting = phases.next(share_of_fit);
-    const Record stage = context.fit(input, table, others, [&] {
-        if (!model) {
-            const Summary summary = summarise(table);
-            args.design = resolve(args.design, table, summary, context.progress);
-            model = vae::design_model(table, summary, args.design, args.train.seed);
+    cli::NetworkInput input(args.network, args.design, {"vae"}, context);
+    input.fit(context, args.results, [&](Progress& progress) {
+        if (!input.model) {
+            args.design = resolve(args.design, input.training);
+            input.model = design_model(input.training, input.summary, args.design, args.train.seed);
         }
-        args.latents = model->posterior.latent_spec().text();
-        args.train = resolve(args.train, *model, table.values->rows());
-        const vae::TrainResult result = vae::train(*model, table.values, args.train, fitting);
-        return save_stage(*model, args.train, result);
+        vae::Model& model = *input.model;
+        const Rows rows = input.training.rows();
+        args.latents = model.posterior.latent_spec().text();
+        args.train = resolve(args.train, model, rows->rows());
+        const vae::TrainResult result = train(model, rows, args.train, progress);
+        return save_stage(model, args.train, result);
     });
-    chain::write_fitted(context.output, input, table, stage, args.results, phases.next(1));
 }
 
 }  // namespace

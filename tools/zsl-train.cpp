@@ -4,6 +4,7 @@
 #include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
 #include "preprocess/column_ranges.hpp"
+#include "preprocess/missing_values.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "zsl/disclosure.hpp"
@@ -91,6 +92,15 @@ cli::Tool declare(Arguments& args) {
         .check([&args](cli::Given& given) { check(args, given); });
 }
 
+/// Rows for training, in which a missing value is its column's mean in the `labelled` table.
+Rows completed(const Rows& rows, const Table& labelled, Progress& progress) {
+    const Index missing = count_missing({rows, labelled.schema});
+    if (missing == 0) return rows;
+    progress.note(
+        fmt::format("training with its column's mean for {}", counted(missing, "missing value")));
+    return with_means_for_missing(rows, summarise(labelled, MissingPolicy::allow));
+}
+
 /// Reads only the values, which must have been through the same stages as `input`.
 Rows read_unlabeled(const Arguments& args, const store::Document& input, const Table& table,
                     const cli::Context& context) {
@@ -103,8 +113,7 @@ Rows read_unlabeled(const Arguments& args, const store::Document& input, const T
     }
     const Table matched = formats::match_features(other, table.schema, context.progress);
     return within(other.name, [&] {
-        const Rows rows = context.cache_rows(matched.values);
-        require_finite({rows, table.schema});
+        const Rows rows = completed(context.cache_rows(matched.values), table, context.progress);
         context.report_columns(other, table.schema);
         ColumnRanges(*table.values).check({rows, table.schema}, other.name, context.progress);
         return cache_rows(without_training_rows(rows, *table.values, args.train.unlabeled_classes,
@@ -119,8 +128,7 @@ zsl::Examples read_examples(const Arguments& args, const store::Document& input,
     zsl::Examples examples{table, {}};
     within(input.name, [&] {
         examples.labels = classes.join(*input.label_column(), classes_name, context.progress);
-        examples.table.values = context.cache_rows(table.values);
-        require_finite(examples.table);
+        examples.table.values = completed(table.values, table, context.progress);
     });
     if (!args.unlabeled.empty())
         examples.unlabeled = read_unlabeled(args, input, examples.table, context);
@@ -150,8 +158,9 @@ void run(Arguments& args, const cli::Context& context) {
     auto prior = few_shot ? zsl::Prior::load(start) : zsl::Prior();
     if (!few_shot) prior.classes = zsl::Classes::of(attributes);
     if (few_shot && !args.attributes.empty()) prior.add_classes(attributes);
-    const Table table = few_shot ? context.table_for(start, input)
-                                 : context.table_to_fit(input, formats::Coding::one_hot, {"label"});
+    Table table = few_shot ? context.table_for(start, input)
+                           : context.table_to_fit(input, formats::Coding::one_hot, {"label"});
+    table.values = within(input.name, [&] { return context.cache_rows(table.values); });
     const auto examples =
         read_examples(args, input, table, prior.classes, attributes.name, context);
 
@@ -170,7 +179,8 @@ void run(Arguments& args, const cli::Context& context) {
         args.train = trained.options;  // for /history
         return std::move(trained.stage);
     });
-    chain::write_fitted(context.output, input, examples.table, stage, args.results, phases.next(1));
+    chain::write_fitted(context.output, input, args.results.model_only ? examples.table : table,
+                        stage, args.results, phases.next(1));
 }
 
 }  // namespace

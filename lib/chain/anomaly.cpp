@@ -177,11 +177,23 @@ std::vector<double> AnomalyScale::operator()(std::span<const double> scores) con
     return anomalies;
 }
 
-std::vector<Rows> latest_elbos(const Annotations& rows, Index count) {
+bool has_adjusted_elbo(const Record& stage) {
+    return stage.arrays.contains("input_scaling/shares") ||
+           (stage.values.contains("likelihood") && stage.text("likelihood") == "mixed");
+}
+
+std::vector<Rows> latest_elbos(const Annotations& rows, std::span<const Record> stages) {
     std::vector<Rows> found;
-    for (std::string name = "elbo"; std::ssize(found) < count && rows.find(name);
-         name.insert(0, "previous_"))
-        found.push_back(rows.find(name));
+    std::string plain = "elbo";
+    std::string adjusted = "adjusted_elbo";
+    for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+        const bool is_adjusted = has_adjusted_elbo(*stage);
+        const Rows values = rows.find(is_adjusted ? adjusted : plain);
+        if (!values) break;
+        found.push_back(values);
+        plain.insert(0, "previous_");
+        if (is_adjusted) adjusted.insert(0, "previous_");
+    }
     return found;
 }
 

@@ -43,7 +43,11 @@ private:
     Index earlier_stages_ = 0;
 };
 
-/// The `elbo` entries that the last stages left, newest first: `count` of them, or all there are.
-std::vector<Rows> latest_elbos(const Annotations& rows, Index count);
+/// Whether a stage scores rows by `adjusted_elbo` and not by `elbo`: a network of counts or of
+/// mixed columns.
+bool has_adjusted_elbo(const Record& stage);
+
+/// The scores that `stages` left among the annotations, newest first, as far as they are there.
+std::vector<Rows> latest_elbos(const Annotations& rows, std::span<const Record> stages);
 
 }  // namespace latent::chain

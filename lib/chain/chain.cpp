@@ -2,6 +2,7 @@
 
 #include "formats/features.hpp"
 #include "math/linear_algebra.hpp"
+#include "table/views.hpp"
 
 namespace latent::chain {
 
@@ -28,7 +29,56 @@ Index Chain::block_rows() const {
     return latent::block_rows(std::max({schema().width(), clusters(), std::ssize(classes())}));
 }
 
-std::vector<double> Chain::score(const Array& block, const ScoreRequest& request,
+void Chain::adapt(Rows rows, const Annotations& annotations, Progress& progress) {
+    for (const auto& stage : stages_) {
+        stage->adapt(rows, annotations, progress);
+        const auto embed = [&](const Array& block, Index first) {
+            store::Document results;
+            stage->score(block, {.first = first, .annotations = annotations}, results);
+            return results.embedding->all();
+        };
+        if (stage != stages_.back())
+            rows = transformed(rows, Type::float32, stage->embedding_width(), embed);
+    }
+}
+
+void Chain::fix_covariates(const Strings& settings) {
+    for (const std::string& setting : settings) {
+        Strings known;
+        bool found = false;
+        for (const auto& stage : stages_) {
+            const Covariates covariates = stage->covariates();
+            for (Index c = 0; c < covariates.size(); ++c) {
+                const std::string& name = known.emplace_back(covariates.names[c]);
+                if (!setting.starts_with(name + '=')) continue;
+                fixed_[name] = setting.substr(name.size() + 1);
+                within("--at", [&] { covariates.require_value(c, fixed_[name]); });
+                found = true;
+            }
+        }
+        if (!found)
+            throw UsageError("--at {} must be NAME=VALUE for a covariate, and the model has {}",
+                             in_quotes(setting), known.empty() ? "none" : listed(known));
+    }
+}
+
+Annotations Chain::conditions(Index count,
+                              Callback<Rows(const Covariates&, Index)> otherwise) const {
+    Annotations result;
+    for (const auto& stage : stages_) {
+        const Covariates covariates = stage->covariates();
+        for (Index c = 0; c < covariates.size(); ++c) {
+            const std::string& name = covariates.names[c];
+            const Rows values = fixed_.contains(name)
+                                    ? covariates.constant(c, fixed_.at(name), count)
+                                    : otherwise(covariates, c);
+            if (values && !result.find(name)) result.add(name, values);
+        }
+    }
+    return result;
+}
+
+std::vector<double> Chain::score(const Array& block, ScoreRequest request,
                                  store::Document& results) const {
     std::vector<double> total(block.rows());
     for (const Rows& elbo : request.upstream_elbos)
@@ -36,6 +86,7 @@ std::vector<double> Chain::score(const Array& block, const ScoreRequest& request
     for (Index i = 0; i < size(); ++i) {
         const auto own =
             stages_[i]->score(i == 0 ? block : results.embedding->all(), request, results);
+        request.impute = false;  // the first stage has the table's own columns
         if (!anomaly_ || size() - 1 - i <= anomaly_->earlier_stages()) add_scaled(total, 1, own);
     }
     return total;
@@ -49,20 +100,29 @@ store::Document Chain::apply(const Array& block, ScoreRequest request) const {
     const auto scores = score(block, request, results);
     if (anomaly_ && needed <= present)
         results.rows.add("anomaly", rows_of(Array::of((*anomaly_)(scores))));
-    if (request.reconstruct)
-        results.data = decode(stages_[last_encoder()]->encode(results), last_encoder(), {});
+    if (!request.reconstruct) return results;
+    const Annotations own = conditions(block.rows(), [&](const Covariates& covariates, Index c) {
+        const Rows values = request.annotations.find(covariates.names[c]);
+        return values ? rows_of(values->block(request.first, block.rows())) : nullptr;
+    });
+    results.data = decode(stages_[last_encoder()]->encode(results), last_encoder(), own, {});
     return results;
 }
 
 store::Document Chain::sample(const SampleRequest& request) const {
     store::Document results;
-    results.data = decode(stages_.back()->sample(request, results), size() - 1, request);
+    const Annotations drawn = conditions(request.count, [&](const Covariates& covariates, Index c) {
+        return covariates.draw(c, request.seed, {request.first, request.count});
+    });
+    results.rows = drawn;
+    results.data = decode(stages_.back()->sample(request, results), size() - 1, drawn, request);
     formats::name_levels(results);
     return results;
 }
 
-Table Chain::decode(Array codes, Index stage, const std::optional<SampleRequest>& request) const {
-    for (; stage >= 0; --stage) codes = stages_[stage]->decode(codes, request);
+Table Chain::decode(Array codes, Index stage, const Annotations& conditions,
+                    const std::optional<SampleRequest>& request) const {
+    for (; stage >= 0; --stage) codes = stages_[stage]->decode(codes, conditions, request);
     return {rows_of(codes.converted(data_type_)), schema()};
 }
 

@@ -26,12 +26,17 @@ public:
     /// How many rows to process at once.
     Index block_rows() const;
 
+    /// Prepares the stages for a table whose covariates have levels that they have not seen.
+    void adapt(Rows rows, const Annotations& annotations, Progress& progress);
+    /// Decodes all rows at these values of covariates, each as NAME=VALUE.
+    void fix_covariates(const Strings& settings);
+
     /// The per-row results for a block. A reconstruction is decoded from a row's embedding, or else
     /// is its cluster's mean.
     store::Document apply(const Array& block, ScoreRequest request) const;
 
     /// The score behind each row's anomaly: the sum over the stages and the upstream ELBOs.
-    std::vector<double> score(const Array& block, const ScoreRequest& request,
+    std::vector<double> score(const Array& block, ScoreRequest request,
                               store::Document& results) const;
 
     /// New rows, as data.
@@ -47,11 +52,16 @@ private:
     Index last_encoder() const {
         return std::max<Index>(size() - (ends_in_embedding() ? 1 : 2), 0);
     }
+    /// The covariates of `count` rows that are to be decoded: as fixed, or else as `otherwise`
+    /// gives them, which may be null.
+    Annotations conditions(Index count, Callback<Rows(const Covariates&, Index)> otherwise) const;
     /// Through the decoders from `stage` down to the first.
-    Table decode(Array codes, Index stage, const std::optional<SampleRequest>& request) const;
+    Table decode(Array codes, Index stage, const Annotations& conditions,
+                 const std::optional<SampleRequest>& request) const;
 
     std::vector<std::unique_ptr<Stage>> stages_;
     std::optional<AnomalyScale> anomaly_;
+    std::map<std::string, std::string> fixed_;
     Type data_type_ = Type::float64;
 };
 

@@ -15,7 +15,7 @@ Matrix<float> as_floats(const RowSource& source) {
 
 }  // namespace
 
-elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoding posteriors,
+elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoded posteriors,
                                    const std::string& groups, Progress& progress) {
     const Index units = posteriors.mean.columns();
     const auto loaded = stage ? load_stage(*stage) : nullptr;

@@ -9,7 +9,7 @@
 namespace latent::chain {
 
 /// Without a `stage`, the prior is N(0, I).
-elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoding posteriors,
+elbo::PosteriorSet load_posteriors(const Record* stage, vae::Encoded posteriors,
                                    const std::string& groups, Progress& progress);
 
 /// The embedding of a file, under the stage that made it.

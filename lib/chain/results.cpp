@@ -42,20 +42,24 @@ std::vector<Index> calibration_rows(const RowSource& source,
 AnomalyScale calibrate(const Record& stage, const Optimism& optimism, const store::Document& input,
                        const Table& table, const gmm::RowSupervision& supervision) {
     auto stages = upstream_stages(input);
-    auto elbos = latest_elbos(input.rows, std::ssize(stages));
+    auto elbos = latest_elbos(input.rows, stages);
     stages.push_back(stage);
     std::ranges::reverse(stages);
     auto rows = held_out_rows(stages, table.values->rows(), supervision);
     if (rows.empty()) rows = calibration_rows(*table.values, supervision);
     const Rows values = with_rows(table.values, rows);
     for (Rows& elbo : elbos) elbo = with_rows(elbo, rows);
+    Annotations annotations = input.rows;
+    annotations.transform([&](const Rows& all) { return with_rows(all, rows); });
 
     const Chain model({&stage, 1});
     std::vector<double> scores;
     for_each_block(
         *values, own_rows(*values), model.block_rows(), [&](Index first, const Array& block) {
             store::Document unused;
-            const auto part = model.score(block, {.first = first, .upstream_elbos = elbos}, unused);
+            const auto part = model.score(
+                block, {.first = first, .upstream_elbos = elbos, .annotations = annotations},
+                unused);
             scores.insert(scores.end(), part.begin(), part.end());
         });
     scores = ranks::all_gather(scores);
@@ -73,7 +77,7 @@ void write_results(const store::Output& output, const store::Document& input, co
                    std::span<const Record> stages, const ResultOptions& options,
                    Progress& progress) {
     store::Document result{.stages = upstream_stages(input), .history = input.history};
-    const auto elbos = latest_elbos(input.rows, std::ssize(result.stages));
+    const auto elbos = latest_elbos(input.rows, result.stages);
     result.stages.insert(result.stages.end(), stages.begin(), stages.end());
     if (options.model_only) return write_document(output, model_only(result, progress));
 
@@ -87,6 +91,7 @@ void write_results(const store::Output& output, const store::Document& input, co
     result.reconstructed = options.reconstruct;
     result.rows = input.rows;
     if (!elbos.empty()) result.rows.remove("anomaly");  // the earlier stages of this model wrote it
+    if (input.data) result.rows.move_to_previous("adjusted_elbo");
     Annotations typed;  // the categories that the imputed ones replace
     for (const auto& entry : table.schema.levels) {
         if (!options.impute) break;
@@ -98,7 +103,10 @@ void write_results(const store::Output& output, const store::Document& input, co
     // Data that an earlier tool has imputed or reconstructed still stands for the user's rows.
     result.fingerprints = input.fingerprints;
     std::optional<Fingerprinter> fingerprinter;
-    const auto numeric = numeric_columns(table.schema);  // categories are compared in /rows
+    auto numeric = numeric_columns(table.schema);  // categories are compared in /rows
+    const auto lacking = input.data ? formats::lacking_counts(input.data->schema, table.schema)
+                                    : std::vector<Index>();
+    std::erase_if(numeric, [&](Index j) { return std::ranges::binary_search(lacking, j); });
     if (input.data && !input.fingerprints.values && !numeric.empty()) {
         result.fingerprints.columns = take(table.schema.columns, numeric);
         fingerprinter.emplace(*with_columns(table.values, numeric));
@@ -107,12 +115,16 @@ void write_results(const store::Output& output, const store::Document& input, co
         result.embedding = input.embedding;
         result.embedding_logvar = input.embedding_logvar;
     }
-    const Chain model(stages);
+    Chain model(stages);
+    within(input.name, [&] { model.adapt(table.values, input.rows, progress); });
+    model.fix_covariates(options.at);
     if (model.assigns()) result.rows.move_to_previous("cluster_pinned");
     const IndexRange own = own_rows(*table.values);
     const auto apply_to_block = [&](Index first, const Array& block) {
-        const ScoreRequest request{first, options.reconstruct, options.impute,
-                                   options.supervision.row_range(first, block.rows()), elbos};
+        const ScoreRequest request{
+            first,          options.reconstruct,
+            options.impute, options.supervision.row_range(first, block.rows()),
+            elbos,          input.rows};
         auto part = within(input.name, [&] { return model.apply(block, request); });
         Annotations own_typed = typed;
         own_typed.transform(
@@ -151,7 +163,9 @@ void write_fitted(const store::Output& output, const store::Document& input, con
     stage.values.erase("source_checksum");  // a continued stage is a new one
     stage.values["data_type"] = name_of(table.values->type());
     // A stage that was updated with further rows keeps the ranges of its first rows.
-    if (!AnomalyScale::load(stage)) ColumnRanges(*table.values).save(stage);
+    // Counts have no units, and grow with a row's total.
+    const bool counts = std::ranges::count(Schema::load(stage).types, ColumnType::count) > 0;
+    if (!AnomalyScale::load(stage) && !counts) ColumnRanges(*table.values).save(stage);
     const Optimism optimism = Optimism::take_from(stage);
     calibrate(stage, optimism, input, table, options.supervision)
         .pool_into(stage, table.values->rows());

@@ -14,6 +14,7 @@ struct ResultOptions {
     bool with_data = false;
     bool model_only = false;
     bool embedding = true;
+    Strings at{};                       ///< covariates as NAME=VALUE, for the reconstruction
     gmm::RowSupervision supervision{};  ///< of the training rows
 };
 

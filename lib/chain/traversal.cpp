@@ -41,7 +41,10 @@ store::Document Chain::traverse(std::optional<Index> cluster, Index steps) const
         }
     }
     const Shape shape{std::ssize(names), latent_spec.units()};
-    store::Document results{.data = decode(Array::of(codes).reshaped(shape), last_encoder(), {})};
+    const Annotations fixed =
+        conditions(shape[0], [](const Covariates& /*covariates*/, Index /*c*/) { return Rows(); });
+    store::Document results{
+        .data = decode(Array::of(codes).reshaped(shape), last_encoder(), fixed, {})};
     results.rows.add("latent", rows_of(Array::of(names)));
     results.rows.add("value", rows_of(Array::of(values)));
     formats::name_levels(results);

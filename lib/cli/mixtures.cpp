@@ -51,12 +51,6 @@ void parse(std::string_view text, const Range& range, MergeOption& merge) {
     }
 }
 
-void parse(std::string_view text, const Range& /*range*/, TransformOption& transform) {
-    transform = {Transform::parse(text), std::string(text)};
-    if (!transform.value && text != "auto")
-        throw UsageError("must be auto, none, log, or arcsinh:C with a positive cofactor C");
-}
-
 gmm::Supervision take_supervision(store::Document& input, const std::string& weights,
                                   const std::string& known, const std::optional<gmm::Model>& from,
                                   Progress& progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/runtime/context.hpp"
+#include "cli/transform_option.hpp"
 #include "gmm/fit.hpp"
 
 /// The options of gmm-fit. In a list of candidates, "auto" is the empty list.
@@ -30,16 +31,6 @@ struct MergeOption {
 void parse(std::string_view text, const Range& range, MergeOption& merge);
 inline std::string show(const MergeOption& merge) {
     return merge.text;
-}
-
-/// auto, or a Transform; likewise.
-struct TransformOption {
-    std::optional<Transform> value;
-    std::string text;
-};
-void parse(std::string_view text, const Range& range, TransformOption& transform);
-inline std::string show(const TransformOption& transform) {
-    return transform.text;
 }
 
 /// Reads the columns that --weights and --known name, if any, and sets them aside in `input`.

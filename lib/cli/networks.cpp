@@ -2,14 +2,25 @@
 
 namespace latent::cli {
 
-Tool with_network_options(Tool tool, vae::DesignOptions& design,
+void parse(std::string_view text, const Range& range, TopColumnsOption& top) {
+    top = {std::numeric_limits<Index>::max(), std::string(text)};
+    if (text != "all") parse(text, range, top.count);
+}
+
+Tool with_network_options(Tool tool, NetworkArguments& args, vae::DesignOptions& design,
                           std::optional<Precision>& precision) {
-    return tool
+    return tool.categorical(args.categorical)
+        .option("covariates NAMES", args.covariates,
+                "batches or other columns that the code is to be free of")
+        .option("top-columns N|all", args.top_columns,
+                "for counts, use only the most variable columns; by default 2000", at_least(1))
+        .option("transform auto|none|log|arcsinh:C", args.transform,
+                "of the continuous columns; by default auto for `mixed`, else none")
         .option("hidden N,N,...", design.hidden,
                 "the encoder's hidden widths; by default 128,64 to 512,256", between(1, 1e6))
         .option("likelihood", design.likelihood, "the distribution of a row given its code")
         .option("variance", design.variance,
-                "for gaussian, one variance per column (the default), or predicted per row")
+                "for Gaussians, one variance per column (the default), or predicted per row")
         .option("precision", precision,
                 "of the arithmetic in training; by default bfloat16 with AVX512-BF16");
 }
@@ -17,9 +28,14 @@ Tool with_network_options(Tool tool, vae::DesignOptions& design,
 void check_network_options(Given& given, const vae::DesignOptions& design,
                            std::optional<Precision> precision) {
     if (given("from"))
-        given.refuse({"categorical", "latent", "hidden", "likelihood", "variance"}, "with --from");
-    if (design.likelihood && !family_named(*design.likelihood).has_variance)
-        given.refuse({"variance"}, "to the likelihood " + name_of(*design.likelihood));
+        given.refuse({"categorical", "covariates", "top-columns", "transform", "latent", "hidden",
+                      "likelihood", "variance"},
+                     "with --from");
+    if (design.likelihood && !family_named(*design.likelihood).is_gaussian)
+        given.refuse({"variance", "transform"}, "to the likelihood " + name_of(*design.likelihood));
+    if (design.likelihood && &family_named(*design.likelihood) != &vae::negative_binomial_family)
+        given.refuse({"top-columns"},
+                     "to the likelihood " + name_of(*design.likelihood) + ", only to counts");
     check_precision(given, precision);
 }
 

@@ -68,17 +68,20 @@ struct RowSampler {
         if (!decoder) return;
 
         const vae::Model& model = decoder->model;
-        thread_local nn::Activations activations;
-        const auto decoded = model.decoder.value().network.forward(model.parameters, z, activations,
-                                                                   Precision::float32);
         vae::Minibatch batch;
-        batch.reshape(1, model.schema.width());
+        batch.reshape(values.rows(), model.widths());
+        model.read_targets(values, 0, batch, {0, values.rows()}, false);
+        Matrix<float> design(z.rows(), batch.design.columns);
+        for (Index s = 0; s < z.rows(); ++s)
+            std::ranges::copy(batch.design.row(s / count), design.row(s).begin());
+        thread_local vae::Decoder::Activations activations;
+        const auto decoded =
+            model.decoder.value().forward(model.parameters, z, design, activations);
         for (Index i = 0; i < std::ssize(rows); ++i) {
-            model.decoder->read_targets(values, i, batch, {0, 1}, false);
             for (Index k = 0; k < count; ++k)
                 log_px(i, at + k) =
-                    model.decoder->log_jacobian -
-                    model.decoder->loss(model.parameters, batch, 0, decoded.row(i * count + k));
+                    batch.log_jacobians[i] -
+                    model.decoder->loss(model.parameters, batch, i, decoded.row(i * count + k));
         }
     }
 

@@ -32,8 +32,20 @@ Rows level_column(MatrixView<const double> rows, const Feature& feature, const R
     return numeric ? parsed_numbers(names) : rows_of(Array::of(names));
 }
 
-Table matched_numbers(const store::Document& document, const Schema& wanted) {
-    const Table whole = document.table();
+Table matched_numbers(const store::Document& document, const Schema& wanted, Progress& progress) {
+    Table whole = document.table();
+    const Strings lacking = take(wanted.columns, lacking_counts(whole.schema, wanted));
+    if (const Index count = std::ssize(lacking)) {
+        progress.note(fmt::format("{} lacks {} of the model's {}, which count as missing: {}",
+                                  document.name, count, counted(wanted.width(), "column"),
+                                  listed(lacking)));
+        const auto missing = [count](Index /*first*/, Index rows) {
+            return Array::of(Matrix<float>(rows, count, NAN).view());
+        };
+        whole.values = side_by_side(
+            {whole.values, lazy_rows(Type::float32, {whole.values->rows(), count}, missing)});
+        std::ranges::copy(lacking, std::back_inserter(whole.schema.columns));
+    }
     return within(document.name, [&] { return match_columns(whole, wanted); });
 }
 
@@ -103,6 +115,13 @@ void set_aside_categories(store::Document& document, const Schema& schema) {
     }
 }
 
+void set_aside_covariates(store::Document& document, const Strings& names) {
+    for (const auto& name : names) {
+        if (document.data && position(document.data->schema.columns, name))
+            document.set_aside(name);
+    }
+}
+
 Annotation category_column(const store::Document& document, const std::string& name) {
     const Strings present = document.rows.names();
     const Index place = find_columns(present, {name})[0];
@@ -114,12 +133,22 @@ Annotation category_column(const store::Document& document, const std::string& n
     return {own, store::Document(document).set_aside(own)};
 }
 
+std::vector<Index> lacking_counts(const Schema& present, const Schema& wanted) {
+    if (wanted.types.empty() || wanted.types[0] != ColumnType::count ||
+        are_unnamed(present.columns) || are_unnamed(wanted.columns))
+        return {};
+    const auto places = find_columns(present.columns, wanted.columns);
+    auto lacking = first_indices(wanted.width());
+    std::erase_if(lacking, [&](Index j) { return places[j] >= 0; });
+    return 2 * std::ssize(lacking) > wanted.width() ? std::vector<Index>() : lacking;
+}
+
 Table match_features(store::Document document, const Schema& wanted, Progress& progress) {
-    if (wanted.levels.empty()) return matched_numbers(document, wanted);
+    if (wanted.levels.empty()) return matched_numbers(document, wanted, progress);
     set_aside_categories(document, wanted);
     std::vector<Rows> sides;
     const Schema numbers = numeric_part(wanted);
-    if (numbers.width() > 0) sides.push_back(matched_numbers(document, numbers).values);
+    if (numbers.width() > 0) sides.push_back(matched_numbers(document, numbers, progress).values);
 
     // The numbers come first among the sides, and `places` puts all in the order that is wanted.
     std::vector<Index> places(wanted.width());

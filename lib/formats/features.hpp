@@ -25,8 +25,15 @@ ExpectedSchema expected_schema_of(const Schema& schema);
 /// Moves to /rows the columns of the data that are categorical in `schema`.
 void set_aside_categories(store::Document& document, const Schema& schema);
 
+/// The same for those of a model's covariates that the document has.
+void set_aside_covariates(store::Document& document, const Strings& names);
+
 /// The entry of /rows for a model's categorical column, which must be there.
 Annotation category_column(const store::Document& document, const std::string& name);
+
+/// The columns of a model of counts that a table lacks, and that count as missing, ascending. None
+/// if it lacks most of them, as it is then some other kind of table.
+std::vector<Index> lacking_counts(const Schema& present, const Schema& wanted);
 
 /// match_columns() for a document. A new level is a missing value, and is counted in a note. Where
 /// a category is missing, its code is NaN, and its indicators are all 0.

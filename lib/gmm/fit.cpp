@@ -1,23 +1,27 @@
 #include "gmm/fit.hpp"
 
 #include "checkpoint/scope.hpp"
-#include "gmm/automatic/column_types.hpp"
 #include "gmm/candidate_grid.hpp"
+#include "gmm/classifier.hpp"
 #include "gmm/encoded_rows.hpp"
 #include "gmm/merge/clusters.hpp"
+#include "preprocess/encoding/encoding_choice.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/views.hpp"
 
 namespace latent::gmm {
 namespace {
 
-void warn_of_derived_columns(const Model& model, Progress& progress) {
+void warn_of_derived_columns(const Model& model, bool embedding, Progress& progress) {
     Strings constant;
     Strings dependent;
     for (const DerivedColumn& derived : model.collinear.derived)
         (derived.terms.empty() ? constant : dependent)
             .push_back(model.schema.columns[derived.column]);
-    if (!constant.empty()) progress.warn("set aside as constant: " + listed(constant));
+    if (!constant.empty() && embedding)
+        progress.note("leaving out the idle units " + listed(constant));
+    if (!constant.empty() && !embedding)
+        progress.warn("set aside as constant: " + listed(constant));
     if (!dependent.empty())
         progress.warn("set aside as copies or linear combinations of other columns: " +
                       listed(dependent));
@@ -64,7 +68,7 @@ Model choose_columns(const TrainingRows& training, const FitOptions& options) {
 
 void report_columns(const Model& model, const TrainingRows& training, const FitOptions& options,
                     Progress& progress) {
-    warn_of_derived_columns(model, progress);
+    warn_of_derived_columns(model, options.is_embedding, progress);
     if (!options.automatic && !options.noise)
         warn_of_outliers(training.summary, model.schema, progress);
     const auto treatment = model.column_treatment();
@@ -163,6 +167,9 @@ Fit fit(const Table& table, const Supervision& supervision, const FitOptions& op
     Selection selection =
         options.from ? warm_start(problem, options.from->mixture, grid.models[0], search, progress)
                      : select_model(problem, grid, search, progress);
+    selection.cross_validated = options.prefers_classifier && classes > 1 && labels.size() > 0 &&
+                                std::ranges::count(labels.as<Index>(), -1) == 0;
+    if (selection.cross_validated) selection.winner = best_classifier(problem, selection);
     model.mixture = selection.best().mixture;
     if (!model.encoding.is_identity()) {
         const auto [moments, log_jacobian] = encoded.in_table_units(model.mixture);

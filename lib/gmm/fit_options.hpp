@@ -24,6 +24,9 @@ struct FitOptions {
     std::optional<Transform> transform = Transform();
     MergeOptions merge{};
     Criterion criterion = Criterion::bic;
+    /// If every row has a label, cross-validation takes the place of the criterion.
+    bool prefers_classifier = false;
+    bool is_embedding = false;  ///< so that constant columns are idle units, and no surprise
     bool noise = false;
     SearchOptions search{};
     /// A warm start, in place of a search. It keeps its encoding, and its model unless `models`

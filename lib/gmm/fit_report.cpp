@@ -10,11 +10,11 @@ void report_selection(const Fit& fit, const FitOptions& options, Progress& progr
     const Index degenerate = std::ranges::count(candidates, true, &Candidate::degenerate);
     const Index fewest = candidates.front().spec.components;
     const Index most = candidates.back().spec.components;
-    progress.note(fmt::format("compared {} with {}{} by {}{}",
-                              counted(std::ssize(candidates), "candidate"),
-                              fewest < most ? fmt::format("{} to ", fewest) : "",
-                              counted(most, "component"), name_of(options.criterion),
-                              degenerate > 0 ? fmt::format("; {} degenerate", degenerate) : ""));
+    progress.note(
+        fmt::format("compared {} with {}{} by {}{}", counted(std::ssize(candidates), "candidate"),
+                    fewest < most ? fmt::format("{} to ", fewest) : "", counted(most, "component"),
+                    fit.selection.cross_validated ? "cross-validation" : name_of(options.criterion),
+                    degenerate > 0 ? fmt::format("; {} degenerate", degenerate) : ""));
     const Index chosen = fit.model.mixture.components();
     const bool could_be_fewer =
         chosen == fewest && chosen > std::max<Index>(std::ssize(fit.model.classes), 1);

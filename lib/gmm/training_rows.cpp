@@ -1,7 +1,6 @@
 #include "gmm/training_rows.hpp"
 
-#include <cmath>
-
+#include "preprocess/missing_values.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
 
@@ -22,18 +21,7 @@ double scale_weights(RowSupervision& supervision, Index rows) {
 }  // namespace
 
 RowSet usable_rows(const Table& table, const RowSupervision& supervision) {
-    std::vector<Index> all_missing;
-    for_each_own_block(*table.values, [&](Index first, const Array& block) {
-        refuse_infinity(block, first, table.schema);
-        block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows; ++i) {
-                if (std::ranges::all_of(values.row(i), [](auto x) { return std::isnan(x); }))
-                    all_missing.push_back(first + i);
-            }
-        });
-    });
-    std::vector<bool> usable(table.values->rows(), true);
-    for (const Index row : ranks::all_gather(all_missing)) usable[row] = false;
+    auto usable = nonempty_rows(table, false);
     for (Index row = 0; row < supervision.sample_weights.size(); ++row)
         usable[row] = usable[row] && supervision.weight(row) > 0;
     RowSet rows(std::move(usable));

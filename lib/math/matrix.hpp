@@ -91,6 +91,14 @@ Matrix<To> copy_of(MatrixView<From> matrix) {
     return result;
 }
 
+/// A copy with rows of zeros added. The `columns` are its own, unless it has no rows.
+template <class T>
+Matrix<T> with_more_rows(const Matrix<T>& matrix, Index rows, Index columns) {
+    Matrix<T> result(rows, columns);
+    std::ranges::copy(matrix.values(), result.values().begin());
+    return result;
+}
+
 /// A copy of the given rows.
 template <class T>
 Matrix<T> take(const Matrix<T>& matrix, std::span<const Index> rows) {

@@ -74,15 +74,16 @@ store::Document PlotInput::with_results(Progress& progress) const {
     store::Document input = rows;
     if (!model) return input;
     const auto stages = chain::remaining_stages(model->file, input);
-    const chain::Chain remaining(stages);
+    chain::Chain remaining(stages);
     std::vector<Rows> embeddings;
     std::map<std::string, std::vector<Rows>> results;
     const Rows matched = formats::match_features(input, remaining.schema(), progress).values;
     within(input.name, [&] {
+        remaining.adapt(matched, input.rows, progress);
         const auto apply = [&](Index first, const Array& block) {
             progress.advance(static_cast<double>(first) / static_cast<double>(matched->rows()),
                              "applying the model");
-            const auto part = remaining.apply(block, {first});
+            const auto part = remaining.apply(block, {.first = first, .annotations = input.rows});
             if (part.embedding) embeddings.push_back(part.embedding);
             for (const auto& [name, values] : part.rows) results[name].push_back(values);
         };

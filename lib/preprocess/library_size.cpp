@@ -1,12 +1,14 @@
 #include "preprocess/library_size.hpp"
 
-#include "table/views.hpp"
+#include <numbers>
 
 namespace latent {
 
 bool are_counts(const Summary& summary, Index rows) {
-    constexpr Index min_columns = 20;       // with fewer, a row's total is no size factor
-    constexpr double min_dispersion = 0.8;  // variance over mean: Poisson's 1, less noise
+    constexpr Index min_columns = 20;         // with fewer, a row's total is no size factor
+    constexpr double min_dispersion = 0.8;    // variance over mean: Poisson's 1, less noise
+    constexpr double largest_logarithm = 14;  // of counts per million
+    constexpr double min_evidence = 10;
     const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
     Index varying = 0;
     Index beyond_one = 0;
@@ -14,7 +16,7 @@ bool are_counts(const Summary& summary, Index rows) {
     Index at_ceiling = 0;  // like grey levels, ratings and percentages
     Index poisson_like = 0;
     for (const ColumnSummary& column : summary.columns) {
-        if (!column.whole || column.minimum < 0) return false;
+        if (column.minimum < 0) return false;
         if (column.constant()) continue;
         ++varying;
         beyond_one += column.maximum > 1;
@@ -25,31 +27,59 @@ bool are_counts(const Summary& summary, Index rows) {
                         column.maximum - column.mean > column.mean - column.minimum;
     }
     return varying >= min_columns && 10 * beyond_one >= varying && 10 * indicators < varying &&
-           4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying;
+           4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying &&
+           (std::ranges::all_of(summary.columns, &ColumnSummary::whole) ||
+            (largest > largest_logarithm &&
+             whole_number_evidence(Array::of(summary.sample.view())) >= min_evidence));
 }
 
-LibrarySize measure_library_size(const Summary& summary) {
-    const auto rows = static_cast<double>(summary.sample.rows());
-    double mean = 0;
-    double square = 0;
-    for (Index i = 0; i < summary.sample.rows(); ++i) {
-        const double log_total = std::log(size_factor(summary.sample.row(i), 1));
-        mean += log_total / rows;
-        square += log_total * log_total / rows;
+// The mean of cos 2πx is 1 for whole numbers, and 0 if the fractions are uniform.
+double whole_number_evidence(const Array& values) {
+    constexpr double largest_small = 4.5;  // a correction by a factor moves larger counts anywhere
+    constexpr double min_cosine = 0.25;
+    double excess = 0;
+    values.visit_numbers([&](auto rows) {
+        for (Index i = 0; i < rows.rows; ++i) {
+            for (const double value : rows.row(i)) {
+                if (!(value > 0 && value < largest_small)) continue;
+                // Values near 0 are no evidence: normalised ones are often tiny.
+                const double cosine = value < 0.5 ? 0 : std::cos(2 * std::numbers::pi * value);
+                excess += cosine - min_cosine;
+            }
+        }
+    });
+    return excess;
+}
+
+LibrarySize LibrarySize::of(const Summary& summary) {
+    LibrarySize result{1};
+    double total = 0;
+    for (const ColumnSummary& column : summary.columns) total += column.mean;
+    for (const ColumnSummary& column : summary.columns)
+        result.shares.push_back(column.mean / total);
+    double log_sum = 0;
+    for (Index i = 0; i < summary.sample.rows(); ++i)
+        log_sum += std::log(result.size_factor(summary.sample.row(i)));
+    result.typical_total = std::exp(log_sum / static_cast<double>(summary.sample.rows()));
+    return result;
+}
+
+double LibrarySize::completed_total(const std::vector<double>& counts) const {
+    double total = 0;
+    double share = 0;
+    for (std::size_t j = 0; j < counts.size(); ++j) {
+        if (std::isnan(counts[j])) continue;
+        total += counts[j];
+        share += shares.empty() ? 1 / static_cast<double>(counts.size()) : shares[j];
     }
-    return {std::exp(mean), std::sqrt(std::max(square - mean * mean, 0.0))};
+    return share > 0 ? total / share : total;
 }
 
-Rows log_normalised(const Rows& counts, double typical_total) {
-    const auto normalise = [typical_total](const Array& block, Index /*first*/) {
-        Array result(Type::float32, block.shape());
-        block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows; ++i)
-                log_normalise(values.row(i), typical_total, &result.matrix<float>()(i, 0));
-        });
-        return result;
-    };
-    return transformed(counts, Type::float32, counts->columns(), normalise);
+double size_spread(const Summary& summary, const LibrarySize& library_size) {
+    double squares = 0;
+    for (Index i = 0; i < summary.sample.rows(); ++i)
+        squares += std::pow(std::log(library_size.size_factor(summary.sample.row(i))), 2);
+    return std::sqrt(squares / static_cast<double>(summary.sample.rows()));
 }
 
 }  // namespace latent

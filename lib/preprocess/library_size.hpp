@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "preprocess/summary.hpp"
-#include "table/row_source.hpp"
 
 /// Tables of counts, such as genes in cells or words in documents. A row's total, its library size,
 /// mostly reflects sequencing depth or length, so it is divided out as a size factor.
@@ -13,28 +12,32 @@ namespace latent {
 /// Whether a table looks like counts; share/doc/methods.md states the rule.
 bool are_counts(const Summary& summary, Index rows);
 
-/// The log-normal distribution of the rows' totals.
+/// Positive if the small values lie at or near whole numbers, as counts do after a correction for
+/// ambient RNA; negative if they do not, as after normalisation. Each adds or takes about 1.
+double whole_number_evidence(const Array& values);
+
+/// How the totals of rows are measured.
 struct LibrarySize {
-    double typical_total;  ///< the geometric mean
-    double spread;         ///< the standard deviation of the logarithm
+    /// From the rows of the summary's sample.
+    static LibrarySize of(const Summary& summary);
+
+    /// A row's total over the typical one. Missing counts are taken to have their usual share.
+    template <class T>
+    double size_factor(std::span<T> counts) const {
+        double total = std::reduce(counts.begin(), counts.end(), 0.0);
+        if (std::isnan(total)) total = completed_total({counts.begin(), counts.end()});
+        return std::max(total, 1.0) / typical_total;
+    }
+
+    double completed_total(const std::vector<double>& counts) const;
+
+    void serialize(auto& archive) { archive(typical_total, shares); }
+
+    double typical_total = 0;      ///< the geometric mean; 0 if the values are not counts
+    std::vector<double> shares{};  ///< of each column in the total; empty if they are equal
 };
 
-LibrarySize measure_library_size(const Summary& summary);
-
-template <class T>
-double size_factor(std::span<T> counts, double typical_total) {
-    return std::max(std::reduce(counts.begin(), counts.end(), 0.0), 1.0) / typical_total;
-}
-
-/// log(1 + count / size factor)
-template <class T>
-void log_normalise(std::span<T> counts, double typical_total, float* out) {
-    const double inverse = 1 / size_factor(counts, typical_total);
-    for (const double count : counts)
-        *out++ = count > 0 ? std::log(static_cast<float>(1 + count * inverse)) : 0;
-}
-
-/// A lazy view that does so for every row.
-Rows log_normalised(const Rows& counts, double typical_total);
+/// The standard deviation of the logarithms of the size factors in the summary's sample.
+double size_spread(const Summary& summary, const LibrarySize& library_size);
 
 }  // namespace latent

@@ -83,7 +83,9 @@ private:
 
 std::vector<double> sorted_observed(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
+    const auto zeros = std::erase(values, 0.0);  // of which a wide table mostly consists
     std::ranges::sort(values);
+    values.insert(std::ranges::lower_bound(values, 0.0), zeros, 0.0);
     return values;
 }
 

@@ -20,6 +20,7 @@ struct Transform {
     /// What the log density of the transformed value lacks of that of `value`; −∞ if undefined.
     double log_derivative(double value) const;
 
+    void serialize(auto& archive) { archive(kind, cofactor); }
     bool operator==(const Transform&) const = default;
 
     Kind kind = Kind::none;

@@ -4,6 +4,7 @@
 
 #include "math/random.hpp"
 #include "neighbors/batch_mixing.hpp"
+#include "preprocess/missing_values.hpp"
 #include "report/scores.hpp"
 #include "table/missing.hpp"
 #include "table/views.hpp"
@@ -21,9 +22,9 @@ Rows marked_entry(const store::Document& document, const std::string& name,
     return missing.marked(find_entry(document, name, option));
 }
 
-/// The rows that have a batch, and also a label unless `labels` is null.
-RowSet rows_with_values(const Rows& batches, const Rows& labels) {
-    std::vector<bool> complete(batches->rows(), true);
+/// The rows that have a code and a batch, and also a label unless `labels` is null.
+RowSet rows_with_values(const Rows& embedding, const Rows& batches, const Rows& labels) {
+    std::vector<bool> complete = nonempty_rows(embedding_table(embedding), false);
     for (const Rows& entry : {batches, labels}) {
         if (!entry) continue;
         for_each_name(*entry, [&](Index row, const std::string& name) {
@@ -45,7 +46,9 @@ Report report_batch_mixing(const store::Document& document, const std::string& b
     }
     const Rows batch_entry = marked_entry(document, batch, "--batch");
     const Rows label_entry = truth.empty() ? nullptr : marked_entry(document, truth, "--truth");
-    const RowSet complete = rows_with_values(batch_entry, label_entry);
+    const RowSet complete = within(document.name, [&] {
+        return rows_with_values(document.embedding, batch_entry, label_entry);
+    });
     if (complete.size() <= neighbors::mixing_neighbours) {
         throw Error("{} has {} with a value for {}{}, and --batch needs more than {}",
                     document.name, counted(complete.size(), "row"), in_quotes(batch),
@@ -61,7 +64,8 @@ Report report_batch_mixing(const store::Document& document, const std::string& b
         throw Error("{}: the rows to score have only one batch, {}; choose another entry than {}",
                     document.name, in_quotes(batches[0]), in_quotes(batch));
     }
-    within(document.name, [&] { require_finite(embedding_table(document.embedding)); });
+    within(document.name,
+           [&] { require_finite(embedding_table(with_rows(document.embedding, rows))); });
 
     const Index missing = document.row_count() - complete.size();
     progress.note(fmt::format(

@@ -56,7 +56,7 @@ Matrix<double> decoded_means(const gmm::Mixture& mixture, std::span<const Record
         const auto stage = chain::load_stage(stages[i]);
         if (stage->embedding_width() != rows.columns())
             throw Error("/model/{} does not fit the clusters that follow it", i);
-        rows = stage->decode(rows, {});
+        rows = stage->decode(rows, {}, {});
     }
     Matrix<float> scaled(rows.rows(), rows.columns());
     scaling.apply(rows, 0, scaled);

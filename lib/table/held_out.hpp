@@ -11,6 +11,11 @@ namespace latent {
 /// The rows of its table that a network did not learn to reconstruct. They stay in its stage, for
 /// any later stage that is fitted to its embedding.
 struct HeldOutRows {
+    /// For a larger table with that many rows, of which the `fitted` ones were this one.
+    HeldOutRows renumbered(const RowSet& fitted, Index all_rows) const {
+        return {all_rows, fitted.at(rows)};
+    }
+
     /// Of many rows it saves only a sample.
     void save(Record& stage) const;
     /// Without rows if the stage has none, or was fitted to a table of another length.

@@ -1,8 +1,11 @@
 #include "vade/cluster.hpp"
 
+#include <cmath>
+
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "image/shape_detection.hpp"
+#include "preprocess/missing_values.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/cache.hpp"
 #include "table/views.hpp"
@@ -14,6 +17,8 @@ namespace {
 
 constexpr Index max_sample = 100'000;  // bounds the kNN search, which is quadratic in the rows
 constexpr Index min_steps = 1500;      // of training with the mixture
+/// Pre-training stops where a network starts to learn the noise of counts, so few more may follow.
+constexpr Index count_epochs = 5;
 
 /// Enough epochs for that many steps, and at least 10.
 Index epochs_for(Index steps, Index rows, Index batch_size) {
@@ -49,14 +54,16 @@ Rows take_sample(const Rows& data, const std::vector<Index>& chosen, const Optio
 }
 
 /// Validates the input, and resolves the options.
-Problem prepare(const Table& table, Options options, std::optional<WarmStart> warm_start,
-                Progress& progress) {
-    require_finite(table);
+Problem prepare(const vae::TrainingTable& data, const Summary& summary, Options options,
+                std::optional<WarmStart> warm_start, Progress& progress) {
+    const Table& table = data.table;
     const Index rows = table.values->rows();
     const auto chosen = Random(options.seed, "sample").subset(rows, max_sample);
-    const Rows sample = take_sample(table.values, chosen, options, progress);
+    const Rows sample = take_sample(data.rows(), chosen, options, progress);
 
-    Shape shape = options.recipe == Recipe::graph ? detect_image_shape(table) : Shape();
+    // HOG features and augmentation know neither covariates nor missing pixels.
+    const bool plain = data.covariates.empty() && count_missing(table) == 0;
+    Shape shape = options.recipe == Recipe::graph && plain ? detect_image_shape(table) : Shape();
     if (options.no_image_prior && std::exchange(shape, {}).empty())
         throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
     if (!shape.empty())
@@ -66,11 +73,10 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
 
     if (warm_start) options.pretrain_epochs = 0;
     if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
-    std::optional<Summary> summary;
-    if (!warm_start) {
-        options.design =
-            resolve(options.design, table, summary.emplace(summarise(table)), progress);
-        warm_start = WarmStart{design_model(table, *summary, options.design, options.seed)};
+    const bool untrained = !warm_start;
+    if (untrained) {
+        options.design = resolve(options.design, data);
+        warm_start = WarmStart{design_model(data, summary, options.design, options.seed)};
     }
     vae::TrainOptions pretraining{.epochs = options.pretrain_epochs,
                                   .batch_size = options.batch_size,
@@ -82,10 +88,12 @@ Problem prepare(const Table& table, Options options, std::optional<WarmStart> wa
     options.batch_size = pretraining.batch_size;
     options.learning_rate = pretraining.learning_rate;
     options.precision = pretraining.precision;
-    options.epochs =
-        options.epochs.value_or(epochs_for(min_steps, sample->rows(), options.batch_size.value()));
-    return {table.values,           sample, chosen, shape, options, pretraining,
-            std::move(*warm_start), summary};
+    options.epochs = options.epochs.value_or(
+        warm_start->model.is_of_counts()
+            ? count_epochs
+            : epochs_for(min_steps, sample->rows(), options.batch_size.value()));
+    return {data.rows(), sample, chosen, shape, options, pretraining, std::move(*warm_start),
+            untrained};
 }
 
 /// Each run has its own graph, so both runs are measured on both.
@@ -119,9 +127,9 @@ void report(const Run& run, Progress& progress) {
 
 }  // namespace
 
-Result cluster(const Table& table, const Options& options, Progress& progress,
-               std::optional<WarmStart> warm_start) {
-    const Problem problem = prepare(table, options, std::move(warm_start), progress);
+Result cluster(const vae::TrainingTable& data, const Summary& summary, const Options& options,
+               Progress& progress, std::optional<WarmStart> warm_start) {
+    const Problem problem = prepare(data, summary, options, std::move(warm_start), progress);
     Record stage;
     Score best;
     Phases phases(progress);

@@ -10,7 +10,8 @@ struct Result {
     Options options;  ///< resolved
 };
 
-Result cluster(const Table& table, const Options& options, Progress& progress,
-               std::optional<WarmStart> warm_start = {});
+/// The `summary` of the table is needed only without a warm start.
+Result cluster(const vae::TrainingTable& data, const Summary& summary, const Options& options,
+               Progress& progress, std::optional<WarmStart> warm_start = {});
 
 }  // namespace latent::vade

@@ -13,13 +13,16 @@
 namespace latent::vade {
 namespace {
 
+/// Of the learning rate. At the full one, a network would go on to learn the noise of counts.
+constexpr double count_rate_factor = 0.25;
+
 struct Assignment {
     neighbors::Partition clusters;
     std::vector<double> weights;  ///< the mean of q(c|x), which maximises the ELBO
     double kl = 0;                ///< per row
 };
 
-Assignment assign(const vae::Encoding& codes, const gmm::Mixture& mixture) {
+Assignment assign(const vae::Encoded& codes, const gmm::Mixture& mixture) {
     constexpr double min_weight = 1e-15;  // keeps its logarithm finite
     Matrix<float> table(codes.mean.rows(), mixture.components());
     density::MixturePrior(mixture).log_joint({codes.mean, codes.log_variance}, table);
@@ -46,7 +49,7 @@ struct Initialisation {
 Initialisation initialise(const Problem& problem, const vae::Model& model, Index seed,
                           Progress& progress) {
     const Index clusters = problem.options.clusters;
-    const vae::Encoding codes = encode(model, *problem.sample);
+    const vae::Encoded codes = encode(model, *problem.sample);
     Initialisation init;
     KnnFeatures features;
     if (problem.options.recipe == Recipe::graph) {
@@ -92,7 +95,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
         restart == 1 ? options.seed : Random(options.seed, "restart", restart).below(1'000'000'000);
     Run run{problem.start.model, {restart}};
     vae::Model& model = run.model;
-    if (problem.summary) model.initialise(*problem.summary, seed);
+    if (problem.untrained) model.initialise(seed);
     Phases phases(progress);
     phases.next(0.4);
     vae::TrainOptions pretraining = problem.pretraining;
@@ -117,7 +120,8 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
                      {{reconstruction}, {kl}},
                      options.epochs.value(),
                      options.batch_size.value(),
-                     options.learning_rate.value()};
+                     options.learning_rate.value() *
+                         (init.graph && model.is_of_counts() ? count_rate_factor : 1)};
     if (init.graph) {
         add_graph_terms(phase, prior, *init.graph, init.partition, problem.sample,
                         problem.image_shape, options, seed);
@@ -136,7 +140,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     run.training_rows = data->rows();
 
     // The graph's terms bias the weights, so these end with an EM step.
-    const vae::Encoding codes = encode(model, *problem.sample);
+    const vae::Encoded codes = encode(model, *problem.sample);
     run.mixture = prior.mixture(model.parameters);
     run.mixture.weights = assign(codes, run.mixture).weights;
     run.score.clusters = assign(codes, run.mixture).clusters;
@@ -144,7 +148,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
 
     constexpr Index elbo_rows = 8192;
     const auto chosen = Random(0, "measure").subset(problem.sample->rows(), elbo_rows);
-    const vae::Encoding measured = encode(model, gathered(*problem.sample, chosen), true);
+    const vae::Encoded measured = encode(model, gathered(*problem.sample, chosen), true);
     run.kl = assign(measured, run.mixture).kl;
     run.score.elbo = as_eigen(measured.reconstruction).mean() - run.kl;
     return run;

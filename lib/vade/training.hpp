@@ -15,7 +15,7 @@ struct Problem {
     Options options;
     vae::TrainOptions pretraining;
     WarmStart start;
-    std::optional<Summary> summary;  ///< only if `start` is untrained, to initialise its weights
+    bool untrained;  ///< if `start` is, each restart initialises its weights
 };
 
 /// What restarts are ranked by.

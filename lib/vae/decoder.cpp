@@ -1,19 +1,19 @@
 #include "vae/decoder.hpp"
 
-#include <cmath>
+#include "math/eigen.hpp"
 
 namespace latent::vae {
 
-Decoder::Decoder(nn::Parameters& parameters, Index latent_units, const Strings& layers,
-                 Likelihoods by_columns)
-    : network(parameters, "decoder", latent_units, layers), likelihoods(std::move(by_columns)) {
+Decoder::Decoder(nn::Parameters& parameters, Index latent_units, Index trained_terms,
+                 const Strings& layers, Likelihoods by_columns)
+    : network(parameters, "decoder", latent_units + trained_terms, layers),
+      likelihoods(std::move(by_columns)) {
     Index outputs = 0;
     for (const auto& likelihood : likelihoods) {
         likelihood->columns.first = std::ssize(target_scaling.centre);
         likelihood->outputs.first = outputs;
         outputs = likelihood->outputs.end();
         likelihood->declare(parameters);
-        log_jacobian += likelihood->log_jacobian();
         for (const auto part :
              {&Scaling::centre, &Scaling::scale, &Scaling::lower, &Scaling::upper})
             std::ranges::copy(likelihood->scaling.*part, std::back_inserter(target_scaling.*part));
@@ -23,26 +23,22 @@ Decoder::Decoder(nn::Parameters& parameters, Index latent_units, const Strings& 
                     counted(network.head().outputs(), "output"), outputs);
 }
 
-void Decoder::read_targets(const Array& block, Index first, Minibatch& batch, IndexRange rows,
-                           bool clipped) const {
-    target_scaling.apply(block, first, batch.targets.row_range(rows.first, rows.count), clipped);
-    for (Index i = rows.first; i < rows.end(); ++i) {
-        const auto targets = batch.targets.row(i);
-        int missing = 0;  // counted first, in a loop that the compiler vectorises
-        if (block.type() >= Type::float32) {
-            for (const float value : targets) missing += std::isnan(value) ? 1 : 0;
+MatrixView<float> Decoder::forward(const nn::Parameters& parameters, MatrixView<const float> z,
+                                   MatrixView<const float> design, Activations& activations,
+                                   Precision precision) const {
+    const Index trained = design.columns - offsets.rows();
+    const auto terms_of = [&](Index i) { return design.row(design.rows == 1 ? 0 : i); };
+    const auto inputs = activations.inputs.reshape(z.rows, z.columns + trained);
+    for (Index i = 0; i < z.rows; ++i)
+        std::ranges::copy(terms_of(i).first(trained),
+                          std::ranges::copy(z.row(i), &inputs(i, 0)).out);
+    const auto outputs = network.forward(parameters, inputs, activations.network, precision);
+    for (Index i = 0; i < z.rows; ++i) {
+        for (Index t = 0; t < offsets.rows(); ++t) {
+            if (terms_of(i)[trained + t] != 0) as_eigen(outputs.row(i)) += as_eigen(offsets.row(t));
         }
-        batch.mask[i].clear();
-        for (Index j = 0; std::ssize(batch.mask[i]) < missing; ++j) {
-            if (!std::isnan(targets[j])) continue;
-            batch.mask[i].push_back(j);
-            targets[j] = 0;
-        }
-        batch.size_factors[i] = 1;
-        for (const auto& each : likelihoods)
-            batch.size_factors[i] *=
-                each->size_factor(targets.subspan(each->columns.first, each->width()));
     }
+    return outputs;
 }
 
 float Decoder::loss(const nn::Parameters& parameters, const Minibatch& batch, Index row,

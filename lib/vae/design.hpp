@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "base/progress.hpp"
-#include "vae/likelihood/family.hpp"
 #include "vae/model.hpp"
 
 /// The choice of a model for a table, from its shape and the range of its values.
@@ -15,14 +14,28 @@ struct DesignOptions {
     std::optional<FamilyName> likelihood{};
     std::optional<Variance> variance{};
     std::optional<density::LatentSpec> groups{};  ///< in place of `latent`
+    /// For every continuous column. If empty, each skewed column gets its own.
+    std::optional<Transform> transform = Transform();
 };
 
-/// The options with defaults for those that apply and are not set.
-DesignOptions resolve(DesignOptions options, const Table& table, const Summary& summary,
-                      Progress& progress);
+/// What a network is trained on.
+struct TrainingTable {
+    /// As a model takes them.
+    Rows rows() const;
 
-/// An untrained model for `table`. The options must be resolved.
-Model design_model(const Table& table, const Summary& summary, const DesignOptions& options,
+    Table table;
+    Covariates covariates{};
+    Rows design{};  ///< the sparse one of the covariates; null if there are none
+};
+
+/// The first family that suits the table.
+FamilyName choose_likelihood(const Table& table, const Summary& summary, Progress& progress);
+
+/// The options with defaults for those that apply and are not set. The likelihood must be.
+DesignOptions resolve(DesignOptions options, const TrainingTable& data);
+
+/// An untrained model. The options must be resolved.
+Model design_model(const TrainingTable& data, const Summary& summary, const DesignOptions& options,
                    Index seed);
 
 }  // namespace latent::vae

@@ -13,9 +13,10 @@ namespace {
 struct Workspace {
     Minibatch batch;
     nn::Activations encoder;
-    nn::Activations decoder;
+    Decoder::Activations decoder;
     Codes codes;
     Matrix<float> draws;
+    Matrix<float> unscaled;
 };
 
 void for_each_chunk(Index rows, Callback<void(Index first, Index count, Workspace&)> work) {
@@ -33,39 +34,52 @@ void expect_log_likelihood(const Model& model, Workspace& workspace, std::span<d
     const Codes& codes = workspace.codes;
     workspace.draws = codes.sample;
     for (Index i = 0; i < codes.sample.rows(); ++i) {
-        out[i] = decoder.log_jacobian;
+        out[i] = workspace.batch.log_jacobians[i];
         for (const Index j : model.posterior.normal_units())
             workspace.draws(i, j) = 2 * codes.mean(i, j) - codes.sample(i, j);
     }
     for (const auto z : {codes.sample.view(), std::as_const(workspace.draws).view()}) {
         const auto decoded =
-            decoder.network.forward(model.parameters, z, workspace.decoder, Precision::float32);
+            decoder.forward(model.parameters, z, workspace.batch.design, workspace.decoder);
         for (Index i = 0; i < z.rows; ++i)
             out[i] -= decoder.loss(model.parameters, workspace.batch, i, decoded.row(i)) / 2;
     }
 }
 
+void adjust_for_depth(const Model& model, Workspace& workspace, std::span<double> out) {
+    const Decoder& decoder = model.decoder.value();
+    const auto decoded = decoder.forward(model.parameters, workspace.codes.mean,
+                                         workspace.batch.design, workspace.decoder);
+    for (Index i = 0; i < decoded.rows; ++i)
+        out[i] = decoder.likelihoods[0]->depth_adjusted(model.parameters, workspace.batch, i,
+                                                        decoded.row(i));
+}
+
 }  // namespace
 
-double Encoding::elbo(const density::LatentSpec& latent_spec, Index row) const {
+double Encoded::elbo(const density::LatentSpec& latent_spec, Index row) const {
     double total = reconstruction[row];
     for (Index j = 0; j < mean.columns(); ++j)
         total -= latent_spec.standard_kl(j, mean(row, j), log_variance(row, j));
     return total;
 }
 
-Encoding encode(const Model& model, const Array& rows, bool with_reconstruction) {
+Encoded encode(const Model& model, const Array& rows, bool with_reconstruction) {
     const Index units = model.posterior.units();
-    Encoding result{{rows.rows(), units},
-                    {rows.rows(), units},
-                    std::vector<double>(with_reconstruction ? rows.rows() : 0)};
+    Encoded result{{rows.rows(), units},
+                   {rows.rows(), units},
+                   std::vector<double>(with_reconstruction ? rows.rows() : 0)};
+    // The anomaly scale of a model without the columns' shares is one of plain ELBOs.
+    if (with_reconstruction && !model.preprocessing.scaling.library_size.shares.empty())
+        result.depth_adjusted.resize(rows.rows());
     for_each_chunk(rows.rows(), [&](Index first, Index count, Workspace& workspace) {
-        workspace.batch.reshape(count, rows.columns());
-        const auto values = workspace.batch.inputs;
-        model.input_scaling.apply(rows, first, values);
-        const auto encoded =
-            model.encoder.forward(model.parameters, values, workspace.encoder, Precision::float32);
-        rows.read(first, values);  // unscaled, for the hash
+        workspace.batch.reshape(count, model.widths());
+        model.preprocessing.apply(rows, first, workspace.batch.inputs);
+        const auto encoded = model.encoder.forward(model.parameters, workspace.batch.inputs,
+                                                   workspace.encoder, Precision::float32);
+        workspace.unscaled.reshape(count, rows.columns());
+        const auto values = workspace.unscaled.view();
+        rows.read(first, values);
         workspace.codes.reshape(count, units);
         for (Index i = 0; i < count; ++i) {
             model.posterior.forward(
@@ -76,32 +90,39 @@ Encoding encode(const Model& model, const Array& rows, bool with_reconstruction)
         std::ranges::copy(workspace.codes.mean.values(), &result.mean(first, 0));
         std::ranges::copy(workspace.codes.log_variance.values(), &result.log_variance(first, 0));
         if (!with_reconstruction) return;
-        model.decoder->read_targets(rows, first, workspace.batch, {0, count}, false);
+        model.read_targets(rows, first, workspace.batch, {0, count}, false);
         expect_log_likelihood(model, workspace, std::span(result.reconstruction).subspan(first));
+        if (!result.depth_adjusted.empty())
+            adjust_for_depth(model, workspace, std::span(result.depth_adjusted).subspan(first));
     });
     return result;
 }
 
-Encoding encode(const Model& model, const RowSource& rows) {
+Encoded encode(const Model& model, const RowSource& rows) {
     const IndexRange own = own_rows(rows);
-    Encoding result{{own.count, model.posterior.units()}, {own.count, model.posterior.units()}, {}};
+    Encoded result{{own.count, model.posterior.units()}, {own.count, model.posterior.units()}, {}};
     for_each_own_block(rows, [&](Index first, const Array& block) {
-        const Encoding part = encode(model, block, false);
+        const Encoded part = encode(model, block, false);
         std::ranges::copy(part.mean.values(), &result.mean(first - own.first, 0));
         std::ranges::copy(part.log_variance.values(), &result.log_variance(first - own.first, 0));
     });
     return {all_gather(std::move(result.mean)), all_gather(std::move(result.log_variance)), {}};
 }
 
-Matrix<double> decode(const Model& model, const Array& codes, const std::optional<Noise>& noise) {
+Matrix<double> decode(const Model& model, const Array& codes, MatrixView<const float> design,
+                      const std::optional<Noise>& noise) {
     const Decoder& decoder = model.decoder.value();
-    Matrix<double> result(codes.rows(), model.schema.width());
+    Matrix<double> result(codes.rows(), decoder.target_width());
     for_each_chunk(codes.rows(), [&](Index first, Index count, Workspace& workspace) {
         workspace.draws.reshape(count, codes.columns());
         codes.read(first, workspace.draws.view());
-        const auto decoded = decoder.network.forward(model.parameters, workspace.draws,
-                                                     workspace.decoder, Precision::float32);
-        workspace.batch.reshape(count, result.columns());
+        zero_missing(workspace.draws.values());  // of empty rows
+        workspace.batch.reshape(count, model.widths());
+        for (Index i = 0; i < count; ++i)
+            model.covariates().expand(design.row(design.rows == 1 ? 0 : first + i),
+                                      workspace.batch.design.row(i));
+        const auto decoded = decoder.forward(model.parameters, workspace.draws,
+                                             workspace.batch.design, workspace.decoder);
         const auto scaled = workspace.batch.targets;
         for (Index i = 0; i < count; ++i) {
             std::optional<Random> random;
@@ -114,6 +135,14 @@ Matrix<double> decode(const Model& model, const Array& codes, const std::optiona
         }
         decoder.target_scaling.undo(scaled, result.view().row_range(first, count));
     });
+    const auto& encoding = model.preprocessing.encoding;
+    if (!encoding.is_identity()) result = encoding.decode(result);
+    for (Index i = 0; noise && i < result.rows(); ++i) {
+        for (Index j = 0; const Support& column : model.support) {
+            result(i, j) = column.nearest(result(i, j));
+            ++j;
+        }
+    }
     return result;
 }
 

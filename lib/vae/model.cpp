@@ -1,8 +1,9 @@
 #include "vae/model.hpp"
 
-#include <cassert>
+#include <cmath>
 
-#include "vae/likelihood/family.hpp"
+#include "table/views.hpp"
+#include "vae/likelihood/categorical.hpp"
 
 namespace latent::vae {
 namespace {
@@ -18,11 +19,10 @@ density::LatentSpec load_latent_spec(const Record& record) {
 
 }  // namespace
 
-Model::Model(Schema table_schema, Scaling scaling, Posterior latents, const Strings& encoder_layers)
-    : schema(std::move(table_schema)),
-      input_scaling(std::move(scaling)),
+Model::Model(Preprocessing steps, Posterior latents, const Strings& encoder_layers)
+    : preprocessing(std::move(steps)),
       posterior(std::move(latents)),
-      encoder(parameters, "encoder", schema.width(), encoder_layers),
+      encoder(parameters, "encoder", preprocessing.width(), encoder_layers),
       network_parameters(std::ssize(parameters.values())) {
     if (encoder.head().outputs() != posterior.outputs())
         throw Error("the encoder has {}, but its latents need {}",
@@ -30,21 +30,18 @@ Model::Model(Schema table_schema, Scaling scaling, Posterior latents, const Stri
 }
 
 void Model::add_decoder(const Strings& layers, Likelihoods likelihoods) {
-    decoder.emplace(parameters, posterior.units(), layers, std::move(likelihoods));
+    decoder.emplace(parameters, posterior.units(), covariates().trained_terms, layers,
+                    std::move(likelihoods));
     network_parameters = std::ssize(parameters.values());
-    schema.types.clear();
-    for (const auto& likelihood : decoder->likelihoods)
-        schema.types.resize(likelihood->columns.end(), likelihood->type);
-    assert(std::ssize(schema.types) == schema.width());
-    if (std::ranges::count(schema.types, ColumnType::continuous) == schema.width())
-        schema.types.clear();
+    const ColumnType type = decoder->likelihoods[0]->type;
+    if (type == ColumnType::binary || type == ColumnType::count)
+        preprocessing.schema.types.assign(schema().width(), type);
 }
 
-Model Model::dense(Schema table_schema, Scaling scaling, const density::LatentSpec& latents,
+Model Model::dense(Preprocessing steps, const density::LatentSpec& latents,
                    std::vector<Index> hidden, Likelihoods likelihoods) {
     const Posterior posterior(latents);
-    Model model(std::move(table_schema), std::move(scaling), posterior,
-                nn::mlp_layers(hidden, posterior.outputs()));
+    Model model(std::move(steps), posterior, nn::mlp_layers(hidden, posterior.outputs()));
     Index outputs = 0;
     for (const auto& likelihood : likelihoods) outputs += likelihood->outputs.count;
     std::ranges::reverse(hidden);
@@ -52,65 +49,100 @@ Model Model::dense(Schema table_schema, Scaling scaling, const density::LatentSp
     return model;
 }
 
-void Model::initialise(const Summary& summary, Index seed) {
+void Model::initialise(Index seed) {
     encoder.initialise(parameters, Random(seed, "encoder"));
     decoder.value().network.initialise(parameters, Random(seed, "decoder"));
     const auto bias = decoder->network.head().bias(parameters);
     for (const auto& each : decoder->likelihoods)
-        each->initialise(bias.subspan(each->outputs.first, each->outputs.count),
-                         std::span(summary.columns).subspan(each->columns.first, each->width()));
+        std::ranges::copy(each->initial_outputs, &bias[each->outputs.first]);
 }
 
-void Model::read(const Array& block, Index first, Minibatch& batch, IndexRange rows) const {
-    input_scaling.apply(block, first, batch.inputs.row_range(rows.first, rows.count));
-    if (!decoder) return;
-    decoder->read_targets(block, first, batch, rows, true);
-    for (Index i = rows.first; i < rows.end(); ++i) {
-        if (batch.mask[i].empty()) continue;
-        // Scaled again, since counts are divided by their total, which a missing one makes NaN.
-        const Array row(Type::float64, {1, schema.width()});
-        block.read(first + i - rows.first, row.matrix<double>());
-        for (const Index j : batch.mask[i]) row.as<double>()[j] = 0;
-        input_scaling.apply(row, 0, batch.inputs.row_range(i, 1));
-        for (const Index j : batch.mask[i]) batch.inputs(i, j) = 0;
+Minibatch::Widths Model::widths() const {
+    return {preprocessing.width(), decoder ? decoder->target_width() : 0,
+            std::ssize(covariates().terms)};
+}
+
+void Model::read_targets(const Array& block, Index first, Minibatch& batch, IndexRange rows,
+                         bool training) const {
+    const auto log_jacobians =
+        std::span(batch.log_jacobians).subspan(rows.first, training ? 0 : rows.count);
+    std::ranges::fill(log_jacobians, 0);
+    const auto targets = batch.targets.row_range(rows.first, rows.count);
+    const Scaling& scaling = decoder.value().target_scaling;
+    if (const Encoding& encoding = preprocessing.encoding; encoding.is_identity())
+        scaling.apply(block, first, targets, training);
+    else
+        scaling.apply(encoding.encode(block.row_range(first, rows.count), log_jacobians), 0,
+                      targets, training);
+    const Matrix<float> design = preprocessing.sparse_design(block, {first, rows.count});
+    for (Index i = 0, at = rows.first; i < rows.count; ++i, ++at) {
+        batch.size_factors[at] =
+            is_of_counts() ? preprocessing.scaling.library_size.size_factor(targets.row(i)) : 1;
+        batch.mask[at] = zero_missing(targets.row(i));
+        covariates().expand(design.row(i), batch.design.row(at));
+    }
+
+    const Likelihood& numeric = *decoder->likelihoods[0];
+    if (training || numeric.type != ColumnType::continuous) return;
+    double complete = 0;
+    for (const double scale : numeric.scaling.scale) complete -= std::log(scale);
+    for (Index i = 0; i < rows.count; ++i) {
+        log_jacobians[i] += complete;
+        for (const Index j : batch.mask[rows.first + i])
+            log_jacobians[i] += std::log(scaling.scale[j]);
     }
 }
 
 void Model::check(const Array& block, Index first) const {
-    require_finite(block, first, schema);
+    const Array values = with_columns(rows_of(block), first_indices(schema().width()))->all();
+    refuse_infinity(values, first, schema());
     for (const auto& likelihood : decoder.value().likelihoods)
-        likelihood->check(block, first, schema);
+        likelihood->check(values, first, schema());
 }
 
 Record Model::save(const std::string& kind) const {
-    if (decoder.value().likelihoods.size() != 1)
-        throw Error("a file cannot hold a model with several likelihoods");
-    Record record{
-        {{"kind", kind}, {"latent", posterior.units()}, {"groups", posterior.latent_spec().text()}},
-        {{"hidden", Array::of(encoder.hidden_widths())},
-         {"encoder/layers", Array::of(encoder.descriptions())},
-         {"decoder/layers", Array::of(decoder->network.descriptions())}}};
-    schema.save(record);
-    record.put("input_scaling", input_scaling.save());
-    record.put("target_scaling", decoder->target_scaling.save());
-    decoder->likelihoods[0]->save(record);
+    Record record{{{"kind", kind},
+                   {"likelihood", family->name},
+                   {"latent", posterior.units()},
+                   {"groups", posterior.latent_spec().text()}},
+                  {{"hidden", Array::of(encoder.hidden_widths())},
+                   {"encoder/layers", Array::of(encoder.descriptions())},
+                   {"decoder/layers", Array::of(decoder.value().network.descriptions())}}};
+    preprocessing.save(record);
+    if (const Likelihood& numeric = *decoder->likelihoods[0];
+        numeric.type != ColumnType::categorical) {
+        record.put("target_scaling", numeric.scaling.save());
+        numeric.save(record);
+    }
+    if (decoder->offsets.rows() > 0)
+        record.arrays["decoder/offsets"] = Array::of(decoder->offsets.view());
+    Support::save(support, record);
     parameters.save(record);
     return record;
 }
 
 Model Model::load(const Record& record) {
-    const Schema schema = Schema::load(record);
-    if (schema.width() < 1) throw Error("the model has no columns");
-    const auto scaling = [&](const char* name) {
-        return Scaling::load(record.group(name), schema.width());
-    };
     const auto layers = [&](const char* name) {
         return record.array(name, {Record::any}).to_vector<std::string>();
     };
-    const Family& family = family_named(record.choice<FamilyName>("likelihood"));
-    Model model(schema, scaling("input_scaling"), Posterior(load_latent_spec(record)),
+    Model model(Preprocessing::load(record), Posterior(load_latent_spec(record)),
                 layers("encoder/layers"));
-    model.add_decoder(layers("decoder/layers"), {family.load(record, scaling("target_scaling"))});
+    model.family = &family_named(record.choice<FamilyName>("likelihood"));
+    const Encoding& encoding = model.preprocessing.encoding;
+    if (!encoding.is_identity() && (!model.family->is_gaussian || encoding.projection))
+        throw Error("the encoding does not fit the likelihood {}", model.family->name);
+    Likelihoods likelihoods;
+    if (const Index numeric =
+            encoding.is_identity() ? model.schema().width() : encoding.dimensions())
+        likelihoods.push_back(model.family->load(record, numeric));
+    if (!encoding.levels().empty()) likelihoods.push_back(categorical_likelihood(encoding));
+    model.add_decoder(layers("decoder/layers"), likelihoods);
+    if (const Index added = model.widths().terms - model.covariates().trained_terms) {
+        const Index outputs = model.decoder->network.head().outputs();
+        model.decoder->offsets =
+            copy_of<float>(record.matrix("decoder/offsets", added, outputs).view());
+    }
+    model.support = Support::load(record, model.schema().width());
     model.parameters.load(record);
     return model;
 }

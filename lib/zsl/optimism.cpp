@@ -22,7 +22,7 @@ std::vector<bool> choose_held_out(const std::vector<Index>& labels, std::vector<
 }
 
 std::vector<double> elbos(const vae::Model& model, const Prior& prior, const Array& rows) {
-    const vae::Encoding codes = vae::encode(model, rows, true);
+    const vae::Encoded codes = vae::encode(model, rows, true);
     Matrix<float> joint(rows.rows(), prior.classes.size());
     density::MixturePrior(prior.mixture()).log_joint({codes.mean, codes.log_variance}, joint);
     std::vector<double> result = codes.reconstruction;

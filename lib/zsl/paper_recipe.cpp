@@ -28,11 +28,11 @@ struct Vzsl {
         const Scaling scaling = standardising(*cv.table.values, summary, common_scale);
         const std::vector variances(scaling.scale.size(), 1.0);
         auto model = vae::Model::dense(
-            cv.table.schema, scaling, density::LatentSpec::independent(*options.latent),
+            {cv.table.schema, scaling}, density::LatentSpec::independent(*options.latent),
             *options.hidden, {vae::fixed_variance_gaussian(scaling, variances)});
         const nn::Sequential prior(model.parameters, "prior", cv.attributes.columns(),
                                    nn::mlp_layers({}, 2 * *options.latent));
-        model.initialise(summary, options.seed);
+        model.initialise(options.seed);
         prior.initialise(model.parameters, Random(options.seed, "prior"));
         return {options, std::move(model), prior};
     }
@@ -49,7 +49,7 @@ struct Vzsl {
     /// The squared error is averaged over the columns; summed, it would swamp the margin.
     vae::Phase phase(std::string name, const std::shared_ptr<vae::Term>& loss, Index epochs,
                      Index batches = 1) const {
-        const double weight = 2 / static_cast<double>(model.schema.width());
+        const double weight = 2 / static_cast<double>(model.schema().width());
         return {.name = std::move(name),
                 .terms = {{vae::reconstruction_term(&vae::Codes::sample, batches), weight}, {loss}},
                 .epochs = epochs,
@@ -90,7 +90,7 @@ PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summa
                            .fit_variance_scale = false,
                            .states = std::vector<Record>(1)};
     const Array test_rows = gathered(*cv.table.values, fold.test);
-    vae::Encoding test;
+    vae::Encoded test;
     const auto run_epoch = [&] {
         Record& state = stopping.states[0];
         if (test.mean.rows() == 0 && !state.arrays.empty()) trainer.restore(state);

@@ -20,16 +20,17 @@ def flagged(fit, training, fresh):
     ("command", "parts"),
     [
         ("gmm-fit -k 3 --covariance full iris.csv", ["log_likelihood"]),
-        ("vae-train --epochs 9 iris.csv", ["elbo"]),
-        ("vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv", ["elbo"]),
+        ("vae-train --epochs 9 iris.csv", ["adjusted_elbo"]),
+        ("vae-train --epochs 9 --likelihood gaussian iris.csv", ["elbo"]),
+        ("vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 iris.csv", ["adjusted_elbo"]),
         ("zsl-train --attributes classes.csv seen.csv", ["elbo"]),
         (
             "vae-train --epochs 9 iris.csv | gmm-fit -k 2 | gmm-fit -k 3 --covariance diag",
-            ["elbo", "log_likelihood"],
+            ["adjusted_elbo", "log_likelihood"],
         ),
         (
             "vae-train --epochs 9 iris.csv | vae-train --epochs 9 | gmm-fit -k 2 --covariance diag",
-            ["previous_elbo", "elbo", "log_likelihood"],
+            ["previous_adjusted_elbo", "adjusted_elbo", "log_likelihood"],
         ),
     ],
 )

@@ -171,9 +171,9 @@ def test_a_table_of_only_categories_works_throughout():
     "fit",
     ["vae-train --epochs 1", "vade-cluster -k 2 --pretrain-epochs 1 --epochs 1 --restarts 1"],
 )
-def test_a_network_takes_raw_rows_as_indicators(fit):
+def test_a_network_takes_raw_rows_with_their_categories(fit):
     result = Result(f"{fit} --categorical paid jan.csv | tee m.h5")
-    assert result("model/0/columns") == ["spend", "visits", "paid=False", "paid=True", "zip"]
+    assert result("model/0/columns") == ["spend", "visits", "paid", "zip"]
     sh("sed 2s/,[TF][a-z]*,/,maybe,/ jan.csv > feb.csv")
     same = np.isclose(Result("latent-apply -m m.h5 feb.csv")("embedding"), result("embedding"))
     assert same[1:].all() and not same[0].all()

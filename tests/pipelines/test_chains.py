@@ -31,7 +31,7 @@ def test_a_pipeline_keeps_its_stages_annotations_and_history_but_no_data(model):
 
 def test_the_history_repeats_a_run_with_what_was_chosen(model):
     first, second = (line.split(" # ")[0] for line in model("history"))
-    assert "--likelihood gaussian" in first and "--latent 4" in first
+    assert "--likelihood mixed" in first and "--latent 4" in first
     assert sh(f"{first} | {second}") == Path("model.h5").read_bytes()
 
 

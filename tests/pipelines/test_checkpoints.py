@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from toolkit import Result, Zoo, attempt, differences, refused, report, sh
+from toolkit import Result, Tissue, Zoo, attempt, differences, refused, report, sh
 
 JOBS = {
     "model selection": "gmm-fit -k 2..7 --covariance auto blobs.h5",
@@ -17,6 +17,7 @@ JOBS = {
     "one EM run": "gmm-fit -k 8 --tol 0 --max-iter 600 --memory 1M large.h5",
     "vae": "vae-train --objective factor --epochs 40 --patience 40 blobs.h5",
     "vade": "vade-cluster -k 4 --restarts 2 --pretrain-epochs 20 --epochs 20 blobs.h5",
+    "batches": "vae-train --covariates batch --top-columns 150 --patience 40 cells.h5",
     "zsl": "zsl-train --attributes classes.csv --unlabeled test.csv --epochs 80 seen.csv",
     "zsl paper": "zsl-train --attributes classes.csv --unlabeled test.csv --recipe paper"
     " --hidden 200 --epochs 60 seen.csv",
@@ -29,6 +30,7 @@ ENDLESS = "vae-train --epochs 1e6 --validation 0 iris.csv"
 def tables():
     sh("latent-synth blobs -n 3000 -d 6 -k 4 --separation 3 -o blobs.h5")
     sh("latent-synth blobs -n 60000 -d 8 -k 8 --separation 2 -o large.h5")
+    Tissue().write("cells.h5", "abc")
     zoo = Zoo()
     zoo.draw("seen.csv", seen=40)
     zoo.draw("test.csv", seen=5, unseen=20)

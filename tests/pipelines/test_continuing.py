@@ -22,7 +22,7 @@ def test_anomalies_are_ranks_among_the_new_rows(first):
     x = blobs([[0, 0], [6, 6]])[0]
     sh(f"{first} {save(x)} -o old.h5")
     result = Result(f"{FITS[first]} --from old.h5 {save(3 * x)}")
-    scores = result("rows/elbo" if "embedding" in result else "rows/log_likelihood")
+    scores = result("rows/adjusted_elbo" if "embedding" in result else "rows/log_likelihood")
     # A network's scale comes from only 20 rows, and an automatic fit's from another score.
     assert_allclose(result("rows/anomaly"), share_better(scores, scores), atol=0.25)
 

@@ -79,12 +79,10 @@ def test_infinity(tool):
 
 
 @pytest.mark.parametrize("tool", ["vae-train", "vade-cluster -k 2", "latent-apply -m vae.h5"])
-def test_a_network_refuses_missing_values(tool):
+def test_a_network_refuses_infinities(tool):
     sh("vae-train --epochs 1 faithful.csv -o vae.h5")
-    Path("missing.csv").write_text("eruptions,waiting\n1,2\n5,\n3,9\n")
-    refused(
-        f"{tool} missing.csv -o old", "missing.csv", 'row 2, column "waiting" is a missing value'
-    )
+    Path("infinite.csv").write_text("eruptions,waiting\n1,2\n5,inf\n3,9\n")
+    refused(f"{tool} infinite.csv -o old", "infinite.csv", 'row 2, column "waiting"')
 
 
 def test_inputs_that_lack_what_the_tool_needs():

@@ -27,7 +27,9 @@ def test_man_pages_are_well_formed():
 def test_the_examples_run(tool):
     random = np.random.default_rng(0)
     np.save("images.npy", random.integers(0, 256, (40, 4, 4), dtype="u1"))
-    np.save("new.npy", random.integers(0, 256, (200, 4, 4), dtype="u1"))
+    new = random.integers(0, 256, (200, 4, 4), dtype="u1")
+    new[:20] = 255 * (new[:20] > 127)  # anomalies
+    np.save("new.npy", new)
     np.savez("p.npz", mu=random.random((9, 2)), logvar=random.random((9, 2)))
     np.save("labels.npy", np.arange(40) % 3)
     with h5py.File("usps.h5", "w") as file:

@@ -14,7 +14,7 @@ from toolkit import (
     MPIRUN,
     TOOLS,
     Result,
-    Zoo,
+    Tissue, Zoo,
     attempt,
     awkward_table,
     blobs,
@@ -86,6 +86,9 @@ def parameters(path):
         "vae-train --epochs 3 --objective factor small.h5",
         "vae-train --epochs 3 --objective dip --variance row small.h5",
         "vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 small.h5",
+        "vade-cluster -k 3 --covariates batch --top-columns 99 --pretrain-epochs 2 --epochs 1"
+        " cells.h5",
+        "vae-train --epochs 1 --batch-size 4000 --covariates w awkward.h5",
         "zsl-train --attributes classes.csv --unlabeled test.csv --recipe paper --epochs 2"
         " seen.csv",
     ],
@@ -95,6 +98,8 @@ def test_training_agrees_to_rounding_on_any_number_of_ranks(options):
     zoo = Zoo()
     zoo.draw("seen.csv", seen=10)
     zoo.draw("test.csv", seen=2, unseen=5)
+    Tissue().write("cells.h5", "ab", each=60)
+    awkward_table()
     command = f"{options} --hidden 16 --precision float32"
     sh(f"{command} --threads 1 -o alone.h5; {command} --seed 1 -o other.h5")
     alone = parameters("alone.h5")

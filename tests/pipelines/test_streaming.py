@@ -10,6 +10,7 @@ import pytest
 import scipy.sparse
 from toolkit import (
     Result,
+    Tissue,
     Zoo,
     awkward_table,
     blobs,
@@ -28,6 +29,8 @@ from toolkit import (
         "gmm-fit -k 3 --weights w --known known --noise awkward.h5",
         "vae-train --epochs 1 --hidden 16 blobs.h5",
         "vade-cluster -k 3 --pretrain-epochs 1 --epochs 1 --hidden 16 small.h5",
+        "vade-cluster -k 3 --covariates batch --top-columns 150 --pretrain-epochs 2 cells.h5",
+        "vae-train --epochs 1 --hidden 16 --covariates w awkward.h5",
         "zsl-train --attributes classes.csv --unlabeled test.h5 --epochs 1 seen.h5",
         "zsl-train --attributes classes.csv --unlabeled test.h5 --epochs 2 --recipe paper"
         " --hidden 16 seen.h5",
@@ -38,6 +41,7 @@ def test_streaming_gives_the_same_arrays(command):
     sh("latent-synth blobs -n 60000 -d 5 -k 3 --separation 4 -o blobs.h5")
     sh("latent-select --range ..3000 blobs.h5 | tee small.h5 | vae-train --epochs 1 -o vae.h5")
     awkward_table()
+    Tissue().write("cells.h5", "ab")
     zoo = Zoo()
     zoo.draw("seen.csv", seen=50)
     zoo.draw("test.csv", seen=2, unseen=30)
@@ -156,7 +160,7 @@ def test_sparse_rows_give_what_dense_ones_do_and_stay_sparse():
     assert sh("latent-export ours.h5") == sh("latent-export dense.npy")
     train = "vae-train --epochs 1 --hidden 8"
     expected = Result(f"{train} dense.npy")("embedding")
-    assert (Result(f"{train} --memory 1M ours.h5")("embedding") == expected).all()
+    np.testing.assert_array_equal(Result(f"{train} --memory 1M ours.h5")("embedding"), expected)
 
 
 def test_sparse_rows_are_made_dense_a_block_at_a_time():

@@ -102,9 +102,9 @@ def test_bernoulli_refuses_values_outside_its_range_but_not_rounding():
         (pixels() / 255, "bernoulli"),
         (pixels()[:, :5] > 0, "bernoulli"),
         (pixels()[:, :16].reshape(-1, 4, 4), "bernoulli"),
-        (pixels()[:, :16], "gaussian"),
-        (pixels() / 2550, "gaussian"),
-        (random(0).random((200, 64)), "gaussian"),
+        (pixels()[:, :16], "mixed"),
+        (pixels() / 2550, "mixed"),
+        (random(0).random((200, 64)), "mixed"),
         (random(0).poisson(1, (200, 64)), "nb"),
     ],
 )

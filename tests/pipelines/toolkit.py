@@ -168,3 +168,28 @@ class Zoo:
         rows = self.means[labels] + self.noise * self.random.normal(size=(len(labels), 24))
         write_table(name, ["label", *(f"x{j}" for j in range(24))], self.names[labels], rows)
         return rows, labels
+
+
+class Tissue:
+    """Counts of three types of cell. Batches differ more than the types do, and so do the totals."""
+
+    def __init__(self, genes=200):
+        self.random = np.random.default_rng(0)
+        self.log_rates = self.random.normal(size=genes) + 0.6 * self.random.normal(size=(3, genes))
+
+    def draw(self, batches="a", each=200):
+        """The counts, types and batches of that many cells for each letter of `batches`."""
+        names = np.repeat(list(batches), each)
+        types = np.arange(len(names)) % 3
+        genes = self.log_rates.shape[1]
+        effects = [0.8 * np.random.default_rng(ord(name)).normal(size=genes) for name in names]
+        depths = 0.5 * self.random.normal(size=(len(names), 1))
+        means = np.exp(self.log_rates[types] + effects + depths)
+        return self.random.negative_binomial(5, 5 / (5 + means)), types, names
+
+    def write(self, name, batches, each=200):
+        """The same, and as a file in which the types are labels."""
+        counts, types, names = self.draw(batches, each)
+        annotations = f"--labels {save(types, 'y.npy')} --rows batch={save(names, 'batch.npy')}"
+        sh(f"latent-import {save(counts, 'counts.npy')} {annotations} -o {name}")
+        return counts, types, names

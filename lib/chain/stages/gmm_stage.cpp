@@ -41,7 +41,7 @@ void describe_gaussian_columns(const gmm::Model& model, Description::Clusters& c
     const auto continuous = model.encoding.continuous_columns();
     std::vector<Index> plain;
     for (Index d = 0; d < std::ssize(continuous); ++d) {
-        if (model.encoding.columns[continuous[d]] != gmm::ColumnEncoding()) continue;
+        if (model.encoding.columns[continuous[d]] != ColumnEncoding()) continue;
         plain.push_back(d);
         clusters.gaussian_columns.push_back(free[continuous[d]]);
     }
@@ -110,7 +110,7 @@ public:
         return Array::of(means.view());
     }
 
-    Array decode(const Array& codes,
+    Array decode(const Array& codes, const Annotations& /*annotations*/,
                  const std::optional<SampleRequest>& /*request*/) const override {
         return codes;
     }

@@ -6,6 +6,7 @@
 #include "chain/stages/description.hpp"
 #include "density/latent_spec.hpp"
 #include "gmm/model/observations.hpp"
+#include "preprocess/covariates/covariates.hpp"
 #include "store/document.hpp"
 
 namespace latent::chain {
@@ -27,6 +28,7 @@ struct ScoreRequest {
     gmm::RowSupervision supervision{};  ///< its partial labels override a mixture's assignment
     /// For all rows of the table: the ELBOs under the stages that embedded it, the latest first.
     std::span<const Rows> upstream_elbos{};
+    Annotations annotations{};  ///< of all rows of the table, for the covariates
 };
 
 /// One fitted step of a model. Code outside this folder asks a stage what it can do, not its kind.
@@ -49,6 +51,12 @@ public:
     /// The names of the classes that it predicts, if any.
     virtual Strings classes() const { return {}; }
 
+    /// The annotations that it is conditioned on.
+    virtual Covariates covariates() const { return {}; }
+    /// Prepares it for `rows` whose covariates have new levels. Its record stays as it is.
+    virtual void adapt(const Rows& /*rows*/, const Annotations& /*annotations*/,
+                       Progress& /*progress*/) {}
+
     /// Gives each row's log-likelihood or ELBO. Its embedding, cluster or class goes to `results`.
     virtual std::vector<double> score(const Array& block, const ScoreRequest& request,
                                       store::Document& results) const = 0;
@@ -57,7 +65,9 @@ public:
     /// Latent codes from its prior. Their clusters or classes go to /rows of `results`.
     virtual Array sample(const SampleRequest& request, store::Document& results) const = 0;
     /// From latent codes to rows of its input: the expected ones, or with `request` sampled ones.
-    virtual Array decode(const Array& codes, const std::optional<SampleRequest>& request) const = 0;
+    /// A covariate that the codes' `annotations` lack has its training mean.
+    virtual Array decode(const Array& codes, const Annotations& annotations,
+                         const std::optional<SampleRequest>& request) const = 0;
 
     virtual Description describe() const;
     /// Its record for --model-only, without what discloses single rows; an Error if it has none.

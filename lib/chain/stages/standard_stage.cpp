@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    std::vector<double> score_under_prior(const vae::Encoding& encoding,
+    std::vector<double> score_under_prior(const vae::Encoded& encoding,
                                           store::Document& results) const override {
         if (!categoricals_.empty())
             assign_clusters(encoding.mean.view().column_range(categoricals_[0].first, clusters()),

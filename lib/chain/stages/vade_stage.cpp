@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    std::vector<double> score_under_prior(const vae::Encoding& encoding,
+    std::vector<double> score_under_prior(const vae::Encoded& encoding,
                                           store::Document& results) const override {
         const MixturePriorScores scores(prior_, encoding);
         assign_clusters(scores.responsibilities, results);

@@ -47,9 +47,11 @@ public:
     }
 
 private:
-    std::vector<double> score_under_prior(const vae::Encoding& encoding,
+    std::vector<double> score_under_prior(const vae::Encoded& encoding,
                                           store::Document& results) const override {
-        predict(prior_.log_odds({encoding.mean, encoding.log_variance}, candidates_), results);
+        auto logits = prior_.log_odds({encoding.mean, encoding.log_variance}, candidates_);
+        for (const Index i : encoding.empty_rows) std::ranges::fill(logits.row(i), 0);
+        predict(std::move(logits), results);
         return MixturePriorScores(marginal_prior_, encoding).elbo;
     }
 

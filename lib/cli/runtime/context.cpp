@@ -9,6 +9,8 @@
 #include "formats/read/read.hpp"
 #include "math/stats/disclosure.hpp"
 #include "preprocess/column_ranges.hpp"
+#include "preprocess/covariates/covariates.hpp"
+#include "preprocess/encoding/encoding_choice.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "preprocess/summary.hpp"
 #include "store/io/input.hpp"
@@ -62,6 +64,8 @@ store::Document Context::read_for(const store::Document& model, const std::strin
                               : within(model.name, [&] { return Schema::load(model.stages[0]); });
     auto expected = formats::expected_schema_of(schema);
     std::ranges::copy(aside, std::back_inserter(expected.set_aside));
+    const Strings covariates = within(model.name, [&] { return covariate_names(model.stages); });
+    std::ranges::copy(covariates, std::back_inserter(expected.set_aside));
     if (tool.categorical_columns)
         std::ranges::remove_copy(*tool.categorical_columns, std::back_inserter(expected.set_aside),
                                  "all");
@@ -72,6 +76,7 @@ store::Document Context::read_for(const store::Document& model, const std::strin
     }
     input.restore_columns(expected.features);
     formats::set_aside_categories(input, schema);
+    formats::set_aside_covariates(input, covariates);
     input.history = merge_histories(model.history, input.history);
     return input;
 }
@@ -92,6 +97,9 @@ Table Context::table_to_fit(store::Document& input, formats::Coding coding,
     });
     if (chosen.empty()) return input.table();
     if (entries.empty() && input.has_table()) {
+        // Beside so many numbers, text is as a rule an annotation.
+        const Schema numbers = input.table().schema;
+        if (is_wide(numbers, first_indices(numbers.width()))) return input.table();
         progress.note(
             fmt::format("{}: to use the categories in {} too, add --categorical all, or name some",
                         input.name, listed(chosen)));

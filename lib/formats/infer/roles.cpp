@@ -12,8 +12,9 @@ namespace {
 
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
-const Strings result_names{"cluster",    "cluster_pinned", "component", "prediction",
-                           "confidence", "log_likelihood", "elbo",      "anomaly"};
+const Strings result_names{"cluster",    "cluster_pinned", "component",
+                           "prediction", "confidence",     "log_likelihood",
+                           "elbo",       "adjusted_elbo",  "anomaly"};
 
 /// "orderDate_2" → order, date, 2
 Strings words_of(std::string_view name) {

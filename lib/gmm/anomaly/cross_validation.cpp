@@ -26,23 +26,30 @@ Mixture step_without(const Problem& problem, const Mixture& fitted, std::span<co
 
 }  // namespace
 
+void for_each_fold(const Problem& problem, const Mixture& fitted,
+                   Callback<void(const Mixture&, const std::vector<Index>&)> work) {
+    const Index rows = problem.data.rows->rows();
+    const Index folds = fold_count(rows);
+    auto order = first_indices(rows);
+    Random(0, "folds").shuffle(order);
+    for (Index f = 0; f < folds && folds > 1; ++f) {
+        std::vector<Index> fold;
+        for (Index i = f; i < rows; i += folds) fold.push_back(order[i]);
+        std::ranges::sort(fold);
+        work(step_without(problem, fitted, fold), fold);
+    }
+}
+
 Optimism cross_validate(const Problem& problem, const Mixture& fitted, RowScores score) {
     const Rows& rows = problem.data.rows;
-    const Index folds = fold_count(rows->rows());
-    auto order = first_indices(rows->rows());
-    Random(0, "folds").shuffle(order);
     Optimism optimism;
     try {
         const auto in_sample = score(step_without(problem, fitted, {}), *rows);
-        for (Index f = 0; f < folds && folds > 1; ++f) {
-            std::vector<Index> fold;
-            for (Index i = f; i < rows->rows(); i += folds) fold.push_back(order[i]);
-            std::ranges::sort(fold);
-            const auto held_out =
-                score(step_without(problem, fitted, fold), *with_rows(rows, fold));
+        for_each_fold(problem, fitted, [&](const Mixture& mixture, const std::vector<Index>& fold) {
+            const auto held_out = score(mixture, *with_rows(rows, fold));
             for (std::size_t i = 0; i < fold.size(); ++i)
                 optimism.by_row[fold[i]] = in_sample[fold[i]] - held_out[i];
-        }
+        });
     } catch (const NumericalError&) {
         return {};  // the rows are too few to spare any, and must stand for fresh ones
     }

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "gmm/copula/marginal.hpp"
 #include "gmm/model/mixture.hpp"
 #include "preprocess/collinear_columns.hpp"
+#include "preprocess/marginal.hpp"
 
 namespace latent::gmm {
 

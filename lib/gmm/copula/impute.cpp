@@ -13,8 +13,6 @@ namespace latent::gmm {
 namespace {
 
 constexpr double negligible_responsibility = 1e-3;  // a component with less is passed over
-/// With so many steps in its range, rounding adds about 1% of a column's variance to the error.
-constexpr double min_rounded_steps = 20;
 
 /// Gauss-Hermite quadrature for N(0, 1): three nodes and their weights.
 constexpr std::array<std::pair<double, double>, 3> hermite_nodes{
@@ -187,8 +185,7 @@ private:
             const DecimalGrid& grid = copula_.grids[d];
             double& cell = row[copula_.numeric[d]];
             if (!std::isnan(cell)) continue;
-            const bool fine =
-                ranges_[d].second - ranges_[d].first >= min_rounded_steps * grid.step();
+            const bool fine = grid.is_fine(ranges_[d].second - ranges_[d].first);
             cell = fine && !related_[d] ? grid.rounded(values[d]) : grid.snapped(values[d]);
         }
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gmm/model/encoding.hpp"
 #include "gmm/model/mixture.hpp"
 #include "preprocess/collinear_columns.hpp"
+#include "preprocess/encoding/encoding.hpp"
 
 namespace latent::gmm {
 

@@ -38,6 +38,7 @@ struct Selection {
 
     std::vector<Candidate> candidates;
     Index winner = 0;
+    bool cross_validated = false;  ///< the winner is the best classifier, whatever the criterion
 };
 
 /// Screens every candidate, warm-starts each from its neighbours, and searches the best few fully.

@@ -171,7 +171,8 @@ Drawing reconstructions(const store::Document& input, const chain::Chain& model,
             throw Error("the model has only some of its pixels");
         for (Index first = 0; first < shown; first += across) {
             const Array block = rows->block(first, std::min(across, shown - first));
-            const auto results = model.apply(block, {.first = first, .reconstruct = true});
+            const auto results = model.apply(
+                block, {.first = first, .reconstruct = true, .annotations = input.rows});
             both.push_back(originals.emplace_back(
                 ImageLine{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
             both.push_back({"reconstruction", results.table().values->all().to_matrix()});

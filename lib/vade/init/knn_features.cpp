@@ -9,6 +9,7 @@
 #include "math/random.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/knn.hpp"
+#include "table/views.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::vade {
@@ -42,11 +43,13 @@ Matrix<float> principal_components(const RowSource& rows, Index width,
 /// each combination of values would otherwise be disconnected in the kNN graph. A column that is on
 /// no grid gets a little less than its spacing, in case its few values do mark the clusters.
 Rows dequantise(const Rows& rows, const Schema& schema, Index seed) {
-    const Summary summary = summarise({rows, schema});
+    const Summary summary = summarise({with_columns(rows, first_indices(schema.width())), schema},
+                                      MissingPolicy::allow);
     Matrix<double> values = rows->all().to_matrix();
     for (Index i = 0; i < values.rows(); ++i) {
         Random random(seed, "unround", 0, i);
-        for (Index j = 0; j < values.columns(); ++j) {
+        for (Index j = 0; j < schema.width(); ++j) {
+            if (schema.is_categorical(j)) continue;
             const ColumnSummary& column = summary.columns[j];
             values(i, j) += (column.step > 0 ? column.step : 0.9 * column.typical_spacing) *
                             (random.uniform() - 0.5);
@@ -91,14 +94,17 @@ Matrix<float> concatenate(const Matrix<float>& codes, const Matrix<float>& pca) 
 KnnFeatures knn_features(const vae::Model& model, const Rows& rows, const Matrix<float>& codes,
                          const Shape& image_shape, Index seed) {
     const bool images = !image_shape.empty();
-    const bool narrow = rows->columns() <= max_components && model.input_scaling.typical_total == 0;
-    const Rows values = narrow ? dequantise(rows, model.schema, seed) : rows;
+    const bool narrow = model.schema().width() <= max_components && !model.is_of_counts();
+    const Rows values = narrow ? dequantise(rows, model.schema(), seed) : rows;
     KnnFeatures features;
     features.codes = narrow ? encode(model, *values).mean : codes;
     const auto extract = [&](const Array& block, MatrixView<float> out) {
-        images ? hog_features(block, image_shape, out) : model.input_scaling.apply(block, 0, out);
+        if (images) return hog_features(block, image_shape, out);
+        Matrix<float> inputs(block.rows(), model.preprocessing.width());
+        model.preprocessing.apply(block, 0, inputs);
+        as_eigen(out) = as_eigen(inputs).leftCols(out.columns);
     };
-    const Index width = images ? hog_size(image_shape) : rows->columns();
+    const Index width = images ? hog_size(image_shape) : model.preprocessing.value_width();
     features.pca = principal_components(*values, width, extract);
     features.combined = concatenate(features.codes, features.pca);
     return features;

@@ -9,7 +9,7 @@ struct KnnFeatures {
     void serialize(auto& archive) { archive(codes, pca, combined); }
 
     Matrix<float> codes;
-    Matrix<float> pca;  ///< of the scaled rows or, for images, of their HOG features
+    Matrix<float> pca;  ///< of the encoder's inputs or, for images, of their HOG features
     /// Both side by side, for the kNN graph. Codes shrink the space between clusters, and PCA is
     /// linear; together they give fewer false neighbours than codes alone.
     Matrix<float> combined;

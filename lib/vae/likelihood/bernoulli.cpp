@@ -95,22 +95,20 @@ public:
     }
 
     static Family::Design design(const Table& table, const Summary& summary,
-                                 Variance /*variance*/) {
-        const auto unit =
-            unit_interval(table.schema.width(), white_level(table, summary).value_or(1));
-        return {std::make_shared<Bernoulli>(unit, is_binary(summary)),
-                standard_scaling(table, summary)};
-    }
-
-    static std::shared_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
-        return std::make_shared<Bernoulli>(target_scaling, record.integer("binary") != 0);
-    }
-
-    void initialise(std::span<float> bias, std::span<const ColumnSummary> summary) const override {
-        for (Index j = 0; j < width(); ++j) {
-            const double mean = std::clamp(summary[j].mean / scaling.scale[j], 1e-3, 1 - 1e-3);
-            bias[j] = static_cast<float>(std::log(mean / (1 - mean)));
+                                 const Family::Options& /*options*/) {
+        const double white = white_level(table, summary).value_or(1);
+        const auto likelihood = std::make_shared<Bernoulli>(
+            unit_interval(table.schema.width(), white), is_binary(summary));
+        for (const ColumnSummary& column : summary.columns) {
+            const double mean = std::clamp(column.mean / white, 1e-3, 1 - 1e-3);
+            likelihood->initial_outputs.push_back(static_cast<float>(std::log(mean / (1 - mean))));
         }
+        return {{likelihood}, standard_scaling(table, summary)};
+    }
+
+    static std::shared_ptr<Likelihood> load(const Record& record, Index width) {
+        return std::make_shared<Bernoulli>(Scaling::load(record.group("target_scaling"), width),
+                                           record.integer("binary") != 0);
     }
 
     void generate(const nn::Parameters& /*parameters*/, std::span<const float> decoded,
@@ -132,10 +130,7 @@ public:
         });
     }
 
-    void save(Record& record) const override {
-        record.values.insert(
-            {{"likelihood", bernoulli_family.name}, {"binary", Index{binary_ ? 1 : 0}}});
-    }
+    void save(Record& record) const override { record.values["binary"] = Index{binary_ ? 1 : 0}; }
 
 private:
     float run_loss(const nn::Parameters& /*parameters*/, const ObservedRun& run) const override {

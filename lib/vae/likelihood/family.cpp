@@ -7,7 +7,8 @@
 namespace latent::vae {
 
 std::span<const Family* const> families() {
-    static constexpr std::array all{&bernoulli_family, &negative_binomial_family, &gaussian_family};
+    static constexpr std::array all{&bernoulli_family, &negative_binomial_family, &mixed_family,
+                                    &gaussian_family};
     return all;
 }
 
@@ -29,10 +30,11 @@ Scaling standard_scaling(const Table& table, const Summary& summary) {
     return standardising(*table.values, summary, common);
 }
 
-Scaling logarithmic_scaling(const Table& table, double typical_total) {
-    const Table logarithms{log_normalised(table.values, typical_total), table.schema};
-    Scaling scaling = standardising(*logarithms.values, summarise(logarithms), true);
-    scaling.typical_total = typical_total;
+Scaling logarithmic_scaling(const Table& table, const LibrarySize& library_size) {
+    const Table logarithms{log_normalised(table.values, library_size), table.schema};
+    Scaling scaling =
+        standardising(*logarithms.values, summarise(logarithms, MissingPolicy::allow), true);
+    scaling.library_size = library_size;
     return scaling;
 }
 

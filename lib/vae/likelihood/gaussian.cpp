@@ -1,6 +1,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "preprocess/encoding/encoding_choice.hpp"
+#include "table/views.hpp"
+#include "vae/likelihood/categorical.hpp"
 #include "vae/likelihood/family.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -71,32 +74,21 @@ public:
           by_row_(variance == Variance::row),
           gain_(by_row_ ? 1 : parameter_gain),
           initial_(initial_s / gain_),
-          floor_(floor.begin(), floor.end()) {}
-
-    static std::string suits(const Table& /*table*/, const Summary& /*summary*/) {
-        return "neither counts nor pixels from 0 to 1 or 255";
+          floor_(floor.begin(), floor.end()) {
+        initial_outputs.resize(width());
+        initial_outputs.resize(outputs.count, initial_);
     }
 
-    static Family::Design design(const Table& table, const Summary& summary, Variance variance) {
-        const Scaling both = standard_scaling(table, summary);
-        return {std::make_shared<Gaussian>(both, variance, noise_floor(summary, both)), both};
-    }
-
-    static std::shared_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
-        return std::make_shared<Gaussian>(
-            target_scaling, record.choice<Variance>("variance"),
-            record.numbers("likelihood/variance_floor", {std::ssize(target_scaling.scale)}));
+    static std::shared_ptr<Likelihood> load(const Record& record, Index width) {
+        return std::make_shared<Gaussian>(Scaling::load(record.group("target_scaling"), width),
+                                          record.choice<Variance>("variance"),
+                                          record.numbers("likelihood/variance_floor", {width}));
     }
 
     void declare(nn::Parameters& parameters) override {
         if (by_row_) return;
         column_parameters = parameters.add("likelihood/noise", {width()});
         fill(parameters[column_parameters], initial_);
-    }
-
-    void initialise(std::span<float> bias,
-                    std::span<const ColumnSummary> /*summary*/) const override {
-        std::ranges::fill(bias.subspan(width()), initial_);
     }
 
     void generate(const nn::Parameters& parameters, std::span<const float> decoded, Random* noise,
@@ -110,15 +102,8 @@ public:
         }
     }
 
-    double log_jacobian() const override {
-        double total = 0;
-        for (const double scale : scaling.scale) total -= std::log(scale);
-        return total;
-    }
-
     void save(Record& record) const override {
-        record.values.insert({{"likelihood", gaussian_family.name},
-                              {"variance", name_of(by_row_ ? Variance::row : Variance::column)}});
+        record.values["variance"] = name_of(by_row_ ? Variance::row : Variance::column);
         record.arrays["likelihood/variance_floor"] = Array::of(floor_);
     }
 
@@ -137,6 +122,57 @@ private:
     std::vector<float> floor_;
 };
 
+/// The continuous parts of the columns of `table`.
+Table continuous_table(const Table& table, const Encoding& encoding) {
+    const auto parts = [encoding](const Array& block, Index /*first*/) {
+        return Array::of(encoding.continuous_parts(block.to_matrix()).view());
+    };
+    return {transformed(table.values, Type::float64, encoding.dimensions(), parts),
+            {take(table.schema.columns, encoding.continuous_columns())}};
+}
+
+/// The encoder takes every column as a number, and its atoms like any other values.
+Scaling transformed_scaling(const Table& table, Encoding encoding) {
+    std::vector<Transform> transforms;
+    for (ColumnEncoding& column : encoding.columns) {
+        column = {.transform = column.transform};
+        transforms.push_back(column.transform);
+    }
+    const Table numbers = continuous_table(table, encoding);
+    Scaling scaling =
+        standardising(*numbers.values, summarise(numbers, MissingPolicy::allow), false);
+    scaling.transforms = transforms;
+    return scaling;
+}
+
+Family::Design encoded_design(const Table& table, const Summary& summary, Variance variance,
+                              const EncodingOptions& options) {
+    const auto gaussian = [&](const Summary& own, const Scaling& scaling) {
+        return std::make_shared<Gaussian>(scaling, variance, noise_floor(own, scaling));
+    };
+    Encoding encoding =
+        choose_encoding(table, summary, first_indices(table.schema.width()), options);
+    if (encoding.is_identity()) {
+        const Scaling both = standard_scaling(table, summary);
+        return {{gaussian(summary, both)}, both};
+    }
+    encoding.implications.clear();  // a network learns them
+    Family::Design design{{}, transformed_scaling(table, encoding), encoding};
+    if (encoding.dimensions() > 0) {
+        const Table parts = continuous_table(table, encoding);
+        const Summary own = summarise(parts, MissingPolicy::allow);
+        design.likelihoods.push_back(gaussian(own, standardising(*parts.values, own, false)));
+    }
+    if (!encoding.levels().empty())
+        design.likelihoods.push_back(categorical_likelihood(encoding, summary.sample));
+    return design;
+}
+
+bool is_narrow(const Table& table) {
+    return table.schema.image_shape.empty() &&
+           !is_wide(table.schema, first_indices(table.schema.width()));
+}
+
 }  // namespace
 
 const Family gaussian_family{
@@ -144,9 +180,33 @@ const Family gaussian_family{
     .description =
         "Each column is standardised, so units do not matter, and its noise variance is learnt. "
         "The ELBO is in the data's own units.",
-    .has_variance = true,
-    .suits = Gaussian::suits,
-    .design = Gaussian::design,
+    .is_gaussian = true,
+    .suits = [](const Table& /*table*/, const Summary& /*summary*/) -> std::string {
+        return "neither counts nor pixels from 0 to 1 or 255";
+    },
+    .design =
+        [](const Table& table, const Summary& summary, const Family::Options& options) {
+            return encoded_design(table, summary, options.variance, {false, options.transform});
+        },
+    .load = Gaussian::load};
+
+const Family mixed_family{
+    .name = "mixed",
+    .description =
+        "Each column gets a likelihood for its type, as in gmm-fit(1): a softmax for categories, "
+        "flags and ratings; else a Gaussian, after a transform if it is skewed, and with a "
+        "probability of its own for a spike of equal values. Samples keep to each column's range "
+        "and rounding.",
+    .is_gaussian = true,
+    .default_for = "other tables of up to 64 numeric columns",
+    .suits = [](const Table& table, const Summary& /*summary*/) -> std::string {
+        return is_narrow(table) ? "a table of few columns" : "";
+    },
+    .design =
+        [](const Table& table, const Summary& summary, const Family::Options& options) {
+            return encoded_design(table, summary, options.variance,
+                                  {is_narrow(table), options.transform});
+        },
     .load = Gaussian::load};
 
 std::shared_ptr<Likelihood> fixed_variance_gaussian(const Scaling& scaling,

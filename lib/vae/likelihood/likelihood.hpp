@@ -41,9 +41,6 @@ public:
 
     /// Adds `column_parameters`, if it has any, with their initial values.
     virtual void declare(nn::Parameters& /*parameters*/) {}
-    /// Sets the bias of its outputs to the best prediction that ignores z.
-    virtual void initialise(std::span<float> bias,
-                            std::span<const ColumnSummary> summary) const = 0;
 
     /// −log p(x|z) of its observed columns in one row of `batch`. `decoded` and `gradient` are of
     /// the whole row.
@@ -54,19 +51,23 @@ public:
     virtual void generate(const nn::Parameters& parameters, std::span<const float> decoded,
                           Random* noise, std::span<float> row) const = 0;
 
-    /// Of a row with these values in its own columns.
-    virtual double size_factor(std::span<const float> /*targets*/) const { return 1; }
-    /// Added to a log density in scaled units, it gives that in the data's own.
-    virtual double log_jacobian() const { return 0; }
+    /// For counts: a log-likelihood of the row's observed columns whose mean and variance do not
+    /// depend on the size factor.
+    virtual double depth_adjusted(const nn::Parameters& parameters, const Minibatch& batch,
+                                  Index row, std::span<const float> decoded) const {
+        return -loss(parameters, batch, row, decoded, {});
+    }
     /// Refuses values outside its support. The block starts at row `first` of its table.
     virtual void check(const Array& /*block*/, Index /*first*/, const Schema& /*schema*/) const {}
 
-    /// Its settings, and its family's name as "likelihood".
-    virtual void save(Record& record) const = 0;
+    /// Its settings.
+    virtual void save(Record& /*record*/) const {}
 
     const Scaling scaling;
     const ColumnType type;
-    IndexRange columns;          ///< of the table; the Decoder places both ranges
+    /// Before training: the outputs that predict best without z. Empty if they are 0.
+    std::vector<float> initial_outputs;
+    IndexRange columns;          ///< of the targets; the Decoder places both ranges
     IndexRange outputs;          ///< of the decoder
     nn::Slot column_parameters;  ///< one for each column, or none
 

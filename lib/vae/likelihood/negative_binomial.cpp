@@ -68,7 +68,7 @@ float negative_binomial_loss(const ObservedRun run, const float* s, float gain) 
         const auto log_odds = log_one_plus(mean / theta);
         const auto loss =
             theta * log_odds +
-            hn::IfThenElseZero(x > half, x * log_one_plus(theta / mean) - log_coefficient);
+            hn::IfThenElseZero(x > splat(0.F), x * log_one_plus(theta / mean) - log_coefficient);
         total += hn::IfThenElseZero(hn::FirstN(tag<float>, count), loss);
         if (!run.gradient.by_outputs) return;
         const auto error = (mean - x) / (theta + mean);
@@ -95,19 +95,14 @@ HWY_EXPORT(negative_binomial_loss);
 
 constexpr double largest_count = 1e10;  // its cube fits float32
 
-Scaling identity_scaling(Index width) {
-    Scaling scaling = unit_interval(width, 1);
-    std::ranges::fill(scaling.upper, largest_count);
-    return scaling;
-}
-
 /// Counts with mean μ = size factor · exp(output) and variance μ + μ²/θ, where the inverse
 /// dispersion θ is learnt for each column, as in scVI (Lopez and others, 2018). Samples draw their
 /// size factor from the training rows' distribution, and expected rows have the typical total.
 class NegativeBinomial : public Likelihood {
 public:
-    NegativeBinomial(Index width, LibrarySize library_size)
-        : Likelihood(identity_scaling(width), ColumnType::count), library_size_(library_size) {}
+    NegativeBinomial(Index width, double size_spread)
+        : Likelihood(identity_scaling(width, largest_count), ColumnType::count),
+          size_spread_(size_spread) {}
 
     static std::string suits(const Table& table, const Summary& summary) {
         const bool images = !table.schema.image_shape.empty();
@@ -115,45 +110,54 @@ public:
     }
 
     static Family::Design design(const Table& table, const Summary& summary,
-                                 Variance /*variance*/) {
-        const LibrarySize library_size = measure_library_size(summary);
-        return {std::make_shared<NegativeBinomial>(table.schema.width(), library_size),
-                logarithmic_scaling(table, library_size.typical_total)};
+                                 const Family::Options& /*options*/) {
+        const auto library_size = LibrarySize::of(summary);
+        const auto likelihood = std::make_shared<NegativeBinomial>(
+            table.schema.width(), size_spread(summary, library_size));
+        for (const double share : library_size.shares)
+            likelihood->initial_outputs.push_back(
+                static_cast<float>(std::log(share * library_size.typical_total + 1e-4)));
+        return {{likelihood}, logarithmic_scaling(table, library_size)};
     }
 
-    static std::shared_ptr<Likelihood> load(const Record& record, const Scaling& target_scaling) {
-        const LibrarySize library_size{record.number("typical_total"),
-                                       record.number("size_spread")};
-        return std::make_shared<NegativeBinomial>(std::ssize(target_scaling.scale), library_size);
+    static std::shared_ptr<Likelihood> load(const Record& record, Index width) {
+        return std::make_shared<NegativeBinomial>(width, record.number("size_spread"));
     }
 
     void declare(nn::Parameters& parameters) override {
         column_parameters = parameters.add("likelihood/shape", {width()});
     }
 
-    void initialise(std::span<float> bias, std::span<const ColumnSummary> summary) const override {
-        double total = 0;
-        for (const ColumnSummary& column : summary) total += column.mean;
+    // Pearson's statistic Σ w·((x − μ)² − v), for the variances v, over its standard deviation. The
+    // weights w = 1 / (v + 1) keep single counts in rare columns from deciding it. The unit is the
+    // standard deviation of a Gaussian log-likelihood in as many columns.
+    double depth_adjusted(const nn::Parameters& parameters, const Minibatch& batch, Index row,
+                          std::span<const float> decoded) const override {
+        double excess = 0;
+        double spread = 0;
         for (Index j = 0; j < width(); ++j) {
-            const double share = summary[j].mean / total;
-            bias[j] = static_cast<float>(std::log(share * library_size_.typical_total + 1e-4));
+            if (std::ranges::binary_search(batch.mask[row], j)) continue;
+            const double mean =
+                batch.size_factors[row] * std::exp(std::clamp(decoded[j], -40.F, 23.F));
+            const double theta = inverse_dispersion(parameters, j);
+            const double variance = mean + mean * mean / theta;
+            const double fourth_cumulant = variance * (1 + 6 * variance / theta);
+            const double weight = 1 / (variance + 1);
+            excess += weight * (std::pow(batch.targets(row, j) - mean, 2) - variance);
+            spread += weight * weight * (fourth_cumulant + 2 * variance * variance);
         }
-    }
-
-    double size_factor(std::span<const float> targets) const override {
-        return latent::size_factor(targets, library_size_.typical_total);
+        return -excess / std::sqrt(spread) * std::sqrt(static_cast<double>(width()) / 2);
     }
 
     // A Poisson count whose rate is Gamma(θ, μ/θ).
     void generate(const nn::Parameters& parameters, std::span<const float> decoded, Random* noise,
                   std::span<float> row) const override {
-        const double log_size = noise ? library_size_.spread * noise->normal() : 0;
+        const double log_size = noise ? size_spread_ * noise->normal() : 0;
         for (Index j = 0; j < width(); ++j) {
             const double mean = std::exp(std::clamp(decoded[j] + log_size, -40.0, 23.0));
             row[j] = static_cast<float>(mean);
             if (!noise) continue;
-            const double theta = std::exp(
-                std::clamp(parameter_gain * parameters[column_parameters](0, j), -9.F, 9.F));
+            const double theta = inverse_dispersion(parameters, j);
             const double rate = std::gamma_distribution(theta, mean / theta)(*noise);
             row[j] =
                 rate > 0 ? static_cast<float>(std::poisson_distribution<Index>(rate)(*noise)) : 0;
@@ -161,31 +165,33 @@ public:
     }
 
     void check(const Array& block, Index first, const Schema& schema) const override {
-        const auto is_invalid = [](double value) {
+        const bool nearly_whole = whole_number_evidence(block) >= 0;
+        const auto is_invalid = [&](double value) {
             return value < 0 || value > largest_count ||
-                   value != static_cast<double>(static_cast<Index>(value));
+                   (!nearly_whole && value > std::floor(value));
         };
         refuse_invalid(block, first, schema, is_invalid, [](double /*value*/, const auto& found) {
             return Error(
-                "--likelihood nb needs counts, whole numbers from 0 to 1e10, but {}; use the raw "
-                "counts, or try gaussian",
+                "--likelihood nb needs counts, whole or nearly whole numbers from 0 to 1e10, but "
+                "{}; use the raw counts, or try gaussian",
                 found);
         });
     }
 
-    void save(Record& record) const override {
-        record.values.insert({{"likelihood", negative_binomial_family.name},
-                              {"typical_total", library_size_.typical_total},
-                              {"size_spread", library_size_.spread}});
-    }
+    void save(Record& record) const override { record.values["size_spread"] = size_spread_; }
 
 private:
+    double inverse_dispersion(const nn::Parameters& parameters, Index j) const {
+        return std::exp(
+            std::clamp(parameter_gain * parameters[column_parameters](0, j), -9.F, 9.F));
+    }
+
     float run_loss(const nn::Parameters& parameters, const ObservedRun& run) const override {
         const float* s = &parameters[column_parameters](0, run.first);
         return HWY_DYNAMIC_DISPATCH(negative_binomial_loss)(run, s, parameter_gain);
     }
 
-    LibrarySize library_size_;
+    double size_spread_;  // the standard deviation of the log size factors
 };
 
 }  // namespace

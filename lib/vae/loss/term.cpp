@@ -25,10 +25,11 @@ public:
         const auto z = z_buffer_.reshape(rows, step.model.posterior.units());
         for (Index i = 0; i < rows; ++i)
             std::ranges::copy((step.codes.*z_).row(local[i]), &z(i, 0));
-        const auto decoded = decoder.network.forward(parameters, z, activations_, step.precision);
+        const auto decoded = decoder.forward(
+            parameters, z, step.minibatch.design.row_range(0, rows), activations_, step.precision);
 
         const auto by_outputs = by_outputs_.reshape(rows, decoded.columns);
-        const auto by_parameters = by_parameters_.reshape(rows, step.model.schema.width());
+        const auto by_parameters = by_parameters_.reshape(rows, decoder.target_width());
         row_losses_.resize(rows);
         parallel_ranges(rows, 16, [&](Index first, Index count) {
             for (Index i = first; i < first + count; ++i) {
@@ -49,11 +50,11 @@ public:
                 step.gradient->add_rows(
                     slot, by_parameters.column_range(each->columns.first, slot.columns));
         }
-        const auto by_z = by_z_.reshape(rows, z.columns);
-        decoder.network.backward(parameters, activations_, by_outputs, step.gradient, by_z);
+        const auto by_z = by_z_.reshape(rows, z.columns + step.model.covariates().trained_terms);
+        decoder.network.backward(parameters, activations_.network, by_outputs, step.gradient, by_z);
         for (Index i = 0; i < rows; ++i) {
             const auto total = (step.code_gradients->*z_).row(local[i]);
-            std::ranges::transform(by_z.row(i), total, total.begin(), std::plus());
+            std::ranges::transform(by_z.row(i).first(z.columns), total, total.begin(), std::plus());
         }
     }
 
@@ -71,7 +72,7 @@ private:
     Index batches_;
     HeldOutRows held_out_;
     std::vector<float> row_losses_;
-    nn::Activations activations_;
+    Decoder::Activations activations_;
     nn::AlignedMatrix z_buffer_;
     nn::AlignedMatrix by_outputs_;
     nn::AlignedMatrix by_parameters_;

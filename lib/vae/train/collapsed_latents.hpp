@@ -12,9 +12,9 @@ struct LatentUsage {
     double elbo = 0;   ///< the mean per row
 };
 
-/// Finds the units whose posterior has collapsed. If the loss has kept them `near_prior`, and any
-/// unit is active, it makes the normal ones exactly N(0, 1). Otherwise the decoder expects other
-/// values, and they are only counted.
+/// Finds the units whose posterior has collapsed. If the loss has kept them `near_prior`, it makes
+/// the normal ones exactly N(0, 1), but leaves the strongest if none is active. Otherwise the
+/// decoder expects other values, and they are only counted.
 ///
 /// The mean of a collapsed unit is a faint, arbitrary function of the row. A later stage that is
 /// invariant to scale, as a mixture is, would give it as much weight as an active unit.

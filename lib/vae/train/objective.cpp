@@ -1,17 +1,29 @@
 #include "vae/train/objective.hpp"
 
 #include <cassert>
+#include <cmath>
 
 #include "parallel/parallel_for.hpp"
 
 namespace latent::vae {
+namespace {
 
-void Objective::read(std::span<const BatchIndices> indices) {
+/// Hides some values of a row, so that the encoder learns to do without them.
+void hide_values(std::span<double> row, Random random) {
+    constexpr double highest_rate = 0.25;
+    const double rate = highest_rate * random.uniform();
+    for (double& value : row) value = random.uniform() < rate ? NAN : value;
+}
+
+}  // namespace
+
+void Objective::read(std::span<const BatchIndices> indices, std::optional<Index> masking_step) {
+    const Preprocessing& preprocessing = model_.preprocessing;
     batches_.clear();
     local_rows_.clear();
     source_rows_.clear();
     for (Index first = 0; const auto& [source, rows] : indices) {
-        assert(source->columns() == model_.schema.width());
+        assert(source->columns() == preprocessing.row_width());
         const bool divided = source->is_sharded();
         const IndexRange share = divided ? own_rows(*source) : ranks::share(std::ssize(rows));
         for (Index i = 0; i < std::ssize(rows); ++i) {
@@ -23,7 +35,7 @@ void Objective::read(std::span<const BatchIndices> indices) {
         first += std::ssize(rows);
     }
 
-    minibatch_.reshape(std::ssize(local_rows_), model_.schema.width());
+    minibatch_.reshape(std::ssize(local_rows_), model_.widths());
     raw_.resize(indices.size());
     for (Index b = 0, first = 0; b < std::ssize(indices); ++b) {
         const RowSource& source = *indices[b].source;
@@ -32,10 +44,18 @@ void Objective::read(std::span<const BatchIndices> indices) {
             std::ranges::lower_bound(local_rows_, end) - local_rows_.begin() - first;
         Array& raw = raw_[b];
         if (raw.rows() < count || raw.type() != source.type())
-            raw = Array(source.type(), {count, model_.schema.width()});
+            raw = Array(source.type(), {count, source.columns()});
         source.gather(std::span(source_rows_).subspan(first, count), raw);
         parallel_ranges(count, 16, [&](Index row, Index size) {
-            model_.read(raw, row, minibatch_, {first + row, size});
+            if (model_.decoder)
+                model_.read_targets(raw, row, minibatch_, {first + row, size}, true);
+            const auto inputs = minibatch_.inputs.row_range(first + row, size);
+            if (!masking_step) return preprocessing.apply(raw, row, inputs);
+            Matrix<double> seen = raw.row_range(row, size).to_matrix();
+            for (Index i = 0; i < size; ++i)
+                hide_values(seen.row(i).first(preprocessing.schema.width()),
+                            Random(seed_, "masking", *masking_step, local_rows_[first + row + i]));
+            preprocessing.apply(Array::of(seen.view()), 0, inputs);
         });
         first += count;
     }
@@ -56,7 +76,8 @@ const Matrix<float>& Objective::evaluate(std::span<const BatchIndices> indices,
                                          std::span<const float> weights, Index step,
                                          nn::Gradient* gradient, float dropout) {
     assert(!gradient || weights.size() == terms.size());
-    read(indices);
+    read(indices,
+         gradient && model_.preprocessing.flags_missing ? std::optional(step) : std::nullopt);
     const Precision precision = gradient ? gradient->precision() : Precision::float32;
     const auto encoded =
         gather_from_ranks(model_.encoder.forward(model_.parameters, minibatch_.inputs, activations_,

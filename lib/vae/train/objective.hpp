@@ -12,8 +12,8 @@ struct BatchIndices {
 };
 
 /// The forward and backward pass of one step. All batches go through the encoder together. Ranks
-/// share the rows, and each gets the whole result. On one rank and without missing values, nothing
-/// is allocated after the first step of a given size.
+/// share the rows, and each gets the whole result. An encoder that flags missing values is trained
+/// with further values hidden from it, which the decoder must still reconstruct.
 class Objective {
 public:
     Objective(const Model& model, Index seed) : model_(model), seed_(seed) {}
@@ -27,7 +27,7 @@ public:
                                   nn::Gradient* gradient, float dropout = 0);
 
 private:
-    void read(std::span<const BatchIndices> indices);
+    void read(std::span<const BatchIndices> indices, std::optional<Index> masking_step);
     MatrixView<const float> gather_from_ranks(MatrixView<const float> encoded);
 
     const Model& model_;

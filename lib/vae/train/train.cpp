@@ -5,10 +5,30 @@
 namespace latent::vae {
 namespace {
 
+constexpr float dropout_for_counts = 0.25F;
+
 Index validation_rows(Index rows, double fraction) {
     constexpr Index most = 100'000;
     const double wanted = std::ceil(fraction * static_cast<double>(rows) - 1e-9);
     return std::min({static_cast<Index>(wanted), rows - 1, most});
+}
+
+struct Budget {
+    Index batch_size;
+    Index steps;
+    Index patience_steps;
+};
+
+/// Learning takes steps, not epochs, so a small table gets more epochs. But after a few dozen
+/// epochs on counts a network learns their noise, and the validation loss then only rises.
+Budget default_budget(const Model& model, Index rows) {
+    constexpr Index most_steps = 15'000;
+    if (model.is_of_counts()) {
+        const Index batch_size = std::clamp<Index>(rows / 16, 16, 128);
+        return {batch_size, std::clamp<Index>(40 * rows / batch_size, 600, most_steps), 80};
+    }
+    return {std::clamp<Index>(rows / 8, 16, 128), std::clamp<Index>(4 * rows, 5'000, most_steps),
+            3'000};
 }
 
 /// A plain autoencoder learns no variances. They are set close to zero, as its codes are exact, but
@@ -21,7 +41,7 @@ void make_deterministic(Model& model) {
 }
 
 std::string describe_plan(const Model& model, const TrainOptions& options, Index held_out) {
-    std::string widths = std::to_string(model.schema.width());
+    std::string widths = std::to_string(model.preprocessing.width());
     for (const Index width : model.encoder.hidden_widths()) widths += fmt::format("-{}", width);
     return fmt::format("training {}-{} in {} for {}{}, in batches of {}{}", widths,
                        model.posterior.units(), name_of(options.precision.value()),
@@ -32,32 +52,28 @@ std::string describe_plan(const Model& model, const TrainOptions& options, Index
 
 }  // namespace
 
-// Learning takes steps, not epochs, so a small table gets more epochs. Adam moves every weight by
-// about the same amount, so a wide layer gets a lower rate.
 TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
-    constexpr Index least_steps = 5'000;
-    constexpr Index most_steps = 15'000;
-    constexpr Index patience_steps = 3'000;
     constexpr Index least_epochs = 5;
     options.loss = resolve(options.loss, model.posterior.latent_spec());
     rows -= validation_rows(rows, options.validation);
+    const Budget budget = default_budget(model, rows);
+    // Adam moves every weight by about the same amount, so a wide layer gets a lower rate.
     double widest = 1;
     for (const Index width : model.encoder.hidden_widths())
         widest = std::max(widest, static_cast<double>(width));
     options.learning_rate = options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, 4e-3));
-    options.batch_size = options.batch_size.value_or(std::clamp<Index>(rows / 8, 16, 128));
+    options.batch_size = options.batch_size.value_or(budget.batch_size);
     const auto epochs_for = [&](Index steps) {
         return std::max(divide_up(steps, divide_up(rows, *options.batch_size)), least_epochs);
     };
-    options.epochs =
-        options.epochs.value_or(epochs_for(std::clamp(4 * rows, least_steps, most_steps)));
-    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) / 50);
+    options.epochs = options.epochs.value_or(epochs_for(budget.steps));
+    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) * 0.02);
     if (*options.warm_up > static_cast<double>(*options.epochs)) {
         throw UsageError("--warm-up {} would outlast the {}", *options.warm_up,
                          counted(*options.epochs, "epoch"));
     }
     if (options.validation > 0)
-        options.patience = options.patience.value_or(epochs_for(patience_steps));
+        options.patience = options.patience.value_or(epochs_for(budget.patience_steps));
     options.precision = options.precision.value_or(fastest_precision());
     return options;
 }
@@ -83,7 +99,8 @@ TrainResult train(Model& model, const Rows& data, const TrainOptions& options, P
                       .epochs = info.epochs,
                       .batch_size = info.batch_size,
                       .learning_rate = options.learning_rate.value(),
-                      .patience = options.patience.value_or(0)};
+                      .patience = options.patience.value_or(0),
+                      .dropout = model.is_of_counts() ? dropout_for_counts : 0};
     if (options.loss.is_autoencoder()) make_deterministic(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     trainer.run();

@@ -160,7 +160,8 @@ void Trainer::end_phase() {
     trace.kept_epoch = best_epoch_ > 0 ? best_epoch_ : epoch_;
     // Ending far worse than the first step is divergence too, though every number is finite. The
     // margin has a nat for each column, since the loss may start near zero.
-    const double margin = 3 * (std::abs(first_loss_) + static_cast<double>(model_.schema.width()));
+    const double margin =
+        3 * (std::abs(first_loss_) + static_cast<double>(model_.schema().width()));
     if (trace.series.at(phase().terms[0].term->name())[trace.kept_epoch - 1] > first_loss_ + margin)
         diverge();
 

@@ -45,7 +45,7 @@ std::vector<Normalisation> possible_normalisations(const Summary& summary) {
 Features::Features(const Table& table, const Summary& summary, Normalisation normalisation,
                    Index width)
     : scaling(normalisation == Normalisation::logarithmic
-                  ? vae::logarithmic_scaling(table, typical_total(summary.sample))
+                  ? vae::logarithmic_scaling(table, {typical_total(summary.sample)})
                   : standardising(*table.values, summary, normalisation == Normalisation::common)),
       values(table.values->rows(), table.schema.width()) {
     const Array rows = table.values->block(0, values.rows());

@@ -13,7 +13,7 @@ namespace {
 vae::Model identity_model(Index width) {
     const auto all = [&](double value) { return std::vector(width, value); };
     const Scaling none{all(0), all(1), all(-1e30), all(1e30)};
-    auto model = vae::Model::dense({latent_columns(width)}, none,
+    auto model = vae::Model::dense({{latent_columns(width)}, none},
                                    density::LatentSpec::independent(width), {}, {});
     const nn::Dense& head = model.encoder.head();
     for (Index j = 0; j < width; ++j) head.weights(model.parameters)(j, j) = 1;

@@ -60,7 +60,7 @@ vae::Model linear_vae(const Table& table, const Summary& summary, const Features
         least_squares(copy_of<double>(mapped(features.values, map).view()), targets);
 
     auto model =
-        vae::Model::dense(table.schema, features.scaling, density::LatentSpec::independent(units),
+        vae::Model::dense({table.schema, features.scaling}, density::LatentSpec::independent(units),
                           {}, {vae::fixed_variance_gaussian(scaling, decoder.variances)});
     nn::Parameters& parameters = model.parameters;
     as_eigen(model.decoder->network.head().weights(parameters)) =

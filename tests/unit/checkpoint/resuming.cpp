@@ -82,12 +82,13 @@ TEST_CASE("a search for mixtures resumes to the same bits") {
 TEST_CASE("deep clustering resumes to the same bits, in any phase of any restart") {
     const Table table = table_from(clustered(60, 3, 2, 1));
     check_resuming([&](Progress& progress) {
-        const vade::Options options{.clusters = 2,
-                                    .restarts = 2,
-                                    .design = {2, std::vector<Index>{4}},
-                                    .pretrain_epochs = 4,
-                                    .epochs = 4};
-        return cluster(table, options, progress).stage;
+        const vade::Options options{
+            .clusters = 2,
+            .restarts = 2,
+            .design = {2, std::vector<Index>{4}, parse_choice<vae::FamilyName>("gaussian")},
+            .pretrain_epochs = 4,
+            .epochs = 4};
+        return cluster({table}, summarise(table), options, progress).stage;
     });
 }
 

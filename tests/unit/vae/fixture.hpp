@@ -41,9 +41,7 @@ void check_gradient(vae::Model& model, const Table& table, std::span<const vae::
                     std::size_t arrays);
 
 inline vae::Model model_for(const Table& table, const vae::DesignOptions& design) {
-    Progress silent;
-    const Summary summary = summarise(table);
-    return vae::design_model(table, summary, resolve(design, table, summary, silent), 0);
+    return vae::design_model({table}, summarise(table), resolve(design, {table}), 0);
 }
 
 /// A term with a second batch, a parameter and state: (m − m of the paired row − offset)², times a

@@ -7,7 +7,7 @@ TEST_CASE("the likelihoods match their formulas, also at extreme outputs") {
     constexpr Index width = 150;
     const Table table = squashed_table(20, width);
     vae::Minibatch batch;
-    batch.reshape(1, width);
+    batch.reshape(1, {width, width});
     table.values->all().read(0, batch.targets);
     auto output = normal_matrix<float>(1, 2 * width, 1);
     output(0, 0) = 200;
@@ -39,8 +39,8 @@ TEST_CASE("the losses under two complementary masks add up to that of the whole 
         for (float& value : model.parameters.values()) value /= 10;
         const auto decoded = normal_matrix<float>(1, 38, 1);
         vae::Minibatch batch;
-        batch.reshape(1, 19);
-        model.read(table.values->all(), 0, batch, {0, 1});
+        batch.reshape(1, model.widths());
+        model.read_targets(table.values->all(), 0, batch, {0, 1}, true);
         const auto loss = [&](const std::vector<Index>& missing) {
             batch.mask[0] = missing;
             return model.decoder->loss(model.parameters, batch, 0, decoded.row(0));
@@ -50,18 +50,20 @@ TEST_CASE("the losses under two complementary masks add up to that of the whole 
     }
 }
 
-TEST_CASE("a missing count is masked, and changes neither the size factor nor the other inputs") {
+TEST_CASE("a missing count is masked, and is taken to have its usual share of the total") {
     const Table table = table_for(small_designs()[3], 20);
     const vae::Model model = model_for(table, small_designs()[3]);
-    Matrix<double> values(2, 19, 3);
-    values(0, 5) = 0;
+    const Summary summary = summarise(table);
+    Matrix<double> values(2, 19);
+    for (Index j = 0; j < 19; ++j) values(0, j) = values(1, j) = 3 * summary.columns[j].mean;
     values(1, 5) = NAN;
     vae::Minibatch batch;
-    batch.reshape(2, 19);
-    model.read(Array::of(values.view()), 0, batch, {0, 2});
+    batch.reshape(2, model.widths());
+    model.read_targets(Array::of(values.view()), 0, batch, {0, 2}, true);
+    model.preprocessing.apply(Array::of(values.view()), 0, batch.inputs);
     CHECK(batch.mask == std::vector<std::vector<Index>>{{}, {5}});
-    CHECK(batch.size_factors[1] == doctest::Approx(18 * 3 / model.input_scaling.typical_total));
-    CHECK(batch.inputs(1, 4) == batch.inputs(0, 4));
+    CHECK(batch.size_factors[1] == doctest::Approx(batch.size_factors[0]));
+    CHECK(batch.inputs(1, 4) == doctest::Approx(batch.inputs(0, 4)));
     CHECK(batch.inputs(1, 5) == 0);
 }
 
@@ -95,7 +97,7 @@ TEST_CASE("a saved model has the same parameters and gives the same answers") {
         const Table table = table_for(design, 30);
         const vae::Model model = model_for(table, design);
         const vae::Model loaded = vae::Model::load(through_file(model.save()));
-        CHECK(loaded.schema.types == model.schema.types);
+        CHECK(loaded.schema().types == model.schema().types);
         CHECK(std::ranges::equal(loaded.parameters.values(), model.parameters.values()));
         CHECK(vae::encode(loaded, table.values->all(), true).reconstruction ==
               vae::encode(model, table.values->all(), true).reconstruction);

@@ -3,15 +3,14 @@
 namespace latent::test {
 namespace {
 
-/// One column, with a typical total of 1.
 struct OneCount {
     explicit OneCount(double theta) {
         likelihood->declare(parameters);
         parameters.values()[0] = static_cast<float>(std::log(theta) / 10);
     }
 
-    std::shared_ptr<vae::Likelihood> likelihood = vae::negative_binomial_family.load(
-        {{{"typical_total", 1.0}, {"size_spread", 0.0}}, {}}, unit_interval(1, 1));
+    std::shared_ptr<vae::Likelihood> likelihood =
+        vae::negative_binomial_family.load({{{"size_spread", 0.0}}, {}}, 1);
     nn::Parameters parameters;
 };
 
@@ -29,7 +28,7 @@ void check_count(float x, double mean, double theta) {
     const OneCount one(theta);
     const auto output = static_cast<float>(std::log(mean / std::max(x, 1.F)));
     vae::Minibatch batch;
-    batch.reshape(1, 1);
+    batch.reshape(1, {1, 1});
     batch.targets(0, 0) = x;
     batch.size_factors[0] = std::max(x, 1.F);
     std::array<float, 2> gradient{};

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gmm/model/encoding.hpp"
+#include "preprocess/encoding/encoding.hpp"
 #include "preprocess/summary.hpp"
 
 /// The choice of a likelihood for each column of a table.
-namespace latent::gmm {
+namespace latent {
 
 struct EncodingOptions {
     /// Give flags, ratings and spikes their atoms, and project a wide table. Otherwise only the
@@ -21,4 +21,4 @@ Encoding choose_encoding(const Table& table, const Summary& summary, std::span<c
 /// Whether the `free` columns are so many that their principal components replace them.
 bool is_wide(const Schema& schema, std::span<const Index> free);
 
-}  // namespace latent::gmm
+}  // namespace latent

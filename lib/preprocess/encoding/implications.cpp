@@ -1,10 +1,10 @@
-#include "gmm/automatic/implications.hpp"
+#include "preprocess/encoding/implications.hpp"
 
 #include <cmath>
 
 #include "table/views.hpp"
 
-namespace latent::gmm {
+namespace latent {
 namespace {
 
 /// The level of each row in each categorical part; −1 if it is missing.  [C×N]
@@ -70,4 +70,4 @@ std::vector<Implication> find_implications(const Encoding& encoding, const Matri
     return found;
 }
 
-}  // namespace latent::gmm
+}  // namespace latent

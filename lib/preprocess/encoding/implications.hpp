@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gmm/model/encoding.hpp"
+#include "preprocess/encoding/encoding.hpp"
 
-namespace latent::gmm {
+namespace latent {
 
 /// The categorical parts that follow from others by construction, and would be taken for latent
 /// classes: a function of another part, as a currency is of a country or a flag of a zero amount;
@@ -10,4 +10,4 @@ namespace latent::gmm {
 /// encoding's columns.
 std::vector<Implication> find_implications(const Encoding& encoding, const Matrix<double>& sample);
 
-}  // namespace latent::gmm
+}  // namespace latent

@@ -5,7 +5,7 @@
 #include "preprocess/projection.hpp"
 #include "preprocess/transform.hpp"
 
-namespace latent::gmm {
+namespace latent {
 
 /// The likelihood of one column. Its `atoms` are values that have a probability of their own: all
 /// values of a category, flag or rating, or the zero of a zero-inflated column (a hurdle model).
@@ -31,15 +31,15 @@ struct Implication {
     Index level;
 };
 
-/// The map from a table's rows to a mixture's: first the continuous parts of the columns, or their
-/// principal components; then the levels of the categorical parts.
+/// The map from a table's rows to a likelihood's: first the continuous parts of the columns, or
+/// their principal components; then the levels of the categorical parts.
 struct Encoding {
     /// Whether it leaves the rows as they are.
     bool is_identity() const;
     /// The positions of the columns that have a continuous part, or a categorical one.
     std::vector<Index> continuous_columns() const;
     std::vector<Index> categorical_columns() const;
-    /// The shape of a mixture over encoded rows.
+    /// The shape of the encoded rows.
     Index dimensions() const;
     std::vector<Index> levels() const;
     /// That of the encoded rows, for a table of type `source`.
@@ -62,4 +62,4 @@ struct Encoding {
     std::vector<Implication> implications{};
 };
 
-}  // namespace latent::gmm
+}  // namespace latent

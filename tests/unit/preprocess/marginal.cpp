@@ -1,4 +1,4 @@
-#include "gmm/copula/marginal.hpp"
+#include "preprocess/marginal.hpp"
 
 #include <cmath>
 
@@ -7,7 +7,7 @@
 namespace latent::test {
 namespace {
 
-gmm::SortedColumn sorted_column(const std::vector<double>& values) {
+SortedColumn sorted_column(const std::vector<double>& values) {
     return {{values.data(), std::ssize(values), 1}, 0, std::vector<double>(values.size(), 1)};
 }
 
@@ -45,7 +45,6 @@ TEST_CASE("normal scores of Gaussian values are those values, whatever the two e
 }
 
 TEST_CASE("a grid is the coarsest that holds the values") {
-    using gmm::DecimalGrid;
     CHECK(DecimalGrid::of(std::vector{0.275, 0.45, -0.58}, Type::float64).rounded(0.3337) == 0.335);
     CHECK(DecimalGrid::of(std::vector{3750.0, 3800.0}, Type::float64).rounded(3333) == 3350);
     CHECK(DecimalGrid::of(std::vector<double>{0.1F, 2.3F}, Type::float32).rounded(0.26) == 0.3);

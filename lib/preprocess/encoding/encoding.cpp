@@ -1,11 +1,11 @@
-#include "gmm/model/encoding.hpp"
+#include "preprocess/encoding/encoding.hpp"
 
 #include <cmath>
 
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 
-namespace latent::gmm {
+namespace latent {
 namespace {
 
 constexpr Index encoded_rows_per_task = 256;
@@ -196,4 +196,4 @@ Encoding Encoding::load(const Record& record, Index width) {
     return encoding;
 }
 
-}  // namespace latent::gmm
+}  // namespace latent

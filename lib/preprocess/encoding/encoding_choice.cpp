@@ -1,14 +1,14 @@
-#include "gmm/automatic/column_types.hpp"
+#include "preprocess/encoding/encoding_choice.hpp"
 
 #include <cmath>
 #include <set>
 
-#include "gmm/automatic/implications.hpp"
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
+#include "preprocess/encoding/implications.hpp"
 #include "table/views.hpp"
 
-namespace latent::gmm {
+namespace latent {
 namespace {
 
 constexpr Index max_rating_levels = 12;  // enough for a scale from 0 to 10, or for months
@@ -188,4 +188,4 @@ Encoding choose_encoding(const Table& table, const Summary& summary, std::span<c
     return encoding;
 }
 
-}  // namespace latent::gmm
+}  // namespace latent

@@ -1,4 +1,4 @@
-#include "gmm/model/encoding.hpp"
+#include "preprocess/encoding/encoding.hpp"
 
 #include <cmath>
 
@@ -8,7 +8,7 @@ namespace latent::test {
 namespace {
 
 /// A rating, an amount that is often 0, and a plain column.
-gmm::Encoding mixed_encoding() {
+Encoding mixed_encoding() {
     return {{{{1, 2, 5}, false}, {{0}, true, {Transform::Kind::log}}, {}}};
 }
 
@@ -21,12 +21,12 @@ Matrix<double> three_columns(std::initializer_list<double> values) {
 }  // namespace
 
 TEST_CASE("an encoded row has its Gaussian values first, and then its levels") {
-    const auto encoding = gmm::Encoding::load(through_file([] {
-                                                  Record record;
-                                                  mixed_encoding().save(record);
-                                                  return record;
-                                              }()),
-                                              3);
+    const auto encoding = Encoding::load(through_file([] {
+                                             Record record;
+                                             mixed_encoding().save(record);
+                                             return record;
+                                         }()),
+                                         3);
     CHECK(encoding.levels() == std::vector<Index>{3, 2});
     const auto rows = three_columns({5, 100, -7, 4, 0, 8, NAN, NAN, 9});
     std::vector<double> log_jacobians(3);
@@ -41,7 +41,7 @@ TEST_CASE("an encoded row has its Gaussian values first, and then its levels") {
 
 TEST_CASE("decoding undoes encoding") {
     const auto rows = three_columns({5, 100, -7, 1, 0, 8, 2, 0.125, 0});
-    const gmm::Encoding encoding = mixed_encoding();
+    const Encoding encoding = mixed_encoding();
     CHECK(distance(encoding.decode(encoding.encode(Array::of(rows.view())).to_matrix()), rows) <
           1e-12);
 }

@@ -1,4 +1,4 @@
-#include "gmm/copula/marginal.hpp"
+#include "preprocess/marginal.hpp"
 
 #include <algorithm>
 #include <boost/math/distributions/normal.hpp>
@@ -8,7 +8,7 @@
 
 #include "math/stats/disclosure.hpp"
 
-namespace latent::gmm {
+namespace latent {
 namespace {
 
 constexpr double score_spacing = 0.35;  // closer knots would follow the noise of the ranks
@@ -243,4 +243,4 @@ double DecimalGrid::snapped(double value) const {
     return std::abs(rounded(value) - value) <= tolerance * step() ? rounded(value) : value;
 }
 
-}  // namespace latent::gmm
+}  // namespace latent

@@ -5,8 +5,8 @@
 
 #include "math/record.hpp"
 
-/// What a copula knows of single columns.
-namespace latent::gmm {
+/// The distributions of single columns.
+namespace latent {
 
 /// A non-decreasing function through the knots (x, y). Its end segments go on for ever, and with
 /// one knot it is constant.
@@ -52,6 +52,8 @@ struct DecimalGrid {
     static DecimalGrid of(std::span<const double> values, Type type);
 
     double step() const;
+    /// With so many steps in a column's range, rounding adds about 1% of its variance to an error.
+    bool is_fine(double range) const { return range >= 20 * step(); }
     double rounded(double value) const;
     /// Rounds only if that removes no more than the error of arithmetic.
     double snapped(double value) const;
@@ -60,4 +62,4 @@ struct DecimalGrid {
     double decimals = 0;
 };
 
-}  // namespace latent::gmm
+}  // namespace latent

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cmath>
+
+#include "preprocess/summary.hpp"
+
+namespace latent {
+
+/// Whether a row has no value or, if the values are `counts`, none but zeros.
+template <class T>
+bool is_empty_row(std::span<T> row, bool counts) {
+    return std::ranges::all_of(row, [&](auto x) { return std::isnan(x) || (counts && x == 0); });
+}
+
+/// For each row, whether it is not empty. Refuses infinities. It is a collective call.
+std::vector<bool> nonempty_rows(const Table& table, bool counts);
+
+/// The number of missing values. Refuses infinities. It is a collective call.
+Index count_missing(const Table& table);
+
+/// A lazy view of `rows`, with a column's mean in the `summary` for each missing value.
+Rows with_means_for_missing(const Rows& rows, const Summary& summary);
+
+}  // namespace latent
