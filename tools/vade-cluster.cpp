@@ -36,7 +36,7 @@ cli::Tool declare(Arguments& args) {
         .option("pretrain-epochs N", args.fit.pretrain_epochs,
                 "most epochs of pre-training; by default as for vae-train(1)", cli::between(0, 1e9))
         .option("epochs N", args.fit.epochs,
-                "epochs with the mixture; by default 10, and at least 1,500 steps",
+                "epochs with the mixture; by default 10 and at least 1,500 steps, or 5 for counts",
                 cli::between(1, 1e9))
         .option("batch-size N", args.fit.batch_size,
                 "rows in a step; by default as for vae-train(1)", cli::between(1, 1e9))

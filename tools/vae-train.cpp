@@ -47,12 +47,12 @@ cli::Tool declare(Arguments& args) {
     const cli::Range weight = cli::between(0, 1e9);
     cli::Tool tool("vae-train", "train a variational autoencoder and embed the rows");
     tool.option("latent GROUPS", args.latents,
-                "number of latent units, or groups of them; by default up to 10");
+                "number of latent units, or groups of them; by default up to 10, or 30 for batches of counts");
     return with_network_options(tool, args.network, args.design, args.train.precision)
         .input(args.network.input)
         .output(store::Content::binary)
         .option("epochs N", args.train.epochs,
-                "most passes over the rows; by default 5,000 to 15,000 steps' worth",
+                "most passes over the rows; by default up to 15,000 steps' worth",
                 cli::between(1, 1e9))
         .option("batch-size N", args.train.batch_size, "rows in a step; by default 16 to 128",
                 cli::between(1, 1e9))

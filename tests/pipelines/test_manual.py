@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+import anndata
 import h5py
 import numpy as np
 import pytest
-from toolkit import BIN, MPIRUN, ROOT, TOOLS, Zoo, sh
+from toolkit import BIN, MPIRUN, ROOT, TOOLS, Tissue, Zoo, sh
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -40,6 +41,10 @@ def test_the_examples_run(tool):
         "latent-import new.npy -o new.h5;"
         "gmm-fit -k 3 iris.csv -o model.h5"
     )
+    for name, batches in [("cells.h5ad", "ab"), ("query.h5ad", "c")]:
+        counts, types, names = Tissue(genes=40).draw(batches, each=30)
+        cells = {"batch": names, "cell_type": np.array(["B", "NK", "T"])[types]}
+        anndata.AnnData(counts.astype("f4"), obs=cells).write(name)
     zoo = Zoo()
     zoo.draw("animals.csv", seen=9, unseen=9)
     zoo.draw("test.h5", seen=2, unseen=2)
