@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "chain/stages/stage.hpp"
 #include "math/stats/disclosure.hpp"
 #include "parallel/parallel_for.hpp"
 
@@ -175,11 +176,6 @@ std::vector<double> AnomalyScale::operator()(std::span<const double> scores) con
             anomalies[i] = anomaly(std::fmax(scores[i], lowest_score));
     });
     return anomalies;
-}
-
-bool has_adjusted_elbo(const Record& stage) {
-    return stage.arrays.contains("input_scaling/shares") ||
-           (stage.values.contains("likelihood") && stage.text("likelihood") == "mixed");
 }
 
 std::vector<Rows> latest_elbos(const Annotations& rows, std::span<const Record> stages) {

@@ -43,10 +43,6 @@ private:
     Index earlier_stages_ = 0;
 };
 
-/// Whether a stage scores rows by `adjusted_elbo` and not by `elbo`: a network of counts or of
-/// mixed columns.
-bool has_adjusted_elbo(const Record& stage);
-
 /// The scores that `stages` left among the annotations, newest first, as far as they are there.
 std::vector<Rows> latest_elbos(const Annotations& rows, std::span<const Record> stages);
 

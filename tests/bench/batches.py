@@ -88,7 +88,9 @@ def run_ours(path: Path, seed: int) -> None:
         f"latent-import -q {path} --rows type={path.with_suffix('.truth')} | "
         f"vae-train -q --threads 1 --seed {seed} --covariates batch -o codes.h5"
     )
-    report(f"vae-train, seed {seed}", sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    report(
+        f"vae-train, seed {seed}", sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    )
 
 
 def transferred(batch: str, seed: int) -> float:

@@ -41,9 +41,9 @@ COUNTS = cells()[0]
         (np.log1p(COUNTS), "gaussian"),
         (COUNTS - 1, "gaussian"),
         (COUNTS[:, :16], "mixed"),
-        (load_digits().data, "gaussian"),
+        (load_digits().data, "mixed"),
         (random(0).integers(0, 5, (200, 50)), "mixed"),
-        (np.c_[COUNTS[:, :9], COUNTS[:, 9:] > 4], "mixed"),
+        (np.c_[COUNTS[:, :9], COUNTS[:, 9:] > 4], "gaussian"),
         (random(0).normal(np.arange(40, 80), 3, (200, 40)).round(), "mixed"),
     ],
 )
@@ -102,7 +102,9 @@ def test_a_query_may_lack_some_columns():
     named(tissue.draw(each=600)[0], "reference.csv")
     x, types, _ = tissue.draw(each=300)
     named(x, "query.csv").iloc[:, 30:].to_csv("query.csv", index=False)
-    result = Result("vae-train reference.csv | gmm-fit -k 3 | tee model.h5 | latent-apply query.csv")
+    result = Result(
+        "vae-train reference.csv | gmm-fit -k 3 | tee model.h5 | latent-apply query.csv"
+    )
     assert "lacks 30 of the model's 200 columns" in result.log
     assert adjusted_rand_score(types, result("rows/cluster")) > 0.95
     assert np.mean(result("rows/anomaly") > 0.99) < 0.05

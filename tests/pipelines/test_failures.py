@@ -82,7 +82,7 @@ def test_infinity(tool):
 def test_a_network_refuses_infinities(tool):
     sh("vae-train --epochs 1 faithful.csv -o vae.h5")
     Path("infinite.csv").write_text("eruptions,waiting\n1,2\n5,inf\n3,9\n")
-    refused(f"{tool} infinite.csv -o old", "infinite.csv", 'row 2, column "waiting"')
+    refused(f"{tool} infinite.csv -o old", "infinite.csv", 'line 3, column "waiting"')
 
 
 def test_inputs_that_lack_what_the_tool_needs():

@@ -24,13 +24,20 @@ def test_man_pages_are_well_formed():
     assert sh(f"mandoc -T lint {ROOT}/man/*") == b""
 
 
+def write_cells():
+    for name, batches in [("cells.h5ad", "ab"), ("query.h5ad", "c")]:
+        counts, types, names = Tissue(genes=40).draw(batches, each=30)
+        cells = {"batch": names, "cell_type": np.array(["B", "NK", "T"])[types]}
+        anndata.AnnData(counts.astype("f4"), obs=cells).write(name)
+
+
 @pytest.mark.parametrize("tool", TOOLS)
 def test_the_examples_run(tool):
     random = np.random.default_rng(0)
-    np.save("images.npy", random.integers(0, 256, (40, 4, 4), dtype="u1"))
-    new = random.integers(0, 256, (200, 4, 4), dtype="u1")
-    new[:20] = 255 * (new[:20] > 127)  # anomalies
-    np.save("new.npy", new)
+    images = random.integers(0, 256, (240, 4, 4), dtype="u1")
+    images[:220, 0] = 0  # the last ones are anomalies
+    np.save("images.npy", images[:40])
+    np.save("new.npy", images[40:])
     np.savez("p.npz", mu=random.random((9, 2)), logvar=random.random((9, 2)))
     np.save("labels.npy", np.arange(40) % 3)
     with h5py.File("usps.h5", "w") as file:
@@ -41,10 +48,7 @@ def test_the_examples_run(tool):
         "latent-import new.npy -o new.h5;"
         "gmm-fit -k 3 iris.csv -o model.h5"
     )
-    for name, batches in [("cells.h5ad", "ab"), ("query.h5ad", "c")]:
-        counts, types, names = Tissue(genes=40).draw(batches, each=30)
-        cells = {"batch": names, "cell_type": np.array(["B", "NK", "T"])[types]}
-        anndata.AnnData(counts.astype("f4"), obs=cells).write(name)
+    write_cells()
     zoo = Zoo()
     zoo.draw("animals.csv", seen=9, unseen=9)
     zoo.draw("test.h5", seen=2, unseen=2)
@@ -94,6 +98,7 @@ def test_python_and_r_read_a_model_as_the_manual_says():
 
 
 def test_the_readme_the_tour_and_the_manual_of_jobs_run():
+    write_cells()
     zoo = Zoo()
     zoo.draw("seen.h5", seen=9)
     zoo.draw("test.h5", seen=2, unseen=2)

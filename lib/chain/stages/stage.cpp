@@ -71,6 +71,11 @@ std::string identity(const Record& stage) {
                                                     : stage.checksum();
 }
 
+bool has_adjusted_elbo(const Record& stage) {
+    return stage.arrays.contains("input_scaling/shares") ||
+           (stage.values.contains("likelihood") && stage.text("likelihood") == "mixed");
+}
+
 std::unique_ptr<Stage> load_stage(const Record& record) {
     if (const Kind* kind = find_kind(record)) return kind->load(record);
     const std::string& name = record.text("kind");

@@ -102,6 +102,10 @@ extern const Kind zsl_kind;
 /// A checksum that stays the same when a stage is migrated, or made safe for --model-only.
 std::string identity(const Record& stage);
 
+/// Whether a stage scores rows by `adjusted_elbo` and not by `elbo`: a network of counts or of
+/// mixed columns.
+bool has_adjusted_elbo(const Record& stage);
+
 /// An Error if the kind is unknown, or the record is a checkpoint.
 std::unique_ptr<Stage> load_stage(const Record& record);
 /// Empty in those two cases.

@@ -1,6 +1,5 @@
 #include "chain/stages/vae_stage.hpp"
 
-#include "chain/anomaly.hpp"
 #include "math/stats/disclosure.hpp"
 #include "vae/adaptation.hpp"
 #include "vae/imputation.hpp"
