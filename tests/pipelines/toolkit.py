@@ -171,7 +171,7 @@ class Zoo:
 
 
 class Tissue:
-    """Counts of three types of cell. Batches differ more than the types do, and so do the totals."""
+    """Counts of three types of cell. Batches and totals differ more than the types do."""
 
     def __init__(self, genes=200):
         self.random = np.random.default_rng(0)
