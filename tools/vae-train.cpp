@@ -47,7 +47,8 @@ cli::Tool declare(Arguments& args) {
     const cli::Range weight = cli::between(0, 1e9);
     cli::Tool tool("vae-train", "train a variational autoencoder and embed the rows");
     tool.option("latent GROUPS", args.latents,
-                "number of latent units, or groups of them; by default up to 10, or 30 for batches of counts");
+                "number of latent units, or groups of them; by default up to 10, or 30 for batches "
+                "of counts");
     return with_network_options(tool, args.network, args.design, args.train.precision)
         .input(args.network.input)
         .output(store::Content::binary)

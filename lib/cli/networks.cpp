@@ -16,8 +16,10 @@ Tool with_network_options(Tool tool, NetworkArguments& args, vae::DesignOptions&
                 "for counts, use only the most variable columns; by default 2000", at_least(1))
         .option("transform auto|none|log|arcsinh:C", args.transform,
                 "of the continuous columns; by default auto for `mixed`, else none")
-        .option("hidden N,N,...", design.hidden,
-                "the encoder's hidden widths; by default 128,64 to 512,256, or one layer for counts", between(1, 1e6))
+        .option(
+            "hidden N,N,...", design.hidden,
+            "the encoder's hidden widths; by default 128,64 to 512,256, or one layer for counts",
+            between(1, 1e6))
         .option("likelihood", design.likelihood, "the distribution of a row given its code")
         .option("variance", design.variance,
                 "for Gaussians, one variance per column (the default), or predicted per row")
