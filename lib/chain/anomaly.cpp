@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "chain/stages/stage.hpp"
 #include "math/stats/disclosure.hpp"
@@ -182,8 +183,8 @@ std::vector<Rows> latest_elbos(const Annotations& rows, std::span<const Record> 
     std::vector<Rows> found;
     std::string plain = "elbo";
     std::string adjusted = "adjusted_elbo";
-    for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-        const bool is_adjusted = has_adjusted_elbo(*stage);
+    for (const Record& stage : std::views::reverse(stages)) {
+        const bool is_adjusted = has_adjusted_elbo(stage);
         const Rows values = rows.find(is_adjusted ? adjusted : plain);
         if (!values) break;
         found.push_back(values);
