@@ -5,7 +5,8 @@
 #include "base/index.hpp"
 
 /// The memory that a run may use. Half of it is for cached rows, and the rest for models, samples
-/// and blocks. It decides only where rows are stored, never what is computed.
+/// and blocks. It decides only where rows are stored, never what is computed, but for the default
+/// of vade-cluster's --sample.
 namespace latent {
 
 void set_memory_budget(double bytes);

@@ -72,17 +72,6 @@ Matrix<double> powers_of(const Array& block, std::span<const ColumnSummary> colu
     return powers;
 }
 
-/// Whether the columns have so few combinations of values that different rows would share them.
-/// If not, a repeated or weighted row is no further evidence of a cluster.
-bool is_coarse(const Problem& problem, Index distinct_rows) {
-    constexpr double cells_per_row = 100;
-    double cells = 1;
-    for (const ColumnSummary& column : problem.columns)
-        cells *= 1 + (column.high - column.low) / column.typical_spacing;
-    for (const Index levels : problem.levels) cells *= static_cast<double>(levels);
-    return !(cells > cells_per_row * static_cast<double>(distinct_rows));
-}
-
 /// A covariance needs about as many rows as it has columns before it beats the pooled one. What a
 /// cluster's tails and curvature add to its error grows with its number of entries.
 Prior default_prior(Index dimensions) {
@@ -156,7 +145,7 @@ Problem EncodedRows::problem(Index max_components) const {
         problem.prior = default_prior(model_.encoding.dimensions());
         // On a grid, a narrower Gaussian would claim more than the probability of its value.
         if (!problem.floor.for_ties.empty()) problem.floor.minimum = problem.floor.for_ties;
-        if (!is_coarse(problem, distinct_sample_rows_))
+        if (!is_coarse(problem.columns, problem.levels, distinct_sample_rows_))
             problem.copies =
                 copies_ * data_.total_weight() / static_cast<double>(data_.rows->rows());
     } else if (copies_ >= 2 && distinct_sample_rows_ <= max_components) {

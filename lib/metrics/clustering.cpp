@@ -62,13 +62,18 @@ double cluster_accuracy(const Contingency& table) {
     return correct / static_cast<double>(table.rows);
 }
 
-double normalised_mutual_information(const Contingency& table) {
+Entropies entropies(const Contingency& table) {
     const auto rows = static_cast<double>(table.rows);
     const Totals entropy(table.counts, [&](double count) {
         return count > 0 ? count / rows * std::log(rows / count) : 0;
     });
-    const double both = entropy.classes + entropy.clusters;
-    return both == 0 ? 1 : std::clamp(2 * (both - entropy.cells) / both, 0.0, 1.0);
+    const double marginal = (entropy.classes + entropy.clusters) / 2;
+    return {marginal, entropy.cells - marginal};
+}
+
+double normalised_mutual_information(const Contingency& table) {
+    const auto [marginal, conditional] = entropies(table);
+    return marginal == 0 ? 1 : std::clamp(1 - conditional / marginal, 0.0, 1.0);
 }
 
 double adjusted_rand_index(const Contingency& table) {

@@ -16,6 +16,13 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted);
 /// The accuracy under the best one-to-one matching of clusters to classes.
 double cluster_accuracy(const Contingency& table);
 
+/// In nats.
+struct Entropies {
+    double marginal;     ///< the mean of those of the classes and of the clusters
+    double conditional;  ///< the mean of those of each given the other
+};
+Entropies entropies(const Contingency& table);
+
 /// Mutual information over the arithmetic mean of the two entropies.
 double normalised_mutual_information(const Contingency& table);
 

@@ -1,7 +1,6 @@
 #include "neighbors/knn.hpp"
 
 #include <cassert>
-#include <limits>
 
 #include "checkpoint/tasks.hpp"
 #include "parallel/parallel_for.hpp"
@@ -27,9 +26,7 @@ HWY_NOINLINE void insert_nearer(const float* distances, Index first, Index end, 
     for (Index point = first; point < end; ++point) {
         const float distance = distances[point - first];
         if (point == self || distance >= found.back().squared_distance) continue;
-        const auto at = std::ranges::upper_bound(found, distance, {}, &Neighbour::squared_distance);
-        std::shift_right(at, found.end(), 1);
-        *at = {static_cast<std::int32_t>(point), distance};
+        insert_sorted({static_cast<std::int32_t>(point), distance}, found);
     }
 }
 
@@ -77,16 +74,30 @@ namespace latent::neighbors {
 
 HWY_EXPORT(search_from);
 
-Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k) {
-    assert(k > 0 && k < points.rows);
+namespace {
+
+/// [N×J] → [J×N], padded to a whole vector.
+Matrix<float> padded_columns(MatrixView<const float> points) {
     Matrix<float> padded(points.columns, round_up(points.rows, 16));
     for (Index i = 0; i < points.rows; ++i) {
         for (Index j = 0; j < points.columns; ++j) padded(j, i) = points(i, j);
     }
+    return padded;
+}
+
+}  // namespace
+
+void insert_nearer_points(MatrixView<const float> points, MatrixView<Neighbour> found) {
+    const Matrix<float> padded = padded_columns(points);
+    HWY_DYNAMIC_DISPATCH(search_from)(padded.view().column_range(0, points.rows), 0, found);
+}
+
+Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k) {
+    assert(k > 0 && k < points.rows);
+    const Matrix<float> padded = padded_columns(points);
     constexpr Index task_rows = 4096;
     const auto search = [&](Index task) {
-        Matrix<Neighbour> part(std::min(task_rows, points.rows - task * task_rows), k,
-                               {0, std::numeric_limits<float>::max()});
+        Matrix<Neighbour> part(std::min(task_rows, points.rows - task * task_rows), k, {});
         HWY_DYNAMIC_DISPATCH(search_from)
         (padded.view().column_range(0, points.rows), task * task_rows, part);
         return part;

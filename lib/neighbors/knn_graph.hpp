@@ -8,30 +8,31 @@
 
 namespace latent::neighbors {
 
-/// The symmetric k-nearest-neighbour (kNN) graph. Each edge is listed at both of its ends.
-class KnnGraph {
-public:
+/// An undirected, weighted graph. Each edge is listed at both of its ends.
+struct Graph {
     struct Edge {
-        void serialize(auto& archive) { archive(to, weight); }
+        void serialize(auto& archive) { archive(to, weight, squared_distance); }
 
         std::int32_t to;
-        float weight;  ///< in (0, 1]
+        float weight;
+        float squared_distance = 0;
     };
 
-    KnnGraph() = default;
-    /// Needs at least two points. The weights are UMAP's, which adapt to the local density.
-    KnnGraph(MatrixView<const float> points, Index k);
-
-    Index size() const { return std::ssize(edges_); }
-    std::span<const Edge> edges(Index point) const { return edges_[point]; }
-
+    Index size() const { return std::ssize(edges); }
+    /// The total weight of each node's edges.
+    std::vector<double> volumes() const;
     /// A neighbour, drawn in proportion to the weights.
-    Index sample_neighbour(Index point, Random& random) const;
+    Index sample_neighbour(Index node, Random& random) const;
+    /// The given nodes, numbered from 0, with the edges among them.
+    Graph subgraph(std::span<const Index> nodes) const;
 
-    void serialize(auto& archive) { archive(edges_); }
+    void serialize(auto& archive) { archive(edges); }
 
-private:
-    std::vector<std::vector<Edge>> edges_;
+    std::vector<std::vector<Edge>> edges;
 };
+
+/// The symmetric k-nearest-neighbour (kNN) graph. A point's edges start with its own neighbours,
+/// nearest first. The weights are UMAP's, in (0, 1], which adapt to the local density.
+Graph knn_graph(const Matrix<float>& points, Index k);
 
 }  // namespace latent::neighbors

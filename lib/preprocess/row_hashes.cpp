@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include <cmath>
-#include <set>
+#include <unordered_map>
 
 #include "math/record.hpp"
 #include "table/fingerprints.hpp"
@@ -29,9 +29,9 @@ std::string checksum(const RowSource& source) {
         .checksum();
 }
 
-std::vector<Index> distinct_rows(const RowSource& source, Index limit) {
-    std::set<std::uint64_t> seen;
-    std::vector<Index> rows;
+Copies find_copies(const RowSource& source, Index limit) {
+    std::unordered_map<std::uint64_t, Index> seen;
+    Copies copies;
     std::vector<double> row(source.columns());
     constexpr Index step = 256;  // small, as the first rows are often enough
     for (Index first = 0; first < source.rows(); first += step) {
@@ -39,12 +39,14 @@ std::vector<Index> distinct_rows(const RowSource& source, Index limit) {
         for (Index i = 0; i < block.rows(); ++i) {
             block.read(i, MatrixView<double>{row.data(), 1, source.columns()});
             for (double& value : row) value = std::isnan(value) ? HUGE_VAL : value + 0.0;  // −0 too
-            if (seen.insert(XXH64(row.data(), std::span(row).size_bytes(), 0)).second)
-                rows.push_back(first + i);
-            if (std::ssize(rows) == limit) return rows;
+            const auto [entry, is_new] = seen.try_emplace(
+                XXH3_64bits(row.data(), std::span(row).size_bytes()), std::ssize(seen));
+            if (is_new) copies.distinct.push_back(first + i);
+            copies.originals.push_back(entry->second);
+            if (is_new && std::ssize(seen) == limit) return copies;
         }
     }
-    return rows;
+    return copies;
 }
 
 }  // namespace latent

@@ -176,4 +176,15 @@ Summary summarise(const Table& table, MissingPolicy missing) {
     return summary;
 }
 
+bool is_coarse(std::span<const ColumnSummary> columns, std::span<const Index> levels,
+               Index distinct_rows) {
+    constexpr double cells_per_row = 100;
+    double cells = 1;
+    for (const ColumnSummary& column : columns) {
+        if (!column.constant()) cells *= 1 + (column.high - column.low) / column.typical_spacing;
+    }
+    for (const Index count : levels) cells *= static_cast<double>(count);
+    return !(cells > cells_per_row * static_cast<double>(distinct_rows));
+}
+
 }  // namespace latent

@@ -40,6 +40,12 @@ struct Summary {
     Index distinct_sample_rows = 0;
 };
 
+/// Whether the `columns`, and categorical ones with that many `levels`, have so few combinations of
+/// values that different rows would share them. If not, a repeated row is a copy, and no further
+/// evidence of a cluster.
+bool is_coarse(std::span<const ColumnSummary> columns, std::span<const Index> levels,
+               Index distinct_rows);
+
 enum class MissingPolicy { refuse, allow };
 
 /// Refuses a table with infinities, or with values whose squares float64 cannot hold.

@@ -202,4 +202,16 @@ void add_candidates(const chain::Description& stage, const std::string& prefix, 
     }
 }
 
+void add_levels(const chain::Description& stage, const std::string& prefix, Report& report) {
+    if (!stage.levels) return;
+    const auto add = [&](const char* name, const std::vector<double>& values) {
+        RoundedNumbers line{values, {}};
+        for (const double value : values) line.shown.push_back(fmt::format("{:.2f}", value));
+        report.add(prefix + name, line);
+    };
+    report.add(prefix + "levels/clusters", stage.levels->clusters);
+    add("levels/stability", stage.levels->stability);
+    add("levels/information", stage.levels->information);
+}
+
 }  // namespace latent

@@ -18,4 +18,7 @@ void add_components(const gmm::Mixture& components, const Schema& schema, const 
 /// If there were several: the best few, and the criterion with a line for each covariance model.
 void add_candidates(const chain::Description& stage, const std::string& prefix, Report& report);
 
+/// If the number of clusters was chosen: those that were considered.
+void add_levels(const chain::Description& stage, const std::string& prefix, Report& report);
+
 }  // namespace latent

@@ -76,6 +76,7 @@ void add_stage(const store::Document& document, std::span<const chain::Descripti
     if (clusters && !clusters->over_embedding)
         add_components(clusters->mixture, schema, prefix, report);
     add_candidates(description, prefix, report);
+    add_levels(description, prefix, report);
     add_attributes(Section::fit);
     if (clusters && (clusters->gaussian || !clusters->over_embedding))
         report.add(prefix + "weights", clusters->mixture.weights);

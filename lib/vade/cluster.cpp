@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/memory_budget.hpp"
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "image/shape_detection.hpp"
@@ -15,14 +16,26 @@
 namespace latent::vade {
 namespace {
 
-constexpr Index max_sample = 100'000;  // bounds the kNN search, which is quadratic in the rows
-constexpr Index min_steps = 1500;      // of training with the mixture
-/// Pre-training stops where a network starts to learn the noise of counts, so few more may follow.
-constexpr Index count_epochs = 5;
+/// As many rows as the graph, the resamples and their partitions leave room for.
+Index rows_in_memory() {
+    constexpr double bytes_per_row = 4096;
+    constexpr Index least = 100'000;
+    return std::max(static_cast<Index>(memory_budget() / bytes_per_row), least);
+}
 
-/// Enough epochs for that many steps, and at least 10.
+/// Enough epochs for that many steps.
 Index epochs_for(Index steps, Index rows, Index batch_size) {
-    return std::max<Index>(10, divide_up(steps, divide_up(rows, batch_size)));
+    return divide_up(steps, divide_up(rows, batch_size));
+}
+
+/// The steps in which a network learns the clusters. A small one gets more: they cost little, and
+/// the clusters of a few columns may have intricate shapes.
+Index clustering_steps(const vae::Model& model, Index rows, Index batch_size) {
+    constexpr Index parameter_steps = 600'000'000;
+    constexpr Index epochs = 5;
+    constexpr Index most_steps = 15'000;
+    return std::max(std::clamp<Index>(parameter_steps / model.network_parameters, 1000, 5000),
+                    std::min(epochs * rows / batch_size, most_steps));
 }
 
 /// The published architecture, batch size, learning rate and epochs, for what is not set.
@@ -32,8 +45,8 @@ Options with_paper_defaults(Options options, Index rows) {
     options.batch_size = options.batch_size.value_or(100);
     options.learning_rate = options.learning_rate.value_or(2e-3);
     options.epochs = options.epochs.value_or(300);
-    options.pretrain_epochs =
-        options.pretrain_epochs.value_or(epochs_for(2000, rows, *options.batch_size));
+    options.pretrain_epochs = options.pretrain_epochs.value_or(
+        std::max<Index>(10, epochs_for(2000, rows, *options.batch_size)));
     return options;
 }
 
@@ -41,9 +54,10 @@ Rows take_sample(const Rows& data, const std::vector<Index>& chosen, const Optio
                  Progress& progress) {
     const Index rows = data->rows();
     Rows sample = cache_rows(with_rows(data, chosen), CachePolicy::all_rows);
-    if (rows > max_sample)
-        progress.note("the clusters are found in a sample of " + counted(max_sample, "row"));
-    const Index distinct = std::ssize(distinct_rows(*sample, options.clusters));
+    if (sample->rows() < rows)
+        progress.note(fmt::format("the clusters are found in a sample of {}; see --sample",
+                                  counted(sample->rows(), "row")));
+    const Index distinct = std::ssize(distinct_rows(*sample, std::max<Index>(options.clusters, 1)));
     if (distinct < options.clusters) {
         throw Error(
             "cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
@@ -58,7 +72,9 @@ Problem prepare(const vae::TrainingTable& data, const Summary& summary, Options 
                 std::optional<WarmStart> warm_start, Progress& progress) {
     const Table& table = data.table;
     const Index rows = table.values->rows();
-    const auto chosen = Random(options.seed, "sample").subset(rows, max_sample);
+    // A resumed run may have other memory.
+    if (!options.sample) options.sample = std::min(checkpointed("sample", rows_in_memory), rows);
+    const auto chosen = Random(options.seed, "sample").subset(rows, *options.sample);
     const Rows sample = take_sample(data.rows(), chosen, options, progress);
 
     // HOG features and augmentation know neither covariates nor missing pixels.
@@ -66,10 +82,6 @@ Problem prepare(const vae::TrainingTable& data, const Summary& summary, Options 
     Shape shape = options.recipe == Recipe::graph && plain ? detect_image_shape(table) : Shape();
     if (options.no_image_prior && std::exchange(shape, {}).empty())
         throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
-    if (!shape.empty())
-        progress.note(
-            fmt::format("the rows are images of {} x {}, and are compared by HOG features",
-                        shape[0], shape[1]));
 
     if (warm_start) options.pretrain_epochs = 0;
     if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
@@ -83,33 +95,28 @@ Problem prepare(const vae::TrainingTable& data, const Summary& summary, Options 
                                   .learning_rate = options.learning_rate,
                                   .precision = options.precision};
     if (options.recipe == Recipe::paper) pretraining.loss.beta = pretraining.validation = 0;
-    pretraining = resolve(pretraining, warm_start->model, rows);
+    const vae::Model& model = warm_start->model;
+    const Index batch_size = resolve(pretraining, model, rows).batch_size.value();
+    const Index steps = clustering_steps(model, sample->rows(), batch_size);
+    if (!pretraining.epochs && !model.is_of_counts())
+        pretraining.epochs = epochs_for(steps / 2, rows, batch_size);
+    pretraining = resolve(pretraining, model, rows);
     options.pretrain_epochs = pretraining.epochs;
-    options.batch_size = pretraining.batch_size;
+    options.batch_size = batch_size;
     options.learning_rate = pretraining.learning_rate;
     options.precision = pretraining.precision;
-    options.epochs = options.epochs.value_or(
-        warm_start->model.is_of_counts()
-            ? count_epochs
-            : epochs_for(min_steps, sample->rows(), options.batch_size.value()));
-    return {data.rows(), sample, chosen, shape, options, pretraining, std::move(*warm_start),
+    const Index most_epochs = model.is_of_counts()
+                                  ? resolve(vae::TrainOptions(), model, rows).epochs.value()
+                                  : epochs_for(steps, sample->rows(), batch_size);
+    return {data.rows(), sample,      chosen,      shape,
+            options,     pretraining, most_epochs, std::move(*warm_start),
             untrained};
-}
-
-/// Each run has its own graph, so both runs are measured on both.
-bool is_better(const Score& run, const Score& other, Index clusters) {
-    if (!run.graph || !other.graph) return run.elbo > other.elbo;
-    const auto cut = [&](const Score& measured) {
-        return normalised_cut(*run.graph, measured.clusters, clusters) +
-               normalised_cut(*other.graph, measured.clusters, clusters);
-    };
-    return cut(run) < cut(other);
 }
 
 void report(const Run& run, Progress& progress) {
     if (run.reseeded > 0)
         progress.note("re-seeded an empty component " + counted(run.reseeded, "time"));
-    std::string line = fmt::format("done: ELBO {:.3f} per row, KL {:.3f}", run.score.elbo, run.kl);
+    std::string line = fmt::format("done: ELBO {:.3f} per row, KL {:.3f}", run.elbo, run.kl);
     std::string_view separator = "; apart from the ELBO:";
     for (const char* name : graph_term_names) {
         if (run.trace.series.contains(name))
@@ -117,7 +124,7 @@ void report(const Run& run, Progress& progress) {
                                 run.trace.series.at(name).back());
     }
     progress.note(line);
-    const auto sizes = neighbors::cluster_sizes(run.score.clusters);
+    const auto sizes = neighbors::cluster_sizes(run.clusters);
     const Index used = std::ssize(sizes) - std::ranges::count(sizes, 0);
     if (used < run.mixture.components())
         progress.warn(fmt::format(
@@ -131,25 +138,26 @@ Result cluster(const vae::TrainingTable& data, const Summary& summary, const Opt
                Progress& progress, std::optional<WarmStart> warm_start) {
     const Problem problem = prepare(data, summary, options, std::move(warm_start), progress);
     Record stage;
-    Score best;
+    double best = 0;
+    std::string criterion;
     Phases phases(progress);
     CheckpointScope scope("restarts");
     Index restart = 1;
-    for (scope.restore(restart, stage, best); restart <= options.restarts; ++restart) {
+    for (scope.restore(restart, stage, best, criterion); restart <= options.restarts; ++restart) {
         if (options.restarts > 1)
             progress.note(fmt::format("restart {} of {}", restart, options.restarts));
-        Run run = train(problem, restart, phases.next_of(options.restarts - restart + 1));
+        const Run run = train(problem, restart, phases.next_of(options.restarts - restart + 1));
         report(run, progress);
-        if (restart == 1 || is_better(run.score, best, options.clusters)) {
-            stage = save_stage(run, problem.options);
-            best = std::move(run.score);
+        if (restart == 1 || run.merit() > best) {
+            stage = save_stage(run, problem);
+            best = run.merit();
+            criterion = run.from_levels ? "most informative clusters" : "highest ELBO";
         }
-        scope.save(restart + 1, stage, best);
+        scope.save(restart + 1, stage, best, criterion);
     }
-    if (options.restarts > 1) {
-        progress.note(fmt::format("keeping restart {}, with the {}", best.restart,
-                                  best.graph ? "lowest normalised cut" : "highest ELBO"));
-    }
+    if (options.restarts > 1)
+        progress.note(fmt::format("keeping restart {}, with the {}", stage.integer("kept_restart"),
+                                  criterion));
     return {stage, problem.options};
 }
 

@@ -13,7 +13,9 @@ inline Strings names(Recipe /*tag*/) {
 
 /// What is not set is chosen by the recipe.
 struct Options {
-    Index clusters = 0;
+    Index clusters = 0;  ///< 0 to choose their number
+    double resolution = 1;
+    std::optional<Index> sample{};  ///< the most rows that are clustered
     Recipe recipe = Recipe::graph;
     Index restarts = 1;
     vae::DesignOptions design{};
@@ -22,8 +24,8 @@ struct Options {
     std::optional<Index> batch_size{};
     std::optional<double> learning_rate{};
     std::optional<Precision> precision{};
-    double start_weight = 100;
-    double neighbour_weight = 25;
+    double start_weight = 20;
+    double neighbour_weight = 5;
     bool no_image_prior = false;
     Index seed = 0;
 };
@@ -32,6 +34,7 @@ struct Options {
 struct WarmStart {
     vae::Model model;
     std::optional<gmm::Mixture> prior{};  ///< with K components; in place of initialising one
+    Record stage{};                       ///< for the levels that it may have stored
 };
 
 }  // namespace latent::vade

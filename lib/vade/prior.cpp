@@ -10,10 +10,11 @@ namespace latent::vade {
 constexpr float min_log_weight = -50;
 constexpr float max_log_variance = 20;
 
-Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start)
+Prior::Prior(nn::Parameters& parameters, const gmm::Mixture& start, bool fixed_weights)
     : logits_(parameters.add("prior/logits", {start.components()})),
       means_(parameters.add("prior/means", {std::ssize(start.means.values())})),
-      log_variances_(parameters.add("prior/log_variances", {means_.columns})) {
+      log_variances_(parameters.add("prior/log_variances", {means_.columns})),
+      fixed_weights_(fixed_weights) {
     const density::MixturePrior values(start);
     std::ranges::copy(values.log_weights, parameters[logits_].data);
     std::ranges::copy(values.mean.values(), parameters[means_].data);
@@ -35,7 +36,7 @@ void Prior::read(const nn::Parameters& parameters, density::MixturePrior& out) c
 }
 
 void Prior::add_gradient(const density::MixturePrior& by, nn::Gradient& gradient) const {
-    gradient.add_rows(logits_, {by.log_weights.data(), 1, components()});
+    if (!fixed_weights_) gradient.add_rows(logits_, {by.log_weights.data(), 1, components()});
     gradient.add_rows(means_, {by.mean.values().data(), 1, means_.columns});
     gradient.add_rows(log_variances_, {by.log_variance.values().data(), 1, means_.columns});
 }

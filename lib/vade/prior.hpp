@@ -9,9 +9,10 @@ namespace latent::vade {
 /// invalid.
 class Prior {
 public:
-    Prior(nn::Parameters& parameters, const gmm::Mixture& start);
+    Prior(nn::Parameters& parameters, const gmm::Mixture& start, bool fixed_weights = false);
 
     Index components() const { return logits_.columns; }
+    bool has_fixed_weights() const { return fixed_weights_; }
 
     /// Allocates nothing if `out` has been used for it before.
     void read(const nn::Parameters& parameters, density::MixturePrior& out) const;
@@ -31,6 +32,7 @@ private:
     nn::Slot logits_;
     nn::Slot means_;
     nn::Slot log_variances_;
+    bool fixed_weights_;
 };
 
 /// The mixture that fits the posteriors of the rows in each cluster of a partition. A variance is

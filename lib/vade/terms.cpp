@@ -4,57 +4,44 @@
 #include <numeric>
 
 #include "image/augmentation.hpp"
+#include "math/eigen.hpp"
 
 namespace latent::vade {
 namespace {
 
 using density::softmax;
 
-/// Cross-entropy: −log γ of the row's cluster in `labels`.
+/// The cross-entropy from each row's soft label to the γ of its counterpart in one of the batches:
+/// of itself in the first, or of its partner in the second. As a proper scoring rule, it makes γ
+/// as sure as the labels are, and no surer.
 class PseudoLabelLoss : public ClusterTerm {
 public:
-    PseudoLabelLoss(const Prior& mixture, std::vector<Index> labels)
-        : ClusterTerm(mixture), labels_(std::move(labels)) {}
+    PseudoLabelLoss(const Prior& mixture, const SoftLabels& labels, Index batch)
+        : ClusterTerm(mixture), labels_(labels), batch_(batch) {}
 
-    std::string name() const override { return "start"; }
+    std::string name() const override { return graph_term_names[batch_]; }
 
 private:
-    void score(const vae::Step& step, MatrixView<float> log_joint,
-               std::span<float> losses) override {
-        for (Index i = 0; i < log_joint.rows; ++i) {
-            float& target = log_joint(i, labels_[step.batches[0].rows[i]]);
-            losses[i] = -target;
-            losses[i] += softmax(log_joint.row(i));
-            target -= 1;
-        }
+    Index rows(const vae::Step& step) const override {
+        return (batch_ + 1) * step.batches[0].size();
     }
 
-    std::vector<Index> labels_;
-};
-
-/// −log Σ_c γ_c·γ′_c, for a row and its partner in the second batch.
-class NeighbourConsistencyLoss : public ClusterTerm {
-public:
-    using ClusterTerm::ClusterTerm;
-
-    std::string name() const override { return "neighbours"; }
-
-private:
-    Index rows(const vae::Step& step) const override { return 2 * step.batches[0].size(); }
-
     void score(const vae::Step& step, MatrixView<float> log_joint,
                std::span<float> losses) override {
+        const Index first = step.batches[batch_].first;
+        fill(log_joint.row_range(0, first), 0);
         for (Index i = 0; i < std::ssize(losses); ++i) {
-            const auto own = log_joint.row(i);
-            const auto partner = log_joint.row(step.batches[1].first + i);
-            std::ranges::transform(own, partner, product_.begin(), std::plus());
-            losses[i] = softmax(own) + softmax(partner) - softmax(product_);
-            std::ranges::transform(own, product_, own.begin(), std::minus());
-            std::ranges::transform(partner, product_, partner.begin(), std::minus());
+            const auto row = log_joint.row(first + i);
+            labels_.read(step.batches[0].rows[i], target_);
+            losses[i] = -as_eigen(target_).dot(as_eigen(row));
+            losses[i] += softmax(row);
+            as_eigen(row) -= as_eigen(target_);
         }
     }
 
-    std::vector<float> product_ = std::vector<float>(prior.components());
+    const SoftLabels& labels_;
+    Index batch_;
+    std::vector<float> target_ = std::vector<float>(prior.components());
 };
 
 }  // namespace
@@ -97,7 +84,7 @@ void MixtureKl::score(const vae::Step& step, MatrixView<float> log_joint, std::s
 }
 
 void MixtureKl::begin_epoch(vae::Model& model, Index /*epoch*/) {
-    if (steps_ < patience_) return;
+    if (steps_ < patience_ || prior.has_fixed_weights()) return;
     steps_ = 0;
     for (Index c = 0; c < prior.components(); ++c) {
         const auto largest = std::ranges::max_element(wins_);
@@ -115,18 +102,20 @@ void MixtureKl::restore(const Record& state) {
     wins_ = state.array("wins", {prior.components()}).to_vector<Index>();
 }
 
-void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
-                     const neighbors::Partition& pseudo_labels, const Rows& rows,
-                     const Shape& image_shape, const Options& options, Index seed) {
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const Start& start, const Rows& rows,
+                     const Options& options, Index seed) {
+    const SoftLabels& labels = start.levels.best().labels;
     if (options.start_weight > 0)
         phase.terms.push_back(
-            {std::make_shared<PseudoLabelLoss>(prior, pseudo_labels), options.start_weight});
+            {std::make_shared<PseudoLabelLoss>(prior, labels, 0), options.start_weight});
     if (options.neighbour_weight == 0) return;
     phase.terms.push_back(
-        {std::make_shared<NeighbourConsistencyLoss>(prior), options.neighbour_weight});
+        {std::make_shared<PseudoLabelLoss>(prior, labels, 1), options.neighbour_weight});
+    const Shape& image_shape = start.image_shape;
     const Index variants = image_shape.empty() ? 1 : 1'000'000;  // a new one for each step
-    const auto choose = [&graph, variants, seed](Index step, std::span<const Index> batch,
-                                                 std::vector<Index>& partners) {
+    const auto choose = [&graph = start.graph, variants, seed](Index step,
+                                                               std::span<const Index> batch,
+                                                               std::vector<Index>& partners) {
         partners.clear();
         for (const Index row : batch) {
             Random random(seed, "partner", step, row);

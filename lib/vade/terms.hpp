@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "neighbors/partition.hpp"
+#include "vade/init/start.hpp"
 #include "vade/options.hpp"
 #include "vade/prior.hpp"
 #include "vae/train/trainer.hpp"
@@ -32,8 +32,9 @@ private:
     Matrix<float> table_;
 };
 
-/// KL(q(z,c|x) ‖ p(z,c)): with the reconstruction, the ELBO. A component that wins no row in whole
-/// epochs of at least `patience` steps is re-seeded, by splitting the one with the most rows.
+/// KL(q(z,c|x) ‖ p(z,c)): with the reconstruction, the ELBO. Unless the weights are fixed, a
+/// component that wins no row in whole epochs of at least `patience` steps is re-seeded, by
+/// splitting the one with the most rows.
 class MixtureKl : public ClusterTerm {
 public:
     explicit MixtureKl(const Prior& mixture, Index patience = 100)
@@ -58,11 +59,11 @@ private:
     Index reseeded_ = 0;
 };
 
-/// Adds the pseudo-label and neighbour-consistency losses. A row's partner is a neighbour in
-/// `graph`, which must outlive the phase. For an image it may be the row itself, and is augmented.
-void add_graph_terms(vae::Phase& phase, const Prior& prior, const neighbors::KnnGraph& graph,
-                     const neighbors::Partition& pseudo_labels, const Rows& rows,
-                     const Shape& image_shape, const Options& options, Index seed);
+/// Adds the losses by which a row, and a partner of it, must get the row's label in `start`, which
+/// must outlive the phase. The partner is a neighbour in its graph. For an image it may be the row
+/// itself, and is augmented.
+void add_graph_terms(vae::Phase& phase, const Prior& prior, const Start& start, const Rows& rows,
+                     const Options& options, Index seed);
 
 /// The names of those two losses in the trace.
 inline constexpr std::array graph_term_names{"start", "neighbours"};

@@ -1,39 +1,39 @@
 #pragma once
 
-#include "neighbors/partition.hpp"
+#include "vade/init/levels.hpp"
 #include "vade/options.hpp"
 #include "vae/train/train.hpp"
 
 namespace latent::vade {
 
-/// What all restarts share. The options are resolved.
+/// What all restarts share. The options are resolved, but perhaps for `epochs`.
 struct Problem {
     Rows rows;
     Rows sample;  ///< on which the mixture is initialised, and trained by the default recipe
     std::vector<Index> sampled_rows;  ///< its rows' numbers in the table
-    Shape image_shape;                ///< empty unless the rows are treated as images
+    Shape image_shape;                ///< empty unless the rows may be treated as images
     Options options;
     vae::TrainOptions pretraining;
+    Index most_epochs;  ///< with the mixture, if the options name no number
     WarmStart start;
     bool untrained;  ///< if `start` is, each restart initialises its weights
 };
 
-/// What restarts are ranked by.
-struct Score {
-    void serialize(auto& archive) { archive(restart, elbo, clusters, graph); }
-
-    Index restart = 0;  ///< from 1
-    double elbo = 0;
-    neighbors::Partition clusters{};             ///< of the sample
-    std::optional<neighbors::KnnGraph> graph{};  ///< the default recipe's
-};
-
 struct Run {
+    /// What restarts are ranked by.
+    double merit() const { return from_levels ? levels.best().information : elbo; }
+
     vae::Model model;
-    Score score;
+    Index restart;  ///< from 1
+    Levels levels{};
+    bool from_levels = false;  ///< the default recipe found its clusters, or took stored ones
+    bool by_hog = false;
     gmm::Mixture mixture{};
+    neighbors::Partition clusters{};  ///< of the sample
+    std::optional<double> normalised_cut{};
     std::optional<vae::Trace> pretraining{};
     vae::Trace trace{};
+    double elbo = 0;
     double kl = 0;
     Index reseeded = 0;
     Index training_rows = 0;
@@ -46,6 +46,6 @@ void use_paper_schedule(vae::Phase& phase);
 /// One restart: pre-trains, initialises the mixture, and trains networks and mixture together.
 Run train(const Problem& problem, Index restart, Progress& progress);
 
-Record save_stage(const Run& run, const Options& options);
+Record save_stage(const Run& run, const Problem& problem);
 
 }  // namespace latent::vade

@@ -86,6 +86,7 @@ EFFECTS = {
         "--no-image-prior",
         "--likelihood gaussian",
     ],
+    "vade-cluster --pretrain-epochs 1 --epochs 1 iris.csv": ["--resolution 3", "--sample 99", "--components 5"],
     "vade-cluster -k 2 --epochs 1 iris.csv": ["--pretrain-epochs 1", "--from vae.h5"],
     "zsl-train --attributes classes.csv --epochs 2 seen.csv": [
         "--recipe paper --hidden 9",
@@ -221,7 +222,7 @@ def test_an_option_that_cannot_apply_is_an_error():
         refused(f"{command} {option}", option.split()[0], status=2)
     refused("latent-import --separator tab bits.npy", "not a text table", status=2)
     refused("latent-sample -m gmm.h5 --cluster 2", "0 to 1", status=2)
-    refused("vade-cluster --from vae.h5 iris.csv", "-k", status=2)
+    refused("vade-cluster --recipe paper iris.csv", "-k", status=2)
     refused("latent-apply -m -", "only one input", status=2)
 
 

@@ -87,6 +87,7 @@ def parameters(path):
         "vae-train --epochs 3 --objective factor small.h5",
         "vae-train --epochs 3 --objective dip --variance row small.h5",
         "vade-cluster -k 3 --pretrain-epochs 2 --epochs 2 small.h5",
+        "vade-cluster --pretrain-epochs 2 --epochs 2 small.h5",
         "vade-cluster -k 3 --covariates batch --top-columns 99 --pretrain-epochs 2 --epochs 1"
         " cells.h5",
         "vae-train --epochs 1 --batch-size 4000 --covariates w awkward.h5",

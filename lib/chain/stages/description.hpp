@@ -37,6 +37,13 @@ struct Description {
         std::map<std::string, double> criteria;  ///< bic, icl and aic; NaN if the fit failed
     };
 
+    /// The numbers of clusters that were considered, each with the stability of its partition.
+    struct Levels {
+        std::vector<double> clusters;
+        std::vector<double> stability;
+        std::vector<double> information;
+    };
+
     /// The setting in which a zero-shot model predicts.
     struct ZeroShot {
         std::string candidate_set;  ///< all, unseen or seen
@@ -51,6 +58,7 @@ struct Description {
     std::vector<Trace> traces;
     std::vector<Candidate> candidates;
     std::string criterion;  ///< that chose among them
+    std::optional<Levels> levels;
     std::optional<ZeroShot> zero_shot;
     std::optional<Scaling> input_scaling;  ///< of an encoder
     std::vector<double> kl_per_unit;

@@ -23,12 +23,19 @@ public:
     Description describe() const override {
         Description description = VaeStage::describe();
         description.clusters = {.mixture = mixture_, .over_embedding = true};
+        if (const Record levels = record_.group("cluster_levels"); !levels.arrays.empty()) {
+            const auto clusters = levels.numbers("clusters", {Record::any});
+            description.levels = {clusters, levels.numbers("stability", {std::ssize(clusters)}),
+                                  levels.numbers("information", {std::ssize(clusters)})};
+        }
         return description;
     }
 
-    /// Drops the clusters of one or two rows, whose means decode to those rows.
+    /// Drops the rows' clusters at other levels, and the clusters of one or two rows, whose means
+    /// decode to those rows.
     Record redacted(Progress& progress) const override {
         Record stage = VaeStage::redacted(progress);
+        stage.erase("cluster_levels/rows");
         const auto rows = static_cast<double>(stage.integer("training_rows"));
         auto kept = first_indices(clusters());
         std::erase_if(kept, [&](Index k) { return too_few(mixture_.weights[k] * rows); });

@@ -130,4 +130,22 @@ void KMeans::refine() {
     }
 }
 
+KMeans best_k_means(MatrixView<const double> points, std::span<const double> weights, Index centres,
+                    Random& random) {
+    constexpr Index max_runs = 10;
+    constexpr Index distances = 400'000;  // in one iteration of all runs together
+    const auto run = [&] {
+        KMeans k_means(points, weights, centres);
+        k_means.seed_plus_plus(random);
+        k_means.refine();
+        return k_means;
+    };
+    KMeans best = run();
+    for (Index left = std::min(distances / (points.columns * centres), max_runs); left > 1;
+         --left) {
+        if (KMeans other = run(); other.inertia() < best.inertia()) best = std::move(other);
+    }
+    return best;
+}
+
 }  // namespace latent

@@ -24,6 +24,7 @@ public:
     void refine();
 
     const std::vector<Index>& assignments() const { return cluster_; }
+    const Matrix<double>& centres() const { return centres_; }
     /// The weighted sum of the squared distances to the centres.
     double inertia() const;
 
@@ -43,5 +44,9 @@ private:
     std::vector<Index> cluster_;
     std::vector<double> distance_;  // squared, to the assigned centre
 };
+
+/// The best of up to ten runs from k-means++, as many as a fixed budget allows.
+KMeans best_k_means(MatrixView<const double> points, std::span<const double> weights, Index centres,
+                    Random& random);
 
 }  // namespace latent

@@ -1,18 +1,17 @@
 #pragma once
 
-#include "base/progress.hpp"
-#include "neighbors/partition.hpp"
-#include "vade/init/knn_features.hpp"
+#include "vade/init/candidate.hpp"
+#include "vade/init/soft_labels.hpp"
 
-/// The partition that initialises the mixture. Training refines it but seldom leaves it, so it
-/// decides most of the result.
 namespace latent::vade {
 
-/// Well-separated Gaussian clusters if there are any, since in few dimensions a kNN graph is as
-/// easily cut through a cluster as between two. Otherwise the consensus of many candidate
-/// partitions, of the codes and of a UMAP embedding.
-neighbors::Partition consensus_partition(const neighbors::KnnGraph& graph,
-                                         const KnnFeatures& features, Index clusters, Index seed,
-                                         Progress& progress);
+/// The weighted vote of the candidates' runs, in which the most informative candidate counts most.
+/// A row's confidence is its share of the votes. Given a number of `clusters`, which some run must
+/// have, it has that many; else those that win any row. They are numbered by size.
+SoftLabels consensus(std::span<const Candidate> candidates, Index clusters = 0);
+
+/// The same confidences for given `clusters`.
+SoftLabels with_confidences(std::span<const Candidate> candidates,
+                            const neighbors::Partition& clusters);
 
 }  // namespace latent::vade

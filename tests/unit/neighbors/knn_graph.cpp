@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "neighbors/knn.hpp"
-#include "neighbors/umap.hpp"
+#include "neighbors/knn_forest.hpp"
+#include "neighbors/smoothing.hpp"
 #include "support.hpp"
 
 namespace latent::test {
@@ -34,33 +34,48 @@ TEST_CASE("the kNN search finds the same neighbours as sorting") {
 TEST_CASE("every edge is listed once at each end with one weight, also among equal points") {
     auto points = normal_matrix<float>(80, 3, 0);
     fill(points.view().row_range(0, 20), 1);
-    const neighbors::KnnGraph graph(points, 6);
+    const auto graph = neighbors::knn_graph(points, 6);
     for (Index i = 0; i < graph.size(); ++i) {
-        CHECK(graph.edges(i).size() >= 6);
-        CHECK(graph.edges(i)[0].weight == doctest::Approx(1));
-        for (const auto& edge : graph.edges(i)) {
+        CHECK(graph.edges[i].size() >= 6);
+        CHECK(graph.edges[i][0].weight == doctest::Approx(1));
+        for (const auto& edge : graph.edges[i]) {
             CHECK(edge.to != i);
-            CHECK(std::ranges::count_if(graph.edges(edge.to), [&](auto back) {
+            CHECK(std::ranges::count_if(graph.edges[edge.to], [&](auto back) {
                       return back.to == i && back.weight == edge.weight;
                   }) == 1);
         }
     }
 }
 
-TEST_CASE("UMAP separates two concentric rings") {
-    Matrix<float> points = normal_matrix<float>(600, 8, 0);
-    for (Index i = 0; i < 600; ++i) {
-        const float factor = (i % 2 == 0 ? 20.F : 40.F) / std::hypot(points(i, 0), points(i, 1));
-        points(i, 0) *= factor;
-        points(i, 1) *= factor;
+TEST_CASE("the forest finds nearly all of the nearest neighbours, each once") {
+    const auto points = normal_matrix<float>(13'000, 6, 0);
+    const auto found = neighbors::approximate_knn(points, 5);
+    const auto exact = neighbors::exact_knn(points, 5);
+    Index hits = 0;
+    for (Index i = 0; i < points.rows(); ++i) {
+        for (const auto& each : exact.row(i))
+            hits += std::ranges::count(found.row(i), each.point, &neighbors::Neighbour::point) == 1;
     }
-    const auto found =
-        neighbors::exact_knn(umap_embedding(neighbors::KnnGraph(points, 15), points, 0), 10);
-    Index from_other_ring = 0;
-    for (Index i = 0; i < 600; ++i)
-        from_other_ring +=
-            std::ranges::count_if(found.row(i), [&](auto each) { return each.point % 2 != i % 2; });
-    CHECK(from_other_ring < 30);
+    CHECK(hits > 0.99 * 5 * 13'000);
+}
+
+TEST_CASE("smoothing replaces a point by the mean of itself and its neighbours") {
+    on_each_instruction_set([] {
+        auto points = normal_matrix<float>(40, 19, 0);
+        const auto graph = neighbors::knn_graph(points, 3);
+        auto expected = points;
+        for (int round = 0; round < 2; ++round) {
+            const auto before = expected;
+            for (Index i = 0; i < 40; ++i) {
+                for (Index j = 0; j < 19; ++j) {
+                    for (const auto& edge : graph.edges[i]) expected(i, j) += before(edge.to, j);
+                    expected(i, j) /= static_cast<float>(graph.edges[i].size() + 1);
+                }
+            }
+        }
+        smooth(graph, 2, points);
+        CHECK(distance(Array::of(points.view()), Array::of(expected.view())) < 1e-5);
+    });
 }
 
 }  // namespace latent::test

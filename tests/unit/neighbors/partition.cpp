@@ -1,6 +1,13 @@
 #include "neighbors/partition.hpp"
 
+#include <set>
+
+#include "math/eigen.hpp"
+#include "neighbors/agglomeration.hpp"
+#include "neighbors/genie.hpp"
+#include "neighbors/louvain.hpp"
 #include "support.hpp"
+#include "table/views.hpp"
 
 namespace latent::test {
 namespace {
@@ -26,36 +33,97 @@ struct TwoBlobs {
     neighbors::Partition truth = neighbors::Partition(330);
 };
 
+/// Genie as its paper states it, from all pairs of points.
+neighbors::Partition plain_genie(const Matrix<float>& points, Index clusters, double max_gini) {
+    auto partition = first_indices(points.rows());
+    for (Index left = points.rows(); left > clusters; --left) {
+        const auto sizes = neighbors::cluster_sizes(partition);
+        Index differences = 0;
+        for (const Index a : sizes) {
+            for (const Index b : sizes) differences += std::max<Index>(a - b, 0);
+        }
+        const bool unequal =
+            static_cast<double>(differences) / static_cast<double>((left - 1) * points.rows()) >
+            max_gini;
+        std::tuple<float, Index, Index> nearest{HUGE_VALF, 0, 0};
+        for (Index i = 0; i < points.rows(); ++i) {
+            if (unequal && sizes[partition[i]] > sizes.back()) continue;
+            for (Index j = 0; j < points.rows(); ++j) {
+                const float square =
+                    (as_eigen(points.row(i)) - as_eigen(points.row(j))).squaredNorm();
+                if (partition[i] != partition[j])
+                    nearest = std::min(nearest, {square, partition[i], partition[j]});
+            }
+        }
+        std::ranges::replace(partition, std::get<1>(nearest), std::get<2>(nearest));
+        neighbors::renumber_by_size(partition);
+    }
+    return partition;
+}
+
+bool same_clusters(const neighbors::Partition& a, const neighbors::Partition& b) {
+    std::set<std::pair<Index, Index>> pairs;
+    for (std::size_t i = 0; i < a.size(); ++i) pairs.emplace(a[i], b[i]);
+    return std::ssize(pairs) == neighbors::cluster_count(a) &&
+           std::ssize(pairs) == neighbors::cluster_count(b);
+}
+
 }  // namespace
 
 TEST_CASE("agglomeration and label propagation find clusters of very unequal size") {
     const TwoBlobs blobs;
-    const neighbors::KnnGraph graph(blobs.points, 10);
+    const auto graph = neighbors::knn_graph(blobs.points, 10);
+    const auto quotient = contracted(graph, blobs.quarters());
     for (const double exponent : {-1.0, 0.0, 1.0})
-        CHECK(agglomerate(graph, blobs.quarters(), 2, exponent) == blobs.truth);
-    CHECK(agglomerate(graph, blobs.quarters(), 1, 0) == neighbors::Partition(330));
+        CHECK(take(agglomerate(quotient, 2, exponent), blobs.quarters()) == blobs.truth);
+    CHECK(agglomerate(quotient, 1, 0) == neighbors::Partition(8));
     auto noisy = blobs.truth;
     for (Index i = 0; i < 330; i += 11) noisy[i] = 1 - noisy[i];
     label_propagation(graph, noisy);
     CHECK(noisy == blobs.truth);
 }
 
-TEST_CASE(
-    "the normalised cut prefers a small cluster to halving a large one, and that to no split") {
-    const TwoBlobs blobs;
-    const neighbors::KnnGraph graph(blobs.points, 10);
-    auto halves = blobs.quarters();
-    for (Index& group : halves) group %= 2;
-    CHECK(normalised_cut(graph, blobs.truth, 2) < normalised_cut(graph, halves, 2) / 2);
-    CHECK(normalised_cut(graph, halves, 2) <
-          normalised_cut(graph, neighbors::Partition(330), 2) / 2);
+TEST_CASE("the normalised cut of a path of four nodes is that of its definition") {
+    const neighbors::Graph path{{{{1, 2}}, {{0, 2}, {2, 1}}, {{1, 1}, {3, 3}}, {{2, 3}}}};
+    const double pseudo_count = 12.0 / 4 / 2;
+    CHECK(normalised_cut(contracted(path, {0, 0, 1, 1}), 4) ==
+          doctest::Approx(
+              ((1 + pseudo_count) / (5 + pseudo_count) + (1 + pseudo_count) / (7 + pseudo_count)) /
+              2));
 }
 
 TEST_CASE("label propagation empties no cluster") {
     neighbors::Partition partition(330);
     partition[5] = partition[6] = 1;
-    label_propagation(neighbors::KnnGraph(TwoBlobs().points, 10), partition);
+    label_propagation(neighbors::knn_graph(TwoBlobs().points, 10), partition);
     CHECK(neighbors::cluster_sizes(partition) == std::vector<Index>{329, 1});
+}
+
+TEST_CASE(
+    "Louvain's clusters go from the graph's components to single nodes as the resolution rises") {
+    const TwoBlobs blobs;
+    const auto graph = neighbors::knn_graph(blobs.points, 10);
+    Random random(0, "test");
+    const auto at = [&](double resolution) {
+        return louvain(graph, first_indices(330), resolution, random);
+    };
+    CHECK(at(0.001) == blobs.truth);
+    CHECK(neighbors::cluster_count(at(1)) > 4);
+    CHECK(neighbors::cluster_count(at(1)) < neighbors::cluster_count(at(4)));
+    CHECK(neighbors::cluster_count(at(1e4)) == 330);
+}
+
+TEST_CASE("Genie on the kNN graph agrees with its definition on all pairs") {
+    for (Index seed = 0; seed < 5; ++seed) {
+        auto points = normal_matrix<float>(50, 2, seed);
+        for (Index i = 0; i < 20; ++i) points(i, 0) += 30;  // the graph has two components
+        const auto tree = spanning_tree(neighbors::knn_graph(points, 15), points);
+        for (const double max_gini : {0.2, 1.0}) {
+            const auto found = neighbors::genie(tree, std::array<Index, 2>{7, 3}, max_gini);
+            CHECK(same_clusters(found[0], plain_genie(points, 7, max_gini)));
+            CHECK(same_clusters(found[1], plain_genie(points, 3, max_gini)));
+        }
+    }
 }
 
 }  // namespace latent::test

@@ -19,6 +19,14 @@ gmm::Mixture three_components(double last_mean) {
     return mixture;
 }
 
+/// Rows of the first two of three clusters, which are unequally sure.
+vade::Start soft_start(Index rows) {
+    vade::SoftLabels labels;
+    for (Index i = 0; i < rows; ++i)
+        labels.add(i % 2, i % 3 == 0 ? std::array{0.5F, 0.4F, 0.1F} : std::array{0.F, 1.F, 0.F});
+    return {{{{labels}}}, neighbors::knn_graph(normal_matrix<float>(rows, 2, 0), 5), {}};
+}
+
 /// The last component starts far from every row.
 struct Clustering {
     explicit Clustering(bool with_graph)
@@ -27,8 +35,7 @@ struct Clustering {
 
     vae::Phase phase(bool with_graph) {
         vae::Phase made{"only", {{vae::reconstruction_term()}, {kl}}, 4, 16, 0.01};
-        if (with_graph)
-            add_graph_terms(made, prior, graph, neighbors::Partition(60), table.values, {}, {}, 0);
+        if (with_graph) add_graph_terms(made, prior, start, table.values, {}, 0);
         return made;
     }
 
@@ -40,7 +47,7 @@ struct Clustering {
     vae::Model model = model_for(table, small_designs()[1]);
     vade::Prior prior{model.parameters, three_components(100)};
     std::shared_ptr<vade::MixtureKl> kl = std::make_shared<vade::MixtureKl>(prior, 6);
-    neighbors::KnnGraph graph{normal_matrix<float>(60, 2, 0), 5};
+    vade::Start start = soft_start(60);
     Progress silent;
     vae::Trainer trainer;
 };
@@ -51,16 +58,14 @@ TEST_CASE("the gradients of the mixture's terms match finite differences") {
     const Table table = squashed_table(20, 19);
     vae::Model model = model_for(table, small_designs()[0]);
     const vade::Prior prior(model.parameters, three_components(1));
-    std::vector<Index> partition(20, 2);
-    partition[8] = 0;
     vae::Phase phase{
         "only",
         {{vae::reconstruction_term(), 0.7}, {std::make_shared<vade::MixtureKl>(prior), 1.9}},
         1,
         3,
         0};
-    const neighbors::KnnGraph unused;
-    add_graph_terms(phase, prior, unused, partition, table.values, {},
+    const vade::Start start = soft_start(20);
+    add_graph_terms(phase, prior, start, table.values,
                     {.start_weight = 1.3, .neighbour_weight = 2.4}, 0);
     check_gradient(model, table, phase.terms, 15);
 }
