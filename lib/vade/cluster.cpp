@@ -1,116 +1,54 @@
 #include "vade/cluster.hpp"
 
-#include <cmath>
-
-#include "base/memory_budget.hpp"
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
-#include "image/shape_detection.hpp"
-#include "preprocess/missing_values.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "table/cache.hpp"
-#include "table/views.hpp"
 #include "vade/terms.hpp"
 #include "vade/training.hpp"
 
 namespace latent::vade {
 namespace {
 
-/// As many rows as the graph, the resamples and their partitions leave room for.
-Index rows_in_memory() {
-    constexpr double bytes_per_row = 4096;
-    constexpr Index least = 100'000;
-    return std::max(static_cast<Index>(memory_budget() / bytes_per_row), least);
-}
-
-/// Enough epochs for that many steps.
-Index epochs_for(Index steps, Index rows, Index batch_size) {
-    return divide_up(steps, divide_up(rows, batch_size));
-}
-
-/// The steps in which a network learns the clusters. A small one gets more: they cost little, and
-/// the clusters of a few columns may have intricate shapes.
-Index clustering_steps(const vae::Model& model, Index rows, Index batch_size) {
-    constexpr Index parameter_steps = 600'000'000;
-    constexpr Index epochs = 5;
-    constexpr Index most_steps = 15'000;
-    return std::max(std::clamp<Index>(parameter_steps / model.network_parameters, 1000, 5000),
-                    std::min(epochs * rows / batch_size, most_steps));
-}
-
-/// The published architecture, batch size, learning rate and epochs, for what is not set.
-Options with_paper_defaults(Options options, Index rows) {
-    options.design.latent = options.design.latent.value_or(10);
-    options.design.hidden = options.design.hidden.value_or(std::vector<Index>{500, 500, 2000});
-    options.batch_size = options.batch_size.value_or(100);
-    options.learning_rate = options.learning_rate.value_or(2e-3);
-    options.epochs = options.epochs.value_or(300);
-    options.pretrain_epochs = options.pretrain_epochs.value_or(
-        std::max<Index>(10, epochs_for(2000, rows, *options.batch_size)));
-    return options;
-}
-
-Rows take_sample(const Rows& data, const std::vector<Index>& chosen, const Options& options,
-                 Progress& progress) {
-    const Index rows = data->rows();
-    Rows sample = cache_rows(with_rows(data, chosen), CachePolicy::all_rows);
-    if (sample->rows() < rows)
-        progress.note(fmt::format("the clusters are found in a sample of {}; see --sample",
-                                  counted(sample->rows(), "row")));
-    const Index distinct = std::ssize(distinct_rows(*sample, std::max<Index>(options.clusters, 1)));
-    if (distinct < options.clusters) {
-        throw Error(
-            "cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
-            rows < options.clusters ? counted(rows, "row") : counted(distinct, "distinct row"));
+Record save_stage(const Run& run, const Problem& problem) {
+    const Options& options = problem.options;
+    Record stage = run.model.save("vade");
+    stage.erase("prior");  // stored as a mixture instead
+    run.held_out.save(stage);
+    Record mixture = run.mixture.save();
+    stage.arrays.merge(mixture.arrays);
+    stage.values.merge(mixture.values);
+    stage.values.insert({{"components", run.mixture.components()},
+                         {"reseeded", run.reseeded},
+                         {"training_rows", run.training_rows},
+                         {"elbo", run.elbo},
+                         {"kl", run.kl},
+                         {"kept_restart", run.restart},
+                         {"settings/recipe", name_of(options.recipe)},
+                         {"settings/restarts", options.restarts},
+                         {"settings/pretrain_epochs", options.pretrain_epochs.value()},
+                         {"settings/epochs", run.trace.epochs},
+                         {"settings/batch_size", options.batch_size.value()},
+                         {"settings/learning_rate", options.learning_rate.value()},
+                         {"settings/precision", name_of(options.precision.value())},
+                         {"settings/seed", options.seed}});
+    if (run.normalised_cut)
+        stage.values.insert({{"normalised_cut", *run.normalised_cut},
+                             {"settings/start_weight", options.start_weight},
+                             {"settings/neighbour_weight", options.neighbour_weight}});
+    if (!problem.image_shape.empty())
+        stage.values["image_features"] = run.by_hog ? "hog" : "pixels";
+    if (run.from_levels) stage.values["stability"] = run.levels.best().stability;
+    if (run.levels.all.size() > 1) run.levels.save(stage, checksum(*problem.sample));
+    stage.put("trace", run.trace.save_series());
+    for (const std::string name : graph_term_names) {
+        if (run.trace.series.contains(name))
+            stage.values[name + "_loss"] = run.trace.series.at(name).back();
     }
-    if (rows == 1) throw Error("there is only one row, so there is nothing to cluster");
-    return sample;
-}
-
-/// Validates the input, and resolves the options.
-Problem prepare(const vae::TrainingTable& data, const Summary& summary, Options options,
-                std::optional<WarmStart> warm_start, Progress& progress) {
-    const Table& table = data.table;
-    const Index rows = table.values->rows();
-    // A resumed run may have other memory.
-    if (!options.sample) options.sample = std::min(checkpointed("sample", rows_in_memory), rows);
-    const auto chosen = Random(options.seed, "sample").subset(rows, *options.sample);
-    const Rows sample = take_sample(data.rows(), chosen, options, progress);
-
-    // HOG features and augmentation know neither covariates nor missing pixels.
-    const bool plain = data.covariates.empty() && count_missing(table) == 0;
-    Shape shape = options.recipe == Recipe::graph && plain ? detect_image_shape(table) : Shape();
-    if (options.no_image_prior && std::exchange(shape, {}).empty())
-        throw UsageError("--no-image-prior cannot apply, as the rows are not recognised as images");
-
-    if (warm_start) options.pretrain_epochs = 0;
-    if (options.recipe == Recipe::paper) options = with_paper_defaults(options, rows);
-    const bool untrained = !warm_start;
-    if (untrained) {
-        options.design = resolve(options.design, data);
-        warm_start = WarmStart{design_model(data, summary, options.design, options.seed)};
+    if (run.pretraining) {
+        stage.put("trace/pretraining", run.pretraining->save_series());
+        stage.values["trace/pretraining/kept_epoch"] = run.pretraining->kept_epoch;
     }
-    vae::TrainOptions pretraining{.epochs = options.pretrain_epochs,
-                                  .batch_size = options.batch_size,
-                                  .learning_rate = options.learning_rate,
-                                  .precision = options.precision};
-    if (options.recipe == Recipe::paper) pretraining.loss.beta = pretraining.validation = 0;
-    const vae::Model& model = warm_start->model;
-    const Index batch_size = resolve(pretraining, model, rows).batch_size.value();
-    const Index steps = clustering_steps(model, sample->rows(), batch_size);
-    if (!pretraining.epochs && !model.is_of_counts())
-        pretraining.epochs = epochs_for(steps / 2, rows, batch_size);
-    pretraining = resolve(pretraining, model, rows);
-    options.pretrain_epochs = pretraining.epochs;
-    options.batch_size = batch_size;
-    options.learning_rate = pretraining.learning_rate;
-    options.precision = pretraining.precision;
-    const Index most_epochs = model.is_of_counts()
-                                  ? resolve(vae::TrainOptions(), model, rows).epochs.value()
-                                  : epochs_for(steps, sample->rows(), batch_size);
-    return {data.rows(), sample,      chosen,      shape,
-            options,     pretraining, most_epochs, std::move(*warm_start),
-            untrained};
+    return stage;
 }
 
 void report(const Run& run, Progress& progress) {

@@ -1,23 +1,9 @@
 #pragma once
 
 #include "vade/init/levels.hpp"
-#include "vade/options.hpp"
-#include "vae/train/train.hpp"
+#include "vade/problem.hpp"
 
 namespace latent::vade {
-
-/// What all restarts share. The options are resolved, but perhaps for `epochs`.
-struct Problem {
-    Rows rows;
-    Rows sample;  ///< on which the mixture is initialised, and trained by the default recipe
-    std::vector<Index> sampled_rows;  ///< its rows' numbers in the table
-    Shape image_shape;                ///< empty unless the rows may be treated as images
-    Options options;
-    vae::TrainOptions pretraining;
-    Index most_epochs;  ///< with the mixture, if the options name no number
-    WarmStart start;
-    bool untrained;  ///< if `start` is, each restart initialises its weights
-};
 
 struct Run {
     /// What restarts are ranked by.
@@ -45,7 +31,5 @@ void use_paper_schedule(vae::Phase& phase);
 
 /// One restart: pre-trains, initialises the mixture, and trains networks and mixture together.
 Run train(const Problem& problem, Index restart, Progress& progress);
-
-Record save_stage(const Run& run, const Problem& problem);
 
 }  // namespace latent::vade

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "base/progress.hpp"
 #include "math/record.hpp"
 #include "vade/init/soft_labels.hpp"
-#include "vade/init/space.hpp"
 
 namespace latent::vade {
 
@@ -34,10 +32,5 @@ struct Levels {
     std::vector<Level> all;  ///< by their number of clusters, ascending
     Index chosen = 0;
 };
-
-/// With that many `clusters`, one level. With 0, it considers many and chooses one: that whose
-/// number of clusters is nearest to `resolution` times that of the best.
-Levels find_levels(const Space& space, Index clusters, double resolution, Index seed,
-                   Progress& progress);
 
 }  // namespace latent::vade

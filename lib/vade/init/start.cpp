@@ -3,6 +3,7 @@
 #include "checkpoint/scope.hpp"
 #include "preprocess/row_hashes.hpp"
 #include "table/views.hpp"
+#include "vade/init/choice.hpp"
 
 namespace latent::vade {
 namespace {

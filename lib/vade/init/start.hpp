@@ -1,6 +1,9 @@
 #pragma once
 
+#include "base/progress.hpp"
+#include "neighbors/knn_graph.hpp"
 #include "vade/init/levels.hpp"
+#include "vae/preprocessing.hpp"
 
 /// The clusters that the networks are trained to give. Training smooths them but does not leave
 /// them, so they decide the result.

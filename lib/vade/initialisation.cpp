@@ -1,0 +1,86 @@
+#include "vade/initialisation.hpp"
+
+#include "gmm/fit.hpp"
+#include "gmm/score/scorer.hpp"
+#include "preprocess/row_hashes.hpp"
+#include "vade/assignment.hpp"
+#include "vade/prior.hpp"
+
+namespace latent::vade {
+namespace {
+
+/// The paper's initial clusters: those of one diagonal mixture on the codes.
+neighbors::Partition mixture_partition(const Matrix<float>& codes, Index clusters, Index seed) {
+    const Array points = Array::of(codes.view());
+    clusters = std::ssize(distinct_rows(*rows_of(points), clusters));
+    if (clusters == 1) return neighbors::Partition(codes.rows());
+    Progress silent;
+    const gmm::FitOptions options{.components = {clusters},
+                                  .models = {gmm::Covariance::diag},
+                                  .search = {gmm::Init::k_means_plus_plus, 1, 0, 100, 1e-4, seed}};
+    const gmm::Model model = gmm::fit(embedding_table(rows_of(points)), {}, options, silent).model;
+    const auto found = gmm::Scorer(model.mixture)(model.encode(points)).clusters;
+    neighbors::Partition partition(found.begin(), found.end());
+    neighbors::renumber_by_size(partition);
+    return partition;
+}
+
+}  // namespace
+
+Start start_of(const Problem& problem, const vae::Model& model, Index seed, Progress& progress) {
+    const Options& options = problem.options;
+    const auto& [earlier, prior, stage] = problem.start;
+    auto stored = Levels::load(stage, checksum(*problem.sample), problem.sample->rows());
+    const bool by_pixels =
+        stage.values.contains("image_features") && stage.text("image_features") == "pixels";
+    const auto level = stored ? stored->find(options.clusters) : std::nullopt;
+    const bool known = prior || level;
+    Start start = find_start(model.preprocessing, problem.sample,
+                             {options.clusters, options.resolution,
+                              known && by_pixels ? Shape() : problem.image_shape, seed, known},
+                             progress);
+    if (level) {
+        start.levels = {std::move(stored->all), *level};
+    } else if (prior) {
+        start.levels = {{{assign(encode(earlier, *problem.sample), *prior).labels}}};
+    }
+    return start;
+}
+
+void report_start(const Start& start, const Problem& problem, Progress& progress) {
+    if (const Shape& shape = problem.image_shape; !shape.empty())
+        progress.note(fmt::format("the rows are images of {} x {}, and are compared by {}",
+                                  shape[0], shape[1],
+                                  start.image_shape.empty() ? "their pixels" : "HOG features"));
+    const Level& best = start.levels.best();
+    if (!best.method.empty())
+        progress.note(
+            fmt::format("starting from {}, by {}; their stability under resampling is {:.2f}",
+                        counted(best.clusters(), "cluster"), best.method, best.stability));
+    if (problem.options.clusters > 0) return;
+    if (best.clusters() == 1)
+        progress.note("no valley separates any of the rows, so they are one cluster");
+    Strings others;
+    for (const Level& level : start.levels.all) {
+        if (&level != &best && level.clusters() > 1)
+            others.push_back(fmt::format("{} ({:.2f})", level.clusters(), level.stability));
+    }
+    if (!others.empty())
+        progress.note("other numbers of clusters, and their stability: " + join(others, ", "));
+}
+
+gmm::Mixture initial_mixture(const Problem& problem, const vae::Model& model,
+                             const std::optional<Start>& start, Index seed) {
+    if (problem.start.prior) return *problem.start.prior;
+    const vae::Encoded codes = encode(model, *problem.sample);
+    if (start) {
+        const Level& level = start->levels.best();
+        return mixture_of({codes.mean, codes.log_variance}, level.labels.clusters,
+                          level.clusters());
+    }
+    const Index clusters = problem.options.clusters;
+    return mixture_of({codes.mean, codes.log_variance},
+                      mixture_partition(codes.mean, clusters, seed), clusters);
+}
+
+}  // namespace latent::vade
