@@ -3,11 +3,12 @@
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from commands import shell
 
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist")).resolve()
@@ -23,10 +24,6 @@ SETS = {
     "pendigits": (DATA / "pendigits", "pendigits.tra pendigits.tes --label 17", 10),
     "pbmc": (DATA / "pbmc", "pbmc.h5:/X --labels pbmc.h5:/Y", 8),
 }
-
-
-def shell(command, folder=None):
-    return subprocess.check_output(["bash", "-o", "pipefail", "-c", command], cwd=folder)
 
 
 def score(name, pipeline):

@@ -2,8 +2,6 @@
 
 import json
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,16 +15,11 @@ import numpy as np
 import scanpy
 import scvi
 import torch
+from commands import cpu_seconds, shell
 from sklearn.linear_model import LogisticRegression
 
 SEEDS = range(int(os.environ.get("SEEDS", "3")))
 VARIABLE_GENES = 2000
-
-
-def shell(command: str) -> str:
-    return subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command], check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
 
 
 def variable_genes(cells: anndata.AnnData) -> anndata.AnnData:
@@ -83,14 +76,11 @@ def run_peer(name: str, peer: Callable[[anndata.AnnData], np.ndarray], path: Pat
 
 
 def run_ours(path: Path, seed: int) -> None:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    shell(
+    seconds = cpu_seconds(
         f"latent-import -q {path} --rows type={path.with_suffix('.truth')} | "
         f"vae-train -q --threads 1 --seed {seed} --covariates batch -o codes.h5"
     )
-    report(
-        f"vae-train, seed {seed}", sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    )
+    report(f"vae-train, seed {seed}", seconds)
 
 
 def transferred(batch: str, seed: int) -> float:

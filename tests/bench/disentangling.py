@@ -3,18 +3,15 @@
 import json
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from commands import shell
+
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
 SMALL = "--hidden 256,256 --epochs 25"
 IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
-
-
-def shell(command):
-    return subprocess.check_output(["bash", "-o", "pipefail", "-c", command])
 
 
 def score(data, objective, scoring, keys):

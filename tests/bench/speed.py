@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from commands import shell
+
 HERE = Path(__file__).resolve().parent
 PEERS = Path(sys.argv[1])
 THREADS = os.environ.get("THREADS", "2")
@@ -19,10 +21,6 @@ ROUNDS = int(os.environ.get("ROUNDS", "3"))
 MACHINE = os.environ.get("LATENT_INSTRUCTIONS", "").lower() or "native"
 PRODUCTS = "the products alone"  # no peer, but the least that a step on OpenBLAS would take
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
-
-
-def shell(command):
-    return subprocess.check_output(["bash", "-o", "pipefail", "-c", command], text=True)
 
 
 def measure(command):

@@ -3,21 +3,17 @@
 import csv
 import json
 import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import h5py
 import numpy as np
+from commands import shell
 
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
 OPTIONS = os.environ.get("OPTIONS", "")
 SEEDS = range(3)
-
-
-def shell(command):
-    return subprocess.check_output(["bash", "-e", "-o", "pipefail", "-c", command])
 
 
 def split(options, source, chosen, others):
