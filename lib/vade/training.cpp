@@ -47,14 +47,11 @@ std::vector<Effort> efforts_for(const Problem& problem, const Run& run) {
     return efforts;
 }
 
-/// Whether the `clusters` are the labels, for nearly all rows whose label is sure.
-bool has_learnt(const SoftLabels& labels, const neighbors::Partition& clusters) {
-    constexpr float sure = 0.9F;
-    constexpr Index rows_per_error = 100;
-    Index errors = 0;
-    for (std::size_t i = 0; i < clusters.size(); ++i)
-        errors += labels.confidences[i] > sure && labels.clusters[i] != clusters[i];
-    return errors * rows_per_error <= std::ssize(clusters);
+/// Whether the model of `run` gives nearly all rows a cluster that has most of their votes.
+bool has_learnt(const Start& start, const Run& run) {
+    constexpr double tolerated_regret = 0.02;
+    return start.levels.best().labels.regret(run.clusters, run.mixture.components()) <=
+           tolerated_regret;
 }
 
 /// Trains the networks and the mixture of `run` together: with a `start` by the default recipe.
@@ -134,9 +131,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
         Run attempt = run;
         train_with_mixture(problem, start, effort, seed, attempt,
                            phases.next_of(&efforts.back() - &effort + 1));
-        if (&effort != &efforts.back() &&
-            !has_learnt(start.value().levels.best().labels, attempt.clusters))
-            continue;
+        if (&effort != &efforts.back() && !has_learnt(start.value(), attempt)) continue;
         run = std::move(attempt);
         break;
     }

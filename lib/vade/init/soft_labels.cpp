@@ -27,4 +27,15 @@ void SoftLabels::read(Index row, std::span<float> probabilities) const {
     probabilities[clusters[row]] = own;
 }
 
+double SoftLabels::regret(const neighbors::Partition& found, Index count) const {
+    std::vector<float> probabilities(count);
+    double total = 0;
+    for (Index i = 0; i < std::ssize(found); ++i) {
+        if (found[i] == clusters[i]) continue;
+        read(i, probabilities);
+        total += probabilities[clusters[i]] - probabilities[found[i]];
+    }
+    return total / static_cast<double>(found.size());
+}
+
 }  // namespace latent::vade

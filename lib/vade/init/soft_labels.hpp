@@ -13,6 +13,9 @@ struct SoftLabels {
 
     /// A row's distribution. Its own cluster is always the most probable.
     void read(Index row, std::span<float> probabilities) const;
+    /// How much less probable a row's cluster in `found` is than its own, on average. There are
+    /// `count` clusters, of which some may be empty.
+    double regret(const neighbors::Partition& found, Index count) const;
 
     void serialize(auto& archive) { archive(clusters, rivals, confidences); }
 

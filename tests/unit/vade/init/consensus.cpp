@@ -65,4 +65,11 @@ TEST_CASE("a soft label is a distribution in which the row's own cluster leads")
     }
 }
 
+TEST_CASE("regret counts a wrong row by the votes that it loses, however unsure its label") {
+    const vade::SoftLabels labels{{0, 0, 1, 1}, {1, 1, 0, 0}, {1, 0.75, 0.75, 0.625}};
+    CHECK(labels.regret(labels.clusters, 2) == 0);
+    CHECK(labels.regret({0, 0, 0, 0}, 2) == doctest::Approx((0.5 + 0.25) / 4));
+    CHECK(labels.regret({2, 0, 1, 1}, 3) == doctest::Approx(0.25));
+}
+
 }  // namespace latent::test
