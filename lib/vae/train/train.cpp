@@ -114,10 +114,6 @@ TrainResult train(Model& model, const Rows& data, const TrainOptions& options, P
         trace.epochs < phase.epochs ? "stopped early" : "done", counted(trace.epochs, "epoch"),
         trace.kept_epoch < trace.epochs ? fmt::format(", keeping epoch {}", trace.kept_epoch) : "",
         usage.elbo, usage.total_kl, usage.active, counted(model.posterior.units(), "latent unit")));
-    if (usage.active == 0)
-        progress.warn(
-            "the embedding carries next to nothing: the columns may be independent, the epochs too "
-            "few, or the weights on the KL too high");
     return {trace, usage, info.rows, held_out};
 }
 
