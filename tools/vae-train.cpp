@@ -113,9 +113,8 @@ void run(Arguments& args, const cli::Context& context) {
         const vae::TrainResult result = train(model, rows, args.train, progress);
         if (result.usage.active == 0)
             progress.warn(
-                "the embedding carries next to nothing: the columns may be independent, the epochs "
-                "too "
-                "few, or the weights on the KL too high");
+                "the embedding carries next to nothing: the columns may be independent, the "
+                "epochs too few, or the weights on the KL too high");
         return save_stage(model, args.train, result);
     });
 }
