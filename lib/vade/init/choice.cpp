@@ -25,7 +25,7 @@ bool is_clear(const Space& space, const Candidate& candidate) {
 }
 
 Level level_of(std::span<const Candidate> candidates, Index clusters) {
-    const Candidate& best = *std::ranges::max_element(candidates, {}, &Candidate::information);
+    const Candidate& best = leader(candidates);
     return {consensus(candidates, clusters), best.method, best.information(), best.stability};
 }
 

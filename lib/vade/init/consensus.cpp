@@ -9,7 +9,7 @@ namespace {
 
 using neighbors::Partition;
 
-/// A candidate's vote falls by e with this much information, about the error of its measurement.
+/// A candidate's vote falls by e with this much of its score, about the error of its measurement.
 constexpr double vote_scale = 0.05;
 constexpr double least_vote = 1e-3;
 constexpr int voting_rounds = 2;
@@ -47,16 +47,27 @@ private:
     std::vector<float> sum_;
 };
 
+/// If no candidate is informative, all have to cut through dense regions. How many edges they cut
+/// then says little, and they are compared by stability alone.
+std::vector<double> scores_of(std::span<const Candidate> candidates) {
+    const bool informative =
+        std::ranges::max_element(candidates, {}, &Candidate::information)->information() > 0;
+    std::vector<double> scores;
+    for (const Candidate& each : candidates)
+        scores.push_back(informative ? each.information() : each.stability);
+    return scores;
+}
+
 /// Their weights add up to 1.
 std::vector<Voter> voters_of(std::span<const Candidate> candidates) {
-    const double best =
-        std::ranges::max_element(candidates, {}, &Candidate::information)->information();
+    const auto scores = scores_of(candidates);
+    const double best = std::ranges::max(scores);
     std::vector<Voter> voters;
     double total = 0;
-    for (const Candidate& candidate : candidates) {
-        const double weight = std::exp((candidate.information() - best) / vote_scale);
+    for (std::size_t c = 0; c < candidates.size(); ++c) {
+        const double weight = std::exp((scores[c] - best) / vote_scale);
         if (weight < least_vote) continue;
-        for (const Partition& run : candidate.runs)
+        for (const Partition& run : candidates[c].runs)
             total += voters.emplace_back(&run, weight).weight;
     }
     for (Voter& voter : voters) voter.weight /= total;
@@ -83,6 +94,11 @@ Partition medoid(std::span<const Candidate> candidates, std::span<const Voter> v
 }
 
 }  // namespace
+
+const Candidate& leader(std::span<const Candidate> candidates) {
+    const auto scores = scores_of(candidates);
+    return candidates[std::ranges::max_element(scores) - scores.begin()];
+}
 
 SoftLabels consensus(std::span<const Candidate> candidates, Index clusters) {
     const auto voters = voters_of(candidates);

@@ -5,7 +5,10 @@
 
 namespace latent::vade {
 
-/// The weighted vote of the candidates' runs, in which the most informative candidate counts most.
+/// The candidate whose vote counts most: the most informative or, if none is, the most stable.
+const Candidate& leader(std::span<const Candidate> candidates);
+
+/// The weighted vote of the candidates' runs.
 /// A row's confidence is its share of the votes. Given a number of `clusters`, which some run must
 /// have, it has that many; else those that win any row. They are numbered by size.
 SoftLabels consensus(std::span<const Candidate> candidates, Index clusters = 0);

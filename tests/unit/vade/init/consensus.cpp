@@ -43,6 +43,16 @@ TEST_CASE("a stable partition that parts neighbours tells less") {
     CHECK(candidate.information() < 0);
 }
 
+TEST_CASE("stability decides only among candidates that tell nothing") {
+    const auto candidate = [](const char* name, double conditional_entropy, double stability) {
+        return vade::Candidate{name, {halves, halves}, 1, conditional_entropy, stability};
+    };
+    std::array candidates{candidate("few edges", 0.2, 0.6), candidate("stable", 0.5, 0.9)};
+    CHECK(vade::leader(candidates).method == "few edges");
+    candidates[0].conditional_entropy = 0.4;
+    CHECK(vade::leader(candidates).method == "stable");
+}
+
 TEST_CASE("the consensus follows the informative candidate, and is unsure where its runs differ") {
     const neighbors::Partition shifted{0, 0, 0, 0, 0, 0, 1, 1};
     const std::array candidates{measured({other_halves, halves}),
