@@ -34,7 +34,7 @@ def streaming():
         "gmm-fit -k 16 --covariance diag",
         "gmm-fit -k 16 --covariance diag --tol 0 --max-iter 20 --model-only",
         f"vae-train --epochs 1 {NETWORK}",
-        f"vade-cluster -k 16 --pretrain-epochs 1 --epochs 2 {NETWORK} --model-only",
+        f"vade-cluster -k 16 --sample 100000 --pretrain-epochs 1 --epochs 2 {NETWORK} --model-only",
         f"{ZSL} --model-only",
     ]:
         command = f"{fit} --threads {THREADS} x.h5 -o {fit.split()[0]}.h5 --memory"

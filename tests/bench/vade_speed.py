@@ -50,11 +50,11 @@ def compare_on_mnist() -> None:
         " -o mnist.h5 && latent-export -q --format npz mnist.h5 -o mnist.npz"
     )
     arrays = np.load("mnist.npz")
-    images = arrays["data"].reshape(len(arrays["label"]), -1).astype(np.float32)
+    images = arrays["data"].reshape(len(arrays["rows/label"]), -1).astype(np.float32)
     evoc.EVoC(random_state=0).fit_predict(images[:5000])  # so that compiling it is not timed
     ratios = [
         run_ours(f"seed {seed}", f"--seed {seed} -k 10 mnist.h5")
-        / run_evoc(images, arrays["label"])
+        / run_evoc(images, arrays["rows/label"])
         for seed in range(3)
     ]
     print(f"  vade-cluster -k 10 takes {np.median(ratios):.2f} times as long as EVoC")
