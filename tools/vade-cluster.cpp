@@ -81,7 +81,7 @@ void run(Arguments& args, const cli::Context& context) {
         if (!loaded->latent_spec().categoricals().empty())
             throw Error("{} has categorical latents, which cannot have a mixture prior",
                         args.network.from);
-        if (!args.clusters && !context.given("resolution")) args.fit.clusters = loaded->clusters();
+        if (!args.clusters && !args.fit.resolution) args.fit.clusters = loaded->clusters();
         warm_start = vade::WarmStart{.model = *input.model, .stage = input.start};
         if (args.fit.clusters > 0 && loaded->clusters() == args.fit.clusters)
             warm_start->prior = loaded->prior();

@@ -35,8 +35,11 @@ Start start_of(const Problem& problem, const vae::Model& model, Index seed, Prog
         stage.values.contains("image_features") && stage.text("image_features") == "pixels";
     const auto level = stored ? stored->find(options.clusters) : std::nullopt;
     const bool known = prior || level;
+    if (!known && options.clusters > 0 && stage.arrays.contains("cluster_levels/clusters"))
+        progress.note(stored ? "the model has no level with that many clusters, so searching anew"
+                             : "the model's levels are not for these rows, so searching anew");
     Start start = find_start(model.preprocessing, problem.sample,
-                             {options.clusters, options.resolution,
+                             {options.clusters, options.resolution.value_or(1),
                               known && by_pixels ? Shape() : problem.image_shape, seed, known},
                              progress);
     if (level) {
@@ -58,7 +61,7 @@ void report_start(const Start& start, const Problem& problem, Progress& progress
             fmt::format("starting from {}, by {}; their stability under resampling is {:.2f}",
                         counted(best.clusters(), "cluster"), best.method, best.stability));
     if (problem.options.clusters > 0) return;
-    if (best.clusters() == 1)
+    if (best.clusters() == 1 && !problem.options.resolution)
         progress.note("no valley separates any of the rows, so they are one cluster");
     Strings others;
     for (const Level& level : start.levels.all) {

@@ -14,7 +14,7 @@ inline Strings names(Recipe /*tag*/) {
 /// What is not set is chosen by the recipe.
 struct Options {
     Index clusters = 0;  ///< 0 to choose their number
-    double resolution = 1;
+    std::optional<double> resolution{};
     std::optional<Index> sample{};  ///< the most rows that are clustered
     Recipe recipe = Recipe::graph;
     Index restarts = 1;

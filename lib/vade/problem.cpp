@@ -55,8 +55,9 @@ Rows take_sample(const Rows& data, const std::vector<Index>& chosen, const Optio
     const Index distinct = std::ssize(distinct_rows(*sample, std::max<Index>(options.clusters, 1)));
     if (distinct < options.clusters) {
         throw Error(
-            "cannot find {} in only {}; lower -k", counted(options.clusters, "cluster"),
-            rows < options.clusters ? counted(rows, "row") : counted(distinct, "distinct row"));
+            "cannot find {} in only {}; lower -k{}", counted(options.clusters, "cluster"),
+            rows < options.clusters ? counted(rows, "row") : counted(distinct, "distinct row"),
+            sample->rows() < rows ? ", or raise --sample" : "");
     }
     if (rows == 1) throw Error("there is only one row, so there is nothing to cluster");
     return sample;

@@ -86,7 +86,11 @@ EFFECTS = {
         "--no-image-prior",
         "--likelihood gaussian",
     ],
-    "vade-cluster --pretrain-epochs 1 --epochs 1 iris.csv": ["--resolution 3", "--sample 99", "--components 5"],
+    "vade-cluster --pretrain-epochs 1 --epochs 1 iris.csv": [
+        "--resolution 3",
+        "--sample 99",
+        "--components 5",
+    ],
     "vade-cluster -k 2 --epochs 1 iris.csv": ["--pretrain-epochs 1", "--from vae.h5"],
     "zsl-train --attributes classes.csv --epochs 2 seen.csv": [
         "--recipe paper --hidden 9",

@@ -60,7 +60,9 @@ def test_copies_of_rows_count_once():
 def test_documents_are_clustered_about_as_well_as_by_k_means():
     topics = random(0).dirichlet(np.full(600, 0.2), 4)
     labels = np.arange(600) % 4
-    words = np.array([random(i).multinomial(40, 0.4 * topics[c] + 0.001) for i, c in enumerate(labels)])
+    words = np.array(
+        [random(i).multinomial(40, 0.4 * topics[c] + 0.001) for i, c in enumerate(labels)]
+    )
     x = TfidfTransformer().fit_transform(words)
     sparse.save_npz("x.npz", x)
     peer = adjusted_rand_score(labels, KMeans(4, n_init=10, random_state=0).fit_predict(x))
@@ -108,6 +110,12 @@ def test_rows_on_which_seeds_disagree_get_no_high_confidence():
     assert first("rows/confidence").mean() < 0.8 and first("rows/confidence").max() < 0.99
 
 
+def test_the_clusters_of_a_few_rows_of_noise_are_not_called_stable():
+    sh(f"vade-cluster --epochs 1 {save(random(0).normal(size=(30, 4)))} -o model.h5")
+    levels = report("latent-info model.h5")
+    assert levels["levels/clusters"][0] == 1 and np.median(levels["levels/stability"][1:]) < 0.8
+
+
 def test_the_model_is_as_good_as_a_plain_one_on_new_rows():
     x, _ = embeddings(5, 200)
     save(x[:600]), save(x[600:], "new.npy")
@@ -119,7 +127,9 @@ def test_the_model_is_as_good_as_a_plain_one_on_new_rows():
 def nested_clusters():
     """Three groups of three clusters. Saves x.npy, and gives the finer labels."""
     labels = np.arange(720) % 9
-    centres = np.repeat(random(0).normal(size=(3, 80)), 3, axis=0) + 0.35 * random(1).normal(size=(9, 80))
+    centres = np.repeat(random(0).normal(size=(3, 80)), 3, axis=0) + 0.35 * random(1).normal(
+        size=(9, 80)
+    )
     save(centres[labels] + random(2).normal(size=(720, 80)))
     return labels
 
@@ -127,7 +137,9 @@ def nested_clusters():
 def test_the_resolution_gives_coarser_or_finer_clusters():
     nested_clusters()
     brief = "vade-cluster --pretrain-epochs 1 --epochs 1 x.npy --resolution"
-    coarse, middle, fine = (Result(f"{brief} {x}").stage.attrs["components"] for x in (0.3, 1, 3))
+    coarse, middle, fine = (
+        Result(f"{brief} {x}").stage.attrs["components"] for x in (0.3, 1, 1e308)
+    )
     assert coarse <= middle <= fine and coarse < fine
     refused(f"{brief} 2 -k 3", "--resolution", status=2)
 
@@ -144,12 +156,14 @@ def test_another_level_is_taken_from_the_model():
     assert np.mean(stored == result("rows/cluster")) > 0.99
 
     other = Result(f"vade-cluster --from model.h5 -k 3 {save(np.load('x.npy')[::-1], 'y.npy')}")
-    assert "a level of the model" not in other.log and ari(other, labels[::-1] // 3) > 0.98
+    assert "not for these rows" in other.log and ari(other, labels[::-1] // 3) > 0.98
     shared = Result("vade-cluster --from model.h5 --epochs 1 --model-only x.npy")
     assert "rows" not in shared.stage["cluster_levels"]
+    assert "--resolution" not in shared("history")[-1].decode()  # which would choose K anew
 
 
 def test_a_sample_of_the_rows_gives_the_clusters_of_all():
     x, labels = embeddings(4, 200)
     result = Result(f"vade-cluster --sample 300 {save(x)}")
     assert "a sample of 300 rows" in result.log and ari(result, labels) > 0.95
+    refused("vade-cluster --sample 2 -k 3 x.npy", "raise --sample")

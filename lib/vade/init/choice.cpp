@@ -114,7 +114,7 @@ Levels find_levels(const Space& space, Index clusters, double resolution, Index 
         return {{level_of(candidates, clusters)}};
     }
     auto [others, best] = compare_levels(space, seed, progress);
-    const double wanted = resolution * static_cast<double>(best.clusters());
+    const double log_wanted = std::log(resolution) + std::log(best.clusters());
     std::map<Index, Level> by_count{{1, one_cluster(space.size())}};
     std::ranges::stable_sort(others, std::greater(), &Level::information);
     for (Level& level : others) by_count.try_emplace(level.clusters(), std::move(level));
@@ -123,7 +123,7 @@ Levels find_levels(const Space& space, Index clusters, double resolution, Index 
     Levels levels;
     for (auto& entry : by_count) levels.all.push_back(std::move(entry.second));
     const auto distance = [&](const Level& level) {
-        return std::abs(std::log(static_cast<double>(level.clusters()) / wanted));
+        return std::abs(std::log(level.clusters()) - log_wanted);
     };
     levels.chosen = std::ranges::min_element(levels.all, {}, distance) - levels.all.begin();
     return levels;

@@ -20,7 +20,6 @@ namespace {
 using neighbors::Graph;
 using neighbors::Partition;
 
-constexpr Index resamples = 4;
 /// From compact clusters to those that the graph alone defines, as in spectral clustering.
 constexpr std::array<Index, 3> smoothing_rounds{4, 16, 48};
 constexpr double gini_limit = 0.3;
@@ -35,10 +34,15 @@ constexpr Index max_genie_clusters = 16;
 /// The partitions of one resample, by method.
 using Runs = std::vector<std::pair<std::string, Partition>>;
 
+/// A few runs on a few rows may agree by luck. So a small table, where they cost little, gets more.
+Index resamples_for(Index rows) {
+    return std::clamp<Index>(8000 / rows, 4, 8);
+}
+
 /// `cluster` gives partitions of all rows.
 std::vector<Candidate> on_resamples(const Space& space, Index clusters, Index seed, Runner runner,
                                     Callback<Runs(const Resample&, Random&)> cluster) {
-    auto results = run_tasks("resamples", resamples, runner, [&](Index number) {
+    auto results = run_tasks("resamples", resamples_for(space.size()), runner, [&](Index number) {
         Random random(seed, "clustering", number);
         return cluster({space.graph, 2 * clusters, Random(seed, "resample", number)}, random);
     });
@@ -171,8 +175,9 @@ std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index
 }
 
 std::vector<Candidate> graph_candidates(const Space& space, Index seed) {
+    const Index most = std::min(max_genie_clusters, space.size() / 5);
     return on_resamples(
-        space, max_genie_clusters, seed, Runner::thread,
+        space, std::max<Index>(most, 1), seed, Runner::thread,
         [&](const Resample& resample, Random& random) {
             const Graph graph = space.graph.subgraph(resample.rows);
             Runs runs;
@@ -189,8 +194,7 @@ std::vector<Candidate> graph_candidates(const Space& space, Index seed) {
             }
             if (space.high_dimensional) return runs;
             std::vector<Index> counts;
-            for (Index count = std::min(max_genie_clusters, space.size() / 5); count > 1; --count)
-                counts.push_back(count);
+            for (Index count = most; count > 1; --count) counts.push_back(count);
             const auto tree = spanning_tree(graph, take(space.points, resample.rows));
             for (const Partition& each : neighbors::genie(tree, counts, gini_limit))
                 runs.emplace_back("Genie", resample.extended(each));
