@@ -9,6 +9,7 @@ namespace latent::vade {
 namespace {
 
 constexpr Index trial_images = 3000;
+constexpr double lead_of_pixels = 2;  // the ratio of information that they need
 
 /// Among a few columns of ratings or flags equal rows are no copies, and they all count.
 Copies copies_among(const Rows& rows) {
@@ -20,7 +21,8 @@ Copies copies_among(const Rows& rows) {
     return {first_indices(rows->rows()), first_indices(rows->rows())};
 }
 
-/// Whether a sample of the images has more informative clusters by its edges than by its pixels.
+/// Whether a sample of the images has informative clusters by its edges. Pixels must do clearly
+/// better, as their clusters are often stable ones of mere brightness or outline.
 bool suits_hog(const vae::Preprocessing& steps, const Rows& rows, const StartOptions& options,
                Progress& progress) {
     const auto chosen = Random(options.seed, "images")
@@ -37,7 +39,7 @@ bool suits_hog(const vae::Preprocessing& steps, const Rows& rows, const StartOpt
     const double of_pixels = information({});
     progress.detail(
         fmt::format("information by HOG features {:.3f}, by pixels {:.3f}", of_edges, of_pixels));
-    return of_edges >= of_pixels;
+    return of_pixels <= std::max(of_edges, lead_of_pixels * of_edges);
 }
 
 }  // namespace
