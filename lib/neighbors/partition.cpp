@@ -12,6 +12,10 @@ std::vector<Index> cluster_sizes(const Partition& partition) {
     return sizes;
 }
 
+Index occupied_clusters(const Partition& partition) {
+    return std::ranges::count_if(cluster_sizes(partition), [](Index size) { return size > 0; });
+}
+
 void renumber_by_size(Partition& partition) {
     const auto sizes = cluster_sizes(partition);
     auto order = first_indices(std::ssize(sizes));

@@ -15,6 +15,9 @@ inline Index cluster_count(const Partition& partition) {
 /// Up to the last cluster that is not empty.
 std::vector<Index> cluster_sizes(const Partition& partition);
 
+/// How many clusters are not empty.
+Index occupied_clusters(const Partition& partition);
+
 /// Largest first.
 void renumber_by_size(Partition& partition);
 

@@ -62,8 +62,7 @@ void report(const Run& run, Progress& progress) {
                                 run.trace.series.at(name).back());
     }
     progress.note(line);
-    const auto sizes = neighbors::cluster_sizes(run.clusters);
-    const Index used = std::ssize(sizes) - std::ranges::count(sizes, 0);
+    const Index used = neighbors::occupied_clusters(run.clusters);
     if (used < run.mixture.components())
         progress.warn(fmt::format(
             "only {} of the {} clusters have rows; the data may hold fewer, or need more --epochs",

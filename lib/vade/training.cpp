@@ -47,11 +47,14 @@ std::vector<Effort> efforts_for(const Problem& problem, const Run& run) {
     return efforts;
 }
 
-/// Whether the model of `run` gives nearly all rows a cluster that has most of their votes.
+/// Whether the model of `run` has lost no cluster, and gives nearly all rows one that has most of
+/// their votes.
 bool has_learnt(const Start& start, const Run& run) {
     constexpr double tolerated_regret = 0.02;
-    return start.levels.best().labels.regret(run.clusters, run.mixture.components()) <=
-           tolerated_regret;
+    const SoftLabels& labels = start.levels.best().labels;
+    return neighbors::occupied_clusters(run.clusters) >=
+               neighbors::occupied_clusters(labels.clusters) &&
+           labels.regret(run.clusters, run.mixture.components()) <= tolerated_regret;
 }
 
 /// Trains the networks and the mixture of `run` together: with a `start` by the default recipe.

@@ -149,7 +149,8 @@ def models():
     zoo = Zoo()
     zoo.draw("seen.csv", seen=10)
     zoo.draw("test.csv", seen=2, unseen=5)
-    np.save("images.npy", np.random.default_rng(0).random((20, 8, 8)))
+    stripes = np.random.default_rng(0).random((20, 8, 1)).repeat(8, axis=2)
+    np.save("images.npy", np.concatenate([stripes, stripes.transpose(0, 2, 1)]))
 
 
 @pytest.mark.parametrize("command", EFFECTS)

@@ -84,7 +84,13 @@ def test_curved_clusters_among_many_columns_are_not_taken_for_gaussians():
     x, labels = make_moons(5000, noise=0.06, random_state=0)
     draws = random(0)
     x = x @ draws.normal(size=(2, 40)) + 0.05 * draws.normal(size=(5000, 40))
-    assert ari(Result(f"vade-cluster -k 2 --hidden 64 {BRIEF} {save(x)}"), labels) > 0.9
+    assert (
+        ari(
+            Result(f"vade-cluster -k 2 --hidden 64 --pretrain-epochs 5 --epochs 20 {save(x)}"),
+            labels,
+        )
+        > 0.9
+    )
 
 
 def test_digits_in_a_plain_table_are_detected_as_images():

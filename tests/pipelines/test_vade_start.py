@@ -74,7 +74,7 @@ def test_images_that_differ_in_brightness_alone_are_compared_by_their_pixels():
     y, x = np.mgrid[:12, :12]
     centres = random(0).uniform(4, 8, (2, 300, 1, 1))
     spots = np.exp(-((y - centres[0]) ** 2 + (x - centres[1]) ** 2) / 20)
-    images = (90 + 130 * labels[:, None, None]) * spots + random(1).uniform(0, 20, spots.shape)
+    images = (90 + 130 * labels[:, None, None]) * (spots + random(1).uniform(0, 0.1, spots.shape))
     result = Result(f"vade-cluster -k 2 {save(images.astype('u1'))}")
     assert ari(result, labels) > 0.9 and "compared by their pixels" in result.log
 
@@ -159,7 +159,7 @@ def test_another_level_is_taken_from_the_model():
     assert "not for these rows" in other.log and ari(other, labels[::-1] // 3) > 0.98
     shared = Result("vade-cluster --from model.h5 --epochs 1 --model-only x.npy")
     assert "rows" not in shared.stage["cluster_levels"]
-    assert "--resolution" not in shared("history")[-1].decode()  # which would choose K anew
+    assert "--resolution" not in shared("history")[-1]  # which would choose K anew
 
 
 def test_a_sample_of_the_rows_gives_the_clusters_of_all():
