@@ -20,6 +20,7 @@ namespace {
 using neighbors::Graph;
 using neighbors::Partition;
 
+constexpr Index least_resamples = 4;
 /// From compact clusters to those that the graph alone defines, as in spectral clustering.
 constexpr std::array<Index, 3> smoothing_rounds{4, 16, 48};
 constexpr double gini_limit = 0.3;
@@ -33,15 +34,17 @@ constexpr Index max_genie_clusters = 16;
 /// The partitions of one resample, by method.
 using Runs = std::vector<std::pair<std::string, Partition>>;
 
-/// A few runs on a few rows may agree by luck. So a small table, where they cost little, gets more.
-Index resamples_for(Index rows) {
-    return std::clamp<Index>(8000 / rows, 4, 8);
+/// A few runs on a few rows may agree by luck. So in the vote a small table, where they cost
+/// little, gets more.
+Index voting_resamples(const Space& space) {
+    return std::clamp<Index>(8000 / space.size(), least_resamples, 8);
 }
 
 /// `cluster` gives partitions of all rows.
-std::vector<Candidate> on_resamples(const Space& space, Index clusters, Index seed, Runner runner,
+std::vector<Candidate> on_resamples(const Space& space, Index resamples, Index clusters, Index seed,
+                                    Runner runner,
                                     Callback<Runs(const Resample&, Random&)> cluster) {
-    auto results = run_tasks("resamples", resamples_for(space.size()), runner, [&](Index number) {
+    auto results = run_tasks("resamples", resamples, runner, [&](Index number) {
         Random random(seed, "clustering", number);
         return cluster({space.graph, 2 * clusters, Random(seed, "resample", number)}, random);
     });
@@ -137,9 +140,9 @@ Partition predicted(const gmm::Model& model, const RowSource& rows) {
 }
 
 /// One candidate, or none if a fit fails.
-std::vector<Candidate> mixture_candidate(const Space& space, const gmm::FitOptions& options,
-                                         Index seed) {
-    return on_resamples(space, options.components[0], seed, Runner::rank,
+std::vector<Candidate> mixture_candidate(const Space& space, Index resamples,
+                                         const gmm::FitOptions& options, Index seed) {
+    return on_resamples(space, resamples, options.components[0], seed, Runner::rank,
                         [&](const Resample& resample, Random& random) -> Runs {
                             const auto model = fit_mixture(space.table, resample.rows, options,
                                                            random.below(1'000'000'000));
@@ -151,8 +154,10 @@ std::vector<Candidate> mixture_candidate(const Space& space, const gmm::FitOptio
 }  // namespace
 
 std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index seed) {
+    const Index resamples = voting_resamples(space);
     auto candidates = on_resamples(
-        space, clusters, seed, Runner::thread, [&](const Resample& resample, Random& random) {
+        space, resamples, clusters, seed, Runner::thread,
+        [&](const Resample& resample, Random& random) {
             const Graph graph = space.graph.subgraph(resample.rows);
             Matrix<float> points = take(space.points, resample.rows);
             Runs runs = agglomerations(graph, clusters, space.high_dimensional, random);
@@ -171,7 +176,7 @@ std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index
             return runs;
         });
     if (!space.table_is_partial)
-        std::ranges::move(mixture_candidate(space, automatic_fit(clusters), seed),
+        std::ranges::move(mixture_candidate(space, resamples, automatic_fit(clusters), seed),
                           std::back_inserter(candidates));
     return candidates;
 }
@@ -179,7 +184,7 @@ std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index
 std::vector<Candidate> graph_candidates(const Space& space, Index seed) {
     const Index most = std::min(max_genie_clusters, space.size() / 5);
     return on_resamples(
-        space, std::max<Index>(most, 1), seed, Runner::thread,
+        space, least_resamples, std::max<Index>(most, 1), seed, Runner::thread,
         [&](const Resample& resample, Random& random) {
             const Graph graph = space.graph.subgraph(resample.rows);
             Runs runs;
@@ -216,7 +221,7 @@ std::optional<MergedMixture> merged_mixture(const Space& space, Index seed) {
     gmm::FitOptions options = automatic_fit(0);
     options.components = {model.mixture.components()};
     options.models = {model.mixture.model};
-    auto found = mixture_candidate(space, options, seed);
+    auto found = mixture_candidate(space, least_resamples, options, seed);
     if (found.empty()) return {};
     return MergedMixture{predicted(model, *space.table.values), std::move(found[0])};
 }
