@@ -104,6 +104,7 @@ def test_the_readme_the_tour_and_the_manual_of_jobs_run():
     zoo.draw("test.h5", seen=2, unseen=2)
     np.save("images.npy", np.random.default_rng(0).integers(0, 256, (40, 4, 4), dtype="u1"))
     np.save("labels.npy", np.arange(40) % 3)
+    np.save("embeddings.npy", np.random.default_rng(0).normal(size=(40, 16)))
     sh("latent-import images.npy --labels labels.npy | tee new.h5 sprites.h5 > images.h5")
 
     readme = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
