@@ -102,6 +102,15 @@ def test_data_without_clusters_gives_one(x):
     assert set(result("rows/cluster")) == {0} and "one cluster" in result.log
 
 
+@pytest.mark.parametrize("count", [1, 2, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_chance_gaps_along_a_line_make_no_clusters(count, seed):
+    along = random(seed).normal(size=600) + 12 * (np.arange(600) % count)
+    x = np.c_[along, along + 0.02 * random(9).normal(size=600)]
+    sh(f"vade-cluster --pretrain-epochs 1 --epochs 1 {save(x)} -o model.h5")
+    assert report("latent-info model.h5")["components"] == count
+
+
 def test_rows_on_which_seeds_disagree_get_no_high_confidence():
     save(random(0).normal(size=(800, 5)))
     first, second = (Result(f"vade-cluster -k 4 --seed {seed} x.npy") for seed in (0, 1))

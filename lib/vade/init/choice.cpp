@@ -17,8 +17,19 @@ constexpr double clear_ratio_in_few_dimensions = 40;
 /// A level's weight falls by e with this much information. Levels differ far more than methods do.
 constexpr double level_scale = 0.75;
 
+bool cuts_an_edge(const neighbors::Partition& partition, const neighbors::Graph& graph) {
+    for (Index i = 0; i < graph.size(); ++i) {
+        for (const auto& edge : graph.edges[i]) {
+            if (partition[edge.to] != partition[i]) return true;
+        }
+    }
+    return false;
+}
+
 /// Whether the graph alone shows that its clusters are real.
 bool is_clear(const Space& space, const Candidate& candidate) {
+    // On a line, even a gap that chance has left parts the nearest neighbours in every resample.
+    if (cuts_an_edge(candidate.runs[0], space.wide_graph)) return false;
     const double ratio =
         space.high_dimensional ? clear_ratio_in_many_dimensions : clear_ratio_in_few_dimensions;
     return candidate.entropy > ratio * candidate.conditional_entropy;
