@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "math/eigen.hpp"
+#include "metrics/matching.hpp"
 
 namespace latent::vade {
 namespace {
@@ -19,16 +20,31 @@ struct Voter {
     double weight;
 };
 
+/// A run that splits a cluster of the reference, and merges two others, disagrees on both. So a
+/// part that one-to-one matching takes from its largest overlap is moved wholly to its match.
+/// `overlaps` is [clusters of the run × those of the reference].
+void move_to_matches(Matrix<float>& overlaps) {
+    Matrix<double> gains(overlaps.rows(), std::max(overlaps.rows(), overlaps.columns()));
+    as_eigen(gains).leftCols(overlaps.columns()) = as_eigen(overlaps).cast<double>();
+    for (Index part = 0; const Index match : metrics::best_matching(gains)) {
+        auto row = as_eigen(overlaps).row(part++);
+        if (match < row.size() && row[match] < row.maxCoeff()) row.setUnit(match);
+    }
+}
+
+enum class Matching { by_overlap, one_to_one };
+
 /// The runs' votes for the clusters of a `reference` partition. A run's cluster votes for each in
-/// proportion to the rows that they share, so the runs need not be matched one to one.
+/// proportion to the rows that they share.
 class Votes {
 public:
-    Votes(std::span<const Voter> voters, const Partition& reference)
+    Votes(std::span<const Voter> voters, const Partition& reference, Matching matching)
         : voters_(voters), sum_(neighbors::cluster_count(reference)) {
         for (const auto& [run, weight] : voters) {
             Matrix<float>& table =
                 tables_.emplace_back(neighbors::cluster_count(*run), std::ssize(sum_));
             for (std::size_t i = 0; i < reference.size(); ++i) ++table((*run)[i], reference[i]);
+            if (matching == Matching::one_to_one) move_to_matches(table);
             for (auto row : as_eigen(table).rowwise())
                 row *= static_cast<float>(weight) / std::max(row.sum(), 1.F);
         }
@@ -104,7 +120,7 @@ SoftLabels consensus(std::span<const Candidate> candidates, Index clusters) {
     const auto voters = voters_of(candidates);
     Partition reference = medoid(candidates, voters, clusters);
     for (int round = 0; round < voting_rounds; ++round) {
-        Votes votes(voters, reference);
+        Votes votes(voters, reference, Matching::by_overlap);
         Partition elected(reference.size());
         std::vector<bool> wins(neighbors::cluster_count(reference));
         for (Index i = 0; i < std::ssize(elected); ++i) {
@@ -122,7 +138,7 @@ SoftLabels consensus(std::span<const Candidate> candidates, Index clusters) {
 
 SoftLabels with_confidences(std::span<const Candidate> candidates, const Partition& clusters) {
     const auto voters = voters_of(candidates);
-    Votes votes(voters, clusters);
+    Votes votes(voters, clusters, Matching::one_to_one);
     SoftLabels labels;
     for (Index i = 0; i < std::ssize(clusters); ++i) labels.add(clusters[i], votes.of(i));
     return labels;

@@ -63,6 +63,15 @@ TEST_CASE("the consensus follows the informative candidate, and is unsure where 
     CHECK(labels.confidences[4] == doctest::Approx(0.75 + 0.25 / 3));
 }
 
+TEST_CASE("rows are unsure if a run splits them off their cluster and merges others instead") {
+    const neighbors::Partition usual{0, 0, 0, 0, 0, 1, 1, 2};
+    const neighbors::Partition split{0, 0, 0, 1, 1, 2, 2, 2};
+    const std::array candidates{measured({usual, usual, usual, split})};
+    const auto labels = vade::with_confidences(candidates, usual);
+    CHECK(labels.confidences[0] == doctest::Approx(1));
+    CHECK(labels.confidences[4] == doctest::Approx(0.75));
+}
+
 TEST_CASE("a soft label is a distribution in which the row's own cluster leads") {
     for (const Index count : {1, 2, 3, 20}) {
         for (const float confidence : {0.F, 0.3F, 0.6F, 1.F}) {
