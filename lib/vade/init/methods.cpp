@@ -24,8 +24,9 @@ constexpr Index least_resamples = 4;
 /// From compact clusters to those that the graph alone defines, as in spectral clustering.
 constexpr std::array<Index, 3> smoothing_rounds{4, 16, 48};
 constexpr double gini_limit = 0.3;
-constexpr double average_linkage = 0;  // as the exponent of agglomerate()
-constexpr double balanced_linkage = -1;
+/// In many dimensions small, tight groups are always cheap to cut off, so a linkage that lets large
+/// clusters grow would leave one cluster and such groups. There only average linkage is used.
+constexpr std::array<double, 4> linkage_exponents{0, -1, 0.5, 1};
 constexpr Index k_means_rows = 4000;  // that the centres are fitted to, or 20 for each
 constexpr double highest_resolution = 2;
 constexpr Index resolutions = 11;  // each 1/√2 of the one before
@@ -57,30 +58,24 @@ std::vector<Candidate> on_resamples(const Space& space, Index resamples, Index c
     return candidates;
 }
 
-/// Over-clusters, and merges the parts. In many dimensions small, tight groups are always cheap to
-/// cut off, so a linkage that lets large clusters grow would leave one cluster and such groups.
-/// There only average linkage is used.
-Runs agglomerations(const Graph& graph, Index clusters, bool high_dimensional, Random& random) {
+/// Over-clusters, and merges by the linkage that gives the lowest normalised cut.
+Partition agglomerated(const Graph& graph, Index clusters, std::span<const double> exponents,
+                       Random& random) {
     const Index enough = std::max(clusters, std::min(2 * clusters, graph.size() / 3));
     Partition fine{0};
     for (double resolution = std::max(2.0, static_cast<double>(clusters) / 4);
          fine.size() == 1 || neighbors::cluster_count(fine) < enough; resolution *= 2)
         fine = louvain(graph, first_indices(graph.size()), resolution, random);
     const Graph quotient = contracted(graph, fine);
-    const auto merged = [&](double exponent) {
-        Partition result = take(agglomerate(quotient, clusters, exponent), fine);
-        label_propagation(graph, result);
-        return result;
+    std::vector<Partition> merged;
+    for (const double exponent : exponents)
+        merged.push_back(agglomerate(quotient, clusters, exponent));
+    const auto cut = [&](const Partition& each) {
+        return normalised_cut(contracted(quotient, each), graph.size());
     };
-    if (high_dimensional) return {{"agglomeration", merged(average_linkage)}};
-    const auto cut = [&](double exponent) {
-        return normalised_cut(contracted(quotient, agglomerate(quotient, clusters, exponent)),
-                              graph.size());
-    };
-    const double lowest_cut =
-        std::ranges::min({average_linkage, balanced_linkage, 0.5, 1.0}, {}, cut);
-    return {{"agglomeration", merged(lowest_cut)},
-            {"balanced agglomeration", merged(balanced_linkage)}};
+    Partition result = take(*std::ranges::min_element(merged, {}, cut), fine);
+    label_propagation(graph, result);
+    return result;
 }
 
 /// k-means on the directions of the points.
@@ -160,7 +155,10 @@ std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index
         [&](const Resample& resample, Random& random) {
             const Graph graph = space.graph.subgraph(resample.rows);
             Matrix<float> points = take(space.points, resample.rows);
-            Runs runs = agglomerations(graph, clusters, space.high_dimensional, random);
+            const auto exponents =
+                std::span(linkage_exponents)
+                    .first(space.high_dimensional ? 1 : linkage_exponents.size());
+            Runs runs{{"agglomeration", agglomerated(graph, clusters, exponents, random)}};
             if (space.high_dimensional) {
                 for (Index done = 0; const Index rounds : smoothing_rounds) {
                     smooth(graph, rounds - std::exchange(done, rounds), points);
