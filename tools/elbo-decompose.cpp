@@ -1,23 +1,14 @@
 #include <unistd.h>
 
-#include <map>
-#include <set>
-
 #include "base/phases.hpp"
-#include "chain/posteriors.hpp"
-#include "chain/results.hpp"
+#include "cli/measurement.hpp"
 #include "cli/networks.hpp"
 #include "cli/reports.hpp"
 #include "cli/runtime/main.hpp"
 #include "formats/read/read.hpp"
-#include "preprocess/missing_values.hpp"
-#include "preprocess/summary.hpp"
-#include "report/decomposition.hpp"
 #include "store/io/input.hpp"
 #include "store/io/output_name.hpp"
 #include "store/layout.hpp"
-#include "table/views.hpp"
-#include "vae/adaptation.hpp"
 
 namespace {
 
@@ -31,9 +22,7 @@ Strings names(Format /*tag*/) {
 struct Arguments {
     cli::ReportOptions reports;
     Strings models;
-    std::string groups;
-    elbo::Options measure;
-    bool per_dimension = false;
+    cli::MeasureOptions measure;
     std::optional<Format> format;
 };
 
@@ -44,7 +33,7 @@ void check(Arguments& args, cli::Given& given) {
     }
     if (args.models.size() > 1 && args.reports.inputs.size() > 1)
         throw UsageError("several models are compared on one INPUT; give -m before each model");
-    if (given("groups")) cli::parse_latent_spec("groups", args.groups, true);
+    if (given("groups")) cli::parse_latent_spec("groups", args.measure.groups, true);
 }
 
 cli::Tool declare(Arguments& args) {
@@ -60,98 +49,22 @@ cli::Tool declare(Arguments& args) {
         })
         .files("model,m MODEL", args.models,
                "the model; by default from standard input, if one is needed; repeat to compare")
-        .option("samples N", args.measure.samples, "Monte Carlo samples at which q(z) is evaluated",
-                cli::between(10, 1e7))
-        .option("importance-samples N", args.measure.importance_samples,
+        .option("samples N", args.measure.elbo.samples,
+                "Monte Carlo samples at which q(z) is evaluated", cli::between(10, 1e7))
+        .option("importance-samples N", args.measure.elbo.importance_samples,
                 "importance samples for a row's log-likelihood", cli::between(2, 1e7))
-        .option("importance-rows N", args.measure.importance_rows,
+        .option("importance-rows N", args.measure.elbo.importance_rows,
                 "random rows for which that is estimated", cli::at_least(2))
-        .flag("per-dimension", args.per_dimension, "also give the terms of each latent variable")
-        .option("groups N,N,...", args.groups,
+        .flag("per-dimension", args.measure.per_dimension,
+              "also give the terms of each latent variable")
+        .option("groups N,N,...", args.measure.groups,
                 "sizes of the latent groups, in order; a categorical one is `categorical:K`")
         .option("format", args.format,
                 "h5 has a row for each term; by default as the output's extension says")
-        .seed(args.measure.seed)
+        .seed(args.measure.elbo.seed)
         .on_ranks()
         .check([&args](cli::Given& given) { check(args, given); });
     return with_reports(tool, args.reports);
-}
-
-/// What a likelihood is of. Two models are compared row by row only if this is the same.
-struct Observed {
-    bool operator==(const Observed&) const = default;
-
-    std::vector<Index> rows;
-    std::set<std::string> columns;
-    bool binarized = false;
-    std::map<ColumnType, Index> targets{};  ///< how many have a likelihood of each type
-};
-
-struct Measurement {
-    Decomposition terms;
-    Strings history;
-    Observed observed{};
-};
-
-Observed observed_by(const vae::Model& model, const RowSet& rows) {
-    const Strings& columns = model.schema().columns;
-    Observed observed{rows.list(), {columns.begin(), columns.end()}, model.binarizes};
-    for (const auto& likelihood : model.decoder.value().likelihoods)
-        observed.targets[likelihood->type] += likelihood->width();
-    return observed;
-}
-
-Rows drawn_pixels(const vae::Model& model, const Rows& rows, const Arguments& args,
-                  const cli::Context& context) {
-    const Rows pixels = with_columns(rows, first_indices(model.schema().width()));
-    const auto columns = summarise({pixels, model.schema()}, MissingPolicy::allow).columns;
-    if (model.white() > 1 &&
-        std::ranges::all_of(columns, [](const auto& each) { return each.maximum <= 1; }))
-        throw Error("no pixel is above 1, but for the model white is {}; scale the rows to that",
-                    model.white());
-    context.progress.note(
-        "the model was trained with --binarize, so each pixel is drawn as black or white, once");
-    return as_modelled(model, rows, args.measure.seed);
-}
-
-Measurement from_embedding(store::Document& input, const Arguments& args,
-                           const cli::Context& context, Progress& progress) {
-    context.given.refuse({"importance-samples", "importance-rows"},
-                         "to an embedding without its rows");
-    input.data.reset();
-    context.report_columns(input, input.table().schema);
-    const RowSet nonempty(nonempty_rows(input.table(), false));
-    for (Rows* rows : {&input.embedding, &input.embedding_logvar})
-        *rows = with_rows(*rows, nonempty);
-    context.progress.note(
-        "measuring that embedding itself; to measure a model on rows, name it with -m, or -m - for "
-        "a pipe");
-    const auto posteriors = chain::load_posteriors(input, args.groups, context.progress);
-    return {{posteriors, nullptr, args.measure, args.per_dimension, progress}, input.history};
-}
-
-Measurement from_rows(const store::Document& source, store::Document input, const Arguments& args,
-                      const cli::Context& context, Progress& progress) {
-    const Record& stage = chain::stage_to_continue(source, input, chain::vae_kinds());
-    auto model = vae::Model::load(stage);
-    formats::set_aside_covariates(input, model.covariates().names);
-    input.history.insert(input.history.begin(), source.history.begin(), source.history.end());
-    Rows rows = context.table_for(stage, input).values;
-    return within(input.name, [&] {
-        context.report_columns(input, model.schema());
-        adapt_to_new_levels(model, rows, input.rows, context.progress);
-        const RowSet nonempty(nonempty_rows({rows, model.schema()}, model.is_of_counts()));
-        if (nonempty.size() == 0) throw Error("every row is empty");
-        rows = context.cache_rows(with_rows(with_covariates(model, rows, input.rows), nonempty));
-        model.check(*rows);
-        if (model.binarizes) rows = drawn_pixels(model, rows, args, context);
-        const elbo::Decoder decoder{model, rows};
-        const auto posteriors = chain::load_posteriors(&stage, vae::encode(model, *rows),
-                                                       args.groups, context.progress);
-        return Measurement{{posteriors, &decoder, args.measure, args.per_dimension, progress},
-                           input.history,
-                           observed_by(model, nonempty)};
-    });
 }
 
 store::Document read_piped_model(const std::string& input, const cli::Context& context) {
@@ -173,7 +86,7 @@ void compare_models(const Arguments& args, const cli::Context& context) {
     Phases phases(context.progress);
     Index models_left = std::ssize(args.models);
     std::optional<store::Document> input;  // read once, since it may be a pipe
-    std::optional<Measurement> first;
+    std::optional<cli::Measurement> first;
     write_reports(by_model, context, [&](const std::string& name) {
         const auto source = context.read(name);
         const auto expected = expected_by(source);
@@ -181,8 +94,8 @@ void compare_models(const Arguments& args, const cli::Context& context) {
         store::Document rows = *input;
         rows.restore_columns(expected.features);
         context.progress.note("the model is " + source.name);
-        const Measurement own = within("-m " + name, [&] {
-            return from_rows(source, rows, args, context, phases.next_of(models_left--));
+        const cli::Measurement own = within("-m " + name, [&] {
+            return measure_rows(source, rows, args.measure, context, phases.next_of(models_left--));
         });
         if (!first) first = own;
         if (own.observed == first->observed)
@@ -212,18 +125,19 @@ void run(Arguments& args, const cli::Context& context) {
         const bool self_contained =
             args.models.empty() && input.embedding && input.embedding_logvar;
         Progress& progress = phases.next_of(inputs_left--);
-        return self_contained ? from_embedding(input, args, context, progress)
-                              : from_rows(model(), std::move(input), args, context, progress);
+        return self_contained
+                   ? measure_embedding(input, args.measure, context, progress)
+                   : measure_rows(model(), std::move(input), args.measure, context, progress);
     };
     if (args.format == Format::h5) {
-        const Measurement measured = measure(args.reports.inputs[0]);
+        const cli::Measurement measured = measure(args.reports.inputs[0]);
         auto table = measured.terms.table();
         table.history = measured.history;
         context.record_history(table);
         return write_document(context.output, table);
     }
     write_reports(args.reports, context, [&](const std::string& name) {
-        const Measurement measured = measure(name);
+        const cli::Measurement measured = measure(name);
         return cli::InputReport{measured.terms.report(), measured.history};
     });
 }

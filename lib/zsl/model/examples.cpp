@@ -32,12 +32,12 @@ void check_class_counts(const Prior& prior, const Examples& examples,
                         Candidates unlabeled_classes) {
     constexpr Index most_classes_with_rows = 4096;  // the Gaussian process is cubic in them
     const Index count =
-        prior.classes.size() - (examples.unlabeled() ? 0 : std::ranges::count(prior.rows, 0));
+        prior.classes.size() - (examples.has_unlabeled() ? 0 : std::ranges::count(prior.rows, 0));
     if (count > most_classes_with_rows) {
         throw Error("{} could have rows, and the limit is {}", counted(count, "class"),
                     counted(most_classes_with_rows, "class"));
     }
-    if (examples.unlabeled() && prior.candidates(unlabeled_classes).empty())
+    if (examples.has_unlabeled() && prior.candidates(unlabeled_classes).empty())
         throw Error(
             "the unlabelled rows are to be of unseen classes, but every class has training rows");
 }

@@ -11,6 +11,7 @@ struct Examples {
                                    Index seed = 0) const;
     /// The rows of `table` that have no label, and then the further rows; null if there are none.
     Rows unlabeled() const;
+    bool has_unlabeled() const { return further_rows || std::ranges::count(labels, no_label) > 0; }
     /// The number of rows with each label.
     std::vector<Index> class_sizes(Index classes) const;
 

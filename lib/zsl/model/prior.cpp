@@ -87,9 +87,9 @@ std::vector<Index> Prior::candidates(Candidates which) const {
 
 void Prior::predict_classes() {
     if (shared) {
-        const Matrix<double> directions = shared->directions(classes.attributes);
-        classifier = shared->classifier(directions, statistics);
-        gaussians = Gaussians::pooled(statistics, shared->means(directions, statistics));
+        auto predicted = shared->predict(shared->directions(classes.attributes), statistics);
+        classifier = std::move(predicted.classifier);
+        gaussians = Gaussians::pooled(statistics, predicted.means);
     } else if (classifier) {
         gaussians = Gaussians::pooled(statistics, statistics.mean);
     } else if (linear) {

@@ -69,8 +69,8 @@ Matrix<double> SharedSpace::directions(const Matrix<double>& descriptions) const
     return unit_rows(product(descriptions, axes));
 }
 
-LinearClassifier SharedSpace::classifier(const Matrix<double>& directions,
-                                         const ClassStatistics& statistics) const {
+SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
+                                             const ClassStatistics& statistics) const {
     const Matrix<double> centred = about(directions, mean_direction);
     const PredictedMeans predicted(centred, statistics);
     const Matrix<double> described = corrected ? unit_rows(predicted.offsets) : centred;
@@ -81,8 +81,12 @@ LinearClassifier SharedSpace::classifier(const Matrix<double>& directions,
         least_shrinkage + static_cast<double>(statistics.width()) / statistics.total_count();
 
     auto result = LinearClassifier::zero(statistics.classes(), statistics.width());
+    Matrix<double> means = statistics.mean;
     for (Index c = 0; c < statistics.classes(); ++c) {
         const double count = statistics.count[c];
+        if (count == 0)
+            as_eigen(means.row(c)) =
+                as_eigen(predicted.centre) + as_eigen(predicted.offsets.row(c));
         const double share = unseen_weight(count);
         Eigen::RowVectorXd offset =
             (1 - share) * (as_eigen(statistics.mean.row(c)) - as_eigen(centre));
@@ -95,19 +99,7 @@ LinearClassifier SharedSpace::classifier(const Matrix<double>& directions,
         result.bias[c] = static_cast<float>(log_prior - lda.dot(as_eigen(centre) + offset / 2) -
                                             cosine.dot(as_eigen(reference)));
     }
-    return result;
-}
-
-Matrix<double> SharedSpace::means(const Matrix<double>& directions,
-                                  const ClassStatistics& statistics) const {
-    const PredictedMeans predicted(about(directions, mean_direction), statistics);
-    Matrix<double> result = statistics.mean;
-    for (Index c = 0; c < result.rows(); ++c) {
-        if (statistics.count[c] == 0)
-            as_eigen(result.row(c)) =
-                as_eigen(predicted.centre) + as_eigen(predicted.offsets.row(c));
-    }
-    return result;
+    return {std::move(result), std::move(means)};
 }
 
 double SharedSpace::unseen_weight(double rows) {

@@ -16,10 +16,12 @@ Matrix<double> centred_directions(Matrix<double> rows);
 struct SharedSpace {
     /// The descriptions as unit vectors in the space of the codes.  [C×D] → [C×J]
     Matrix<double> directions(const Matrix<double>& descriptions) const;
-    LinearClassifier classifier(const Matrix<double>& directions,
-                                const ClassStatistics& statistics) const;
-    /// The mean code of each class: that of its rows, or else a prediction.
-    Matrix<double> means(const Matrix<double>& directions, const ClassStatistics& statistics) const;
+
+    struct Prediction {
+        LinearClassifier classifier;
+        Matrix<double> means;  ///< [C×J] of each class's rows, or else predicted
+    };
+    Prediction predict(const Matrix<double>& directions, const ClassStatistics& statistics) const;
 
     /// See Calibration::log_odds(): the share by which the mean of so many rows is shrunk.
     static double unseen_weight(double rows);

@@ -66,7 +66,7 @@ std::vector<FoldCosts> SharedEncoding::costs(const SharedSpace& variant) const {
     std::vector<FoldCosts> result(cv.folds.size());
     parallel_for(std::ssize(result), [&](Index f) {
         const FoldCodes fold(cv, cv.folds[f], codes);
-        result[f] = costs_of(variant.classifier(directions, fold.statistics), fold.test);
+        result[f] = costs_of(variant.predict(directions, fold.statistics).classifier, fold.test);
     });
     return result;
 }

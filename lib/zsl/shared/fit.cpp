@@ -98,9 +98,10 @@ CvScore cross_validate_space(const SharedEncoding& encoding, SharedSpace& space)
     }
     CvScore score = calibrate(cv, costs, false);
     const Matrix<double> directions = space.directions(cv.attributes);
-    score.calibration.cost_limits = rotated_cost_limits(
-        cv, encoding.codes,
-        [&](const ClassStatistics& statistics) { return space.means(directions, statistics); });
+    score.calibration.cost_limits =
+        rotated_cost_limits(cv, encoding.codes, [&](const ClassStatistics& statistics) {
+            return space.predict(directions, statistics).means;
+        });
     return score;
 }
 
@@ -109,8 +110,8 @@ CvScore cross_validate_space(const SharedEncoding& encoding, SharedSpace& space)
 Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options& options,
                            Progress& progress) {
     // So few labels cannot calibrate the classes that have none.
-    const bool few_labels = examples.unlabeled() && std::ranges::max(prior.rows) < enough_rows;
-    const auto [all, pseudo] = examples.unlabeled()
+    const bool few_labels = examples.has_unlabeled() && std::ranges::max(prior.rows) < enough_rows;
+    const auto [all, pseudo] = examples.has_unlabeled()
                                    ? with_pseudo_labels(examples, prior, options, progress)
                                    : std::pair(examples, PseudoLabels());
     const auto sizes = all.class_sizes(prior.classes.size());
