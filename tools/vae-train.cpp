@@ -65,7 +65,8 @@ cli::Tool declare(Arguments& args) {
                 "most passes over the rows; by default up to 15,000 steps' worth, or 60,000 with "
                 "--binarize",
                 cli::between(1, 1e9))
-        .option("batch-size N", args.train.batch_size, "rows in a step; by default 16 to 128",
+        .option("batch-size N", args.train.batch_size,
+                "rows in a step; by default 16 to 128, or to 512 for tcvae and hfvae",
                 cli::between(1, 1e9))
         .option("learning-rate X", args.train.learning_rate,
                 "Adam's peak learning rate; by default 0.001 to 0.004", cli::above(0))

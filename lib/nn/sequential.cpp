@@ -39,21 +39,23 @@ std::shared_ptr<Layer> make_layer(std::string_view description) {
                 in_quotes(description));
 }
 
-/// Each unit takes 16 bits of a draw.
-void apply_dropout(MatrixView<float> units, const Dropout& dropout, Index layer, float scale) {
-    const auto threshold = static_cast<std::uint64_t>(dropout.rate * 65536);
+}  // namespace
+
+// Each unit takes 16 bits of a draw.
+void Dropout::apply(MatrixView<float> units, Index layer) const {
+    if (rate == 0) return;
+    const auto threshold = static_cast<std::uint64_t>(rate * 65536);
+    const float factor = scale();
     for (Index i = 0; i < units.rows; ++i) {
-        const Index position = dropout.positions.empty() ? i : dropout.positions[i];
-        Random random(dropout.seed, "dropout", dropout.step, (layer << 32) + position);
+        Random random(seed, "dropout", step,
+                      (layer << 32) + (positions.empty() ? i : positions[i]));
         std::uint64_t bits = 0;
         for (Index j = 0; j < units.columns; ++j) {
             bits = j % 4 == 0 ? random() : bits >> 16;
-            units(i, j) *= (bits & 0xffff) < threshold ? 0 : scale;
+            units(i, j) *= (bits & 0xffff) < threshold ? 0 : factor;
         }
     }
 }
-
-}  // namespace
 
 Strings mlp_layers(std::span<const Index> hidden, Index outputs) {
     Strings layers;
@@ -128,15 +130,14 @@ const Dense& Sequential::head() const {
 MatrixView<float> Sequential::forward(const Parameters& parameters, MatrixView<const float> input,
                                       Activations& activations, Precision precision,
                                       const Dropout& dropout) const {
-    activations.dropout_scale = 1 / (1 - dropout.rate);
+    activations.dropout_scale = dropout.scale();
     activations.layers.resize(layers_.size());
     MatrixView<float> output;
     for (Index i = 0; i < std::ssize(layers_); ++i, input = output) {
         activations.layers[i].input = input;
         output = activations.layers[i].output.reshape(input.rows, layers_[i]->outputs());
         layers_[i]->forward(parameters, input, output, precision);
-        if (dropout.rate > 0 && layers_[i]->has_relu())
-            apply_dropout(output, dropout, i, activations.dropout_scale);
+        if (layers_[i]->has_relu()) dropout.apply(output, i);
     }
     return output;
 }

@@ -7,9 +7,14 @@
 
 namespace latent::nn {
 
-/// Inverted dropout after each hidden layer (Srivastava and others, 2014): a unit is zeroed with
-/// probability `rate`, and the others are scaled by 1 / (1 − rate).
+/// Inverted dropout (Srivastava and others, 2014): a unit is zeroed with probability `rate`, and
+/// the others are scaled by 1 / (1 − rate).
 struct Dropout {
+    static constexpr Index input_layer = -1;
+
+    float scale() const { return 1 / (1 - rate); }
+    void apply(MatrixView<float> units, Index layer) const;
+
     float rate = 0;
     Index seed = 0;
     Index step = 0;
@@ -62,6 +67,7 @@ public:
         for (const auto& layer : layers_) layer->initialise(parameters, random);
     }
 
+    /// The `dropout` follows each hidden layer.
     MatrixView<float> forward(const Parameters& parameters, MatrixView<const float> input,
                               Activations& activations, Precision precision,
                               const Dropout& dropout = {}) const;

@@ -9,15 +9,17 @@
 namespace latent::vade {
 namespace {
 
-/// The paper's initial clusters: those of one diagonal mixture on the codes.
+/// The paper's initial clusters: those of a Gaussian mixture on the codes. Nothing aligns their
+/// clusters with the axes, so the covariances may be full. They have equal volumes, or else one
+/// wide component would take the codes' heavy tails.
 neighbors::Partition mixture_partition(const Matrix<float>& codes, Index clusters, Index seed) {
     const Array points = Array::of(codes.view());
     clusters = std::ssize(distinct_rows(*rows_of(points), clusters));
     if (clusters == 1) return neighbors::Partition(codes.rows());
     Progress silent;
-    const gmm::FitOptions options{.components = {clusters},
-                                  .models = {gmm::Covariance::diag},
-                                  .search = {gmm::Init::k_means_plus_plus, 1, 0, 100, 1e-4, seed}};
+    using enum gmm::Covariance;
+    const gmm::FitOptions options{
+        .components = {clusters}, .models = {eii, evi, evv}, .search = {.seed = seed}};
     const gmm::Model model = gmm::fit(embedding_table(rows_of(points)), {}, options, silent).model;
     const auto found = gmm::Scorer(model.mixture)(model.encode(points)).clusters;
     neighbors::Partition partition(found.begin(), found.end());

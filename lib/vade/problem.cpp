@@ -33,14 +33,18 @@ Index clustering_steps(const vae::Model& model, Index rows, Index batch_size) {
                     std::min(epochs * rows / batch_size, most_steps));
 }
 
-/// The published architecture, batch size, learning rate and epochs, for what is not set.
+/// The published architecture and batch size, for what is not set.
 Options with_paper_defaults(Options options, Index rows) {
+    constexpr double learning_rate = 5e-4;  // at the published 0.002, most ReLUs die
+    constexpr Index most_epochs = 300;
+    constexpr Index most_steps = 35'000;
     options.design.latent = options.design.latent.value_or(10);
     if (options.design.network == vae::Network::dense)
         options.design.hidden = options.design.hidden.value_or(std::vector<Index>{500, 500, 2000});
     options.batch_size = options.batch_size.value_or(100);
-    options.learning_rate = options.learning_rate.value_or(2e-3);
-    options.epochs = options.epochs.value_or(300);
+    options.learning_rate = options.learning_rate.value_or(learning_rate);
+    options.epochs = options.epochs.value_or(
+        std::min(most_epochs, epochs_for(most_steps, rows, *options.batch_size)));
     options.pretrain_epochs = options.pretrain_epochs.value_or(
         std::max<Index>(10, epochs_for(2000, rows, *options.batch_size)));
     return options;

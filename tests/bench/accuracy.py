@@ -67,6 +67,15 @@ def compare_precisions():
 
 if sys.argv[1] == "precision":
     compare_precisions()
+elif sys.argv[1] == "vade-paper":
+    diagonal = "gmm-fit {common} -k {k} --covariance diag"
+    network = "vae-train {common} --hidden 500,500,2000 --batch-size 100 --learning-rate 0.0005"
+    network += " --epochs 10 --validation 0"
+    score("mnist", diagonal)
+    for codes in (f"{network} --beta 0", network):
+        score("mnist", f"{codes} | {diagonal}")
+        score("mnist", f"{codes} | {diagonal.replace('diag', 'EVV')}")
+    score("mnist", "vade-cluster {common} -k {k} --recipe paper")
 elif sys.argv[1] == "pipeline":
     score("fashion", "vae-train {common} | gmm-fit {common} -k {k}")
 else:

@@ -14,9 +14,9 @@ SMALL = "--hidden 256,256 --epochs 25"
 IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
 
 
-def score(data, objective, scoring, keys):
+def score(data, objective, scoring, keys, seeds=3):
     runs, seconds = [], []
-    for seed in range(3):
+    for seed in range(seeds):
         start = time.perf_counter()
         shell(f"vae-train -q --objective {objective} --seed {seed} {data}.h5 -o model.h5")
         seconds.append(time.perf_counter() - start)
@@ -25,14 +25,14 @@ def score(data, objective, scoring, keys):
     for key in keys:
         values = [run[key] for run in runs]
         each = " ".join(f"{value:.3f}" for value in values)
-        print(f"  {key:17} mean {statistics.mean(values):.3f}  seeds 0-2: {each}", flush=True)
+        print(f"  {key:17} mean {statistics.mean(values):.3f}  by seed: {each}", flush=True)
 
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     shell("latent-synth sprites -q -o sprites.h5")
-    factors = "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score"]
-    score("sprites", "tcvae", *factors)
+    factors = "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score", "dci_disentanglement"]
+    score("sprites", "tcvae", *factors, seeds=8)
     for name in ("elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"):
         score("sprites", f"{name} {SMALL}", *factors)
     if (DATA / "mnist").is_dir():

@@ -17,6 +17,17 @@ void check_anchors(const LossOptions& options, const density::LatentSpec& latent
                          options.anchor_weight, options.dimension_weight.value());
 }
 
+/// The four parts add up to the KL, whose closed form has no noise. So the KL takes the weight of
+/// the last part, and the estimates of the other three take the difference from theirs.
+density::KlTerms excess_weights(const LossOptions& options) {
+    const double kl_weight = options.dimension_weight.value();
+    const auto difference = [&](std::optional<double> weight) {
+        return static_cast<float>(weight.value_or(kl_weight) - kl_weight);
+    };
+    return {difference(options.mi_weight), difference(options.tc_weight),
+            difference(options.group_tc_weight)};
+}
+
 }  // namespace
 
 LossOptions resolve(LossOptions options, const density::LatentSpec& latents) {
@@ -65,6 +76,10 @@ bool LossOptions::is_autoencoder() const {
            tc_weight.value_or(0) == 0 && group_tc_weight.value_or(0) == 0;
 }
 
+bool LossOptions::needs_aggregate_posterior() const {
+    return excess_weights(*this) != density::KlTerms();
+}
+
 void LossOptions::save(Record& stage) const {
     const auto set = [&](const std::string& name, std::optional<double> value,
                          bool applies = true) {
@@ -89,29 +104,22 @@ void LossOptions::save(Record& stage) const {
     set("anchor_weight", anchor_weight, anchors > 0);
 }
 
-// The four parts add up to the KL, whose closed form has no noise. So the KL takes the weight of
-// the last part, and the estimates of the other three take the difference from theirs.
 std::vector<WeightedTerm> loss_terms(Model& model, const LossOptions& options,
                                      const TrainingInfo& training,
                                      const std::shared_ptr<Term>& prior_kl) {
-    const double kl_weight = options.dimension_weight.value();
-    const auto difference = [&](std::optional<double> weight) {
-        return static_cast<float>(weight.value_or(kl_weight) - kl_weight);
-    };
-    const density::KlTerms excess{difference(options.mi_weight), difference(options.tc_weight),
-                                  difference(options.group_tc_weight)};
     if (training.batch_size < 2 &&
-        (excess != density::KlTerms() || options.preset > Preset::capacity))
+        (options.needs_aggregate_posterior() || options.preset > Preset::capacity))
         throw UsageError(
             "--batch-size 1 cannot apply to an objective that compares the rows of a batch");
     std::vector<WeightedTerm> terms{
         {reconstruction_term(options.is_autoencoder() ? &Codes::mean : &Codes::sample),
          options.reconstruction_weight},
-        {prior_kl ? prior_kl : standard_prior_term(), kl_weight, training.warm_up}};
+        {prior_kl ? prior_kl : standard_prior_term(), options.dimension_weight.value(),
+         training.warm_up}};
     const auto add_penalty = [&](std::shared_ptr<Term> term, double weight) {
         terms.push_back({std::move(term), weight, training.warm_up});
     };
-    if (!prior_kl) add_penalty(kl_decomposition_term(excess, training.rows), 1);
+    if (!prior_kl) add_penalty(kl_decomposition_term(excess_weights(options), training.rows), 1);
     if (options.preset == Preset::capacity)
         add_penalty(capacity_term(options.capacity, divide_up(training.epochs, 2)),
                     options.capacity_weight);

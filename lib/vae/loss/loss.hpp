@@ -17,6 +17,8 @@ inline Strings names(Preset /*tag*/) {
 struct LossOptions {
     /// Whether only the reconstruction counts, as in a plain autoencoder.
     bool is_autoencoder() const;
+    /// Whether the parts of the KL differ in weight, so that q(z) is estimated from each minibatch.
+    bool needs_aggregate_posterior() const;
     void save(Record& stage) const;
 
     Preset preset = Preset::elbo;

@@ -26,6 +26,7 @@ struct Step {
     /// Where terms add their gradients; both are null when the loss is only evaluated.
     Codes* code_gradients;
     nn::Gradient* gradient;
+    Index number = 0;                          ///< of the step, for the noise that a term draws
     std::span<const float> previous_losses{};  ///< those of the term before this one in the list
 };
 

@@ -78,13 +78,15 @@ MatrixView<const float> Objective::gather_from_ranks(MatrixView<const float> enc
 const Matrix<float>& Objective::evaluate(std::span<const BatchIndices> indices,
                                          std::span<const WeightedTerm> terms,
                                          std::span<const float> weights, Index step,
-                                         nn::Gradient* gradient, float dropout) {
+                                         nn::Gradient* gradient, DropoutRates dropout) {
     assert(!gradient || weights.size() == terms.size());
     read(indices, step, gradient && model_.preprocessing.flags_missing);
     const Precision precision = gradient ? gradient->precision() : Precision::float32;
-    const auto encoded =
-        gather_from_ranks(model_.encoder.forward(model_.parameters, minibatch_.inputs, activations_,
-                                                 precision, {dropout, seed_, step, local_rows_}));
+    nn::Dropout{dropout.input, seed_, step, local_rows_}.apply(minibatch_.inputs,
+                                                               nn::Dropout::input_layer);
+    const auto encoded = gather_from_ranks(
+        model_.encoder.forward(model_.parameters, minibatch_.inputs, activations_, precision,
+                               {dropout.hidden, seed_, step, local_rows_}));
     codes_.reshape(encoded.rows, model_.posterior.units());
     const bool sampled =
         std::ranges::any_of(terms, [](const auto& each) { return each.term->reads_samples(); });
@@ -99,7 +101,8 @@ const Matrix<float>& Objective::evaluate(std::span<const BatchIndices> indices,
         });
     }
 
-    Step view{model_, batches_, codes_, minibatch_, local_rows_, precision, nullptr, gradient};
+    Step view{model_,    batches_, codes_,   minibatch_, local_rows_,
+              precision, nullptr,  gradient, step};
     if (gradient) {
         gradient->clear();
         code_gradients_.reshape(encoded.rows, model_.posterior.units());

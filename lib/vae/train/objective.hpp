@@ -11,6 +11,12 @@ struct BatchIndices {
     std::span<const Index> rows;
 };
 
+/// In the encoder.
+struct DropoutRates {
+    float input = 0;
+    float hidden = 0;
+};
+
 /// The forward and backward pass of one step. All batches go through the encoder together. Ranks
 /// share the rows, and each gets the whole result. An encoder that flags missing values is trained
 /// with further values hidden from it, which the decoder must still reconstruct. If the
@@ -21,11 +27,10 @@ public:
 
     /// Each term's loss for each row of the first batch [terms × rows]. With `gradient`, also the
     /// gradient of Σ weights[t] · losses(t, row). The noise in z depends on `step` and the row.
-    /// `dropout` is the rate for the encoder's hidden layers.
     const Matrix<float>& evaluate(std::span<const BatchIndices> indices,
                                   std::span<const WeightedTerm> terms,
                                   std::span<const float> weights, Index step,
-                                  nn::Gradient* gradient, float dropout = 0);
+                                  nn::Gradient* gradient, DropoutRates dropout = {});
 
 private:
     void read(std::span<const BatchIndices> indices, Index step, bool masking);

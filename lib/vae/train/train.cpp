@@ -38,6 +38,17 @@ Budget default_budget(const Model& model, Index rows) {
     return {batch_size, steps, 3'000};
 }
 
+/// A minibatch of B rows tells q(z) only while the codes hold less than about log B nats. Beyond
+/// that its total correlation is too low, which rewards further, entangled units. So a loss that
+/// weighs it takes larger batches, and as many epochs.
+Budget with_larger_batches(const Budget& budget, Index rows) {
+    constexpr Index largest = 512;  // the estimate's cost for a row grows with B
+    constexpr Index least_steps_per_epoch = 32;
+    const Index size = std::clamp(rows / least_steps_per_epoch, budget.batch_size, largest);
+    return {size, budget.steps * budget.batch_size / size,
+            budget.patience_steps * budget.batch_size / size};
+}
+
 /// A plain autoencoder learns no variances. They are set close to zero, as its codes are exact, but
 /// not so close that later training could not raise them.
 void make_deterministic(Model& model) {
@@ -105,7 +116,9 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
         throw UsageError("--components cannot apply without --prior mixture");
     }
     options.loss = resolve(options.loss, model.posterior.latent_spec());
-    const Budget budget = default_budget(model, rows);
+    Budget budget = default_budget(model, rows);
+    if (options.loss.needs_aggregate_posterior() && !options.batch_size)
+        budget = with_larger_batches(budget, rows);
     // Adam moves every weight by about the same amount, so a wide layer gets a lower rate.
     double widest = 1;
     for (const Index width : model.encoder.hidden_widths())
@@ -162,7 +175,7 @@ TrainResult train(Model& model, const Rows& data, const TrainOptions& options, P
                       .batch_size = info.batch_size,
                       .learning_rate = options.learning_rate.value(),
                       .patience = options.patience.value_or(0),
-                      .dropout = model.is_of_counts() ? dropout_for_counts : 0};
+                      .dropout = {.hidden = model.is_of_counts() ? dropout_for_counts : 0}};
     if (options.loss.is_autoencoder()) make_deterministic(model);
     Trainer trainer(model, data, split, {phase}, options.precision.value(), options.seed, progress);
     trainer.run();

@@ -37,7 +37,7 @@ struct Phase {
     std::vector<AuxiliarySampler> samplers{};
     Schedule schedule = cosine_schedule;
     double adam_epsilon = 1e-8;
-    float dropout = 0;  ///< in the encoder's hidden layers
+    DropoutRates dropout{};
 };
 
 using Recipe = std::vector<Phase>;

@@ -18,7 +18,16 @@ constexpr Index most_steps = 1500;
 constexpr Index patience_steps = 300;
 constexpr Index epochs_without_folds = 20;
 constexpr Index transductive_epochs = 10;
-constexpr float encoder_dropout = 0.2F;
+
+/// The networks learn the seen classes by heart within an epoch or two, so every layer that
+/// predicts a class has dropout: the encoder, and the map from the attributes.
+constexpr float dropout_rate = 0.5F;
+
+/// Many columns or attributes repeat each other, but a few have none to spare.
+float input_dropout_rate(Index inputs) {
+    constexpr float inputs_at_half_rate = 100;
+    return dropout_rate / (1 + inputs_at_half_rate / static_cast<float>(inputs));
+}
 
 /// The published VAE, and the layer from attributes to the classes' Gaussians.
 struct Vzsl {
@@ -32,8 +41,9 @@ struct Vzsl {
             *options.hidden, {vae::fixed_variance_gaussian(scaling, variances)});
         const nn::Sequential prior(model.parameters, "prior", cv.attributes.columns(),
                                    nn::mlp_layers({}, 2 * *options.latent));
+        // The prior's weights start at 0, since the seen classes would not correct those in
+        // directions that only unseen ones have.
         model.initialise(options.seed);
-        prior.initialise(model.parameters, Random(options.seed, "prior"));
         return {options, std::move(model), prior};
     }
 
@@ -42,8 +52,11 @@ struct Vzsl {
                 std::span<const Index> seen, std::span<const Index> chosen,
                 const Transductive& transductive = {}) const {
         const Matrix<double> inputs = take(linear_prior_inputs(attributes, seen), chosen);
+        const nn::Dropout dropout{input_dropout_rate(inputs.columns()),
+                                  Random(options.seed, "attributes").below(1 << 30)};
         return std::make_shared<LinearPriorMargin>(labels, std::ssize(seen), *options.margin, prior,
-                                                   copy_of<float>(inputs.view()), transductive);
+                                                   copy_of<float>(inputs.view()), dropout,
+                                                   transductive);
     }
 
     /// The squared error is averaged over the columns; summed, it would swamp the margin.
@@ -55,8 +68,7 @@ struct Vzsl {
                 .epochs = epochs,
                 .batch_size = options.batch_size.value(),
                 .learning_rate = options.learning_rate.value(),
-                .schedule = constant_schedule,
-                .dropout = encoder_dropout};
+                .dropout = {input_dropout_rate(model.schema().width()), dropout_rate}};
     }
 
     const Options& options;
@@ -78,9 +90,10 @@ PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summa
     const auto loss =
         vzsl.margin(numbered_among(fold.seen, cv.labels), cv.attributes, fold.seen, fold.seen);
     const auto all_classes = vzsl.margin({}, cv.attributes, fold.seen, first_indices(cv.classes()));
+    vae::Phase phase = vzsl.phase("cross-validation", loss, unlimited_epochs);
+    phase.schedule = constant_schedule;
     Progress no_progress;
-    vae::Trainer trainer(vzsl.model, cv.table.values, {RowSet(cv.rows(), fold.training)},
-                         {vzsl.phase("cross-validation", loss, unlimited_epochs)},
+    vae::Trainer trainer(vzsl.model, cv.table.values, {RowSet(cv.rows(), fold.training)}, {phase},
                          options.precision.value(), options.seed, no_progress);
 
     const Index steps = divide_up(std::ssize(fold.training), options.batch_size.value());

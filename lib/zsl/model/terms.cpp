@@ -60,8 +60,16 @@ void PrototypeMargin::backward(const vae::Step& step, const Gaussians& gradient)
     std::ranges::transform(gradient.mean.values(), total, total.begin(), std::plus());
 }
 
-density::DiagonalGaussians LinearPriorMargin::gaussians(const nn::Parameters& parameters) {
-    const auto both = layer_.forward(parameters, attributes_, activations_, Precision::float32);
+density::DiagonalGaussians LinearPriorMargin::classes(const vae::Step& step) {
+    kept_attributes_ = attributes_;
+    dropout_.step = step.number;
+    dropout_.apply(kept_attributes_, nn::Dropout::input_layer);
+    return forward(step.model.parameters, kept_attributes_);
+}
+
+density::DiagonalGaussians LinearPriorMargin::forward(const nn::Parameters& parameters,
+                                                      MatrixView<const float> attributes) {
+    const auto both = layer_.forward(parameters, attributes, activations_, Precision::float32);
     const Index units = both.columns / 2;
     return {both.column_range(0, units), both.column_range(units, units)};
 }

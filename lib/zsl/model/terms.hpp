@@ -71,14 +71,17 @@ struct Transductive {
 class LinearPriorMargin : public MarginTerm {
 public:
     LinearPriorMargin(std::vector<Index> labels, Index seen_count, double margin,
-                      nn::Sequential layer, Matrix<float> attributes,
+                      nn::Sequential layer, Matrix<float> attributes, nn::Dropout dropout = {},
                       Transductive transductive = {})
         : MarginTerm(std::move(labels), seen_count, margin),
           layer_(std::move(layer)),
           attributes_(std::move(attributes)),
+          dropout_(dropout),
           transductive_(std::move(transductive)) {}
 
-    density::DiagonalGaussians gaussians(const nn::Parameters& parameters);
+    density::DiagonalGaussians gaussians(const nn::Parameters& parameters) {
+        return forward(parameters, attributes_);
+    }
 
     void begin_epoch(vae::Model& model, Index epoch) override;
     Record save() const override { return {{}, {{"targets", Array::of(targets_.view())}}}; }
@@ -88,9 +91,9 @@ public:
     }
 
 private:
-    density::DiagonalGaussians classes(const vae::Step& step) override {
-        return gaussians(step.model.parameters);
-    }
+    density::DiagonalGaussians classes(const vae::Step& step) override;
+    density::DiagonalGaussians forward(const nn::Parameters& parameters,
+                                       MatrixView<const float> attributes);
     void backward(const vae::Step& step, const Gaussians& gradient) override;
     Index rows(const vae::Step& step) const override { return step.codes.mean.rows(); }
     float unlabeled_loss(const vae::Step& step, Index i,
@@ -100,8 +103,10 @@ private:
 
     nn::Sequential layer_;
     Matrix<float> attributes_;
+    nn::Dropout dropout_;  ///< of the attributes
     Transductive transductive_;
     Matrix<float> targets_;
+    Matrix<float> kept_attributes_;
     nn::Activations activations_;
     Matrix<float> output_gradient_;
 };

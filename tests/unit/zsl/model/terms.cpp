@@ -40,7 +40,7 @@ TEST_CASE("the gradient of the published loss matches finite differences") {
         const nn::Sequential layer(model.parameters, "prior", 4, {"dense:6"});
         layer.initialise(model.parameters, Random(0, "prior"));
         const auto term = std::make_shared<zsl::LinearPriorMargin>(
-            labels_below(3), 3, 0.6, layer, normal_matrix<float>(5, 4, 0),
+            labels_below(3), 3, 0.6, layer, normal_matrix<float>(5, 4, 0), nn::Dropout{0.3F},
             zsl::Transductive{table.values, first_candidate, 0.7F});
         term->begin_epoch(model, 0);
         const std::vector<vae::WeightedTerm> terms{
