@@ -32,7 +32,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libjpeg)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET expat liblzf libpng libjpeg)
 # Not by pkg-config, which would want an hdf5.pc that conda-forge does not have.
 find_library(MATIO_LIBRARY matio REQUIRED)
 find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)

@@ -23,6 +23,7 @@ struct AnnotatedArray {
     bool infer_roles = false;
     /// What each column counts, such as "Antibody Capture"; empty if the format lacks it.
     Strings feature_types{};
+    Strings set_aside{};  ///< columns that are annotations, unless the user or a model wants them
 };
 
 /// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is

@@ -44,14 +44,15 @@ extern const InputFormat hdf5_input;
 extern const InputFormat npy_input;
 extern const InputFormat npz_input;
 extern const InputFormat idx_input;
+extern const InputFormat fcs_input;
 extern const InputFormat matrix_market_input;
 extern const InputFormat libsvm_input;
 
-/// The first that matches a file reads it. Anything else is read as a text table, unless
-/// read/unsupported.hpp knows it.
+/// The first that matches a file reads it. An Excel workbook is read as a text table, and so is
+/// anything else unless read/unsupported.hpp knows it.
 inline constexpr std::array input_formats{
-    &matlab_input, &anndata_input, &cell_ranger_input,   &hdf5_input,   &npy_input,
-    &npz_input,    &idx_input,     &matrix_market_input, &libsvm_input,
+    &matlab_input, &anndata_input, &cell_ranger_input, &hdf5_input,          &npy_input,
+    &npz_input,    &idx_input,     &fcs_input,         &matrix_market_input, &libsvm_input,
 };
 
 // The inputs that are not one file, and so are not in that list.

@@ -51,4 +51,8 @@ void ReadOptions::refuse_feature_types(std::string_view input) const {
                          input);
 }
 
+void ReadOptions::refuse_compensation(std::string_view input) const {
+    if (compensate) throw UsageError("{} is not an FCS file, so --compensate cannot apply", input);
+}
+
 }  // namespace latent::formats

@@ -75,6 +75,7 @@ struct ReadOptions {
     void refuse_text_options(std::string_view input) const;
     void refuse_image_options(std::string_view input) const;
     void refuse_feature_types(std::string_view input) const;
+    void refuse_compensation(std::string_view input) const;
 
     TextOptions text{};
     MissingValues missing{};
@@ -88,6 +89,8 @@ struct ReadOptions {
     /// The column of free text that latent-embed reads. It is kept as typed, and no column of a
     /// text table is then a feature.
     std::string text_column{};
+    bool compensate = false;  ///< by the spillover matrix of an FCS file
+    std::string sample{};     ///< the name that the events of an FCS file get among other inputs
 };
 
 }  // namespace latent::formats

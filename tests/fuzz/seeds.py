@@ -23,6 +23,26 @@ TEXTS = [
     "+1 1:0.5 3:-1 7:2e-3\n-1 2:1 3:4 4:1 # note\n2 qid:3 1:1\n",
 ]
 
+# The workbook, its sheet, its styles and its strings, which read.cpp packs into a zip archive.
+BOOK = "<workbook><workbookPr date1904='0'/><sheet name='a' r:id='worksheet'/></workbook>\f"
+TEXTS += [
+    BOOK + "<w><sheetData><row r='2'><c r='B2' t='s'><v>0</v></c><c t='inlineStr'><is><t>y\nz</t>"
+    "</is></c></row><row><c r='B3'><v>1.5</v></c><c t='b'><v>1</v></c></row><row r='5'><c r='C5'>"
+    "<f>A1</f></c><c t='e'><v>#N/A</v></c></row></sheetData><mergeCell ref='B3:B5'/></w>\f<a/>\f"
+    "<sst><si><r><t>x_x000D_</t></r><rPh><t>k</t></rPh></si></sst>",
+    BOOK + "<w><sheetData><row><c s='0'><v>45000.5</v></c><c s='1'><v>7E-2</v></c><c s='2'><v>12</v>"
+    "</c><c s='3'><v>-3</v></c><c t='d'><v>2024-01-31T09:30:00</v></c><c t='str'><v>1,5</v></c>"
+    "</row></sheetData></w>\f<s><numFmts><numFmt numFmtId='164' formatCode='\"P\"00\\-0'/>"
+    "<numFmt numFmtId='165' formatCode='[$€-407]#,##0.0_);[h]:mm'/></numFmts><cellXfs>"
+    "<xf numFmtId='22'/><xf numFmtId='9'/><xf numFmtId='164'/><xf numFmtId='165'/></cellXfs></s>",
+]
+
+
+def fcs(keywords, values):
+    end = 58 + len(keywords)
+    header = f"FCS3.1    {58:8}{end - 1:8}{end:8}{end + len(values) - 1:8}{0:8}{0:8}"
+    return (header + keywords).encode() + values
+
 
 def npy(code, shape, values, fortran=False, version=1):
     header = f"{{'descr': '{code}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n".encode()
@@ -43,6 +63,16 @@ SEEDS = [text.encode() for text in TEXTS] + [
     npy("|S2", (2,), b"abc\0"),
     idx(0x08, (2, 2, 3), bytes(range(12))),
     idx(0x0D, (3,), struct.pack(">3f", 1, 2, 3)),
+    fcs(
+        "/$PAR/2/$TOT/2/$MODE/L/$DATATYPE/F/$BYTEORD/1,2,3,4/$P1N/a/$P1S/x//y/$P1B/32/$P1G/2/"
+        "$P2N/b/$P2B/32/$SPILLOVER/2,a,b,1,0.1,0.2,1/$NEXTDATA/0/$BEGINSTEXT/0/$ENDSTEXT/0/",
+        struct.pack("<4f", 1, 2, 3, 4),
+    ),
+    fcs(
+        "|$PAR|2|$DATATYPE|I|$BYTEORD|2,1|$P1N|Time|$P1B|24|$TIMESTEP|0.1|$P2N|b|$P2S||$P2B|16|"
+        "$P2R|1024|$P2E|4,0|$BEGINDATA|0|$ENDDATA|0|",
+        bytes(range(15)),
+    ),
 ]
 
 folder = Path(sys.argv[1])

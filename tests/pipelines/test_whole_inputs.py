@@ -166,9 +166,13 @@ def test_files_of_other_programs_are_refused_by_name():
         FRAME.to_sql("x", database)
     with scipy.io.netcdf_file("netcdf", "w") as file:
         file.createDimension("row", 4)
-    for name, member in [("book", "xl/workbook.xml"), ("zip", "sales.csv")]:
+    for name, member in [("xlsb", "xl/workbook.bin"), ("ods", "content.xml"), ("zip", "sales.csv")]:
         with zipfile.ZipFile(name, "w") as archive:
             archive.writestr(member, "1,2\n3,5\n")
+            archive.writestr("mimetype", "")
+    Path("xls").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504))
+    Path("parquet").write_bytes(b"PAR1\x15\x04" + bytes(20) + b"PAR1")
+    Path("feather").write_bytes(b"ARROW1\0\0" + bytes(20) + b"ARROW1")
     for name, words in {
         "rds": "an RDS file",
         "ascii": "an RDS file",
@@ -180,7 +184,11 @@ def test_files_of_other_programs_are_refused_by_name():
         "bzip2": "bzcat",
         "sqlite": "SQLite",
         "netcdf": "netCDF",
-        "book": "Excel",
+        "xls": "(.xls), an encrypted one",
+        "xlsb": "(.xlsb); save it as .xlsx",
+        "ods": "(.ods); save it as .xlsx",
+        "parquet": "read_parquet",
+        "feather": "read_feather",
         "zip": "sales.csv",
     }.items():
         refused(f"latent-import {name}", words)

@@ -45,6 +45,7 @@ Tool with_import_options(Tool tool, formats::ImportOptions& import) {
         .flag("grey", read.images.grey, "convert the images of a folder to greyscale")
         .option("feature-type TYPES", read.feature_types,
                 "Cell Ranger's types to take, or `all`; by default genes")
+        .flag("compensate", read.compensate, "compensate an FCS file by its own spillover matrix")
         .flag("keep-totals", read.text.keep_totals, "keep lines that are sums or means of others")
         .flag("ignore-signs", read.ignore_signs,
               "do not record or check currency and percent signs");

@@ -8,7 +8,7 @@ namespace {
 // Sample sizes: enough for a clear majority, and few enough to take no time.
 constexpr Index separator_lines = 100;
 constexpr Index decimal_votes = 1000;
-/// Between commas, a decimal comma is too rare to search a whole file for.
+/// Between commas or in a sheet, a decimal comma is too rare to search a whole file for.
 constexpr Index csv_decimal_cells = 20'000;
 
 /// How well a separator splits the first lines.
@@ -95,11 +95,13 @@ NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decima
     if (decimal) return {*decimal, true, missing};
     DecimalVotes votes;
     Index cells = 0;
+    const bool rare = lines.separator() == Separator::comma || lines.is_sheet();
     lines.scan([&](const Line& line) {
-        for (const Cell& cell : line) votes.add(cell.raw);
+        for (const Cell& cell : line) {
+            if (cell.quoted || !lines.is_sheet()) votes.add(cell.raw);
+        }
         cells += std::ssize(line);
-        return votes.points + votes.commas < decimal_votes &&
-               (cells < csv_decimal_cells || lines.separator() != Separator::comma);
+        return votes.points + votes.commas < decimal_votes && (cells < csv_decimal_cells || !rare);
     });
     // Semicolons suggest a decimal comma, and a column such as 1.1, 1.2 is too weak to refute it.
     const bool semicolons = lines.separator() == Separator::semicolon;

@@ -13,6 +13,7 @@ std::optional<Separator> sniff_separator(const Text& text);
 /// line so that a cell names the `column`.
 std::optional<Separator> sniff_separator(const Text& text, std::string_view column);
 
+/// In a sheet, only numbers that were typed as text show the mark.
 NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
                                const MissingValues& missing);
 

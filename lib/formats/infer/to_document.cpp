@@ -38,13 +38,14 @@ ReadResult to_document(store::Document document, const RawTable& raw, const Read
     return {std::move(document), one_hot};
 }
 
-ReadResult to_document(const std::string& name, AnnotatedArray contents, const ReadOptions& options,
+ReadResult to_document(const std::string& name, AnnotatedArray contents, ReadOptions options,
                        Progress& progress) {
     options.refuse_text_options(name);
     if (options.transpose) contents = contents.transposed();
     RawTable raw = raw_table_of(contents.table());
     raw.numbers = options.missing.marked(raw.numbers);
     raw.only_features = !contents.infer_roles;
+    std::ranges::copy(contents.set_aside, std::back_inserter(options.expected_schema.set_aside));
     return to_document({.name = name, .rows = contents.rows}, raw, options, progress);
 }
 

@@ -15,7 +15,7 @@ struct ReadResult {
 /// `document` has the name of the input, and any annotations that its format keeps apart.
 ReadResult to_document(store::Document document, const RawTable& raw, const ReadOptions& options,
                        Progress& progress);
-ReadResult to_document(const std::string& name, AnnotatedArray contents, const ReadOptions& options,
+ReadResult to_document(const std::string& name, AnnotatedArray contents, ReadOptions options,
                        Progress& progress);
 
 /// The values of an annotation under the rule for missing values, with a note of any word that it

@@ -15,11 +15,15 @@
 namespace latent::formats {
 namespace {
 
+bool is_pipe(const store::Location& location) {
+    return location.is_standard_input() || std::filesystem::is_other(location.file);
+}
+
 /// "data/cats.csv.gz" → "cats"
 std::string label_of_file(const std::string& input) {
     const store::Location location(input);
     auto path = std::filesystem::absolute(location.file).lexically_normal();
-    if (location.is_standard_input() || std::filesystem::is_other(path))
+    if (is_pipe(location))
         throw UsageError("--label-from-filename needs files, and {} is a pipe",
                          location.describe());
     if (std::filesystem::is_directory(path))
@@ -27,6 +31,15 @@ std::string label_of_file(const std::string& input) {
                                       : location.array;
     if (path.extension() == ".gz") path = path.stem();
     return path.stem().string() + (location.array.empty() ? "" : ':' + location.array);
+}
+
+/// What each input is called as a sample: its label, or its whole path if labels repeat.
+Strings sample_names(const Strings& inputs) {
+    if (inputs.size() == 1) return {""};
+    Strings names;
+    for (const auto& input : inputs)
+        names.push_back(is_pipe(store::Location(input)) ? input : label_of_file(input));
+    return std::set(names.begin(), names.end()).size() == names.size() ? names : inputs;
 }
 
 /// Adds the annotations of --labels and --rows to `whole`, which is the `parts` stacked.
@@ -98,7 +111,9 @@ std::vector<store::Document> read_parts(const Strings& inputs, ReadOptions optio
                                         Progress& progress) {
     std::vector<store::Document> parts;
     store::SpillFiles spill_files;
+    const Strings samples = sample_names(inputs);
     for (const auto& input : inputs) {
+        options.sample = samples[parts.size()];
         auto [document, one_hot] = read_with_one_hot(input, options, progress);
         parts.push_back(std::move(document));
         if (parts.size() > 1) parts.back().restore_columns(options.expected_schema.features);
@@ -140,7 +155,9 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
     }
     std::vector<store::Document> parts;
     store::SpillFiles spill_files;
+    const Strings samples = sample_names(inputs);
     for (const auto& input : inputs) {
+        read_options.sample = samples[parts.size()];
         parts.push_back(read(input, read_options, progress));
         spill_files.spill_if_needed(parts.back());
         conform_to_schema(parts.back(), wanted, other.name, progress);

@@ -4,6 +4,7 @@
 
 #include "formats/infer/class_table.hpp"
 #include "formats/input_format.hpp"
+#include "formats/read/excel/sheet.hpp"
 #include "formats/read/feature_types.hpp"
 #include "formats/read/text_list.hpp"
 #include "formats/read/text_table.hpp"
@@ -13,8 +14,9 @@
 namespace latent::formats {
 namespace {
 
-/// Nothing for a text table.
+/// Nothing for a text table or a workbook.
 std::optional<AnnotatedArray> read_array(const ReadRequest& request) {
+    if (excel::is_workbook(request.input)) return {};
     for (const InputFormat* format : input_formats) {
         if (!format->matches(request)) continue;
         if (!format->has_named_arrays && !request.array().empty())
@@ -47,6 +49,11 @@ std::optional<store::Document> read_native(const store::Input& input) {
 }
 
 RawTable read_text(const store::Input& input, const ReadOptions& options, Progress& progress) {
+    if (excel::is_workbook(input)) {
+        const Lines sheet = excel::read_sheet(excel::Workbook(input), input.location().array,
+                                              options.text, progress);
+        return TextTable(sheet, options, progress).read(progress);
+    }
     if (!input.location().array.empty())
         throw Error("a text table has no arrays; choose columns with latent-import --columns");
     return TextTable(*input.file(), options, progress).read(progress);
@@ -54,6 +61,7 @@ RawTable read_text(const store::Input& input, const ReadOptions& options, Progre
 
 AnnotatedArray read_folder(const store::Location& location, const ReadOptions& options,
                            Progress& progress) {
+    options.refuse_compensation(location.describe());
     auto contents = read_cell_ranger_folder(location, progress);
     if (contents) {
         options.refuse_image_options(location.describe());
@@ -136,6 +144,8 @@ ReadResult read_with_one_hot(const std::string& name, const ReadOptions& options
                                options, progress);
         const store::Input input(location);
         options.refuse_image_options(location.describe());
+        if (!fcs_input.matches({input, options, progress}))
+            options.refuse_compensation(location.describe());
         if (options.splits.empty()) {
             // First, since a tar archive looks like its first member.
             refuse_unsupported_format(*input.file());

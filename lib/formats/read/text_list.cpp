@@ -6,6 +6,7 @@
 #include "formats/infer/dialect.hpp"
 #include "formats/infer/layout.hpp"
 #include "formats/infer/roles.hpp"
+#include "formats/read/excel/sheet.hpp"
 
 namespace latent::formats {
 namespace {
@@ -38,16 +39,38 @@ Index choose_column(const Line& header, const std::string& asked, const std::str
     throw Error("name one of its columns as FILE:COLUMN; the first line has {}", listed(names));
 }
 
-}  // namespace
+/// The lines of a list, and the column that the user names, if any.
+using ListSource = std::pair<Lines, std::string>;
 
-Rows read_text_list(const store::Input& input, const std::string& name, std::optional<Index> rows,
-                    std::string_view encoding) {
+ListSource list_in_text(const store::Input& input, std::string_view encoding) {
     const Text text(*input.file(), encoding);
     const std::string& asked = input.location().array;
     auto separator = sniff_separator(text);
     if (separator == Separator::space && asked.empty())
         separator.reset();  // "group 1" is one value
-    const Lines lines(text, separator);
+    return {{text, separator}, asked};
+}
+
+/// FILE:SHEET, FILE:SHEET/COLUMN or FILE:COLUMN. No sheet has a slash in its name.
+ListSource list_in_workbook(const store::Input& input) {
+    const excel::Workbook workbook(input);
+    std::string column = input.location().array;
+    std::string sheet = column.substr(0, column.find('/'));
+    if (workbook.find_sheet(sheet)) {
+        column.erase(0, sheet.size() + 1);
+    } else {
+        sheet.clear();
+    }
+    Progress silent;
+    return {excel::read_sheet(workbook, sheet, {}, silent), column};
+}
+
+}  // namespace
+
+Rows read_text_list(const store::Input& input, const std::string& name, std::optional<Index> rows,
+                    std::string_view encoding) {
+    const auto [lines, asked] =
+        excel::is_workbook(input) ? list_in_workbook(input) : list_in_text(input, encoding);
     const auto head = lines.head(1);
     if (head.empty()) throw Error("the file holds no values");
 

@@ -72,6 +72,11 @@ std::optional<Separator> separator_of(const Text& text, const ReadOptions& optio
                                        : sniff_separator(text, options.text_column);
 }
 
+Lines lines_of(const store::File& file, const ReadOptions& options) {
+    const Text text(file, options.text.encoding_or_utf8(), options.text.skip);
+    return {text, separator_of(text, options), !options.text_column.empty()};
+}
+
 /// Free text cannot be told from a header, nor from a title. So the header is the line that names
 /// the `column`, and there is none if that is V1 or the like.
 TableLayout layout_with_free_text(const Lines& lines, const NumberStyle& style,
@@ -96,16 +101,20 @@ std::optional<Header> first_header(const Lines& lines, const ReadOptions& option
 }  // namespace
 
 TextTable::TextTable(const store::File& file, const ReadOptions& options, Progress& progress)
-    : text(file, options.text.encoding_or_utf8(), options.text.skip),
-      lines(text, separator_of(text, options), !options.text_column.empty()),
+    : TextTable(lines_of(file, options), options, progress) {
+    signature = layout_signature(file);
+}
+
+TextTable::TextTable(Lines cells, const ReadOptions& options, Progress& progress)
+    : text(cells.text()),
+      lines(std::move(cells)),
       style(sniff_number_style(lines, options.text.decimal, options.missing)),
       layout(options.text_column.empty() ? infer_layout(lines, style, first_header(lines, options))
                                          : layout_with_free_text(lines, style, options)),
       text_column(options.text_column.empty()
                       ? std::nullopt
                       : position(column_names(layout), options.text_column)),
-      keep_totals(options.text.keep_totals || !options.text_column.empty()),
-      signature(layout_signature(file)) {
+      keep_totals(options.text.keep_totals || !options.text_column.empty()) {
     if (layout.titles > 0)
         progress.note(fmt::format("skipping {} above the table", counted(layout.titles, "line")));
     if (!options.transpose) return;

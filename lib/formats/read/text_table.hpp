@@ -7,10 +7,12 @@
 
 namespace latent::formats {
 
-/// A table whose cells are separated by commas, tabs, semicolons, bars or white space.
+/// A table whose cells are separated by commas, tabs, semicolons, bars or white space; or a sheet.
 struct TextTable {
     /// Infers the dialect and the layout, as far as the `options` do not give them.
     TextTable(const store::File& file, const ReadOptions& options, Progress& progress);
+    /// The same for text that is already cut into cells.
+    TextTable(Lines cells, const ReadOptions& options, Progress& progress);
 
     RawTable read(Progress& progress) const;
 

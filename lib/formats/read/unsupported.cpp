@@ -35,10 +35,15 @@ const std::vector<Signature> signatures{
     {{"DICM\x02"}, "a DICOM image; convert the images to PNG, and name their folder", 128},
     {{"%PDF"}, "a PDF document; save the table as CSV"},
     {{"\xd0\xcf\x11\xe0"},
-     "an Excel workbook (.xls) or another Office file; save the sheet as CSV"},
+     "an old Excel workbook (.xls), an encrypted one, or another Office file; save it as .xlsx "
+     "without a password, or as CSV"},
 
-    {{"PAR1\x15"}, "a Parquet file; save the table as CSV"},
-    {{"ARROW1\0"sv, "FEA1\0"sv}, "a Feather or Arrow file; save the table as CSV"},
+    {{"PAR1\x15"},
+     "a Parquet file; save the table as CSV, in pandas by read_parquet(FILE).to_csv(NEW, "
+     "index=False)"},
+    {{"ARROW1\0"sv, "FEA1\0"sv},
+     "a Feather or Arrow file; save the table as CSV, in pandas by read_feather(FILE).to_csv(NEW, "
+     "index=False)"},
     {{"Obj\x01"}, "an Avro file; save the table as CSV"},
     {{"SQLite format 3\0"sv}, "an SQLite database; pipe a query in through sqlite3 -csv -header"},
     {{"\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "(dp0\n", "(lp0\n", "ccopy_reg\n", "cnumpy."},
@@ -55,10 +60,19 @@ const std::vector<Signature> signatures{
     {{"HEADER RECORD*******"}, "a SAS transport file; save the table as CSV"},
     {{"$FL2@", "$FL3@"}, "an SPSS file; save the table as CSV"},
     {{"Octave-1-L", "Octave-1-B"}, "in Octave's binary format; save it with save -v7"},
-    {{"FCS2.0    ", "FCS3.0    ", "FCS3.1    ", "FCS3.2    "},
-     "an FCS file of flow cytometry; export the events as CSV"},
+    {{"FCS1.0    "}, "an FCS file of version 1.0; export it again as FCS 3.1"},
     {{"CDF\1", "CDF\2", "CDF\5"}, "a classic netCDF file; convert it with nccopy -k netCDF-4"},
     {{"SIMPLE  =   "}, "a FITS file; save the table as CSV or .npy"},
+};
+
+/// Those that can be read, and so are taken for text only by latent-export --into.
+const std::vector<Signature> read_only_signatures{
+    {{"PK\x03\x04"},
+     "an Excel workbook or another zip archive, which --into cannot add to; without --into, write "
+     "the results to a .csv file, whose rows are in the same order, and paste them in"},
+    {{"FCS2.0    ", "FCS3.0    ", "FCS3.1    ", "FCS3.2    "},
+     "an FCS file, which --into cannot add to; write its events to a .csv file with latent-export, "
+     "and add to that"},
 };
 
 /// How a text starts, in lower case. GCT 1.2 is not among them: it is a table under two titles.
@@ -148,6 +162,7 @@ void refuse_unsupported_format(const store::File& file) {
 }
 
 void refuse_unsupported_text(const store::File& file, const TextOptions& options) {
+    refuse_signatures(file.peek(0, 16), read_only_signatures);
     if (options.separator) return;
     const std::string text = lowercase(leading_text(file, options.encoding_or_utf8()));
     refuse_signatures(text, text_signatures);

@@ -149,6 +149,7 @@ bool looks_like_formula(std::string_view text) {
 
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
+    if (quoted) std::ranges::replace(result, line_break_in_cell, '\n');
     return result.starts_with('\'') && looks_like_formula(result.substr(1)) ? result.substr(1)
                                                                             : result;
 }
@@ -171,7 +172,12 @@ Index Lines::scan(Callback<bool(const Line&)> visit) const {
     Tokenizer tokenizer(text_.view(), separator_, text_.skipped(), free_text_);
     Line cells;
     constexpr std::size_t release_bytes = 8 << 20;
-    for (auto left = tokenizer.rest().size(); tokenizer.next(cells) && visit(cells);) {
+    for (auto left = tokenizer.rest().size(); tokenizer.next(cells);) {
+        if (sheet_columns_) {
+            cells.resize(sheet_columns_->end(), {"", cells[0].line, false});
+            cells.erase(cells.begin(), cells.begin() + sheet_columns_->first);
+        }
+        if (!visit(cells)) break;
         if (left - tokenizer.rest().size() < release_bytes) continue;
         left = tokenizer.rest().size();
         text_.release_before(tokenizer.rest());

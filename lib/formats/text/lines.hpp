@@ -46,6 +46,9 @@ public:
     /// comments end at the first line of cells.
     Lines(Text text, std::optional<Separator> separator, bool free_text = false)
         : text_(std::move(text)), separator_(separator), free_text_(free_text) {}
+    /// The given `columns` of a sheet, between tabs. Its lines leave out their last empty cells.
+    Lines(Text text, IndexRange columns)
+        : text_(std::move(text)), separator_(Separator::tab), sheet_columns_(columns) {}
 
     /// Calls `visit` on each line until it returns false. Gives the number of comments below the
     /// first line that have digits and separators, as a row has.
@@ -67,13 +70,15 @@ public:
     const char* end_of(const Cell& cell) const;
 
     bool is_transposed() const { return transposed_ != nullptr; }
+    bool is_sheet() const { return sheet_columns_.has_value(); }
     const Text& text() const { return text_; }
     std::optional<Separator> separator() const { return separator_; }
 
 private:
     Text text_;
     std::optional<Separator> separator_;
-    bool free_text_;
+    bool free_text_ = false;
+    std::optional<IndexRange> sheet_columns_;
     std::shared_ptr<const std::vector<Line>> transposed_;
 };
 

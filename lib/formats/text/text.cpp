@@ -94,6 +94,19 @@ Text::Text(const store::File& file, std::string_view encoding, const Strings& sk
         owner_ = mapped_text(*copy, size);
         if (!owner_) store::checked(-1);
     }
+    set_view(size, skip);
+}
+
+Text Text::of_sheet(const store::File& file, Index rows, const Strings& skip) {
+    Text text;
+    text.line_ends_ = rows;
+    text.owner_ = mapped_text(file, file.size());
+    if (!text.owner_) store::checked(-1);
+    text.set_view(file.size(), skip);
+    return text;
+}
+
+void Text::set_view(Index size, const Strings& skip) {
     view_ = whole_ = {static_cast<const char*>(owner_.get()), static_cast<std::size_t>(size)};
     if (constexpr std::string_view mark = "\ufeff"; view_.starts_with(mark))
         view_.remove_prefix(mark.size());

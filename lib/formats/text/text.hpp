@@ -8,11 +8,16 @@
 
 namespace latent::formats {
 
+/// In the text of a sheet, so that a row stays one line. No other text may hold it.
+constexpr char line_break_in_cell = '\0';
+
 /// A file's text, decoded. Copies share it. A large UTF-8 file is memory-mapped, as is a temporary
 /// copy of other text beyond the memory budget, so that only the part in use is in memory.
 class Text {
 public:
     Text(const store::File& file, std::string_view encoding, const Strings& skip = {});
+    /// From a temporary file of UTF-8, with a line for each of the `rows`.
+    static Text of_sheet(const store::File& file, Index rows, const Strings& skip);
 
     /// Without a byte-order mark, and without the lines that are skipped at the end.
     std::string_view view() const { return view_; }
@@ -30,6 +35,9 @@ public:
     void release_before(std::string_view rest) const;
 
 private:
+    Text() = default;
+    void set_view(Index size, const Strings& skip);
+
     std::string_view whole_;
     std::string_view view_;
     std::vector<LineRange> skipped_;
