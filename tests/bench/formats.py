@@ -1,4 +1,4 @@
-"""latent-import on workbooks and FCS files, beside pandas and FlowIO; see share/doc/benchmarks.md."""
+"""latent-import on .xlsx and FCS files, beside pandas and FlowIO; see share/doc/benchmarks.md."""
 
 import array
 import os

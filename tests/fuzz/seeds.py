@@ -30,7 +30,8 @@ TEXTS += [
     "</is></c></row><row><c r='B3'><v>1.5</v></c><c t='b'><v>1</v></c></row><row r='5'><c r='C5'>"
     "<f>A1</f></c><c t='e'><v>#N/A</v></c></row></sheetData><mergeCell ref='B3:B5'/></w>\f<a/>\f"
     "<sst><si><r><t>x_x000D_</t></r><rPh><t>k</t></rPh></si></sst>",
-    BOOK + "<w><sheetData><row><c s='0'><v>45000.5</v></c><c s='1'><v>7E-2</v></c><c s='2'><v>12</v>"
+    BOOK
+    + "<w><sheetData><row><c s='0'><v>45000.5</v></c><c s='1'><v>7E-2</v></c><c s='2'><v>12</v>"
     "</c><c s='3'><v>-3</v></c><c t='d'><v>2024-01-31T09:30:00</v></c><c t='str'><v>1,5</v></c>"
     "</row></sheetData></w>\f<s><numFmts><numFmt numFmtId='164' formatCode='\"P\"00\\-0'/>"
     "<numFmt numFmtId='165' formatCode='[$€-407]#,##0.0_);[h]:mm'/></numFmts><cellXfs>"

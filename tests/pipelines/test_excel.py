@@ -53,8 +53,9 @@ def raw_book(rows, strings="", prolog=""):
         'q:id="worksheet"/></x:sheets></x:workbook>',
         "xl/a.xml": f'{prolog}<x:worksheet {spaces}><x:dimension ref="A1:XFD1048576"/>'
         f"<x:sheetData>{rows}</x:sheetData></x:worksheet>",
-        "b.xml": f"<x:sst {spaces}>{strings}</x:sst>".encode("utf-16"),
     }
+    if strings:
+        parts["b.xml"] = f"<x:sst {spaces}>{strings}</x:sst>".encode("utf-16")
     with zipfile.ZipFile("x.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, contents in parts.items():
             archive.writestr(name, contents)
@@ -84,7 +85,9 @@ def test_a_sheet_is_read_as_its_csv(engine):
     frame.to_excel("x.xlsx", engine=engine)
     frame.to_csv("x.csv")
     assert_same_table("x.xlsx", "x.csv")
-    assert_same_table("--drop dose --label zip - < <(gzip < x.xlsx)", "--drop dose --label zip x.csv")
+    assert_same_table(
+        "--drop dose --label zip - < <(gzip < x.xlsx)", "--drop dose --label zip x.csv"
+    )
 
 
 def test_a_table_among_titles_and_formatted_empty_cells():
@@ -125,7 +128,7 @@ def test_dates_and_times_are_text(mac):
     day, moment = dt.datetime(2024, 2, 29), dt.datetime(1999, 12, 31, 23, 59, 58, 250_000)
     cases = [
         (day, "mm-dd-yy", "2024-02-29"),
-        (day, '[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy;@', "2024-02-29"),
+        (day, "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy;@", "2024-02-29"),
         (day, 'yyyy"年"m"月"', "2024-02-29"),
         (day, "MMM", "2024-02-29"),
         (day, "m/d/yy h:mm", "2024-02-29 00:00:00"),
@@ -156,7 +159,7 @@ def test_a_format_gives_its_meaning_but_does_not_round():
         (7, '0"%"', "7%"),
         (-1234.567, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "-$1234.567"),
         (5.5, "#,##0.00\\ [$€-407]", "€5.5"),
-        (1234, "00000", "01234"),
+        (1234, "00000_€", "01234"),
         (1234567, '"P"00\\-0000', "P123-4567"),
         (1234.567, "#,##0", "1234.567"),
         (2.5, '0.0 "days"', "2.5"),
@@ -174,7 +177,10 @@ def test_a_format_gives_its_meaning_but_does_not_round():
 
 def test_only_numbers_typed_as_text_show_the_decimal_mark():
     rows = [["x", "y"], [1.234, "1,5"], [2.345, "1.000,25"]]
-    assert Result(f"latent-import {book(rows)}")("data").tolist() == [[1.234, 1.5], [2.345, 1000.25]]
+    assert Result(f"latent-import {book(rows)}")("data").tolist() == [
+        [1.234, 1.5],
+        [2.345, 1000.25],
+    ]
     refused(f"latent-import {book([['x', 'y'], [1.5, 2], [2.5, '1,234']])}", "line 3", "--decimal")
     assert Result("latent-import x.xlsx --decimal comma")("data")[1].tolist() == [2.5, 1.234]
     assert Result("latent-import x.xlsx --decimal point")("data")[1].tolist() == [2.5, 1234]
@@ -204,7 +210,9 @@ def test_strings_and_cells_as_other_writers_store_them():
     shared = '<x:c t="s"><x:v>{}</x:v></x:c>'.format
     rows = [
         shared(0) + inline("note") + inline("when") + inline("id"),
-        "<x:c><x:v>1.0E1</x:v></x:c>" + shared(1) + '<x:c t="d"><x:v>2024-01-31T09:30:00Z</x:v></x:c>'
+        "<x:c><x:v>1.0E1</x:v></x:c>"
+        + shared(1)
+        + '<x:c t="d"><x:v>2024-01-31T09:30:00Z</x:v></x:c>'
         "<x:c><x:v>7.0</x:v></x:c>",
         '<x:c t="n"><x:v>5.0999999999999996</x:v></x:c>'
         + inline("a_x000D_\nb_x005F_x0041__xD83D__xDE00_")
@@ -218,15 +226,16 @@ def test_strings_and_cells_as_other_writers_store_them():
     assert result("rows/id").tolist() == [7, 12]
 
 
-def test_the_sheet_must_be_named_if_several_have_cells():
+def test_the_sheet_must_be_named_if_several_have_numbers():
     def add_sheets(sheet):
         sheet.parent.create_sheet("Empty", 0)
         fill(lookup := sheet.parent.create_sheet("Q1 codes", 0), [["z"], [7]])
         lookup.sheet_state = state
+        fill(sheet.parent.create_sheet("Notes"), [["Prices are in euros."]])
 
     state = "hidden"
     result = Result(f"latent-import {book(TABLE, add_sheets)}")
-    assert result("data").tolist() == TABLE[1:] and "hidden Q1 codes" in result.log
+    assert result("data").tolist() == TABLE[1:] and "skipping Q1 codes, Notes" in result.log
     state = "visible"
     refused(f"latent-import {book(TABLE, add_sheets)}", "FILE:SHEET: Q1 codes, Sheet")
     assert Result("latent-import 'x.xlsx:Q1 codes'")("data").tolist() == [[7]]
@@ -267,7 +276,8 @@ BEYOND_LIMITS = {
     "out of order": lambda: raw_book(f'<x:row r="2">{ONE}</x:row><x:row r="1">{ONE}</x:row>'),
     "200 times its size": lambda: raw_book(("<a/>" + " " * 10**6) * 50),
     "far more than the file": lambda: raw_book(
-        '<x:row><x:c t="s"><x:v>0</x:v></x:c></x:row>' * 99, f"<x:si><x:t>{'a' * 10**6}</x:t></x:si>"
+        '<x:row><x:c t="s"><x:v>0</x:v></x:c></x:row>' * 99,
+        f"<x:si><x:t>{'a' * 10**6}</x:t></x:si>",
     ),
     "an XML element has over": lambda: raw_book(f'<a b="{"c" * 5 * 10**6}"/>'),
     "nested": lambda: raw_book("<a>" * 200),

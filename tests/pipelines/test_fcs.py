@@ -103,7 +103,9 @@ def test_compensation_undoes_the_spillover(keyword, names):
     observed[:, [2, 1]] = EVENTS[:, [2, 1]] @ SPILLOVER
     matrix = ",".join(map(str, SPILLOVER.flat))
     fcs(data=observed.tobytes(), keywords={keyword: f"2,{names},{matrix}", "$P2S": "CD3"})
-    np.testing.assert_allclose(Result("latent-import x.fcs --compensate")("data"), EVENTS, atol=1e-6)
+    np.testing.assert_allclose(
+        Result("latent-import x.fcs --compensate")("data"), EVENTS, atol=1e-6
+    )
     plain = Result("latent-import x.fcs")
     assert "--compensate" in plain.log and (plain("data") == observed).all()
 

@@ -24,7 +24,8 @@ struct FormatCode {
             } else if (c == '\\') {
                 literals.back() += take(1);
             } else if (c == '_' || c == '*') {
-                take(1);  // padding
+                take(1);  // padding, by a character of perhaps several bytes
+                while (!code.empty() && (code[0] & 0xc0) == 0x80) take(1);
             } else if (c == '[') {
                 add_bracket(take(code.find(']'), 1));
             } else {
@@ -50,12 +51,9 @@ struct FormatCode {
         return symbols.find_first_of(wanted) != std::string::npos;
     }
 
-    /// The only digits in a time are those of ss.00. Other letters may be a unit, as in 0.00 USD.
+    /// Letters after a digit are a unit, as in 0.00 USD.
     bool is_date_or_time() const {
-        const auto before_digits =
-            std::string_view(symbols).substr(0, symbols.find_first_of("0#?"));
-        return has_any("ymdhs") &&
-               (!has_any("0#?") || before_digits.ends_with("s.") || before_digits.ends_with("s,"));
+        return symbols.find_first_of("ymdhs") < symbols.find_first_of("0#?");
     }
 
     std::string symbols;  ///< all that is not quoted, in lower case
@@ -81,6 +79,10 @@ std::string clock_time(std::chrono::milliseconds time) {
 }  // namespace
 
 NumberFormat::NumberFormat(std::string_view code, bool date1904) : date1904_(date1904) {
+    constexpr std::size_t longest_code = 1024;  // Excel allows 255 characters
+    if (code.size() > longest_code)
+        throw Error("the Excel workbook is damaged: a number format has over {} bytes",
+                    longest_code);
     const FormatCode parts(code);
     if (parts.is_date_or_time()) {
         const Kind with_time = parts.has_any("yd") ? Kind::date_and_time : Kind::time;
@@ -112,6 +114,7 @@ std::string_view NumberFormat::built_in(Index id) {
 }
 
 std::string NumberFormat::show(double value) const {
+    if (is_plain()) return fmt::to_string(value);
     if (kind_ == Kind::code) return show_code(value);
     if (is_text()) return show_date(value);
     if (kind_ == Kind::percent) value = hundredfold(value);

@@ -67,7 +67,8 @@ private:
         if (depth_ == most_depth) throw Error("its XML is nested over {} deep", most_depth);
         bytes_since_tag_ = 0;
         text_.clear();
-        open_[++depth_] = local_name(name);
+        // Siblings mostly have the same name.
+        if (const auto local = local_name(name); open_[++depth_] != local) open_[depth_] = local;
         return visit_({open_[depth_], open_[depth_ - 1], attributes});
     }
 

@@ -33,6 +33,8 @@ class Package {
 public:
     explicit Package(const store::Input& input);
 
+    bool has(const std::string& part) const { return members_.contains(lowercase(part)); }
+
     /// Streams the tags of a part, until `visit` returns false.
     void parse(const std::string& part, Callback<bool(const Tag&)> visit) const;
 

@@ -5,36 +5,46 @@
 namespace latent::formats::excel {
 namespace {
 
-bool has_cells(const Workbook& workbook, const Sheet& sheet) {
-    bool found = false;
-    workbook.for_each_cell(sheet, [&](const SheetCell& /*cell*/) {
-        found = true;
-        return false;
+/// How likely a sheet is to hold the table, rather than notes on it.
+enum class SheetRank { empty, hidden, text, numbers };
+
+SheetRank rank_of(const Workbook& workbook, const Sheet& sheet) {
+    constexpr Index sample_cells = 50'000;  // more than the widest header
+    SheetRank rank = SheetRank::empty;
+    Index cells = 0;
+    workbook.for_each_cell(sheet, [&](const SheetCell& cell) {
+        rank = parse_double(cell.text) || cell.kind == SheetCell::Kind::number ? SheetRank::numbers
+                                                                               : SheetRank::text;
+        return rank == SheetRank::text && ++cells < sample_cells;
     });
-    return found;
+    return sheet.hidden ? std::min(rank, SheetRank::hidden) : rank;
 }
 
-const Sheet& choose_sheet(const Workbook& workbook, const std::string& name, Progress& progress) {
-    Strings all;
-    Strings filled;
-    Strings hidden;
+const Sheet& named_sheet(const Workbook& workbook, const std::string& name) {
+    if (const Sheet* sheet = workbook.find_sheet(name)) return *sheet;
+    Strings names;
+    for (const Sheet& sheet : workbook.sheets()) names.push_back(sheet.name);
+    throw Error("there is no such sheet; there are {}", listed(names));
+}
+
+const Sheet& likeliest_sheet(const Workbook& workbook, Progress& progress) {
+    std::map<SheetRank, std::vector<const Sheet*>> ranked;
+    Strings names;
     for (const Sheet& sheet : workbook.sheets()) {
-        all.push_back(sheet.name);
-        if (name.empty() && has_cells(workbook, sheet))
-            (sheet.hidden ? hidden : filled).push_back(sheet.name);
+        const SheetRank rank = rank_of(workbook, sheet);
+        if (rank == SheetRank::empty) continue;
+        ranked[rank].push_back(&sheet);
+        names.push_back(sheet.name);
     }
-    if (!name.empty()) {
-        if (const Sheet* sheet = workbook.find_sheet(name)) return *sheet;
-        throw Error("there is no such sheet; there are {}", listed(all));
-    }
-    if (filled.empty()) std::swap(filled, hidden);
-    if (filled.empty()) throw Error("the workbook is empty");
-    if (filled.size() > 1)
-        throw Error("it holds several sheets; name one as FILE:SHEET: {}", listed(filled));
-    if (!hidden.empty())
-        progress.note(fmt::format("reading the sheet {}, and skipping the hidden {}",
-                                  in_quotes(filled[0]), listed(hidden)));
-    return *workbook.find_sheet(filled[0]);
+    if (ranked.empty()) throw Error("the workbook is empty");
+    const auto& best = ranked.rbegin()->second;
+    if (best.size() > 1)
+        throw Error("it holds several sheets; name one as FILE:SHEET: {}", listed(names));
+    std::erase(names, best[0]->name);
+    if (!names.empty())
+        progress.note(fmt::format("reading the sheet {}, and skipping {}; FILE:SHEET names another",
+                                  in_quotes(best[0]->name), listed(names)));
+    return *best[0];
 }
 
 /// Writes cells to a temporary file, as Text::of_sheet() takes them. Only text is quoted.
@@ -66,7 +76,7 @@ private:
         if (last_.row == 0) first_ = cell.address;
         first_.column = std::min(first_.column, column);
         last_.column = std::max(last_.column, column);
-        if ((row - first_.row + 1) * last_.column > most_bytes_) {
+        if ((row - first_.row + 1) * last_.column * Index{sizeof(double)} > most_bytes_) {
             throw Error(
                 "the cells reach to {}, and nearly all are empty; delete those that lie "
                 "outside the table",
@@ -150,7 +160,8 @@ Lines read_sheet(const Workbook& workbook, const std::string& name, const TextOp
                  Progress& progress) {
     if (options.separator || !options.encoding.empty())
         throw UsageError("--separator and --encoding cannot apply to an Excel workbook");
-    const Sheet& sheet = choose_sheet(workbook, name, progress);
+    const Sheet& sheet =
+        name.empty() ? likeliest_sheet(workbook, progress) : named_sheet(workbook, name);
     const Decimal assumed = options.decimal.value_or(Decimal::point);
     const MergedCells none;
     const SheetWriter written(workbook, sheet, assumed, none);

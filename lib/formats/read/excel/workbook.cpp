@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 
 #include "base/error.hpp"
 #include "formats/text/encoding.hpp"
@@ -11,7 +12,6 @@ namespace {
 
 constexpr Index most_sheet_rows = 1 << 20;
 constexpr Index most_sheet_columns = 1 << 14;
-constexpr std::size_t longest_format_code = 255;  // as in Excel
 
 /// Takes _x000D_ or the like from the front of `text`.
 std::optional<char16_t> take_escape(std::string_view& text) {
@@ -51,10 +51,11 @@ bool ends_text_run(const Tag& tag) {
 /// Whether a number is certain to be written as NumberFormat would, which saves parsing it.
 bool is_shortest(std::string_view number) {
     if (number.starts_with('-')) number.remove_prefix(1);
+    if (number.size() > std::numeric_limits<double>::digits10) return false;
     const auto points = std::ranges::count(number, '.');
     const auto digits = std::ranges::count_if(number, [](char c) { return c >= '0' && c <= '9'; });
-    if (digits == 0 || digits > 15 || digits + points != std::ssize(number)) return false;
-    return points == 0 ? number[0] != '0' : points == 1 && number.back() > '0';
+    if (digits == 0 || digits + points != std::ssize(number)) return false;
+    return points == 0 ? number[0] != '0' || digits == 1 : points == 1 && number.back() > '0';
 }
 
 }  // namespace
@@ -112,7 +113,9 @@ Workbook::Workbook(const store::Input& input) : package_(input) {
         return true;
     });
     for (const auto& [id, related] : parts) {
-        if (related.type == "sharedStrings") read_strings(related.part);
+        // R's openxlsx names this part also if it writes none.
+        if (related.type == "sharedStrings" && package_.has(related.part))
+            read_strings(related.part);
         if (related.type == "styles") read_styles(related.part);
     }
 }
@@ -130,8 +133,7 @@ void Workbook::read_styles(const std::string& part) {
     package_.parse(part, [&](const Tag& tag) {
         if (!tag.is_start()) return true;
         const Index id = parse_integer(tag["numFmtId"]).value_or(0);
-        if (tag.parent == "numFmts")
-            formats_[id] = {tag["formatCode"].substr(0, longest_format_code), date1904_};
+        if (tag.parent == "numFmts") formats_[id] = {tag["formatCode"], date1904_};
         if (tag.parent == "cellXfs")
             styles_.push_back(
                 &formats_.try_emplace(id, NumberFormat::built_in(id), date1904_).first->second);

@@ -110,7 +110,8 @@ Parameter::Parameter(const DataSet& data_set, Index number) {
     if (is_time()) {
         factor = parse_double(data_set.text("$TIMESTEP")).value_or(1);
     } else if (is_integer && decades > 0) {
-        decades_per_unit = decades / data_set.number(key("R"));
+        if (range < 1) throw Error("the FCS file is damaged: it lacks the range {}", key("R"));
+        decades_per_unit = decades / range;
         if (amplifier.size() > 1) factor = parse_double(trim(amplifier[1])).value_or(1);
     } else if (const double gain = parse_double(data_set.text(key("G"))).value_or(1); gain > 0) {
         factor = 1 / gain;

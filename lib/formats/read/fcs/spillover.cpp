@@ -19,7 +19,7 @@ struct Spillover {
 /// The keyword has the number of channels, their names, and the matrix row by row. Before version
 /// 3.1 it had no standard name.
 std::optional<Spillover> find_spillover(const DataSet& data_set) {
-    for (const char* keyword : {"$SPILLOVER", "SPILL", "SPILLOVER", "$SPILL", "$COMP"}) {
+    for (const char* keyword : {"$SPILLOVER", "SPILL", "SPILLOVER", "$SPILL"}) {
         Strings cells = split(data_set.text(keyword), ',');
         for (std::string& cell : cells) cell = std::string(trim(cell));
         const Index n = parse_integer(cells[0]).value_or(0);
