@@ -80,7 +80,7 @@ void write_reports(const ReportOptions& options, const Context& context,
     std::vector<Run> runs;
     for (const auto& input : options.inputs) {
         const InputReport made = make_report(input);
-        runs.push_back({input, settings_of(made.history), made.report});
+        runs.push_back({input, settings_of(made.history), made.report, made.agreements});
     }
     const auto rows = options.group_by.empty()
                           ? compare(runs)

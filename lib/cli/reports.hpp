@@ -20,7 +20,8 @@ Tool with_reports(Tool tool, ReportOptions& options);
 
 struct InputReport {
     Report report;
-    Strings history;  ///< of the input
+    Strings history;                       ///< of the input
+    std::map<Index, double> agreements{};  ///< see Run
 };
 
 void write_reports(const ReportOptions& options, const Context& context,

@@ -8,6 +8,7 @@ Confusion::Confusion(const Strings& truth, const Strings& predicted) {
     for (std::size_t i = 0; i < truth.size(); ++i) {
         if (truth[i].empty() || predicted[i].empty()) continue;
         ++cells[truth[i]][predicted[i]];
+        ++predicted_rows[predicted[i]];
         ++rows;
     }
     if (rows == 0) throw Error("no row has both values");
@@ -44,6 +45,12 @@ std::optional<double> Confusion::per_class_accuracy(
         ++classes;
     }
     return classes > 0 ? std::optional(total / classes) : std::nullopt;
+}
+
+double Confusion::f1_of(const std::string& name, const std::string& prediction) const {
+    const auto correct = static_cast<double>(rows_with(name, prediction));
+    if (correct == 0) return 0;
+    return 2 * correct / static_cast<double>(rows_of(name) + predicted_rows.at(prediction));
 }
 
 double harmonic_mean(double a, double b) {

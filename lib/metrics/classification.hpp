@@ -22,7 +22,11 @@ struct Confusion {
     /// Its mean over the true classes for which `include` holds; nothing if there are none.
     std::optional<double> per_class_accuracy(Callback<bool(const std::string&)> include) const;
 
+    /// The harmonic mean of precision and recall, if `prediction` stands for the class `name`.
+    double f1_of(const std::string& name, const std::string& prediction) const;
+
     std::map<std::string, std::map<std::string, Index>> cells;
+    std::map<std::string, Index> predicted_rows;
     Index rows = 0;
 };
 

@@ -49,16 +49,31 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
     }
     Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)}, std::ssize(pairs)};
     for (const auto& [i, j] : pairs) ++table.counts(i, j);
+    const auto names_in = [](const Codes& codes) {
+        Strings names(codes.size());
+        for (const auto& [name, number] : codes) names[number] = name;
+        return names;
+    };
+    table.classes = names_in(class_codes);
+    table.clusters = names_in(cluster_codes);
     return table;
 }
 
+std::vector<std::pair<Index, Index>> match_clusters(const Contingency& table) {
+    const bool by_class = table.counts.rows() <= table.counts.columns();
+    const Matrix<double> gains =
+        by_class ? table.counts : transposed(Array::of(table.counts.view())).to_matrix();
+    std::vector<std::pair<Index, Index>> pairs;
+    for (const Index other : best_matching(gains)) {
+        const Index own = std::ssize(pairs);
+        pairs.emplace_back(by_class ? own : other, by_class ? other : own);
+    }
+    return pairs;
+}
+
 double cluster_accuracy(const Contingency& table) {
-    const Matrix<double> gains = table.counts.rows() <= table.counts.columns()
-                                     ? table.counts
-                                     : transposed(Array::of(table.counts.view())).to_matrix();
-    const auto matched = best_matching(gains);
     double correct = 0;
-    for (Index i = 0; i < gains.rows(); ++i) correct += gains(i, matched[i]);
+    for (const auto& [i, j] : match_clusters(table)) correct += table.counts(i, j);
     return correct / static_cast<double>(table.rows);
 }
 

@@ -8,12 +8,17 @@ namespace latent::metrics {
 struct Contingency {
     Matrix<double> counts;  ///< [classes × clusters]
     Index rows = 0;
+    Strings classes{};  ///< their names, if they have any
+    Strings clusters{};
 };
 
 /// Values are numbers or text, and are only compared. Missing values are left out.
 Contingency tabulate(const RowSource& truth, const RowSource& predicted);
 
-/// The accuracy under the best one-to-one matching of clusters to classes.
+/// The best one-to-one matching, as pairs of class and cluster: that with the most rows.
+std::vector<std::pair<Index, Index>> match_clusters(const Contingency& table);
+
+/// The accuracy under that matching.
 double cluster_accuracy(const Contingency& table);
 
 /// In nats.

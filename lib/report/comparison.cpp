@@ -8,11 +8,25 @@
 namespace latent {
 namespace {
 
+std::optional<double> number_in(const Report::Value& value) {
+    if (const auto* whole = std::get_if<Index>(&value)) return static_cast<double>(*whole);
+    if (const auto* exact = std::get_if<ExactNumber>(&value)) return exact->value;
+    if (const auto* number = std::get_if<double>(&value)) return *number;
+    return {};
+}
+
+/// A single value with all its digits.
+std::string exact_text(const Report::Value& value) {
+    if (const auto* whole = std::get_if<Index>(&value)) return fmt::to_string(*whole);
+    const auto number = number_in(value);
+    return number ? fmt::to_string(*number) : std::get<std::string>(value);
+}
+
 struct Column {
     /// Empty for a run that has no value.
     Strings texts() const {
         Strings all;
-        for (const auto& cell : cells) all.push_back(cell ? text_of(*cell) : "");
+        for (const auto& cell : cells) all.push_back(cell ? exact_text(*cell) : "");
         return all;
     }
     bool varies() const {
@@ -29,7 +43,8 @@ using Columns = std::vector<Column>;
 
 Report::Value parse_value(const std::string& text) {
     if (const auto whole = parse_integer(text)) return *whole;
-    if (const auto number = parse_double(text); number && std::isfinite(*number)) return *number;
+    if (const auto number = parse_double(text); number && std::isfinite(*number))
+        return ExactNumber{*number};
     return text;
 }
 
@@ -54,14 +69,30 @@ Columns results_of(std::span<const Run> runs) {
                 set(key, estimate->value);
                 set(key + "_standard_error", estimate->error);
                 if (estimate->row_error) set(key + "_row_error", *estimate->row_error);
-            } else if (std::holds_alternative<Index>(value) ||
-                       std::holds_alternative<double>(value) ||
-                       std::holds_alternative<std::string>(value)) {
+            } else if (number_in(value) || std::holds_alternative<std::string>(value)) {
                 set(key, value);
             }
         }
     }
     return columns;
+}
+
+/// Gives each of the runs `members` its mean agreement with the others, ahead of its other results.
+void add_agreement(std::span<const Run> runs, std::span<const Index> members, Columns& results) {
+    for (const Index run : members) {
+        double sum = 0;
+        double others = 0;
+        for (const Index other : members) {
+            const auto& with_earlier = runs[std::max(run, other)].agreements;
+            if (other == run || !with_earlier.contains(std::min(run, other))) continue;
+            sum += with_earlier.at(std::min(run, other));
+            ++others;
+        }
+        if (others == 0) continue;
+        if (results[0].name != "agreement")
+            results.insert(results.begin(), {"agreement", decltype(Column::cells)(runs.size())});
+        results[0].cells[run] = sum / others;
+    }
 }
 
 Columns options_of(std::span<const Run> runs) {
@@ -103,9 +134,7 @@ void add_cells(const Columns& columns, Index run, Report& row) {
 void add_summary(const Column& column, std::span<const Index> members, Report& row) {
     std::vector<double> values;
     for (const auto& cell : take(column.cells, members)) {
-        if (!cell || std::holds_alternative<std::string>(*cell)) continue;
-        const auto* whole = std::get_if<Index>(&*cell);
-        values.push_back(whole ? static_cast<double>(*whole) : std::get<double>(*cell));
+        if (const auto number = cell ? number_in(*cell) : std::nullopt) values.push_back(*number);
     }
     if (values.empty()) return;
     const auto count = static_cast<double>(values.size());
@@ -120,20 +149,21 @@ void add_summary(const Column& column, std::span<const Index> members, Report& r
 }  // namespace
 
 std::vector<Report> compare(std::span<const Run> runs) {
-    const Columns results = results_of(runs);
+    Columns results = results_of(runs);
+    add_agreement(runs, first_indices(std::ssize(runs)), results);
     const Columns options = differing_options(options_of(runs), results);
     std::vector<Report> rows(runs.size());
     for (Index run = 0; run < std::ssize(runs); ++run) {
         rows[run].add("file", runs[run].file);
-        add_cells(options, run, rows[run]);
         add_cells(results, run, rows[run]);
+        add_cells(options, run, rows[run]);
     }
     return rows;
 }
 
 std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& names,
                                    Progress& progress) {
-    const Columns results = results_of(runs);
+    Columns results = results_of(runs);
     const Columns options = options_of(runs);
     const Columns varied = differing_options(options, {});
     Columns all = varied;  // the first of a name is meant
@@ -165,6 +195,7 @@ std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& nam
         Report& row = rows.emplace_back();
         add_cells(keys, run, row);
         row.add("runs", std::ssize(members));
+        add_agreement(runs, members, results);
         for (const Column& result : results) {
             const bool is_error =
                 result.name.ends_with("_standard_error") || result.name.ends_with("_row_error");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/progress.hpp"
 #include "report/report.hpp"
 
@@ -17,14 +19,15 @@ struct Run {
     std::string file;
     std::vector<Setting> settings;
     Report report;
+    std::map<Index, double> agreements{};  ///< with the earlier runs on the same rows, by number
 };
 
-/// A row for each run: its file, the options that are not the same in all, and the single values of
-/// its report.
+/// A row for each run: its file, its mean agreement with the others, the single values of its
+/// report, and the options that are not the same in all.
 std::vector<Report> compare(std::span<const Run> runs);
 
 /// A row for each group of runs that agree in the `names`, which are options or keys: how many they
-/// are, and the mean and sample standard deviation of every number.
+/// are, and the mean and sample standard deviation of every number. Agreement is within a group.
 std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& names,
                                    Progress& progress);
 

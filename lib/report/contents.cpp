@@ -63,8 +63,13 @@ void add_stage(const store::Document& document, std::span<const chain::Descripti
     const auto add_attributes = [&](Section section) {
         for (const auto& entry : stage.values) {
             if (section_of(entry.first) != section) continue;
-            std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
-                       entry.second);
+            const auto* number = std::get_if<double>(&entry.second);
+            if (number && section == Section::settings) {
+                report.add(prefix + entry.first, ExactNumber{*number});
+            } else {
+                std::visit([&](const auto& value) { report.add(prefix + entry.first, value); },
+                           entry.second);
+            }
         }
     };
     report.add(prefix + "kind", stage.text("kind"));

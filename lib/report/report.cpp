@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <list>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -10,8 +14,29 @@
 namespace latent {
 namespace {
 
+/// The power of ten of the first digit.
+int decade_of(double value) {
+    return static_cast<int>(std::floor(std::log10(std::abs(value))));
+}
+
+std::string with_digits(double value, int significant) {
+    constexpr int most_digits = 15;  // that float64 is sure to hold
+    std::array<char, 32> text{};
+    const auto end = std::to_chars(text.data(), text.data() + text.size(), value + 0.0,
+                                   std::chars_format::general, std::min(significant, most_digits));
+    return {text.data(), end.ptr};
+}
+
 std::string field(const auto& value) {
     return printable(fmt::to_string(value));
+}
+
+std::string field(double value) {
+    return rounded(value);
+}
+
+std::string field(ExactNumber number) {
+    return fmt::to_string(number.value);
 }
 
 template <class T>
@@ -21,8 +46,14 @@ std::string field(const std::vector<T>& values) {
     return join(items, ",");
 }
 
+/// Both end at the second digit of the error, unless that is too small to matter.
 std::string field(const Estimate& estimate) {
-    return fmt::format("{}\t{}", estimate.value, estimate.error);
+    constexpr double smallest_error = 1e-4;
+    const auto [value, error, row_error] = estimate;
+    if (!std::isfinite(error) || error < smallest_error)
+        return rounded(value) + '\t' + with_digits(error, 2);
+    const int decimals = std::max(1 - decade_of(error), 0);
+    return fmt::format("{0:.{2}f}\t{1:.{2}f}", value, error, decimals);
 }
 
 std::string field(const RoundedNumbers& numbers) {
@@ -41,11 +72,16 @@ std::string escape_formula(const std::string& text) {
 std::string cell(const Report::Value& value) {
     const bool text =
         std::holds_alternative<std::string>(value) || std::holds_alternative<Strings>(value);
-    return text ? escape_formula(text_of(value)) : text_of(value);
+    const std::string shown = std::visit([](const auto& own) { return field(own); }, value);
+    return text ? escape_formula(shown) : shown;
 }
 
 void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNumbers& numbers) {
     object[key] = numbers.values;
+}
+
+void put(nlohmann::ordered_json& object, const std::string& key, ExactNumber number) {
+    object[key] = number.value;
 }
 
 void put(nlohmann::ordered_json& object, const std::string& key, const auto& value) {
@@ -71,8 +107,25 @@ std::string dumped(const nlohmann::ordered_json& json) {
 
 }  // namespace
 
-std::string text_of(const Report::Value& value) {
-    return std::visit([](const auto& v) { return field(v); }, value);
+std::string rounded(double value, double scale) {
+    constexpr int fewest_digits = 4;
+    constexpr double largest_ratio = 10;  // at which those always reach hundredths of the scale
+    scale = std::isnormal(scale) ? std::min(std::abs(scale), 1.0) : 1;
+    if (std::abs(value) < largest_ratio * scale || !std::isfinite(value))
+        return with_digits(value, fewest_digits);
+    return with_digits(value, std::max(fewest_digits, decade_of(value) - decade_of(scale) + 3));
+}
+
+std::string text_cell(const std::string& text) {
+    return escape_formula(printable(text));
+}
+
+void Report::add(std::string key, Value value) {
+    entries.emplace_back(std::move(key), std::move(value));
+}
+
+void Report::add_all(const Report& more) {
+    entries.insert(entries.end(), more.entries.begin(), more.entries.end());
 }
 
 Report Report::with_row_errors_apart() const {
@@ -90,7 +143,7 @@ std::string Report::lines() const {
     std::string text;
     const Report apart = with_row_errors_apart();
     for (const auto& [key, value] : apart.entries)
-        text += fmt::format("{}\t{}\n", escape_formula(printable(key)), cell(value));
+        text += fmt::format("{}\t{}\n", text_cell(key), cell(value));
     return text;
 }
 
@@ -99,13 +152,20 @@ std::string Report::json() const {
 }
 
 std::string table_lines(std::span<const Report> rows) {
+    std::list<std::string> keys;
+    std::map<std::string, std::list<std::string>::iterator> places;
+    for (const Report& row : rows) {
+        auto next = keys.begin();  // a new key goes after the one that it follows in its row
+        for (const auto& entry : row.entries) {
+            if (!places.contains(entry.first)) places[entry.first] = keys.insert(next, entry.first);
+            next = std::next(places[entry.first]);
+        }
+    }
     Strings header;
     std::map<std::string, std::size_t> columns;
-    for (const Report& row : rows) {
-        for (const auto& entry : row.entries) {
-            if (columns.emplace(entry.first, header.size()).second)
-                header.push_back(escape_formula(printable(entry.first)));
-        }
+    for (const auto& key : keys) {
+        columns[key] = header.size();
+        header.push_back(text_cell(key));
     }
     std::string text = join(header, "\t") + '\n';
     for (const Report& row : rows) {

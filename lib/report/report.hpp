@@ -15,14 +15,18 @@ struct RoundedNumbers {
     Strings shown;
 };
 
-/// Ordered keys and values, written as lines of text or as JSON.
+/// A number that lines show in full too, such as the value of an option.
+struct ExactNumber {
+    double value;
+};
+
+/// Ordered keys and values, written as lines of text or as JSON. Only JSON has all digits.
 struct Report {
     using Value = std::variant<Index, double, std::string, Strings, std::vector<double>, Estimate,
-                               RoundedNumbers>;
+                               RoundedNumbers, ExactNumber>;
 
-    void add(std::string key, Value value) {
-        entries.emplace_back(std::move(key), std::move(value));
-    }
+    void add(std::string key, Value value);
+    void add_all(const Report& more);
 
     /// A copy in which each error over rows is an entry, KEY_row_error, after its estimate.
     Report with_row_errors_apart() const;
@@ -36,8 +40,11 @@ struct Report {
     std::vector<std::pair<std::string, Value>> entries;
 };
 
-/// A value as lines show it.
-std::string text_of(const Report::Value& value);
+/// With four significant digits, or as many more as show hundredths, and hundredths of `scale`.
+std::string rounded(double value, double scale = 1);
+
+/// Text as a cell of a table: on one line, and with the guard against formulas.
+std::string text_cell(const std::string& text);
 
 /// Tab-separated, with a header and a row for each report. A key that a report lacks is left empty.
 std::string table_lines(std::span<const Report> rows);

@@ -33,13 +33,35 @@ Strings right_answers(Strings truth, const std::optional<ZeroShot>& setting) {
     return truth;
 }
 
+/// By class: the result that counts as correct for it.
+using Matching = std::map<std::string, std::string>;
+
+/// A class that is left without a cluster, or shares no row with its own, has an empty name.
+Matching matched_clusters(const metrics::Contingency& table) {
+    Matching matching;
+    for (const auto& name : table.classes) matching[name] = "";
+    for (const auto& [i, j] : match_clusters(table)) {
+        if (table.counts(i, j) > 0) matching[table.classes[i]] = table.clusters[j];
+    }
+    return matching;
+}
+
+Matching same_names(const metrics::Confusion& table) {
+    Matching matching;
+    for (const auto& row : table.cells) matching[row.first] = row.first;
+    return matching;
+}
+
+void add_macro_f1(const metrics::Confusion& table, const Matching& matching, Report& report) {
+    double sum = 0;
+    for (const auto& [name, result] : matching) sum += table.f1_of(name, result);
+    report.add("macro_f1", sum / static_cast<double>(matching.size()));
+}
+
 void add_clustering(const metrics::Contingency& table, Report& report) {
     report.add("cluster_accuracy", cluster_accuracy(table));
     report.add("nmi", normalised_mutual_information(table));
     report.add("ari", adjusted_rand_index(table));
-    report.add("rows", table.rows);
-    report.add("classes", table.counts.rows());
-    report.add("clusters", table.counts.columns());
 }
 
 void add_accuracies(const metrics::Confusion& table, const std::string& prefix, Report& report) {
@@ -91,10 +113,18 @@ void add_zero_shot(const metrics::Confusion& table, const ZeroShot& setting, Rep
             "the rows of {} count as wrong: they were not among the candidates", listed(excluded)));
 }
 
-void add_classes(const metrics::Confusion& table, Report& report) {
-    for (const auto& [name, results] : table.cells) {
-        report.add("class_accuracy/" + escape_slashes(name), table.accuracy_of(name));
-        report.add("class_rows/" + escape_slashes(name), table.rows_of(name));
+void add_classes(const metrics::Confusion& table, const Matching& matching,
+                 const ScoreOptions& options, Report& report) {
+    if (!options.per_class && std::ssize(matching) > options.most_listed_classes) return;
+    for (const auto& [name, result] : matching) {
+        const std::string key = '/' + escape_slashes(name);
+        report.add("class_f1" + key, table.f1_of(name, result));
+        if (!options.per_class) continue;
+        const Index rows = table.rows_of(name);
+        report.add("class_accuracy" + key,
+                   static_cast<double>(table.rows_with(name, result)) / static_cast<double>(rows));
+        report.add("class_rows" + key, rows);
+        if (!is_prediction(options.predicted)) report.add("class_cluster" + key, result);
     }
 }
 
@@ -188,7 +218,7 @@ Report report_disentanglement(const store::Document& document, const Strings& en
         details.add("dci_importance/" + escape_slashes(factors[f]),
                     std::vector(shares.begin(), shares.end()));
     }
-    std::ranges::copy(details.entries, std::back_inserter(report.entries));
+    report.add_all(details);
     report.add("rows", codes.rows());
     return report;
 }
@@ -219,20 +249,26 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
                               counted(table.rows, "row"),
                               missing > 0 ? fmt::format("; {} more lack a value", missing) : ""));
     Report report;
+    Matching matching;
     if (is_prediction(options.predicted)) {
+        matching = same_names(table);
         if (zero_shot) report.add("candidates", zero_shot->candidate_set);
         add_accuracies(table, "", report);
         if (zero_shot) {
             add_top_k(document, true_names, predictions, zero_shot->top, report);
             add_zero_shot(table, *zero_shot, report, progress);
         }
-        report.add("rows", table.rows);
-        report.add("classes", std::ssize(table.cells));
     } else {
-        add_clustering(metrics::tabulate(*truth, *predicted), report);
+        const auto contingency = metrics::tabulate(*truth, *predicted);
+        matching = matched_clusters(contingency);
+        add_clustering(contingency, report);
     }
+    add_macro_f1(table, matching, report);
+    report.add("rows", table.rows);
+    report.add("classes", std::ssize(table.cells));
+    if (!is_prediction(options.predicted)) report.add("clusters", std::ssize(table.predicted_rows));
     if (pinned > 0) report.add("pinned_rows", pinned);
-    if (options.per_class) add_classes(table, report);
+    add_classes(table, matching, options, report);
     if (options.confusion) add_confusion(table, report);
     return report;
 }

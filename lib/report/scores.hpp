@@ -13,6 +13,8 @@ struct ScoreOptions {
     std::string predicted{};
     bool per_class = false;
     bool confusion = false;
+    /// Without `per_class`, the F1 of each class is listed only for up to so many: about a screen.
+    Index most_listed_classes = 50;
 };
 
 /// The entry `name` of /rows. If there is none, the Error says to choose another with `option`.

@@ -82,7 +82,8 @@ def test_a_vae_is_scored_with_or_without_clusters():
         f" --rows kind={save(labels, 'l.npy')} | vae-train --epochs 3 -o vae.h5;"
         "gmm-fit -k 3 vae.h5 -o gmm.h5"
     )
-    assert report("latent-score --batch run gmm.h5") == report("latent-score --batch run vae.h5")
+    mixing = report("latent-score --batch run vae.h5")
+    assert report("latent-score --batch run gmm.h5") == report("latent-score gmm.h5") | mixing
     mixing = report("latent-score --batch run --truth kind vae.h5")
     clusters = report("latent-score --truth kind gmm.h5")
     assert report("latent-score --batch run --truth kind gmm.h5") == clusters | mixing

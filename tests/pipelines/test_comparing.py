@@ -29,9 +29,8 @@ def test_a_row_for_each_file_with_the_options_that_differ(runs, tool, key):
     assert [row["components"] + row["seed"] for row in rows] == [name[3:5] for name in runs]
     assert not {"init", "restarts", "input", "gmm-fit/components"} & set(rows[0])
     alone = [report(f"{tool} {name}")[key] for name in runs]
-    assert (
-        [float(row[key]) for row in rows] == [row[key] for row in report(f"{tool} run*")] == alone
-    )
+    assert [row[key] for row in report(f"{tool} run*")] == alone
+    assert [float(row[key]) for row in rows] == pytest.approx(alone, rel=1e-3)
 
     groups = report(f"{tool} --group-by components run*.h5")
     assert [(group["components"], group["runs"]) for group in groups] == [(3, 3), (5, 3)]

@@ -16,6 +16,7 @@ READERS = [
     "vade-cluster -k 1",
     "latent-info",
     "latent-score",
+    "latent-profile",
     "latent-export",
     "latent-apply -m model.h5",
     "latent-sample -m",
@@ -92,7 +93,7 @@ def test_inputs_that_lack_what_the_tool_needs():
     refused("gmm-fit -k 2 model.h5", "neither data nor an embedding")
     refused("vade-cluster -k 151 iris.csv -o old", "151 clusters", "150 rows")
     refused("latent-sample -m iris.csv", "holds no model")
-    refused("latent-score model.h5", '"label"', "--truth")
+    refused("latent-score --per-class model.h5", '"label"', "--truth")
     refused("vae-train --from model.h5 faithful.csv", "is a gmm, not a vae")
 
 
@@ -219,4 +220,4 @@ def test_labels_in_the_wrong_place_or_none_point_to_the_option_for_them():
         refused(f"latent-import x.npy {labels}", labels, "--labels")
         refused(f"latent-import x.npy --label {labels}", labels, "--labels")
     sh("gmm-fit -k 1 x.npy -o fit.h5")
-    refused("latent-score fit.h5", "latent-import --labels")
+    refused("latent-score --per-class fit.h5", "latent-import --labels")

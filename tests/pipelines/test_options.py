@@ -10,8 +10,8 @@ import pytest
 from toolkit import MPIRUN, TOOLS, Result, Zoo, attempt, refused, sh
 
 # A command, and options that must each change what it writes. Those of latent-import,
-# latent-export, latent-score, latent-select and zsl-predict are checked by value in the tests of
-# those tools, as is --restarts of vade-cluster.
+# latent-export, latent-profile, latent-score, latent-select and zsl-predict are checked by value in
+# the tests of those tools, as is --restarts of vade-cluster.
 EFFECTS = {
     "gmm-fit -k 2..4 --covariance tied faithful.csv": ["--criterion icl"],
     "gmm-fit -k 3 iris.csv": ["--known Species"],
@@ -224,7 +224,6 @@ def test_an_option_that_cannot_apply_is_an_error():
         ("vae-train --latent normal:3 iris.csv", "--tc-weight 2"),
         ("vae-train --objective tcvae iris.csv", "--beta 2"),
         ("vae-train --latent categorical:3 iris.csv", "--objective dip"),
-        ("latent-score --truth Species gmm.h5", "--per-class"),
         ("latent-apply -m vae.h5 iris.csv", "--probabilities"),
         ("latent-sample -m vae.h5", "--cluster 0"),
         ("latent-sample -m gmm.h5", "--no-noise"),

@@ -11,6 +11,16 @@
 namespace latent::formats {
 namespace {
 
+Strings one_hot_encoded(const store::Document& document) {
+    Strings names;
+    if (!document.data) return names;
+    for (const auto& categorical : categoricals_among(document.data->schema.columns, document))
+        names.push_back(categorical.name);
+    return names;
+}
+
+}  // namespace
+
 bool has_recurring_levels(const RowSource& values) {
     // Binary formats keep truth values in a byte.
     const bool bytes = values.type() == Type::uint8 || values.type() == Type::int8;
@@ -26,16 +36,6 @@ bool has_recurring_levels(const RowSource& values) {
     }
     return rows > 0 && 2 * singletons <= rows && std::ssize(counts) <= most_levels;
 }
-
-Strings one_hot_encoded(const store::Document& document) {
-    Strings names;
-    if (!document.data) return names;
-    for (const auto& categorical : categoricals_among(document.data->schema.columns, document))
-        names.push_back(categorical.name);
-    return names;
-}
-
-}  // namespace
 
 Strings likely_categoricals(const store::Document& document, const Strings& excluded) {
     const Strings encoded = one_hot_encoded(document);

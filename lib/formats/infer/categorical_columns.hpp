@@ -5,9 +5,12 @@
 /// Which columns are categorical.
 namespace latent::formats {
 
-/// The entries of /rows that hold text or truth values, and are not labels, ids, results, one-hot
-/// encoded, or among the `excluded`. A column in which most values occur only once is an id or free
-/// text: a new row would most likely have a new level (the Good–Turing estimate).
+/// Whether it holds truth values, or text whose values recur. If most occur only once, it is an id
+/// or free text: a new row would most likely have a new level (the Good–Turing estimate).
+bool has_recurring_levels(const RowSource& values);
+
+/// The entries of /rows that have recurring levels, and are not labels, ids, results, one-hot
+/// encoded, or among the `excluded`.
 Strings likely_categoricals(const store::Document& document, const Strings& excluded = {});
 
 /// The columns that the `entries` of --categorical stand for. Those `excluded` have other roles.

@@ -23,21 +23,14 @@ public:
     }
 
     Array block(Index first, Index count) const override {
-        const auto starts = parts_.indptr->block(first, count + 1).to_vector<Index>();
-        if (!std::ranges::is_sorted(starts) || starts[0] < 0 || starts.back() > parts_.data->rows())
-            throw Error("{}: the sparse matrix is damaged: indptr is out of order", label_);
-        const Index stored = starts.back() - starts[0];
-        const auto indices = parts_.indices->block(starts[0], stored).to_vector<Index>();
-        if (std::ranges::any_of(indices, [&](Index at) { return at < 0 || at >= width_; }))
-            throw Error("{}: the sparse matrix is damaged: an index is out of range", label_);
-
+        const SparseBlock stored = stored_block(first, count);
         Array result(type(), {count, columns()});
-        parts_.data->block(starts[0], stored).visit_numbers([&]<class T>(MatrixView<T> values) {
+        stored.values.visit_numbers([&]<class T>(MatrixView<T> values) {
             const auto dense = result.matrix<T>();
             fill(dense, 0);
             for (Index i = 0; i < count; ++i) {
-                for (Index at = starts[i] - starts[0]; at < starts[i + 1] - starts[0]; ++at) {
-                    const Index j = kept_.empty() ? indices[at] : targets_[indices[at]];
+                for (Index at = stored.starts[i]; at < stored.starts[i + 1]; ++at) {
+                    const Index j = stored.columns[at];
                     if (j >= 0) dense(i, j) += values.data[at];  // repeats add up, as in SciPy
                 }
             }
@@ -45,6 +38,23 @@ public:
         return result;
     }
 
+    SparseBlock stored_block(Index first, Index count) const {
+        auto starts = parts_.indptr->block(first, count + 1).to_vector<Index>();
+        if (!std::ranges::is_sorted(starts) || starts[0] < 0 || starts.back() > stored_values())
+            throw Error("{}: the sparse matrix is damaged: indptr is out of order", label_);
+        const IndexRange stored{starts[0], starts.back() - starts[0]};
+        for (Index& start : starts) start -= stored.first;
+        auto indices = parts_.indices->block(stored.first, stored.count).to_vector<Index>();
+        for (Index& j : indices) {
+            if (j < 0 || j >= width_)
+                throw Error("{}: the sparse matrix is damaged: an index is out of range", label_);
+            if (!kept_.empty()) j = targets_[j];
+        }
+        return {std::move(starts), std::move(indices),
+                parts_.data->block(stored.first, stored.count)};
+    }
+
+    Index stored_values() const { return parts_.data->rows(); }
     bool is_sparse() const override { return true; }
 
     Rows transpose() const {
@@ -138,6 +148,16 @@ Rows sparse_transpose(const Rows& matrix) {
 Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns) {
     const auto* sparse = dynamic_cast<const SparseRows*>(matrix.get());
     return sparse ? sparse->selection(columns) : nullptr;
+}
+
+bool for_each_sparse_block(const RowSource& matrix,
+                           Callback<void(Index first, const SparseBlock&)> work) {
+    const auto* sparse = dynamic_cast<const SparseRows*>(&matrix);
+    if (!sparse) return false;
+    const Index step = block_rows(sparse->stored_values() / matrix.rows());
+    for (Index first = 0; first < matrix.rows(); first += step)
+        work(first, sparse->stored_block(first, std::min(step, matrix.rows() - first)));
+    return true;
 }
 
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label) {

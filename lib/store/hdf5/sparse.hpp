@@ -33,6 +33,17 @@ Rows sparse_transpose(const Rows& matrix);
 /// Some columns, which ascend, of a matrix that one of them gave; null for any other.
 Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns);
 
+/// Some rows as they are stored. A row may have its columns in any order, and one of them twice.
+struct SparseBlock {
+    std::vector<Index> starts;   ///< of each row among the values, and then their number
+    std::vector<Index> columns;  ///< of each value; −1 if sparse_selection() has left it out
+    Array values;
+};
+
+/// Calls `work` on the rows of a matrix that one of them gave; false for any other.
+bool for_each_sparse_block(const RowSource& matrix,
+                           Callback<void(Index first, const SparseBlock&)> work);
+
 /// The three arrays of a group that is_sparse_matrix().
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label);
 

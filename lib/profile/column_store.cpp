@@ -1,0 +1,117 @@
+#include "profile/column_store.hpp"
+
+#include <utility>
+
+#include "base/memory_budget.hpp"
+#include "parallel/parallel_for.hpp"
+#include "store/hdf5/sparse.hpp"
+
+namespace latent::profile {
+namespace {
+
+/// Column j is in partition j mod this. One partition must fit in memory, and the ends of all of
+/// them in the processor's cache.
+constexpr Index most_partitions = 1024;
+
+/// A quarter of the budget is for the values that are kept, and a quarter for those being sorted.
+Index values_within_budget() {
+    return static_cast<Index>(memory_budget() / 4 / sizeof(Nonzero));
+}
+
+}  // namespace
+
+void for_each_nonzero_block(const RowSource& table, Callback<void(std::span<const Nonzero>)> work) {
+    std::vector<Nonzero> values;
+    std::vector<double> row(table.columns());
+    const auto take_from_row = [&](Index i, Index j) {
+        if (const double value = std::exchange(row[j], 0); value != 0)
+            values.push_back({value, static_cast<std::int32_t>(i), static_cast<std::int32_t>(j)});
+    };
+    const auto end_row = [&](Index i) {
+        constexpr Index values_per_call = 1 << 14;  // which stay in the processor's cache
+        if (std::ssize(values) < values_per_call && i + 1 < table.rows()) return;
+        if (!values.empty()) work(values);
+        values.clear();
+    };
+    const auto from_sparse = [&](Index first, const store::SparseBlock& block) {
+        const auto stored = block.values.to_vector<double>();
+        for (Index i = 0; i + 1 < std::ssize(block.starts); ++i) {
+            // A column that is stored twice adds up.
+            for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at) {
+                if (block.columns[at] >= 0) row[block.columns[at]] += stored[at];
+            }
+            for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at) {
+                if (block.columns[at] >= 0) take_from_row(first + i, block.columns[at]);
+            }
+            end_row(first + i);
+        }
+    };
+    if (store::for_each_sparse_block(table, from_sparse)) return;
+    for_each_block(table, [&](Index first, const Array& block) {
+        for (Index i = 0; i < block.rows(); ++i) {
+            block.read(i, MatrixView<double>{row.data(), 1, table.columns()});
+            for (Index j = 0; j < table.columns(); ++j) take_from_row(first + i, j);
+            end_row(first + i);
+        }
+    });
+}
+
+ColumnStore::ColumnStore(Index columns)
+    : sizes_(columns), partitions_(std::min(columns, most_partitions)) {}
+
+void ColumnStore::add(std::span<const Nonzero> values) {
+    for (const Nonzero& value : values) {
+        partitions_[value.column % most_partitions].in_memory.push_back(value);
+        ++sizes_[value.column];
+    }
+    values_in_memory_ += std::ssize(values);
+    if (values_in_memory_ > values_within_budget()) spill();
+}
+
+void ColumnStore::spill() {
+    if (!file_) file_ = store::scratch_file();
+    for (Partition& partition : partitions_) {
+        const std::vector values(partition.in_memory.begin(), partition.in_memory.end());
+        store::within_scratch([&] { file_->write(std::as_bytes(std::span(values))); });
+        partition.in_file.push_back({values_in_file_, std::ssize(values)});
+        partition.in_memory.clear();
+        values_in_file_ += std::ssize(values);
+    }
+    values_in_memory_ = 0;
+}
+
+void ColumnStore::for_each_column(Callback<void(Index, std::span<Nonzero>)> work) const {
+    const Index count = std::ssize(partitions_);
+    std::vector<Index> sizes(count, 1);
+    for (Index j = 0; j < std::ssize(sizes_); ++j) sizes[j % most_partitions] += sizes_[j];
+    const Index at_once = std::max<Index>(values_within_budget() / std::ranges::max(sizes), 1);
+    for (Index first = 0; first < count; first += at_once) {
+        parallel_queue(std::min(at_once, count - first),
+                       [&](Index task) { for_each_column_of(first + task, work); });
+    }
+}
+
+// A counting sort by column.
+void ColumnStore::for_each_column_of(Index partition,
+                                     Callback<void(Index, std::span<Nonzero>)> work) const {
+    std::vector<Index> next;  // for each of its columns, the place of its next value
+    Index size = 0;
+    for (Index j = partition; j < std::ssize(sizes_); j += most_partitions)
+        next.push_back(std::exchange(size, size + sizes_[j]));
+    std::vector<Nonzero> by_column(size);
+    const auto distribute = [&](const auto& values) {
+        for (const Nonzero& value : values)
+            by_column[next[value.column / most_partitions]++] = value;
+    };
+    for (const IndexRange& piece : partitions_[partition].in_file) {
+        std::vector<Nonzero> values(piece.count);
+        file_->read(piece.first * Index{sizeof(Nonzero)},
+                    std::as_writable_bytes(std::span(values)));
+        distribute(values);
+    }
+    distribute(partitions_[partition].in_memory);
+    for (Index j = partition; j < std::ssize(sizes_); j += most_partitions)
+        work(j, std::span(by_column).first(next[j / most_partitions]).last(sizes_[j]));
+}
+
+}  // namespace latent::profile

@@ -1,0 +1,179 @@
+#include "profile/profile.hpp"
+
+#include <mutex>
+
+#include "profile/annotation_columns.hpp"
+#include "profile/totals.hpp"
+
+namespace latent::profile {
+namespace {
+
+/// Each takes 72 bytes until it is written.
+constexpr Index most_profile_rows = 10'000'000;
+
+/// Keeps the most telling columns of each group. Any thread may add to it.
+class Ranking {
+public:
+    Ranking(Index groups, Index top, bool markers) : kept_(groups), top_(top), markers_(markers) {}
+
+    void add(Index column, std::vector<Contrast> by_group) {
+        const std::scoped_lock lock(mutex_);
+        for (std::size_t g = 0; g < kept_.size(); ++g) {
+            by_group[g].column = column;
+            kept_[g].push_back(by_group[g]);
+            if (std::ssize(kept_[g]) / 2 > top_) sort_and_cut(kept_[g]);
+        }
+    }
+
+    std::vector<std::vector<Contrast>> finish() {
+        for (auto& contrasts : kept_) sort_and_cut(contrasts);
+        return std::move(kept_);
+    }
+
+private:
+    /// Higher is more telling. Of the two levels of a binary column, that of the group comes first.
+    double strength(double signed_value) const {
+        if (std::isnan(signed_value)) return -HUGE_VAL;
+        return markers_ ? signed_value : std::abs(signed_value);
+    }
+
+    void sort_and_cut(std::vector<Contrast>& contrasts) const {
+        std::ranges::sort(contrasts, std::greater(), [&](const Contrast& contrast) {
+            return std::tuple(strength(contrast.z_score), contrast.z_score > 0,
+                              strength(contrast.effect_size), -contrast.column);
+        });
+        contrasts.resize(std::min(top_, std::ssize(contrasts)));
+    }
+
+    std::vector<std::vector<Contrast>> kept_;
+    Index top_;
+    bool markers_;  ///< only high values tell
+    std::mutex mutex_;
+};
+
+/// The table of a document by columns. Counts come back scaled to the median library size.
+class DataColumns {
+public:
+    DataColumns(const Table& table, std::optional<bool> counts, Progress& progress)
+        : store_(table.schema.width()), totals_(table) {
+        for_each_nonzero_block(*table.values, [&](std::span<const Nonzero> values) {
+            progress.advance(values[0].row / static_cast<double>(table.values->rows()), "reading");
+            totals_.add(values);
+            store_.add(values);
+        });
+        if (!(counts ? *counts : totals_.look_like_counts())) return;
+        if (totals_.has_negative_values())
+            throw Error("it has negative values, so they are no counts; leave out --counts");
+        median_total_ = totals_.median_of_rows();
+        progress.note(
+            fmt::format("taking the values as counts, and scaling each row to the median "
+                        "total, {}; see --counts",
+                        *median_total_));
+    }
+
+    bool are_counts() const { return median_total_.has_value(); }
+
+    void rank(const CodedColumn& groups, Ranking& ranking) const {
+        const auto sizes = group_sizes(groups);
+        store_.for_each_column([&](Index column, std::span<Nonzero> values) {
+            // Dividing first keeps equal fractions tied.
+            for (Nonzero& count : median_total_ ? values : std::span<Nonzero>())
+                count.value = count.value / totals_.of_row(count.row) * *median_total_;
+            ranking.add(column, contrast_groups(values, groups, sizes, are_counts()));
+        });
+    }
+
+private:
+    ColumnStore store_;
+    TableTotals totals_;
+    std::optional<double> median_total_;
+};
+
+/// A level is a column of ones and zeros.
+void rank_levels(const CodedColumn& column, Index first, const CodedColumn& groups,
+                 Ranking& ranking) {
+    std::vector<std::vector<Nonzero>> ones(column.levels.size());
+    for (std::int32_t row = 0; row < std::ssize(column.codes); ++row) {
+        if (column.codes[row] >= 0) ones[column.codes[row]].push_back({1, row, 0});
+    }
+    const auto sizes = group_sizes(groups, &column);
+    for (auto& level : ones) ranking.add(first++, contrast_groups(level, groups, sizes, false));
+}
+
+void rank_numbers(const RowSource& column, Index number, const CodedColumn& groups,
+                  Ranking& ranking) {
+    std::vector<Nonzero> values;
+    for_each_nonzero_block(column, [&](std::span<const Nonzero> block) {
+        values.insert(values.end(), block.begin(), block.end());
+    });
+    ranking.add(number, contrast_groups(values, groups, group_sizes(groups), false));
+}
+
+/// Those of the table, and then those that the annotations give.
+Strings profiled_names(const store::Document& document, std::span<const AnnotationColumn> entries,
+                       Progress& progress) {
+    Strings names = document.has_table() ? document.table().schema.columns : Strings();
+    Strings shown = names;
+    for (const AnnotationColumn& entry : entries) {
+        shown.push_back(entry.name);
+        if (entry.levels.empty()) names.push_back(entry.name);
+        for (const auto& level : entry.levels) names.push_back(indicator_name(entry.name, level));
+    }
+    if (names.empty())
+        throw Error("{} has no other columns of numbers or categories to describe", document.name);
+    progress.note(fmt::format("comparing them in {} ({})", counted(std::ssize(shown), "column"),
+                              listed(shown)));
+    return names;
+}
+
+}  // namespace
+
+CodedColumn take_groups(store::Document& document, const std::string& name, Progress& progress) {
+    const Rows values = document.set_aside(name);
+    const std::string place = fmt::format("{}: cannot group by {}", document.name, in_quotes(name));
+    CodedColumn groups = within(place, [&] { return CodedColumn(*values); });
+    if (groups.levels.empty()) throw Error("{}: it has no values", place);
+    const Index missing = std::ranges::count(groups.codes, -1);
+    progress.note(fmt::format(
+        "{}: {} in {} by {}{}", document.name, counted(values->rows() - missing, "row"),
+        counted(std::ssize(groups.levels), "group"), name,
+        missing > 0 ? fmt::format("; leaving out {} more that lack a value", missing) : ""));
+    return groups;
+}
+
+Profile profile_groups(store::Document document, const std::string& by,
+                       const ProfileOptions& options, Progress& progress) {
+    if (document.row_count() > std::numeric_limits<std::int32_t>::max())
+        throw Error("{} has over 2^31 rows; draw a sample with latent-select", document.name);
+    const CodedColumn groups = take_groups(document, by, progress);
+    if (groups.levels.size() == 1)
+        progress.warn("there is only one group, and so nothing to compare it with");
+    document.rows.remove(document.find_column(by).value().name);
+    const auto entries = annotation_columns(document, progress);
+    Profile profile{groups.levels, profiled_names(document, entries, progress)};
+    const Index top =
+        std::min(options.top.value_or(most_profile_rows), std::ssize(profile.columns));
+    if (top * std::ssize(profile.groups) > most_profile_rows) {
+        throw Error("{} and {} make more than the limit of 10 million rows; give a smaller --top",
+                    counted(std::ssize(profile.groups), "group"), counted(top, "column"));
+    }
+
+    const Table table = document.has_table() ? document.table() : Table();
+    std::optional<DataColumns> data;
+    if (table.values) within(document.name, [&] { data.emplace(table, options.counts, progress); });
+    profile.counts = data && data->are_counts();
+    Ranking ranking(std::ssize(profile.groups), top, profile.counts);
+    if (data) data->rank(groups, ranking);
+    for (Index column = table.schema.width(); const AnnotationColumn& entry : entries) {
+        if (entry.levels.empty()) {
+            rank_numbers(*entry.values, column++, groups, ranking);
+        } else {
+            rank_levels(CodedColumn(*entry.values), column, groups, ranking);
+            column += std::ssize(entry.levels);
+        }
+    }
+    profile.contrasts = ranking.finish();
+    return profile;
+}
+
+}  // namespace latent::profile

@@ -1,0 +1,57 @@
+#include "report/agreement.hpp"
+
+#include "chain/pairing.hpp"
+#include "metrics/clustering.hpp"
+
+namespace latent {
+namespace {
+
+/// With more clusters, a contingency table would pass the limit of 25 million pairs.
+constexpr Index most_compared_clusters = 5000;
+
+metrics::Contingency contingency_of(const CodedColumn& one, const CodedColumn& other) {
+    metrics::Contingency table{{std::ssize(one.levels), std::ssize(other.levels)}};
+    for (std::size_t row = 0; row < one.codes.size(); ++row) {
+        if (one.codes[row] < 0 || other.codes[row] < 0) continue;
+        ++table.counts(one.codes[row], other.codes[row]);
+        ++table.rows;
+    }
+    return table;
+}
+
+}  // namespace
+
+std::map<Index, double> RunAgreement::add(const store::Document& run, const std::string& predicted,
+                                          Progress& progress) {
+    const Index number = runs_++;
+    const Rows results = run.rows.find(predicted);
+    LevelCounts clusters;
+    if (results) count_levels(*results, clusters);
+    if (clusters.empty() || std::ssize(clusters) > most_compared_clusters) return {};
+
+    for (SameRows& set : sets_) {
+        const auto pairing = chain::pair_rows(set.first, run);
+        // Only results from another program have nothing at all by which to check their rows.
+        if (!pairing || (!pairing->verified && !(run.stages.empty() && set.first.stages.empty())))
+            continue;
+        report_pairing(*pairing, set.first, run, progress);
+        const CodedColumn own(*pairing->arranged(results));
+        std::map<Index, double> indices;
+        for (const auto& [earlier, theirs] : set.results) {
+            const auto table = contingency_of(own, theirs);
+            if (table.rows > 0) indices[earlier] = adjusted_rand_index(table);
+        }
+        set.results.emplace(number, own);
+        return indices;
+    }
+    if (sets_.size() == 1) {
+        progress.note(
+            fmt::format("the rows of {} and {} cannot be paired; agreement is only "
+                        "between runs on the same rows",
+                        sets_[0].first.name, run.name));
+    }
+    sets_.push_back({run, {{number, CodedColumn(*results)}}});
+    return {};
+}
+
+}  // namespace latent
