@@ -28,7 +28,8 @@ bool are_classes(const LevelCounts& counts, Index rows) {
 
 }  // namespace
 
-std::vector<AnnotationColumn> annotation_columns(store::Document document, Progress& progress) {
+std::vector<AnnotationColumn> annotation_columns(store::Document document, const std::string& by,
+                                                 Progress& progress) {
     const Strings entries = document.rows.names();
     const Schema model = document.stages.empty() ? Schema() : Schema::load(document.stages[0]);
     const auto encoded = formats::categoricals_among(
@@ -36,7 +37,7 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, Progr
     std::vector<AnnotationColumn> columns;
     Strings left_out;
     for (const auto& entry : entries) {
-        if (entry == "prediction" || formats::is_result(entry, entries) ||
+        if (entry == by || formats::is_result(entry, entries) ||
             std::ranges::count(encoded, entry, &formats::Categorical::name) > 0)
             continue;
         const std::string name = name_in_file(document, entry);

@@ -11,9 +11,10 @@ struct AnnotationColumn {
     Strings levels{};  ///< none for numbers
 };
 
-/// The entries of /rows that can describe a group of rows: not ids, free text or a model's results,
-/// nor categories that the data has one-hot encoded. Text is categorical, and so are the labels and
-/// what the document's model takes as categories.
-std::vector<AnnotationColumn> annotation_columns(store::Document document, Progress& progress);
+/// The entries of /rows that can describe the groups in the entry `by`: not ids, free text or a
+/// model's results, nor categories that the data has one-hot encoded. Text is categorical, and so
+/// are the labels and what the document's model takes as categories.
+std::vector<AnnotationColumn> annotation_columns(store::Document document, const std::string& by,
+                                                 Progress& progress);
 
 }  // namespace latent::profile

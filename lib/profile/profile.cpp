@@ -148,8 +148,7 @@ Profile profile_groups(store::Document document, const std::string& by,
     const CodedColumn groups = take_groups(document, by, progress);
     if (groups.levels.size() == 1)
         progress.warn("there is only one group, and so nothing to compare it with");
-    document.rows.remove(document.find_column(by).value().name);
-    const auto entries = annotation_columns(document, progress);
+    const auto entries = annotation_columns(document, document.find_column(by)->name, progress);
     Profile profile{groups.levels, profiled_names(document, entries, progress)};
     const Index top =
         std::min(options.top.value_or(most_profile_rows), std::ssize(profile.columns));

@@ -101,7 +101,7 @@ def test_runs_agree_by_the_adjusted_rand_index_on_rows_that_are_paired():
     table = pd.DataFrame(points, columns=["a", "b"]).assign(name=[f"n{i}" for i in range(90)])
     table.to_csv("t.csv", index=False)
     table[::-1].to_csv("reversed.csv", index=False)
-    table[::-1][["a", "b"]].to_csv("nameless.csv", index=False)
+    table[["a", "b"]].sample(frac=1, random_state=0).to_csv("nameless.csv", index=False)
     runs = {}
     for k, seed, name in [(3, 1, "t"), (3, 2, "t"), (3, 3, "reversed"), (5, 1, "t"), (5, 2, "t")]:
         sh(f"gmm-fit -k {k} --seed {seed} --restarts 1 --moves 0 --init random {name}.csv -o r.h5")
