@@ -30,6 +30,7 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(HWY_SORT REQUIRED IMPORTED_TARGET libhwy-contrib)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET liblzf libpng libjpeg)
@@ -77,7 +78,7 @@ target_link_libraries(latent
     PUBLIC cereal::cereal Eigen3::Eigen fmt::fmt PkgConfig::HWY
     PRIVATE Boost::program_options HDF5::HDF5 Iconv::Iconv Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
             nlohmann_json::nlohmann_json PkgConfig::FORMATS PkgConfig::LIBZIP PkgConfig::OPENBLAS
-            PkgConfig::XXHASH ${MATIO_LIBRARY})
+            PkgConfig::HWY_SORT PkgConfig::XXHASH ${MATIO_LIBRARY})
 target_include_directories(latent SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
 
 # See lib/checkpoint/source_digest.hpp.

@@ -9,27 +9,35 @@
 namespace latent::profile {
 namespace {
 
-/// Column j is in partition j mod this. One partition must fit in memory, and the ends of all of
-/// them in the processor's cache.
+/// Column j is in partition j mod this. One partition must fit in memory, and its share of a block
+/// should be long enough to be read quickly.
 constexpr Index most_partitions = 1024;
+
+/// A block is partitioned at once. With the rest of its last row, it fills a huge page of 2 MB.
+constexpr Index block_values = 120'000;
+constexpr Index huge_page_values = (2 << 20) / sizeof(Nonzero);
 
 /// A quarter of the budget is for the values that are kept, and a quarter for those being sorted.
 Index values_within_budget() {
     return static_cast<Index>(memory_budget() / 4 / sizeof(Nonzero));
 }
 
+std::size_t partition_of(const Nonzero& value) {
+    return static_cast<std::size_t>(value.column) % most_partitions;
+}
+
 }  // namespace
 
 void for_each_nonzero_block(const RowSource& table, Callback<void(std::span<const Nonzero>)> work) {
-    std::vector<Nonzero> values;
+    Buffer<Nonzero> values;
+    values.reserve(block_values + table.columns());
     std::vector<double> row(table.columns());
     const auto take_from_row = [&](Index i, Index j) {
         if (const double value = std::exchange(row[j], 0); value != 0)
             values.push_back({value, static_cast<std::int32_t>(i), static_cast<std::int32_t>(j)});
     };
     const auto end_row = [&](Index i) {
-        constexpr Index values_per_call = 1 << 14;  // which stay in the processor's cache
-        if (std::ssize(values) < values_per_call && i + 1 < table.rows()) return;
+        if (std::ssize(values) < block_values && i + 1 < table.rows()) return;
         if (!values.empty()) work(values);
         values.clear();
     };
@@ -60,23 +68,33 @@ ColumnStore::ColumnStore(Index columns)
     : sizes_(columns), partitions_(std::min(columns, most_partitions)) {}
 
 void ColumnStore::add(std::span<const Nonzero> values) {
+    std::vector<Index> next(partitions_.size());  // for each, the place of its next value
     for (const Nonzero& value : values) {
-        partitions_[value.column % most_partitions].in_memory.push_back(value);
+        ++next[partition_of(value)];
         ++sizes_[value.column];
     }
-    values_in_memory_ += std::ssize(values);
+    Buffer<Nonzero>& block = blocks_.emplace_back(round_up(std::ssize(values), huge_page_values));
+    for (Index p = 0, start = 0; p < std::ssize(next); ++p) {
+        partitions_[p].in_memory.push_back(std::span(block).subspan(start, next[p]));
+        start += std::exchange(next[p], start);
+    }
+    for (const Nonzero& value : values) block[next[partition_of(value)]++] = value;
+    values_in_memory_ += std::ssize(block);
     if (values_in_memory_ > values_within_budget()) spill();
 }
 
 void ColumnStore::spill() {
     if (!file_) file_ = store::scratch_file();
     for (Partition& partition : partitions_) {
-        const std::vector values(partition.in_memory.begin(), partition.in_memory.end());
+        std::vector<Nonzero> values;
+        for (const auto piece : partition.in_memory)
+            values.insert(values.end(), piece.begin(), piece.end());
         store::within_scratch([&] { file_->write(std::as_bytes(std::span(values))); });
         partition.in_file.push_back({values_in_file_, std::ssize(values)});
         partition.in_memory.clear();
         values_in_file_ += std::ssize(values);
     }
+    blocks_.clear();
     values_in_memory_ = 0;
 }
 
@@ -99,7 +117,7 @@ void ColumnStore::for_each_column_of(Index partition,
     for (Index j = partition; j < std::ssize(sizes_); j += most_partitions)
         next.push_back(std::exchange(size, size + sizes_[j]));
     std::vector<Nonzero> by_column(size);
-    const auto distribute = [&](const auto& values) {
+    const auto distribute = [&](std::span<const Nonzero> values) {
         for (const Nonzero& value : values)
             by_column[next[value.column / most_partitions]++] = value;
     };
@@ -109,7 +127,7 @@ void ColumnStore::for_each_column_of(Index partition,
                     std::as_writable_bytes(std::span(values)));
         distribute(values);
     }
-    distribute(partitions_[partition].in_memory);
+    for (const auto piece : partitions_[partition].in_memory) distribute(piece);
     for (Index j = partition; j < std::ssize(sizes_); j += most_partitions)
         work(j, std::span(by_column).first(next[j / most_partitions]).last(sizes_[j]));
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "store/io/file.hpp"
 #include "table/row_source.hpp"
 
@@ -31,7 +29,7 @@ public:
 
 private:
     struct Partition {
-        std::deque<Nonzero> in_memory;
+        std::vector<std::span<const Nonzero>> in_memory;
         std::vector<IndexRange> in_file;  ///< in values, not bytes
     };
 
@@ -40,6 +38,7 @@ private:
 
     std::vector<Index> sizes_;  ///< of each column
     std::vector<Partition> partitions_;
+    std::vector<Buffer<Nonzero>> blocks_;  ///< each in the order of the partitions
     Index values_in_memory_ = 0;
     Index values_in_file_ = 0;
     std::shared_ptr<const store::File> file_;

@@ -1,6 +1,8 @@
 #include "profile/contrast.hpp"
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <bit>
 #include <numeric>
 
 namespace latent::profile {
@@ -25,31 +27,62 @@ struct ValueSums {
     double y_squared = 0;
 };
 
-/// `sorted` has the values that are not zero. Tied values share the mean of their ranks.
-std::vector<ValueSums> sums_by_group(std::span<const Nonzero> sorted, const CodedColumn& groups,
+/// A value and its group as one integer that sorts as the value does. The group takes the place of
+/// the last bits, so values that agree in 11 digits may be tied.
+struct SortKey {
+    static constexpr int group_bits = std::bit_width(std::size_t{most_levels});
+
+    static std::int64_t of(double value, Index group) {
+        const auto magnitude = std::bit_cast<std::int64_t>(std::abs(value)) >> group_bits;
+        return (value < 0 ? ~magnitude : magnitude) << group_bits | group;
+    }
+    static Index group(std::int64_t key) { return key & ((1 << group_bits) - 1); }
+    static bool are_tied(std::int64_t a, std::int64_t b) { return (a ^ b) >> group_bits == 0; }
+};
+
+/// Adds the ranks of the values that are not zero, whose `keys` it sorts, and of the zeros. Tied
+/// values share the mean of their ranks.
+void add_ranks(std::span<std::int64_t> keys, std::vector<ValueSums>& sums) {
+    static thread_local const hwy::Sorter sort;
+    sort(keys.data(), keys.size(), hwy::SortAscending());
+    double zeros = 0;
+    for (const ValueSums& own : sums) zeros += own.rows - own.nonzero;
+    const Index negative = std::ranges::lower_bound(keys, 0) - keys.begin();
+    for (ValueSums& own : sums)
+        own.ranks = (own.rows - own.nonzero) * (static_cast<double>(negative) + (zeros + 1) / 2);
+
+    // The mean rank of a tie is half way between its first place and its last, so one pass from
+    // each end adds a half. That needs no branch, which ties would make hard to predict.
+    const Index count = std::ssize(keys);
+    for (Index i = 1, first = 0; i < count; ++i) {
+        first = SortKey::are_tied(keys[i], keys[i - 1]) ? first : i;
+        sums[SortKey::group(keys[i])].ranks += static_cast<double>(first) / 2;
+    }
+    for (Index i = count - 1, last = i; i >= 0; --i) {
+        last = SortKey::are_tied(keys[i], keys[std::min(i + 1, count - 1)]) ? last : i;
+        sums[SortKey::group(keys[i])].ranks +=
+            static_cast<double>(last) / 2 + 1 + (i < negative ? 0 : zeros);
+    }
+}
+
+/// `values` are those that are neither zero nor missing.
+std::vector<ValueSums> sums_by_group(std::span<const Nonzero> values, const CodedColumn& groups,
                                      const std::vector<Index>& sizes, bool counts) {
-    const Index nonzero = std::ssize(sorted);
-    const Index zeros = std::reduce(sizes.begin(), sizes.end()) - nonzero;
     // Squares about one of the values do not cancel.
-    const double origin = zeros > 0 || sorted.empty() ? 0 : sorted[nonzero / 2].value;
-    std::vector<ValueSums> sums(sizes.size());
-    Index negative = 0;
-    for (Index first = 0, end = 0; first < nonzero; first = end) {
-        const double x = sorted[first].value;
-        for (end = first + 1; end < nonzero && sorted[end].value == x;) ++end;
-        if (x < 0) negative = end;
-        const double rank = static_cast<double>(first + end + 1 + (x > 0 ? 2 * zeros : 0)) / 2;
+    const bool has_zeros = std::reduce(sizes.begin(), sizes.end()) > std::ssize(values);
+    const double origin = has_zeros || values.empty() ? 0 : values[0].value;
+    std::vector<ValueSums> sums;
+    sums.reserve(sizes.size());
+    for (const Index size : sizes) sums.push_back({.rows = static_cast<double>(size)});
+    std::vector<std::int64_t> keys(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const double x = values[i].value;
         const double y = counts ? std::log(1 + x) : x - origin;
-        for (Index i = first; i < end; ++i) {
-            ValueSums& own = sums[groups.codes[sorted[i].row]];
-            own = own.plus({0, 1, rank, x, y, y * y});
-        }
+        const Index group = groups.codes[values[i].row];
+        sums[group] = sums[group].plus({0, 1, 0, x, y, y * y});
+        keys[i] = SortKey::of(x, group);
     }
-    const double rank_of_zero = static_cast<double>(2 * negative + zeros + 1) / 2;
-    for (std::size_t g = 0; g < sums.size(); ++g) {
-        sums[g].rows = static_cast<double>(sizes[g]);
-        sums[g].ranks += (sums[g].rows - sums[g].nonzero) * rank_of_zero;
-    }
+    add_ranks(keys, sums);
     return sums;
 }
 
@@ -109,11 +142,7 @@ std::vector<Contrast> contrast_groups(std::span<Nonzero> values, const CodedColu
             values[kept++] = value;
         }
     }
-    values = values.first(kept);
-    boost::sort::pdqsort_branchless(
-        values.begin(), values.end(),
-        [](const Nonzero& a, const Nonzero& b) { return a.value < b.value; });
-    const auto sums = sums_by_group(values, groups, sizes, counts);
+    const auto sums = sums_by_group(values.first(kept), groups, sizes, counts);
     ValueSums all;
     for (const ValueSums& own : sums) all = all.plus(own);
     std::vector<Contrast> contrasts;

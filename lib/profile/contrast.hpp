@@ -30,7 +30,7 @@ std::vector<Index> group_sizes(const CodedColumn& groups, const CodedColumn* col
 
 /// A Contrast for each group, of which `sizes` has the rows. Those that are not among the `values`
 /// are zero, and rows without a group are left out. For `counts`, the effect size and the fold
-/// change are those of log(1 + x). The values are reordered.
+/// change are those of log(1 + x). The values are overwritten.
 std::vector<Contrast> contrast_groups(std::span<Nonzero> values, const CodedColumn& groups,
                                       std::vector<Index> sizes, bool counts);
 

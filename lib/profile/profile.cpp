@@ -14,7 +14,9 @@ constexpr Index most_profile_rows = 10'000'000;
 /// Keeps the most telling columns of each group. Any thread may add to it.
 class Ranking {
 public:
-    Ranking(Index groups, Index top, bool markers) : kept_(groups), top_(top), markers_(markers) {}
+    Ranking(Index groups, Index top, bool markers) : kept_(groups), top_(top), markers_(markers) {
+        for (auto& contrasts : kept_) contrasts.reserve(top);
+    }
 
     void add(Index column, std::vector<Contrast> by_group) {
         const std::scoped_lock lock(mutex_);

@@ -9,19 +9,20 @@ TableTotals::TableTotals(const Table& table)
 
 void TableTotals::add(std::span<const Nonzero> values) {
     constexpr std::size_t sample_size = 100'000;  // ample to tell whether values are nearly whole
+    double total = 0;
+    Index last_row = -1;
     for (const auto& [value, row, j] : values) {
         Column& column = columns_[j];
         if (std::isinf(value)) {
-            throw Error(
-                "row {}, {}: the value is infinite; make it missing with latent-import "
-                "--missing {}",
-                row + 1, schema_.describe_column(j), value);
+            throw Error("row {}, {} is infinite", row + 1, schema_.describe_column(j));
         }
         if (std::isnan(value)) {
             ++column.missing;
             continue;
         }
-        rows_[row] += static_cast<float>(value);
+        total = (row == last_row ? total : 0) + value;
+        last_row = row;
+        rows_[row] = static_cast<float>(total);
         ++column.nonzero;
         column.minimum = std::min(column.minimum, value);
         column.maximum = std::max(column.maximum, value);

@@ -11,7 +11,7 @@ class TableTotals {
 public:
     explicit TableTotals(const Table& table);
 
-    /// An infinite value is an Error.
+    /// Takes whole rows. An infinite value is an Error.
     void add(std::span<const Nonzero> values);
 
     bool has_negative_values() const;

@@ -22,9 +22,25 @@ int decade_of(double value) {
 std::string with_digits(double value, int significant) {
     constexpr int most_digits = 15;  // that float64 is sure to hold
     std::array<char, 32> text{};
-    const auto end = std::to_chars(text.data(), text.data() + text.size(), value + 0.0,
+    const auto end = std::to_chars(text.data(), text.data() + text.size(), value,
                                    std::chars_format::general, std::min(significant, most_digits));
     return {text.data(), end.ptr};
+}
+
+constexpr int fewest_digits = 4;
+
+/// The same with `fewest_digits` for a magnitude from 0.0001 to 1, several times as fast.
+std::optional<std::string> as_fraction(double value) {
+    double scaled = std::abs(value) * 10'000;
+    if (!(scaled >= 1 && scaled < 9999.5)) return {};
+    std::string text = "-0.0000000";
+    int end = 7;
+    for (; scaled < 999.95; scaled *= 10) ++end;
+    for (long digits = std::lround(scaled), at = end; digits > 0; digits /= 10)
+        text[--at] = static_cast<char>('0' + digits % 10);
+    while (text[end - 1] == '0') --end;
+    const int start = value < 0 ? 0 : 1;
+    return text.substr(start, end - start);
 }
 
 std::string field(const auto& value) {
@@ -108,12 +124,12 @@ std::string dumped(const nlohmann::ordered_json& json) {
 }  // namespace
 
 std::string rounded(double value, double scale) {
-    constexpr int fewest_digits = 4;
-    constexpr double largest_ratio = 10;  // at which those always reach hundredths of the scale
-    scale = std::isnormal(scale) ? std::min(std::abs(scale), 1.0) : 1;
-    if (std::abs(value) < largest_ratio * scale || !std::isfinite(value))
-        return with_digits(value, fewest_digits);
-    return with_digits(value, std::max(fewest_digits, decade_of(value) - decade_of(scale) + 3));
+    if (value == 0) return "0";
+    if (!std::isfinite(value)) return fmt::to_string(value);
+    if (auto text = std::abs(value) >= 10 * std::abs(scale) ? std::nullopt : as_fraction(value))
+        return std::move(*text);
+    const int last = std::isnormal(scale) ? std::min(decade_of(scale), 0) - 2 : -2;
+    return with_digits(value, std::max(fewest_digits, decade_of(value) - last + 1));
 }
 
 std::string text_cell(const std::string& text) {

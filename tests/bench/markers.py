@@ -47,6 +47,16 @@ def by_scanpy(path: str, tie_correct: bool) -> tuple[pd.DataFrame, float]:
     return scanpy.get.rank_genes_groups_df(cells, None), seconds
 
 
+def script_seconds(path: str, output: str) -> float:
+    """The same as a program of its own, with its imports."""
+    script = (
+        f"import scanpy as sc; a = sc.read_h5ad('{path}'); sc.pp.normalize_total(a); sc.pp.log1p(a);"
+        "sc.tl.rank_genes_groups(a, 'group', method='wilcoxon');"
+        f"sc.get.rank_genes_groups_df(a, None).to_csv('{output}')"
+    )
+    return cpu_seconds(f'{sys.executable} -W ignore -c "{script}"')
+
+
 def agreement(ours: pd.DataFrame, theirs: pd.DataFrame) -> str:
     """The mean and the least over the groups, of the overlaps and of Spearman's correlation."""
     found = []
@@ -68,18 +78,17 @@ def compare(name: str, cells: anndata.AnnData, folder: str) -> None:
     ours = min(cpu_seconds(command) for _ in range(3))
     profile = pd.read_csv(output, sep="\t", dtype={0: str, 1: str}, keep_default_na=False)
     print(f"{name}: {cells.n_obs} x {cells.n_vars}, {cells.X.nnz} values; ours {ours:.3f} s")
-    start = time.process_time()
     ranking, call = by_scanpy(path, tie_correct=False)
-    ranking.to_csv(output, sep="\t")
-    job = time.process_time() - start
-    print(f"  scanpy's call {call:.2f} s, {call / ours:.1f}x; job {job:.2f} s, {job / ours:.1f}x")
+    job = script_seconds(path, output)
+    print(f"  scanpy's call {call:.2f} s, {call / ours:.1f}x; script {job:.2f} s, {job / ours:.1f}x")
     print("  plain:", agreement(profile, ranking))
     print("  tie_correct:", agreement(profile, by_scanpy(path, tie_correct=True)[0]), flush=True)
 
 
 warnings.simplefilter("ignore")
+anndata.settings.allow_write_nullable_strings = True
 with tempfile.TemporaryDirectory() as scratch:
-    # numba compiles on the first call, which is not counted; nor are the imports.
+    # numba compiles on the first call, which is not counted in the time of a call.
     made_up_cells(500, 100).write(f"{scratch}/small.h5ad")
     by_scanpy(f"{scratch}/small.h5ad", tie_correct=True)
     for file in map(Path, sys.argv[1:]):

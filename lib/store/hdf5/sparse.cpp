@@ -154,7 +154,8 @@ bool for_each_sparse_block(const RowSource& matrix,
                            Callback<void(Index first, const SparseBlock&)> work) {
     const auto* sparse = dynamic_cast<const SparseRows*>(&matrix);
     if (!sparse) return false;
-    const Index step = block_rows(sparse->stored_values() / matrix.rows());
+    constexpr Index values_per_block = 1 << 16;  // which stay in the processor's cache
+    const Index step = divide_up(values_per_block, 1 + sparse->stored_values() / matrix.rows());
     for (Index first = 0; first < matrix.rows(); first += step)
         work(first, sparse->stored_block(first, std::min(step, matrix.rows() - first)));
     return true;
