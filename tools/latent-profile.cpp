@@ -58,7 +58,9 @@ void require_data(const store::Document& table, Progress& progress) {
 }
 
 void run(Arguments& args, const cli::Context& context) {
-    const auto table = read_with_results(args.input, args.model, {args.by, args.crosstab}, context);
+    Strings groups{args.by, args.crosstab};
+    std::erase(groups, "");
+    const auto table = read_with_results(args.input, args.model, groups, context);
     if (args.by.empty()) {
         args.by = default_result(table);
         if (!table.find_column(args.by))

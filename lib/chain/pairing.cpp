@@ -75,6 +75,14 @@ Rows fingerprints_over(store::Document table, const Strings& columns) {
     return same_width && by_position ? fingerprints_of(values) : nullptr;
 }
 
+/// The stored ones. Results from another program have none, but may have columns of the table.
+Fingerprints expected_fingerprints(const store::Document& table, const store::Document& results) {
+    if (!results.stages.empty() || !results.data || !table.data) return results.fingerprints;
+    const Schema& schema = results.data->schema;
+    const Strings columns = schema.columns_not_in({schema.columns_not_in(table.data->schema)});
+    return {columns, columns.empty() ? nullptr : fingerprints_over(results, columns)};
+}
+
 /// Whether all features of the model are categories, which both have among their annotations.
 bool share_all_features(const store::Document& table, const store::Document& results) {
     const auto is_shared = [&](const Feature& feature) {
@@ -106,7 +114,8 @@ std::optional<RowPairing> pair_rows(const store::Document& table, const store::D
     for (const SharedColumn& column : shared) {
         if (!values_agree(*column.in_table, *pairing.arranged(column.in_results))) return {};
     }
-    const auto& [features, expected] = results.fingerprints;
+    const auto [features, expected] =
+        pairing.verified ? results.fingerprints : expected_fingerprints(table, results);
     if (const Rows found = expected ? fingerprints_over(table, features) : nullptr) {
         pairing.verified = true;
         if (found->all().to_vector<std::uint16_t>() !=

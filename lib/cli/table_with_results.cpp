@@ -16,7 +16,11 @@ std::optional<store::Document> read_results(const std::string& input, const std:
     };
     if (store::Location(input).is_standard_input() || !store::standard_input_has_data(on_wait))
         return {};
-    return context.read("-");
+    auto results = context.read("-");
+    if (results.stages.empty() &&
+        std::ranges::none_of(results.rows.names(), formats::is_result_name))
+        throw Error("standard input holds no results; to use {} by itself, add < /dev/null", input);
+    return results;
 }
 
 Annotations applied_results(const store::Document& model, const store::Document& table,

@@ -20,11 +20,14 @@ struct Space {
     Rows groups;
 };
 
+/// A wider table would leave a sample of under 500 rows, and its distances say little.
+constexpr Index most_silhouette_columns = 10'000;
+
 /// The time grows as rows² × columns. On 5,000 rows the standard error is below 0.01.
 Index silhouette_sample_size(Index columns) {
     constexpr double most_products = 2.5e9;  // about a second
     const double rows = std::sqrt(most_products / static_cast<double>(columns));
-    return std::clamp<Index>(static_cast<Index>(rows), 500, 5000);
+    return std::min<Index>(static_cast<Index>(rows), 5000);
 }
 
 /// Whether the model is a mixture of a table's own columns, and not of an embedding.
@@ -123,6 +126,10 @@ Report report_separation(const store::Document& results, const std::string& pred
     }
     if (!space) {
         if (may_estimate) progress.note("for the silhouette, name a table of numbers with --data");
+        return {};
+    }
+    if (space->table.schema.width() > most_silhouette_columns) {
+        progress.note("there is no silhouette in over 10,000 columns; give --data an embedding");
         return {};
     }
     GroupedPoints sample(*space, predicted.ends_with("cluster"), options.seed);

@@ -32,7 +32,9 @@ def made_up_cells(cells: int = 30_000, genes: int = 15_000, types: int = 12) -> 
 
 def real_cells(path: Path) -> anndata.AnnData:
     cells = anndata.read_h5ad(path)
-    cells.obs = pd.DataFrame({"group": path.with_suffix(".truth").read_text().split()}, cells.obs_names)
+    cells.obs = pd.DataFrame(
+        {"group": path.with_suffix(".truth").read_text().split()}, cells.obs_names
+    )
     return cells[cells.obs.group.map(cells.obs.group.value_counts()) > 1].copy()
 
 
@@ -80,7 +82,9 @@ def compare(name: str, cells: anndata.AnnData, folder: str) -> None:
     print(f"{name}: {cells.n_obs} x {cells.n_vars}, {cells.X.nnz} values; ours {ours:.3f} s")
     ranking, call = by_scanpy(path, tie_correct=False)
     job = script_seconds(path, output)
-    print(f"  scanpy's call {call:.2f} s, {call / ours:.1f}x; script {job:.2f} s, {job / ours:.1f}x")
+    print(
+        f"  scanpy's call {call:.2f} s, {call / ours:.1f}x; script {job:.2f} s, {job / ours:.1f}x"
+    )
     print("  plain:", agreement(profile, ranking))
     print("  tie_correct:", agreement(profile, by_scanpy(path, tie_correct=True)[0]), flush=True)
 

@@ -32,7 +32,8 @@ def assert_describes(found, columns, groups):
         values = columns[row.column][groups.notna()].dropna()
         member = groups[values.index] == row.cluster
         inside, outside = values[member], values[~member]
-        effect = (inside.mean() - outside.mean()) / np.sqrt((inside.var() + outside.var()) / 2)
+        variance = (inside.var() + outside.var()) / 2 or values.var() / len(values)
+        effect = (inside.mean() - outside.mean()) / np.sqrt(variance)
         assert (row.inside, row.outside) == pytest.approx((inside.mean(), outside.mean()), 1e-12)
         assert row.effect_size == pytest.approx(effect, 1e-6, 1e-6)
         assert row.auc == pytest.approx(roc_auc_score(member, values))
@@ -85,12 +86,16 @@ def test_a_piped_fit_is_described_in_all_columns_but_ids_and_free_text():
     found = printed(command)
     assert list(found) == HEADER
     assert np.allclose(found[HEADER[2:]], exact(command)[HEADER[2:]], 6e-4)
-    assert all(
-        (own.auc - 0.5).abs().diff().max() < 2e-4 for _, own in found.groupby("cluster")
-    ), "the most telling first"
+    assert all((own.auc - 0.5).abs().diff().max() < 2e-4 for _, own in found.groupby("cluster")), (
+        "the most telling first"
+    )
     first = printed(command + " --top 1")
     assert first.equals(found.groupby("cluster").head(1).reset_index(drop=True))
-    assert dict(zip(first.column, first.auc, strict=True)) == {"income": 1, "debt": 0, "plan=pro": 1}
+    assert dict(zip(first.column, first.auc, strict=True)) == {
+        "income": 1,
+        "debt": 0,
+        "plan=pro": 1,
+    }
 
 
 def test_every_way_to_give_the_results_gives_one_profile():
@@ -141,8 +146,7 @@ def test_clusters_of_other_features_are_paired_by_id():
     others.to_csv("others.csv", index=False)
     clusters = pd.Series(Result("gmm-fit -k 2 incomes.csv")("rows/cluster")).astype(str)
     found = exact("gmm-fit -k 2 incomes.csv | latent-profile others.csv")
-    found = found[found.column != "plan=pro"]
-    assert_describes(found, numbers_of(table).drop(columns=["income", "plan=pro"]), clusters)
+    assert_describes(found, numbers_of(table).drop(columns="income"), clusters)
 
 
 def test_labels_and_fitted_categories_have_levels_and_their_own_names():
@@ -200,7 +204,9 @@ def test_the_result_depends_on_neither_storage_nor_memory_nor_threads():
     wanted = sh("latent-profile --by label --threads 1 dense.h5")
     assert sh("latent-profile -m y.csv --threads 3 --memory 1M sparse.npz") == wanted
     first = printed("latent-profile --by label dense.h5").groupby("cluster").head(7)
-    assert printed("latent-profile -m y.csv --top 7 sparse.npz").equals(first.reset_index(drop=True))
+    assert printed("latent-profile -m y.csv --top 7 sparse.npz").equals(
+        first.reset_index(drop=True)
+    )
 
 
 def test_memory_follows_the_budget_and_the_values_that_are_not_zero():
@@ -278,6 +284,7 @@ def test_names_are_guarded_against_formulas_and_stay_on_their_line():
 def test_what_cannot_be_described_is_refused():
     sh("gmm-fit -k 3 iris.csv -o r.h5")
     refused("latent-profile iris.csv", "no clusters", "--by")
+    refused("latent-profile --by Species iris.csv < faithful.csv", "no results", "/dev/null")
     refused("latent-profile --by colour iris.csv", '"colour"', "Species")
     refused("latent-profile r.h5", "not the table", "INPUT")
     refused("latent-profile --by Species --crosstab Species --top 2 iris.csv", "--top", status=2)

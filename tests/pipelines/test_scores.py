@@ -25,8 +25,8 @@ def test_the_silhouette_of_a_table_is_that_of_scikit_learn(seed):
     """With repeated rows, a cluster of one row, noise, and a row without a cluster."""
     random = np.random.default_rng(seed)
     points, clusters = blobs(random.normal(size=(4, 3)), each=30, seed=seed)
-    points = (points * [1, 3, 50]).round()[random.integers(0, 120, 120) // 30 * 30 + clusters]
-    points[::2] += random.normal(size=(60, 3))
+    points *= [1, 3, 50]
+    points[10:20] = points[40:50]
     clusters = np.r_[np.nan, -1, -1, 9, clusters[4:]]
     found = report(f"latent-score {write('t.csv', points, cluster=clusters)}")
     points, clusters = points[3:], clusters[3:]
@@ -127,6 +127,17 @@ def test_runs_agree_by_the_adjusted_rand_index_on_rows_that_are_paired():
     assert header.index("clusters") < header.index("components") < header.index("seed")
 
 
+def test_tables_from_another_program_are_paired_by_their_columns():
+    points, clusters = blobs([0, 9], each=5)
+    write("a.csv", points, cluster=clusters)
+    write("b.csv", points, cluster=1 - clusters)
+    write("c.csv", points[::-1], cluster=clusters)
+    rows = report("latent-score a.csv b.csv c.csv")
+    assert [row.get("agreement") for row in rows] == [1, 1, None]
+    write("bare.csv", cluster=clusters)
+    assert b"warning: taking the rows" in attempt("latent-score a.csv bare.csv").stderr
+
+
 @pytest.mark.parametrize("clusters", [3, 4, 6])
 def test_f1_is_that_of_scikit_learn_under_the_best_matching(clusters):
     random = np.random.default_rng(clusters)
@@ -142,7 +153,9 @@ def test_f1_is_that_of_scikit_learn_under_the_best_matching(clusters):
     scores = report(f"latent-score --per-class {write('t.csv', label=labels, cluster=found)}")
     for c, cluster in zip(classes, matched, strict=True):
         assert scores[f"class_cluster/{c}"] == str(cluster)
-        assert scores[f"class_accuracy/{c}"] == pytest.approx(np.mean(found[labels == c] == cluster))
+        assert scores[f"class_accuracy/{c}"] == pytest.approx(
+            np.mean(found[labels == c] == cluster)
+        )
 
 
 def test_many_classes_and_tables_of_runs_list_each_f1_only_on_request():
