@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "formats/infer/roles.hpp"
+#include "formats/one_hot.hpp"
 #include "table/categories.hpp"
 #include "table/views.hpp"
 
@@ -64,6 +65,9 @@ Rows fingerprints_over(store::Document table, const Strings& columns) {
         texts && texts->type() == Type::text)
         return fingerprints_of(hashes_of_texts(*texts));
     table.restore_columns(columns);
+    Progress silent;
+    for (const auto& categorical : formats::categoricals_among(columns, table))
+        one_hot_encode(table, categorical, silent);
     if (!table.data) return nullptr;
     const auto& [values, schema] = *table.data;
     const auto places = find_columns(schema.columns, columns);

@@ -62,12 +62,12 @@ Space given_space(const store::Document& data, const store::Document& results, c
 
 std::optional<Space> sampled_space(const store::Document& results, Index seed, Progress& progress) {
     const auto model = chain::Chain::of(results);
-    if (numeric_columns(model.schema()).empty()) return {};
+    const Index columns = numeric_part(model.schema()).width();
+    if (columns == 0 || columns > most_silhouette_columns) return {};
     progress.note(
         "the file has no data, so the silhouette is estimated from the model; for that "
         "of the rows, add --data TABLE");
-    const auto drawn =
-        model.sample({seed, 0, silhouette_sample_size(model.schema().width()), {}, true});
+    const auto drawn = model.sample({seed, 0, silhouette_sample_size(columns), {}, true});
     const Table features = formats::match_features(drawn, model.schema(), progress);
     return Space{"model", drawn.table(),
                  chain::row_results(drawn, features, results.stages, progress).find("cluster")};

@@ -52,7 +52,8 @@ def by_scanpy(path: str, tie_correct: bool) -> tuple[pd.DataFrame, float]:
 def script_seconds(path: str, output: str) -> float:
     """The same as a program of its own, with its imports."""
     script = (
-        f"import scanpy as sc; a = sc.read_h5ad('{path}'); sc.pp.normalize_total(a); sc.pp.log1p(a);"
+        f"import scanpy as sc; a = sc.read_h5ad('{path}');"
+        "sc.pp.normalize_total(a); sc.pp.log1p(a);"
         "sc.tl.rank_genes_groups(a, 'group', method='wilcoxon');"
         f"sc.get.rank_genes_groups_df(a, None).to_csv('{output}')"
     )

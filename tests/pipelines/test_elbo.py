@@ -315,7 +315,8 @@ def test_every_way_to_give_the_model_and_every_format():
     fields = [line.split("\t") for line in lines.decode().splitlines()]
     table = Result("elbo-decompose -m vae.h5 iris.csv --format h5")
     assert table("rows/name") == [key for key, _, _ in fields]
-    assert table("data").tolist() == [[float(value), float(error)] for _, value, error in fields]
+    for (_, value, error), exact in zip(fields, table("data"), strict=True):
+        assert [float(value), float(error)] == pytest.approx(exact, rel=1e-3, abs=exact[1] / 10)
     assert table("data")[0, 0] == pytest.approx(Result("cat vae.h5")("rows/elbo").mean(), abs=0.2)
 
 

@@ -90,7 +90,7 @@ def test_a_piped_fit_is_described_in_all_columns_but_ids_and_free_text():
         "the most telling first"
     )
     first = printed(command + " --top 1")
-    assert first.equals(found.groupby("cluster").head(1).reset_index(drop=True))
+    assert np.array_equal(first, found.groupby("cluster").head(1))
     assert dict(zip(first.column, first.auc, strict=True)) == {
         "income": 1,
         "debt": 0,
@@ -157,6 +157,8 @@ def test_labels_and_fitted_categories_have_levels_and_their_own_names():
     assert set(found.column) == plans | {"zone=7", "zone=8"}
     found = printed("latent-import --one-hot plan t.csv | latent-profile --by zone")
     assert sorted(found.column) == sorted([*plans, *plans])
+    found = printed("latent-import --one-hot plan t.csv | gmm-fit -k 2 | latent-profile t.csv")
+    assert set(found.column) == plans | {"zone"}
     assert set(printed("latent-profile --by Class t.csv").cluster) == {"3", "5"}
 
 
@@ -210,7 +212,7 @@ def test_the_result_depends_on_neither_storage_nor_memory_nor_threads():
 
 
 def test_memory_follows_the_budget_and_the_values_that_are_not_zero():
-    """As columns, the dense table takes 200 MB. The sparse one would take 40 GB if it were dense."""
+    """As columns, the dense table takes 200 MB. Made dense, the sparse one takes 40 GB."""
     random = np.random.default_rng(0)
     save(random.integers(1, 9, (100_000, 128), dtype="u1"))
     Path("y.csv").write_text("cluster\n" + "0\n1\n" * 50_000)
