@@ -75,7 +75,7 @@ void ColumnStore::add(std::span<const Nonzero> values) {
     }
     Buffer<Nonzero>& block = blocks_.emplace_back(round_up(std::ssize(values), huge_page_values));
     for (Index p = 0, start = 0; p < std::ssize(next); ++p) {
-        partitions_[p].in_memory.push_back(std::span(block).subspan(start, next[p]));
+        partitions_[p].in_memory.emplace_back(block.data() + start, next[p]);
         start += std::exchange(next[p], start);
     }
     for (const Nonzero& value : values) block[next[partition_of(value)]++] = value;
