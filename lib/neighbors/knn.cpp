@@ -87,9 +87,10 @@ Matrix<float> padded_columns(MatrixView<const float> points) {
 
 }  // namespace
 
-void insert_nearer_points(MatrixView<const float> points, MatrixView<Neighbour> found) {
+void insert_nearer_points(MatrixView<const float> points, Index candidates,
+                          MatrixView<Neighbour> found) {
     const Matrix<float> padded = padded_columns(points);
-    HWY_DYNAMIC_DISPATCH(search_from)(padded.view().column_range(0, points.rows), 0, found);
+    HWY_DYNAMIC_DISPATCH(search_from)(padded.view().column_range(0, candidates), 0, found);
 }
 
 Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k) {

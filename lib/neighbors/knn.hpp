@@ -26,7 +26,9 @@ inline void insert_sorted(Neighbour neighbour, std::span<Neighbour> found) {
 /// The search is brute force, in O(N²J), so callers bound N.
 Matrix<Neighbour> exact_knn(MatrixView<const float> points, Index k);
 
-/// The same search, but it only inserts points that are nearer than the last in a row of `found`.
-void insert_nearer_points(MatrixView<const float> points, MatrixView<Neighbour> found);
+/// The same search among the first `candidates` points, but it only inserts those that are nearer
+/// than the last in a row of `found`.
+void insert_nearer_points(MatrixView<const float> points, Index candidates,
+                          MatrixView<Neighbour> found);
 
 }  // namespace latent::neighbors

@@ -54,12 +54,13 @@ std::vector<std::span<Index>> leaves(const Matrix<float>& points, std::span<Inde
     return nodes;
 }
 
-void search_leaf(const Matrix<float>& points, std::span<const Index> leaf,
+void search_leaf(const Matrix<float>& points, std::span<Index> leaf, Index candidates,
                  Matrix<Neighbour>& found) {
+    const auto others = std::ranges::partition(leaf, [&](Index i) { return i < candidates; });
     Matrix<Neighbour> nearer(std::ssize(leaf), found.columns());
     for (Index i = 0; i < nearer.rows(); ++i)
         std::ranges::fill(nearer.row(i), Neighbour{-1, found.row(leaf[i]).back().squared_distance});
-    insert_nearer_points(take(points, leaf), nearer);
+    insert_nearer_points(take(points, leaf), std::ssize(leaf) - std::ssize(others), nearer);
     for (Index i = 0; i < nearer.rows(); ++i) {
         const auto best = found.row(leaf[i]);
         for (Neighbour each : nearer.row(i)) {
@@ -75,6 +76,10 @@ void search_leaf(const Matrix<float>& points, std::span<const Index> leaf,
 
 Matrix<Neighbour> approximate_knn(const Matrix<float>& points, Index k) {
     if (points.rows() <= trees * max_leaf_size) return exact_knn(points, k);
+    return approximate_knn_among(points, points.rows(), k);
+}
+
+Matrix<Neighbour> approximate_knn_among(const Matrix<float>& points, Index candidates, Index k) {
     Matrix<Neighbour> found(points.rows(), k, {});
     Index tree = 0;
     CheckpointScope scope("trees");
@@ -82,7 +87,8 @@ Matrix<Neighbour> approximate_knn(const Matrix<float>& points, Index k) {
         if (scope.is_due()) scope.save(tree, found);
         auto order = first_indices(points.rows());
         const auto parts = leaves(points, order, tree);
-        parallel_for(std::ssize(parts), [&](Index n) { search_leaf(points, parts[n], found); });
+        parallel_for(std::ssize(parts),
+                     [&](Index n) { search_leaf(points, parts[n], candidates, found); });
     }
     return found;
 }

@@ -41,6 +41,14 @@ std::vector<Group> groups_of(const Annotation& annotation) {
     return all;
 }
 
+void rename_groups(std::span<Group> groups, const Style& style) {
+    Strings names;
+    for (const Group& group : groups) {
+        if (group.style >= 0) names.push_back(group.name);
+    }
+    for (std::size_t i = 0; const auto& name : style.renamed(names)) groups[i++].name = name;
+}
+
 bool holds_clusters(std::string_view entry) {
     return entry == "cluster" || entry.ends_with("_cluster");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plot/draw/style.hpp"
 #include "table/annotations.hpp"
 
 namespace latent::plot {
@@ -17,6 +18,9 @@ struct Group {
 
 /// In natural order, and then "noise" and "no value".
 std::vector<Group> groups_of(const Annotation& annotation);
+
+/// As the style's legend says; noise and missing values stay as they are.
+void rename_groups(std::span<Group> groups, const Style& style);
 
 /// Whether the entry of /rows is one of clusters, in which −1 is noise.
 bool holds_clusters(std::string_view entry);

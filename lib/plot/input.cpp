@@ -8,6 +8,7 @@
 #include "formats/read/read.hpp"
 #include "plot/thumbnails.hpp"
 #include "store/io/input.hpp"
+#include "store/umap.hpp"
 #include "table/views.hpp"
 
 namespace latent::plot {
@@ -102,8 +103,12 @@ store::Document PlotInput::with_results(Progress& progress) const {
         };
         for_each_block(*matched, {0, matched->rows()}, remaining.block_rows(), apply);
     });
-    if (input.data) input.embedding = nullptr;
-    if (!embeddings.empty()) input.embedding = stacked(embeddings);
+    if (input.data || !embeddings.empty()) input.embedding = input.embedding_logvar = nullptr;
+    if (!embeddings.empty()) {
+        input.embedding = stacked(embeddings);
+        store::drop_umap(input);
+    }
+    input.probabilities = nullptr;
     for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
     // Only the fit knew which of its rows were pinned to a cluster.
     if (have_same_rows(input, model->file)) {
@@ -113,6 +118,7 @@ store::Document PlotInput::with_results(Progress& progress) const {
         }
     }
     input.stages = model->file.stages;
+    input.history = model->file.history;
     return input;
 }
 

@@ -5,6 +5,9 @@
 #include "math/stats/pca.hpp"
 #include "plot/draw/axes.hpp"
 #include "plot/draw/markers.hpp"
+#include "plot/features.hpp"
+#include "preprocess/encoding/encoding_choice.hpp"
+#include "table/views.hpp"
 
 namespace latent::plot {
 namespace {
@@ -26,20 +29,8 @@ Matrix<double> complete_rows(const RowSource& source) {
         if (kept < i) std::ranges::copy(rows.row(i), rows.row(kept).begin());
         ++kept;
     }
-    if (kept == 0)
-        throw Error(
-            "too few rows are complete; choose two columns with --columns, or fill the missing "
-            "values with latent-apply --impute");
     rows.reshape(kept, rows.columns());
     return rows;
-}
-
-/// Whether the standard deviations differ more than tenfold, which suggests different units.
-bool have_different_units(const Schema& schema, std::vector<double> deviations) {
-    std::erase(deviations, 0);
-    return !deviations.empty() && schema.image_shape.empty() &&
-           schema.columns != latent_columns(schema.width()) &&
-           std::ranges::max(deviations) > 10 * std::ranges::min(deviations);
 }
 
 }  // namespace
@@ -52,6 +43,10 @@ Projection::Projection(const Table& table)
         return;
     }
     Matrix<double> rows = complete_rows(*table.values);
+    if (rows.rows() == 0)
+        throw Error(
+            "too few rows are complete; use --layout umap, choose two columns with --columns, or "
+            "fill the missing values with latent-apply --impute");
     auto x = as_eigen(rows);
     // About the first row, so that a constant column has a deviation of exactly 0.
     as_eigen(centre_) = x.row(0) + (x.rowwise() - x.row(0)).colwise().mean();
@@ -74,6 +69,7 @@ Projection::Projection(const Table& table)
     const Matrix<double> directions = product(rotation, basis);
     const double total = dot(rows.values(), rows.values());
     titles.resize(2);
+    variance_share = (eigenvalues[basis.rows() - 1] + eigenvalues[basis.rows() - 2]) / total;
     for (const Index a : {0, 1}) {
         const auto direction = directions.row(basis.rows() - 1 - a);
         const double sign = std::copysign(
@@ -108,6 +104,16 @@ std::vector<Point> Projection::contour(const gmm::Mixture& mixture, Index k) con
     const double radius = std::sqrt(-2 * std::log(0.05));
     return ellipse((*this)(mixture.means.row(k)), {radius * across, radius * shear},
                    {0, radius * up});
+}
+
+bool pca_suffices(const Table& table) {
+    constexpr Index fewest_umap_rows = 100;  // of fewer, 15 neighbours are too large a part
+    constexpr double least_share = 2.0 / 3;  // which any three columns reach
+    const Index rows = table.values->rows();
+    if (rows >= fewest_umap_rows && is_wide(table.schema, first_indices(table.schema.width())))
+        return false;
+    if (2 * complete_rows(*table.values).rows() < std::min(rows, most_pca_rows)) return false;
+    return rows < fewest_umap_rows || Projection(table).variance_share >= least_share;
 }
 
 }  // namespace latent::plot

@@ -17,10 +17,14 @@ public:
     std::vector<Point> contour(const gmm::Mixture& mixture, Index k) const;
 
     Strings titles;  ///< [2]
+    double variance_share = 1;
 
 private:
     std::vector<double> centre_;  ///< [D]
     Matrix<double> axes_;         ///< [2×D]
 };
+
+/// Whether two principal components show a table well enough to be its default layout.
+bool pca_suffices(const Table& table);
 
 }  // namespace latent::plot

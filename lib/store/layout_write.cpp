@@ -1,5 +1,6 @@
 #include "store/hdf5/sparse.hpp"
 #include "store/layout.hpp"
+#include "store/umap.hpp"
 
 namespace latent::store {
 namespace {
@@ -110,6 +111,7 @@ private:
 void move_to_previous(Document& document, const Document& newer) {
     if (newer.data) document.data.reset();
     if (newer.embedding) document.embedding = document.embedding_logvar = nullptr;
+    if (newer.data || newer.embedding) drop_umap(document);
     if (newer.probabilities) document.probabilities = nullptr;
     for (const auto& entry : newer.rows) document.rows.move_to_previous(entry.name);
 }

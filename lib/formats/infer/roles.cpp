@@ -12,9 +12,9 @@ namespace {
 
 enum class Role { undecided, feature, annotation, one_hot, label, dropped };
 
-const Strings result_names{"cluster",    "cluster_pinned", "component",
-                           "prediction", "confidence",     "log_likelihood",
-                           "elbo",       "adjusted_elbo",  "anomaly"};
+const Strings result_names{"cluster",    "cluster_pinned", "component", "prediction",
+                           "confidence", "log_likelihood", "elbo",      "adjusted_elbo",
+                           "anomaly",    "umap_x",         "umap_y"};
 
 /// "orderDate_2" → order, date, 2
 Strings words_of(std::string_view name) {
@@ -192,7 +192,8 @@ bool is_result(std::string_view name, const Strings& names) {
         return is_result(name.substr(0, bar), names);
     // A user may well have columns of these names, so they count only beside other results.
     if (name == "confidence" || name == "component") return position(names, "cluster").has_value();
-    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
+    if (name == "anomaly" || name.starts_with("umap_"))
+        return position(names, "log_likelihood") || position(names, "elbo");
     return name != "prediction" && position(result_names, name);
 }
 

@@ -146,7 +146,9 @@ void AnnDataWriter::categorical(const std::string& path, const Rows& values) {
 std::string AnnDataWriter::add(const Part& part, std::set<std::string>& taken) {
     const Rows& values = part.table.values;
     if (!part.is_annotation()) {
-        std::string name = claim_names({replace_all(part.path, "embedding", "X_latent")}, taken)[0];
+        const std::string key =
+            part.path == "umap" ? "X_umap" : replace_all(part.path, "embedding", "X_latent");
+        std::string name = claim_names({key}, taken)[0];
         array("/obsm/" + name, *values, {values->rows(), values->columns()});
         return name;
     }

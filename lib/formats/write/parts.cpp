@@ -1,5 +1,6 @@
 #include "formats/write/parts.hpp"
 
+#include "store/umap.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -36,10 +37,14 @@ Strings array_columns(const Record& stage, const std::string& name, const Array&
 
 Parts parts_of(const store::Document& document) {
     Parts arrays;
-    for (const auto& [name, values] : document.rows)
-        arrays.push_back({"rows/" + name, {values, {{name}}}});
+    const Rows umap = store::kept_umap(document);
+    for (const auto& [name, values] : document.rows) {
+        if (!umap || !position(store::umap_columns, name))
+            arrays.push_back({"rows/" + name, {values, {{name}}}});
+    }
     if (document.data) arrays.push_back({"data", *document.data});
     if (document.embedding) arrays.push_back({"embedding", embedding_table(document.embedding)});
+    if (umap) arrays.push_back({"umap", {umap, {store::umap_columns}}});
     if (const Rows& log_variances = document.embedding_logvar) {
         arrays.push_back(
             {"embedding_logvar",

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "plot/draw/drawing.hpp"
+#include "preprocess/transform.hpp"
 
 namespace latent::plot {
 
@@ -16,24 +17,39 @@ std::string format_number(double value, int decimals);
 
 struct Tick {
     double value;
-    std::string text;
+    std::string text;  ///< empty for a minor tick
 };
 
 struct Axis {
-    /// Widens it to hold the value, if that is drawable.
+    /// A copy with that title.
+    Axis titled(std::string text, bool at_integers = false) const;
+
+    bool is_linear() const { return scale.kind == Transform::Kind::none; }
+    /// Whether the value is drawable, has a place on this scale, and lies within the limits.
+    bool allows(double value) const {
+        return is_drawable(value) && is_drawable(scale(value)) && value >= least && value <= most;
+    }
+    /// Widens it to hold the value, if it allows that.
     void include(double value);
-    /// With a margin at both ends. It is then never empty.
+    /// Each end is at its limit, or else gets a margin. It is then never empty.
     Axis padded(double fraction = 0.04) const;
 
-    /// 0 at `low` and 1 at `high`.
-    double fraction(double value) const { return (value - low) / (high - low); }
+    /// 0 at `low` and 1 at `high`. What a logarithmic scale lacks lies far below.
+    double fraction(double value) const;
+    /// The inverse.
+    double at(double fraction) const {
+        return scale.inverse(std::lerp(scale(low), scale(high), fraction));
+    }
     /// Round values whose texts do not touch, whether they stand side by side or one above another.
     std::vector<Tick> ticks(double length, bool side_by_side) const;
 
-    std::string title;
+    std::string title{};
     bool integer = false;  ///< ticks are at integers only
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
+    Transform scale{};
+    double least = -HUGE_VAL;  ///< the limits that the user has set
+    double most = HUGE_VAL;
 };
 
 /// A box on the page, and the values that it spans.
@@ -41,6 +57,11 @@ struct Frame {
     Point operator()(double across, double up) const {
         return {box.left + x.fraction(across) * box.width(),
                 box.bottom - y.fraction(up) * box.height()};
+    }
+
+    /// The same, but what lies outside is moved to the edge.
+    Point clamped(double across, double up) const {
+        return (*this)(std::clamp(across, x.low, x.high), std::clamp(up, y.low, y.high));
     }
 
     bool contains(Point values) const {
@@ -53,6 +74,7 @@ struct Frame {
     void draw(Drawing& drawing) const;
     /// The box and the horizontal axis.
     void draw_x_axis(Drawing& drawing) const;
+    void draw_y_axis(Drawing& drawing) const;
     /// In small type, above the box.
     void draw_note(Drawing& drawing, const std::string& text) const;
     /// How far the vertical axis and its title reach to the left.

@@ -8,7 +8,7 @@ namespace latent::plot {
 constexpr Colour grey = 0xb3b3b3;
 constexpr Colour pale_grey = 0xdddddd;
 
-/// After this many groups, the colours repeat.
+/// That holds for so many groups. Each further colour is as unlike the earlier ones as it can be.
 constexpr Index distinct_colours = 10;
 
 /// A negative number, for noise or a missing value, gives grey.
@@ -18,6 +18,8 @@ Colour group_colour(Index number);
 Colour viridis(double fraction);
 /// From white to dark blue.
 Colour blues(double fraction);
+/// From blue through white to red.
+Colour diverging(double fraction);
 
 Colour blend(Colour from, Colour to, double fraction);
 

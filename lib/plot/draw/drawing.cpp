@@ -37,7 +37,16 @@ void Drawing::add(Mark mark) {
     marks_.push_back(std::move(mark));
 }
 
+void Drawing::set_page(double width, double height, double zoom) {
+    const Point centre = page().centre();
+    const double left = std::round(centre.x - width / zoom / 2);  // keeps bitmaps on whole pixels
+    const double top = std::round(centre.y - height / zoom / 2);
+    page_ = {left, top, left + width / zoom, top + height / zoom};
+    zoom_ = zoom;
+}
+
 Box Drawing::page() const {
+    if (page_) return *page_;
     constexpr double margin = 4;
     return {std::floor(bounds_.left) - margin, std::floor(bounds_.top) - margin,
             std::ceil(bounds_.right) + margin, std::ceil(bounds_.bottom) + margin};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -36,6 +37,9 @@ struct Box {
     Point centre() const { return {(left + right) / 2, (top + bottom) / 2}; }
     std::vector<Point> corners() const {
         return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
+    }
+    bool overlaps(const Box& other) const {
+        return left < other.right && other.left < right && top < other.bottom && other.top < bottom;
     }
 
     double left;
@@ -84,7 +88,10 @@ struct Label {
     double max_width = 150;  ///< a wider text is elided in the middle
     bool upward = false;     ///< it reads from the bottom to the top
     Colour colour = black;
+    bool halo = false;  ///< a white outline sets it off from what lies below
 };
+
+constexpr double halo_width = 2;
 
 inline Label title_label(std::string text, Point centre, double max_width, bool upward = false) {
     return {std::move(text), centre, Align::middle, title_font, max_width, upward};
@@ -106,7 +113,13 @@ public:
     /// All that has been drawn and a margin, in whole points.
     Box page() const;
 
+    /// Centres it on a page of that size. It is enlarged by `zoom` when it is written.
+    void set_page(double width, double height, double zoom);
+    double zoom() const { return zoom_; }
+
 private:
+    std::optional<Box> page_;
+    double zoom_ = 1;
     std::vector<Mark> marks_;
     Box bounds_{};
 };

@@ -35,7 +35,8 @@ void draw_keys(Drawing& drawing, std::vector<Legend::Key> keys, Point corner, In
 
 void Legend::draw_beside(Drawing& drawing, const Box& frame) const {
     if (keys.empty()) return;
-    constexpr Index lines = 21;
+    constexpr Index fewest_lines = 12;
+    const Index lines = std::max(fewest_lines, static_cast<Index>(frame.height() / line_height));
     Point corner{frame.right + 10, frame.top};
     if (!title.empty()) {
         drawing.add(Label{title, {corner.x, corner.y + 4}, Align::start, title_font});

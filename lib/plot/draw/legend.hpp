@@ -9,7 +9,7 @@ namespace latent::plot {
 
 struct Legend {
     /// Of a longer list, the rest are only counted.
-    static constexpr Index most_keys = 60;
+    static constexpr Index most_keys = 100;
 
     struct Key {
         std::string name;

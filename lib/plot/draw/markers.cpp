@@ -86,10 +86,38 @@ Mark Marker::at(Point centre, double radius) const {
     return Patch{outline(symbol, centre, radius), colour};
 }
 
-void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots) {
-    const double radius = std::clamp(12 / std::pow(real(std::ssize(dots)), 0.3), 0.25, 2.0);
-    if (dots.size() > most_vector_dots) return drawing.add(rasterised(box, dots, radius));
+double dot_radius(Index count, const Box& box) {
+    constexpr double usual_area = 250 * 230;
+    const double in_usual_area = real(count) * usual_area / (box.width() * box.height());
+    return std::clamp(12 / std::pow(in_usual_area, 0.3), 0.25, 2.0);
+}
+
+void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots, double radius,
+               bool rasterise) {
+    if (rasterise) return drawing.add(rasterised(box, dots, radius));
     for (const Dot& dot : dots) drawing.add(dot.marker.at(dot.centre, radius));
+}
+
+// Each dot is shared bilinearly among the four nearest nodes of a grid, and read off in the same
+// way.
+std::vector<double> crowding(const Box& box, std::span<const Dot> dots, double side) {
+    Matrix<double> grid(std::lround(box.height() / side) + 2, std::lround(box.width() / side) + 2);
+    const auto for_each_node = [&](Point centre, const auto& visit) {
+        const double down = (centre.y - box.top) / side;
+        const double across = (centre.x - box.left) / side;
+        for (const double row : {std::trunc(down), std::trunc(down) + 1}) {
+            for (const double column : {std::trunc(across), std::trunc(across) + 1})
+                visit(grid(static_cast<Index>(row), static_cast<Index>(column)),
+                      (1 - std::abs(down - row)) * (1 - std::abs(across - column)));
+        }
+    };
+    for (const Dot& dot : dots)
+        for_each_node(dot.centre, [](double& node, double share) { node += share; });
+    std::vector<double> counts(dots.size());
+    for (std::size_t i = 0; i < dots.size(); ++i)
+        for_each_node(dots[i].centre,
+                      [&](double node, double share) { counts[i] += share * node; });
+    return counts;
 }
 
 std::vector<Point> ellipse(Point centre, Point first, Point second) {

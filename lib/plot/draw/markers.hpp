@@ -10,7 +10,7 @@ constexpr std::size_t most_vector_dots = 5000;
 enum class Symbol { disc, triangle, square, diamond, wedge, plus, cross };
 
 struct Marker {
-    /// No two of the first 70 are alike. A negative number gives a grey cross.
+    /// No two of the first 700 are alike. A negative number gives a grey cross.
     static Marker of_group(Index number);
 
     /// With about the area of a disc of that radius.
@@ -25,8 +25,16 @@ struct Dot {
     Marker marker;
 };
 
-/// Draws them in order, the smaller the more there are. Many become a bitmap that fills `box`.
-void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots);
+/// That of each of `count` dots in the box: the smaller the more there are.
+double dot_radius(Index count, const Box& box);
+
+/// Draws them in order. `rasterise` makes them one bitmap that fills `box`.
+void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots, double radius,
+               bool rasterise);
+
+/// For each dot, how many lie about it: a kernel density estimate, in dots to a square of that
+/// side.
+std::vector<double> crowding(const Box& box, std::span<const Dot> dots, double side);
 
 /// A closed curve: centre + cos t · first + sin t · second.
 std::vector<Point> ellipse(Point centre, Point first, Point second);

@@ -1,5 +1,6 @@
 #include <cairo-pdf.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "base/error.hpp"
@@ -53,7 +54,8 @@ public:
     void paint(const Drawing& drawing, double scale, Progress& progress) {
         set_colour(white);
         cairo_paint(cairo_);
-        cairo_scale(cairo_, scale, scale);
+        cairo_scale(cairo_, scale * drawing.zoom(), scale * drawing.zoom());
+        filter_ = drawing.zoom() == 1 ? CAIRO_FILTER_NEAREST : CAIRO_FILTER_GOOD;
         cairo_translate(cairo_, -drawing.page().left, -drawing.page().top);
         for (const Mark& mark : drawing.marks()) {
             cairo_save(cairo_);
@@ -105,6 +107,13 @@ private:
         const cairo_matrix_t quarter_turn{0, -1, 1, 0, 0, 0};
         if (label.upward) cairo_transform(cairo_, &quarter_turn);
         cairo_translate(cairo_, -label.anchor() * label.width(), label.baseline_offset());
+        if (label.halo) {
+            cairo_new_path(cairo_);
+            outline_text(cairo_, label.text, label.size);
+            set_colour(white);
+            cairo_set_line_width(cairo_, halo_width);
+            cairo_stroke(cairo_);
+        }
         set_colour(label.colour);
         const std::string lacking = show_text(cairo_, label.text, label.size);
         if (lacking_.empty()) lacking_ = lacking;
@@ -116,20 +125,25 @@ private:
         cairo_translate(cairo_, bitmap.box.left, bitmap.box.top);
         cairo_scale(cairo_, step, step);
         cairo_set_source_surface(cairo_, image_of(bitmap.pixels).get(), 0, 0);
-        cairo_pattern_set_filter(cairo_get_source(cairo_), CAIRO_FILTER_NEAREST);
+        cairo_pattern_set_filter(cairo_get_source(cairo_), filter_);
+        cairo_pattern_set_extend(cairo_get_source(cairo_), CAIRO_EXTEND_PAD);
         cairo_fill(cairo_);
     }
 
     Owner<cairo_t> owner_;
     cairo_t* cairo_ = owner_.get();
+    cairo_filter_t filter_{};
     std::string lacking_;
 };
 
 }  // namespace
 
 std::string as_png(const Drawing& drawing, Progress& progress) {
-    const Surface image = blank_image(static_cast<int>(drawing.page().width()) * pixels_per_point,
-                                      static_cast<int>(drawing.page().height()) * pixels_per_point);
+    const auto pixels = [&](double length) {
+        return static_cast<int>(std::lround(length * drawing.zoom() * pixels_per_point));
+    };
+    const Surface image =
+        blank_image(pixels(drawing.page().width()), pixels(drawing.page().height()));
     Canvas(image).paint(drawing, pixels_per_point, progress);
     return png_bytes(image);
 }
@@ -137,7 +151,8 @@ std::string as_png(const Drawing& drawing, Progress& progress) {
 std::string as_pdf(const Drawing& drawing, Progress& progress) {
     std::string bytes;
     const Surface page(cairo_pdf_surface_create_for_stream(
-                           append_to, &bytes, drawing.page().width(), drawing.page().height()),
+                           append_to, &bytes, drawing.page().width() * drawing.zoom(),
+                           drawing.page().height() * drawing.zoom()),
                        cairo_surface_destroy);
     cairo_pdf_surface_restrict_to_version(page.get(), CAIRO_PDF_VERSION_1_5);  // as pdfTeX writes
     cairo_pdf_surface_set_metadata(page.get(), CAIRO_PDF_METADATA_CREATE_DATE, "");

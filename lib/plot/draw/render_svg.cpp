@@ -45,10 +45,13 @@ std::string element(const Label& label) {
     const Strings anchors{"start", "middle", "end"};
     const auto turn =
         fmt::format(R"x( transform="rotate(-90 {:.2f} {:.2f})")x", label.at.x, label.at.y);
+    const auto halo =
+        fmt::format(R"( stroke="#ffffff" stroke-width="{}" paint-order="stroke")", halo_width);
     return fmt::format(
-        R"(<text x="{:.2f}" y="{:.2f}" font-size="{:.3g}" text-anchor="{}" fill="#{:06x}"{}>{}</text>)",
+        R"(<text x="{:.2f}" y="{:.2f}" font-size="{:.3g}" text-anchor="{}" fill="#{:06x}"{}{}>{}</text>)",
         label.at.x, label.at.y + label.baseline_offset(), label.size,
         anchors[static_cast<int>(label.align)], label.colour, label.upward ? turn : "",
+        label.halo ? halo : "",
         replace_all(replace_all(replace_all(label.text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"));
 }
 
@@ -66,11 +69,12 @@ std::string as_svg(const Drawing& drawing) {
     std::string text = fmt::format(
         R"(<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"
- width="{2}pt" height="{3}pt" viewBox="{0} {1} {2} {3}"
+ width="{4:g}pt" height="{5:g}pt" viewBox="{0} {1} {2} {3}"
  font-family="DejaVu Sans, sans-serif" stroke-linejoin="round">
 <rect x="{0}" y="{1}" width="{2}" height="{3}" fill="#ffffff"/>
 )",
-        page.left, page.top, page.width(), page.height());
+        page.left, page.top, page.width(), page.height(), page.width() * drawing.zoom(),
+        page.height() * drawing.zoom());
     for (const Mark& mark : drawing.marks())
         text += std::visit([](const auto& one) { return element(one); }, mark) + '\n';
     return text + "</svg>\n";

@@ -71,7 +71,7 @@ void disable_hinting(cairo_t* cairo) {
 
 /// Goes through the text in runs of one font. Gives its width, and the first character without one.
 std::pair<double, std::string> typeset(cairo_t* cairo, std::string_view text, double size,
-                                       bool visibly) {
+                                       void (*put)(cairo_t*, const char*)) {
     const auto codes = decode_utf8(text);
     disable_hinting(cairo);
     cairo_set_font_size(cairo, size);
@@ -86,9 +86,9 @@ std::pair<double, std::string> typeset(cairo_t* cairo, std::string_view text, do
             cairo_ft_font_face_create_for_pattern(font ? font : installed_fonts().fonts[0]),
             cairo_font_face_destroy);
         cairo_set_font_face(cairo, face.get());
-        if (visibly) {
+        if (put) {
             cairo_move_to(cairo, x, 0);
-            cairo_show_text(cairo, run.c_str());
+            put(cairo, run.c_str());
         }
         cairo_text_extents_t extents{};
         cairo_text_extents(cairo, run.c_str(), &extents);
@@ -104,7 +104,7 @@ double text_width(std::string_view text) {
     static const Owner<cairo_surface_t> surface(
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1), cairo_surface_destroy);
     static const Owner<cairo_t> cairo(cairo_create(surface.get()), cairo_destroy);
-    return typeset(cairo.get(), text, size, false).first / size;
+    return typeset(cairo.get(), text, size, nullptr).first / size;
 }
 
 std::string elide(std::string_view text, double max_width) {
@@ -120,7 +120,11 @@ std::string elide(std::string_view text, double max_width) {
 }
 
 std::string show_text(cairo_t* cairo, std::string_view text, double size) {
-    return typeset(cairo, text, size, true).second;
+    return typeset(cairo, text, size, cairo_show_text).second;
+}
+
+void outline_text(cairo_t* cairo, std::string_view text, double size) {
+    typeset(cairo, text, size, cairo_text_path);
 }
 
 }  // namespace latent::plot

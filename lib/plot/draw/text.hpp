@@ -20,5 +20,7 @@ std::string elide(std::string_view text, double max_width);
 
 /// Draws `text` from the origin. Gives the first character that no font has, if any.
 std::string show_text(cairo_t* cairo, std::string_view text, double size);
+/// Adds the outlines of its glyphs to the path instead.
+void outline_text(cairo_t* cairo, std::string_view text, double size);
 
 }  // namespace latent::plot

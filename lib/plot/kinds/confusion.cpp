@@ -4,6 +4,7 @@
 #include "metrics/matching.hpp"
 #include "plot/columns.hpp"
 #include "plot/draw/colours.hpp"
+#include "plot/draw/grid.hpp"
 #include "plot/draw/legend.hpp"
 #include "plot/groups.hpp"
 #include "plot/kinds/kinds.hpp"
@@ -12,8 +13,6 @@
 
 namespace latent::plot {
 namespace {
-
-constexpr std::size_t most_names = 1000;
 
 /// Puts each class and the cluster that is matched to it on the diagonal.
 void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& clusters) {
@@ -41,31 +40,10 @@ void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& 
     classes.insert(classes.end(), last.begin(), last.end());
 }
 
-/// The names along one side of the table, or as many as fit, and beyond them the title.
-void draw_names(Drawing& drawing, const Strings& names, const std::string& title, const Box& box,
-                bool below) {
-    const double cell = (below ? box.width() : box.height()) / real(std::ssize(names));
-    const double size = std::clamp(0.85 * cell, 5.0, small_font);
-    double depth = 0;
-    for (const auto& name : names)
-        depth = std::max(depth, Label{.text = name, .size = size, .max_width = 110}.width());
-    const bool horizontal = below && depth < cell - 2;
-    for (Index i = 0; i < std::ssize(names);
-         i += static_cast<Index>(std::ceil(1.15 * size / cell))) {
-        const double along = (real(i) + 0.5) * cell;
-        const Point at = below ? Point{along, box.bottom + (horizontal ? 8 : 4)} : Point{-4, along};
-        drawing.add(Label{names[i], at, horizontal ? Align::middle : Align::end, size, 110,
-                          below && !horizontal});
-    }
-    const double reach = (horizontal ? size : depth) + 14;
-    drawing.add(title_label(
-        title, below ? Point{box.centre().x, box.bottom + reach} : Point{-reach, box.centre().y},
-        150, !below));
-}
-
 }  // namespace
 
-Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted) {
+Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted,
+                  const Style& style) {
     if (predicted.empty()) predicted = default_result(all);
     const store::Document input = with_rows(all, unpinned_rows(all, predicted));
     const Strings predictions = as_names(*require_column(input, predicted, "--predicted").values);
@@ -77,11 +55,11 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
         classes.push_back(name);
         for (const auto& cell : row) predicted_names.insert(cell.first);
     }
-    if (std::max(classes.size(), predicted_names.size()) > most_names)
+    if (std::max(classes.size(), predicted_names.size()) > Grid::most_names)
         throw Error(
             "{}: {} by {} is too large a table to draw; keep up to {} of each with latent-select",
             input.name, counted(std::ssize(classes), "class"),
-            counted(std::ssize(predicted_names), "result"), most_names);
+            counted(std::ssize(predicted_names), "result"), Grid::most_names);
     Strings results(predicted_names.begin(), predicted_names.end());
     sort_naturally(classes);
     sort_naturally(results);
@@ -95,39 +73,50 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
     const double cell =
         std::min(30.0, std::max(300.0, std::min(16 * real(std::ssize(results)), 420.0)) /
                            real(std::max(std::ssize(classes), std::ssize(results))));
-    const Box box{0, 0, cell * real(std::ssize(results)), cell * real(std::ssize(classes))};
     Index greatest = 0;
     for (const auto& row : table.cells) {
         for (const auto& entry : row.second) greatest = std::max(greatest, entry.second);
     }
-    const double size =
-        std::min({small_font, 0.6 * cell,
-                  small_font * (cell - 3) / Label{format_number(real(greatest), 0)}.width()});
-    Drawing drawing;
-    if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0) {
-        const auto note = fmt::format("without {} with no value", counted(left_out, "row"));
-        drawing.add(Label{note, {box.right, -7}, Align::end, small_font, 300});
+    Strings shown = results;
+    if (holds_clusters(predicted)) std::ranges::replace(shown, "-1", "noise");
+    // A list of names goes by the results' own order, as in the other pictures.
+    Strings in_order = shown;
+    if (holds_clusters(predicted)) std::erase(in_order, "noise");
+    sort_naturally(in_order);
+    const Strings renamed = style.renamed(in_order);
+    for (auto& name : shown) {
+        if (const auto at = position(in_order, name)) name = renamed[*at];
     }
-    for (Index i = 0; i < std::ssize(classes); ++i) {
-        const Index total = table.rows_of(classes[i]);
-        for (Index j = 0; j < std::ssize(results); ++j) {
-            const Index count = table.rows_with(classes[i], results[j]);
-            if (count == 0) continue;
-            const double fraction = real(count) / real(total);
-            const Box square{real(j) * cell, real(i) * cell, real(j + 1) * cell,
-                             real(i + 1) * cell};
-            drawing.add(Patch{square.corners(), blues(fraction)});
-            Label label{format_number(real(count), 0), square.centre(), Align::middle, size};
-            label.colour = fraction > 0.6 ? white : black;
-            if (size >= 4.5) drawing.add(label);
+
+    return style.fitted([&](Stretch stretch) {
+        const Grid grid{
+            stretch.box(cell * real(std::ssize(results)), cell * real(std::ssize(classes))),
+            classes, shown};
+        const double size = std::min({small_font, 0.6 * grid.cell(0, 0).height(),
+                                      small_font * (grid.cell(0, 0).width() - 3) /
+                                          Label{format_number(real(greatest), 0)}.width()});
+        Drawing drawing;
+        if (const Index left_out = std::ssize(labels) - table.rows; left_out > 0) {
+            const auto note = fmt::format("without {} with no value", counted(left_out, "row"));
+            drawing.add(Label{note, {grid.box.right, -7}, Align::end, small_font, 300});
         }
-    }
-    drawing.add(Line{box.corners(), {}, true});
-    if (holds_clusters(predicted)) std::ranges::replace(results, "-1", "noise");
-    draw_names(drawing, classes, truth, box, false);
-    draw_names(drawing, results, predicted, box, true);
-    ColourBar{{"fraction of the class", false, 0, 1}, blues}.draw_beside(drawing, box);
-    return drawing;
+        for (Index i = 0; i < std::ssize(classes); ++i) {
+            const Index total = table.rows_of(classes[i]);
+            for (Index j = 0; j < std::ssize(results); ++j) {
+                const Index count = table.rows_with(classes[i], results[j]);
+                if (count == 0) continue;
+                const double fraction = real(count) / real(total);
+                drawing.add(Patch{grid.cell(i, j).corners(), blues(fraction)});
+                Label label{format_number(real(count), 0), grid.cell(i, j).centre(), Align::middle,
+                            size};
+                label.colour = fraction > 0.6 ? white : black;
+                if (size >= 4.5) drawing.add(label);
+            }
+        }
+        grid.draw(drawing, truth, predicted);
+        ColourBar{{"fraction of the class", false, 0, 1}, blues}.draw_beside(drawing, grid.box);
+        return drawing;
+    });
 }
 
 }  // namespace latent::plot

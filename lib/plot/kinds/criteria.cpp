@@ -35,20 +35,53 @@ void draw_lines(Drawing& drawing, const Frame& frame, const std::vector<Criterio
     frame.draw(drawing);
 }
 
-/// The range of the best third, if that is at most an eighth of the whole range.
-std::optional<Axis> zoomed_range(std::vector<double> values, const Axis& whole) {
-    if (values.size() < 5) return {};
-    std::ranges::sort(values);
-    const Axis best{whole.title, false, values[0],
-                    values[std::max<std::size_t>(values.size() / 3, 3)]};
-    if (8 * (best.high - best.low) > whole.high - whole.low) return {};
-    return best.padded(0.07);
+struct Rival {
+    std::string model;
+    Point point;
+};
+
+constexpr std::size_t most_rivals = 10;
+
+/// Whether it lies over twice as far from the best as the best third and the rivals reach.
+/// It would squeeze those into a corner. `all` ascend.
+bool is_far_off(const Rival& candidate, std::span<const Rival> all) {
+    const double reference =
+        all[std::min(std::max(all.size() / 3, most_rivals), all.size()) - 1].point.y;
+    return candidate.point.y - reference > reference - all[0].point.y;
+}
+
+/// The best candidates in a list, each with its distance from the choice. `rivals` ascend.
+void draw_rivals(Drawing& drawing, const Box& box, std::span<const Rival> rivals,
+                 const Legend& legend, const Strings& models, double chosen,
+                 const std::string& title) {
+    Axis across{title, false, 0, 0};
+    for (const Rival& rival : rivals) across.include(rival.point.y - chosen);
+    const Frame frame{box, across.padded(0.1), {"", false, real(std::ssize(rivals)), 0}};
+    drawing.add(Line{{frame(0, 0), frame(0, frame.y.low)}, {grey, 0.5}});
+    for (Index i = 0; i < std::ssize(rivals); ++i) {
+        const Legend::Key& key = legend.keys[position(models, rivals[i].model).value()];
+        const double difference = rivals[i].point.y - chosen;
+        const Point at = frame(difference, real(i) + 0.5);
+        drawing.add(Line{{frame(0, real(i) + 0.5), at}, key.pen.value()});
+        drawing.add(key.marker.value().at(at, 2.5));
+        drawing.add(Label{fmt::format("{}, {}", key.name, rivals[i].point.x),
+                          {box.left - 4, at.y},
+                          Align::end,
+                          small_font,
+                          60});
+        drawing.add(Label{(difference > 0 ? "+" : "") + format_number(difference, 1),
+                          {box.right + 4, at.y},
+                          Align::start,
+                          7});
+    }
+    frame.draw_x_axis(drawing);
+    frame.draw_note(drawing, "the best candidates");
 }
 
 }  // namespace
 
 Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> criterion,
-                 Progress& progress) {
+                 const Style& style, Progress& progress) {
     const auto stage = within(input.name, [&] {
         return input.stages.empty() ? chain::Description()
                                     : chain::describe_stage(input.stages.back());
@@ -59,12 +92,11 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
             input.name);
     const std::string name = criterion ? name_of(*criterion) : stage.criterion;
 
-    Axis across{"number of components", true};
-    Axis up{uppercase(name) + " (lower is better)"};
+    Axis across = style.x.titled("number of components", true);
     std::vector<CriterionLine> lines;
     std::optional<Point> chosen;
     std::string choice;
-    std::vector<double> values;  // that are drawn
+    std::vector<Rival> rivals;  // all that are drawn
     for (const auto& candidate : stage.candidates) {
         const double value = candidate.criteria.at(name);
         const bool drawn = is_drawable(value) && (!candidate.degenerate || candidate.chosen);
@@ -73,38 +105,58 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
         if (line == lines.end()) line = lines.insert(line, {candidate.covariance});
         line->points.push_back(point);
         across.include(point.x);
-        up.include(point.y);
-        if (drawn) values.push_back(value);
+        if (drawn) rivals.push_back({line->model, point});
         if (!drawn || !candidate.chosen) continue;
         chosen = point;
         choice = fmt::format("{} with {}", line->model, counted(candidate.components, "component"));
     }
-    if (const Index left_out = std::ssize(stage.candidates) - std::ssize(values); left_out > 0)
+    if (const Index left_out = std::ssize(stage.candidates) - std::ssize(rivals); left_out > 0)
         progress.note(fmt::format("leaving out {} with a failed or degenerate fit",
                                   counted(left_out, "candidate")));
 
     std::erase_if(lines, [](const CriterionLine& line) {
         return std::ranges::none_of(line.points, is_drawable, &Point::y);
     });
+    Strings models;
+    for (CriterionLine& line : lines) {
+        std::ranges::sort(line.points, {}, &Point::x);
+        models.push_back(line.model);
+    }
     Legend legend{"covariance"};
-    for (Index i = 0; i < std::ssize(lines); ++i) {
-        std::ranges::sort(lines[i].points, {}, &Point::x);
-        legend.keys.push_back({lines[i].model, Marker::of_group(i), criterion_pen(i)});
+    for (Index i = 0; const auto& model : style.renamed(models)) {
+        legend.keys.push_back({model, Marker::of_group(i), criterion_pen(i)});
+        ++i;
     }
-    const auto zoomed = zoomed_range(values, up);
-    Frame frame{{0, 0, zoomed ? 170.0 : 260.0, 190}, across.padded(), up.padded(0.05)};
-    Drawing drawing;
-    draw_lines(drawing, frame, lines, chosen);
-    if (chosen) frame.draw_note(drawing, "ringed: the choice, " + choice);
-    if (zoomed) {
-        frame.y = *zoomed;
-        frame.box.left = frame.box.right + frame.left_margin() + 12;
-        frame.box.right = frame.box.left + 170;
+
+    std::ranges::stable_sort(rivals, {}, [](const Rival& rival) { return rival.point.y; });
+    Axis up = style.y.titled(uppercase(name) + " (lower is better)");
+    for (const Rival& rival : rivals) {
+        if (std::isfinite(up.most) || !is_far_off(rival, rivals)) up.include(rival.point.y);
+    }
+    if (chosen) up.include(chosen->y);
+    up = up.padded(0.05);
+    const Index above =
+        std::ranges::count_if(rivals, [&](const Rival& rival) { return rival.point.y > up.high; });
+    Strings notes;
+    if (chosen) notes.push_back("ringed: the choice, " + choice);
+    if (above > 0) notes.push_back(fmt::format("{} off the top", above));
+    rivals.resize(std::min(rivals.size(), most_rivals));
+
+    return style.fitted([&](Stretch stretch) {
+        const Frame frame{stretch.box(230, 190), across.padded(), up};
+        Drawing drawing;
         draw_lines(drawing, frame, lines, chosen);
-        frame.draw_note(drawing, "the best, enlarged");
-    }
-    legend.draw_beside(drawing, frame.box);
-    return drawing;
+        frame.draw_note(drawing, join(notes, "; "));
+        legend.draw_beside(drawing, frame.box);
+        if (!chosen) return drawing;
+        const double left = drawing.page().right + 56;
+        const double height = frame.box.bottom * real(std::ssize(rivals)) / most_rivals;
+        draw_rivals(drawing,
+                    {left, 0, left + stretch.box(100, 0).right,
+                     std::max(height, 14 * real(std::ssize(rivals)))},
+                    rivals, legend, models, chosen->y, uppercase(name) + " less the choice's");
+        return drawing;
+    });
 }
 
 }  // namespace latent::plot

@@ -4,6 +4,7 @@
 #include "plot/draw/colours.hpp"
 #include "plot/draw/legend.hpp"
 #include "plot/kinds/kinds.hpp"
+#include "table/views.hpp"
 
 namespace latent::plot {
 namespace {
@@ -52,7 +53,7 @@ struct Histogram {
 /// Evenly along the axis, and closely about each mean so that no peak is missed.
 std::vector<double> evaluation_grid(const gmm::Mixture& mixture, const Axis& axis) {
     std::vector<double> grid;
-    for (int i = 0; i <= 300; ++i) grid.push_back(std::lerp(axis.low, axis.high, i / 300.0));
+    for (int i = 0; i <= 300; ++i) grid.push_back(axis.at(i / 300.0));
     for (Index k = 0; k < mixture.components(); ++k) {
         const double deviation = std::sqrt(mixture.variance(k, 0));
         for (int i = -16; deviation < (axis.high - axis.low) / 75 && i <= 16; ++i)
@@ -68,22 +69,26 @@ struct Curve {
     std::vector<Point> points{};
 };
 
-/// The weighted components, any noise, and last their sum.
-std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis) {
+/// The weighted components, any noise, and last their sum. The densities are per unit of the axis's
+/// scale.
+std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis, const Style& style) {
     std::vector<Curve> curves;
     Curve sum{{"mixture", {}, Pen{black, 0.9, 2.5}}};
     for (const double x : evaluation_grid(mixture, axis)) sum.points.push_back({x, 0});
-    const auto add = [&](const std::string& name, Index style, Callback<double(double)> height) {
-        curves.push_back({{name, {}, Pen{group_colour(style), 1.4}}});
+    const auto add = [&](const std::string& name, Index colour, Callback<double(double)> height) {
+        curves.push_back({{name, {}, Pen{group_colour(colour), 1.4}}});
         for (Point& point : sum.points) {
-            curves.back().points.push_back({point.x, height(point.x)});
-            point.y += height(point.x);
+            const double density = height(point.x) / std::exp(axis.scale.log_derivative(point.x));
+            curves.back().points.push_back({point.x, density});
+            point.y += density;
         }
     };
+    const auto numbers = Array::of(first_indices(mixture.components())).to_vector<std::string>();
+    const Strings names = style.renamed(numbers);
     for (Index k = 0; k < mixture.components(); ++k) {
         const double variance = mixture.variance(k, 0);
         if (variance <= 0) return {};  // the column was constant in training
-        add(fmt::format("cluster {}", k), k, [&](double x) {
+        add(names[k] == numbers[k] ? "cluster " + names[k] : names[k], k, [&](double x) {
             return mixture.weights[k] *
                    std::exp(-std::pow(x - mixture.means(k, 0), 2) / (2 * variance)) /
                    std::sqrt(2 * std::numbers::pi * variance);
@@ -98,7 +103,8 @@ std::vector<Curve> curves_of(const gmm::Mixture& mixture, const Axis& axis) {
 
 }  // namespace
 
-Drawing density(const store::Document& input, std::string column, Progress& progress) {
+Drawing density(const store::Document& input, std::string column, const Style& style,
+                Progress& progress) {
     if (column.empty()) {
         const Strings columns = Coordinates::of(input).table.schema.columns;
         column = columns[0];
@@ -115,43 +121,66 @@ Drawing density(const store::Document& input, std::string column, Progress& prog
     progress.note(
         fmt::format("drawing {} of {}{}", counted(std::ssize(values), "row"), column,
                     missing > 0 ? fmt::format("; {} more have missing values", missing) : ""));
+    const Index count = std::ssize(values);
+    Axis across = style.x.titled(column);
+    const auto beyond = std::erase_if(values, [&](double value) { return !across.allows(value); });
+    if (values.empty())
+        throw Error("{}: no value of column {} lies on the axis; change --xlim or --xscale",
+                    input.name, in_quotes(column));
+    for (double& value : values) value = across.scale(value);
     std::ranges::sort(values);
-    const Index outliers = remove_outliers(values);
-    const Histogram histogram(values, real(std::ssize(values) + outliers));
+    const bool limited = std::isfinite(across.least) || std::isfinite(across.most);
+    const Index outliers = limited ? 0 : remove_outliers(values);
+    const Histogram histogram(values, real(count));
     const Index bins = std::ssize(histogram.heights);
+    const auto edge = [&](Index bin) { return across.scale.inverse(histogram.edge(bin)); };
+    across.include(std::max(edge(0), across.least));
+    across.include(std::min(edge(bins), across.most));
+    across = across.padded(0.06);
 
-    const Axis across = Axis{column, false, histogram.edge(0), histogram.edge(bins)}.padded(0.06);
+    Legend legend{.keys = {{coordinates.mixture ? "data" : style.renamed({"data"})[0],
+                            Marker{pale_grey, Symbol::square}}}};
     auto curves =
-        coordinates.mixture ? curves_of(*coordinates.mixture, across) : std::vector<Curve>();
+        coordinates.mixture ? curves_of(*coordinates.mixture, across, style) : std::vector<Curve>();
     const double tallest = std::ranges::max(histogram.heights);
     double top = tallest;
-    for (const Curve& curve : curves)
+    for (const Curve& curve : curves) {
         top = std::max(top, std::ranges::max(curve.points, {}, &Point::y).y);
-    // A narrow peak runs off the top, and does not flatten all else.
-    const Frame frame{
-        {0, 0, 260, 170}, across, {"density", false, 0, 1.05 * std::min(top, 3 * tallest)}};
-
-    Drawing drawing;
-    std::vector<Point> steps{frame(histogram.edge(0), 0)};
-    for (Index bin = 0; bin < bins; ++bin) {
-        for (const Index side : {bin, bin + 1})
-            steps.push_back(frame(histogram.edge(side), histogram.heights[bin]));
-    }
-    steps.push_back(frame(histogram.edge(bins), 0));
-    drawing.add(Patch{steps, pale_grey});
-    drawing.add(Line{steps, {0x888888, 0.4}});
-    Legend legend{.keys = {{"data", Marker{pale_grey, Symbol::square}}}};
-    for (Curve& curve : curves) {
-        if (&curve != &curves.back() && curve.key.name != "noise")  // tails would lie on each other
-            std::erase_if(curve.points, [&](Point point) { return point.y < frame.y.high / 1000; });
-        for (Point& point : curve.points) point = frame(point.x, std::min(point.y, frame.y.high));
-        drawing.add(Line{curve.points, curve.key.pen.value()});
         legend.keys.push_back(curve.key);
     }
-    frame.draw(drawing);
-    if (outliers > 0) frame.draw_note(drawing, "not shown: " + counted(outliers, "outlier"));
-    if (!curves.empty()) legend.draw_beside(drawing, frame.box);
-    return drawing;
+    Axis up = style.y.titled("density");
+    up.include(up.allows(0) ? 0 : 0.5 / (real(count) * histogram.width));  // half a row
+    up.include(1.05 * std::min(top, 3 * tallest));  // a narrow peak does not flatten all else
+    up = up.padded(0);
+    for (Curve& curve : curves) {
+        if (&curve != &curves.back() && curve.key.name != "noise")  // tails would lie on each other
+            std::erase_if(curve.points, [&](Point point) { return up.fraction(point.y) < 0.001; });
+    }
+    Strings hidden;
+    if (outliers > 0) hidden.push_back(counted(outliers, "outlier"));
+    if (beyond > 0)
+        hidden.push_back(counted(static_cast<Index>(beyond), "row") + " beyond the axis");
+
+    return style.fitted([&](Stretch stretch) {
+        const Frame frame{stretch.box(260, 170), across, up};
+        Drawing drawing;
+        std::vector<Point> steps{frame.clamped(edge(0), 0)};
+        for (Index bin = 0; bin < bins; ++bin) {
+            for (const Index side : {bin, bin + 1})
+                steps.push_back(frame.clamped(edge(side), histogram.heights[bin]));
+        }
+        steps.push_back(frame.clamped(edge(bins), 0));
+        drawing.add(Patch{steps, pale_grey});
+        drawing.add(Line{steps, {0x888888, 0.4}});
+        for (const Curve& curve : curves) {
+            for (const Line& part : frame.clip({curve.points, curve.key.pen.value()}))
+                drawing.add(part);
+        }
+        frame.draw(drawing);
+        if (!hidden.empty()) frame.draw_note(drawing, "not shown: " + join(hidden, ", "));
+        if (!curves.empty() || !style.legend.empty()) legend.draw_beside(drawing, frame.box);
+        return drawing;
+    });
 }
 
 }  // namespace latent::plot

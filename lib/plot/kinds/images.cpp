@@ -83,17 +83,19 @@ std::vector<Group> in_square(const std::vector<Index>& rows) {
 }
 
 /// The pixels of an image's longer side, if a line has that many images.
-Index side_in_line_of(Index images) {
-    return pixels_per_point * std::clamp<Index>(340 / images, 7, 64);
+Index side_in_line_of(Index images, Stretch stretch) {
+    return std::lround(pixels_per_point * real(std::clamp<Index>(340 / images, 7, 64)) *
+                       std::min(stretch.across, stretch.down));
 }
 
 Drawing image_grid(std::span<const ImageLine> lines, const Shape& shape, const Axis& levels,
-                   const std::string& left_title, const std::string& bottom_title) {
+                   const std::string& left_title, const std::string& bottom_title,
+                   Stretch stretch) {
     Index across = 1;
     for (const ImageLine& line : lines) across = std::max(across, line.images.rows());
     // A small image grows by a whole factor, so that its pixels stay square.
     const Index longer = std::max(shape[0], shape[1]);
-    const Index wanted = side_in_line_of(across);
+    const Index wanted = side_in_line_of(across, stretch);
     const Index side = longer < wanted ? wanted / longer * longer : wanted;
 
     Drawing drawing;
@@ -128,7 +130,7 @@ Drawing image_grid(std::span<const ImageLine> lines, const Shape& shape, const A
 }  // namespace
 
 Drawing images(const store::Document& input, const std::string& folder, const std::string& by,
-               std::optional<Index> count, Progress& progress) {
+               std::optional<Index> count, const Style& style, Progress& progress) {
     const bool from_files = !folder.empty() || has_files(input);
     const Index total = from_files ? input.row_count() : images_in(input).values->rows();
     const bool traversal = by.empty() && input.rows.find("latent") && input.rows.find("value");
@@ -140,6 +142,7 @@ Drawing images(const store::Document& input, const std::string& folder, const st
         grouping.reset();
     }
     auto groups = grouping ? groups_of(*grouping) : std::vector<Group>();
+    rename_groups(groups, style);
     if (std::ssize(groups) > most_groups) {
         progress.warn(fmt::format("showing the first {} of {}; choose others with latent-select",
                                   most_groups, counted(std::ssize(groups), "group")));
@@ -170,8 +173,11 @@ Drawing images(const store::Document& input, const std::string& folder, const st
         shown += std::ssize(group.rows);
         across = std::max(across, std::ssize(group.rows));
     }
+    // A page of a given size may need larger thumbnails.
     const Table table =
-        from_files ? thumbnails(input, folder, side_in_line_of(across)) : images_in(input);
+        from_files ? thumbnails(input, folder,
+                                side_in_line_of(across, style.page ? Stretch{2, 2} : Stretch()))
+                   : images_in(input);
     std::vector<ImageLine> lines;
     lines.reserve(groups.size());
     for (const Group& group : groups)
@@ -182,11 +188,15 @@ Drawing images(const store::Document& input, const std::string& folder, const st
         levels.include(0);
         levels.include(255);
     }
-    return image_grid(lines, table.schema.image_shape, levels, left_title, bottom_title);
+    return style.fitted([&](Stretch stretch) {
+        return image_grid(lines, table.schema.image_shape, levels, left_title, bottom_title,
+                          stretch);
+    });
 }
 
 Drawing reconstructions(const store::Document& input, const chain::Chain& model,
-                        std::optional<Index> count) {
+                        std::optional<Index> count, const Style& style) {
+    const Strings names = style.renamed({"original", "reconstruction"});
     const Table& table = images_in(input);
     const Index shown = std::min(count.value_or(20), table.values->rows());
     const Index across = std::max<Index>(10, std::lround(std::sqrt(2 * real(shown))));
@@ -201,11 +211,13 @@ Drawing reconstructions(const store::Document& input, const chain::Chain& model,
             const auto results = model.apply(
                 block, {.first = first, .reconstruct = true, .annotations = input.rows});
             both.push_back(originals.emplace_back(
-                ImageLine{"original", block.to_matrix(), first > 0 ? 5.0 : 0.0}));
-            both.push_back({"reconstruction", results.table().values->all().to_matrix()});
+                ImageLine{names[0], block.to_matrix(), first > 0 ? 5.0 : 0.0}));
+            both.push_back({names[1], results.table().values->all().to_matrix()});
         }
     });
-    return image_grid(both, table.schema.image_shape, value_range(originals), "", "");
+    return style.fitted([&](Stretch stretch) {
+        return image_grid(both, table.schema.image_shape, value_range(originals), "", "", stretch);
+    });
 }
 
 }  // namespace latent::plot

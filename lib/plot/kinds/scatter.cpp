@@ -1,213 +1,234 @@
+#include "plot/colouring.hpp"
 #include "plot/columns.hpp"
 #include "plot/draw/colours.hpp"
-#include "plot/draw/legend.hpp"
-#include "plot/groups.hpp"
+#include "plot/draw/tags.hpp"
 #include "plot/kinds/kinds.hpp"
-#include "plot/projection.hpp"
+#include "table/views.hpp"
 
 namespace latent::plot {
 namespace {
 
-/// A tag would hide much of a group that is smaller than this on average, or than this by itself.
-constexpr std::size_t least_mean_size_for_tags = 25;
-constexpr std::size_t least_size_for_tag = 5;
-/// The colour scale leaves out this much at each end, so that outliers do not use it up.
-constexpr double colour_tail = 0.01;
 /// The axes widen by up to this fraction at each end, in order to show a whole ellipse.
 constexpr double most_widening = 0.2;
-
-double quantile(std::vector<double>& values, double fraction) {
-    const auto at = values.begin() + std::lround(fraction * real(std::ssize(values) - 1));
-    std::ranges::nth_element(values, at);
-    return *at;
-}
-
-bool is_finite_point(Point point) {
-    return is_drawable(point.x) && is_drawable(point.y);
-}
-
-/// A marker for each row, and the legend or colour bar.
-struct Colouring {
-    Colouring(const store::Document& input, const std::optional<Annotation>& by, Index rows)
-        : markers(rows, Marker::of_group(0)), group_sizes(rows, 1) {
-        if (by) input.rows.find(by->name) && is_categorical(*by) ? by_group(*by) : by_value(*by);
-    }
-
-    void by_group(const Annotation& by) {
-        groups = groups_of(by);
-        legend.title = by.name;
-        const auto is_coloured = [](const Group& group) { return group.style >= 0; };
-        const bool repeats = std::ranges::count_if(groups, is_coloured) > distinct_colours;
-        const bool large = markers.size() >= least_mean_size_for_tags * groups.size();
-        const bool short_names = std::ranges::all_of(
-            groups, [](const Group& group) { return group.style < 0 || group.name.size() <= 3; });
-        for (const Group& group : groups) {
-            const Marker marker = Marker::of_group(group.style);
-            for (const Index row : group.rows) {
-                markers[row] = marker;
-                group_sizes[row] = real(std::ssize(group.rows));
-            }
-            const bool tagged =
-                repeats && large && group.style >= 0 && std::ssize(tags) < Legend::most_keys;
-            if (tagged) tags.push_back(short_names ? group.name : std::to_string(tags.size() + 1));
-            legend.keys.push_back(
-                {tagged && !short_names ? tags.back() + ": " + group.name : group.name, marker});
-        }
-    }
-
-    void by_value(const Annotation& by) {
-        const auto values = by.values->all().to_vector<double>();
-        auto known = values;
-        std::erase_if(known, std::not_fn(is_drawable));
-        if (known.empty()) throw Error("column {} has no value to colour by", in_quotes(by.name));
-        Axis axis{by.name, false, quantile(known, colour_tail), quantile(known, 1 - colour_tail)};
-        const auto [least, most] = std::ranges::minmax(known);
-        if (axis.low == axis.high) axis = {by.name, false, least, most};
-        axis = axis.padded(0);
-        bar = {axis, viridis, axis.low > least, axis.high < most};
-        std::ranges::transform(values, markers.begin(), [&](double value) {
-            return std::isnan(value) ? Marker::of_group(-1) : Marker{viridis(axis.fraction(value))};
-        });
-    }
-
-    std::vector<Marker> markers;
-    std::vector<double> group_sizes;  ///< for each row
-    std::vector<Group> groups;
-    /// To be written on the first groups, where colours alone cannot tell them apart.
-    Strings tags;
-    Legend legend;
-    std::optional<ColourBar> bar;
-};
-
-/// From the bottom up. A row lies at a random depth up to the size of its group, so that near the
-/// top all groups have equally many.
-std::vector<Dot> in_drawing_order(const std::vector<Point>& points, const Colouring& colouring,
-                                  const Frame& frame) {
-    Random random(0, "layers");
-    std::vector<std::pair<double, Index>> heights;
-    for (Index row = 0; row < std::ssize(points); ++row) {
-        if (is_finite_point(points[row]))
-            heights.emplace_back(-random.uniform() * colouring.group_sizes[row], row);
-    }
-    std::ranges::sort(heights);
-    std::vector<Dot> dots;
-    dots.reserve(heights.size());
-    for (const auto& [height, row] : heights)
-        dots.push_back({frame(points[row].x, points[row].y), colouring.markers[row]});
-    return dots;
-}
-
-std::optional<Box> free_box(Point near, double half_width, const std::vector<Box>& taken) {
-    for (const double down : {0, -4, 4, -8, 8}) {
-        for (const double across : {0, -5, 5}) {
-            const Point at{near.x + across, near.y + down};
-            const Box box{at.x - half_width, at.y - 3.6, at.x + half_width, at.y + 3.6};
-            const auto touches = [&](const Box& other) {
-                return box.left < other.right && other.left < box.right && box.top < other.bottom &&
-                       other.top < box.bottom;
-            };
-            if (std::ranges::none_of(taken, touches)) return box;
-        }
-    }
-    return {};
-}
-
-/// Each at its group's median, or as near to it as the earlier ones allow.
-void draw_tags(Drawing& drawing, const std::vector<Point>& points, const Colouring& colouring,
-               const Frame& frame) {
-    std::vector<Box> taken;
-    for (std::size_t g = 0; g < colouring.tags.size(); ++g) {
-        std::vector<double> across;
-        std::vector<double> up;
-        for (const Point point : take(points, colouring.groups[g].rows)) {
-            if (!is_finite_point(point)) continue;
-            across.push_back(point.x);
-            up.push_back(point.y);
-        }
-        if (across.size() < least_size_for_tag) continue;
-        Label tag{colouring.tags[g], {}, Align::middle, 6.5};
-        const Point median = frame(quantile(across, 0.5), quantile(up, 0.5));
-        const auto place = free_box(median, tag.width() / 2 + 1, taken);
-        if (!place) continue;
-        const Box box = taken.emplace_back(*place);
-        tag.at = box.centre();
-        drawing.add(Patch{box.corners(), white});
-        drawing.add(Line{box.corners(), {group_colour(colouring.groups[g].style)}, true});
-        drawing.add(tag);
-    }
-}
+/// Fewer dots hide too few others to need shading.
+constexpr Index fewest_shaded_dots = 2000;
+constexpr std::size_t most_panels = 64;
 
 /// It holds the points, and those contours that reach only a little further.
-Frame frame_for(const Strings& titles, const std::vector<Point>& points,
-                const std::vector<std::vector<Point>>& contours) {
-    Frame frame{{0, 0, 250, 230}, {titles[0]}, {titles[1]}};
+Frame frame_around(const Plane& plane, const Style& style) {
+    Frame frame{{}, style.x.titled(plane.titles[0]), style.y.titled(plane.titles[1])};
     const auto include = [&](Point point) {
-        if (!is_finite_point(point)) return;
+        if (!frame.x.allows(point.x) || !frame.y.allows(point.y)) return;
         frame.x.include(point.x);
         frame.y.include(point.y);
     };
-    std::ranges::for_each(points, include);
-    const Frame reach{frame.box, frame.x.padded(most_widening), frame.y.padded(most_widening)};
-    for (const auto& contour : contours) {
+    std::ranges::for_each(plane.points, include);
+    const Frame reach{{}, frame.x.padded(most_widening), frame.y.padded(most_widening)};
+    for (const auto& contour : plane.contours) {
         if (std::ranges::all_of(contour, [&](Point point) { return reach.contains(point); }))
             std::ranges::for_each(contour, include);
     }
-    return {frame.box, frame.x.padded(), frame.y.padded()};
+    return {{}, frame.x.padded(), frame.y.padded()};
 }
+
+/// The rows of each panel.
+std::vector<Group> panels_of(const store::Document& input, const std::string& split_by) {
+    if (split_by.empty()) return {{"", 0, first_indices(input.row_count())}};
+    auto panels = groups_of(require_column(input, split_by, "--split-by"));
+    if (panels.size() > most_panels)
+        throw Error(
+            "{}: column {} has {}, and --split-by makes up to {} panels; keep some with "
+            "latent-select",
+            input.name, in_quotes(split_by), counted(std::ssize(panels), "value"), most_panels);
+    return panels;
+}
+
+/// All that a scatter plot shows, at any size.
+class Scatter {
+public:
+    Scatter(Plane plane, Colouring colouring, std::vector<Group> panels, const Style& style)
+        : plane_(std::move(plane)),
+          colouring_(std::move(colouring)),
+          panels_(std::move(panels)),
+          axes_(frame_around(plane_, style)),
+          panel_of_(plane_.points.size()),
+          order_(colouring_.drawing_order()) {
+        std::erase_if(order_, [&](Index row) { return !axes_.contains(plane_.points[row]); });
+        for (Index panel = 0; panel < std::ssize(panels_); ++panel) {
+            for (const Index row : panels_[panel].rows) panel_of_[row] = panel;
+        }
+        const std::string& by = colouring_.legend.title;
+        const Frame unit{{0, 0, 1, 1}, axes_.x, axes_.y};
+        if (holds_clusters(by) || lie_apart(tags_in(unit, Strings(colouring_.groups.size()), {})))
+            tags_ = colouring_.make_tags();
+    }
+
+    Index shown() const { return std::ssize(order_); }
+
+    Drawing draw(Stretch stretch) const {
+        const Index count = std::ssize(panels_);
+        const Index columns = count <= 3 ? count : std::lround(std::ceil(std::sqrt(real(count))));
+        // Many names need more room.
+        const double scale =
+            (tags_.size() > 30 ? 1.35 : 1) * (count == 1 ? 1 : std::max(1.4 / real(columns), 0.4));
+        const Box size = stretch.box(250 * scale, 230 * scale);
+        std::vector<Frame> frames(count, axes_);
+        std::vector<std::vector<Dot>> dots(count);
+        for (Index i = 0; i < count; ++i) {
+            const Index line = i / columns;
+            const Point at{real(i % columns) * (size.right + 12),
+                           real(line) * (size.bottom + (i < columns ? 0 : 20))};
+            frames[i].box = {at.x, at.y, at.x + size.right, at.y + size.bottom};
+        }
+        for (const Index row : order_)
+            dots[panel_of_[row]].push_back(
+                {place(frames[panel_of_[row]], row), colouring_.markers[row]});
+        const double radius = dot_radius(shown(), size);
+        Strings notes;
+        if (!plane_.contours.empty()) notes.emplace_back("ellipses hold 95% of each component");
+        if (shown() >= fewest_shaded_dots && !colouring_.bar) {
+            shade(dots, frames, radius);
+            notes.emplace_back("darker is denser");
+        }
+
+        Drawing drawing;
+        Index unnamed = 0;
+        for (Index i = 0; i < count; ++i) {
+            const Frame& frame = frames[i];
+            draw_panel(drawing, frame, std::move(dots[i]), radius);
+            unnamed += draw_tags(drawing, frame.box, tags_in(frame, tags_, i));
+            if (i + columns >= count)
+                frame.draw_x_axis(drawing);
+            else
+                drawing.add(Line{frame.box.corners(), {}, true});
+            if (i % columns == 0) frame.draw_y_axis(drawing);
+            if (!panels_[i].name.empty())
+                drawing.add(title_label(panels_[i].name, {frame.box.centre().x, frame.box.top - 7},
+                                        size.right));
+        }
+        const Box all{0, 0, frames[columns - 1].box.right, frames.back().box.bottom};
+        if (unnamed > 0 || !tags_explain_all()) colouring_.legend.draw_beside(drawing, all);
+        if (colouring_.bar) colouring_.bar->draw_beside(drawing, all);
+        if (!notes.empty())
+            Frame{{0, panels_[0].name.empty() ? 0.0 : -13.0, all.right, 0}, {}, {}}.draw_note(
+                drawing, join(notes, "; "));
+        return drawing;
+    }
+
+private:
+    Point place(const Frame& frame, Index row) const {
+        return frame(plane_.points[row].x, plane_.points[row].y);
+    }
+
+    /// Whether a legend would only repeat, at length, what is written on the groups.
+    bool tags_explain_all() const {
+        constexpr std::size_t longest_list = 20;
+        return tags_.size() > longest_list &&
+               std::ranges::equal(tags_, colouring_.legend.keys, {}, {}, &Legend::Key::name);
+    }
+
+    /// The first groups, with their dots in one panel or in all.
+    std::vector<Tag> tags_in(const Frame& frame, const Strings& texts,
+                             std::optional<Index> panel) const {
+        std::vector<Tag> tags;
+        for (std::size_t g = 0; g < texts.size(); ++g) {
+            tags.push_back({texts[g]});
+            for (const Index row : colouring_.groups[g].rows) {
+                if (panel.value_or(panel_of_[row]) == panel_of_[row] &&
+                    frame.contains(plane_.points[row]))
+                    tags.back().dots.push_back(place(frame, row));
+            }
+        }
+        return tags;
+    }
+
+    /// By the logarithm of the density, on one scale for all panels. Where colours must tell groups
+    /// apart, they change less.
+    void shade(std::vector<std::vector<Dot>>& dots, std::span<const Frame> frames,
+               double radius) const {
+        const double strength = colouring_.groups.empty()         ? 1
+                                : tags_.size() > distinct_colours ? 0.35
+                                                                  : 0.55;
+        std::vector<std::vector<double>> densities;
+        double highest = 10;  // so that dots which barely touch are not dark
+        for (std::size_t i = 0; i < dots.size(); ++i) {
+            densities.push_back(crowding(frames[i].box, dots[i], std::max(4 * radius, 2.0)));
+            for (const double density : densities[i]) highest = std::max(highest, density);
+        }
+        for (std::size_t i = 0; i < dots.size(); ++i) {
+            for (std::size_t j = 0; j < dots[i].size(); ++j) {
+                const double level = std::log1p(densities[i][j]) / std::log1p(highest);
+                Colour& colour = dots[i][j].marker.colour;
+                colour = level < 0.5 ? blend(colour, white, 1.4 * strength * (0.5 - level))
+                                     : blend(colour, black, 1.4 * strength * (level - 0.5));
+            }
+        }
+    }
+
+    /// The dots, over a sample of all panels' in grey, and the ellipses.
+    void draw_panel(Drawing& drawing, const Frame& frame, std::vector<Dot> dots,
+                    double radius) const {
+        std::vector<Dot> behind;
+        for (Index i = 0; panels_.size() > 1 && i < shown(); ++i)
+            behind.push_back({place(frame, order_[i]), {pale_grey}});
+        dots.insert(dots.begin(), behind.begin(), behind.end());
+        const bool many = dots.size() * panels_.size() > most_vector_dots;
+        draw_dots(drawing, frame.box, dots, radius, many);
+        const bool by_cluster = colouring_.legend.title == "cluster";
+        for (Index k = 0; k < std::ssize(plane_.contours); ++k) {
+            const Pen pen =
+                by_cluster ? Pen{blend(group_colour(k), black, 0.2), 0.9} : Pen{0x333333, 0.5};
+            for (const Line& line : frame.clip({plane_.contours[k], pen, true})) {
+                if (many) drawing.add(Line{line.points, {white, 1.8 * pen.width}, line.closed});
+                drawing.add(line);
+            }
+        }
+    }
+
+    Plane plane_;
+    Colouring colouring_;
+    std::vector<Group> panels_;
+    Frame axes_;                   ///< without a box
+    std::vector<Index> panel_of_;  ///< by row
+    std::vector<Index> order_;     ///< the rows that are shown, from the bottom up
+    Strings tags_;
+};
 
 }  // namespace
 
-Drawing scatter(const store::Document& input, const Strings& columns, const std::string& by,
-                Progress& progress) {
-    const Coordinates coordinates =
-        columns.empty() ? Coordinates::of(input) : Coordinates::of(input, columns);
-    if (coordinates.table.schema.width() < 2)
-        throw Error("{} has only one column; draw it with latent-plot density", input.name);
+Drawing scatter(const store::Document& input, const LayoutOptions& layout, const std::string& by,
+                const std::string& split_by, const Style& style, Progress& progress) {
+    if (input.row_count() == 0) Coordinates::of(input);  // says what is missing
     const auto grouping = find_grouping(input, by);
-    const auto colouring = within(
-        input.name, [&] { return Colouring(input, grouping, coordinates.table.values->rows()); });
-    const auto project = within(input.name, [&] { return Projection(coordinates.table); });
+    auto colouring = within(input.name, [&] { return Colouring(input, grouping, style); });
+    auto panels = panels_of(input, split_by);
+    Plane plane = plane_of(input, layout, progress);
+    if (plane.layout &&
+        (style.x.scale.kind == Transform::Kind::log || style.y.scale.kind == Transform::Kind::log))
+        throw UsageError(
+            "a log scale cannot apply to {}, which lies about 0; choose two columns with --columns",
+            uppercase(name_of(*plane.layout)));
 
-    std::vector<Point> points;
-    for_each_block(*coordinates.table.values, [&](Index /*first*/, const Array& block) {
-        const Matrix<double> rows = block.to_matrix();
-        for (Index i = 0; i < rows.rows(); ++i) points.push_back(project(rows.row(i)));
-    });
-    std::vector<std::vector<Point>> contours;
-    for (Index k = 0; coordinates.mixture && k < coordinates.mixture->components(); ++k)
-        contours.push_back(project.contour(*coordinates.mixture, k));
-
-    const Frame frame = frame_for(project.titles, points, contours);
-    const auto dots = in_drawing_order(points, colouring, frame);
-    if (dots.empty())
+    const auto is_complete = [](Point point) {
+        return is_drawable(point.x) && is_drawable(point.y);
+    };
+    for (auto& contour : plane.contours) {
+        if (!std::ranges::all_of(contour, is_complete)) contour.clear();
+    }
+    const Index complete = std::ranges::count_if(plane.points, is_complete);
+    if (complete == 0)
         throw Error("{}: every row has a missing value; choose other columns with --columns",
                     input.name);
-    progress.note(fmt::format(
-        "drawing {} of {}{}{}", counted(std::ssize(dots), "row"),
-        listed(coordinates.table.schema.columns), grouping ? ", coloured by " + grouping->name : "",
-        dots.size() < points.size()
-            ? fmt::format("; {} more have missing values", points.size() - dots.size())
-            : ""));
-
-    Drawing drawing;
-    draw_dots(drawing, frame.box, dots);
-    const bool by_cluster = grouping && grouping->name == "cluster";
-    for (Index k = 0; k < std::ssize(contours); ++k) {
-        if (!std::ranges::all_of(contours[k], is_finite_point)) continue;
-        const Pen pen =
-            by_cluster ? Pen{blend(group_colour(k), black, 0.2), 0.9} : Pen{0x333333, 0.5};
-        for (const Line& line : frame.clip({contours[k], pen, true})) {
-            if (dots.size() > most_vector_dots)
-                drawing.add(Line{line.points, {white, 1.8 * pen.width}, line.closed});
-            drawing.add(line);
-        }
-    }
-    draw_tags(drawing, points, colouring, frame);
-    frame.draw(drawing);
-    colouring.legend.draw_beside(drawing, frame.box);
-    if (colouring.bar) colouring.bar->draw_beside(drawing, frame.box);
-    if (!contours.empty()) frame.draw_note(drawing, "ellipses hold 95% of each component");
-    return drawing;
+    const std::string titles = listed(plane.titles);
+    const Scatter picture(std::move(plane), std::move(colouring), std::move(panels), style);
+    const auto more = [](Index count, std::string_view reason) {
+        return count > 0 ? fmt::format("; {} more {}", count, reason) : "";
+    };
+    progress.note(fmt::format("drawing {} of {}{}{}{}", counted(picture.shown(), "row"), titles,
+                              grouping ? ", coloured by " + grouping->name : "",
+                              more(input.row_count() - complete, "have missing values"),
+                              more(complete - picture.shown(), "lie beyond the axes")));
+    return style.fitted([&](Stretch stretch) { return picture.draw(stretch); });
 }
 
 }  // namespace latent::plot

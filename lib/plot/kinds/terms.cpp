@@ -54,11 +54,12 @@ std::string caveat_of(const std::string& name, const Estimates& file) {
 
 /// A bar for each term and file, with its value in the margin. Gives the bottom of the panel.
 double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estimates>& files,
-                 double top) {
-    constexpr double bar = 9;
-    constexpr double space = 5;
+                 double top, const Axis& axis, Stretch stretch) {
+    const double bar = 9 * std::max(stretch.down, 0.8);
+    const double space = 5 * stretch.down;
     const double pitch = bar * real(std::ssize(files)) + space;
-    Axis across{"nats per row", false, 0, 0};
+    Axis across = axis.titled("nats per row");
+    across.include(0);
     for (const Estimates& file : files) {
         for (const auto& [name, estimate] : file) {
             if (!position(names, name)) continue;
@@ -66,10 +67,11 @@ double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estim
             across.include(estimate.value + estimate.error);
         }
     }
-    const Frame frame{{0, top, 220, top + pitch * real(std::ssize(names)) + space},
-                      across.padded(),
-                      {"", false, 0, 1}};
-    const auto x = [&](double value) { return frame(value, 0).x; };
+    const Frame frame{
+        {0, top, stretch.box(220, 0).right, top + pitch * real(std::ssize(names)) + space},
+        across.padded(),
+        {"", false, 0, 1}};
+    const auto x = [&](double value) { return frame.clamped(value, 0).x; };
     for (Index i = 0; i < std::ssize(names); ++i) {
         const double first = top + space + real(i) * pitch;
         drawing.add(Label{term_title(names[i]), {-5, first + (pitch - space) / 2}, Align::end});
@@ -79,7 +81,8 @@ double draw_bars(Drawing& drawing, const Strings& names, const std::vector<Estim
             const double error = files[f].at(names[i]).error;
             const std::string caveat = caveat_of(names[i], files[f]);
             const double y = first + (real(f) + 0.5) * bar;
-            const auto corners = Box{x(0), y - 4, x(value), y + 4}.corners();
+            const auto corners =
+                Box{x(0), y - bar / 2 + 0.5, x(value), y + bar / 2 - 0.5}.corners();
             if (caveat.empty()) {
                 drawing.add(Patch{corners, group_colour(f)});
             } else {
@@ -114,6 +117,12 @@ std::string term_title(std::string key) {
     return key;
 }
 
+Strings input_names(std::span<const store::Document> inputs, const Style& style) {
+    Strings names;
+    for (const auto& input : inputs) names.push_back(input.name);
+    return style.renamed(names);
+}
+
 void require_terms(const Strings& chosen, const Strings& known) {
     for (const auto& term : chosen) {
         if (!position(known, term))
@@ -122,13 +131,14 @@ void require_terms(const Strings& chosen, const Strings& known) {
     }
 }
 
-Drawing terms(std::span<const store::Document> inputs, const Strings& chosen) {
+Drawing terms(std::span<const store::Document> inputs, const Strings& chosen, const Style& style) {
     Strings known;
     std::vector<Estimates> files;
     Legend legend;
+    const Strings names = input_names(inputs, style);
     for (const auto& input : inputs) {
         legend.keys.push_back(
-            {input.name, Marker{group_colour(std::ssize(files)), Symbol::square}});
+            {names[files.size()], Marker{group_colour(std::ssize(files)), Symbol::square}});
         files.push_back(estimates_in(input, known));
     }
     require_terms(chosen, known);
@@ -136,11 +146,14 @@ Drawing terms(std::span<const store::Document> inputs, const Strings& chosen) {
     if (panels.empty())
         throw Error("none of the usual terms is there; choose among {} with --terms",
                     listed(known));
-    Drawing drawing;
-    double top = 0;
-    for (const Strings& panel : panels) top = draw_bars(drawing, panel, files, top) + 38;
-    if (inputs.size() > 1) legend.draw_below(drawing, 2);
-    return drawing;
+    return style.fitted([&](Stretch stretch) {
+        Drawing drawing;
+        double top = 0;
+        for (const Strings& panel : panels)
+            top = draw_bars(drawing, panel, files, top, style.x, stretch) + 38;
+        if (inputs.size() > 1 || !style.legend.empty()) legend.draw_below(drawing, 2);
+        return drawing;
+    });
 }
 
 }  // namespace latent::plot

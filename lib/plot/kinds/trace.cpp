@@ -86,14 +86,20 @@ void add_panels(std::vector<TracePanel>& panels, const store::Document& input, I
             "it holds no trace of a fit; name the output of gmm-fit, vae-train or vade-cluster");
 }
 
-Frame frame_for(const TracePanel& panel, const Box& box) {
-    Axis across{panel.step, true};
-    Axis up{panel.is_em ? "nats" : "nats per row"};
+Frame frame_for(const TracePanel& panel, const Box& box, const Style& style) {
+    Axis across = style.x.titled(panel.step, true);
+    Axis up = style.y.titled(panel.is_em ? "nats" : "nats per row");
     for (const auto& [file, values] : panel.series) {
-        across.include(panel.first_step());
-        across.include(panel.first_step() + real(std::ssize(values) - 1));
-        for (const double value : values) up.include(value);
+        for (double step = panel.first_step(); const double value : values) {
+            if (across.allows(step)) up.include(value);
+            across.include(step++);
+        }
     }
+    if (up.low > up.high && up.scale.kind == Transform::Kind::log)
+        throw UsageError(
+            "a log scale cannot show {}, which is not positive; use arcsinh, or choose with "
+            "--terms",
+            panel.term);
     // EM may start at the optimum, and then only rounding moves it.
     if (panel.is_em) up.include(up.high - 1);
     return {box, across.padded(), up.padded()};
@@ -114,7 +120,8 @@ void draw_traced_line(Drawing& drawing, const Frame& frame, const TracePanel& pa
     std::vector<Point> points;
     bool reliable = true;
     const auto draw = [&] {
-        drawing.add(Line{points, reliable ? pen_for(file) : unreliable_pen(group_colour(file))});
+        const Pen pen = reliable ? pen_for(file) : unreliable_pen(group_colour(file));
+        for (const Line& part : frame.clip({points, pen})) drawing.add(part);
     };
     for (Index step = 0; step < std::ssize(values); ++step) {
         if (!is_drawable(values[step])) continue;
@@ -124,10 +131,11 @@ void draw_traced_line(Drawing& drawing, const Frame& frame, const TracePanel& pa
             points.erase(points.begin(), points.end() - 1);
         }
         reliable = next_reliable;
-        points.push_back(frame(panel.first_step() + real(step), values[step]));
+        points.push_back({panel.first_step() + real(step), values[step]});
     }
     draw();
-    if (!points.empty()) drawing.add(Marker::of_group(file).at(points.back(), 2));
+    if (!points.empty() && frame.contains(points.back()))
+        drawing.add(Marker::of_group(file).at(frame(points.back().x, points.back().y), 2));
 }
 
 /// All the caveats of a panel, as text.
@@ -139,15 +147,54 @@ std::string subtitle_of(const TracePanel& panel) {
     return join(Strings(distinct.begin(), distinct.end()), ", ");
 }
 
+Drawing draw_traces(std::span<const TracePanel> panels, const Legend& legend, const Style& style,
+                    Stretch stretch) {
+    const Index columns = panels.size() == 4 ? 2 : std::min<Index>(std::ssize(panels), 3);
+    const Box size = columns == 1 ? stretch.box(220, 150)
+                                  : stretch.box(390 / real(columns) - 10, 290 / real(columns));
+    std::vector<double> margins(columns);
+    for (Index i = 0; i < std::ssize(panels); ++i)
+        margins[i % columns] =
+            std::max(margins[i % columns], frame_for(panels[i], size, style).left_margin());
+
+    Drawing drawing;
+    double left = 0;
+    for (Index i = 0; i < std::ssize(panels); ++i) {
+        left = i % columns == 0 ? 0 : left + size.width() + margins[i % columns] + 12;
+        const Index line = i / columns;
+        const double top = real(line) * (size.height() + 56);
+        const Frame frame =
+            frame_for(panels[i], {left, top, left + size.width(), top + size.height()}, style);
+        for (const auto& [file, values] : panels[i].series)
+            draw_traced_line(drawing, frame, panels[i], file);
+        for (const auto& [file, epoch] : panels[i].kept) {
+            if (!frame.contains({real(epoch), frame.y.low})) continue;
+            const double x = frame(real(epoch), frame.y.low).x;
+            drawing.add(
+                Line{{{x, frame.box.top}, {x, frame.box.bottom}}, kept_pen(group_colour(file))});
+        }
+        frame.draw(drawing);
+        const std::string subtitle = subtitle_of(panels[i]);
+        if (!subtitle.empty())
+            drawing.add(Label{subtitle, {frame.box.centre().x, top - 6}, Align::middle, 7});
+        drawing.add(title_label(
+            term_title(replace_all(panels[i].term, "reconstruction", "reconstruction loss")),
+            {frame.box.centre().x, top - (subtitle.empty() ? 8 : 15)}, size.width()));
+    }
+    if (!legend.keys.empty()) legend.draw_below(drawing, columns);
+    return drawing;
+}
+
 }  // namespace
 
-Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
+Drawing trace(std::span<const store::Document> inputs, const Strings& chosen, const Style& style) {
+    const Strings names = input_names(inputs, style);
     std::vector<TracePanel> all;
     Legend legend;
     for (Index file = 0; file < std::ssize(inputs); ++file) {
         within(inputs[file].name, [&] { add_panels(all, inputs[file], file); });
-        if (inputs.size() > 1)
-            legend.keys.push_back({inputs[file].name, Marker::of_group(file), pen_for(file)});
+        if (inputs.size() > 1 || !style.legend.empty())
+            legend.keys.push_back({names[file], Marker::of_group(file), pen_for(file)});
     }
     const Strings only_on_request{"reweighting", "bias_bound", "saturated"};
     Strings known;
@@ -164,43 +211,12 @@ Drawing trace(std::span<const store::Document> inputs, const Strings& chosen) {
     }
     if (panels.empty()) panels = all;
 
-    const Index columns = panels.size() == 4 ? 2 : std::min<Index>(std::ssize(panels), 3);
-    const Box size = columns == 1 ? Box{0, 0, 220, 150}
-                                  : Box{0, 0, 390 / real(columns) - 10, 290 / real(columns)};
-    std::vector<double> margins(columns);
-    for (Index i = 0; i < std::ssize(panels); ++i)
-        margins[i % columns] =
-            std::max(margins[i % columns], frame_for(panels[i], size).left_margin());
-
-    Drawing drawing;
-    double left = 0;
-    for (Index i = 0; i < std::ssize(panels); ++i) {
-        left = i % columns == 0 ? 0 : left + size.width() + margins[i % columns] + 12;
-        const Index line = i / columns;
-        const double top = real(line) * (size.height() + 56);
-        const Frame frame =
-            frame_for(panels[i], {left, top, left + size.width(), top + size.height()});
-        for (const auto& [file, values] : panels[i].series)
-            draw_traced_line(drawing, frame, panels[i], file);
-        for (const auto& [file, epoch] : panels[i].kept) {
-            const double x = frame(real(epoch), frame.y.low).x;
-            drawing.add(
-                Line{{{x, frame.box.top}, {x, frame.box.bottom}}, kept_pen(group_colour(file))});
-        }
-        frame.draw(drawing);
-        const std::string subtitle = subtitle_of(panels[i]);
-        if (!subtitle.empty())
-            drawing.add(Label{subtitle, {frame.box.centre().x, top - 6}, Align::middle, 7});
-        drawing.add(title_label(
-            term_title(replace_all(panels[i].term, "reconstruction", "reconstruction loss")),
-            {frame.box.centre().x, top - (subtitle.empty() ? 8 : 15)}, size.width()));
-    }
     if (std::ranges::any_of(panels, [](const TracePanel& panel) { return !panel.kept.empty(); }))
         legend.keys.push_back({"kept epoch", {}, kept_pen(black)});
     if (!std::ranges::all_of(panels, &std::string::empty, subtitle_of))
         legend.keys.push_back({"unreliable; use elbo-decompose", {}, unreliable_pen(black)});
-    if (!legend.keys.empty()) legend.draw_below(drawing, columns);
-    return drawing;
+    return style.fitted(
+        [&](Stretch stretch) { return draw_traces(panels, legend, style, stretch); });
 }
 
 }  // namespace latent::plot

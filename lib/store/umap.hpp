@@ -1,0 +1,27 @@
+#pragma once
+
+#include "store/document.hpp"
+#include "table/views.hpp"
+
+/// The coordinates that latent-plot keeps in two entries of /rows.
+namespace latent::store {
+
+inline const Strings umap_columns{"umap_x", "umap_y"};
+
+/// Null if the document has none.  → [N×2]
+inline Rows kept_umap(const Document& document) {
+    std::vector<Rows> sides;
+    for (const auto& name : umap_columns) {
+        sides.push_back(document.rows.find(name));
+        if (!sides.back() || sides.back()->type() == Type::text) return nullptr;
+    }
+    return side_by_side(sides);
+}
+
+/// For when the values that they were made from are replaced.
+inline void drop_umap(Document& document) {
+    if (!kept_umap(document)) return;
+    for (const auto& name : umap_columns) document.rows.remove(name);
+}
+
+}  // namespace latent::store
