@@ -108,12 +108,13 @@ std::vector<Point> Projection::contour(const gmm::Mixture& mixture, Index k) con
 
 bool pca_suffices(const Table& table) {
     constexpr Index fewest_umap_rows = 100;  // of fewer, 15 neighbours are too large a part
-    constexpr double least_share = 2.0 / 3;  // which any three columns reach
+    constexpr double least_share = 0.85;     // below it, clusters of real tables often overlap
     const Index rows = table.values->rows();
     if (rows >= fewest_umap_rows && is_wide(table.schema, first_indices(table.schema.width())))
         return false;
     if (2 * complete_rows(*table.values).rows() < std::min(rows, most_pca_rows)) return false;
-    return rows < fewest_umap_rows || Projection(table).variance_share >= least_share;
+    return rows < fewest_umap_rows || table.schema.width() == 3 ||
+           Projection(table).variance_share >= least_share;
 }
 
 }  // namespace latent::plot

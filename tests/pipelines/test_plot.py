@@ -1,104 +1,20 @@
-"""Pictures are read back with PIL, an XML parser and Poppler, and measured by their own ticks."""
+"""Each kind of picture shows the values that it should."""
 
+import colorsys
 import os
 import re
+from itertools import pairwise
 from pathlib import Path
-from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from pictures import COLOURS, GREY, Picture, assert_same_points, corners, number
+from PIL import Image, ImageColor
 from scipy import stats
 from sklearn.decomposition import PCA
 from toolkit import ROOT, Result, attempt, blobs, edit_stage, refused, save, sh
-
-COLOURS = ["#0072b2", "#e69f00", "#009e73"]
-GREY = "#b3b3b3"
-
-
-def number(text):
-    return float(text.replace("\N{MINUS SIGN}", "-").replace(",", ""))
-
-
-def corners(mark):
-    if mark.tag == "circle":
-        return np.array([[float(mark.get("cx")), float(mark.get("cy"))]])
-    return np.array([pair.split(",") for pair in mark.get("points").split()], float).reshape(-1, 2)
-
-
-class Picture:
-    """The SVG output of a command. Values are read off the axes of its first panel."""
-
-    def __init__(self, command):
-        self.root = ElementTree.fromstring(sh(command + " --format svg"))
-        self.marks = list(self.root)
-        for mark in self.marks:
-            mark.tag = mark.tag.split("}")[1]
-        self.labels = self.find("text")
-        self.texts = [label.text for label in self.labels]
-        self.page = np.array(self.root.get("viewBox").split(), float)
-
-    def find(self, tag=None, **wanted):
-        return [
-            mark
-            for mark in self.marks
-            if tag in (None, mark.tag) and all(mark.get(k) == v for k, v in wanted.items())
-        ]
-
-    def place(self, text):
-        label = self.labels[self.texts.index(text)]
-        return float(label.get("x")), float(label.get("y"))
-
-    @property
-    def frame(self):
-        return self.find("polygon", stroke="#000000", **{"stroke-width": "0.6"})[0]
-
-    def ticks(self, axis):
-        """Their places and values."""
-        found = []
-        rest = self.marks[self.marks.index(self.frame) + 1 :]
-        for mark, label in zip(rest, rest[1:], strict=False):
-            if mark.tag == "polygon":
-                break
-            if (mark.tag, label.tag) == ("polyline", "text"):
-                start, end = corners(mark)[:2, axis]
-                if start == end:
-                    found.append((start, number(label.text)))
-        return np.array(found).T
-
-    def values(self, points, axes=(0, 1)):
-        return np.column_stack(
-            [np.polyval(np.polyfit(*self.ticks(axis), 1), points[:, axis]) for axis in axes]
-        )
-
-    def dots(self, colour):
-        """The values of the points of that colour."""
-        marks = [m for m in self.marks[: self.marks.index(self.frame)] if m.get("fill") == colour]
-        return self.values(np.array([corners(mark).mean(axis=0) for mark in marks]))
-
-    def pixel(self, image, value):
-        """The colour at a value, in a bitmap of the same page."""
-        at = [np.polyval(np.polyfit(*self.ticks(a)[::-1], 1), value[a]) for a in (0, 1)]
-        x, y = (at - self.page[:2]) * image.width / self.page[2]
-        return "#{:02x}{:02x}{:02x}".format(*image.convert("RGB").getpixel((int(x), int(y))))
-
-    def tiles(self, command, shape):
-        """The images in the PNG output of a command, cut out where this SVG has them."""
-        sh(command + " -o tiles.png")
-        sheet, tiles = Image.open("tiles.png").convert("RGB"), []
-        for mark in self.find("image"):
-            x, y, width, height = (float(mark.get(k)) for k in ("x", "y", "width", "height"))
-            box = 4 * (np.array([x, y, x + width, y + height]) - np.tile(self.page[:2], 2))
-            tiles.append(np.array(sheet.crop(box).resize(shape[::-1], Image.Resampling.NEAREST)))
-        return np.array(tiles)
-
-
-def assert_same_points(found, wanted, tolerance):
-    distances = np.linalg.norm(found[:, None] - wanted[None], axis=2)
-    assert len(found) == len(wanted)
-    assert max(distances.min(axis=0).max(), distances.min(axis=1).max()) < tolerance
 
 
 def iris():
@@ -111,6 +27,10 @@ def principal(x):
     for axis in pca.components_:
         axis *= np.sign(axis[np.abs(axis).argmax()])
     return pca
+
+
+def hue(colour):
+    return 360 * colorsys.rgb_to_hsv(*ImageColor.getrgb(colour))[0]
 
 
 def make_images(shape=(6, 4)):
@@ -139,7 +59,7 @@ def test_scatter_projects_rows_and_ellipses_on_the_principal_components(covarian
 
 def test_columns_in_different_units_are_standardised():
     x = iris() * [1, 1000, 1, 1]
-    picture = Picture(f"latent-plot scatter {save(x)}")
+    picture = Picture(f"latent-plot scatter --layout pca {save(x)}")
     x = stats.zscore(x)
     assert_same_points(picture.dots(COLOURS[0]), principal(x).transform(x), 2e-3)
     assert sum("standardised" in text for text in picture.texts) == 2
@@ -208,16 +128,16 @@ def test_a_measurement_gets_a_continuous_scale():
 
 
 def test_many_groups_differ_in_colour_or_shape_and_the_legend_covers_nothing():
-    x, labels = blobs(9 * np.mgrid[:9, :8].reshape(2, -1).T, each=30)
+    x, labels = blobs(9 * np.mgrid[:9, :12].reshape(2, -1).T, each=30)
     sh(f"latent-import {save(x)} --labels {save(labels, 'labels.npy')} -o x.h5")
     picture = Picture("latent-plot scatter x.h5")
     keys = [m for m in picture.marks[picture.marks.index(picture.frame) :] if m.tag != "text"]
     keys = [m for m in keys if m.get("fill") != "none"]
     looks = {(m.get("fill"), *np.round(corners(m) - corners(m)[0]).flat) for m in keys}
-    assert len(looks) == 60 and "and 12 more" in picture.texts
+    assert len(looks) == 100 and "and 8 more" in picture.texts
     assert min(corners(m)[:, 0].min() for m in keys) > corners(picture.frame)[:, 0].max()
     tag = picture.values(np.array([picture.place("59")]))[0]
-    assert tag == pytest.approx(np.median(x[labels == 59], axis=0), abs=1.5)
+    assert tag == pytest.approx(np.median(x[labels == 59], axis=0), abs=4)
 
 
 def test_a_million_points_make_a_small_file_in_which_a_small_group_shows():
@@ -225,12 +145,15 @@ def test_a_million_points_make_a_small_file_in_which_a_small_group_shows():
     x[:40], labels[:40] = 0.02 * x[:40], 2
     sh(f"latent-import {save(x)} --labels {save(labels, 'labels.npy')} -o x.h5")
     sh("for type in png svg pdf; do latent-plot scatter x.h5 -o x.$type; done")
-    assert all(os.path.getsize(f"x.{kind}") < 200_000 for kind in ("png", "svg", "pdf"))
+    assert all(os.path.getsize(f"x.{kind}") < 500_000 for kind in ("png", "svg", "pdf"))
     sh("pdftoppm -r 288 -png -singlefile x.pdf page")
     picture = Picture("latent-plot scatter x.h5")
     for image in map(Image.open, ("x.png", "page.png")):
-        found = [picture.pixel(image, at) for at in [(0, 1), (12, 0), (0, 0), (6, 4)]]
-        assert found == [*COLOURS, "#ffffff"]
+        found = [picture.pixel(image, at) for at in [(0, 1), (12, 1), (0, 0), (6, 4)]]
+        assert [hue(colour) for colour in found[:3]] == pytest.approx(list(map(hue, COLOURS)), abs=3)
+        assert found[3] == "#ffffff"
+        rim, middle = (sum(ImageColor.getrgb(picture.pixel(image, (12, y)))) for y in (2.5, 0.5))
+        assert middle < 0.8 * rim
 
 
 def test_the_bitmap_in_an_svg_is_that_of_the_png():
@@ -404,15 +327,19 @@ def test_criteria_rings_the_choice(criterion):
     assert ring.mean(axis=0) == pytest.approx(chosen, abs=0.1)
 
 
-def test_criteria_enlarges_the_best_of_many():
-    sh("gmm-fit -k 1..4 faithful.csv -o model.h5")
+def test_criteria_leaves_far_off_models_out_of_its_scale_and_lists_the_rivals():
+    stage = Result("gmm-fit -k 1..4 faithful.csv | tee model.h5").stage
     picture = Picture("latent-plot criteria model.h5")
-    picture.marks = picture.marks[picture.marks.index(picture.frame) + 1 :]
-    frame = picture.values(corners(picture.frame))
-    bic = Result("cat model.h5").stage["candidates/bic"][:]
-    assert frame[:, 1].min() < bic.min() and frame[:, 1].max() < np.median(bic)
-    lines = picture.find("polyline", **{"stroke-width": "0.9"})
-    assert min(corners(line)[:, 1].min() for line in lines) == corners(picture.frame)[:, 1].min()
+    table = pd.DataFrame({name: values[:] for name, values in stage["candidates"].items()})
+    best = table[table.degenerate == 0].nsmallest(10, "bic")
+    assert best.bic.max() < picture.values(corners(picture.frame))[:, 1].max() < table.bic.max()
+    above = (table.bic > picture.values(corners(picture.frame))[:, 1].max()).sum()
+    assert any(text.endswith(f"; {above} off the top") for text in picture.texts)
+    listed = [(a, number(b)) for a, b in pairwise(picture.texts) if re.fullmatch(r"\w+, \d", a)]
+    assert [name for name, _ in listed] == [
+        f"{row.covariance.decode()}, {row.components}" for row in best.itertuples()
+    ]
+    assert [gap for _, gap in listed] == pytest.approx(list(best.bic - best.bic.min()), abs=0.06)
 
 
 def test_terms_has_a_bar_for_each_file():

@@ -8,6 +8,7 @@ namespace latent::plot {
 namespace {
 
 constexpr double tick_length = 3;
+constexpr double title_overhang = 12;
 /// Keeps a round value on its own side of a floor or a ceiling.
 constexpr double rounding_slack = 1e-9;
 
@@ -70,7 +71,7 @@ std::string power_text(double digit, int exponent) {
 /// For a scale that is not linear: 0, and the digits times powers of ten, the roundest first.
 std::vector<Tick> ticks_by_decade(const Axis& axis, std::initializer_list<int> digits) {
     const bool is_log = axis.scale.kind == Transform::Kind::log;
-    const int first = exponent_of(is_log ? axis.low : 2 * axis.scale.cofactor);
+    const int first = exponent_of(is_log ? axis.low : axis.scale.cofactor);
     std::vector<Tick> ticks;
     if (!is_log) ticks.push_back({0, "0"});
     for (const int digit : digits) {
@@ -214,7 +215,8 @@ void Frame::draw_x_axis(Drawing& drawing) const {
         drawing.add(Line{{{at, box.bottom}, {at, box.bottom + length_of(tick)}}});
         if (!tick.text.empty()) drawing.add(Label{tick.text, {at, box.bottom + 10}, Align::middle});
     }
-    drawing.add(title_label(x.title, {box.centre().x, box.bottom + 23}, box.width()));
+    drawing.add(
+        title_label(x.title, {box.centre().x, box.bottom + 23}, box.width() + title_overhang));
 }
 
 void Frame::draw(Drawing& drawing) const {
@@ -229,8 +231,8 @@ void Frame::draw_y_axis(Drawing& drawing) const {
         if (!tick.text.empty())
             drawing.add(Label{tick.text, {box.left - tick_length - 2, at}, Align::end});
     }
-    drawing.add(
-        title_label(y.title, {box.left - left_margin() + 5, box.centre().y}, box.height(), true));
+    drawing.add(title_label(y.title, {box.left - left_margin() + 5, box.centre().y},
+                            box.height() + title_overhang, true));
 }
 
 void Frame::draw_note(Drawing& drawing, const std::string& text) const {

@@ -21,6 +21,7 @@ void draw_names(Drawing& drawing, const Strings& names, const std::string& title
                           below && !horizontal});
     }
     const double reach = (horizontal ? size : depth) + 14;
+    if (title.empty()) return;
     drawing.add(title_label(
         title, below ? Point{box.centre().x, box.bottom + reach} : Point{-reach, box.centre().y},
         150, !below));

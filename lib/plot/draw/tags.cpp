@@ -62,10 +62,10 @@ bool lie_apart(std::span<const Tag> tags) {
     }
     double agreement = 0;
     for (const auto& own : sample) {
-        const auto nearest = std::ranges::min(sample, {}, [&](const auto& other) {
+        const auto nearest = std::ranges::min_element(sample, {}, [&](const auto& other) {
             return &other == &own ? HUGE_VAL : squared_distance(own.first, other.first);
         });
-        if (nearest.second == own.second) agreement += 1 / real(std::ssize(sample));
+        if (nearest->second == own.second) agreement += 1 / real(std::ssize(sample));
     }
     return agreement - chance > least_kappa * (1 - chance) && tags.size() > 1;
 }
@@ -78,23 +78,22 @@ Index draw_tags(Drawing& drawing, const Box& box, std::vector<Tag> tags) {
     const double size =
         box.width() * box.height() < area_for_usual_type * real(std::ssize(tags)) ? 6 : small_font;
     std::vector<Box> taken;
-    std::vector<Label> labels;
+    std::vector<Label> wanted;
+    const auto half_size = [](const Label& label) { return Point{label.width() / 2 + 1.5, 0.6 * label.size}; };
     for (const Tag& tag : tags) {
-        Label label{.text = tag.text,
-                    .align = Align::middle,
-                    .size = size,
-                    .max_width = longest,
-                    .halo = true};
-        const Point half{label.width() / 2 + 1.5, 0.6 * size};
-        const Point target = densest_dot(tag.dots);
-        // A name stands beside a group that it would hide.
-        const Box over{target.x - half.x, target.y - half.y, target.x + half.x, target.y + half.y};
+        const Point at = densest_dot(tag.dots);
+        wanted.push_back({tag.text, at, Align::middle, size, longest, false, black, true});
+        // No name may stand on a group that is small enough to be hidden by its own.
+        const Point half = half_size(wanted.back());
         const auto hidden = std::ranges::count_if(tag.dots, [&](Point dot) {
-            return over.overlaps({dot.x, dot.y, dot.x, dot.y});
+            return std::abs(dot.x - at.x) < half.x && std::abs(dot.y - at.y) < half.y;
         });
-        if (2 * hidden > std::ssize(tag.dots))
-            taken.push_back({target.x - 3, target.y - 3, target.x + 3, target.y + 3});
-        const auto place = free_box(target, half, box, taken);
+        if (2 * hidden > std::ssize(tag.dots)) taken.push_back({at.x - 3, at.y - 3, at.x + 3, at.y + 3});
+    }
+    std::vector<Label> labels;
+    for (Label label : wanted) {
+        const Point target = label.at;
+        const auto place = free_box(target, half_size(label), box, taken);
         if (!place) continue;
         label.at = taken.emplace_back(*place).centre();
         const Point edge{std::clamp(target.x, place->left, place->right),

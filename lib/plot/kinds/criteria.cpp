@@ -154,7 +154,7 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
         draw_rivals(drawing,
                     {left, 0, left + stretch.box(100, 0).right,
                      std::max(height, 14 * real(std::ssize(rivals)))},
-                    rivals, legend, models, chosen->y, uppercase(name) + " less the choice's");
+                    rivals, legend, models, chosen->y, "Δ" + uppercase(name) + " from the choice");
         return drawing;
     });
 }
