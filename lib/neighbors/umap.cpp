@@ -16,7 +16,7 @@ namespace {
 
 constexpr Index umap_neighbours = 14;    // the usual 15, which include the point itself
 constexpr Index negative_samples = 8;    // for each sampled edge; they fill whole vectors
-constexpr float repulsion_weight = 0.4;  // of each
+constexpr float repulsion_weight = 0.8;  // of each; at half that, fewer neighbours are kept
 constexpr float softening = 0.02;        // added to d², it bounds the repulsion
 constexpr Index placing_neighbours = 5;  // more would draw the rows away from a cluster's rim
 

@@ -54,7 +54,11 @@ Plane projected(const store::Document& input, const Strings& columns, Progress& 
 }  // namespace
 
 store::Document with_umap(store::Document input, const LayoutOptions& options, Progress& progress) {
-    if (!options.anew && store::kept_umap(input)) return input;
+    if (!options.anew && store::kept_umap(input)) {
+        progress.note(
+            fmt::format("using the UMAP that {} holds; for a new one, give --seed", input.name));
+        return input;
+    }
     const auto schema = schema_with_levels(input);
     Progress silent;  // the model has been matched to these rows before
     const Table table =

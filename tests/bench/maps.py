@@ -8,6 +8,7 @@ import os
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import h5py
@@ -48,6 +49,7 @@ def peer(rows: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def compare(name: str, rows: np.ndarray) -> None:
+    rows = rows.astype("f4")
     np.save("x.npy", rows)
     ours = cpu_seconds("latent-plot scatter -q --threads 1 x.npy -o map.h5 < /dev/null")
     with h5py.File("map.h5") as file:
@@ -62,9 +64,10 @@ def compare(name: str, rows: np.ndarray) -> None:
 
 
 def main() -> None:
-    further = {Path(name).stem: np.load(name).astype("f4") for name in sys.argv[1:]}
+    warnings.simplefilter("ignore", FutureWarning)
+    further = {Path(name).stem: np.load(name) for name in sys.argv[1:]}
     # umap-learn has other code for over 4,096 rows, which it also has to compile.
-    for rows in (load_digits().data, fashion("t10k")[:5000, 300:330]):
+    for rows in (load_digits().data, fashion("t10k")[:4200]):
         first, second = peer(rows)[0], peer(rows)[0]
         print(f"compiling, on {len(rows)} rows: {first - second:.1f} s more", flush=True)
     with tempfile.TemporaryDirectory() as folder:

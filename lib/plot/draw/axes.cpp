@@ -138,6 +138,7 @@ Axis Axis::padded(double fraction) const {
     if (to - from <= 1e-12 * size + 1e-150) margin = integer || size < 1e-150 ? 0.5 : size / 100;
     axis.low = std::isinf(least) ? scale.inverse(from - margin) : least;
     axis.high = std::isinf(most) ? scale.inverse(to + margin) : most;
+    if (!std::isfinite(scale(axis.low))) axis.low = low;  // the margin of a logarithm underflowed
     return axis;
 }
 

@@ -5,8 +5,7 @@ namespace {
 
 constexpr double line_height = 11;
 
-void draw_keys(Drawing& drawing, std::vector<Legend::Key> keys, Point corner, Index lines,
-               double max_width) {
+void draw_keys(Drawing& drawing, std::vector<Legend::Key> keys, Point corner, Index lines) {
     if (const Index more = std::ssize(keys) - Legend::most_keys; more > 1) {
         keys.resize(Legend::most_keys);
         keys.push_back({"and " + format_number(real(more), 0) + " more"});
@@ -24,8 +23,7 @@ void draw_keys(Drawing& drawing, std::vector<Legend::Key> keys, Point corner, In
             drawing.add(Line{{{corner.x, y}, {corner.x + key_width, y}}, *pen});
         if (const auto& marker = keys[i].marker)
             drawing.add(marker->at({corner.x + key_width / 2, y}, 2.8));
-        const Label name{
-            .text = keys[i].name, .at = {corner.x + key_width + 4, y}, .max_width = max_width};
+        const Label name{keys[i].name, {corner.x + key_width + 4, y}};
         drawing.add(name);
         next_column = std::max(next_column, name.at.x + name.width() + 10);
     }
@@ -42,12 +40,12 @@ void Legend::draw_beside(Drawing& drawing, const Box& frame) const {
         drawing.add(Label{title, {corner.x, corner.y + 4}, Align::start, title_font});
         corner.y += line_height + 1;
     }
-    draw_keys(drawing, keys, corner, lines, std::ssize(keys) > lines ? 100 : 150);
+    draw_keys(drawing, keys, corner, lines);
 }
 
 void Legend::draw_below(Drawing& drawing, Index columns) const {
     draw_keys(drawing, keys, {0, drawing.page().bottom + 2},
-              divide_up(std::min(std::ssize(keys), most_keys + 1), columns), 150);
+              divide_up(std::min(std::ssize(keys), most_keys + 1), columns));
 }
 
 void ColourBar::draw_beside(Drawing& drawing, const Box& frame) const {

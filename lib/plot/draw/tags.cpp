@@ -79,7 +79,9 @@ Index draw_tags(Drawing& drawing, const Box& box, std::vector<Tag> tags) {
         box.width() * box.height() < area_for_usual_type * real(std::ssize(tags)) ? 6 : small_font;
     std::vector<Box> taken;
     std::vector<Label> wanted;
-    const auto half_size = [](const Label& label) { return Point{label.width() / 2 + 1.5, 0.6 * label.size}; };
+    const auto half_size = [](const Label& label) {
+        return Point{label.width() / 2 + 1.5, 0.6 * label.size};
+    };
     for (const Tag& tag : tags) {
         const Point at = densest_dot(tag.dots);
         wanted.push_back({tag.text, at, Align::middle, size, longest, false, black, true});
@@ -88,7 +90,8 @@ Index draw_tags(Drawing& drawing, const Box& box, std::vector<Tag> tags) {
         const auto hidden = std::ranges::count_if(tag.dots, [&](Point dot) {
             return std::abs(dot.x - at.x) < half.x && std::abs(dot.y - at.y) < half.y;
         });
-        if (2 * hidden > std::ssize(tag.dots)) taken.push_back({at.x - 3, at.y - 3, at.x + 3, at.y + 3});
+        if (2 * hidden > std::ssize(tag.dots))
+            taken.push_back({at.x - 3, at.y - 3, at.x + 3, at.y + 3});
     }
     std::vector<Label> labels;
     for (Label label : wanted) {

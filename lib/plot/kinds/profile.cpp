@@ -98,7 +98,7 @@ Drawing profile(ProfileTable table, std::optional<Index> each, const Style& styl
         greatest[*at] = std::max(greatest[*at], value);
     }
     const ColourBar bar =
-        dots ? ColourBar{{"mean, relative", false, 0, 1}, blues} : effect_bar(cells);
+        dots ? ColourBar{{"relative mean", false, 0, 1}, blues} : effect_bar(cells);
     if (const auto noise = position(clusters, "-1")) clusters[*noise] = "noise";
     clusters = style.renamed(clusters);
 
