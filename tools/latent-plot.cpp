@@ -191,8 +191,8 @@ plot::Drawing draw(const Arguments& args, const cli::Context& context) {
 }
 
 void keep_umap(const Arguments& args, const cli::Context& context) {
-    auto kept = plot::with_umap(read_rows(args, context).with_results(context.progress),
-                                args.layout, context.progress);
+    const auto input = read_rows(args, context).with_results(context.progress);
+    auto kept = plot::with_umap(input, args.layout, context.progress);
     // By these, latent-export --into knows the user's rows.
     if (kept.data && kept.fingerprints.columns.empty())
         kept.fingerprints = {kept.data->schema.columns, fingerprints_of(kept.data->values)};

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/phases.hpp"
 #include "math/eigen.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/knn_forest.hpp"
@@ -70,7 +71,7 @@ std::pair<float, float> repulsion_at(float x, float y, const Positions& negative
 Positions optimised_positions(const Matrix<float>& points, Index seed, Progress& progress) {
     const Index count = points.rows();
     const Index epochs = count <= 10'000 ? 500 : 200;  // as in umap-learn
-    progress.advance(0, "finding neighbours");
+    constexpr float share_of_neighbours = 0.25;        // of the time
     const Graph graph = knn_graph(points, umap_neighbours);
     Positions positions = initial_positions(points, Random(seed, "layout"));
     Positions updated(count);
@@ -78,7 +79,7 @@ Positions optimised_positions(const Matrix<float>& points, Index seed, Progress&
     auto order = first_indices(count);
     for (Index epoch = 0; epoch < epochs; ++epoch) {
         const float time = static_cast<float>(epoch) / static_cast<float>(epochs);
-        progress.advance(time, "laying out the rows");
+        progress.advance(std::lerp(share_of_neighbours, 1.F, time), "laying out the rows");
         const float rate = 1 - time;
         // Weak at first, or clusters that start on top of each other would tear.
         const float weight = repulsion_weight * std::min(1.F, 4 * time);
@@ -154,15 +155,22 @@ Matrix<float> umap(const Rows& points, const UmapOptions& options, Progress& pro
     Rows sample = rows_of(gathered(
         *points, Random(options.seed, "layout sample").subset(total, options.sample_rows)));
     const Copies in_sample = find_copies(*sample, total);
+    Phases phases(progress);
+    // Placing a row takes about a fifth as long as laying it out.
+    const double share =
+        static_cast<double>(5 * sample->rows()) / static_cast<double>(4 * sample->rows() + total);
     const Positions positions =
-        optimised_positions(distinct_points(*sample, in_sample), options.seed, progress);
+        optimised_positions(distinct_points(*sample, in_sample), options.seed, phases.next(share));
     const Index known = std::ssize(in_sample.distinct);
     sample = with_rows(sample, in_sample.distinct);
 
     // Each block of rows is searched together with the sample, whose own rows are found as copies.
     Matrix<float> result(total, 2);
+    phases.next(1);
     for_each_block(
         *points, {0, total}, 2 * options.sample_rows, [&](Index first, const Array& block) {
+            phases.advance(static_cast<double>(first) / static_cast<double>(total),
+                           "placing the rows");
             const Rows both = stacked({sample, rows_of(block)});
             const Copies copies = find_copies(*both, both->rows());
             const auto found = std::ssize(copies.distinct) > known

@@ -72,9 +72,8 @@ std::vector<Index> Colouring::drawing_order() const {
 }
 
 Strings Colouring::make_tags() {
-    constexpr std::size_t most_named_groups = 30;
     const bool numbered =
-        groups.size() > most_named_groups && std::ranges::any_of(groups, [](const Group& group) {
+        groups.size() > many_groups && std::ranges::any_of(groups, [](const Group& group) {
             return group.style >= 0 && group.name.size() > 3;
         });
     Strings tags;

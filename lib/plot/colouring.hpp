@@ -9,14 +9,17 @@ namespace latent::plot {
 
 /// A marker for each row, and the legend or colour bar.
 struct Colouring {
+    /// More groups than this have no room on a map for long names.
+    static constexpr std::size_t many_groups = 30;
+
     Colouring(const store::Document& input, const std::optional<Annotation>& by,
               const Style& style);
 
     /// From the bottom up, so that large groups do not hide small ones.
     std::vector<Index> drawing_order() const;
 
-    /// Has groups that are too many for their names go by numbers, which the legend explains.
-    /// Gives what to write on each group; nothing on noise.
+    /// What to write on each group but the noise: its name; or of many with long names, a number,
+    /// which it adds to the legend.
     Strings make_tags();
 
     std::vector<Marker> markers;

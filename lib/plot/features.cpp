@@ -1,6 +1,5 @@
 #include "plot/features.hpp"
 
-#include "math/eigen.hpp"
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
 #include "plot/draw/axes.hpp"
@@ -25,10 +24,8 @@ Table scaling_sample(const Table& table) {
             std::vector<bool> has_value(values.columns);
             for (Index i = 0; i < values.rows; ++i) {
                 for (Index j = 0; j < values.columns; ++j) {
-                    if (is_drawable(values(i, j)))
-                        has_value[j] = true;
-                    else
-                        values(i, j) = NAN;
+                    has_value[j] = has_value[j] || is_drawable(values(i, j));
+                    if (!is_drawable(values(i, j))) values(i, j) = NAN;
                 }
             }
             for (Index j = 0; j < values.columns; ++j) {
@@ -61,6 +58,18 @@ Scaling scaling_to_compare(const Table& sample) {
     return standardising(*sample.values, summary, !have_different_units(schema, deviations));
 }
 
+void set_compared_features(const vae::Preprocessing& steps, const Array& block,
+                           MatrixView<float> out) {
+    parallel_ranges(out.rows, 64, [&](Index first, Index count) {
+        run_as_task([&] { steps.apply(block, first, out.row_range(first, count)); });
+    });
+    block.visit_numbers([&](auto values) {
+        for (Index i = 0; i < out.rows; ++i) {
+            if (std::ranges::none_of(values.row(i), is_drawable)) out(i, 0) = NAN;
+        }
+    });
+}
+
 }  // namespace
 
 Rows features_to_compare(const Table& table) {
@@ -69,27 +78,17 @@ Rows features_to_compare(const Table& table) {
     // Products run on one thread each, or their bits and so the layout would depend on the threads.
     if (steps.feature_width() > most_compared_features)
         run_as_task([&] { steps.fit_components(sample.values->all()); });
-    const auto apply = [steps](const Array& block, Array features) {
-        const auto out = features.matrix<float>();
-        parallel_ranges(out.rows, 64, [&](Index first, Index count) {
-            run_as_task([&] { steps.apply(block, first, out.row_range(first, count)); });
-        });
-        block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < out.rows; ++i) {
-                if (std::ranges::none_of(values.row(i), is_drawable)) out(i, 0) = NAN;
-            }
-        });
+    const auto make = [steps, rows = table.values](Index start, Index count) {
+        Array features(Type::float32, {count, steps.width()});
+        for_each_block(*rows, {start, count}, block_rows(rows->columns()),
+                       [&](Index first, const Array& block) {
+                           set_compared_features(
+                               steps, block,
+                               features.matrix<float>().row_range(first - start, block.rows()));
+                       });
+        return features;
     };
-    return lazy_rows(Type::float32, {table.values->rows(), steps.width()},
-                     [=, width = steps.width()](Index start, Index count) {
-                         Array features(Type::float32, {count, width});
-                         for_each_block(
-                             *table.values, {start, count}, block_rows(table.schema.width()),
-                             [&](Index first, const Array& block) {
-                                 apply(block, features.row_range(first - start, block.rows()));
-                             });
-                         return features;
-                     });
+    return lazy_rows(Type::float32, {table.values->rows(), steps.width()}, make);
 }
 
 Table log_normalised_if_counts(const Table& table) {

@@ -66,7 +66,8 @@ def compare(name: str, rows: np.ndarray) -> None:
 def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)
     further = {Path(name).stem: np.load(name) for name in sys.argv[1:]}
-    # umap-learn has other code for over 4,096 rows, which it also has to compile.
+    # umap-learn has other code for over 4,096 rows. Numba keeps most of both on disk, so compiling
+    # takes far longer in the first run after installing.
     for rows in (load_digits().data, fashion("t10k")[:4200]):
         first, second = peer(rows)[0], peer(rows)[0]
         print(f"compiling, on {len(rows)} rows: {first - second:.1f} s more", flush=True)

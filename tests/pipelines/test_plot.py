@@ -150,7 +150,9 @@ def test_a_million_points_make_a_small_file_in_which_a_small_group_shows():
     picture = Picture("latent-plot scatter x.h5")
     for image in map(Image.open, ("x.png", "page.png")):
         found = [picture.pixel(image, at) for at in [(0, 1), (12, 1), (0, 0), (6, 4)]]
-        assert [hue(colour) for colour in found[:3]] == pytest.approx(list(map(hue, COLOURS)), abs=3)
+        assert [hue(colour) for colour in found[:3]] == pytest.approx(
+            list(map(hue, COLOURS)), abs=3
+        )
         assert found[3] == "#ffffff"
         rim, middle = (sum(ImageColor.getrgb(picture.pixel(image, (12, y)))) for y in (2.5, 0.5))
         assert middle < 0.8 * rim

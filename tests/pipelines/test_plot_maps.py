@@ -33,7 +33,7 @@ def ten_blobs():
 def test_a_map_of_digits_is_as_trustworthy_as_that_of_umap_learn():
     x = load_digits().data
     found = places(f"latent-plot scatter {save(x)}")
-    assert trustworthiness(x, found, n_neighbors=15) > 0.983  # umap-learn 0.5 has 0.987
+    assert trustworthiness(x, found, n_neighbors=15) > 0.983  # umap-learn has 0.988
 
 
 def test_an_embedding_is_mapped_with_its_clusters_apart_named_and_without_ellipses():
@@ -44,14 +44,21 @@ def test_an_embedding_is_mapped_with_its_clusters_apart_named_and_without_ellips
     assert_same_points(picture.dots(COLOURS[1]), found[clusters == 1], 0.01)
     assert "UMAP 1" in picture.texts and not picture.find(**{"stroke-width": "0.9"})
     for name, at in picture.tags().items():
-        assert clusters[np.linalg.norm(found - picture.values(at[None]), axis=1).argmin()] == int(name)
+        assert clusters[np.linalg.norm(found - picture.values(at[None]), axis=1).argmin()] == int(
+            name
+        )
     assert len(picture.tags()) == 10
     assert Picture("latent-plot scatter --layout pca fit.h5").find(**{"stroke-width": "0.9"})
 
 
 def test_a_table_gets_principal_components_only_if_they_show_it_well():
     x = ten_blobs()[0]
-    for rows, title in [(x, "UMAP 1"), (x[:90], "PC 1"), (x[:, :3], "PC 1"), (x * [9, 9, *[1] * 8], "PC 1")]:
+    for rows, title in [
+        (x, "UMAP 1"),
+        (x[:90], "PC 1"),
+        (x[:, :3], "PC 1"),
+        (x * [9, 9, *[1] * 8], "PC 1"),
+    ]:
         assert any(t.startswith(title) for t in Picture(f"latent-plot scatter {save(rows)}").texts)
 
 
@@ -101,10 +108,16 @@ def test_kept_coordinates_are_reused_selected_and_dropped_with_their_embedding()
     labels = ten_blobs()[1]
     kept = places("latent-plot scatter --seed 5 z.h5")
     sh("latent-plot scatter --seed 5 z.h5 -o map.h5")
-    assert_same_points(Picture("latent-plot scatter map.h5").dots(COLOURS[2]), kept[labels == 2], 0.01)
-    assert np.array_equal(places("latent-select --where label=2 map.h5 | latent-plot scatter"), kept[labels == 2])
+    assert_same_points(
+        Picture("latent-plot scatter map.h5").dots(COLOURS[2]), kept[labels == 2], 0.01
+    )
+    assert np.array_equal(
+        places("latent-select --where label=2 map.h5 | latent-plot scatter"), kept[labels == 2]
+    )
     assert np.array_equal(places("gmm-fit -k 2 map.h5 | latent-plot scatter"), kept)
-    assert np.array_equal(places("latent-plot scatter --seed 0 map.h5"), places("latent-plot scatter z.h5"))
+    assert np.array_equal(
+        places("latent-plot scatter --seed 0 map.h5"), places("latent-plot scatter z.h5")
+    )
     assert not [name for name in Result("vae-train --epochs 1 map.h5")["rows"] if "umap" in name]
 
 

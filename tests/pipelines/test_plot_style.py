@@ -61,7 +61,9 @@ def test_limits_are_the_ends_of_the_axes_and_cut_off_the_rest():
     picture = Picture(f"latent-plot scatter --xlim -1,0.5 --ylim 0,auto {save(x)}")
     inside = x[(x[:, 0] > -1) & (x[:, 0] < 0.5) & (x[:, 1] > 0)]
     assert_same_points(picture.dots(COLOURS[0]), inside, 0.001)
-    assert picture.values(corners(picture.frame))[2:].flat == pytest.approx([0.5, 0, -1, 0], abs=1e-3)
+    assert picture.values(corners(picture.frame))[2:].flat == pytest.approx(
+        [0.5, 0, -1, 0], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,33 @@ Bitmap rasterised(const Box& box, std::span<const Dot> dots, double radius) {
     return {box, std::move(pixels)};
 }
 
+/// At each dot, in dots to a square of that side. A dot is shared bilinearly among the four nearest
+/// nodes of a grid, which is then read in the same way.
+std::vector<double> kernel_density(std::span<const Dot> dots, double side) {
+    if (dots.empty()) return {};
+    Box box{HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+    for (const auto& [at, marker] : dots)
+        box = {std::min(box.left, at.x), std::min(box.top, at.y), std::max(box.right, at.x),
+               std::max(box.bottom, at.y)};
+    Matrix<double> grid(std::lround(box.height() / side) + 2, std::lround(box.width() / side) + 2);
+    const auto for_each_node = [&](Point centre, const auto& visit) {
+        const double down = (centre.y - box.top) / side;
+        const double across = (centre.x - box.left) / side;
+        for (const double row : {std::trunc(down), std::trunc(down) + 1}) {
+            for (const double column : {std::trunc(across), std::trunc(across) + 1})
+                visit(grid(static_cast<Index>(row), static_cast<Index>(column)),
+                      (1 - std::abs(down - row)) * (1 - std::abs(across - column)));
+        }
+    };
+    for (const Dot& dot : dots)
+        for_each_node(dot.centre, [](double& node, double share) { node += share; });
+    std::vector<double> counts(dots.size());
+    for (std::size_t i = 0; i < dots.size(); ++i)
+        for_each_node(dots[i].centre,
+                      [&](double node, double share) { counts[i] += share * node; });
+    return counts;
+}
+
 }  // namespace
 
 Marker Marker::of_group(Index number) {
@@ -98,26 +125,20 @@ void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots, doub
     for (const Dot& dot : dots) drawing.add(dot.marker.at(dot.centre, radius));
 }
 
-// Each dot is shared bilinearly among the four nearest nodes of a grid, and read off in the same
-// way.
-std::vector<double> crowding(const Box& box, std::span<const Dot> dots, double side) {
-    Matrix<double> grid(std::lround(box.height() / side) + 2, std::lround(box.width() / side) + 2);
-    const auto for_each_node = [&](Point centre, const auto& visit) {
-        const double down = (centre.y - box.top) / side;
-        const double across = (centre.x - box.left) / side;
-        for (const double row : {std::trunc(down), std::trunc(down) + 1}) {
-            for (const double column : {std::trunc(across), std::trunc(across) + 1})
-                visit(grid(static_cast<Index>(row), static_cast<Index>(column)),
-                      (1 - std::abs(down - row)) * (1 - std::abs(across - column)));
+void shade_by_density(std::span<std::vector<Dot>> panels, double radius, double strength) {
+    std::vector<std::vector<double>> densities;
+    double highest = 10;  // so that dots which barely touch are not dark
+    for (const auto& dots : panels) {
+        densities.push_back(kernel_density(dots, std::max(4 * radius, 2.0)));
+        for (const double density : densities.back()) highest = std::max(highest, density);
+    }
+    for (std::size_t i = 0; i < panels.size(); ++i) {
+        for (std::size_t j = 0; j < panels[i].size(); ++j) {
+            const double level = 2 * std::log1p(densities[i][j]) / std::log1p(highest) - 1;
+            Colour& colour = panels[i][j].marker.colour;
+            colour = blend(colour, level < 0 ? white : black, strength * std::abs(level));
         }
-    };
-    for (const Dot& dot : dots)
-        for_each_node(dot.centre, [](double& node, double share) { node += share; });
-    std::vector<double> counts(dots.size());
-    for (std::size_t i = 0; i < dots.size(); ++i)
-        for_each_node(dots[i].centre,
-                      [&](double node, double share) { counts[i] += share * node; });
-    return counts;
+    }
 }
 
 std::vector<Point> ellipse(Point centre, Point first, Point second) {

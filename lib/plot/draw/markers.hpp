@@ -32,9 +32,9 @@ double dot_radius(Index count, const Box& box);
 void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots, double radius,
                bool rasterise);
 
-/// For each dot, how many lie about it: a kernel density estimate, in dots to a square of that
-/// side.
-std::vector<double> crowding(const Box& box, std::span<const Dot> dots, double side);
+/// Blends the dots towards white where they are sparse and towards black where they are dense, by
+/// up to `strength`. The scale is logarithmic, and the same for all `panels`.
+void shade_by_density(std::span<std::vector<Dot>> panels, double radius, double strength);
 
 /// A closed curve: centre + cos t · first + sin t · second.
 std::vector<Point> ellipse(Point centre, Point first, Point second);

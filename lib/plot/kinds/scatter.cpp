@@ -68,18 +68,9 @@ public:
     Drawing draw(Stretch stretch) const {
         const Index count = std::ssize(panels_);
         const Index columns = count <= 3 ? count : std::lround(std::ceil(std::sqrt(real(count))));
-        // Many names need more room.
-        const double scale =
-            (tags_.size() > 30 ? 1.35 : 1) * (count == 1 ? 1 : std::max(1.4 / real(columns), 0.4));
-        const Box size = stretch.box(250 * scale, 230 * scale);
-        std::vector<Frame> frames(count, axes_);
+        const std::vector<Frame> frames = panel_frames(columns, stretch);
+        const Box size = frames[0].box;
         std::vector<std::vector<Dot>> dots(count);
-        for (Index i = 0; i < count; ++i) {
-            const Index line = i / columns;
-            const Point at{real(i % columns) * (size.right + 12),
-                           real(line) * (size.bottom + (i < columns ? 0 : 20))};
-            frames[i].box = {at.x, at.y, at.x + size.right, at.y + size.bottom};
-        }
         for (const Index row : order_)
             dots[panel_of_[row]].push_back(
                 {place(frames[panel_of_[row]], row), colouring_.markers[row]});
@@ -87,7 +78,7 @@ public:
         Strings notes;
         if (!plane_.contours.empty()) notes.emplace_back("ellipses hold 95% of each component");
         if (shown() >= fewest_shaded_dots && !colouring_.bar) {
-            shade(dots, frames, radius);
+            shade_by_density(dots, radius, shading_strength());
             notes.emplace_back("darker is denser");
         }
 
@@ -97,10 +88,8 @@ public:
             const Frame& frame = frames[i];
             draw_panel(drawing, frame, std::move(dots[i]), radius);
             unnamed += draw_tags(drawing, frame.box, tags_in(frame, tags_, i));
-            if (i + columns >= count)
-                frame.draw_x_axis(drawing);
-            else
-                drawing.add(Line{frame.box.corners(), {}, true});
+            i + columns >= count ? frame.draw_x_axis(drawing)
+                                 : drawing.add(Line{frame.box.corners(), {}, true});
             if (i % columns == 0) frame.draw_y_axis(drawing);
             if (!panels_[i].name.empty())
                 drawing.add(title_label(panels_[i].name, {frame.box.centre().x, frame.box.top - 7},
@@ -109,9 +98,9 @@ public:
         const Box all{0, 0, frames[columns - 1].box.right, frames.back().box.bottom};
         if (unnamed > 0 || !tags_explain_all()) colouring_.legend.draw_beside(drawing, all);
         if (colouring_.bar) colouring_.bar->draw_beside(drawing, all);
+        const double top = panels_[0].name.empty() ? 0 : -13;  // above the panels' titles
         if (!notes.empty())
-            Frame{{0, panels_[0].name.empty() ? 0.0 : -13.0, all.right, 0}, {}, {}}.draw_note(
-                drawing, join(notes, "; "));
+            Frame{{0, top, all.right, 0}, {}, {}}.draw_note(drawing, join(notes, "; "));
         return drawing;
     }
 
@@ -122,8 +111,7 @@ private:
 
     /// Whether a legend would only repeat, at length, what is written on the groups.
     bool tags_explain_all() const {
-        constexpr std::size_t longest_list = 20;
-        return tags_.size() > longest_list &&
+        return tags_.size() > Colouring::many_groups &&
                std::ranges::equal(tags_, colouring_.legend.keys, {}, {}, &Legend::Key::name);
     }
 
@@ -142,30 +130,29 @@ private:
         return tags;
     }
 
-    /// By the logarithm of the density, on one scale for all panels. Where colours must tell groups
-    /// apart, they change less.
-    void shade(std::vector<std::vector<Dot>>& dots, std::span<const Frame> frames,
-               double radius) const {
-        const double strength = colouring_.groups.empty()         ? 1
-                                : tags_.size() > distinct_colours ? 0.35
-                                                                  : 0.55;
-        std::vector<std::vector<double>> densities;
-        double highest = 10;  // so that dots which barely touch are not dark
-        for (std::size_t i = 0; i < dots.size(); ++i) {
-            densities.push_back(crowding(frames[i].box, dots[i], std::max(4 * radius, 2.0)));
-            for (const double density : densities[i]) highest = std::max(highest, density);
+    /// The panels in lines of `columns`, with room for their titles.
+    std::vector<Frame> panel_frames(Index columns, Stretch stretch) const {
+        constexpr Point gap{12, 20};
+        const double for_tags = tags_.size() > Colouring::many_groups ? 1.35 : 1;
+        const double for_panels = std::clamp(1.4 / real(columns), 0.4, 1.0);
+        const Box size = stretch.box(250 * for_tags * for_panels, 230 * for_tags * for_panels);
+        std::vector<Frame> frames(panels_.size(), axes_);
+        for (Index i = 0; i < std::ssize(frames); ++i) {
+            const Index line = i / columns;
+            const Point at{real(i % columns) * (size.right + gap.x),
+                           real(line) * (size.bottom + gap.y)};
+            frames[i].box = {at.x, at.y, at.x + size.right, at.y + size.bottom};
         }
-        for (std::size_t i = 0; i < dots.size(); ++i) {
-            for (std::size_t j = 0; j < dots[i].size(); ++j) {
-                const double level = std::log1p(densities[i][j]) / std::log1p(highest);
-                Colour& colour = dots[i][j].marker.colour;
-                colour = level < 0.5 ? blend(colour, white, 1.4 * strength * (0.5 - level))
-                                     : blend(colour, black, 1.4 * strength * (level - 0.5));
-            }
-        }
+        return frames;
     }
 
-    /// The dots, over a sample of all panels' in grey, and the ellipses.
+    /// The more groups colours must tell apart, the less they may change.
+    double shading_strength() const {
+        if (colouring_.groups.empty()) return 0.7;
+        return std::ssize(colouring_.groups) > distinct_colours ? 0.25 : 0.4;
+    }
+
+    /// The dots, over those of all panels in grey, and the ellipses.
     void draw_panel(Drawing& drawing, const Frame& frame, std::vector<Dot> dots,
                     double radius) const {
         std::vector<Dot> behind;
