@@ -31,7 +31,9 @@ struct Positions {
 
 /// The first two principal components, which keep the clusters' places relative to each other.
 Positions initial_positions(Matrix<float> points, Random random) {
-    constexpr double deviation = 5;  // along the first
+    // Along the first. A large map does not expand enough in its epochs, so it starts wider.
+    const double deviation =
+        5 * std::cbrt(std::max(static_cast<double>(points.rows()) / 10'000, 1.0));
     constexpr double jitter = 0.01;  // lets points on a line leave it
     Matrix<float> axes;
     run_as_task([&] { axes = principal_axes(points, 2); });  // threads would change its bits
@@ -65,6 +67,18 @@ std::pair<float, float> repulsion_at(float x, float y, const Positions& negative
     return {sum(across), sum(up)};
 }
 
+/// The ends of a systematic sample, in which an edge is with probability `weight`. It does not
+/// branch.
+std::span<const std::int32_t> sample_edges(std::span<const Graph::Edge> edges, float offset,
+                                           std::vector<std::int32_t>& buffer) {
+    if (buffer.size() < edges.size() + 2) buffer.resize(edges.size() + 2);
+    for (const Graph::Edge& edge : edges) {
+        buffer[static_cast<Index>(offset)] = edge.to;  // it stays if the sum passes a whole number
+        offset += edge.weight;
+    }
+    return std::span(buffer).first(static_cast<Index>(offset));
+}
+
 // With similarity q = 1/(1 + d²), which is UMAP's for a min_dist of about 0.2: gradient ascent on
 // log q for a neighbour and on log(1 − q) for negative samples. Other points are read from the
 // previous epoch, so all can move in parallel.
@@ -89,17 +103,15 @@ Positions optimised_positions(const Matrix<float>& points, Index seed, Progress&
             negatives.y[i] = positions.y[order[i % count]];
         }
         parallel_ranges(count, 256, [&](Index first, Index size) {
+            std::vector<std::int32_t> sampled;
             for (Index i = first; i < first + size; ++i) {
                 Index negative = order[i];
-                float credit = static_cast<float>(order[i]) / static_cast<float>(count);
+                const float offset = static_cast<float>(order[i]) / static_cast<float>(count);
                 float x = positions.x[i];
                 float y = positions.y[i];
-                for (const Graph::Edge& edge : graph.edges[i]) {
-                    credit += edge.weight;  // an edge is sampled with probability `weight`
-                    if (credit < 1) continue;
-                    credit -= 1;
-                    const float dx = positions.x[edge.to] - x;
-                    const float dy = positions.y[edge.to] - y;
+                for (const std::int32_t other : sample_edges(graph.edges[i], offset, sampled)) {
+                    const float dx = positions.x[other] - x;
+                    const float dy = positions.y[other] - y;
                     const float attraction = 1 / (1 + dx * dx + dy * dy);
                     const auto [across, up] = repulsion_at(x, y, negatives, negative);
                     x += rate * (attraction * dx + weight * across);

@@ -81,7 +81,7 @@ Strings Colouring::make_tags() {
         if (group.style < 0 || std::ssize(tags) == Legend::most_keys) break;
         std::string& key = legend.keys[tags.size()].name;
         tags.push_back(numbered ? std::to_string(tags.size() + 1) : group.name);
-        if (numbered) key = tags.back() + ": " + key;
+        if (numbered) key.insert(0, tags.back() + ": ");
     }
     return tags;
 }

@@ -53,8 +53,8 @@ Scaling scaling_to_compare(const Table& sample) {
                               !is_wide(schema, first_indices(schema.width()));
     if (measurements || !schema.levels.empty())
         return vae::gaussian_family.design(sample, summary, {.transform = {}}).input_scaling;
-    std::vector<double> deviations;
-    for (const ColumnSummary& column : summary.columns) deviations.push_back(column.deviation);
+    std::vector<double> deviations(schema.width());
+    std::ranges::transform(summary.columns, deviations.begin(), &ColumnSummary::deviation);
     return standardising(*sample.values, summary, !have_different_units(schema, deviations));
 }
 

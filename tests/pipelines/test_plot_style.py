@@ -128,6 +128,8 @@ def test_wrong_options_are_refused_with_the_reason():
         ("scatter --by none --legend a", "no legend"),
     ]:
         refused(f"latent-plot {command} iris.csv", *words, status=2)
+    for kind in ("scatter", "density"):
+        refused(f"latent-plot {kind} --xlim 100,200 iris.csv", "lies on the ax")
 
 
 @pytest.mark.parametrize("top", [None, 2])

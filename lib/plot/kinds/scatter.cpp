@@ -208,6 +208,8 @@ Drawing scatter(const store::Document& input, const LayoutOptions& layout, const
                     input.name);
     const std::string titles = listed(plane.titles);
     const Scatter picture(std::move(plane), std::move(colouring), std::move(panels), style);
+    if (picture.shown() == 0)
+        throw Error("{}: no row lies on the axes; change their limits or scales", input.name);
     const auto more = [](Index count, std::string_view reason) {
         return count > 0 ? fmt::format("; {} more {}", count, reason) : "";
     };
