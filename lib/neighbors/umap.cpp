@@ -84,8 +84,9 @@ std::span<const std::int32_t> sample_edges(std::span<const Graph::Edge> edges, f
 // previous epoch, so all can move in parallel.
 Positions optimised_positions(const Matrix<float>& points, Index seed, Progress& progress) {
     const Index count = points.rows();
-    const Index epochs = count <= 10'000 ? 500 : 200;  // as in umap-learn
-    constexpr float share_of_neighbours = 0.25;        // of the time
+    // umap-learn has 500 for small sets, and 200 for large ones.
+    const Index epochs = std::clamp<Index>(2'500'000 / count, 200, 500);
+    constexpr float share_of_neighbours = 0.25;  // of the time
     const Graph graph = knn_graph(points, umap_neighbours);
     Positions positions = initial_positions(points, Random(seed, "layout"));
     Positions updated(count);
