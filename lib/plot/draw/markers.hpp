@@ -10,7 +10,7 @@ constexpr std::size_t most_vector_dots = 5000;
 enum class Symbol { disc, triangle, square, diamond, wedge, plus, cross };
 
 struct Marker {
-    /// No two of the first 70 are alike. A negative number gives a grey cross.
+    /// No two of the first 700 are alike. A negative number gives a grey cross.
     static Marker of_group(Index number);
 
     /// With about the area of a disc of that radius.
@@ -25,8 +25,16 @@ struct Dot {
     Marker marker;
 };
 
-/// Draws them in order, the smaller the more there are. Many become a bitmap that fills `box`.
-void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots);
+/// That of each of `count` dots in the box: the smaller the more there are.
+double dot_radius(Index count, const Box& box);
+
+/// Draws them in order. `rasterise` makes them one bitmap that fills `box`.
+void draw_dots(Drawing& drawing, const Box& box, std::span<const Dot> dots, double radius,
+               bool rasterise);
+
+/// Blends the dots towards white where they are sparse and towards black where they are dense, by
+/// up to `strength`. The scale is logarithmic, and the same for all `panels`.
+void shade_by_density(std::span<std::vector<Dot>> panels, double radius, double strength);
 
 /// A closed curve: centre + cos t · first + sin t · second.
 std::vector<Point> ellipse(Point centre, Point first, Point second);
