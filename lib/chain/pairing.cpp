@@ -1,7 +1,5 @@
 #include "chain/pairing.hpp"
 
-#include <unordered_map>
-
 #include "formats/infer/roles.hpp"
 #include "formats/one_hot.hpp"
 #include "table/categories.hpp"
@@ -24,37 +22,6 @@ std::vector<SharedColumn> shared_columns(const store::Document& table,
         if (const auto column = table.find_column(name)) shared.push_back({column->values, values});
     }
     return shared;
-}
-
-/// The order that pairs the rows, if each has a value of its own, and both sides have the same.
-std::optional<std::vector<Index>> order_by_id(const SharedColumn& column) {
-    const Strings ids = as_names(*column.in_results);
-    std::unordered_map<std::string_view, Index> unpaired;
-    for (const auto& id : ids) {
-        if (id.empty() || !unpaired.emplace(id, std::ssize(unpaired)).second) return {};
-    }
-    std::vector<Index> order;
-    for (const auto& id : as_names(*column.in_table)) {
-        const auto found = unpaired.extract(id);
-        if (!found) return {};
-        order.push_back(found.mapped());
-    }
-    return order;
-}
-
-/// A missing value agrees with anything, since the other may have been imputed.
-bool values_agree(const RowSource& one, const RowSource& other) {
-    const auto same = [](const std::string& a, const std::string& b) {
-        return a == b || a.empty() || b.empty() ||
-               (parse_double(a) && parse_double(a) == parse_double(b));
-    };
-    for (Index first = 0, step = block_rows(1); first < one.rows(); first += step) {
-        const auto names = [&](const RowSource& values) {
-            return as_names(*rows_of(values.block(first, std::min(step, one.rows() - first))));
-        };
-        if (!std::ranges::equal(names(one), names(other), same)) return false;
-    }
-    return true;
 }
 
 /// Those of the table's rows over the features `columns`; null if it lacks any of them.
@@ -99,10 +66,6 @@ bool share_all_features(const store::Document& table, const store::Document& res
 
 }  // namespace
 
-Rows RowPairing::arranged(const Rows& values) const {
-    return order.empty() ? values : rows_of(gathered(*in_memory(values), order));
-}
-
 std::optional<RowPairing> pair_rows(const store::Document& table, const store::Document& results) {
     if (table.row_count() != results.row_count()) return {};
     RowPairing pairing{{}, share_all_features(table, results)};
@@ -110,13 +73,15 @@ std::optional<RowPairing> pair_rows(const store::Document& table, const store::D
     for (const SharedColumn& column : shared) {
         // Row numbers are made when a file is saved, in whatever order the rows then are.
         if (are_row_numbers(*column.in_table) && are_row_numbers(*column.in_results)) continue;
-        if (const auto order = order_by_id(column)) {
-            pairing = {std::ranges::is_sorted(*order) ? std::vector<Index>() : *order, true};
+        if (const auto order = order_of_ids(rows_by_id(*column.in_results), *column.in_table)) {
+            pairing = {*order, true};
             break;
         }
     }
+    const MissingValues missing;
     for (const SharedColumn& column : shared) {
-        if (!values_agree(*column.in_table, *pairing.arranged(column.in_results))) return {};
+        if (first_mismatch(*pairing.arranged(column.in_results), *column.in_table, &missing))
+            return {};
     }
     const auto [features, expected] =
         pairing.verified ? results.fingerprints : expected_fingerprints(table, results);
@@ -140,19 +105,6 @@ void report_pairing(const RowPairing& pairing, const store::Document& table,
     } else if (!pairing.order.empty()) {
         progress.note(fmt::format("pairing the rows of {} and {} by id", table.name, results.name));
     }
-}
-
-bool are_row_numbers(const RowSource& values) {
-    std::optional<std::int64_t> last;
-    for (Index first = 0, step = block_rows(1); first < values.rows(); first += step) {
-        const Array block = values.block(first, std::min(step, values.rows() - first));
-        for (const auto& name : as_names(*rows_of(block))) {
-            const auto number = parse_integer(name);
-            if (!number || (last && !(*number > *last && *number - 1 == *last))) return false;
-            last = number;
-        }
-    }
-    return true;
 }
 
 }  // namespace latent::chain

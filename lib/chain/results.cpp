@@ -173,23 +173,26 @@ void write_fitted(const store::Output& output, const store::Document& input, con
     write_results(output, input, table, {&stage, 1}, options, progress);
 }
 
-Annotations row_results(const store::Document& input, const Table& table,
-                        std::span<const Record> stages, Progress& progress) {
+store::Document results_in_memory(const store::Document& input, const Table& table,
+                                  std::span<const Record> stages, Progress& progress) {
     Chain model(stages);
     const RowSource& values = *table.values;
+    std::vector<Rows> embeddings;
     std::map<std::string, std::vector<Rows>> blocks;
     const auto apply = [&](Index first, const Array& block) {
         progress.advance(static_cast<double>(first) / static_cast<double>(values.rows()),
                          "applying the model");
         const auto part = model.apply(block, {.first = first, .annotations = input.rows});
+        if (part.embedding) embeddings.push_back(part.embedding);
         for (const auto& [name, entry] : part.rows) blocks[name].push_back(entry);
     };
     within(input.name, [&] {
         model.adapt(table.values, input.rows, progress);
         for_each_block(values, {0, values.rows()}, model.block_rows(), apply);
     });
-    Annotations results;
-    for (const auto& [name, parts] : blocks) results.add(name, stacked(parts));
+    store::Document results;
+    if (!embeddings.empty()) results.embedding = stacked(embeddings);
+    for (const auto& [name, parts] : blocks) results.rows.add(name, stacked(parts));
     return results;
 }
 

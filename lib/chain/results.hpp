@@ -30,9 +30,10 @@ void write_results(const store::Output& output, const store::Document& input, co
 void write_fitted(const store::Output& output, const store::Document& input, const Table& table,
                   Record stage, const ResultOptions& options, Progress& progress);
 
-/// The entries of /rows that `stages` give the rows of `table`, which is made from `input`.
-Annotations row_results(const store::Document& input, const Table& table,
-                        std::span<const Record> stages, Progress& progress);
+/// The embedding and the entries of /rows that `stages` give the rows of `table`, which is made
+/// from `input`.
+store::Document results_in_memory(const store::Document& input, const Table& table,
+                                  std::span<const Record> stages, Progress& progress);
 
 /// The stages of `model` that `input` has yet to go through: an embedding may come from the first.
 std::span<const Record> remaining_stages(const store::Document& model,

@@ -43,7 +43,7 @@ Annotations applied_results(const store::Document& model, const store::Document&
     const Table features = within(reason + ", and the model does not apply",
                                   [&] { return context.table_for(stages.front(), table); });
     context.progress.note(reason + ", so the model is applied to " + table.name);
-    return chain::row_results(table, features, stages, context.progress);
+    return chain::results_in_memory(table, features, stages, context.progress).rows;
 }
 
 }  // namespace

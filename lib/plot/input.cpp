@@ -88,32 +88,19 @@ store::Document PlotInput::with_results(Progress& progress) const {
     store::Document input = rows;
     if (!model) return input;
     const auto stages = chain::remaining_stages(model->file, input);
-    chain::Chain remaining(stages);
-    std::vector<Rows> embeddings;
-    std::map<std::string, std::vector<Rows>> results;
-    const Rows matched = formats::match_features(input, remaining.schema(), progress).values;
-    within(input.name, [&] {
-        remaining.adapt(matched, input.rows, progress);
-        const auto apply = [&](Index first, const Array& block) {
-            progress.advance(static_cast<double>(first) / static_cast<double>(matched->rows()),
-                             "applying the model");
-            const auto part = remaining.apply(block, {.first = first, .annotations = input.rows});
-            if (part.embedding) embeddings.push_back(part.embedding);
-            for (const auto& [name, values] : part.rows) results[name].push_back(values);
-        };
-        for_each_block(*matched, {0, matched->rows()}, remaining.block_rows(), apply);
-    });
-    if (input.data || !embeddings.empty()) input.embedding = input.embedding_logvar = nullptr;
-    if (!embeddings.empty()) {
-        input.embedding = stacked(embeddings);
+    const Table matched = formats::match_features(input, Schema::load(stages.front()), progress);
+    const auto results = chain::results_in_memory(input, matched, stages, progress);
+    if (input.data || results.embedding) input.embedding = input.embedding_logvar = nullptr;
+    if (results.embedding) {
+        input.embedding = results.embedding;
         store::drop_umap(input);
     }
     input.probabilities = nullptr;
-    for (const auto& [name, parts] : results) input.rows.add(name, stacked(parts));
+    for (const auto& [name, values] : results.rows) input.rows.add(name, values);
     // Only the fit knew which of its rows were pinned to a cluster.
     if (have_same_rows(input, model->file)) {
         for (const auto& [name, values] : model->file.rows) {
-            if (results.contains(name)) input.rows.remove(name);
+            if (results.rows.find(name)) input.rows.remove(name);
             if (!input.rows.find(name)) input.rows.add(name, values);
         }
     }

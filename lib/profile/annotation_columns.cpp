@@ -1,10 +1,10 @@
 #include "profile/annotation_columns.hpp"
 
-#include "chain/pairing.hpp"
 #include "formats/infer/categorical_columns.hpp"
 #include "formats/infer/roles.hpp"
 #include "formats/one_hot.hpp"
 #include "table/categories.hpp"
+#include "table/row_comparison.hpp"
 
 namespace latent::profile {
 namespace {
@@ -46,7 +46,7 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, const
         LevelCounts counts;
         count_levels(*typed, counts);
         const bool text = values->type() == Type::text;
-        const bool is_id = formats::is_identifier_name(name) || chain::are_row_numbers(*values) ||
+        const bool is_id = formats::is_identifier_name(name) || are_row_numbers(*values) ||
                            (text && !formats::has_recurring_levels(*values));
         const bool fitted = model.levels.contains(name) && std::ssize(counts) <= most_levels;
         const bool classes = entry == "label" && are_classes(counts, values->rows());

@@ -29,20 +29,6 @@ std::string with_digits(double value, int significant) {
 
 constexpr int fewest_digits = 4;
 
-/// The same with `fewest_digits` for a magnitude from 0.0001 to 1, several times as fast.
-std::optional<std::string> as_fraction(double value) {
-    double scaled = std::abs(value) * 10'000;
-    if (!(scaled >= 1 && scaled < 9999.5)) return {};
-    std::string text = "-0.0000000";
-    int end = 7;
-    for (; scaled < 999.95; scaled *= 10) ++end;
-    for (long digits = std::lround(scaled), at = end; digits > 0; digits /= 10)
-        text[--at] = static_cast<char>('0' + digits % 10);
-    while (text[end - 1] == '0') --end;
-    const int start = value < 0 ? 0 : 1;
-    return text.substr(start, end - start);
-}
-
 std::string field(const auto& value) {
     return printable(fmt::to_string(value));
 }
@@ -126,8 +112,6 @@ std::string dumped(const nlohmann::ordered_json& json) {
 std::string rounded(double value, double scale) {
     if (value == 0) return "0";
     if (!std::isfinite(value)) return fmt::to_string(value);
-    if (auto text = std::abs(value) >= 10 * std::abs(scale) ? std::nullopt : as_fraction(value))
-        return std::move(*text);
     const int last = std::isnormal(scale) ? std::min(decade_of(scale), 0) - 2 : -2;
     return with_digits(value, std::max(fewest_digits, decade_of(value) - last + 1));
 }

@@ -69,8 +69,9 @@ std::optional<Space> sampled_space(const store::Document& results, Index seed, P
         "of the rows, add --data TABLE");
     const auto drawn = model.sample({seed, 0, silhouette_sample_size(columns), {}, true});
     const Table features = formats::match_features(drawn, model.schema(), progress);
-    return Space{"model", drawn.table(),
-                 chain::row_results(drawn, features, results.stages, progress).find("cluster")};
+    return Space{
+        "model", drawn.table(),
+        chain::results_in_memory(drawn, features, results.stages, progress).rows.find("cluster")};
 }
 
 /// A sample of the rows that have a group and a value. A missing value becomes its column's mean.

@@ -34,6 +34,16 @@ def test_each_weight_lowers_its_own_term(table, option, part):
     assert pressed < free / 2
 
 
+@pytest.mark.parametrize(
+    "options,size",
+    [("", 128), ("--beta 4", 128), ("--objective tcvae", 512), ("--mi-weight 2", 512)],
+)
+def test_a_loss_that_estimates_the_aggregate_posterior_has_larger_batches(options, size):
+    save(random(0).normal(size=(20_000, 3)))
+    result = Result(f"vae-train --hidden 4 --epochs 1 {options} x.npy")
+    assert result.stage["settings"].attrs["batch_size"] == size
+
+
 def test_presets_are_only_weights(table):
     def embedding(options):
         return Result(f"vae-train --epochs 2 x.npy {options}")("embedding").tobytes()

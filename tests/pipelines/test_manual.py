@@ -128,5 +128,5 @@ def test_the_readme_the_tour_and_the_manual_of_jobs_run():
 def test_the_demo_runs_on_some_of_its_images():
     sh(f"{ROOT}/tests/install/shorten_idx.py /usr/share/datasets/fashion-mnist 150")
     assert b"cluster_accuracy" in sh(f"{ROOT}/share/examples/fashion-mnist .")
-    for name in ("clusters.png", "map.png"):
+    for name in ("clusters.png", "embedding.png"):
         assert Path(name).read_bytes().startswith(b"\x89PNG")

@@ -158,6 +158,14 @@ def test_the_papers_recipe_keeps_the_restart_with_the_highest_plain_elbo():
     assert set(result.stage["trace"]) == {"kl", "pretraining", "reconstruction"}
 
 
+def test_the_papers_recipe_starts_from_clusters_that_lie_across_the_axes():
+    labels = np.arange(600) % 2
+    along, across = np.random.default_rng(0).normal(0, [[4], [0.3]], (2, 600))
+    np.save("x.npy", np.c_[along + across + 4 * labels, along - across])
+    options = "--hidden 16 --latent 2 --likelihood gaussian --epochs 1"
+    assert ari(Result(f"vade-cluster -k 2 --recipe paper {options} x.npy"), labels) > 0.95
+
+
 def test_the_default_recipe_writes_the_restart_that_it_says_it_keeps():
     result = Result(f"vade-cluster -k 3 --restarts 4 {BRIEF} iris.csv")
     elbos = [float(part.split()[0]) for part in result.log.split("done: ELBO")[1:]]

@@ -5,6 +5,7 @@
 #include "formats/write/parts.hpp"
 #include "store/io/input.hpp"
 #include "store/io/output.hpp"
+#include "table/row_comparison.hpp"
 
 /// Adding results to a copy of the user's own file.
 namespace latent::formats {
@@ -38,11 +39,6 @@ struct OriginalFile {
     /// Its tables of numbers, to one of which the model may have been applied.
     std::vector<store::Document> tables{};
 };
-
-/// For each row of the original, that of the results; empty if the order is the same.
-using RowOrder = std::vector<Index>;
-
-Rows reordered(const Rows& values, const RowOrder& order);
 
 struct MatchedResults {
     Parts parts;  ///< those that did not come from the original, in its order

@@ -1,7 +1,5 @@
 #include "formats/write/into.hpp"
 
-#include <unordered_map>
-
 #include "formats/infer/roles.hpp"
 #include "formats/one_hot.hpp"
 #include "table/categories.hpp"
@@ -9,32 +7,6 @@
 
 namespace latent::formats {
 namespace {
-
-struct Mismatch {
-    Index row;
-    std::string ours;
-    std::string theirs;
-};
-
-/// The first row in which two columns differ. Given a rule for `missing` values, they agree with
-/// anything: theirs may be spelled in any way, and ours may have been imputed.
-std::optional<Mismatch> first_mismatch(const RowSource& ours, const RowSource& theirs,
-                                       const MissingValues* missing = nullptr) {
-    // Most columns that differ do so at once.
-    for (Index first = 0, step = 16; first < ours.rows(); first += step, step = block_rows(1)) {
-        const Index count = std::min(step, ours.rows() - first);
-        const Strings a = as_names(*rows_of(ours.block(first, count)));
-        const Strings b = as_names(*rows_of(theirs.block(first, count)));
-        const bool numeric = (ours.type() == Type::text) != (theirs.type() == Type::text);
-        for (Index i = 0; i < count; ++i) {
-            if (a[i] == b[i] || (missing && (a[i].empty() || missing->is_missing_text(b[i]))))
-                continue;
-            if (numeric && parse_double(a[i]) && parse_double(a[i]) == parse_double(b[i])) continue;
-            return Mismatch{first + i, a[i], b[i]};
-        }
-    }
-    return {};
-}
 
 bool is_shuffled(const RowSource& ours, const RowSource& theirs) {
     std::map<std::string, Index> balance;
@@ -121,36 +93,6 @@ private:
     std::set<std::string> matched_;  ///< by the original's names
 };
 
-using RowsById = std::unordered_map<std::string, Index>;
-
-/// Empty unless every row has a value of its own.
-RowsById rows_by_id(const RowSource& values) {
-    RowsById rows;
-    for (auto& id : as_names(values)) {
-        if (id.empty() || !rows.emplace(std::move(id), std::ssize(rows)).second) return {};
-    }
-    return rows;
-}
-
-/// The order that pairs the rows, if `theirs` holds the same ids.
-std::optional<RowOrder> order_of_ids(const RowsById& ours, const RowSource& theirs) {
-    std::vector<Index> order;
-    std::vector<bool> taken(ours.size());
-    for (const auto& id : as_names(theirs)) {
-        const auto found = ours.find(id);
-        if (found == ours.end() || taken[found->second]) return {};
-        taken[order.emplace_back(found->second)] = true;
-    }
-    return std::ranges::is_sorted(order) ? RowOrder() : order;
-}
-
-bool counts_rows(const RowSource& values) {
-    const Strings names = as_names(values);
-    Index next = names[0] == "0" ? 0 : 1;
-    return std::ranges::all_of(names,
-                               [&](const auto& name) { return parse_integer(name) == next++; });
-}
-
 struct IdMatch {
     std::string column;
     RowOrder order;
@@ -170,7 +112,8 @@ std::optional<IdMatch> match_by_id(const OriginalFile& original, const Annotatio
                 if (!ids) ids = rows_by_id(*values);
                 if (ids->empty()) break;
                 // Row names that just count were made when the file was saved, in any order.
-                if (name == "name" && counts_rows(*values) && counts_rows(*column.values)) continue;
+                if (name == "name" && are_row_numbers(*values) && are_row_numbers(*column.values))
+                    continue;
                 if (const auto order = order_of_ids(*ids, *column.values))
                     return IdMatch{column.name, *order};
             }
@@ -237,10 +180,6 @@ Strings fingerprinted_columns(const store::Document& document) {
     return stored.empty() && document.data && document.stages.empty()
                ? document.data->schema.columns
                : stored;
-}
-
-Rows reordered(const Rows& values, const RowOrder& order) {
-    return order.empty() || !values ? values : rows_of(gathered(*in_memory(values), order));
 }
 
 MatchedResults match_rows(const OriginalFile& original, const IntoRequest& request) {
