@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "chain/pairing.hpp"
 #include "chain/results.hpp"
 #include "formats/features.hpp"
 #include "formats/read/read.hpp"
@@ -12,21 +13,6 @@
 #include "table/views.hpp"
 
 namespace latent::plot {
-namespace {
-
-/// Whether the rows have the same log-likelihoods in both documents, but for rounding.
-bool have_same_rows(const store::Document& first, const store::Document& second) {
-    constexpr double tolerance = 1e-4;  // a network upstream computes in float32
-    const Rows a = first.rows.find("log_likelihood");
-    const Rows b = second.rows.find("log_likelihood");
-    return a && b && b->type() != Type::text &&
-           std::ranges::equal(a->all().to_vector<double>(), b->all().to_vector<double>(),
-                              [](double x, double y) {
-                                  return !(std::abs(x - y) > tolerance * (1 + std::abs(x)));
-                              });
-}
-
-}  // namespace
 
 bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
     if (!store::standard_input_is_redirected()) return false;
@@ -97,11 +83,11 @@ store::Document PlotInput::with_results(Progress& progress) const {
     }
     input.probabilities = nullptr;
     for (const auto& [name, values] : results.rows) input.rows.add(name, values);
-    // Only the fit knew which of its rows were pinned to a cluster.
-    if (have_same_rows(input, model->file)) {
+    // Only the model's file knows which of its rows were pinned to a cluster, and their UMAP.
+    if (const auto pairing = chain::pair_rows(rows, model->file); pairing && pairing->verified) {
         for (const auto& [name, values] : model->file.rows) {
             if (results.rows.find(name)) input.rows.remove(name);
-            if (!input.rows.find(name)) input.rows.add(name, values);
+            if (!input.rows.find(name)) input.rows.add(name, pairing->arranged(values));
         }
     }
     input.stages = model->file.stages;

@@ -55,8 +55,7 @@ Plane projected(const store::Document& input, const Strings& columns, Progress& 
 
 store::Document with_umap(store::Document input, const LayoutOptions& options, Progress& progress) {
     if (!options.anew && store::kept_umap(input)) {
-        progress.note(
-            fmt::format("using the UMAP that {} holds; for a new one, give --seed", input.name));
+        progress.note("using the kept UMAP; for a new one, give --seed");
         return input;
     }
     const auto schema = schema_with_levels(input);

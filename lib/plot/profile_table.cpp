@@ -19,7 +19,7 @@ ProfileTable ProfileTable::read(const std::string& name) {
         if (header.empty()) {
             header = cells;
             return std::ranges::all_of(
-                Strings{"cluster", "column", "inside", "effect_size"},
+                Strings{"cluster", "column", "inside", "auc"},
                 [&](const auto& wanted) { return position(header, wanted).has_value(); });
         }
         cells.resize(header.size());
@@ -34,8 +34,8 @@ ProfileTable ProfileTable::read(const std::string& name) {
                             in_quotes(column), in_quotes(text(column)));
             return value.value_or(NAN);
         };
-        table.rows.push_back({text("cluster"), text("column"), number("inside"),
-                              number("effect_size"), number("nonzero_inside")});
+        table.rows.push_back({text("cluster"), text("column"), number("inside"), number("auc"),
+                              number("nonzero_inside")});
         return true;
     };
     within(table.name, [&] {
@@ -45,7 +45,7 @@ ProfileTable ProfileTable::read(const std::string& name) {
     });
     if (table.rows.empty())
         throw Error(
-            "{} is no table of cluster, column, inside and effect_size; make one with "
+            "{} is no table of cluster, column, inside and auc; make one with "
             "latent-profile",
             table.name);
     return table;

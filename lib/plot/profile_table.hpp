@@ -13,7 +13,7 @@ struct ProfileTable {
         std::string cluster;
         std::string column;
         double inside;
-        double effect_size;
+        double auc;
         double nonzero_inside;  ///< defined only for counts
     };
 

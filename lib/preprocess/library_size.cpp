@@ -15,10 +15,14 @@ bool are_counts(const Summary& summary, Index rows) {
     Index indicators = 0;  // 0/1 columns in which a Poisson count would have had over three 2s
     Index at_ceiling = 0;  // like grey levels, ratings and percentages
     Index poisson_like = 0;
+    double total = 0;
+    double largest_mean = 0;
     for (const ColumnSummary& column : summary.columns) {
         if (column.minimum < 0) return false;
         if (column.constant()) continue;
         ++varying;
+        total += column.mean;
+        largest_mean = std::max(largest_mean, column.mean);
         beyond_one += column.maximum > 1;
         indicators +=
             column.maximum == 1 && static_cast<double>(rows) * column.mean * column.mean / 2 > 3;
@@ -26,6 +30,8 @@ bool are_counts(const Summary& summary, Index rows) {
         poisson_like += column.deviation * column.deviation >= min_dispersion * column.mean &&
                         column.maximum - column.mean > column.mean - column.minimum;
     }
+    // Such as an age among ratings: the total is then that column, and no size factor.
+    if (2 * largest_mean > total) return false;
     return varying >= min_columns && 10 * beyond_one >= varying && 10 * indicators < varying &&
            4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying &&
            (std::ranges::all_of(summary.columns, &ColumnSummary::whole) ||

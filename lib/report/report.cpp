@@ -63,12 +63,13 @@ std::string field(const RoundedNumbers& numbers) {
 }
 
 /// Prevents CSV injection: an apostrophe goes before what a spreadsheet would run as a formula,
-/// even between double quotes. Numbers and lists of them stay as they are.
+/// even between double quotes. Numbers and lists of them stay as they are. It also goes before a
+/// double quote, which a reader would take to open a quoted cell.
 std::string escape_formula(const std::string& text) {
     const bool numbers = std::ranges::all_of(
         split(text, ','), [](const std::string& item) { return parse_double(item).has_value(); });
-    return !numbers && formats::looks_like_formula(replace_all(text, "\"", "")) ? '\'' + text
-                                                                                : text;
+    const bool formula = !numbers && formats::looks_like_formula(replace_all(text, "\"", ""));
+    return formula || text.starts_with('"') ? '\'' + text : text;
 }
 
 std::string cell(const Report::Value& value) {

@@ -10,6 +10,7 @@
 #include "metrics/silhouette.hpp"
 #include "table/coded_column.hpp"
 #include "table/views.hpp"
+#include "vae/likelihood/family.hpp"
 
 namespace latent {
 namespace {
@@ -74,6 +75,18 @@ std::optional<Space> sampled_space(const store::Document& results, Index seed, P
         chain::results_in_memory(drawn, features, results.stages, progress).rows.find("cluster")};
 }
 
+/// Counts are log-normalised, or their distances would be those of the rows' totals.
+Matrix<double> comparable_values(const Table& table, std::span<const Index> rows) {
+    const Array values = gathered(*table.values, rows);
+    Matrix<double> numbers = values.to_matrix();
+    if (rows.empty() || !(as_eigen(numbers).array() >= 0).all() || !as_eigen(numbers).allFinite())
+        return numbers;
+    const Table sample{rows_of(values), table.schema};
+    const Summary summary = summarise(sample);
+    if (vae::negative_binomial_family.suits(sample, summary).empty()) return numbers;
+    return log_normalised(sample.values, LibrarySize::of(summary))->all().to_matrix();
+}
+
 /// A sample of the rows that have a group and a value. A missing value becomes its column's mean.
 struct GroupedPoints {
     GroupedPoints(const Space& space, bool has_noise, Index seed) {
@@ -84,7 +97,7 @@ struct GroupedPoints {
         const RowSet candidates(std::move(grouped));
         const Index size = silhouette_sample_size(space.table.schema.width());
         auto rows = candidates.at(Random(seed, "silhouette").subset(candidates.size(), size));
-        const Matrix<double> values = take(*space.table.values, rows);
+        const Matrix<double> values = comparable_values(space.table, rows);
         auto kept = first_indices(values.rows());
         std::erase_if(kept,
                       [&](Index i) { return !as_eigen(values).row(i).array().isFinite().any(); });

@@ -339,7 +339,7 @@ def test_the_example_drops_each_term():
 
 def test_the_parts_of_a_large_table_are_traced_on_some_rows_and_still_add_up():
     sh("latent-synth blobs -q -n 40000 -d 6 -k 4 -o large.h5")
-    train = "vae-train --hidden 16 --latent 3 --epochs 3 --validation 0 large.h5"
+    train = "vae-train --hidden 16 --latent 3 --epochs 3 --validation 0 --batch-size 128 large.h5"
     some, every = (Result(f"{train} --mi-weight {weight}") for weight in (1, 1.00001))
 
     def last(result, name):

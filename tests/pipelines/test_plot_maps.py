@@ -121,6 +121,19 @@ def test_kept_coordinates_are_reused_selected_and_dropped_with_their_embedding()
     assert not [name for name in Result("vae-train --epochs 1 map.h5")["rows"] if "umap" in name]
 
 
+def test_a_kept_map_follows_its_rows_and_is_never_a_feature_or_stacked():
+    table = pd.DataFrame(ten_blobs()[0]).add_prefix("x")
+    table.insert(0, "id", [f"r{n}" for n in table.index])
+    table.to_csv("t.csv", index=False)
+    table[::-1].to_csv("reversed.csv", index=False)
+    kept = places("vae-train --epochs 1 t.csv | latent-plot scatter --seed 5")
+    sh("vae-train --epochs 1 t.csv | latent-plot scatter --seed 5 -o map.h5")
+    assert np.array_equal(places("latent-plot scatter -m map.h5 reversed.csv"), kept[::-1])
+    sh("latent-export map.h5 --columns umap_x,umap_y --into t.csv -o mapped.csv")
+    assert Result("latent-import mapped.csv")("columns") == list(table)[1:]
+    assert "umap_x" not in Result("latent-import map.h5 map.h5")["rows"]
+
+
 def test_coordinates_reach_anndata_and_tables():
     x = ten_blobs()[0].astype("f4")
     anndata.AnnData(x, dtype="f4").write_h5ad("cells.h5ad")

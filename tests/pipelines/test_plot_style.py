@@ -21,8 +21,8 @@ def write_profile(counts=False, top=None):
     for k in range(3):
         for j in np.roll(range(9), -3 * k)[:top]:
             own = j // 3 == k
-            row = {"cluster": k, "column": names[j], "inside": 4 if own else 1, "auc": None}
-            row["effect_size"] = 2 if own else -1
+            row = {"cluster": k, "column": names[j], "inside": 4 if own else 1}
+            row |= {"auc": 0.9 if own else 0.3, "effect_size": None}
             rows.append(row | ({"nonzero_inside": 1 if own else 0.25} if counts else {}))
     pd.DataFrame(rows).to_csv("profile.tsv", sep="\t", index=False)
 
@@ -137,8 +137,9 @@ def test_a_profile_is_a_heat_map_with_each_clusters_columns_on_the_diagonal(top)
     write_profile(top=top)
     picture = Picture("cat profile.tsv | latent-plot profile -n 2")
     names = ["NA", "=1+1", "c3", "c4", "c6", "c7"]
-    assert picture.texts[:9] == [*names, "0", "1", "2"]
-    cells = picture.marks[1 : picture.marks.index(picture.frame)]
+    note = ["grey: not in the table"] if top else []
+    assert picture.texts[: 9 + len(note)] == [*note, *names, "0", "1", "2"]
+    cells = picture.marks[1 + 2 * len(note) : picture.marks.index(picture.frame)]
     assert len(cells) == (6 if top else 18)
     for cell in cells:
         x, y = corners(cell).mean(axis=0)
@@ -146,7 +147,6 @@ def test_a_profile_is_a_heat_map_with_each_clusters_columns_on_the_diagonal(top)
         cluster = np.argmin([abs(picture.place(name)[0] - x) for name in "012"])
         red, _, blue = ImageColor.getrgb(cell.get("fill"))
         assert (red > blue) == (row // 2 == cluster)
-    assert max(number(t) for t in picture.texts[10:-1]) == 2
 
 
 def test_a_profile_of_counts_has_dots_whose_areas_are_the_shares():
@@ -158,8 +158,8 @@ def test_a_profile_of_counts_has_dots_whose_areas_are_the_shares():
 
 
 def test_what_is_no_profile_is_refused():
-    Path("bad.tsv").write_text("cluster\tcolumn\tinside\teffect_size\n0\ta\t1\tmuch\n")
-    Path("one.tsv").write_text("cluster\tcolumn\tinside\teffect_size\n0\ta\t1\t\n")
+    Path("bad.tsv").write_text("cluster\tcolumn\tinside\tauc\n0\ta\t1\tmuch\n")
+    Path("one.tsv").write_text("cluster\tcolumn\tinside\tauc\n0\ta\t1\t\n")
     sh(FIT)
     refused("latent-plot profile bad.tsv", "line 2", '"much"')
     refused("latent-plot profile one.tsv", "two clusters")

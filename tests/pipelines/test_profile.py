@@ -297,3 +297,18 @@ def test_what_cannot_be_described_is_refused():
     wide = sparse.csr_matrix((np.arange(5000), (range(5000), [0] * 5000)), shape=(5000, 2002))
     sparse.save_npz("wide.npz", wide)
     refused("latent-profile --by V1 wide.npz", "10 million", "--top")
+
+
+def test_ratings_beside_an_age_are_not_counts():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.choice(4, (300, 30), p=[0.6, 0.2, 0.1, 0.1])).add_prefix("q")
+    table["age"] = random.gamma(6, 6, 300).round()
+    table["group"] = np.array(["a", "b"])[np.arange(300) % 2]
+    table.to_csv("t.csv", index=False)
+    found = exact("latent-profile --by group t.csv").set_index(["cluster", "column"])
+    assert found.inside["a", "age"] == pytest.approx(table.age[::2].mean())
+
+
+def test_a_name_that_starts_with_a_quote_leaves_the_table_whole():
+    pd.DataFrame({"x": range(0, 16, 2), "group": ['"a', "b"] * 4}).to_csv("t.csv", index=False)
+    assert list(printed("latent-profile --by group t.csv").cluster) == ["'\"a", "b"]

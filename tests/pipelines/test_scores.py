@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, f1_score, silhouette_score
-from toolkit import Result, attempt, blobs, refused, report, save, sh
+from toolkit import Result, Tissue, attempt, blobs, refused, report, save, sh
 
 
 def write(name, points=None, **columns):
@@ -189,3 +189,10 @@ def test_an_estimate_ends_at_the_second_digit_of_its_error():
     value, error = lines(command)["reconstruction"].split("\t")
     assert len(error.lstrip("0.")) == 2 and len(value.split(".")[1]) == len(error.split(".")[1])
     assert float(value) == pytest.approx(report(command)["reconstruction"], abs=float(error) / 10)
+
+
+def test_the_silhouette_of_counts_does_not_follow_their_totals():
+    counts, types, _ = Tissue().draw()
+    counts *= np.random.default_rng(0).integers(1, 30, (len(counts), 1))
+    assert silhouette_score(counts, types) < 0.02
+    assert report(f"latent-score {write('t.csv', counts, cluster=types)}")["silhouette"] > 0.1

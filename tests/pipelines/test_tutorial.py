@@ -46,7 +46,8 @@ def test_a_table_of_customers():
 
 def test_single_cells_in_batches():
     counts, types, batches = Tissue().draw("ab", each=120)
-    anndata.AnnData(counts.astype("f4"), obs={"batch": batches}).write("cells.h5ad")
+    genes = pd.DataFrame(index=["CD3E", *(f"G{j}" for j in range(1, 200))])
+    anndata.AnnData(counts.astype("f4"), obs={"batch": batches}, var=genes).write("cells.h5ad")
     assert "batch_mixing" in walk("Single cells in batches")
     cells = anndata.read_h5ad("clustered.h5ad")
     assert adjusted_rand_score(types, cells.obs["cluster"]) > 0.9
@@ -85,4 +86,4 @@ def test_texts_and_photographs():
     assert list(pd.read_csv("grouped.csv")) == ["id", "body", "cluster", "confidence"]
     assert set(pd.read_csv("labelled.csv")["prediction"]) <= {"lost card", "payments"}
     albums = pd.read_csv("albums.csv")
-    assert adjusted_rand_score(albums["name"].str.split("/").str[0], albums["cluster"]) == 1
+    assert adjusted_rand_score(albums["label"], albums["cluster"]) == 1

@@ -162,8 +162,19 @@ def test_the_papers_recipe_starts_from_clusters_that_lie_across_the_axes():
     labels = np.arange(600) % 2
     along, across = np.random.default_rng(0).normal(0, [[4], [0.3]], (2, 600))
     np.save("x.npy", np.c_[along + across + 4 * labels, along - across])
-    options = "--hidden 16 --latent 2 --likelihood gaussian --epochs 1"
-    assert ari(Result(f"vade-cluster -k 2 --recipe paper {options} x.npy"), labels) > 0.95
+    sh("vae-train --beta 0 --hidden 4 --latent 2 --likelihood gaussian --epochs 1 x.npy -o ae.h5")
+    with h5py.File("ae.h5", "r+") as file:  # the codes become the scaled rows
+        encoder = file["model/0/encoder"]
+        encoder["0/weights"][:] = np.c_[np.eye(2), -np.eye(2)]
+        encoder["1/weights"][:, :2] = np.r_[np.eye(2), -np.eye(2)]
+        encoder["0/bias"][:] = 0
+        del file["model/0"].attrs["checksum"]
+    result = Result("vade-cluster -k 2 --recipe paper --from ae.h5 --epochs 1 x.npy")
+    weights = result.stage["weights"][:]
+    means = result.stage["means"][:]
+    # They lie side by side; a diagonal mixture would cut both in two, along their length.
+    across, along = abs((means[0] - means[1]) @ [[1, 1], [-1, 1]])
+    assert along < 1.5 * across and weights == pytest.approx([0.5, 0.5], abs=0.1)
 
 
 def test_the_default_recipe_writes_the_restart_that_it_says_it_keeps():

@@ -192,8 +192,9 @@ bool is_result(std::string_view name, const Strings& names) {
         return is_result(name.substr(0, bar), names);
     // A user may well have columns of these names, so they count only beside other results.
     if (name == "confidence" || name == "component") return position(names, "cluster").has_value();
-    if (name == "anomaly" || name.starts_with("umap_"))
-        return position(names, "log_likelihood") || position(names, "elbo");
+    if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");
+    if (name == "umap_x" || name == "umap_y")
+        return position(names, "umap_x") && position(names, "umap_y");
     return name != "prediction" && position(result_names, name);
 }
 

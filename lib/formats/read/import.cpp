@@ -9,6 +9,7 @@
 #include "formats/read/stack.hpp"
 #include "store/io/input.hpp"
 #include "store/spill_files.hpp"
+#include "store/umap.hpp"
 #include "table/categories.hpp"
 #include "table/views.hpp"
 
@@ -174,7 +175,14 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
     auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
                                       : read_parts_like(inputs, options, progress);
     if (options.join) join_columns(parts, *options.join, progress);
+    const bool several_maps = parts.size() > 1 && std::ranges::any_of(parts, [](const auto& part) {
+                                  return store::kept_umap(part) != nullptr;
+                              });
     store::Document whole = stack(parts);
+    if (several_maps) {
+        progress.note("leaving out umap_x and umap_y, as each input has a map of its own");
+        store::drop_umap(whole);
+    }
     // Text alone is more often a misread file than a table of categories.
     if (!whole.data && options.like.empty() && likely_categoricals(whole).empty())
         whole.data = whole.table();  // which refuses it

@@ -68,8 +68,8 @@ const std::vector<Signature> signatures{
 /// Those that can be read, and so are taken for text only by latent-export --into.
 const std::vector<Signature> read_only_signatures{
     {{"PK\x03\x04"},
-     "an Excel workbook or another zip archive, which --into cannot add to; without --into, write "
-     "the results to a .csv file, whose rows are in the same order, and paste them in"},
+     "an Excel workbook or another zip archive, which --into cannot add to; save the sheet as "
+     "CSV, fit that, and add to it"},
     {{"FCS2.0    ", "FCS3.0    ", "FCS3.1    ", "FCS3.2    "},
      "an FCS file, which --into cannot add to; write its events to a .csv file with latent-export, "
      "and add to that"},

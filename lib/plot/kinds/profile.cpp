@@ -9,17 +9,17 @@ namespace {
 using ProfileRow = ProfileTable::Row;
 
 /// The first `each` columns of every cluster. One that several have stands with the cluster in
-/// which its effect is greatest.
+/// which its AUC is greatest.
 Strings telling_columns(std::span<const ProfileRow> rows,
                         const std::map<std::string, Index>& clusters, Index each) {
     std::map<std::string, Index> counts;
     std::vector<const ProfileRow*> picked;
     std::map<std::string, const ProfileRow*> strongest;
     for (const ProfileRow& row : rows) {
-        if (std::isnan(row.effect_size) || ++counts[row.cluster] > each) continue;
+        if (std::isnan(row.auc) || ++counts[row.cluster] > each) continue;
         picked.push_back(&row);
         const ProfileRow*& best = strongest[row.column];
-        if (!best || row.effect_size > best->effect_size) best = &row;
+        if (!best || row.auc > best->auc) best = &row;
     }
     std::ranges::stable_sort(picked, {},
                              [&](const ProfileRow* row) { return clusters.at(row->cluster); });
@@ -55,16 +55,6 @@ void draw_share_legend(Drawing& drawing, Point corner, double full_radius) {
     }
 }
 
-/// About 0. Beyond 3 standard deviations groups no longer overlap, and more makes no difference.
-ColourBar effect_bar(std::span<const ProfileCell> cells) {
-    constexpr double widest_reach = 3;
-    Axis effects{.low = 0, .high = 0};
-    for (const ProfileCell& cell : cells) effects.include(cell.value);
-    const double reach = std::clamp(std::max(-effects.low, effects.high), 0.5, widest_reach);
-    return {
-        {"effect size", false, -reach, reach}, diverging, effects.low<-reach, effects.high> reach};
-}
-
 }  // namespace
 
 Drawing profile(ProfileTable table, std::optional<Index> each, const Style& style) {
@@ -81,8 +71,7 @@ Drawing profile(ProfileTable table, std::optional<Index> each, const Style& styl
     const Strings columns = telling_columns(
         table.rows, places,
         each.value_or(std::clamp<Index>(usual_columns / std::ssize(clusters), 1, 5)));
-    if (columns.empty())
-        throw Error("{} has no effect size, which takes two clusters or more", table.name);
+    if (columns.empty()) throw Error("{} has no AUC, which takes two clusters or more", table.name);
     if (std::max(clusters.size(), columns.size()) > Grid::most_names)
         throw Error("{}: {} by {} is too large a table to draw; the most is {} of each", table.name,
                     counted(std::ssize(columns), "column"),
@@ -92,13 +81,15 @@ Drawing profile(ProfileTable table, std::optional<Index> each, const Style& styl
     std::vector<double> greatest(columns.size());
     for (const ProfileRow& row : table.rows) {
         const auto at = position(columns, row.column);
-        const double value = dots ? row.inside : row.effect_size;
+        const double value = dots ? row.inside : row.auc;
         if (!at || std::isnan(value)) continue;
         cells.push_back({*at, places.at(row.cluster), value, row.nonzero_inside});
         greatest[*at] = std::max(greatest[*at], value);
     }
-    const ColourBar bar =
-        dots ? ColourBar{{"relative mean", false, 0, 1}, blues} : effect_bar(cells);
+    // The AUC, since the long tail of a skewed column would hide its effect size.
+    const ColourBar bar{{dots ? "relative mean" : "AUC against the rest", false, 0, 1},
+                        dots ? blues : diverging};
+    const bool incomplete = cells.size() < columns.size() * clusters.size();
     if (const auto noise = position(clusters, "-1")) clusters[*noise] = "noise";
     clusters = style.renamed(clusters);
 
@@ -113,13 +104,18 @@ Drawing profile(ProfileTable table, std::optional<Index> each, const Style& styl
                         columns, clusters};
         const double radius = 0.45 * std::min(grid.cell(0, 0).width(), grid.cell(0, 0).height());
         Drawing drawing;
+        if (incomplete) {
+            drawing.add(Patch{grid.box.corners(), grey});
+            drawing.add(Label{"grey: not in the table", {0, -7}});
+        }
         for (const auto& [row, column, value, share] : cells) {
             const Box box = grid.cell(row, column);
             if (dots) {
+                if (incomplete) drawing.add(Patch{box.corners(), white});
                 draw_share(drawing, box.centre(), radius, share,
                            blues(value > 0 ? value / greatest[row] : 0));
             } else {
-                drawing.add(Patch{box.corners(), diverging(bar.axis.fraction(value))});
+                drawing.add(Patch{box.corners(), diverging(value)});
             }
         }
         grid.draw(drawing, "", "cluster");

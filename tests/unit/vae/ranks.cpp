@@ -28,7 +28,7 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
                 nn::Gradient gradient(model.parameters, Precision::float32);
                 vae::Objective objective(model, 0);
                 objective.evaluate(indices, terms, std::vector(terms.size(), 1.F), 0, &gradient,
-                                   0.2F);
+                                   {.input = 0.2F, .hidden = 0.2F});
                 return Array::of(gradient.flatten());
             };
             const Array shared = gradient_of_step();
