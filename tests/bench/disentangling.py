@@ -31,7 +31,10 @@ def score(data, objective, scoring, keys, seeds=3):
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     shell("latent-synth sprites -q -o sprites.h5")
-    factors = "--factors shape,scale,angle,x,y", ["mig", "sap", "factor_vae_score", "dci_disentanglement"]
+    factors = (
+        "--factors shape,scale,angle,x,y",
+        ["mig", "sap", "factor_vae_score", "dci_disentanglement"],
+    )
     score("sprites", "tcvae", *factors, seeds=8)
     for name in ("elbo", "beta", "tcvae", "hfvae", "capacity", "factor", "info", "dip"):
         score("sprites", f"{name} {SMALL}", *factors)

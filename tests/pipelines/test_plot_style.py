@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from pictures import COLOURS, Picture, assert_same_points, corners, number
+from pictures import COLOURS, Picture, assert_same_points, corners
 from PIL import Image, ImageColor
 from scipy import stats
 from toolkit import Result, refused, save, sh
