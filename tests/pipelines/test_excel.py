@@ -262,7 +262,7 @@ def test_a_workbook_serves_wherever_a_text_table_does():
 def test_into_leaves_a_workbook_alone():
     before = Path(book()).read_bytes()
     sh("gmm-fit -k 1 x.xlsx -o fit.h5")
-    refused("latent-export fit.h5 --into x.xlsx -o y.csv", "Excel workbook", "without --into")
+    refused("latent-export fit.h5 --into x.xlsx -o y.csv", "Excel workbook", "save the sheet")
     assert attempt("latent-export fit.h5 --into x.xlsx -o x.xlsx").returncode != 0
     assert Path("x.xlsx").read_bytes() == before
 

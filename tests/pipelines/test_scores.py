@@ -194,5 +194,7 @@ def test_an_estimate_ends_at_the_second_digit_of_its_error():
 def test_the_silhouette_of_counts_does_not_follow_their_totals():
     counts, types, _ = Tissue().draw()
     counts *= np.random.default_rng(0).integers(1, 30, (len(counts), 1))
-    assert silhouette_score(counts, types) < 0.02
-    assert report(f"latent-score {write('t.csv', counts, cluster=types)}")["silhouette"] > 0.1
+    totals = counts.sum(axis=1, keepdims=True)
+    expected = silhouette_score(np.log1p(counts / totals * np.exp(np.log(totals).mean())), types)
+    found = report(f"latent-score {write('t.csv', counts, cluster=types)}")["silhouette"]
+    assert found == pytest.approx(expected, abs=1e-3)

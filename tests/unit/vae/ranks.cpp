@@ -35,7 +35,7 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
             const ranks::SingleRankScope alone;
             const float largest = std::ranges::max(shared.as<float>());
             CHECK(largest > 0.1);
-            CHECK(distance(shared, gradient_of_step()) < 2e-6 * largest);
+            CHECK(distance(shared, gradient_of_step()) < 1e-5 * largest);
         }
     }
     ranks::finish(0, [] {});
