@@ -10,7 +10,7 @@ from pathlib import Path
 from commands import shell
 
 DATA = Path(os.environ.get("LATENT_DATA", "data")).resolve()
-SMALL = "--hidden 256,256 --epochs 25"
+SMALL = "--hidden 256,256 --epochs 25 --batch-size 128"
 IDX = "{train,t10k}-images-idx3-ubyte.gz --labels={train,t10k}-labels-idx1-ubyte.gz"
 
 
