@@ -165,3 +165,12 @@ def write_photos(folder="photos", each=10):
             pixels = random.integers(0, 40, (*random.integers(20, 60, 2), 3), dtype="u1")
             pixels[..., channel] += 200
             Image.fromarray(pixels).save(f"{folder}/{label}/{number}.jpg")
+
+
+def write_encoders_and_their_inputs():
+    TextModel("minilm")
+    image_model("dinov2-small", size=2)
+    write_photos()
+    Path("topics.csv").write_text("name\nlost card\npayments\n")
+    tickets = [f"{n},{['card lost', 'pay'][n % 2]} {n * n}" for n in range(40)]
+    Path("tickets.csv").write_text("\n".join(["id,body", *tickets]))

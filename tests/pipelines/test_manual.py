@@ -7,7 +7,7 @@ import anndata
 import h5py
 import numpy as np
 import pytest
-from encoders import TextModel, image_model, write_photos
+from encoders import write_encoders_and_their_inputs
 from toolkit import BIN, MPIRUN, ROOT, TOOLS, Tissue, Zoo, sh
 
 
@@ -30,15 +30,6 @@ def write_cells():
         counts, types, names = Tissue(genes=40).draw(batches, each=30)
         cells = {"batch": names, "cell_type": np.array(["B", "NK", "T"])[types]}
         anndata.AnnData(counts.astype("f4"), obs=cells).write(name)
-
-
-def write_encoders_and_their_inputs():
-    TextModel("minilm")
-    image_model("dinov2-small", size=2)
-    write_photos()
-    Path("topics.csv").write_text("name\nlost card\npayments\n")
-    tickets = [f"{n},{['card lost', 'pay'][n % 2]} {n * n}" for n in range(40)]
-    Path("tickets.csv").write_text("\n".join(["id,body", *tickets]))
 
 
 @pytest.mark.parametrize("tool", TOOLS)

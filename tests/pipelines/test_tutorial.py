@@ -7,7 +7,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from encoders import TextModel, image_model, write_photos
+from encoders import write_encoders_and_their_inputs
 from sklearn.metrics import adjusted_rand_score
 from test_fcs import fcs
 from toolkit import ROOT, TOOLS, Tissue, sh
@@ -76,12 +76,7 @@ def test_cytometry():
 
 @pytest.mark.skipif("latent-embed" not in TOOLS, reason="it needs ONNX Runtime")
 def test_texts_and_photographs():
-    TextModel("minilm")
-    image_model("dinov2-small", size=2)
-    write_photos()
-    Path("topics.csv").write_text("name\nlost card\npayments\n")
-    tickets = [f"{n},{['card lost', 'pay'][n % 2]} {n * n}" for n in range(40)]
-    Path("tickets.csv").write_text("\n".join(["id,body", *tickets]))
+    write_encoders_and_their_inputs()
     walk("Texts and photographs")
     assert list(pd.read_csv("grouped.csv")) == ["id", "body", "cluster", "confidence"]
     assert set(pd.read_csv("labelled.csv")["prediction"]) <= {"lost card", "payments"}

@@ -28,14 +28,14 @@ TEST_CASE("ranks get the gradient that one gets alone" * doctest::test_suite("ra
                 nn::Gradient gradient(model.parameters, Precision::float32);
                 vae::Objective objective(model, 0);
                 objective.evaluate(indices, terms, std::vector(terms.size(), 1.F), 0, &gradient,
-                                   {.input = 0.2F, .hidden = 0.2F});
+                                   {.hidden = 0.2F});
                 return Array::of(gradient.flatten());
             };
             const Array shared = gradient_of_step();
             const ranks::SingleRankScope alone;
             const float largest = std::ranges::max(shared.as<float>());
             CHECK(largest > 0.1);
-            CHECK(distance(shared, gradient_of_step()) < 1e-5 * largest);
+            CHECK(distance(shared, gradient_of_step()) < 2e-6 * largest);
         }
     }
     ranks::finish(0, [] {});
