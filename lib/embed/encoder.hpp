@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/callback.hpp"
 #include "base/progress.hpp"
 #include "embed/options.hpp"
 #include "math/array.hpp"

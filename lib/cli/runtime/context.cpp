@@ -16,6 +16,7 @@
 #include "store/io/input.hpp"
 #include "table/cache.hpp"
 #include "table/categories.hpp"
+#include "table/views.hpp"
 
 namespace latent::cli {
 namespace {
