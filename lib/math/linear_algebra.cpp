@@ -52,15 +52,6 @@ void small_invert_lower(MatrixView<double> matrix) {
     }
 }
 
-template <class Trmm, class T>
-void transform_by(Trmm trmm, MatrixView<const T> lower, MatrixView<T> rows) {
-    assert(lower.rows == rows.columns && lower.columns == rows.columns);
-    const BlasCall call;
-    trmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
-         static_cast<int>(rows.rows), static_cast<int>(rows.columns), 1, lower.data,
-         static_cast<int>(lower.stride), rows.data, static_cast<int>(rows.stride));
-}
-
 }  // namespace
 
 bool cholesky(MatrixView<double> matrix) {
@@ -119,14 +110,6 @@ Matrix<double> cross_product(MatrixView<const double> rows) {
         for (Index j = 0; j < i; ++j) result(j, i) = result(i, j);
     }
     return result;
-}
-
-void transform_rows(MatrixView<const float> lower, MatrixView<float> rows) {
-    transform_by(cblas_strmm, lower, rows);
-}
-
-void transform_rows(MatrixView<const double> lower, MatrixView<double> rows) {
-    transform_by(cblas_dtrmm, lower, rows);
 }
 
 std::vector<double> mean_row(MatrixView<const double> rows, std::span<const double> weights) {

@@ -22,10 +22,6 @@ std::vector<double> eigen_decompose(MatrixView<double> matrix);
 /// rowsᵀ · rows.  [N×D] → [D×D]
 Matrix<double> cross_product(MatrixView<const double> rows);
 
-/// Replaces each row x by lower·x.  [D×D], [N×D]
-void transform_rows(MatrixView<const float> lower, MatrixView<float> rows);
-void transform_rows(MatrixView<const double> lower, MatrixView<double> rows);
-
 /// The weighted mean of the rows.  [N×D], [N] → [D]
 std::vector<double> mean_row(MatrixView<const double> rows, std::span<const double> weights);
 

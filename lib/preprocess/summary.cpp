@@ -1,5 +1,7 @@
 #include "preprocess/summary.hpp"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <array>
 #include <cmath>
 
@@ -81,10 +83,15 @@ private:
     ExactSums sums_;
 };
 
+void sort_quickly(std::vector<double>& values) {
+    static thread_local const hwy::Sorter sort;
+    sort(values.data(), values.size(), hwy::SortAscending());
+}
+
 std::vector<double> sorted_observed(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
     const auto zeros = std::erase(values, 0.0);  // of which a wide table mostly consists
-    std::ranges::sort(values);
+    sort_quickly(values);
     values.insert(std::ranges::lower_bound(values, 0.0), zeros, 0.0);
     return values;
 }
@@ -117,7 +124,7 @@ void summarise_sample(const std::vector<double>& sample, std::span<const Index> 
 
     std::vector<double> spacings;
     for (Index i = 1; i < distinct; ++i) spacings.push_back(values[i] - values[i - 1]);
-    std::ranges::sort(spacings);
+    sort_quickly(spacings);
     column.typical_spacing =
         spacings.empty() ? column.maximum - column.minimum : spacings[(spacings.size() - 1) / 2];
 

@@ -144,10 +144,8 @@ private:
     /// complete one.
     std::vector<double> as_if_complete(const Array& encoded, const gmm::Scores& scores) const {
         std::vector<double> result = scores.gaussian_part;
-        if (scores.has_missing || (!model_.mixture.categories.empty() &&
-                                   !gmm::RowsByCompleteness(encoded).incomplete.empty())) {
-            if (!missing_data_score_)
-                missing_data_score_.emplace(model_.mixture, scorer_.missing_data_density());
+        if (gmm::has_missing_values(encoded, encoded.columns())) {
+            if (!missing_data_score_) missing_data_score_.emplace(model_.mixture, scorer_);
             missing_data_score_->convert(encoded, result);
         }
         return result;

@@ -14,38 +14,57 @@ Index fold_count(Index rows) {
     return std::min<Index>(rows, rows <= 200 ? 20 : 5);
 }
 
-Mixture step_without(const Problem& problem, const Mixture& fitted, std::span<const Index> rows) {
-    Observations data = problem.data;
-    std::vector<double> weights(data.rows->rows());
-    for (Index i = 0; i < std::ssize(weights); ++i) weights[i] = data.supervision.weight(i);
-    for (const Index row : rows) weights[row] = 0;
-    data.supervision.sample_weights = Array::of(weights);
-    const EStepResult expected = e_step(data, fitted, problem.arithmetic);
-    return m_step(expected, fitted, problem.floor, problem.arithmetic, problem.prior).mixture;
-}
+/// The rows in folds, with the sufficient statistics of each. Those of the other folds add up to
+/// a fold's training set, so all folds together take one pass.
+class Folds {
+public:
+    Folds(const Problem& problem, const Mixture& fitted) : problem_(problem), fitted_(fitted) {
+        const Observations& data = problem.data;
+        auto order = first_indices(data.rows->rows());
+        Random(0, "folds").shuffle(order);
+        rows_.resize(fold_count(std::ssize(order)));
+        for (std::size_t i = 0; i < order.size(); ++i) rows_[i % rows_.size()].push_back(order[i]);
+        for (auto& fold : rows_) {
+            std::ranges::sort(fold);
+            const Observations own{with_rows(data.rows, fold), data.supervision.select(fold),
+                                   data.has_missing};
+            expected_.push_back(e_step(own, fitted, problem.arithmetic));
+        }
+    }
+
+    /// The mixture after a step of EM on all folds but that one.
+    Mixture step(std::optional<std::size_t> left_out = {}) {
+        EStepResult total{SufficientStats(fitted_), expected_[0].centres};
+        for (std::size_t f = 0; f < expected_.size(); ++f) {
+            if (f != left_out) total.stats.add(expected_[f].stats);
+        }
+        return m_step(total, fitted_, problem_.floor, problem_.arithmetic, problem_.prior).mixture;
+    }
+
+    void for_each(FoldWork work) {
+        for (std::size_t f = 0; f < rows_.size() && rows_.size() > 1; ++f) work(step(f), rows_[f]);
+    }
+
+private:
+    const Problem& problem_;
+    const Mixture& fitted_;
+    std::vector<std::vector<Index>> rows_;
+    std::vector<EStepResult> expected_;
+};
 
 }  // namespace
 
-void for_each_fold(const Problem& problem, const Mixture& fitted,
-                   Callback<void(const Mixture&, const std::vector<Index>&)> work) {
-    const Index rows = problem.data.rows->rows();
-    const Index folds = fold_count(rows);
-    auto order = first_indices(rows);
-    Random(0, "folds").shuffle(order);
-    for (Index f = 0; f < folds && folds > 1; ++f) {
-        std::vector<Index> fold;
-        for (Index i = f; i < rows; i += folds) fold.push_back(order[i]);
-        std::ranges::sort(fold);
-        work(step_without(problem, fitted, fold), fold);
-    }
+void for_each_fold(const Problem& problem, const Mixture& fitted, FoldWork work) {
+    Folds(problem, fitted).for_each(work);
 }
 
 Optimism cross_validate(const Problem& problem, const Mixture& fitted, RowScores score) {
     const Rows& rows = problem.data.rows;
     Optimism optimism;
     try {
-        const auto in_sample = score(step_without(problem, fitted, {}), *rows);
-        for_each_fold(problem, fitted, [&](const Mixture& mixture, const std::vector<Index>& fold) {
+        Folds folds(problem, fitted);
+        const auto in_sample = score(folds.step(), *rows);
+        folds.for_each([&](const Mixture& mixture, const std::vector<Index>& fold) {
             const auto held_out = score(mixture, *with_rows(rows, fold));
             for (std::size_t i = 0; i < fold.size(); ++i)
                 optimism.by_row[fold[i]] = in_sample[fold[i]] - held_out[i];

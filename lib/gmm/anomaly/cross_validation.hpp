@@ -5,11 +5,12 @@
 
 namespace latent::gmm {
 
+using FoldWork = Callback<void(const Mixture&, const std::vector<Index>& fold)>;
+
 /// Calls `work` with the rows of each fold, and the mixture after a step of EM from `fitted`
 /// without them. One step is enough, since leaving out a few rows hardly changes the others'
 /// responsibilities. Too few rows may be a NumericalError.
-void for_each_fold(const Problem& problem, const Mixture& fitted,
-                   Callback<void(const Mixture&, const std::vector<Index>& fold)> work);
+void for_each_fold(const Problem& problem, const Mixture& fitted, FoldWork work);
 
 /// Gives a score to each of the rows under a mixture.
 using RowScores = Callback<std::vector<double>(const Mixture& mixture, const RowSource& rows)>;

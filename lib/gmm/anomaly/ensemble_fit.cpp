@@ -70,7 +70,7 @@ Problem ensemble_problem(Matrix<double> sample, const Array& weights, const Sche
     }
     prior.diagonal_rows = static_cast<double>(gaussian.size());
     const Array rows = Array::of(sample.view());
-    const bool has_missing = !RowsByCompleteness(rows, std::ssize(gaussian)).incomplete.empty();
+    const bool has_missing = has_missing_values(rows, std::ssize(gaussian));
     Problem problem({rows_of(rows), {weights}, has_missing}, gaussian, levels);
     problem.prior = prior;
     problem.search_arithmetic = Type::float64;

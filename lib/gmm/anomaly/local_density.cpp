@@ -20,12 +20,13 @@ constexpr double least_probability = 2e-4;
 
 LocalDensity::LocalDensity(Mixture mixture)
     : mixture_(std::move(mixture)),
-      density_(mixture_),
+      density_(make_density(mixture_, Type::float64, {.incomplete = true})),
       log_levels_(mixture_.categories.total_levels(), mixture_.components()),
       mean_log_levels_(mixture_.categories.columns(), mixture_.components()) {
     const Categories& categories = mixture_.categories;
     for (Index k = 0; k < mixture_.components(); ++k) {
-        log_peaks_.push_back(density_.constants(0, k) - std::log(mixture_.weights[k]));
+        log_peaks_.push_back(std::get<Density<double>>(density_).constants[k] -
+                             std::log(mixture_.weights[k]));
         decays_.push_back(std::exp(-mixture_.weights[k] / neighbourhood));
         for (Index c = 0; c < categories.columns(); ++c) {
             for (Index level = categories.offsets[c]; const double p : categories.of(k, c)) {
@@ -51,8 +52,7 @@ std::vector<double> LocalDensity::operator()(const Array& rows) const {
     parallel_ranges(rows.rows(), 256, [&](Index first, Index count) {
         const Array part = rows.row_range(first, count).converted(Type::float64);
         Matrix<double> distances(count, components);
-        Matrix<double> unused(count, components);
-        score_rows(density_, part, {unused, std::span(scores).subspan(first), distances});
+        score_rows(density_, part, {.distances = distances});
         std::vector<std::pair<double, double>> ranked(components);
         for (Index i = 0; i < count; ++i) {
             const std::span<const double> row = part.matrix<double>().row(i);

@@ -24,7 +24,7 @@ private:
     void add_codes(std::span<const double> codes, std::span<double> log_densities) const;
 
     Mixture mixture_;
-    MissingDataDensity density_;
+    AnyDensity density_;
     std::vector<double> log_peaks_;   // of each component, without its weight
     std::vector<double> decays_;      // the part of the average that each leaves to later ones
     Matrix<double> log_levels_;       // [total levels × K]

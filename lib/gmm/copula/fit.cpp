@@ -139,7 +139,7 @@ Copula::Cluster describe_cluster(const Copula& copula, const CopulaSample& sampl
 Problem score_problem(const Copula& copula, const CopulaSample& sample) {
     const Array scores = copula.encoded(sample.rows);
     const Index width = std::ssize(copula.numeric);
-    const bool has_missing = !RowsByCompleteness(scores, width).incomplete.empty();
+    const bool has_missing = has_missing_values(scores, width);
     const ColumnSummary standard{
         .minimum = -1, .maximum = 1, .deviation = 1, .typical_spacing = 1, .low = -1, .high = 1};
     Problem problem({rows_of(scores), {Array::of(sample.weights)}, has_missing},

@@ -199,7 +199,7 @@ private:
 
 Array imputed(const Copula& copula, const Array& rows) {
     if (rows.type() < Type::float32) return rows;
-    const auto incomplete = RowsByCompleteness(rows).incomplete;
+    const auto incomplete = incomplete_rows(rows);
     if (incomplete.empty()) return rows;
     Matrix<double> values = rows.to_matrix();
     const Array encoded = copula.encoded(take(values, incomplete));

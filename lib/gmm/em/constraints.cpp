@@ -13,6 +13,7 @@ namespace {
 using Weights = std::span<const double>;
 
 constexpr Index max_inner_iterations = 10;
+constexpr Index max_rotations = 1250;  // in an M-step, unless a single sweep has more
 constexpr double tiny = 1e-250;  // replaces a zero variance or volume, so that ratios stay finite
 constexpr double volume_tolerance = 1e-6;  // the relative change at which volumes have converged
 constexpr double min_volume_ratio = 1e-6;  // between iterations; keeps volumes positive
@@ -166,7 +167,9 @@ void constrain_with_common_orientation(Mixture& mixture, const Mixture& previous
     };
     update_variances();
     double tolerance = 1e-11;  // raised below: the next M-step goes on where this one stops
-    for (Index round = 0; round < max_inner_iterations; ++round) {
+    const Index sweeps =
+        std::clamp<Index>(2 * max_rotations / (width * width), 1, max_inner_iterations);
+    for (Index round = 0; round < sweeps; ++round) {
         const double decrease = rotate_axes(axes, mixture, variances);
         update_variances();
         if (decrease < tolerance) break;

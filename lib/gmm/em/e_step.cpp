@@ -1,42 +1,33 @@
 #include "gmm/em/e_step.hpp"
 
-#include <optional>
-
+#include "gmm/em/tied.hpp"
 #include "gmm/kernel/kernel.hpp"
 #include "math/exact_sums.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace latent::gmm {
+namespace {
 
-EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
-                   double truncation) {
+using AddRows = Callback<void(const Array&, const RowSupervision&, std::span<SufficientStats>)>;
+
+/// Calls `work` on each array of all the statistics, with the position of its first number.
+void for_each_part(std::span<SufficientStats> all, Callback<void(Index, std::span<double>)> work) {
+    Index at = 0;
+    for (SufficientStats& stats : all) {
+        for (const auto part : stats.parts()) work(std::exchange(at, at + std::ssize(part)), part);
+    }
+}
+
+/// One thread sums a segment of rows, and then adds it to the total. `result` starts at zero.
+void sum_over_rows(const Observations& data, AddRows add, std::span<SufficientStats> result) {
     const RowSource& source = *data.rows;
-    // A tile's conditional covariances would take too much memory.
-    constexpr Index max_tiled_dimensions = 128;
-    if (data.has_missing && mixture.has_matrices() && mixture.dimensions() > max_tiled_dimensions)
-        arithmetic = Type::float64;
-    const AnyDensity density = make_density(mixture, arithmetic, truncation);
-    const auto incomplete = data.has_missing && arithmetic == Type::float64
-                                ? std::optional<MissingDataDensity>(mixture)
-                                : std::nullopt;
-    const auto add = [&](const Array& rows, const RowSupervision& supervision,
-                         SufficientStats& stats) {
-        if (!incomplete) return add_rows(density, rows, supervision, stats, data.has_missing);
-        const RowsByCompleteness split(rows, mixture.dimensions());
-        add_rows(density, gathered(*rows_of(rows), split.complete),
-                 supervision.select(split.complete), stats);
-        add_rows(*incomplete, gathered(*rows_of(rows), split.incomplete),
-                 supervision.select(split.incomplete), stats);
-    };
-    const auto centres = [](const auto& typed) { return copy_of<double>(typed.centres.view()); };
-    EStepResult result{SufficientStats(mixture), std::visit(centres, density)};
-    // One thread sums a segment of rows, and then adds it to the total.
-    const bool wide = std::visit([](const auto& typed) { return typed.wide; }, density);
-    const Index segment =
-        std::clamp<Index>(block_rows(source.columns()) / 4, wide ? 1024 : 256, 2048);
-    std::vector<std::optional<SufficientStats>> partial(thread_count());
     Index size = 0;
-    for (const auto part : result.stats.parts()) size += std::ssize(part);
+    for_each_part(result, [&](Index at, auto part) { size = at + std::ssize(part); });
+    // Adding a segment's statistics must not cost more than finding them.
+    const bool large = result[0].squares.columns() > 100 * source.columns();
+    const Index segment =
+        std::clamp<Index>(block_rows(source.columns()) / 4, large ? 1024 : 256, 2048);
+    std::vector<std::vector<SufficientStats>> partial(thread_count());
     ExactSums total(size);
     // Each thread reads its own segments, which are then in its cache.
     const IndexRange share = own_rows(source);
@@ -47,25 +38,45 @@ EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithm
         parallel_in_order(
             divide_up(end - start, segment),
             [&](Index task, int thread) {
-                auto& own = partial[thread];
-                if (!own) own.emplace(mixture);
-                for (const auto part : own->parts()) std::ranges::fill(part, 0);
+                partial[thread].assign(result.begin(), result.end());
                 const Index first = start + task * segment;
                 const Index count = std::min(segment, end - first);
-                add(source.block(first, count), data.supervision.row_range(first, count), *own);
+                add(source.block(first, count), data.supervision.row_range(first, count),
+                    partial[thread]);
             },
             [&](int thread) {
-                for (Index at = 0; const auto part : partial[thread].value().parts()) {
-                    total.add(at, part);
-                    at += std::ssize(part);
-                }
+                for_each_part(partial[thread], [&](Index at, auto part) { total.add(at, part); });
             });
     }
 
     total.add_other_ranks();
-    for (Index at = 0; const auto part : result.stats.parts()) {
+    for_each_part(result, [&](Index at, auto part) {
         for (double& value : part) value = total[at++];
-    }
+    });
+}
+
+EStepResult tied_e_step(const Observations& data, const TiedDensity& tied) {
+    auto stats = tied.zero_stats();
+    const auto add = [&](const Array& rows, const RowSupervision& supervision, auto sums) {
+        add_rows(tied.discriminants, rows, supervision, sums[0]);
+        add_rows(tied.whole, rows, {supervision.sample_weights}, sums[1]);
+    };
+    sum_over_rows(data, add, stats);
+    return {tied.combine(std::move(stats[0]), stats[1]), centres_of(tied.discriminants)};
+}
+
+}  // namespace
+
+EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
+                   double truncation) {
+    if (const auto tied = TiedDensity::of(mixture, arithmetic, {truncation, data.has_missing}))
+        return tied_e_step(data, *tied);
+    const AnyDensity density = make_density(mixture, arithmetic, {truncation, data.has_missing});
+    EStepResult result{SufficientStats(mixture), centres_of(density)};
+    const auto add = [&](const Array& rows, const RowSupervision& supervision, auto sums) {
+        add_rows(density, rows, supervision, sums[0]);
+    };
+    sum_over_rows(data, add, {&result.stats, 1});
     return result;
 }
 

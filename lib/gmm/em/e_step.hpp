@@ -13,7 +13,8 @@ struct EStepResult {
 };
 
 /// The E-step: one pass over all rows. Rows are summed in segments that depend on row numbers
-/// alone, so any number of threads or ranks gives the same bits. For `truncation`, see Density.
+/// alone, so any number of threads or ranks gives the same bits. For `truncation`, see
+/// DensityOptions.
 EStepResult e_step(const Observations& data, const Mixture& mixture, Type arithmetic,
                    double truncation = 0);
 

@@ -15,7 +15,7 @@ constexpr double slow_rate = 0.3;    // an iteration's gain over the previous on
 constexpr double small_gain = 1e-2;  // per row
 
 constexpr Index spare_reseeds = 20;      // beyond one per component
-constexpr double max_truncation = 1e-3;  // see Density
+constexpr double max_truncation = 1e-3;  // see DensityOptions
 constexpr double catch_up_factor = 10;   // a run may yet gain this many times its last two gains
 constexpr double max_rate = 0.99;        // with a prior, since rounding may leave a cycle
 

@@ -33,8 +33,7 @@ Problem::Problem(Observations observations, std::vector<ColumnSummary> summaries
 
 Problem Problem::in_search_arithmetic() const {
     Problem result = *this;
-    // Without a prior, components that have few observed values grow too thin for float32.
-    if (prior || !data.has_missing) result.arithmetic = search_arithmetic;
+    result.arithmetic = search_arithmetic;
     return result;
 }
 

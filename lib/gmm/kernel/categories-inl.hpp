@@ -1,5 +1,5 @@
-// The categorical columns of a row, for both kernels. Each code selects a row of a table, so
-// vectors run across components; and a missing value selects a last row, which changes nothing.
+// The categorical columns of a row. Each code selects a row of a table, so vectors run across
+// components; and a missing value selects a last row, which changes nothing.
 #if defined(LATENT_GMM_CATEGORIES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef LATENT_GMM_CATEGORIES_INL
 #undef LATENT_GMM_CATEGORIES_INL

@@ -1,6 +1,9 @@
-// Lets the kernel for complete rows take incomplete ones, by the formulas of missing_data.cpp. Only
-// the conditional distribution of a row's missing values is found with vectors across components.
-// Their means then stand in the tile while a component passes over it, with vectors across rows.
+// The exact E-step for incomplete rows. With P = Σ⁻¹, M a row's missing columns and d = x − μ set
+// to 0 at M, the missing part has conditional mean z = −P_MM⁻¹·(P·d)_M and covariance P_MM⁻¹. The
+// density of the observed part is that of the row completed by z, divided by the conditional's
+// peak. So a row needs only an M×M factorisation. Each row has its own pattern of missing values,
+// so here vectors run across components. The means z then stand in the tile while a component
+// passes over it.
 #if defined(LATENT_GMM_CONDITIONALS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef LATENT_GMM_CONDITIONALS_INL
 #undef LATENT_GMM_CONDITIONALS_INL
@@ -9,7 +12,7 @@
 #endif
 
 #include <cmath>
-#include <numbers>
+#include <limits>
 #include <numeric>
 
 #include "gmm/kernel/density.hpp"
@@ -30,8 +33,8 @@ constexpr Index packed(Index a, Index b = 0) {
 /// Returns the log determinant. `column` is scratch space.
 template <class T>
 HWY_INLINE Vector<T> sweep(Index size, Vector<T>* matrix, Vector<T>* column) {
-    constexpr T min_pivot = 1e-7;        // rounding; EM goes on in float64 well before it matters
-    constexpr Index pivots_per_log = 5;  // their product is within range
+    constexpr T min_pivot = std::numeric_limits<T>::epsilon();  // far below the variance floor
+    constexpr Index pivots_per_log = 5;                         // their product is within range
     auto log_determinant = splat(T{0});
     auto product = splat(T{1});
 #pragma GCC unroll 6
@@ -65,27 +68,22 @@ class Conditionals {
 public:
     /// A tile holds each `group_rows` rows transposed, and the groups `group_stride` apart.
     Conditionals(const Density<T>& density, Index group_rows, Index group_stride)
-        : density_(density), group_rows_(group_rows), group_stride_(group_stride) {
-        for (Index k = 0; k < density.components(); k += lanes<T>) strips_.emplace_back(density, k);
-    }
+        : density_(density), group_rows_(group_rows), group_stride_(group_stride) {}
 
     /// Finds them for a new tile.  [N×D]
     HWY_NOINLINE void compute(MatrixView<const T> rows) {
         find_missing(rows);
-        const Index padded = std::ssize(strips_) * lanes<T>;
-        means_.reshape(starts_.back(), padded);
-        corrections_.reshape(rows.rows, padded);
+        means_.reshape(starts_.back(), padded());
+        corrections_.reshape(rows.rows, padded());
         Index entries = 0;
-        for (const Index i : incomplete_) entries += packed(std::ssize(missing_in(i)));
-        if (density_.has_matrices) covariances_.reshape(std::ssize(strips_), entries * lanes<T>);
-        for (Index s = 0; s < std::ssize(strips_); ++s) {
-            T* out = density_.has_matrices ? covariances_.row(s).data() : nullptr;
+        for (const Index i : incomplete_) entries += stored_entries(i);
+        covariances_.reshape(padded() / lanes<T>, (entries + 1) * lanes<T>);
+        for (Index k = 0; k < padded(); k += lanes<T>) {
+            T* out = &covariances_(k / lanes<T>, 0);
             for (const Index i : incomplete_) {
-                if (out) {
-                    out = condition_on_row<1>(s, i, &rows(i, 0), out);
-                } else {
-                    take_marginals(s, i);
-                }
+                density_.has_matrices ? condition_on_row<1>(k, i, &rows(i, 0), out)
+                                      : take_marginals(k, i);
+                out += stored_entries(i) * lanes<T>;
             }
         }
     }
@@ -109,9 +107,25 @@ public:
         }
     }
 
+    /// Writes the conditional means over all components.  [K×N] → [N×D]
+    void average(MatrixView<const T> responsibilities, MatrixView<double> out) const {
+        for (const Index i : incomplete_) {
+            for (Index at = starts_[i]; at < starts_[i + 1]; ++at) {
+                double mean = 0;
+                for (Index k = 0; k < density_.components(); ++k)
+                    mean += responsibilities(k, i) * means_(at, k);
+                out(i, columns_[at]) = mean;
+            }
+        }
+    }
+
     /// Sums the conditional covariances, which the statistics of the imputed rows lack.  [K×N], [N]
-    void accumulate(MatrixView<const T> responsibilities, std::span<const T> weights) {
-        masses_.reshape(corrections_.rows(), corrections_.columns());
+    HWY_NOINLINE void accumulate(MatrixView<const T> responsibilities, std::span<const T> weights) {
+        const bool matrices = density_.has_matrices;
+        const Index width = density_.dimensions();
+        if (sums_.empty())
+            sums_.assign(padded() / lanes<T>, {matrices ? packed(width) : width, lanes<T>});
+        masses_.reshape(corrections_.rows(), padded());
         const auto masses = masses_.view();
         for (Index k = 0; k < masses.columns; ++k) {
             const Index from = std::min(k, density_.components() - 1);
@@ -121,18 +135,22 @@ public:
                 masses(i, k) = (r > cutoff ? r : 0) * weights[i];
             }
         }
-        for (Index s = 0; s < std::ssize(strips_); ++s) {
-            const T* next = density_.has_matrices ? covariances_.row(s).data() : nullptr;
-            const auto sums = strips_[s].sums.view();
+        for (Index k = 0; k < padded(); k += lanes<T>) {
+            const T* stored = &covariances_(k / lanes<T>, 0);
+            const auto sums = sums_[k / lanes<T>].view();
             for (const Index i : incomplete_) {
-                const auto mass = load(&masses(i, s * lanes<T>));
+                const auto mass = load(&masses(i, k));
                 const auto missing = missing_in(i);
+                const T* next = stored;
+                if (matrices && stored_entries(i) == 0)
+                    next = reinterpret_cast<const T*>(factorise_large(k, missing));
+                stored += stored_entries(i) * lanes<T>;
                 for (Index a = 0; a < std::ssize(missing); ++a) {
-                    T* row = &sums(next ? packed(missing[a]) : missing[a], 0);
-                    if (!next) store(load(row) + mass, row);
-                    for (Index b = 0; next && b <= a; ++b, next += lanes<T>) {
+                    T* row = &sums(matrices ? packed(missing[a]) : missing[a], 0);
+                    if (!matrices) store(load(row) + mass, row);
+                    for (Index b = 0; matrices && b <= a; ++b, next += lanes<T>) {
                         T* sum = row + missing[b] * lanes<T>;
-                        store(hn::MulAdd(mass, load(next), load(sum)), sum);
+                        store(hn::NegMulAdd(mass, load(next), load(sum)), sum);
                     }
                 }
             }
@@ -142,14 +160,15 @@ public:
     void add_to(SufficientStats& stats) const {
         const Index width = density_.dimensions();
         const bool matrices = density_.has_matrices;
-        for (Index k = 0; k < density_.components(); ++k) {
-            const Strip& strip = strips_[k / lanes<T>];
-            const Index lane = k % lanes<T>;
+        for (Index k = 0; !sums_.empty() && k < density_.components(); ++k) {
+            const T* units = Strip(density_, k).units;
             for (Index i = 0; i < width; ++i) {
-                for (Index j = matrices ? 0 : i; j <= i; ++j)
+                for (Index j = matrices ? 0 : i; j <= i; ++j) {
+                    const double sum =
+                        sums_[k / lanes<T>](matrices ? packed(i, j) : i, k % lanes<T>);
                     stats.squares(k, matrices ? i * width + j : i) +=
-                        static_cast<double>(strip.sums(matrices ? packed(i, j) : i, lane)) *
-                        strip.units(i, lane) * strip.units(j, lane);
+                        sum * units[i * stride] * units[j * stride];
+                }
             }
         }
     }
@@ -157,55 +176,36 @@ public:
 private:
     /// Up to so many missing values, a row has code of its own without loops over them.
     static constexpr Index max_unrolled = 6;
+    /// With more, a tile's covariances would take too much memory, so they are found again.
+    static constexpr Index max_stored = 32;
+    static constexpr Index stride = widest_vector<T>;
 
-    /// A vector of components: each matrix has a column per lane. Each of the D columns is measured
-    /// in a unit that gives the precision matrix P a unit diagonal.
+    /// The lanes of a PrecisionStrip from component `k` on.
     struct Strip {
-        Strip(const Density<T>& density, Index first)
-            : centres(density.dimensions(), lanes<T>),
-              units(centres),
-              inverse_units(centres),
-              log_widths(centres),
-              precisions(density.has_matrices ? density.whitening.columns() : 0, lanes<T>),
-              sums(density.has_matrices ? packed(centres.rows()) : centres.rows(), lanes<T>) {
-            const Index width = density.dimensions();
-            Matrix<T> whitening(density.whitening.columns(), lanes<T>);
-            for (Index lane = 0; lane < lanes<T>; ++lane) {
-                const Index k = std::min(first + lane, density.components() - 1);
-                for (Index j = 0; j < width; ++j) centres(j, lane) = density.centres(k, j);
-                for (Index j = 0; j < whitening.rows(); ++j)
-                    whitening(j, lane) = density.whitening(k, j);
-            }
-            const auto precision = [&](Index a, Index b) HWY_ATTR {  // of WᵀW, for a ≥ b
-                if (!density.has_matrices) return load(&whitening(a, 0)) * load(&whitening(a, 0));
-                auto total = splat(T{0});
-                for (Index at = a * width; at < width * width; at += width)
-                    total =
-                        hn::MulAdd(load(&whitening(at + a, 0)), load(&whitening(at + b, 0)), total);
-                return total;
-            };
-            for (Index a = 0; a < width; ++a) {
-                const auto inverse = hn::Sqrt(precision(a, a));
-                const auto unit = splat(T{1}) / inverse;
-                store(inverse, &inverse_units(a, 0));
-                store(unit, &units(a, 0));
-                store(hn::Log(tag<T>, unit * splat(std::sqrt(2 * std::numbers::pi_v<T>))),
-                      &log_widths(a, 0));
-                for (Index b = 0; density.has_matrices && b <= a; ++b) {
-                    const auto value = precision(a, b) * unit * load(&units(b, 0));
-                    store(value, &precisions(a * width + b, 0));
-                    store(value, &precisions(b * width + a, 0));
-                }
-            }
-        }
+        HWY_INLINE Strip(const Density<T>& density, Index k)
+            : Strip(density.strips[k / stride], k % stride) {}
+        HWY_INLINE Strip(const PrecisionStrip<T>& strip, Index lane)
+            : centres(&strip.centres(0, lane)),
+              units(&strip.units(0, lane)),
+              inverse_units(&strip.inverse_units(0, lane)),
+              log_widths(&strip.log_widths(0, lane)),
+              precisions(strip.precisions.rows() > 0 ? &strip.precisions(0, lane) : nullptr) {}
 
-        Matrix<T> centres;
-        Matrix<T> units;
-        Matrix<T> inverse_units;
-        Matrix<T> log_widths;  // log (√2π · unit)
-        Matrix<T> precisions;  // D² rows, if there are matrices
-        Matrix<T> sums;        // Σ r · conditional covariance: a packed triangle, or the diagonal
+        const T* centres;
+        const T* units;
+        const T* inverse_units;
+        const T* log_widths;
+        const T* precisions;
     };
+
+    Index padded() const {
+        return round_up(density_.components(), lanes<T>);
+    }
+
+    Index stored_entries(Index row) const {
+        const Index size = starts_[row + 1] - starts_[row];
+        return density_.has_matrices && size <= max_stored ? packed(size) : 0;
+    }
 
     std::span<const int> missing_in(Index row) const {
         return {columns_.data() + starts_[row], columns_.data() + starts_[row + 1]};
@@ -237,84 +237,102 @@ private:
     }
 
     /// Without matrices the observed values say nothing about the missing ones.
-    HWY_INLINE void take_marginals(Index s, Index i) {
-        const Strip& strip = strips_[s];
+    HWY_INLINE void take_marginals(Index k, Index i) {
+        const Strip strip(density_, k);
         auto correction = splat(T{0});
         for (Index at = starts_[i]; const Index j : missing_in(i)) {
-            store(load(&strip.centres(j, 0)), &means_(at++, s * lanes<T>));
-            correction += load(&strip.log_widths(j, 0));
+            store(load(strip.centres + j * stride), &means_(at++, k));
+            correction += load(strip.log_widths + j * stride);
         }
-        store(correction, &corrections_(i, s * lanes<T>));
+        store(correction, &corrections_(i, k));
+    }
+
+    /// Writes −P_MM⁻¹ as a packed triangle, and then log det P_MM. It needs `size` vectors more.
+    HWY_INLINE void factorise(Index k, const int* missing, Index size, Vector<T>* matrix) const {
+        const T* precisions = Strip(density_, k).precisions;
+        const Index width = density_.dimensions();
+#pragma GCC unroll 6
+        for (Index a = 0; a < size; ++a) {
+#pragma GCC unroll 6
+            for (Index b = 0; b <= a; ++b)
+                matrix[packed(a) + b] =
+                    load(precisions + (missing[a] * width + missing[b]) * stride);
+        }
+        matrix[packed(size)] = sweep<T>(size, matrix, matrix + packed(size) + 1);
+    }
+
+    /// The same for any size. A pattern that is repeated is factorised once.
+    Vector<T>* factorise_large(Index k, std::span<const int> missing) {
+        const Index size = std::ssize(missing);
+        const bool repeated =
+            k == factorised_component_ && std::ranges::equal(missing, factorised_);
+        if (!repeated) scratch_.reshape(packed(size) + 1 + size, lanes<T>);
+        auto* matrix = reinterpret_cast<Vector<T>*>(&scratch_(0, 0));
+        if (repeated) return matrix;
+        factorised_component_ = k;
+        factorised_.assign(missing.begin(), missing.end());
+        factorise(k, missing.data(), size, matrix);
+        return matrix;
     }
 
     /// Picks the code for the row's number of missing values, which is at least `Size`.
     template <Index Size>
-    HWY_INLINE T* condition_on_row(Index s, Index i, const T* row, T* covariance) {
-        const Index size = std::ssize(missing_in(i));
+    HWY_INLINE void condition_on_row(Index k, Index i, const T* row, T* covariance) {
+        const auto missing = missing_in(i);
         if constexpr (Size <= max_unrolled) {
-            if (size > Size) return condition_on_row<Size + 1>(s, i, row, covariance);
-            std::array<Vector<T>, packed(Size) + 2 * Size> scratch;
-            return condition(s, i, row, Size, scratch.data(), covariance);
+            if (std::ssize(missing) > Size)
+                return condition_on_row<Size + 1>(k, i, row, covariance);
+            std::array<Vector<T>, packed(Size) + 1 + Size> matrix;
+            factorise(k, missing.data(), Size, matrix.data());
+            condition(k, i, row, Size, matrix.data(), covariance);
         } else {
-            scratch_.reshape(packed(size) + 2 * size, lanes<T>);
-            return condition(s, i, row, size, reinterpret_cast<Vector<T>*>(&scratch_(0, 0)),
-                             covariance);
+            condition(k, i, row, std::ssize(missing), factorise_large(k, missing), covariance);
         }
     }
 
-    /// Writes the packed conditional `covariance`, and returns its end.
-    HWY_INLINE T* condition(Index s, Index i, const T* row, Index size, Vector<T>* scratch,
-                            T* covariance) {
-        const Strip& strip = strips_[s];
+    /// `matrix` is from factorise(). Unless it is too large, it is copied to `covariance`.
+    HWY_INLINE void condition(Index k, Index i, const T* row, Index size, Vector<T>* matrix,
+                              T* covariance) {
+        const Strip strip(density_, k);
         const Index width = density_.dimensions();
         const int* missing = missing_in(i).data();
-        const T* precisions = &strip.precisions(0, 0);
-        const T* centres = &strip.centres(0, 0);
-        const T* inverse_units = &strip.inverse_units(0, 0);
-        const auto precision = [&](Index a, Index j) HWY_ATTR {
-            return load(precisions + (missing[a] * width + j) * lanes<T>);
-        };
-        Vector<T>* products = scratch;  // (P·d)_M
-        Vector<T>* matrix = scratch + 2 * size;
+        Vector<T>* products = matrix + packed(size) + 1;  // (P·d)_M
 #pragma GCC unroll 6
-        for (Index a = 0; a < size; ++a) {
-            products[a] = splat(T{0});
-#pragma GCC unroll 6
-            for (Index b = 0; b <= a; ++b) matrix[packed(a) + b] = precision(a, missing[b]);
-        }
+        for (Index a = 0; a < size; ++a) products[a] = splat(T{0});
         for (Index j = 0; j < width; ++j) {
-            auto d =
-                (splat(row[j]) - load(centres + j * lanes<T>)) * load(inverse_units + j * lanes<T>);
+            auto d = (splat(row[j]) - load(strip.centres + j * stride)) *
+                     load(strip.inverse_units + j * stride);
             d = hn::IfThenZeroElse(hn::IsNaN(d), d);
 #pragma GCC unroll 6
             for (Index a = 0; a < size; ++a)
-                products[a] = hn::MulAdd(precision(a, j), d, products[a]);
+                products[a] = hn::MulAdd(load(strip.precisions + (missing[a] * width + j) * stride),
+                                         d, products[a]);
         }
-        auto correction = splat(T{-0.5}) * sweep<T>(size, matrix, scratch + size);
+        auto correction = splat(T{-0.5}) * matrix[packed(size)];
         const auto means = means_.view().row_range(starts_[i], size);
-        const T* units = &strip.units(0, 0);
-        const T* log_widths = &strip.log_widths(0, 0);
 #pragma GCC unroll 6
         for (Index a = 0; a < size; ++a) {
             auto shift = splat(T{0});
 #pragma GCC unroll 6
             for (Index b = 0; b < size; ++b)
                 shift = hn::MulAdd(matrix[packed(a, b)], products[b], shift);
-            const Index at = missing[a] * lanes<T>;
-            store(hn::MulAdd(shift, load(units + at), load(centres + at)), &means(a, s * lanes<T>));
-            correction += load(log_widths + at);
+            const Index at = missing[a] * stride;
+            store(hn::MulAdd(shift, load(strip.units + at), load(strip.centres + at)),
+                  &means(a, k));
+            correction += load(strip.log_widths + at);
         }
-        store(correction, &corrections_(i, s * lanes<T>));
-        const Index entries = packed(size);
+        store(correction, &corrections_(i, k));
+        const Index entries = size <= max_stored ? packed(size) : 0;
 #pragma GCC unroll 21
-        for (Index n = 0; n < entries; ++n) store(hn::Neg(matrix[n]), covariance + n * lanes<T>);
-        return covariance + entries * lanes<T>;
+        for (Index n = 0; n < entries; ++n) store(matrix[n], covariance + n * lanes<T>);
     }
 
     const Density<T>& density_;
     Index group_rows_;
     Index group_stride_;
-    std::vector<Strip> strips_;
+    /// For each vector of components, Σ r · conditional covariance: a packed triangle, or the
+    /// diagonal.
+    std::vector<Matrix<T>> sums_;
     // The tile's missing values, row by row:
     std::vector<int> columns_;
     std::vector<Index> places_;  // in the tile
@@ -324,8 +342,10 @@ private:
     std::vector<Index> incomplete_;
     Matrix<T> corrections_;  // log √det 2π·(conditional covariance)  [N×K]
     Matrix<T> masses_;       // [N×K]
-    Matrix<T> covariances_;  // for each strip, those of the incomplete rows
-    Matrix<T> scratch_;
+    Matrix<T> covariances_;  // for each vector of components, minus those of the incomplete rows
+    Matrix<T> scratch_;      // the factorisation for these columns and components:
+    std::vector<int> factorised_;
+    Index factorised_component_ = -1;
 };
 
 }  // namespace latent::gmm::HWY_NAMESPACE

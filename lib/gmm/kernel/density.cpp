@@ -8,10 +8,6 @@
 
 namespace latent::gmm {
 
-constexpr Index min_blas_width = 512;
-template <class T>
-constexpr Index widest_vector = 64 / sizeof(T);
-
 template <class T>
 CategoryTable<T>::CategoryTable(const Mixture& mixture) : columns(mixture.categories.columns()) {
     if (columns == 0) return;
@@ -36,9 +32,49 @@ CategoryTable<T>::CategoryTable(const Mixture& mixture) : columns(mixture.catego
 }
 
 template <class T>
-Density<T>::Density(const Mixture& mixture, double truncation)
+PrecisionStrip<T>::PrecisionStrip(Index dimensions, bool matrices)
+    : centres(dimensions, widest_vector<T>),
+      units(centres),
+      inverse_units(centres),
+      log_widths(centres),
+      precisions(matrices ? dimensions * dimensions : 0, widest_vector<T>) {}
+
+namespace {
+
+/// Fills the lane of component `k`. Spare lanes stay 0, and their results are not used.
+template <class T>
+void set_precisions(Density<T>& density, Index k, const Matrix<double>& whitening) {
+    PrecisionStrip<T>& strip = density.strips[k / widest_vector<T>];
+    const Index lane = k % widest_vector<T>;
+    const Index width = density.dimensions();
+    const auto precision = density.has_matrices ? cross_product(whitening) : Matrix<double>();
+    std::vector<double> units(width);
+    for (Index a = 0; a < width; ++a) {
+        units[a] = 1 / (density.has_matrices ? std::sqrt(precision(a, a)) : whitening(0, a));
+        strip.centres(a, lane) = density.centres(k, a);
+        strip.units(a, lane) = static_cast<T>(units[a]);
+        strip.inverse_units(a, lane) = static_cast<T>(1 / units[a]);
+        strip.log_widths(a, lane) =
+            static_cast<T>(std::log(units[a] * std::sqrt(2 * std::numbers::pi)));
+    }
+    for (Index a = 0; a < precision.rows(); ++a) {
+        for (Index b = 0; b < width; ++b)
+            strip.precisions(a * width + b, lane) =
+                static_cast<T>(precision(a, b) * units[a] * units[b]);
+    }
+}
+
+template <class T>
+void set_constant(Density<T>& density, Index k, double constant) {
+    density.constants[k] = static_cast<T>(constant);
+    density.constant_errors[k] = constant - density.constants[k];
+}
+
+}  // namespace
+
+template <class T>
+Density<T>::Density(const Mixture& mixture, DensityOptions options)
     : has_matrices(mixture.has_matrices()),
-      wide(has_matrices && mixture.dimensions() >= min_blas_width),
       centres(mixture.components(), mixture.dimensions()),
       offsets(components(), dimensions()),
       whitening(components(), mixture.covariances.columns()),
@@ -50,7 +86,11 @@ Density<T>::Density(const Mixture& mixture, double truncation)
     for (Index d = 0; mixture.noise && d < dimensions(); ++d)
         noise_log_widths.push_back(
             static_cast<T>(std::log(mixture.noise->high[d] - mixture.noise->low[d])));
+    if (options.incomplete && dimensions() > 0)
+        strips.assign(divide_up(components(), widest_vector<T>), {dimensions(), has_matrices});
 
+    const double truncation =
+        std::max<double>(options.truncation, 16 * std::numeric_limits<T>::epsilon());
     for_each_component(mixture, [&](Index k) {
         const Matrix<double> exact = mixture.whitening(k);
         double constant = std::log(mixture.weights[k]);
@@ -67,53 +107,36 @@ Density<T>::Density(const Mixture& mixture, double truncation)
             // From the rounded diagonal, so that the density still integrates to 1.
             constant += std::log(factor / std::sqrt(2 * std::numbers::pi));
         }
-        constants[k] = static_cast<T>(constant);
-        constant_errors[k] = constant - constants[k];
-        cutoffs[k] =
-            static_cast<T>(mixture.weights[k] *
-                           std::max<double>(truncation, 16 * std::numeric_limits<T>::epsilon()));
+        set_constant(*this, k, constant);
+        cutoffs[k] = static_cast<T>(mixture.weights[k] * truncation);
+        if (!strips.empty()) set_precisions(*this, k, exact);
     });
 }
 
-AnyDensity make_density(const Mixture& mixture, Type arithmetic, double truncation) {
-    if (arithmetic == Type::float32) return Density<float>(mixture, truncation);
-    return Density<double>(mixture, truncation);
+AnyDensity make_density(const Mixture& mixture, Type arithmetic, DensityOptions options) {
+    if (arithmetic == Type::float32) return Density<float>(mixture, options);
+    return Density<double>(mixture, options);
 }
 
-MissingDataDensity::MissingDataDensity(const Mixture& mixture)
-    : components(mixture.components()),
-      has_matrices(mixture.has_matrices()),
-      noise(mixture.noise),
-      means(mixture.dimensions(), round_up(components, widest_vector<double>)),
-      precisions(mixture.covariances.columns(), means.columns()),
-      whitening(has_matrices ? means.rows() * (means.rows() + 1) / 2 : means.rows(),
-                means.columns()),
-      log_peaks(means.rows(), means.columns()),
-      constants(1, means.columns()),
-      categories(mixture) {
-    const Index width = means.rows();
-    // The padding repeats the last component, so that its arithmetic stays finite.
-    const auto set = [&](Matrix<double>& matrix, Index row, Index k, double value) {
-        std::ranges::fill(matrix.row(row).subspan(k, k + 1 < components ? 1 : std::dynamic_extent),
-                          value);
-    };
-    for (Index k = 0; k < components; ++k) {
-        const Matrix<double> factor = mixture.whitening(k);
-        const Matrix<double> precision = has_matrices ? cross_product(factor) : Matrix<double>();
-        double constant = std::log(mixture.weights[k]);
-        for (Index i = 0, at = 0; i < width; ++i) {
-            const double diagonal = factor(has_matrices ? i : 0, i);
-            const double log_peak = std::log(diagonal / std::sqrt(2 * std::numbers::pi));
-            constant += log_peak;
-            set(means, i, k, mixture.means(k, i));
-            set(log_peaks, i, k, log_peak);
-            for (Index j = 0; has_matrices && j < i; ++j) set(whitening, at++, k, factor(i, j));
-            set(whitening, at++, k, diagonal);
+Matrix<double> centres_of(const AnyDensity& density) {
+    const auto convert = [](const auto& typed) { return copy_of<double>(typed.centres.view()); };
+    return std::visit(convert, density);
+}
+
+void make_linear(AnyDensity& density, std::span<const double> heights, const Matrix<double>& slopes,
+                 const Matrix<double>& means) {
+    const auto convert = [&]<class T>(Density<T>& typed) {
+        typed.is_linear = true;
+        for (Index k = 0; k < typed.components(); ++k) {
+            double constant = heights[k];
+            for (Index d = 0; d < typed.dimensions(); ++d) {
+                typed.whitening(k, d) = static_cast<T>(-2 * slopes(k, d));
+                constant += slopes(k, d) * (typed.centres(k, d) - means(k, d));
+            }
+            set_constant(typed, k, constant);
         }
-        for (Index i = 0; i < precisions.rows(); ++i)
-            set(precisions, i, k, has_matrices ? precision.values()[i] : mixture.variance(k, i));
-        set(constants, 0, k, constant);
-    }
+    };
+    std::visit(convert, density);
 }
 
 }  // namespace latent::gmm

@@ -25,14 +25,11 @@ MatrixView<T> row_buffer(Index count, Index width) {
     return buffer.view();
 }
 
-/// Converts rows into `to`. The last row is repeated to fill its group, without its missing values,
-/// so the padding is finite.
+/// Converts rows into `to`, and fills the last group with zeros.
 template <class T>
 MatrixView<T> load_rows(const Array& rows, IndexRange part, MatrixView<T> to) {
     rows.read(part.first, to.row_range(0, part.count));
-    for (Index i = part.count; i % group_rows<T> != 0; ++i)
-        std::ranges::replace_copy_if(
-            to.row(part.count - 1), &to(i, 0), [](T x) { return std::isnan(x); }, T{0});
+    for (Index i = part.count; i % group_rows<T> != 0; ++i) std::ranges::fill(to.row(i), 0);
     return to.row_range(0, part.count);
 }
 
@@ -69,7 +66,7 @@ public:
             if (members == 0) continue;
             add_mass(density, k, tile, stats);
             if (tile.conditionals) tile.conditionals->impute(k, 0, tile.count, &tile.columns(0, 0));
-            if (tile.conditionals || (members > dense_threshold && !density.wide)) {
+            if (tile.conditionals || members > dense_threshold) {
                 add_dense_stats(density, k, tile, factors_.data(), stats);
                 continue;
             }
@@ -179,11 +176,8 @@ void count_levels(Tile<T>& tile, Index components, std::span<const T> weights,
 
 template <class T>
 void add_all(const Density<T>& density, const Array& rows, const RowSupervision& supervision,
-             SufficientStats& stats, bool incomplete) {
-    auto& tile = Tile<T>::for_this_thread(density, incomplete);
-    std::optional<Conditionals<T>> conditionals;
-    if (incomplete)
-        tile.conditionals = &conditionals.emplace(density, group_rows<T>, tile.columns.columns());
+             SufficientStats& stats) {
+    auto& tile = Tile<T>::for_this_thread(density);
     auto& accumulator = StatsAccumulator<T>::for_this_thread(density, tile);
     const Index width = density.width();
     constexpr Index buffered_values = 1 << 20;
@@ -202,6 +196,7 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
         for (Index at = 0; at < size; at += tile.height) {
             const IndexRange part{start + at, std::min(tile.height, size - at)};
             const auto tile_rows = load_rows(rows, part, buffer.row_range(at, part.count));
+            compute_log_densities<T>(density, tile_rows, tile);
             compute_responsibilities<T>(
                 density, tile_rows,
                 labels.empty() ? labels : labels.subspan(part.first, part.count), tile);
@@ -216,38 +211,42 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
             accumulator.flush(density, k, gaussian, stats);
     }
     counts.add_to(stats);
-    if (conditionals) conditionals->add_to(stats);
+    if (tile.conditionals) tile.conditionals->add_to(stats);
 }
 
 template <class T>
-void score_all(const Density<T>& density, const Array& rows, MatrixView<double> responsibilities,
-               std::span<double> log_likelihoods) {
+void score_all(const Density<T>& density, const Array& rows, const RowScoreViews& out) {
     auto& tile = Tile<T>::for_this_thread(density);
-    assert(rows.columns() == density.width() && responsibilities.rows == rows.rows());
-    const Index height = tile.height;
-    const auto buffer = row_buffer<T>(height, density.width());
-    for (Index first = 0; first < rows.rows(); first += height) {
-        const Index count = std::min(height, rows.rows() - first);
-        compute_responsibilities<T>(density, load_rows(rows, {first, count}, buffer), {}, tile);
-        for (Index i = 0; i < count; ++i) {
-            log_likelihoods[first + i] = tile.log_likelihoods[i];
+    assert(rows.columns() == density.width());
+    const auto buffer = row_buffer<T>(tile.height, density.width());
+    for (Index first = 0; first < rows.rows(); first += tile.height) {
+        const Index count = std::min(tile.height, rows.rows() - first);
+        const auto tile_rows = load_rows(rows, {first, count}, buffer);
+        compute_log_densities<T>(density, tile_rows, tile);
+        for (Index i = 0; out.distances.data && i < count; ++i) {
             for (Index k = 0; k < density.components(); ++k)
-                responsibilities(first + i, k) = tile.responsibilities(k, i);
+                out.distances(first + i, k) =
+                    2 * (density.constants[k] - tile.responsibilities(k, i));
         }
+        if (out.log_likelihoods.empty()) continue;
+        compute_responsibilities<T>(density, tile_rows, {}, tile);
+        std::copy_n(tile.log_likelihoods.begin(), count, &out.log_likelihoods[first]);
+        for (Index i = 0; out.responsibilities.data && i < count; ++i) {
+            for (Index k = 0; k < density.components(); ++k)
+                out.responsibilities(first + i, k) = tile.responsibilities(k, i);
+        }
+        if (out.imputed.data && tile.conditionals)
+            tile.conditionals->average(tile.responsibilities, out.imputed.row_range(first, count));
     }
 }
 
 void add_tiles(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
-               SufficientStats& stats, bool incomplete) {
-    std::visit([&](const auto& typed) { add_all(typed, rows, supervision, stats, incomplete); },
-               density);
+               SufficientStats& stats) {
+    std::visit([&](const auto& typed) { add_all(typed, rows, supervision, stats); }, density);
 }
 
-void score_complete_rows(const AnyDensity& density, const Array& rows,
-                         MatrixView<double> responsibilities, std::span<double> log_likelihoods) {
-    std::visit(
-        [&](const auto& typed) { score_all(typed, rows, responsibilities, log_likelihoods); },
-        density);
+void score_tiles(const AnyDensity& density, const Array& rows, const RowScoreViews& out) {
+    std::visit([&](const auto& typed) { score_all(typed, rows, out); }, density);
 }
 
 }  // namespace
@@ -258,16 +257,15 @@ HWY_AFTER_NAMESPACE();
 namespace latent::gmm {
 
 HWY_EXPORT(add_tiles);
-HWY_EXPORT(score_complete_rows);
+HWY_EXPORT(score_tiles);
 
 void add_rows(const AnyDensity& density, const Array& rows, const RowSupervision& supervision,
-              SufficientStats& stats, bool incomplete) {
-    HWY_DYNAMIC_DISPATCH(add_tiles)(density, rows, supervision, stats, incomplete);
+              SufficientStats& stats) {
+    HWY_DYNAMIC_DISPATCH(add_tiles)(density, rows, supervision, stats);
 }
 
-void score_rows(const AnyDensity& density, const Array& rows, MatrixView<double> responsibilities,
-                std::span<double> log_likelihoods) {
-    HWY_DYNAMIC_DISPATCH(score_complete_rows)(density, rows, responsibilities, log_likelihoods);
+void score_rows(const AnyDensity& density, const Array& rows, const RowScoreViews& out) {
+    HWY_DYNAMIC_DISPATCH(score_tiles)(density, rows, out);
 }
 
 }  // namespace latent::gmm

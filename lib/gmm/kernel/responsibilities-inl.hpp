@@ -8,11 +8,11 @@
 #endif
 
 #include <limits>
+#include <memory>
 
 #include "gmm/kernel/categories-inl.hpp"
 #include "gmm/kernel/conditionals-inl.hpp"
 #include "gmm/kernel/density.hpp"
-#include "math/linear_algebra.hpp"
 #include "math/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,23 +30,26 @@ using Group = std::array<Vector<T>, group>;
 /// The results for up to `height` rows, and scratch space to compute them.
 template <class T>
 struct Tile {
-    static Tile& for_this_thread(const Density<T>& density, bool incomplete = false) {
+    static Tile& for_this_thread(const Density<T>& density) {
         thread_local Tile tile;
         const Index width = density.dimensions();
         // As many rows as stay in the nearest caches while every component passes over them.
         tile.height = width > 1024 ? 64 : width > 32 && width <= 80 ? 128 : 256;
         // Its conditional covariances take room too.
+        const bool incomplete = !density.strips.empty();
         if (incomplete && density.has_matrices && width > 32) tile.height = 64;
         const Index padded = round_up(width, lanes<T>);
-        tile.columns.reshape(density.wide ? 0 : tile.height / group_rows<T>,
-                             padded * group_rows<T>);
-        tile.centred.reshape(density.wide ? tile.height : group_rows<T>, width);
+        tile.columns.reshape(tile.height / group_rows<T>, padded * group_rows<T>);
+        tile.centred.reshape(group_rows<T>, width);
         tile.responsibilities.reshape(density.components() + (density.noise ? 1 : 0),
                                       tile.height + lanes<T>);
         tile.levels.reshape(tile.height, density.categories.columns + lanes<T>);
         tile.entropies.resize(tile.height);
         tile.log_likelihoods.resize(tile.height);
-        tile.conditionals = nullptr;
+        tile.conditionals.reset();
+        if (incomplete)
+            tile.conditionals =
+                std::make_unique<Conditionals<T>>(density, group_rows<T>, tile.columns.columns());
         return tile;
     }
 
@@ -62,7 +65,7 @@ struct Tile {
     Matrix<int> levels;          // each row's, from find_levels(); and padding
     Buffer<T> log_likelihoods;
     Buffer<T> entropies;
-    Conditionals<T>* conditionals = nullptr;  // if values may be missing
+    std::unique_ptr<Conditionals<T>> conditionals;  // if values may be missing
 };
 
 template <class T>
@@ -109,6 +112,23 @@ HWY_INLINE Group<T> diagonal_distances(const Component<T> component, const T* co
             const auto x = load(columns + d * group_rows<T> + v * lanes<T>);
             const auto y = hn::MulAdd(x - centre, factor, offset);
             total[v] = hn::MulAdd(y, y, total[v]);
+        }
+    }
+    return total;
+}
+
+/// W·(x − centre) for a group of rows.
+template <class T>
+HWY_INLINE Group<T> linear_distances(const Component<T> component, const T* columns) {
+    Group<T> total;
+    total.fill(splat(T{0}));
+    for (Index d = 0; d < component.width; ++d) {
+        const auto centre = splat(component.centre[d]);
+        const auto factor = splat(component.whitening[d]);
+#pragma GCC unroll 4
+        for (Index v = 0; v < group; ++v) {
+            const auto x = load(columns + d * group_rows<T> + v * lanes<T>);
+            total[v] = hn::MulAdd(x - centre, factor, total[v]);
         }
     }
     return total;
@@ -214,10 +234,19 @@ HWY_INLINE Vector<T> log_density(T constant, Vector<T> distance) {
                       splat(constant));
 }
 
-/// Puts the tile's log densities where its responsibilities will be.
+/// Puts the Gaussians' log densities where the tile's responsibilities will be; for missing values,
+/// at their conditional means. `all` can be read up to a whole group and a vector beyond.
 template <class T>
-HWY_INLINE void log_densities_simd(const Density<T>& density, MatrixView<const T> rows,
-                                   Tile<T>& tile) {
+HWY_FLATTEN void compute_log_densities(const Density<T>& density, MatrixView<const T> all,
+                                       Tile<T>& tile) {
+    const auto rows = all.column_range(0, density.dimensions());
+    tile.count = rows.rows;
+    if (rows.columns == 0) {
+        for (Index k = 0; k < density.components(); ++k)
+            std::ranges::fill(tile.responsibilities.row(k), density.constants[k]);
+        return;
+    }
+    if (tile.conditionals) tile.conditionals->compute(rows);
     for (Index row = 0; row < rows.rows; row += group_rows<T>) {
         T* columns = &tile.columns(row / group_rows<T>, 0);
         transpose_group<T>({&rows(row, 0), group_rows<T>, rows.columns, rows.stride}, columns);
@@ -227,34 +256,13 @@ HWY_INLINE void log_densities_simd(const Density<T>& density, MatrixView<const T
             const Group<T> distances =
                 density.has_matrices
                     ? triangular_distances<T>({density, k}, columns, &tile.centred(0, 0))
-                    : diagonal_distances<T>({density, k}, columns);
+                : density.is_linear ? linear_distances<T>({density, k}, columns)
+                                    : diagonal_distances<T>({density, k}, columns);
             const T constant = density.constants[k];
             T* out = &tile.responsibilities(k, row);
 #pragma GCC unroll 4
             for (Index v = 0; v < group; ++v)
                 store(log_density(constant, distances[v]), out + v * lanes<T>);
-        }
-    }
-}
-
-/// The same through BLAS.
-template <class T>
-void log_densities_blas(const Density<T>& density, MatrixView<const T> rows, Tile<T>& tile) {
-    const Index width = density.dimensions();
-    const auto whitened = tile.centred.view().row_range(0, rows.rows);
-    for (Index k = 0; k < density.components(); ++k) {
-        for (Index i = 0; i < rows.rows; ++i) {
-            for (Index d = 0; d < width; ++d) whitened(i, d) = rows(i, d) - density.centres(k, d);
-        }
-        transform_rows({&density.whitening(k, 0), width, width}, whitened);
-        for (Index i = 0; i < rows.rows; ++i) {
-            auto total = splat(T{0});
-            for_each_vector<T>(width, [&](Index d, Index size) HWY_ATTR {
-                const auto y = load(&whitened(i, d), size) + load(&density.offsets(k, d), size);
-                total = hn::MulAdd(y, y, total);
-            });
-            tile.responsibilities(k, i) =
-                hn::GetLane(log_density(density.constants[k], splat(sum<T>(total))));
         }
     }
 }
@@ -274,27 +282,16 @@ HWY_INLINE void add_categories(const CategoryTable<T>& table, MatrixView<const T
     }
 }
 
-/// Finds the responsibilities and log-likelihoods of `rows`, which can be read up to a whole group
-/// and a vector beyond. `partial_labels` may be empty.
+/// After compute_log_densities(): the responsibilities and log-likelihoods. `partial_labels` may be
+/// empty.
 template <class T>
 HWY_FLATTEN void compute_responsibilities(const Density<T>& density, MatrixView<const T> rows,
                                           std::span<const Index> partial_labels, Tile<T>& tile) {
-    tile.count = rows.rows;
-    const auto gaussian = rows.column_range(0, density.dimensions());
-    if (tile.conditionals) tile.conditionals->compute(gaussian);
-    if (gaussian.columns == 0) {
-        for (Index k = 0; k < density.components(); ++k)
-            std::ranges::fill(tile.responsibilities.row(k), density.constants[k]);
-    } else if (density.wide) {
-        log_densities_blas(density, gaussian, tile);
-    } else {
-        log_densities_simd(density, gaussian, tile);
-    }
     if (density.noise)
         std::ranges::fill(tile.responsibilities.row(density.components()), *density.noise);
     if (tile.conditionals) tile.conditionals->marginalise(tile.responsibilities);
     if (const Index columns = density.categories.columns; columns > 0)
-        add_categories(density.categories, rows.column_range(gaussian.columns, columns), tile);
+        add_categories(density.categories, rows.column_range(density.dimensions(), columns), tile);
     apply_labels(tile.responsibilities.view(), partial_labels);
     for (Index at = 0; at < rows.rows; at += group_rows<T>) normalise(tile, at);
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "gmm/model/mixture.hpp"
+#include "math/linear_algebra.hpp"
 
 namespace latent::gmm {
 
@@ -31,6 +32,10 @@ struct SufficientStats {
                  sums.values(),
                  squares.values(),
                  counts.values()}};
+    }
+    void add(SufficientStats& other) {
+        const auto from = other.parts();
+        for (std::size_t i = 0; const auto part : parts()) add_scaled(part, 1, from[i++]);
     }
     void serialize(auto& archive) {
         archive(log_likelihood, classification_entropy, noise_mass, support, mass, own_mass, sums,

@@ -30,14 +30,25 @@ double Observations::total_weight() const {
     return std::reduce(sample_weights.begin(), sample_weights.end());
 }
 
-RowsByCompleteness::RowsByCompleteness(const Array& block, Index columns) {
+bool has_missing_values(const Array& block, Index columns) {
+    Index missing = 0;
     block.visit_numbers([&](auto values) {
-        for (Index i = 0; i < values.rows; ++i) {
-            const bool missing = std::ranges::any_of(values.row(i).first(columns),
-                                                     [](auto x) { return std::isnan(x); });
-            (missing ? incomplete : complete).push_back(i);
+        for (Index i = 0; i < values.rows && missing == 0; ++i) {
+            for (Index j = 0; j < columns; ++j) missing += std::isnan(values(i, j)) ? 1 : 0;
         }
     });
+    return missing > 0;
+}
+
+std::vector<Index> incomplete_rows(const Array& block) {
+    std::vector<Index> found;
+    block.visit_numbers([&](auto values) {
+        for (Index i = 0; i < values.rows; ++i) {
+            if (std::ranges::any_of(values.row(i), [](auto x) { return std::isnan(x); }))
+                found.push_back(i);
+        }
+    });
+    return found;
 }
 
 }  // namespace latent::gmm

@@ -32,13 +32,9 @@ struct Observations {
     bool has_missing = false;  ///< in a Gaussian column; missing codes need no special care
 };
 
-/// The indices of a block's rows without and with missing values in its first `columns`.
-struct RowsByCompleteness {
-    explicit RowsByCompleteness(const Array& block) : RowsByCompleteness(block, block.columns()) {}
-    RowsByCompleteness(const Array& block, Index columns);
-
-    std::vector<Index> complete;
-    std::vector<Index> incomplete;
-};
+/// Whether a block has one in its first `columns`.
+bool has_missing_values(const Array& block, Index columns);
+/// The rows of a block that have a missing value.
+std::vector<Index> incomplete_rows(const Array& block);
 
 }  // namespace latent::gmm

@@ -30,9 +30,10 @@ double chi_square_tail(double value, double degrees) {
 
 }  // namespace
 
-MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture,
-                                                 const MissingDataDensity& density)
-    : density_(density), dimensions_(mixture.dimensions()) {
+MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture, const Scorer& scorer)
+    : density_(scorer.density(true)),
+      dimensions_(mixture.dimensions()),
+      gaussians_(mixture.components()) {
     const double draws = mixture.categories.empty() ? draws_per_mixture : draws_with_categories;
     for (Index k = 0; k < mixture.components(); ++k) {
         const double count = std::ceil(draws * mixture.weights[k]);
@@ -64,10 +65,9 @@ std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> r
             if (std::isnan(row[d])) masked.matrix<double>()(i, d) = row[d];
         }
     }
-    Matrix<double> responsibilities(draws_.rows(), density_.components);
-    Matrix<double> distances = responsibilities;
+    Matrix<double> distances(draws_.rows(), gaussians_);
     std::vector<double> peaks(draws_.rows());
-    score_rows(density_, masked, {responsibilities, peaks, distances});
+    score_rows(density_, masked, {.log_likelihoods = peaks, .distances = distances});
     for (Index i = 0; i < draws_.rows(); ++i) peaks[i] += distances(i, components_[i]) / 2;
     return peaks;
 }
@@ -93,7 +93,7 @@ double MissingDataAnomalyScore::complete_log_likelihood(double tail) const {
 void MissingDataAnomalyScore::convert(const Array& rows, std::span<double> log_likelihoods) const {
     const Matrix<double> values = rows.to_matrix();
     std::map<std::vector<bool>, std::vector<Index>> by_pattern;
-    for (const Index i : RowsByCompleteness(rows).incomplete) {
+    for (const Index i : incomplete_rows(rows)) {
         std::vector<bool> observed;
         for (const double value : values.row(i)) observed.push_back(!std::isnan(value));
         by_pattern[observed].push_back(i);

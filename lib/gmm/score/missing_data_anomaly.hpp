@@ -12,7 +12,7 @@ namespace latent::gmm {
 /// of χ² is known. Categorical columns count in e.
 class MissingDataAnomalyScore {
 public:
-    MissingDataAnomalyScore(const Mixture& mixture, const MissingDataDensity& density);
+    MissingDataAnomalyScore(const Mixture& mixture, const Scorer& scorer);
 
     /// Replaces the log-likelihoods of the rows that lack a value or a code.
     void convert(const Array& rows, std::span<double> log_likelihoods) const;
@@ -26,8 +26,9 @@ private:
     /// The inverse of log_tail() for complete rows.
     double complete_log_likelihood(double tail) const;
 
-    const MissingDataDensity& density_;
+    const AnyDensity& density_;
     Index dimensions_;
+    Index gaussians_;
     Matrix<double> draws_;
     std::vector<Index> components_;  // of each draw
     std::vector<double> weights_;    // of each draw

@@ -10,10 +10,13 @@ namespace latent::gmm {
 Scorer::Scorer(Mixture mixture, Type arithmetic)
     : noise_(std::exchange(mixture.noise, {})),
       gaussians_(std::move(mixture)),
+      arithmetic_(arithmetic),
       density_(make_density(gaussians_, arithmetic)) {}
 
-const MissingDataDensity& Scorer::missing_data_density() const {
-    return missing_data_ ? *missing_data_ : missing_data_.emplace(gaussians_);
+const AnyDensity& Scorer::density(bool incomplete) const {
+    if (!incomplete) return density_;
+    if (incomplete_density_) return *incomplete_density_;
+    return incomplete_density_.emplace(make_density(gaussians_, arithmetic_, {.incomplete = true}));
 }
 
 Scores Scorer::operator()(const Array& rows, bool impute) const {
@@ -22,17 +25,14 @@ Scores Scorer::operator()(const Array& rows, bool impute) const {
     scores.noise = scores.gaussian_part = std::vector<double>(rows.rows());
     scores.clusters.resize(rows.rows());
     if (impute) scores.completed = rows.to_matrix();
-    // Whole tiles keep the bits of BLAS from depending on the number of threads.
-    parallel_ranges(rows.rows(), rows.columns() > 1024 ? 64 : 256, [&](Index first, Index count) {
-        score_rows(density_, rows.row_range(first, count),
-                   scores.probabilities.view().row_range(first, count),
-                   std::span(scores.gaussian_part).subspan(first));
+    const AnyDensity& chosen = density(has_missing_values(rows, gaussians_.dimensions()));
+    parallel_ranges(rows.rows(), rows.columns() > 128 ? 64 : 256, [&](Index first, Index count) {
+        score_rows(chosen, rows.row_range(first, count),
+                   {.responsibilities = scores.probabilities.view().row_range(first, count),
+                    .log_likelihoods = std::span(scores.gaussian_part).subspan(first),
+                    .imputed = impute ? scores.completed.view().row_range(first, count)
+                                      : MatrixView<double>()});
     });
-    // The kernel gives an incomplete row a log-likelihood near the lowest finite number of its
-    // type.
-    if (rows.rows() > 0 && std::ranges::min(scores.gaussian_part) < -1e37)
-        score_incomplete(rows, RowsByCompleteness(rows, gaussians_.dimensions()).incomplete,
-                         scores);
     scores.log_likelihoods = scores.gaussian_part;
     if (impute && !gaussians_.categories.empty()) complete_codes(scores);
     if (noise_) add_noise(rows, scores);
@@ -45,26 +45,6 @@ Scores Scorer::operator()(const Array& rows, bool impute) const {
         }
     });
     return scores;
-}
-
-void Scorer::score_incomplete(const Array& rows, std::span<const Index> chosen,
-                              Scores& scores) const {
-    scores.has_missing = !chosen.empty();
-    const MissingDataDensity& mixture = missing_data_density();
-    parallel_ranges(std::ssize(chosen), 16, [&](Index first, Index count) {
-        const auto own = chosen.subspan(first, count);
-        Matrix<double> probabilities(count, gaussians_.components());
-        std::vector<double> log_likelihoods(count);
-        Matrix<double> completed(count, gaussians_.dimensions());
-        score_rows(mixture, gathered(*rows_of(rows), own),
-                   {probabilities, log_likelihoods, {}, completed});
-        for (Index i = 0; i < count; ++i) {
-            std::ranges::copy(probabilities.row(i), scores.probabilities.row(own[i]).begin());
-            scores.gaussian_part[own[i]] = log_likelihoods[i];
-            if (scores.completed.rows() > 0)
-                std::ranges::copy(completed.row(i), scores.completed.row(own[i]).begin());
-        }
-    });
 }
 
 void Scorer::complete_codes(Scores& scores) const {

@@ -13,29 +13,28 @@ struct Scores {
     /// If asked for: the rows, imputed with conditional means and most probable levels.  [N×(D+C)]
     Matrix<double> completed;
     std::vector<std::int32_t> clusters;  ///< the most probable component, or −1 for the noise
-    bool has_missing = false;            ///< in a Gaussian column
 };
 
 /// Applies a mixture to rows. A row's result depends on no other row.
 class Scorer {
 public:
-    /// Float32 is for the search. Incomplete rows are always scored in float64.
+    /// Float32 is for the search.
     explicit Scorer(Mixture mixture, Type arithmetic = Type::float64);
 
     Scores operator()(const Array& rows, bool impute = false) const;
 
     /// Of the Gaussians alone. It is built on first use, so call this from one thread.
-    const MissingDataDensity& missing_data_density() const;
+    const AnyDensity& density(bool incomplete) const;
 
 private:
-    void score_incomplete(const Array& rows, std::span<const Index> chosen, Scores& scores) const;
     void complete_codes(Scores& scores) const;
     void add_noise(const Array& rows, Scores& scores) const;
 
     std::optional<Noise> noise_;
     Mixture gaussians_;
+    Type arithmetic_;
     AnyDensity density_;
-    mutable std::optional<MissingDataDensity> missing_data_;
+    mutable std::optional<AnyDensity> incomplete_density_;
 };
 
 }  // namespace latent::gmm

@@ -10,12 +10,16 @@ namespace {
 constexpr double large_table_tolerance = 1e-6;
 constexpr double prior_tolerance = 1e-5;  // few rows change their cluster after that
 constexpr double float32_resolution = 1e-6;
-constexpr double runner_up_margin = 3e-4;  // what it may still gain after the search
 
 // With fewer passes or more overfitting than this, a diagonal model is searched before matrices.
 constexpr double ample_passes = 1500;
 constexpr double max_expected_gap = 0.02;
 constexpr double max_diagonal_passes = 600;
+constexpr double diagonal_share = 0.2;    // of the budget
+constexpr std::size_t max_finalists = 3;  // with the diagonal fit
+
+constexpr double halving_tolerance = 1e-4;
+constexpr double same_fit_difference = 0.1;  // between the rows' log-likelihoods, on average
 
 double default_tolerance(const Problem& problem, const Mixture& start) {
     constexpr double share_of_overfit = 1.0 / 300;
@@ -24,12 +28,13 @@ double default_tolerance(const Problem& problem, const Mixture& start) {
                                                     : SearchOptions::default_tolerance;
 }
 
-/// Spends up to a fifth of `budget` on a diagonal model, which is cheaper and overfits less.
+/// Spends part of `budget` on a diagonal model, which is cheaper and overfits less.
 Mixture search_diagonal(const Subsample& sample, Index components, SearchBudget& budget,
                         const SearchOptions& options) {
     const ModelSpec spec{Covariance::diag, components};
     SearchBudget own(sample.problem, spec);
-    own.passes = std::min(budget.passes * budget.cost / own.cost / 5, max_diagonal_passes);
+    own.passes =
+        std::min(budget.passes * budget.cost / own.cost * diagonal_share, max_diagonal_passes);
     budget.passes -= own.passes * own.cost / budget.cost;
     Progress silent;
     return search_optima(sample, spec, own, options, {}, silent)[0].mixture;
@@ -62,7 +67,8 @@ std::vector<EmResult> close_optima(const Problem& problem, const Subsample& samp
         for (Index i = 0; i < sample.size(); ++i)
             squares += std::pow(sample.weights[i] * (best[i] - other[i]), 2);
         const double error = std::sqrt(squares * (1 - sample.fraction));
-        const bool same = error < 0.1 * problem.data.total_weight() / std::sqrt(sample.size());
+        const bool same =
+            error < same_fit_difference * problem.data.total_weight() / std::sqrt(sample.size());
         if (!same && !optima[0].beats(next, 2 * error)) close.push_back(next);
     }
     return close;
@@ -74,7 +80,7 @@ void successive_halving(const Problem& problem, std::vector<EmResult>& fits,
     constexpr double gains_to_come = 20;  // each as large as the last
     for (const Index iterations : {2, 30}) {
         if (fits.size() == 1) break;
-        EmOptions em = options.limited_to({1e-4, iterations});
+        EmOptions em = options.limited_to({halving_tolerance, iterations});
         for (EmResult& fit : fits) {
             fit = run_em(problem, fit.mixture, em);
             em.incumbent = fits.data();
@@ -95,18 +101,10 @@ EmResult refine_on_all_rows(const Problem& problem, const Subsample& sample,
     if (sampled) {
         optima = close_optima(problem, sample, optima);
         if (diagonal) optima.insert(optima.begin() + 1, EmResult{*diagonal});
-        if (diagonal && optima.size() > 3) optima.resize(3);
+        if (diagonal && optima.size() > max_finalists) optima.resize(max_finalists);
         successive_halving(fast, optima, options);
     }
-    // A close runner-up may overtake, and a component may collapse only near convergence.
     EmResult best = run_to_convergence(fast, optima[0].mixture, options, progress);
-    for (const EmResult& next : std::span(optima).subspan(1)) {
-        if (!next.beats(best, sampled ? 0 : -runner_up_margin * problem.data.total_weight())) break;
-        const Attempt other =
-            attempt([&] { return run_to_convergence(fast, next.mixture, options, progress); });
-        if (!other.fit) break;
-        if (other.fit->beats(best)) best = *other.fit;
-    }
     if (fast.arithmetic == problem.arithmetic) return best;
     return run_to_convergence(problem, best.mixture, options, progress, best.converged);
 }

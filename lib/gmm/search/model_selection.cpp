@@ -1,6 +1,5 @@
 #include "gmm/search/model_selection.hpp"
 
-#include <limits>
 #include <mutex>
 #include <set>
 
@@ -14,21 +13,26 @@ namespace {
 constexpr double screening_tolerance = 3e-4;
 constexpr double screening_work = 5e8;  // operations in one iteration of all starts together
 constexpr double warm_start_tolerance = 1e-4;
+constexpr std::size_t min_refitted = 4;  // of the candidates that were just screened
+constexpr Index max_screening_starts = 8;
+// In the criterion: more than a full search usually gains.
+constexpr double contender_margin_per_row = 0.05;
+constexpr double contender_margin = 20;
 // Among so many candidates, warm starts make up for a smaller budget. So does a prior.
 constexpr std::size_t many_candidates = 20;
 constexpr double reduced_passes = 1500;
 
 /// How much of the grid gets more than a brief fit.
 struct SelectionEffort {
-    std::size_t warm_started;      ///< of the candidates that were just screened, the best first
+    double refitting_work;         ///< operations in one iteration of all that get warm starts
     std::size_t first_contenders;  ///< for a full search
     /// If not, an extension of the grid has two K, and only the models that improve with K.
     bool every_k;
 };
 
-constexpr SelectionEffort thorough_selection{std::numeric_limits<std::size_t>::max(), 4, true};
+constexpr SelectionEffort thorough_selection{screening_work, 4, true};
 /// With a prior only the winner's clusters matter, and those hardly depend on the exact K.
-constexpr SelectionEffort brief_selection{4, 2, false};
+constexpr SelectionEffort brief_selection{0, 2, false};
 
 double parameter_cost(Criterion criterion, double rows) {
     return criterion == Criterion::aic ? 2 : std::log(rows);
@@ -48,10 +52,7 @@ public:
                 first = std::ssize(candidates_);
             }
         }
-        for (auto next = contenders(); !next.empty(); next = contenders()) {
-            search_fully(next);
-            if (const auto near = neighbours_of_best(); !near.empty()) refit_from_neighbours(near);
-        }
+        for (auto next = contenders(); !next.empty(); next = contenders()) search_fully(next);
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
         if (!winner.fit) throw NumericalError("{}", winner.failure);
@@ -190,20 +191,30 @@ private:
             const SearchBudget budget(sample.problem, candidate.spec);
             const Index affordable =
                 static_cast<Index>(screening_work / budget.cost) / std::ssize(which);
-            SearchOptions brief =
-                without_moves(options_.restarts.value_or(std::clamp<Index>(affordable, 1, 8)),
-                              screening_tolerance);
+            SearchOptions brief = without_moves(
+                options_.restarts.value_or(std::clamp<Index>(affordable, 1, max_screening_starts)),
+                screening_tolerance);
             // Between them, the models with one K try every kind of start.
             brief.first_start = static_cast<Index>(candidate.spec.model);
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
         };
         fit_each(which, sample.problem.data, "trying each candidate", work);
         // Fits to a subsample can be compared only once all of them are on all rows.
-        if (sample.fraction == 1 && which.size() > effort_.warm_started) {
+        if (sample.fraction == 1) {
             std::ranges::stable_sort(which, {}, [&](Index i) { return sort_key(i); });
-            which.resize(effort_.warm_started);
+            which.resize(affordable_count(which));
         }
         refit_from_neighbours(which);
+    }
+
+    /// How many of those candidates, from the first on, can be refitted.
+    std::size_t affordable_count(std::span<const Index> which) const {
+        double work = 0;
+        for (std::size_t count = 0; count < which.size(); ++count) {
+            work += SearchBudget(problem_, candidates_[which[count]].spec).cost;
+            if (count >= min_refitted && work > effort_.refitting_work) return count;
+        }
+        return which.size();
     }
 
     void refit_from_neighbours(std::span<const Index> which) {
@@ -255,25 +266,13 @@ private:
         }
     }
 
-    /// The best candidate's model with K ± 1, which a full search of the best may also improve.
-    std::vector<Index> neighbours_of_best() const {
-        const ModelSpec& best = candidates_[ranking()[0]].spec;
-        auto near = first_indices(std::ssize(candidates_));
-        std::erase_if(near, [&](Index i) {
-            const ModelSpec& spec = candidates_[i].spec;
-            return searched_.contains(i) || spec.model != best.model ||
-                   std::abs(spec.components - best.components) != 1;
-        });
-        return near;
-    }
-
     /// The candidates that get a full search next: of the best few, or of all if none was screened.
     std::vector<Index> contenders() {
         auto order = ranking();
         if (options_.tolerance != 0) {
             order.resize(std::min(order.size(), searched_.empty() ? effort_.first_contenders : 1));
             auto limit = sort_key(order[0]);
-            limit.second += 0.05 * total_weight_ + 20;  // more than a full search usually gains
+            limit.second += contender_margin_per_row * total_weight_ + contender_margin;
             std::erase_if(order, [&](Index i) { return sort_key(i) > limit; });
         }
         std::erase_if(order, [&](Index i) { return !searched_.insert(i).second; });
@@ -285,12 +284,8 @@ private:
             SearchBudget budget(problem_, candidate.spec);
             if (problem_.prior || candidates_.size() > many_candidates)
                 budget.passes = std::min(budget.passes, reduced_passes);
-            EmResult found = fit_candidate(problem_, candidate.spec, budget, options_,
-                                           warm_starts_for(candidate), progress);
-            const auto& screened = candidate.fit;
-            if (!screened || !screened->beats(found, 1e-5 * total_weight_)) return found;
-            const auto other = run_to_convergence(problem_, screened->mixture, options_, progress);
-            return std::min(found, other, is_better);
+            return fit_candidate(problem_, candidate.spec, budget, options_,
+                                 warm_starts_for(candidate), progress);
         };
         fit_each(which, problem_.data, "searching the best candidates", work);
     }

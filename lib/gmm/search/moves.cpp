@@ -15,7 +15,6 @@ using Pair = std::pair<Index, Index>;
 constexpr double birth_probability = 0.35;  // a birth also replaces a split that fails
 constexpr Index min_rows_to_split = 4;
 constexpr double other_columns_scale = 1e-3;  // in a split along one column
-constexpr double min_overlap = 1e-3;          // in rows
 constexpr double max_log_ratio = 50;          // of a row's density after and before a merge
 constexpr double min_ratio = 1e-6;            // so that no single row rules a merge out
 constexpr double taylor_range = 0.03;         // within it, log(1 + x) ≈ x − x²/2 is enough
@@ -158,29 +157,23 @@ private:
     std::vector<double> inertia_;  // the sum of squared distances; 0 if a split is ruled out
 };
 
-/// Pairs each unlabelled component with the one that overlaps it most, or else with the nearest.
-std::vector<Pair> merge_candidates(const Mixture& mixture, const Scores& scores, Index classes) {
-    const Matrix<double> overlap = cross_product(scores.probabilities);
-    const auto closeness = [&](Index a, Index b) {
-        double distance = 0;
-        for (Index d = 0; d < mixture.dimensions(); ++d) {
-            distance += std::pow(mixture.means(a, d) - mixture.means(b, d), 2) /
-                        (mixture.variance(a, d) + mixture.variance(b, d));
-        }
+/// Pairs each unlabelled component with the nearest one.
+std::vector<Pair> merge_candidates(const Mixture& mixture, Index classes) {
+    const auto distance = [&](Index a, Index b) {
         const auto probabilities = as_eigen(mixture.categories.probabilities);
-        distance += (probabilities.row(a) - probabilities.row(b)).squaredNorm();
-        return std::pair(overlap(a, b) > min_overlap ? overlap(a, b) / std::sqrt(overlap(b, b)) : 0,
-                         -distance);
+        double total = (probabilities.row(a) - probabilities.row(b)).squaredNorm();
+        for (Index d = 0; d < mixture.dimensions(); ++d) {
+            total += std::pow(mixture.means(a, d) - mixture.means(b, d), 2) /
+                     (mixture.variance(a, d) + mixture.variance(b, d));
+        }
+        return total;
     };
     std::set<Pair> pairs;
     for (Index a = classes; a < mixture.components(); ++a) {
-        Index best = a == 0 ? 1 : 0;
-        auto closest = closeness(a, best);
-        for (Index b = best + 1; b < mixture.components(); ++b) {
-            if (const auto found = closeness(a, b); b != a && found > closest)
-                std::tie(best, closest) = std::pair(b, found);
-        }
-        pairs.insert(std::minmax(a, best));
+        auto others = first_indices(mixture.components());
+        std::erase(others, a);
+        const Index nearest = std::ranges::min(others, {}, [&](Index b) { return distance(a, b); });
+        pairs.insert(std::minmax(a, nearest));
     }
     return {pairs.begin(), pairs.end()};
 }
@@ -245,7 +238,7 @@ Mixture add_components(const Subsample& sample, const Mixture& mixture, Index co
 Mixture merge_components(const Subsample& sample, Mixture mixture, Index count) {
     while (count > 0) {
         const Scores scores = sample.score(mixture);
-        const auto pairs = merge_candidates(mixture, scores, sample.problem.classes);
+        const auto pairs = merge_candidates(mixture, sample.problem.classes);
         const auto losses = merge_losses(sample, mixture, scores, pairs);
         auto order = first_indices(std::ssize(pairs));
         std::ranges::stable_sort(order, {}, [&](Index p) { return losses[p]; });

@@ -53,9 +53,7 @@ public:
 
     std::vector<EmResult> run(std::span<const Mixture> warm_starts) {
         run_starts(warm_starts);
-        const auto before_moves = best_;  // more diverse than the results of moves
         if (spec_.components > 1) run_moves();
-        keep_best(before_moves, 2 * kept_optima);
         return best_;
     }
 

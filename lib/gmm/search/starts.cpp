@@ -40,7 +40,7 @@ enum class StartKind { standardised, whitened, negentropy_weighted, random_rows 
 
 constexpr double min_negentropy = 1e-3;  // so that no column is ignored
 
-Metric metric_of(const Subsample& sample, StartKind kind, Covariance model) {
+Metric metric_of(const Subsample& sample, StartKind kind) {
     Metric metric{{}, kind == StartKind::whitened};
     for (Index d = 0; d < sample.points.columns(); ++d) {
         const double weight = kind == StartKind::negentropy_weighted
@@ -48,12 +48,6 @@ Metric metric_of(const Subsample& sample, StartKind kind, Covariance model) {
                                   : 1;
         metric.scales.push_back(std::sqrt(weight) / sample.problem.columns[d].deviation);
     }
-    // This metric also leaves out the categories, which may split the rows in other ways.
-    if (kind == StartKind::negentropy_weighted && !metric.scales.empty())
-        metric.indicator_scales.resize(sample.problem.levels.size());
-    // A spherical model takes the columns' units as they are, and so does its start.
-    if (structure_of(model).shape == Sharing::identity && !metric.scales.empty())
-        std::ranges::fill(metric.scales, std::ranges::min(metric.scales));
     return metric;
 }
 
@@ -102,15 +96,14 @@ Matrix<double> gaussian_points(const Matrix<double>& offsets, const Metric& metr
 }
 
 /// The cluster of each of the sample's rows, or −1 for those that k-means did not need.
-std::vector<Index> k_means_partition(const Subsample& sample, const ModelSpec& spec, Init init,
+std::vector<Index> k_means_partition(const Subsample& sample, Index components, Init init,
                                      Index number, Random& random) {
-    const auto [model, components] = spec;
     const StartKind kind = init == Init::random              ? StartKind::random_rows
                            : init == Init::k_means_plus_plus ? StartKind::standardised
                                                              : static_cast<StartKind>(number % 4);
     const auto members = k_means_points(sample, components, random);
     const PointSet all(sample, members);
-    const Matrix<double> points = all.in_metric(metric_of(sample, kind, model), components);
+    const Matrix<double> points = all.in_metric(metric_of(sample, kind), components);
     KMeans clusters(points, all.weights, components);
     clusters.seed_from_labels(take(sample.labels, members), sample.problem.classes);
     if (kind == StartKind::random_rows) {
@@ -172,11 +165,13 @@ std::vector<double> PointSet::probabilities() const {
 std::vector<double> PointSet::covariance(bool matrices, std::span<const double> prior) const {
     const Index width = offsets.columns();
     std::vector<double> result(matrices ? width * width : width);
-    Matrix<double> scaled = offsets;
-    for (Index i = 0; i < scaled.rows(); ++i) {
-        const double scale = std::sqrt(weights[i] / mass);
-        for (double& value : scaled.row(i)) value *= scale;
-        for (Index d = 0; !matrices && d < width; ++d) result[d] += scaled(i, d) * scaled(i, d);
+    Matrix<double> scaled = matrices ? offsets : Matrix<double>();
+    for (Index i = 0; i < offsets.rows(); ++i) {
+        if (matrices) {
+            as_eigen(scaled.row(i)) *= std::sqrt(weights[i] / mass);
+        } else {
+            as_eigen(result) += weights[i] / mass * as_eigen(offsets.row(i)).cwiseAbs2();
+        }
     }
     if (matrices) std::ranges::copy(cross_product(scaled).values(), result.begin());
 
@@ -236,7 +231,7 @@ Mixture make_start(const Subsample& sample, const ModelSpec& spec, Init init, In
         sample.problem.projected && init == Init::varied && sample.problem.classes == 0;
     const auto assignments = projected
                                  ? projected_partition(sample, spec.components, number, random)
-                                 : k_means_partition(sample, spec, init, number, random);
+                                 : k_means_partition(sample, spec.components, init, number, random);
     return start_from_partition(sample, spec, assignments, random);
 }
 

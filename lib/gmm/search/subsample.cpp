@@ -7,6 +7,7 @@ namespace latent::gmm {
 namespace {
 
 constexpr double small_table_work = 9e10;  // operations: a second or so
+constexpr double table_passes = 50;        // what the search of a large table may cost
 constexpr double missing_data_slowdown = 6;
 constexpr double min_passes = 30;
 constexpr double max_passes = 6000;
@@ -117,8 +118,7 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const double per_m_step = per_row * (matrices ? 20 * width : 30) + 2e4 * components;
     const double slowdown = data.has_missing ? missing_data_slowdown : 1;
 
-    const double full_passes = width <= 16 ? 120 : 70;
-    double work = full_passes * all * per_row * slowdown;
+    double work = table_passes * all * per_row;
     if (data.rows->rows() < large_table) work = std::max(small_table_work, work);
     const double rows_per_component = matrices ? 20 * width + 60 : 100;
     const double needed = std::max(min_subsample_rows, components * rows_per_component);

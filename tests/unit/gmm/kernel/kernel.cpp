@@ -115,7 +115,7 @@ TEST_CASE("the E-step kernel matches a plain reference") {
     });
 }
 
-TEST_CASE("matrices that are wide enough for BLAS give the same densities") {
+TEST_CASE("wide matrices give the densities of a plain reference") {
     const KnownMixture known(Covariance::full, 2, 513);
     const auto rows = clustered(5, 513, 2, 0.1);
     for (const Type type : {Type::float32, Type::float64}) {
@@ -137,8 +137,8 @@ TEST_CASE("scores of single rows match a plain reference") {
         Matrix<double> joint(270, 4);
         Matrix<double> expected(270, 4);
         std::vector<double> log_likelihoods(270);
-        score_rows(make_density(known.mixture, Type::float64), Array::of(rows.view()), joint,
-                   log_likelihoods);
+        score_rows(make_density(known.mixture, Type::float64), Array::of(rows.view()),
+                   {joint, log_likelihoods});
         for (Index n = 0; n < 270; ++n) {
             for (Index k = 0; k < 4; ++k) {
                 joint(n, k) *= std::exp(log_likelihoods[n]) / known.joint_density(rows.row(n), k);

@@ -14,7 +14,7 @@ double tail_matched(double x) {
     const gmm::Scorer scorer(mixture);
     const Array row = Array::of(std::vector{x, std::nan("")}).reshaped({1, 2});
     auto scores = scorer(row).log_likelihoods;
-    gmm::MissingDataAnomalyScore(mixture, scorer.missing_data_density()).convert(row, scores);
+    gmm::MissingDataAnomalyScore(mixture, scorer).convert(row, scores);
     return scores[0];
 }
 
