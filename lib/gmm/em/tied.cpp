@@ -20,11 +20,9 @@ double max_cancellation(Type arithmetic) {
 }
 
 bool suits_tied_form(const Mixture& mixture) {
-    const auto covariances = as_eigen(mixture.covariances);
     return mixture.model == Covariance::tied && mixture.dimensions() >= min_tied_dimensions &&
            mixture.components() >= min_tied_components && !mixture.noise &&
-           mixture.categories.empty() &&
-           (covariances.rowwise() - covariances.row(0)).isZero(0);  // a start's may differ
+           mixture.categories.empty();
 }
 
 }  // namespace
@@ -32,7 +30,8 @@ bool suits_tied_form(const Mixture& mixture) {
 std::optional<TiedDensity> TiedDensity::of(const Mixture& mixture, Type arithmetic,
                                            DensityOptions options) {
     if (options.incomplete || !suits_tied_form(mixture)) return {};
-    Mixture single = mixture.select(std::array<Index, 1>{0});
+    Mixture single(Covariance::full, 1, mixture.dimensions());
+    as_eigen(single.covariances) = as_eigen(mean_row(mixture.covariances, mixture.weights));
     single.weights = {1};
     as_eigen(single.means) = as_eigen(mean_row(mixture.means, mixture.weights));
     AnyDensity whole = make_density(single, arithmetic);

@@ -153,7 +153,7 @@ EmResult fit_candidate(const Problem& problem, const ModelSpec& spec, SearchBudg
     const Subsample sample = subsample_for(problem, spec, budget.rows, options);
     if (options.tolerance == 0) return run_plain_em(problem, sample, spec, options, progress);
     std::optional<Mixture> diagonal;
-    if (has_matrices(spec.model) && !problem.columns.empty() && spec.components > 1 &&
+    if (spec.model > Covariance::tied && !problem.columns.empty() && spec.components > 1 &&
         !options.restarts &&
         (budget.passes < ample_passes || sample.expected_gap(spec) > max_expected_gap)) {
         diagonal = search_diagonal(sample, spec.components, budget, options).as(spec.model);

@@ -15,6 +15,7 @@ constexpr double screening_work = 5e8;  // operations in one iteration of all st
 constexpr double warm_start_tolerance = 1e-4;
 constexpr std::size_t min_refitted = 4;  // of the candidates that were just screened
 constexpr Index max_screening_starts = 8;
+constexpr Index costly_iterations = 3;  // of each EM run, if even one start exceeds that work
 // In the criterion: more than a full search usually gains.
 constexpr double contender_margin_per_row = 0.05;
 constexpr double contender_margin = 20;
@@ -194,6 +195,7 @@ private:
             SearchOptions brief = without_moves(
                 options_.restarts.value_or(std::clamp<Index>(affordable, 1, max_screening_starts)),
                 screening_tolerance);
+            if (affordable == 0 && sample.fraction == 1 && !problem_.prior) brief.max_iterations = std::min(brief.max_iterations, costly_iterations);
             // Between them, the models with one K try every kind of start.
             brief.first_start = static_cast<Index>(candidate.spec.model);
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];

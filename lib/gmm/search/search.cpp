@@ -16,6 +16,7 @@ constexpr Index short_em_iterations = 8;
 constexpr double long_em_tolerance = 1e-5;
 constexpr Index long_em_iterations = 200;
 constexpr double budget_per_start = 150;  // passes; a start takes 12, so starts get a twelfth
+constexpr Index min_starts = 2;
 constexpr Index max_starts = 40;
 constexpr double cheap_iteration = 1e7;  // operations; below it a thorough search is always made
 
@@ -59,8 +60,8 @@ public:
 
 private:
     void run_starts(std::span<const Mixture> warm_starts) {
-        const auto affordable =
-            std::clamp<Index>(std::lround(budget_.passes / budget_per_start), 2, max_starts);
+        const auto affordable = std::clamp<Index>(std::lround(budget_.passes / budget_per_start),
+                                                  warm_starts.empty() ? min_starts : 0, max_starts);
         const Index starts = spec_.components == 1 ? 1 : options_.restarts.value_or(affordable);
         const auto short_runs = try_all(starts + std::ssize(warm_starts), [&](Index number) {
             const Random random(options_.seed, "start" + name_of(spec_.model), number,

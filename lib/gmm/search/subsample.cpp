@@ -115,7 +115,9 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const double per_row =
         components * ((matrices ? width * width + 4 * width : 6 * width) + 6 * categorical + 30) +
         20 * (width + categorical);
-    const double per_m_step = per_row * (matrices ? 20 * width : 30) + 2e4 * components;
+    const bool eigenvectors = spec.model >= Covariance::eve && spec.model <= Covariance::vev;
+    const double per_m_step =
+        per_row * (matrices ? (eigenvectors ? 100 : 20) * width : 30) + 2e4 * components;
     const double slowdown = data.has_missing ? missing_data_slowdown : 1;
 
     double work = table_passes * all * per_row;
