@@ -1,9 +1,7 @@
 #include "chain/pairing.hpp"
 
+#include "formats/features.hpp"
 #include "formats/infer/roles.hpp"
-#include "formats/one_hot.hpp"
-#include "table/categories.hpp"
-#include "table/views.hpp"
 
 namespace latent::chain {
 namespace {
@@ -32,18 +30,10 @@ Rows fingerprints_over(store::Document table, const Strings& columns) {
         texts && texts->type() == Type::text)
         return fingerprints_of(hashes_of_texts(*texts));
     table.restore_columns(columns);
-    Progress silent;
-    for (const auto& categorical : formats::categoricals_among(columns, table))
-        one_hot_encode(table, categorical, silent);
-    if (!table.data) return nullptr;
-    const auto& [values, schema] = *table.data;
-    const auto places = find_columns(schema.columns, columns);
-    const bool same_width = schema.width() == std::ssize(columns);
-    if (std::ranges::count(places, -1) == 0 &&
-        (same_width || columns != unnamed_columns(std::ssize(columns))))
-        return fingerprints_of(with_columns(values, places));
-    const bool by_position = are_unnamed(columns) || are_unnamed(schema.columns);
-    return same_width && by_position ? fingerprints_of(values) : nullptr;
+    const auto [values, by_name] = formats::find_features(table, columns);
+    const bool found =
+        values && (by_name || are_unnamed(columns) || are_unnamed(table.table().schema.columns));
+    return found ? fingerprints_of(values) : nullptr;
 }
 
 /// The stored ones. Results from another program have none, but may have columns of the table.
@@ -54,21 +44,14 @@ Fingerprints expected_fingerprints(const store::Document& table, const store::Do
     return {columns, columns.empty() ? nullptr : fingerprints_over(results, columns)};
 }
 
-/// Whether all features of the model are categories, which both have among their annotations.
-bool share_all_features(const store::Document& table, const store::Document& results) {
-    const auto is_shared = [&](const Feature& feature) {
-        return feature.is_categorical() && table.find_column(feature.name) &&
-               results.rows.find(feature.name);
-    };
-    return !results.stages.empty() &&
-           std::ranges::all_of(features_of(Schema::load(results.stages[0])), is_shared);
-}
-
 }  // namespace
 
 std::optional<RowPairing> pair_rows(const store::Document& table, const store::Document& results) {
     if (table.row_count() != results.row_count()) return {};
-    RowPairing pairing{{}, share_all_features(table, results)};
+    const auto is_shared = [&](const std::string& name) {
+        return table.find_column(name) && results.rows.find(name);
+    };
+    RowPairing pairing{{}, formats::has_only_categories(results, is_shared)};
     const auto shared = shared_columns(table, results);
     for (const SharedColumn& column : shared) {
         // Row numbers are made when a file is saved, in whatever order the rows then are.

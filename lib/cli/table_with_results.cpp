@@ -56,6 +56,13 @@ store::Document read_with_results(const std::string& input, const std::string& m
     if (const auto pairing = chain::pair_rows(table, *results)) {
         report_pairing(*pairing, table, *results, context.progress);
         for (const auto& [name, values] : results->rows) {
+            // A column whose name a result has taken comes back as previous_NAME.
+            const auto original = formats::original_name(name);
+            const Rows own = original != name ? table.rows.find(original) : nullptr;
+            if (own && !first_mismatch(*pairing->arranged(values), *own))
+                table.rows.remove(original);
+        }
+        for (const auto& [name, values] : results->rows) {
             if (formats::is_result_name(name) || !table.find_column(name))
                 table.rows.add(name, pairing->arranged(values));
         }

@@ -82,7 +82,7 @@ AnnotatedArray AnnotatedArray::transposed() const {
 
 Rows transposed_rows(const Rows& array) {
     if (const auto* view = dynamic_cast<const TransposedRows*>(array.get())) return view->source();
-    if (Rows sparse = store::sparse_transpose(array)) return sparse;
+    if (array->is_sparse()) return store::sparse_transpose(*array);
     return std::make_shared<TransposedRows>(array);
 }
 

@@ -166,6 +166,28 @@ Table match_features(store::Document document, const Schema& wanted, Progress& p
     return {with_columns(side_by_side(sides), places), wanted};
 }
 
+FoundFeatures find_features(store::Document& document, const Strings& columns) {
+    Progress silent;
+    for (const Categorical& categorical : categoricals_among(columns, document))
+        one_hot_encode(document, categorical, silent);
+    if (!document.data) return {};
+    const auto& [values, schema] = *document.data;
+    const auto places = find_columns(schema.columns, columns);
+    const bool same_width = schema.width() == std::ssize(columns);
+    if (std::ranges::count(places, -1) == 0 &&
+        (same_width || columns != unnamed_columns(std::ssize(columns))))
+        return {with_columns(values, places), true};
+    return {same_width ? values : nullptr, false};
+}
+
+bool has_only_categories(const store::Document& document, Callback<bool(const std::string&)> test) {
+    const auto passes = [&](const Feature& feature) {
+        return feature.is_categorical() && test(feature.name);
+    };
+    return !document.stages.empty() &&
+           std::ranges::all_of(features_of(Schema::load(document.stages[0])), passes);
+}
+
 void name_levels(store::Document& document, const Annotations& typed) {
     if (!document.data || document.data->schema.levels.empty()) return;
     const Table table = *std::exchange(document.data, std::nullopt);

@@ -39,6 +39,18 @@ std::vector<Index> lacking_counts(const Schema& present, const Schema& wanted);
 /// a category is missing, its code is NaN, and its indicators are all 0.
 Table match_features(store::Document document, const Schema& wanted, Progress& progress);
 
+/// The numbers of a document that may be those from which results were computed.
+struct FoundFeatures {
+    Rows values;   ///< null if there are none
+    bool by_name;  ///< if not, they are all its columns, which are just as many
+};
+
+/// Looks for the features `columns`, and one-hot encodes the categories that they stand for.
+FoundFeatures find_features(store::Document& document, const Strings& columns);
+
+/// Whether the document has a model whose features are all categories that pass the `test`.
+bool has_only_categories(const store::Document& document, Callback<bool(const std::string&)> test);
+
 /// The way back: the codes or indicators in the data become level names in /rows. Values that are
 /// present in an entry of `typed` stay as they are.
 void name_levels(store::Document& document, const Annotations& typed = {});

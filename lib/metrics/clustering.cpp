@@ -59,6 +59,16 @@ Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
     return table;
 }
 
+Contingency tabulate(const CodedColumn& truth, const CodedColumn& predicted) {
+    Contingency table{{std::ssize(truth.levels), std::ssize(predicted.levels)}};
+    for (std::size_t row = 0; row < truth.codes.size(); ++row) {
+        if (truth.codes[row] < 0 || predicted.codes[row] < 0) continue;
+        ++table.counts(truth.codes[row], predicted.codes[row]);
+        ++table.rows;
+    }
+    return table;
+}
+
 std::vector<std::pair<Index, Index>> match_clusters(const Contingency& table) {
     const bool by_class = table.counts.rows() <= table.counts.columns();
     const Matrix<double> gains =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/row_source.hpp"
+#include "table/categories.hpp"
 
 namespace latent::metrics {
 
@@ -14,6 +14,9 @@ struct Contingency {
 
 /// Values are numbers or text, and are only compared. Missing values are left out.
 Contingency tabulate(const RowSource& truth, const RowSource& predicted);
+
+/// The same with the levels in their order, and without their names.
+Contingency tabulate(const CodedColumn& truth, const CodedColumn& predicted);
 
 /// The best one-to-one matching, as pairs of class and cluster: that with the most rows.
 std::vector<std::pair<Index, Index>> match_clusters(const Contingency& table);

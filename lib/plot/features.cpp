@@ -36,16 +36,11 @@ Table scaling_sample(const Table& table) {
     return {rows_of(sample), table.schema};
 }
 
-bool holds_counts(const Table& sample, const Summary& summary) {
-    return sample.schema.levels.empty() &&
-           !vae::negative_binomial_family.suits(sample, summary).empty();
-}
-
 Scaling scaling_to_compare(const Table& sample) {
     const Schema& schema = sample.schema;
     const Summary summary = summarise(sample, MissingPolicy::allow);
-    if (holds_counts(sample, summary))
-        return vae::logarithmic_scaling(sample, LibrarySize::of(summary));
+    if (const auto library_size = library_size_if_counts(sample, summary))
+        return vae::logarithmic_scaling(sample, *library_size);
     // A few named columns are measurements of different things, and may be skewed.
     const bool measurements = !are_unnamed(schema.columns) &&
                               schema.columns != latent_columns(schema.width()) &&
@@ -93,9 +88,8 @@ Rows features_to_compare(const Table& table) {
 
 Table log_normalised_if_counts(const Table& table) {
     const Table sample = scaling_sample(table);
-    const Summary summary = summarise(sample, MissingPolicy::allow);
-    if (!holds_counts(sample, summary)) return table;
-    return embedding_table(log_normalised(table.values, LibrarySize::of(summary)));
+    const auto size = library_size_if_counts(sample, summarise(sample, MissingPolicy::allow));
+    return size ? embedding_table(log_normalised(table.values, *size)) : table;
 }
 
 // More than tenfold. The least quarter is left out, as it may be all but constant.

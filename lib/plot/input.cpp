@@ -6,6 +6,7 @@
 #include "chain/pairing.hpp"
 #include "chain/results.hpp"
 #include "formats/features.hpp"
+#include "formats/infer/roles.hpp"
 #include "formats/read/read.hpp"
 #include "plot/thumbnails.hpp"
 #include "store/io/input.hpp"
@@ -13,6 +14,24 @@
 #include "table/views.hpp"
 
 namespace latent::plot {
+namespace {
+
+/// The results that a model's file holds, but for its UMAP; nothing if it lacks the embedding.
+std::optional<store::Document> kept_results(store::Document file, std::span<const Record> stages,
+                                            const chain::RowPairing& pairing) {
+    store::Document results;
+    if (chain::Chain(stages).embeds()) {
+        if (!file.embedding) return {};
+        results.embedding = pairing.arranged(file.embedding);
+    }
+    store::drop_umap(file);
+    for (const auto& [name, values] : file.rows) {
+        if (formats::is_result_name(name)) results.rows.add(name, pairing.arranged(values));
+    }
+    return results;
+}
+
+}  // namespace
 
 bool is_piped_in(std::string_view what, const std::string& name, Progress& progress) {
     if (!store::standard_input_is_redirected()) return false;
@@ -74,8 +93,15 @@ store::Document PlotInput::with_results(Progress& progress) const {
     store::Document input = rows;
     if (!model) return input;
     const auto stages = chain::remaining_stages(model->file, input);
-    const Table matched = formats::match_features(input, Schema::load(stages.front()), progress);
-    const auto results = chain::results_in_memory(input, matched, stages, progress);
+    auto pairing = chain::pair_rows(rows, model->file);
+    if (pairing && !pairing->verified) pairing.reset();
+    const auto apply_model = [&] {
+        const Table matched =
+            formats::match_features(input, Schema::load(stages.front()), progress);
+        return chain::results_in_memory(input, matched, stages, progress);
+    };
+    const auto kept = pairing ? kept_results(model->file, stages, *pairing) : std::nullopt;
+    const store::Document results = kept ? *kept : apply_model();
     if (input.data || results.embedding) input.embedding = input.embedding_logvar = nullptr;
     if (results.embedding) {
         input.embedding = results.embedding;
@@ -84,7 +110,7 @@ store::Document PlotInput::with_results(Progress& progress) const {
     input.probabilities = nullptr;
     for (const auto& [name, values] : results.rows) input.rows.add(name, values);
     // Only the model's file knows which of its rows were pinned to a cluster, and their UMAP.
-    if (const auto pairing = chain::pair_rows(rows, model->file); pairing && pairing->verified) {
+    if (pairing) {
         for (const auto& [name, values] : model->file.rows) {
             if (results.rows.find(name)) input.rows.remove(name);
             if (!input.rows.find(name)) input.rows.add(name, pairing->arranged(values));

@@ -81,6 +81,12 @@ double LibrarySize::completed_total(const std::vector<double>& counts) const {
     return share > 0 ? total / share : total;
 }
 
+std::optional<LibrarySize> library_size_if_counts(const Table& table, const Summary& summary) {
+    const bool counts = table.schema.image_shape.empty() && table.schema.levels.empty() &&
+                        are_counts(summary, table.values->rows());
+    return counts ? std::optional(LibrarySize::of(summary)) : std::nullopt;
+}
+
 double size_spread(const Summary& summary, const LibrarySize& library_size) {
     double squares = 0;
     for (Index i = 0; i < summary.sample.rows(); ++i)

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "preprocess/summary.hpp"
 
@@ -36,6 +37,9 @@ struct LibrarySize {
     double typical_total = 0;      ///< the geometric mean; 0 if the values are not counts
     std::vector<double> shares{};  ///< of each column in the total; empty if they are equal
 };
+
+/// That of a table that are_counts(), and has neither images nor categories; else nothing.
+std::optional<LibrarySize> library_size_if_counts(const Table& table, const Summary& summary);
 
 /// The standard deviation of the logarithms of the size factors in the summary's sample.
 double size_spread(const Summary& summary, const LibrarySize& library_size);

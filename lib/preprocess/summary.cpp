@@ -11,7 +11,10 @@
 namespace latent {
 namespace {
 
-constexpr Index summary_sample_rows = 2048;
+/// The sample takes about 64 MB at most, but has this many rows at least and at most.
+constexpr Index summary_sample_values = 1 << 23;
+constexpr Index fewest_summary_rows = 256;
+constexpr Index most_summary_rows = 2048;
 constexpr Index tie_ratio = 10;  // ties matter once they involve one value in so many
 constexpr Index min_group = 10;  // fewer values are too few to trim, or to count as a tie
 
@@ -57,6 +60,26 @@ public:
         }
     }
 
+    /// The same for all columns of a block that lacks its zeros.
+    void add(const SparseBlock& block, std::span<ColumnSummary> columns) {
+        const auto add_copies = [&](Index j, double value, double copies) {
+            const double offset = value - origins_[j];
+            sums_.add(3 * j, std::array{copies, copies * offset, copies * offset * offset});
+            columns[j].minimum = std::min(columns[j].minimum, value);
+            columns[j].maximum = std::max(columns[j].maximum, value);
+        };
+        std::vector<double> zeros(columns.size(), static_cast<double>(block.rows()));
+        for (Index at = 0; const double value : block.values.to_vector<double>()) {
+            const Index j = block.columns[at++];
+            --zeros[j];
+            if (!std::isnan(value)) add_copies(j, value, 1);
+            if (std::floor(value) < value) columns[j].whole = false;
+        }
+        for (Index j = 0; j < std::ssize(zeros); ++j) {
+            if (zeros[j] > 0) add_copies(j, 0, zeros[j]);
+        }
+    }
+
     /// Reduces over the ranks, and completes `columns`.
     void finish(std::vector<ColumnSummary>& columns) {
         sums_.add_other_ranks();
@@ -80,6 +103,34 @@ private:
     std::vector<double> origins_;
     ExactSums sums_;
 };
+
+/// Sets the fields that come from all rows. It is a collective call.
+void summarise_rows(const Table& table, MissingPolicy missing, bool mostly_zero, Summary& summary) {
+    const RowSource& source = *table.values;
+    const auto check = [&](const Array& block, Index first) {
+        missing == MissingPolicy::refuse ? require_finite(block, first, table.schema)
+                                         : refuse_infinity(block, first, table.schema);
+    };
+    Moments moments(summary.sample);
+    if (mostly_zero) {
+        for_each_own_sparse_block(source, [&](Index first, const SparseBlock& block) {
+            const auto is_finite = [](double value) { return std::isfinite(value); };
+            if (!std::ranges::all_of(block.values.to_vector<double>(), is_finite))
+                check(source.block(first, block.rows()), first);
+            moments.add(block, summary.columns);
+        });
+    } else {
+        for_each_own_block(source, [&](Index first, const Array& block) {
+            check(block, first);
+            block.visit_numbers([&](auto values) {
+                parallel_ranges(values.columns, 16, [&](Index column, Index count) {
+                    moments.add(values.column_range(column, count), column, summary.columns);
+                });
+            });
+        });
+    }
+    moments.finish(summary.columns);
+}
 
 std::vector<double> sorted_observed(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -137,21 +188,12 @@ void summarise_sample(const std::vector<double>& sample, std::span<const Index> 
 Summary summarise(const Table& table, MissingPolicy missing) {
     const RowSource& source = *table.values;
     Summary summary{std::vector<ColumnSummary>(source.columns(), {HUGE_VAL, -HUGE_VAL}), {}};
-    const Array sample =
-        gathered(source, Random(0, "summary").subset(source.rows(), summary_sample_rows));
+    const Index size = std::clamp(summary_sample_values / std::max<Index>(source.columns(), 1),
+                                  fewest_summary_rows, most_summary_rows);
+    const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), size));
     summary.sample = sample.to_matrix();
-
-    Moments moments(summary.sample);
-    for_each_own_block(source, [&](Index first, const Array& block) {
-        missing == MissingPolicy::refuse ? require_finite(block, first, table.schema)
-                                         : refuse_infinity(block, first, table.schema);
-        block.visit_numbers([&](auto values) {
-            parallel_ranges(values.columns, 16, [&](Index column, Index count) {
-                moments.add(values.column_range(column, count), column, summary.columns);
-            });
-        });
-    });
-    moments.finish(summary.columns);
+    // By the values and not by their storage, so that the rounding does not depend on that.
+    summarise_rows(table, missing, is_mostly_zero(*rows_of(sample)), summary);
 
     const auto distinct = distinct_rows(*rows_of(sample), sample.rows());
     summary.distinct_sample_rows = std::ssize(distinct);

@@ -1,5 +1,8 @@
 #include "profile/annotation_columns.hpp"
 
+#include <array>
+
+#include "chain/stages/stage.hpp"
 #include "formats/infer/categorical_columns.hpp"
 #include "formats/infer/roles.hpp"
 #include "formats/one_hot.hpp"
@@ -26,6 +29,24 @@ bool are_classes(const LevelCounts& counts, Index rows) {
            std::ranges::all_of(counts, is_whole);
 }
 
+/// Users have columns called cluster and confidence too. A model's come with a score or a
+/// prediction, or else are as many as its stages that cluster.
+bool is_from_model(const std::string& entry, const store::Document& document,
+                   const Strings& entries) {
+    if (!formats::is_result(entry, entries)) return false;
+    const std::string_view name = formats::original_name(entry);
+    if (name != "cluster" && name != "confidence") return true;
+    const std::string prefix = entry.substr(0, entry.size() - name.size());
+    const auto is_beside = [&](const char* other) {
+        return document.rows.find(prefix + other) != nullptr;
+    };
+    const auto clusters = [](const Record& stage) {
+        return chain::describe_stage(stage).clusters.has_value();
+    };
+    return std::ranges::any_of(std::array{"log_likelihood", "elbo", "prediction"}, is_beside) ||
+           std::ranges::count(prefix, '_') < std::ranges::count_if(document.stages, clusters);
+}
+
 }  // namespace
 
 std::vector<AnnotationColumn> annotation_columns(store::Document document, const std::string& by,
@@ -36,10 +57,14 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, const
         document.data ? document.data->schema.columns : Strings(), document);
     std::vector<AnnotationColumn> columns;
     Strings left_out;
+    Strings results;
     for (const auto& entry : entries) {
-        if (entry == by || formats::is_result(entry, entries) ||
-            std::ranges::count(encoded, entry, &formats::Categorical::name) > 0)
+        if (entry == by || std::ranges::count(encoded, entry, &formats::Categorical::name) > 0)
             continue;
+        if (is_from_model(entry, document, entries)) {
+            results.push_back(entry);
+            continue;
+        }
         const std::string name = name_in_file(document, entry);
         const Rows typed = document.set_aside(entry);
         const Rows values = as_numbers(typed, document.number_style());
@@ -49,7 +74,8 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, const
         const bool is_id = formats::is_identifier_name(name) || are_row_numbers(*values) ||
                            (text && !formats::has_recurring_levels(*values));
         const bool fitted = model.levels.contains(name) && std::ssize(counts) <= most_levels;
-        const bool classes = entry == "label" && are_classes(counts, values->rows());
+        const bool classes = (entry == "label" || formats::original_name(entry) == "cluster") &&
+                             are_classes(counts, values->rows());
         if (counts.empty() || (is_id && !fitted)) {
             left_out.push_back(name);
         } else if (text || fitted || classes) {
@@ -58,6 +84,8 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, const
             columns.push_back({name, values});
         }
     }
+    if (!results.empty())
+        progress.note("leaving out as the results of a model: " + listed(results));
     if (!left_out.empty())
         progress.note("leaving out as ids, free text or empty: " + listed(left_out));
     return columns;

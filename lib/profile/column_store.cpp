@@ -4,7 +4,6 @@
 
 #include "base/memory_budget.hpp"
 #include "parallel/parallel_for.hpp"
-#include "store/hdf5/sparse.hpp"
 
 namespace latent::profile {
 namespace {
@@ -31,37 +30,18 @@ std::size_t partition_of(const Nonzero& value) {
 void for_each_nonzero_block(const RowSource& table, Callback<void(std::span<const Nonzero>)> work) {
     Buffer<Nonzero> values;
     values.reserve(block_values + table.columns());
-    std::vector<double> row(table.columns());
-    const auto take_from_row = [&](Index i, Index j) {
-        if (const double value = std::exchange(row[j], 0); value != 0)
-            values.push_back({value, static_cast<std::int32_t>(i), static_cast<std::int32_t>(j)});
-    };
-    const auto end_row = [&](Index i) {
-        if (std::ssize(values) < block_values && i + 1 < table.rows()) return;
-        if (!values.empty()) work(values);
-        values.clear();
-    };
-    const auto from_sparse = [&](Index first, const store::SparseBlock& block) {
-        const auto stored = block.values.to_vector<double>();
-        for (Index i = 0; i + 1 < std::ssize(block.starts); ++i) {
-            // A column that is stored twice adds up.
-            for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at) {
-                if (block.columns[at] >= 0) row[block.columns[at]] += stored[at];
-            }
-            for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at) {
-                if (block.columns[at] >= 0) take_from_row(first + i, block.columns[at]);
-            }
-            end_row(first + i);
-        }
-    };
-    if (store::for_each_sparse_block(table, from_sparse)) return;
-    for_each_block(table, [&](Index first, const Array& block) {
+    for_each_sparse_block(table, {0, table.rows()}, [&](Index first, const SparseBlock& block) {
+        const Array numbers = block.values.converted(Type::float64);
         for (Index i = 0; i < block.rows(); ++i) {
-            block.read(i, MatrixView<double>{row.data(), 1, table.columns()});
-            for (Index j = 0; j < table.columns(); ++j) take_from_row(first + i, j);
-            end_row(first + i);
+            const auto row = static_cast<std::int32_t>(first + i);
+            for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at)
+                values.push_back({numbers.as<double>()[at], row, block.columns[at]});
+            if (std::ssize(values) < block_values) continue;
+            work(values);
+            values.clear();
         }
     });
+    if (!values.empty()) work(values);
 }
 
 ColumnStore::ColumnStore(Index columns)

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "profile/column_store.hpp"
-#include "table/coded_column.hpp"
+#include "table/categories.hpp"
 
 /// The statistics that compare a group of rows with all others, in one column.
 namespace latent::profile {

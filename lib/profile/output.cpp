@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "metrics/clustering.hpp"
+
 namespace latent::profile {
 namespace {
 
@@ -76,17 +78,14 @@ std::vector<Report> crosstab(store::Document document, const std::string& by,
     if (std::ssize(groups.levels) * std::ssize(samples.levels) > most_cells)
         throw Error("{} and {} make more than the limit of a million cells; choose coarser groups",
                     in_quotes(by), in_quotes(across));
-    Matrix<Index> counts(std::ssize(groups.levels), std::ssize(samples.levels));
-    for (std::size_t row = 0; row < groups.codes.size(); ++row) {
-        if (groups.codes[row] >= 0 && samples.codes[row] >= 0)
-            ++counts(groups.codes[row], samples.codes[row]);
-    }
+    const Matrix<double> counts = metrics::tabulate(groups, samples).counts;
     std::vector<Report> rows(counts.rows());
     for (Index g = 0; g < counts.rows(); ++g) {
         rows[g].add("cluster", groups.levels[g]);
         for (Index s = 0; s < counts.columns(); ++s) {
             const std::string& level = samples.levels[s];
-            rows[g].add(level == "cluster" ? indicator_name(across, level) : level, counts(g, s));
+            rows[g].add(level == "cluster" ? indicator_name(across, level) : level,
+                        static_cast<Index>(counts(g, s)));
         }
     }
     return rows;

@@ -1,5 +1,6 @@
 #include "profile/profile.hpp"
 
+#include <functional>
 #include <mutex>
 
 #include "profile/annotation_columns.hpp"
@@ -14,7 +15,8 @@ constexpr Index most_profile_rows = 10'000'000;
 /// Keeps the most telling columns of each group. Any thread may add to it.
 class Ranking {
 public:
-    Ranking(Index groups, Index top, bool markers) : kept_(groups), top_(top), markers_(markers) {
+    Ranking(Index groups, Index top, bool markers)
+        : kept_(groups), cutoffs_(groups), top_(top), markers_(markers) {
         for (auto& contrasts : kept_) contrasts.reserve(top);
     }
 
@@ -22,8 +24,11 @@ public:
         const std::scoped_lock lock(mutex_);
         for (std::size_t g = 0; g < kept_.size(); ++g) {
             by_group[g].column = column;
+            if (cutoffs_[g] && priority(by_group[g]) < *cutoffs_[g]) continue;
             kept_[g].push_back(by_group[g]);
-            if (std::ssize(kept_[g]) / 2 > top_) sort_and_cut(kept_[g]);
+            if (std::ssize(kept_[g]) / 2 <= top_) continue;
+            sort_and_cut(kept_[g]);
+            cutoffs_[g] = priority(kept_[g].back());
         }
     }
 
@@ -33,21 +38,26 @@ public:
     }
 
 private:
+    using Priority = std::tuple<double, bool, double, Index>;
+
     /// Higher is more telling. Of the two levels of a binary column, that of the group comes first.
     double strength(double signed_value) const {
         if (std::isnan(signed_value)) return -HUGE_VAL;
         return markers_ ? signed_value : std::abs(signed_value);
     }
 
+    Priority priority(const Contrast& contrast) const {
+        return {strength(contrast.z_score), contrast.z_score > 0, strength(contrast.effect_size),
+                -contrast.column};
+    }
+
     void sort_and_cut(std::vector<Contrast>& contrasts) const {
-        std::ranges::sort(contrasts, std::greater(), [&](const Contrast& contrast) {
-            return std::tuple(strength(contrast.z_score), contrast.z_score > 0,
-                              strength(contrast.effect_size), -contrast.column);
-        });
+        std::ranges::sort(contrasts, std::greater(), std::bind_front(&Ranking::priority, this));
         contrasts.resize(std::min(top_, std::ssize(contrasts)));
     }
 
     std::vector<std::vector<Contrast>> kept_;
+    std::vector<std::optional<Priority>> cutoffs_;  ///< of the last one that a cut has left
     Index top_;
     bool markers_;  ///< only high values tell
     std::mutex mutex_;
@@ -169,7 +179,7 @@ Profile profile_groups(store::Document document, const std::string& by,
         if (entry.levels.empty()) {
             rank_numbers(*entry.values, column++, groups, ranking);
         } else {
-            rank_levels(CodedColumn(*entry.values), column, groups, ranking);
+            rank_levels(CodedColumn(*entry.values, entry.levels), column, groups, ranking);
             column += std::ssize(entry.levels);
         }
     }

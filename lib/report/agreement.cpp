@@ -9,16 +9,6 @@ namespace {
 /// With more clusters, a contingency table would pass the limit of 25 million pairs.
 constexpr Index most_compared_clusters = 5000;
 
-metrics::Contingency contingency_of(const CodedColumn& one, const CodedColumn& other) {
-    metrics::Contingency table{{std::ssize(one.levels), std::ssize(other.levels)}};
-    for (std::size_t row = 0; row < one.codes.size(); ++row) {
-        if (one.codes[row] < 0 || other.codes[row] < 0) continue;
-        ++table.counts(one.codes[row], other.codes[row]);
-        ++table.rows;
-    }
-    return table;
-}
-
 }  // namespace
 
 std::map<Index, double> RunAgreement::add(const store::Document& run, const std::string& predicted,
@@ -35,10 +25,10 @@ std::map<Index, double> RunAgreement::add(const store::Document& run, const std:
         if (!pairing || (!pairing->verified && !(run.stages.empty() && set.first.stages.empty())))
             continue;
         report_pairing(*pairing, set.first, run, progress);
-        const CodedColumn own(*pairing->arranged(results));
+        const CodedColumn own(*pairing->arranged(results), sorted_levels(clusters));
         std::map<Index, double> indices;
         for (const auto& [earlier, theirs] : set.results) {
-            const auto table = contingency_of(own, theirs);
+            const auto table = metrics::tabulate(own, theirs);
             if (table.rows > 0) indices[earlier] = adjusted_rand_index(table);
         }
         set.results.emplace(number, own);
@@ -50,7 +40,7 @@ std::map<Index, double> RunAgreement::add(const store::Document& run, const std:
                         "between runs on the same rows",
                         sets_[0].first.name, run.name));
     }
-    sets_.push_back({run, {{number, CodedColumn(*results)}}});
+    sets_.push_back({run, {{number, CodedColumn(*results, sorted_levels(clusters))}}});
     return {};
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/progress.hpp"
 #include "store/document.hpp"
-#include "table/coded_column.hpp"
+#include "table/categories.hpp"
 
 namespace latent {
 

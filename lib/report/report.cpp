@@ -177,6 +177,18 @@ std::string table_lines(std::span<const Report> rows) {
     return text;
 }
 
+std::string tabs_to_commas(std::string_view lines) {
+    std::string text;
+    for (std::size_t start = 0, end = 0; start < lines.size(); start = end + 1) {
+        end = lines.find_first_of("\t\n", start);
+        const auto field = lines.substr(start, end - start);
+        const bool plain = field.find_first_of(",\"") == std::string_view::npos;
+        text += plain ? std::string(field) : '"' + replace_all(field, "\"", "\"\"") + '"';
+        text += lines.at(end) == '\t' ? ',' : '\n';
+    }
+    return text;
+}
+
 std::string table_json(std::span<const Report> rows) {
     auto array = nlohmann::ordered_json::array();
     for (const Report& row : rows) array.push_back(object_of(row));

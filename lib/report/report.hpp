@@ -48,6 +48,8 @@ std::string text_cell(const std::string& text);
 
 /// Tab-separated, with a header and a row for each report. A key that a report lacks is left empty.
 std::string table_lines(std::span<const Report> rows);
+/// Whole lines of such a table with commas for its tabs, and quotation marks where they are needed.
+std::string tabs_to_commas(std::string_view lines);
 /// An array with an object for each.
 std::string table_json(std::span<const Report> rows);
 

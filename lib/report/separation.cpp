@@ -8,9 +8,9 @@
 #include "math/eigen.hpp"
 #include "math/random.hpp"
 #include "metrics/silhouette.hpp"
-#include "table/coded_column.hpp"
+#include "preprocess/scaling.hpp"
+#include "table/categories.hpp"
 #include "table/views.hpp"
-#include "vae/likelihood/family.hpp"
 
 namespace latent {
 namespace {
@@ -82,9 +82,8 @@ Matrix<double> comparable_values(const Table& table, std::span<const Index> rows
     if (rows.empty() || !(as_eigen(numbers).array() >= 0).all() || !as_eigen(numbers).allFinite())
         return numbers;
     const Table sample{rows_of(values), table.schema};
-    const Summary summary = summarise(sample);
-    if (vae::negative_binomial_family.suits(sample, summary).empty()) return numbers;
-    return log_normalised(sample.values, LibrarySize::of(summary))->all().to_matrix();
+    const auto size = library_size_if_counts(sample, summarise(sample));
+    return size ? log_normalised(sample.values, *size)->all().to_matrix() : numbers;
 }
 
 /// A sample of the rows that have a group and a value. A missing value becomes its column's mean.

@@ -22,14 +22,24 @@ double statistic_of_row(std::span<T> row, RowStatistic statistic) {
 Rows row_statistic(const Rows& values, RowStatistic statistic) {
     return lazy_rows(Type::float64, {values->rows()}, [=](Index first, Index count) {
         Array result(Type::float64, {count, 1});
-        const auto compute = [&](Index start, const Array& block) {
-            const auto out = result.as<double>().subspan(start - first);
-            block.visit_numbers([&]<class T>(MatrixView<T> rows) {
+        const auto out = result.as<double>();
+        const auto of_dense = [&](Index start, const Array& block) {
+            block.visit_numbers([&](auto rows) {
                 for (Index i = 0; i < rows.rows; ++i)
-                    out[i] = statistic_of_row(rows.row(i), statistic);
+                    out[start - first + i] = statistic_of_row(rows.row(i), statistic);
             });
         };
-        for_each_block(*values, {first, count}, block_rows(values->columns()), compute);
+        const auto of_sparse = [&](Index start, const SparseBlock& block) {
+            const auto numbers = block.values.to_vector<double>();
+            for (Index i = 0; i < block.rows(); ++i) {
+                const auto [at, size] = block.row(i);
+                out[start - first + i] =
+                    statistic_of_row(std::span(numbers).subspan(at, size), statistic);
+            }
+        };
+        values->is_sparse()
+            ? for_each_sparse_block(*values, {first, count}, of_sparse)
+            : for_each_block(*values, {first, count}, block_rows(values->columns()), of_dense);
         return result;
     });
 }

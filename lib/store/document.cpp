@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "table/cache.hpp"
 #include "table/missing.hpp"
 #include "table/views.hpp"
 
@@ -19,8 +20,8 @@ std::vector<Table> tables_of(const Document& document) {
 /// `columns` of the data ascend.
 void move_to_rows(Document& document, const std::vector<Index>& columns) {
     const Table data = document.data.value();
-    for (const Index j : columns)
-        document.rows.add(data.schema.columns[j], with_columns(data.values, {j}));
+    for (Index k = 0; const Rows& values : separate_columns(data.values, columns))
+        document.rows.add(data.schema.columns[columns[k++]], values);
     auto others = first_indices(data.schema.width());
     std::erase_if(others, [&](Index j) { return std::ranges::binary_search(columns, j); });
     document.data = {with_columns(data.values, others),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/progress.hpp"
 #include "store/document.hpp"
 #include "table/views.hpp"
 
@@ -22,6 +23,17 @@ inline Rows kept_umap(const Document& document) {
 inline void drop_umap(Document& document) {
     if (!kept_umap(document)) return;
     for (const auto& name : umap_columns) document.rows.remove(name);
+}
+
+/// For when the data is made anew from that of the document `before`.
+inline void drop_umap_of_other_columns(Document& document, const Document& before,
+                                       Progress& progress) {
+    if (!kept_umap(document) || !before.has_table() || !document.has_table()) return;
+    const Schema now = document.table().schema;
+    const Schema then = before.table().schema;
+    if (now.width() == then.width() && now.columns_not_in(then).empty()) return;
+    progress.note("leaving out umap_x and umap_y, as that map was made from other columns");
+    drop_umap(document);
 }
 
 }  // namespace latent::store

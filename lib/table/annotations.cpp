@@ -31,24 +31,30 @@ Strings Annotations::names() const {
 }
 
 Rows Annotations::find(std::string_view name) const {
-    const auto found = std::ranges::find(entries_, name, &Annotation::name);
-    return found == entries_.end() ? nullptr : found->values;
+    const auto found = places_.find(name);
+    return found == places_.end() ? nullptr : entries_[found->second].values;
 }
 
 void Annotations::add(std::string name, Rows values) {
     move_to_previous(name);
+    places_[name] = entries_.size();
     entries_.push_back({std::move(name), std::move(values)});
 }
 
 void Annotations::move_to_previous(const std::string& name) {
-    const auto found = std::ranges::find(entries_, name, &Annotation::name);
-    if (found == entries_.end()) return;
-    move_to_previous("previous_" + name);
-    found->name = "previous_" + name;
+    const auto found = places_.extract(name);
+    if (!found) return;
+    const std::string previous = "previous_" + name;
+    move_to_previous(previous);
+    places_[previous] = found.mapped();
+    entries_[found.mapped()].name = previous;
 }
 
 void Annotations::remove(std::string_view name) {
-    std::erase_if(entries_, [&](const Annotation& entry) { return entry.name == name; });
+    const auto found = places_.extract(std::string(name));
+    if (!found) return;
+    entries_.erase(entries_.begin() + static_cast<Index>(found.mapped()));
+    for (auto& entry : places_) entry.second -= entry.second > found.mapped() ? 1 : 0;
 }
 
 }  // namespace latent

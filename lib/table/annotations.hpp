@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,7 @@ public:
 
 private:
     std::vector<Annotation> entries_;
+    std::map<std::string, std::size_t, std::less<>> places_;  ///< of the entries, by name
 };
 
 }  // namespace latent

@@ -10,7 +10,12 @@ enum class CachePolicy {
 };
 
 /// The same rows, for work that passes over them many times: in memory if the budget allows, and
-/// otherwise read again at each pass.
+/// otherwise read again at each pass. A sparse source that is mostly zero is held without its
+/// zeros. With `own_rows` it is a collective call.
 Rows cache_rows(const Rows& source, CachePolicy policy = CachePolicy::own_rows);
+
+/// Each of the given columns by itself. If the budget allows, `source` is read once for all of
+/// them.
+std::vector<Rows> separate_columns(const Rows& source, const std::vector<Index>& columns);
 
 }  // namespace latent

@@ -41,6 +41,14 @@ Index largest_indicator(std::span<const double> indicators, Index start) {
     return best;
 }
 
+Strings all_levels(const RowSource& values) {
+    LevelCounts counts;
+    count_levels(values, counts);
+    if (std::ssize(counts) > most_levels)
+        throw Error("it has more than {}", counted(most_levels, "different value"));
+    return sorted_levels(counts);
+}
+
 }  // namespace
 
 void count_levels(const RowSource& values, LevelCounts& counts) {
@@ -76,6 +84,16 @@ Rows level_codes(const RowSource& values, const Strings& levels, LevelCounts& un
         if (found == numbers.end() && !level.empty()) ++unknown[level];
     });
     return rows_of(codes);
+}
+
+CodedColumn::CodedColumn(const RowSource& values) : CodedColumn(values, all_levels(values)) {}
+
+CodedColumn::CodedColumn(const RowSource& values, Strings known) : levels(std::move(known)) {
+    LevelCounts unknown;
+    const Array numbers = level_codes(values, levels, unknown)->all();
+    codes.reserve(values.rows());
+    for (const float code : numbers.as<float>())
+        codes.push_back(std::isnan(code) ? -1 : static_cast<std::int32_t>(code));
 }
 
 std::string indicator_name(const std::string& column, const std::string& level) {

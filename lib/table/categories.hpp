@@ -24,6 +24,16 @@ Strings sorted_levels(const LevelCounts& counts);
 /// level may be spelled as another program would: 2 or 2.0, True or TRUE.  → [N×1]
 Rows level_codes(const RowSource& values, const Strings& levels, LevelCounts& unknown);
 
+/// A column as the numbers of its levels.
+struct CodedColumn {
+    /// With the sorted_levels() that it has. An Error if there are more than `most_levels`.
+    explicit CodedColumn(const RowSource& values);
+    CodedColumn(const RowSource& values, Strings known);
+
+    Strings levels;
+    std::vector<std::int32_t> codes;  ///< the number of each row's level; −1 if it has none
+};
+
 /// "site=north"
 std::string indicator_name(const std::string& column, const std::string& level);
 /// The names of which `column` may be an indicator: each prefix that ends before an equals sign.

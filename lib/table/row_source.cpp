@@ -1,6 +1,7 @@
 #include "table/row_source.hpp"
 
 #include <bit>
+#include <numeric>
 
 #include "parallel/background.hpp"
 
@@ -51,6 +52,22 @@ void RowSource::gather(std::span<const Index> rows, const Array& out) const {
     }
 }
 
+SparseBlock RowSource::nonzeros(std::span<const Index> rows) const {
+    return SparseBlock::of(gathered(*this, rows));
+}
+
+Array SparseSource::block(Index first, Index count) const {
+    return gathered(*this, indices_in({first, count}));
+}
+
+void SparseSource::gather(std::span<const Index> rows, const Array& out) const {
+    const Index step = block_rows(columns());
+    for (Index done = 0; done < std::ssize(rows); done += step) {
+        const auto some = nonzeros(rows.subspan(done, std::min(step, std::ssize(rows) - done)));
+        for (Index i = 0; i < some.rows(); ++i) some.expand_row(i, out, done + i);
+    }
+}
+
 Rows rows_of(const Array& array) {
     return std::make_shared<MemoryRows>(array.shape().empty() ? array.reshaped({1}) : array);
 }
@@ -95,12 +112,43 @@ void for_each_block(const RowSource& source, BlockWork work) {
     for_each_block(source, {0, source.rows()}, block_rows(source.columns()), work);
 }
 
+void for_each_sparse_block(const RowSource& source, IndexRange rows, SparseBlockWork work) {
+    const Index step = block_rows(source.columns());
+    if (!source.is_sparse()) {
+        return for_each_block(source, rows, step, [&](Index first, const Array& block) {
+            work(first, SparseBlock::of(block));
+        });
+    }
+    for (Index first = rows.first; first < rows.end(); first += step)
+        work(first, source.nonzeros(indices_in({first, std::min(step, rows.end() - first)})));
+}
+
+bool is_mostly_zero(const RowSource& source) {
+    constexpr Index sample_rows = 64;
+    constexpr Index least_values_per_nonzero = 8;
+    std::vector<Index> rows(std::min(sample_rows, source.rows()));
+    for (Index i = 0; i < std::ssize(rows); ++i) rows[i] = i * source.rows() / std::ssize(rows);
+    return least_values_per_nonzero * source.nonzeros(rows).values.size() <
+           std::ssize(rows) * source.columns();
+}
+
+std::vector<Index> indices_in(IndexRange range) {
+    std::vector<Index> indices(range.count);
+    std::iota(indices.begin(), indices.end(), range.first);
+    return indices;
+}
+
 IndexRange own_rows(const RowSource& source, int rank) {
     return ranks::share(source.rows(), std::max<Index>(block_rows(source.columns()), 1024), rank);
 }
 
 void for_each_own_block(const RowSource& source, BlockWork work) {
     for_each_block(source, own_rows(source), block_rows(source.columns()), work);
+    ranks::barrier();
+}
+
+void for_each_own_sparse_block(const RowSource& source, SparseBlockWork work) {
+    for_each_sparse_block(source, own_rows(source), work);
     ranks::barrier();
 }
 

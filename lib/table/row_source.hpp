@@ -7,6 +7,7 @@
 #include "base/callback.hpp"
 #include "math/array.hpp"
 #include "parallel/ranks.hpp"
+#include "table/sparse_block.hpp"
 
 namespace latent {
 
@@ -31,6 +32,9 @@ public:
     /// Copies the given rows to the top of `out`, which has this source's type.
     virtual void gather(std::span<const Index> rows, const Array& out) const;
 
+    /// The given rows of numbers without their zeros.
+    virtual SparseBlock nonzeros(std::span<const Index> rows) const;
+
     /// A hint that these rows will soon be asked for, so that the system can fetch them meanwhile.
     virtual void prefetch(IndexRange /*rows*/) const {}
 
@@ -49,6 +53,17 @@ private:
     Type type_;
     Shape shape_;
     Index columns_;
+};
+
+/// A source that has only nonzeros(), and makes rows dense when they are asked for.
+class SparseSource : public RowSource {
+public:
+    using RowSource::RowSource;
+
+    SparseBlock nonzeros(std::span<const Index> rows) const override = 0;
+    Array block(Index first, Index count) const override;
+    void gather(std::span<const Index> rows, const Array& out) const override;
+    bool is_sparse() const override { return true; }
 };
 
 using Rows = std::shared_ptr<const RowSource>;
@@ -73,10 +88,22 @@ void for_each_block(const RowSource& source, IndexRange rows, Index step, BlockW
 
 void for_each_block(const RowSource& source, BlockWork work);
 
+using SparseBlockWork = Callback<void(Index first, const SparseBlock& block)>;
+
+/// The same blocks without their zeros. A sparse matrix is not made dense.
+void for_each_sparse_block(const RowSource& source, IndexRange rows, SparseBlockWork work);
+
+/// Whether some rows, evenly spread, have so few nonzeros that it pays to work on those alone.
+bool is_mostly_zero(const RowSource& source);
+
+/// The numbers of the rows in a range.
+std::vector<Index> indices_in(IndexRange range);
+
 /// A rank's shard of the rows. It starts at a block boundary.
 IndexRange own_rows(const RowSource& source, int rank = ranks::rank());
 
 /// This rank's part of a pass that all ranks make. If several fail, the earliest row's error wins.
 void for_each_own_block(const RowSource& source, BlockWork work);
+void for_each_own_sparse_block(const RowSource& source, SparseBlockWork work);
 
 }  // namespace latent

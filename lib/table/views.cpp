@@ -1,7 +1,6 @@
 #include "table/views.hpp"
 
 #include <cassert>
-#include <numeric>
 
 namespace latent {
 namespace {
@@ -42,13 +41,15 @@ public:
           lookup_(std::move(lookup)) {}
 
     Array block(Index first, Index count) const override {
-        std::vector<Index> positions(count);
-        std::iota(positions.begin(), positions.end(), first);
-        return gathered(*source_, lookup_(positions));
+        return gathered(*source_, lookup_(indices_in({first, count})));
     }
 
     void gather(std::span<const Index> rows, const Array& out) const override {
         source_->gather(lookup_(rows), out);
+    }
+
+    SparseBlock nonzeros(std::span<const Index> rows) const override {
+        return source_->nonzeros(lookup_(rows));
     }
 
     bool is_sparse() const override { return source_->is_sparse(); }
@@ -56,6 +57,37 @@ public:
 private:
     Rows source_;
     Lookup lookup_;
+};
+
+/// Some columns of a sparse source.
+class SparseColumns : public SparseSource {
+public:
+    SparseColumns(Rows source, std::vector<Index> chosen)
+        : SparseSource(source->type(), {source->rows(), std::ssize(chosen)}),
+          source_(std::move(source)),
+          chosen_(std::move(chosen)) {}
+
+    SparseBlock nonzeros(std::span<const Index> rows) const override {
+        // A column may be chosen twice, so its places form a list that ends in −1.
+        std::vector<Index> first_place(source_->columns(), -1);
+        std::vector<Index> next_place(columns());
+        for (Index j = 0; j < columns(); ++j)
+            next_place[j] = std::exchange(first_place[chosen_[j]], j);
+        const SparseBlock wide = source_->nonzeros(rows);
+        SparseBuilder narrow(type());
+        for (Index i = 0; i < wide.rows(); ++i) {
+            for (Index at = wide.starts[i]; at < wide.starts[i + 1]; ++at) {
+                for (Index j = first_place[wide.columns[at]]; j >= 0; j = next_place[j])
+                    narrow.add(j, at);
+            }
+            narrow.end_row(wide.values);
+        }
+        return narrow.finish();
+    }
+
+private:
+    Rows source_;
+    std::vector<Index> chosen_;
 };
 
 Rows selected_rows(const Rows& source, Index count, SelectedRows::Lookup lookup) {
@@ -82,8 +114,9 @@ Rows lazy_rows(Type type, Shape shape, BlockMaker make, bool sparse) {
 
 Rows with_columns(const Rows& source, std::vector<Index> columns) {
     assert(std::ranges::all_of(columns, [&](Index j) { return j >= 0 && j < source->columns(); }));
-    if (columns == first_indices(source->columns())) return source;
     const Index width = std::ssize(columns);
+    if (width == source->columns() && columns == first_indices(width)) return source;
+    if (source->is_sparse()) return std::make_shared<SparseColumns>(source, std::move(columns));
     auto make = [source, columns = std::move(columns)](Index first, Index count) {
         Array result(source->type(), {count, std::ssize(columns)});
         const Index step = block_rows(source->columns());
@@ -99,7 +132,7 @@ Rows with_columns(const Rows& source, std::vector<Index> columns) {
         return result;
     };
     return std::make_shared<LazyRows>(source->type(), Shape{source->rows(), width}, std::move(make),
-                                      LazyRows::Traits{source->is_sparse(), false, source});
+                                      LazyRows::Traits{.prefetched = source});
 }
 
 Rows with_rows(const Rows& source, std::vector<Index> rows) {
@@ -188,9 +221,7 @@ Array transposed(const Array& array) {
 }
 
 std::vector<Index> first_indices(Index count) {
-    std::vector<Index> indices(count);
-    std::iota(indices.begin(), indices.end(), 0);
-    return indices;
+    return indices_in({0, count});
 }
 
 }  // namespace latent

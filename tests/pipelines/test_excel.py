@@ -187,6 +187,14 @@ def test_only_numbers_typed_as_text_show_the_decimal_mark():
     refused("latent-import x.xlsx --separator tab", "cannot apply", status=2)
 
 
+def test_text_among_numbers_does_not_show_the_decimal_mark():
+    rows = [["x", "y"], [1.5, 2], [2.5, "0,1"], [3.5, 1]]
+    refused(f"latent-import {book(rows)}", "line 3", '"0,1"')
+    assert Result("latent-import x.xlsx --decimal comma")("data")[1].tolist() == [2.5, 0.1]
+    rows = [["x", 2020], [1.5, "2,5"], [2.5, "0,1"]]
+    assert Result(f"latent-import --header yes {book(rows)}")("data")[:, 1].tolist() == [2.5, 0.1]
+
+
 def test_formulas_give_their_saved_values():
     with xlsxwriter.Workbook("x.xlsx") as workbook:
         sheet = workbook.add_worksheet()
@@ -263,6 +271,7 @@ def test_into_leaves_a_workbook_alone():
     before = Path(book()).read_bytes()
     sh("gmm-fit -k 1 x.xlsx -o fit.h5")
     refused("latent-export fit.h5 --into x.xlsx -o y.csv", "Excel workbook", "save the sheet")
+    refused("latent-export fit.h5 --into x.xlsx:Sheet -o y.csv", "Excel workbook", "save the sheet")
     assert attempt("latent-export fit.h5 --into x.xlsx -o x.xlsx").returncode != 0
     assert Path("x.xlsx").read_bytes() == before
 

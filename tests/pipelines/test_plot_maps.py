@@ -134,6 +134,27 @@ def test_a_kept_map_follows_its_rows_and_is_never_a_feature_or_stacked():
     assert "umap_x" not in Result("latent-import map.h5 map.h5")["rows"]
 
 
+def test_a_map_is_dropped_with_the_columns_that_it_was_made_from():
+    x, labels = blobs(12 * np.eye(4), each=30)
+    pd.DataFrame(x, columns=list("abcd")).assign(kind=labels).to_csv("t.csv", index=False)
+    sh("latent-import --annotate kind t.csv | latent-plot scatter --layout umap -o map.h5")
+    sh("latent-import --columns a,b,c t.csv -o fewer.h5")
+    for options in ("--columns a,b,c", "--drop d", "--annotate d", "--like fewer.h5"):
+        result = Result(f"latent-import {options} map.h5")
+        assert "umap_x" not in result["rows"] and "other columns" in result.log
+    for options in ("--drop kind", "--columns a,b,c,d", "--like map.h5"):
+        assert "umap_x" in Result(f"latent-import {options} map.h5")["rows"]
+
+
+def test_results_that_pair_with_the_rows_are_drawn_without_applying_the_model():
+    x = blobs(12 * np.eye(3), each=30)[0]
+    table = pd.DataFrame(x, columns=list("abc")).assign(id=[f"row{i}" for i in range(90)])
+    table.to_csv("t.csv", index=False)
+    table.drop(columns="c").to_csv("fewer.csv", index=False)  # which the model would refuse
+    sh("gmm-fit -k 3 --covariance diag t.csv -o fit.h5")
+    assert set(Picture("latent-plot scatter -m fit.h5 fewer.csv").tags()) == {"0", "1", "2"}
+
+
 def test_coordinates_reach_anndata_and_tables():
     x = ten_blobs()[0].astype("f4")
     anndata.AnnData(x, dtype="f4").write_h5ad("cells.h5ad")

@@ -312,3 +312,27 @@ def test_ratings_beside_an_age_are_not_counts():
 def test_a_name_that_starts_with_a_quote_leaves_the_table_whole():
     pd.DataFrame({"x": range(0, 16, 2), "group": ['"a', "b"] * 4}).to_csv("t.csv", index=False)
     assert list(printed("latent-profile --by group t.csv").cluster) == ["'\"a", "b"]
+
+
+def test_a_users_own_clusters_are_described_and_those_of_a_model_are_not():
+    x = np.random.default_rng(0).normal(size=(60, 3)) + 8 * (np.arange(60) % 2)[:, None]
+    table = pd.DataFrame(x, columns=["a", "b", "confidence"])
+    table.assign(cluster=np.arange(60) % 3, site=["x", "y"] * 30).to_csv("t.csv", index=False)
+    levels = [f"cluster={k}" for k in range(3)]
+    own = set(exact("latent-profile --by site t.csv").column)
+    assert own == {"a", "b", "confidence", *levels}
+    sh("gmm-fit -k 2 --covariance diag t.csv -o fit.h5")
+    beside = set(exact("latent-profile -m fit.h5 t.csv").column)
+    assert beside == {"a", "b", "site=x", "site=y"} | {f"previous_{c}" for c in own - {"a", "b"}}
+    log = attempt("latent-profile -m fit.h5 t.csv").stderr.decode()
+    assert "results of a model: " in log and "log_likelihood" in log
+
+
+def test_a_csv_file_has_commas():
+    Path("t.csv").write_text('x,kind,site\n1,"a, b",p\n5,"a, b",q\n2,"c ""d""",p\n9,"c ""d""",p\n')
+    for options in ("", "--crosstab site"):
+        sh(f"latent-profile --by kind {options} t.csv -o out.csv")
+        expected = sh(f"latent-profile --by kind {options} t.csv")
+        expected = pd.read_csv(io.BytesIO(expected), sep="\t", quoting=3)
+        assert set(expected.cluster) == {"a, b", 'c "d"'}
+        pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected)

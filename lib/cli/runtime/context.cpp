@@ -151,9 +151,11 @@ Rows Context::cache_rows(const Rows& rows) const {
     Rows cached = latent::cache_rows(rows);
     if (cached->is_resident()) return cached;
     const Index count = cached->is_sharded() ? own_rows(*cached).count : cached->rows();
+    const std::string size = cached->is_sparse()
+                                 ? "the table"
+                                 : describe_bytes(static_cast<double>(count * cached->row_bytes()));
     progress.note(fmt::format("streaming the rows, as {} is too much to cache within --memory {}",
-                              describe_bytes(static_cast<double>(count * cached->row_bytes())),
-                              describe_bytes(memory_budget())));
+                              size, describe_bytes(memory_budget())));
     return cached;
 }
 

@@ -62,7 +62,7 @@ Strings named_categoricals(const store::Document& document, const Strings& entri
         } else if (const auto column = document.find_column(entry)) {
             chosen.insert(column->name);
         } else {
-            for (const Index j : look_up(entry, names)) chosen.insert(names[j]);
+            for (const Index j : look_up({entry}, names)) chosen.insert(names[j]);
         }
     }
     const Strings encoded = one_hot_encoded(document);

@@ -50,6 +50,34 @@ bool starts_with_name(const Lines& candidate, std::string_view column) {
     }
 }
 
+/// Only text votes, and not in a column that also has numbers below its first cell: a 0,1 there was
+/// no number to the spreadsheet, and may well be a list.
+DecimalVotes votes_of_sheet(const Lines& sheet) {
+    struct Column {
+        DecimalVotes votes;
+        Index cells = 0;
+        bool has_numbers = false;
+    };
+    std::vector<Column> columns;
+    Index cells = 0;
+    sheet.scan([&](const Line& line) {
+        columns.resize(std::max(columns.size(), line.size()));
+        for (std::size_t j = 0; j < line.size(); ++j) {
+            if (line[j].raw.empty()) continue;
+            if (line[j].quoted) columns[j].votes.add(line[j].raw);
+            if (columns[j].cells++ > 0 && !line[j].quoted) columns[j].has_numbers = true;
+        }
+        return (cells += std::ssize(line)) < csv_decimal_cells;
+    });
+    DecimalVotes all;
+    for (const Column& column : columns) {
+        if (column.has_numbers) continue;
+        all.points += column.votes.points;
+        all.commas += column.votes.commas;
+    }
+    return all;
+}
+
 }  // namespace
 
 Index modal_width(const std::vector<Line>& lines) {
@@ -93,13 +121,12 @@ std::optional<Separator> sniff_separator(const Text& text, std::string_view colu
 NumberStyle sniff_number_style(const Lines& lines, std::optional<Decimal> decimal,
                                const MissingValues& missing) {
     if (decimal) return {*decimal, true, missing};
+    if (lines.is_sheet()) return votes_of_sheet(lines).style({Decimal::point, false, missing});
     DecimalVotes votes;
     Index cells = 0;
-    const bool rare = lines.separator() == Separator::comma || lines.is_sheet();
+    const bool rare = lines.separator() == Separator::comma;
     lines.scan([&](const Line& line) {
-        for (const Cell& cell : line) {
-            if (cell.quoted || !lines.is_sheet()) votes.add(cell.raw);
-        }
+        for (const Cell& cell : line) votes.add(cell.raw);
         cells += std::ssize(line);
         return votes.points + votes.commas < decimal_votes && (cells < csv_decimal_cells || !rare);
     });

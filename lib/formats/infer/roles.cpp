@@ -2,9 +2,12 @@
 
 #include <cctype>
 #include <filesystem>
+#include <functional>
 #include <set>
+#include <unordered_map>
 
 #include "store/io/input.hpp"
+#include "table/cache.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -30,15 +33,27 @@ Strings words_of(std::string_view name) {
     return words;
 }
 
+/// Of a number or a range of them.
+IndexRange numbered_columns(const std::string& entry, const Strings& names) {
+    const Index width = std::ssize(names);
+    const auto dash = entry.find('-', 1);
+    auto first = parse_integer(entry.substr(0, dash));
+    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
+    if (!first || !last)
+        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
+    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
+    if (*first < 0 || *first > *last || *last >= width)
+        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
+    return {*first, *last + 1 - *first};
+}
+
 std::vector<Role> requested_roles(const RoleOptions& options, const Strings& names) {
     std::vector<Role> roles(names.size(), Role::undecided);
     const auto assign = [&](const Strings& entries, Role role) {
-        for (const auto& entry : rejoin_names(entries, names)) {
-            for (const Index column : look_up(entry, names)) {
-                if (roles[column] != Role::undecided && roles[column] != role)
-                    throw UsageError("column {} is given two roles", in_quotes(names[column]));
-                roles[column] = role;
-            }
+        for (const Index column : look_up(rejoin_names(entries, names), names)) {
+            if (roles[column] != Role::undecided && roles[column] != role)
+                throw UsageError("column {} is given two roles", in_quotes(names[column]));
+            roles[column] = role;
         }
     };
     if (std::error_code ignored;
@@ -128,29 +143,20 @@ Strings RawTable::names() const {
 RawTable raw_table_of(const Table& table) {
     RawTable raw{{}, table.values, table.schema};
     for (const auto& name : table.schema.columns) raw.columns.push_back({name});
-    raw.annotations = [values = table.values](const std::vector<Index>& columns) {
-        std::vector<Rows> result;
-        result.reserve(columns.size());
-        for (const Index column : columns) result.push_back(with_columns(values, {column}));
-        return result;
-    };
+    raw.annotations = std::bind_front(separate_columns, table.values);
     return raw;
 }
 
-std::vector<Index> look_up(const std::string& entry, const Strings& names) {
-    if (const auto named = position(names, entry)) return {*named};
-    const Index width = std::ssize(names);
-    const auto dash = entry.find('-', 1);
-    auto first = parse_integer(entry.substr(0, dash));
-    auto last = dash == std::string::npos ? first : parse_integer(entry.substr(dash + 1));
-    if (!first || !last)
-        throw Error("there is no column {}; there are {}", in_quotes(entry), listed(names));
-    for (auto* number : {&*first, &*last}) *number += *number < 0 ? width : -1;
-    if (*first < 0 || *first > *last || *last >= width)
-        throw Error("there is no column {}; they are numbered from 1 to {}", entry, width);
-    auto range = first_indices(*last + 1);
-    range.erase(range.begin(), range.begin() + *first);
-    return range;
+std::vector<Index> look_up(const Strings& entries, const Strings& names) {
+    std::unordered_map<std::string_view, Index> places;
+    for (Index j = 0; !entries.empty() && j < std::ssize(names); ++j) places.emplace(names[j], j);
+    std::vector<Index> columns;
+    for (const auto& entry : entries) {
+        const IndexRange range =
+            places.contains(entry) ? IndexRange{places[entry], 1} : numbered_columns(entry, names);
+        std::ranges::copy(indices_in(range), std::back_inserter(columns));
+    }
+    return columns;
 }
 
 Strings rejoin_names(Strings entries, const Strings& names) {
@@ -174,8 +180,13 @@ bool is_default_feature(const RawTable::Column& column) {
     return may_be_feature(column) && !column.consecutive;
 }
 
-bool is_result(std::string_view name, const Strings& names) {
+std::string_view original_name(std::string_view name) {
     while (name.starts_with("previous_")) name.remove_prefix(name.find('_') + 1);
+    return name;
+}
+
+bool is_result(std::string_view name, const Strings& names) {
+    name = original_name(name);
     if (name.starts_with("confidence") || name.starts_with("prediction")) {
         const std::string rank(name.substr(std::string_view("confidence").size()));
         if (position(names, "prediction" + rank) && position(names, "confidence" + rank))
@@ -187,9 +198,9 @@ bool is_result(std::string_view name, const Strings& names) {
     // A second set of results in one file is numbered: cluster_2.
     const auto bar = name.rfind('_');
     if (bar != std::string_view::npos && parse_integer(name.substr(bar + 1)) > 1 &&
-        position(names, name.substr(0, bar)) &&
-        !position(names, fmt::format("{}_1", name.substr(0, bar))))
-        return is_result(name.substr(0, bar), names);
+        is_result(name.substr(0, bar), names))
+        return position(names, name.substr(0, bar)) &&
+               !position(names, fmt::format("{}_1", name.substr(0, bar)));
     // A user may well have columns of these names, so they count only beside other results.
     if (name == "confidence" || name == "component") return position(names, "cluster").has_value();
     if (name == "anomaly") return position(names, "log_likelihood") || position(names, "elbo");

@@ -42,6 +42,9 @@ bool is_default_feature(const RawTable::Column& column);
 
 using store::is_label_name;
 
+/// The name of an entry of /rows before tools moved it to previous_NAME.
+std::string_view original_name(std::string_view name);
+
 /// Whether latent-export wrote the column, one of `names`, from a tool's results.
 bool is_result(std::string_view name, const Strings& names);
 
@@ -51,8 +54,8 @@ bool is_result_name(std::string_view name);
 /// id, index, sample_id, userID, date, order_date, timestamp and the like.
 bool is_identifier_name(std::string_view name);
 
-/// The columns that one entry of an option stands for: a name, a number or a range.
-std::vector<Index> look_up(const std::string& entry, const Strings& names);
+/// The columns that the entries of an option stand for: names, numbers or ranges.
+std::vector<Index> look_up(const Strings& entries, const Strings& names);
 
 /// The entries of a list that was cut at commas, with those of `names` that it cut put together.
 Strings rejoin_names(Strings entries, const Strings& names);

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "store/hdf5/sparse.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -123,8 +122,7 @@ AnnotatedArray with_chosen_features(AnnotatedArray contents, const store::Locati
 
     progress.note(fmt::format("{}: taking {}, and leaving out {}; see latent-import --feature-type",
                               location.describe(), listed(chosen), types.describe_others(chosen)));
-    const Rows sparse = store::sparse_selection(contents.values, columns);
-    contents.values = sparse ? sparse : with_columns(contents.values, columns);
+    contents.values = with_columns(contents.values, columns);
     contents.schema.columns = take(contents.schema.columns, columns);
     contents.feature_types = take(contents.feature_types, columns);
     return contents;

@@ -161,7 +161,9 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
         read_options.sample = samples[parts.size()];
         parts.push_back(read(input, read_options, progress));
         spill_files.spill_if_needed(parts.back());
+        const store::Document before = parts.back();
         conform_to_schema(parts.back(), wanted, other.name, progress);
+        store::drop_umap_of_other_columns(parts.back(), before, progress);
     }
     return parts;
 }

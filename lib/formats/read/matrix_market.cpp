@@ -8,6 +8,8 @@
 #include "formats/text/text.hpp"
 #include "formats/text/words.hpp"
 #include "store/hdf5/sparse.hpp"
+#include "store/io/row_buffer.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
@@ -59,17 +61,18 @@ public:
 
     void add_line(Words words) { shape_.empty() ? read_sizes(words) : read_entry(words); }
 
-    Rows finish(const std::string& label) {
+    Rows finish() {
         if (shape_.empty()) throw Error("the file is truncated: it has no line of sizes");
         if (read_ < declared_)
             throw Error("the file is truncated: it has {} of {}", read_,
                         counted(declared_, "value"));
-        const bool small = std::ranges::all_of(values_, [](double value) {
-            return std::abs(value) <= std::numeric_limits<std::int32_t>::max();
-        });
-        entries_.values =
-            Array::of(values_).converted(banner_.whole && small ? Type::int32 : Type::float64);
-        const Rows matrix = store::sparse_entries(entries_, shape_, label);
+        const Rows places = places_.value().finish();
+        const Type type = banner_.whole && fits_int32_ ? Type::int32 : Type::float64;
+        const Rows values =
+            transformed(values_.value().finish(), type, 1,
+                        [type](const Array& block, Index) { return block.converted(type); });
+        const Rows matrix = store::sparse_entries(
+            {with_columns(places, {0}), with_columns(places, {1}), values}, shape_);
         return banner_.sparse ? matrix : rows_of(matrix->all());
     }
 
@@ -97,6 +100,10 @@ private:
             declared_ = (declared_ + (banner_.mirror > 0 ? shape_[0] : -shape_[0])) / 2;
         if (banner_.sparse) declared_ = whole_number(words[2], 0, most);
         row_ = top_of_column();
+        // A larger matrix passes through temporary files.
+        constexpr Index most_in_memory = 1 << 20;
+        places_.emplace(Type::int32, std::min(2 * declared_, most_in_memory), 2);
+        values_.emplace(Type::float64, std::min(2 * declared_, most_in_memory), 1);
     }
 
     void read_entry(Words words) {
@@ -128,9 +135,11 @@ private:
     }
 
     void add(Index i, Index j, double value) {
-        entries_.rows.push_back(i);
-        entries_.columns.push_back(j);
-        values_.push_back(value);
+        const auto place = places_.value().next<std::int32_t>();
+        place[0] = static_cast<std::int32_t>(i);  // a larger shape is refused in the end
+        place[1] = static_cast<std::int32_t>(j);
+        values_.value().next<double>()[0] = value;
+        fits_int32_ = fits_int32_ && std::abs(value) <= std::numeric_limits<std::int32_t>::max();
     }
 
     Banner banner_;
@@ -140,8 +149,9 @@ private:
     Index row_ = 0;
     Index column_ = 0;
     std::optional<bool> lower_;
-    store::SparseEntries entries_;
-    std::vector<double> values_;
+    std::optional<store::RowBuffer> places_;  ///< the row and column of each value
+    std::optional<store::RowBuffer> values_;
+    bool fits_int32_ = true;
 };
 
 /// Without its banner a sparse matrix would pass for a table of three columns, so the name counts.
@@ -163,7 +173,7 @@ AnnotatedArray read_matrix_market(const ReadRequest& request) {
     }
     MarketReader reader{Banner(banner)};
     for_each_line(text.view(), '%', [&](Words words) { reader.add_line(words); });
-    return {reader.finish(request.name())};
+    return {reader.finish()};
 }
 
 }  // namespace

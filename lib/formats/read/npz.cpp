@@ -39,23 +39,22 @@ Rows read_scipy_matrix(const ZipArchive& archive, const std::string& label) {
         return within(name, [&] { return read_member(archive, name); });
     };
     const auto integers = [&](const char* name) {
-        const Array values = member(name)->all();
-        if (values.type() >= Type::float32)
+        Rows values = member(name);
+        if (values->type() >= Type::float32)
             throw Error("the sparse matrix is damaged: {} must hold integers", name);
-        return values.to_vector<Index>();
+        return values;
     };
     const auto form = join(member("format")->all().to_vector<std::string>(), "");
-    const Shape shape = integers("shape");
+    const Shape shape = integers("shape")->all().to_vector<Index>();
     if (shape.size() != 2 || (form != "csr" && form != "csc" && form != "coo")) {
         throw Error("it holds a sparse array of {} in the form {}; save a matrix after tocsr()",
                     describe(shape), in_quotes(form));
     }
     if (form == "coo")
-        return store::sparse_entries({integers("row"), integers("col"), member("data")->all()},
-                                     shape, label);
+        return store::sparse_entries({integers("row"), integers("col"), member("data")}, shape);
     const store::SparseParts parts{member("data"), member("indices"), member("indptr")};
     return form == "csr" ? store::sparse_rows(parts, shape, label)
-                         : store::sparse_columns(parts, shape, label);
+                         : store::sparse_columns(parts, shape);
 }
 
 bool is_npz(const ReadRequest& request) {

@@ -10,6 +10,7 @@
 #include "formats/read/text_table.hpp"
 #include "formats/read/unsupported.hpp"
 #include "store/layout.hpp"
+#include "store/umap.hpp"
 
 namespace latent::formats {
 namespace {
@@ -92,6 +93,7 @@ ReadResult reimported(const store::Document& native, ReadOptions options, Progre
         result = to_document({.name = native.name, .rows = native.rows}, raw_table_of({}), options,
                              progress);
     }
+    store::drop_umap_of_other_columns(result.document, native, progress);
     result.document.history = native.history;
     result.document.import_options = native.import_options;
     options.missing.save(result.document.import_options);

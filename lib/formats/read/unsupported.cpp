@@ -161,8 +161,11 @@ void refuse_unsupported_format(const store::File& file) {
     refuse_signatures(file.peek(0, 512), signatures);
 }
 
-void refuse_unsupported_text(const store::File& file, const TextOptions& options) {
+void refuse_read_only_format(const store::File& file) {
     refuse_signatures(file.peek(0, 16), read_only_signatures);
+}
+
+void refuse_unsupported_text(const store::File& file, const TextOptions& options) {
     if (options.separator) return;
     const std::string text = lowercase(leading_text(file, options.encoding_or_utf8()));
     refuse_signatures(text, text_signatures);

@@ -1,11 +1,15 @@
 #include "formats/write/export.hpp"
 
+#include <unordered_map>
+
 #include "formats/infer/roles.hpp"
 #include "formats/read/text_table.hpp"
+#include "formats/read/unsupported.hpp"
 #include "formats/write/into.hpp"
 #include "formats/write/output_format.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/io/output_name.hpp"
+#include "table/cache.hpp"
 
 namespace latent::formats {
 namespace {
@@ -18,18 +22,32 @@ const OutputFormat& format_of(const ExportOptions& options) {
 
 Parts choose_columns(const Parts& parts, const Strings& entries) {
     const Strings wanted = rejoin_names(entries, columns_of(parts));
-    Parts chosen;
+    std::unordered_map<std::string_view, Index> unfound;  // with their places among the chosen
     for (const auto& name : wanted) {
-        const auto owner = std::ranges::find_if(
-            parts, [&](const Part& part) { return part.table.column(name) != nullptr; });
-        if (owner == parts.end()) {
+        if (!unfound.emplace(name, std::ssize(unfound)).second)
+            throw UsageError("--columns names {} twice", in_quotes(name));
+    }
+    Parts chosen(wanted.size());
+    for (const Part& part : parts) {
+        std::vector<Index> columns;
+        std::vector<Index> places;
+        for (Index j = 0; j < part.table.schema.width(); ++j) {
+            const auto found = unfound.extract(part.table.schema.columns[j]);
+            if (!found) continue;
+            columns.push_back(j);
+            places.push_back(found.mapped());
+        }
+        for (auto place = places.begin();
+             const Rows& values : separate_columns(part.table.values, columns)) {
+            const std::string& name = wanted[*place];
+            chosen[*place++] = {(part.is_per_row() ? "rows" : part.path) + '/' + name,
+                                {values, {{name}}}};
+        }
+    }
+    for (const auto& name : wanted) {
+        if (unfound.contains(name))
             throw Error("there is no column {}; there are {}", in_quotes(name),
                         listed(columns_of(parts)));
-        }
-        if (std::ranges::count(wanted, name) > 1)
-            throw UsageError("--columns names {} twice", in_quotes(name));
-        chosen.push_back({(owner->is_per_row() ? "rows" : owner->path) + '/' + name,
-                          {owner->table.column(name), {{name}}}});
     }
     return chosen;
 }
@@ -100,8 +118,9 @@ ReadOptions options_for(const store::Input& original, const ReadOptions& given,
 void export_into(const store::Output& output, const store::Document& document,
                  const ExportOptions& options, Progress& progress) {
     const store::Location location(options.original);
-    if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const auto input = within(location.describe(), [&] { return store::Input(location); });
+    within(location.describe(), [&] { refuse_read_only_format(*input.file()); });
+    if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const bool hdf5 = store::hdf5::is_hdf5(*input.file());
     store::require_matching_extension(output.name(), hdf5 ? "h5ad" : "csv");  // as the original
 

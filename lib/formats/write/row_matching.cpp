@@ -1,9 +1,7 @@
 #include "formats/write/into.hpp"
 
+#include "formats/features.hpp"
 #include "formats/infer/roles.hpp"
-#include "formats/one_hot.hpp"
-#include "table/categories.hpp"
-#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
@@ -128,22 +126,12 @@ bool features_agree(const OriginalFile& original, const Fingerprints& ours,
                     const std::string& name) {
     if (!ours.values) return false;
     const auto expected = ours.values->all().to_vector<std::uint16_t>();
-    const Index width = std::ssize(ours.columns);
     bool has_columns = false;
-    Progress silent;
     for (store::Document candidate : original.tables) {
-        for (const Categorical& categorical : categoricals_among(ours.columns, candidate))
-            one_hot_encode(candidate, categorical, silent);
-        if (!candidate.data) continue;
-        const auto& [values, schema] = *candidate.data;
-        const auto places = find_columns(schema.columns, ours.columns);
-        const bool by_name = std::ranges::count(places, -1) == 0 &&
-                             (schema.width() == width || ours.columns != unnamed_columns(width));
-        if (!by_name && schema.width() != width) continue;
+        const auto [values, by_name] = find_features(candidate, ours.columns);
+        if (!values) continue;
         has_columns |= by_name;
-        auto found = fingerprints_of(by_name ? with_columns(values, places) : values)
-                         ->all()
-                         .to_vector<std::uint16_t>();
+        auto found = fingerprints_of(values)->all().to_vector<std::uint16_t>();
         if (found == expected) return true;
         const Index row = std::ranges::mismatch(found, expected).in1 - found.begin() + 1;
         auto sorted = expected;
@@ -162,15 +150,6 @@ bool features_agree(const OriginalFile& original, const Fingerprints& ours,
         "run latent-apply on it, or if the rows are the same and only their values were changed, "
         "use --ignore-features",
         original.name, listed(ours.columns), name);
-}
-
-/// Whether all features of the document's model are categories, and are among those `compared`.
-bool categories_agree(const store::Document& document, const std::set<std::string>& compared) {
-    return !document.stages.empty() &&
-           std::ranges::all_of(
-               features_of(Schema::load(document.stages[0])), [&](const Feature& feature) {
-                   return feature.is_categorical() && compared.contains(feature.name);
-               });
 }
 
 }  // namespace
@@ -203,8 +182,9 @@ MatchedResults match_rows(const OriginalFile& original, const IntoRequest& reque
     if (!request.ignore_features && fingerprints.columns != fingerprinted_columns(document))
         fingerprints = {fingerprinted_columns(document), fingerprints_of(document.data->values)};
     fingerprints.values = reordered(fingerprints.values, matched.order);
+    const auto is_inherited = [&](const std::string& name) { return inherited.contains(name); };
     const bool checked = features_agree(original, fingerprints, document.name) ||
-                         categories_agree(document, inherited);
+                         has_only_categories(document, is_inherited);
     // The rows of an array without names can only be matched by position.
     if (!id && !checked && !are_unnamed(fingerprints.columns)) {
         throw Error(

@@ -3,162 +3,159 @@
 #include <limits>
 #include <numeric>
 
-#include "table/views.hpp"
-
 namespace latent::store {
 namespace {
 
-class SparseRows : public RowSource {
+constexpr Index most_int32 = std::numeric_limits<std::int32_t>::max();
+
+class SparseRows : public SparseSource {
 public:
-    /// `kept` are the columns to give, of the `width` that are stored; none for all.
-    SparseRows(SparseParts parts, std::string label, Index rows, Index width,
-               std::vector<Index> kept = {})
-        : RowSource(parts.data->type(), {rows, kept.empty() ? width : std::ssize(kept)}),
+    /// `subject` is what errors call it.
+    SparseRows(SparseParts parts, const Shape& shape, std::string subject = "the sparse matrix")
+        : SparseSource(parts.data->type(), shape),
           parts_(std::move(parts)),
-          width_(width),
-          kept_(std::move(kept)),
-          targets_(kept_.empty() ? 0 : width, -1),
-          label_(std::move(label)) {
-        for (Index j = 0; j < std::ssize(kept_); ++j) targets_[kept_[j]] = j;
-    }
+          subject_(std::move(subject)) {}
 
-    Array block(Index first, Index count) const override {
-        const SparseBlock stored = stored_block(first, count);
-        Array result(type(), {count, columns()});
-        stored.values.visit_numbers([&]<class T>(MatrixView<T> values) {
-            const auto dense = result.matrix<T>();
-            fill(dense, 0);
-            for (Index i = 0; i < count; ++i) {
-                for (Index at = stored.starts[i]; at < stored.starts[i + 1]; ++at) {
-                    const Index j = stored.columns[at];
-                    if (j >= 0) dense(i, j) += values.data[at];  // repeats add up, as in SciPy
-                }
-            }
-        });
-        return result;
-    }
-
-    SparseBlock stored_block(Index first, Index count) const {
-        auto starts = parts_.indptr->block(first, count + 1).to_vector<Index>();
-        if (!std::ranges::is_sorted(starts) || starts[0] < 0 || starts.back() > stored_values())
-            throw Error("{}: the sparse matrix is damaged: indptr is out of order", label_);
-        const IndexRange stored{starts[0], starts.back() - starts[0]};
-        for (Index& start : starts) start -= stored.first;
-        auto indices = parts_.indices->block(stored.first, stored.count).to_vector<Index>();
-        for (Index& j : indices) {
-            if (j < 0 || j >= width_)
-                throw Error("{}: the sparse matrix is damaged: an index is out of range", label_);
-            if (!kept_.empty()) j = targets_[j];
+    // Rows that lie close together are read in one piece.
+    SparseBlock nonzeros(std::span<const Index> rows) const override {
+        constexpr Index near = 8;
+        SparseBuilder block(type());
+        for (Index i = 0, end = 0; i < std::ssize(rows); i = end) {
+            const auto follows = [&](Index at) {
+                return rows[at] > rows[at - 1] && rows[at] - rows[at - 1] <= near;
+            };
+            for (end = i + 1; end < std::ssize(rows) && follows(end);) ++end;
+            read_piece(rows.subspan(i, end - i), block);
         }
-        return {std::move(starts), std::move(indices),
-                parts_.data->block(stored.first, stored.count)};
-    }
-
-    Index stored_values() const { return parts_.data->rows(); }
-    bool is_sparse() const override { return true; }
-
-    Rows transpose() const {
-        const Rows whole = sparse_columns(parts_, {width_, rows()}, label_);
-        return kept_.empty() ? whole : with_rows(whole, kept_);
-    }
-
-    Rows selection(const std::vector<Index>& columns) const {
-        return std::make_shared<SparseRows>(parts_, label_, rows(), width_,
-                                            kept_.empty() ? columns : take(kept_, columns));
+        return block.finish();
     }
 
 private:
+    /// `rows` ascend.
+    void read_piece(std::span<const Index> rows, SparseBuilder& block) const {
+        const auto starts =
+            parts_.indptr->block(rows[0], rows.back() - rows[0] + 2).to_vector<Index>();
+        if (!std::ranges::is_sorted(starts) || starts[0] < 0 || starts.back() > parts_.data->rows())
+            throw Error("{} is damaged: indptr is out of order", subject_);
+        const IndexRange stored{starts[0], starts.back() - starts[0]};
+        const auto indices = parts_.indices->block(stored.first, stored.count).to_vector<Index>();
+        const Array values = parts_.data->block(stored.first, stored.count);
+        for (const Index row : rows) {
+            const Index end = starts[row - rows[0] + 1] - stored.first;
+            for (Index at = starts[row - rows[0]] - stored.first; at < end; ++at) {
+                if (indices[at] < 0 || indices[at] >= columns())
+                    throw Error("{} is damaged: an index is out of range", subject_);
+                block.add(indices[at], at);
+            }
+            block.end_row(values);
+        }
+    }
+
     SparseParts parts_;
-    Index width_;
-    std::vector<Index> kept_;
-    std::vector<Index> targets_;  ///< for each stored column, its place among those kept, or −1
-    std::string label_;
+    std::string subject_;
 };
 
-/// `major` is the dimension that indptr runs along.
-void require_parts(const SparseParts& parts, const Shape& shape, std::size_t major) {
-    const auto is_vector = [](const Rows& part, Type limit) {
-        return part->columns() == 1 && part->type() < limit;
-    };
-    if (shape.size() != 2 || element_count(shape) == 0 || !is_vector(parts.data, Type::text) ||
-        !is_vector(parts.indices, Type::float32) || !is_vector(parts.indptr, Type::float32) ||
-        parts.indptr->rows() != shape[major] + 1 || parts.indices->rows() != parts.data->rows())
+bool is_vector(const Rows& part, Type limit) {
+    return part->columns() == 1 && part->type() < limit;
+}
+
+/// That `shape` is a matrix's, that the arrays are numbers, and that their lengths `fit`.
+void require_arrays(const SparseParts& arrays, const Shape& shape, Callback<bool()> fit) {
+    if (shape.size() != 2 || element_count(shape) == 0 || !is_vector(arrays.data, Type::text) ||
+        !is_vector(arrays.indices, Type::float32) || !is_vector(arrays.indptr, Type::float32) ||
+        arrays.indices->rows() != arrays.data->rows() || !fit())
         throw Error("the sparse matrix is empty or damaged: its arrays do not fit its shape");
+}
+
+/// Takes some values with their rows and columns.
+using EntryWork = Callback<void(std::span<const Index>, std::span<const Index>, const Array&)>;
+
+/// A counting sort by row. `for_all` is called twice, and gives at most `stored` values.
+Rows sorted_into_rows(Type type, const Shape& shape, Index stored,
+                      Callback<void(EntryWork)> for_all) {
+    // Its rows take memory and its zeros take time, however few bytes declare them.
+    constexpr Index slack = 10'000'000;
+    if (shape[0] > stored + slack || element_count(shape) / slack > stored + 100 ||
+        std::ranges::max(shape) > most_int32) {
+        throw Error("a sparse matrix of {} is too large for its {}; leave out what is empty",
+                    describe(shape), counted(stored, "value"));
+    }
+    std::vector<Index> starts(shape[0] + 1);
+    for_all([&](std::span<const Index> rows, std::span<const Index> columns, const Array&) {
+        for (std::size_t k = 0; k < rows.size(); ++k) {
+            if (!IndexRange{0, shape[0]}.contains(rows[k]) ||
+                !IndexRange{0, shape[1]}.contains(columns[k]))
+                throw Error("the sparse matrix is damaged: an index is out of range");
+            ++starts[rows[k] + 1];
+        }
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+    const Array indptr = Array::of(starts);
+    const Array indices(Type::int32, {starts.back()});
+    const Array data(type, {starts.back()});
+    for_all([&](std::span<const Index> rows, std::span<const Index> columns, const Array& values) {
+        values.visit_numbers([&]<class T>(MatrixView<T> from) {
+            for (std::size_t k = 0; k < rows.size(); ++k) {
+                const Index at = starts[rows[k]]++;
+                indices.as<std::int32_t>()[at] = static_cast<std::int32_t>(columns[k]);
+                data.as<T>()[at] = from.data[k];
+            }
+        });
+    });
+    return std::make_shared<SparseRows>(
+        SparseParts{rows_of(data), rows_of(indices), rows_of(indptr)}, shape);
+}
+
+Index count_nonzeros(const RowSource& matrix) {
+    Index count = 0;
+    for_each_sparse_block(matrix, {0, matrix.rows()},
+                          [&](Index, const SparseBlock& block) { count += block.values.size(); });
+    return count;
+}
+
+Rows transpose_of(const RowSource& matrix, Index stored) {
+    const auto for_all = [&](EntryWork work) {
+        for_each_sparse_block(
+            matrix, {0, matrix.rows()}, [&](Index first, const SparseBlock& block) {
+                std::vector<Index> rows;
+                for (Index i = 0; i < block.rows(); ++i)
+                    rows.resize(block.starts[i + 1], first + i);
+                work(std::vector<Index>(block.columns.begin(), block.columns.end()), rows,
+                     block.values);
+            });
+    };
+    return sorted_into_rows(matrix.type(), {matrix.columns(), matrix.rows()}, stored, for_all);
 }
 
 }  // namespace
 
 Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label) {
-    require_parts(parts, shape, 0);
-    return std::make_shared<SparseRows>(std::move(parts), label, shape[0], shape[1]);
+    require_arrays(parts, shape, [&] { return parts.indptr->rows() == shape[0] + 1; });
+    return std::make_shared<SparseRows>(std::move(parts), shape, label + ": the sparse matrix");
 }
 
-Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label) {
-    require_parts(parts, shape, 1);
-    const auto starts = parts.indptr->all().to_vector<Index>();
-    const Index stored = starts.back();
-    if (!std::ranges::is_sorted(starts) || starts[0] != 0 || stored > parts.data->rows())
+Rows sparse_columns(const SparseParts& parts, const Shape& shape) {
+    require_arrays(parts, shape, [&] { return parts.indptr->rows() == shape[1] + 1; });
+    if (parts.indptr->block(0, 1).to_vector<Index>()[0] != 0)
         throw Error("the sparse matrix is damaged: indptr is out of order");
-    SparseEntries entries{
-        parts.indices->block(0, stored).to_vector<Index>(), {}, parts.data->block(0, stored)};
-    entries.columns.reserve(stored);
-    for (Index j = 0; j < shape[1]; ++j) entries.columns.resize(starts[j + 1], j);
-    return sparse_entries(entries, shape, label);
+    return transpose_of(SparseRows(parts, {shape[1], shape[0]}), parts.data->rows());
 }
 
-Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std::string& label) {
-    const Index stored = entries.values.size();
-    if (shape.size() != 2 || element_count(shape) == 0 || std::ssize(entries.rows) != stored ||
-        std::ssize(entries.columns) != stored)
-        throw Error("the sparse matrix is empty or damaged: its arrays do not fit its shape");
-    // Its rows take memory and its zeros take time, however few bytes declare them.
-    constexpr Index slack = 10'000'000;
-    if (shape[0] > stored + slack || element_count(shape) / slack > stored + 100 ||
-        shape[1] > std::numeric_limits<std::int32_t>::max()) {
-        throw Error("a sparse matrix of {} is too large for its {}; leave out what is empty",
-                    describe(shape), counted(stored, "value"));
-    }
-    std::vector<Index> starts(shape[0] + 1);
-    for (Index k = 0; k < stored; ++k) {
-        if (!IndexRange{0, shape[0]}.contains(entries.rows[k]) ||
-            !IndexRange{0, shape[1]}.contains(entries.columns[k]))
-            throw Error("the sparse matrix is damaged: an index is out of range");
-        ++starts[entries.rows[k] + 1];
-    }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-
-    const Array indptr = Array::of(starts);
-    const Array indices(Type::int32, {stored});
-    const Array data(entries.values.type(), {stored});
-    entries.values.visit_numbers([&]<class T>(MatrixView<T> values) {
-        for (Index k = 0; k < stored; ++k) {
-            const Index at = starts[entries.rows[k]]++;
-            indices.as<std::int32_t>()[at] = static_cast<std::int32_t>(entries.columns[k]);
-            data.as<T>()[at] = values.data[k];
-        }
+Rows sparse_entries(const SparseEntries& entries, const Shape& shape) {
+    const Index stored = entries.values->rows();
+    require_arrays({entries.values, entries.columns, entries.rows}, shape,
+                   [&] { return entries.rows->rows() == stored; });
+    return sorted_into_rows(entries.values->type(), shape, stored, [&](EntryWork work) {
+        for_each_block(*entries.values, [&](Index first, const Array& values) {
+            work(entries.rows->block(first, values.rows()).to_vector<Index>(),
+                 entries.columns->block(first, values.rows()).to_vector<Index>(), values);
+        });
     });
-    return sparse_rows({rows_of(data), rows_of(indices), rows_of(indptr)}, shape, label);
 }
 
-Rows sparse_transpose(const Rows& matrix) {
-    const auto* sparse = dynamic_cast<const SparseRows*>(matrix.get());
-    return sparse ? sparse->transpose() : nullptr;
-}
-
-Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns) {
-    const auto* sparse = dynamic_cast<const SparseRows*>(matrix.get());
-    return sparse ? sparse->selection(columns) : nullptr;
-}
-
-bool for_each_sparse_block(const RowSource& matrix,
-                           Callback<void(Index first, const SparseBlock&)> work) {
-    const auto* sparse = dynamic_cast<const SparseRows*>(&matrix);
-    if (!sparse) return false;
-    constexpr Index values_per_block = 1 << 16;  // which stay in the processor's cache
-    const Index step = divide_up(values_per_block, 1 + sparse->stored_values() / matrix.rows());
-    for (Index first = 0; first < matrix.rows(); first += step)
-        work(first, sparse->stored_block(first, std::min(step, matrix.rows() - first)));
-    return true;
+Rows sparse_transpose(const RowSource& matrix) {
+    return transpose_of(matrix, count_nonzeros(matrix));
 }
 
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label) {
@@ -176,7 +173,7 @@ Rows read_rows(const hdf5::Node& node, const std::string& label) {
         legacy ? node.attribute("h5sparse_format") + "_matrix" : node.attribute("encoding-type");
     const auto shape = node.attributes()[legacy ? "h5sparse_shape" : "shape"].to_vector<Index>();
     if (form == "csr_matrix") return sparse_rows(sparse_parts(node, label), shape, label);
-    if (form == "csc_matrix") return sparse_columns(sparse_parts(node, label), shape, label);
+    if (form == "csc_matrix") return sparse_columns(sparse_parts(node, label), shape);
     throw Error(
         "it is a sparse matrix, but has no attribute encoding-type to say whether it is a "
         "csr_matrix or a csc_matrix");
@@ -184,35 +181,18 @@ Rows read_rows(const hdf5::Node& node, const std::string& label) {
 
 void sparsify(const RowSource& source,
               Callback<void(const std::string&, Index, Index, const Array&)> write) {
-    Index total = 0;
-    for_each_block(source, [&](Index /*first*/, const Array& block) {
-        block.visit_numbers([&]<class T>(MatrixView<T> /*values*/) {
-            total += block.size() - std::ranges::count(block.as<T>(), 0);
-        });
-    });
-
-    const bool small = std::max(total, source.rows()) <= std::numeric_limits<std::int32_t>::max();
-    const Type index_type = small ? Type::int32 : Type::int64;
+    const Index total = count_nonzeros(source);
+    const Type index_type =
+        std::max(total, source.rows()) <= most_int32 ? Type::int32 : Type::int64;
     Index done = 0;
     write("indptr", source.rows() + 1, 0, Array::of(std::vector{done}).converted(index_type));
-    for_each_block(source, [&](Index first, const Array& block) {
-        block.visit_numbers([&]<class T>(MatrixView<T> dense) {
-            std::vector<T> values;
-            std::vector<std::int32_t> indices;
-            std::vector<Index> ends(dense.rows);
-            for (Index i = 0; i < dense.rows; ++i) {
-                for (Index j = 0; j < dense.columns; ++j) {
-                    if (dense(i, j) == 0) continue;
-                    values.push_back(dense(i, j));
-                    indices.push_back(static_cast<std::int32_t>(j));
-                }
-                ends[i] = done + std::ssize(values);
-            }
-            write("data", total, done, Array::of(values));
-            write("indices", total, done, Array::of(indices).converted(index_type));
-            write("indptr", source.rows() + 1, first + 1, Array::of(ends).converted(index_type));
-            done = ends.back();
-        });
+    for_each_sparse_block(source, {0, source.rows()}, [&](Index first, const SparseBlock& block) {
+        std::vector ends(block.starts.begin() + 1, block.starts.end());
+        for (Index& end : ends) end += done;
+        write("data", total, done, block.values);
+        write("indices", total, done, Array::of(block.columns).converted(index_type));
+        write("indptr", source.rows() + 1, first + 1, Array::of(ends).converted(index_type));
+        done = ends.back();
     });
 }
 

@@ -11,38 +11,24 @@ struct SparseParts {
     Rows indptr;   ///< where each row's values start, and then their number
 };
 
-/// A block is made dense when it is read. `label` names the matrix in errors.
+/// The parts are read as rows are asked for. `label` names the matrix in errors.
 Rows sparse_rows(SparseParts parts, const Shape& shape, const std::string& label);
 
-/// The same for a matrix that is stored column by column (CSC). It is rearranged in memory.
-Rows sparse_columns(const SparseParts& parts, const Shape& shape, const std::string& label);
+/// A matrix that is stored column by column (CSC). It is rearranged in memory.
+Rows sparse_columns(const SparseParts& parts, const Shape& shape);
 
 /// Values in any order, each with its row and column from 0 (COO).
 struct SparseEntries {
-    std::vector<Index> rows;
-    std::vector<Index> columns;
-    Array values;
+    Rows rows;
+    Rows columns;
+    Rows values;
 };
 
 /// They too are rearranged in memory.
-Rows sparse_entries(const SparseEntries& entries, const Shape& shape, const std::string& label);
+Rows sparse_entries(const SparseEntries& entries, const Shape& shape);
 
-/// The transpose of a matrix that one of these functions gave; null for any other.
-Rows sparse_transpose(const Rows& matrix);
-
-/// Some columns, which ascend, of a matrix that one of them gave; null for any other.
-Rows sparse_selection(const Rows& matrix, const std::vector<Index>& columns);
-
-/// Some rows as they are stored. A row may have its columns in any order, and one of them twice.
-struct SparseBlock {
-    std::vector<Index> starts;   ///< of each row among the values, and then their number
-    std::vector<Index> columns;  ///< of each value; −1 if sparse_selection() has left it out
-    Array values;
-};
-
-/// Calls `work` on the rows of a matrix that one of them gave; false for any other.
-bool for_each_sparse_block(const RowSource& matrix,
-                           Callback<void(Index first, const SparseBlock&)> work);
+/// So is the transpose of a sparse matrix.
+Rows sparse_transpose(const RowSource& matrix);
 
 /// The three arrays of a group that is_sparse_matrix().
 SparseParts sparse_parts(const hdf5::Node& group, const std::string& label);

@@ -19,6 +19,23 @@ TEST_CASE("a summary over many blocks matches two plain passes, at a large offse
     CHECK(column.maximum == std::ranges::max(values.values()));
 }
 
+TEST_CASE("a summary of a table that is mostly zero counts the zeros, but not the missing values") {
+    Matrix<double> values(100, 40);
+    for (Index i = 0; i < 100; ++i) values(i, 0) = 1e9 + static_cast<double>(i % 2);
+    values(0, 1) = -4.5;
+    values(1, 1) = NAN;
+    const auto columns = summarise(table_from(values), MissingPolicy::allow).columns;
+    CHECK(columns[0].minimum == 1e9);
+    CHECK(columns[0].deviation == doctest::Approx(0.5));
+    CHECK(columns[0].whole);
+    CHECK(columns[1].values == 99);
+    CHECK(columns[1].maximum == 0);
+    CHECK(columns[1].mean == doctest::Approx(-4.5 / 99));
+    CHECK(columns[1].deviation == doctest::Approx(4.5 * std::sqrt(98) / 99));
+    CHECK_FALSE(columns[1].whole);
+    CHECK(columns[2].constant());
+}
+
 TEST_CASE("a rounding step is found in rounded values, and not in continuous or two-valued ones") {
     auto values = normal_matrix<double>(300, 3, 1);
     for (Index i = 0; i < 300; ++i) {

@@ -44,7 +44,7 @@ Array copy_of(const void* values, matio_types stored, const Shape& shape) {
     return array;
 }
 
-Rows sparse_values(const matvar_t& variable, const std::string& label) {
+Rows sparse_values(const matvar_t& variable) {
     const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
     const Index stored = std::min(sparse.nir, sparse.ndata);
     // Doubles that are whole may be stored as integers.
@@ -54,7 +54,7 @@ Rows sparse_values(const matvar_t& variable, const std::string& label) {
     return store::sparse_columns(
         {rows_of(data), rows_of(copy_of(sparse.ir, MAT_T_UINT32, {stored})),
          rows_of(copy_of(sparse.jc, MAT_T_UINT32, {sparse.njc}))},
-        extents_of(variable), label);
+        extents_of(variable));
 }
 
 std::optional<std::string> text_in(const matvar_t* cell) {
@@ -65,13 +65,13 @@ std::optional<std::string> text_in(const matvar_t* cell) {
     return from_utf16({static_cast<const std::byte*>(cell->data), cell->nbytes});
 }
 
-Rows values_of(matvar_t& variable, const std::string& label) {
+Rows values_of(matvar_t& variable) {
     const Shape shape = extents_of(variable);
     if (!variable.data || shape.empty()) refuse_damage();
     // Of a sparse matrix in version 4, matio learns this only with the values.
     if (variable.isComplex != 0)
         throw Error("it holds complex numbers; save it from MATLAB as a real matrix");
-    if (variable.class_type == MAT_C_SPARSE) return sparse_values(variable, label);
+    if (variable.class_type == MAT_C_SPARSE) return sparse_values(variable);
     if (variable.class_type == MAT_C_CELL) {
         std::vector<std::optional<std::string>> cells(element_count(shape));
         for (int i = 0; i < std::ssize(cells); ++i)
@@ -104,14 +104,14 @@ Variable listed_variable(const MatioFile& file, const store::Input& input, const
         throw Error("the MATLAB file is damaged: it is too short for {}, which it declares as {}",
                     in_quotes(variable.name), describe(variable.shape));
     }
-    variable.read = [file, name, field, label = input.location().describe()] {
+    variable.read = [file, name, field] {
         matio_error.clear();
         const MatioVariable whole(Mat_VarRead(file.get(), name.c_str()), Mat_VarFree);
         if (!whole || !matio_error.empty()) refuse_damage();
         matvar_t* part = field.empty() ? whole.get()
                                        : Mat_VarGetStructFieldByName(whole.get(), field.c_str(), 0);
         if (!part) refuse_damage();
-        return values_of(*part, label);
+        return values_of(*part);
     };
     return variable;
 }

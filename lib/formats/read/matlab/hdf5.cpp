@@ -16,8 +16,7 @@ Rows sparse_group(const Node& group, const Shape& shape, const std::string& labe
         return group.has(name) ? group[name].rows(label) : rows_of(Array(type, {0}));
     };
     return store::sparse_columns(
-        {part("data", Type::float64), part("ir", Type::uint64), group["jc"].rows(label)}, shape,
-        label);
+        {part("data", Type::float64), part("ir", Type::uint64), group["jc"].rows(label)}, shape);
 }
 
 Rows cell_dataset(const Node& node, const Shape& shape, const std::string& label) {
