@@ -47,7 +47,7 @@ def test_training_on_all_columns_takes_little_memory_for_more_rows():
         options = "--likelihood nb --top-columns all --threads 2"
         return peak_megabytes(f"vae-train {TRAIN} {options} x.npz -o out.h5")
 
-    assert peak(15_000) - peak(5000) < 40  # 160 MB if dense
+    assert peak(20_000) - peak(10_000) < 40  # 160 MB if dense
 
 
 def test_storage_memory_and_ranks_change_no_result():
@@ -84,3 +84,5 @@ def test_an_infinity_among_zeros_is_refused_with_its_place():
     x = counts(300, 200, 5).toarray()
     x[250, 7] = np.inf
     refused(f"vae-train {save(x)}", "row 251, column 8 is infinite")
+    scipy.sparse.save_npz("x.npz", scipy.sparse.csr_matrix(x))
+    refused("latent-import x.npz -o out.h5", "row 251, column 8 is infinite")

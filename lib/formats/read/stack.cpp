@@ -10,6 +10,33 @@
 namespace latent::formats {
 namespace {
 
+class FiniteRows : public RowSource {
+public:
+    FiniteRows(Table table, std::string name)
+        : RowSource(table.values->type(), table.values->shape()),
+          table_(std::move(table)),
+          name_(std::move(name)) {}
+
+    Array block(Index first, Index count) const override {
+        Array values = table_.values->block(first, count);
+        within(name_, [&] { refuse_infinity(values, first, table_.schema); });
+        return values;
+    }
+
+    SparseBlock nonzeros(std::span<const Index> rows) const override {
+        SparseBlock found = table_.values->nonzeros(rows);
+        const auto is_infinite = [](double value) { return std::isinf(value); };
+        if (std::ranges::none_of(found.values.to_vector<double>(), is_infinite)) return found;
+        return RowSource::nonzeros(rows);  // which names the place
+    }
+
+    bool is_sparse() const override { return table_.values->is_sparse(); }
+
+private:
+    Table table_;
+    std::string name_;
+};
+
 void require_same_images(const Schema& found, const Schema& wanted, std::string_view other) {
     if (!found.image_shape.empty() && !wanted.image_shape.empty() &&
         found.image_shape != wanted.image_shape) {
@@ -79,11 +106,7 @@ Rows stacked_annotation(const std::vector<store::Document>& parts, const std::st
 }  // namespace
 
 Rows finite_rows(const Table& table, const std::string& name) {
-    return transformed(table.values, table.values->type(), table.values->columns(),
-                       [schema = table.schema, name](const Array& block, Index first) {
-                           within(name, [&] { refuse_infinity(block, first, schema); });
-                           return block;
-                       });
+    return std::make_shared<FiniteRows>(table, name);
 }
 
 store::Document stack(const std::vector<store::Document>& parts) {

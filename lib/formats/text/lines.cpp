@@ -186,10 +186,14 @@ Index Lines::scan(Callback<bool(const Line&)> visit) const {
 }
 
 std::vector<Line> Lines::head(Index count) const {
+    constexpr Index fewest_lines = 20;
+    constexpr Index most_cells = 1 << 20;  // 32 MB
     std::vector<Line> lines;
+    Index cells = 0;
     scan([&](const Line& line) {
         lines.push_back(line);
-        return std::ssize(lines) < count;
+        cells += std::ssize(line);
+        return std::ssize(lines) < (cells < most_cells ? count : std::min(count, fewest_lines));
     });
     return lines;
 }

@@ -53,6 +53,7 @@ public:
     /// Calls `visit` on each line until it returns false. Gives the number of comments below the
     /// first line that have digits and separators, as a row has.
     Index scan(Callback<bool(const Line&)> visit) const;
+    /// The first `count` lines, or fewer if they are very wide.
     std::vector<Line> head(Index count) const;
 
     /// The comment just above the first line of cells, cut into cells.
