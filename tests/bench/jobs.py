@@ -1,4 +1,4 @@
-"""Streaming, growth with the rows, and ranks; see share/doc/benchmarks.md."""
+"""Streaming, growth with the rows, columns and classes, sparse counts, and ranks; see share/doc/benchmarks.md."""
 
 import os
 import random
@@ -8,9 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 THREADS = os.environ.get("THREADS", "2")
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
-SETS = os.environ.get("SETS", "streaming passes growth ranks").split()
+SETS = os.environ.get("SETS", "streaming passes growth columns classes sparse ranks").split()
 MPIRUN = "mpirun --allow-run-as-root"
 NETWORK = "--hidden 128,64"
 ZSL = "zsl-train --attributes classes.csv"
@@ -106,6 +108,96 @@ def growth():
         print(f"  {tool:15}{few:7.3f} s {many:7.3f} s {many / few:5.1f}x", flush=True)
 
 
+def compare_sizes(sizes, prepare, commands):
+    """Prints the time of each command at both sizes."""
+    times = {command: [] for command in commands}
+    for size in sizes:
+        prepare(size)
+        for command in commands:
+            times[command].append(seconds(f"{command} --threads {THREADS}"))
+    for command, (few, many) in times.items():
+        print(f"  {command:58}{few:6.2f} s {many:6.2f} s {many / few:5.1f}x", flush=True)
+
+
+def write_csv(header, rows):
+    lines = (",".join(map(str, row)) + "\n" for row in [header, *rows])
+    Path("x.csv").write_text("".join(lines))
+
+
+def columns():
+    print("\n20 rows of 20,000 columns, and of ten times as many; target 12x")
+
+    def prepare(width):
+        values = np.random.default_rng(0).integers(0, 100, (20, width)).tolist()
+        names = [f"x_{j}" for j in range(width)]
+        write_csv(["id", *names], ([f"row{i}", *row] for i, row in enumerate(values)))
+        Path("some.conf").write_text("columns = " + ",".join(names[::20]))
+        run("gmm-fit -k 2 --covariance diag x.csv -o fit.h5")
+
+    commands = [
+        "latent-import x.csv -o x.h5",
+        "latent-import --config some.conf x.h5 -o out",
+        "latent-export --into x.csv fit.h5 -o out",
+        "latent-export --config some.conf x.h5 -o out",
+        "latent-apply -m fit.h5 x.csv -o out",
+        "latent-profile -m fit.h5 x.csv -o out",
+        "latent-plot scatter -m fit.h5 x.csv -o out.png",
+        "latent-sample -m fit.h5 -n 20 -o out",
+        "latent-info fit.h5 -o out",
+    ]
+    compare_sizes((20_000, 200_000), prepare, commands)
+
+
+def classes():
+    print("\n500 classes, clusters and levels in 10,000 rows, and ten times as many of each")
+
+    def prepare(count):
+        generator = np.random.default_rng(0)
+        labels = np.arange(20 * count) % count
+        levels = generator.permutation(labels)
+        clusters = np.where(generator.random(len(labels)) < 0.2, levels, labels)
+        table = labels, clusters, [f"l{k}" for k in levels], *generator.random((2, len(labels)))
+        write_csv(["label", "cluster", "kind", "x", "y"], zip(*table, strict=True))
+
+    commands = [
+        "latent-import x.csv -o x.h5",
+        "latent-score x.h5 -o out",
+        "latent-select --per-class 3 x.h5 -o out",
+        "latent-profile --top 3 x.h5 -o out",
+        "latent-plot scatter x.h5 -o out.png",
+    ]
+    compare_sizes((500, 5000), prepare, commands)
+
+
+def sparse():
+    rows, width, each = 10_000, 20_000, 1000
+    generator = np.random.default_rng(0)
+    rates = generator.lognormal(size=(4, width)) * generator.lognormal(sigma=1.5, size=width)
+    kinds = np.sort(np.arange(rows) % 4)
+    drawn = [generator.choice(width, (rows // 4, each), p=own / own.sum()) for own in rates]
+    places = np.concatenate(drawn) + width * np.arange(rows)[:, None]
+    places, counts = np.unique(places, return_counts=True)
+    banner = f"%%MatrixMarket matrix coordinate integer general\n{rows} {width} {len(counts)}"
+    entries = np.c_[places // width + 1, places % width + 1, counts]
+    np.savetxt("x.mtx", entries, "%d", header=banner, comments="")
+    np.save("kinds.npy", kinds)
+    print(f"\nCounts of 10,000 x 20,000 (800 MB if dense), of which {len(counts):,} are not zero")
+    for command in [
+        "latent-import x.mtx --labels kinds.npy -o x.h5",
+        "latent-import x.h5 -o out",
+        "latent-select --where total>500 --fraction 0.5 x.h5 -o out",
+        "latent-profile --by label --top 5 x.h5 -o out",
+        "latent-plot scatter x.h5 -o out.png",
+        "vae-train --epochs 1 x.h5 -o vae.h5",
+        "latent-apply -m vae.h5 x.h5 -o out",
+        "vade-cluster -k 4 --pretrain-epochs 1 --epochs 1 x.h5 -o out",
+        "vae-train --epochs 1 --top-columns all x.h5 -o out",
+        "vade-cluster -k 4 --pretrain-epochs 1 --epochs 1 --top-columns all x.h5 -o out",
+    ]:
+        taken, peak = run(f"{command} --threads {THREADS}")
+        print(f"  {command.split(' -o')[0]}: {taken:.1f} s, {peak:.0f} MB", flush=True)
+
+
 def ranks():
     print("\nTwo ranks of one thread against one, on 1,000,000 x 32; target 1.7x for gmm-fit")
     run("latent-synth blobs -n 1e6 -d 32 -k 16 --separation 3 -o x.h5")
@@ -129,7 +221,8 @@ def ranks():
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     random.seed(0)
-    classes = [",".join([str(c), *(str(random.random()) for _ in range(8))]) for c in range(20)]
-    Path("classes.csv").write_text("\n".join(["class,a,b,c,d,e,f,g,h", *classes]))
+    table = [",".join([str(c), *(str(random.random()) for _ in range(8))]) for c in range(20)]
+    Path("classes.csv").write_text("\n".join(["class,a,b,c,d,e,f,g,h", *table]))
+    sets = (streaming, passes, growth, columns, classes, sparse, ranks)
     for name in SETS:
-        {"streaming": streaming, "passes": passes, "growth": growth, "ranks": ranks}[name]()
+        {each.__name__: each for each in sets}[name]()

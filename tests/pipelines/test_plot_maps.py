@@ -151,8 +151,9 @@ def test_results_that_pair_with_the_rows_are_drawn_without_applying_the_model():
     table = pd.DataFrame(x, columns=list("abc")).assign(id=[f"row{i}" for i in range(90)])
     table.to_csv("t.csv", index=False)
     table.drop(columns="c").to_csv("fewer.csv", index=False)  # which the model would refuse
-    sh("gmm-fit -k 3 --covariance diag t.csv -o fit.h5")
-    assert set(Picture("latent-plot scatter -m fit.h5 fewer.csv").tags()) == {"0", "1", "2"}
+    sh("vae-train --epochs 1 t.csv -o fit.h5")
+    found = Result("latent-plot scatter --layout umap --format h5 -m fit.h5 fewer.csv")
+    assert np.array_equal(found("embedding"), Result("cat fit.h5")("embedding"))
 
 
 def test_coordinates_reach_anndata_and_tables():

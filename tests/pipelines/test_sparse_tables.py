@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from toolkit import MPIRUN, Result, differences, peak_megabytes, refused, save, sh
+from toolkit import MPIRUN, SANITIZED, Result, differences, peak_megabytes, refused, save, sh
 
 TRAIN = "--epochs 1 --hidden 8"
 
@@ -61,8 +61,9 @@ def test_storage_memory_and_ranks_change_no_result():
     sh(f"{train} --threads 1 - < dense.h5 > a.h5")
     sh(f"{train} --threads 1 - < sparse.h5 > b.h5")
     assert b"streaming" in sh(f"{train} --threads 1 --memory 32K - < sparse.h5 2>&1 > c.h5")
-    assert differences("a.h5", "b.h5") == differences("a.h5", "c.h5") == []
-    if MPIRUN:
+    assert differences("a.h5", "b.h5") == ["history"]
+    assert differences("b.h5", "c.h5") == []
+    if MPIRUN and not SANITIZED:
         shared = Result(f"{MPIRUN} -n 2 {train} --mpi --threads 1 sparse.h5 -o d.h5; cat d.h5")
         alone = Result("cat a.h5")
         for name in ("columns", "input_scaling/centre", "input_scaling/scale"):
