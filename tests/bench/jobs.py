@@ -1,4 +1,4 @@
-"""Streaming, growth with the rows, columns and classes, sparse counts, and ranks; see share/doc/benchmarks.md."""
+"""Streaming, growth with the input, sparse counts, and ranks; see share/doc/benchmarks.md."""
 
 import os
 import random

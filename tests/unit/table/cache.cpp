@@ -21,7 +21,8 @@ TEST_CASE("rows are cached while half the budget allows, and give it back") {
     set_memory_budget(budget);
 }
 
-TEST_CASE("a sparse table is cached in the memory of its nonzeros, and gives any rows and columns") {
+TEST_CASE(
+    "a sparse table is cached in the memory of its nonzeros, and gives any rows and columns") {
     Matrix<double> values(20'000, 100);
     for (Index i = 0; i < values.rows(); ++i) values(i, 7 * i % 100) = static_cast<double>(i % 5);
     const Rows dense = rows_of(Array::of(values.view()));
