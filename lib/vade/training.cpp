@@ -148,7 +148,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
 
     constexpr Index elbo_rows = 8192;
     const auto chosen = Random(0, "measure").subset(problem.sample->rows(), elbo_rows);
-    const vae::Encoded measured = encode(run.model, gathered(*problem.sample, chosen), true);
+    const vae::Encoded measured = encode(run.model, *problem.sample, chosen, true);
     run.kl = assign(measured, run.mixture).kl;
     run.elbo = as_eigen(measured.reconstruction).mean() - run.kl;
     return run;

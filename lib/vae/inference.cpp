@@ -99,6 +99,22 @@ Encoded encode(const Model& model, const Array& rows, bool with_reconstruction) 
     return result;
 }
 
+Encoded encode(const Model& model, const RowSource& source, std::span<const Index> rows,
+               bool with_reconstruction) {
+    constexpr Index fewest_rows = 1024;  // a chunk for each of eight threads
+    const Index step = std::max(block_rows(source.columns()), fewest_rows);
+    const Index count = std::ssize(rows);
+    Encoded result{{count, model.posterior.units()}, {count, model.posterior.units()}, {}};
+    for (Index first = 0; first < count; first += step) {
+        const Array block = gathered(source, rows.subspan(first, std::min(step, count - first)));
+        const Encoded part = encode(model, block, with_reconstruction);
+        std::ranges::copy(part.mean.values(), &result.mean(first, 0));
+        std::ranges::copy(part.log_variance.values(), &result.log_variance(first, 0));
+        std::ranges::copy(part.reconstruction, std::back_inserter(result.reconstruction));
+    }
+    return result;
+}
+
 Encoded encode(const Model& model, const RowSource& rows) {
     const IndexRange own = own_rows(rows);
     Encoded result{{own.count, model.posterior.units()}, {own.count, model.posterior.units()}, {}};

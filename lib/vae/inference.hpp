@@ -24,6 +24,10 @@ struct Encoded {
 /// of the row's values, so that they differ between rows, but not with a row's position.
 Encoded encode(const Model& model, const Array& rows, bool with_reconstruction);
 
+/// The same for the given rows, a block at a time, but without `depth_adjusted`.
+Encoded encode(const Model& model, const RowSource& source, std::span<const Index> rows,
+               bool with_reconstruction);
+
 /// The same without the reconstruction, a block at a time. Ranks share the work.
 Encoded encode(const Model& model, const RowSource& rows);
 

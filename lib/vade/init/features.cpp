@@ -27,7 +27,12 @@ Features principal_components(const RowSource& rows, Index width,
         Random(0, "components")
             .subset(rows.rows(), std::clamp<Index>(max_pca_values / width, 512, 8192));
     Matrix<float> features(std::ssize(chosen), width);
-    extract(gathered(rows, chosen), features);
+    const Index step = block_rows(rows.columns());
+    for (Index first = 0; first < features.rows(); first += step) {
+        const Index size = std::min(step, features.rows() - first);
+        extract(gathered(rows, std::span(chosen).subspan(first, size)),
+                features.view().row_range(first, size));
+    }
     const Eigen::RowVectorXf mean = as_eigen(features).colwise().mean();
     const Index count =
         std::clamp(rows.rows() / rows_per_component, min_components, max_components);

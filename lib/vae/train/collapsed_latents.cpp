@@ -43,9 +43,9 @@ double mean_mixture_kl(const Encoded& encoding, const gmm::Mixture& mixture) {
 
 LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool near_prior,
                                     std::optional<gmm::Mixture>& mixture) {
-    const Array sample = gathered(data, Random(0, "units").subset(data.rows(), usage_sample_rows));
+    const auto sample = Random(0, "units").subset(data.rows(), usage_sample_rows);
     const Index units = model.posterior.units();
-    const Encoded before = encode(model, sample, false);
+    const Encoded before = encode(model, data, sample, false);
     LatentUsage usage{std::vector<double>(units)};
     std::vector<UnitSignal> signals(units);
     for (Index unit = 0; unit < units; ++unit) signals[unit] = signal_of(before, unit);
@@ -68,12 +68,12 @@ LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool ne
         fill(mixture->covariances.view().column_range(normal[i], 1), std::exp(log_variance));
     }
 
-    const Encoded after = encode(model, sample, true);
+    const Encoded after = encode(model, data, sample, true);
     const density::LatentSpec& latents = model.posterior.latent_spec();
-    const auto size = static_cast<double>(sample.rows());
+    const auto size = static_cast<double>(sample.size());
     for (Index j = 0; j < units; ++j) {
         const float deviation = std::exp(prior.log_variance(0, j) / 2);
-        for (Index i = 0; i < sample.rows(); ++i)
+        for (Index i = 0; i < std::ssize(sample); ++i)
             usage.kl[j] +=
                 latents.standard_kl(j, (after.mean(i, j) - prior.mean(0, j)) / deviation,
                                     after.log_variance(i, j) - prior.log_variance(0, j)) /
@@ -81,7 +81,7 @@ LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool ne
     }
     usage.total_kl =
         mixture ? mean_mixture_kl(after, *mixture) : std::reduce(usage.kl.begin(), usage.kl.end());
-    for (Index i = 0; i < sample.rows(); ++i)
+    for (Index i = 0; i < std::ssize(sample); ++i)
         usage.elbo +=
             (mixture ? after.reconstruction[i] - usage.total_kl : after.elbo(latents, i)) / size;
     return usage;
