@@ -27,6 +27,7 @@ constexpr Index min_tail_values = 3;  // beside the small counts, for a variance
 constexpr Index max_unprojected_width = 64;
 constexpr Index rows_per_principal_component = 10;
 constexpr Index min_principal_components = 8;
+constexpr Index min_projection_rows = 2048;
 constexpr Index projection_sample_values = 4'000'000;
 
 std::vector<ValueCount> count_values(const Matrix<double>& sample, Index column) {
@@ -144,10 +145,9 @@ void require_in_domain(const Table& table, const Summary& summary, std::span<con
     }
 }
 
-Projection fit_projection(const Table& table, std::span<const Index> free, const Encoding& encoding,
-                          Index min_sample_rows) {
+Projection fit_projection(const Table& table, std::span<const Index> free, const Encoding& encoding) {
     const Rows values = with_columns(table.values, {free.begin(), free.end()});
-    const Index size = std::max(min_sample_rows, projection_sample_values / values->columns());
+    const Index size = std::max(min_projection_rows, projection_sample_values / values->columns());
     const Matrix<double> sample = encoding.continuous_parts(
         take(*values, Random(0, "projection").subset(values->rows(), size)));
     return Projection::fit(sample, std::clamp(values->rows() / rows_per_principal_component,
@@ -184,7 +184,7 @@ Encoding choose_encoding(const Table& table, const Summary& summary, std::span<c
             with_columns(rows_of(Array::of(summary.sample.view())), {free.begin(), free.end()});
         encoding.implications = find_implications(encoding, sample->all().to_matrix());
     }
-    if (project) encoding.projection = fit_projection(table, free, encoding, summary.sample.rows());
+    if (project) encoding.projection = fit_projection(table, free, encoding);
     return encoding;
 }
 
