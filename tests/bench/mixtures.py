@@ -10,14 +10,14 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from mixture_tables import TABLES, drawn, fashion_images
+from mixture_tables import TABLES, drawn, fashion_images, round_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 HERE = Path(__file__).resolve().parent
 THREADS = os.environ.get("THREADS", "2")
 SEEDS = range(int(os.environ.get("ROUNDS", "3")))
-SETS = os.environ.get("SETS", " ".join([*TABLES, "sweep", "planted", "wide"])).split()
+SETS = os.environ.get("SETS", " ".join([*TABLES, "sweep", "planted", "wide", "gaps", "choice"])).split()
 MODELS = {"full": "VVV", "tied": "EEE", "diag": "VVI", "spherical": "VII"}
 
 
@@ -140,6 +140,31 @@ def wide():
         )
 
 
+def median_seconds(x, options):
+    np.save("x.npy", x)
+    return statistics.median(ours(f"{options} --seed {seed}")[0] for seed in SEEDS)
+
+
+def gaps():
+    print("\nWith a fifth of the values missing, against the whole table; target 2.5 times as long")
+    for rows, columns, k in [(300, 12, 2), (2000, 20, 4), (20_000, 30, 5), (100_000, 10, 8)]:
+        whole = drawn(rows, columns, k, 1.5)
+        holed = np.where(np.random.default_rng(0).random(whole.shape) < 0.2, np.nan, whole)
+        for options in ("", f"-k {k}", f"-k {k} --covariance full"):
+            before, after = (median_seconds(x, options) for x in (whole, holed))
+            print(
+                f"  {rows:,} x {columns} {options:24}{after:5.2f} s, {after / before:.1f} times",
+                flush=True,
+            )
+
+
+def choice():
+    print("\nChoosing K on 1,000 x 50; target 2 s")
+    for name, x in [("drawn", drawn(1000, 50, 5, 1)), ("round", round_blobs(1000, 50, 5, 1))]:
+        for options in ("", "--covariance auto"):
+            print(f"  {name} {options:18}{median_seconds(x, options):5.2f} s", flush=True)
+
+
 warnings.simplefilter("ignore")
 print("A lead is our worst seed's log-likelihood per row less the peer's best; target -0.0001.")
 with tempfile.TemporaryDirectory() as folder:
@@ -148,4 +173,4 @@ with tempfile.TemporaryDirectory() as folder:
         if name in TABLES:
             compare(name)
         else:
-            {"sweep": sweep, "planted": planted, "wide": wide}[name]()
+            {job.__name__: job for job in (sweep, planted, wide, gaps, choice)}[name]()

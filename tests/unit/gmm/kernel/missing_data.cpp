@@ -27,11 +27,12 @@ gmm::Mixture random_mixture(gmm::Covariance model, Index components) {
 /// inverse of Σ_OO.
 struct Conditional {
     Conditional(const gmm::Mixture& mixture, Index k, std::span<const double> row)
-        : difference(test_width),
+        : difference(row.size()),
           covariance(copy_of<double>(mixture.matrix(k))),
           joint(mixture.weights[k]) {
+        const Index width = mixture.dimensions();
         std::vector<Index> observed;
-        for (Index d = 0; d < test_width; ++d) {
+        for (Index d = 0; d < width; ++d) {
             if (!std::isnan(row[d])) observed.push_back(d);
         }
         if (observed.empty()) return;
@@ -44,7 +45,7 @@ struct Conditional {
                 const double solved = precision(a, b) * (row[observed[b]] - part.means(k, b));
                 joint *= std::exp(-(row[observed[a]] - part.means(k, a)) * solved / 2);
                 add_scaled(difference, solved, sigma.row(observed[a]));
-                for (Index i = 0; i < test_width; ++i)
+                for (Index i = 0; i < width; ++i)
                     add_scaled(covariance.row(i), -sigma(i, observed[a]) * precision(a, b),
                                sigma.row(observed[b]));
             }
@@ -59,6 +60,7 @@ struct Conditional {
 gmm::SufficientStats reference_stats(const gmm::Mixture& mixture, const Matrix<double>& rows,
                                      const gmm::RowSupervision& supervision) {
     gmm::SufficientStats sums(mixture);
+    const Index width = mixture.dimensions();
     for (Index n = 0; n < rows.rows(); ++n) {
         const Index label = supervision.label(n);
         std::vector<Conditional> parts;
@@ -82,9 +84,9 @@ gmm::SufficientStats reference_stats(const gmm::Mixture& mixture, const Matrix<d
             sums.mass[k] += r;
             sums.own_mass[k] += r * parts[k].joint / total;
             add_scaled(sums.sums.row(k), r, d);
-            for (Index i = 0; i < test_width; ++i) {
+            for (Index i = 0; i < width; ++i) {
                 for (Index j = mixture.has_matrices() ? 0 : i; j <= i; ++j)
-                    sums.squares(k, mixture.has_matrices() ? i * test_width + j : i) +=
+                    sums.squares(k, mixture.has_matrices() ? i * width + j : i) +=
                         r * (d[i] * d[j] + parts[k].covariance(i, j));
             }
         }
@@ -133,6 +135,33 @@ TEST_CASE("the E-step with missing values, weights, labels and noise matches the
             });
         }
     }
+}
+
+TEST_CASE("rows that lack very many values, in patterns that repeat or not, match the textbook") {
+    constexpr Index width = 40;
+    gmm::Mixture mixture(gmm::Covariance::full, 9, width);
+    mixture.means = normal_matrix<double>(9, width, 1);
+    for (Index k = 0; k < 9; ++k) {
+        mixture.weights[k] = 0.1;
+        add_scaled(mixture.covariances.row(k), 1.0 / width,
+                   cross_product(normal_matrix<double>(2 * width, width, k + 2)).values());
+    }
+    mixture.noise = {0.1, std::vector(width, -6.0), std::vector(width, 6.0)};
+    auto rows = normal_matrix<double>(12, width, 0);
+    for (Index i = 0; i < rows.rows(); ++i) {
+        for (const Index d : Random(0, "missing", i / 2).subset(width, 31 + i / 4))
+            rows(i, d) = std::nan("");
+    }
+    const auto expected = reference_stats(mixture, rows, {});
+    on_each_instruction_set([&] {
+        auto found = e_step({rows_of(Array::of(rows.view())), {}, true}, mixture, Type::float64).stats;
+        for (Index i = 0; i < width * width; ++i) {
+            if (i % width > i / width) fill(found.squares.view().column_range(i, 1), 0);
+        }
+        CHECK(found.log_likelihood == doctest::Approx(expected.log_likelihood).epsilon(1e-12));
+        CHECK(distance(found.sums, expected.sums) < 1e-9);
+        CHECK(distance(found.squares, expected.squares) < 1e-9);
+    });
 }
 
 TEST_CASE("float32 and float64 agree on rows that lack any number of values, in any units") {
