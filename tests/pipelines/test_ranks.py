@@ -19,8 +19,8 @@ from toolkit import (
     attempt,
     awkward_table,
     blobs,
-    contents,
     differences,
+    parameters,
     save,
     sh,
 )
@@ -70,12 +70,6 @@ def test_an_automatic_fit_of_mixed_columns_is_the_same_on_two_ranks():
     fit = f"gmm-fit -k 4 --merge 2 --restarts 2 --moves 0 --categorical V5 {save(x)}"
     sh(f"{fit} -o alone.h5; {on(2, fit)} --memory 1M -o out.h5")
     assert differences("alone.h5", "out.h5") == []
-
-
-def parameters(path):
-    stage = Result(f"cat {path}").stage
-    names = [name for name in contents(path) if name.endswith(("weights", "/bias", "noise"))]
-    return np.concatenate([stage.file[name][:].ravel() for name in names])
 
 
 @pytest.mark.parametrize(

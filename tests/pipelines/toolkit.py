@@ -102,6 +102,13 @@ def differences(first, second):
     return sorted(name for name in a | b if a.get(name) != b.get(name))
 
 
+def parameters(path):
+    """The weights and biases of a file's networks, as one vector."""
+    stage = Result(f"cat {path}").stage
+    names = [name for name in contents(path) if name.endswith(("weights", "/bias", "noise"))]
+    return np.concatenate([stage.file[name][:].ravel() for name in names])
+
+
 def assert_same_order(first, second):
     """Checks that two scores rank rows alike, without ties but those of equal rows."""
     order = np.argsort(second)
