@@ -44,6 +44,14 @@ void MixturePrior::log_joint(const DiagonalGaussians& posteriors, MatrixView<flo
     }
 }
 
+double MixturePrior::responsibilities(const DiagonalGaussians& posteriors,
+                                      MatrixView<float> out) const {
+    log_joint(posteriors, out);
+    double total = 0;
+    for (Index n = 0; n < out.rows; ++n) total -= softmax(out.row(n));
+    return total / static_cast<double>(out.rows);
+}
+
 gmm::Mixture moment_matched(gmm::Mixture mixture) {
     gmm::Mixture result = gmm::Mixture::standard(mixture.dimensions());
     const auto weights = as_eigen(mixture.weights);

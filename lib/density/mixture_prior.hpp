@@ -19,6 +19,8 @@ struct MixturePrior {
     /// l_c = log π_c − KL(q(z|x) ‖ component c).  [N×J] → [N×K]
     /// The q(c|x) with the highest ELBO is softmax(l), and the KL term is then −log Σ exp l_c.
     void log_joint(const DiagonalGaussians& posteriors, MatrixView<float> out) const;
+    /// Sets `out` to that q(c|x), and returns the mean of the KL term over the rows.
+    double responsibilities(const DiagonalGaussians& posteriors, MatrixView<float> out) const;
 
     std::vector<float> log_weights;  ///< [K]
     Matrix<float> mean;              ///< [K×J]

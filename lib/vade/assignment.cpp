@@ -8,12 +8,11 @@ namespace latent::vade {
 Assignment assign(const vae::Encoded& codes, const gmm::Mixture& mixture) {
     constexpr double min_weight = 1e-15;  // keeps its logarithm finite
     Matrix<float> table(codes.mean.rows(), mixture.components());
-    density::MixturePrior(mixture).log_joint({codes.mean, codes.log_variance}, table);
     Assignment result{{}, std::vector<double>(table.columns())};
-    const auto rows = static_cast<double>(table.rows());
+    result.kl =
+        density::MixturePrior(mixture).responsibilities({codes.mean, codes.log_variance}, table);
     for (Index i = 0; i < table.rows(); ++i) {
         const auto row = table.row(i);
-        result.kl -= density::softmax(row) / rows;
         result.labels.add(std::ranges::max_element(row) - row.begin(), row);
     }
     auto weights = as_eigen(result.weights);

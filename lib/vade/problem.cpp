@@ -11,16 +11,13 @@
 namespace latent::vade {
 namespace {
 
+using vae::epochs_for;
+
 /// As many rows as the graph, the resamples and their partitions leave room for.
 Index rows_in_memory() {
     constexpr double bytes_per_row = 4096;
     constexpr Index least = 100'000;
     return std::max(static_cast<Index>(memory_budget() / bytes_per_row), least);
-}
-
-/// Enough epochs for that many steps.
-Index epochs_for(Index steps, Index rows, Index batch_size) {
-    return divide_up(steps, divide_up(rows, batch_size));
 }
 
 /// The steps in which a network learns the clusters. A small one gets more: they cost little, and

@@ -20,8 +20,8 @@ public:
     }
 
     void start_from(const Encoding& encoding, const Matrix<double>& sample) {
-        initial_outputs.assign(outputs.count,
-                               1);  // a row of each level, so that none is impossible
+        // A row of each level, so that none is impossible.
+        initial_outputs.assign(outputs.count, 1);
         for (auto logits = logits_.begin(); const Index j : encoding.categorical_columns()) {
             for (Index i = 0; i < sample.rows(); ++i) {
                 if (!std::isnan(sample(i, j)))

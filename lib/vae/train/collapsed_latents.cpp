@@ -32,11 +32,9 @@ UnitSignal signal_of(const Encoded& encoding, Index unit) {
 
 /// The mean over the rows of the KL term under a mixture prior.
 double mean_mixture_kl(const Encoded& encoding, const gmm::Mixture& mixture) {
-    Matrix<float> log_joint(encoding.mean.rows(), mixture.components());
-    density::MixturePrior(mixture).log_joint({encoding.mean, encoding.log_variance}, log_joint);
-    double total = 0;
-    for (Index i = 0; i < log_joint.rows(); ++i) total -= density::softmax(log_joint.row(i));
-    return total / static_cast<double>(log_joint.rows());
+    Matrix<float> unused(encoding.mean.rows(), mixture.components());
+    return density::MixturePrior(mixture).responsibilities({encoding.mean, encoding.log_variance},
+                                                           unused);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@ namespace latent::vae {
 
 /// How a trained model uses its latent units, measured on a sample of the rows.
 struct LatentUsage {
-    std::vector<double>
-        kl;  ///< the mean for each unit, against a Gaussian with the prior's moments
+    /// The mean for each unit, against a Gaussian with the prior's moments.
+    std::vector<double> kl;
     double total_kl = 0;
     Index active = 0;  ///< the units that have not collapsed
     double elbo = 0;   ///< the mean per row

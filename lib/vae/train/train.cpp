@@ -128,17 +128,17 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
     options.learning_rate =
         options.learning_rate.value_or(std::clamp(1 / widest, 1e-3, highest_rate));
     options.batch_size = options.batch_size.value_or(budget.batch_size);
-    const auto epochs_for = [&](Index steps) {
-        return std::max(divide_up(steps, divide_up(rows, *options.batch_size)), least_epochs);
+    const auto default_epochs = [&](Index steps) {
+        return std::max(epochs_for(steps, rows, *options.batch_size), least_epochs);
     };
-    options.epochs = options.epochs.value_or(epochs_for(budget.steps));
+    options.epochs = options.epochs.value_or(default_epochs(budget.steps));
     options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) * 0.02);
     if (*options.warm_up > static_cast<double>(*options.epochs)) {
         throw UsageError("--warm-up {} would outlast the {}", *options.warm_up,
                          counted(*options.epochs, "epoch"));
     }
     if (options.validation > 0)
-        options.patience = options.patience.value_or(epochs_for(budget.patience_steps));
+        options.patience = options.patience.value_or(default_epochs(budget.patience_steps));
     options.precision = options.precision.value_or(fastest_precision());
     return options;
 }

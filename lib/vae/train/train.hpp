@@ -30,6 +30,11 @@ struct TrainOptions {
     std::optional<gmm::Mixture> earlier_prior{};  ///< a mixture that is to be trained further
 };
 
+/// Enough epochs for that many steps.
+inline Index epochs_for(Index steps, Index rows, Index batch_size) {
+    return divide_up(steps, divide_up(rows, batch_size));
+}
+
 /// The options with defaults for those that are not set, for a table of that many rows.
 TrainOptions resolve(TrainOptions options, const Model& model, Index rows);
 
