@@ -7,8 +7,8 @@ namespace latent::neighbors {
 /// Merges the nodes of a quotient graph until `clusters` are left, each time the pair with the
 /// greatest
 ///     weight between them · (a + b)^`exponent` / (a·b),
-/// where a and b are their volumes. At 0 this is average linkage; −1 favours equal sizes, and 1
-/// lets large clusters grow. Once no edge is left, the two smallest clusters are merged.
+/// where a and b are their volumes. At 0 this is average linkage; a higher one lets large
+/// clusters grow. Once no edge is left, the two smallest clusters are merged.
 Partition agglomerate(const Graph& quotient, Index clusters, double exponent);
 
 }  // namespace latent::neighbors

@@ -4,9 +4,6 @@
 
 namespace latent::neighbors {
 
-/// A few sweeps in which each node takes its neighbours' weighted vote. No cluster is emptied.
-void label_propagation(const Graph& graph, Partition& partition);
-
 /// Coarsens `start` to a partition of high modularity, by the Louvain method (Blondel and others,
 /// 2008). A higher `resolution` gives more clusters. They are numbered by size.
 Partition louvain(const Graph& graph, const Partition& start, double resolution, Random& random);

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_moons
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
-from toolkit import Result, Tissue, refused, report, save, sh
+from toolkit import Result, Tissue, blobs, refused, report, save, sh
 
 random = np.random.default_rng
 
@@ -55,6 +55,13 @@ def test_copies_of_rows_count_once():
     rows = np.r_[np.arange(len(x)), np.repeat([0, 6, 12, 1, 7, 13], 100)]
     found = Result(f"vade-cluster -k 6 {save(x[rows])}")("rows/cluster")
     assert adjusted_rand_score(labels, found[: len(x)]) > 0.95
+
+
+@pytest.mark.parametrize("option", ["-k 2", ""])
+def test_equal_rows_of_a_few_ratings_all_count(option):
+    x, labels = blobs([[3, 3], [6, 6]], each=450)
+    ratings = (0.7 * x).round().clip(1, 5)
+    assert ari(Result(f"vade-cluster {option} --epochs 50 {save(ratings)}"), labels) > 0.75
 
 
 def test_documents_are_clustered_about_as_well_as_by_k_means():

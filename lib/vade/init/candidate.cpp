@@ -1,7 +1,5 @@
 #include "vade/init/candidate.hpp"
 
-#include <cmath>
-
 #include "metrics/clustering.hpp"
 
 namespace latent::vade {
@@ -52,11 +50,7 @@ void Candidate::measure(const neighbors::Graph& graph) {
 }
 
 double Candidate::information() const {
-    const double confirmed = entropy - disagreement_penalty * conditional_entropy;
-    if (confirmed > 0) return confirmed;
-    // As if the clusters were equally large, or the partition that tells least would lose least.
-    const auto clusters = std::max<Index>(neighbors::cluster_count(runs[0]), 2);
-    return (entropy > 0 ? confirmed / entropy : 1 - disagreement_penalty) * std::log(clusters);
+    return entropy - disagreement_penalty * conditional_entropy;
 }
 
 }  // namespace latent::vade

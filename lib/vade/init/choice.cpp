@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "math/eigen.hpp"
 #include "parallel/parallel_for.hpp"
 #include "vade/init/consensus.hpp"
 #include "vade/init/methods.hpp"
@@ -17,19 +18,20 @@ constexpr double clear_ratio_in_few_dimensions = 40;
 /// A level's weight falls by e with this much information. Levels differ far more than methods do.
 constexpr double level_scale = 0.75;
 
-bool cuts_an_edge(const neighbors::Partition& partition, const neighbors::Graph& graph) {
-    for (Index i = 0; i < graph.size(); ++i) {
-        for (const auto& edge : graph.edges[i]) {
-            if (partition[edge.to] != partition[i]) return true;
-        }
+/// Whether neighbours are further apart than any two rows are off the first principal axis, in the
+/// mean square.
+bool lies_on_a_line(const Space& space) {
+    double between_neighbours = 0;
+    for (const auto& edges : space.graph.edges) {
+        for (const auto& edge : edges)
+            between_neighbours += edge.squared_distance / static_cast<double>(edges.size());
     }
-    return false;
+    const auto points = as_eigen(space.points);
+    return between_neighbours > 2 * points.rightCols(points.cols() - 1).squaredNorm();
 }
 
 /// Whether the graph alone shows that its clusters are real.
 bool is_clear(const Space& space, const Candidate& candidate) {
-    // On a line, even a gap that chance has left parts the nearest neighbours in every resample.
-    if (cuts_an_edge(candidate.runs[0], space.wide_graph)) return false;
     const double ratio =
         space.high_dimensional ? clear_ratio_in_many_dimensions : clear_ratio_in_few_dimensions;
     return candidate.entropy > ratio * candidate.conditional_entropy;
@@ -72,6 +74,8 @@ std::optional<Index> best_separated(const Space& space, std::span<const Candidat
     };
     std::optional<Index> best;
     if (mixture_separates) best = std::ssize(candidates) - 1;
+    // On a line, even a gap that chance has left parts the nearest neighbours in every resample.
+    if (!space.high_dimensional && lies_on_a_line(space)) return best;
     for (Index i = 0; i < std::ssize(candidates); ++i) {
         if (is_clear(space, candidates[i]) &&
             (!best || mutual_information(i) > mutual_information(*best)))

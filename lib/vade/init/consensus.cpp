@@ -13,7 +13,6 @@ using neighbors::Partition;
 /// A candidate's vote falls by e with this much of its score, about the error of its measurement.
 constexpr double vote_scale = 0.05;
 constexpr double least_vote = 1e-3;
-constexpr int voting_rounds = 2;
 
 struct Voter {
     const Partition* run;
@@ -118,22 +117,21 @@ const Candidate& leader(std::span<const Candidate> candidates) {
 
 SoftLabels consensus(std::span<const Candidate> candidates, Index clusters) {
     const auto voters = voters_of(candidates);
-    Partition reference = medoid(candidates, voters, clusters);
-    for (int round = 0; round < voting_rounds; ++round) {
-        Votes votes(voters, reference, Matching::by_overlap);
-        Partition elected(reference.size());
-        std::vector<bool> wins(neighbors::cluster_count(reference));
-        for (Index i = 0; i < std::ssize(elected); ++i) {
-            as_eigen(votes.of(i)).maxCoeff(&elected[i]);
-            wins[elected[i]] = true;
-        }
-        for (Index i = 0; clusters > 0 && i < std::ssize(elected); ++i) {
-            if (!wins[reference[i]]) elected[i] = reference[i];
-        }
-        neighbors::renumber_by_size(elected);
-        if (neighbors::cluster_count(elected) >= clusters) reference = std::move(elected);
+    const Partition reference = medoid(candidates, voters, clusters);
+    Votes votes(voters, reference, Matching::by_overlap);
+    Partition elected(reference.size());
+    std::vector<bool> wins(neighbors::cluster_count(reference));
+    for (Index i = 0; i < std::ssize(elected); ++i) {
+        as_eigen(votes.of(i)).maxCoeff(&elected[i]);
+        wins[elected[i]] = true;
     }
-    return with_confidences(candidates, reference);
+    // If their number is given, a cluster that wins no row keeps its own.
+    for (Index i = 0; clusters > 0 && i < std::ssize(elected); ++i) {
+        if (!wins[reference[i]]) elected[i] = reference[i];
+    }
+    neighbors::renumber_by_size(elected);
+    return with_confidences(candidates,
+                            neighbors::cluster_count(elected) >= clusters ? elected : reference);
 }
 
 SoftLabels with_confidences(std::span<const Candidate> candidates, const Partition& clusters) {

@@ -19,6 +19,7 @@ constexpr Index max_pca_values = 20'000'000;  // in the sample that it is fitted
 constexpr Index few_components = 8;
 constexpr double most_variance = 0.9;
 constexpr Index max_dequantised_columns = 32;
+constexpr double share_of_spacing = 0.9;  // the noise in a column that is on no grid
 
 /// PCA, fitted to a sample. `extract` gives the `width` features of a block of rows.
 Features principal_components(const RowSource& rows, Index width,
@@ -62,7 +63,8 @@ Rows dequantise(const Rows& rows, const Schema& schema, Index seed) {
         for (Index j = 0; j < schema.width(); ++j) {
             if (schema.is_categorical(j)) continue;
             const ColumnSummary& column = summary.columns[j];
-            const double step = column.step > 0 ? column.step : 0.9 * column.typical_spacing;
+            const double step =
+                column.step > 0 ? column.step : share_of_spacing * column.typical_spacing;
             const double noisy = values(i, j) + step * (random.uniform() - 0.5);
             const double shrunk = step > column.deviation ? column.deviation / step : 1;
             values(i, j) = std::lerp(column.mean, noisy, shrunk);

@@ -21,16 +21,19 @@ using neighbors::Graph;
 using neighbors::Partition;
 
 constexpr Index least_resamples = 4;
-/// From compact clusters to those that the graph alone defines, as in spectral clustering.
-constexpr std::array<Index, 3> smoothing_rounds{4, 16, 48};
+constexpr Index most_resamples = 8;
+constexpr Index resampled_rows = 8000;  // over all resamples of a small table
+/// For compact clusters, and for those that the graph alone defines, as in spectral clustering.
+constexpr std::array<Index, 2> smoothing_rounds{4, 48};
 constexpr double gini_limit = 0.3;
 /// In many dimensions small, tight groups are always cheap to cut off, so a linkage that lets large
 /// clusters grow would leave one cluster and such groups. There only average linkage is used.
-constexpr std::array<double, 4> linkage_exponents{0, -1, 0.5, 1};
+constexpr std::array<double, 2> linkage_exponents{0, 0.5};
 constexpr Index k_means_rows = 4000;  // that the centres are fitted to, or 20 for each
 constexpr double highest_resolution = 2;
 constexpr Index resolutions = 11;  // each 1/√2 of the one before
 constexpr Index max_genie_clusters = 16;
+constexpr Index rows_per_genie_cluster = 5;
 
 /// The partitions of one resample, by method.
 using Runs = std::vector<std::pair<std::string, Partition>>;
@@ -38,7 +41,7 @@ using Runs = std::vector<std::pair<std::string, Partition>>;
 /// A few runs on a few rows may agree by luck. So in the vote a small table, where they cost
 /// little, gets more.
 Index voting_resamples(const Space& space) {
-    return std::clamp<Index>(8000 / space.size(), least_resamples, 8);
+    return std::clamp<Index>(resampled_rows / space.size(), least_resamples, most_resamples);
 }
 
 /// `cluster` gives partitions of all rows.
@@ -73,9 +76,7 @@ Partition agglomerated(const Graph& graph, Index clusters, std::span<const doubl
     const auto cut = [&](const Partition& each) {
         return normalised_cut(contracted(quotient, each), graph.size());
     };
-    Partition result = take(*std::ranges::min_element(merged, {}, cut), fine);
-    label_propagation(graph, result);
-    return result;
+    return take(*std::ranges::min_element(merged, {}, cut), fine);
 }
 
 /// k-means on the directions of the points.
@@ -180,7 +181,7 @@ std::vector<Candidate> candidates_with(const Space& space, Index clusters, Index
 }
 
 std::vector<Candidate> graph_candidates(const Space& space, Index seed) {
-    const Index most = std::min(max_genie_clusters, space.size() / 5);
+    const Index most = std::min(max_genie_clusters, space.size() / rows_per_genie_cluster);
     return on_resamples(
         space, least_resamples, std::max<Index>(most, 1), seed, Runner::thread,
         [&](const Resample& resample, Random& random) {

@@ -1,7 +1,6 @@
 #include "vade/init/space.hpp"
 
 #include "checkpoint/scope.hpp"
-#include "math/eigen.hpp"
 #include "neighbors/smoothing.hpp"
 #include "preprocess/encoding/encoding_choice.hpp"
 #include "table/views.hpp"
@@ -13,24 +12,14 @@ constexpr Index min_neighbours = 5;
 constexpr Index max_neighbours = 30;
 constexpr Index max_smoothed_neighbours = 20;  // more would blur small clusters
 constexpr Index assumed_clusters = 10;
+constexpr Index neighbourhoods_per_cluster = 4;
 constexpr Index mixture_components = 8;
 constexpr double resampled_share = 0.8;
 
 /// At most a quarter of an average cluster, so that all neighbours can be in one.
 Index neighbours_for(Index rows, Index clusters, Index most) {
-    return std::clamp(rows / (4 * (clusters > 0 ? clusters : assumed_clusters)), min_neighbours,
-                      most);
-}
-
-/// Whether neighbours are further apart than any two rows are off the first principal axis, in the
-/// mean square.
-bool lie_on_a_line(const Matrix<float>& points, const neighbors::Graph& graph) {
-    double between_neighbours = 0;
-    for (const auto& edges : graph.edges) {
-        for (const auto& edge : edges)
-            between_neighbours += edge.squared_distance / static_cast<double>(edges.size());
-    }
-    return between_neighbours > 2 * as_eigen(points).rightCols(points.columns() - 1).squaredNorm();
+    const Index cluster_size = rows / (clusters > 0 ? clusters : assumed_clusters);
+    return std::clamp(cluster_size / neighbourhoods_per_cluster, min_neighbours, most);
 }
 
 }  // namespace
@@ -57,8 +46,6 @@ Space::Space(const vae::Preprocessing& steps, const Rows& rows, const Shape& ima
             points, neighbours_for(size(), clusters,
                                    high_dimensional ? max_smoothed_neighbours : max_neighbours));
     });
-    if (clusters == 0 && !high_dimensional && lie_on_a_line(points, graph))
-        wide_graph = neighbors::knn_graph(points, max_neighbours);
 }
 
 Resample::Resample(const neighbors::Graph& whole, Index min_rows, Random random)

@@ -16,9 +16,6 @@ struct Space {
     bool high_dimensional;
     Matrix<float> points;  ///< of unit length if high-dimensional, so that they compare by angle
     neighbors::Graph graph;
-    /// Of more neighbours than a gap parts by chance. Only for rows on a line, and an unknown
-    /// number of clusters; else empty.
-    neighbors::Graph wide_graph;
     /// What a Gaussian mixture is fitted to: the user's own columns if they are few, else the first
     /// principal components.
     Table table;

@@ -70,17 +70,13 @@ bool same_clusters(const neighbors::Partition& a, const neighbors::Partition& b)
 
 }  // namespace
 
-TEST_CASE("agglomeration and label propagation find clusters of very unequal size") {
+TEST_CASE("agglomeration finds clusters of very unequal size") {
     const TwoBlobs blobs;
     const auto graph = neighbors::knn_graph(blobs.points, 10);
     const auto quotient = contracted(graph, blobs.quarters());
-    for (const double exponent : {-1.0, 0.0, 1.0})
+    for (const double exponent : {0.0, 0.5})
         CHECK(take(agglomerate(quotient, 2, exponent), blobs.quarters()) == blobs.truth);
     CHECK(agglomerate(quotient, 1, 0) == neighbors::Partition(8));
-    auto noisy = blobs.truth;
-    for (Index i = 0; i < 330; i += 11) noisy[i] = 1 - noisy[i];
-    label_propagation(graph, noisy);
-    CHECK(noisy == blobs.truth);
 }
 
 TEST_CASE("the normalised cut of a path of four nodes is that of its definition") {
@@ -90,13 +86,6 @@ TEST_CASE("the normalised cut of a path of four nodes is that of its definition"
           doctest::Approx(
               ((1 + pseudo_count) / (5 + pseudo_count) + (1 + pseudo_count) / (7 + pseudo_count)) /
               2));
-}
-
-TEST_CASE("label propagation empties no cluster") {
-    neighbors::Partition partition(330);
-    partition[5] = partition[6] = 1;
-    label_propagation(neighbors::knn_graph(TwoBlobs().points, 10), partition);
-    CHECK(neighbors::cluster_sizes(partition) == std::vector<Index>{329, 1});
 }
 
 TEST_CASE(
