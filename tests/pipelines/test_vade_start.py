@@ -118,6 +118,12 @@ def test_chance_gaps_along_a_line_make_no_clusters(count, seed):
     assert report("latent-info model.h5")["components"] == count
 
 
+def test_more_groups_along_a_line_than_a_mixture_finds_are_told_by_their_gaps():
+    along, _ = blobs(12 * np.arange(30), each=50)
+    sh(f"vade-cluster --pretrain-epochs 1 --epochs 1 {save(along)} -o model.h5")
+    assert report("latent-info model.h5")["components"] == 30
+
+
 def test_rows_on_which_seeds_disagree_get_no_high_confidence():
     save(random(0).normal(size=(800, 5)))
     first, second = (Result(f"vade-cluster -k 4 --seed {seed} x.npy") for seed in (0, 1))

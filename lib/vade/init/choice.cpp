@@ -5,6 +5,7 @@
 
 #include "math/eigen.hpp"
 #include "parallel/parallel_for.hpp"
+#include "table/views.hpp"
 #include "vade/init/consensus.hpp"
 #include "vade/init/methods.hpp"
 
@@ -28,6 +29,23 @@ bool lies_on_a_line(const Space& space) {
     }
     const auto points = as_eigen(space.points);
     return between_neighbours > 2 * points.rightCols(points.cols() - 1).squaredNorm();
+}
+
+/// Along a line, even a gap that chance has left parts the nearest neighbours in every resample. So
+/// each boundary must lie in a gap that is wider than many rows on either side of it span.
+bool has_wide_gaps(const Space& space, const neighbors::Partition& partition) {
+    constexpr Index rows_beside = 30;
+    auto order = first_indices(space.size());
+    std::ranges::stable_sort(order, {}, [&](Index row) { return space.points(row, 0); });
+    const auto at = [&](Index i) { return space.points(order[i], 0); };
+    for (Index left = 0, right = 1; right < space.size(); left = right++) {
+        if (partition[order[left]] == partition[order[right]]) continue;
+        if (left < rows_beside || right + rows_beside >= space.size()) return false;
+        const float span =
+            std::max(at(left) - at(left - rows_beside), at(right + rows_beside) - at(right));
+        if (at(right) - at(left) <= span) return false;
+    }
+    return true;
 }
 
 /// Whether the graph alone shows that its clusters are real.
@@ -74,9 +92,9 @@ std::optional<Index> best_separated(const Space& space, std::span<const Candidat
     };
     std::optional<Index> best;
     if (mixture_separates) best = std::ssize(candidates) - 1;
-    // On a line, even a gap that chance has left parts the nearest neighbours in every resample.
-    if (!space.high_dimensional && lies_on_a_line(space)) return best;
+    const bool on_a_line = !space.high_dimensional && lies_on_a_line(space);
     for (Index i = 0; i < std::ssize(candidates); ++i) {
+        if (on_a_line && !has_wide_gaps(space, candidates[i].runs[0])) continue;
         if (is_clear(space, candidates[i]) &&
             (!best || mutual_information(i) > mutual_information(*best)))
             best = i;
