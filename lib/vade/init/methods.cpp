@@ -28,7 +28,7 @@ constexpr std::array<Index, 2> smoothing_rounds{4, 48};
 constexpr double gini_limit = 0.3;
 /// In many dimensions small, tight groups are always cheap to cut off, so a linkage that lets large
 /// clusters grow would leave one cluster and such groups. There only average linkage is used.
-constexpr std::array<double, 2> linkage_exponents{0, 0.5};
+constexpr std::array<double, 3> linkage_exponents{0, 0.5, 1};
 constexpr Index k_means_rows = 4000;  // that the centres are fitted to, or 20 for each
 constexpr double highest_resolution = 2;
 constexpr Index resolutions = 11;  // each 1/√2 of the one before
