@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_moons
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
-from toolkit import Result, Tissue, refused, report, save, sh
+from toolkit import Result, Tissue, blobs, refused, report, save, sh
 
 random = np.random.default_rng
 
@@ -55,6 +55,13 @@ def test_copies_of_rows_count_once():
     rows = np.r_[np.arange(len(x)), np.repeat([0, 6, 12, 1, 7, 13], 100)]
     found = Result(f"vade-cluster -k 6 {save(x[rows])}")("rows/cluster")
     assert adjusted_rand_score(labels, found[: len(x)]) > 0.95
+
+
+@pytest.mark.parametrize("option", ["-k 2", ""])
+def test_equal_rows_of_a_few_ratings_all_count(option):
+    x, labels = blobs([[3, 3], [6, 6]], each=450)
+    ratings = (0.7 * x).round().clip(1, 5)
+    assert ari(Result(f"vade-cluster {option} --epochs 50 {save(ratings)}"), labels) > 0.75
 
 
 def test_documents_are_clustered_about_as_well_as_by_k_means():
@@ -109,6 +116,12 @@ def test_chance_gaps_along_a_line_make_no_clusters(count, seed):
     x = np.c_[along, along + 0.02 * random(9).normal(size=600)]
     sh(f"vade-cluster --pretrain-epochs 1 --epochs 1 {save(x)} -o model.h5")
     assert report("latent-info model.h5")["components"] == count
+
+
+def test_more_groups_along_a_line_than_a_mixture_finds_are_told_by_their_gaps():
+    along, _ = blobs(12 * np.arange(30), each=50)
+    sh(f"vade-cluster --pretrain-epochs 1 --epochs 1 {save(along)} -o model.h5")
+    assert report("latent-info model.h5")["components"] == 30
 
 
 def test_rows_on_which_seeds_disagree_get_no_high_confidence():
