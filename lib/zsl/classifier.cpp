@@ -149,7 +149,7 @@ Fitted fit_classifier(const Examples& examples, Prior prior, const Options& opti
     const RotatedRows& rows = search.first;
     const PenaltyChoice& choice = search.second;
     vae::Model model = linear_vae(cv, summary, rows.features, rows.rotation);
-    prior.classifier = checkpointed(
+    prior.predictor = checkpointed(
         "regression", [&] { return final_regression(examples, model, choice, options.seed); });
     prior.calibration.cost_limits = rotated_cost_limits(
         cv, rows.codes(), [](const ClassStatistics& statistics) { return statistics.mean; });

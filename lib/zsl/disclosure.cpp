@@ -51,7 +51,7 @@ void forget_small_classes(Record& stage) {
             listed(small), fewest_rows);
     }
     ClassStatistics kept(prior.classes.size(), prior.statistics.width());
-    const double weight = prior.shared ? 1 : unlabeled_weight;
+    const double weight = prior.is<SharedPrior>() ? 1 : unlabeled_weight;
     for (Index c = 0; c < prior.classes.size(); ++c) {
         if (prior.rows[c] > 0 || !too_few(prior.statistics.count[c] / weight))
             kept.add_class(c, prior.statistics, c);

@@ -7,7 +7,7 @@
 #include "vae/inference.hpp"
 #include "zsl/predict_options.hpp"
 #include "zsl/shared/fit.hpp"
-#include "zsl/transductive/evidence.hpp"
+#include "zsl/transductive/trial.hpp"
 #include "zsl/transductive/update.hpp"
 
 namespace latent::zsl {
@@ -48,7 +48,7 @@ std::vector<double> elbo_changes(const Prior& before, const Prior& after, const 
 /// An unseen class becomes more like a seen one, the more labelled rows it has.
 void lower_unseen_weights(Prior& prior) {
     std::optional<ClassRegression> regression;
-    if (!prior.shared) regression = prior.regression();
+    if (prior.is<KernelParams>()) regression = prior.regression();
     for (const Index c : prior.candidates(Candidates::unseen)) {
         const auto rows = static_cast<double>(prior.rows[c]);
         prior.unseen_weight[c] =
@@ -76,9 +76,10 @@ FewShotResult few_shot_update(Record stage, const Prior& before, const Examples&
         throw Error("a model without --attributes cannot be updated; train it again on all rows");
     const vae::Model model = vae::Model::load(stage);
     Prior start = before;
-    if (start.linear) {
+    if (const auto* linear = std::get_if<LinearPrior>(&before.predictor)) {
         progress.note("replacing the linear prior by a Gaussian process, for few-shot learning");
-        start.linear.reset();
+        start.predictor = KernelParams();
+        start.calibration = linear->gp_calibration;
         start.predict_classes();
     }
     Prior prior = start;
@@ -98,10 +99,11 @@ FewShotResult few_shot_update(Record stage, const Prior& before, const Examples&
         const Matrix<float> codes = vae::encode(model, *unlabeled).mean;
         const Candidates classes = options.unlabeled_classes;
         const Index used =
-            prior.shared ? update_in_shared_space(prior, codes, classes, options.seed, progress)
-                         : transductive_update(prior, codes, classes,
-                                               em_is_safe(start, model, examples, codes, options),
-                                               options.seed, progress);
+            prior.is<SharedPrior>()
+                ? update_in_shared_space(prior, codes, classes, options.seed, progress)
+                : transductive_update(prior, codes, classes,
+                                      em_is_safe(start, model, examples, codes, options),
+                                      options.seed, progress);
         stage.values["unlabeled_rows"] = stage.integer("unlabeled_rows") + used;
     }
 

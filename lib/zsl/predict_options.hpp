@@ -37,7 +37,7 @@ struct PredictOptions {
         if (position(prior.classes.names, rejected_class))
             throw Error("--reject answers {}, and a class has that name",
                         in_quotes(rejected_class));
-        if (!prior.used_calibration().cost_limits)
+        if (!prior.calibration.cost_limits)
             throw Error(
                 "--reject needs a model that was cross-validated by this version of zsl-train; "
                 "train it again, with at least three seen classes of three rows");

@@ -70,9 +70,8 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
     Progress& fitting = phases.next(unlabeled ? 0.8 : 1);
     const Fit fit = is_linear ? fit_linear(cv, unlabeled != nullptr, options, fitting)
                               : fit_paper(cv, unlabeled, prior, options, fitting);
-    prior.kernel_params = fit.hyperparameters.kernel;
-    prior.calibration = fit.calibration;
-    prior.linear = fit.linear_prior;
+    prior.predictor = fit.predictor;
+    prior.calibration = fit.score.calibration;
     Fitted result{Model::of(fit.model, prior, examples), options};
     save_fit(result.report, fit, options);
     report_score(fit.score, cv, result.report, progress);

@@ -6,7 +6,7 @@
 #include "zsl/linear/fine_tuning.hpp"
 #include "zsl/linear/hyperparameter_search.hpp"
 #include "zsl/linear/linear_vae.hpp"
-#include "zsl/transductive/evidence.hpp"
+#include "zsl/transductive/trial.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 
@@ -108,8 +108,7 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     progress.note(fmt::format("chose {}, {}, and {} of fine-tuning",
                               describe_hyperparameters(chosen),
                               counted(map.columns(), "latent unit"), counted(epochs, "epoch")));
-    Fit fit{
-        linear_vae(cv, summary, features, map), trace, epochs, score, score.calibration, chosen};
+    Fit fit{linear_vae(cv, summary, features, map), trace, epochs, score, chosen.kernel, chosen};
     fit.fine_tuning_temperature = problem.temperature;
     const auto lda_codes = [&](Index f) {
         const Matrix<float> fold_map = features.lda(cv, cv.folds[f], chosen.shrinkage);

@@ -174,9 +174,9 @@ Fit fit_paper(const ClassCrossValidation& cv, const Rows& unlabeled, const Prior
     const auto bias = vzsl.prior.head().bias(vzsl.model.parameters);
     const LinearPrior linear{copy_of<double>(vzsl.prior.head().weights(vzsl.model.parameters)),
                              {bias.begin(), bias.end()},
-                             score.calibration};
+                             gp_calibration};
     const Record trace = trainer.save_traces();
-    return {std::move(vzsl.model), trace, epochs, score, gp_calibration, {}, linear};
+    return {std::move(vzsl.model), trace, epochs, score, linear};
 }
 
 }  // namespace latent::zsl

@@ -11,11 +11,10 @@ struct Fit {
     Record trace;
     Index epochs;
     CvScore score;
-    Calibration calibration;  ///< for the Gaussian process
-    Hyperparameters hyperparameters{};
-    std::optional<LinearPrior> linear_prior{};  ///< of the paper's recipe
-    double fine_tuning_temperature = 0;         ///< of the linear recipe
-    bool em_is_safe = true;                     ///< the same; see em_is_safe_on_folds()
+    Predictor predictor;
+    Hyperparameters hyperparameters{};   ///< of the linear recipe
+    double fine_tuning_temperature = 0;  ///< the same
+    bool em_is_safe = true;              ///< the same; see em_is_safe_on_folds()
 };
 
 /// The default recipe: a linear VAE by PCA, shrinkage LDA and metric fine-tuning. It tries

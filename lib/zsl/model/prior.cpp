@@ -24,12 +24,11 @@ Matrix<float> gaussian_costs(const Prior& prior, const density::DiagonalGaussian
                              std::span<const Index> chosen) {
     const Gaussians& all = prior.gaussians;
     const Gaussians subset{take(all.mean, chosen), take(all.log_variance, chosen), all.baseline};
-    return prior.linear ? subset.costs(posteriors) : subset.costs(posteriors.mean);
+    return prior.is<LinearPrior>() ? subset.costs(posteriors) : subset.costs(posteriors.mean);
 }
 
-Matrix<float> classifier_costs(const Prior& prior, MatrixView<const float> codes,
+Matrix<float> classifier_costs(const LinearClassifier& all, MatrixView<const float> codes,
                                std::span<const Index> chosen) {
-    const LinearClassifier& all = prior.classifier.value();
     return costs_of({take(all.weights, chosen), take(all.bias, chosen)}, codes);
 }
 
@@ -85,14 +84,20 @@ std::vector<Index> Prior::candidates(Candidates which) const {
     return indices;
 }
 
+const LinearClassifier* Prior::classifier() const {
+    const auto* shared = std::get_if<SharedPrior>(&predictor);
+    return shared ? &shared->classifier : std::get_if<LinearClassifier>(&predictor);
+}
+
 void Prior::predict_classes() {
-    if (shared) {
-        auto predicted = shared->predict(shared->directions(classes.attributes), statistics);
-        classifier = std::move(predicted.classifier);
+    if (auto* shared = std::get_if<SharedPrior>(&predictor)) {
+        const SharedSpace& space = shared->space;
+        auto predicted = space.predict(space.directions(classes.attributes), statistics);
+        shared->classifier = std::move(predicted.classifier);
         gaussians = Gaussians::pooled(statistics, predicted.means);
-    } else if (classifier) {
+    } else if (is<LinearClassifier>()) {
         gaussians = Gaussians::pooled(statistics, statistics.mean);
-    } else if (linear) {
+    } else if (const auto* linear = std::get_if<LinearPrior>(&predictor)) {
         gaussians =
             linear_gaussians(*linear, linear_prior_inputs(classes.attributes, seen_classes()));
     } else {
@@ -119,8 +124,9 @@ void Prior::add_classes(const store::Document& table) {
 }
 
 void Prior::warn_of_duplicates(Progress& progress) const {
-    const Matrix<double> scaled =
-        shared ? classes.attributes : scaled_attributes(classes.attributes, seen_classes(), 1);
+    const Matrix<double> scaled = is<SharedPrior>()
+                                      ? classes.attributes
+                                      : scaled_attributes(classes.attributes, seen_classes(), 1);
     std::map<std::vector<double>, Index> first_with;
     Strings same;
     Strings alike;
@@ -145,12 +151,12 @@ void Prior::warn_of_duplicates(Progress& progress) const {
 
 Matrix<float> Prior::log_odds(const density::DiagonalGaussians& posteriors,
                               std::span<const Index> chosen) const {
-    Matrix<float> table = classifier ? classifier_costs(*this, posteriors.mean, chosen)
-                                     : gaussian_costs(*this, posteriors, chosen);
-    const Calibration& used = used_calibration();
+    Matrix<float> table = classifier() ? classifier_costs(*classifier(), posteriors.mean, chosen)
+                                       : gaussian_costs(*this, posteriors, chosen);
     for (Index i = 0; i < table.rows(); ++i) {
         for (Index k = 0; k < table.columns(); ++k)
-            table(i, k) = static_cast<float>(used.log_odds(table(i, k), unseen_weight[chosen[k]]));
+            table(i, k) =
+                static_cast<float>(calibration.log_odds(table(i, k), unseen_weight[chosen[k]]));
     }
     return table;
 }
@@ -162,7 +168,7 @@ std::vector<bool> Prior::fits_any(const density::DiagonalGaussians& posteriors,
     std::vector<bool> fits(costs.rows());
     for (Index i = 0; i < costs.rows(); ++i) {
         for (Index k = 0; k < costs.columns() && !fits[i]; ++k)
-            fits[i] = used_calibration().fits(costs(i, k), unseen_weight[chosen[k]]);
+            fits[i] = calibration.fits(costs(i, k), unseen_weight[chosen[k]]);
     }
     return fits;
 }
@@ -170,9 +176,11 @@ std::vector<bool> Prior::fits_any(const density::DiagonalGaussians& posteriors,
 // A shared variance is isotropic, which classifies best; a density needs one for each unit.
 gmm::Mixture Prior::mixture() const {
     gmm::Mixture result(gmm::Covariance::diag, classes.size(), statistics.width());
-    const auto sizes = shared ? statistics.count : std::vector<double>(rows.begin(), rows.end());
+    const auto sizes =
+        is<SharedPrior>() ? statistics.count : std::vector<double>(rows.begin(), rows.end());
     const double total = std::reduce(sizes.begin(), sizes.end());
-    const bool isotropic = !classifier && !linear && kernel_params.gp_target == GpTarget::means;
+    const auto* kernel = std::get_if<KernelParams>(&predictor);
+    const bool isotropic = kernel && kernel->gp_target == GpTarget::means;
     const auto pooled =
         isotropic ? statistics.pooled_variances(seen_classes()) : std::vector<double>();
     std::ranges::copy(gaussians.mean.values(), result.means.values().begin());

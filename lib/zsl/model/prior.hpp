@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "base/progress.hpp"
 #include "gmm/model/mixture.hpp"
 #include "vae/model.hpp"
@@ -18,8 +20,19 @@ inline Strings names(Candidates /*tag*/) {
 struct LinearPrior {
     Matrix<double> weights;  ///< [A × 2J]
     std::vector<double> bias;
-    Calibration calibration;
+    /// For the Gaussian process that replaces this prior in a few-shot update.
+    Calibration gp_calibration;
 };
+
+/// The prior when descriptions lie in the rows' own space.
+struct SharedPrior {
+    SharedSpace space;
+    LinearClassifier classifier{};  ///< that the space predicts
+};
+
+/// What predicts the classes: a Gaussian process on their attributes, one of the two above, or
+/// logistic regression if they have no descriptions.
+using Predictor = std::variant<KernelParams, LinearPrior, SharedPrior, LinearClassifier>;
 
 /// The scaled attributes, with a mean square of 1 over the columns.
 Matrix<double> linear_prior_inputs(const Matrix<double>& attributes, std::span<const Index> seen);
@@ -37,10 +50,17 @@ struct Prior {
     /// In the user's order.
     std::vector<Index> candidates(Candidates which) const;
 
-    ClassRegression regression() const {
-        return {classes.attributes, seen_classes(), statistics, kernel_params};
+    template <class Kind>
+    bool is() const {
+        return std::holds_alternative<Kind>(predictor);
     }
-    /// Sets `gaussians`, and a shared space's `classifier`, from the attributes and the statistics.
+    /// The predictor's, which classifies in place of the Gaussians; null if it has none.
+    const LinearClassifier* classifier() const;
+    /// The predictor must be a Gaussian process.
+    ClassRegression regression() const {
+        return {classes.attributes, seen_classes(), statistics, std::get<KernelParams>(predictor)};
+    }
+    /// Sets `gaussians`, and a shared space's classifier, from the attributes and the statistics.
     void predict_classes();
     /// Adds the new classes of `table` as unseen ones. The others stay as they are.
     void add_classes(const store::Document& table);
@@ -53,9 +73,6 @@ struct Prior {
     /// For each row, whether it is like the rows of any of them. It needs the cost limits.
     std::vector<bool> fits_any(const density::DiagonalGaussians& posteriors,
                                std::span<const Index> chosen) const;
-    const Calibration& used_calibration() const {
-        return linear ? linear->calibration : calibration;
-    }
 
     /// The classes as a model of the codes, weighted by their rows.
     gmm::Mixture mixture() const;
@@ -67,14 +84,10 @@ struct Prior {
     std::vector<std::uint8_t> seen;     ///< [C] whether the encoder was trained on its labels
     std::vector<Index> rows;            ///< [C] labelled rows
     std::vector<double> unseen_weight;  ///< [C] see Calibration::log_odds()
-    Gaussians gaussians;
-    std::optional<LinearClassifier> classifier;  ///< if set, it predicts in place of the Gaussians
-
     ClassStatistics statistics;
-    KernelParams kernel_params;
+    Predictor predictor;
+    Gaussians gaussians;
     Calibration calibration;
-    std::optional<LinearPrior> linear;  ///< if set, it is used in place of the three above
-    std::optional<SharedSpace> shared;  ///< if set, it is used in place of the Gaussian process
 };
 
 }  // namespace latent::zsl

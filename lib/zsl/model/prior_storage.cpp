@@ -26,10 +26,51 @@ Calibration load_calibration(const Record& record) {
     return loaded;
 }
 
+Record save_kernel(const KernelParams& kernel) {
+    return {{{"scaling_power", kernel.scaling_power},
+             {"rbf_gamma", kernel.rbf_gamma},
+             {"nugget", kernel.nugget},
+             {"gp_target", name_of(kernel.gp_target)}},
+            {}};
+}
+
+// Beside a linear prior, the top level describes the Gaussian process that would replace it.
+void save_predictor(const Prior& prior, Record& own) {
+    const auto* linear = std::get_if<LinearPrior>(&prior.predictor);
+    own.values.merge(save_calibration(linear ? linear->gp_calibration : prior.calibration).values);
+    if (linear) {
+        own.values.merge(save_kernel({}).values);
+        own.put("linear", save_calibration(prior.calibration));
+        own.arrays["linear/weights"] = Array::of(linear->weights.view());
+        own.arrays["linear/bias"] = Array::of(linear->bias);
+    }
+    if (const auto* kernel = std::get_if<KernelParams>(&prior.predictor))
+        own.values.merge(save_kernel(*kernel).values);
+    if (const auto* shared = std::get_if<SharedPrior>(&prior.predictor))
+        own.put("shared_space", shared->space.save());
+    if (const auto* classifier = prior.classifier()) own.put("classifier", classifier->save());
+}
+
+Predictor load_predictor(const Record& own, const Classes& classes, Index units) {
+    const Index width = classes.schema.width();
+    const auto classifier = [&] {
+        return LinearClassifier::load(own.group("classifier"), classes.size(), units);
+    };
+    if (!classes.are_described()) return classifier();
+    if (own.arrays.contains("shared_space/axes"))
+        return SharedPrior{SharedSpace::load(own.group("shared_space"), width, units),
+                           classifier()};
+    if (own.arrays.contains("linear/weights"))
+        return LinearPrior{own.matrix("linear/weights", width, 2 * units),
+                           own.numbers("linear/bias", {2 * units}), load_calibration(own)};
+    return KernelParams{own.number("scaling_power"), own.number("rbf_gamma"), own.number("nugget"),
+                        own.choice<GpTarget>("gp_target")};
+}
+
 /// In a shared space, pseudo-labelled ones are enough.
 bool has_rows(const Prior& prior) {
     if (prior.rows.empty() || std::ranges::min(prior.rows) < 0) return false;
-    if (prior.shared) return !prior.statistics.classes_above(0).empty();
+    if (prior.is<SharedPrior>()) return !prior.statistics.classes_above(0).empty();
     return !prior.seen_classes().empty() && std::ranges::max(prior.rows) > 0;
 }
 
@@ -45,21 +86,7 @@ void Prior::save(Record& record) const {
                 {"statistics/count", Array::of(statistics.count)},
                 {"statistics/mean", Array::of(statistics.mean.view())},
                 {"statistics/scatter", Array::of(statistics.scatter.view())}}};
-    own.values.merge(save_calibration(calibration).values);
-    if (classifier) {
-        own.put("classifier", classifier->save());
-    } else {
-        own.values.insert({{"scaling_power", kernel_params.scaling_power},
-                           {"rbf_gamma", kernel_params.rbf_gamma},
-                           {"nugget", kernel_params.nugget},
-                           {"gp_target", name_of(kernel_params.gp_target)}});
-    }
-    if (shared) own.put("shared_space", shared->save());
-    if (linear) {
-        own.put("linear", save_calibration(linear->calibration));
-        own.arrays["linear/weights"] = Array::of(linear->weights.view());
-        own.arrays["linear/bias"] = Array::of(linear->bias);
-    }
+    save_predictor(*this, own);
     record.put("prior", own);
     record.arrays["seen"] = Array::of(seen);
     record.arrays["class_rows"] = Array::of(rows);
@@ -82,22 +109,9 @@ Prior Prior::load(const Record& record) {
     prior.statistics.count = own.numbers("statistics/count", {count});
     prior.statistics.mean = own.matrix("statistics/mean", count, units);
     prior.statistics.scatter = own.matrix("statistics/scatter", count, units);
-    if (own.arrays.contains("shared_space/axes"))
-        prior.shared =
-            SharedSpace::load(own.group("shared_space"), prior.classes.schema.width(), units);
-    if (prior.shared || !prior.classes.are_described()) {
-        prior.classifier = LinearClassifier::load(own.group("classifier"), count, units);
-    } else {
-        prior.kernel_params = {own.number("scaling_power"), own.number("rbf_gamma"),
-                               own.number("nugget"), own.choice<GpTarget>("gp_target")};
-    }
+    prior.predictor = load_predictor(own, prior.classes, units);
+    prior.calibration = load_calibration(prior.is<LinearPrior>() ? own.group("linear") : own);
     if (!has_rows(prior)) throw Error("no class has rows");
-    prior.calibration = load_calibration(own);
-    if (own.arrays.contains("linear/weights")) {
-        prior.linear = {own.matrix("linear/weights", prior.classes.schema.width(), 2 * units),
-                        own.numbers("linear/bias", {2 * units}),
-                        load_calibration(own.group("linear"))};
-    }
     return prior;
 }
 

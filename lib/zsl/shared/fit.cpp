@@ -116,11 +116,12 @@ Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options&
                                    : std::pair(examples, PseudoLabels());
     const auto sizes = all.class_sizes(prior.classes.size());
     const SharedEncoding encoding(all, prior.classes, options.seed);
-    SharedSpace& space = prior.shared.emplace(encoding.space);
+    SharedSpace space = encoding.space;
     space.places_empty_classes = few_labels && pseudo.count() > 0;
     if (std::ranges::min(sizes) > 0 && encoding.cv.rows() >= enough_rows * prior.classes.size())
         space.description_weight *= share_beside_rows;
     const CvScore score = cross_validate_space(encoding, space);
+    prior.predictor = SharedPrior{space};
     prior.calibration = score.calibration;
     for (const Index c : prior.candidates(Candidates::unseen)) {
         const auto rows = static_cast<double>(sizes[c]);
@@ -139,7 +140,7 @@ Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options&
     const auto refit = [&](const Examples& fewer) {
         const SharedEncoding other(fewer, prior.classes, options.seed);
         Prior other_prior = prior;
-        other_prior.shared = other.space;
+        other_prior.predictor = SharedPrior{other.space};
         return Model::of(other.model(), other_prior, fewer);
     };
     measure_optimism(all, std::ssize(examples.labels), result.model, refit, options.seed,
@@ -149,7 +150,7 @@ Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options&
 
 Index update_in_shared_space(Prior& prior, const Matrix<float>& codes, Candidates classes,
                              Index seed, Progress& progress) {
-    const SharedSpace& space = prior.shared.value();
+    const SharedSpace& space = std::get<SharedPrior>(prior.predictor).space;
     const Index most = FoldPlan::usual_most_rows(prior.classes.schema);
     const Matrix<float> sample =
         take(codes, Random(seed, "pseudo-labels").subset(codes.rows(), most));

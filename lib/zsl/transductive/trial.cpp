@@ -1,4 +1,4 @@
-#include "zsl/transductive/evidence.hpp"
+#include "zsl/transductive/trial.hpp"
 
 #include <array>
 
@@ -61,7 +61,7 @@ bool em_is_safe_on_folds(const ClassCrossValidation& cv, Callback<FoldCodes(Inde
             {Strings(cv.classes()), {}, cv.attributes, first_indices(cv.classes())},
             {counts.begin(), counts.end()});
         prior.statistics = codes.statistics;
-        prior.kernel_params = kernel;
+        prior.predictor = kernel;
         prior.calibration = calibration;
         prior.predict_classes();
         const auto labels = take(cv.labels, fold.test);
