@@ -31,12 +31,12 @@ Fitted fit_suitable_model(const Examples& examples, const Prior& prior, const Op
         progress.note(counted(seen, "class") + ", without attributes");
         return fit_classifier(examples, prior, options, progress);
     }
-    const bool shared = share_a_space(examples, prior, options);
+    auto [shared, encoding] = detect_shared_space(examples, prior, options);
     if (!shared) require_two_seen_classes(prior);
     progress.note(fmt::format("{} seen and {} unseen{}", counted(seen, "class"),
                               prior.classes.size() - seen,
                               shared ? ", described in the rows' own space" : ""));
-    return shared ? fit_in_shared_space(examples, prior, options, progress)
+    return shared ? fit_in_shared_space(examples, prior, std::move(encoding), options, progress)
                   : fit_on_attributes(examples, prior, options, progress);
 }
 

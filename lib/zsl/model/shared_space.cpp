@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
+#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -18,16 +18,6 @@ constexpr double size_power = 0.5;
 constexpr double correction_ridge = 1.5;
 constexpr double rows_at_double_ridge = 8;
 
-Matrix<double> unit_rows(Matrix<double> rows) {
-    for (auto row : as_eigen(rows).rowwise()) row.normalize();
-    return rows;
-}
-
-Matrix<double> about(Matrix<double> rows, std::span<const double> centre) {
-    as_eigen(rows).rowwise() -= as_eigen(centre);
-    return rows;
-}
-
 /// Each class's mean as a multiple of its centred description, plus a ridge regression of what
 /// that leaves of the means of the classes with rows.
 struct PredictedMeans {
@@ -36,8 +26,8 @@ struct PredictedMeans {
         const Matrix<double> all = unit_rows(centred);
         const Matrix<double> inputs = take(all, known);
         Matrix<double> residuals = take(statistics.mean, known);
-        centre = mean_row(residuals, std::vector<double>(known.size(), 1));
-        residuals = about(std::move(residuals), centre);
+        centre = column_means(residuals);
+        residuals = centred_on(centre, std::move(residuals));
         length = dot(residuals.values(), inputs.values()) / static_cast<double>(known.size());
         add_scaled(residuals.values(), -length, inputs.values());
 
@@ -59,19 +49,13 @@ struct PredictedMeans {
 
 }  // namespace
 
-Matrix<double> centred_directions(Matrix<double> rows) {
-    rows = unit_rows(std::move(rows));
-    const auto centre = mean_row(rows, std::vector<double>(rows.rows(), 1));
-    return unit_rows(about(std::move(rows), centre));
-}
-
 Matrix<double> SharedSpace::directions(const Matrix<double>& descriptions) const {
     return unit_rows(product(descriptions, axes));
 }
 
 SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
                                              const ClassStatistics& statistics) const {
-    const Matrix<double> centred = about(directions, mean_direction);
+    const Matrix<double> centred = centred_on(mean_direction, directions);
     const PredictedMeans predicted(centred, statistics);
     const Matrix<double> described = corrected ? unit_rows(predicted.offsets) : centred;
     const auto& reference = corrected ? predicted.centre : origin;

@@ -5,11 +5,8 @@
 
 namespace latent::zsl {
 
-/// Each row as a unit vector, less the mean of those, and again as a unit vector.
-Matrix<double> centred_directions(Matrix<double> rows);
-
-/// The prior when descriptions lie in the rows' own space, as the embeddings of class names do. The
-/// encoder only rotates, centres and scales the rows, to a mean variance of 1.
+/// Predicts classes whose descriptions lie in the rows' own space, as the embeddings of class names
+/// do. The encoder only rotates, centres and scales the rows, to a mean variance of 1.
 ///
 /// A class's logit is a product of experts: the row's cosine to the description, and the likelihood
 /// ratio between the class's rows and all rows. A class without rows has as a rule only the first.

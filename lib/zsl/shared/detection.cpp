@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "checkpoint/scope.hpp"
-#include "math/eigen.hpp"
-#include "zsl/shared/encoding.hpp"
+#include "zsl/model/directions.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 
 namespace latent::zsl {
@@ -37,30 +36,38 @@ std::string obstacle(const Classes& classes, const Schema& rows) {
 /// its value if the descriptions were rotated at random: ‖MᵀA‖ / √D.
 double alignment(const ClassCrossValidation& cv) {
     const Matrix<float> rows = copy_of<float>(cv.table.values->all().to_matrix().view());
-    Matrix<double> means = ClassStatistics(rows, cv.labels, cv.classes()).mean;
-    as_eigen(means).rowwise() -= as_eigen(means).colwise().mean().eval();
+    const Matrix<double> own = ClassStatistics(rows, cv.labels, cv.classes()).mean;
+    const Matrix<double> means = centred_on(column_means(own), own);
     const Matrix<double> descriptions = centred_directions(cv.attributes);
     const Matrix<double> cross = product(means, descriptions, Transpose::left);
     return as_eigen(cross).trace() / as_eigen(cross).norm() * std::sqrt(rows.columns());
 }
 
-bool labels_bear_it_out(const Examples& examples, const Prior& prior, Index seed) {
+Detection test_on_labels(const Examples& examples, const Prior& prior, Index seed) {
     const FoldPlan no_folds{.held_out = std::nullopt,
                             .most_rows = FoldPlan::usual_most_rows(examples.table.schema),
                             .seed = seed};
     const auto seen = prior.seen_classes();
-    if (!(alignment({examples, prior.classes, seen, no_folds}) > least_alignment)) return false;
-    if (FoldPlan::usual_held_out(std::ssize(seen)) < 2) return true;  // no choice to score
-    const SharedEncoding encoding(examples, prior.classes, seed);
+    const bool aligned = checkpointed("alignment", [&] {
+        return alignment({examples, prior.classes, seen, no_folds}) > least_alignment;
+    });
+    // With fewer classes, a fold has no choice among those that it holds out.
+    if (!aligned || FoldPlan::usual_held_out(std::ssize(seen)) < 2) return {aligned};
+    SharedEncoding encoding(examples, prior.classes, seed);
     const auto accuracy = [&](const std::vector<FoldCosts>& costs) {
         return evaluate_folds(encoding.cv, costs, false).unseen_accuracy;
     };
-    return accuracy(encoding.costs(encoding.space)) >= accuracy(encoding.regression_costs());
+    const bool regression_is_better = checkpointed("regression", [&] {
+        return accuracy(encoding.regression_costs()) > accuracy(encoding.costs(encoding.space));
+    });
+    if (regression_is_better) return {false};
+    return {true, std::move(encoding)};
 }
 
 }  // namespace
 
-bool share_a_space(const Examples& examples, const Prior& prior, const Options& options) {
+Detection detect_shared_space(const Examples& examples, const Prior& prior,
+                              const Options& options) {
     const Schema& rows = examples.table.schema;
     const std::string why_not = obstacle(prior.classes, rows);
     if (prior.seen_classes().empty()) {
@@ -73,16 +80,15 @@ bool share_a_space(const Examples& examples, const Prior& prior, const Options& 
             throw UsageError(
                 "no row has a label, so --recipe and the options of training do not apply");
     }
-    if (options.ask_for_regression() || !why_not.empty()) return false;
-    if (same_encoder(prior.classes.schema, rows)) return true;
+    if (options.ask_for_regression() || !why_not.empty()) return {false};
+    if (same_encoder(prior.classes.schema, rows)) return {true};
     const bool untestable = prior.seen_classes().size() < 2 ||
                             std::ssize(examples.row_numbers(true)) < least_rows_to_test;
     if (prior.seen_classes().empty() || (untestable && rows.width() >= least_trusted_width)) {
         refuse_other_encoder(rows, prior.classes.schema);
-        return true;
+        return {true};
     }
-    return checkpointed("shared space",
-                        [&] { return labels_bear_it_out(examples, prior, options.seed); });
+    return test_on_labels(examples, prior, options.seed);
 }
 
 }  // namespace latent::zsl

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "checkpoint/scope.hpp"
-#include "math/eigen.hpp"
 #include "math/stats/lda.hpp"
 #include "parallel/parallel_for.hpp"
 #include "zsl/linear/linear_vae.hpp"
+#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -48,10 +48,9 @@ SharedEncoding::SharedEncoding(const Examples& examples, const Classes& classes,
     space.axes = copy_of<double>(rotation.view());
     space.origin.resize(codes.columns());
     as_eigen(space.origin) = -as_eigen(scaling.centre) * as_eigen(space.axes) / scaling.scale[0];
-    space.mean_direction =
-        mean_row(space.directions(classes.attributes), std::vector<double>(classes.size(), 1));
-    Matrix<float> described = copy_of<float>(space.directions(cv.attributes).view());
-    as_eigen(described).rowwise() -= as_eigen(space.mean_direction).cast<float>();
+    space.mean_direction = column_means(space.directions(classes.attributes));
+    const Matrix<float> described =
+        copy_of<float>(centred_on(space.mean_direction, space.directions(cv.attributes)).view());
     const Matrix<float> logits = product(codes, described, Transpose::right);
     const double variance = as_eigen(logits).cast<double>().cwiseAbs2().mean();
     if (variance > 0) space.description_weight = description_logit_deviation / std::sqrt(variance);

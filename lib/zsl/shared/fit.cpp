@@ -3,10 +3,9 @@
 #include <cmath>
 
 #include "density/mixture_prior.hpp"
-#include "math/eigen.hpp"
 #include "math/stats/disclosure.hpp"
 #include "vae/inference.hpp"
-#include "zsl/shared/encoding.hpp"
+#include "zsl/model/directions.hpp"
 #include "zsl/shared/pseudo_labels.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/cost_limits.hpp"
@@ -107,7 +106,8 @@ CvScore cross_validate_space(const SharedEncoding& encoding, SharedSpace& space)
 
 }  // namespace
 
-Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options& options,
+Fitted fit_in_shared_space(const Examples& examples, Prior prior,
+                           std::optional<SharedEncoding> labelled, const Options& options,
                            Progress& progress) {
     // So few labels cannot calibrate the classes that have none.
     const bool few_labels = examples.has_unlabeled() && std::ranges::max(prior.rows) < enough_rows;
@@ -115,7 +115,9 @@ Fitted fit_in_shared_space(const Examples& examples, Prior prior, const Options&
                                    ? with_pseudo_labels(examples, prior, options, progress)
                                    : std::pair(examples, PseudoLabels());
     const auto sizes = all.class_sizes(prior.classes.size());
-    const SharedEncoding encoding(all, prior.classes, options.seed);
+    const SharedEncoding& encoding = labelled && pseudo.count() == 0
+                                         ? *labelled
+                                         : labelled.emplace(all, prior.classes, options.seed);
     SharedSpace space = encoding.space;
     space.places_empty_classes = few_labels && pseudo.count() > 0;
     if (std::ranges::min(sizes) > 0 && encoding.cv.rows() >= enough_rows * prior.classes.size())
@@ -154,12 +156,11 @@ Index update_in_shared_space(Prior& prior, const Matrix<float>& codes, Candidate
     const Index most = FoldPlan::usual_most_rows(prior.classes.schema);
     const Matrix<float> sample =
         take(codes, Random(seed, "pseudo-labels").subset(codes.rows(), most));
-    Matrix<float> rows = sample;
-    as_eigen(rows).rowwise() -= as_eigen(space.origin).cast<float>();
     ClassStatistics labelled = prior.statistics;
-    as_eigen(labelled.mean).rowwise() -= as_eigen(space.origin);
-    const PseudoLabels pseudo = pseudo_label(rows, space.directions(prior.classes.attributes),
-                                             labelled, prior.candidates(classes), progress);
+    labelled.mean = centred_on(space.origin, labelled.mean);
+    const PseudoLabels pseudo =
+        pseudo_label(centred_on(space.origin, sample), space.directions(prior.classes.attributes),
+                     labelled, prior.candidates(classes), progress);
     for (Index i = 0; i < sample.rows(); ++i) {
         const Index c = pseudo.labels[i];
         if (c == no_label) continue;

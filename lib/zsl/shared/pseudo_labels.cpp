@@ -1,8 +1,7 @@
 #include "zsl/shared/pseudo_labels.hpp"
 
 #include "checkpoint/scope.hpp"
-#include "math/eigen.hpp"
-#include "zsl/model/shared_space.hpp"
+#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {

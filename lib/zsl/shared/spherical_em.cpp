@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "density/mixture_prior.hpp"
-#include "math/eigen.hpp"
 #include "math/float_product.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/smoothing.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
+#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -36,25 +36,11 @@ Matrix<float> smoothed(const neighbors::Graph& graph, Matrix<float> scores) {
     return scores;
 }
 
-/// The rows less `centre`, as unit vectors.
-Matrix<float> directions_from(const Eigen::RowVectorXf& centre, Matrix<float> rows) {
-    as_eigen(rows).rowwise() -= centre;
-    neighbors::scale_to_unit_length(rows);
-    return rows;
-}
-
-Eigen::RowVectorXf mean_of(const Matrix<float>& rows) {
-    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(rows.columns());
-    for (Index i = 0; i < rows.rows(); ++i) sum += as_eigen(rows.row(i)).cast<double>();
-    return (sum / static_cast<double>(rows.rows())).cast<float>();
-}
-
 neighbors::Graph graph_of(const Matrix<float>& rows, Index classes) {
-    Matrix<float> points = directions_from(mean_of(rows), rows);
+    Matrix<float> points = centred_directions(rows);
     if (std::min(points.rows(), points.columns()) > graph_dimensions) {
         const Matrix<float> axes = principal_axes(points, graph_dimensions, 2);
-        points = product(points, axes, Transpose::right);
-        neighbors::scale_to_unit_length(points);
+        points = unit_rows(product(points, axes, Transpose::right));
     }
     const Index k = rows.rows() / classes / class_rows_per_neighbour;
     return neighbors::knn_graph(points, std::clamp<Index>(k, 2, most_neighbours));
@@ -109,8 +95,8 @@ PseudoLabels spherical_em(Matrix<float> rows, Matrix<float> descriptions,
                           const ClassStatistics& labelled) {
     const Index classes = descriptions.rows();
     PseudoLabels result{std::vector(rows.rows(), no_label)};
-    neighbors::scale_to_unit_length(descriptions);
-    neighbors::scale_to_unit_length(rows);
+    descriptions = unit_rows(std::move(descriptions));
+    rows = unit_rows(std::move(rows));
     neighbors::Graph graph = graph_of(rows, classes);
     Matrix<float> cosines = smoothed(graph, product(rows, descriptions, Transpose::right));
     const auto relevant = relevant_rows(cosines);
@@ -119,15 +105,15 @@ PseudoLabels spherical_em(Matrix<float> rows, Matrix<float> descriptions,
     rows = take(rows, relevant);
 
     // Rows and descriptions are each centred on their own mean, as the two differ in style.
-    const Eigen::RowVectorXf centre = mean_of(rows);
-    rows = directions_from(centre, std::move(rows));
-    Matrix<float> anchors = directions_from(mean_of(descriptions), descriptions);
+    const auto centre = column_means(rows);
+    rows = unit_rows(centred_on(centre, std::move(rows)));
+    Matrix<float> anchors = centred_directions(descriptions);
     as_eigen(anchors) *= description_rows;
-    as_eigen(anchors) += as_eigen(labelled.count).cast<float>().asDiagonal() *
-                         (as_eigen(labelled.mean).cast<float>().rowwise() - centre);
-    Matrix<float> directions = anchors;
-    neighbors::scale_to_unit_length(directions);
-    const Matrix<float> described = with_evener_spread(product(rows, directions, Transpose::right));
+    const Matrix<double> labelled_means = centred_on(centre, labelled.mean);
+    as_eigen(anchors) +=
+        (as_eigen(labelled.count).asDiagonal() * as_eigen(labelled_means)).cast<float>();
+    const Matrix<float> described =
+        with_evener_spread(product(rows, unit_rows(anchors), Transpose::right));
 
     std::vector<bool> absent(classes);
     Matrix<float> scores = smoothed(graph, described);
@@ -136,8 +122,7 @@ PseudoLabels spherical_em(Matrix<float> rows, Matrix<float> descriptions,
         mark_absent_classes(responsibilities, cosines, labelled, absent);
         Matrix<float> clusters = product(responsibilities, rows, Transpose::left);
         as_eigen(clusters) += as_eigen(anchors);
-        neighbors::scale_to_unit_length(clusters);
-        scores = product(rows, clusters, Transpose::right);
+        scores = product(rows, unit_rows(clusters), Transpose::right);
         as_eigen(scores) = (as_eigen(scores) + as_eigen(described)) / 2;
         scores = smoothed(graph, std::move(scores));
     }

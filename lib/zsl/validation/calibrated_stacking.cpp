@@ -3,7 +3,6 @@
 #include <array>
 #include <cassert>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "density/mixture_prior.hpp"
@@ -23,12 +22,6 @@ struct Threshold {
     double weight;  ///< its part in the per-class accuracy of its kind
 };
 
-std::vector<double> unseen_weights(const ClassCrossValidation& cv, const Fold& fold) {
-    std::vector<double> weights(cv.classes(), 1);
-    for (const Index c : fold.seen) weights[c] = 0;
-    return weights;
-}
-
 /// Also gives CvScore::class_accuracies.
 std::pair<std::vector<Threshold>, std::vector<double>> find_thresholds(
     const ClassCrossValidation& cv, std::span<const FoldCosts> costs) {
@@ -38,25 +31,18 @@ std::pair<std::vector<Threshold>, std::vector<double>> find_thresholds(
     std::array<double, 2> totals{};
     for (std::size_t f = 0; f < costs.size(); ++f) {
         const auto truth = take(cv.labels, cv.folds[f].test);
-        const auto held_out = unseen_weights(cv, cv.folds[f]);
+        const auto held_out = cv.folds[f].unseen_among(cv.classes());
         std::vector<double> sizes(cv.classes());
         for (const Index c : truth) ++sizes[c];
         for (Index i = 0; i < std::ssize(truth); ++i) {
-            std::array least{std::numeric_limits<float>::max(), std::numeric_limits<float>::max()};
-            std::array<Index, 2> nearest{};
-            for (Index c = 0; c < cv.classes(); ++c) {
-                const bool kind = held_out[c] > 0;
-                if (costs[f](i, c) >= least[kind]) continue;
-                least[kind] = costs[f](i, c);
-                nearest[kind] = c;
-            }
+            const NearestClasses nearest(costs[f].row(i), held_out);
             const Index label = truth[i];
             const bool unseen = held_out[label] > 0;
             totals[unseen] += 1 / sizes[label];
             tested[label] += held_out[label];
-            if (nearest[unseen] != label) continue;
+            if (nearest.classes[unseen] != label) continue;
             correct[label] += held_out[label];
-            thresholds.push_back({least[0], least[1], unseen, 1 / sizes[label]});
+            thresholds.push_back({nearest.cost[0], nearest.cost[1], unseen, 1 / sizes[label]});
         }
     }
     for (Threshold& threshold : thresholds) threshold.weight /= totals[threshold.unseen];
@@ -99,7 +85,7 @@ double log_likelihood(const ClassCrossValidation& cv, std::span<const FoldCosts>
     const double smoothing = 0.01 / static_cast<double>(cv.classes());  // so no outlier decides
     std::vector<double> totals(costs.size());
     parallel_for(std::ssize(costs), [&](Index f) {
-        const auto weights = unseen_weights(cv, cv.folds[f]);
+        const auto weights = cv.folds[f].unseen_among(cv.classes());
         std::vector<float> row(cv.classes());
         for (Index i = 0; i < costs[f].rows(); ++i) {
             for (Index c = 0; c < cv.classes(); ++c)

@@ -20,15 +20,10 @@ CostLimits cost_limits(const ClassCrossValidation& cv, std::span<const FoldCosts
     std::array<std::vector<float>, 2> own;  // the least costs among the seen or the unseen classes
     for (std::size_t f = 0; f < costs.size(); ++f) {
         const Fold& fold = cv.folds[f];
-        std::vector<bool> unseen(cv.classes(), true);
-        for (const Index c : fold.seen) unseen[c] = false;
+        const auto unseen = fold.unseen_among(cv.classes());
         for (Index i = 0; i < costs[f].rows(); ++i) {
-            const Index label = cv.labels[fold.test[i]];
-            float least = costs[f](i, label);
-            for (Index c = 0; c < cv.classes(); ++c) {
-                if (unseen[c] == unseen[label]) least = std::min(least, costs[f](i, c));
-            }
-            own[unseen[label]].push_back(least);
+            const auto kind = unseen[cv.labels[fold.test[i]]];
+            own[kind].push_back(NearestClasses(costs[f].row(i), unseen).cost[kind]);
         }
     }
     if (own[0].empty() && own[1].empty()) return {};

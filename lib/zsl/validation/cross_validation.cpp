@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <cmath>
+#include <limits>
 
 #include "math/eigen.hpp"
 #include "table/cache.hpp"
@@ -73,6 +74,12 @@ std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index
     return labels;
 }
 
+std::vector<std::uint8_t> Fold::unseen_among(Index classes) const {
+    std::vector<std::uint8_t> unseen(classes, 1);
+    for (const Index c : seen) unseen[c] = 0;
+    return unseen;
+}
+
 std::optional<Index> FoldPlan::usual_held_out(Index classes) {
     if (classes < 3) return {};
     return std::min(std::max<Index>(divide_up(classes, held_out_parts), 2), classes - 2);
@@ -105,6 +112,15 @@ ClassCrossValidation::ClassCrossValidation(const Examples& examples, const Class
         if (i % per_repeat == 0) Random(seed, "deal", i).shuffle(order);
         folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * *held, *held),
                                   Random(seed, "fold", i)));
+    }
+}
+
+NearestClasses::NearestClasses(std::span<const float> costs, std::span<const std::uint8_t> unseen)
+    : cost{std::numeric_limits<float>::max(), std::numeric_limits<float>::max()} {
+    for (Index c = 0; c < std::ssize(costs); ++c) {
+        if (costs[c] >= cost[unseen[c]]) continue;
+        cost[unseen[c]] = costs[c];
+        classes[unseen[c]] = c;
     }
 }
 

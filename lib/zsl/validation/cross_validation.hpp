@@ -9,6 +9,9 @@ namespace latent::zsl {
 
 /// Some classes are held out as unseen ones, and with them a fifth of the rows of the others.
 struct Fold {
+    /// For each of so many classes, 1 if it is held out and otherwise 0.
+    std::vector<std::uint8_t> unseen_among(Index classes) const;
+
     std::vector<Index> seen;      ///< classes
     std::vector<Index> training;  ///< rows, ascending
     std::vector<Index> test;      ///< rows
@@ -51,6 +54,15 @@ struct ClassCrossValidation {
 
 /// The cost of every class for each of a fold's test rows.  [N×C]
 using FoldCosts = Matrix<float>;
+
+/// The nearest seen class to a test row, and the nearest unseen one.
+struct NearestClasses {
+    /// From the row's `costs`, and Fold::unseen_among().
+    NearestClasses(std::span<const float> costs, std::span<const std::uint8_t> unseen);
+
+    std::array<Index, 2> classes{};
+    std::array<float, 2> cost;
+};
 
 /// A fold after encoding.
 struct FoldCodes {
