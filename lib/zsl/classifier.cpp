@@ -142,7 +142,7 @@ Fitted fit_classifier(const Examples& examples, Prior prior, const Options& opti
     const FoldPlan plan{.held_out = 0,
                         .most_rows = FoldPlan::usual_most_rows(examples.table.schema),
                         .seed = options.seed};
-    const ClassCrossValidation cv(examples, prior.classes, seen, plan);
+    const ClassCrossValidation cv(examples, prior.classes.attributes, seen, plan);
     const Summary summary = summarise(cv.table);
     const auto search =
         checkpointed("penalty", [&] { return choose_normalisation(cv, summary, progress); });
@@ -164,7 +164,7 @@ Fitted fit_classifier(const Examples& examples, Prior prior, const Options& opti
         progress.note(fmt::format("cross-validation: accuracy {:.3f}", choice.accuracy));
     }
     const auto refit = [&](const Examples& fewer) {
-        const ClassCrossValidation other(fewer, prior.classes, seen, plan);
+        const ClassCrossValidation other(fewer, prior.classes.attributes, seen, plan);
         const Summary columns = summarise(other.table);
         const RotatedRows rotated(other, columns, rows.normalisation);
         return Model::of(linear_vae(other, columns, rotated.features, rotated.rotation), prior,

@@ -58,7 +58,7 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
     const bool is_linear = requested.recipe == Recipe::linear;
     FoldPlan plan{FoldPlan::usual_held_out(std::ssize(seen)), {}, requested.seed};
     if (is_linear) plan.most_rows = FoldPlan::usual_most_rows(examples.table.schema);
-    const ClassCrossValidation cv(examples, prior.classes, seen, plan);
+    const ClassCrossValidation cv(examples, prior.classes.attributes, seen, plan);
     const Options options = with_defaults(requested, cv.rows(), cv.table.schema.width());
     prior.warn_of_duplicates(progress);
     if (cv.folds.empty())
@@ -82,7 +82,7 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
         return result;
     }
     const auto refit = [&](const Examples& fewer) {
-        return Model::of(refit_linear({fewer, prior.classes, seen, plan}, fit, options), prior,
+        return Model::of(refit_linear({fewer, prior.classes.attributes, seen, plan}, fit, options), prior,
                          fewer);
     };
     measure_optimism(examples, std::ssize(examples.labels), result.model, refit, options.seed,

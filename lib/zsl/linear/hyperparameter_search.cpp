@@ -10,6 +10,8 @@
 namespace latent::zsl {
 namespace {
 
+/// The Gaussian process is cubic in the classes, so the search has a sample of them.
+constexpr Index most_searched_classes = 512;
 constexpr int search_rounds = 2;
 constexpr double expected_candidates = 40;  // only for showing progress
 /// No GpTarget is simpler than another, so between them this gain is enough.
@@ -87,8 +89,13 @@ std::string describe_hyperparameters(const Hyperparameters& hyperparameters) {
 }
 
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
-                                                            const Summary& summary, Index width,
+                                                            const Summary& summary, Index width, Index seed,
                                                             Progress& progress) {
+    if (cv.classes() > most_searched_classes) {
+        const auto sample = cv.sample_of_classes(most_searched_classes, seed);
+        const Hyperparameters best = choose_hyperparameters(sample, summarise(sample.table), width, seed, progress).first;
+        return {best, {cv.table, summary, best.normalisation, width}};
+    }
     CoordinateSearch search(cv, summary, width, progress);
     const auto normalisations = possible_normalisations(summary);
     for (int round = 0; round < search_rounds && !cv.folds.empty(); ++round) {

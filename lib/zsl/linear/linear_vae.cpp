@@ -18,7 +18,7 @@ struct Regression {
     std::vector<double> variances;  ///< [D] of the residuals
 };
 
-/// Both sides are centred. With codes · B orthonormal, the weights are B · (codes · B)ᵀ · targets.
+/// Both sides are centred. With codes · B orthonormal, the weights are B · Bᵀ · codesᵀ · targets.
 Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targets) {
     Matrix<double> basis = cross_product(codes);
     const auto eigenvalues = eigen_decompose(basis);
@@ -28,15 +28,14 @@ Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targe
         for (double& value : basis.row(k)) value *= in_range ? 1 / std::sqrt(eigenvalues[k]) : 0;
         degrees -= in_range;
     }
-    const Matrix<double> orthonormal = product(codes, basis, Transpose::right);
     Regression result{{codes.columns(), targets.columns()},
                       std::vector<double>(targets.columns(), 1)};
-    constexpr Index width = 256;
+    constexpr Index width = 64;  // columns that are held in float64 at a time
     parallel_for(divide_up(targets.columns(), width), [&](Index part) {
         const Index first = part * width;
         const auto block = copy_of<double>(
             targets.view().column_range(first, std::min(width, targets.columns() - first)));
-        const Matrix<double> explained = product(orthonormal, block, Transpose::left);
+        const Matrix<double> explained = product(basis, product(codes, block, Transpose::left));
         const Matrix<double> weights = product(basis, explained, Transpose::left);
         as_eigen(result.weights).middleCols(first, block.columns()) = as_eigen(weights);
         if (degrees <= 0) return;
@@ -55,8 +54,7 @@ vae::Model linear_vae(const ClassCrossValidation& cv, const Summary& summary,
     const Table& table = cv.table;
     const Index units = map.columns();
     const Matrix<float> codes = product(features.values, map);
-    const auto variances =
-        ClassStatistics(codes, cv.labels, cv.classes()).pooled_variances(cv.whole().seen);
+    const auto variances = cv.pooled_variances(codes);
     const Scaling scaling = standardising(*table.values, summary, false);
     Matrix<float> targets(table.values->rows(), table.schema.width());
     scaling.apply(table.values->block(0, targets.rows()), 0, targets);

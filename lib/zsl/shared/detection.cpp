@@ -49,7 +49,7 @@ Detection test_on_labels(const Examples& examples, const Prior& prior, Index see
                             .seed = seed};
     const auto seen = prior.seen_classes();
     const bool aligned = checkpointed("alignment", [&] {
-        return alignment({examples, prior.classes, seen, no_folds}) > least_alignment;
+        return alignment({examples, prior.classes.attributes, seen, no_folds}) > least_alignment;
     });
     // With fewer classes, a fold has no choice among those that it holds out.
     if (!aligned || FoldPlan::usual_held_out(std::ssize(seen)) < 2) return {aligned};

@@ -27,7 +27,7 @@ ClassCrossValidation folds_of(const Examples& examples, const Classes& classes, 
     const Index held_out =
         FoldPlan::usual_held_out(std::ssize(seen)).value_or(std::ssize(seen) - 1);
     return {examples,
-            classes,
+            classes.attributes,
             seen,
             {held_out, FoldPlan::usual_most_rows(examples.table.schema), seed}};
 }
@@ -71,8 +71,7 @@ std::vector<FoldCosts> SharedEncoding::costs(const SharedSpace& variant) const {
 }
 
 std::vector<FoldCosts> SharedEncoding::regression_costs() const {
-    const auto variances =
-        ClassStatistics(codes, cv.labels, cv.classes()).pooled_variances(cv.whole().seen);
+    const auto variances = cv.pooled_variances(codes);
     const Eigen::ArrayXd shrunk =
         as_eigen(variances).array() + regression_shrinkage * as_eigen(variances).mean();
     Matrix<float> whitened = codes;

@@ -14,16 +14,25 @@ namespace {
 constexpr Index held_out_parts = 5;         // one part in so many, of classes and of rows
 constexpr Index least_class_quota = 8;      // leaves rows both to train on and to test
 constexpr Index most_test_rows = 4096;      // of a fold; more would hardly sharpen its score
-constexpr Index held_out_in_total = 100;    // classes over all folds: they make most of the noise
 constexpr Index test_rows_in_total = 2000;  // over all folds, if no class is held out
+/// Held-out classes over all folds, which make most of the noise. Few classes are each held out
+/// repeatedly, and of many not all need be.
+constexpr Index least_held_out = 100;
+constexpr Index enough_held_out = 300;
 constexpr Index most_folds = 20;
 constexpr Index most_subsample_rows = 16'384;
 constexpr Index most_subsample_values = Index{1} << 28;
 
-Groups rows_by_class(const std::vector<Index>& labels, Index classes) {
-    Groups groups(classes);
+Index number_among(std::span<const Index> seen, Index label) {
+    const auto found = std::ranges::equal_range(seen, label);
+    return found.empty() ? no_label : found.begin() - seen.begin();
+}
+
+/// The rows of each of the `chosen` classes, which ascend.
+Groups rows_by_class(const std::vector<Index>& labels, std::span<const Index> chosen) {
+    Groups groups(chosen.size());
     for (Index row = 0; row < std::ssize(labels); ++row) {
-        if (labels[row] != no_label) groups[labels[row]].push_back(row);
+        if (const Index c = number_among(chosen, labels[row]); c != no_label) groups[c].push_back(row);
     }
     return groups;
 }
@@ -40,9 +49,18 @@ Index class_quota(const Groups& groups, Index total) {
     return sizes.back();
 }
 
+std::vector<Index> balanced_sample(const std::vector<Index>& labels, std::span<const Index> seen,
+                                   std::optional<Index> most_rows, Index seed) {
+    const Groups groups = rows_by_class(labels, seen);
+    return stratified_sample(groups, class_quota(groups, most_rows.value_or(std::ssize(labels))),
+                             Random(seed, "study"));
+}
+
 Index fold_count(Index held_out_classes, Index rows) {
-    if (held_out_classes > 0)
-        return std::clamp(held_out_in_total / held_out_classes, held_out_parts, most_folds);
+    if (held_out_classes > 0) {
+        const Index each_once = std::min(held_out_parts, divide_up(enough_held_out, held_out_classes));
+        return std::clamp(least_held_out / held_out_classes, each_once, most_folds);
+    }
     return std::clamp<Index>(test_rows_in_total * held_out_parts / rows, 1, most_folds);
 }
 
@@ -67,10 +85,7 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
 }  // namespace
 
 std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels) {
-    for (Index& label : labels) {
-        const auto found = std::ranges::equal_range(seen, label);
-        label = found.empty() ? no_label : found.begin() - seen.begin();
-    }
+    for (Index& label : labels) label = number_among(seen, label);
     return labels;
 }
 
@@ -89,22 +104,18 @@ Index FoldPlan::usual_most_rows(const Schema& schema) {
     return std::min(most_subsample_rows, most_subsample_values / schema.width());
 }
 
-ClassCrossValidation::ClassCrossValidation(const Examples& examples, const Classes& all,
+ClassCrossValidation::ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes,
                                            std::span<const Index> seen, const FoldPlan& plan)
-    : attributes(take(all.attributes, seen)) {
+    : attributes(take(all_attributes, seen)) {
     const auto& [held, most_rows, seed] = plan;
-    const auto all_labels = numbered_among(seen, examples.labels);
-    Groups groups = rows_by_class(all_labels, classes());
-    const auto sample =
-        stratified_sample(groups, class_quota(groups, most_rows.value_or(std::ssize(all_labels))),
-                          Random(seed, "study"));
+    const auto sample = balanced_sample(examples.labels, seen, most_rows, seed);
     table = {with_rows(examples.table.values, sample), examples.table.schema};
     table.values = most_rows ? in_memory(table.values) : cache_rows(table.values);
-    labels = take(all_labels, sample);
+    labels = numbered_among(seen, take(examples.labels, sample));
     if (!held) return;
 
     // Repeated k-fold: the classes are shuffled again when each has been held out.
-    groups = rows_by_class(labels, classes());
+    const Groups groups = rows_by_class(labels, first_indices(classes()));
     const Index per_repeat = *held > 0 ? classes() / *held : 1;
     const Index count = most_rows ? fold_count(*held, rows()) : 1;
     auto order = first_indices(classes());
@@ -113,6 +124,11 @@ ClassCrossValidation::ClassCrossValidation(const Examples& examples, const Class
         folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * *held, *held),
                                   Random(seed, "fold", i)));
     }
+}
+
+ClassCrossValidation ClassCrossValidation::sample_of_classes(Index count, Index seed) const {
+    const auto chosen = Random(seed, "classes").subset(classes(), count);
+    return {{table, labels}, attributes, chosen, {FoldPlan::usual_held_out(count), rows(), seed}};
 }
 
 NearestClasses::NearestClasses(std::span<const float> costs, std::span<const std::uint8_t> unseen)
@@ -155,7 +171,7 @@ void report_score(const CvScore& score, const ClassCrossValidation& cv, Record& 
     if (cv.folds.empty()) return;
     stage.values.insert({{"held_out_accuracy", score.unseen_accuracy},
                          {"held_out_harmonic_mean", score.harmonic_mean}});
-    const Groups groups = rows_by_class(cv.labels, cv.classes());
+    const Groups groups = rows_by_class(cv.labels, first_indices(cv.classes()));
     const bool calibrated = std::ranges::any_of(groups, [](auto& rows) { return rows.size() > 2; });
     if (!calibrated)
         progress.warn(

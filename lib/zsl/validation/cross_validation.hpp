@@ -36,7 +36,7 @@ struct FoldPlan {
 
 /// The rows and folds of class-wise cross-validation. Only the `seen` classes count, from 0.
 struct ClassCrossValidation {
-    ClassCrossValidation(const Examples& examples, const Classes& all, std::span<const Index> seen,
+    ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes, std::span<const Index> seen,
                          const FoldPlan& plan);
 
     Index classes() const { return attributes.rows(); }
@@ -45,6 +45,12 @@ struct ClassCrossValidation {
     Index held_out() const { return folds.empty() ? 0 : classes() - std::ssize(folds[0].seen); }
     /// All classes and rows for training, and none for a test.
     Fold whole() const { return {first_indices(classes()), first_indices(rows()), {}}; }
+    /// The variance of each column of `codes` within the classes.
+    std::vector<double> pooled_variances(const Matrix<float>& codes) const {
+        return ClassStatistics(codes, labels, classes()).pooled_variances(first_indices(classes()));
+    }
+    /// The rows of a random `count` of the classes, in folds of their own.
+    ClassCrossValidation sample_of_classes(Index count, Index seed) const;
 
     Table table;
     std::vector<Index> labels;
