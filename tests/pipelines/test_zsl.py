@@ -58,6 +58,19 @@ def test_calibration_balances_seen_and_unseen_accuracy(noise):
     assert abs(result("rows/confidence").mean() - scores["accuracy"]) < 0.12
 
 
+def test_hyperparameters_from_a_sample_of_many_classes_suit_them_all():
+    """The noise is correlated, so little but full whitening finds the means."""
+    zoo = Zoo(noise=0, quirks=0.1, classes=600)
+    mixing = np.geomspace(0.1, 30, 24)[:, None] * np.linalg.qr(zoo.random.normal(size=(24, 24)))[0]
+    for name, sizes in {"seen": (4, 0), "unseen": (0, 100)}.items():
+        rows, labels = zoo.draw("means.csv", *sizes)
+        rows += zoo.random.normal(size=rows.shape) @ mixing
+        write_table(f"{name}.csv", ["label", *(f"x{j}" for j in range(24))], zoo.names[labels], rows)
+    whitening = np.linalg.inv(mixing)
+    best = nearest(rows @ whitening, labels, zoo.means[-6:] @ whitening, 594)
+    assert accuracy(f"{TRAIN} --epochs 0") > best - 0.05 > 0.8
+
+
 def test_classes_that_differ_only_in_their_variances():
     zoo = Zoo()
     labels = np.repeat(np.arange(30), 60)

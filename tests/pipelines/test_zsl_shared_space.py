@@ -217,6 +217,24 @@ def test_attributes_that_only_happen_to_be_as_wide_as_the_rows_are_regressed_on(
     assert balanced_accuracy_score(result("rows/label"), result("rows/prediction")) > 0.7
 
 
+def test_descriptions_that_are_typical_measurements_are_regressed_on():
+    """They are aligned with the rows, but differ in size, which a cosine does not see."""
+    random = np.random.default_rng(0)
+    typical = random.lognormal(0, 0.5, (30, 1)) * random.normal(5, 0.4, (30, 16))
+    names = np.array([f"kind {c}" for c in range(30)])
+    columns = [f"x{j}" for j in range(16)]
+    write_table("kinds.csv", ["name", *columns], names, typical)
+    for name, classes in {"seen": range(24), "unseen": range(24, 30)}.items():
+        labels = np.repeat(classes, 40)
+        rows = random.normal(typical[labels], 0.5)
+        write_table(f"{name}.csv", ["label", *columns], names[labels], rows)
+    result = Result(
+        "zsl-train --attributes kinds.csv seen.csv | zsl-predict --candidates unseen unseen.csv"
+    )
+    assert "own space" not in result.log
+    assert balanced_accuracy_score(result("rows/label"), result("rows/prediction")) > 0.9
+
+
 def test_columns_are_matched_by_name_and_encoders_by_their_digest():
     topics = Topics()
     rows, _ = topics.draw([40] * 6)

@@ -8,13 +8,13 @@ namespace latent {
 
 /// Gaussian-process regression (Rasmussen and Williams 2006) of J outputs on a fixed set of points,
 /// which are named by their row numbers. The outputs share the kernel
-/// s·exp(−rbf_gamma·d²) + nugget·δ, and each has its own constant mean and amplitude.
+/// s·exp(−rbf_gamma·d²) + nugget·δ and its amplitude, and each has its own constant mean.
 class GaussianProcess {
 public:
     struct OutputPrior {
-        std::vector<double> mean;       ///< [J]
-        std::vector<double> amplitude;  ///< [J] multiplies the kernel
-        Matrix<float> leave_one_out;    ///< [N×J] each training point as the others predict it
+        std::vector<double> mean;     ///< [J]
+        double amplitude = 0;         ///< multiplies the kernel
+        Matrix<float> leave_one_out;  ///< [N×J] each training point as the others predict it
     };
     struct Observations {
         std::vector<Index> points;

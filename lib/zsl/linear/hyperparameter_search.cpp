@@ -82,18 +82,19 @@ struct CoordinateSearch {
 std::string describe_hyperparameters(const Hyperparameters& hyperparameters) {
     const auto& [normalisation, shrinkage, kernel] = hyperparameters;
     return fmt::format(
-        "{} normalisation, LDA shrinkage {}, a Gaussian process for class {} (scaling_power {}, "
-        "rbf_gamma {}, nugget {})",
-        name_of(normalisation), shrinkage, name_of(kernel.gp_target), kernel.scaling_power,
-        kernel.rbf_gamma, kernel.nugget);
+        "{} normalisation, LDA shrinkage {}, a Gaussian process for class {} (rbf_gamma {}, nugget "
+        "{})",
+        name_of(normalisation), shrinkage, name_of(kernel.gp_target), kernel.rbf_gamma,
+        kernel.nugget);
 }
 
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
-                                                            const Summary& summary, Index width, Index seed,
-                                                            Progress& progress) {
+                                                            const Summary& summary, Index width,
+                                                            Index seed, Progress& progress) {
     if (cv.classes() > most_searched_classes) {
         const auto sample = cv.sample_of_classes(most_searched_classes, seed);
-        const Hyperparameters best = choose_hyperparameters(sample, summarise(sample.table), width, seed, progress).first;
+        const Hyperparameters best =
+            choose_hyperparameters(sample, summarise(sample.table), width, seed, progress).first;
         return {best, {cv.table, summary, best.normalisation, width}};
     }
     CoordinateSearch search(cv, summary, width, progress);
@@ -117,7 +118,6 @@ std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossVali
         }
         search.vary(&KernelParams::nugget, {0.15, 0.5, 1.5, 0.03, 0.003});
         search.vary(&KernelParams::rbf_gamma, {0.25, 0.08, 0.01, 0.6, 1.5});
-        search.vary(&KernelParams::scaling_power, {0.5, 1.0});
     }
     return {search.best, std::move(search.features(search.best.normalisation))};
 }

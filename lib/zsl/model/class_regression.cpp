@@ -54,8 +54,8 @@ ClassRegression::ClassRegression(const Matrix<double>& attributes, std::span<con
     const Matrix<double> inverse = process_.inverse_kernel(seen);
     const Index count = inverse.rows();
     mean_prior_ = GaussianProcess::fit(inverse, take(statistics.mean, seen));
-    unseen_error_ = as_eigen(mean_prior_.amplitude).mean() / variance_ *
-                    as_eigen(inverse).diagonal().cwiseInverse().mean();
+    unseen_error_ =
+        mean_prior_.amplitude / variance_ * as_eigen(inverse).diagonal().cwiseInverse().mean();
     if (target_ == GpTarget::means) {
         const double shared = std::log(variance_);
         variance_prior_.mean.assign(statistics.width(), shared);
@@ -104,7 +104,7 @@ Gaussians ClassRegression::predict(const ClassStatistics& statistics) const {
     return result;
 }
 
-// With ν degrees of freedom, log s² has a variance of about 2/ν and a bias of −1/ν − 1/3ν².
+// With ν degrees of freedom, log s² has a variance of about 2/ν.
 GaussianProcess::Observations ClassRegression::log_variances(const ClassStatistics& statistics,
                                                              std::span<const Index> classes,
                                                              bool about_median) const {
@@ -115,8 +115,7 @@ GaussianProcess::Observations ClassRegression::log_variances(const ClassStatisti
         const double nu = statistics.count[classes[i]] - 1;
         precisions.push_back(nu / 2);
         for (double& value : values.row(i))
-            value = nu > 0 ? std::log(value / nu + jitter) + (1 + 1 / (3 * nu)) / nu
-                           : std::log(variance_);
+            value = std::log(nu > 0 ? value / nu + jitter : variance_);
         if (!about_median) continue;
         const auto offset = as_eigen(statistics.mean.row(classes[i])) - as_eigen(median_);
         auto row = as_eigen(values.row(i));

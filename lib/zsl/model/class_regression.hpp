@@ -36,7 +36,7 @@ Matrix<double> scaled_attributes(const Matrix<double>& attributes, std::span<con
 /// few or none, that is the posterior mean given the statistics of all classes.
 class ClassRegression {
 public:
-    /// The `seen` classes set the prior mean and the amplitude for each unit.
+    /// The `seen` classes set the amplitude, and the prior mean of each unit.
     ClassRegression(const Matrix<double>& attributes, std::span<const Index> seen,
                     const ClassStatistics& statistics, const KernelParams& params);
 

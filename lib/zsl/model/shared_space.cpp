@@ -8,15 +8,11 @@
 namespace latent::zsl {
 namespace {
 
-/// Added to each variance of the LDA, besides units / rows.
-constexpr double least_shrinkage = 0.3;
-/// A class's mean is shrunk towards its description, which counts for so many rows.
+/// A class's mean is shrunk towards that of all rows, which counts for so many rows.
 constexpr double prior_rows = 4;
 /// A prior probability is this power of a size: later rows may come in other proportions.
 constexpr double size_power = 0.5;
-/// The ridge of the correction, for a class with many rows. It doubles for one with so few.
 constexpr double correction_ridge = 1.5;
-constexpr double rows_at_double_ridge = 8;
 
 /// Each class's mean as a multiple of its centred description, plus a ridge regression of what
 /// that leaves of the means of the classes with rows.
@@ -32,9 +28,7 @@ struct PredictedMeans {
         add_scaled(residuals.values(), -length, inputs.values());
 
         Matrix<double> root = product(inputs, inputs, Transpose::right);
-        for (Index k = 0; k < root.rows(); ++k)
-            root(k, k) +=
-                correction_ridge * (1 + rows_at_double_ridge / statistics.count[known[k]]);
+        as_eigen(root).diagonal().array() += correction_ridge;
         if (!cholesky(root)) throw NumericalError("the descriptions are not finite");
         invert_lower(root);
         offsets = product(product(all, product(root, inputs), Transpose::right),
@@ -61,8 +55,9 @@ SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
     const auto& reference = corrected ? predicted.centre : origin;
     const auto centre = statistics.overall_mean();
     auto variances = statistics.pooled_variances(statistics.classes_above(0));
+    // Axes that were fitted to few rows understate their least variances.
     as_eigen(variances).array() +=
-        least_shrinkage + static_cast<double>(statistics.width()) / statistics.total_count();
+        static_cast<double>(statistics.width()) / statistics.total_count();
 
     auto result = LinearClassifier::zero(statistics.classes(), statistics.width());
     Matrix<double> means = statistics.mean;
@@ -71,11 +66,10 @@ SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
         if (count == 0)
             as_eigen(means.row(c)) =
                 as_eigen(predicted.centre) + as_eigen(predicted.offsets.row(c));
-        const double share = unseen_weight(count);
         Eigen::RowVectorXd offset =
-            (1 - share) * (as_eigen(statistics.mean.row(c)) - as_eigen(centre));
-        if (count > 0 || places_empty_classes)
-            offset += share * predicted.length * as_eigen(centred.row(c)).normalized();
+            (1 - unseen_weight(count)) * (as_eigen(statistics.mean.row(c)) - as_eigen(centre));
+        if (count == 0 && places_empty_classes)
+            offset = predicted.length * as_eigen(centred.row(c)).normalized();
         const Eigen::RowVectorXd lda = offset.cwiseQuotient(as_eigen(variances));
         const Eigen::RowVectorXd cosine = description_weight * as_eigen(described.row(c));
         as_eigen(result.weights.row(c)) = (lda + cosine).cast<float>();

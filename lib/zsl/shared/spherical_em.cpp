@@ -17,11 +17,13 @@ constexpr int pseudo_label_rounds = 15;
 constexpr float cosine_temperature = 0.04F;
 /// EM needs sharp responsibilities. Its scores must be softened by this much to be calibrated.
 constexpr float softening = 1.6F;
-/// A description counts for so many rows in its cluster's direction.
+/// A description counts for so many rows beside the labelled rows of its class.
 constexpr float description_rows = 5;
 /// A row's scores are mixed with this share of its neighbours', which lessens their noise.
 constexpr float share_of_neighbours = 0.4F;
+constexpr Index smoothing_steps = 2;
 constexpr Index graph_dimensions = 64;  // principal components
+constexpr int graph_pca_iterations = 2;
 constexpr Index most_neighbours = 15;
 constexpr Index class_rows_per_neighbour = 4;  // so that most are of the row's class
 /// A row is foreign if its best cosine is under this share of the top decile's.
@@ -31,7 +33,7 @@ constexpr float least_own_share = 0.8F;
 
 Matrix<float> smoothed(const neighbors::Graph& graph, Matrix<float> scores) {
     Matrix<float> around = scores;
-    neighbors::smooth(graph, 2, around);
+    neighbors::smooth(graph, smoothing_steps, around);
     as_eigen(scores) += share_of_neighbours * (as_eigen(around) - as_eigen(scores));
     return scores;
 }
@@ -39,7 +41,7 @@ Matrix<float> smoothed(const neighbors::Graph& graph, Matrix<float> scores) {
 neighbors::Graph graph_of(const Matrix<float>& rows, Index classes) {
     Matrix<float> points = centred_directions(rows);
     if (std::min(points.rows(), points.columns()) > graph_dimensions) {
-        const Matrix<float> axes = principal_axes(points, graph_dimensions, 2);
+        const Matrix<float> axes = principal_axes(points, graph_dimensions, graph_pca_iterations);
         points = unit_rows(product(points, axes, Transpose::right));
     }
     const Index k = rows.rows() / classes / class_rows_per_neighbour;
@@ -54,16 +56,6 @@ std::vector<Index> relevant_rows(const Matrix<float>& cosines) {
     auto rows = first_indices(cosines.rows());
     if (top > 0) std::erase_if(rows, [&](Index i) { return best[i] < least_relevance * top; });
     return rows;
-}
-
-/// Some descriptions have larger cosines with all rows. Half of that difference, on a log scale, is
-/// removed; the other half may be due to the sizes of the classes.
-Matrix<float> with_evener_spread(Matrix<float> cosines) {
-    const Eigen::RowVectorXf lengths = as_eigen(cosines).colwise().norm();
-    for (Index c = 0; c < cosines.columns(); ++c) {
-        if (lengths[c] > 0) as_eigen(cosines).col(c) *= std::sqrt(lengths.mean() / lengths[c]);
-    }
-    return cosines;
 }
 
 /// EM gives every class a cluster, so a class that has no rows takes part of another's. That shows
@@ -112,17 +104,15 @@ PseudoLabels spherical_em(Matrix<float> rows, Matrix<float> descriptions,
     const Matrix<double> labelled_means = centred_on(centre, labelled.mean);
     as_eigen(anchors) +=
         (as_eigen(labelled.count).asDiagonal() * as_eigen(labelled_means)).cast<float>();
-    const Matrix<float> described =
-        with_evener_spread(product(rows, unit_rows(anchors), Transpose::right));
+    const Matrix<float> described = product(rows, unit_rows(std::move(anchors)), Transpose::right);
 
     std::vector<bool> absent(classes);
     Matrix<float> scores = smoothed(graph, described);
     for (int round = 0; round < pseudo_label_rounds; ++round) {
         const Matrix<float> responsibilities = responsibilities_of(scores, absent);
         mark_absent_classes(responsibilities, cosines, labelled, absent);
-        Matrix<float> clusters = product(responsibilities, rows, Transpose::left);
-        as_eigen(clusters) += as_eigen(anchors);
-        scores = product(rows, unit_rows(clusters), Transpose::right);
+        const Matrix<float> clusters = unit_rows(product(responsibilities, rows, Transpose::left));
+        scores = product(rows, clusters, Transpose::right);
         as_eigen(scores) = (as_eigen(scores) + as_eigen(described)) / 2;
         scores = smoothed(graph, std::move(scores));
     }

@@ -13,8 +13,8 @@ struct PseudoLabels {
     double confidence = 0;      ///< an estimate of the share that are right
 };
 
-/// Clusters the rows by their directions, with a cluster for each description, which pulls on it
-/// throughout. So do any `labelled` rows, which are given as of length 1.  [N×D], [C×D]
+/// Clusters the rows by their directions, with a cluster for each description, which counts in
+/// every round's scores. So do any `labelled` rows, which are given as of length 1.  [N×D], [C×D]
 PseudoLabels spherical_em(Matrix<float> rows, Matrix<float> descriptions,
                           const ClassStatistics& labelled);
 

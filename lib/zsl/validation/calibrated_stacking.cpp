@@ -53,10 +53,9 @@ std::pair<std::vector<Threshold>, std::vector<double>> find_thresholds(
     return {thresholds, accuracies};
 }
 
-/// Sweeps the unseen bias over the thresholds. The median of the nearly best values is less noisy
-/// than the best.
+/// Sweeps the unseen bias over the thresholds.
 CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double variance_scale) {
-    constexpr double nearly_best = 0.995;
+    constexpr double rounding_error = 1e-9;  // of the sums of weights
     const auto bias = [&](const auto& row) {
         return row.unseen_cost / variance_scale - row.seen_cost;
     };
@@ -65,18 +64,14 @@ CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double varian
     std::array<double, 2> accuracy{};  // seen and unseen
     for (const Threshold& threshold : thresholds)
         (threshold.unseen ? best.unseen_accuracy : accuracy[0]) += threshold.weight;
-    std::vector<std::pair<double, double>> curve;  // harmonic mean and bias
     for (std::size_t i = 0; i + 1 < thresholds.size(); ++i) {
         const Threshold& passed = thresholds[i];
         accuracy[passed.unseen] += passed.unseen ? passed.weight : -passed.weight;
-        curve.emplace_back(metrics::harmonic_mean(accuracy[0], accuracy[1]),
-                           std::midpoint(bias(passed), bias(thresholds[i + 1])));
-        best.harmonic_mean = std::max(best.harmonic_mean, curve.back().first);
+        const double harmonic_mean = metrics::harmonic_mean(accuracy[0], accuracy[1]);
+        if (harmonic_mean <= best.harmonic_mean + rounding_error) continue;
+        best.harmonic_mean = harmonic_mean;
+        best.calibration = {std::midpoint(bias(passed), bias(thresholds[i + 1])), variance_scale};
     }
-    if (best.harmonic_mean < 1e-9) return best;  // zero, but for rounding
-    std::erase_if(curve,
-                  [&](auto point) { return point.first < nearly_best * best.harmonic_mean; });
-    best.calibration = {curve[curve.size() / 2].second, variance_scale};
     return best;
 }
 
@@ -102,12 +97,11 @@ double log_likelihood(const ClassCrossValidation& cv, std::span<const FoldCosts>
 CvScore evaluate_folds(const ClassCrossValidation& cv, std::span<const FoldCosts> costs,
                        bool fit_variance_scale) {
     assert(costs.size() == cv.folds.size());
-    constexpr double least_gain = 0.002;  // less is noise, and the smaller scale stays
     const auto [thresholds, class_accuracies] = find_thresholds(cv, costs);
     CvScore best = fit_calibrated_stacking(thresholds, 1);
     for (int step = 1; fit_variance_scale && step <= 10; ++step) {  // scales from 1.09 to 5,800
         const CvScore next = fit_calibrated_stacking(thresholds, std::exp2(step * step / 8.0));
-        if (next.harmonic_mean > best.harmonic_mean + least_gain) best = next;
+        if (next.harmonic_mean > best.harmonic_mean) best = next;
     }
     best.class_accuracies = class_accuracies;
     return best;

@@ -18,7 +18,7 @@ constexpr Index test_rows_in_total = 2000;  // over all folds, if no class is he
 /// Held-out classes over all folds, which make most of the noise. Few classes are each held out
 /// repeatedly, and of many not all need be.
 constexpr Index least_held_out = 100;
-constexpr Index enough_held_out = 300;
+constexpr Index enough_held_out = 500;
 constexpr Index most_folds = 20;
 constexpr Index most_subsample_rows = 16'384;
 constexpr Index most_subsample_values = Index{1} << 28;
@@ -32,7 +32,8 @@ Index number_among(std::span<const Index> seen, Index label) {
 Groups rows_by_class(const std::vector<Index>& labels, std::span<const Index> chosen) {
     Groups groups(chosen.size());
     for (Index row = 0; row < std::ssize(labels); ++row) {
-        if (const Index c = number_among(chosen, labels[row]); c != no_label) groups[c].push_back(row);
+        if (const Index c = number_among(chosen, labels[row]); c != no_label)
+            groups[c].push_back(row);
     }
     return groups;
 }
@@ -58,7 +59,8 @@ std::vector<Index> balanced_sample(const std::vector<Index>& labels, std::span<c
 
 Index fold_count(Index held_out_classes, Index rows) {
     if (held_out_classes > 0) {
-        const Index each_once = std::min(held_out_parts, divide_up(enough_held_out, held_out_classes));
+        const Index each_once =
+            std::min(held_out_parts, divide_up(enough_held_out, held_out_classes));
         return std::clamp(least_held_out / held_out_classes, each_once, most_folds);
     }
     return std::clamp<Index>(test_rows_in_total * held_out_parts / rows, 1, most_folds);
@@ -104,7 +106,8 @@ Index FoldPlan::usual_most_rows(const Schema& schema) {
     return std::min(most_subsample_rows, most_subsample_values / schema.width());
 }
 
-ClassCrossValidation::ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes,
+ClassCrossValidation::ClassCrossValidation(const Examples& examples,
+                                           const Matrix<double>& all_attributes,
                                            std::span<const Index> seen, const FoldPlan& plan)
     : attributes(take(all_attributes, seen)) {
     const auto& [held, most_rows, seed] = plan;
@@ -160,10 +163,9 @@ PairedGain::PairedGain(std::span<const double> accuracies, std::span<const doubl
 }
 
 bool CvScore::clearly_beats(const CvScore& other) const {
-    constexpr double least_error = 0.002;  // for when all classes gain alike
     if (other.class_accuracies.empty()) return true;
     const PairedGain gain(class_accuracies, other.class_accuracies);
-    return score() - other.score() > std::max(gain.standard_error, least_error);
+    return score() - other.score() > gain.standard_error;
 }
 
 void report_score(const CvScore& score, const ClassCrossValidation& cv, Record& stage,

@@ -46,19 +46,12 @@ void measure_optimism(const Examples& examples, Index input_rows, const Model& m
     if (held_out.rows.empty() || distinct_rows(*with_rows(all, rest), 2).size() < 2) return;
     const Model refitted = refit(others);
 
-    const auto gains = [&](std::span<const Index> rows) {
-        const Array values = gathered(*all, rows);
-        auto result = elbos(model, values);
-        std::ranges::transform(result, elbos(refitted, values), result.begin(), std::minus());
-        return result;
-    };
-    // What the model also gains on rows that both have learnt is no optimism.
-    auto shared = gains(rest.at(Random(0, "shared").stratified(rest.size(), most_scored_rows)));
-    const auto median = shared.begin() + std::ssize(shared) / 2;
-    std::ranges::nth_element(shared, median);
+    const Array values = gathered(*all, held_out.rows);
+    const auto learnt = elbos(model, values);
+    const auto fresh = elbos(refitted, values);
     Optimism optimism;
-    for (Index i = 0; const double gain : gains(held_out.rows))
-        optimism.by_row[held_out.rows[i++]] = gain - *median;
+    for (std::size_t i = 0; i < learnt.size(); ++i)
+        optimism.by_row[held_out.rows[i]] = learnt[i] - fresh[i];
     held_out.save(stage);
     optimism.save(stage);
 }
