@@ -18,9 +18,22 @@ struct Regression {
     std::vector<double> variances;  ///< [D] of the residuals
 };
 
+/// leftᵀ · right in float64, to which only a block of rows is converted at a time.
+Matrix<double> inner_products(MatrixView<const float> left, MatrixView<const float> right) {
+    constexpr Index step = 1024;
+    Matrix<double> sums(left.columns, right.columns);
+    for (Index first = 0; first < left.rows; first += step) {
+        const auto block = [&](MatrixView<const float> all) {
+            return copy_of<double>(all.row_range(first, std::min(step, all.rows - first)));
+        };
+        add_scaled(sums.values(), 1, product(block(left), block(right), Transpose::left).values());
+    }
+    return sums;
+}
+
 /// Both sides are centred. With codes · B orthonormal, the weights are B · Bᵀ · codesᵀ · targets.
-Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targets) {
-    Matrix<double> basis = cross_product(codes);
+Regression least_squares(const Matrix<float>& codes, const Matrix<float>& targets) {
+    Matrix<double> basis = inner_products(codes, codes);
     const auto eigenvalues = eigen_decompose(basis);
     Index degrees = codes.rows() - 1;
     for (Index k = 0; k < basis.rows(); ++k) {
@@ -30,18 +43,19 @@ Regression least_squares(const Matrix<double>& codes, const Matrix<float>& targe
     }
     Regression result{{codes.columns(), targets.columns()},
                       std::vector<double>(targets.columns(), 1)};
-    constexpr Index width = 64;  // columns that are held in float64 at a time
+    constexpr Index width = 256;
     parallel_for(divide_up(targets.columns(), width), [&](Index part) {
         const Index first = part * width;
-        const auto block = copy_of<double>(
-            targets.view().column_range(first, std::min(width, targets.columns() - first)));
-        const Matrix<double> explained = product(basis, product(codes, block, Transpose::left));
+        const auto block =
+            targets.view().column_range(first, std::min(width, targets.columns() - first));
+        const Matrix<double> explained = product(basis, inner_products(codes, block));
         const Matrix<double> weights = product(basis, explained, Transpose::left);
-        as_eigen(result.weights).middleCols(first, block.columns()) = as_eigen(weights);
+        as_eigen(result.weights).middleCols(first, block.columns) = as_eigen(weights);
         if (degrees <= 0) return;
-        const auto errors =
-            as_eigen(block).colwise().squaredNorm() - as_eigen(explained).colwise().squaredNorm();
-        as_eigen(result.variances).segment(first, block.columns()) =
+        Eigen::RowVectorXd errors = -as_eigen(explained).colwise().squaredNorm();
+        for (Index i = 0; i < block.rows; ++i)
+            errors += as_eigen(block.row(i)).cast<double>().cwiseAbs2();
+        as_eigen(result.variances).segment(first, block.columns) =
             (errors / static_cast<double>(degrees)).cwiseMax(least_residual_variance);
     });
     return result;
@@ -58,7 +72,7 @@ vae::Model linear_vae(const ClassCrossValidation& cv, const Summary& summary,
     const Scaling scaling = standardising(*table.values, summary, false);
     Matrix<float> targets(table.values->rows(), table.schema.width());
     scaling.apply(table.values->block(0, targets.rows()), 0, targets);
-    const Regression decoder = least_squares(copy_of<double>(codes.view()), targets);
+    const Regression decoder = least_squares(codes, targets);
 
     auto model =
         vae::Model::dense({table.schema, features.scaling}, density::LatentSpec::independent(units),

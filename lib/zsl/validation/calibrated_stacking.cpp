@@ -53,9 +53,10 @@ std::pair<std::vector<Threshold>, std::vector<double>> find_thresholds(
     return {thresholds, accuracies};
 }
 
-/// Sweeps the unseen bias over the thresholds.
+/// Sweeps the unseen bias over the thresholds. The median of the nearly best values is less noisy
+/// than the best.
 CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double variance_scale) {
-    constexpr double rounding_error = 1e-9;  // of the sums of weights
+    constexpr double nearly_best = 0.995;
     const auto bias = [&](const auto& row) {
         return row.unseen_cost / variance_scale - row.seen_cost;
     };
@@ -64,14 +65,18 @@ CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double varian
     std::array<double, 2> accuracy{};  // seen and unseen
     for (const Threshold& threshold : thresholds)
         (threshold.unseen ? best.unseen_accuracy : accuracy[0]) += threshold.weight;
+    std::vector<std::pair<double, double>> curve;  // harmonic mean and bias
     for (std::size_t i = 0; i + 1 < thresholds.size(); ++i) {
         const Threshold& passed = thresholds[i];
         accuracy[passed.unseen] += passed.unseen ? passed.weight : -passed.weight;
-        const double harmonic_mean = metrics::harmonic_mean(accuracy[0], accuracy[1]);
-        if (harmonic_mean <= best.harmonic_mean + rounding_error) continue;
-        best.harmonic_mean = harmonic_mean;
-        best.calibration = {std::midpoint(bias(passed), bias(thresholds[i + 1])), variance_scale};
+        curve.emplace_back(metrics::harmonic_mean(accuracy[0], accuracy[1]),
+                           std::midpoint(bias(passed), bias(thresholds[i + 1])));
+        best.harmonic_mean = std::max(best.harmonic_mean, curve.back().first);
     }
+    if (best.harmonic_mean < 1e-9) return best;  // zero, but for rounding
+    std::erase_if(curve,
+                  [&](auto point) { return point.first < nearly_best * best.harmonic_mean; });
+    best.calibration = {curve[curve.size() / 2].second, variance_scale};
     return best;
 }
 

@@ -11,10 +11,12 @@
 namespace latent::zsl {
 namespace {
 
-constexpr Index held_out_parts = 5;         // one part in so many, of classes and of rows
-constexpr Index least_class_quota = 8;      // leaves rows both to train on and to test
-constexpr Index most_test_rows = 4096;      // of a fold; more would hardly sharpen its score
-constexpr Index test_rows_in_total = 2000;  // over all folds, if no class is held out
+constexpr Index held_out_parts = 5;     // one part in so many, of classes and of rows
+constexpr Index least_class_quota = 8;  // leaves rows both to train on and to test
+/// More would hardly sharpen a score, and the search holds the codes of them all.
+constexpr Index most_test_rows_of_a_fold = 4096;
+constexpr Index most_test_rows = held_out_parts * most_test_rows_of_a_fold;
+constexpr Index least_test_rows = 2000;  // over all folds, if no class is held out
 /// Held-out classes over all folds, which make most of the noise. Few classes are each held out
 /// repeatedly, and of many not all need be.
 constexpr Index least_held_out = 100;
@@ -63,10 +65,10 @@ Index fold_count(Index held_out_classes, Index rows) {
             std::min(held_out_parts, divide_up(enough_held_out, held_out_classes));
         return std::clamp(least_held_out / held_out_classes, each_once, most_folds);
     }
-    return std::clamp<Index>(test_rows_in_total * held_out_parts / rows, 1, most_folds);
+    return std::clamp<Index>(least_test_rows * held_out_parts / rows, 1, most_folds);
 }
 
-Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
+Fold make_fold(Groups groups, std::span<const Index> unseen, Index most_tested, Random random) {
     Fold fold;
     for (Index c = 0; c < std::ssize(groups); ++c) {
         auto& rows = groups[c];
@@ -80,7 +82,7 @@ Fold make_fold(Groups groups, std::span<const Index> unseen, Random random) {
         fold.training.insert(fold.training.end(), rows.begin() + held, rows.end());
     }
     std::ranges::sort(fold.training);
-    fold.test = take(fold.test, random.subset(std::ssize(fold.test), most_test_rows));
+    fold.test = take(fold.test, random.subset(std::ssize(fold.test), most_tested));
     return fold;
 }
 
@@ -121,11 +123,12 @@ ClassCrossValidation::ClassCrossValidation(const Examples& examples,
     const Groups groups = rows_by_class(labels, first_indices(classes()));
     const Index per_repeat = *held > 0 ? classes() / *held : 1;
     const Index count = most_rows ? fold_count(*held, rows()) : 1;
+    const Index most_tested = std::min(most_test_rows_of_a_fold, most_test_rows / count);
     auto order = first_indices(classes());
     for (Index i = 0; i < count; ++i) {
         if (i % per_repeat == 0) Random(seed, "deal", i).shuffle(order);
         folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * *held, *held),
-                                  Random(seed, "fold", i)));
+                                  most_tested, Random(seed, "fold", i)));
     }
 }
 
