@@ -13,7 +13,8 @@ Matrix<double> within_class_scatter(const Matrix<float>& rows, std::span<const I
     constexpr Index step = 2048;  // rows that are held in float64 at a time
     Matrix<double> scatter(rows.columns(), rows.columns());
     for (Index first = 0; first < rows.rows(); first += step) {
-        auto residuals = copy_of<double>(rows.view().row_range(first, std::min(step, rows.rows() - first)));
+        auto residuals =
+            copy_of<double>(rows.view().row_range(first, std::min(step, rows.rows() - first)));
         for (Index i = 0; i < residuals.rows(); ++i)
             add_scaled(residuals.row(i), -1, statistics.mean.row(labels[first + i]));
         add_scaled(scatter.values(), 1, cross_product(residuals).values());

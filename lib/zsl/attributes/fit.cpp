@@ -82,8 +82,8 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
         return result;
     }
     const auto refit = [&](const Examples& fewer) {
-        return Model::of(refit_linear({fewer, prior.classes.attributes, seen, plan}, fit, options), prior,
-                         fewer);
+        return Model::of(refit_linear({fewer, prior.classes.attributes, seen, plan}, fit, options),
+                         prior, fewer);
     };
     measure_optimism(examples, std::ssize(examples.labels), result.model, refit, options.seed,
                      result.report);

@@ -32,8 +32,8 @@ std::vector<FoldCosts> fold_costs(const ClassCrossValidation& cv, const Features
 /// Fine-tunes the map of each fold, and gives the best number of epochs with its score. That is 0,
 /// with the score of `lda`, unless they are clearly better.
 std::pair<Index, CvScore> cross_validate_epochs(const FineTuningProblem& problem,
-                                                std::vector<FoldCosts> lda_costs, const CvScore& lda,
-                                                Progress& progress) {
+                                                std::vector<FoldCosts> lda_costs,
+                                                const CvScore& lda, Progress& progress) {
     const ClassCrossValidation& cv = problem.cv;
     EarlyStopping stopping{.fixed_epochs = problem.options.epochs,
                            .most_epochs = cv.folds.empty() ? 0 : most_fine_tuning_epochs,
@@ -60,7 +60,8 @@ std::pair<Index, CvScore> cross_validate_epochs(const FineTuningProblem& problem
     };
     const auto on_best = [] {};
     stopping.run(cv, run_epoch, on_best, progress);
-    if (!stopping.fixed_epochs && !evaluate_folds(cv, stopping.best_costs).clearly_beats(lda)) return {0, lda};
+    if (!stopping.fixed_epochs && !evaluate_folds(cv, stopping.best_costs).clearly_beats(lda))
+        return {0, lda};
     return {stopping.best_epoch, calibrate(cv, stopping.best_costs)};
 }
 
@@ -101,7 +102,8 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     const CvScore lda = calibrate(cv, lda_costs);
     const FineTuningProblem problem{cv, features, chosen, options,
                                     lda.calibration.temperature * lda.calibration.variance_scale};
-    const auto [epochs, score] = cross_validate_epochs(problem, std::move(lda_costs), lda, phases.next(0.7));
+    const auto [epochs, score] =
+        cross_validate_epochs(problem, std::move(lda_costs), lda, phases.next(0.7));
     const auto [map, trace] = fine_tune(problem, epochs, phases.next(1));
     progress.note(fmt::format("chose {}, {}, and {} of fine-tuning",
                               describe_hyperparameters(chosen),

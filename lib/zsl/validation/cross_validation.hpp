@@ -36,8 +36,8 @@ struct FoldPlan {
 
 /// The rows and folds of class-wise cross-validation. Only the `seen` classes count, from 0.
 struct ClassCrossValidation {
-    ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes, std::span<const Index> seen,
-                         const FoldPlan& plan);
+    ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes,
+                         std::span<const Index> seen, const FoldPlan& plan);
 
     Index classes() const { return attributes.rows(); }
     Index rows() const { return std::ssize(labels); }
