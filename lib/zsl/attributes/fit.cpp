@@ -58,7 +58,7 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
     const bool is_linear = requested.recipe == Recipe::linear;
     FoldPlan plan{FoldPlan::usual_held_out(std::ssize(seen)), {}, requested.seed};
     if (is_linear) plan.most_rows = FoldPlan::usual_most_rows(examples.table.schema);
-    const ClassCrossValidation cv(examples, prior.classes, seen, plan);
+    const ClassCrossValidation cv(examples, prior.classes.attributes, seen, plan);
     const Options options = with_defaults(requested, cv.rows(), cv.table.schema.width());
     prior.warn_of_duplicates(progress);
     if (cv.folds.empty())
@@ -70,9 +70,8 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
     Progress& fitting = phases.next(unlabeled ? 0.8 : 1);
     const Fit fit = is_linear ? fit_linear(cv, unlabeled != nullptr, options, fitting)
                               : fit_paper(cv, unlabeled, prior, options, fitting);
-    prior.kernel_params = fit.hyperparameters.kernel;
-    prior.calibration = fit.calibration;
-    prior.linear = fit.linear_prior;
+    prior.predictor = fit.predictor;
+    prior.calibration = fit.score.calibration;
     Fitted result{Model::of(fit.model, prior, examples), options};
     save_fit(result.report, fit, options);
     report_score(fit.score, cv, result.report, progress);
@@ -83,8 +82,8 @@ Fitted fit_on_attributes(const Examples& examples, Prior prior, const Options& r
         return result;
     }
     const auto refit = [&](const Examples& fewer) {
-        return Model::of(refit_linear({fewer, prior.classes, seen, plan}, fit, options), prior,
-                         fewer);
+        return Model::of(refit_linear({fewer, prior.classes.attributes, seen, plan}, fit, options),
+                         prior, fewer);
     };
     measure_optimism(examples, std::ssize(examples.labels), result.model, refit, options.seed,
                      result.report);

@@ -6,7 +6,7 @@
 #include "zsl/linear/fine_tuning.hpp"
 #include "zsl/linear/hyperparameter_search.hpp"
 #include "zsl/linear/linear_vae.hpp"
-#include "zsl/transductive/evidence.hpp"
+#include "zsl/transductive/trial.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/early_stopping.hpp"
 
@@ -29,10 +29,11 @@ std::vector<FoldCosts> fold_costs(const ClassCrossValidation& cv, const Features
     return costs;
 }
 
-/// Fine-tunes the map of each fold, and gives the best number of epochs with its score.
+/// Fine-tunes the map of each fold, and gives the best number of epochs with its score. That is 0,
+/// with the score of `lda`, unless they are clearly better.
 std::pair<Index, CvScore> cross_validate_epochs(const FineTuningProblem& problem,
                                                 std::vector<FoldCosts> lda_costs,
-                                                Progress& progress) {
+                                                const CvScore& lda, Progress& progress) {
     const ClassCrossValidation& cv = problem.cv;
     EarlyStopping stopping{.fixed_epochs = problem.options.epochs,
                            .most_epochs = cv.folds.empty() ? 0 : most_fine_tuning_epochs,
@@ -59,6 +60,8 @@ std::pair<Index, CvScore> cross_validate_epochs(const FineTuningProblem& problem
     };
     const auto on_best = [] {};
     stopping.run(cv, run_epoch, on_best, progress);
+    if (!stopping.fixed_epochs && !evaluate_folds(cv, stopping.best_costs).clearly_beats(lda))
+        return {0, lda};
     return {stopping.best_epoch, calibrate(cv, stopping.best_costs)};
 }
 
@@ -87,7 +90,7 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     Phases phases(progress);
     Progress& searching = phases.next(0.4);
     const auto search = checkpointed("hyperparameters", [&] {
-        return choose_hyperparameters(cv, summary, options.latent.value(), searching);
+        return choose_hyperparameters(cv, summary, options.latent.value(), options.seed, searching);
     });
     const Hyperparameters& chosen = search.first;
     const Features& features = search.second;
@@ -99,17 +102,13 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     const CvScore lda = calibrate(cv, lda_costs);
     const FineTuningProblem problem{cv, features, chosen, options,
                                     lda.calibration.temperature * lda.calibration.variance_scale};
-    auto [epochs, score] = cross_validate_epochs(problem, std::move(lda_costs), phases.next(0.7));
-    if (!options.epochs && !score.clearly_beats(lda)) {
-        epochs = 0;
-        score = lda;
-    }
+    const auto [epochs, score] =
+        cross_validate_epochs(problem, std::move(lda_costs), lda, phases.next(0.7));
     const auto [map, trace] = fine_tune(problem, epochs, phases.next(1));
     progress.note(fmt::format("chose {}, {}, and {} of fine-tuning",
                               describe_hyperparameters(chosen),
                               counted(map.columns(), "latent unit"), counted(epochs, "epoch")));
-    Fit fit{
-        linear_vae(cv, summary, features, map), trace, epochs, score, score.calibration, chosen};
+    Fit fit{linear_vae(cv, summary, features, map), trace, epochs, score, chosen.kernel, chosen};
     fit.fine_tuning_temperature = problem.temperature;
     const auto lda_codes = [&](Index f) {
         const Matrix<float> fold_map = features.lda(cv, cv.folds[f], chosen.shrinkage);

@@ -11,6 +11,6 @@ std::string describe_hyperparameters(const Hyperparameters& hyperparameters);
 /// unless another is clearly better. Also gives the features of the chosen normalisation.
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
                                                             const Summary& summary, Index width,
-                                                            Progress& progress);
+                                                            Index seed, Progress& progress);
 
 }  // namespace latent::zsl

@@ -2,31 +2,17 @@
 
 #include <cmath>
 
-#include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
+#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {
 
-/// Added to each variance of the LDA, besides units / rows.
-constexpr double least_shrinkage = 0.3;
-/// A class's mean is shrunk towards its description, which counts for so many rows.
+/// A class's mean is shrunk towards that of all rows, which counts for so many rows.
 constexpr double prior_rows = 4;
 /// A prior probability is this power of a size: later rows may come in other proportions.
 constexpr double size_power = 0.5;
-/// The ridge of the correction, for a class with many rows. It doubles for one with so few.
 constexpr double correction_ridge = 1.5;
-constexpr double rows_at_double_ridge = 8;
-
-Matrix<double> unit_rows(Matrix<double> rows) {
-    for (auto row : as_eigen(rows).rowwise()) row.normalize();
-    return rows;
-}
-
-Matrix<double> about(Matrix<double> rows, std::span<const double> centre) {
-    as_eigen(rows).rowwise() -= as_eigen(centre);
-    return rows;
-}
 
 /// Each class's mean as a multiple of its centred description, plus a ridge regression of what
 /// that leaves of the means of the classes with rows.
@@ -36,15 +22,13 @@ struct PredictedMeans {
         const Matrix<double> all = unit_rows(centred);
         const Matrix<double> inputs = take(all, known);
         Matrix<double> residuals = take(statistics.mean, known);
-        centre = mean_row(residuals, std::vector<double>(known.size(), 1));
-        residuals = about(std::move(residuals), centre);
+        centre = column_means(residuals);
+        residuals = centred_on(centre, std::move(residuals));
         length = dot(residuals.values(), inputs.values()) / static_cast<double>(known.size());
         add_scaled(residuals.values(), -length, inputs.values());
 
         Matrix<double> root = product(inputs, inputs, Transpose::right);
-        for (Index k = 0; k < root.rows(); ++k)
-            root(k, k) +=
-                correction_ridge * (1 + rows_at_double_ridge / statistics.count[known[k]]);
+        as_eigen(root).diagonal().array() += correction_ridge;
         if (!cholesky(root)) throw NumericalError("the descriptions are not finite");
         invert_lower(root);
         offsets = product(product(all, product(root, inputs), Transpose::right),
@@ -59,26 +43,21 @@ struct PredictedMeans {
 
 }  // namespace
 
-Matrix<double> centred_directions(Matrix<double> rows) {
-    rows = unit_rows(std::move(rows));
-    const auto centre = mean_row(rows, std::vector<double>(rows.rows(), 1));
-    return unit_rows(about(std::move(rows), centre));
-}
-
 Matrix<double> SharedSpace::directions(const Matrix<double>& descriptions) const {
     return unit_rows(product(descriptions, axes));
 }
 
 SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
                                              const ClassStatistics& statistics) const {
-    const Matrix<double> centred = about(directions, mean_direction);
+    const Matrix<double> centred = centred_on(mean_direction, directions);
     const PredictedMeans predicted(centred, statistics);
     const Matrix<double> described = corrected ? unit_rows(predicted.offsets) : centred;
     const auto& reference = corrected ? predicted.centre : origin;
     const auto centre = statistics.overall_mean();
     auto variances = statistics.pooled_variances(statistics.classes_above(0));
+    // Axes that were fitted to few rows understate their least variances.
     as_eigen(variances).array() +=
-        least_shrinkage + static_cast<double>(statistics.width()) / statistics.total_count();
+        static_cast<double>(statistics.width()) / statistics.total_count();
 
     auto result = LinearClassifier::zero(statistics.classes(), statistics.width());
     Matrix<double> means = statistics.mean;
@@ -87,11 +66,10 @@ SharedSpace::Prediction SharedSpace::predict(const Matrix<double>& directions,
         if (count == 0)
             as_eigen(means.row(c)) =
                 as_eigen(predicted.centre) + as_eigen(predicted.offsets.row(c));
-        const double share = unseen_weight(count);
         Eigen::RowVectorXd offset =
-            (1 - share) * (as_eigen(statistics.mean.row(c)) - as_eigen(centre));
-        if (count > 0 || places_empty_classes)
-            offset += share * predicted.length * as_eigen(centred.row(c)).normalized();
+            (1 - unseen_weight(count)) * (as_eigen(statistics.mean.row(c)) - as_eigen(centre));
+        if (count == 0 && places_empty_classes)
+            offset = predicted.length * as_eigen(centred.row(c)).normalized();
         const Eigen::RowVectorXd lda = offset.cwiseQuotient(as_eigen(variances));
         const Eigen::RowVectorXd cosine = description_weight * as_eigen(described.row(c));
         as_eigen(result.weights.row(c)) = (lda + cosine).cast<float>();

@@ -9,6 +9,9 @@ namespace latent::zsl {
 
 /// Some classes are held out as unseen ones, and with them a fifth of the rows of the others.
 struct Fold {
+    /// For each of so many classes, 1 if it is held out and otherwise 0.
+    std::vector<std::uint8_t> unseen_among(Index classes) const;
+
     std::vector<Index> seen;      ///< classes
     std::vector<Index> training;  ///< rows, ascending
     std::vector<Index> test;      ///< rows
@@ -33,8 +36,8 @@ struct FoldPlan {
 
 /// The rows and folds of class-wise cross-validation. Only the `seen` classes count, from 0.
 struct ClassCrossValidation {
-    ClassCrossValidation(const Examples& examples, const Classes& all, std::span<const Index> seen,
-                         const FoldPlan& plan);
+    ClassCrossValidation(const Examples& examples, const Matrix<double>& all_attributes,
+                         std::span<const Index> seen, const FoldPlan& plan);
 
     Index classes() const { return attributes.rows(); }
     Index rows() const { return std::ssize(labels); }
@@ -42,6 +45,12 @@ struct ClassCrossValidation {
     Index held_out() const { return folds.empty() ? 0 : classes() - std::ssize(folds[0].seen); }
     /// All classes and rows for training, and none for a test.
     Fold whole() const { return {first_indices(classes()), first_indices(rows()), {}}; }
+    /// The variance of each column of `codes` within the classes.
+    std::vector<double> pooled_variances(const Matrix<float>& codes) const {
+        return ClassStatistics(codes, labels, classes()).pooled_variances(first_indices(classes()));
+    }
+    /// The rows of a random `count` of the classes, in folds of their own.
+    ClassCrossValidation sample_of_classes(Index count, Index seed) const;
 
     Table table;
     std::vector<Index> labels;
@@ -51,6 +60,15 @@ struct ClassCrossValidation {
 
 /// The cost of every class for each of a fold's test rows.  [N×C]
 using FoldCosts = Matrix<float>;
+
+/// The nearest seen class to a test row, and the nearest unseen one.
+struct NearestClasses {
+    /// From the row's `costs`, and Fold::unseen_among().
+    NearestClasses(std::span<const float> costs, std::span<const std::uint8_t> unseen);
+
+    std::array<Index, 2> classes{};
+    std::array<float, 2> cost;
+};
 
 /// A fold after encoding.
 struct FoldCodes {
