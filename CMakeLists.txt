@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(latent-tools VERSION 0.1.0 LANGUAGES C CXX)
+project(latent-tools VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LATENT_TESTS "Build the unit tests" OFF)
 option(LATENT_MPI "Build the module that --mpi loads, if MPI is found" ON)

@@ -20,7 +20,7 @@ namespace latent::cli {
 namespace {
 
 constexpr std::string_view version = LATENT_VERSION;
-constexpr std::string_view release_date = "2026-12-31";
+constexpr std::string_view release_date = "2027-01-04";
 
 enum class Page { man, bash, zsh };
 Strings names(Page /*tag*/) {

@@ -10,8 +10,11 @@
 namespace latent::gmm {
 namespace {
 
-// Two equal Gaussians three deviations apart have a height of 0.65, and a flat density has 1.
+// A valley below this separates. Two equal Gaussians three deviations apart have a height of 0.65,
+// and a flat density has 1.
 constexpr double separating_height = 0.7;
+// So does a boundary with less than this share of the density at the lower of two clusters' peaks.
+constexpr double separating_saddle = 0.2;
 // A cluster below both of these is a few outliers.
 constexpr double min_cluster_rows = 10;
 constexpr double min_cluster_share = 0.02;
@@ -19,6 +22,9 @@ constexpr double min_cluster_share = 0.02;
 /// Agglomerative clustering of components. The height between two clusters is the geometric mean
 /// over their pairs of components, weighted by overlap. So only their common boundary counts, and
 /// the arcs of a ring form a chain, but one stray component does not bridge a long valley.
+///
+/// Sparse components can also lead down from one peak and up to another, with no valley between any
+/// two of them. So the density on the boundary is compared with that at the lower peak as well.
 class ComponentLinkage {
 public:
     struct Link {
@@ -34,17 +40,26 @@ public:
                        min_cluster_share * std::accumulate(sizes_.begin(), sizes_.end(), 0.0))),
           overlaps_(std::move(valleys.overlaps)),
           weighted_logs_(overlaps_.rows(), overlaps_.rows()),
+          weighted_levels_(overlaps_),
+          peaks_(std::move(valleys.levels)),
           roots_(sizes_.size()) {
         std::iota(roots_.begin(), roots_.end(), 0);
         live_ = roots_;
         as_eigen(weighted_logs_) =
             as_eigen(overlaps_).array() * as_eigen(valleys.heights).array().log();
+        for (const Index a : live_) {
+            for (const Index b : live_) weighted_levels_(a, b) *= std::min(peaks_[a], peaks_[b]);
+        }
     }
 
     Index clusters() const { return std::ssize(live_); }
 
     double log_height(Link link) const {
-        return weighted_logs_(link.second, link.first) / overlaps_(link.second, link.first);
+        const auto [a, b] = link;
+        const double valley = weighted_logs_(b, a) / overlaps_(b, a);
+        const double saddle =
+            weighted_levels_(b, a) / overlaps_(b, a) - std::min(peaks_[a], peaks_[b]);
+        return std::min(valley, saddle + std::log(separating_height / separating_saddle));
     }
 
     std::optional<Link> highest_valley() const {
@@ -63,7 +78,8 @@ public:
         std::erase(live_, link.second);
         std::ranges::replace(roots_, link.second, link.first);
         sizes_[link.first] += sizes_[link.second];
-        for (Matrix<double>* sums : {&overlaps_, &weighted_logs_}) {
+        peaks_[link.first] = std::max(peaks_[link.first], peaks_[link.second]);
+        for (Matrix<double>* sums : {&overlaps_, &weighted_logs_, &weighted_levels_}) {
             for (const Index other : live_) {
                 (*sums)(link.first, other) += (*sums)(link.second, other);
                 (*sums)(other, link.first) = (*sums)(link.first, other);
@@ -99,10 +115,12 @@ private:
     Index classes_;
     std::vector<double> sizes_;
     double min_size_;
-    Matrix<double> overlaps_;       // summed over the pairs of components of two clusters
-    Matrix<double> weighted_logs_;  // the same, times their log heights
-    std::vector<Index> roots_;      // of each component's cluster
-    std::vector<Index> live_;       // the roots, ascending
+    Matrix<double> overlaps_;         // summed over the pairs of components of two clusters
+    Matrix<double> weighted_logs_;    // the same, times their log heights
+    Matrix<double> weighted_levels_;  // the same, times the lower of their Valleys::levels
+    std::vector<double> peaks_;       // the highest level in each cluster
+    std::vector<Index> roots_;        // of each component's cluster
+    std::vector<Index> live_;         // the roots, ascending
 };
 
 }  // namespace

@@ -199,13 +199,15 @@ Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
     Matrix<double> rows = sample.problem.data.rows->all().to_matrix();
     Random random(0, "valleys");
     draw_missing_values(mixture, rows, random);
-    const Matrix<double> responsibilities = Scorer(mixture)(Array::of(rows.view())).probabilities;
+    const Scores scored = Scorer(mixture)(Array::of(rows.view()));
+    const Matrix<double>& responsibilities = scored.probabilities;
     jitter(sample.problem, rows, random);  // only now, as a component may lie on one tied value
     const auto codes = copy_of<double>(
         rows.view().column_range(mixture.dimensions(), mixture.categories.columns()));
     const Matrix<double> scores = discriminant_scores(mixture, std::move(rows));
 
-    Valleys valleys{{count, count, max_valley_height}, {count, count}, std::vector<double>(count)};
+    Valleys valleys{
+        {count, count, max_valley_height}, {count, count}, std::vector<double>(count), {}};
     std::vector<ComponentRows> components(count);
     for (Index i = 0; i < sample.size(); ++i) {
         // Only the rows that were drawn are evidence, and copies of a row add none.
@@ -218,6 +220,11 @@ Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
             valleys.sizes[k] += std::max(weight, 1.0) * responsibility;
             add_scaled(valleys.overlaps.row(k), weight * responsibility, responsibilities.row(i));
         }
+    }
+    for (const auto& [members, masses] : components) {
+        const double total = dot(masses, take(scored.gaussian_part, members));
+        valleys.levels.push_back(members.empty() ? std::ranges::min(scored.gaussian_part)
+                                                 : total / as_eigen(masses).sum());
     }
 
     // About the largest error that chance gives to any pair. A lone pair gets the plain estimate.

@@ -12,7 +12,8 @@ namespace {
 
 using Pair = std::pair<Index, Index>;
 
-constexpr double birth_probability = 0.35;  // a birth also replaces a split that fails
+constexpr double birth_probability = 0.35;   // a birth also replaces a split that fails
+constexpr Index rows_per_outlier_seed = 20;  // half of the births are at such unlikely rows
 constexpr Index min_rows_to_split = 4;
 constexpr double other_columns_scale = 1e-3;  // in a split along one column
 constexpr double max_log_ratio = 50;          // of a row's density after and before a merge
@@ -27,7 +28,7 @@ public:
         clusters_.assign(scores.clusters.begin(), scores.clusters.end());
         members_ = group_by_cluster(clusters_, mixture.components());
         outliers_ = first_indices(sample.size());
-        const Index count = divide_up(sample.size(), 20);
+        const Index count = divide_up(sample.size(), rows_per_outlier_seed);
         std::ranges::nth_element(outliers_, outliers_.begin() + count - 1, {},
                                  [&](Index i) { return std::pair(scores.gaussian_part[i], i); });
         outliers_.resize(count);
@@ -152,7 +153,7 @@ private:
     Mixture result_;
     std::vector<Index> clusters_;
     std::vector<std::vector<Index>> members_;
-    std::vector<Index> outliers_;  // the least likely 5% of the rows
+    std::vector<Index> outliers_;  // the least likely rows
     std::vector<double> scales_;   // 1 over the pooled standard deviations
     std::vector<double> inertia_;  // the sum of squared distances; 0 if a split is ruled out
 };

@@ -1,7 +1,5 @@
 #include "gmm/search/search.hpp"
 
-#include <set>
-
 #include "checkpoint/tasks.hpp"
 #include "gmm/em/e_step.hpp"
 
@@ -18,7 +16,22 @@ constexpr Index long_em_iterations = 200;
 constexpr double budget_per_start = 150;  // passes; a start takes 12, so starts get a twelfth
 constexpr Index min_starts = 2;
 constexpr Index max_starts = 40;
-constexpr double cheap_iteration = 1e7;  // operations; below it a thorough search is always made
+constexpr double cheap_iteration = 1e7;   // operations; below it a thorough search is always made
+constexpr Index starts_per_survivor = 4;  // of short EM
+
+// A brief search gets these passes for moves and a share of the budget.
+constexpr double brief_move_passes = 100;
+constexpr double brief_share = 1.0 / 30;
+// Moves without a gain that end a search, beside one for each component, or in a thorough one two.
+constexpr Index brief_patience = 4;
+constexpr Index thorough_patience = 80;
+constexpr double removal_probability = 0.5;  // of a move; the others add components, and merge
+constexpr Index iterations_before_merging = 5;
+
+// Gains below these shares of the sampling noise, or of the overfit with a prior, are not pursued.
+constexpr double move_noise_share = 1.0 / 20;
+constexpr double em_noise_share = 1.0 / 300;
+constexpr double em_overfit_share = 1.0 / 30;
 
 // Differences in log-likelihood per row.
 constexpr double same_optimum = 2e-5;
@@ -33,17 +46,6 @@ Mixture adapted(const Subsample& sample, const Mixture& mixture, const ModelSpec
     const Mixture resized = extra > 0 ? add_components(sample, mixture, extra, random)
                                       : merge_components(sample, mixture, -extra);
     return resized.as(spec.model);
-}
-
-/// The spurious components, or one at random, or both; but no class, and never all.
-std::vector<Index> components_to_remove(const EmResult& fit, Index classes, Random& random) {
-    const Index components = fit.mixture.components();
-    const auto& spurious = fit.degeneracy.spurious;
-    std::set<Index> chosen(std::ranges::lower_bound(spurious, classes), spurious.end());
-    if (chosen.empty() || random.uniform() < 0.3)
-        chosen.insert(classes + random.below(components - classes));
-    if (std::ssize(chosen) == components) chosen.erase(0);
-    return {chosen.begin(), chosen.end()};
 }
 
 class LocalSearch {
@@ -72,8 +74,8 @@ private:
                                 : adapted(sample_, warm_starts[number - starts], spec_, random);
             return fit_from(std::move(start), short_em_tolerance, short_em_iterations);
         });
-        keep_best(short_runs,
-                  divide_up(std::ssize(short_runs), 4) + (short_runs.size() > 2 ? 1 : 0));
+        keep_best(short_runs, divide_up(std::ssize(short_runs), starts_per_survivor) +
+                                  (short_runs.size() > 2 ? 1 : 0));
         const auto survivors = std::exchange(best_, {});
         keep_best(try_all(std::ssize(survivors), [&](Index i) {
             return fit_from(survivors[i].mixture, long_em_tolerance, long_em_iterations);
@@ -91,14 +93,17 @@ private:
              sampling_noise_ < max_sampling_noise) ||
             (sample_.fraction == 1 && budget_.cost < cheap_iteration);
         const double brief_passes =
-            std::min(budget_.passes, static_cast<double>(passes_) + 100 + budget_.passes / 30);
-        const double margin = std::max(min_improvement, sampling_noise_ / 20) * total_weight_;
+            std::min(budget_.passes, static_cast<double>(passes_) + brief_move_passes +
+                                         brief_share * budget_.passes);
+        const double margin =
+            std::max(min_improvement, move_noise_share * sampling_noise_) * total_weight_;
         Index tried = 0;
         Index last_gain = 0;
         CheckpointScope scope("moves");
         scope.restore(tried, last_gain, thorough, passes_, best_);
         for (;; scope.save(tried, last_gain, thorough, passes_, best_)) {
-            const Index patience = thorough ? 80 + 2 * spec_.components : 4 + spec_.components;
+            const Index patience = thorough ? thorough_patience + 2 * spec_.components
+                                            : brief_patience + spec_.components;
             const double done =
                 options_.moves
                     ? static_cast<double>(tried + 1) / static_cast<double>(*options_.moves + 1)
@@ -135,9 +140,9 @@ private:
 
     EmResult fit_from(Mixture start, double tolerance, Index iterations,
                       const EmResult* incumbent = nullptr) const {
-        tolerance = std::max(tolerance, sampling_noise_ / 300);  // finer would only fit the noise
+        tolerance = std::max(tolerance, em_noise_share * sampling_noise_);
         if (sample_.problem.prior)
-            tolerance = std::max(tolerance, sample_.problem.overfit(start) / 30);
+            tolerance = std::max(tolerance, em_overfit_share * sample_.problem.overfit(start));
         EmResult fit = run_em(sample_.problem, std::move(start),
                               options_.limited_to({tolerance, iterations, incumbent}));
         if (const auto& validation = sample_.validation_sample)
@@ -146,22 +151,21 @@ private:
         return fit;
     }
 
-    /// Either removes components and adds as many elsewhere; or adds some, runs short EM, and
+    /// Either removes a component and adds one elsewhere; or adds some, runs short EM, and
     /// merges as many. The constants added to `passes` are the cost of the moves themselves.
     EmResult try_move(const EmResult& from, const EmResult& incumbent, Index number) const {
         Random random(options_.seed, "move" + name_of(spec_.model), number, spec_.components);
         const Index classes = sample_.problem.classes;
-        const double removal_probability = from.is_degenerate() ? 0.8 : 0.5;
         Index passes = 4;
         Mixture start;
         if (spec_.components > classes && random.uniform() < removal_probability) {
-            const auto removed = components_to_remove(from, classes, random);
-            start = add_components(sample_, remove_components(from.mixture, removed),
-                                   std::ssize(removed), random);
+            const Index removed = classes + random.below(spec_.components - classes);
+            start =
+                add_components(sample_, remove_components(from.mixture, {&removed, 1}), 1, random);
         } else {
             const Index count = 1 + random.below(divide_up(spec_.components, 3));
             const EmResult larger = fit_from(add_components(sample_, from.mixture, count, random),
-                                             short_em_tolerance, 5);
+                                             short_em_tolerance, iterations_before_merging);
             start = merge_components(sample_, larger.mixture, count);
             passes += larger.passes + 6;
         }

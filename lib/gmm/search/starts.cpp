@@ -53,8 +53,11 @@ Metric metric_of(const Subsample& sample, StartKind kind) {
 
 /// A few thousand points are enough for k-means, but all labelled rows are included.
 std::vector<Index> k_means_points(const Subsample& sample, Index components, Random& random) {
-    const double fraction = static_cast<double>(std::max<Index>(2000, 60 * components)) /
-                            static_cast<double>(sample.size());
+    constexpr Index min_points = 2000;
+    constexpr Index points_per_centre = 60;
+    const double fraction =
+        static_cast<double>(std::max(min_points, points_per_centre * components)) /
+        static_cast<double>(sample.size());
     std::vector<Index> chosen;
     for (Index i = 0; i < sample.size(); ++i) {
         if (fraction >= 1 || sample.labels[i] >= 0 || random.uniform() < fraction)

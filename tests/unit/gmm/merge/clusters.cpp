@@ -159,6 +159,22 @@ TEST_CASE("two Gaussians stay apart if there is a valley between them") {
     CHECK(MergeCase(rows).fit(4).count() == 2);
 }
 
+TEST_CASE(
+    "a sparse bridge does not join two dense clusters, but a sparse tail stays with its own") {
+    const auto chain = [](const std::vector<Index>& sizes) {
+        std::vector<double> means(sizes.size());
+        for (std::size_t k = 0; k < sizes.size(); ++k) means[k] = 1.8 * static_cast<double>(k);
+        MergeCase test(groups_on_line(means, sizes));
+        test.on_line(means, {sizes.begin(), sizes.end()}).mixture.normalise();
+        return test.labels();
+    };
+    const Labels bridged = chain({3000, 1000, 300, 100, 100, 300, 1000, 3000});
+    CHECK(std::ranges::max(bridged) == 1);
+    CHECK(bridged[2] == bridged.front());
+    CHECK(bridged[5] == bridged.back());
+    CHECK(chain({3000, 1000, 300, 100, 100}) == Labels(5, 0));
+}
+
 TEST_CASE("the arcs of a ring form one cluster") {
     MergeCase rings(two_rings());
     rings.fit(30);
