@@ -62,10 +62,11 @@ def test_hyperparameters_from_a_sample_of_many_classes_suit_them_all():
     """The noise is correlated, so little but full whitening finds the means."""
     zoo = Zoo(noise=0, quirks=0.1, classes=600)
     mixing = np.geomspace(0.1, 30, 24)[:, None] * np.linalg.qr(zoo.random.normal(size=(24, 24)))[0]
+    header = ["label", *(f"x{j}" for j in range(24))]
     for name, sizes in {"seen": (4, 0), "unseen": (0, 100)}.items():
         rows, labels = zoo.draw("means.csv", *sizes)
         rows += zoo.random.normal(size=rows.shape) @ mixing
-        write_table(f"{name}.csv", ["label", *(f"x{j}" for j in range(24))], zoo.names[labels], rows)
+        write_table(f"{name}.csv", header, zoo.names[labels], rows)
     whitening = np.linalg.inv(mixing)
     best = nearest(rows @ whitening, labels, zoo.means[-6:] @ whitening, 594)
     assert accuracy(f"{TRAIN} --epochs 0") > best - 0.05 > 0.8
