@@ -40,15 +40,15 @@ public:
                        min_cluster_share * std::accumulate(sizes_.begin(), sizes_.end(), 0.0))),
           overlaps_(std::move(valleys.overlaps)),
           weighted_logs_(overlaps_.rows(), overlaps_.rows()),
-          weighted_levels_(overlaps_),
-          peaks_(std::move(valleys.levels)),
+          weighted_densities_(overlaps_),
+          peaks_(std::move(valleys.log_densities)),
           roots_(sizes_.size()) {
         std::iota(roots_.begin(), roots_.end(), 0);
         live_ = roots_;
         as_eigen(weighted_logs_) =
             as_eigen(overlaps_).array() * as_eigen(valleys.heights).array().log();
         for (const Index a : live_) {
-            for (const Index b : live_) weighted_levels_(a, b) *= std::min(peaks_[a], peaks_[b]);
+            for (const Index b : live_) weighted_densities_(a, b) *= std::min(peaks_[a], peaks_[b]);
         }
     }
 
@@ -58,7 +58,7 @@ public:
         const auto [a, b] = link;
         const double valley = weighted_logs_(b, a) / overlaps_(b, a);
         const double saddle =
-            weighted_levels_(b, a) / overlaps_(b, a) - std::min(peaks_[a], peaks_[b]);
+            weighted_densities_(b, a) / overlaps_(b, a) - std::min(peaks_[a], peaks_[b]);
         return std::min(valley, saddle + std::log(separating_height / separating_saddle));
     }
 
@@ -79,7 +79,7 @@ public:
         std::ranges::replace(roots_, link.second, link.first);
         sizes_[link.first] += sizes_[link.second];
         peaks_[link.first] = std::max(peaks_[link.first], peaks_[link.second]);
-        for (Matrix<double>* sums : {&overlaps_, &weighted_logs_, &weighted_levels_}) {
+        for (Matrix<double>* sums : {&overlaps_, &weighted_logs_, &weighted_densities_}) {
             for (const Index other : live_) {
                 (*sums)(link.first, other) += (*sums)(link.second, other);
                 (*sums)(other, link.first) = (*sums)(link.first, other);
@@ -115,12 +115,12 @@ private:
     Index classes_;
     std::vector<double> sizes_;
     double min_size_;
-    Matrix<double> overlaps_;         // summed over the pairs of components of two clusters
-    Matrix<double> weighted_logs_;    // the same, times their log heights
-    Matrix<double> weighted_levels_;  // the same, times the lower of their Valleys::levels
-    std::vector<double> peaks_;       // the highest level in each cluster
-    std::vector<Index> roots_;        // of each component's cluster
-    std::vector<Index> live_;         // the roots, ascending
+    Matrix<double> overlaps_;            // summed over the pairs of components of two clusters
+    Matrix<double> weighted_logs_;       // the same, times their log heights
+    Matrix<double> weighted_densities_;  // the same, times the lower of their log densities
+    std::vector<double> peaks_;          // the highest log density in each cluster
+    std::vector<Index> roots_;           // of each component's cluster
+    std::vector<Index> live_;            // the roots, ascending
 };
 
 }  // namespace

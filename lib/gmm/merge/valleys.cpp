@@ -223,8 +223,8 @@ Valleys measure_valleys(const Subsample& sample, const Mixture& mixture) {
     }
     for (const auto& [members, masses] : components) {
         const double total = dot(masses, take(scored.gaussian_part, members));
-        valleys.levels.push_back(members.empty() ? std::ranges::min(scored.gaussian_part)
-                                                 : total / as_eigen(masses).sum());
+        valleys.log_densities.push_back(members.empty() ? std::ranges::min(scored.gaussian_part)
+                                                        : total / as_eigen(masses).sum());
     }
 
     // About the largest error that chance gives to any pair. A lone pair gets the plain estimate.

@@ -20,8 +20,8 @@ struct Valleys {
     /// Σ rᵢ rⱼ, the rows that two components share. Where they share none it is still positive,
     /// and falls with their distance.  [K×K]
     Matrix<double> overlaps;
-    std::vector<double> sizes;   ///< the sample's rows in each component  [K]
-    std::vector<double> levels;  ///< the mean log density of the mixture at those rows  [K]
+    std::vector<double> sizes;          ///< the sample's rows in each component  [K]
+    std::vector<double> log_densities;  ///< the mixture's, averaged over those rows  [K]
 };
 
 Valleys measure_valleys(const Subsample& sample, const Mixture& mixture);
