@@ -121,6 +121,7 @@ Rows cache_rows(const Rows& source, CachePolicy policy) {
 }
 
 std::vector<Rows> separate_columns(const Rows& source, const std::vector<Index>& columns) {
+    if (columns.empty()) return {};
     Rows together = with_columns(source, columns);
     if (columns.size() > 1) together = cache_rows(together, CachePolicy::all_rows);
     std::vector<Rows> separate(columns.size());

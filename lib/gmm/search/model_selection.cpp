@@ -53,7 +53,10 @@ public:
                 first = std::ssize(candidates_);
             }
         }
-        for (auto next = contenders(); !next.empty(); next = contenders()) search_fully(next);
+        for (auto next = contenders(); !next.empty(); next = contenders()) {
+            search_fully(next);
+            if (const auto near = neighbours_of_best(); !near.empty()) refit_from_neighbours(near);
+        }
         Selection result{candidates_, ranking()[0]};
         const Candidate& winner = result.candidates[result.winner];
         if (!winner.fit) throw NumericalError("{}", winner.failure);
@@ -195,7 +198,8 @@ private:
             SearchOptions brief = without_moves(
                 options_.restarts.value_or(std::clamp<Index>(affordable, 1, max_screening_starts)),
                 screening_tolerance);
-            if (affordable == 0 && sample.fraction == 1 && !problem_.prior) brief.max_iterations = std::min(brief.max_iterations, costly_iterations);
+            if (affordable == 0 && sample.fraction == 1 && !problem_.prior)
+                brief.max_iterations = std::min(brief.max_iterations, costly_iterations);
             // Between them, the models with one K try every kind of start.
             brief.first_start = static_cast<Index>(candidate.spec.model);
             return search_optima(sample, candidate.spec, budget, brief, {}, progress)[0];
@@ -266,6 +270,18 @@ private:
             size = std::min(size + step, next);
             add_candidates({&size, 1}, models);
         }
+    }
+
+    /// The best candidate's model with K ± 1, which a full search of the best may also improve.
+    std::vector<Index> neighbours_of_best() const {
+        const ModelSpec& best = candidates_[ranking()[0]].spec;
+        auto near = first_indices(std::ssize(candidates_));
+        std::erase_if(near, [&](Index i) {
+            const ModelSpec& spec = candidates_[i].spec;
+            return searched_.contains(i) || spec.model != best.model ||
+                   std::abs(spec.components - best.components) != 1;
+        });
+        return near;
     }
 
     /// The candidates that get a full search next: of the best few, or of all if none was screened.
