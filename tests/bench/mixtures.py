@@ -17,7 +17,9 @@ from sklearn.mixture import GaussianMixture
 HERE = Path(__file__).resolve().parent
 THREADS = os.environ.get("THREADS", "2")
 SEEDS = range(int(os.environ.get("ROUNDS", "3")))
-SETS = os.environ.get("SETS", " ".join([*TABLES, "sweep", "planted", "wide", "gaps", "choice"])).split()
+SETS = os.environ.get(
+    "SETS", " ".join([*TABLES, "sweep", "planted", "wide", "gaps", "choice"])
+).split()
 MODELS = {"full": "VVV", "tied": "EEE", "diag": "VVI", "spherical": "VII"}
 
 
