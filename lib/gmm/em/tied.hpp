@@ -11,8 +11,8 @@ namespace latent::gmm {
 /// m the overall mean, log (π N(x; μ, Σ)) is log N(x; m, Σ) plus a linear function of x, and the
 /// pooled scatter is the total scatter less that of the means. So a row costs D² + K·D, not K·D².
 struct TiedDensity {
-    /// None if this form does not apply, saves nothing, or would lose precision. The covariances of a
-    /// start may differ, and are pooled.
+    /// None if this form does not apply, saves nothing, or would lose precision. The covariances of
+    /// a start may differ, and are pooled.
     static std::optional<TiedDensity> of(const Mixture& mixture, Type arithmetic,
                                          DensityOptions options);
 

@@ -145,7 +145,8 @@ void require_in_domain(const Table& table, const Summary& summary, std::span<con
     }
 }
 
-Projection fit_projection(const Table& table, std::span<const Index> free, const Encoding& encoding) {
+Projection fit_projection(const Table& table, std::span<const Index> free,
+                          const Encoding& encoding) {
     const Rows values = with_columns(table.values, {free.begin(), free.end()});
     const Index size = std::max(min_projection_rows, projection_sample_values / values->columns());
     const Matrix<double> sample = encoding.continuous_parts(

@@ -154,7 +154,8 @@ TEST_CASE("rows that lack very many values, in patterns that repeat or not, matc
     }
     const auto expected = reference_stats(mixture, rows, {});
     on_each_instruction_set([&] {
-        auto found = e_step({rows_of(Array::of(rows.view())), {}, true}, mixture, Type::float64).stats;
+        auto found =
+            e_step({rows_of(Array::of(rows.view())), {}, true}, mixture, Type::float64).stats;
         for (Index i = 0; i < width * width; ++i) {
             if (i % width > i / width) fill(found.squares.view().column_range(i, 1), 0);
         }
