@@ -46,9 +46,9 @@ std::optional<TiedDensity> TiedDensity::of(const Mixture& mixture, Type arithmet
     if (!(cancellation < max_cancellation(arithmetic))) return {};
 
     const Matrix<double> slopes = product(offsets, precision);
-    std::vector<double> heights;
+    std::vector<double> heights(mixture.components());
     for (Index k = 0; k < mixture.components(); ++k)
-        heights.push_back(std::log(mixture.weights[k]) + dot(slopes.row(k), offsets.row(k)) / 2);
+        heights[k] = std::log(mixture.weights[k]) + dot(slopes.row(k), offsets.row(k)) / 2;
     AnyDensity discriminants =
         make_density(mixture.as(Covariance::diag), arithmetic, {options.truncation / cancellation});
     make_linear(discriminants, heights, slopes, mixture.means);
