@@ -1,5 +1,7 @@
 #include "vae/train/train.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "vae/inference.hpp"
