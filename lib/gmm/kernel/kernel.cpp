@@ -29,7 +29,7 @@ MatrixView<T> row_buffer(Index count, Index width) {
 template <class T>
 MatrixView<T> load_rows(const Array& rows, IndexRange part, MatrixView<T> to) {
     rows.read(part.first, to.row_range(0, part.count));
-    for (Index i = part.count; i % group_rows<T> != 0; ++i) std::ranges::fill(to.row(i), 0);
+    for (Index i = part.count; i % group_rows<T> != 0; ++i) std::fill_n(&to(i, 0), to.columns, 0);
     return to.row_range(0, part.count);
 }
 
