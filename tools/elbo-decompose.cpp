@@ -74,11 +74,6 @@ store::Document read_piped_model(const std::string& input, const cli::Context& c
     return within(input + " needs a model, from -m or a pipe", [&] { return context.read("-"); });
 }
 
-formats::ExpectedSchema expected_by(const store::Document& model) {
-    return formats::expected_schema_of(model.stages.empty() ? Schema()
-                                                            : Schema::load(model.stages[0]));
-}
-
 /// A table with a row for each model, and its differences from the first.
 void compare_models(const Arguments& args, const cli::Context& context) {
     cli::ReportOptions by_model = args.reports;
@@ -89,7 +84,7 @@ void compare_models(const Arguments& args, const cli::Context& context) {
     std::optional<cli::Measurement> first;
     write_reports(by_model, context, [&](const std::string& name) {
         const auto source = context.read(name);
-        const auto expected = expected_by(source);
+        const auto expected = formats::expected_schema_of(source.model_schema());
         if (!input) input = context.read(args.reports.inputs[0], expected);
         store::Document rows = *input;
         rows.restore_columns(expected.features);
@@ -120,7 +115,9 @@ void run(Arguments& args, const cli::Context& context) {
         const auto model = [&]() -> const store::Document& {
             return source ? *source : source.emplace(read_piped_model(name, context));
         };
-        const auto expected_schema = [&] { return expected_by(model()); };
+        const auto expected_schema = [&] {
+            return formats::expected_schema_of(model().model_schema());
+        };
         auto input = formats::read_lazily(name, expected_schema, context.progress);
         const bool self_contained =
             args.models.empty() && input.embedding && input.embedding_logvar;

@@ -133,7 +133,7 @@ void run(Arguments& args, const cli::Context& context) {
                 {"models of --from", options.from ? options.from->save() : Record()}};
     };
     Phases phases(context.progress);
-    Progress& fitting = phases.next(share_of_fit);
+    Progress& fitting = phases.next(cli::share_of_fit);
     Record stage = context.fit(input, table, others, [&] {
         const gmm::Fit fit = gmm::fit(table, supervision, options, fitting);
         report_fit(fit, options, fitting);

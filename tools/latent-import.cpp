@@ -10,7 +10,6 @@ using namespace latent;
 struct Arguments {
     Strings inputs;
     formats::ImportOptions import;
-    formats::Join join = formats::Join::inner;
 };
 
 void check(Arguments& args, cli::Given& given) {
@@ -21,11 +20,6 @@ void check(Arguments& args, cli::Given& given) {
     if (given("like"))
         given.refuse({"columns", "one-hot", "join"}, "with --like, which sets the columns");
     if (args.inputs.size() < 2) given.refuse({"join"}, "without several INPUTs");
-    if (given("join")) {
-        args.import.join = args.join;
-    } else {
-        given.refuse({"join"}, "without --join");  // which keeps it out of the history
-    }
     if (given("splits")) {
         given.refuse({"label", "labels", "transpose", "embedding"}, "with --splits");
         if (args.inputs.size() > 1) throw UsageError("--splits goes with one INPUT");
@@ -49,7 +43,7 @@ cli::Tool declare(Arguments& args) {
     return with_import_options(
                cli::Tool("latent-import", "turn tables and arrays into a latent-tools file"),
                args.import)
-        .required("join", args.join,
+        .if_given("join", args.import.join,
                   "stack tables whose columns differ: keep those that all have, or all")
         .inputs(args.inputs)
         .output(store::Content::binary)

@@ -48,9 +48,7 @@ cli::Tool declare(Arguments& args) {
 
 /// Results keep the annotations of their table, but not its numbers.
 void require_data(const store::Document& table, Progress& progress) {
-    if (table.data || table.stages.empty() ||
-        numeric_columns(Schema::load(table.stages[0])).empty())
-        return;
+    if (table.data || numeric_columns(table.model_schema()).empty()) return;
     const std::string problem =
         table.name + " holds results, but not the table that they came from; name that as INPUT";
     if (!table.embedding) throw Error("{}", problem);

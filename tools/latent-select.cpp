@@ -12,8 +12,6 @@ struct Arguments {
     std::string classes;
     Strings where;
     std::string range;
-    double fraction = 1;
-    Index per_class = 1;
     store::Selection selection;
 };
 
@@ -25,18 +23,11 @@ void check(Arguments& args, cli::Given& given) {
     for (const auto& text : args.where) selection.conditions.push_back(Condition::parse(text));
     for (const auto& text : given("range") ? split(args.range, ',') : Strings())
         selection.ranges.push_back(store::RowRange::parse(text));
-    if (given("fraction")) {
-        selection.fraction = args.fraction;
-    } else {
-        given.refuse({"fraction", "group"}, "without --fraction");
-    }
-    if (given("per-class")) {
-        selection.per_class = args.per_class;
+    if (!given("fraction")) given.refuse({"group"}, "without --fraction");
+    if (given("per-class"))
         given.refuse({"group"}, "with --per-class, which would split the groups");
-    } else {
-        given.refuse({"per-class", given("fraction") ? "" : "seed"},
-                     "without --fraction or --per-class");
-    }
+    if (!given("fraction") && !given("per-class"))
+        given.refuse({"seed"}, "without --fraction or --per-class");
 }
 
 cli::Tool declare(Arguments& args) {
@@ -49,13 +40,13 @@ cli::Tool declare(Arguments& args) {
             "where CONDITION", args.where,
             "keep the rows that meet a condition, such as `label=cat` or `total>=500`; may be "
             "repeated")
-        .required("range FIRST..LAST", args.range,
-                  "keep these rows, counted from 1, as in `1..10,25,90..`")
-        .required("fraction X", args.fraction, "keep this fraction of the rows, chosen at random",
-                  cli::between(0, 1))
-        .required("group NAME", args.selection.group,
-                  "with `--fraction`, keep together the rows that share a value of NAME")
-        .required("per-class N", args.per_class,
+        .option("range FIRST..LAST", args.range,
+                "keep these rows, counted from 1, as in `1..10,25,90..`")
+        .if_given("fraction X", args.selection.fraction,
+                  "keep this fraction of the rows, chosen at random", cli::between(0, 1))
+        .option("group NAME", args.selection.group,
+                "with `--fraction`, keep together the rows that share a value of NAME")
+        .if_given("per-class N", args.selection.per_class,
                   "keep this many rows of each label, chosen at random", cli::at_least(1))
         .flag("invert", args.selection.invert,
               "keep exactly the rows that the other options would drop")

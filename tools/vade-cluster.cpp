@@ -58,8 +58,8 @@ cli::Tool declare(Arguments& args) {
                 "weight of the loss that gives a row's neighbours its cluster",
                 cli::between(0, 1e6))
         .flag("no-image-prior", args.fit.no_image_prior,
-              "compare images by their pixels, even if their edges cluster better");
-    tool.option("latent J", args.fit.design.latent, "number of latent units; by default up to 10",
+              "compare images by their pixels, even if their edges cluster better")
+        .option("latent J", args.fit.design.latent, "number of latent units; by default up to 10",
                 cli::between(1, 1e5));
     return with_network_options(tool, args.network, args.fit.design, args.fit.precision)
         .flag("probabilities", args.results.probabilities,

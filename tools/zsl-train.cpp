@@ -93,7 +93,7 @@ void run(Arguments& args, const cli::Context& context) {
     cli::ZslInput input(args.files, args.train, context);
     const zsl::Examples& examples = input.examples;
     Phases phases(context.progress);
-    Progress& fitting = phases.next(share_of_fit);
+    Progress& fitting = phases.next(cli::share_of_fit);
     const auto others = [&] { return input.checkpoint_inputs(); };
     const Record stage = context.fit(input.document, examples.table, others, [&] {
         if (!args.files.from.empty()) {

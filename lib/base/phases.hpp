@@ -33,7 +33,4 @@ private:
     double end_ = 0;
 };
 
-/// The share of a fitting tool's work that comes before the pass that writes the results.
-constexpr double share_of_fit = 0.95;
-
 }  // namespace latent

@@ -3,6 +3,7 @@
 #include <set>
 
 namespace latent::cli {
+
 void parse(std::string_view text, const Range& range, CandidateList<Index>& list) {
     constexpr Index longest = 1000;
     std::set<Index> values;

@@ -13,11 +13,6 @@ struct CandidateList {
     std::string text;
 };
 
-template <class T>
-std::string show(const CandidateList<T>& list) {
-    return list.text;
-}
-
 /// 3, or 1..9, or 2,4,8, or a combination of these.
 void parse(std::string_view text, const Range& range, CandidateList<Index>& list);
 void parse(std::string_view text, const Range& range, CandidateList<gmm::Covariance>& list);
@@ -29,9 +24,6 @@ struct MergeOption {
     std::string text;
 };
 void parse(std::string_view text, const Range& range, MergeOption& merge);
-inline std::string show(const MergeOption& merge) {
-    return merge.text;
-}
 
 /// Reads the columns that --weights and --known name, if any, and sets them aside in `input`.
 gmm::Supervision take_supervision(store::Document& input, const std::string& weights,

@@ -13,9 +13,6 @@ struct TopColumnsOption {
     std::string text;
 };
 void parse(std::string_view text, const Range& range, TopColumnsOption& top);
-inline std::string show(const TopColumnsOption& top) {
-    return top.text;
-}
 
 /// What a network is to be trained on.
 struct NetworkArguments {

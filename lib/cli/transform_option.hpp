@@ -17,8 +17,4 @@ inline void parse(std::string_view text, const Range& /*range*/, TransformOption
         throw UsageError("must be auto, none, log, or arcsinh:C with a positive cofactor C");
 }
 
-inline std::string show(const TransformOption& transform) {
-    return transform.text;
-}
-
 }  // namespace latent::cli

@@ -12,7 +12,7 @@ namespace latent::cli {
 namespace {
 
 /// Rows for training, in which a missing value is its column's mean in the `labelled` table.
-Rows completed(const Rows& rows, const Table& labelled, Progress& progress) {
+Rows mean_imputed(const Rows& rows, const Table& labelled, Progress& progress) {
     const Index missing = count_missing({rows, labelled.schema});
     if (missing == 0) return rows;
     progress.note(
@@ -33,16 +33,16 @@ void refuse_other_units(const Rows& rows, const Table& training, const std::stri
 /// Reads only the values, which must have been through the same stages as `input`.
 Rows read_unlabeled(const std::string& name, zsl::Candidates classes, const store::Document& input,
                     const Table& table, const Context& context) {
-    const auto behind = chain::upstream_stages(input);
+    const auto upstream = chain::upstream_stages(input);
     const auto other = context.read(name, formats::expected_schema_of(table.schema));
-    if (!std::ranges::equal(behind, chain::upstream_stages(other), {}, chain::identity,
+    if (!std::ranges::equal(upstream, chain::upstream_stages(other), {}, chain::identity,
                             chain::identity)) {
         throw Error("{} and {} are not embedded by the same model; pass both through latent-apply",
                     input.name, other.name);
     }
     const Table matched = formats::match_features(other, table.schema, context.progress);
     return within(other.name, [&] {
-        const Rows rows = completed(context.cache_rows(matched.values), table, context.progress);
+        const Rows rows = mean_imputed(context.cache_rows(matched.values), table, context.progress);
         context.report_columns(other, table.schema);
         refuse_other_units(rows, table, other.name, context.progress);
         return cache_rows(without_training_rows(rows, *table.values, classes, context.progress));
@@ -88,7 +88,7 @@ ZslInput::ZslInput(const ZslFiles& files, const zsl::Options& options, const Con
         const Rows labels = document.rows.find("label");
         examples.labels = labels ? prior.classes.join(*labels, attributes.name, context.progress)
                                  : std::vector(table.values->rows(), zsl::no_label);
-        examples.table = {completed(table.values, table, context.progress), table.schema};
+        examples.table = {mean_imputed(table.values, table, context.progress), table.schema};
     });
     if (!files.unlabeled.empty())
         examples.further_rows = read_unlabeled(files.unlabeled, options.unlabeled_classes, document,

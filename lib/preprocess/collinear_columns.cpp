@@ -14,18 +14,20 @@ namespace latent {
 namespace {
 
 std::vector<DerivedColumn> copy_candidates(const Summary& summary) {
+    std::vector<double> digests(summary.columns.size());  // they depend on the order of the values
+    for (Index i = 0; i < summary.sample.rows(); ++i) {
+        for (Index j = 0; j < std::ssize(digests); ++j) {
+            const double value = summary.sample(i, j);
+            digests[j] = 0.99 * digests[j] + (std::isnan(value) ? 0 : value);
+        }
+    }
     std::map<std::tuple<double, double, double>, Index> first_with_key;
     std::vector<DerivedColumn> candidates;
     for (Index j = 0; j < std::ssize(summary.columns); ++j) {
         const ColumnSummary& column = summary.columns[j];
         if (column.constant()) continue;
-        double digest = 0;
-        for (Index i = 0; i < summary.sample.rows(); ++i) {
-            const double value = summary.sample(i, j);
-            digest = 0.99 * digest + (std::isnan(value) ? 0 : value);
-        }
         const auto [first, is_new] =
-            first_with_key.emplace(std::tuple(column.mean, column.deviation, digest), j);
+            first_with_key.emplace(std::tuple(column.mean, column.deviation, digests[j]), j);
         if (!is_new) candidates.push_back({j, 0, {{first->second, 1}}});
     }
     return candidates;
@@ -83,8 +85,11 @@ bool is_satisfied(const DerivedColumn& relation, MatrixView<const double> rows,
         const ColumnSummary& from = summary.columns[source];
         magnitude += std::abs(coefficient) * std::max(std::abs(from.low), std::abs(from.high));
     }
-    const double allowed = precision * magnitude + 1e-10 * (column.high - column.low) +
-                           (column.step > 0 || column.tied ? 0 : column.typical_spacing / 100);
+    constexpr double range_tolerance = 1e-10;  // for the error of the coefficients
+    constexpr double steps_per_spacing = 100;  // printing is taken to be at least so fine
+    const bool continuous = column.step == 0 && !column.tied;
+    const double allowed = precision * magnitude + range_tolerance * (column.high - column.low) +
+                           (continuous ? column.typical_spacing / steps_per_spacing : 0);
     for (Index i = 0; i < rows.rows; ++i) {
         double residual = relation.constant - rows(i, relation.column);
         for (const auto& [source, coefficient] : relation.terms)
@@ -116,9 +121,7 @@ bool is_derived(const std::vector<DerivedColumn>& derived, Index column) {
 }  // namespace
 
 std::vector<Index> CollinearColumns::free_columns() const {
-    auto result = first_indices(width);
-    std::erase_if(result, [&](Index j) { return is_derived(derived, j); });
-    return result;
+    return indices_where(width, [&](Index j) { return !is_derived(derived, j); });
 }
 
 Array CollinearColumns::free_part(const Array& block) const {
@@ -189,10 +192,11 @@ CollinearColumns CollinearColumns::load(const Record& record, Index width) {
 CollinearColumns find_collinear_columns(const RowSource& source, const Summary& summary,
                                         bool combinations) {
     // With few rows every column is a combination of others, which says nothing about the data.
-    auto complete_rows = first_indices(combinations ? summary.sample.rows() : 0);
-    std::erase_if(complete_rows, [&](Index i) {
-        return std::ranges::any_of(summary.sample.row(i), [](double x) { return std::isnan(x); });
-    });
+    const auto complete_rows =
+        indices_where(combinations ? summary.sample.rows() : 0, [&](Index i) {
+            return std::ranges::none_of(summary.sample.row(i),
+                                        [](double x) { return std::isnan(x); });
+        });
     auto derived = std::ssize(complete_rows) > source.columns() + 1
                        ? combination_candidates(take(summary.sample, complete_rows))
                        : copy_candidates(summary);

@@ -5,6 +5,7 @@
 #include "math/random.hpp"
 #include "math/stats/disclosure.hpp"
 #include "parallel/parallel_for.hpp"
+#include "preprocess/missing_values.hpp"
 #include "table/categories.hpp"
 
 namespace latent {
@@ -12,19 +13,14 @@ namespace {
 
 constexpr Index min_observed = 10;
 
-/// Enough to find where most rows lie, and cheap even for a wide table.
 Array sample_of(const RowSource& source) {
-    return gathered(source, Random(0, "ranges").stratified(source.rows(), 256));
+    constexpr Index size = 256;  // enough to find where most rows lie, and cheap for a wide table
+    return gathered(source, Random(0, "ranges").stratified(source.rows(), size));
 }
 
-std::vector<double> observed_values(const Array& sample, Index column) {
+std::vector<double> observed_in(const Array& sample, Index column) {
     std::vector<double> values;
-    sample.visit_numbers([&](auto rows) {
-        for (Index i = 0; i < rows.rows; ++i) {
-            const auto value = static_cast<double>(rows(i, column));
-            if (!std::isnan(value)) values.push_back(value);
-        }
-    });
+    sample.visit_numbers([&](auto rows) { values = observed_values(rows, column); });
     return values;
 }
 
@@ -41,7 +37,7 @@ ColumnRanges::ColumnRanges(const RowSource& training) : low_(training.columns(),
     const Array sample = sample_of(training);
     rows_ = sample.rows();
     parallel_for(sample.columns(), [&](Index j) {
-        auto values = observed_values(sample, j);
+        auto values = observed_in(sample, j);
         if (std::ssize(values) < min_observed) return;
         low_[j] = robust_bound(values, std::less());
         high_[j] = robust_bound(values, std::greater());
@@ -71,8 +67,8 @@ bool ColumnRanges::is_outside(Index column, std::span<const double> values) cons
             values, [&](double value) { return value < low - margin || value > high + margin; });
         return static_cast<double>(count) / static_cast<double>(values.size());
     };
-    // The margin allows for values that have been through float32.
-    const double fraction = fraction_beyond(1e-6 * (std::abs(low) + std::abs(high)));
+    constexpr double float32_error = 1e-6;  // relative
+    const double fraction = fraction_beyond(float32_error * (std::abs(low) + std::abs(high)));
     if (!(fraction > 0.5)) return false;
     // Values an order of magnitude out are significant even in a single row.
     if (high > low && fraction_beyond(10 * (high - low)) > 0.5) return true;
@@ -91,7 +87,7 @@ Index ColumnRanges::check(const Table& table, const std::string& name, Progress&
     const Array sample = sample_of(*table.values);
     Strings columns;
     for (const Index j : numeric_columns(table.schema)) {
-        auto values = observed_values(sample, j);
+        auto values = observed_in(sample, j);
         if (!is_outside(j, values)) continue;
         std::ranges::sort(values);
         columns.push_back(fmt::format("{} (median {:.4g}, against {:.4g} to {:.4g})",

@@ -9,10 +9,12 @@ bool are_counts(const Summary& summary, Index rows) {
     constexpr double min_dispersion = 0.8;    // variance over mean: Poisson's 1, less noise
     constexpr double largest_logarithm = 14;  // of counts per million
     constexpr double min_evidence = 10;
+    constexpr double max_expected_twos = 3;  // in a 0/1 column, if it were a Poisson count
+    constexpr double near_largest = 0.9;
     const double largest = std::ranges::max(summary.columns, {}, &ColumnSummary::maximum).maximum;
     Index varying = 0;
     Index beyond_one = 0;
-    Index indicators = 0;  // 0/1 columns in which a Poisson count would have had over three 2s
+    Index indicators = 0;  // 0/1 columns that are too full to be Poisson counts
     Index at_ceiling = 0;  // like grey levels, ratings and percentages
     Index poisson_like = 0;
     double total = 0;
@@ -24,19 +26,20 @@ bool are_counts(const Summary& summary, Index rows) {
         total += column.mean;
         largest_mean = std::max(largest_mean, column.mean);
         beyond_one += column.maximum > 1;
-        indicators +=
-            column.maximum == 1 && static_cast<double>(rows) * column.mean * column.mean / 2 > 3;
-        at_ceiling += column.maximum >= 0.9 * largest;
+        const double expected_twos = static_cast<double>(rows) * column.mean * column.mean / 2;
+        indicators += column.maximum == 1 && expected_twos > max_expected_twos;
+        at_ceiling += column.maximum >= near_largest * largest;
         poisson_like += column.deviation * column.deviation >= min_dispersion * column.mean &&
                         column.maximum - column.mean > column.mean - column.minimum;
     }
     // Such as an age among ratings: the total is then that column, and no size factor.
     if (2 * largest_mean > total) return false;
-    return varying >= min_columns && 10 * beyond_one >= varying && 10 * indicators < varying &&
-           4 * at_ceiling < varying && 4 * poisson_like >= 3 * varying &&
-           (std::ranges::all_of(summary.columns, &ColumnSummary::whole) ||
-            (largest > largest_logarithm &&
-             whole_number_evidence(Array::of(summary.sample.view())) >= min_evidence));
+    if (varying < min_columns || 10 * beyond_one < varying || 10 * indicators >= varying ||
+        4 * at_ceiling >= varying || 4 * poisson_like < 3 * varying)
+        return false;
+    if (std::ranges::all_of(summary.columns, &ColumnSummary::whole)) return true;
+    return largest > largest_logarithm &&
+           whole_number_evidence(Array::of(summary.sample.view())) >= min_evidence;
 }
 
 // The mean of cos 2πx is 1 for whole numbers, and 0 if the fractions are uniform.

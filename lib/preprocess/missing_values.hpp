@@ -12,6 +12,17 @@ bool is_empty_row(std::span<T> row, bool counts) {
     return std::ranges::all_of(row, [&](auto x) { return std::isnan(x) || (counts && x == 0); });
 }
 
+/// The values of a column that are not missing.
+template <class T>
+std::vector<double> observed_values(MatrixView<T> rows, Index column) {
+    std::vector<double> values;
+    values.reserve(rows.rows);
+    for (Index i = 0; i < rows.rows; ++i) {
+        if (!std::isnan(rows(i, column))) values.push_back(static_cast<double>(rows(i, column)));
+    }
+    return values;
+}
+
 /// For each row, whether it is not empty. Refuses infinities. It is a collective call.
 std::vector<bool> nonempty_rows(const Table& table, bool counts);
 

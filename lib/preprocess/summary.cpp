@@ -1,12 +1,11 @@
 #include "preprocess/summary.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <array>
 #include <cmath>
 
 #include "math/exact_sums.hpp"
 #include "math/random.hpp"
+#include "math/sort.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/row_hashes.hpp"
 
@@ -106,11 +105,6 @@ private:
     ExactSums sums_;
 };
 
-void sort_quickly(std::vector<double>& values) {
-    static thread_local const hwy::Sorter sort;
-    sort(values.data(), values.size(), hwy::SortAscending());
-}
-
 /// Sets the fields that come from all rows. It is a collective call.
 void summarise_rows(const Table& table, MissingPolicy missing, bool mostly_zero, Summary& summary) {
     const RowSource& source = *table.values;
@@ -142,7 +136,7 @@ void summarise_rows(const Table& table, MissingPolicy missing, bool mostly_zero,
 std::vector<double> sorted_observed(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
     const auto zeros = std::erase(values, 0.0);  // of which a wide table mostly consists
-    sort_quickly(values);
+    simd_sort(std::span(values));
     values.insert(std::ranges::lower_bound(values, 0.0), zeros, 0.0);
     return values;
 }
@@ -175,7 +169,7 @@ void summarise_sample(const std::vector<double>& sample, std::span<const Index> 
 
     std::vector<double> spacings;
     for (Index i = 1; i < distinct; ++i) spacings.push_back(values[i] - values[i - 1]);
-    sort_quickly(spacings);
+    simd_sort(std::span(spacings));
     column.typical_spacing =
         spacings.empty() ? column.maximum - column.minimum : spacings[(spacings.size() - 1) / 2];
 

@@ -1,16 +1,17 @@
 #include "preprocess/support.hpp"
 
+#include "preprocess/missing_values.hpp"
+
 namespace latent {
 
 std::vector<Support> Support::of(const Summary& summary, Type type) {
-    const std::vector<double> weights(summary.sample.rows(), 1);
     std::vector<Support> columns;
     for (const ColumnSummary& column : summary.columns) {
-        const SortedColumn sorted(summary.sample, std::ssize(columns), weights);
+        const auto values = observed_values(summary.sample.view(), std::ssize(columns));
         const double margin = column.outlier_margin();
         columns.push_back({column.minimum < column.low - margin ? column.low : column.minimum,
                            column.maximum > column.high + margin ? column.high : column.maximum,
-                           DecimalGrid::of(sorted.values, type)});
+                           DecimalGrid::of(values, type)});
     }
     return columns;
 }

@@ -5,7 +5,6 @@
 
 #include "math/exact_sums.hpp"
 #include "parallel/parallel_for.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 namespace {

@@ -1,9 +1,9 @@
 #include "profile/contrast.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <bit>
 #include <numeric>
+
+#include "math/sort.hpp"
 
 namespace latent::profile {
 namespace {
@@ -43,8 +43,7 @@ struct SortKey {
 /// Adds the ranks of the values that are not zero, whose `keys` it sorts, and of the zeros. Tied
 /// values share the mean of their ranks.
 void add_ranks(std::span<std::int64_t> keys, std::vector<ValueSums>& sums) {
-    static thread_local const hwy::Sorter sort;
-    sort(keys.data(), keys.size(), hwy::SortAscending());
+    simd_sort(keys);
     double zeros = 0;
     for (const ValueSums& own : sums) zeros += own.rows - own.nonzero;
     const Index negative = std::ranges::lower_bound(keys, 0) - keys.begin();

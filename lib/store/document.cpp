@@ -22,8 +22,8 @@ void move_to_rows(Document& document, const std::vector<Index>& columns) {
     const Table data = document.data.value();
     for (Index k = 0; const Rows& values : separate_columns(data.values, columns))
         document.rows.add(data.schema.columns[columns[k++]], values);
-    auto others = first_indices(data.schema.width());
-    std::erase_if(others, [&](Index j) { return std::ranges::binary_search(columns, j); });
+    const auto others = indices_where(
+        data.schema.width(), [&](Index j) { return !std::ranges::binary_search(columns, j); });
     document.data = {with_columns(data.values, others),
                      data.schema.with_columns(take(data.schema.columns, others))};
     if (others.empty()) document.data.reset();
@@ -42,10 +42,17 @@ Table Document::table() const {
     if (data) return *data;
     if (embedding) return embedding_table(embedding);
     if (!stages.empty()) throw Error("{} holds a model, but neither data nor an embedding", name);
-    throw Error("{} has no column of numbers to work on{}", name,
-                rows.empty()
-                    ? ""
-                    : fmt::format("; set aside as text, labels or ids: {}", listed(rows.names())));
+    if (rows.empty()) throw Error("{} has no column of numbers to work on", name);
+    const auto is_text = [](const Annotation& entry) { return entry.values->type() == Type::text; };
+    throw Error("{} has no column of numbers to work on; set aside as text, labels or ids: {}{}",
+                name, listed(rows.names()),
+                std::ranges::any_of(rows, is_text)
+                    ? "; latent-embed --text COLUMN turns texts into numbers"
+                    : "");
+}
+
+Schema Document::model_schema() const {
+    return stages.empty() ? Schema() : within(name, [&] { return Schema::load(stages[0]); });
 }
 
 Strings Document::column_names() const {

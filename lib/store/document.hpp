@@ -48,6 +48,9 @@ struct Document {
     Table table() const;
     bool has_table() const { return data || embedding; }
 
+    /// That of the table that its model was fitted to; empty without a model.
+    Schema model_schema() const;
+
     /// Those of /rows, the data and the embedding.
     Strings column_names() const;
     /// The first of those with this name; or else /rows/label, if is_label_name(column).

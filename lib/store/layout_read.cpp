@@ -18,7 +18,9 @@ void read_attributes(const hdf5::Node& group, const std::string& prefix, Record&
 }
 
 void read_group(const hdf5::Node& group, const std::string& prefix, Record& record) {
-    if (std::ranges::count(prefix, '/') > 8) throw Error("its groups are nested too deeply");
+    constexpr Index max_depth = 8;  // links can make a cycle
+    if (std::ranges::count(prefix, '/') > max_depth)
+        throw Error("its groups are nested too deeply");
     read_attributes(group, prefix, record);
     for (const auto& name : group.children()) {
         const hdf5::Node child = group[name];

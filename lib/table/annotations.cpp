@@ -5,11 +5,10 @@
 
 namespace latent {
 
-Strings as_names(const RowSource& values) {
-    const Array all = values.all();
-    auto result = all.to_vector<std::string>();
-    if (all.type() != Type::float32 && all.type() != Type::float64) return result;
-    const auto numbers = all.to_vector<double>();
+Strings as_names(const Array& values) {
+    auto result = values.to_vector<std::string>();
+    if (values.type() != Type::float32 && values.type() != Type::float64) return result;
+    const auto numbers = values.to_vector<double>();
     for (std::size_t i = 0; i < result.size(); ++i) {
         if (std::isnan(numbers[i])) result[i].clear();
         if (numbers[i] == std::floor(numbers[i]) && std::abs(numbers[i]) < 1e18)
@@ -20,7 +19,7 @@ Strings as_names(const RowSource& values) {
 
 void for_each_name(const RowSource& values, Callback<void(Index, const std::string&)> visit) {
     for_each_block(values, [&](Index first, const Array& block) {
-        for (const auto& name : as_names(*rows_of(block))) visit(first++, name);
+        for (const auto& name : as_names(block)) visit(first++, name);
     });
 }
 

@@ -15,7 +15,10 @@ struct Annotation {
 };
 
 /// Values as text, so that 7, 7.0 and "7" name the same class. A missing value is empty.
-Strings as_names(const RowSource& values);
+Strings as_names(const Array& values);
+inline Strings as_names(const RowSource& values) {
+    return as_names(values.all());
+}
 
 /// The same, one at a time.
 void for_each_name(const RowSource& values, Callback<void(Index row, const std::string&)> visit);

@@ -56,7 +56,7 @@ void count_levels(const RowSource& values, LevelCounts& counts) {
     for (Index first = 0; first < values.rows() && std::ssize(counts) <= most_levels;
          first += step) {
         const Array block = values.block(first, std::min(step, values.rows() - first));
-        for (const auto& level : as_names(*rows_of(block))) {
+        for (const auto& level : as_names(block)) {
             if (!level.empty()) ++counts[level];
         }
     }

@@ -1,7 +1,6 @@
 #include "table/row_comparison.hpp"
 
 #include "table/annotations.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 
@@ -10,8 +9,8 @@ std::optional<Mismatch> first_mismatch(const RowSource& ours, const RowSource& t
     // Most columns that differ do so at once.
     for (Index first = 0, step = 16; first < ours.rows(); first += step, step = block_rows(1)) {
         const Index count = std::min(step, ours.rows() - first);
-        const Strings a = as_names(*rows_of(ours.block(first, count)));
-        const Strings b = as_names(*rows_of(theirs.block(first, count)));
+        const Strings a = as_names(ours.block(first, count));
+        const Strings b = as_names(theirs.block(first, count));
         const bool numeric = (ours.type() == Type::text) != (theirs.type() == Type::text);
         for (Index i = 0; i < count; ++i) {
             if (a[i] == b[i] || (missing && (a[i].empty() || missing->is_missing_text(b[i]))))
@@ -50,7 +49,7 @@ bool are_row_numbers(const RowSource& values) {
     std::optional<std::int64_t> last;
     for (Index first = 0, step = block_rows(1); first < values.rows(); first += step) {
         const Array block = values.block(first, std::min(step, values.rows() - first));
-        for (const auto& name : as_names(*rows_of(block))) {
+        for (const auto& name : as_names(block)) {
             const auto number = parse_integer(name);
             if (!number || (last && !(*number > *last && *number - 1 == *last))) return false;
             last = number;

@@ -40,12 +40,9 @@ std::vector<Index> RowSet::list() const {
 
 std::vector<Index> RowSet::at(std::span<const Index> positions) const {
     std::vector<Index> rows;
-    for (std::size_t i = 0, run = 0; i < positions.size(); i += run) {
-        for (run = 1;
-             i + run < positions.size() && positions[i + run] == positions[i + run - 1] + 1;)
-            ++run;
-        list({positions[i], static_cast<Index>(run)}, rows);
-    }
+    for_each_run(positions, 1, size_, [&](Index /*at*/, std::span<const Index> run) {
+        list({run[0], std::ssize(run)}, rows);
+    });
     return rows;
 }
 

@@ -1,7 +1,6 @@
 #include "table/row_source.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include "parallel/background.hpp"
 
@@ -37,19 +36,13 @@ private:
 void RowSource::gather(std::span<const Index> rows, const Array& out) const {
     constexpr Index skippable_bytes = 8192;  // cheaper to read than to seek past
     const Index near = 1 + skippable_bytes / std::max<Index>(row_bytes(), 1);
-    const Index longest = block_rows(columns());
-    for (Index i = 0, end = 0; i < std::ssize(rows); i = end) {
-        const auto follows = [&](Index at) {
-            return rows[at] > rows[at - 1] && rows[at] - rows[at - 1] <= near &&
-                   rows[at] - rows[i] < longest;
-        };
-        for (end = i + 1; end < std::ssize(rows) && follows(end);) ++end;
-        block(rows[i], rows[end - 1] - rows[i] + 1).visit([&]<class T>(MatrixView<T> from) {
+    for_each_run(rows, near, block_rows(columns()), [&](Index at, std::span<const Index> run) {
+        block(run[0], run.back() - run[0] + 1).visit([&]<class T>(MatrixView<T> from) {
             const auto to = out.matrix<T>();
-            for (Index k = i; k < end; ++k)
-                std::ranges::copy(from.row(rows[k] - rows[i]), to.row(k).begin());
+            for (const Index row : run)
+                std::ranges::copy(from.row(row - run[0]), to.row(at++).begin());
         });
-    }
+    });
 }
 
 SparseBlock RowSource::nonzeros(std::span<const Index> rows) const {
@@ -91,7 +84,9 @@ Matrix<double> take(const RowSource& source, std::span<const Index> rows) {
 
 Index block_rows(Index columns) {
     constexpr Index block_values = Index{1} << 20;
-    const auto rows = std::clamp<Index>(block_values / std::max<Index>(columns, 1), 64, 16384);
+    constexpr Index fewest = 64;
+    constexpr Index most = 16'384;
+    const Index rows = std::clamp(block_values / std::max<Index>(columns, 1), fewest, most);
     return static_cast<Index>(std::bit_floor<std::size_t>(rows));
 }
 
@@ -132,14 +127,9 @@ bool is_mostly_zero(const RowSource& source) {
            std::ssize(rows) * source.columns();
 }
 
-std::vector<Index> indices_in(IndexRange range) {
-    std::vector<Index> indices(range.count);
-    std::iota(indices.begin(), indices.end(), range.first);
-    return indices;
-}
-
 IndexRange own_rows(const RowSource& source, int rank) {
-    return ranks::share(source.rows(), std::max<Index>(block_rows(source.columns()), 1024), rank);
+    constexpr Index min_grain = 1024;  // a power of two, like the rows of a block
+    return ranks::share(source.rows(), std::max(block_rows(source.columns()), min_grain), rank);
 }
 
 void for_each_own_block(const RowSource& source, BlockWork work) {

@@ -96,9 +96,6 @@ void for_each_sparse_block(const RowSource& source, IndexRange rows, SparseBlock
 /// Whether some rows, evenly spread, have so few nonzeros that it pays to work on those alone.
 bool is_mostly_zero(const RowSource& source);
 
-/// The numbers of the rows in a range.
-std::vector<Index> indices_in(IndexRange range);
-
 /// A rank's shard of the rows. It starts at a block boundary.
 IndexRange own_rows(const RowSource& source, int rank = ranks::rank());
 

@@ -2,8 +2,6 @@
 
 #include <unordered_map>
 
-#include "table/views.hpp"
-
 namespace latent {
 
 Grouping group_rows(const std::vector<bool>& marked, const RowSource& names) {

@@ -220,8 +220,4 @@ Array transposed(const Array& array) {
     return result;
 }
 
-std::vector<Index> first_indices(Index count) {
-    return indices_in({0, count});
-}
-
 }  // namespace latent

@@ -34,7 +34,4 @@ Rows stacked(const std::vector<Rows>& parts);
 /// The array with its dimensions in reverse order.
 Array transposed(const Array& array);
 
-/// 0, 1, ..., count − 1
-std::vector<Index> first_indices(Index count);
-
 }  // namespace latent

@@ -19,6 +19,7 @@ def r_tables(tmp_path_factory):
         write.table(iris, "iris-tabs.tsv", sep = "\t", quote = FALSE)
         write.csv(faithful, "faithful.csv")
         write.csv(airquality, "airquality.csv")
+        write.csv(warpbreaks, "warpbreaks.csv", row.names = FALSE)
     """
     subprocess.run(["Rscript", "-"], input=script.encode(), cwd=folder, check=True)
     return folder

@@ -58,9 +58,18 @@ def test_all_takes_text_that_recurs_and_is_no_id_label_or_result():
 def test_text_stays_out_unless_it_is_named_or_all_there_is():
     result = Result("gmm-fit -k 1 jan.csv")
     assert result("model/0/columns") == ["spend", "visits", "zip"]
-    assert "plan, paid too, add --categorical" in result.log
+    assert "plan, paid are not used" in result.log and "with --categorical" in result.log
     assert columns("gmm-fit -k 1 --categorical 3 jan.csv") == ["spend", "plan", "visits", "zip"]
     assert columns("cut -d, -f1,2 jan.csv | gmm-fit -k 1 --categorical all") == ["spend"]
+
+
+def test_a_table_of_texts_points_to_the_tool_that_embeds_them():
+    texts = pd.DataFrame({"id": list("abcd"), "review": ["so good", "so bad", "fine", "not sure"]})
+    texts.to_csv("texts.csv", index=False)
+    refused("gmm-fit texts.csv", "no column of numbers", "latent-embed --text")
+    texts.assign(shop=list("xxyy")).to_csv("shops.csv", index=False)
+    assert "texts in review are not used; latent-embed --text" in Result("gmm-fit shops.csv").log
+    assert "latent-embed" not in Result(f"{FIT} jan.csv").log
 
 
 def test_what_cannot_be_categorical_is_refused():

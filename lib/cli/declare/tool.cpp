@@ -23,13 +23,14 @@ void Operands::set(Strings words) const {
     if (inputs) *inputs = words;
 }
 
-Option& Tool::add(std::string_view spec, std::string help) {
+Option& Tool::add(std::string_view spec, std::string help, const Strings& choices) {
     const Strings words = split(spec, ' ');
     const Strings spellings = split(words[0], ',');
     options.push_back({.name = spellings[0],
                        .letter = spellings.size() > 1 ? spellings[1][0] : '\0',
-                       .placeholder = words.size() > 1 ? words[1] : "",
-                       .help = std::move(help)});
+                       .placeholder = words.size() > 1 ? words[1] : join(choices, "|"),
+                       .help = std::move(help),
+                       .choices = choices});
     return options.back();
 }
 
@@ -43,7 +44,9 @@ Tool& Tool::flag(std::string_view spec, bool& value, std::string help, std::stri
 }
 
 Tool& Tool::file(std::string_view spec, std::string& value, std::string help) {
-    required(spec, value, std::move(help)).options.back().file_read = std::identity();
+    Option& added = option(spec, value, std::move(help)).options.back();
+    added.default_value.clear();  // "-" would tell a reader nothing
+    added.file_read = std::identity();
     return *this;
 }
 

@@ -65,18 +65,19 @@ struct Tool {
     /// `spec` is "name", "name,n" or either followed by a space and a placeholder.
     template <class T>
     Tool& option(std::string_view spec, T& value, std::string help, Range range = {}) {
-        Option& added = add(spec, std::move(help));
-        added.choices = choices(value);
-        if (added.placeholder.empty()) added.placeholder = join(added.choices, "|");
+        Option& added = add(spec, std::move(help), choices(value));
         added.default_value = show(value);
         added.set = [&value, range](std::string_view text) { parse(text, range, value); };
         added.values = [&value] { return show(value).empty() ? Strings() : Strings{show(value)}; };
         return *this;
     }
-    /// The same, for an option that has no default.
+    /// The same, for a value that is empty unless it is given, and cannot be "auto".
     template <class T>
-    Tool& required(std::string_view spec, T& value, std::string help, Range range = {}) {
-        option(spec, value, std::move(help), range).options.back().default_value.clear();
+    Tool& if_given(std::string_view spec, std::optional<T>& value, std::string help,
+                   Range range = {}) {
+        Option& added = add(spec, std::move(help), choices(T{}));
+        added.set = [&value, range](std::string_view text) { parse(text, range, value.emplace()); };
+        added.values = [&value] { return value ? Strings{show(*value)} : Strings(); };
         return *this;
     }
     /// An option that may be repeated.
@@ -126,7 +127,7 @@ struct Tool {
     bool keeps_checkpoints = false;
 
 private:
-    Option& add(std::string_view spec, std::string help);
+    Option& add(std::string_view spec, std::string help, const Strings& choices = {});
 
     template <class T>
     Tool& assign(T& member, T value) {

@@ -66,11 +66,13 @@ void parse(std::string_view text, const Range& range, std::optional<T>& value) {
     if (text != "auto") parse(text, range, value.emplace());
 }
 
-/// Empty if the value is not set.
+/// Empty if the value is not set. One that keeps the `text` it was parsed from shows that.
 template <class T>
 std::string show(const T& value) {
     if constexpr (Choice<T>) {
         return name_of(value);
+    } else if constexpr (requires { value.text; }) {
+        return value.text;
     } else {
         return fmt::to_string(value);
     }

@@ -57,7 +57,8 @@ void agree_on_resources(std::optional<Index> threads, Size memory) {
     const double bytes =
         memory.bytes > 0 ? memory.bytes : available_memory() / static_cast<double>(on_host);
     set_memory_budget(std::ranges::min(ranks::all_gather(std::vector{bytes})));
-    if (memory_budget() < 0x1p31) {
+    constexpr double small_budget = 0x1p31;
+    if (memory_budget() < small_budget) {
         // Left to itself, malloc keeps freed arrays of up to 32M, which can double a small peak.
         // Blocks of rows are below this threshold, and are still reused.
         mallopt(M_MMAP_THRESHOLD, 7 << 20);

@@ -1,41 +1,23 @@
 #include "cli/runtime/context.hpp"
 
-#include <cctype>
-
 #include "base/memory_budget.hpp"
 #include "checkpoint/scope.hpp"
 #include "cli/runtime/checkpointer.hpp"
+#include "cli/runtime/history.hpp"
 #include "formats/infer/categorical_columns.hpp"
+#include "formats/infer/roles.hpp"
 #include "formats/read/read.hpp"
 #include "math/stats/disclosure.hpp"
 #include "preprocess/column_ranges.hpp"
 #include "preprocess/covariates/covariates.hpp"
 #include "preprocess/encoding/encoding_choice.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "preprocess/summary.hpp"
 #include "store/io/input.hpp"
 #include "table/cache.hpp"
 #include "table/categories.hpp"
-#include "table/views.hpp"
 
 namespace latent::cli {
 namespace {
-
-std::string shell_quoted(const std::string& word) {
-    const bool plain = std::ranges::all_of(word, [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("+,-./:=_").find(static_cast<char>(c)) != std::string_view::npos;
-    });
-    return plain ? word : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
-}
-
-/// Their concatenation; or just the longer, if the other is a prefix of it.
-Strings merge_histories(Strings first, const Strings& second) {
-    const auto [in_first, in_second] = std::ranges::mismatch(first, second);
-    const bool nested = in_first == first.end() || in_second == second.end();
-    first.insert(first.end(), nested ? in_second : second.begin(), second.end());
-    return first;
-}
 
 void warn_of_similar_levels(const Schema& schema, const std::string& input, Progress& progress) {
     for (const auto& [column, levels] : schema.levels) {
@@ -51,6 +33,22 @@ void warn_of_similar_levels(const Schema& schema, const std::string& input, Prog
     }
 }
 
+/// In a table without numbers, free text is likely to be what the user has come for.
+void note_unused_texts(const store::Document& input, const Strings& categorical,
+                       const Strings& aside, Progress& progress) {
+    Strings texts;
+    for (const auto& [name, values] : input.rows) {
+        if (values->type() == Type::text && !position(categorical, name) &&
+            !position(aside, name) && !store::is_label_name(name) &&
+            !formats::is_identifier_name(name) && !formats::has_recurring_levels(*values))
+            texts.push_back(name);
+    }
+    if (texts.empty()) return;
+    progress.note(fmt::format(
+        "{}: the texts in {} are not used; latent-embed --text COLUMN turns texts into numbers",
+        input.name, listed(texts)));
+}
+
 }  // namespace
 
 store::Document Context::read(const std::string& name,
@@ -60,9 +58,7 @@ store::Document Context::read(const std::string& name,
 
 store::Document Context::read_for(const store::Document& model, const std::string& name,
                                   const Strings& aside) const {
-    const Schema schema = model.stages.empty()
-                              ? Schema()
-                              : within(model.name, [&] { return Schema::load(model.stages[0]); });
+    const Schema schema = model.model_schema();
     auto expected = formats::expected_schema_of(schema);
     std::ranges::copy(aside, std::back_inserter(expected.set_aside));
     const Strings covariates = within(model.name, [&] { return covariate_names(model.stages); });
@@ -101,11 +97,13 @@ Table Context::table_to_fit(store::Document& input, formats::Coding coding,
         // Beside so many numbers, text is as a rule an annotation.
         const Schema numbers = input.table().schema;
         if (is_wide(numbers, first_indices(numbers.width()))) return input.table();
-        progress.note(
-            fmt::format("{}: to use the categories in {} too, add --categorical all, or name some",
-                        input.name, listed(chosen)));
+        progress.note(fmt::format(
+            "{}: the categories in {} are not used; name any that are features, and not "
+            "labels, with --categorical",
+            input.name, listed(chosen)));
         return input.table();
     }
+    if (!input.has_table()) note_unused_texts(input, chosen, aside, progress);
     // The name of a rare level would tell of its rows.
     const Index fewest = given("model-only") ? fewest_rows : 1;
     const Schema schema = within(
@@ -188,22 +186,7 @@ Record Context::fit(store::Document& input, const Table& table, Callback<Inputs(
 
 void Context::record_history(store::Document& document,
                              const std::map<std::string, Strings>& resolved) const {
-    Strings words{tool.name};
-    for (const Option& option : tool.options) {
-        if (!option.recorded || !given.can_apply(option.name)) continue;
-        for (const auto& value :
-             resolved.contains(option.name) ? resolved.at(option.name) : option.values()) {
-            words.push_back("--" + option.name);
-            if (option.kind != Option::Kind::flag) words.push_back(shell_quoted(value));
-        }
-    }
-    // After a flag, an operand could be taken for its value.
-    const Operands& operands = tool.operands;
-    if (words.back().starts_with("--") && (operands.command || operands.takes_files()))
-        words.emplace_back("--");
-    if (operands.command) words.push_back(*operands.command);
-    for (const auto& file : operands.files()) words.push_back(shell_quoted(file));
-    document.history.push_back(fmt::format("{} # latent-tools {}", join(words, " "), version));
+    document.history.push_back(history_line(tool, given, resolved, version));
 }
 
 }  // namespace latent::cli

@@ -10,6 +10,9 @@ namespace latent::cli {
 
 class Checkpointer;
 
+/// The share of a fitting tool's work that comes before the pass that writes the results.
+constexpr double share_of_fit = 0.95;
+
 /// What a tool's run() is given besides its own arguments.
 struct Context {
     /// Reads an input by the default rules.

@@ -37,7 +37,7 @@ struct CommonOptions {
     std::string config;
     bool quiet = false;
     bool verbose = false;
-    Page page = Page::man;
+    std::optional<Page> page;
     bool help = false;
     bool version = false;
 
@@ -60,7 +60,7 @@ struct CommonOptions {
             .file("config FILE", config, "read options from lines of `name = value`")
             .flag("quiet,q", quiet, "print errors only", "verbose")
             .flag("verbose,v", verbose, "print more detail", "quiet")
-            .required("print", page, "print the man page or a completion script, and exit")
+            .if_given("print", page, "print the man page or a completion script, and exit")
             .flag("help,h", help, "print a summary of the options, and exit")
             .flag("version", version, "print the version and instruction set, and exit");
         for (std::size_t i = first; i < tool.options.size(); ++i) tool.options[i].recorded = false;

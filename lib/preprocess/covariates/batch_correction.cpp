@@ -7,7 +7,6 @@
 #include "math/stats/k_means.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/covariates/mutual_neighbours.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 namespace {
@@ -23,6 +22,7 @@ constexpr float softness = 5;
 /// The weight of the prior on a cluster's shift, in rows.
 constexpr float shift_prior_rows = 1;
 constexpr float least_responsibility = 1e-3F;
+constexpr float least_temperature = 1e-6F;  // for points that all lie on their centres
 
 void add_multiple(std::span<float> to, float factor, std::span<const float> from) {
     for (std::size_t d = 0; d < to.size(); ++d) to[d] += factor * from[d];
@@ -110,8 +110,8 @@ Matrix<float> BatchCorrection::start_terms(const Sample& sample, const Covariate
     if (clusters() > 0) as_eigen(centres) = as_eigen(centres_).transpose();
 
     const auto members = rows_of_terms(design, overall_.rows());
-    auto order = first_indices(overall_.rows());
-    std::erase_if(order, [&](Index t) { return t < first_term || members[t].empty(); });
+    auto order = indices_where(overall_.rows(),
+                               [&](Index t) { return t >= first_term && !members[t].empty(); });
     std::ranges::stable_sort(order, std::greater(), [&](Index t) { return members[t].size(); });
     std::vector<std::vector<Index>> matched(covariates.size());
     for (const Index t : order) {
@@ -172,7 +172,7 @@ void BatchCorrection::run_em(const Sample& sample, Matrix<float> corrected, Inde
         if (first_term == 0) {
             assign_all();
             const float variance = as_eigen(distances).mean() / static_cast<float>(points.columns);
-            temperature_ = std::max(softness * variance, 1e-6F);
+            temperature_ = std::max(softness * variance, least_temperature);
         }
         assign_all();
         for (Index c = 0; c < design.columns / 2; ++c)

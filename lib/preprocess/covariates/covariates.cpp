@@ -8,7 +8,6 @@
 #include "math/stats/disclosure.hpp"
 #include "table/categories.hpp"
 #include "table/missing.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 namespace {
@@ -16,7 +15,8 @@ namespace {
 constexpr Index most_covariate_levels = 1000;
 /// Whole numbers with more distinct values are taken for a quantity, and not for names of batches.
 constexpr Index most_numbered_levels = 20;
-/// A number is clipped to so many standard deviations, so that a typo does not throw its row away.
+/// A number is clipped to so many standard deviations, so that a typo does not make its row an
+/// outlier.
 constexpr double covariate_clip = 10;
 /// Stands for a category that the rows do not have.
 const std::string unnamed_level = "(not given)";
@@ -123,8 +123,8 @@ Array Covariates::sparse_design(const Annotations& rows, IndexRange range) const
     const Array design(Type::float32, {range.count, sparse_width()});
     const auto out = design.matrix<float>();
     for (Index c = 0; c < size(); ++c) {
-        auto own = first_indices(std::ssize(terms));
-        std::erase_if(own, [&](Index t) { return terms[t].covariate != c; });
+        const auto own =
+            indices_where(std::ssize(terms), [&](Index t) { return terms[t].covariate == c; });
         const auto set = [&](Index row, Index term, double value) {
             out(row, 2 * c) = static_cast<float>(term);
             out(row, 2 * c + 1) = static_cast<float>(std::isnan(value) ? 0 : value);
@@ -139,10 +139,9 @@ Array Covariates::sparse_design(const Annotations& rows, IndexRange range) const
             });
             continue;
         }
-        LevelCounts unknown;
-        const Array codes = level_codes(*values, levels(c), unknown)->all();
-        for (Index row = 0; const float code : codes.as<float>())
-            std::isnan(code) ? set(row++, own[0], 0) : set(row++, own[static_cast<Index>(code)], 1);
+        const CodedColumn coded(*values, levels(c));
+        for (Index row = 0; const Index code : coded.codes)
+            code < 0 ? set(row++, own[0], 0) : set(row++, own[code], 1);
     }
     return design;
 }
@@ -162,10 +161,7 @@ void Covariates::require_value(Index covariate, const std::string& value) const 
     if (known.empty() && !parse_double(value))
         throw Error("the covariate {} is a number, which {} is not", in_quotes(names[covariate]),
                     in_quotes(value));
-    LevelCounts unknown;
-    if (!known.empty() &&
-        std::isnan(
-            level_codes(*rows_of(Array::of(Strings{value})), known, unknown)->all().as<float>()[0]))
+    if (!known.empty() && CodedColumn(*rows_of(Array::of(Strings{value})), known).codes[0] < 0)
         throw Error("the covariate {} has no level {}, only {}", in_quotes(names[covariate]),
                     in_quotes(value), listed(known));
 }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "parallel/parallel_for.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 namespace {
@@ -54,15 +53,11 @@ bool Encoding::is_identity() const {
 }
 
 std::vector<Index> Encoding::continuous_columns() const {
-    auto result = first_indices(std::ssize(columns));
-    std::erase_if(result, [&](Index j) { return !columns[j].continuous; });
-    return result;
+    return indices_where(std::ssize(columns), [&](Index j) { return columns[j].continuous; });
 }
 
 std::vector<Index> Encoding::categorical_columns() const {
-    auto result = first_indices(std::ssize(columns));
-    std::erase_if(result, [&](Index j) { return columns[j].atoms.empty(); });
-    return result;
+    return indices_where(std::ssize(columns), [&](Index j) { return !columns[j].atoms.empty(); });
 }
 
 Index Encoding::dimensions() const {
@@ -102,9 +97,9 @@ Array Encoding::encode(const Array& rows, std::span<double> log_jacobians) const
     if (projection) gaussian = projection->scores(gaussian, log_jacobians);
 
     const auto categorical = categorical_columns();
-    auto transformed_columns = continuous_columns();
-    std::erase_if(transformed_columns, [&](Index j) {
-        return log_jacobians.empty() || columns[j].transform == Transform();
+    const auto transformed_columns = indices_where(std::ssize(columns), [&](Index j) {
+        return !log_jacobians.empty() && columns[j].continuous &&
+               columns[j].transform != Transform();
     });
     const Array encoded(Type::float64, {rows.rows(), gaussian.columns() + std::ssize(categorical)});
     const auto out = encoded.matrix<double>();

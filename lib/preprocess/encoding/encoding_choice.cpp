@@ -6,6 +6,7 @@
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/encoding/implications.hpp"
+#include "preprocess/missing_values.hpp"
 #include "table/views.hpp"
 
 namespace latent {
@@ -31,10 +32,7 @@ constexpr Index min_projection_rows = 2048;
 constexpr Index projection_sample_values = 4'000'000;
 
 std::vector<ValueCount> count_values(const Matrix<double>& sample, Index column) {
-    std::vector<double> values;
-    for (Index i = 0; i < sample.rows(); ++i) {
-        if (!std::isnan(sample(i, column))) values.push_back(sample(i, column));
-    }
+    auto values = observed_values(sample.view(), column);
     std::ranges::sort(values);
     std::vector<ValueCount> counts;
     for (const double value : values) {

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "table/views.hpp"
-
 namespace latent {
 namespace {
 

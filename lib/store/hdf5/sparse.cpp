@@ -20,13 +20,8 @@ public:
     SparseBlock nonzeros(std::span<const Index> rows) const override {
         constexpr Index near = 8;
         SparseBuilder block(type());
-        for (Index i = 0, end = 0; i < std::ssize(rows); i = end) {
-            const auto follows = [&](Index at) {
-                return rows[at] > rows[at - 1] && rows[at] - rows[at - 1] <= near;
-            };
-            for (end = i + 1; end < std::ssize(rows) && follows(end);) ++end;
-            read_piece(rows.subspan(i, end - i), block);
-        }
+        for_each_run(rows, near, this->rows(),
+                     [&](Index /*at*/, std::span<const Index> run) { read_piece(run, block); });
         return block.finish();
     }
 
