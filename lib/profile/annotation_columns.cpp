@@ -1,7 +1,5 @@
 #include "profile/annotation_columns.hpp"
 
-#include <array>
-
 #include "chain/stages/stage.hpp"
 #include "formats/infer/categorical_columns.hpp"
 #include "formats/infer/roles.hpp"
@@ -29,24 +27,6 @@ bool are_classes(const LevelCounts& counts, Index rows) {
            std::ranges::all_of(counts, is_whole);
 }
 
-/// Users have columns called cluster and confidence too. A model's come with a score or a
-/// prediction, or else are as many as its stages that cluster.
-bool is_from_model(const std::string& entry, const store::Document& document,
-                   const Strings& entries) {
-    if (!formats::is_result(entry, entries)) return false;
-    const std::string_view name = formats::original_name(entry);
-    if (name != "cluster" && name != "confidence") return true;
-    const std::string prefix = entry.substr(0, entry.size() - name.size());
-    const auto is_beside = [&](const char* other) {
-        return document.rows.find(prefix + other) != nullptr;
-    };
-    const auto clusters = [](const Record& stage) {
-        return chain::describe_stage(stage).clusters.has_value();
-    };
-    return std::ranges::any_of(std::array{"log_likelihood", "elbo", "prediction"}, is_beside) ||
-           std::ranges::count(prefix, '_') < std::ranges::count_if(document.stages, clusters);
-}
-
 }  // namespace
 
 std::vector<AnnotationColumn> annotation_columns(store::Document document, const std::string& by,
@@ -55,13 +35,16 @@ std::vector<AnnotationColumn> annotation_columns(store::Document document, const
     const Schema model = document.stages.empty() ? Schema() : Schema::load(document.stages[0]);
     const auto encoded = formats::categoricals_among(
         document.data ? document.data->schema.columns : Strings(), document);
+    const Index clustering_stages = std::ranges::count_if(document.stages, [](const Record& stage) {
+        return chain::describe_stage(stage).clusters.has_value();
+    });
     std::vector<AnnotationColumn> columns;
     Strings left_out;
     Strings results;
     for (const auto& entry : entries) {
         if (entry == by || std::ranges::count(encoded, entry, &formats::Categorical::name) > 0)
             continue;
-        if (is_from_model(entry, document, entries)) {
+        if (formats::is_result(entry, entries, clustering_stages)) {
             results.push_back(entry);
             continue;
         }

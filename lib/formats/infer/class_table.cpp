@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "formats/infer/roles.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "formats/options.hpp"
 #include "store/document.hpp"
 
+/// What the name and the values of a column say about its role.
 namespace latent::formats {
 
 /// A table as a file holds it, before its columns have roles.
@@ -18,11 +18,9 @@ struct RawTable {
         std::string parse_error{};   ///< why it cannot be a feature
     };
 
-    Strings names() const;
-
     std::vector<Column> columns;
     Rows numbers;     ///< one column for each of `columns`; text is NaN
-    Schema schema{};  ///< what else is known of the columns
+    Schema schema{};  ///< their names, and what else is known of them
     /// Reads the given columns as annotations.
     std::function<std::vector<Rows>(const std::vector<Index>&)> annotations{};
     /// Whether the format has set the annotations apart, so that no name suggests a role.
@@ -32,12 +30,9 @@ struct RawTable {
 
 RawTable raw_table_of(const Table& table);
 
-/// Puts the features of `raw` in the document's data, and its other columns in /rows, beside any
-/// annotations that are there. Returns the names of all that `given.one_hot` chose.
-Strings assign_roles(const RawTable& raw, const RoleOptions& given,
-                     const ExpectedSchema& expected_schema, store::Document& document);
-
-/// Whether a column is a feature unless the user says otherwise: no text, label, id or row number.
+/// Whether a column holds numbers, and is no label or id.
+bool may_be_feature(const RawTable::Column& column);
+/// Whether it is a feature unless the user says otherwise, as it is no row number either.
 bool is_default_feature(const RawTable::Column& column);
 
 using store::is_label_name;
@@ -45,8 +40,11 @@ using store::is_label_name;
 /// The name of an entry of /rows before tools moved it to previous_NAME.
 std::string_view original_name(std::string_view name);
 
-/// Whether latent-export wrote the column, one of `names`, from a tool's results.
-bool is_result(std::string_view name, const Strings& names);
+/// Whether the column, one of `names`, holds a tool's results. Users have columns called cluster
+/// and confidence too. If the file's `clustering_stages` are known, these count only beside a score
+/// or a prediction, or else once for each such stage, from the newest.
+bool is_result(std::string_view column, const Strings& names,
+               std::optional<Index> clustering_stages = {});
 
 /// cluster, elbo and the others that tools write to /rows, perhaps with a number: cluster_2.
 bool is_result_name(std::string_view name);

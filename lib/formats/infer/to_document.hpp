@@ -3,6 +3,7 @@
 #include "base/progress.hpp"
 #include "formats/annotated_array.hpp"
 #include "formats/infer/roles.hpp"
+#include "formats/options.hpp"
 
 /// Applies the options for roles and missing values to what a reader returned.
 namespace latent::formats {

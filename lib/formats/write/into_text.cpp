@@ -16,7 +16,7 @@ namespace {
 /// The columns as latent-import reads them, for comparison with `ours`.
 OriginalFile text_columns(const std::string& name, const RawTable& raw,
                           const store::Document& ours) {
-    const Strings names = raw.names();
+    const Strings& names = raw.schema.columns;
     const auto shared = find_columns(ours.rows.names(), names);
     std::set<std::string> categoricals;
     for (const auto& feature : fingerprinted_columns(ours)) {
@@ -67,7 +67,7 @@ struct ImputedCell {
 /// differ elsewhere in the columns that they share, as a reconstruction does.
 std::vector<ImputedCell> find_imputed_cells(const RawTable& raw, const Table& data) {
     std::vector<std::pair<Index, Index>> shared;
-    for (Index j = 0; const Index own : find_columns(data.schema.columns, raw.names())) {
+    for (Index j = 0; const Index own : find_columns(data.schema.columns, raw.schema.columns)) {
         if (own >= 0) shared.emplace_back(j, own);
         ++j;
     }
@@ -223,7 +223,7 @@ void add_to_text(const store::Output& output, const IntoRequest& request) {
     }
     MatchedResults matched = match_rows(original, request);
 
-    const Strings names = raw.names();
+    const Strings& names = raw.schema.columns;
     std::set taken(names.begin(), names.end());
     for (Part& part : matched.parts)
         part.table.schema.columns = claim_names(part.table.schema.columns, taken);
