@@ -21,8 +21,7 @@ std::unique_ptr<Encoder> load_encoder(const std::string& path, const EncoderOpti
     Strings inputs;
     std::vector<std::size_t> ranks;
     for (const Tensor& input : session->inputs) {
-        inputs.push_back(
-            fmt::format("{} ({})", input.name, replace_all(describe(input.shape), "-1", "N")));
+        inputs.push_back(fmt::format("{} ({})", input.name, input.describe_shape()));
         ranks.push_back(input.shape.size());
         double values = 1;
         for (const Index extent : input.shape)

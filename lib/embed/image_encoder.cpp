@@ -47,8 +47,7 @@ public:
             throw Error(
                 "{} takes {} of {}, but preprocessor_config.json gives float32 images of {}; "
                 "export it for those",
-                folder.graph().string(), name_of(input.type),
-                replace_all(describe(input.shape), "-1", "N"), prepared);
+                folder.graph().string(), name_of(input.type), input.describe_shape(), prepared);
         }
         identify(folder, processor_.definition() + readout_.tensor + name_of(readout_.pooling));
         description = fmt::format("images of {}; {}", prepared, readout_.tensor);

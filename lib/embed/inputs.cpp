@@ -22,15 +22,6 @@ std::string read_text_file(const std::string& path, const std::string& encoding)
     return std::string(formats::Text(store::File(path, O_RDONLY), encoding).view());
 }
 
-/// It becomes an annotation.
-void require_utf8_path(const std::string& path) {
-    try {
-        formats::transcode(path, "UTF-8", "UTF-8");
-    } catch (const Error&) {
-        throw Error("its path is not UTF-8; rename it");
-    }
-}
-
 /// A table with all its columns as annotations.
 store::Document read_table(const std::string& name, const formats::ReadOptions& options,
                            Progress& progress) {
@@ -128,7 +119,7 @@ void Inputs::check_files(bool images, bool skip_unreadable, Progress& progress) 
     Strings faults(paths.size());
     parallel_queue(std::ssize(paths), [&](Index i) {
         try {
-            require_utf8_path(paths[i]);
+            if (!formats::is_utf8(paths[i])) throw Error("its path is not UTF-8; rename it");
             checksums[i] = formats::file_checksum(paths[i]);
             if (images) formats::read_image(paths[i], skip_unreadable);
             if (!images) read_text_file(paths[i], encoding_);

@@ -13,6 +13,8 @@ struct Tensor {
     std::optional<Index> fixed(std::size_t axis) const {
         return shape.at(axis) > 0 ? std::optional(shape[axis]) : std::nullopt;
     }
+    /// "N x 3 x 224 x 224"
+    std::string describe_shape() const { return replace_all(describe(shape), "-1", "N"); }
 
     std::string name;
     Type type;

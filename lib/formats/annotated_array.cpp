@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "store/hdf5/sparse.hpp"
-#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {

@@ -3,6 +3,7 @@
 #include "store/layout.hpp"
 #include "table/annotations.hpp"
 #include "table/table.hpp"
+#include "table/views.hpp"
 
 namespace latent::formats {
 
@@ -29,5 +30,15 @@ struct AnnotatedArray {
 /// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is
 /// transposed in memory when it is first read, so transposing it back costs nothing.
 Rows transposed_rows(const Rows& array);
+
+/// Rows that hold `value` everywhere, and take no memory.
+template <class T>
+Rows constant_rows(const T& value, const Shape& shape) {
+    const Type type = Array::of(std::vector{value}).type();
+    const Index columns = element_count(std::span(shape).subspan(1));
+    return lazy_rows(type, shape, [=](Index /*first*/, Index count) {
+        return Array::of(std::vector<T>(count * columns, value)).reshaped({count, columns});
+    });
+}
 
 }  // namespace latent::formats

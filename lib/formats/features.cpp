@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/annotated_array.hpp"
 #include "formats/one_hot.hpp"
 #include "table/categories.hpp"
 #include "table/views.hpp"
@@ -39,11 +40,8 @@ Table matched_numbers(const store::Document& document, const Schema& wanted, Pro
         progress.note(fmt::format("{} lacks {} of the model's {}, which count as missing: {}",
                                   document.name, count, counted(wanted.width(), "column"),
                                   listed(lacking)));
-        const auto missing = [count](Index /*first*/, Index rows) {
-            return Array::of(Matrix<float>(rows, count, NAN).view());
-        };
-        whole.values = side_by_side(
-            {whole.values, lazy_rows(Type::float32, {whole.values->rows(), count}, missing)});
+        whole.values =
+            side_by_side({whole.values, constant_rows(NAN, {whole.values->rows(), count})});
         std::ranges::copy(lacking, std::back_inserter(whole.schema.columns));
     }
     return within(document.name, [&] { return match_columns(whole, wanted); });

@@ -38,8 +38,9 @@ Rows code_levels(const RowSource& values, const Categorical& categorical, const 
 Rows indicators(const Rows& codes, const Categorical& categorical, Type type, float missing) {
     // Blocks are dense in memory, so even sparse indicators take time.
     constexpr Index most_values = 100'000'000;
+    constexpr Index always_allowed_levels = 1000;
     const Index levels = std::ssize(categorical.levels);
-    if (levels > 1000 && codes->rows() * levels > most_values) {
+    if (levels > always_allowed_levels && codes->rows() * levels > most_values) {
         throw Error(
             "column {} has {} in {}; beyond 1,000 levels, one-hot encoding makes at most 100 "
             "million values; merge its rare levels, or leave it out",
@@ -104,9 +105,12 @@ void one_hot_encode(store::Document& document, const Categorical& categorical, P
         indicators(codes, categorical, sides.empty() ? Type::uint8 : sides[0]->type(), NAN));
     Rows table = side_by_side(sides);
     // Many indicators would take far more room than the column that they come from.
-    const bool sparse = added.size() > 64 && table->rows() * std::ssize(added) > 1'000'000;
-    const auto blocks = std::bind_front(&RowSource::block, table);
-    if (sparse) table = lazy_rows(table->type(), table->shape(), blocks, sparse);
+    constexpr Index most_dense_levels = 64;
+    constexpr Index most_dense_values = 1'000'000;
+    const Index levels = std::ssize(added);
+    if (levels > most_dense_levels && table->rows() * levels > most_dense_values)
+        table = lazy_rows(table->type(), table->shape(), std::bind_front(&RowSource::block, table),
+                          true);
     document.data = {table, schema};
 }
 

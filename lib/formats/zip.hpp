@@ -27,4 +27,10 @@ private:
     std::unique_ptr<zip_t, void (*)(zip_t*)> archive_;
 };
 
+/// By name, where the members of an archive lie in a file.
+using ZipMembers = std::vector<std::pair<std::string, IndexRange>>;
+
+/// Fills the empty file `to` with an uncompressed archive of those parts of the file `from`.
+void write_zip(const std::string& from, const ZipMembers& members, const std::string& to);
+
 }  // namespace latent::formats

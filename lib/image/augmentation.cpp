@@ -4,7 +4,6 @@
 
 #include "math/random.hpp"
 #include "parallel/parallel_for.hpp"
-#include "table/views.hpp"
 
 namespace latent {
 namespace {
@@ -60,11 +59,7 @@ public:
           seed_(seed) {}
 
     Array block(Index first, Index count) const override {
-        auto rows = first_indices(count);
-        for (Index& row : rows) row += first;
-        Array result(type(), {count, columns()});
-        gather(rows, result);
-        return result;
+        return gathered(*this, indices_in({first, count}));
     }
 
     void gather(std::span<const Index> rows, const Array& out) const override {

@@ -31,6 +31,7 @@ SoftBin cell_of(Index pixel, Index pixels) {
     const auto cells = static_cast<float>(cells_along(pixels));
     const float position =
         (static_cast<float>(pixel) + 0.5F) * cells / static_cast<float>(pixels) - 0.5F;
+    // Just short of the last cell, so that the upper bin exists.
     return SoftBin(std::clamp(position, 0.F, cells - 1.001F));
 }
 

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "select/row_statistics.hpp"
 #include "table/sampling.hpp"
 #include "table/views.hpp"
 
@@ -16,15 +15,33 @@ Rows require_column(const Document& document, const std::string& name) {
                 listed(document.column_names()));
 }
 
+/// The sum of each row's values, or how many of them are not 0. Missing values count in neither.
+Rows row_totals(const Rows& values, bool count_only) {
+    return lazy_rows(Type::float64, {values->rows()}, [=](Index first, Index count) {
+        Matrix<double> totals(count, 1);
+        for_each_sparse_block(*values, {first, count}, [&](Index start, const SparseBlock& block) {
+            const auto numbers = block.values.to_vector<double>();
+            for (Index i = 0; i < block.rows(); ++i) {
+                double total = 0;
+                for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at) {
+                    if (!std::isnan(numbers[at])) total += count_only ? 1 : numbers[at];
+                }
+                totals(start - first + i, 0) = total;
+            }
+        });
+        return Array::of(totals.view());
+    });
+}
+
 /// What a condition tests: the entry or column of that name, or else a statistic of the data.
 Rows values_to_test(const Document& document, const std::string& name) {
-    const auto statistic = parse_choice<RowStatistic>(name);
+    const bool statistic = name == "total" || name == "nonzero";
     if (!statistic || document.find_column(name)) return require_column(document, name);
     if (!document.data) {
         throw Error("has no data to compute {} from; select the rows before fitting a model",
                     in_quotes(name));
     }
-    return row_statistic(document.data->values, *statistic);
+    return row_totals(document.data->values, name == "nonzero");
 }
 
 void keep_classes(std::vector<bool>& kept, const RowSource& labels, const Strings& classes,

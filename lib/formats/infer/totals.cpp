@@ -89,8 +89,9 @@ TotalMatch compare(Row row, const Sums& all, const Sums& less,
         const double place = std::max(samples[j].place, 1e-12 * std::abs(all.sums[j]));
         // The total may be shown with fewer digits, and the rows rounded after they were added up.
         const auto is_rounded = [&](double off) {
-            return off < 0.51 * place || (off < 0.51 && is_nearly_whole(row[j] / (10 * place)) &&
-                                          off < 0.51 * last_place(row[j]));
+            constexpr double half = 0.51;  // of a decimal place, with room for binary rounding
+            return off < half * place || (off < half && is_nearly_whole(row[j] / (10 * place)) &&
+                                          off < half * last_place(row[j]));
         };
         double chance = 1;
         if (off_sum < off_mean &&

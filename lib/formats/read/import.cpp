@@ -81,16 +81,16 @@ void add_lists(const ImportOptions& options, const std::vector<store::Document>&
 /// For each row of the `parts`, the name of its file.
 Rows labels_of_files(const Strings& inputs, const std::vector<store::Document>& parts,
                      Progress& progress) {
-    Strings labels;
+    std::vector<Rows> labels;
     std::set<std::string> seen;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         const std::string label = label_of_file(inputs[i]);
         if (!seen.insert(label).second)
             progress.warn(fmt::format("{} shares the label {} with an earlier input", inputs[i],
                                       in_quotes(label)));
-        labels.insert(labels.end(), parts[i].row_count(), label);
+        labels.push_back(constant_rows(label, {parts[i].row_count()}));
     }
-    return rows_of(Array::of(labels));
+    return stacked(labels);
 }
 
 Table with_image_shape(Table table, Shape shape) {
@@ -147,12 +147,11 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
         const Strings categoricals = possible_categoricals(column);
         if (categoricals.empty()) expected_schema.features.push_back(column);
         for (const auto& categorical : categoricals) {
+            expected_schema.set_aside.push_back(categorical);
             const std::string level = column.substr(categorical.size() + 1);
             if (MissingValues().is_missing_token(level))
                 read_options.missing.except.push_back(level);
         }
-        expected_schema.set_aside.insert(expected_schema.set_aside.end(), categoricals.begin(),
-                                         categoricals.end());
     }
     std::vector<store::Document> parts;
     store::SpillFiles spill_files;
@@ -177,11 +176,9 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
     auto parts = options.like.empty() ? read_parts(inputs, options.read, progress)
                                       : read_parts_like(inputs, options, progress);
     if (options.join) join_columns(parts, *options.join, progress);
-    const bool several_maps = parts.size() > 1 && std::ranges::any_of(parts, [](const auto& part) {
-                                  return store::kept_umap(part) != nullptr;
-                              });
     store::Document whole = stack(parts);
-    if (several_maps) {
+    const auto has_map = [](const auto& part) { return store::kept_umap(part) != nullptr; };
+    if (parts.size() > 1 && std::ranges::any_of(parts, has_map)) {
         progress.note("leaving out umap_x and umap_y, as each input has a map of its own");
         store::drop_umap(whole);
     }

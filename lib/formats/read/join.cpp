@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/annotated_array.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -58,12 +59,6 @@ void require_shared_columns_match(const Table& table, const Table& first) {
     match_columns(shared_part(table, first.schema), shared_part(first, table.schema).schema);
 }
 
-Rows missing_column(Index rows) {
-    return lazy_rows(Type::float32, {rows, 1}, [](Index /*first*/, Index count) {
-        return Array::of(std::vector<float>(count, NAN)).reshaped({count, 1});
-    });
-}
-
 /// `table` with just those columns, which hold NaN if it lacks them.
 Table with_joined_columns(const Table& table, const Strings& columns) {
     const Schema& own = table.schema;
@@ -76,7 +71,7 @@ Table with_joined_columns(const Table& table, const Strings& columns) {
     }
     Rows values = table.values;
     if (std::ranges::count(places, -1) > 0) {
-        values = side_by_side({values, missing_column(values->rows())});
+        values = side_by_side({values, constant_rows(NAN, {values->rows(), 1})});
         std::ranges::replace(places, -1, own.width());
     }
     return {with_columns(values, places), schema};

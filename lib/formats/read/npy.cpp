@@ -1,10 +1,8 @@
 // NumPy's .npy: a signature, a Python dictionary with the type, order and shape, then the values.
 
-#include <cmath>
-#include <limits>
-
 #include "formats/input_format.hpp"
 #include "formats/text/encoding.hpp"
+#include "math/eigen.hpp"
 #include "store/io/raw_rows.hpp"
 #include "table/views.hpp"
 
@@ -30,14 +28,8 @@ Shape parse_shape(std::string_view tuple) {
 
 Array from_float16(const Array& halves, Index /*first*/) {
     Array result(Type::float32, halves.shape());
-    std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](int bits) {
-        const int exponent = bits >> 10 & 31;
-        const int fraction = bits & 1023;
-        float value = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction),
-                                 exponent - 25);
-        if (exponent == 31)
-            value = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
-        return bits >> 15 == 0 ? value : -value;
+    std::ranges::transform(halves.as<std::uint16_t>(), result.as<float>().begin(), [](auto bits) {
+        return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits));
     });
     return result;
 }
@@ -93,7 +85,7 @@ AnnotatedArray read_npy(const ReadRequest& request) {
     if (offset > file.size()) throw Error("the file is truncated");
     const std::string header = file.peek(8 + length_bytes, length);
 
-    const auto code = replace_all(replace_all(entry(header, "descr", ",}"), "'", ""), "\"", "");
+    const auto code = unquoted(entry(header, "descr", ",}"));
     Shape shape = parse_shape(entry(header, "shape", ")"));
     if (entry(header, "fortran_order", ",}") != "True")
         return {read_values(request.input, offset, code, shape)};

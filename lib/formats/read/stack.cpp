@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/annotated_array.hpp"
 #include "formats/features.hpp"
 #include "formats/one_hot.hpp"
 #include "table/categories.hpp"
@@ -96,8 +97,8 @@ Rows stacked_annotation(const std::vector<store::Document>& parts, const std::st
             const bool as_text = text && values->type() != Type::text;
             pieces.push_back(as_text ? rows_of(Array::of(as_names(*values))) : values);
         } else {
-            pieces.push_back(rows_of(text ? Array(Type::text, {rows})
-                                          : Array::of(std::vector<double>(rows, NAN))));
+            pieces.push_back(text ? constant_rows(std::string(), {rows})
+                                  : constant_rows<double>(NAN, {rows}));
         }
     }
     return stacked(pieces);

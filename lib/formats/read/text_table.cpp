@@ -19,6 +19,7 @@ struct FirstRow {
 
 std::string describe_bad_cell(const Cell& cell, Kind kind, const TextTable& table, FirstRow first) {
     const TableLayout& layout = table.layout;
+    const Text& text = table.lines.text();
     if (kind == Kind::number) return "is infinite";
     if (kind == Kind::ambiguous)
         return "may have a decimal mark or a thousands separator; say which mark is decimal with "
@@ -29,7 +30,7 @@ std::string describe_bad_cell(const Cell& cell, Kind kind, const TextTable& tabl
         return fmt::format(
             "is not a number; if that line has units or a second header, leave it out with {}, or "
             "the line above with {}",
-            table.text.skip_option({cell.line}), table.text.skip_option({layout.header[0].line}));
+            text.skip_option({cell.line}), text.skip_option({layout.header[0].line}));
     if (kind == Kind::malformed)
         return "is not a number as the others are written; give all the same currency or percent "
                "sign or none, and no unit, or use latent-import --annotate";
@@ -106,8 +107,7 @@ TextTable::TextTable(const store::File& file, const ReadOptions& options, Progre
 }
 
 TextTable::TextTable(Lines cells, const ReadOptions& options, Progress& progress)
-    : text(cells.text()),
-      lines(std::move(cells)),
+    : lines(std::move(cells)),
       style(sniff_number_style(lines, options.text.decimal, options.missing)),
       layout(options.text_column.empty() ? infer_layout(lines, style, first_header(lines, options))
                                          : layout_with_free_text(lines, style, options)),

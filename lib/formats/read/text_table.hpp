@@ -16,7 +16,6 @@ struct TextTable {
 
     RawTable read(Progress& progress) const;
 
-    Text text;
     Lines lines;
     NumberStyle style;
     TableLayout layout;

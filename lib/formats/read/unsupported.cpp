@@ -65,16 +65,6 @@ const std::vector<Signature> signatures{
     {{"SIMPLE  =   "}, "a FITS file; save the table as CSV or .npy"},
 };
 
-/// Those that can be read, and so are taken for text only by latent-export --into.
-const std::vector<Signature> read_only_signatures{
-    {{"PK\x03\x04"},
-     "an Excel workbook or another zip archive, which --into cannot add to; save the sheet as "
-     "CSV, fit that, and add to it"},
-    {{"FCS2.0    ", "FCS3.0    ", "FCS3.1    ", "FCS3.2    "},
-     "an FCS file, which --into cannot add to; write its events to a .csv file with latent-export, "
-     "and add to that"},
-};
-
 /// How a text starts, in lower case. GCT 1.2 is not among them: it is a table under two titles.
 const std::vector<Signature> text_signatures{
     {{"#1.3\n", "#1.3\r", "#1.3\t"}, "a GCT file with annotations; save the matrix as CSV"},
@@ -139,18 +129,11 @@ void refuse_signatures(std::string_view start, const std::vector<Signature>& kno
 /// The number, from 1, of the first text that is not UTF-8; or 0.
 Index first_not_utf8(const RowSource& texts) {
     if (texts.type() != Type::text) return 0;
-    Transcoder transcoder("UTF-8", "UTF-8");
+    Index number = 0;
     Index found = 0;
-    for_each_block(texts, [&](Index first, const Array& block) {
-        Index number = first * texts.columns();
-        for (std::string_view text : block.as<std::string>()) {
-            ++number;
-            try {
-                if (found == 0) transcoder.convert(text, true);
-            } catch (const Error&) {
-                found = number;
-            }
-        }
+    for_each_name(texts, [&](Index /*row*/, const std::string& text) {
+        ++number;
+        if (found == 0 && !is_utf8(text)) found = number;
     });
     return found;
 }
@@ -159,10 +142,6 @@ Index first_not_utf8(const RowSource& texts) {
 
 void refuse_unsupported_format(const store::File& file) {
     refuse_signatures(file.peek(0, 512), signatures);
-}
-
-void refuse_read_only_format(const store::File& file) {
-    refuse_signatures(file.peek(0, 16), read_only_signatures);
 }
 
 void refuse_unsupported_text(const store::File& file, const TextOptions& options) {

@@ -10,9 +10,6 @@ namespace latent::formats {
 /// Those that have a signature, which no table of text has.
 void refuse_unsupported_format(const store::File& file);
 
-/// The same for a format that can be read, but that --into cannot add to.
-void refuse_read_only_format(const store::File& file);
-
 /// Those that are text, and might pass for a table. With a separator, the user says that it is one.
 void refuse_unsupported_text(const store::File& file, const TextOptions& options);
 

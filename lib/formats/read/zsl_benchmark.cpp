@@ -35,9 +35,7 @@ std::vector<Index> places_in(const Array& numbers, const std::string& name, Inde
 /// Their numbers, in copies that lack the names.
 Strings class_names(const matlab::File& file) {
     if (file.has("allclasses_names")) return as_names(*file.read("allclasses_names"));
-    Strings numbers(file.read("att")->columns());
-    for (std::size_t c = 0; c < numbers.size(); ++c) numbers[c] = std::to_string(c + 1);
-    return numbers;
+    return Array::of(indices_in({1, file.read("att")->columns()})).to_vector<std::string>();
 }
 
 Strings split_of_rows(const matlab::File& file, Index rows) {

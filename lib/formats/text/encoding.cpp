@@ -63,4 +63,14 @@ std::string Transcoder::convert(std::string_view& bytes, bool last) {
     throw Error("line {} is not {} text; {}", lines_ + 1, from_, encoding_advice);
 }
 
+bool is_utf8(std::string_view bytes) {
+    thread_local Transcoder transcoder("UTF-8", "UTF-8");
+    try {
+        transcoder.convert(bytes, true);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace latent::formats

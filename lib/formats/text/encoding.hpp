@@ -39,4 +39,6 @@ inline std::string transcode(std::string_view bytes, std::string_view from, std:
     return Transcoder(from, to).convert(bytes, true);
 }
 
+bool is_utf8(std::string_view bytes);
+
 }  // namespace latent::formats

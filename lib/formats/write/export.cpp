@@ -3,10 +3,11 @@
 #include <unordered_map>
 
 #include "formats/infer/roles.hpp"
+#include "formats/read/fcs/data_set.hpp"
 #include "formats/read/text_table.hpp"
-#include "formats/read/unsupported.hpp"
 #include "formats/write/into.hpp"
 #include "formats/write/output_format.hpp"
+#include "formats/zip.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/io/output_name.hpp"
 #include "table/cache.hpp"
@@ -115,11 +116,24 @@ ReadOptions options_for(const store::Input& original, const ReadOptions& given,
     return options;
 }
 
+/// Opens the file for --into, which would take any format but HDF5 for text.
+store::Input open_original(const store::Location& location) {
+    store::Input input(location);
+    if (is_zip(*input.file()))
+        throw Error(
+            "it is an Excel workbook or another zip archive, which --into cannot add to; save the "
+            "sheet as CSV, fit that, and add to it");
+    if (fcs::has_header(*input.file(), 0))
+        throw Error(
+            "it is an FCS file, which --into cannot add to; write its events to a .csv file with "
+            "latent-export, and add to that");
+    return input;
+}
+
 void export_into(const store::Output& output, const store::Document& document,
                  const ExportOptions& options, Progress& progress) {
     const store::Location location(options.original);
-    const auto input = within(location.describe(), [&] { return store::Input(location); });
-    within(location.describe(), [&] { refuse_read_only_format(*input.file()); });
+    const auto input = within(location.describe(), [&] { return open_original(location); });
     if (!location.array.empty()) throw UsageError("--into takes a whole file, not FILE:ARRAY");
     const bool hdf5 = store::hdf5::is_hdf5(*input.file());
     store::require_matching_extension(output.name(), hdf5 ? "h5ad" : "csv");  // as the original

@@ -15,9 +15,7 @@ Array scalar_text(const std::string& text) {
 Rows obs_index(const store::Document& document) {
     const Rows given = document.rows.find("name");
     const auto row_numbers = [](Index first, Index count) {
-        Array numbers(Type::text, {count, 1});
-        for (auto& number : numbers.as<std::string>()) number = std::to_string(first++);
-        return numbers;
+        return Array::of(indices_in({first, count})).converted(Type::text).reshaped({count, 1});
     };
     if (!given) return lazy_rows(Type::text, {document.row_count()}, row_numbers);
     return transformed(given, Type::text, 1, [](const Array& block, Index /*first*/) {

@@ -71,6 +71,7 @@ std::vector<ImputedCell> find_imputed_cells(const RawTable& raw, const Table& da
         if (own >= 0) shared.emplace_back(j, own);
         ++j;
     }
+    constexpr double tolerance = 1e-6;  // relative; the data may have passed through float32
     std::vector<ImputedCell> imputed;
     const Index step = block_rows(std::max(raw.numbers->columns(), data.schema.width()));
     for (Index first = 0; first < raw.numbers->rows(); first += step) {
@@ -82,7 +83,7 @@ std::vector<ImputedCell> find_imputed_cells(const RawTable& raw, const Table& da
                 const double value = ours(i, own);
                 if (std::isnan(theirs(i, column)) && !std::isnan(value))
                     imputed.push_back({first + i, column, value});
-                if (std::abs(value - theirs(i, column)) > 1e-6 * std::abs(value)) return {};
+                if (std::abs(value - theirs(i, column)) > tolerance * std::abs(value)) return {};
             }
         }
     }
@@ -239,7 +240,7 @@ void add_to_text(const store::Output& output, const IntoRequest& request) {
         request.progress.note("filling " + counted(std::ssize(imputed), "missing value"));
     }
     output.write_bytes([&](store::Sink put) {
-        Splicer copy(put, table.text.whole(), options.text.encoding_or_utf8());
+        Splicer copy(put, table.lines.text().whole(), options.text.encoding_or_utf8());
         write_copy(copy, table, raw, matched.parts, imputed);
     });
 }

@@ -2,17 +2,13 @@
 // of the data as "columns".
 
 #include <fcntl.h>
-#include <unistd.h>
-#include <zip.h>
 
-#include <array>
-#include <cerrno>
-#include <cstring>
-#include <tuple>
+#include <utility>
 
 #include "base/choice.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/write/output_format.hpp"
+#include "formats/zip.hpp"
 #include "table/views.hpp"
 
 namespace latent::formats {
@@ -92,66 +88,6 @@ void write_npy(const store::Output& output, const store::Document& /*document*/,
     output.write_bytes([&](store::Sink put) { encode_npy(*as_one_array(parts), put); });
 }
 
-/// Shows libzip an empty store::File. Given a path, libzip would make a temporary file of its own,
-/// which a signal would leave behind.
-zip_int64_t zip_target(void* target, void* data, zip_uint64_t size, zip_source_cmd_t command) {
-    const auto& file = *static_cast<const store::File*>(target);
-    switch (command) {
-        case ZIP_SOURCE_SUPPORTS:
-            return ZIP_SOURCE_SUPPORTS_WRITABLE;
-        case ZIP_SOURCE_WRITE:
-            try {
-                file.write({static_cast<const char*>(data), size});
-                return static_cast<zip_int64_t>(size);
-            } catch (const Error&) {
-                return -1;
-            }
-        case ZIP_SOURCE_SEEK_WRITE: {
-            const auto* to = static_cast<zip_source_args_seek_t*>(data);
-            return lseek(file.descriptor(), to->offset, to->whence) < 0 ? -1 : 0;
-        }
-        case ZIP_SOURCE_TELL_WRITE:
-            return lseek(file.descriptor(), 0, SEEK_CUR);
-        case ZIP_SOURCE_ERROR: {
-            const std::array<int, 2> codes{ZIP_ER_WRITE, errno};
-            std::memcpy(data, codes.data(), sizeof codes);
-            return sizeof codes;
-        }
-        default:
-            return 0;
-    }
-}
-
-/// By name, where the members of an archive lie in a file.
-using ZipMembers = std::vector<std::pair<std::string, IndexRange>>;
-
-void pack_members(const std::string& from, const ZipMembers& members, const std::string& to) {
-    store::File target(to, O_WRONLY);
-    std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
-        zip_open_from_source(zip_source_function_create(zip_target, &target, nullptr), ZIP_TRUNCATE,
-                             nullptr),
-        zip_discard);
-    if (!archive) throw std::bad_alloc();
-    const auto check = [&](zip_int64_t result) {
-        if (result < 0) throw Error("{}", zip_strerror(archive.get()));
-        return result;
-    };
-    constexpr zip_uint16_t first_day_of_1980 = 0x21;
-    for (const auto& [name, place] : members) {
-        std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> source(
-            zip_source_file(archive.get(), from.c_str(), place.first, place.count),
-            zip_source_free);
-        check(source ? 0 : -1);
-        const auto at =
-            check(zip_file_add(archive.get(), name.c_str(), source.get(), ZIP_FL_ENC_UTF_8));
-        std::ignore = source.release();
-        check(zip_set_file_compression(archive.get(), at, ZIP_CM_STORE, 0));
-        check(zip_file_set_dostime(archive.get(), at, 0, first_day_of_1980, 0));
-    }
-    check(zip_close(archive.get()));
-    std::ignore = archive.release();
-}
-
 /// A user's name cannot lead out of the folder in which the archive is unpacked.
 std::string member_name(const Part& part) {
     const std::string path = part.is_annotation()
@@ -179,7 +115,7 @@ void write_npz(const store::Output& output, const store::Document& /*document*/,
         if (part.path == "data") add("columns.npy", rows_of(Array::of(part.table.schema.columns)));
     }
     output.write([&](const std::string& path) {
-        output.writing([&] { pack_members(scratch->path(), members, path); });
+        output.writing([&] { write_zip(scratch->path(), members, path); });
     });
 }
 

@@ -14,11 +14,7 @@ constexpr Index most_parameters = 10'000;  // spectral and imaging cytometers ha
 /// Only version 3.1 prescribes UTF-8.
 std::string name_as_utf8(std::string_view name) {
     name = name.substr(0, name.find('\0'));
-    try {
-        return transcode(name, "UTF-8", "UTF-8");
-    } catch (const Error&) {
-        return transcode(name, "ISO-8859-1", "UTF-8");
-    }
+    return is_utf8(name) ? std::string(name) : transcode(name, "ISO-8859-1", "UTF-8");
 }
 
 bool is_big_endian(const DataSet& data_set) {
@@ -147,23 +143,19 @@ Rows read_events(const std::shared_ptr<const store::File>& file, const DataSet& 
     const Index width = std::ssize(parameters);
     return lazy_rows(type, {events, width}, [=, start = start](Index first, Index count) {
         Array block(type, {count, width});
-        // A parameter at a time, in pieces that stay in the cache.
-        const Index step = (1 << 16) / stride + 1;
+        constexpr Index cached_bytes = 1 << 16;  // as a piece is read once for each parameter
+        const Index step = cached_bytes / stride + 1;
         std::vector<std::byte> bytes(std::min(step, count) * stride + sizeof(std::uint64_t));
         for (Index done = 0; done < count; done += step) {
             const Array piece = block.row_range(done, std::min(step, count - done));
             file->read(start + (first + done) * stride,
                        std::span(bytes).first(piece.rows() * stride));
-            const std::byte* at = bytes.data();
-            for (Index j = 0; j < width; at += parameters[j++].bytes) {
-                if (type == Type::float32) {
-                    decode_parameter(parameters[j], big_endian, at, stride, piece.matrix<float>(),
-                                     j);
-                } else {
-                    decode_parameter(parameters[j], big_endian, at, stride, piece.matrix<double>(),
-                                     j);
-                }
-            }
+            const auto decode = [&](auto out) {
+                const std::byte* at = bytes.data();
+                for (Index j = 0; j < width; at += parameters[j++].bytes)
+                    decode_parameter(parameters[j], big_endian, at, stride, out, j);
+            };
+            type == Type::float32 ? decode(piece.matrix<float>()) : decode(piece.matrix<double>());
         }
         return block;
     });

@@ -71,14 +71,14 @@ Rows compensated(const Rows& events, const DataSet& data_set,
     const Eigen::FullPivLU<Eigen::MatrixXd> factors(spillover->matrix);
     if (!factors.isInvertible())
         throw Error("its spillover matrix is singular, so it has no inverse");
-    return transformed(events, events->type(), events->columns(),
-                       [columns, inverse = Eigen::MatrixXd(factors.inverse())](const Array& block,
-                                                                               Index /*first*/) {
-                           Matrix<double> values = block.to_matrix();
-                           auto observed = as_eigen(values)(Eigen::all, columns);
-                           observed = (Eigen::MatrixXd(observed) * inverse).eval();
-                           return Array::of(values.view()).converted(block.type());
-                       });
+    const Eigen::MatrixXd inverse = factors.inverse();
+    const auto compensate = [=](const Array& block, Index /*first*/) {
+        Matrix<double> values = block.to_matrix();
+        auto observed = as_eigen(values)(Eigen::all, columns);
+        observed = (Eigen::MatrixXd(observed) * inverse).eval();
+        return Array::of(values.view()).converted(block.type());
+    };
+    return transformed(events, events->type(), events->columns(), compensate);
 }
 
 }  // namespace latent::formats::fcs

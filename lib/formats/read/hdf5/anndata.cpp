@@ -8,6 +8,11 @@
 namespace latent::formats {
 namespace {
 
+/// The members of a group, or the fields of a dataset of records.
+Strings members_of(const store::hdf5::Node& node) {
+    return node.is_group() ? node.children() : node.fields();
+}
+
 class AnnDataFile {
 public:
     AnnDataFile(const store::Input& input, Progress& progress)
@@ -23,8 +28,7 @@ public:
         }
         for (const char* group : {"layers", "obsm"}) {
             if (!root_.has(group)) continue;
-            const auto node = root_[group];
-            for (const auto& name : node.is_group() ? node.children() : node.fields())
+            for (const auto& name : members_of(root_[group]))
                 paths.push_back(fmt::format("{}/{}", group, name));
         }
         return paths;
@@ -44,8 +48,7 @@ public:
         const auto var = path.starts_with("raw") ? path.substr(0, 4) + "var" : "var";
         contents.schema.columns = as_names(*column(var, index_of(var)));
         // scanpy keeps those of Cell Ranger.
-        if (position(root_[var].is_group() ? root_[var].children() : root_[var].fields(),
-                     "feature_types"))
+        if (position(members_of(root_[var]), "feature_types"))
             contents.feature_types = as_names(*column(var, "feature_types"));
         return contents;
     }

@@ -79,14 +79,14 @@ Rows interpreted(Rows values, const std::map<std::string, Array>& attributes) {
     const auto scale = numbers("scale_factor");
     const auto offset = numbers("add_offset");
     if (scale.size() != 1 && offset.size() != 1) return values;
-    return transformed(
-        values, Type::float64, values->columns(),
-        [factor = scale.empty() ? 1 : scale[0], shift = offset.empty() ? 0 : offset[0]](
-            const Array& block, Index /*first*/) {
-            auto unpacked = block.to_vector<double>();
-            for (double& value : unpacked) value = value * factor + shift;
-            return Array::of(unpacked).reshaped(block.shape());
-        });
+    const double factor = scale.empty() ? 1 : scale[0];
+    const double shift = offset.empty() ? 0 : offset[0];
+    const auto unpack = [=](const Array& block, Index /*first*/) {
+        auto unpacked = block.to_vector<double>();
+        for (double& value : unpacked) value = value * factor + shift;
+        return Array::of(unpacked).reshaped(block.shape());
+    };
+    return transformed(values, Type::float64, values->columns(), unpack);
 }
 
 /// A loom file has genes as rows and cells as columns, with their names under one of two keys.

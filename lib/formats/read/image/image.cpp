@@ -2,9 +2,6 @@
 
 #include <fcntl.h>
 
-#include <array>
-#include <cmath>
-
 #include "store/io/file.hpp"
 
 namespace latent::formats {
@@ -59,16 +56,6 @@ Image upright(const Image& from) {
     return image;
 }
 
-/// Calls `visit` with each of `from` old pixels under pixel `at` of `to` new ones, and its share.
-template <class Visit>
-void for_each_covered(Index at, Index to, Index from, const Visit& visit) {
-    for (Index old = at * from / to; old * to < (at + 1) * from; ++old) {
-        const Index overlap =
-            std::min((old + 1) * to, (at + 1) * from) - std::max(old * to, at * from);
-        visit(old, static_cast<double>(overlap) / static_cast<double>(from));
-    }
-}
-
 }  // namespace
 
 Image read_image(const std::string& path, bool with_pixels) {
@@ -77,29 +64,6 @@ Image read_image(const std::string& path, bool with_pixels) {
     if (bytes.starts_with("\x89PNG")) return upright(decode_png(bytes, with_pixels));
     if (bytes.starts_with("\xff\xd8\xff")) return upright(decode_jpeg(bytes, with_pixels));
     throw Error("it is neither PNG nor JPEG; convert it, or move it away");
-}
-
-void render_image(const Image& image, const Shape& shape, std::span<std::uint8_t> out) {
-    const auto pixels = image.pixels.as<std::uint8_t>();
-    auto next = out.begin();
-    for (Index y = 0; y < shape[0]; ++y) {
-        for (Index x = 0; x < shape[1]; ++x) {
-            std::array<double, 3> mean{};
-            for_each_covered(y, shape[0], image.height, [&](Index row, double vertical) {
-                for_each_covered(x, shape[1], image.width, [&](Index column, double horizontal) {
-                    const auto pixel = pixels.subspan(4 * (row * image.width + column), 4);
-                    for (std::size_t c = 0; c < 3; ++c)
-                        mean[c] +=
-                            vertical * horizontal * (255 - (255 - pixel[c]) * pixel[3] / 255.0);
-                });
-            });
-            // The luma of ITU-R BT.601, with the 16-bit weights of libjpeg and Pillow.
-            if (shape[2] == 1)
-                mean[0] = (19595 * mean[0] + 38470 * mean[1] + 7471 * mean[2]) / 65536;
-            for (Index c = 0; c < shape[2]; ++c)
-                *next++ = static_cast<std::uint8_t>(std::lround(mean[c]));
-        }
-    }
 }
 
 }  // namespace latent::formats

@@ -73,9 +73,12 @@ Rows values_of(matvar_t& variable) {
         throw Error("it holds complex numbers; save it from MATLAB as a real matrix");
     if (variable.class_type == MAT_C_SPARSE) return sparse_values(variable);
     if (variable.class_type == MAT_C_CELL) {
-        std::vector<std::optional<std::string>> cells(element_count(shape));
-        for (int i = 0; i < std::ssize(cells); ++i)
-            cells[i] = text_in(Mat_VarGetCell(&variable, i));
+        Strings cells;
+        for (int i = 0; i < element_count(shape); ++i) {
+            const auto text = text_in(Mat_VarGetCell(&variable, i));
+            if (!text) return nullptr;
+            cells.push_back(*text);
+        }
         return cell_texts(cells, shape);
     }
     if (variable.nbytes < element_count(shape) * Mat_SizeOf(variable.data_type)) refuse_damage();
@@ -98,9 +101,9 @@ Variable listed_variable(const MatioFile& file, const store::Input& input, const
     Variable variable{field.empty() ? name : name + '.' + field, kind_of(about), extents_of(about)};
     const bool numbers = about.class_type >= MAT_C_SPARSE && about.class_type <= MAT_C_UINT64;
     if (about.isComplex != 0 || (!numbers && about.class_type != MAT_C_CELL)) return variable;
-    // A value takes a byte at least, and zlib shrinks nothing by more than 1032 times.
+    constexpr Index best_compression = 1032;  // of zlib; and a value takes a byte at least
     if (about.class_type != MAT_C_SPARSE &&
-        element_count(variable.shape) / 1032 > input.file()->size()) {
+        element_count(variable.shape) / best_compression > input.file()->size()) {
         throw Error("the MATLAB file is damaged: it is too short for {}, which it declares as {}",
                     in_quotes(variable.name), describe(variable.shape));
     }

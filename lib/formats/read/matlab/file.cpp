@@ -70,10 +70,6 @@ Strings File::names() const {
     return all;
 }
 
-bool File::has(const std::string& name) const {
-    return std::ranges::find(variables_, name, &Variable::name) != variables_.end();
-}
-
 Rows File::read(const std::string& name) const {
     const auto found = std::ranges::find(variables_, name, &Variable::name);
     if (found == variables_.end())
@@ -94,13 +90,11 @@ Rows File::read(const std::string& name) const {
 
 std::string File::only_table() const {
     Strings tables;
-    bool in_structs = false;
     for (const auto& variable : variables_) {
-        if (!variable.is_table()) continue;
-        tables.push_back(variable.name);
-        in_structs = in_structs || variable.name.find('.') != std::string::npos;
+        if (variable.is_table()) tables.push_back(variable.name);
     }
-    if (tables.size() == 1 && !in_structs) return tables[0];
+    // A field of a struct must be named, even if it is the only table.
+    if (tables.size() == 1 && tables[0].find('.') == std::string::npos) return tables[0];
     if (tables.empty())
         throw Error("it holds no table of real numbers, but {}; save one from MATLAB as a matrix",
                     describe_variables(variables_));

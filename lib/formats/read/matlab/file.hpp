@@ -12,7 +12,7 @@ public:
     explicit File(const store::Input& input);
 
     Strings names() const;
-    bool has(const std::string& name) const;
+    bool has(const std::string& name) const { return position(names(), name).has_value(); }
 
     /// Real numbers, or a cell array of texts. Anything else is an Error that says what it is.
     Rows read(const std::string& name) const;

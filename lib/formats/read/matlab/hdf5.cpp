@@ -20,7 +20,7 @@ Rows sparse_group(const Node& group, const Shape& shape, const std::string& labe
 }
 
 Rows cell_dataset(const Node& node, const Shape& shape, const std::string& label) {
-    std::vector<std::optional<std::string>> cells;
+    Strings cells;
     for (const Node& cell : node.referents()) {
         if (cell.attribute("MATLAB_class") != "char") return nullptr;
         const Array characters = cell.rows(label)->all().converted(Type::uint16);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "formats/annotated_array.hpp"
 #include "formats/text/encoding.hpp"
@@ -29,13 +28,8 @@ Variables classic_variables(const store::Input& input);
 /// Of a file of version 7.3.
 Variables hdf5_variables(const store::Input& input);
 
-/// Null unless every cell has a text.
-inline Rows cell_texts(const std::vector<std::optional<std::string>>& cells, const Shape& shape) {
-    Strings texts;
-    for (const auto& cell : cells) {
-        if (!cell) return nullptr;
-        texts.push_back(*cell);
-    }
+/// The texts of a cell array, which come column by column.
+inline Rows cell_texts(const Strings& texts, const Shape& shape) {
     return transposed_rows(rows_of(Array::of(texts).reshaped({shape.rbegin(), shape.rend()})));
 }
 
