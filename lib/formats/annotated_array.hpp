@@ -25,6 +25,8 @@ struct AnnotatedArray {
     /// What each column counts, such as "Antibody Capture"; empty if the format lacks it.
     Strings feature_types{};
     Strings set_aside{};  ///< columns that are annotations, unless the user or a model wants them
+    bool is_sample =
+        false;  ///< the rows are the cells of one sample, which a stack must tell apart
 };
 
 /// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is

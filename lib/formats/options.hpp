@@ -90,7 +90,7 @@ struct ReadOptions {
     /// text table is then a feature.
     std::string text_column{};
     bool compensate = false;  ///< by the spillover matrix of an FCS file
-    std::string sample{};     ///< the name that the events of an FCS file get among other inputs
+    std::string sample{};     ///< the name of the input among others, if it is one sample of cells
 };
 
 }  // namespace latent::formats

@@ -304,6 +304,15 @@ def write_sample(prefix, counts=COUNTS, types=TYPES):
     Path(prefix + "barcodes.tsv").write_text("\n".join(CELLS))
 
 
+def write_cell_ranger_file(name):
+    matrix = scipy.sparse.csr_matrix(COUNTS)
+    with h5py.File(name, "w") as file:
+        group = file.create_group("matrix")
+        group.update({"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
+        group.update({"shape": (6, 300), "barcodes": np.array(CELLS, "S")})
+        group["features/name"], group["features/feature_type"] = np.array([FEATURES, TYPES], "S")
+
+
 @pytest.mark.filterwarnings("ignore:Variable names are not unique")
 @pytest.mark.parametrize("name", ["run", "x.h5", "x.h5ad"])
 def test_genes_are_taken_unless_other_feature_types_are_named(name):
@@ -311,11 +320,7 @@ def test_genes_are_taken_unless_other_feature_types_are_named(name):
     matrix = scipy.sparse.csr_matrix(COUNTS)
     var = pd.DataFrame({"feature_types": TYPES}, FEATURES)
     anndata.AnnData(matrix.astype("f4"), pd.DataFrame(index=CELLS), var).write_h5ad("x.h5ad")
-    with h5py.File("x.h5", "w") as file:
-        group = file.create_group("matrix")
-        group.update({"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
-        group.update({"shape": (6, 300), "barcodes": np.array(CELLS, "S")})
-        group["features/name"], group["features/feature_type"] = np.array([FEATURES, TYPES], "S")
+    write_cell_ranger_file("x.h5")
 
     genes = check_sparse(f"latent-import {name}", COUNTS[:, :3])
     assert "leaving out Antibody Capture (2), CRISPR Guide Capture (1)" in genes.log
@@ -342,6 +347,27 @@ def test_feature_types_where_there_are_no_genes_or_no_types():
     refused("latent-import two", "several types", "--feature-type")
     for name in ("iris.csv", "ours.h5", "one/matrix.mtx"):
         refused(f"latent-import --feature-type all {name}", "cannot apply", status=2)
+
+
+def test_stacked_inputs_of_cell_ranger_are_samples():
+    Path("day2").mkdir()
+    for prefix in ("a/", "b/", "day2/a/", "geo/GSM1_", "geo/GSM2_"):
+        write_sample(prefix)
+    write_cell_ranger_file("c.h5")
+    sh("latent-import a -o a.h5")
+    for inputs, names in [
+        ("a b/ c.h5", ["a", "b", "c"]),
+        ("a b --like a.h5", ["a", "b"]),
+        ("a b --join inner", ["a", "b"]),
+        ("a day2/a", ["a", "day2/a"]),
+        ("geo:GSM2 geo:GSM1", ["GSM2", "GSM1"]),
+    ]:
+        result = check_sparse(f"latent-import {inputs}", np.tile(COUNTS[:, :3], (len(names), 1)))
+        assert result("rows/sample") == np.repeat(names, 300).tolist()
+    for inputs in ("a", "a b --drop sample", "a b --transpose"):
+        assert "rows/sample" not in Result(f"latent-import {inputs}")
+    sh("latent-import a b | vae-train --covariates sample --epochs 1 -o model.h5")
+    assert set(Result("latent-sample -m model.h5")("rows/sample")) == {"a", "b"}
 
 
 def test_samples_from_geo_have_prefixes():

@@ -180,6 +180,8 @@ ReadResult to_document(const std::string& name, AnnotatedArray contents, ReadOpt
                        Progress& progress) {
     options.refuse_text_options(name);
     if (options.transpose) contents = contents.transposed();
+    if (contents.is_sample && !options.sample.empty())
+        contents.rows.add("sample", constant_rows(options.sample, {contents.values->rows()}));
     RawTable raw = raw_table_of(contents.table());
     raw.numbers = options.missing.marked(raw.numbers);
     raw.only_features = !contents.infer_roles;

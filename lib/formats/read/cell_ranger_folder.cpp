@@ -102,6 +102,7 @@ std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& fol
     scan_names(barcodes.at(sample), contents.values->rows(),
                [&](const Line& line) { cells.push_back(line[0].text()); });
     contents.rows.add("name", rows_of(Array::of(cells)));
+    contents.is_sample = true;
     return contents;
 }
 

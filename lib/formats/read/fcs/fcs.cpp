@@ -2,7 +2,6 @@
 
 #include "formats/input_format.hpp"
 #include "formats/read/fcs/spillover.hpp"
-#include "table/views.hpp"
 
 namespace latent::formats {
 namespace {
@@ -61,7 +60,8 @@ AnnotatedArray read_fcs(const ReadRequest& request) {
     const auto parameters = fcs::parameters_of(data_set);
     AnnotatedArray contents{.values = fcs::read_events(request.input.file(), data_set, parameters),
                             .schema = {marker_names(parameters)},
-                            .infer_roles = true};
+                            .infer_roles = true,
+                            .is_sample = true};
     if (request.options.compensate) {
         contents.values = fcs::compensated(contents.values, data_set, parameters);
     } else if (fcs::has_spillover(data_set)) {
@@ -72,13 +72,6 @@ AnnotatedArray read_fcs(const ReadRequest& request) {
     for (std::size_t j = 0; j < parameters.size(); ++j) {
         if (describes_acquisition(parameters[j]))
             contents.set_aside.push_back(contents.schema.columns[j]);
-    }
-    if (const std::string& sample = request.options.sample; !sample.empty()) {
-        contents.rows.add(
-            "sample", lazy_rows(Type::text, {contents.values->rows()},
-                                [sample](Index /*first*/, Index count) {
-                                    return Array::of(Strings(count, sample)).reshaped({count, 1});
-                                }));
     }
     return contents;
 }

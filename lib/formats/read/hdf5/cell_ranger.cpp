@@ -47,6 +47,7 @@ AnnotatedArray read_cell_ranger(const ReadRequest& request) {
     contents.feature_types = group.has("features/feature_type")
                                  ? as_names(*group["features/feature_type"].rows(label))
                                  : Strings(contents.schema.columns.size());
+    contents.is_sample = true;
     return contents;
 }
 
