@@ -27,6 +27,7 @@ struct AnnotatedArray {
     Strings set_aside{};  ///< columns that are annotations, unless the user or a model wants them
     bool is_sample =
         false;  ///< the rows are the cells of one sample, which a stack must tell apart
+    bool from_text = false;  ///< so it was decoded as the options say
 };
 
 /// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is

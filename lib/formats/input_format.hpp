@@ -60,6 +60,7 @@ inline constexpr std::array input_formats{
 /// The counts in a folder of Cell Ranger, with cells as rows and their barcodes as "name"; nothing
 /// if it has no matrix.mtx. FOLDER:SAMPLE picks one of several samples.
 std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& folder,
+                                                      const ReadOptions& options,
                                                       Progress& progress);
 
 /// The PNG and JPEG files in and below a folder, in the order of their paths, each decoded when its

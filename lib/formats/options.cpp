@@ -35,7 +35,7 @@ ReadOptions ReadOptions::load(const Record& record) {
 }
 
 void ReadOptions::refuse_text_options(std::string_view input) const {
-    if (text != TextOptions())
+    if (text != TextOptions{.encoding = encoding_is_used ? text.encoding : ""})
         throw UsageError("{} is not a text table, so the options for text cannot apply", input);
 }
 

@@ -91,6 +91,8 @@ struct ReadOptions {
     std::string text_column{};
     bool compensate = false;  ///< by the spillover matrix of an FCS file
     std::string sample{};     ///< the name of the input among others, if it is one sample of cells
+    /// Whether `text.encoding` applies to something other than a text table, such as the labels.
+    bool encoding_is_used = false;
 };
 
 }  // namespace latent::formats

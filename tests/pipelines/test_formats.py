@@ -7,6 +7,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
@@ -37,6 +38,20 @@ def test_missing_values_are_kept():
         0,
     ]
     assert report("latent-info airquality.csv")["gaps"] == 44
+
+
+@pytest.mark.parametrize("name", ["x.npy", "x.h5", "x.xlsx"])
+def test_an_encoding_applies_to_the_labels_of_an_input_that_is_not_text(name):
+    values = np.array([[1.5, 2], [7, 3.5]])
+    np.save("x.npy", values)
+    sh("latent-import x.npy -o x.h5")
+    pd.DataFrame(values, columns=["a", "b"]).to_excel("x.xlsx", index=False)
+    Path("y.txt").write_text("größe\ncafé\n", encoding="cp1252")
+    refused(f"latent-import {name} --labels y.txt", "y.txt", "--encoding")
+    refused(f"latent-import {name} --encoding CP1252", "cannot apply", status=2)
+    for option, entry in [("--labels y.txt", "label"), ("--rows word=y.txt", "word")]:
+        result = Result(f"latent-import {name} {option} --encoding CP1252")
+        assert result(f"rows/{entry}") == ["größe", "café"]
 
 
 def test_other_encodings_are_read_when_named():

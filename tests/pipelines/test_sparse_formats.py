@@ -384,6 +384,23 @@ def test_samples_from_geo_have_prefixes():
     check_sparse("latent-import geo:GSM2", 2 * COUNTS[:, :3])
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_sparse_text_is_read_in_the_encoding_that_is_named(encoding):
+    Path("run").mkdir()
+    matrix = "%%MatrixMarket matrix coordinate real general\n% größe\n2 2 2\n1 1 3\n2 2 4\n"
+    for name, text in [
+        ("run/matrix.mtx", matrix),
+        ("run/features.tsv", "1\tgröße\n2\tCD4\n"),
+        ("run/barcodes.tsv", "a\nb\n"),
+        ("x.svm", "1 1:3 # größe\n0 2:4\n"),
+    ]:
+        Path(name).write_text(text, encoding=encoding)
+    for name in ("run/matrix.mtx", "x.svm", "run"):
+        refused(f"latent-import {name}", "--encoding")
+        result = check_sparse(f"latent-import --encoding {encoding} {name}", np.diag([3, 4]))
+    assert result("columns") == ["größe", "CD4"]
+
+
 def test_an_exported_matrix_has_one_type_of_index():
     scipy.sparse.save_npz("x.npz", scipy.sparse.csr_matrix(COUNTS))
     sh("latent-export x.npz -o x.h5ad")

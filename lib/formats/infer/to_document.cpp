@@ -178,6 +178,7 @@ ReadResult to_document(store::Document document, const RawTable& raw, const Read
 
 ReadResult to_document(const std::string& name, AnnotatedArray contents, ReadOptions options,
                        Progress& progress) {
+    options.encoding_is_used |= contents.from_text;
     options.refuse_text_options(name);
     if (options.transpose) contents = contents.transposed();
     if (contents.is_sample && !options.sample.empty())

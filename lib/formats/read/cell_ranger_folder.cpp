@@ -56,11 +56,12 @@ std::string choose_sample(const SampleFiles& matrices, const store::Location& fo
 }
 
 /// Calls `visit` on each line of a file that must have `count` of them.
-void scan_names(const Path& path, Index count, Callback<void(const Line&)> visit) {
+void scan_names(const Path& path, Index count, std::string_view encoding,
+                Callback<void(const Line&)> visit) {
     within(path.filename().string(), [&] {
         const store::Input input{store::Location(path)};
         Index lines = 0;
-        Lines(Text(*input.file(), "UTF-8"), Separator::tab).scan([&](const Line& line) {
+        Lines(Text(*input.file(), encoding), Separator::tab).scan([&](const Line& line) {
             visit(line);
             ++lines;
             return true;
@@ -73,6 +74,7 @@ void scan_names(const Path& path, Index count, Callback<void(const Line&)> visit
 }  // namespace
 
 std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& folder,
+                                                      const ReadOptions& options,
                                                       Progress& progress) {
     const SampleFiles matrices = sample_files(folder.file, {"matrix"}, ".mtx");
     if (matrices.empty()) return {};
@@ -91,18 +93,20 @@ std::optional<AnnotatedArray> read_cell_ranger_folder(const store::Location& fol
         throw Error("it has {}, but no barcodes.tsv to go with it", name);
 
     AnnotatedArray contents = within(name, [&] {
-        return matrix_market_input.read({store::Input(store::Location(matrix)), {}, progress})
+        return matrix_market_input.read({store::Input(store::Location(matrix)), options, progress})
             .transposed();
     });
-    scan_names(features.at(sample), contents.values->columns(), [&](const Line& line) {
+    const std::string encoding = options.text.encoding_or_utf8();
+    scan_names(features.at(sample), contents.values->columns(), encoding, [&](const Line& line) {
         contents.schema.columns.push_back(line[line.size() > 1 ? 1 : 0].text());
         contents.feature_types.push_back(line.size() > 2 ? line[2].text() : "");
     });
     Strings cells;
-    scan_names(barcodes.at(sample), contents.values->rows(),
+    scan_names(barcodes.at(sample), contents.values->rows(), encoding,
                [&](const Line& line) { cells.push_back(line[0].text()); });
     contents.rows.add("name", rows_of(Array::of(cells)));
     contents.is_sample = true;
+    contents.from_text = true;
     return contents;
 }
 

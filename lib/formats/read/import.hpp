@@ -21,7 +21,6 @@ struct ImportOptions {
 
 /// Reads `inputs` and stacks their rows. Columns are matched by name, and an annotation that an
 /// input lacks is empty for its rows.
-store::Document import_files(const Strings& inputs, const ImportOptions& options,
-                             Progress& progress);
+store::Document import_files(const Strings& inputs, ImportOptions options, Progress& progress);
 
 }  // namespace latent::formats

@@ -57,7 +57,7 @@ bool is_libsvm(const ReadRequest& request) {
 /// A column is named after its index: V1, V2, ..., or from V0 where indices start there. The file
 /// does not say how many there are, so it gets at least those of the expected schema.
 AnnotatedArray read_libsvm(const ReadRequest& request) {
-    const Text text(request.file(), "UTF-8");
+    const Text text(request.file(), request.options.text.encoding_or_utf8());
     std::vector<double> labels;
     std::vector<double> queries;
     std::vector<double> values;
@@ -113,6 +113,7 @@ AnnotatedArray read_libsvm(const ReadRequest& request) {
     contents.rows.add("label", integers_if_whole(labels));
     if (!std::ranges::all_of(queries, [](double query) { return std::isnan(query); }))
         contents.rows.add("qid", integers_if_whole(queries));
+    contents.from_text = true;
     return contents;
 }
 

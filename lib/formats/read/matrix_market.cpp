@@ -173,7 +173,7 @@ AnnotatedArray read_matrix_market(const ReadRequest& request) {
     }
     MarketReader reader{Banner(banner)};
     for_each_line(text.view(), '%', [&](Words words) { reader.add_line(words); });
-    return {reader.finish()};
+    return {.values = reader.finish(), .from_text = true};
 }
 
 }  // namespace

@@ -51,6 +51,8 @@ std::optional<store::Document> read_native(const store::Input& input) {
 
 RawTable read_text(const store::Input& input, const ReadOptions& options, Progress& progress) {
     if (excel::is_workbook(input)) {
+        if (options.text.separator || !(options.text.encoding.empty() || options.encoding_is_used))
+            throw UsageError("--separator and --encoding cannot apply to an Excel workbook");
         const Lines sheet = excel::read_sheet(excel::Workbook(input), input.location().array,
                                               options.text, progress);
         return TextTable(sheet, options, progress).read(progress);
@@ -63,7 +65,7 @@ RawTable read_text(const store::Input& input, const ReadOptions& options, Progre
 AnnotatedArray read_folder(const store::Location& location, const ReadOptions& options,
                            Progress& progress) {
     options.refuse_compensation(location.describe());
-    auto contents = read_cell_ranger_folder(location, progress);
+    auto contents = read_cell_ranger_folder(location, options, progress);
     if (contents) {
         options.refuse_image_options(location.describe());
     } else if (location.array.empty()) {
@@ -195,7 +197,8 @@ Rows read_list(const std::string& name, const std::string& entry, std::optional<
     return with_location(location, [&] {
         const store::Input input = open_supported(location);
         Progress silent;
-        const auto contents = read_array({input, {}, silent});
+        const ReadOptions options{.text = {.encoding = std::string(encoding)}};
+        const auto contents = read_array({input, options, silent});
         const Rows list =
             contents ? contents->values : read_text_list(input, entry, rows, encoding);
         const Index count = element_count(list->shape());

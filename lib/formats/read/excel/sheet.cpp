@@ -158,8 +158,6 @@ private:
 
 Lines read_sheet(const Workbook& workbook, const std::string& name, const TextOptions& options,
                  Progress& progress) {
-    if (options.separator || !options.encoding.empty())
-        throw UsageError("--separator and --encoding cannot apply to an Excel workbook");
     const Sheet& sheet =
         name.empty() ? likeliest_sheet(workbook, progress) : named_sheet(workbook, name);
     const Decimal assumed = options.decimal.value_or(Decimal::point);
