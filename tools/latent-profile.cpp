@@ -65,20 +65,17 @@ void run(Arguments& args, const cli::Context& context) {
             throw Error("{} has no clusters; pipe in results, or choose groups with --by NAME",
                         table.name);
     }
-    const bool csv = store::extension_of(context.output.name()) == ".csv";
-    const auto formatted = [&](std::string_view text) {
-        return csv ? tabs_to_commas(text) : std::string(text);
-    };
+    const char separator = store::extension_of(context.output.name()) == ".csv" ? ',' : '\t';
     if (!args.crosstab.empty()) {
         const auto rows = profile::crosstab(table, args.by, args.crosstab, context.progress);
-        return context.output.write_text(
-            formatted(args.json ? table_json(rows) : table_lines(rows)));
+        return context.output.write_text(args.json ? table_json(rows)
+                                                   : table_lines(rows, separator));
     }
     require_data(table, context.progress);
     if (args.counts) args.profile.counts = args.counts == Answer::yes;
     const auto profile = profile_groups(table, args.by, args.profile, context.progress);
     context.output.write_bytes([&](store::Sink put) {
-        write_profile(profile, args.json, [&](std::string_view text) { put(formatted(text)); });
+        args.json ? write_json(profile, put) : write_table(profile, separator, put);
     });
 }
 

@@ -1,9 +1,5 @@
 #include "profile/output.hpp"
 
-#include <array>
-
-#include "metrics/clustering.hpp"
-
 namespace latent::profile {
 namespace {
 
@@ -12,31 +8,38 @@ struct Statistic {
     double Contrast::*value;
 };
 
-constexpr std::array statistics{Statistic{"inside", &Contrast::inside},
-                                Statistic{"outside", &Contrast::outside},
-                                Statistic{"effect_size", &Contrast::effect_size},
-                                Statistic{"auc", &Contrast::auc},
-                                Statistic{"log2_fold_change", &Contrast::log2_fold_change},
-                                Statistic{"nonzero_inside", &Contrast::nonzero_inside},
-                                Statistic{"nonzero_outside", &Contrast::nonzero_outside}};
-constexpr std::size_t statistics_of_any_table = 4;  // the others are for counts
+std::vector<Statistic> statistics_of(const Profile& profile) {
+    std::vector<Statistic> statistics{{"inside", &Contrast::inside},
+                                      {"outside", &Contrast::outside},
+                                      {"effect_size", &Contrast::effect_size},
+                                      {"auc", &Contrast::auc}};
+    if (profile.counts) {
+        statistics.push_back({"log2_fold_change", &Contrast::log2_fold_change});
+        statistics.push_back({"nonzero_inside", &Contrast::nonzero_inside});
+        statistics.push_back({"nonzero_outside", &Contrast::nonzero_outside});
+    }
+    return statistics;
+}
 
-/// A Report for each row would take longer than to compute a profile.
-void write_lines(const Profile& profile, std::span<const Statistic> shown, store::Sink put) {
+}  // namespace
+
+// A Report for each row would take longer than to compute a profile.
+void write_table(const Profile& profile, char separator, store::Sink put) {
+    const auto shown = statistics_of(profile);
     Strings columns;
-    for (const auto& name : profile.columns) columns.push_back(text_cell(name));
-    std::string text = "cluster\tcolumn";
-    for (const Statistic& statistic : shown) (text += '\t') += statistic.name;
+    for (const auto& name : profile.columns) columns.push_back(text_cell(name, separator));
+    std::string text = fmt::format("cluster{}column", separator);
+    for (const Statistic& statistic : shown) (text += separator) += statistic.name;
     text += '\n';
     for (std::size_t g = 0; g < profile.groups.size(); ++g) {
-        const std::string group = text_cell(profile.groups[g]) + '\t';
+        const std::string group = text_cell(profile.groups[g], separator) + separator;
         for (const Contrast& contrast : profile.contrasts[g]) {
             (text += group) += columns[contrast.column];
             const double deviation = (contrast.inside - contrast.outside) / contrast.effect_size;
             for (const auto& [name, statistic] : shown) {
                 const double value = contrast.*statistic;
                 const bool mean = statistic == &Contrast::inside || statistic == &Contrast::outside;
-                text += '\t';
+                text += separator;
                 if (std::isfinite(value)) text += mean ? rounded(value, deviation) : rounded(value);
             }
             text += '\n';
@@ -46,7 +49,8 @@ void write_lines(const Profile& profile, std::span<const Statistic> shown, store
     }
 }
 
-void write_json(const Profile& profile, std::span<const Statistic> shown, store::Sink put) {
+void write_json(const Profile& profile, store::Sink put) {
+    const auto shown = statistics_of(profile);
     std::string text = "[\n";
     for (std::size_t g = 0; g < profile.groups.size(); ++g) {
         for (const Contrast& contrast : profile.contrasts[g]) {
@@ -60,35 +64,6 @@ void write_json(const Profile& profile, std::span<const Statistic> shown, store:
         }
     }
     put("\n]\n");
-}
-
-}  // namespace
-
-void write_profile(const Profile& profile, bool json, store::Sink put) {
-    const std::span shown(statistics.data(),
-                          profile.counts ? statistics.size() : statistics_of_any_table);
-    (json ? write_json : write_lines)(profile, shown, put);
-}
-
-std::vector<Report> crosstab(store::Document document, const std::string& by,
-                             const std::string& across, Progress& progress) {
-    constexpr Index most_cells = 1'000'000;  // far more than anyone reads
-    const CodedColumn groups = take_groups(document, by, progress);
-    const CodedColumn samples = take_groups(document, across, progress);
-    if (std::ssize(groups.levels) * std::ssize(samples.levels) > most_cells)
-        throw Error("{} and {} make more than the limit of a million cells; choose coarser groups",
-                    in_quotes(by), in_quotes(across));
-    const Matrix<double> counts = metrics::tabulate(groups, samples).counts;
-    std::vector<Report> rows(counts.rows());
-    for (Index g = 0; g < counts.rows(); ++g) {
-        rows[g].add("cluster", groups.levels[g]);
-        for (Index s = 0; s < counts.columns(); ++s) {
-            const std::string& level = samples.levels[s];
-            rows[g].add(level == "cluster" ? indicator_name(across, level) : level,
-                        static_cast<Index>(counts(g, s)));
-        }
-    }
-    return rows;
 }
 
 }  // namespace latent::profile

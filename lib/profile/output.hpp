@@ -1,17 +1,13 @@
 #pragma once
 
 #include "profile/profile.hpp"
-#include "report/report.hpp"
 #include "store/io/file.hpp"
 
-/// The tables that latent-profile writes.
+/// A profile as latent-profile writes it, with a row for each group and column.
 namespace latent::profile {
 
-/// A row for each group and column, as tab-separated text or as a JSON array.
-void write_profile(const Profile& profile, bool json, store::Sink put);
-
-/// A row for each group of `by`, with its number of rows in each group of `across`.
-std::vector<Report> crosstab(store::Document document, const std::string& by,
-                             const std::string& across, Progress& progress);
+void write_table(const Profile& profile, char separator, store::Sink put);
+/// An array of objects.
+void write_json(const Profile& profile, store::Sink put);
 
 }  // namespace latent::profile

@@ -3,6 +3,7 @@
 #include <functional>
 #include <mutex>
 
+#include "metrics/clustering.hpp"
 #include "profile/annotation_columns.hpp"
 #include "profile/totals.hpp"
 
@@ -138,8 +139,7 @@ Strings profiled_names(const store::Document& document, std::span<const Annotati
     return names;
 }
 
-}  // namespace
-
+/// The groups in the entry or column `name`, which leaves the document's data.
 CodedColumn take_groups(store::Document& document, const std::string& name, Progress& progress) {
     const Rows values = document.set_aside(name);
     const std::string place = fmt::format("{}: cannot group by {}", document.name, in_quotes(name));
@@ -152,6 +152,8 @@ CodedColumn take_groups(store::Document& document, const std::string& name, Prog
         missing > 0 ? fmt::format("; leaving out {} more that lack a value", missing) : ""));
     return groups;
 }
+
+}  // namespace
 
 Profile profile_groups(store::Document document, const std::string& by,
                        const ProfileOptions& options, Progress& progress) {
@@ -185,6 +187,27 @@ Profile profile_groups(store::Document document, const std::string& by,
     }
     profile.contrasts = ranking.finish();
     return profile;
+}
+
+std::vector<Report> crosstab(store::Document document, const std::string& by,
+                             const std::string& across, Progress& progress) {
+    constexpr Index most_cells = 1'000'000;  // far more than anyone reads
+    const CodedColumn groups = take_groups(document, by, progress);
+    const CodedColumn samples = take_groups(document, across, progress);
+    if (std::ssize(groups.levels) * std::ssize(samples.levels) > most_cells)
+        throw Error("{} and {} make more than the limit of a million cells; choose coarser groups",
+                    in_quotes(by), in_quotes(across));
+    const Matrix<double> counts = metrics::tabulate(groups, samples).counts;
+    std::vector<Report> rows(counts.rows());
+    for (Index g = 0; g < counts.rows(); ++g) {
+        rows[g].add("cluster", groups.levels[g]);
+        for (Index s = 0; s < counts.columns(); ++s) {
+            const std::string& level = samples.levels[s];
+            rows[g].add(level == "cluster" ? indicator_name(across, level) : level,
+                        static_cast<Index>(counts(g, s)));
+        }
+    }
+    return rows;
 }
 
 }  // namespace latent::profile

@@ -2,6 +2,7 @@
 
 #include "base/progress.hpp"
 #include "profile/contrast.hpp"
+#include "report/report.hpp"
 #include "store/document.hpp"
 
 /// What sets each group of rows apart from the others.
@@ -19,12 +20,13 @@ struct Profile {
     bool counts = false;
 };
 
-/// The groups in the entry or column `name`, which leaves the document's data.
-CodedColumn take_groups(store::Document& document, const std::string& name, Progress& progress);
-
 /// Groups the rows by the entry or column `by`, and compares each group with the rest in the
 /// columns of the data and of annotation_columns().
 Profile profile_groups(store::Document document, const std::string& by,
                        const ProfileOptions& options, Progress& progress);
+
+/// A row for each group of `by`, with its number of rows in each group of `across`.
+std::vector<Report> crosstab(store::Document document, const std::string& by,
+                             const std::string& across, Progress& progress);
 
 }  // namespace latent::profile

@@ -72,11 +72,18 @@ std::string escape_formula(const std::string& text) {
     return formula || text.starts_with('"') ? '\'' + text : text;
 }
 
-std::string cell(const Report::Value& value) {
+/// Tab-separated text has no quoting, as its cells have no tabs or line ends.
+std::string quoted_if_needed(const std::string& text, char separator) {
+    const bool plain =
+        separator == '\t' || text.find_first_of({separator, '"'}) == std::string::npos;
+    return plain ? text : formats::quoted_cell(text);
+}
+
+std::string cell(const Report::Value& value, char separator) {
     const bool text =
         std::holds_alternative<std::string>(value) || std::holds_alternative<Strings>(value);
     const std::string shown = std::visit([](const auto& own) { return field(own); }, value);
-    return text ? escape_formula(shown) : shown;
+    return quoted_if_needed(text ? escape_formula(shown) : shown, separator);
 }
 
 void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNumbers& numbers) {
@@ -117,8 +124,8 @@ std::string rounded(double value, double scale) {
     return with_digits(value, std::max(fewest_digits, decade_of(value) - last + 1));
 }
 
-std::string text_cell(const std::string& text) {
-    return escape_formula(printable(text));
+std::string text_cell(const std::string& text, char separator) {
+    return cell(text, separator);
 }
 
 void Report::add(std::string key, Value value) {
@@ -144,7 +151,7 @@ std::string Report::lines() const {
     std::string text;
     const Report apart = with_row_errors_apart();
     for (const auto& [key, value] : apart.entries)
-        text += fmt::format("{}\t{}\n", text_cell(key), cell(value));
+        text += fmt::format("{}\t{}\n", cell(key, '\t'), cell(value, '\t'));
     return text;
 }
 
@@ -152,7 +159,7 @@ std::string Report::json() const {
     return dumped(object_of(*this));
 }
 
-std::string table_lines(std::span<const Report> rows) {
+std::string table_lines(std::span<const Report> rows, char separator) {
     std::list<std::string> keys;
     std::map<std::string, std::list<std::string>::iterator> places;
     for (const Report& row : rows) {
@@ -166,25 +173,13 @@ std::string table_lines(std::span<const Report> rows) {
     std::map<std::string, std::size_t> columns;
     for (const auto& key : keys) {
         columns[key] = header.size();
-        header.push_back(text_cell(key));
+        header.push_back(cell(key, separator));
     }
-    std::string text = join(header, "\t") + '\n';
+    std::string text = join(header, {&separator, 1}) + '\n';
     for (const Report& row : rows) {
         Strings cells(header.size());
-        for (const auto& [key, value] : row.entries) cells[columns[key]] = cell(value);
-        text += join(cells, "\t") + '\n';
-    }
-    return text;
-}
-
-std::string tabs_to_commas(std::string_view lines) {
-    std::string text;
-    for (std::size_t start = 0, end = 0; start < lines.size(); start = end + 1) {
-        end = lines.find_first_of("\t\n", start);
-        const auto field = lines.substr(start, end - start);
-        const bool plain = field.find_first_of(",\"") == std::string_view::npos;
-        text += plain ? std::string(field) : '"' + replace_all(field, "\"", "\"\"") + '"';
-        text += lines.at(end) == '\t' ? ',' : '\n';
+        for (const auto& [key, value] : row.entries) cells[columns[key]] = cell(value, separator);
+        text += join(cells, {&separator, 1}) + '\n';
     }
     return text;
 }

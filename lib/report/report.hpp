@@ -43,13 +43,11 @@ struct Report {
 /// With four significant digits, or as many more as show hundredths, and hundredths of `scale`.
 std::string rounded(double value, double scale = 1);
 
-/// Text as a cell of a table: on one line, and with the guard against formulas.
-std::string text_cell(const std::string& text);
+/// Text as a cell of a table: on one line, with the guard against formulas, and quoted if needed.
+std::string text_cell(const std::string& text, char separator);
 
-/// Tab-separated, with a header and a row for each report. A key that a report lacks is left empty.
-std::string table_lines(std::span<const Report> rows);
-/// Whole lines of such a table with commas for its tabs, and quotation marks where they are needed.
-std::string tabs_to_commas(std::string_view lines);
+/// A header, and a row for each report. A key that a report lacks is left empty.
+std::string table_lines(std::span<const Report> rows, char separator = '\t');
 /// An array with an object for each.
 std::string table_json(std::span<const Report> rows);
 

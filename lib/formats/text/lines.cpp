@@ -147,6 +147,10 @@ bool looks_like_formula(std::string_view text) {
            !std::isfinite(parse_double(text).value_or(HUGE_VAL));
 }
 
+std::string quoted_cell(std::string_view text) {
+    return '"' + replace_all(text, "\"", "\"\"") + '"';
+}
+
 std::string Cell::text() const {
     auto result = quoted ? replace_all(raw, "\"\"", "\"") : std::string(raw);
     if (quoted) std::ranges::replace(result, line_break_in_cell, '\n');

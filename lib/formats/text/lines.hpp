@@ -15,6 +15,9 @@ namespace latent::formats {
 /// which the text reader removes again.
 bool looks_like_formula(std::string_view text);
 
+/// `text` as a quoted cell of CSV: between quotation marks, with its own doubled.
+std::string quoted_cell(std::string_view text);
+
 struct Cell {
     std::string_view raw;  ///< without its padding and its quotation marks
     Index line;

@@ -10,9 +10,7 @@ namespace latent::formats {
 namespace {
 
 void append_text(std::string& out, const std::string& text) {
-    out.append(looks_like_formula(text) ? "\"'" : "\"")
-        .append(replace_all(text, "\"", "\"\""))
-        .append("\"");
+    out += looks_like_formula(text) ? quoted_cell('\'' + text) : quoted_cell(text);
 }
 
 template <class Number>
