@@ -120,15 +120,6 @@ Contrast contrast_with_rest(const ValueSums& inside, const ValueSums& all, bool 
 
 }  // namespace
 
-std::vector<Index> group_sizes(const CodedColumn& groups, const CodedColumn* column) {
-    std::vector<Index> sizes(groups.levels.size());
-    for (std::size_t row = 0; row < groups.codes.size(); ++row) {
-        if (groups.codes[row] >= 0 && (!column || column->codes[row] >= 0))
-            ++sizes[groups.codes[row]];
-    }
-    return sizes;
-}
-
 std::vector<Contrast> contrast_groups(std::span<Nonzero> values, const CodedColumn& groups,
                                       std::vector<Index> sizes, bool counts) {
     Index kept = 0;
@@ -148,6 +139,18 @@ std::vector<Contrast> contrast_groups(std::span<Nonzero> values, const CodedColu
     contrasts.reserve(sums.size());
     for (const ValueSums& own : sums) contrasts.push_back(contrast_with_rest(own, all, counts));
     return contrasts;
+}
+
+Contrast contrast_level(LevelCount inside, LevelCount all) {
+    // All zeros share the mean of their ranks, and so do the ones, which are N / 2 higher.
+    const double rank_of_zero = static_cast<double>(all.rows - all.with_level + 1) / 2;
+    const auto sums_of = [&](LevelCount count) {
+        const auto rows = static_cast<double>(count.rows);
+        const auto ones = static_cast<double>(count.with_level);
+        const double ranks = rows * rank_of_zero + ones * static_cast<double>(all.rows) / 2;
+        return ValueSums{rows, ones, ranks, ones, ones, ones};
+    };
+    return contrast_with_rest(sums_of(inside), sums_of(all), false);
 }
 
 }  // namespace latent::profile

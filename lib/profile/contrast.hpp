@@ -25,13 +25,19 @@ struct Contrast {
     double nonzero_outside = NAN;
 };
 
-/// The rows of each group. Only rows that have a value in `column` count, if that is given.
-std::vector<Index> group_sizes(const CodedColumn& groups, const CodedColumn* column = nullptr);
-
 /// A Contrast for each group, of which `sizes` has the rows. Those that are not among the `values`
 /// are zero, and rows without a group are left out. For `counts`, the effect size and the fold
 /// change are those of log(1 + x). The values are overwritten.
 std::vector<Contrast> contrast_groups(std::span<Nonzero> values, const CodedColumn& groups,
                                       std::vector<Index> sizes, bool counts);
+
+/// The rows that have a value in a categorical column, and those of them that have one level.
+struct LevelCount {
+    Index rows;
+    Index with_level;
+};
+
+/// The same for the indicator of a level, in one group that is among `all` rows.
+Contrast contrast_level(LevelCount inside, LevelCount all);
 
 }  // namespace latent::profile

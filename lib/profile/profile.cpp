@@ -1,11 +1,13 @@
 #include "profile/profile.hpp"
 
 #include <functional>
+#include <map>
 #include <mutex>
 
 #include "metrics/clustering.hpp"
 #include "profile/annotation_columns.hpp"
 #include "profile/totals.hpp"
+#include "table/views.hpp"
 
 namespace latent::profile {
 namespace {
@@ -21,15 +23,41 @@ public:
         for (auto& contrasts : kept_) contrasts.reserve(top);
     }
 
-    void add(Index column, std::vector<Contrast> by_group) {
+    void add(Index column, std::span<const Contrast> by_group) {
         const std::scoped_lock lock(mutex_);
-        for (std::size_t g = 0; g < kept_.size(); ++g) {
-            by_group[g].column = column;
-            if (cutoffs_[g] && priority(by_group[g]) < *cutoffs_[g]) continue;
-            kept_[g].push_back(by_group[g]);
-            if (std::ssize(kept_[g]) / 2 <= top_) continue;
-            sort_and_cut(kept_[g]);
-            cutoffs_[g] = priority(kept_[g].back());
+        for (Index g = 0; g < std::ssize(kept_); ++g) offer(g, column, by_group[g]);
+    }
+
+    /// The levels of a categorical column, numbered from `first`, in time that is linear in the
+    /// rows and the output. Of the levels that a group lacks, the ranking depends only on their
+    /// frequencies, so no more than `top` of those are compared.
+    void add_levels(Index first, const CodedColumn& column, const CodedColumn& groups) {
+        std::vector<std::vector<std::int32_t>> codes_by_group(kept_.size());
+        std::vector<Index> frequencies(column.levels.size());
+        Index rows = 0;
+        for (std::size_t row = 0; row < column.codes.size(); ++row) {
+            if (column.codes[row] < 0 || groups.codes[row] < 0) continue;
+            codes_by_group[groups.codes[row]].push_back(column.codes[row]);
+            ++frequencies[column.codes[row]];
+            ++rows;
+        }
+        auto if_lacking = first_indices(std::ssize(frequencies));  // the most telling first
+        std::ranges::stable_sort(if_lacking, std::greater(), [&](Index level) {
+            return strength(-static_cast<double>(frequencies[level]));
+        });
+        const std::scoped_lock lock(mutex_);
+        for (Index g = 0; g < std::ssize(kept_); ++g) {
+            const auto& codes = codes_by_group[g];
+            std::map<Index, Index> counts;
+            for (const Index level : codes) ++counts[level];
+            const Index wanted = std::min(std::ssize(counts) + top_, std::ssize(frequencies));
+            // In a group without values all levels tie, and keep their order.
+            for (Index i = 0; std::ssize(counts) < wanted; ++i)
+                counts.try_emplace(codes.empty() ? i : if_lacking[i]);
+            for (const auto& [level, count] : counts) {
+                offer(g, first + level,
+                      contrast_level({std::ssize(codes), count}, {rows, frequencies[level]}));
+            }
         }
     }
 
@@ -52,6 +80,15 @@ private:
                 -contrast.column};
     }
 
+    void offer(Index group, Index column, Contrast contrast) {
+        contrast.column = column;
+        if (cutoffs_[group] && priority(contrast) < *cutoffs_[group]) return;
+        kept_[group].push_back(contrast);
+        if (std::ssize(kept_[group]) / 2 <= top_) return;
+        sort_and_cut(kept_[group]);
+        cutoffs_[group] = priority(kept_[group].back());
+    }
+
     void sort_and_cut(std::vector<Contrast>& contrasts) const {
         std::ranges::sort(contrasts, std::greater(), std::bind_front(&Ranking::priority, this));
         contrasts.resize(std::min(top_, std::ssize(contrasts)));
@@ -63,6 +100,14 @@ private:
     bool markers_;  ///< only high values tell
     std::mutex mutex_;
 };
+
+std::vector<Index> group_sizes(const CodedColumn& groups) {
+    std::vector<Index> sizes(groups.levels.size());
+    for (const Index group : groups.codes) {
+        if (group >= 0) ++sizes[group];
+    }
+    return sizes;
+}
 
 /// The table of a document by columns. Counts come back scaled to the median library size.
 class DataColumns {
@@ -101,17 +146,6 @@ private:
     TableTotals totals_;
     std::optional<double> median_total_;
 };
-
-/// A level is a column of ones and zeros.
-void rank_levels(const CodedColumn& column, Index first, const CodedColumn& groups,
-                 Ranking& ranking) {
-    std::vector<std::vector<Nonzero>> ones(column.levels.size());
-    for (std::int32_t row = 0; row < std::ssize(column.codes); ++row) {
-        if (column.codes[row] >= 0) ones[column.codes[row]].push_back({1, row, 0});
-    }
-    const auto sizes = group_sizes(groups, &column);
-    for (auto& level : ones) ranking.add(first++, contrast_groups(level, groups, sizes, false));
-}
 
 void rank_numbers(const RowSource& column, Index number, const CodedColumn& groups,
                   Ranking& ranking) {
@@ -181,7 +215,7 @@ Profile profile_groups(store::Document document, const std::string& by,
         if (entry.levels.empty()) {
             rank_numbers(*entry.values, column++, groups, ranking);
         } else {
-            rank_levels(CodedColumn(*entry.values, entry.levels), column, groups, ranking);
+            ranking.add_levels(column, CodedColumn(*entry.values, entry.levels), groups);
             column += std::ssize(entry.levels);
         }
     }

@@ -336,3 +336,15 @@ def test_a_csv_file_has_commas():
         expected = pd.read_csv(io.BytesIO(expected), sep="\t", quoting=3)
         assert set(expected.cluster) == {"a, b", 'c "d"'}
         pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected)
+
+
+@pytest.mark.parametrize("counts", ["yes", "no"])
+def test_top_keeps_the_first_rows_also_among_levels_that_a_cluster_lacks(counts):
+    random = np.random.default_rng(0)
+    levels = pd.Series(random.geometric(0.1, 400)).map("l{}".format)
+    table = pd.DataFrame({"g": np.arange(400) % 100, "x": random.poisson(2, 400), "kind": levels})
+    table["kind"] = table.kind.mask(table.g == 7)
+    table.to_csv("t.csv", index=False)
+    command = f"latent-profile --by g --counts {counts} t.csv"
+    first = printed(command).groupby("cluster").head(8).reset_index(drop=True)
+    assert printed(command + " --top 8").equals(first)
