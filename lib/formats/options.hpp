@@ -55,7 +55,8 @@ struct RoleOptions {
 struct ExpectedSchema {
     Strings features{};
     Strings set_aside{};
-    Strings not_missing{};  ///< levels, such as None, that would be taken for missing values
+    Strings not_missing{};    ///< levels, such as None, that would be taken for missing values
+    bool wants_umap = false;  ///< that of an AnnData file's X becomes umap_x and umap_y
 };
 
 /// How a folder of images is read.

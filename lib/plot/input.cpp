@@ -73,7 +73,9 @@ PlotInput::PlotInput(const std::string& input_name, const std::string& model_nam
     // Text is read by the model's columns.
     const auto expected_schema = [&] {
         look_for_model();
-        return formats::expected_schema_of(model ? model->chain.schema() : Schema());
+        auto expected = formats::expected_schema_of(model ? model->chain.schema() : Schema());
+        expected.wants_umap = !model || !store::kept_umap(model->file);
+        return expected;
     };
     rows = formats::read_lazily(input_name, expected_schema, progress);
     if (rows.stages.empty()) look_for_model();

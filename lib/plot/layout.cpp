@@ -69,8 +69,7 @@ store::Document with_umap(store::Document input, const LayoutOptions& options, P
             neighbors::umap(features_to_compare(table), {options.seed}, progress).view()));
     });
     store::drop_umap(input);
-    for (const Index j : {0, 1})
-        input.rows.add(store::umap_columns[j], with_columns(coordinates, {j}));
+    store::keep_umap(input.rows, coordinates);
     return input;
 }
 

@@ -19,6 +19,10 @@ inline Rows kept_umap(const Document& document) {
     return side_by_side(sides);
 }
 
+inline void keep_umap(Annotations& rows, const Rows& coordinates) {
+    for (const Index j : {0, 1}) rows.add(umap_columns[j], with_columns(coordinates, {j}));
+}
+
 /// For when the values that they were made from are replaced.
 inline void drop_umap(Document& document) {
     if (!kept_umap(document)) return;

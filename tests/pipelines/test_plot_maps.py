@@ -156,6 +156,23 @@ def test_results_that_pair_with_the_rows_are_drawn_without_applying_the_model():
     assert np.array_equal(found("embedding"), Result("cat fit.h5")("embedding"))
 
 
+def test_an_anndata_file_is_drawn_on_its_own_map():
+    x = blobs(12 * np.eye(3), each=30)[0].astype("f4")
+    own = np.random.default_rng(0).normal(size=(90, 2))
+    anndata.AnnData(x, obsm={"X_umap": own}, dtype="f4").write_h5ad("own.h5ad")
+    anndata.AnnData(x, obsm={"X_umap": x}, dtype="f4").write_h5ad("three.h5ad")
+    sh("gmm-fit -k 3 own.h5ad -o gmm.h5; vae-train --epochs 1 own.h5ad -o vae.h5")
+    for options in ("", "-m gmm.h5"):
+        assert np.array_equal(places(f"latent-plot scatter {options} own.h5ad"), own)
+    assert "UMAP 1" in Picture("latent-plot scatter own.h5ad").texts
+    assert not np.allclose(places("latent-plot scatter -m vae.h5 own.h5ad"), own)
+    sh("latent-plot scatter -m gmm.h5 --seed 0 own.h5ad -o map.h5")
+    anew = places("latent-plot scatter map.h5")
+    for source in ("-m map.h5 own.h5ad", "own.h5ad:X", "three.h5ad"):
+        assert np.array_equal(places(f"latent-plot scatter {source}"), anew)
+    assert "umap_x" not in h5py.File("gmm.h5")["rows"]
+
+
 def test_coordinates_reach_anndata_and_tables():
     x = ten_blobs()[0].astype("f4")
     anndata.AnnData(x, dtype="f4").write_h5ad("cells.h5ad")

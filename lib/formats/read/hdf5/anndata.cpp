@@ -4,6 +4,7 @@
 #include "formats/read/hdf5/coded_values.hpp"
 #include "formats/read/hdf5/pandas.hpp"
 #include "store/hdf5/sparse.hpp"
+#include "store/umap.hpp"
 
 namespace latent::formats {
 namespace {
@@ -160,6 +161,12 @@ AnnotatedArray read_anndata(const ReadRequest& request) {
     }
     AnnotatedArray contents = file.matrix(found[0]);
     contents.rows = file.obs();
+    if (request.options.expected_schema.wants_umap && name.empty() &&
+        position(all, "obsm/X_umap")) {
+        const Rows umap = file.matrix("obsm/X_umap").values;
+        if (umap->shape() == Shape{contents.values->rows(), 2})
+            store::keep_umap(contents.rows, umap);
+    }
     return contents;
 }
 
