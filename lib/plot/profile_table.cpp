@@ -40,8 +40,11 @@ ProfileTable ProfileTable::read(const std::string& name) {
     };
     within(table.name, [&] {
         const store::Input input(location);
-        if (!store::hdf5::is_hdf5(*input.file()))
-            formats::Lines({*input.file(), "UTF-8"}, formats::Separator::tab).scan(add);
+        if (store::hdf5::is_hdf5(*input.file())) return;
+        for (const auto separator : {formats::Separator::tab, formats::Separator::comma}) {
+            header.clear();
+            if (table.rows.empty()) formats::Lines({*input.file(), "UTF-8"}, separator).scan(add);
+        }
     });
     if (table.rows.empty())
         throw Error(

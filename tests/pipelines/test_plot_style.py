@@ -157,6 +157,13 @@ def test_a_profile_of_counts_has_dots_whose_areas_are_the_shares():
     assert float(own[0].get("r")) == pytest.approx(2 * float(others[0].get("r")), abs=0.02)
 
 
+def test_a_profile_is_drawn_from_csv_too():
+    Path("t.csv").write_text('x,kind\n1,"a, b"\n5,"a, b"\n2,"c ""d"""\n9,"c ""d"""\n')
+    sh("latent-profile --by kind t.csv -o p.csv; latent-profile --by kind t.csv -o p.tsv")
+    texts = Picture("latent-plot profile p.csv").texts
+    assert texts == Picture("latent-plot profile p.tsv").texts and {"a, b", 'c "d"'} < set(texts)
+
+
 def test_what_is_no_profile_is_refused():
     Path("bad.tsv").write_text("cluster\tcolumn\tinside\tauc\n0\ta\t1\tmuch\n")
     Path("one.tsv").write_text("cluster\tcolumn\tinside\tauc\n0\ta\t1\t\n")
