@@ -27,7 +27,9 @@ public:
     /// Regresses out the control's error. That is linear in the term, so terms that add up to the
     /// control in each sample add up to its true mean.
     Estimate estimate(Estimate control) const {
-        const double slope = control_squares_ > 1e-9 * count_ ? products_ / control_squares_ : 0;
+        constexpr double least_variance = 1e-9;  // of a control that is not constant
+        const double slope =
+            control_squares_ > least_variance * count_ ? products_ / control_squares_ : 0;
         const double variance = std::max(squares_ - slope * products_, 0.0) / (count_ - 2) / count_;
         return {mean_ - slope * (control_mean_ - control.value),
                 std::hypot(std::sqrt(variance), slope * control.error)};
@@ -35,7 +37,8 @@ public:
 
     /// `mean`, clamped to three standard errors about the control's sample mean.
     double clamp_to_samples(double mean) const {
-        const double margin = 3 * std::sqrt(control_squares_) / count_ + 1e-4;
+        constexpr double rounding_error = 1e-4;  // of log densities in float32
+        const double margin = 3 * std::sqrt(control_squares_) / count_ + rounding_error;
         return std::clamp(mean, control_mean_ - margin, control_mean_ + margin);
     }
 

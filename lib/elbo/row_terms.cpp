@@ -15,6 +15,15 @@ namespace {
 
 constexpr Index batch_draws = 512;
 
+/// The estimates for one row.
+struct RowTerms {
+    Estimate kl;
+    Estimate reconstruction;
+    Estimate elbo;
+    Estimate log_likelihood{};
+    double effective_samples = 0;
+};
+
 /// Monte Carlo and importance-sampling estimates for rows, from `draws` samples of q(z|x) for each.
 struct RowSampler {
     /// Passes the position and terms of this rank's share of `values` to `collect`. `row_at` maps a
@@ -91,7 +100,7 @@ struct RowSampler {
         const double sum = weights.sum();
         const double squares = weights.square().sum();
         const auto count = static_cast<double>(draws);
-        terms.effective_samples.value = sum * sum / squares;
+        terms.effective_samples = sum * sum / squares;
         terms.log_likelihood = {largest + std::log(sum / count),
                                 std::sqrt(std::max(squares / sum / sum - 1 / count, 0.0))};
         return terms;
@@ -133,12 +142,13 @@ std::vector<double> difference(std::vector<double> values, std::span<const doubl
 
 MeasuredRows measure_rows(const PosteriorSet& posteriors, const Decoder* decoder,
                           const Options& options, Progress& progress) {
-    RowValues by_row;
+    MeasuredRows terms;
     if (!decoder && posteriors.is_standard()) {
         for (Index i = 0; i < posteriors.rows(); ++i)
-            by_row.kl.push_back(
+            terms.kl.values.push_back(
                 posteriors.standard_kl({i, 1}, {0, posteriors.latent_spec.units()}));
-        return {{{mean_of(by_row.kl).value}}, std::move(by_row)};
+        terms.kl.mean = {mean_of(terms.kl.values).value};
+        return terms;
     }
     // The log-likelihood is the ELBO of all rows, plus the variational gap log p(x) − ELBO on a
     // subset: the gap varies far less between rows.
@@ -150,22 +160,19 @@ MeasuredRows measure_rows(const PosteriorSet& posteriors, const Decoder* decoder
     std::vector<RowTerms> subset;
     const RowSampler importance_sampler{posteriors, decoder, options.importance_samples,
                                         options.seed, "weighing importance samples"};
-    const auto keep = [&](Index /*i*/, const RowTerms& terms) { subset.push_back(terms); };
+    const auto keep = [&](Index /*i*/, const RowTerms& row) { subset.push_back(row); };
     const auto row_at = [&](Index i) { return rows[i]; };
     importance_sampler.run(*with_rows(values, rows), row_at, keep, phases.next(0.5));
     subset = ranks::all_gather(std::move(subset));
 
     // Ten times the samples of q(z), for a precise control variate; two give a row its variance.
     const Index draws = std::max<Index>(divide_up(10 * options.samples, posteriors.rows()), 2);
-    static constexpr std::array averaged{
-        std::pair(&RowTerms::kl, &RowValues::kl),
-        std::pair(&RowTerms::reconstruction, &RowValues::reconstruction),
-        std::pair(&RowTerms::elbo, &RowValues::elbo)};
+    const std::array averaged{&terms.kl, &terms.reconstruction, &terms.elbo};
     ExactSums variances(averaged.size());
     const auto add = [&](const RowTerms& row) {
-        for (Index t = 0; const auto& [term, list] : averaged) {
-            (by_row.*list).push_back((row.*term).value);
-            variances.add(t++, (row.*term).error * (row.*term).error);
+        for (Index t = 0; const Estimate& term : {row.kl, row.reconstruction, row.elbo}) {
+            averaged[t]->values.push_back(term.value);
+            variances.add(t++, term.error * term.error);
         }
     };
     std::vector<double> gaps;
@@ -181,17 +188,16 @@ MeasuredRows measure_rows(const PosteriorSet& posteriors, const Decoder* decoder
     sampler.run(*values, std::identity(), collect, phases.next(1));
     variances.add_other_ranks();
     const auto count = static_cast<double>(posteriors.rows());
-    RowTerms terms;
-    for (Index t = 0; const auto& [term, list] : averaged) {
-        by_row.*list = ranks::all_gather(std::move(by_row.*list));
-        terms.*term = {mean_of(by_row.*list).value, std::sqrt(variances[t++]) / count};
+    for (Index t = 0; auto* term : averaged) {
+        term->values = ranks::all_gather(std::move(term->values));
+        term->mean = {mean_of(term->values).value, std::sqrt(variances[t++]) / count};
     }
-    if (!decoder) return {{terms.kl}, {std::move(by_row.kl)}};
+    if (!decoder) return terms;
 
     std::vector<double> sample_sizes;
     double squared_errors = 0;
     for (const RowTerms& each : subset) {
-        sample_sizes.push_back(each.effective_samples.value);
+        sample_sizes.push_back(each.effective_samples);
         squared_errors += each.log_likelihood.error * each.log_likelihood.error;
     }
     gaps = ranks::all_gather(std::move(gaps));
@@ -202,15 +208,15 @@ MeasuredRows measure_rows(const PosteriorSet& posteriors, const Decoder* decoder
         return std::sqrt(std::lerp(if_few * if_few, if_all * if_all, covered));
     };
     const double own_error = std::sqrt(squared_errors) / static_cast<double>(subset.size());
-    terms.log_likelihood = {terms.elbo.value + gap.value,
-                            blend(std::hypot(gap.error, terms.elbo.error), own_error)};
-    terms.identifiability = {terms.kl.value - gap.value,
-                             blend(std::hypot(gap.error, terms.kl.error),
-                                   std::hypot(own_error, terms.reconstruction.error))};
+    terms.log_likelihood = {{terms.elbo.mean.value + gap.value,
+                             blend(std::hypot(gap.error, terms.elbo.mean.error), own_error)},
+                            log_likelihood_values(terms.elbo.values, rows, gaps)};
+    terms.identifiability = {{terms.kl.mean.value - gap.value,
+                              blend(std::hypot(gap.error, terms.kl.mean.error),
+                                    std::hypot(own_error, terms.reconstruction.mean.error))},
+                             difference(terms.reconstruction.values, terms.log_likelihood.values)};
     terms.effective_samples = mean_of(sample_sizes);
-    by_row.log_likelihood = log_likelihood_values(by_row.elbo, rows, gaps);
-    by_row.identifiability = difference(by_row.reconstruction, by_row.log_likelihood);
-    return {terms, std::move(by_row)};
+    return terms;
 }
 
 }  // namespace latent::elbo

@@ -20,29 +20,21 @@ struct Decoder {
     Rows rows;  ///< those that the posteriors belong to
 };
 
-struct RowTerms {
-    Estimate kl;
-    // With a decoder:
-    Estimate reconstruction{};
-    Estimate elbo{};
-    Estimate log_likelihood{};
-    Estimate identifiability{};  ///< reconstruction − log-likelihood
-    Estimate effective_samples{};
-};
-
-/// For each term, a value for every row. Their mean is the term, and their spread gives its error
-/// over rows. Without a decoder there is only `kl`.
-struct RowValues {
-    std::vector<double> kl;
-    std::vector<double> reconstruction{};
-    std::vector<double> elbo{};
-    std::vector<double> log_likelihood{};
-    std::vector<double> identifiability{};
+/// A term, and a value for every row. Their mean is the term, and their spread gives its error over
+/// rows.
+struct RowMean {
+    Estimate mean{};
+    std::vector<double> values{};
 };
 
 struct MeasuredRows {
-    RowTerms means;
-    RowValues values;
+    RowMean kl;
+    // With a decoder:
+    RowMean reconstruction;
+    RowMean elbo;
+    RowMean log_likelihood;
+    RowMean identifiability;  ///< reconstruction − log-likelihood
+    Estimate effective_samples;
 };
 
 /// `decoder` may be null.

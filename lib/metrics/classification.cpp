@@ -31,8 +31,8 @@ double Confusion::accuracy() const {
     return static_cast<double>(correct) / static_cast<double>(rows);
 }
 
-double Confusion::accuracy_of(const std::string& name) const {
-    return static_cast<double>(rows_with(name, name)) / static_cast<double>(rows_of(name));
+double Confusion::accuracy_of(const std::string& name, const std::string& prediction) const {
+    return static_cast<double>(rows_with(name, prediction)) / static_cast<double>(rows_of(name));
 }
 
 std::optional<double> Confusion::per_class_accuracy(
@@ -41,7 +41,7 @@ std::optional<double> Confusion::per_class_accuracy(
     double classes = 0;
     for (const auto& row : cells) {
         if (!include(row.first)) continue;
-        total += accuracy_of(row.first);
+        total += accuracy_of(row.first, row.first);
         ++classes;
     }
     return classes > 0 ? std::optional(total / classes) : std::nullopt;

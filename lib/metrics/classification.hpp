@@ -18,7 +18,8 @@ struct Confusion {
 
     /// The fraction of rows that are predicted correctly.
     double accuracy() const;
-    double accuracy_of(const std::string& name) const;
+    /// That of one class, if `prediction` stands for it.
+    double accuracy_of(const std::string& name, const std::string& prediction) const;
     /// Its mean over the true classes for which `include` holds; nothing if there are none.
     std::optional<double> per_class_accuracy(Callback<bool(const std::string&)> include) const;
 

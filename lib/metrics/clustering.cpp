@@ -5,7 +5,6 @@
 
 #include "math/eigen.hpp"
 #include "metrics/matching.hpp"
-#include "table/annotations.hpp"
 #include "table/views.hpp"
 
 namespace latent::metrics {
@@ -24,38 +23,36 @@ struct Totals {
     double clusters;
 };
 
+/// Numbers names in the order of their first appearance.
+struct NameCodes {
+    Index of(const std::string& name) {
+        const auto [found, is_new] = numbers.try_emplace(name, std::ssize(names));
+        if (is_new) names.push_back(name);
+        return found->second;
+    }
+
+    std::unordered_map<std::string, Index> numbers;
+    Strings names;
+};
+
 }  // namespace
 
-Contingency tabulate(const RowSource& truth, const RowSource& predicted) {
-    const Strings classes = as_names(truth);
-    const Strings clusters = as_names(predicted);
-    using Codes = std::unordered_map<std::string_view, Index>;
-    Codes class_codes;
-    Codes cluster_codes;
-    const auto code = [](Codes& codes, std::string_view value) {
-        return codes.emplace(value, codes.size()).first->second;
-    };
+Contingency tabulate(const Strings& truth, const Strings& predicted) {
+    NameCodes classes;
+    NameCodes clusters;
     std::vector<std::pair<Index, Index>> pairs;
-    for (std::size_t i = 0; i < classes.size(); ++i) {
-        if (classes[i].empty() || clusters[i].empty()) continue;
-        pairs.emplace_back(code(class_codes, classes[i]), code(cluster_codes, clusters[i]));
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+        if (!truth[i].empty() && !predicted[i].empty())
+            pairs.emplace_back(classes.of(truth[i]), clusters.of(predicted[i]));
     }
-    if (pairs.empty()) throw Error("no row has both values");
-    constexpr std::size_t max_cells = 25'000'000;  // 200 MB
-    if (class_codes.size() * cluster_codes.size() > max_cells) {
+    const Index rows = std::ssize(classes.names);
+    const Index columns = std::ssize(clusters.names);
+    if (rows * columns > most_classes * most_classes) {
         throw Error("{} and {} make more than the limit of 25 million pairs",
-                    counted(std::ssize(class_codes), "class"),
-                    counted(std::ssize(cluster_codes), "cluster"));
+                    counted(rows, "class"), counted(columns, "cluster"));
     }
-    Contingency table{{std::ssize(class_codes), std::ssize(cluster_codes)}, std::ssize(pairs)};
+    Contingency table{{rows, columns}, std::ssize(pairs), classes.names, clusters.names};
     for (const auto& [i, j] : pairs) ++table.counts(i, j);
-    const auto names_in = [](const Codes& codes) {
-        Strings names(codes.size());
-        for (const auto& [name, number] : codes) names[number] = name;
-        return names;
-    };
-    table.classes = names_in(class_codes);
-    table.clusters = names_in(cluster_codes);
     return table;
 }
 

@@ -4,6 +4,9 @@
 
 namespace latent::metrics {
 
+/// A table of so many classes and as many clusters takes 200 MB, and none may be larger.
+constexpr Index most_classes = 5000;
+
 /// How many rows have each pair of class and cluster.
 struct Contingency {
     Matrix<double> counts;  ///< [classes × clusters]
@@ -12,8 +15,8 @@ struct Contingency {
     Strings clusters{};
 };
 
-/// Values are numbers or text, and are only compared. Missing values are left out.
-Contingency tabulate(const RowSource& truth, const RowSource& predicted);
+/// Rows where either name is empty are left out.
+Contingency tabulate(const Strings& truth, const Strings& predicted);
 
 /// The same with the levels in their order, and without their names.
 Contingency tabulate(const CodedColumn& truth, const CodedColumn& predicted);

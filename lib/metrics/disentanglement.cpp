@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index bin_count = 20;
 constexpr Index max_discrete_levels = 100;  // a factor with more numbers is continuous
+constexpr Index max_text_levels = 1000;     // each is a target of the boosted trees
 
 using Column = Eigen::ArrayXd;
 
@@ -78,7 +79,7 @@ TrueFactor::TrueFactor(const RowSource& values) {
     if (values.type() != Type::text) numbers = values.all().to_vector<double>();
     if (!std::isfinite(std::reduce(numbers.begin(), numbers.end())))
         throw Error("it has a value that is infinite");
-    if (count > 1000 && numbers.empty())
+    if (count > max_text_levels && numbers.empty())
         throw Error("it has more than the limit of 1,000 different texts");
     if (count <= max_discrete_levels || numbers.empty()) return;
     levels = binned(as_eigen(numbers));
@@ -118,6 +119,7 @@ double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor>
         for (Index i = 0; i < codes.rows(); ++i) members.back()[factor.levels[i]].push_back(i);
     }
 
+    constexpr Index rows_per_vote = 64;
     constexpr Index training_votes = 10'000;
     constexpr Index test_votes = 5'000;
     // The code of least variance, and the factor.
@@ -126,7 +128,7 @@ double factor_vae_score(const Matrix<double>& codes, std::span<const TrueFactor>
         Random random(seed, "vote", 0, vote);
         const Index f = random.below(std::ssize(factors));
         const auto& same_level = members[f][factors[f].levels[random.below(codes.rows())]];
-        std::vector<Index> rows(64);
+        std::vector<Index> rows(rows_per_vote);
         for (Index& row : rows) row = same_level[random.below(std::ssize(same_level))];
         const Eigen::ArrayXd ratios = column_variances(take(codes, rows)) / variances;
         votes[vote].second = f;

@@ -4,12 +4,6 @@
 #include "metrics/clustering.hpp"
 
 namespace latent {
-namespace {
-
-/// With more clusters, a contingency table would pass the limit of 25 million pairs.
-constexpr Index most_compared_clusters = 5000;
-
-}  // namespace
 
 std::map<Index, double> RunAgreement::add(const store::Document& run, const std::string& predicted,
                                           Progress& progress) {
@@ -17,7 +11,7 @@ std::map<Index, double> RunAgreement::add(const store::Document& run, const std:
     const Rows results = run.rows.find(predicted);
     LevelCounts clusters;
     if (results) count_levels(*results, clusters);
-    if (clusters.empty() || std::ssize(clusters) > most_compared_clusters) return {};
+    if (clusters.empty() || std::ssize(clusters) > metrics::most_classes) return {};
 
     for (SameRows& set : sets_) {
         const auto pairing = chain::pair_rows(set.first, run);

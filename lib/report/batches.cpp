@@ -1,5 +1,3 @@
-#include "report/batches.hpp"
-
 #include <set>
 
 #include "math/random.hpp"

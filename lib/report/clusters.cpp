@@ -63,6 +63,14 @@ Matrix<double> decoded_means(const gmm::Mixture& mixture, std::span<const Record
     return Array::of(scaled.view()).to_matrix();
 }
 
+/// Up to `most` of the `columns`, from the highest score down.
+std::vector<Index> highest(std::vector<Index> columns, std::span<const double> scores,
+                           std::size_t most) {
+    std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return scores[d]; });
+    columns.resize(std::min(most, columns.size()));
+    return columns;
+}
+
 /// The columns in which centre `k` is highest above the weighted mean of the others.
 std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const double> weights,
                                 Index k) {
@@ -73,34 +81,29 @@ std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const d
         (as_eigen(centres).row(k) - as_eigen(weights) * as_eigen(centres)) / (1 - weights[k]);
     auto columns = first_indices(centres.columns());
     std::erase_if(columns, [&](Index d) { return !(excess[d] >= least_excess); });
-    std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return excess[d]; });
-    columns.resize(std::min(most, columns.size()));
-    return columns;
+    return highest(columns, excess, most);
 }
 
 /// To about a hundredth of `scale`, or in full if that is 0.
 void add_rounded(RoundedNumbers& line, double value, double scale) {
     line.values.push_back(value);
     if (!(scale > 0)) return line.shown.push_back(fmt::to_string(value));
-    const auto decade = [](double x) { return static_cast<int>(std::floor(std::log10(x))); };
-    const int size = decade(std::max(std::abs(value), scale));
+    const int size = decade_of(std::max(std::abs(value), scale));
     line.shown.push_back(
-        decade(scale) >= -4 && size < 15
-            ? fmt::format("{:.{}f}", value, std::max(2 - decade(scale), 0))
-            : fmt::format("{:.{}g}", value, std::min(size - decade(scale) + 3, 17)));
+        decade_of(scale) >= -4 && size < 15
+            ? fmt::format("{:.{}f}", value, std::max(2 - decade_of(scale), 0))
+            : fmt::format("{:.{}g}", value, std::min(size - decade_of(scale) + 3, 17)));
 }
 
 /// All columns; or of a wide table, those with the highest ratio of variance between the
 /// components to variance within them.
 std::vector<Index> columns_to_show(const gmm::Mixture& mixture) {
-    constexpr Index most = 50;  // about a screen of means
+    constexpr std::size_t most = 50;  // about a screen of means
     std::vector<double> ratios(mixture.dimensions());
     Matrix<double> means = standardised_means(mixture);
     as_eigen(means).rowwise() -= (as_eigen(mixture.weights) * as_eigen(means)).eval();
     as_eigen(ratios) = as_eigen(mixture.weights) * as_eigen(means).cwiseAbs2();
-    auto columns = first_indices(mixture.dimensions());
-    std::ranges::stable_sort(columns, std::greater(), [&](Index d) { return ratios[d]; });
-    columns.resize(std::min(most, mixture.dimensions()));
+    auto columns = highest(first_indices(mixture.dimensions()), ratios, most);
     std::ranges::sort(columns);
     return columns;
 }

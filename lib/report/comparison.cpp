@@ -22,6 +22,8 @@ std::string exact_text(const Report::Value& value) {
     return number ? fmt::to_string(*number) : std::get<std::string>(value);
 }
 
+using Cells = std::vector<std::optional<Report::Value>>;  // for each run
+
 struct Column {
     /// Empty for a run that has no value.
     Strings texts() const {
@@ -35,8 +37,8 @@ struct Column {
     }
 
     std::string name;
-    std::vector<std::optional<Report::Value>> cells;  // for each run
-    std::string tool{};                               // of an option
+    Cells cells;
+    std::string tool{};  // of an option
 };
 
 using Columns = std::vector<Column>;
@@ -52,26 +54,18 @@ void set_cell(Columns& columns, const std::string& name, const std::string& tool
               Index runs, Report::Value value) {
     auto found = std::ranges::find_if(
         columns, [&](const Column& column) { return column.name == name && column.tool == tool; });
-    if (found == columns.end())
-        found = columns.insert(found, {name, decltype(Column::cells)(runs), tool});
+    if (found == columns.end()) found = columns.insert(found, {name, Cells(runs), tool});
     found->cells[run] = std::move(value);
 }
 
 Columns results_of(std::span<const Run> runs) {
     Columns columns;
     for (Index run = 0; run < std::ssize(runs); ++run) {
-        const auto set = [&](const std::string& name, const Report::Value& value) {
-            set_cell(columns, name, "", run, std::ssize(runs), value);
-        };
-        for (const auto& [key, value] : runs[run].report.entries) {
+        const Report report = runs[run].report.with_errors_apart();
+        for (const auto& [key, value] : report.entries) {
             if (key.starts_with("history/") || key.find("settings/") != std::string::npos) continue;
-            if (const auto* estimate = std::get_if<Estimate>(&value)) {
-                set(key, estimate->value);
-                set(key + "_standard_error", estimate->error);
-                if (estimate->row_error) set(key + "_row_error", *estimate->row_error);
-            } else if (number_in(value) || std::holds_alternative<std::string>(value)) {
-                set(key, value);
-            }
+            if (number_in(value) || std::holds_alternative<std::string>(value))
+                set_cell(columns, key, "", run, std::ssize(runs), value);
         }
     }
     return columns;
@@ -90,7 +84,7 @@ void add_agreement(std::span<const Run> runs, std::span<const Index> members, Co
         }
         if (others == 0) continue;
         if (results[0].name != "agreement")
-            results.insert(results.begin(), {"agreement", decltype(Column::cells)(runs.size())});
+            results.insert(results.begin(), {"agreement", Cells(runs.size())});
         results[0].cells[run] = sum / others;
     }
 }

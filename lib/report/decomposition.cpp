@@ -23,14 +23,13 @@ bool has_fractions(const elbo::Decoder& decoder) {
     const auto is_fraction = [&](double value) {
         return std::abs(std::remainder(value / unit, 1)) > tolerance;
     };
-    std::array found{0.F};
+    std::array found{0.F};  // on how many ranks
     for_each_own_block(*decoder.rows, [&](Index /*first*/, const Array& block) {
         block.visit_numbers([&](auto values) {
-            for (Index i = 0; i < values.rows && found[0] == 0; ++i)
-                found[0] =
-                    std::ranges::any_of(values.row(i).first(model.schema().width()), is_fraction)
-                        ? 1
-                        : 0;
+            for (Index i = 0; i < values.rows && found[0] == 0; ++i) {
+                const auto own = values.row(i).first(model.schema().width());
+                if (std::ranges::any_of(own, is_fraction)) found[0] = 1;
+            }
         });
     });
     ranks::sum(found);
@@ -42,30 +41,29 @@ bool has_fractions(const elbo::Decoder& decoder) {
 Decomposition::Decomposition(const elbo::PosteriorSet& posterior_set, const elbo::Decoder* decoder,
                              const elbo::Options& options, bool per_variable, Progress& progress) {
     const auto add = [&](const std::string& name, Estimate term) { terms.add(name, term); };
-    const auto add_mean = [&](const std::string& name, Estimate term, std::vector<double>& values) {
-        if (values.size() > 1) term.row_error = elbo::mean_of(values).error;
-        terms.add(name, term);
-        row_values[name] = std::move(values);
+    const auto add_mean = [&](const std::string& name, elbo::RowMean& term) {
+        if (term.values.size() > 1) term.mean.row_error = elbo::mean_of(term.values).error;
+        add(name, term.mean);
+        row_values[name] = std::move(term.values);
     };
     Phases phases(progress);
-    auto [rows, by_row] =
-        measure_rows(posterior_set, decoder, options, phases.next(decoder ? 0.7 : 0.1));
-    const auto parts = measure_aggregate(posterior_set, rows.kl, options, phases.next(1));
+    auto rows = measure_rows(posterior_set, decoder, options, phases.next(decoder ? 0.7 : 0.1));
+    const auto parts = measure_aggregate(posterior_set, rows.kl.mean, options, phases.next(1));
     const double entropy = elbo::row_entropy(
         *(decoder ? decoder->rows : rows_of(Array::of(posterior_set.mean.view()))));
     const bool saturated = density::is_saturated(parts.whole.mutual_information.value, entropy);
     const bool biased = saturated || parts.own_share > density::tolerated_bias;
     const bool fractional = decoder && has_fractions(*decoder);
     if (decoder) {
-        add_mean("elbo", rows.elbo, by_row.elbo);
-        add_mean("reconstruction", rows.reconstruction, by_row.reconstruction);
+        add_mean("elbo", rows.elbo);
+        add_mean("reconstruction", rows.reconstruction);
     }
-    add_mean("kl", rows.kl, by_row.kl);
+    add_mean("kl", rows.kl);
     if (decoder) {
-        add_mean("log_likelihood", rows.log_likelihood, by_row.log_likelihood);
+        add_mean("log_likelihood", rows.log_likelihood);
         add("effective_samples", rows.effective_samples);
-        add_mean("identifiability", rows.identifiability, by_row.identifiability);
-        add("data_kl", {-rows.log_likelihood.value - entropy, rows.log_likelihood.error});
+        add_mean("identifiability", rows.identifiability);
+        add("data_kl", {-rows.log_likelihood.mean.value - entropy, rows.log_likelihood.mean.error});
         add("fractional", {fractional ? 1.0 : 0.0});
     }
     add("mutual_information", parts.whole.mutual_information);

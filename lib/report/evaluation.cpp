@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "report/batches.hpp"
-
 namespace latent {
 namespace {
 

@@ -14,11 +14,6 @@
 namespace latent {
 namespace {
 
-/// The power of ten of the first digit.
-int decade_of(double value) {
-    return static_cast<int>(std::floor(std::log10(std::abs(value))));
-}
-
 std::string with_digits(double value, int significant) {
     constexpr int most_digits = 15;  // that float64 is sure to hold
     std::array<char, 32> text{};
@@ -75,7 +70,7 @@ std::string escape_formula(const std::string& text) {
 /// Tab-separated text has no quoting, as its cells have no tabs or line ends.
 std::string quoted_if_needed(const std::string& text, char separator) {
     const bool plain =
-        separator == '\t' || text.find_first_of({separator, '"'}) == std::string::npos;
+        separator == '\t' || text.find_first_of(std::string{separator, '"'}) == std::string::npos;
     return plain ? text : formats::quoted_cell(text);
 }
 
@@ -86,28 +81,22 @@ std::string cell(const Report::Value& value, char separator) {
     return quoted_if_needed(text ? escape_formula(shown) : shown, separator);
 }
 
-void put(nlohmann::ordered_json& object, const std::string& key, const RoundedNumbers& numbers) {
-    object[key] = numbers.values;
-}
-
-void put(nlohmann::ordered_json& object, const std::string& key, ExactNumber number) {
-    object[key] = number.value;
-}
-
-void put(nlohmann::ordered_json& object, const std::string& key, const auto& value) {
-    object[key] = value;
-}
-
-void put(nlohmann::ordered_json& object, const std::string& key, const Estimate& estimate) {
-    object[key] = estimate.value;
-    object[key + "_standard_error"] = estimate.error;
-    if (estimate.row_error) object[key + "_row_error"] = *estimate.row_error;
+nlohmann::ordered_json json_of(const auto& value) {
+    using Own = std::decay_t<decltype(value)>;
+    if constexpr (std::is_same_v<Own, RoundedNumbers>) {
+        return value.values;
+    } else if constexpr (std::is_same_v<Own, ExactNumber> || std::is_same_v<Own, Estimate>) {
+        return value.value;
+    } else {
+        return value;
+    }
 }
 
 nlohmann::ordered_json object_of(const Report& report) {
     auto object = nlohmann::ordered_json::object();
-    for (const auto& entry : report.entries)
-        std::visit([&](const auto& value) { put(object, entry.first, value); }, entry.second);
+    const Report apart = report.with_errors_apart();
+    for (const auto& [key, value] : apart.entries)
+        object[key] = std::visit([](const auto& own) { return json_of(own); }, value);
     return object;
 }
 
@@ -116,6 +105,10 @@ std::string dumped(const nlohmann::ordered_json& json) {
 }
 
 }  // namespace
+
+int decade_of(double value) {
+    return static_cast<int>(std::floor(std::log10(std::abs(value))));
+}
 
 std::string rounded(double value, double scale) {
     if (value == 0) return "0";
@@ -134,6 +127,17 @@ void Report::add(std::string key, Value value) {
 
 void Report::add_all(const Report& more) {
     entries.insert(entries.end(), more.entries.begin(), more.entries.end());
+}
+
+Report Report::with_errors_apart() const {
+    Report apart;
+    for (const auto& [key, value] : entries) {
+        const auto* estimate = std::get_if<Estimate>(&value);
+        apart.add(key, estimate ? estimate->value : value);
+        if (estimate) apart.add(key + "_standard_error", estimate->error);
+        if (estimate && estimate->row_error) apart.add(key + "_row_error", *estimate->row_error);
+    }
+    return apart;
 }
 
 Report Report::with_row_errors_apart() const {

@@ -28,17 +28,22 @@ struct Report {
     void add(std::string key, Value value);
     void add_all(const Report& more);
 
+    /// A copy in which an estimate is the numbers KEY, KEY_standard_error and KEY_row_error.
+    Report with_errors_apart() const;
     /// A copy in which each error over rows is an entry, KEY_row_error, after its estimate.
     Report with_row_errors_apart() const;
 
     /// key<TAB>value lines. The items of a list are joined with commas, and an estimate adds its
     /// error as a third field. Its error over rows has a line of its own.
     std::string lines() const;
-    /// Errors are under KEY_standard_error and KEY_row_error.
+    /// With the errors apart.
     std::string json() const;
 
     std::vector<std::pair<std::string, Value>> entries;
 };
+
+/// The power of ten of the first digit.
+int decade_of(double value);
 
 /// With four significant digits, or as many more as show hundredths, and hundredths of `scale`.
 std::string rounded(double value, double scale = 1);

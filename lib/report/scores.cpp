@@ -1,13 +1,10 @@
 #include "report/scores.hpp"
 
-#include <numeric>
 #include <set>
 
 #include "chain/stages/stage.hpp"
-#include "formats/infer/roles.hpp"
 #include "metrics/classification.hpp"
 #include "metrics/clustering.hpp"
-#include "metrics/dci.hpp"
 #include "select/select.hpp"
 
 namespace latent {
@@ -46,22 +43,10 @@ Matching matched_clusters(const metrics::Contingency& table) {
     return matching;
 }
 
-Matching same_names(const metrics::Confusion& table) {
-    Matching matching;
-    for (const auto& row : table.cells) matching[row.first] = row.first;
-    return matching;
-}
-
 void add_macro_f1(const metrics::Confusion& table, const Matching& matching, Report& report) {
     double sum = 0;
     for (const auto& [name, result] : matching) sum += table.f1_of(name, result);
     report.add("macro_f1", sum / static_cast<double>(matching.size()));
-}
-
-void add_clustering(const metrics::Contingency& table, Report& report) {
-    report.add("cluster_accuracy", cluster_accuracy(table));
-    report.add("nmi", normalised_mutual_information(table));
-    report.add("ari", adjusted_rand_index(table));
 }
 
 void add_accuracies(const metrics::Confusion& table, const std::string& prefix, Report& report) {
@@ -120,10 +105,8 @@ void add_classes(const metrics::Confusion& table, const Matching& matching,
         const std::string key = '/' + escape_slashes(name);
         report.add("class_f1" + key, table.f1_of(name, result));
         if (!options.per_class) continue;
-        const Index rows = table.rows_of(name);
-        report.add("class_accuracy" + key,
-                   static_cast<double>(table.rows_with(name, result)) / static_cast<double>(rows));
-        report.add("class_rows" + key, rows);
+        report.add("class_accuracy" + key, table.accuracy_of(name, result));
+        report.add("class_rows" + key, table.rows_of(name));
         if (!is_prediction(options.predicted)) report.add("class_cluster" + key, result);
     }
 }
@@ -133,15 +116,6 @@ void add_confusion(const metrics::Confusion& table, Report& report) {
         for (const auto& [result, count] : results)
             report.add("confusion/" + escape_slashes(name) + '/' + escape_slashes(result), count);
     }
-}
-
-/// Adds the mean over the factors, and to `details` the value for each.
-void add_by_factor(const std::string& key, const std::vector<double>& values,
-                   const Strings& factors, Report& report, Report& details) {
-    if (values.empty()) return;
-    report.add(key, std::reduce(values.begin(), values.end()) / static_cast<double>(values.size()));
-    for (std::size_t f = 0; f < factors.size(); ++f)
-        details.add(key + '/' + escape_slashes(factors[f]), values[f]);
 }
 
 }  // namespace
@@ -180,49 +154,6 @@ bool is_prediction(const std::string& entry) {
     return lowercase(entry).find("prediction") != std::string::npos;
 }
 
-Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
-                              Progress& progress) {
-    const Strings factors = formats::rejoin_names(entries, document.rows.names());
-    std::vector<metrics::TrueFactor> truths;
-    for (const auto& name : factors) {
-        if (std::ranges::count(factors, name) > 1)
-            throw UsageError("--factors names {} twice", in_quotes(name));
-        const Rows values = find_entry(document, name, "--factors");
-        truths.push_back(within(fmt::format("{}: factor {}", document.name, in_quotes(name)), [&] {
-            return metrics::TrueFactor(*as_numbers(values, document.number_style()));
-        }));
-    }
-    const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
-    const Array all = table.values->all();
-    within(document.name, [&] { require_finite(all, 0, table.schema); });
-    const Matrix<double> codes = all.to_matrix();
-    progress.note(fmt::format("comparing {} with {} on {}", listed(table.schema.columns),
-                              listed(factors), counted(codes.rows(), "row")));
-    std::vector<double> migs;
-    double sap = 0;
-    for (const auto& truth : truths) {
-        migs.push_back(information_gap(codes, truth));
-        sap += predictability_gap(codes, truth) / static_cast<double>(truths.size());
-    }
-    const metrics::Dci dci = measure_dci(codes, truths, seed, progress);
-    Report report;
-    Report details;
-    add_by_factor("mig", migs, factors, report, details);
-    report.add("sap", sap);
-    if (truths.size() > 1) report.add("factor_vae_score", factor_vae_score(codes, truths, seed));
-    if (dci.disentanglement) report.add("dci_disentanglement", *dci.disentanglement);
-    add_by_factor("dci_completeness", dci.completeness, factors, report, details);
-    add_by_factor("dci_informativeness", dci.informativeness, factors, report, details);
-    for (Index f = 0; f < std::ssize(factors); ++f) {
-        const auto shares = dci.importances.row(f);
-        details.add("dci_importance/" + escape_slashes(factors[f]),
-                    std::vector(shares.begin(), shares.end()));
-    }
-    report.add_all(details);
-    report.add("rows", codes.rows());
-    return report;
-}
-
 Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress) {
     const RowSet unpinned = unpinned_rows(all, options.predicted);
     const Index pinned = all.row_count() - unpinned.size();
@@ -251,7 +182,7 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
     Report report;
     Matching matching;
     if (is_prediction(options.predicted)) {
-        matching = same_names(table);
+        for (const auto& row : table.cells) matching[row.first] = row.first;
         if (zero_shot) report.add("candidates", zero_shot->candidate_set);
         add_accuracies(table, "", report);
         if (zero_shot) {
@@ -259,9 +190,11 @@ Report report_scores(const store::Document& all, const ScoreOptions& options, Pr
             add_zero_shot(table, *zero_shot, report, progress);
         }
     } else {
-        const auto contingency = metrics::tabulate(*truth, *predicted);
+        const auto contingency = metrics::tabulate(true_names, predictions);
         matching = matched_clusters(contingency);
-        add_clustering(contingency, report);
+        report.add("cluster_accuracy", cluster_accuracy(contingency));
+        report.add("nmi", normalised_mutual_information(contingency));
+        report.add("ari", adjusted_rand_index(contingency));
     }
     add_macro_f1(table, matching, report);
     report.add("rows", table.rows);

@@ -30,6 +30,11 @@ bool is_prediction(const std::string& entry);
 Report report_disentanglement(const store::Document& document, const Strings& entries, Index seed,
                               Progress& progress);
 
+/// How well the embedding mixes the batches in the entry `batch` of /rows, within the classes in
+/// the entry `truth`. If `truth` is empty, all rows are one class.
+Report report_batch_mixing(const store::Document& document, const std::string& batch,
+                           const std::string& truth, Progress& progress);
+
 /// Leaves out the rows that gmm-fit --known pinned.
 Report report_scores(const store::Document& all, const ScoreOptions& options, Progress& progress);
 

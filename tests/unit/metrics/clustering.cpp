@@ -30,9 +30,8 @@ TEST_CASE("the Hungarian method equals an exhaustive search") {
 }
 
 TEST_CASE("scores of a small table match a calculation by hand") {
-    const auto table =
-        metrics::tabulate(*rows_of(Array::of(Strings{"a", "a", "b", "b", "", "a"})),
-                          *rows_of(Array::of(std::vector<double>{0, 0, 1, 2, 1, NAN})));
+    const auto table = metrics::tabulate(Strings{"a", "a", "b", "b", "", "a"},
+                                         Strings{"0", "0", "1", "2", "1", ""});
     CHECK(table.rows == 4);
     CHECK(cluster_accuracy(table) == 0.75);  // purity would be 1
     CHECK(normalised_mutual_information(table) == doctest::Approx(0.8));
