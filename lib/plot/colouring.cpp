@@ -72,10 +72,11 @@ std::vector<Index> Colouring::drawing_order() const {
 }
 
 Strings Colouring::make_tags() {
-    const bool numbered =
-        groups.size() > many_groups && std::ranges::any_of(groups, [](const Group& group) {
-            return group.style >= 0 && group.name.size() > 3;
-        });
+    constexpr std::size_t longest_number = 3;  // in digits
+    const auto has_long_name = [](const Group& group) {
+        return group.style >= 0 && group.name.size() > longest_number;
+    };
+    const bool numbered = groups.size() > many_groups && std::ranges::any_of(groups, has_long_name);
     Strings tags;
     for (const Group& group : groups) {
         if (group.style < 0 || std::ssize(tags) == Legend::most_keys) break;

@@ -28,11 +28,11 @@ std::optional<gmm::Mixture> gaussian_marginal(const store::Document& document,
 }  // namespace
 
 Coordinates Coordinates::of(const store::Document& document) {
-    if (!document.data && !document.embedding && !document.stages.empty())
+    if (!document.has_table() && !document.stages.empty())
         throw Error(
             "{} holds a model but not its rows, or none with numbers; name their file as INPUT, "
-            "and pipe the model in or "
-            "name it with -m; or keep the rows beside their results with latent-apply --with-data",
+            "and pipe the model in or name it with -m; or keep the rows beside their results with "
+            "latent-apply --with-data",
             document.name);
     const Table table = document.embedding ? embedding_table(document.embedding) : document.table();
     if (document.stages.empty()) return {table};
@@ -56,7 +56,7 @@ Coordinates Coordinates::of(const store::Document& document) {
 }
 
 Coordinates Coordinates::of(const store::Document& document, const Strings& columns) {
-    const Coordinates all = document.data || document.embedding ? of(document) : Coordinates();
+    const Coordinates all = document.has_table() ? of(document) : Coordinates();
     std::vector<Index> positions;
     std::vector<Rows> parts;
     for (const auto& name : columns) {
@@ -72,10 +72,9 @@ Coordinates Coordinates::of(const store::Document& document, const Strings& colu
                         in_quotes(name));
     }
     Coordinates chosen{{side_by_side(parts), {columns}}};
-    if (all.mixture && positions.size() == columns.size())
-        chosen.mixture = all.mixture->marginal(positions);
-    if (!all.mixture && positions.size() == columns.size())
-        chosen.mixture = gaussian_marginal(document, columns);
+    if (positions.size() == columns.size())
+        chosen.mixture =
+            all.mixture ? all.mixture->marginal(positions) : gaussian_marginal(document, columns);
     return chosen;
 }
 
@@ -91,8 +90,7 @@ Annotation require_column(const store::Document& document, const std::string& na
 
 std::string resolve_column(const store::Document& document, const std::string& entry) {
     const auto number = parse_integer(entry);
-    if (!number || document.find_column(entry) || (!document.data && !document.embedding))
-        return entry;
+    if (!number || document.find_column(entry) || !document.has_table()) return entry;
     const Strings names = document.table().schema.columns;
     if (*number > 0 && are_unnamed(names)) return 'V' + entry;
     const Index at = *number + (*number < 0 ? std::ssize(names) : -1);

@@ -19,8 +19,8 @@ Table scaling_sample(const Table& table) {
     const Index count = std::clamp<Index>(10'000'000 / table.schema.width(), 1000, 20'000);
     Array sample =
         gathered(*table.values, Random(0, "features").subset(table.values->rows(), count));
-    sample.visit_numbers([](auto values) {
-        if constexpr (std::is_floating_point_v<std::remove_pointer_t<decltype(values.data)>>) {
+    sample.visit_numbers([]<class T>(MatrixView<T> values) {
+        if constexpr (std::is_floating_point_v<T>) {
             std::vector<bool> has_value(values.columns);
             for (Index i = 0; i < values.rows; ++i) {
                 for (Index j = 0; j < values.columns; ++j) {
@@ -36,15 +36,19 @@ Table scaling_sample(const Table& table) {
     return {rows_of(sample), table.schema};
 }
 
+/// Whether the columns are pixels, or the units of an embedding.
+bool has_one_unit(const Schema& schema) {
+    return !schema.image_shape.empty() || !schema.encoder.empty() ||
+           schema.columns == latent_columns(schema.width());
+}
+
 Scaling scaling_to_compare(const Table& sample) {
     const Schema& schema = sample.schema;
     const Summary summary = summarise(sample, MissingPolicy::allow);
     if (const auto library_size = library_size_if_counts(sample, summary))
         return vae::logarithmic_scaling(sample, *library_size);
     // A few named columns are measurements of different things, and may be skewed.
-    const bool measurements = !are_unnamed(schema.columns) &&
-                              schema.columns != latent_columns(schema.width()) &&
-                              schema.encoder.empty() && schema.image_shape.empty() &&
+    const bool measurements = !are_unnamed(schema.columns) && !has_one_unit(schema) &&
                               !is_wide(schema, first_indices(schema.width()));
     if (measurements || !schema.levels.empty())
         return vae::gaussian_family.design(sample, summary, {.transform = {}}).input_scaling;
@@ -96,8 +100,7 @@ Table log_normalised_if_counts(const Table& table) {
 bool have_different_units(const Schema& schema, std::vector<double> deviations) {
     std::erase(deviations, 0);
     std::ranges::sort(deviations);
-    return !deviations.empty() && schema.image_shape.empty() && schema.encoder.empty() &&
-           schema.columns != latent_columns(schema.width()) &&
+    return !deviations.empty() && !has_one_unit(schema) &&
            deviations.back() > 10 * deviations[(deviations.size() - 1) / 4];
 }
 

@@ -48,8 +48,7 @@ ProfileTable ProfileTable::read(const std::string& name) {
     });
     if (table.rows.empty())
         throw Error(
-            "{} is no table of cluster, column, inside and auc; make one with "
-            "latent-profile",
+            "{} is no table of cluster, column, inside and auc; make one with latent-profile",
             table.name);
     return table;
 }

@@ -22,15 +22,12 @@ constexpr Index subspace_size = 12;
 /// The complete rows of a subsample.
 Matrix<double> complete_rows(const RowSource& source) {
     const Index wanted = std::clamp(pca_values / source.columns(), fewest_pca_rows, most_pca_rows);
-    Matrix<double> rows = take(source, Random(0, "projection").stratified(source.rows(), wanted));
-    Index kept = 0;
-    for (Index i = 0; i < rows.rows(); ++i) {
-        if (!std::ranges::all_of(rows.row(i), is_drawable)) continue;
-        if (kept < i) std::ranges::copy(rows.row(i), rows.row(kept).begin());
-        ++kept;
-    }
-    rows.reshape(kept, rows.columns());
-    return rows;
+    const Matrix<double> rows =
+        take(source, Random(0, "projection").stratified(source.rows(), wanted));
+    auto complete = first_indices(rows.rows());
+    std::erase_if(complete,
+                  [&](Index i) { return !std::ranges::all_of(rows.row(i), is_drawable); });
+    return take(rows, complete);
 }
 
 }  // namespace

@@ -15,8 +15,7 @@ namespace {
 std::string find_file(const std::string& path, const std::string& checksum,
                       const std::string& folder) {
     const Strings parts = split(path, '/');
-    Strings candidates{path};
-    if (!folder.empty()) candidates.clear();
+    Strings candidates = folder.empty() ? Strings{path} : Strings();
     for (std::size_t i = 0; !folder.empty() && i < parts.size(); ++i)
         candidates.push_back(folder + '/' + join(std::span(parts).subspan(i), "/"));
     std::erase_if(candidates,

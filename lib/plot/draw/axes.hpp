@@ -69,6 +69,9 @@ struct Frame {
     }
     /// From a line through values to its visible parts on the page.
     std::vector<Line> clip(const Line& line) const;
+    void draw_clipped(Drawing& drawing, const Line& line) const {
+        for (const Line& part : clip(line)) drawing.add(part);
+    }
 
     /// The box and both axes.
     void draw(Drawing& drawing) const;

@@ -44,7 +44,8 @@ bool encloses(const std::vector<Point>& corners, Point point) {
 
 /// The pixels that a symbol covers, as rows and columns from a corner that four pixels share.
 std::vector<std::pair<Index, Index>> stencil(Symbol symbol, double radius) {
-    const auto corners = outline(radius < 2.5 ? Symbol::disc : symbol, {0, 0}, radius);
+    constexpr double least_radius = 2.5;  // in pixels, at which symbols can be told apart
+    const auto corners = outline(radius < least_radius ? Symbol::disc : symbol, {0, 0}, radius);
     const auto reach = static_cast<Index>(2 * radius) + 1;
     std::vector<std::pair<Index, Index>> pixels;
     for (Index row = -reach; row < reach; ++row) {

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "metrics/classification.hpp"
 #include "metrics/matching.hpp"
 #include "plot/columns.hpp"
@@ -13,6 +11,10 @@
 
 namespace latent::plot {
 namespace {
+
+constexpr double least_legible_font = 4.5;
+/// A cell with more than this fraction of its class is too dark for black type.
+constexpr double dark_fraction = 0.6;
 
 /// Puts each class and the cluster that is matched to it on the diagonal.
 void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& clusters) {
@@ -40,6 +42,19 @@ void align_clusters(const metrics::Confusion& table, Strings& classes, Strings& 
     classes.insert(classes.end(), last.begin(), last.end());
 }
 
+/// A list of names in the style goes by the results' natural order, as in the other pictures.
+Strings shown_names(Strings results, bool are_clusters, const Style& style) {
+    if (are_clusters) std::ranges::replace(results, "-1", "noise");
+    Strings in_order = results;
+    if (are_clusters) std::erase(in_order, "noise");
+    sort_naturally(in_order);
+    const Strings renamed = style.renamed(in_order);
+    for (auto& name : results) {
+        if (const auto at = position(in_order, name)) name = renamed[*at];
+    }
+    return results;
+}
+
 }  // namespace
 
 Drawing confusion(const store::Document& all, const std::string& truth, std::string predicted,
@@ -50,17 +65,14 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
     const Strings labels = as_names(*require_column(input, truth, "--truth").values);
     const auto table = within(input.name, [&] { return metrics::Confusion(labels, predictions); });
     Strings classes;
-    std::set<std::string> predicted_names;
-    for (const auto& [name, row] : table.cells) {
-        classes.push_back(name);
-        for (const auto& cell : row) predicted_names.insert(cell.first);
-    }
-    if (std::max(classes.size(), predicted_names.size()) > Grid::most_names)
+    Strings results;
+    for (const auto& row : table.cells) classes.push_back(row.first);
+    for (const auto& column : table.predicted_rows) results.push_back(column.first);
+    if (std::max(classes.size(), results.size()) > Grid::most_names)
         throw Error(
             "{}: {} by {} is too large a table to draw; keep up to {} of each with latent-select",
             input.name, counted(std::ssize(classes), "class"),
-            counted(std::ssize(predicted_names), "result"), Grid::most_names);
-    Strings results(predicted_names.begin(), predicted_names.end());
+            counted(std::ssize(results), "result"), Grid::most_names);
     sort_naturally(classes);
     sort_naturally(results);
     if (is_prediction(predicted)) {
@@ -77,16 +89,7 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
     for (const auto& row : table.cells) {
         for (const auto& entry : row.second) greatest = std::max(greatest, entry.second);
     }
-    Strings shown = results;
-    if (holds_clusters(predicted)) std::ranges::replace(shown, "-1", "noise");
-    // A list of names goes by the results' own order, as in the other pictures.
-    Strings in_order = shown;
-    if (holds_clusters(predicted)) std::erase(in_order, "noise");
-    sort_naturally(in_order);
-    const Strings renamed = style.renamed(in_order);
-    for (auto& name : shown) {
-        if (const auto at = position(in_order, name)) name = renamed[*at];
-    }
+    const Strings shown = shown_names(results, holds_clusters(predicted), style);
 
     return style.fitted([&](Stretch stretch) {
         const Grid grid{
@@ -109,8 +112,8 @@ Drawing confusion(const store::Document& all, const std::string& truth, std::str
                 drawing.add(Patch{grid.cell(i, j).corners(), blues(fraction)});
                 Label label{format_number(real(count), 0), grid.cell(i, j).centre(), Align::middle,
                             size};
-                label.colour = fraction > 0.6 ? white : black;
-                if (size >= 4.5) drawing.add(label);
+                label.colour = fraction > dark_fraction ? white : black;
+                if (size >= least_legible_font) drawing.add(label);
             }
         }
         grid.draw(drawing, truth, predicted);

@@ -21,8 +21,7 @@ void draw_lines(Drawing& drawing, const Frame& frame, const std::vector<Criterio
         const auto& points = lines[i].points;
         for (std::size_t j = 1; j < points.size(); ++j) {
             if (std::isnan(points[j - 1].y) || std::isnan(points[j].y)) continue;
-            for (const Line& part : frame.clip({{points[j - 1], points[j]}, criterion_pen(i)}))
-                drawing.add(part);
+            frame.draw_clipped(drawing, {{points[j - 1], points[j]}, criterion_pen(i)});
         }
         for (const Point point : points) {
             if (frame.contains(point))
@@ -35,36 +34,36 @@ void draw_lines(Drawing& drawing, const Frame& frame, const std::vector<Criterio
     frame.draw(drawing);
 }
 
-struct Rival {
+struct DrawnCandidate {
     std::string model;
     Point point;
 };
 
-constexpr std::size_t most_rivals = 10;
+constexpr std::size_t most_listed = 10;
 
-/// Whether it lies over twice as far from the best as the best third and the rivals reach.
+/// Whether it lies over twice as far from the best as the best third and the listed ones reach.
 /// It would squeeze those into a corner. `all` ascend.
-bool is_far_off(const Rival& candidate, std::span<const Rival> all) {
+bool is_far_worse(const DrawnCandidate& candidate, std::span<const DrawnCandidate> all) {
     const double reference =
-        all[std::min(std::max(all.size() / 3, most_rivals), all.size()) - 1].point.y;
+        all[std::min(std::max(all.size() / 3, most_listed), all.size()) - 1].point.y;
     return candidate.point.y - reference > reference - all[0].point.y;
 }
 
-/// The best candidates in a list, each with its distance from the choice. `rivals` ascend.
-void draw_rivals(Drawing& drawing, const Box& box, std::span<const Rival> rivals,
-                 const Legend& legend, const Strings& models, double chosen,
-                 const std::string& title) {
+/// The best candidates in a list, each with its distance from the choice. `ranked` ascends.
+void draw_best(Drawing& drawing, const Box& box, std::span<const DrawnCandidate> ranked,
+               const Legend& legend, const Strings& models, double chosen,
+               const std::string& title) {
     Axis across{title, false, 0, 0};
-    for (const Rival& rival : rivals) across.include(rival.point.y - chosen);
-    const Frame frame{box, across.padded(0.1), {"", false, real(std::ssize(rivals)), 0}};
+    for (const DrawnCandidate& one : ranked) across.include(one.point.y - chosen);
+    const Frame frame{box, across.padded(0.1), {"", false, real(std::ssize(ranked)), 0}};
     drawing.add(Line{{frame(0, 0), frame(0, frame.y.low)}, {grey, 0.5}});
-    for (Index i = 0; i < std::ssize(rivals); ++i) {
-        const Legend::Key& key = legend.keys[position(models, rivals[i].model).value()];
-        const double difference = rivals[i].point.y - chosen;
+    for (Index i = 0; i < std::ssize(ranked); ++i) {
+        const Legend::Key& key = legend.keys[position(models, ranked[i].model).value()];
+        const double difference = ranked[i].point.y - chosen;
         const Point at = frame(difference, real(i) + 0.5);
         drawing.add(Line{{frame(0, real(i) + 0.5), at}, key.pen.value()});
         drawing.add(key.marker.value().at(at, 2.5));
-        drawing.add(Label{fmt::format("{}, {}", key.name, rivals[i].point.x),
+        drawing.add(Label{fmt::format("{}, {}", key.name, ranked[i].point.x),
                           {box.left - 4, at.y},
                           Align::end,
                           small_font,
@@ -96,7 +95,7 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
     std::vector<CriterionLine> lines;
     std::optional<Point> chosen;
     std::string choice;
-    std::vector<Rival> rivals;  // all that are drawn
+    std::vector<DrawnCandidate> ranked;  // all that are drawn
     for (const auto& candidate : stage.candidates) {
         const double value = candidate.criteria.at(name);
         const bool drawn = is_drawable(value) && (!candidate.degenerate || candidate.chosen);
@@ -105,12 +104,12 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
         if (line == lines.end()) line = lines.insert(line, {candidate.covariance});
         line->points.push_back(point);
         across.include(point.x);
-        if (drawn) rivals.push_back({line->model, point});
+        if (drawn) ranked.push_back({line->model, point});
         if (!drawn || !candidate.chosen) continue;
         chosen = point;
         choice = fmt::format("{} with {}", line->model, counted(candidate.components, "component"));
     }
-    if (const Index left_out = std::ssize(stage.candidates) - std::ssize(rivals); left_out > 0)
+    if (const Index left_out = std::ssize(stage.candidates) - std::ssize(ranked); left_out > 0)
         progress.note(fmt::format("leaving out {} with a failed or degenerate fit",
                                   counted(left_out, "candidate")));
 
@@ -128,19 +127,19 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
         ++i;
     }
 
-    std::ranges::stable_sort(rivals, {}, [](const Rival& rival) { return rival.point.y; });
+    std::ranges::stable_sort(ranked, {}, [](const DrawnCandidate& one) { return one.point.y; });
     Axis up = style.y.titled(uppercase(name) + " (lower is better)");
-    for (const Rival& rival : rivals) {
-        if (std::isfinite(up.most) || !is_far_off(rival, rivals)) up.include(rival.point.y);
+    for (const DrawnCandidate& one : ranked) {
+        if (std::isfinite(up.most) || !is_far_worse(one, ranked)) up.include(one.point.y);
     }
     if (chosen) up.include(chosen->y);
     up = up.padded(0.05);
-    const Index above =
-        std::ranges::count_if(rivals, [&](const Rival& rival) { return rival.point.y > up.high; });
+    const Index above = std::ranges::count_if(
+        ranked, [&](const DrawnCandidate& one) { return one.point.y > up.high; });
     Strings notes;
     if (chosen) notes.push_back("ringed: the choice, " + choice);
     if (above > 0) notes.push_back(fmt::format("{} off the top", above));
-    rivals.resize(std::min(rivals.size(), most_rivals));
+    ranked.resize(std::min(ranked.size(), most_listed));
 
     return style.fitted([&](Stretch stretch) {
         const Frame frame{stretch.box(230, 190), across.padded(), up};
@@ -150,11 +149,11 @@ Drawing criteria(const store::Document& input, std::optional<gmm::Criterion> cri
         legend.draw_beside(drawing, frame.box);
         if (!chosen) return drawing;
         const double left = drawing.page().right + 56;
-        const double height = frame.box.bottom * real(std::ssize(rivals)) / most_rivals;
-        draw_rivals(drawing,
-                    {left, 0, left + stretch.box(100, 0).right,
-                     std::max(height, 14 * real(std::ssize(rivals)))},
-                    rivals, legend, models, chosen->y, "Δ" + uppercase(name) + " from the choice");
+        const double height = frame.box.bottom * real(std::ssize(ranked)) / most_listed;
+        draw_best(drawing,
+                  {left, 0, left + stretch.box(100, 0).right,
+                   std::max(height, 14 * real(std::ssize(ranked)))},
+                  ranked, legend, models, chosen->y, "Δ" + uppercase(name) + " from the choice");
         return drawing;
     });
 }

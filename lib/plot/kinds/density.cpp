@@ -52,13 +52,18 @@ struct Histogram {
 
 /// Evenly along the axis, and closely about each mean so that no peak is missed.
 std::vector<double> evaluation_grid(const gmm::Mixture& mixture, const Axis& axis) {
+    constexpr int steps = 300;
+    constexpr int steps_per_deviation = 4;
+    constexpr int reach = 4 * steps_per_deviation;
     std::vector<double> grid;
-    for (int i = 0; i <= 300; ++i) grid.push_back(axis.at(i / 300.0));
+    for (int i = 0; i <= steps; ++i) grid.push_back(axis.at(real(i) / steps));
     for (Index k = 0; k < mixture.components(); ++k) {
         const double deviation = std::sqrt(mixture.variance(k, 0));
-        for (int i = -16; deviation < (axis.high - axis.low) / 75 && i <= 16; ++i)
-            grid.push_back(
-                std::clamp(mixture.means(k, 0) + deviation * i / 4, axis.low, axis.high));
+        if (deviation / steps_per_deviation >= (axis.high - axis.low) / steps) continue;
+        for (int i = -reach; i <= reach; ++i) {
+            const double x = mixture.means(k, 0) + deviation * i / steps_per_deviation;
+            grid.push_back(std::clamp(x, axis.low, axis.high));
+        }
     }
     std::ranges::sort(grid);
     return grid;
@@ -172,10 +177,8 @@ Drawing density(const store::Document& input, std::string column, const Style& s
         steps.push_back(frame.clamped(edge(bins), 0));
         drawing.add(Patch{steps, pale_grey});
         drawing.add(Line{steps, {0x888888, 0.4}});
-        for (const Curve& curve : curves) {
-            for (const Line& part : frame.clip({curve.points, curve.key.pen.value()}))
-                drawing.add(part);
-        }
+        for (const Curve& curve : curves)
+            frame.draw_clipped(drawing, {curve.points, curve.key.pen.value()});
         frame.draw(drawing);
         if (!hidden.empty()) frame.draw_note(drawing, "not shown: " + join(hidden, ", "));
         if (!curves.empty() || !style.legend.empty()) legend.draw_beside(drawing, frame.box);

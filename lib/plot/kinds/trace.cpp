@@ -121,7 +121,7 @@ void draw_traced_line(Drawing& drawing, const Frame& frame, const TracePanel& pa
     bool reliable = true;
     const auto draw = [&] {
         const Pen pen = reliable ? pen_for(file) : unreliable_pen(group_colour(file));
-        for (const Line& part : frame.clip({points, pen})) drawing.add(part);
+        frame.draw_clipped(drawing, {points, pen});
     };
     for (Index step = 0; step < std::ssize(values); ++step) {
         if (!is_drawable(values[step])) continue;
