@@ -22,6 +22,8 @@ constexpr double steps_in_tail = 200;
 constexpr double score_tolerance = 1e-11;
 /// The tail is fitted to so many of the worst rows, or to the worse half if that is fewer.
 constexpr double most_tail_rows = 10;
+/// Only a damaged file has more.
+constexpr Index most_earlier_stages = 1000;
 
 /// The probability that a score lies further than `distance` beyond the last, if it lies beyond.
 /// The unit is the mean excess of `rows` rows. An exponential tail whose rate is estimated from
@@ -75,7 +77,7 @@ std::optional<AnomalyScale> AnomalyScale::load(const Record& stage) {
     scale.scores_ = stage.numbers("anomaly/scores", {Record::any});
     scale.cumulative_ = stage.numbers("anomaly/shares", {std::ssize(scale.scores_)});
     scale.earlier_stages_ = stage.integer("anomaly/earlier_stages");
-    if (scale.earlier_stages_ < 0 || scale.earlier_stages_ > 1000)
+    if (scale.earlier_stages_ < 0 || scale.earlier_stages_ > most_earlier_stages)
         throw Error("earlier_stages is out of range");
     if (stage.values.contains("anomaly/rows")) scale.rows_ = stage.integer("anomaly/rows");
     const auto& shares = scale.cumulative_;

@@ -78,6 +78,12 @@ Annotations Chain::conditions(Index count,
     return result;
 }
 
+Annotations Chain::drawn_conditions(const SampleRequest& request) const {
+    return conditions(request.count, [&](const Covariates& covariates, Index c) {
+        return covariates.draw(c, request.seed, {request.first, request.count});
+    });
+}
+
 std::vector<double> Chain::score(const Array& block, ScoreRequest request,
                                  store::Document& results) const {
     std::vector<double> total(block.rows());
@@ -111,9 +117,7 @@ store::Document Chain::apply(const Array& block, ScoreRequest request) const {
 
 store::Document Chain::sample(const SampleRequest& request) const {
     store::Document results;
-    const Annotations drawn = conditions(request.count, [&](const Covariates& covariates, Index c) {
-        return covariates.draw(c, request.seed, {request.first, request.count});
-    });
+    const Annotations drawn = drawn_conditions(request);
     results.rows = drawn;
     results.data = decode(stages_.back()->sample(request, results), size() - 1, drawn, request);
     formats::name_levels(results);

@@ -63,6 +63,7 @@ private:
     /// The covariates of `count` rows that are to be decoded: as fixed, or else as `otherwise`
     /// gives them, which may be null.
     Annotations conditions(Index count, Callback<Rows(const Covariates&, Index)> otherwise) const;
+    Annotations drawn_conditions(const SampleRequest& request) const;
     /// The last encoder's posterior means, for rows that are drawn from its own stage.
     Matrix<double> means_of_own_sample() const;
     /// Through the decoders from `stage` down to the first.

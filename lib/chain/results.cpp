@@ -71,6 +71,15 @@ AnomalyScale calibrate(const Record& stage, const Optimism& optimism, const stor
     return {scores, weights, std::ssize(elbos)};
 }
 
+/// None unless the input has data that still needs fingerprints. Categories are compared in /rows.
+std::vector<Index> fingerprinted_columns(const store::Document& input, const Schema& schema) {
+    if (!input.data || input.fingerprints.values) return {};
+    auto columns = numeric_columns(schema);
+    const auto lacking = formats::lacking_counts(input.data->schema, schema);
+    std::erase_if(columns, [&](Index j) { return std::ranges::binary_search(lacking, j); });
+    return columns;
+}
+
 }  // namespace
 
 void write_results(const store::Output& output, const store::Document& input, const Table& table,
@@ -93,21 +102,19 @@ void write_results(const store::Output& output, const store::Document& input, co
     if (!elbos.empty()) result.rows.remove("anomaly");  // the earlier stages of this model wrote it
     if (input.data) result.rows.move_to_previous("adjusted_elbo");
     Annotations typed;  // the categories that the imputed ones replace
-    for (const auto& entry : table.schema.levels) {
-        if (!options.impute) break;
-        const Annotation column = formats::category_column(input, entry.first);
-        typed.add(entry.first, column.values);
-        result.rows.remove(column.name);
+    if (options.impute) {
+        for (const auto& entry : table.schema.levels) {
+            const Annotation column = formats::category_column(input, entry.first);
+            typed.add(entry.first, column.values);
+            result.rows.remove(column.name);
+        }
     }
     result.import_options = input.import_options;
     // Data that an earlier tool has imputed or reconstructed still stands for the user's rows.
     result.fingerprints = input.fingerprints;
     std::optional<Fingerprinter> fingerprinter;
-    auto numeric = numeric_columns(table.schema);  // categories are compared in /rows
-    const auto lacking = input.data ? formats::lacking_counts(input.data->schema, table.schema)
-                                    : std::vector<Index>();
-    std::erase_if(numeric, [&](Index j) { return std::ranges::binary_search(lacking, j); });
-    if (input.data && !input.fingerprints.values && !numeric.empty()) {
+    const auto numeric = fingerprinted_columns(input, table.schema);
+    if (!numeric.empty()) {
         result.fingerprints.columns = take(table.schema.columns, numeric);
         fingerprinter.emplace(*with_columns(table.values, numeric));
     }

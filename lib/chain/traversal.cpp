@@ -85,9 +85,7 @@ std::vector<double> starting_code(const TraversalOptions& options, const PriorMo
 Matrix<double> Chain::means_of_own_sample() const {
     const Stage& stage = *stages_[last_encoder()];
     const SampleRequest request{0, 0, activity_rows, {}, true};
-    const Annotations drawn = conditions(request.count, [&](const Covariates& covariates, Index c) {
-        return covariates.draw(c, request.seed, {0, request.count});
-    });
+    const Annotations drawn = drawn_conditions(request);
     store::Document results;
     const Array rows = stage.decode(stage.sample(request, results), drawn, request);
     stage.score(rows, {.annotations = drawn}, results);
