@@ -45,11 +45,6 @@ void check_inputs(const Layer& layer, const ImageShape& wanted, Index inputs) {
 
 }  // namespace
 
-void PatchLayer::add_parameters(Parameters& parameters, const std::string& path, Index biases) {
-    weights_ = parameters.add(path + "/weights", {patch_pixels * large_.channels, small_.channels});
-    bias_ = parameters.add(path + "/bias", {biases});
-}
-
 Index PatchLayer::chunk_size() const {
     constexpr Index cached_values = 1 << 17;  // half of a 1 MB L2 cache; the product needs the rest
     // The pixels of several images make one matrix only if no padding lies between them.
@@ -73,9 +68,10 @@ void PatchLayer::for_each_chunk(Index images, ChunkWork work) const {
 }
 
 // ∂L/∂W = patchesᵀ · pixels of the small side. The chunks' products are added in order.
-void PatchLayer::add_gradient(MatrixView<const float> small,
-                              MatrixView<const float> output_gradient, Gradient& gradient,
-                              ChunkWork work) const {
+void PatchLayer::backward_by_chunks(MatrixView<const float> small,
+                                    MatrixView<const float> output_gradient, Gradient* gradient,
+                                    ChunkWork work) const {
+    if (!gradient) return for_each_chunk(small.rows, work);
     const Index size = chunk_size();
     const auto multiply_chunk = [&](Index chunk, int /*thread*/) {
         ChunkGradient& own = ChunkGradient::of_this_thread();
@@ -84,13 +80,13 @@ void PatchLayer::add_gradient(MatrixView<const float> small,
         const auto patches = patch_buffer(own.part.count);
         work(own.part, patches);
         store_outer_products(patches, as_rows_of(small_.channels, small, own.part),
-                             gradient.precision(), own.weights);
+                             gradient->precision(), own.weights);
     };
-    gradient.materialise(weights_);
+    gradient->materialise(weights_);
     parallel_in_order(divide_up(small.rows, size), multiply_chunk, [&](int /*thread*/) {
         const ChunkGradient& own = ChunkGradient::of_this_thread();
-        gradient.add(weights_, own.weights);
-        gradient.add_rows(bias_, as_rows_of(bias_.columns, output_gradient, own.part));
+        gradient->add(weights_, own.weights);
+        gradient->add_rows(bias_, as_rows_of(bias_.columns, output_gradient, own.part));
     });
 }
 
@@ -100,7 +96,8 @@ std::string Convolution::description() const {
 
 void Convolution::declare(Parameters& parameters, const std::string& path, Index inputs) {
     check_inputs(*this, large_, inputs);
-    add_parameters(parameters, path, small_.channels);
+    add_parameters(parameters, path, {patch_pixels * large_.channels, small_.channels},
+                   small_.channels);
 }
 
 void Convolution::initialise(Parameters& parameters, Random& random) const {
@@ -112,43 +109,39 @@ void Convolution::forward(const Parameters& parameters, MatrixView<const float> 
     for_each_chunk(input.rows, [&](IndexRange part, MatrixView<float> patches) {
         unfold(part_of(input, part), large_, patches);
         multiply(patches, parameters[weights_], as_rows_of(small_.channels, output, part),
-                 precision, {.bias = parameters[bias_].row(0), .relu = true});
+                 precision, {.bias = bias(parameters), .relu = true});
     });
 }
 
 void Convolution::backward(const Parameters& parameters, const Backward& pass,
                            Gradient* gradient) const {
-    const Precision precision = gradient ? gradient->precision() : Precision::float32;
     const auto work = [&](IndexRange part, MatrixView<float> patches) {
         const auto input = part_of(pass.input, part);
         if (pass.input_gradient.data) {  // ∂L/∂input = fold(∂L/∂output · Wᵀ)
             multiply(as_rows_of(small_.channels, pass.output_gradient, part),
-                     transposed(parameters[weights_]), patches, precision);
-            fold(patches, large_, part_of(pass.input_gradient, part),
-                 {.relu_mask = pass.input_is_relu ? input : MatrixView<const float>()});
+                     transposed(parameters[weights_]), patches, pass.precision);
+            fold(patches, large_, part_of(pass.input_gradient, part), pass.through_relu(input));
         }
         if (gradient) unfold(input, large_, patches);
     };
-    if (gradient)
-        add_gradient(pass.output_gradient, pass.output_gradient, *gradient, work);
-    else
-        for_each_chunk(pass.input.rows, work);
+    backward_by_chunks(pass.output_gradient, pass.output_gradient, gradient, work);
 }
 
 std::string TransposedConvolution::description() const {
     return fmt::format("conv_transpose:{}:{}{}", text_of(small_), text_of(large_),
-                       relu_ ? ":relu" : "");
+                       has_relu() ? ":relu" : "");
 }
 
 void TransposedConvolution::declare(Parameters& parameters, const std::string& path, Index inputs) {
     check_inputs(*this, small_, inputs);
-    add_parameters(parameters, path, relu_ ? large_.channels : large_.values());
+    add_parameters(parameters, path, {patch_pixels * large_.channels, small_.channels},
+                   has_relu() ? large_.channels : large_.values());
 }
 
 void TransposedConvolution::initialise(Parameters& parameters, Random& random) const {
     constexpr Index patches_over_a_pixel = 4;
     const auto fan_in = static_cast<double>(patches_over_a_pixel * small_.channels);
-    fill_uniform(parameters[weights_], (relu_ ? 1 : 0.1) / fan_in, random);
+    fill_uniform(parameters[weights_], (has_relu() ? 1 : 0.1) / fan_in, random);
 }
 
 void TransposedConvolution::forward(const Parameters& parameters, MatrixView<const float> input,
@@ -156,30 +149,26 @@ void TransposedConvolution::forward(const Parameters& parameters, MatrixView<con
     thread_local AlignedMatrix buffer;
     const auto biases = buffer.reshape(1, large_.values()).row(0);
     for (Index first = 0; first < large_.values(); first += bias_.columns)
-        std::ranges::copy(parameters[bias_].row(0), &biases[first]);
+        std::ranges::copy(bias(parameters), &biases[first]);
     for_each_chunk(input.rows, [&](IndexRange part, MatrixView<float> patches) {
         multiply(as_rows_of(small_.channels, input, part), transposed(parameters[weights_]),
                  patches, precision);
-        fold(patches, large_, part_of(output, part), {.bias = biases, .relu = relu_});
+        fold(patches, large_, part_of(output, part), {.bias = biases, .relu = has_relu()});
     });
 }
 
 void TransposedConvolution::backward(const Parameters& parameters, const Backward& pass,
                                      Gradient* gradient) const {
-    const Precision precision = gradient ? gradient->precision() : Precision::float32;
     const auto work = [&](IndexRange part, MatrixView<float> patches) {
         unfold(part_of(pass.output_gradient, part), large_, patches);
         if (!pass.input_gradient.data) return;
         // ∂L/∂input = unfold(∂L/∂output) · W, where the ReLU before it was active
         const auto input = as_rows_of(small_.channels, pass.input, part);
         multiply(patches, parameters[weights_],
-                 as_rows_of(small_.channels, pass.input_gradient, part), precision,
-                 {.relu_mask = pass.input_is_relu ? input : MatrixView<const float>()});
+                 as_rows_of(small_.channels, pass.input_gradient, part), pass.precision,
+                 pass.through_relu(input));
     };
-    if (gradient)
-        add_gradient(pass.input, pass.output_gradient, *gradient, work);
-    else
-        for_each_chunk(pass.input.rows, work);
+    backward_by_chunks(pass.input, pass.output_gradient, gradient, work);
 }
 
 }  // namespace latent::nn

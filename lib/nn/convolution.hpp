@@ -11,29 +11,24 @@ namespace latent::nn {
 /// Threads take a few images at a time, whose patches stay in their caches. The results do not
 /// depend on the number of threads.
 class PatchLayer : public Layer {
-public:
-    const Slot& bias_slot() const override { return bias_; }
-
 protected:
-    PatchLayer(ImageShape large, Index small_channels)
-        : large_(large), small_(large.halved(small_channels)) {}
-
-    /// Adds the weights [16 · large channels × small channels], and that many `biases`.
-    void add_parameters(Parameters& parameters, const std::string& path, Index biases);
+    /// The weights are [16 · large channels × small channels].
+    PatchLayer(ImageShape large, Index small_channels, ImageShape output, bool relu)
+        : Layer({output.height, output.width, output.channels}, relu),
+          large_(large),
+          small_(large.halved(small_channels)) {}
 
     /// Calls `work` in parallel for a few images at a time, with this thread's room for their
     /// patches.
     using ChunkWork = Callback<void(IndexRange images, MatrixView<float> patches)>;
     void for_each_chunk(Index images, ChunkWork work) const;
-    /// The same for the backward pass. `work` must leave the patches of the large side; with the
-    /// `small` side they give the gradient of the weights.
-    void add_gradient(MatrixView<const float> small, MatrixView<const float> output_gradient,
-                      Gradient& gradient, ChunkWork work) const;
+    /// The same for the backward pass. If there is a `gradient`, `work` must leave the patches of
+    /// the large side; with the `small` side they give that of the weights.
+    void backward_by_chunks(MatrixView<const float> small, MatrixView<const float> output_gradient,
+                            Gradient* gradient, ChunkWork work) const;
 
     ImageShape large_;
     ImageShape small_;
-    Slot weights_;
-    Slot bias_;
 
 private:
     Index chunk_size() const;
@@ -43,12 +38,10 @@ private:
 /// A convolution with a stride of 2, and a ReLU.
 class Convolution final : public PatchLayer {
 public:
-    Convolution(ImageShape input, Index channels) : PatchLayer(input, channels) {}
+    Convolution(ImageShape input, Index channels)
+        : PatchLayer(input, channels, input.halved(channels), true) {}
 
     std::string description() const override;
-    Shape output_shape() const override { return {small_.height, small_.width, small_.channels}; }
-    Index outputs() const override { return small_.values(); }
-    bool has_relu() const override { return true; }
     void declare(Parameters& parameters, const std::string& path, Index inputs) override;
     void initialise(Parameters& parameters, Random& random) const override;
     void forward(const Parameters& parameters, MatrixView<const float> input,
@@ -62,21 +55,15 @@ public:
 class TransposedConvolution final : public PatchLayer {
 public:
     TransposedConvolution(Index input_channels, ImageShape output, bool relu)
-        : PatchLayer(output, input_channels), relu_(relu) {}
+        : PatchLayer(output, input_channels, output, relu) {}
 
     std::string description() const override;
-    Shape output_shape() const override { return {large_.height, large_.width, large_.channels}; }
-    Index outputs() const override { return large_.values(); }
-    bool has_relu() const override { return relu_; }
     void declare(Parameters& parameters, const std::string& path, Index inputs) override;
     void initialise(Parameters& parameters, Random& random) const override;
     void forward(const Parameters& parameters, MatrixView<const float> input,
                  MatrixView<float> output, Precision precision) const override;
     void backward(const Parameters& parameters, const Backward& pass,
                   Gradient* gradient) const override;
-
-private:
-    bool relu_;
 };
 
 }  // namespace latent::nn

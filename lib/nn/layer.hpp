@@ -17,11 +17,14 @@ public:
     /// As files list it: type, sizes and activation, such as "dense:512:relu".
     virtual std::string description() const = 0;
     /// The number of its units, or the height, width and channels of an image.
-    virtual Shape output_shape() const = 0;
-    virtual Index outputs() const = 0;
-    virtual bool has_relu() const = 0;
-    /// Without a ReLU, it has a bias for each output.
-    virtual const Slot& bias_slot() const = 0;
+    const Shape& output_shape() const { return output_shape_; }
+    Index outputs() const { return element_count(output_shape_); }
+    bool has_relu() const { return relu_; }
+
+    /// Both are views, which are const if the Parameters are. Without a ReLU, there is a bias for
+    /// each output.
+    auto weights(auto& parameters) const { return parameters[weights_]; }
+    auto bias(auto& parameters) const { return parameters[bias_].row(0); }
 
     /// Adds its parameters under `path`, for rows of that many `inputs`.
     virtual void declare(Parameters& parameters, const std::string& path, Index inputs) = 0;
@@ -33,14 +36,36 @@ public:
     /// Gradients pass between layers as those of the pre-activations, so that the derivative of a
     /// ReLU is fused into the product that computes them.
     struct Backward {
+        /// For the gradient of a `part` of the input.
+        Epilogue through_relu(MatrixView<const float> part) const {
+            return {.relu_mask = input_is_relu ? part : MatrixView<const float>()};
+        }
+
         MatrixView<const float> input;
         bool input_is_relu;
         MatrixView<const float> output_gradient;
         MatrixView<float> input_gradient;  ///< empty if it is not wanted
+        Precision precision;
     };
     /// Sets the input's gradient, and adds that of the parameters unless `gradient` is null.
     virtual void backward(const Parameters& parameters, const Backward& pass,
                           Gradient* gradient) const = 0;
+
+protected:
+    Layer(Shape shape, bool relu) : output_shape_(std::move(shape)), relu_(relu) {}
+
+    void add_parameters(Parameters& parameters, const std::string& path, const Shape& of_weights,
+                        Index biases) {
+        weights_ = parameters.add(path + "/weights", of_weights);
+        bias_ = parameters.add(path + "/bias", {biases});
+    }
+
+    Slot weights_;
+    Slot bias_;
+
+private:
+    Shape output_shape_;
+    bool relu_;
 };
 
 /// Initial weights, with a mean of zero.

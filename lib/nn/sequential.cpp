@@ -147,13 +147,15 @@ void Sequential::backward(const Parameters& parameters, Activations& activations
                           MatrixView<float> input_gradient) const {
     assert(activations.layers.size() == layers_.size());
     assert(output_gradient.columns == layers_.back()->outputs());
+    const Precision precision = gradient ? gradient->precision() : Precision::float32;
     for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
         const MatrixView<const float> input = activations.layers[i].input;
         const bool after_relu = i > 0 && layers_[i - 1]->has_relu();
         const auto by_input =
             i == 0 ? input_gradient
                    : activations.layers[i].input_gradient.reshape(input.rows, input.columns);
-        layers_[i]->backward(parameters, {input, after_relu, output_gradient, by_input}, gradient);
+        layers_[i]->backward(parameters, {input, after_relu, output_gradient, by_input, precision},
+                             gradient);
         // A dropped unit is 0, so the ReLU's derivative has already removed its gradient.
         if (after_relu && activations.dropout_scale != 1) {
             for (Index row = 0; row < by_input.rows; ++row) {

@@ -58,7 +58,7 @@ public:
     bool has_convolutions() const { return hidden_widths().size() + 1 < layers_.size(); }
     Index outputs() const { return layers_.back()->outputs(); }
     std::span<float> output_bias(Parameters& parameters) const {
-        return parameters[layers_.back()->bias_slot()].row(0);
+        return layers_.back()->bias(parameters);
     }
     /// The last layer; an Error unless it is dense.
     const Dense& head() const;

@@ -35,7 +35,7 @@ struct LayerPasses {
         by_input = random_rows(buffers[3], rows, inputs, 5);
         layer.forward(parameters, input, output, precision);
         nn::Gradient gradient(parameters, precision);
-        layer.backward(parameters, {input, true, by_output, by_input}, &gradient);
+        layer.backward(parameters, {input, true, by_output, by_input, precision}, &gradient);
         bias = gradient.materialised()[0];
         weights = gradient.materialised()[1];
         by_bias = copy_of<float>(bias.in(gradient.buffer()));
