@@ -5,18 +5,9 @@
 #include <numeric>
 
 #include "math/eigen.hpp"
+#include "math/softmax.hpp"
 
 namespace latent::density {
-
-float softmax(std::span<float> values) {
-    constexpr float underflow = -60;  // flushed to 0, to keep clear of denormals
-    const float largest = std::ranges::max(values);
-    float total = 0;
-    for (float& value : values)
-        total += value = value - largest < underflow ? 0 : std::exp(value - largest);
-    for (float& value : values) value /= total;
-    return largest + std::log(total);
-}
 
 MixturePrior::MixturePrior(const gmm::Mixture& diagonal)
     : mean(diagonal.components(), diagonal.dimensions()), log_variance(mean) {
@@ -44,12 +35,16 @@ void MixturePrior::log_joint(const DiagonalGaussians& posteriors, MatrixView<flo
     }
 }
 
-double MixturePrior::responsibilities(const DiagonalGaussians& posteriors,
-                                      MatrixView<float> out) const {
-    log_joint(posteriors, out);
-    double total = 0;
-    for (Index n = 0; n < out.rows; ++n) total -= softmax(out.row(n));
-    return total / static_cast<double>(out.rows);
+Assignment MixturePrior::assign(const DiagonalGaussians& posteriors) const {
+    Assignment result{{posteriors.mean.rows, mean.rows()}, {}};
+    log_joint(posteriors, result.responsibilities);
+    for (Index n = 0; n < posteriors.mean.rows; ++n)
+        result.kl.push_back(-softmax(result.responsibilities.row(n)));
+    return result;
+}
+
+double Assignment::mean_kl() const {
+    return as_eigen(kl).mean();
 }
 
 gmm::Mixture moment_matched(gmm::Mixture mixture) {

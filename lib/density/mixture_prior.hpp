@@ -5,8 +5,13 @@
 
 namespace latent::density {
 
-/// Replaces logits by probabilities, and returns their log-sum-exp.
-float softmax(std::span<float> values);
+/// The q(c|x) with the highest ELBO, and the KL term that it leaves.
+struct Assignment {
+    double mean_kl() const;
+
+    Matrix<float> responsibilities;  ///< [N×K]
+    std::vector<double> kl;          ///< [N]
+};
 
 /// p(z) = Σ π_c N(μ_c, diag σ²_c), in float32 and with log-variances, like the posteriors.
 struct MixturePrior {
@@ -17,10 +22,9 @@ struct MixturePrior {
     DiagonalGaussians components() const { return {mean, log_variance}; }
 
     /// l_c = log π_c − KL(q(z|x) ‖ component c).  [N×J] → [N×K]
-    /// The q(c|x) with the highest ELBO is softmax(l), and the KL term is then −log Σ exp l_c.
+    /// The best q(c|x) is softmax(l), and the KL term is then −log Σ exp l_c.
     void log_joint(const DiagonalGaussians& posteriors, MatrixView<float> out) const;
-    /// Sets `out` to that q(c|x), and returns the mean of the KL term over the rows.
-    double responsibilities(const DiagonalGaussians& posteriors, MatrixView<float> out) const;
+    Assignment assign(const DiagonalGaussians& posteriors) const;
 
     std::vector<float> log_weights;  ///< [K]
     Matrix<float> mean;              ///< [K×J]

@@ -4,7 +4,7 @@
 #include "gmm/fit.hpp"
 #include "gmm/score/scorer.hpp"
 #include "preprocess/row_hashes.hpp"
-#include "vade/assignment.hpp"
+#include "vae/inference.hpp"
 
 namespace latent::vade {
 namespace {
@@ -47,7 +47,9 @@ Start start_of(const Problem& problem, const vae::Model& model, Index seed, Prog
     if (level) {
         start.levels = {std::move(stored->all), *level};
     } else if (prior) {
-        start.levels = {{{assign(encode(earlier, *problem.sample), *prior).labels}}};
+        const vae::Encoded codes = encode(earlier, *problem.sample);
+        const auto assignment = density::MixturePrior(*prior).assign(codes.posteriors());
+        start.levels = {{{SoftLabels::of(assignment.responsibilities)}}};
     }
     return start;
 }
@@ -80,12 +82,11 @@ gmm::Mixture initial_mixture(const Problem& problem, const vae::Model& model,
     const vae::Encoded codes = encode(model, *problem.sample);
     if (start) {
         const Level& level = start->levels.best();
-        return density::mixture_of({codes.mean, codes.log_variance}, level.labels.clusters,
-                                   level.clusters());
+        return density::mixture_of(codes.posteriors(), level.labels.clusters, level.clusters());
     }
     const Index clusters = problem.options.clusters;
-    return density::mixture_of({codes.mean, codes.log_variance},
-                               mixture_partition(codes.mean, clusters, seed), clusters);
+    return density::mixture_of(codes.posteriors(), mixture_partition(codes.mean, clusters, seed),
+                               clusters);
 }
 
 }  // namespace latent::vade

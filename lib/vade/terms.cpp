@@ -2,6 +2,7 @@
 
 #include "image/augmentation.hpp"
 #include "math/eigen.hpp"
+#include "math/softmax.hpp"
 
 namespace latent::vade {
 namespace {
@@ -29,7 +30,7 @@ private:
             const auto row = log_joint.row(first + i);
             labels_.read(step.batches[0].rows[i], target_);
             losses[i] = -as_eigen(target_).dot(as_eigen(row));
-            losses[i] += density::softmax(row);
+            losses[i] += softmax(row);
             as_eigen(row) -= as_eigen(target_);
         }
     }

@@ -5,9 +5,9 @@
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
 #include "math/eigen.hpp"
-#include "vade/assignment.hpp"
 #include "vade/initialisation.hpp"
 #include "vade/terms.hpp"
+#include "vae/inference.hpp"
 
 namespace latent::vade {
 namespace {
@@ -90,8 +90,16 @@ void train_with_mixture(const Problem& problem, const std::optional<Start>& star
 
     const vae::Encoded codes = encode(run.model, *problem.sample);
     run.mixture = prior.mixture(run.model.parameters);
-    if (!start) run.mixture.weights = assign(codes, run.mixture).weights;
-    run.clusters = assign(codes, run.mixture).labels.clusters;
+    const auto responsibilities = [&] {
+        return density::MixturePrior(run.mixture).assign(codes.posteriors()).responsibilities;
+    };
+    if (!start) {                             // the weights that maximise the ELBO
+        constexpr double min_weight = 1e-15;  // keeps its logarithm finite
+        auto weights = as_eigen(run.mixture.weights);
+        weights = as_eigen(responsibilities()).cast<double>().colwise().sum();
+        weights = (weights / weights.sum()).cwiseMax(min_weight);
+    }
+    run.clusters = SoftLabels::of(responsibilities()).clusters;
 }
 
 }  // namespace
@@ -149,7 +157,7 @@ Run train(const Problem& problem, Index restart, Progress& progress) {
     constexpr Index elbo_rows = 8192;
     const auto chosen = Random(0, "measure").subset(problem.sample->rows(), elbo_rows);
     const vae::Encoded measured = encode(run.model, *problem.sample, chosen, true);
-    run.kl = assign(measured, run.mixture).kl;
+    run.kl = density::MixturePrior(run.mixture).assign(measured.posteriors()).mean_kl();
     run.elbo = as_eigen(measured.reconstruction).mean() - run.kl;
     return run;
 }

@@ -2,12 +2,14 @@
 
 #include <optional>
 
+#include "density/pairwise_kl.hpp"
 #include "vae/model.hpp"
 
 /// Inference with a trained model, in float32. A row's result depends on no other row.
 namespace latent::vae {
 
 struct Encoded {
+    density::DiagonalGaussians posteriors() const { return {mean, log_variance}; }
     /// A row's ELBO against the standard prior.
     double elbo(const density::LatentSpec& latent_spec, Index row) const;
 

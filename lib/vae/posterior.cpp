@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 
 namespace latent::vae {
 namespace {
@@ -16,13 +16,13 @@ void concrete_forward(std::span<const float> logits, Random& noise, Codes& codes
     const auto probabilities = codes.mean.row(row).subspan(first, logits.size());
     const auto sample = codes.sample.row(row).subspan(first, logits.size());
     std::ranges::copy(logits, probabilities.begin());
-    const float log_total = density::softmax(probabilities);
+    const float log_total = softmax(probabilities);
     for (Index k = 0; k < std::ssize(logits); ++k) {
         codes.log_variance(row, first + k) = logits[k] - log_total;
         sample[k] = (logits[k] - static_cast<float>(std::log(-std::log(noise.uniform())))) /
                     concrete_temperature;
     }
-    density::softmax(sample);
+    softmax(sample);
 }
 
 void concrete_backward(const Codes& codes, const Codes& gradients, Index row, Index first,

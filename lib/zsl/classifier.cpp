@@ -2,7 +2,7 @@
 
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "math/stats/lda.hpp"
 #include "parallel/parallel_for.hpp"
 #include "vae/inference.hpp"
@@ -68,7 +68,7 @@ struct RegressionFold {
         for (Index i = 0; i < table.rows(); ++i) {
             const auto row = table.row(i);
             correct += std::ranges::max_element(row) == row.begin() + test_labels[i];
-            density::softmax(row);
+            softmax(row);
             row[test_labels[i]] -= 1;
             for (const float error : row) brier_score += error * error;
         }

@@ -34,14 +34,9 @@ std::vector<double> elbo_changes(const Prior& before, const Prior& after, const 
             log_variance(i, j) = log_variances(i % sample.rows(), j);
         }
     }
-    std::vector<double> changes(draws);
-    const auto add_negative_kl = [&](const gmm::Mixture& mixture, double sign) {
-        Matrix<float> table(draws, mixture.components());
-        density::MixturePrior(mixture).log_joint({mean, log_variance}, table);
-        for (Index i = 0; i < draws; ++i) changes[i] += sign * density::softmax(table.row(i));
-    };
-    add_negative_kl(after.mixture(), 1);
-    add_negative_kl(old_mixture, -1);
+    auto changes = density::MixturePrior(old_mixture).assign({mean, log_variance}).kl;
+    const auto now = density::MixturePrior(after.mixture()).assign({mean, log_variance}).kl;
+    std::ranges::transform(changes, now, changes.begin(), std::minus());
     return changes;
 }
 

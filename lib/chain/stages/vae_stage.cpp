@@ -1,5 +1,6 @@
 #include "chain/stages/vae_stage.hpp"
 
+#include "math/softmax.hpp"
 #include "math/stats/disclosure.hpp"
 #include "vae/adaptation.hpp"
 #include "vae/imputation.hpp"
@@ -112,12 +113,14 @@ void assign_clusters(MatrixView<const float> responsibilities, store::Document& 
 
 MixturePriorScores::MixturePriorScores(const density::MixturePrior& prior,
                                        const vae::Encoded& encoding)
-    : elbo(encoding.reconstruction), responsibilities(encoding.mean.rows(), prior.mean.rows()) {
-    prior.log_joint({encoding.mean, encoding.log_variance}, responsibilities);
-    for (const Index i : encoding.empty_rows)
+    : elbo(encoding.reconstruction) {
+    auto assignment = prior.assign(encoding.posteriors());
+    std::ranges::transform(elbo, assignment.kl, elbo.begin(), std::minus());
+    responsibilities = std::move(assignment.responsibilities);
+    for (const Index i : encoding.empty_rows) {
         std::ranges::copy(prior.log_weights, responsibilities.row(i).begin());
-    for (Index i = 0; i < responsibilities.rows(); ++i)
-        elbo[i] += density::softmax(responsibilities.row(i));
+        softmax(responsibilities.row(i));
+    }
 }
 
 }  // namespace latent::chain

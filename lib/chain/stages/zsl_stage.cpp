@@ -1,4 +1,5 @@
 #include "chain/stages/vae_stage.hpp"
+#include "math/softmax.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
 #include "zsl/disclosure.hpp"
@@ -72,7 +73,7 @@ private:
                 return std::pair(-logits(i, k), candidates_[k]);
             });
             for (Index rank = 0; rank < options_.top; ++rank) ranked(rank, i) = order[rank];
-            density::softmax(logits.row(i));
+            softmax(logits.row(i));
         });
         for (Index rank = 0; rank < options_.top; ++rank) {
             Strings names(logits.rows(), zsl::rejected_class);

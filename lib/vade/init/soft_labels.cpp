@@ -2,6 +2,15 @@
 
 namespace latent::vade {
 
+SoftLabels SoftLabels::of(const Matrix<float>& probabilities) {
+    SoftLabels labels;
+    for (Index i = 0; i < probabilities.rows(); ++i) {
+        const auto row = probabilities.row(i);
+        labels.add(std::ranges::max_element(row) - row.begin(), row);
+    }
+    return labels;
+}
+
 void SoftLabels::add(Index cluster, std::span<const float> probabilities) {
     Index rival = cluster;
     for (Index c = 0; c < std::ssize(probabilities); ++c) {

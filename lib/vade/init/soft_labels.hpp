@@ -6,6 +6,8 @@ namespace latent::vade {
 
 /// Each row's distribution over the clusters, in a size that does not grow with their number.
 struct SoftLabels {
+    /// Each row is of its most probable cluster.  [N×K]
+    static SoftLabels of(const Matrix<float>& probabilities);
     /// Appends a row of `cluster`, which has these `probabilities`.
     void add(Index cluster, std::span<const float> probabilities);
     SoftLabels of_rows(std::span<const Index> rows) const;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "table/categories.hpp"
 
 namespace latent::vae {
@@ -56,7 +56,7 @@ private:
             const float* logits = run.outputs + (start - run.first);
             const auto level = static_cast<Index>(target);
             probabilities.assign(logits, logits + count);
-            total += density::softmax(probabilities) - logits[level];
+            total += softmax(probabilities) - logits[level];
             if (!run.gradient.by_outputs) continue;
             probabilities[level] -= 1;
             std::ranges::transform(probabilities, run.gradient.by_outputs + (start - run.first),

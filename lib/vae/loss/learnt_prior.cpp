@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "math/softmax.hpp"
+
 namespace latent::vae {
 
 // Keep exponentials finite in float32.
@@ -23,7 +25,7 @@ LearntPrior::LearntPrior(nn::Parameters& parameters, const gmm::Mixture& start, 
 void LearntPrior::read(const nn::Parameters& parameters, density::MixturePrior& out) const {
     const auto logits = parameters[logits_].row(0);
     out.log_weights.assign(logits.begin(), logits.end());
-    const float log_total = density::softmax(out.log_weights);
+    const float log_total = softmax(out.log_weights);
     for (Index c = 0; c < components(); ++c)
         out.log_weights[c] = std::max(logits[c] - log_total, min_log_weight);
     out.mean.reshape(components(), means_.columns / components());

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/softmax.hpp"
+
 namespace latent::vae {
 
 void MixtureTerm::evaluate(const Step& step, float weight, std::span<float> losses) {
@@ -37,7 +39,7 @@ void MixtureKl::score(const Step& step, MatrixView<float> log_joint, std::span<f
     for (Index i = 0; i < log_joint.rows; ++i) {
         const auto row = log_joint.row(i);
         if (step.gradient) ++wins_[std::ranges::max_element(row) - row.begin()];
-        losses[i] = -density::softmax(row);
+        losses[i] = -softmax(row);
         for (float& responsibility : row) responsibility = -responsibility;
     }
 }

@@ -30,13 +30,6 @@ UnitSignal signal_of(const Encoded& encoding, Index unit) {
                                 squares.maxCoeff() < collapsed_deviations * collapsed_deviations};
 }
 
-/// The mean over the rows of the KL term under a mixture prior.
-double mean_mixture_kl(const Encoded& encoding, const gmm::Mixture& mixture) {
-    Matrix<float> unused(encoding.mean.rows(), mixture.components());
-    return density::MixturePrior(mixture).responsibilities({encoding.mean, encoding.log_variance},
-                                                           unused);
-}
-
 }  // namespace
 
 LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool near_prior,
@@ -77,8 +70,8 @@ LatentUsage prune_collapsed_latents(Model& model, const RowSource& data, bool ne
                                     after.log_variance(i, j) - prior.log_variance(0, j)) /
                 size;
     }
-    usage.total_kl =
-        mixture ? mean_mixture_kl(after, *mixture) : std::reduce(usage.kl.begin(), usage.kl.end());
+    usage.total_kl = mixture ? density::MixturePrior(*mixture).assign(after.posteriors()).mean_kl()
+                             : std::reduce(usage.kl.begin(), usage.kl.end());
     for (Index i = 0; i < std::ssize(sample); ++i)
         usage.elbo +=
             (mixture ? after.reconstruction[i] - usage.total_kl : after.elbo(latents, i)) / size;

@@ -111,8 +111,7 @@ PaperValidation cross_validate_paper(const ClassCrossValidation& cv, const Summa
         if (CheckpointScope::current_journal()) state = trainer.save();
         test = vae::encode(vzsl.model, test_rows, false);
         std::vector<FoldCosts> costs{{test_rows.rows(), cv.classes()}};
-        pairwise_kl({test.mean, test.log_variance}, all_classes->gaussians(vzsl.model.parameters),
-                    costs[0]);
+        pairwise_kl(test.posteriors(), all_classes->gaussians(vzsl.model.parameters), costs[0]);
         return costs;
     };
     const auto keep_codes = [&] {

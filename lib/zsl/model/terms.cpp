@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "vae/inference.hpp"
 
 namespace latent::zsl {
@@ -10,7 +10,7 @@ namespace latent::zsl {
 float margin_loss(std::span<float> divergences, Index label, float margin) {
     const float own = divergences[label];
     for (float& value : divergences) value = own - value;
-    const float cross_entropy = density::softmax(divergences);
+    const float cross_entropy = softmax(divergences);
     for (float& p : divergences) p *= -margin;
     divergences[label] += 1;
     return (1 - margin) * own + margin * cross_entropy;
@@ -94,8 +94,8 @@ void LinearPriorMargin::begin_epoch(vae::Model& model, Index /*epoch*/) {
     if (!transductive_.rows) return;
     const auto encoding = vae::encode(model, *transductive_.rows);
     Matrix<float> table(encoding.mean.rows(), attributes_.rows());
-    pairwise_kl({encoding.mean, encoding.log_variance}, gaussians(model.parameters), table);
-    for (Index i = 0; i < table.rows(); ++i) density::softmax(candidate_logits(table.row(i)));
+    pairwise_kl(encoding.posteriors(), gaussians(model.parameters), table);
+    for (Index i = 0; i < table.rows(); ++i) softmax(candidate_logits(table.row(i)));
     targets_ = copy_of<float>(table.view().column_range(
         transductive_.first_candidate, table.columns() - transductive_.first_candidate));
     sharpen(targets_);
@@ -111,7 +111,7 @@ float LinearPriorMargin::unlabeled_loss(const vae::Step& step, Index i,
         logits[c] -= largest;
         if (targets[c] > 0) loss += targets[c] * (std::log(targets[c]) - logits[c]);
     }
-    loss += density::softmax(logits);
+    loss += softmax(logits);
     std::ranges::transform(targets, logits, logits.begin(), std::minus());
     std::ranges::fill(divergences.first(transductive_.first_candidate), 0);
     return loss;

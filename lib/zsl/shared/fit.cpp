@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "math/stats/disclosure.hpp"
 #include "vae/inference.hpp"
 #include "zsl/model/directions.hpp"
@@ -71,7 +71,7 @@ void limit_confidence(Model& model, const Rows& unlabeled, double confidence,
     Matrix<float> logits =
         model.prior.log_odds({codes, {}}, model.prior.candidates(options.unlabeled_classes));
     const auto mean_confidence = [](Matrix<float> table) {
-        for (Index i = 0; i < table.rows(); ++i) density::softmax(table.row(i));
+        for (Index i = 0; i < table.rows(); ++i) softmax(table.row(i));
         return as_eigen(table).rowwise().maxCoeff().mean();
     };
     double& temperature = model.prior.calibration.temperature;

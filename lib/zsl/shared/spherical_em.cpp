@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "density/mixture_prior.hpp"
 #include "math/float_product.hpp"
+#include "math/softmax.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/smoothing.hpp"
 #include "parallel/parallel_for.hpp"
@@ -76,7 +76,7 @@ Matrix<float> responsibilities_of(Matrix<float> scores, const std::vector<bool>&
     parallel_for(scores.rows(), [&](Index i) {
         for (Index c = 0; c < scores.columns(); ++c)
             scores(i, c) = absent[c] ? impossible : scores(i, c) / cosine_temperature;
-        density::softmax(scores.row(i));
+        softmax(scores.row(i));
     });
     return scores;
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "checkpoint/scope.hpp"
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace latent::zsl {
@@ -36,7 +36,7 @@ Assignment e_step(const Prior& prior, const Matrix<float>& codes, std::span<cons
         parallel_for(block.rows, [&](Index i) {
             for (Index k = 0; k < responsibilities.columns(); ++k)
                 responsibilities(i, k) = sharpening * responsibilities(i, k) + log_sizes[k];
-            density::softmax(responsibilities.row(i));
+            softmax(responsibilities.row(i));
         });
         parallel_for(responsibilities.columns(), [&](Index k) {
             for (Index i = 0; i < block.rows; ++i) {

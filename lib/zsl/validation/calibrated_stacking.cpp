@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "density/mixture_prior.hpp"
+#include "math/softmax.hpp"
 #include "metrics/classification.hpp"
 #include "parallel/parallel_for.hpp"
 #include "zsl/validation/cost_limits.hpp"
@@ -90,7 +90,7 @@ double log_likelihood(const ClassCrossValidation& cv, std::span<const FoldCosts>
         for (Index i = 0; i < costs[f].rows(); ++i) {
             for (Index c = 0; c < cv.classes(); ++c)
                 row[c] = static_cast<float>(calibration.log_odds(costs[f](i, c), weights[c]));
-            density::softmax(row);
+            softmax(row);
             totals[f] += std::log(row[cv.labels[cv.folds[f].test[i]]] + smoothing);
         }
     });

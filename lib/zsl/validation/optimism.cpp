@@ -26,10 +26,8 @@ std::vector<Index> choose_held_out(const Examples& examples, Index rows, Index c
 
 std::vector<double> elbos(const Model& model, const Array& rows) {
     const vae::Encoded codes = vae::encode(model.vae, rows, true);
-    Matrix<float> joint(rows.rows(), model.prior.classes.size());
-    density::MixturePrior(model.prior.mixture()).log_joint({codes.mean, codes.log_variance}, joint);
-    std::vector<double> result = codes.reconstruction;
-    for (Index i = 0; i < joint.rows(); ++i) result[i] += density::softmax(joint.row(i));
+    auto result = density::MixturePrior(model.prior.mixture()).assign(codes.posteriors()).kl;
+    std::ranges::transform(codes.reconstruction, result, result.begin(), std::minus());
     return result;
 }
 

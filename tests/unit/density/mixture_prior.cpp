@@ -23,9 +23,9 @@ TEST_CASE("the KL table, q(c|x) and the KL term match a worked example") {
         pairwise_kl(posterior, prior.components(), table);
         CHECK(distance(Array::of(table.values()),
                        Array::of(std::array{1.039720771, 0.664720771, 11.59657359})) < 2e-6);
-        prior.log_joint(posterior, table);
-        CHECK(-density::softmax(table.row(0)) == doctest::Approx(1.105323722));
-        CHECK(distance(Array::of(table.values()),
+        const auto [responsibilities, kl] = prior.assign(posterior);
+        CHECK(kl[0] == doctest::Approx(1.105323722));
+        CHECK(distance(Array::of(responsibilities.values()),
                        Array::of(std::array{0.533901332, 0.466093112, 0.000005556})) < 1e-6);
     }
 }
@@ -40,10 +40,7 @@ TEST_CASE("a row far from every component goes to the nearest, whatever the numb
     mean(0, 0) = 0.5;  // half way, so the weights decide, each counted once
     mean(1, 0) = 500;
     const Matrix<float> log_variance(2, 100);
-    Matrix<float> responsibilities(2, 2);
-    prior.log_joint({mean, log_variance}, responsibilities);
-    density::softmax(responsibilities.row(0));
-    density::softmax(responsibilities.row(1));
+    const auto responsibilities = prior.assign({mean, log_variance}).responsibilities;
     CHECK(distance(Array::of(responsibilities.values()),
                    Array::of(std::array{0.95, 0.05, 0.0, 1.0})) < 1e-5);
 }
