@@ -56,9 +56,5 @@ void smooth(const Graph& graph, Index rounds, Matrix<float>& points) {
     }
 }
 
-void scale_to_unit_length(Matrix<float>& points) {
-    for (auto row : as_eigen(points).rowwise()) row.normalize();
-}
-
 }  // namespace latent::neighbors
 #endif

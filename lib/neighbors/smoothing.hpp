@@ -8,6 +8,4 @@ namespace latent::neighbors {
 /// the noise, which in many dimensions is most of the distance between points.
 void smooth(const Graph& graph, Index rounds, Matrix<float>& points);
 
-void scale_to_unit_length(Matrix<float>& points);
-
 }  // namespace latent::neighbors

@@ -11,7 +11,10 @@ namespace {
 constexpr Index adaptation_rows = 5000;
 constexpr Index offset_rows = 500;
 constexpr int offset_iterations = 16;
+/// Rprop's steps grow while the gradient keeps its sign, and shrink when it turns.
 constexpr float first_offset_step = 0.2F;
+constexpr float step_growth = 1.2F;
+constexpr float step_shrinkage = 0.5F;
 /// Of the normal prior on an offset, which keeps that of a small batch near 0.
 constexpr float offset_variance = 0.25F;
 
@@ -53,7 +56,7 @@ void fit_offsets(Model& model, const Array& sample, Index first) {
             if (iteration == 0)
                 steps[at] = std::copysign(first_offset_step, slope);
             else
-                steps[at] *= steps[at] * slope > 0 ? 1.2F : -0.5F;
+                steps[at] *= steps[at] * slope > 0 ? step_growth : -step_shrinkage;
             offsets[at] -= steps[at];
         }
     }

@@ -81,7 +81,9 @@ void Model::read_targets(const Array& block, Index first, Minibatch& batch, Inde
     std::ranges::fill(log_jacobians, 0);
     const auto targets = batch.targets.row_range(rows.first, rows.count);
     const Scaling& scaling = decoder.value().target_scaling;
-    if (const Encoding& encoding = preprocessing.encoding; encoding.is_identity())
+    const Encoding& encoding = preprocessing.encoding;
+    const bool may_be_missing = block.type() >= Type::float32 || !encoding.is_identity();
+    if (encoding.is_identity())
         scaling.apply(block, first, targets, training);
     else
         scaling.apply(encoding.encode(block.row_range(first, rows.count), log_jacobians), 0,
@@ -90,7 +92,7 @@ void Model::read_targets(const Array& block, Index first, Minibatch& batch, Inde
     for (Index i = 0, at = rows.first; i < rows.count; ++i, ++at) {
         batch.size_factors[at] =
             is_of_counts() ? preprocessing.scaling.library_size.size_factor(targets.row(i)) : 1;
-        batch.mask[at] = zero_missing(targets.row(i));
+        batch.mask[at] = may_be_missing ? zero_missing(targets.row(i)) : std::vector<Index>();
         covariates().expand(design.row(i), batch.design.row(at));
     }
 

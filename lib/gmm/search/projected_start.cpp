@@ -1,5 +1,6 @@
 #include "gmm/search/projected_start.hpp"
 
+#include "math/directions.hpp"
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
 #include "math/stats/k_means.hpp"
@@ -14,9 +15,9 @@ constexpr Index smoothing_neighbours = 15;
 constexpr int smoothing_rounds = 2;
 
 void smooth_directions(Matrix<float>& points, Index neighbours) {
-    neighbors::scale_to_unit_length(points);
+    points = unit_rows(std::move(points));
     smooth(neighbors::knn_graph(points, neighbours), smoothing_rounds, points);
-    neighbors::scale_to_unit_length(points);
+    points = unit_rows(std::move(points));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "checkpoint/tasks.hpp"
 #include "gmm/fit.hpp"
 #include "gmm/score/scorer.hpp"
+#include "math/directions.hpp"
 #include "math/eigen.hpp"
 #include "math/matmul.hpp"
 #include "math/stats/k_means.hpp"
@@ -81,7 +82,7 @@ Partition agglomerated(const Graph& graph, Index clusters, std::span<const doubl
 
 /// k-means on the directions of the points.
 Partition spherical_k_means(Matrix<float> points, Index clusters, Random& random) {
-    neighbors::scale_to_unit_length(points);
+    points = unit_rows(std::move(points));
     const auto sample =
         take(points, random.subset(points.rows(), std::max(k_means_rows, 20 * clusters)));
     Matrix<double> columns(sample.columns(), sample.rows());

@@ -1,7 +1,7 @@
 #include "vade/init/space.hpp"
 
 #include "checkpoint/scope.hpp"
-#include "neighbors/smoothing.hpp"
+#include "math/directions.hpp"
 #include "preprocess/encoding/encoding_choice.hpp"
 #include "table/views.hpp"
 
@@ -40,7 +40,7 @@ Space::Space(const vae::Preprocessing& steps, const Rows& rows, const Shape& ima
     table = own_columns ? Table{rows, schema} : embedding_table(rows_of(Array::of(leading)));
     table_is_partial = high_dimensional && !own_columns;
 
-    if (high_dimensional) neighbors::scale_to_unit_length(points);
+    if (high_dimensional) points = unit_rows(std::move(points));
     graph = checkpointed("graph", [&] {
         return neighbors::knn_graph(
             points, neighbours_for(size(), clusters,

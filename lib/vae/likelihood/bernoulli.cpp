@@ -24,7 +24,8 @@ float bernoulli_loss(const ObservedRun run) {
     for_each_vector<float>(std::ssize(run.targets), [&](Index j, Index count) HWY_ATTR {
         const auto logit = load(run.outputs + j, count);
         const auto x = load(&run.targets[j], count);
-        const auto tail = exp_of_negative<float>(hn::Max(hn::Neg(hn::Abs(logit)), splat(-40.F)));
+        const auto tail =
+            exp_of_negative<float>(hn::Max(hn::Neg(hn::Abs(logit)), splat(-max_exponent)));
         total += hn::NegMulAdd(x, logit, hn::Max(logit, zero));
         product *= one + hn::IfThenElseZero(hn::FirstN(tag<float>, count), tail);
         if (j / lanes<float> % 8 == 7) {

@@ -26,7 +26,7 @@ float gaussian_loss(const ObservedRun run, const float* s, float* by_s, float ga
     auto total = splat(0.F);
     for_each_vector<float>(width, [&](Index j, Index count) HWY_ATTR {
         const auto exponent =
-            hn::Clamp(load(s + j, count) * splat(gain), splat(-40.F), splat(40.F));
+            hn::Clamp(load(s + j, count) * splat(gain), splat(-max_exponent), splat(max_exponent));
         const auto excess = hn::Exp(tag<float>, exponent);
         const auto variance = load(floor + j, count) + excess;  // 1 in unused lanes, which so add 0
         const auto precision = splat(1.F) / variance;
@@ -97,8 +97,8 @@ public:
         std::ranges::fill(row, 0);
         if (noise) noise->fill_normal(row);
         for (Index j = 0; j < width(); ++j) {
-            row[j] =
-                decoded[j] + row[j] * std::sqrt(floor_[j] + std::exp(std::min(gain_ * s[j], 40.F)));
+            row[j] = decoded[j] +
+                     row[j] * std::sqrt(floor_[j] + std::exp(std::min(gain_ * s[j], max_exponent)));
         }
     }
 
@@ -211,8 +211,8 @@ const Family mixed_family{
 
 std::shared_ptr<Likelihood> fixed_variance_gaussian(const Scaling& scaling,
                                                     const std::vector<double>& variances) {
-    constexpr float negligible_s = -40;  // exp(s) adds nothing to the floor, and has no gradient
-    return std::make_shared<Gaussian>(scaling, Variance::column, variances, negligible_s);
+    // exp(s) then adds nothing to the floor, and has no gradient.
+    return std::make_shared<Gaussian>(scaling, Variance::column, variances, -max_exponent);
 }
 
 }  // namespace latent::vae

@@ -9,6 +9,9 @@
 
 namespace latent::vae {
 
+/// The argument of an exponential is clamped to this, so that its square fits float32.
+constexpr float max_exponent = 40;
+
 /// Where a row's gradient goes, times `weight`; nowhere if the pointers are null.
 struct RowGradient {
     float weight = 0;

@@ -43,7 +43,8 @@ struct Stirling {
 
 /// Σ θ·log(1 + μ/θ) + x·log(1 + θ/μ) − log [Γ(x + θ) / (Γ(x + 1)·Γ(θ))], with θ = exp(gain·s).
 /// The three Γ are taken as ratios, since apart they cancel for large counts.
-float negative_binomial_loss(const ObservedRun run, const float* s, float gain) {
+float negative_binomial_loss(const ObservedRun run, const float* s, float gain,
+                             float max_log_theta) {
     const auto log_size = static_cast<float>(std::log(run.size_factor));
     const float weight = run.gradient.weight;
     const auto half = splat(0.5F);
@@ -52,9 +53,10 @@ float negative_binomial_loss(const ObservedRun run, const float* s, float gain) 
     for_each_vector<float>(std::ssize(run.targets), [&](Index j, Index count) HWY_ATTR {
         const auto x = load(&run.targets[j], count);
         const auto log_mean = load(run.outputs + j, count) + splat(log_size);
-        const auto mean = hn::Exp(tag<float>, hn::Clamp(log_mean, splat(-40.F), splat(40.F)));
+        const auto mean =
+            hn::Exp(tag<float>, hn::Clamp(log_mean, splat(-max_exponent), splat(max_exponent)));
         const auto unclamped = load(s + j, count) * splat(gain);
-        const auto log_theta = hn::Clamp(unclamped, splat(-9.F), splat(9.F));
+        const auto log_theta = hn::Clamp(unclamped, splat(-max_log_theta), splat(max_log_theta));
         const auto theta = hn::Exp(tag<float>, log_theta);
 
         const Stirling a(x + splat(1.F));
@@ -94,6 +96,8 @@ namespace {
 HWY_EXPORT(negative_binomial_loss);
 
 constexpr double largest_count = 1e10;  // its cube fits float32
+constexpr float log_largest_count = 23;
+constexpr float log_theta_limit = 9;  // beyond it, counts are as good as Poisson, or all zero
 
 /// Counts with mean μ = size factor · exp(output) and variance μ + μ²/θ, where the inverse
 /// dispersion θ is learnt for each column, as in scVI (Lopez and others, 2018). Samples draw their
@@ -137,8 +141,8 @@ public:
         double spread = 0;
         for (Index j = 0; j < width(); ++j) {
             if (std::ranges::binary_search(batch.mask[row], j)) continue;
-            const double mean =
-                batch.size_factors[row] * std::exp(std::clamp(decoded[j], -40.F, 23.F));
+            const double mean = batch.size_factors[row] *
+                                std::exp(std::clamp(decoded[j], -max_exponent, log_largest_count));
             const double theta = inverse_dispersion(parameters, j);
             const double variance = mean + mean * mean / theta;
             const double fourth_cumulant = variance * (1 + 6 * variance / theta);
@@ -154,7 +158,8 @@ public:
                   std::span<float> row) const override {
         const double log_size = noise ? size_spread_ * noise->normal() : 0;
         for (Index j = 0; j < width(); ++j) {
-            const double mean = std::exp(std::clamp(decoded[j] + log_size, -40.0, 23.0));
+            const double mean = std::exp(
+                std::clamp<double>(decoded[j] + log_size, -max_exponent, log_largest_count));
             row[j] = static_cast<float>(mean);
             if (!noise) continue;
             const double theta = inverse_dispersion(parameters, j);
@@ -182,13 +187,14 @@ public:
 
 private:
     double inverse_dispersion(const nn::Parameters& parameters, Index j) const {
-        return std::exp(
-            std::clamp(parameter_gain * parameters[column_parameters](0, j), -9.F, 9.F));
+        return std::exp(std::clamp(parameter_gain * parameters[column_parameters](0, j),
+                                   -log_theta_limit, log_theta_limit));
     }
 
     float run_loss(const nn::Parameters& parameters, const ObservedRun& run) const override {
         const float* s = &parameters[column_parameters](0, run.first);
-        return HWY_DYNAMIC_DISPATCH(negative_binomial_loss)(run, s, parameter_gain);
+        return HWY_DYNAMIC_DISPATCH(negative_binomial_loss)(run, s, parameter_gain,
+                                                            log_theta_limit);
     }
 
     double size_spread_;  // the standard deviation of the log size factors

@@ -45,16 +45,13 @@ public:
         network_.backward(parameters, activations_, by_logits_, step.gradient);
     }
 
-    Record save() const override { return {{{"steps", steps_}}, {}}; }
-    void restore(const Record& state) override { steps_ = state.integer("steps"); }
-
 private:
     /// Sets codes_ to the samples, and below them as many from the reference.
     void set_codes(const Step& step, Index rows) {
         const Matrix<float>& z = step.codes.sample;
         codes_.reshape(2 * rows, z.columns());
         std::ranges::copy(z.values().first(rows * z.columns()), &codes_(0, 0));
-        Random random(seed_, "shuffled codes", steps_++);
+        Random random(seed_, "shuffled codes", step.number);
         if (reference_ == Reference::prior)
             return random.fill_normal(codes_.values().subspan(rows * z.columns()));
         order_.resize(rows);
@@ -70,7 +67,6 @@ private:
     nn::Sequential network_;
     Reference reference_;
     Index seed_;
-    Index steps_ = 0;
     std::vector<Index> order_;
     Matrix<float> codes_;
     Matrix<float> by_logits_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "density/reliability.hpp"
+#include "math/eigen.hpp"
 
 namespace latent::vae {
 namespace {
@@ -155,24 +156,20 @@ public:
         const auto pairs = static_cast<float>(rows - 1);
         double total = 0;
         for (Index a = 0; a < rows; ++a) {
-            const float squared_norm =
-                std::inner_product(z.row(a).begin(), z.row(a).end(), z.row(a).begin(), 0.F);
-            const float to_prior =
-                std::pow(units / (units + 2), units / 2) * std::exp(-squared_norm / (units + 2));
+            const auto own = as_eigen(z.row(a));
+            const float to_prior = std::pow(units / (units + 2), units / 2) *
+                                   std::exp(-own.squaredNorm() / (units + 2));
             total += std::pow(units / (units + 4), units / 2) - 2 * to_prior;
             for (Index j = 0; step.gradient && j < z.columns(); ++j)
                 step.code_gradients->sample(a, j) += weight * 4 * to_prior * z(a, j) / (units + 2);
             for (Index b = 0; b < a; ++b) {
-                float squared_distance = 0;
-                for (Index j = 0; j < z.columns(); ++j)
-                    squared_distance += (z(a, j) - z(b, j)) * (z(a, j) - z(b, j));
-                const float kernel = 2 * std::exp(-squared_distance / units) / pairs;
+                const auto delta = own - as_eigen(z.row(b));
+                const float kernel = 2 * std::exp(-delta.squaredNorm() / units) / pairs;
                 total += kernel;
-                for (Index j = 0; step.gradient && j < z.columns(); ++j) {
-                    const float slope = weight * kernel * 2 / units * (z(a, j) - z(b, j));
-                    step.code_gradients->sample(a, j) -= slope;
-                    step.code_gradients->sample(b, j) += slope;
-                }
+                if (!step.gradient) continue;
+                const auto slope = weight * kernel * 2 / units * delta;
+                as_eigen(step.code_gradients->sample.row(a)) -= slope;
+                as_eigen(step.code_gradients->sample.row(b)) += slope;
             }
         }
         std::ranges::fill(losses, total / static_cast<double>(rows));
@@ -201,8 +198,7 @@ public:
         for (Index j = 0; j < units; ++j) {
             for (Index k = 0; k < units; ++k) {
                 const bool noisy = j == k && with_variances_;
-                float error = std::inner_product(centred_.row(j).begin(), centred_.row(j).end(),
-                                                 centred_.row(k).begin(), 0.F);
+                float error = as_eigen(centred_.row(j)).dot(as_eigen(centred_.row(k)));
                 for (Index i = 0; noisy && i < rows; ++i)
                     error += std::exp(step.codes.log_variance(i, j));
                 error = error / count - (j == k ? 1.F : 0.F);

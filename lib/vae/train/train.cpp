@@ -104,6 +104,7 @@ std::string describe_plan(const Model& model, const TrainOptions& options, Index
 
 TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
     constexpr Index least_epochs = 5;
+    constexpr double warm_up_share = 0.02;  // of the epochs
     rows -= validation_rows(rows, options.validation);
     const auto& earlier = options.earlier_prior;
     options.prior = options.prior.value_or(earlier ? Prior::mixture : Prior::normal);
@@ -134,7 +135,8 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
         return std::max(epochs_for(steps, rows, *options.batch_size), least_epochs);
     };
     options.epochs = options.epochs.value_or(default_epochs(budget.steps));
-    options.warm_up = options.warm_up.value_or(static_cast<double>(*options.epochs) * 0.02);
+    options.warm_up =
+        options.warm_up.value_or(static_cast<double>(*options.epochs) * warm_up_share);
     if (*options.warm_up > static_cast<double>(*options.epochs)) {
         throw UsageError("--warm-up {} would outlast the {}", *options.warm_up,
                          counted(*options.epochs, "epoch"));
@@ -147,8 +149,7 @@ TrainOptions resolve(TrainOptions options, const Model& model, Index rows) {
 
 HeldOutRows held_out_rows(Index rows, const TrainOptions& options) {
     Random random(options.seed, "validation");
-    return {rows,
-            RowSet(random.subset_mask(rows, validation_rows(rows, options.validation))).list()};
+    return {rows, random.subset(rows, validation_rows(rows, options.validation))};
 }
 
 TrainResult train(Model& model, const Rows& data, const TrainOptions& options, Progress& progress) {

@@ -1,7 +1,6 @@
 #include "base/memory_budget.hpp"
 #include "base/phases.hpp"
 #include "checkpoint/scope.hpp"
-#include "parallel/parallel_for.hpp"
 #include "zsl/attributes/recipes.hpp"
 #include "zsl/linear/fine_tuning.hpp"
 #include "zsl/linear/hyperparameter_search.hpp"
@@ -21,12 +20,9 @@ constexpr Index fine_tuning_patience = 3;
 std::vector<FoldCosts> fold_costs(const ClassCrossValidation& cv, const Features& features,
                                   const KernelParams& kernel,
                                   Callback<Matrix<float>(Index f)> map_of) {
-    std::vector<FoldCosts> costs(cv.folds.size());
-    parallel_for(std::ssize(costs), [&](Index f) {
-        const FoldCodes codes(cv, cv.folds[f], product(features.values, map_of(f)));
-        costs[f] = codes.costs(cv, cv.folds[f], kernel);
+    return cv.costs([&](Index f, const Fold& fold) {
+        return FoldCodes(cv, fold, product(features.values, map_of(f))).costs(cv, fold, kernel);
     });
-    return costs;
 }
 
 /// Fine-tunes the map of each fold, and gives the best number of epochs with its score. That is 0,
@@ -95,10 +91,9 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     const Hyperparameters& chosen = search.first;
     const Features& features = search.second;
 
-    auto lda_costs = checkpointed("LDA", [&] {
-        return fold_costs(cv, features, chosen.kernel,
-                          [&](Index f) { return features.lda(cv, cv.folds[f], chosen.shrinkage); });
-    });
+    const auto lda_of = [&](Index f) { return features.lda(cv, cv.folds[f], chosen.shrinkage); };
+    auto lda_costs =
+        checkpointed("LDA", [&] { return fold_costs(cv, features, chosen.kernel, lda_of); });
     const CvScore lda = calibrate(cv, lda_costs);
     const FineTuningProblem problem{cv, features, chosen, options,
                                     lda.calibration.temperature * lda.calibration.variance_scale};
@@ -111,8 +106,7 @@ Fit fit_linear(const ClassCrossValidation& cv, bool unlabeled, const Options& op
     Fit fit{linear_vae(cv, summary, features, map), trace, epochs, score, chosen.kernel, chosen};
     fit.fine_tuning_temperature = problem.temperature;
     const auto lda_codes = [&](Index f) {
-        const Matrix<float> fold_map = features.lda(cv, cv.folds[f], chosen.shrinkage);
-        return FoldCodes(cv, cv.folds[f], product(features.values, fold_map));
+        return FoldCodes(cv, cv.folds[f], product(features.values, lda_of(f)));
     };
     fit.em_is_safe = !unlabeled || checkpointed("trial of EM", [&] {
         return em_is_safe_on_folds(cv, lda_codes, chosen.kernel, lda.calibration);

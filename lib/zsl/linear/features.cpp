@@ -3,7 +3,7 @@
 #include "math/stats/lda.hpp"
 #include "math/stats/pca.hpp"
 #include "parallel/parallel_for.hpp"
-#include "vae/design.hpp"
+#include "vae/likelihood/family.hpp"
 
 namespace latent::zsl {
 namespace {

@@ -4,14 +4,11 @@
 #include <set>
 
 #include "checkpoint/scope.hpp"
-#include "parallel/parallel_for.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 
 namespace latent::zsl {
 namespace {
 
-/// The Gaussian process is cubic in the classes, so the search has a sample of them.
-constexpr Index most_searched_classes = 512;
 constexpr int search_rounds = 2;
 constexpr double expected_candidates = 40;  // only for showing progress
 /// No GpTarget is simpler than another, so between them this gain is enough.
@@ -50,12 +47,10 @@ struct CoordinateSearch {
         ranks::barrier();  // lets all ranks stop here
         const Features& input = features(candidate.normalisation);
         const std::pair encoder(candidate.normalisation, candidate.shrinkage);
-        std::vector<FoldCosts> costs(cv.folds.size());
-        parallel_for(std::ssize(costs), [&](Index f) {
-            const Fold& fold = cv.folds[f];
+        const auto costs = cv.costs([&](Index f, const Fold& fold) {
             if (encoder != cached_encoder)
                 codes[f] = {cv, fold, product(input.values, input.lda(cv, fold, encoder.second))};
-            costs[f] = codes[f].costs(cv, fold, candidate.kernel);
+            return codes[f].costs(cv, fold, candidate.kernel);
         });
         cached_encoder = encoder;
         CvScore result = evaluate_folds(cv, costs);

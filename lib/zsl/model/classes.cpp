@@ -81,6 +81,7 @@ void Classes::add(const store::Document& table) {
         }
         const Classes more = sorted_classes(table.labels(), match_columns(given, schema));
         const auto known = index_by_name(names);
+        std::vector<Index> added;
         for (const Index c : more.order) {
             const auto row = more.attributes.row(c);
             if (const auto found = known.find(more.names[c]); found != known.end()) {
@@ -90,9 +91,11 @@ void Classes::add(const store::Document& table) {
             }
             order.push_back(size());
             names.push_back(more.names[c]);
-            attributes.reshape(size(), schema.width());
-            std::ranges::copy(row, &attributes(size() - 1, 0));
+            added.push_back(c);
         }
+        attributes = with_more_rows(attributes, size(), schema.width());
+        for (Index row = size() - std::ssize(added); const Index c : added)
+            std::ranges::copy(more.attributes.row(c), &attributes(row++, 0));
         index_by_name(names);
     });
 }

@@ -104,8 +104,11 @@ void Prior::predict_classes() {
         gaussians = regression().predict(statistics);
     }
     // Attributes far outside those of the seen classes must not overflow float32.
-    for (float& value : gaussians.log_variance.values()) value = std::clamp(value, -30.F, 30.F);
-    for (float& value : gaussians.mean.values()) value = std::clamp(value, -1e10F, 1e10F);
+    constexpr float max_log_variance = 30;
+    constexpr float max_mean = 1e10F;
+    for (float& value : gaussians.log_variance.values())
+        value = std::clamp(value, -max_log_variance, max_log_variance);
+    for (float& value : gaussians.mean.values()) value = std::clamp(value, -max_mean, max_mean);
 }
 
 void Prior::add_classes(const store::Document& table) {

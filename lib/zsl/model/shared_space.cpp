@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "math/directions.hpp"
 #include "math/linear_algebra.hpp"
-#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "checkpoint/scope.hpp"
-#include "zsl/model/directions.hpp"
+#include "math/directions.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 
 namespace latent::zsl {

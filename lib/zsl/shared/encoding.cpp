@@ -3,10 +3,9 @@
 #include <cmath>
 
 #include "checkpoint/scope.hpp"
+#include "math/directions.hpp"
 #include "math/stats/lda.hpp"
-#include "parallel/parallel_for.hpp"
 #include "zsl/linear/linear_vae.hpp"
-#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {
@@ -62,12 +61,10 @@ vae::Model SharedEncoding::model() const {
 
 std::vector<FoldCosts> SharedEncoding::costs(const SharedSpace& variant) const {
     const Matrix<double> directions = variant.directions(cv.attributes);
-    std::vector<FoldCosts> result(cv.folds.size());
-    parallel_for(std::ssize(result), [&](Index f) {
-        const FoldCodes fold(cv, cv.folds[f], codes);
-        result[f] = costs_of(variant.predict(directions, fold.statistics).classifier, fold.test);
+    return cv.costs([&](Index /*number*/, const Fold& fold) {
+        const FoldCodes own(cv, fold, codes);
+        return costs_of(variant.predict(directions, own.statistics).classifier, own.test);
     });
-    return result;
 }
 
 std::vector<FoldCosts> SharedEncoding::regression_costs() const {
@@ -76,11 +73,9 @@ std::vector<FoldCosts> SharedEncoding::regression_costs() const {
         as_eigen(variances).array() + regression_shrinkage * as_eigen(variances).mean();
     Matrix<float> whitened = codes;
     as_eigen(whitened) = as_eigen(codes) * shrunk.rsqrt().cast<float>().matrix().asDiagonal();
-    std::vector<FoldCosts> result(cv.folds.size());
-    parallel_for(std::ssize(result), [&](Index f) {
-        result[f] = FoldCodes(cv, cv.folds[f], whitened).costs(cv, cv.folds[f], {});
+    return cv.costs([&](Index /*number*/, const Fold& fold) {
+        return FoldCodes(cv, fold, whitened).costs(cv, fold, {});
     });
-    return result;
 }
 
 }  // namespace latent::zsl

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "math/directions.hpp"
 #include "math/softmax.hpp"
 #include "math/stats/disclosure.hpp"
 #include "vae/inference.hpp"
-#include "zsl/model/directions.hpp"
 #include "zsl/shared/pseudo_labels.hpp"
 #include "zsl/validation/calibrated_stacking.hpp"
 #include "zsl/validation/cost_limits.hpp"

@@ -1,7 +1,7 @@
 #include "zsl/shared/pseudo_labels.hpp"
 
 #include "checkpoint/scope.hpp"
-#include "zsl/model/directions.hpp"
+#include "math/directions.hpp"
 
 namespace latent::zsl {
 namespace {

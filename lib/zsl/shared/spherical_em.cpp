@@ -2,13 +2,13 @@
 
 #include <cmath>
 
+#include "math/directions.hpp"
 #include "math/float_product.hpp"
 #include "math/softmax.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/smoothing.hpp"
 #include "parallel/parallel_for.hpp"
 #include "table/views.hpp"
-#include "zsl/model/directions.hpp"
 
 namespace latent::zsl {
 namespace {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "math/eigen.hpp"
+#include "parallel/parallel_for.hpp"
 #include "table/cache.hpp"
 #include "table/sampling.hpp"
 
@@ -130,6 +131,13 @@ ClassCrossValidation::ClassCrossValidation(const Examples& examples,
         folds.push_back(make_fold(groups, std::span(order).subspan(i % per_repeat * *held, *held),
                                   most_tested, Random(seed, "fold", i)));
     }
+}
+
+std::vector<FoldCosts> ClassCrossValidation::costs(
+    Callback<FoldCosts(Index, const Fold&)> of_fold) const {
+    std::vector<FoldCosts> result(folds.size());
+    parallel_for(std::ssize(folds), [&](Index f) { result[f] = of_fold(f, folds[f]); });
+    return result;
 }
 
 ClassCrossValidation ClassCrossValidation::sample_of_classes(Index count, Index seed) const {

@@ -20,6 +20,10 @@ struct Fold {
 /// The position of each label among the `seen` classes, which ascend; `no_label` for other labels.
 std::vector<Index> numbered_among(std::span<const Index> seen, std::vector<Index> labels);
 
+/// A search for hyperparameters has a sample of so many classes: logistic regression is quadratic
+/// in them, and the Gaussian process cubic.
+constexpr Index most_searched_classes = 512;
+
 struct FoldPlan {
     /// A fifth of the classes, if that leaves two for a regression.
     static std::optional<Index> usual_held_out(Index classes);
@@ -33,6 +37,9 @@ struct FoldPlan {
     std::optional<Index> most_rows;
     Index seed;
 };
+
+/// The cost of every class for each of a fold's test rows.  [N×C]
+using FoldCosts = Matrix<float>;
 
 /// The rows and folds of class-wise cross-validation. Only the `seen` classes count, from 0.
 struct ClassCrossValidation {
@@ -49,6 +56,8 @@ struct ClassCrossValidation {
     std::vector<double> pooled_variances(const Matrix<float>& codes) const {
         return ClassStatistics(codes, labels, classes()).pooled_variances(first_indices(classes()));
     }
+    /// Those of all folds, in parallel.
+    std::vector<FoldCosts> costs(Callback<FoldCosts(Index number, const Fold&)> of_fold) const;
     /// The rows of a random `count` of the classes, in folds of their own.
     ClassCrossValidation sample_of_classes(Index count, Index seed) const;
 
@@ -57,9 +66,6 @@ struct ClassCrossValidation {
     Matrix<double> attributes;
     std::vector<Fold> folds;
 };
-
-/// The cost of every class for each of a fold's test rows.  [N×C]
-using FoldCosts = Matrix<float>;
 
 /// The nearest seen class to a test row, and the nearest unseen one.
 struct NearestClasses {

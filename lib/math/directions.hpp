@@ -3,7 +3,7 @@
 #include "math/eigen.hpp"
 
 /// Rows as directions. It includes Eigen, so it is for sources only.
-namespace latent::zsl {
+namespace latent {
 
 template <class T>
 std::vector<double> column_means(const Matrix<T>& rows) {
@@ -35,4 +35,4 @@ Matrix<T> centred_directions(Matrix<T> rows) {
     return unit_rows(centred_on(centre, std::move(rows)));
 }
 
-}  // namespace latent::zsl
+}  // namespace latent
