@@ -81,14 +81,16 @@ struct RegressionFold {
     LinearClassifier classifier;
 };
 
-PenaltyChoice choose_penalty(const ClassCrossValidation& cv, const Matrix<float>& codes) {
+PenaltyChoice choose_penalty(const ClassCrossValidation& cv, const Matrix<float>& codes,
+                             double strongest = strongest_penalty,
+                             double weakest = weakest_penalty) {
     std::vector<RegressionFold> folds;
     folds.reserve(cv.folds.size());
     for (const Fold& fold : cv.folds) folds.emplace_back(cv, fold, codes);
     PenaltyChoice best{.classifier = folds[0].classifier};
     const auto tested = static_cast<double>(folds.size() * folds[0].test_labels.size());
     if (tested == 0) return best;
-    for (double penalty = strongest_penalty; penalty >= weakest_penalty; penalty /= penalty_step) {
+    for (double penalty = strongest; penalty >= weakest; penalty /= penalty_step) {
         ranks::barrier();  // lets all ranks stop here
         parallel_for(std::ssize(folds), [&](Index f) {
             RegressionFold& fold = folds[f];
@@ -99,7 +101,7 @@ PenaltyChoice choose_penalty(const ClassCrossValidation& cv, const Matrix<float>
         for (const RegressionFold& fold : folds) fold.add_scores(next.loss, next.accuracy);
         next.loss /= tested;
         next.accuracy /= tested;
-        if (penalty < strongest_penalty && next.loss > best.loss) break;
+        if (penalty < strongest && next.loss > best.loss) break;
         best = std::move(next);
     }
     return best;
@@ -144,8 +146,17 @@ Fitted fit_classifier(const Examples& examples, Prior prior, const Options& opti
                         .seed = options.seed};
     const ClassCrossValidation cv(examples, prior.classes.attributes, seen, plan);
     const Summary summary = summarise(cv.table);
-    const auto search =
-        checkpointed("penalty", [&] { return choose_normalisation(cv, summary, progress); });
+    const auto search = checkpointed("penalty", [&] {
+        if (cv.classes() <= most_searched_classes)
+            return choose_normalisation(cv, summary, progress);
+        const auto some = Random(plan.seed, "classes").subset(cv.classes(), most_searched_classes);
+        const ClassCrossValidation sample(examples, prior.classes.attributes, take(seen, some),
+                                          plan);
+        const auto [chosen, found] =
+            choose_normalisation(sample, summarise(sample.table), progress);
+        const RotatedRows all(cv, summary, chosen.normalisation);
+        return std::pair(all, choose_penalty(cv, all.codes(), found.penalty, found.penalty));
+    });
     const RotatedRows& rows = search.first;
     const PenaltyChoice& choice = search.second;
     vae::Model model = linear_vae(cv, summary, rows.features, rows.rotation);

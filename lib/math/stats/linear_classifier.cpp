@@ -6,6 +6,7 @@
 #include "math/float_product.hpp"
 #include "math/lbfgs.hpp"
 #include "math/matmul.hpp"
+#include "math/softmax.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace latent {
@@ -13,36 +14,51 @@ namespace {
 
 /// So weak that it only keeps the bias of a class without rows finite.
 constexpr double bias_penalty = 0.01;
+/// The logits of so many rows stay in the cache, even for thousands of classes.
+constexpr Index regression_block_rows = 512;
 
-/// Gives the cross-entropy, and replaces the logits by its gradient.
-double cross_entropy_and_gradient(Matrix<float>& logits, std::span<const Index> labels) {
-    std::vector<double> losses(logits.rows());
-    parallel_ranges(logits.rows(), 256, [&](Index first, Index count) {
-        for (Index i = first; i < first + count; ++i) {
-            auto row = as_eigen(logits.row(i)).array();
-            row -= row.maxCoeff();
-            const float own = row[labels[i]];
-            row = row.exp();
-            const double total = row.cast<double>().sum();
-            row /= static_cast<float>(total);
-            row[labels[i]] -= 1;
-            losses[i] = std::log(total) - own;
-        }
-    });
+/// Gives the cross-entropy. Passes its gradient by the logits to `use`, with each block of rows.
+double cross_entropy(
+    const LinearClassifier& classifier, MatrixView<const float> rows, std::span<const Index> labels,
+    Callback<void(MatrixView<const float> block, MatrixView<const float> errors)> use) {
+    std::vector<double> losses(rows.rows);
+    Matrix<float> errors;
+    for (Index start = 0; start < rows.rows; start += regression_block_rows) {
+        const auto block =
+            rows.row_range(start, std::min(regression_block_rows, rows.rows - start));
+        errors.reshape(block.rows, classifier.weights.rows());
+        multiply(block, transposed(Factor(classifier.weights)), errors, Precision::float32,
+                 {.bias = classifier.bias});
+        parallel_ranges(block.rows, 64, [&](Index first, Index count) {
+            for (Index i = first; i < first + count; ++i) {
+                float& own = errors(i, labels[start + i]);
+                const float logit = own;
+                const float log_total = softmax(errors.row(i));
+                // The difference cancels if the probability is near 1.
+                losses[start + i] = own > 0 ? -std::log(double{own}) : log_total - logit;
+                own -= 1;
+            }
+        });
+        use(block, errors);
+    }
     return std::reduce(losses.begin(), losses.end());
 }
 
 /// The diagonal of the Hessian for one class, with p(1 − p) averaged over the rows and classes.
 Eigen::RowVectorXd curvatures(const LinearClassifier& classifier, const Matrix<float>& rows,
                               std::span<const Index> labels) {
-    Matrix<float> errors = classifier.logits(rows);
-    cross_entropy_and_gradient(errors, labels);
-    const auto sizes = as_eigen(errors).array().abs().cast<double>();
+    Eigen::RowVectorXf variances = Eigen::RowVectorXf::Zero(classifier.weights.rows());
+    cross_entropy(classifier, rows, labels, [&](auto /*block*/, auto errors) {
+        for (Index i = 0; i < errors.rows; ++i) {
+            const auto sizes = as_eigen(errors.row(i)).array().abs();
+            variances.array() += sizes * (1 - sizes);
+        }
+    });
     Eigen::RowVectorXd squares = Eigen::RowVectorXd::Zero(rows.columns() + 1);
     for (Index i = 0; i < rows.rows(); ++i)
         squares.head(rows.columns()) += as_eigen(rows.row(i)).cast<double>().cwiseAbs2();
     squares[rows.columns()] = static_cast<double>(rows.rows());
-    return squares * (sizes * (1 - sizes)).mean();
+    return squares * variances.mean() / static_cast<double>(rows.rows());
 }
 
 }  // namespace
@@ -76,14 +92,17 @@ LinearClassifier logistic_regression(const Matrix<float>& rows, std::span<const 
     };
     const auto loss = [&](const Eigen::MatrixXd& parameters, Eigen::MatrixXd& gradient) {
         set(parameters);
-        Matrix<float> errors = classifier.logits(rows);
-        const double value = cross_entropy_and_gradient(errors, labels);
+        Matrix<double> by_weights(parameters.rows(), width);
         gradient = parameters * penalties.asDiagonal();
         const double penalty_value = gradient.cwiseProduct(parameters).sum() / 2;
-        const Matrix<float> by_weight = product(errors, rows, Transpose::left);
-        gradient.leftCols(width) += as_eigen(by_weight).cast<double>();
-        for (const auto& row : as_eigen(errors).rowwise())
-            gradient.col(width) += row.cast<double>();
+        const double value = cross_entropy(classifier, rows, labels, [&](auto block, auto errors) {
+            as_eigen(by_weights.values()) +=
+                as_eigen(product(errors, block, Transpose::left).values()).template cast<double>();
+            Eigen::RowVectorXf by_bias = Eigen::RowVectorXf::Zero(errors.columns);
+            for (Index i = 0; i < errors.rows; ++i) by_bias += as_eigen(errors.row(i));
+            gradient.col(width) += by_bias.cast<double>();
+        });
+        gradient.leftCols(width) += as_eigen(by_weights);
         return value + penalty_value;
     };
     Eigen::MatrixXd first(classifier.weights.rows(), width + 1);
