@@ -11,16 +11,17 @@ TEST_CASE("a number is rounded as printf does, to four digits or to hundredths")
     for (int i = 0; i < 10'000; ++i) {
         const double value = random.normal() * std::pow(10, 12 * random.uniform() - 7);
         if (std::abs(value) < 100) {
-            CHECK(rounded(value) == fmt::format("{:.4g}", value));
+            CHECK(latent::rounded(value) == fmt::format("{:.4g}", value));
         } else {
-            CHECK(parse_double(rounded(value)) == parse_double(fmt::format("{:.2f}", value)));
+            CHECK(parse_double(latent::rounded(value)) ==
+                  parse_double(fmt::format("{:.2f}", value)));
         }
     }
-    CHECK(rounded(0.099996) == "0.1");
-    CHECK(rounded(0.99996) == "1");
-    CHECK(rounded(-0.0) == "0");
-    CHECK(rounded(70'000) == "70000");
-    CHECK(rounded(0.5000123456, 2e-4) == "0.500012");
+    CHECK(latent::rounded(0.099996) == "0.1");
+    CHECK(latent::rounded(0.99996) == "1");
+    CHECK(latent::rounded(-0.0) == "0");
+    CHECK(latent::rounded(70'000) == "70000");
+    CHECK(latent::rounded(0.5000123456, 2e-4) == "0.500012");
 }
 
 }  // namespace latent::test
