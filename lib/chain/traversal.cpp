@@ -90,8 +90,8 @@ Matrix<double> Chain::means_of_own_sample() const {
     const Array rows = stage.decode(stage.sample(request, results), drawn, request);
     stage.score(rows, {.annotations = drawn}, results);
     const Matrix<double> means = results.embedding->all().to_matrix();
-    auto nonempty = first_indices(means.rows());
-    std::erase_if(nonempty, [&](Index i) { return std::isnan(means(i, 0)); });
+    const auto nonempty =
+        indices_where(means.rows(), [&](Index i) { return !std::isnan(means(i, 0)); });
     return nonempty.empty() ? means : take(means, nonempty);
 }
 

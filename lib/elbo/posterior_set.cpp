@@ -26,8 +26,8 @@ PosteriorSet::PosteriorSet(density::LatentSpec latents, Matrix<float> means,
             "either way",
             i / latent_spec.units() + 1, unit + 1, mean.values()[i], logvar);
     }
-    auto present = first_indices(prior.components());
-    std::erase_if(present, [&](Index k) { return prior.weights[k] == 0; });
+    const auto present =
+        indices_where(prior.components(), [&](Index k) { return prior.weights[k] != 0; });
     prior_.log_weights = take(prior_.log_weights, present);
     prior_.mean = take(prior_.mean, present);
     prior_.log_variance = take(prior_.log_variance, present);

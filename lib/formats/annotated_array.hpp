@@ -25,9 +25,9 @@ struct AnnotatedArray {
     /// What each column counts, such as "Antibody Capture"; empty if the format lacks it.
     Strings feature_types{};
     Strings set_aside{};  ///< columns that are annotations, unless the user or a model wants them
-    bool is_sample =
-        false;  ///< the rows are the cells of one sample, which a stack must tell apart
-    bool from_text = false;  ///< so it was decoded as the options say
+    /// Whether the rows are the cells of one sample, which a stack must tell apart.
+    bool is_sample = false;
+    bool from_text = false;  ///< so that --encoding applies
 };
 
 /// The array with its dimensions in reverse order. A sparse one stays sparse. A dense one is

@@ -136,8 +136,7 @@ std::vector<Index> lacking_counts(const Schema& present, const Schema& wanted) {
         are_unnamed(present.columns) || are_unnamed(wanted.columns))
         return {};
     const auto places = find_columns(present.columns, wanted.columns);
-    auto lacking = first_indices(wanted.width());
-    std::erase_if(lacking, [&](Index j) { return places[j] >= 0; });
+    const auto lacking = indices_where(wanted.width(), [&](Index j) { return places[j] < 0; });
     return 2 * std::ssize(lacking) > wanted.width() ? std::vector<Index>() : lacking;
 }
 
@@ -183,7 +182,7 @@ bool has_only_categories(const store::Document& document, Callback<bool(const st
         return feature.is_categorical() && test(feature.name);
     };
     return !document.stages.empty() &&
-           std::ranges::all_of(features_of(Schema::load(document.stages[0])), passes);
+           std::ranges::all_of(features_of(document.model_schema()), passes);
 }
 
 void name_levels(store::Document& document, const Annotations& typed) {

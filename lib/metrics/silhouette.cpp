@@ -24,7 +24,8 @@ std::optional<double> silhouette(MatrixView<const double> points, std::span<cons
         std::vector<double> sums(sizes.size());
         for (Index other = 0; other < count; ++other) sums[clusters[other]] += distances[other];
 
-        // s = (b − a) / max(a, b): a is the mean distance within, and b to the nearest other
+        // s = (b − a) / max(a, b): a is the mean distance within its cluster, and b that to the
+        // nearest other one.
         const Index own = clusters[i];
         const double a = sums[own] / (sizes[own] - 1);
         double b = HUGE_VAL;

@@ -24,10 +24,8 @@ Matrix<double> complete_rows(const RowSource& source) {
     const Index wanted = std::clamp(pca_values / source.columns(), fewest_pca_rows, most_pca_rows);
     const Matrix<double> rows =
         take(source, Random(0, "projection").stratified(source.rows(), wanted));
-    auto complete = first_indices(rows.rows());
-    std::erase_if(complete,
-                  [&](Index i) { return !std::ranges::all_of(rows.row(i), is_drawable); });
-    return take(rows, complete);
+    const auto is_complete = [&](Index i) { return std::ranges::all_of(rows.row(i), is_drawable); };
+    return take(rows, indices_where(rows.rows(), is_complete));
 }
 
 }  // namespace

@@ -41,8 +41,7 @@ std::optional<Annotation> file_paths(const store::Document& input) {
 }  // namespace
 
 bool comes_from_encoder(const store::Document& file) {
-    if (file.data) return !file.data->schema.encoder.empty();
-    return !file.stages.empty() && !Schema::load(file.stages[0]).encoder.empty();
+    return !(file.data ? file.data->schema : file.model_schema()).encoder.empty();
 }
 
 bool has_files(const store::Document& input) {

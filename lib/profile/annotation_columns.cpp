@@ -32,7 +32,7 @@ bool are_classes(const LevelCounts& counts, Index rows) {
 std::vector<AnnotationColumn> annotation_columns(store::Document document, const std::string& by,
                                                  Progress& progress) {
     const Strings entries = document.rows.names();
-    const Schema model = document.stages.empty() ? Schema() : Schema::load(document.stages[0]);
+    const Schema model = document.model_schema();
     const auto encoded = formats::categoricals_among(
         document.data ? document.data->schema.columns : Strings(), document);
     const Index clustering_stages = std::ranges::count_if(document.stages, [](const Record& stage) {

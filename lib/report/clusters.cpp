@@ -79,9 +79,8 @@ std::vector<Index> high_columns(const Matrix<double>& centres, std::span<const d
     std::vector<double> excess(centres.columns());
     as_eigen(excess) =
         (as_eigen(centres).row(k) - as_eigen(weights) * as_eigen(centres)) / (1 - weights[k]);
-    auto columns = first_indices(centres.columns());
-    std::erase_if(columns, [&](Index d) { return !(excess[d] >= least_excess); });
-    return highest(columns, excess, most);
+    const auto is_high = [&](Index d) { return excess[d] >= least_excess; };
+    return highest(indices_where(centres.columns(), is_high), excess, most);
 }
 
 /// To about a hundredth of `scale`, or in full if that is 0.
@@ -136,7 +135,7 @@ void add_clusters(const store::Document& document, std::span<const chain::Descri
     if (clusters->mixture.noise) report.add("noise/size", sizes[0]);
 
     const auto mixture = without_noise(clusters->mixture);
-    const Schema schema = Schema::load(document.stages[0]);
+    const Schema schema = document.model_schema();
     const std::size_t decoders = descriptions.size() - (clusters->over_embedding ? 0 : 1);
     const bool can_decode =
         std::ranges::all_of(descriptions.first(decoders),

@@ -183,8 +183,8 @@ std::vector<Report> compare_groups(std::span<const Run> runs, const Strings& nam
     std::vector<Report> rows;
     Strings mixed;
     for (Index run = 0; run < std::ssize(runs); ++run) {
-        auto members = first_indices(std::ssize(runs));
-        std::erase_if(members, [&](Index other) { return labels[other] != labels[run]; });
+        const auto members = indices_where(
+            std::ssize(runs), [&](Index other) { return labels[other] == labels[run]; });
         if (members[0] != run) continue;
         Report& row = rows.emplace_back();
         add_cells(keys, run, row);

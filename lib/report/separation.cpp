@@ -34,7 +34,7 @@ Index silhouette_sample_size(Index columns) {
 /// Whether the model is a mixture of a table's own columns, and not of an embedding.
 bool is_mixture_of_table(const store::Document& results) {
     if (results.stages.size() != 1) return false;
-    const Schema schema = Schema::load(results.stages[0]);
+    const Schema schema = results.model_schema();
     const auto clusters = chain::describe_stage(results.stages[0]).clusters;
     return clusters && !clusters->over_embedding &&
            !(results.embedding && schema.columns == latent_columns(results.embedding->columns()));
@@ -42,8 +42,7 @@ bool is_mixture_of_table(const store::Document& results) {
 
 /// The numeric columns that the model was fitted to, if `table` has them all; else all it has.
 Table fitted_columns(const Table& table, const store::Document& results) {
-    if (results.stages.empty()) return table;
-    const Schema fitted = numeric_part(Schema::load(results.stages[0]));
+    const Schema fitted = numeric_part(results.model_schema());
     const auto places = find_columns(table.schema.columns, fitted.columns);
     if (places.empty() || std::ranges::count(places, -1) > 0) return table;
     return {with_columns(table.values, places), fitted};
@@ -97,9 +96,9 @@ struct GroupedPoints {
         const Index size = silhouette_sample_size(space.table.schema.width());
         auto rows = candidates.at(Random(seed, "silhouette").subset(candidates.size(), size));
         const Matrix<double> values = comparable_values(space.table, rows);
-        auto kept = first_indices(values.rows());
-        std::erase_if(kept,
-                      [&](Index i) { return !as_eigen(values).row(i).array().isFinite().any(); });
+        const auto kept = indices_where(values.rows(), [&](Index i) {
+            return as_eigen(values).row(i).array().isFinite().any();
+        });
         if (kept.empty()) return;
 
         const CodedColumn names(*with_rows(space.groups, take(rows, kept)));

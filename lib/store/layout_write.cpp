@@ -111,7 +111,7 @@ private:
 void move_to_previous(Document& document, const Document& newer) {
     if (newer.data) document.data.reset();
     if (newer.embedding) document.embedding = document.embedding_logvar = nullptr;
-    if (newer.data || newer.embedding) drop_umap(document);
+    if (newer.has_table()) drop_umap(document);
     if (newer.probabilities) document.probabilities = nullptr;
     for (const auto& entry : newer.rows) document.rows.move_to_previous(entry.name);
 }

@@ -1,6 +1,5 @@
 #include "chain/stages/vae_stage.hpp"
 #include "math/stats/disclosure.hpp"
-#include "table/views.hpp"
 
 namespace latent::chain {
 namespace {
@@ -26,8 +25,8 @@ public:
         Record stage = VaeStage::redacted(progress);
         const auto rows = static_cast<double>(stage.integer("training_rows"));
         const Index count = mixture_.components();
-        auto kept = first_indices(count);
-        std::erase_if(kept, [&](Index k) { return too_few(mixture_.weights[k] * rows); });
+        const auto kept =
+            indices_where(count, [&](Index k) { return !too_few(mixture_.weights[k] * rows); });
         if (std::ssize(kept) == count) return stage;
         const char* noun = clusters() > 0 ? "cluster" : "component";
         if (kept.empty())

@@ -38,9 +38,8 @@ public:
     }
 
     std::vector<Index> columns_of(const Strings& chosen) const {
-        auto columns = first_indices(std::ssize(types_));
-        std::erase_if(columns, [&](Index j) { return !position(chosen, types_[j]); });
-        return columns;
+        return indices_where(std::ssize(types_),
+                             [&](Index j) { return position(chosen, types_[j]); });
     }
 
     /// "Antibody Capture (17), Peaks (900)"

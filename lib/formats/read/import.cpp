@@ -136,7 +136,7 @@ std::vector<store::Document> read_parts_like(const Strings& inputs, const Import
     const store::Document other = read(options.like, {}, progress);
     Schema wanted;
     if (!other.data && !other.stages.empty()) {
-        wanted = within(other.name, [&] { return Schema::load(other.stages[0]); });
+        wanted = other.model_schema();
     } else if (other.has_table()) {
         wanted = other.table().schema;
     }

@@ -19,7 +19,7 @@ Rows obs_index(const store::Document& document) {
     };
     if (!given) return lazy_rows(Type::text, {document.row_count()}, row_numbers);
     return transformed(given, Type::text, 1, [](const Array& block, Index /*first*/) {
-        return Array::of(as_names(*rows_of(block)));
+        return Array::of(as_names(block));
     });
 }
 

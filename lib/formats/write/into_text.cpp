@@ -195,7 +195,7 @@ void write_copy(Splicer& copy, const TextTable& table, const RawTable& raw, cons
         // Free text by itself needed no quotation marks, but does beside other cells.
         if (const Cell& cell = row[0]; table.text_column && !lines.separator() && !cell.quoted &&
                                        cell.raw.find(separator) != std::string_view::npos)
-            copy.replace(cell.raw, '"' + replace_all(cell.raw, "\"", "\"\"") + '"');
+            copy.replace(cell.raw, quoted_cell(cell.raw));
         ++number;
         cells.append_next_row(copy.at(lines.end_of(row.back())) += separator);
     });

@@ -91,7 +91,7 @@ private:
             if (decimal_ == Decimal::comma) std::ranges::replace(text, '.', ',');
             return;
         }
-        text = '"' + replace_all(replace_all(cell.text, "\"", "\"\""), "\r\n", "\n") + '"';
+        text = quoted_cell(replace_all(cell.text, "\r\n", "\n"));
         std::ranges::replace_if(
             text, [](char c) { return c == '\n' || c == '\r'; }, line_break_in_cell);
     }
