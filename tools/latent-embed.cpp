@@ -53,11 +53,23 @@ cli::Tool declare(Arguments& args) {
     return cli::with_table_options(tool, args.input.read);
 }
 
+/// The readers' messages point to options of latent-import, which refuses a table of only texts.
+embed::Inputs read_inputs(const Arguments& args, bool images, Progress& progress) {
+    try {
+        return {args.inputs, images, args.input, progress};
+    } catch (const Error& error) {
+        std::string message = error.what();
+        for (const auto& name : cli::table_options)
+            message = replace_all(message, "latent-import --" + name, "--" + name);
+        throw Error("{}", message);
+    }
+}
+
 void run(Arguments& args, const cli::Context& context) {
     const auto encoder = embed::load_encoder(args.folder, args.encoder, context.progress);
     const bool images = encoder->takes_images();
     if (images) context.given.refuse({"text", "max-tokens", "prefix"}, "to an encoder of images");
-    embed::Inputs inputs(args.inputs, images, args.input, context.progress);
+    embed::Inputs inputs = read_inputs(args, images, context.progress);
     const store::Document& document = inputs.document;
     context.progress.note(fmt::format("{}: {}; passing along {}", document.name,
                                       counted(document.row_count(), images ? "image" : "text"),

@@ -149,6 +149,13 @@ def test_any_table_of_texts_is_read_and_gets_its_results(header, separator):
     assert {row[-1] for row in copy} == {"cluster", "0", "1"}
 
 
+def test_a_message_about_a_table_names_the_tools_own_option():
+    Path("old.csv").write_text("body\ncafé\nlost\n", encoding="cp1252")
+    refused(f"{EMBED} old.csv", "name it with --encoding")
+    expected = TextModel().embed(["café", "lost"])
+    assert_close(Result(f"{EMBED} --encoding CP1252 old.csv"), expected)
+
+
 def test_tables_come_in_other_forms_too():
     expected = TextModel().embed(["café, x", "lost"])
     Path("old.csv").write_bytes('title\nn;body\n5;"café, x"\n2;lost\n'.encode("cp1252"))
