@@ -59,8 +59,10 @@ embed::Inputs read_inputs(const Arguments& args, bool images, Progress& progress
         return {args.inputs, images, args.input, progress};
     } catch (const Error& error) {
         std::string message = error.what();
-        for (const auto& name : cli::table_options)
-            message = replace_all(message, "latent-import --" + name, "--" + name);
+        for (const auto& name : cli::table_options) {
+            const std::string option = "--" + name;
+            message = replace_all(message, "latent-import " + option, option);
+        }
         throw Error("{}", message);
     }
 }

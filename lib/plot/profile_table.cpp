@@ -16,6 +16,7 @@ ProfileTable ProfileTable::read(const std::string& name) {
     const auto add = [&](const formats::Line& line) {
         Strings cells;
         for (const formats::Cell& cell : line) cells.push_back(cell.text());
+        if (std::ranges::all_of(cells, &std::string::empty)) return true;
         if (header.empty()) {
             header = cells;
             return std::ranges::all_of(

@@ -43,7 +43,9 @@ Table Document::table() const {
     if (embedding) return embedding_table(embedding);
     if (!stages.empty()) throw Error("{} holds a model, but neither data nor an embedding", name);
     if (rows.empty()) throw Error("{} has no column of numbers to work on", name);
-    const auto is_text = [](const Annotation& entry) { return entry.values->type() == Type::text; };
+    const auto is_text = [](const Annotation& entry) {
+        return entry.values->type() == Type::text && !is_label_name(entry.name);
+    };
     throw Error("{} has no column of numbers to work on; set aside as text, labels or ids: {}{}",
                 name, listed(rows.names()),
                 std::ranges::any_of(rows, is_text)

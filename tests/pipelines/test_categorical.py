@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from toolkit import Result, blobs, edit_stage, refused, report, sh, write_table
+from toolkit import Result, attempt, blobs, edit_stage, refused, report, sh, write_table
 
 FEATURES = ["spend", "plan", "visits", "paid", "zip"]
 FIT = "gmm-fit -k 1 --categorical all,zip"
@@ -70,6 +70,9 @@ def test_a_table_of_texts_points_to_the_tool_that_embeds_them():
     texts.assign(shop=list("xxyy")).to_csv("shops.csv", index=False)
     assert "texts in review are not used; latent-embed --text" in Result("gmm-fit shops.csv").log
     assert "latent-embed" not in Result(f"{FIT} jan.csv").log
+    pd.DataFrame({"id": [1, 2, 3], "label": list("aba")}).to_csv("labels.csv", index=False)
+    message = attempt("gmm-fit labels.csv").stderr.decode()
+    assert "no column of numbers" in message and "latent-embed" not in message
 
 
 def test_what_cannot_be_categorical_is_refused():

@@ -54,6 +54,17 @@ def test_an_encoding_applies_to_the_labels_of_an_input_that_is_not_text(name):
         assert result(f"rows/{entry}") == ["größe", "café"]
 
 
+def test_an_encoding_applies_to_the_text_among_several_inputs():
+    Path("t.csv").write_text("größe,b\n1,2\n", encoding="cp1252")
+    np.save("x.npy", [[3.0, 4.0]])
+    sh("latent-import --encoding CP1252 t.csv -o t.h5")
+    refused("latent-import t.h5 t.csv", "t.csv", "--encoding")
+    stack = Result("latent-import --encoding CP1252 t.h5 t.csv")
+    assert stack("columns") == ["größe", "b"] and stack("data").tolist() == [[1, 2], [1, 2]]
+    codes = Result("latent-import --encoding CP1252 --embedding x.npy --logvar t.csv")
+    assert codes("embedding_logvar").tolist() == [[1, 2]]
+
+
 def test_other_encodings_are_read_when_named():
     for encoding in ("latin1", "utf-16"):
         Path("t.csv").write_text("größe,b\n1,2\n", encoding=encoding)

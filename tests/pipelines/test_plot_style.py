@@ -162,6 +162,8 @@ def test_a_profile_is_drawn_from_csv_too():
     sh("latent-profile --by kind t.csv -o p.csv; latent-profile --by kind t.csv -o p.tsv")
     texts = Picture("latent-plot profile p.csv").texts
     assert texts == Picture("latent-plot profile p.tsv").texts and {"a, b", 'c "d"'} < set(texts)
+    sh("(cat p.csv; echo ,,,,,) > padded.csv")  # as spreadsheets leave them
+    assert Picture("latent-plot profile padded.csv").texts == texts
 
 
 def test_what_is_no_profile_is_refused():

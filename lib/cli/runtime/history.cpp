@@ -1,5 +1,6 @@
 #include "cli/runtime/history.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 namespace latent::cli {

@@ -199,7 +199,8 @@ store::Document import_tables(const Strings& inputs, const ImportOptions& option
 }  // namespace
 
 store::Document import_files(const Strings& inputs, ImportOptions options, Progress& progress) {
-    options.read.encoding_is_used = !options.labels.empty() || !options.lists.empty();
+    options.read.encoding_is_used = inputs.size() > 1 || !options.labels.empty() ||
+                                    !options.lists.empty() || !options.log_variances.empty();
     if (options.embedding.empty()) return import_tables(inputs, options, progress);
 
     const std::string& means = options.embedding;
