@@ -9,9 +9,8 @@
 namespace latent::zsl {
 namespace {
 
-/// Of the rows of seen and of unseen classes. The limit is the stricter for the latter, since a
-/// fold has fewer classes to predict them from than the final model.
-constexpr std::array shares_accepted{0.97, 0.9};
+/// Of the test rows of seen classes, and likewise of unseen ones.
+constexpr double share_accepted = 0.97;
 constexpr Index most_rotated_folds = 5;  // they hold out about every class
 
 }  // namespace
@@ -29,8 +28,8 @@ CostLimits cost_limits(const ClassCrossValidation& cv, std::span<const FoldCosts
     if (own[0].empty() && own[1].empty()) return {};
     const auto limit = [&](bool unseen) -> double {
         auto& values = own[own[unseen].empty() ? !unseen : unseen];
-        const auto at = values.begin() + std::lround(shares_accepted[unseen] *
-                                                     static_cast<double>(values.size() - 1));
+        const auto at =
+            values.begin() + std::lround(share_accepted * static_cast<double>(values.size() - 1));
         std::ranges::nth_element(values, at);
         return *at;
     };
