@@ -44,6 +44,19 @@ def test_it_is_within_a_point_of_scikit_learn_and_labels_the_rows_that_have_none
     assert np.mean((found == labels)[hidden]) > peer.score(scaled[hidden], labels[hidden]) - 0.01
 
 
+def test_a_penalty_from_a_sample_of_many_classes_suits_them_all():
+    random = np.random.default_rng(0)
+    means = random.normal(size=(600, 16))
+    labels = np.repeat(np.arange(600), 5)
+    rows, test = means[labels] + 0.5 * random.normal(size=(2, 3000, 16))
+    write("rows.csv", labels, rows)
+    result = Result(f"zsl-train rows.csv | zsl-predict {save(test)}")
+    right = np.array(result("rows/prediction"), int) == labels
+    peers = [LogisticRegression(C=c, max_iter=999).fit(rows, labels) for c in (0.1, 1, 10)]
+    assert right.mean() > max(peer.score(test, labels) for peer in peers) - 0.01
+    assert abs(result.stage.attrs["held_out_accuracy"] - right.mean()) < 0.05
+
+
 def test_model_only_drops_the_small_classes_of_a_classifier():
     zoo = Zoo(noise=0.3)
     zoo.draw("seen.csv", seen=10, unseen=[1, 2, 1, 10, 2, 10])
@@ -109,6 +122,7 @@ def test_em_is_not_used_where_the_labelled_rows_show_that_it_misleads():
     assert "may lower the accuracy" in Result(f"{TRAIN} {option}").log
     assert accuracy(f"{TRAIN} {option}") == accuracy(f"{TRAIN} | tee model.h5")
     update = "zsl-train --from model.h5 few.csv"
+    assert "may lower the accuracy" in Result(f"{update} {option}").log
     assert accuracy(f"{update} {option}") > accuracy(update) - 0.03
 
 

@@ -1,5 +1,6 @@
 #include "zsl/linear/hyperparameter_search.hpp"
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -10,6 +11,10 @@ namespace latent::zsl {
 namespace {
 
 constexpr int search_rounds = 2;
+/// The values that are tried. Of those that score alike, the earliest is kept.
+constexpr std::array searched_shrinkages{0.0, 0.5, 2.0, 0.05, 0.001};
+constexpr std::array searched_nuggets{0.15, 0.5, 1.5, 0.03, 0.003};
+constexpr std::array searched_rbf_gammas{0.25, 0.08, 0.01, 0.6, 1.5};
 constexpr double expected_candidates = 40;  // only for showing progress
 /// No GpTarget is simpler than another, so between them this gain is enough.
 constexpr double least_gain_of_target = 0.01;
@@ -35,7 +40,7 @@ struct CoordinateSearch {
         }
     }
 
-    void vary(double KernelParams::*coordinate, std::initializer_list<double> values) {
+    void vary(double KernelParams::*coordinate, std::span<const double> values) {
         for (const double value : values) {
             Hyperparameters candidate = best;
             candidate.kernel.*coordinate = value;
@@ -102,7 +107,7 @@ std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossVali
         // Variances are diagonal, so the best target depends on the axes, and is varied with them.
         // Squared deviations need the columns' own axes.
         Hyperparameters candidate = search.best;
-        for (const double shrinkage : {0.0, 0.5, 2.0, 0.05, 0.001}) {
+        for (const double shrinkage : searched_shrinkages) {
             for (const GpTarget target :
                  {GpTarget::means, GpTarget::variances, GpTarget::squared_deviations}) {
                 candidate.shrinkage = shrinkage;
@@ -111,8 +116,8 @@ std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossVali
                     search.consider(candidate);
             }
         }
-        search.vary(&KernelParams::nugget, {0.15, 0.5, 1.5, 0.03, 0.003});
-        search.vary(&KernelParams::rbf_gamma, {0.25, 0.08, 0.01, 0.6, 1.5});
+        search.vary(&KernelParams::nugget, searched_nuggets);
+        search.vary(&KernelParams::rbf_gamma, searched_rbf_gammas);
     }
     return {search.best, std::move(search.features(search.best.normalisation))};
 }

@@ -13,6 +13,9 @@
 namespace latent::zsl {
 namespace {
 
+/// This much probability is spread over the classes, so that no wrong label sets the temperature.
+constexpr double label_smoothing = 0.01;
+
 /// A test row whose class is the nearest of its kind, seen or unseen. So whether it is classified
 /// correctly depends only on which side of a threshold the unseen bias lies.
 struct Threshold {
@@ -82,7 +85,7 @@ CvScore fit_calibrated_stacking(std::vector<Threshold> thresholds, double varian
 
 double log_likelihood(const ClassCrossValidation& cv, std::span<const FoldCosts> costs,
                       const Calibration& calibration) {
-    const double smoothing = 0.01 / static_cast<double>(cv.classes());  // so no outlier decides
+    const double smoothing = label_smoothing / static_cast<double>(cv.classes());
     std::vector<double> totals(costs.size());
     parallel_for(std::ssize(costs), [&](Index f) {
         const auto weights = cv.folds[f].unseen_among(cv.classes());
