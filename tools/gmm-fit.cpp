@@ -119,7 +119,7 @@ void run(Arguments& args, const cli::Context& context) {
     }
     args.fit.is_embedding = !input.data && input.embedding;
     const gmm::FitOptions& options = args.fit;
-    const auto supervision =
+    auto supervision =
         cli::take_supervision(input, args.weights, args.known, options.from, context.progress);
     Table table =
         start ? context.table_for(*start, input)
@@ -134,20 +134,25 @@ void run(Arguments& args, const cli::Context& context) {
     };
     Phases phases(context.progress);
     Progress& fitting = phases.next(cli::share_of_fit);
+    std::optional<gmm::TrainingRows> training;  // it may hold a copy of the rows
     Record stage = context.fit(input, table, others, [&] {
-        const gmm::Fit fit = gmm::fit(table, supervision, options, fitting);
+        const gmm::Fit fit = gmm::fit(training.emplace(table, supervision), options, fitting);
         report_fit(fit, options, fitting);
         return save_fit(fit, options);
     });
-    std::optional<gmm::SafeFit> safe;
-    if (args.results.model_only)
-        safe = without_exposed_rows(gmm::Model::load(stage), table, supervision, options,
-                                    context.progress);
-    if (safe) stage = safe->save(stage, options);
+    if (args.results.model_only) {
+        training.reset();
+        if (const auto safe = without_exposed_rows(gmm::Model::load(stage), table, supervision,
+                                                   options, context.progress)) {
+            stage = safe->save(stage, options);
+            supervision = safe->supervision;
+        }
+    }
+    if (!training) training.emplace(table, supervision);
+    gmm::add_auxiliary_models(stage, *training, {options.search.seed, args.results.model_only});
+    training.reset();
     chain::ResultOptions results = args.results;
-    results.supervision = (safe ? safe->supervision : supervision).rows;
-    gmm::add_auxiliary_models(stage, table, results.supervision,
-                              {options.search.seed, results.model_only});
+    results.supervision = supervision.rows;
     chain::write_fitted(context.output, input, table, stage, results, phases.next(1));
 }
 

@@ -25,11 +25,10 @@ std::optional<Copula> copula_for(const Model& model, const TrainingRows& trainin
 
 }  // namespace
 
-void add_auxiliary_models(Record& stage, const Table& table, const RowSupervision& supervision,
+void add_auxiliary_models(Record& stage, const TrainingRows& training,
                           const AuxiliaryOptions& options) {
     const Model model = Model::load(stage);
     if (!model.automatic && !is_optimistic(model.mixture, stage.integer("training_rows"))) return;
-    const TrainingRows training(table, supervision);
     std::optional<EnsembleFit> fit;
     if (model.automatic) {
         if (const auto copula = copula_for(model, training, options.seed))

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "gmm/model/observations.hpp"
-#include "table/table.hpp"
+#include "gmm/training_rows.hpp"
 
 namespace latent::gmm {
 
@@ -11,9 +10,9 @@ struct AuxiliaryOptions {
 };
 
 /// The mixture that clusters best is not the best at finding anomalies, nor at imputing and drawing
-/// rows. So an automatic `stage`, just fitted to `table`, gets an AnomalyEnsemble and a Copula.
+/// rows. So an automatic `stage`, just fitted to `training`, gets an AnomalyEnsemble and a Copula.
 /// Every stage gets the Optimism of its anomaly score.
-void add_auxiliary_models(Record& stage, const Table& table, const RowSupervision& supervision,
+void add_auxiliary_models(Record& stage, const TrainingRows& training,
                           const AuxiliaryOptions& options);
 
 }  // namespace latent::gmm

@@ -112,7 +112,7 @@ std::optional<SafeFit> without_exposed_rows(Model model, const Table& table,
     std::optional<Fit> refitted;
     const auto refit = [&](const FitOptions& next) {
         Progress silent;
-        refitted = fit(table, supervision, next, silent);
+        refitted = fit(TrainingRows(table, supervision), next, silent);
         model = refitted->model;
     };
     Index withheld = 0;

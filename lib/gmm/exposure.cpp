@@ -51,7 +51,8 @@ Mixture unshrunk(const Model& model, const TrainingRows& training) {
 /// model holds only counts.
 std::vector<Disclosed> disclosed_by(const Model& model, const Table& table,
                                     const RowSupervision& supervision) {
-    const Mixture mixture = model.automatic ? unshrunk(model, {table, supervision}) : model.mixture;
+    const Mixture mixture =
+        model.automatic ? unshrunk(model, TrainingRows(table, {supervision})) : model.mixture;
     const Rows encoded = model.encoded(table.values);
     const Matrix<double> means = model.in_table_units().means;
     if (!model.moments) return {{mixture, encoded, table.values, means, mixture.model}};

@@ -138,14 +138,12 @@ std::vector<Index> group_components(const Problem& problem, const Mixture& mixtu
 
 }  // namespace
 
-Fit fit(const Table& table, const Supervision& supervision, const FitOptions& options,
-        Progress& progress) {
-    const Index classes = std::ssize(supervision.classes);
-    const TrainingRows training(table, supervision.rows);
+Fit fit(const TrainingRows& training, const FitOptions& options, Progress& progress) {
+    const Index classes = std::ssize(training.classes);
     const Index rows = training.chosen.size();
     if (!options.components.empty()) require_rows(options.components[0], rows, "row");
     Model model = choose_columns(training, options);
-    model.classes = supervision.classes;
+    model.classes = training.classes;
     model.automatic = options.automatic;
     report_columns(model, training, options, progress);
 
@@ -154,7 +152,7 @@ Fit fit(const Table& table, const Supervision& supervision, const FitOptions& op
     CandidateGrid grid = resolve_grid(options, rows, model, classes);
     const Array& labels = encoded.data().supervision.partial_labels;
     if (labels.size() > 0 && !options.from)
-        restrict_to_labels(grid, supervision.classes, labels.as<Index>());
+        restrict_to_labels(grid, training.classes, labels.as<Index>());
 
     Problem problem = encoded.problem(grid.components.back());
     problem.noise = options.noise;

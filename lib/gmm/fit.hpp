@@ -2,6 +2,7 @@
 
 #include "gmm/fit_options.hpp"
 #include "gmm/supervision.hpp"
+#include "gmm/training_rows.hpp"
 
 namespace latent::gmm {
 
@@ -21,7 +22,6 @@ struct Fit {
 
 /// Unlabelled components are sorted by their means, except after a warm start, so that equal fits
 /// number their clusters alike.
-Fit fit(const Table& table, const Supervision& supervision, const FitOptions& options,
-        Progress& progress);
+Fit fit(const TrainingRows& training, const FitOptions& options, Progress& progress);
 
 }  // namespace latent::gmm

@@ -29,10 +29,11 @@ RowSet usable_rows(const Table& table, const RowSupervision& supervision) {
     return rows;
 }
 
-TrainingRows::TrainingRows(const Table& all, const RowSupervision& all_supervision)
-    : chosen(usable_rows(all, all_supervision)),
+TrainingRows::TrainingRows(const Table& all, const Supervision& all_supervision)
+    : chosen(usable_rows(all, all_supervision.rows)),
       table{cache_rows(with_rows(all.values, chosen)), all.schema},
-      supervision(all_supervision.select(chosen)),
+      supervision(all_supervision.rows.select(chosen)),
+      classes(all_supervision.classes),
       weight_unit(scale_weights(supervision, chosen.size())),
       summary(summarise(table, MissingPolicy::allow)) {}
 

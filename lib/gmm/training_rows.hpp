@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gmm/model/observations.hpp"
+#include "gmm/supervision.hpp"
 #include "preprocess/summary.hpp"
 
 namespace latent::gmm {
@@ -10,11 +10,12 @@ RowSet usable_rows(const Table& table, const RowSupervision& supervision);
 
 /// The usable rows of a table, with their weights and labels.
 struct TrainingRows {
-    TrainingRows(const Table& all, const RowSupervision& all_supervision);
+    explicit TrainingRows(const Table& all, const Supervision& all_supervision = {});
 
     RowSet chosen;  ///< of the whole table
     Table table;
     RowSupervision supervision;
+    Strings classes;  ///< the names of the labels
     /// Weights that average less than 1 cannot be counts of rows, and are divided by this.
     double weight_unit;
     Summary summary;

@@ -7,6 +7,7 @@
 #include "parallel/parallel_for.hpp"
 #include "preprocess/missing_values.hpp"
 #include "table/categories.hpp"
+#include "table/sampling.hpp"
 
 namespace latent {
 namespace {
@@ -15,7 +16,7 @@ constexpr Index min_observed = 10;
 
 Array sample_of(const RowSource& source) {
     constexpr Index size = 256;  // enough to find where most rows lie, and cheap for a wide table
-    return gathered(source, Random(0, "ranges").stratified(source.rows(), size));
+    return sampled(source, Random(0, "ranges").stratified(source.rows(), size));
 }
 
 std::vector<double> observed_in(const Array& sample, Index column) {

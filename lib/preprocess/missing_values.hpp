@@ -15,11 +15,9 @@ bool is_empty_row(std::span<T> row, bool counts) {
 /// The values of a column that are not missing.
 template <class T>
 std::vector<double> observed_values(MatrixView<T> rows, Index column) {
-    std::vector<double> values;
-    values.reserve(rows.rows);
-    for (Index i = 0; i < rows.rows; ++i) {
-        if (!std::isnan(rows(i, column))) values.push_back(static_cast<double>(rows(i, column)));
-    }
+    std::vector<double> values(rows.rows);
+    for (Index i = 0; i < rows.rows; ++i) values[i] = static_cast<double>(rows(i, column));
+    std::erase_if(values, [](double value) { return std::isnan(value); });
     return values;
 }
 

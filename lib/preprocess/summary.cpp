@@ -8,6 +8,7 @@
 #include "math/sort.hpp"
 #include "parallel/parallel_for.hpp"
 #include "preprocess/row_hashes.hpp"
+#include "table/sampling.hpp"
 
 namespace latent {
 namespace {
@@ -191,7 +192,7 @@ Summary summarise(const Table& table, MissingPolicy missing) {
     Summary summary{std::vector<ColumnSummary>(source.columns(), {HUGE_VAL, -HUGE_VAL}), {}};
     const Index size = std::clamp(summary_sample_values / std::max<Index>(source.columns(), 1),
                                   fewest_summary_rows, most_summary_rows);
-    const Array sample = gathered(source, Random(0, "summary").subset(source.rows(), size));
+    const Array sample = sampled(source, Random(0, "summary").subset(source.rows(), size));
     summary.sample = sample.to_matrix();
     // By the values and not by their storage, so that the rounding does not depend on that.
     summarise_rows(table, missing, is_mostly_zero(*rows_of(sample)), summary);

@@ -6,6 +6,12 @@
 /// Stratified and group-wise sampling of rows. The rows come back ascending.
 namespace latent {
 
+/// Like gathered() for rows that ascend; but a sample of all rows may be the source's own memory.
+inline Array sampled(const RowSource& source, std::span<const Index> rows) {
+    return std::ssize(rows) == source.rows() ? source.block(0, source.rows())
+                                             : gathered(source, rows);
+}
+
 /// The rows of each group.
 using Groups = std::vector<std::vector<Index>>;
 

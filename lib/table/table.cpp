@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "math/finite.hpp"
 #include "table/views.hpp"
 
 namespace latent {
@@ -16,6 +17,7 @@ Strings numbered(char prefix, Index count) {
 }
 
 void check_values(const Array& block, Index first, const Schema& schema, bool allow_missing) {
+    if (all_finite(block)) return;
     block.visit_numbers([&]<class T>(MatrixView<T> values) {
         if constexpr (std::is_floating_point_v<T>) {
             const auto all = block.as<T>();

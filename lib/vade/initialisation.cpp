@@ -20,7 +20,8 @@ neighbors::Partition mixture_partition(const Matrix<float>& codes, Index cluster
     using enum gmm::Covariance;
     const gmm::FitOptions options{
         .components = {clusters}, .models = {eii, evi, evv}, .search = {.seed = seed}};
-    const gmm::Model model = gmm::fit(embedding_table(rows_of(points)), {}, options, silent).model;
+    const gmm::Model model =
+        gmm::fit(gmm::TrainingRows(embedding_table(rows_of(points))), options, silent).model;
     const auto found = gmm::Scorer(model.mixture)(model.encode(points)).clusters;
     neighbors::Partition partition(found.begin(), found.end());
     neighbors::renumber_by_size(partition);

@@ -70,7 +70,9 @@ public:
         refuse_infinity(block, request.first, schema());
         std::vector<double> log_jacobians(block.rows());
         const Array encoded = model_.encode(block, log_jacobians);
-        gmm::Scores scores = scorer_(encoded, request.impute && !copula_);
+        gmm::Scores scores =
+            scorer_(encoded, request.impute && !copula_ ? gmm::ScoreDetail::imputed
+                                                        : gmm::ScoreDetail::probabilities);
         assign(scores, request.supervision, results);
         add_scaled(scores.log_likelihoods, 1, log_jacobians);
         results.rows.add("log_likelihood", rows_of(Array::of(scores.log_likelihoods)));

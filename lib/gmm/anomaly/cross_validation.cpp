@@ -85,11 +85,11 @@ bool is_optimistic(const Mixture& fitted, Index rows) {
 }
 
 Optimism log_likelihood_optimism(const Problem& problem, const Mixture& fitted) {
-    return cross_validate(problem, fitted, [](const Mixture& mixture, const RowSource& rows) {
-        const Scorer scorer(mixture);
+    return cross_validate(problem, fitted, [&](const Mixture& mixture, const RowSource& rows) {
+        const Scorer scorer(mixture, problem.arithmetic);
         std::vector<double> scores;
         for_each_own_block(rows, [&](Index /*first*/, const Array& block) {
-            const auto part = scorer(block).gaussian_part;
+            const auto part = scorer(block, ScoreDetail::clusters).gaussian_part;
             scores.insert(scores.end(), part.begin(), part.end());
         });
         return ranks::all_gather(std::move(scores));

@@ -18,15 +18,22 @@ void for_each_part(std::span<SufficientStats> all, Callback<void(Index, std::spa
     }
 }
 
+/// Adding a segment's statistics to the total must cost less than finding them, but a table of few
+/// rows and many columns needs several segments too.
+Index segment_rows(const RowSource& source, const SufficientStats& stats) {
+    constexpr Index wide_matrix = 100;  // columns
+    constexpr Index ample = 1024;
+    const bool large_stats = stats.squares.columns() > wide_matrix * source.columns();
+    const Index fewest = large_stats ? ample : source.rows() < ample ? ample / 16 : ample / 4;
+    return std::clamp(block_rows(source.columns()) / 4, fewest, 2 * ample);
+}
+
 /// One thread sums a segment of rows, and then adds it to the total. `result` starts at zero.
 void sum_over_rows(const Observations& data, AddRows add, std::span<SufficientStats> result) {
     const RowSource& source = *data.rows;
     Index size = 0;
     for_each_part(result, [&](Index at, auto part) { size = at + std::ssize(part); });
-    // Adding a segment's statistics must not cost more than finding them.
-    const bool large = result[0].squares.columns() > 100 * source.columns();
-    const Index segment =
-        std::clamp<Index>(block_rows(source.columns()) / 4, large ? 1024 : 256, 2048);
+    const Index segment = segment_rows(source, result[0]);
     std::vector<std::vector<SufficientStats>> partial(thread_count());
     ExactSums total(size);
     // Each thread reads its own segments, which are then in its cache.

@@ -17,6 +17,8 @@ struct VarianceFloor {
     std::vector<double> for_ties{};
     /// In other columns a component at the floor is compared as if it had the column's variance.
     std::vector<double> reference;
+    /// For fits that are only compared: rounding may raise a variance as far as `for_ties`.
+    bool ties_hide_rounding = false;
 };
 
 struct FloorStatus {

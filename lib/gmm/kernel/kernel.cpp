@@ -214,6 +214,23 @@ void add_all(const Density<T>& density, const Array& rows, const RowSupervision&
     if (tile.conditionals) tile.conditionals->add_to(stats);
 }
 
+/// For each of a tile's rows, the first of the components that are most probable.
+template <class T>
+void find_clusters(const Tile<T>& tile, Index components, std::int32_t* out) {
+    for_each_vector<T>(tile.count, [&](Index first, Index count) HWY_ATTR {
+        auto largest = splat(T{-1});
+        auto best = splat(T{0});
+        for (Index k = 0; k < components; ++k) {
+            const auto r = load(&tile.responsibilities(k, first));
+            best = hn::IfThenElse(r > largest, splat(static_cast<T>(k)), best);
+            largest = hn::Max(largest, r);
+        }
+        std::array<T, lanes<T>> found;
+        store(best, found.data());
+        std::copy_n(found.begin(), std::min(count, lanes<T>), out + first);
+    });
+}
+
 template <class T>
 void score_all(const Density<T>& density, const Array& rows, const RowScoreViews& out) {
     auto& tile = Tile<T>::for_this_thread(density);
@@ -231,6 +248,7 @@ void score_all(const Density<T>& density, const Array& rows, const RowScoreViews
         if (out.log_likelihoods.empty()) continue;
         compute_responsibilities<T>(density, tile_rows, {}, tile);
         std::copy_n(tile.log_likelihoods.begin(), count, &out.log_likelihoods[first]);
+        if (!out.clusters.empty()) find_clusters(tile, density.components(), &out.clusters[first]);
         for (Index i = 0; out.responsibilities.data && i < count; ++i) {
             for (Index k = 0; k < density.components(); ++k)
                 out.responsibilities(first + i, k) = tile.responsibilities(k, i);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "gmm/kernel/density.hpp"
 #include "gmm/kernel/sufficient_statistics.hpp"
 #include "gmm/model/observations.hpp"
@@ -18,6 +20,7 @@ void add_rows(const AnyDensity& density, const Array& rows, const RowSupervision
 struct RowScoreViews {
     MatrixView<double> responsibilities{};  ///< [N×K]
     std::span<double> log_likelihoods{};    ///< of the observed values  [N]
+    std::span<std::int32_t> clusters{};     ///< the most probable component  [N]
     MatrixView<double> distances{};         ///< their squared Mahalanobis distances  [N×K]
     MatrixView<double> imputed{};           ///< gets the conditional means of the others  [N×D]
 };

@@ -22,7 +22,7 @@ void draw_given_observed(Mixture component, std::span<const Index> chosen, Matri
     }
     fill(component.means.view(), 0);
     const Matrix<double> expected =
-        Scorer(std::move(component))(Array::of(differences.view()), true).completed;
+        Scorer(std::move(component))(Array::of(differences.view()), ScoreDetail::imputed).completed;
     for (Index i = 0; i < draws.rows(); ++i) {
         for (Index d = 0; d < draws.columns(); ++d) {
             double& value = rows(chosen[i], d);

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/finite.hpp"
+
 namespace latent::gmm {
 
 RowSupervision RowSupervision::row_range(Index first, Index count) const {
@@ -31,6 +33,7 @@ double Observations::total_weight() const {
 }
 
 bool has_missing_values(const Array& block, Index columns) {
+    if (all_finite(block)) return false;
     Index missing = 0;
     block.visit_numbers([&](auto values) {
         for (Index i = 0; i < values.rows && missing == 0; ++i) {

@@ -46,7 +46,8 @@ Array imputed(const Model& model, const Array& rows, const Matrix<double>& compl
         return !model.encoding.is_identity() || !is_underdetermined(model.collinear, values.row(i));
     });
     if (!chosen.empty()) {
-        const Scores given = Scorer(jittered(model))(gathered(*rows_of(rows), chosen), true);
+        const Scores given =
+            Scorer(jittered(model))(gathered(*rows_of(rows), chosen), ScoreDetail::imputed);
         for (Index i = 0; i < std::ssize(chosen); ++i)
             fill_missing(chosen[i], given.completed.row(i));
     }

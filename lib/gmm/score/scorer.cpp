@@ -19,31 +19,28 @@ const AnyDensity& Scorer::density(bool incomplete) const {
     return incomplete_density_.emplace(make_density(gaussians_, arithmetic_, {.incomplete = true}));
 }
 
-Scores Scorer::operator()(const Array& rows, bool impute) const {
+Scores Scorer::operator()(const Array& rows, ScoreDetail detail) const {
+    const bool impute = detail == ScoreDetail::imputed;
     Scores scores;
-    scores.probabilities = {rows.rows(), gaussians_.components()};
+    if (detail >= ScoreDetail::probabilities || noise_)
+        scores.probabilities = {rows.rows(), gaussians_.components()};
     scores.noise = scores.gaussian_part = std::vector<double>(rows.rows());
     scores.clusters.resize(rows.rows());
     if (impute) scores.completed = rows.to_matrix();
     const AnyDensity& chosen = density(has_missing_values(rows, gaussians_.dimensions()));
     parallel_ranges(rows.rows(), rows.columns() > 128 ? 64 : 256, [&](Index first, Index count) {
+        const auto part = [&](Matrix<double>& all) {
+            return all.rows() > 0 ? all.view().row_range(first, count) : MatrixView<double>();
+        };
         score_rows(chosen, rows.row_range(first, count),
-                   {.responsibilities = scores.probabilities.view().row_range(first, count),
+                   {.responsibilities = part(scores.probabilities),
                     .log_likelihoods = std::span(scores.gaussian_part).subspan(first),
-                    .imputed = impute ? scores.completed.view().row_range(first, count)
-                                      : MatrixView<double>()});
+                    .clusters = std::span(scores.clusters).subspan(first),
+                    .imputed = part(scores.completed)});
     });
     scores.log_likelihoods = scores.gaussian_part;
     if (impute && !gaussians_.categories.empty()) complete_codes(scores);
     if (noise_) add_noise(rows, scores);
-    parallel_ranges(rows.rows(), 1024, [&](Index first, Index count) {
-        for (Index i = first; i < first + count; ++i) {
-            const auto row = scores.probabilities.row(i);
-            const auto best = std::ranges::max_element(row);
-            scores.clusters[i] =
-                scores.noise[i] > *best ? -1 : static_cast<std::int32_t>(best - row.begin());
-        }
-    });
     return scores;
 }
 
@@ -80,6 +77,8 @@ void Scorer::add_noise(const Array& rows, Scores& scores) const {
             scores.log_likelihoods[i] = total;
             scores.noise[i] = std::exp(uniform - total);
             for (double& value : scores.probabilities.row(i)) value *= std::exp(gaussian - total);
+            if (scores.noise[i] > scores.probabilities(i, scores.clusters[i]))
+                scores.clusters[i] = -1;
             for (Index d = 0; scores.completed.rows() > 0 && d < gaussians_.dimensions(); ++d) {
                 if (std::isnan(row[d]))
                     scores.completed(i, d) =

@@ -4,6 +4,7 @@
 
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
+#include "math/stats/distances.hpp"
 #include "math/stats/k_means.hpp"
 #include "table/views.hpp"
 
@@ -63,9 +64,7 @@ private:
     /// Squared, in pooled standard deviations; and the expected number of codes that differ.
     double distance(Index point, std::span<const double> to,
                     std::span<const double> probabilities) const {
-        double total = 0;
-        for (Index d = 0; d < width(); ++d)
-            total += std::pow((sample_.points(point, d) - to[d]) * scales_[d], 2);
+        double total = scaled_distance(sample_.points.row(point), to, scales_);
         for (Index c = 0; c < sample_.codes.columns(); ++c) {
             const Index level = parent_.categories.position(c, sample_.codes(point, c));
             if (level >= 0) total += 1 - probabilities[level];
@@ -79,9 +78,11 @@ private:
         result_.weights[k] = points.mass / sample_.problem.data.total_weight();
         std::ranges::copy(points.mean, result_.means.row(k).begin());
         std::ranges::copy(points.probabilities(), result_.categories.probabilities.row(k).begin());
-        const auto prior = parent_.covariances.row(source);
-        std::ranges::copy(points.covariance(parent_.has_matrices(), prior),
-                          result_.covariances.row(k).begin());
+        const auto covariance = result_.covariances.row(k);
+        std::ranges::fill(covariance, 0);
+        points.add_scatter(parent_.has_matrices(), covariance);
+        scatter_to_covariance(parent_, covariance, points.mass, std::ssize(members),
+                              parent_.covariances.row(source));
     }
 
     /// A component that covers two clusters usually has the largest inertia, in total or per row.
@@ -211,7 +212,7 @@ std::vector<double> merge_losses(const Subsample& sample, const Mixture& mixture
     Mixture joint = mixture.select(firsts);
     joint.noise.reset();
     for (Index p = 0; p < joint.components(); ++p) merge_into(joint, p, mixture, pairs[p].second);
-    const Scores merged = sample.score(joint);
+    const Scores merged = sample.score(joint, ScoreDetail::probabilities);
 
     std::vector<double> losses(pairs.size());
     for (Index i = 0; i < sample.size(); ++i) {
@@ -238,7 +239,7 @@ Mixture add_components(const Subsample& sample, const Mixture& mixture, Index co
 
 Mixture merge_components(const Subsample& sample, Mixture mixture, Index count) {
     while (count > 0) {
-        const Scores scores = sample.score(mixture);
+        const Scores scores = sample.score(mixture, ScoreDetail::probabilities);
         const auto pairs = merge_candidates(mixture, sample.problem.classes);
         const auto losses = merge_losses(sample, mixture, scores, pairs);
         auto order = first_indices(std::ssize(pairs));

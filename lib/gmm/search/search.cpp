@@ -8,6 +8,7 @@ namespace {
 
 /// Moves that are tried at once. It is not the number of threads, which must not change the result.
 constexpr Index round_size = 4;
+constexpr double passes_per_round = 12 * round_size;  // at least
 constexpr Index kept_optima = 4;
 constexpr double short_em_tolerance = 2e-3;
 constexpr Index short_em_iterations = 8;
@@ -25,6 +26,9 @@ constexpr double brief_share = 1.0 / 30;
 // Moves without a gain that end a search, beside one for each component, or in a thorough one two.
 constexpr Index brief_patience = 4;
 constexpr Index thorough_patience = 80;
+/// On a subsample, a search also ends once so many moves, and one for each component, have returned
+/// to the best optimum.
+constexpr Index max_returns = 8;
 constexpr double removal_probability = 0.5;  // of a move; the others add components, and merge
 constexpr Index iterations_before_merging = 5;
 
@@ -47,6 +51,15 @@ Mixture adapted(const Subsample& sample, const Mixture& mixture, const ModelSpec
                                       : merge_components(sample, mixture, -extra);
     return resized.as(spec.model);
 }
+
+struct MoveCounts {
+    void serialize(auto& archive) { archive(thorough, tried, since_gain, returns); }
+
+    bool thorough;
+    Index tried = 0;
+    Index since_gain = 0;
+    Index returns = 0;  ///< those since the last gain that led back to the best optimum
+};
 
 class LocalSearch {
 public:
@@ -88,44 +101,57 @@ private:
 
     void run_moves() {
         // Brief, unless the starts found close optima, iterations are cheap, or a move succeeds.
-        bool thorough =
-            (best_.size() > 1 && !best_[0].beats(best_[1], close_optimum * total_weight_) &&
-             sampling_noise_ < max_sampling_noise) ||
-            (sample_.fraction == 1 && budget_.cost < cheap_iteration);
+        MoveCounts moves{.thorough = (best_.size() > 1 &&
+                                      !best_[0].beats(best_[1], close_optimum * total_weight_) &&
+                                      sampling_noise_ < max_sampling_noise) ||
+                                     (sample_.fraction == 1 && budget_.cost < cheap_iteration)};
         const double brief_passes =
             std::min(budget_.passes, static_cast<double>(passes_) + brief_move_passes +
                                          brief_share * budget_.passes);
+        CheckpointScope scope("moves");
+        scope.restore(moves, passes_, best_);
+        for (;; scope.save(moves, passes_, best_)) {
+            const double done = options_.moves
+                                    ? static_cast<double>(moves.tried + 1) /
+                                          static_cast<double>(*options_.moves + 1)
+                                    : static_cast<double>(passes_) /
+                                          (moves.thorough ? budget_.passes : brief_passes);
+            if (done >= 1 || (!options_.moves && is_exhausted(moves))) return;
+            progress_.advance(done, "moving components");
+            run_round(moves);
+        }
+    }
+
+    /// Whether another round of moves would exceed the budget, or is unlikely to gain.
+    bool is_exhausted(const MoveCounts& moves) const {
+        const Index patience = moves.thorough ? thorough_patience + 2 * spec_.components
+                                              : brief_patience + spec_.components;
+        return static_cast<double>(passes_) + passes_per_round > budget_.passes ||
+               moves.since_gain >= patience ||
+               (sample_.fraction < 1 && moves.returns >= max_returns + spec_.components);
+    }
+
+    void run_round(MoveCounts& moves) {
+        const EmResult incumbent = best_[0];
+        const Index first = moves.tried;
+        const Index count =
+            std::min(round_size, options_.moves.value_or(first + round_size) - first);
+        const auto found = try_all(count, [&](Index i) {
+            // After two rounds without a gain, half of the moves start from the other optima.
+            const bool other = i % 2 == 1 && moves.since_gain >= 2 * round_size;
+            const Index from = other ? (first / round_size + i) % std::ssize(best_) : 0;
+            return try_move(best_[from], incumbent, first + i);
+        });
+        keep_best(found);
         const double margin =
             std::max(min_improvement, move_noise_share * sampling_noise_) * total_weight_;
-        Index tried = 0;
-        Index last_gain = 0;
-        CheckpointScope scope("moves");
-        scope.restore(tried, last_gain, thorough, passes_, best_);
-        for (;; scope.save(tried, last_gain, thorough, passes_, best_)) {
-            const Index patience = thorough ? thorough_patience + 2 * spec_.components
-                                            : brief_patience + spec_.components;
-            const double done =
-                options_.moves
-                    ? static_cast<double>(tried + 1) / static_cast<double>(*options_.moves + 1)
-                    : static_cast<double>(passes_) / (thorough ? budget_.passes : brief_passes);
-            if (done >= 1 || (!options_.moves && tried >= last_gain + patience)) return;
-            progress_.advance(done, "moving components");
-            const EmResult incumbent = best_[0];
-            const Index count =
-                std::min(round_size, options_.moves.value_or(tried + round_size) - tried);
-            keep_best(try_all(count, [&](Index i) {
-                // After two rounds without a gain, half of the moves start from the other optima.
-                const bool other = i % 2 == 1 && tried >= last_gain + 2 * round_size;
-                const Index from = other ? (tried / round_size + i) % std::ssize(best_) : 0;
-                return try_move(best_[from], incumbent, tried + i);
-            }));
-            tried += count;
-            if (!best_[0].beats(incumbent, margin)) continue;
-            last_gain = tried;
-            thorough = true;
-            progress_.detail(
-                fmt::format("move {}: log-likelihood {:.6f}", tried, best_[0].log_likelihood));
-        }
+        moves.tried += count;
+        moves.since_gain += count;
+        for (const EmResult& fit : found) moves.returns += incumbent.beats(fit, margin) ? 0 : 1;
+        if (!best_[0].beats(incumbent, margin)) return;
+        moves = {.thorough = true, .tried = moves.tried};
+        progress_.detail(
+            fmt::format("move {}: log-likelihood {:.6f}", moves.tried, best_[0].log_likelihood));
     }
 
     /// Adds to the best optima so far, and drops duplicates.
@@ -177,7 +203,9 @@ private:
     /// The results of the tasks that do not fail.
     std::vector<EmResult> try_all(Index count, Callback<EmResult(Index)> work) {
         constexpr Index passes_per_failure = 10;
-        const auto runner = budget_.cost < min_parallel_cost ? Runner::thread : Runner::rank;
+        const bool divisible =
+            budget_.cost >= min_parallel_cost && sample_.size() >= min_parallel_rows;
+        const auto runner = divisible ? Runner::rank : Runner::thread;
         const auto task = [&](Index i) { return attempt([&] { return work(i); }); };
         std::vector<EmResult> found;
         for (Attempt& each : run_tasks("attempts", count, runner, task)) {

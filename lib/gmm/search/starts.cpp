@@ -66,15 +66,20 @@ std::vector<Index> k_means_points(const Subsample& sample, Index components, Ran
     return chosen;
 }
 
-/// The Gaussian columns in a metric.  [N×D] → [columns × N]
-Matrix<double> gaussian_points(const Matrix<double>& offsets, const Metric& metric,
-                               Index clusters) {
+/// The offsets of the Gaussian columns from their mean, in a metric.  [columns × N]
+Matrix<double> gaussian_points(const PointSet& set, const Metric& metric, Index clusters) {
     constexpr Index max_whitened_width = 50;
     constexpr double jitter = 1e-6;
-    const Index width = offsets.columns();
+    const Index width = std::ssize(set.mean);
+    const Index count = std::ssize(set.rows);
+    const auto value = [&](Index i, Index d) {
+        return (set.source.points(set.rows[i], d) - set.mean[d]) * metric.scales[d];
+    };
     if (metric.whitened && width > max_whitened_width) {
-        Matrix<float> rows(offsets.rows(), width);
-        as_eigen(rows) = (as_eigen(offsets) * as_eigen(metric.scales).asDiagonal()).cast<float>();
+        Matrix<float> rows(count, width);
+        for (Index i = 0; i < count; ++i) {
+            for (Index d = 0; d < width; ++d) rows(i, d) = static_cast<float>(value(i, d));
+        }
         Matrix<float> scores(std::min(clusters + 1, width), rows.rows());
         // On one thread, since the bits of these products depend on the number of threads.
         run_as_task([&] {
@@ -83,11 +88,12 @@ Matrix<double> gaussian_points(const Matrix<double>& offsets, const Metric& metr
         });
         return copy_of<double>(scores.view());
     }
-    Matrix<double> points(width, offsets.rows());
-    for (Index first = 0; first < offsets.rows(); first += 64) {
-        for (Index d = 0; d < width; ++d) {
-            for (Index i = first; i < std::min(first + 64, offsets.rows()); ++i)
-                points(d, i) = offsets(i, d) * metric.scales[d];
+    constexpr Index band = 16;  // columns whose rows of the result stay in the cache
+    Matrix<double> points(width, count);
+    for (Index first = 0; first < width; first += band) {
+        for (Index i = 0; i < count; ++i) {
+            for (Index d = first; d < std::min(first + band, width); ++d)
+                points(d, i) = value(i, d);
         }
     }
     if (!metric.whitened || width == 0) return points;
@@ -128,20 +134,20 @@ PointSet::PointSet(const Subsample& sample, std::span<const Index> members)
       rows(members.begin(), members.end()),
       weights(take(sample.weights, members)),
       mass(std::reduce(weights.begin(), weights.end())),
-      offsets(take(sample.points, members)) {
-    mean = mean_row(offsets, weights);
-    as_eigen(offsets).rowwise() -= as_eigen(mean);
+      mean(sample.points.columns()) {
+    for (Index i = 0; i < std::ssize(rows); ++i)
+        add_scaled(mean, weights[i] / mass, sample.points.row(rows[i]));
 }
 
 Matrix<double> PointSet::in_metric(const Metric& metric, Index clusters) const {
-    Matrix<double> gaussian = gaussian_points(offsets, metric, clusters);
+    Matrix<double> gaussian = gaussian_points(*this, metric, clusters);
     const Categories& categories = source.frequencies;
     if (categories.empty()) return gaussian;
     // Whitening leaves a sum of squares of 1, where the indicators are meant for a variance of 1.
     if (metric.whitened && !gaussian.values().empty())
         as_eigen(gaussian) *=
             std::sqrt(gaussian.values().size()) / std::max(as_eigen(gaussian).norm(), 1.0);
-    Matrix<double> points(gaussian.rows() + categories.total_levels(), offsets.rows());
+    Matrix<double> points(gaussian.rows() + categories.total_levels(), std::ssize(rows));
     auto all = as_eigen(points);
     all.topRows(gaussian.rows()) = as_eigen(gaussian);
     std::vector<double> indicators;
@@ -165,27 +171,30 @@ std::vector<double> PointSet::probabilities() const {
     return result;
 }
 
-std::vector<double> PointSet::covariance(bool matrices, std::span<const double> prior) const {
-    const Index width = offsets.columns();
-    std::vector<double> result(matrices ? width * width : width);
-    Matrix<double> scaled = matrices ? offsets : Matrix<double>();
-    for (Index i = 0; i < offsets.rows(); ++i) {
+void PointSet::add_scatter(bool matrices, std::span<double> scatter) const {
+    Matrix<double> scaled(matrices ? std::ssize(rows) : 0, std::ssize(mean));
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+        const auto offset = as_eigen(source.points.row(rows[i])) - as_eigen(mean);
         if (matrices) {
-            as_eigen(scaled.row(i)) *= std::sqrt(weights[i] / mass);
+            as_eigen(scaled.row(i)) = std::sqrt(weights[i]) * offset;
         } else {
-            as_eigen(result) += weights[i] / mass * as_eigen(offsets.row(i)).cwiseAbs2();
+            as_eigen(scatter) += weights[i] * offset.cwiseAbs2();
         }
     }
-    if (matrices) std::ranges::copy(cross_product(scaled).values(), result.begin());
+    if (matrices) add_scaled(scatter, 1, cross_product(scaled).values());
+}
 
+void scatter_to_covariance(const Mixture& mixture, std::span<double> scatter, double mass,
+                           Index rows, std::span<const double> prior) {
+    const bool matrices = mixture.has_matrices();
+    const Index width = mixture.dimensions();
     const auto prior_rows = static_cast<double>(matrices ? width : 1);
-    const double shrinkage = prior_rows / (prior_rows + static_cast<double>(offsets.rows()));
-    for (Index i = 0; i < std::ssize(result); ++i) {
+    const double shrinkage = prior_rows / (prior_rows + static_cast<double>(rows));
+    for (Index i = 0; i < std::ssize(scatter); ++i) {
+        const double own = scatter[i] / mass;
         const bool diagonal = !matrices || i % (width + 1) == 0;
-        const double target = !prior.empty() ? prior[i] : diagonal ? result[i] : 0;
-        result[i] = std::lerp(result[i], target, shrinkage);
+        scatter[i] = std::lerp(own, !prior.empty() ? prior[i] : diagonal ? own : 0, shrinkage);
     }
-    return result;
 }
 
 std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignments, Index count) {
@@ -199,26 +208,25 @@ std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignme
 Mixture start_from_partition(const Subsample& sample, const ModelSpec& spec,
                              std::span<const Index> assignments, Random& random) {
     const auto [model, components] = spec;
-    auto members = first_indices(sample.size());
-    std::erase_if(members, [&](Index i) { return assignments[i] < 0; });
-    PointSet all(sample, members);
-    std::vector<Index> clusters;
-    std::ranges::copy_if(assignments, std::back_inserter(clusters), [](Index k) { return k >= 0; });
-    const auto groups = group_by_cluster(clusters, components);
+    const auto groups = group_by_cluster(assignments, components);
     Mixture start(model, components, sample.points.columns(), sample.problem.levels);
+    Index rows = 0;
+    double mass = 0;
     for (Index k = 0; k < components; ++k) {
-        const auto own =
-            groups[k].empty() ? std::vector{random.below(sample.size())} : take(members, groups[k]);
-        const PointSet group(sample, own);
-        start.weights[k] = group.mass / all.mass;
+        const PointSet group(
+            sample, groups[k].empty() ? std::vector{random.below(sample.size())} : groups[k]);
+        start.weights[k] = group.mass;
         std::ranges::copy(group.mean, start.means.row(k).begin());
         std::ranges::copy(group.probabilities(), start.categories.probabilities.row(k).begin());
-        for (Index i = 0; i < std::ssize(groups[k]); ++i)
-            std::ranges::copy(group.offsets.row(i), all.offsets.row(groups[k][i]).begin());
+        if (groups[k].empty()) continue;
+        group.add_scatter(start.has_matrices(), start.covariances.row(0));
+        rows += std::ssize(groups[k]);
+        mass += group.mass;
     }
+    as_eigen(start.weights) /= mass;
     // All components start with the pooled covariance, so none starts singular on a few rows.
+    scatter_to_covariance(start, start.covariances.row(0), mass, rows);
     auto pooled = as_eigen(start.covariances.row(0));
-    pooled = as_eigen(all.covariance(start.has_matrices()));
     if (structure_of(model).shape == Sharing::identity && pooled.size() > 0)
         pooled.fill(pooled.mean());
     raise_to_floor(start, 0, sample.problem.floor, Type::float64);

@@ -20,8 +20,8 @@ struct PointSet {
     /// The points as input to k-means with that many clusters: the Gaussian columns, and then
     /// the one-hot indicators of the categorical ones.  [columns × N]
     Matrix<double> in_metric(const Metric& metric, Index clusters) const;
-    /// As a row of Mixture::covariances, shrunk towards `prior` or else towards its own diagonal.
-    std::vector<double> covariance(bool matrices, std::span<const double> prior = {}) const;
+    /// Adds the weighted squares of the offsets from the mean to a row of Mixture::covariances.
+    void add_scatter(bool matrices, std::span<double> scatter) const;
     /// As a row of Categories::probabilities, shrunk a little towards the overall frequencies.
     std::vector<double> probabilities() const;
 
@@ -30,8 +30,12 @@ struct PointSet {
     std::vector<double> weights;
     double mass;
     std::vector<double> mean;
-    Matrix<double> offsets;  ///< from the mean  [N×D]
 };
+
+/// Turns the scatter of `rows` rows into a row of Mixture::covariances, shrunk towards `prior` or
+/// else towards its own diagonal.
+void scatter_to_covariance(const Mixture& mixture, std::span<double> scatter, double mass,
+                           Index rows, std::span<const double> prior = {});
 
 /// The positions of the points in each of `count` clusters. Those assigned to −1 are left out.
 std::vector<std::vector<Index>> group_by_cluster(std::span<const Index> assignments, Index count);

@@ -6,8 +6,9 @@
 namespace latent::gmm {
 namespace {
 
-constexpr double small_table_work = 9e10;  // operations: a second or so
-constexpr double table_passes = 50;        // what the search of a large table may cost
+constexpr double small_table_work = 9e10;   // operations: a second or so
+constexpr double table_passes = 50;         // what the search of a large table may cost
+constexpr double large_table_values = 5e6;  // with so many, a table of few rows is large too
 constexpr double missing_data_slowdown = 6;
 constexpr double min_passes = 30;
 constexpr double max_passes = 6000;
@@ -121,7 +122,8 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const double slowdown = data.has_missing ? missing_data_slowdown : 1;
 
     double work = table_passes * all * per_row;
-    if (data.rows->rows() < large_table) work = std::max(small_table_work, work);
+    if (data.rows->rows() < large_table && all * (width + categorical) < large_table_values)
+        work = std::max(small_table_work, work);
     const double rows_per_component = matrices ? 20 * width + 60 : 100;
     const double needed = std::max(min_subsample_rows, components * rows_per_component);
     const double affordable =
@@ -143,9 +145,11 @@ Subsample::Subsample(const Problem& whole, const Observations& drawn)
                static_cast<double>(whole.data.rows->rows())),
       frequencies(whole.levels, 1) {
     problem.data = drawn;
-    const Matrix<double> rows = drawn.rows->block(0, drawn.rows->rows()).to_matrix();
-    points = copy_of<double>(rows.view().column_range(0, std::ssize(whole.columns)));
-    codes = copy_of<double>(rows.view().column_range(points.columns(), frequencies.columns()));
+    problem.floor.ties_hide_rounding = true;
+    points = drawn.rows->all().to_matrix();
+    const Index width = std::ssize(whole.columns);
+    codes = copy_of<double>(points.view().column_range(width, frequencies.columns()));
+    if (codes.columns() > 0) points = copy_of<double>(points.view().column_range(0, width));
     for (Index i = 0; i < size(); ++i) {
         weights.push_back(drawn.supervision.weight(i));
         labels.push_back(drawn.supervision.label(i));
@@ -194,7 +198,7 @@ Subsample importance_subsample(const Problem& whole, Index size, const Mixture& 
     std::vector<std::int32_t> clusters;
     const Rows pool = with_rows(whole.data.rows, sampler.pool());
     for_each_own_block(*pool, [&](Index /*first*/, const Array& block) {
-        const Scores part = scorer(block);
+        const Scores part = scorer(block, ScoreDetail::clusters);
         scores.insert(scores.end(), part.gaussian_part.begin(), part.gaussian_part.end());
         clusters.insert(clusters.end(), part.clusters.begin(), part.clusters.end());
     });

@@ -8,8 +8,10 @@ namespace latent::gmm {
 /// From this many rows on, passes over the table dominate the cost of a fit.
 constexpr Index large_table = 50'000;
 
-/// An iteration with fewer operations is too small to divide among threads, so each runs a task.
+/// An iteration with fewer operations or rows is too small to divide among threads, so each runs a
+/// task.
 constexpr double min_parallel_cost = 3e8;
+constexpr Index min_parallel_rows = 512;
 
 struct ModelSpec {
     Covariance model;
@@ -32,8 +34,8 @@ struct Subsample {
     /// `drawn` are rows of `whole`, in memory, with inverse-probability weights.
     Subsample(const Problem& whole, const Observations& drawn);
 
-    Scores score(const Mixture& mixture) const {
-        return Scorer(mixture, problem.arithmetic)(problem.data.rows->all());
+    Scores score(const Mixture& mixture, ScoreDetail detail = ScoreDetail::clusters) const {
+        return Scorer(mixture, problem.arithmetic)(problem.data.rows->all(), detail);
     }
     /// The expected generalisation gap per row: parameters over rows, or 0 for a whole table.
     /// Smaller differences between fits are sampling noise.

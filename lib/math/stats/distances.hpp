@@ -11,4 +11,8 @@ namespace latent {
 void squared_distances(MatrixView<const double> points, std::span<const double> centre,
                        std::span<double> out);
 
+/// Σ ((a − b) · scale)²
+double scaled_distance(std::span<const double> a, std::span<const double> b,
+                       std::span<const double> scales);
+
 }  // namespace latent

@@ -107,10 +107,15 @@ void KMeans::move_centres(std::span<const Index> clusters) {
     Matrix<double> sums(centres_.rows(), points_.rows);
     std::vector<double> masses(centres_.rows());
     for (Index i = 0; i < std::ssize(clusters); ++i) {
-        if (clusters[i] < 0) continue;
-        masses[clusters[i]] += weights_[i];
-        for (Index d = 0; d < points_.rows; ++d)
-            sums(clusters[i], d) += weights_[i] * points_(d, i);
+        if (clusters[i] >= 0) masses[clusters[i]] += weights_[i];
+    }
+    constexpr Index dimensions = 8;  // whose rows of points stay in the cache
+    for (Index first = 0; first < points_.rows; first += dimensions) {
+        const Index end = std::min(first + dimensions, points_.rows);
+        for (Index i = 0; i < std::ssize(clusters); ++i) {
+            for (Index d = first; clusters[i] >= 0 && d < end; ++d)
+                sums(clusters[i], d) += weights_[i] * points_(d, i);
+        }
     }
     for (Index k = 0; k < centres_.rows(); ++k) {
         for (Index d = 0; masses[k] > 0 && d < points_.rows; ++d)

@@ -119,7 +119,7 @@ std::optional<gmm::Model> fit_mixture(const Table& table, std::vector<Index> row
     options.search.seed = seed;
     const Table chosen{rows_of(gathered(*table.values, rows)), table.schema};
     try {
-        return gmm::fit(chosen, {}, options, silent).model;
+        return gmm::fit(gmm::TrainingRows(chosen), options, silent).model;
     } catch (const Error&) {
         return {};
     }

@@ -74,7 +74,7 @@ TEST_CASE("a search for mixtures resumes to the same bits") {
                                       .models = {gmm::Covariance::full},
                                       .search = {.restarts = 4, .moves = 80}};
         check_resuming([&](Progress& progress) {
-            return save_fit(gmm::fit(table, {}, options, progress), options);
+            return save_fit(gmm::fit(gmm::TrainingRows(table), options, progress), options);
         });
     }
 }

@@ -124,7 +124,8 @@ TEST_CASE("a missing code is left out of a row's score, and imputed by the most 
         auto mixture = mixed_mixture(gmm::Covariance::full, 3, dimensions, 1);
         add_noise(mixture);
         const auto rows = draw_rows(mixture, 100, 0);
-        const gmm::Scores scores = gmm::Scorer(mixture)(Array::of(rows.view()), true);
+        const gmm::Scores scores =
+            gmm::Scorer(mixture)(Array::of(rows.view()), gmm::ScoreDetail::imputed);
         for (Index i = 0; i < rows.rows(); ++i) {
             const auto joint = joint_densities(mixture, rows.row(i));
             const double total = std::reduce(joint.begin(), joint.end());

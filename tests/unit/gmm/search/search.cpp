@@ -14,8 +14,8 @@ using gmm::Covariance;
 gmm::EmResult fit_quietly(const Table& table, Index components, Covariance model = Covariance::full,
                           const gmm::SearchOptions& search = {}) {
     Progress silent;
-    return gmm::fit(table, {}, {.components = {components}, .models = {model}, .search = search},
-                    silent)
+    return gmm::fit(gmm::TrainingRows(table),
+                    {.components = {components}, .models = {model}, .search = search}, silent)
         .best();
 }
 
