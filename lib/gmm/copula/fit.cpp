@@ -196,7 +196,7 @@ void fit_members(const CopulaSample& sample, Index seed, Copula& copula) {
     });
     for (auto& cluster : copula.clusters) cluster.shares = {spec.members, spec.member.components};
     for (Index m = 0; m < spec.members; ++m) {
-        const Scores scores = labelled.score(copula.members[m]);
+        const Scores scores = labelled.score(copula.members[m], ScoreDetail::probabilities);
         for (Index c = 0; c < clusters; ++c) {
             const auto [first, count] = sample.ranges[c];
             std::ranges::copy(mean_row(scores.probabilities.view().row_range(first, count),

@@ -60,9 +60,9 @@ std::vector<EmResult> close_optima(const Problem& problem, const Subsample& samp
                                    std::span<const EmResult> optima) {
     std::vector<EmResult> close{optima[0]};
     if (optima.size() == 1) return close;
-    const auto best = sample.score(optima[0].mixture).log_likelihoods;
+    const auto best = sample.score(optima[0].mixture, ScoreDetail::clusters).log_likelihoods;
     for (const EmResult& next : optima.subspan(1)) {
-        const auto other = sample.score(next.mixture).log_likelihoods;
+        const auto other = sample.score(next.mixture, ScoreDetail::clusters).log_likelihoods;
         double squares = 0;
         for (Index i = 0; i < sample.size(); ++i)
             squares += std::pow(sample.weights[i] * (best[i] - other[i]), 2);

@@ -25,7 +25,7 @@ class SplitOrBirth {
 public:
     SplitOrBirth(const Subsample& sample, const Mixture& mixture, Random& random)
         : sample_(sample), parent_(mixture), random_(random), inertia_(mixture.components()) {
-        const Scores scores = sample.score(mixture);
+        const Scores scores = sample.score(mixture, ScoreDetail::clusters);
         clusters_.assign(scores.clusters.begin(), scores.clusters.end());
         members_ = group_by_cluster(clusters_, mixture.components());
         outliers_ = first_indices(sample.size());

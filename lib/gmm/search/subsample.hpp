@@ -34,7 +34,7 @@ struct Subsample {
     /// `drawn` are rows of `whole`, in memory, with inverse-probability weights.
     Subsample(const Problem& whole, const Observations& drawn);
 
-    Scores score(const Mixture& mixture, ScoreDetail detail = ScoreDetail::clusters) const {
+    Scores score(const Mixture& mixture, ScoreDetail detail) const {
         return Scorer(mixture, problem.arithmetic)(problem.data.rows->all(), detail);
     }
     /// The expected generalisation gap per row: parameters over rows, or 0 for a whole table.

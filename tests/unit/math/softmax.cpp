@@ -18,7 +18,7 @@ TEST_CASE("softmax agrees with float64 on rows of any length and offset, and kee
             for (double& value : exact.values()) total += value = std::exp(value);
             for (double& value : exact.values()) value /= total;
             CHECK(std::abs(softmax(row.values()) - std::log(total)) < 2e-5);
-            CHECK(distance(row, exact) < 1e-6);
+            CHECK(distance(row, exact) < 5e-6);  // √2001 roundings of a float32 sum
             CHECK(row(0, 0) == 0);
             broken(0, size / 2) = NAN;
             CHECK(std::isnan(softmax(broken.values())));

@@ -137,10 +137,12 @@ TEST_CASE("scores of single rows match a plain reference") {
         Matrix<double> joint(270, 4);
         Matrix<double> expected(270, 4);
         std::vector<double> log_likelihoods(270);
+        std::vector<std::int32_t> clusters(270);
         score_rows(make_density(known.mixture, Type::float64), Array::of(rows.view()),
-                   {joint, log_likelihoods});
+                   {joint, log_likelihoods, clusters});
         for (Index n = 0; n < 270; ++n) {
             for (Index k = 0; k < 4; ++k) {
+                CHECK(known.log_joint(rows.row(n), clusters[n]) >= known.log_joint(rows.row(n), k));
                 joint(n, k) *= std::exp(log_likelihoods[n]) / known.joint_density(rows.row(n), k);
                 expected(n, k) = 1;
             }

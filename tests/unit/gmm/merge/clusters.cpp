@@ -51,7 +51,7 @@ struct MergeCase {
 
     /// The cluster of each row.
     Labels of_rows(std::optional<Index> clusters = {}) const {
-        const auto components = sample().score(mixture).clusters;
+        const auto components = sample().score(mixture, gmm::ScoreDetail::clusters).clusters;
         return take(labels(clusters), Labels(components.begin(), components.end()));
     }
 
