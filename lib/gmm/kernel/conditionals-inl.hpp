@@ -96,6 +96,11 @@ public:
         for (Index at = starts_[first]; at < end; ++at) tile[places_[at]] = means(at, k);
     }
 
+    /// The same for one row that is not transposed.
+    HWY_INLINE void impute_row(Index k, Index i, T* row) const {
+        for (Index at = starts_[i]; at < starts_[i + 1]; ++at) row[columns_[at]] = means_(at, k);
+    }
+
     /// Turns the log densities of the imputed rows into those of their observed parts.  [K×N]
     void marginalise(MatrixView<T> log_densities) const {
         for (const Index i : incomplete_) {
@@ -275,39 +280,55 @@ private:
         return matrix;
     }
 
-    /// Picks the code for the row's number of missing values, which is at least `Size`.
+    /// (P·d)_M for `Size` of a row's missing columns.
     template <Index Size>
-    HWY_INLINE void condition_on_row(Index k, Index i, const T* row, T* covariance) {
-        const auto missing = missing_in(i);
-        if constexpr (Size <= max_unrolled) {
-            if (std::ssize(missing) > Size)
-                return condition_on_row<Size + 1>(k, i, row, covariance);
-            std::array<Vector<T>, packed(Size) + 1 + Size> matrix;
-            factorise(k, missing.data(), Size, matrix.data());
-            condition(k, i, row, Size, matrix.data(), covariance);
-        } else {
-            condition(k, i, row, std::ssize(missing), factorise_large(k, missing), covariance);
-        }
-    }
-
-    /// `matrix` is from factorise(). Unless it is too large, it is copied to `covariance`.
-    HWY_INLINE void condition(Index k, Index i, const T* row, Index size, Vector<T>* matrix,
-                              T* covariance) {
+    HWY_INLINE void multiply(Index k, const T* row, const int* missing, Vector<T>* out) const {
         const Strip strip(density_, k);
         const Index width = density_.dimensions();
-        const int* missing = missing_in(i).data();
-        Vector<T>* products = matrix + packed(size) + 1;  // (P·d)_M
-#pragma GCC unroll 6
-        for (Index a = 0; a < size; ++a) products[a] = splat(T{0});
+        std::array<Vector<T>, Size> products;
+        products.fill(splat(T{0}));
         for (Index j = 0; j < width; ++j) {
             auto d = (splat(row[j]) - load(strip.centres + j * stride)) *
                      load(strip.inverse_units + j * stride);
             d = hn::IfThenZeroElse(hn::IsNaN(d), d);
 #pragma GCC unroll 6
-            for (Index a = 0; a < size; ++a)
+            for (Index a = 0; a < Size; ++a)
                 products[a] = hn::MulAdd(load(strip.precisions + (missing[a] * width + j) * stride),
                                          d, products[a]);
         }
+#pragma GCC unroll 6
+        for (Index a = 0; a < Size; ++a) out[a] = products[a];
+    }
+
+    /// Picks the code for the row's number of missing values, which is at least `Size`.
+    template <Index Size>
+    HWY_INLINE void condition_on_row(Index k, Index i, const T* row, T* covariance) {
+        const auto missing = missing_in(i);
+        const Index size = std::ssize(missing);
+        if constexpr (Size <= max_unrolled) {
+            if (size > Size) return condition_on_row<Size + 1>(k, i, row, covariance);
+            std::array<Vector<T>, packed(Size) + 1 + Size> matrix;
+            factorise(k, missing.data(), Size, matrix.data());
+            multiply<Size>(k, row, missing.data(), &matrix[packed(Size) + 1]);
+            condition(k, i, Size, matrix.data(), covariance);
+        } else {
+            constexpr Index step = 4;  // the last step overlaps the one before
+            Vector<T>* matrix = factorise_large(k, missing);
+            for (Index next = 0; next < size; next += step) {
+                const Index a = std::min(next, size - step);
+                multiply<step>(k, row, &missing[a], matrix + packed(size) + 1 + a);
+            }
+            condition(k, i, size, matrix, covariance);
+        }
+    }
+
+    /// `matrix` is from factorise(), with (P·d)_M after it. Unless it is too large, it is copied to
+    /// `covariance`.
+    HWY_INLINE void condition(Index k, Index i, Index size, const Vector<T>* matrix,
+                              T* covariance) {
+        const Strip strip(density_, k);
+        const int* missing = missing_in(i).data();
+        const Vector<T>* products = matrix + packed(size) + 1;
         auto correction = splat(T{-0.5}) * matrix[packed(size)];
         const auto means = means_.view().row_range(starts_[i], size);
 #pragma GCC unroll 6

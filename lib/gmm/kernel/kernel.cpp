@@ -50,8 +50,8 @@ public:
 
     std::span<T> weights() { return weights_; }
 
-    /// The tile's rows start at row `first` of `rows`.
-    void add(const Density<T>& density, Tile<T>& tile, MatrixView<const T> rows, Index first,
+    /// The tile's rows start at row `first` of `rows`, whose missing values are overwritten.
+    void add(const Density<T>& density, Tile<T>& tile, MatrixView<T> rows, Index first,
              SufficientStats& stats) {
         stats.log_likelihood += weighted_sum(tile.log_likelihoods.data(), tile.count);
         stats.classification_entropy += weighted_sum(tile.entropies.data(), tile.count);
@@ -65,13 +65,19 @@ public:
             const Index members = mark_members(density, k, tile);
             if (members == 0) continue;
             add_mass(density, k, tile, stats);
-            if (tile.conditionals) tile.conditionals->impute(k, 0, tile.count, &tile.columns(0, 0));
-            if (tile.conditionals || members > dense_threshold) {
+            if (members > dense_threshold) {
+                if (tile.conditionals)
+                    tile.conditionals->impute(k, 0, tile.count, &tile.columns(0, 0));
                 add_dense_stats(density, k, tile, factors_.data(), stats);
                 continue;
             }
             enqueue(k, first, tile.count);
-            if (queued_[k] >= batch) flush(density, k, rows, stats);
+            for (Index n = 0; tile.conditionals && n < members; ++n) {
+                const Index row = members_(k, n).row;
+                tile.conditionals->impute_row(k, row - first, &rows(row, 0));
+            }
+            // The next component imputes other values.
+            if (queued_[k] >= batch || tile.conditionals) flush(density, k, rows, stats);
         }
         if (tile.conditionals) tile.conditionals->accumulate(tile.responsibilities, weights_);
     }
