@@ -12,6 +12,7 @@ namespace {
 
 constexpr double draws_per_mixture = 32;
 constexpr double draws_with_categories = 256;  // e then varies from draw to draw
+constexpr double same_height = 0.01;           // a tail is nearly linear over so short a range
 // The table of levels is geometric in the depth below the highest peak.
 constexpr double first_depth = 1e-3;
 constexpr double depth_ratio = 1.005;
@@ -50,7 +51,7 @@ MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture, const S
     }
 
     const auto peaks = peaks_for(draws_.row(0));
-    const double top = std::ranges::max(peaks);
+    const double top = std::ranges::max(peaks, {}, &Peak::height).height;
     for (double depth = first_depth; tails_.empty() || tails_.back() > last_log_tail;
          depth *= depth_ratio) {
         levels_.push_back(top - depth);
@@ -58,7 +59,7 @@ MissingDataAnomalyScore::MissingDataAnomalyScore(const Mixture& mixture, const S
     }
 }
 
-std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> row) const {
+auto MissingDataAnomalyScore::peaks_for(std::span<const double> row) const -> std::vector<Peak> {
     const Array masked = Array::of(draws_.view());
     for (Index i = 0; i < draws_.rows(); ++i) {
         for (Index d = 0; d < draws_.columns(); ++d) {
@@ -66,19 +67,27 @@ std::vector<double> MissingDataAnomalyScore::peaks_for(std::span<const double> r
         }
     }
     Matrix<double> distances(draws_.rows(), gaussians_);
-    std::vector<double> peaks(draws_.rows());
-    score_rows(density_, masked, {.log_likelihoods = peaks, .distances = distances});
-    for (Index i = 0; i < draws_.rows(); ++i) peaks[i] += distances(i, components_[i]) / 2;
+    std::vector<double> log_likelihoods(draws_.rows());
+    score_rows(density_, masked, {.log_likelihoods = log_likelihoods, .distances = distances});
+    std::vector<Peak> peaks;
+    for (Index i = 0; i < draws_.rows(); ++i) {
+        const double height = log_likelihoods[i] + distances(i, components_[i]) / 2;
+        const auto near = std::ranges::find_if(
+            peaks, [&](const Peak& peak) { return std::abs(peak.height - height) < same_height; });
+        Peak& peak = near == peaks.end() ? peaks.emplace_back(Peak{height, 0}) : *near;
+        peak.weight += weights_[i];
+        peak.height = std::lerp(peak.height, height, weights_[i] / peak.weight);
+    }
     return peaks;
 }
 
-double MissingDataAnomalyScore::log_tail(std::span<const double> peaks, Index columns,
+double MissingDataAnomalyScore::log_tail(std::span<const Peak> peaks, Index columns,
                                          double log_likelihood) const {
     // With codes alone, one degree of freedom smooths the steps between the draws.
     const auto degrees = static_cast<double>(std::max<Index>(columns, 1));
     double probability = min_tail;
-    for (std::size_t i = 0; i < peaks.size(); ++i)
-        probability += weights_[i] * chi_square_tail(2 * (peaks[i] - log_likelihood), degrees);
+    for (const auto& [height, weight] : peaks)
+        probability += weight * chi_square_tail(2 * (height - log_likelihood), degrees);
     return std::log(probability);
 }
 

@@ -18,11 +18,16 @@ public:
     void convert(const Array& rows, std::span<double> log_likelihoods) const;
 
 private:
-    /// The e of each draw, over the observed columns of `row`.
-    std::vector<double> peaks_for(std::span<const double> row) const;
+    struct Peak {
+        double height;  ///< e
+        double weight;
+    };
+
+    /// The e of the draws, over the observed columns of `row`. Nearly equal ones are merged.
+    std::vector<Peak> peaks_for(std::span<const double> row) const;
     /// The log probability that a random row has a lower log-likelihood, over that many Gaussian
     /// columns.
-    double log_tail(std::span<const double> peaks, Index columns, double log_likelihood) const;
+    double log_tail(std::span<const Peak> peaks, Index columns, double log_likelihood) const;
     /// The inverse of log_tail() for complete rows.
     double complete_log_likelihood(double tail) const;
 
