@@ -29,9 +29,8 @@ constexpr double components_per_root_row = 0.7;
 constexpr Index copula_iterations = 6;
 constexpr Index wanted_members = 4;  // components are given up to afford so many
 constexpr Index max_members = 12;
-constexpr double ensemble_work = 2e10;    // operations
-constexpr double ensemble_values = 2e5;   // to store
-constexpr double missing_value_cost = 6;  // how much longer a row with missing values takes
+constexpr double ensemble_work = 2e10;   // operations
+constexpr double ensemble_values = 2e5;  // to store
 constexpr Index max_copula_matrix_width = 200;
 
 // The prior.
@@ -166,7 +165,7 @@ EnsembleSpec affordable_ensemble(const Problem& problem, Index clusters) {
         static_cast<double>(std::reduce(problem.levels.begin(), problem.levels.end()));
     const auto total_components = [&](Covariance model) {
         const double values = (has_matrices(model) ? width * width : 6 * width) + levels + 30;
-        const double e_step = rows * values * (problem.data.has_missing ? missing_value_cost : 1);
+        const double e_step = rows * values * relative_cost(problem.data);
         const double m_step = has_matrices(model) ? 10 * values * width : 0;
         return static_cast<Index>(std::min(
             ensemble_values / values, ensemble_work / (copula_iterations + 2) / (e_step + m_step)));

@@ -15,10 +15,11 @@ constexpr double tight_variance_ratio = 0.1;
 
 /// The mean ratio of component k's variances to those of `pooled`, a row of covariances.
 double variance_ratio(const Mixture& mixture, Index k, std::span<const double> pooled) {
-    const Index stride = mixture.has_matrices() ? mixture.dimensions() + 1 : 1;
     double total = 0;
-    for (Index d = 0; d < mixture.dimensions(); ++d)
-        total += pooled[d * stride] > 0 ? mixture.variance(k, d) / pooled[d * stride] : 1;
+    for (Index d = 0; d < mixture.dimensions(); ++d) {
+        const double reference = pooled[mixture.diagonal(d)];
+        total += reference > 0 ? mixture.variance(k, d) / reference : 1;
+    }
     return total / static_cast<double>(std::max<Index>(mixture.dimensions(), 1));
 }
 

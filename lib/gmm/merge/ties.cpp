@@ -34,11 +34,7 @@ void draw_given_observed(Mixture component, std::span<const Index> chosen, Matri
 }  // namespace
 
 void draw_missing_values(Mixture mixture, Matrix<double>& rows, Random& random) {
-    std::vector<Index> incomplete;
-    for (Index i = 0; i < rows.rows(); ++i) {
-        if (std::ranges::any_of(rows.row(i), [](double value) { return std::isnan(value); }))
-            incomplete.push_back(i);
-    }
+    const auto incomplete = incomplete_rows(Array::of(rows.view()));
     if (incomplete.empty()) return;
     mixture.noise.reset();
     const Scores scores = Scorer(mixture)(Array::of(take(rows, incomplete).view()));

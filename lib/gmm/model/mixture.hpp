@@ -46,12 +46,10 @@ struct Mixture {
     MatrixView<const double> matrix(Index k) const {
         return {&covariances(k, 0), dimensions(), dimensions()};
     }
-    double& variance(Index k, Index d) {
-        return covariances(k, has_matrices() ? d * (dimensions() + 1) : d);
-    }
-    double variance(Index k, Index d) const {
-        return covariances(k, has_matrices() ? d * (dimensions() + 1) : d);
-    }
+    /// Where a column's variance lies in a row of `covariances`.
+    Index diagonal(Index d) const { return has_matrices() ? d * (dimensions() + 1) : d; }
+    double& variance(Index k, Index d) { return covariances(k, diagonal(d)); }
+    double variance(Index k, Index d) const { return covariances(k, diagonal(d)); }
 
     /// The lower Cholesky factor of a component's covariance [D×D], or its standard deviations
     /// [1×D]. A NumericalError if the covariance is singular.

@@ -36,8 +36,8 @@ public:
         std::ranges::sort(outliers_);
 
         const auto pooled = mean_row(mixture.covariances, mixture.weights);
-        const Index stride = mixture.has_matrices() ? width() + 1 : 1;
-        for (Index d = 0; d < width(); ++d) scales_.push_back(1 / std::sqrt(pooled[d * stride]));
+        for (Index d = 0; d < width(); ++d)
+            scales_.push_back(1 / std::sqrt(pooled[mixture.diagonal(d)]));
         for (Index k = 0; k < mixture.components(); ++k) {
             if (std::ssize(members_[k]) < min_rows_to_split) continue;
             for (const Index i : members_[k])

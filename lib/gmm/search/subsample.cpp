@@ -9,7 +9,6 @@ namespace {
 constexpr double small_table_work = 9e10;   // operations: a second or so
 constexpr double table_passes = 50;         // what the search of a large table may cost
 constexpr double large_table_values = 5e6;  // with so many, a table of few rows is large too
-constexpr double missing_data_slowdown = 6;
 constexpr double min_passes = 30;
 constexpr double max_passes = 6000;
 constexpr double wanted_passes = 1400;  // a subsample is enlarged only while it gets this many
@@ -119,7 +118,7 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const bool eigenvectors = spec.model >= Covariance::eve && spec.model <= Covariance::vev;
     const double per_m_step =
         per_row * (matrices ? (eigenvectors ? 100 : 20) * width : 30) + 2e4 * components;
-    const double slowdown = data.has_missing ? missing_data_slowdown : 1;
+    const double slowdown = relative_cost(data);
 
     double work = table_passes * all * per_row;
     if (data.rows->rows() < large_table && all * (width + categorical) < large_table_values)

@@ -13,6 +13,11 @@ constexpr Index large_table = 50'000;
 constexpr double min_parallel_cost = 3e8;
 constexpr Index min_parallel_rows = 512;
 
+/// The time that a row takes in the E-step, over that of a row in a complete table.
+inline double relative_cost(const Observations& data) {
+    return data.has_missing ? 6 : 1;
+}
+
 struct ModelSpec {
     Covariance model;
     Index components;
