@@ -109,8 +109,8 @@ PenaltyChoice choose_penalty(const ClassCrossValidation& cv, const Matrix<float>
 
 std::pair<RotatedRows, PenaltyChoice> choose_normalisation(const ClassCrossValidation& cv,
                                                            const Summary& summary,
+                                                           std::span<const Normalisation> kinds,
                                                            Progress& progress) {
-    const auto kinds = possible_normalisations(summary);
     std::pair<RotatedRows, PenaltyChoice> best;
     for (double done = 0; const Normalisation kind : kinds) {
         RotatedRows rows(cv, summary, kind);
@@ -147,13 +147,12 @@ Fitted fit_classifier(const Examples& examples, Prior prior, const Options& opti
     const ClassCrossValidation cv(examples, prior.classes.attributes, seen, plan);
     const Summary summary = summarise(cv.table);
     const auto search = checkpointed("penalty", [&] {
+        const auto kinds = possible_normalisations(summary);
         if (cv.classes() <= most_searched_classes)
-            return choose_normalisation(cv, summary, progress);
-        const auto some = Random(plan.seed, "classes").subset(cv.classes(), most_searched_classes);
-        const ClassCrossValidation sample(examples, prior.classes.attributes, take(seen, some),
-                                          plan);
+            return choose_normalisation(cv, summary, kinds, progress);
+        const auto sample = cv.sample_of_classes(most_searched_classes, plan.seed);
         const auto [chosen, found] =
-            choose_normalisation(sample, summarise(sample.table), progress);
+            choose_normalisation(sample, summarise(sample.table), kinds, progress);
         const RotatedRows all(cv, summary, chosen.normalisation);
         return std::pair(all, choose_penalty(cv, all.codes(), found.penalty, found.penalty));
     });

@@ -76,6 +76,15 @@ def test_collapsed_components_neither_win_nor_end_model_selection(seed):
     assert not degenerate[choice(result)[1] - 1] and result.stage.attrs["components_at_floor"] == 0
 
 
+@pytest.mark.parametrize("deviation", [50, 80, 120])
+def test_a_rounded_total_makes_no_candidate_degenerate(deviation):
+    """Its thin direction is about the thinnest that float32 resolves."""
+    x = deviation * blobs([[0, 0, 0], [3, -3, 0], [0, 3, -3]], each=500)[0]
+    table = save(np.round(np.c_[x, x.sum(1)]))
+    result = Result(f"gmm-fit -k 1..3 --covariance EEE,EEV,VVV {table}")
+    assert not result.stage["candidates/degenerate"][:].any()
+
+
 def test_sizes_beyond_the_distinct_rows_are_marked_and_passed_over():
     save(np.repeat([[0.0, 1], [5, 2], [7, 9]], 200, axis=0))
     table = Result("gmm-fit -k 1..5 --covariance full x.npy").stage["candidates"]

@@ -57,6 +57,20 @@ def test_a_penalty_from_a_sample_of_many_classes_suits_them_all():
     assert abs(result.stage.attrs["held_out_accuracy"] - right.mean()) < 0.05
 
 
+@pytest.mark.parametrize("attributes", ["", "--epochs 0 --attributes classes.csv"])
+def test_negative_values_outside_the_sample_of_classes_rule_out_logarithms(attributes):
+    random = np.random.default_rng(0)
+    means = random.normal(size=(1500, 32))
+    write_table("classes.csv", ["class", *(f"a{j}" for j in range(8))], range(1500), means[:, :8])
+    labels = np.repeat(np.arange(1500), 3)
+    rows = np.exp(means[labels] + random.normal(size=(4500, 32)))
+    for least, logarithmic in [(0, True), (-1, False)]:
+        rows[0, 0] = least
+        write("rows.csv", labels, rows)
+        stage = Result(f"zsl-train {attributes} rows.csv").stage
+        assert (stage.attrs["normalisation"] == "logarithmic") == logarithmic
+
+
 def test_model_only_drops_the_small_classes_of_a_classifier():
     zoo = Zoo(noise=0.3)
     zoo.draw("seen.csv", seen=10, unseen=[1, 2, 1, 10, 2, 10])

@@ -35,9 +35,9 @@ FloorStatus raise_matrix(MatrixView<double> covariance, const VarianceFloor& flo
     FloorStatus status{.raised = true};
     const auto minimum = as_eigen(floor.minimum).array();
     const auto resolvable = resolution * as_eigen(covariance).diagonal().transpose().array();
-    const bool lenient = floor.ties_hide_rounding && !floor.for_ties.empty();
-    status.by_rounding =
-        (resolvable > (lenient ? as_eigen(floor.for_ties).array() : minimum)).any();
+    const auto& needed =
+        floor.is_preliminary && !floor.for_ties.empty() ? floor.for_ties : floor.minimum;
+    status.by_rounding = (resolvable > as_eigen(needed).array()).any();
     const Eigen::RowVectorXd unit = minimum.max(resolvable).sqrt();
     Matrix<double> excess(size, size);
     const auto find_excess = [&] {

@@ -17,8 +17,9 @@ struct VarianceFloor {
     std::vector<double> for_ties{};
     /// In other columns a component at the floor is compared as if it had the column's variance.
     std::vector<double> reference;
-    /// For fits that are only compared: rounding may raise a variance as far as `for_ties`.
-    bool ties_hide_rounding = false;
+    /// The fit is only a start for another, and is compared under `for_ties`. So float32 is precise
+    /// enough if it resolves that floor.
+    bool is_preliminary = false;
 };
 
 struct FloorStatus {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double draws_per_mixture = 32;
 constexpr double draws_with_categories = 256;  // e then varies from draw to draw
-constexpr double same_height = 0.01;           // a tail is nearly linear over so short a range
+constexpr double same_height = 0.01;           // in log density; peaks so close are merged
 // The table of levels is geometric in the depth below the highest peak.
 constexpr double first_depth = 1e-3;
 constexpr double depth_ratio = 1.005;

@@ -150,7 +150,9 @@ EmResult run_to_convergence(const Problem& problem, const Mixture& start,
 EmResult fit_candidate(const Problem& problem, const ModelSpec& spec, SearchBudget budget,
                        const SearchOptions& options, std::vector<Mixture> warm_starts,
                        Progress& progress) {
-    const Subsample sample = subsample_for(problem, spec, budget.rows, options);
+    Problem preliminary = problem;
+    preliminary.floor.is_preliminary = true;
+    const Subsample sample = subsample_for(preliminary, spec, budget.rows, options);
     if (options.tolerance == 0) return run_plain_em(problem, sample, spec, options, progress);
     std::optional<Mixture> diagonal;
     if (spec.model > Covariance::tied && !problem.columns.empty() && spec.components > 1 &&

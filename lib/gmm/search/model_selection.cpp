@@ -125,7 +125,9 @@ private:
         for (const Index i : which)
             cost = std::max(cost, SearchBudget(problem_, candidates_[i].spec).cost);
         const bool local = data.rows->is_resident() && !data.rows->is_sharded();
-        const auto runner = local && cost < min_parallel_cost ? Runner::thread : Runner::all_ranks;
+        const auto runner = local && !is_worth_dividing(cost, data.rows->rows())
+                                ? Runner::thread
+                                : Runner::all_ranks;
 
         std::mutex mutex;
         double done = 0;

@@ -8,7 +8,7 @@ namespace {
 
 /// Moves that are tried at once. It is not the number of threads, which must not change the result.
 constexpr Index round_size = 4;
-constexpr double passes_per_round = 12 * round_size;  // at least
+constexpr Index min_passes_per_move = 12;
 constexpr Index kept_optima = 4;
 constexpr double short_em_tolerance = 2e-3;
 constexpr Index short_em_iterations = 8;
@@ -28,7 +28,7 @@ constexpr Index brief_patience = 4;
 constexpr Index thorough_patience = 80;
 /// On a subsample, a search also ends once so many moves, and one for each component, have returned
 /// to the best optimum.
-constexpr Index max_returns = 8;
+constexpr Index max_repeated_optima = 8;
 constexpr double removal_probability = 0.5;  // of a move; the others add components, and merge
 constexpr Index iterations_before_merging = 5;
 
@@ -52,13 +52,13 @@ Mixture adapted(const Subsample& sample, const Mixture& mixture, const ModelSpec
     return resized.as(spec.model);
 }
 
-struct MoveCounts {
-    void serialize(auto& archive) { archive(thorough, tried, since_gain, returns); }
+struct MoveHistory {
+    void serialize(auto& archive) { archive(thorough, tried, since_gain, repeated_optima); }
 
     bool thorough;
     Index tried = 0;
     Index since_gain = 0;
-    Index returns = 0;  ///< those since the last gain that led back to the best optimum
+    Index repeated_optima = 0;  ///< moves since the last gain that ended in the best optimum
 };
 
 class LocalSearch {
@@ -101,10 +101,10 @@ private:
 
     void run_moves() {
         // Brief, unless the starts found close optima, iterations are cheap, or a move succeeds.
-        MoveCounts moves{.thorough = (best_.size() > 1 &&
-                                      !best_[0].beats(best_[1], close_optimum * total_weight_) &&
-                                      sampling_noise_ < max_sampling_noise) ||
-                                     (sample_.fraction == 1 && budget_.cost < cheap_iteration)};
+        MoveHistory moves{.thorough = (best_.size() > 1 &&
+                                       !best_[0].beats(best_[1], close_optimum * total_weight_) &&
+                                       sampling_noise_ < max_sampling_noise) ||
+                                      (sample_.fraction == 1 && budget_.cost < cheap_iteration)};
         const double brief_passes =
             std::min(budget_.passes, static_cast<double>(passes_) + brief_move_passes +
                                          brief_share * budget_.passes);
@@ -123,15 +123,16 @@ private:
     }
 
     /// Whether another round of moves would exceed the budget, or is unlikely to gain.
-    bool is_exhausted(const MoveCounts& moves) const {
+    bool is_exhausted(const MoveHistory& moves) const {
         const Index patience = moves.thorough ? thorough_patience + 2 * spec_.components
                                               : brief_patience + spec_.components;
-        return static_cast<double>(passes_) + passes_per_round > budget_.passes ||
+        return static_cast<double>(passes_ + round_size * min_passes_per_move) > budget_.passes ||
                moves.since_gain >= patience ||
-               (sample_.fraction < 1 && moves.returns >= max_returns + spec_.components);
+               (sample_.fraction < 1 &&
+                moves.repeated_optima >= max_repeated_optima + spec_.components);
     }
 
-    void run_round(MoveCounts& moves) {
+    void run_round(MoveHistory& moves) {
         const EmResult incumbent = best_[0];
         const Index first = moves.tried;
         const Index count =
@@ -147,7 +148,8 @@ private:
             std::max(min_improvement, move_noise_share * sampling_noise_) * total_weight_;
         moves.tried += count;
         moves.since_gain += count;
-        for (const EmResult& fit : found) moves.returns += incumbent.beats(fit, margin) ? 0 : 1;
+        for (const EmResult& fit : found)
+            moves.repeated_optima += incumbent.beats(fit, margin) ? 0 : 1;
         if (!best_[0].beats(incumbent, margin)) return;
         moves = {.thorough = true, .tried = moves.tried};
         progress_.detail(
@@ -203,9 +205,8 @@ private:
     /// The results of the tasks that do not fail.
     std::vector<EmResult> try_all(Index count, Callback<EmResult(Index)> work) {
         constexpr Index passes_per_failure = 10;
-        const bool divisible =
-            budget_.cost >= min_parallel_cost && sample_.size() >= min_parallel_rows;
-        const auto runner = divisible ? Runner::rank : Runner::thread;
+        const auto runner =
+            is_worth_dividing(budget_.cost, sample_.size()) ? Runner::rank : Runner::thread;
         const auto task = [&](Index i) { return attempt([&] { return work(i); }); };
         std::vector<EmResult> found;
         for (Attempt& each : run_tasks("attempts", count, runner, task)) {

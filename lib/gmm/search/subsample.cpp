@@ -6,9 +6,8 @@
 namespace latent::gmm {
 namespace {
 
-constexpr double small_table_work = 9e10;   // operations: a second or so
-constexpr double table_passes = 50;         // what the search of a large table may cost
-constexpr double large_table_values = 5e6;  // with so many, a table of few rows is large too
+constexpr double small_table_work = 9e10;  // operations: a second or so
+constexpr double table_passes = 50;        // what the search of a large table may cost
 constexpr double min_passes = 30;
 constexpr double max_passes = 6000;
 constexpr double wanted_passes = 1400;  // a subsample is enlarged only while it gets this many
@@ -121,8 +120,7 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const double slowdown = relative_cost(data);
 
     double work = table_passes * all * per_row;
-    if (data.rows->rows() < large_table && all * (width + categorical) < large_table_values)
-        work = std::max(small_table_work, work);
+    if (data.rows->rows() < large_table) work = std::max(small_table_work, work);
     const double rows_per_component = matrices ? 20 * width + 60 : 100;
     const double needed = std::max(min_subsample_rows, components * rows_per_component);
     const double affordable =
@@ -144,7 +142,6 @@ Subsample::Subsample(const Problem& whole, const Observations& drawn)
                static_cast<double>(whole.data.rows->rows())),
       frequencies(whole.levels, 1) {
     problem.data = drawn;
-    problem.floor.ties_hide_rounding = true;
     points = drawn.rows->all().to_matrix();
     const Index width = std::ssize(whole.columns);
     codes = copy_of<double>(points.view().column_range(width, frequencies.columns()));

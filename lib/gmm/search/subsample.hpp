@@ -8,10 +8,12 @@ namespace latent::gmm {
 /// From this many rows on, passes over the table dominate the cost of a fit.
 constexpr Index large_table = 50'000;
 
-/// An iteration with fewer operations or rows is too small to divide among threads, so each runs a
-/// task.
-constexpr double min_parallel_cost = 3e8;
-constexpr Index min_parallel_rows = 512;
+/// Whether an iteration is large enough to divide among threads. If not, each thread runs a task.
+constexpr bool is_worth_dividing(double operations, Index rows) {
+    constexpr double min_operations = 3e8;
+    constexpr Index min_rows = 512;
+    return operations >= min_operations && rows >= min_rows;
+}
 
 /// The time that a row takes in the E-step, over that of a row in a complete table.
 inline double relative_cost(const Observations& data) {

@@ -24,6 +24,30 @@ struct CoordinateSearch {
                      Progress& log)
         : cv(folds), summary(columns), width(units), progress(log) {}
 
+    Hyperparameters run(std::span<const Normalisation> normalisations) {
+        for (int round = 0; round < search_rounds && !cv.folds.empty(); ++round) {
+            for (const Normalisation normalisation : normalisations) {
+                if (normalisations.size() > 1)
+                    consider({normalisation, best.shrinkage, best.kernel});
+            }
+            // Variances are diagonal, so the best target depends on the axes, and is varied with
+            // them. Squared deviations need the columns' own axes.
+            Hyperparameters candidate = best;
+            for (const double shrinkage : searched_shrinkages) {
+                for (const GpTarget target :
+                     {GpTarget::means, GpTarget::variances, GpTarget::squared_deviations}) {
+                    candidate.shrinkage = shrinkage;
+                    candidate.kernel.gp_target = target;
+                    if (target != GpTarget::squared_deviations || shrinkage == 0)
+                        consider(candidate);
+                }
+            }
+            vary(&KernelParams::nugget, searched_nuggets);
+            vary(&KernelParams::rbf_gamma, searched_rbf_gammas);
+        }
+        return best;
+    }
+
     Features& features(Normalisation kind) {
         return by_normalisation.try_emplace(kind, cv.table, summary, kind, width).first->second;
     }
@@ -91,35 +115,16 @@ std::string describe_hyperparameters(const Hyperparameters& hyperparameters) {
 std::pair<Hyperparameters, Features> choose_hyperparameters(const ClassCrossValidation& cv,
                                                             const Summary& summary, Index width,
                                                             Index seed, Progress& progress) {
+    const auto normalisations = possible_normalisations(summary);
     if (cv.classes() > most_searched_classes) {
         const auto sample = cv.sample_of_classes(most_searched_classes, seed);
-        const Hyperparameters best =
-            choose_hyperparameters(sample, summarise(sample.table), width, seed, progress).first;
+        const Summary columns = summarise(sample.table);
+        const auto best = CoordinateSearch(sample, columns, width, progress).run(normalisations);
         return {best, {cv.table, summary, best.normalisation, width}};
     }
     CoordinateSearch search(cv, summary, width, progress);
-    const auto normalisations = possible_normalisations(summary);
-    for (int round = 0; round < search_rounds && !cv.folds.empty(); ++round) {
-        for (const Normalisation normalisation : normalisations) {
-            if (normalisations.size() > 1)
-                search.consider({normalisation, search.best.shrinkage, search.best.kernel});
-        }
-        // Variances are diagonal, so the best target depends on the axes, and is varied with them.
-        // Squared deviations need the columns' own axes.
-        Hyperparameters candidate = search.best;
-        for (const double shrinkage : searched_shrinkages) {
-            for (const GpTarget target :
-                 {GpTarget::means, GpTarget::variances, GpTarget::squared_deviations}) {
-                candidate.shrinkage = shrinkage;
-                candidate.kernel.gp_target = target;
-                if (target != GpTarget::squared_deviations || shrinkage == 0)
-                    search.consider(candidate);
-            }
-        }
-        search.vary(&KernelParams::nugget, searched_nuggets);
-        search.vary(&KernelParams::rbf_gamma, searched_rbf_gammas);
-    }
-    return {search.best, std::move(search.features(search.best.normalisation))};
+    const Hyperparameters best = search.run(normalisations);
+    return {best, std::move(search.features(best.normalisation))};
 }
 
 }  // namespace latent::zsl

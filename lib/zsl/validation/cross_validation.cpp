@@ -142,7 +142,8 @@ std::vector<FoldCosts> ClassCrossValidation::costs(
 
 ClassCrossValidation ClassCrossValidation::sample_of_classes(Index count, Index seed) const {
     const auto chosen = Random(seed, "classes").subset(classes(), count);
-    return {{table, labels}, attributes, chosen, {FoldPlan::usual_held_out(count), rows(), seed}};
+    const auto held = held_out() > 0 ? FoldPlan::usual_held_out(count) : 0;
+    return {{table, labels}, attributes, chosen, {held, rows(), seed}};
 }
 
 NearestClasses::NearestClasses(std::span<const float> costs, std::span<const std::uint8_t> unseen)

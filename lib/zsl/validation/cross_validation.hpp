@@ -58,7 +58,7 @@ struct ClassCrossValidation {
     }
     /// Those of all folds, in parallel.
     std::vector<FoldCosts> costs(Callback<FoldCosts(Index number, const Fold&)> of_fold) const;
-    /// The rows of a random `count` of the classes, in folds of their own.
+    /// The rows of a random `count` of the classes, in new folds of the same kind.
     ClassCrossValidation sample_of_classes(Index count, Index seed) const;
 
     Table table;
