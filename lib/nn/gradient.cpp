@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "nn/gradient.cpp"
 #include <hwy/foreach_target.h>
 
-#include "math/epilogue-inl.hpp"
+#include "math/product/epilogue-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace latent::nn::HWY_NAMESPACE {

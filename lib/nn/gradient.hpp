@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "nn/parameters.hpp"
 
 namespace latent::nn {

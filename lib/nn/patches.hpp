@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/epilogue.hpp"
+#include "math/product/epilogue.hpp"
 
 namespace latent::nn {
 

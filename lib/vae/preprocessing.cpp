@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "math/eigen.hpp"
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "math/stats/pca.hpp"
 #include "nn/parameters.hpp"
 

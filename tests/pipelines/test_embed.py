@@ -151,8 +151,8 @@ def test_any_table_of_texts_is_read_and_gets_its_results(header, separator):
 
 def test_a_message_about_a_table_names_the_tools_own_option():
     Path("old.csv").write_text("body\ncafé\nlost\n", encoding="cp1252")
-    refused(f"{EMBED} old.csv", "name it with --encoding")
     expected = TextModel().embed(["café", "lost"])
+    refused(f"{EMBED} old.csv", "name it with --encoding")
     assert_close(Result(f"{EMBED} --encoding CP1252 old.csv"), expected)
 
 

@@ -50,10 +50,12 @@ def test_a_penalty_from_a_sample_of_many_classes_suits_them_all():
     labels = np.repeat(np.arange(600), 5)
     rows, test = means[labels] + 0.5 * random.normal(size=(2, 3000, 16))
     write("rows.csv", labels, rows)
-    result = Result(f"zsl-train rows.csv | zsl-predict {save(test)}")
+    result = Result(f"zsl-train rows.csv | zsl-predict --probabilities {save(test)}")
     right = np.array(result("rows/prediction"), int) == labels
-    peers = [LogisticRegression(C=c, max_iter=999).fit(rows, labels) for c in (0.1, 1, 10)]
-    assert right.mean() > max(peer.score(test, labels) for peer in peers) - 0.01
+    ours = result("probabilities")[:, np.argsort(result.stage["classes"].asstr()[:].astype(int))]
+    theirs = LogisticRegression(C=100, max_iter=999).fit(rows, labels).predict_proba(test)
+    brier = [((each - np.eye(600)[labels]) ** 2).sum(1).mean() for each in (ours, theirs)]
+    assert brier[0] < brier[1] + 0.01  # C=10 is worse by 0.026, and C=1000 no better
     assert abs(result.stage.attrs["held_out_accuracy"] - right.mean()) < 0.05
 
 

@@ -7,7 +7,7 @@
 #include "gmm/search/projected_start.hpp"
 #include "math/eigen.hpp"
 #include "math/linear_algebra.hpp"
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "math/stats/k_means.hpp"
 #include "math/stats/pca.hpp"
 #include "parallel/parallel_for.hpp"

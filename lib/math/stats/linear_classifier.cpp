@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "math/float_product.hpp"
 #include "math/lbfgs.hpp"
-#include "math/matmul.hpp"
+#include "math/product/float_product.hpp"
+#include "math/product/matmul.hpp"
 #include "math/softmax.hpp"
 #include "parallel/parallel_for.hpp"
 

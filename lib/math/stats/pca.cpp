@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "math/eigen.hpp"
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "math/random.hpp"
 
 namespace latent {

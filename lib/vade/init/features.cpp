@@ -3,7 +3,7 @@
 #include "image/hog.hpp"
 #include "math/all_gather.hpp"
 #include "math/eigen.hpp"
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "math/random.hpp"
 #include "math/stats/pca.hpp"
 #include "table/views.hpp"

@@ -7,7 +7,7 @@
 #include "gmm/score/scorer.hpp"
 #include "math/directions.hpp"
 #include "math/eigen.hpp"
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "math/stats/k_means.hpp"
 #include "neighbors/agglomeration.hpp"
 #include "neighbors/genie.hpp"

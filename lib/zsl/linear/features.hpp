@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/float_product.hpp"
+#include "math/product/float_product.hpp"
 #include "preprocess/scaling.hpp"
 #include "zsl/model/options.hpp"
 #include "zsl/validation/cross_validation.hpp"

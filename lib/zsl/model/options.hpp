@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 #include "zsl/model/prior.hpp"
 
 namespace latent::zsl {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "math/directions.hpp"
-#include "math/float_product.hpp"
+#include "math/product/float_product.hpp"
 #include "math/softmax.hpp"
 #include "math/stats/pca.hpp"
 #include "neighbors/smoothing.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "math/float_product.hpp"
+#include "math/product/float_product.hpp"
 #include "math/stats/lda.hpp"
 #include "parallel/parallel_for.hpp"
 

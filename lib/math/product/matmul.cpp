@@ -4,18 +4,18 @@
 // to memory, and a BLAS spends much of its time waiting. Here the next panel of weights is fetched
 // while the current one is multiplied, and each thread keeps to its own rectangle of a weight
 // matrix in all three products of a step, so that weights never move between caches.
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 
 #include <cassert>
 
 #include "parallel/parallel_for.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "math/matmul.cpp"
+#define HWY_TARGET_INCLUDE "math/product/matmul.cpp"
 #include <hwy/foreach_target.h>
 
-#include "math/epilogue-inl.hpp"
-#include "math/matmul_tile-inl.hpp"
+#include "math/product/epilogue-inl.hpp"
+#include "math/product/matmul_tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace latent::HWY_NAMESPACE {

@@ -4,9 +4,9 @@
 #include <span>
 
 #include "base/callback.hpp"
-#include "math/epilogue.hpp"
 #include "math/instruction_set.hpp"
 #include "math/matrix.hpp"
+#include "math/product/epilogue.hpp"
 
 namespace latent {
 

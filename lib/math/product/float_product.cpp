@@ -1,6 +1,6 @@
-#include "math/float_product.hpp"
+#include "math/product/float_product.hpp"
 
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 
 namespace latent {
 

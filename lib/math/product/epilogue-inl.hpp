@@ -6,7 +6,7 @@
 #define LATENT_EPILOGUE_INL
 #endif
 
-#include "math/epilogue.hpp"
+#include "math/product/epilogue.hpp"
 #include "math/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

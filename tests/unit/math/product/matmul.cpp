@@ -1,4 +1,4 @@
-#include "math/matmul.hpp"
+#include "math/product/matmul.hpp"
 
 #include <bit>
 #include <utility>
