@@ -9,6 +9,7 @@ namespace {
 constexpr double small_table_work = 9e10;  // operations: a second or so
 constexpr double table_passes = 50;        // what the search of a large table may cost
 constexpr double min_passes = 30;
+constexpr double max_cached_columns = 16'384;  // a tile of longer rows does not stay in the cache
 constexpr double max_passes = 6000;
 constexpr double wanted_passes = 1400;  // a subsample is enlarged only while it gets this many
 constexpr double min_subsample_rows = 4096;
@@ -110,10 +111,11 @@ SearchBudget::SearchBudget(const Problem& problem, const ModelSpec& spec) {
     const auto categorical = static_cast<double>(problem.levels.size());
     const auto components = static_cast<double>(spec.components);
     const bool matrices = has_matrices(spec.model) && width > 0;
+    const double per_value_read = width > max_cached_columns ? 120 : 20;
     // The operations of the E-step for one row, and of the M-step.
     const double per_row =
         components * ((matrices ? width * width + 4 * width : 6 * width) + 6 * categorical + 30) +
-        20 * (width + categorical);
+        per_value_read * (width + categorical);
     const bool eigenvectors = spec.model >= Covariance::eve && spec.model <= Covariance::vev;
     const double per_m_step =
         per_row * (matrices ? (eigenvectors ? 100 : 20) * width : 30) + 2e4 * components;
