@@ -61,7 +61,7 @@ embed::Inputs read_inputs(const Arguments& args, bool images, Progress& progress
         std::string message = error.what();
         for (const auto& name : cli::table_options) {
             const std::string option = "--" + name;
-            message = replace_all(message, "latent-import " + option, option);
+            message = replace_all(message, fmt::format("latent-import {}", option), option);
         }
         throw Error("{}", message);
     }

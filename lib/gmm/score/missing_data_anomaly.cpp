@@ -82,7 +82,7 @@ auto MissingDataAnomalyScore::peaks_for(std::span<const double> row) const -> st
 }
 
 double MissingDataAnomalyScore::log_tail(std::span<const Peak> peaks, Index columns,
-                                         double log_likelihood) const {
+                                         double log_likelihood) {
     // With codes alone, one degree of freedom smooths the steps between the draws.
     const auto degrees = static_cast<double>(std::max<Index>(columns, 1));
     double probability = min_tail;

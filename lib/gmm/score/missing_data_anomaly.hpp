@@ -27,7 +27,7 @@ private:
     std::vector<Peak> peaks_for(std::span<const double> row) const;
     /// The log probability that a random row has a lower log-likelihood, over that many Gaussian
     /// columns.
-    double log_tail(std::span<const Peak> peaks, Index columns, double log_likelihood) const;
+    static double log_tail(std::span<const Peak> peaks, Index columns, double log_likelihood);
     /// The inverse of log_tail() for complete rows.
     double complete_log_likelihood(double tail) const;
 

@@ -58,7 +58,7 @@ double scaled_distance_kernel(std::span<const double> a, std::span<const double>
         const auto scaled = (load(&a[d]) - load(&b[d])) * load(&scales[d]);
         totals = hn::MulAdd(scaled, scaled, totals);
     }
-    double total = sum<double>(totals);
+    auto total = sum<double>(totals);
     for (; d < std::ssize(a); ++d) total += std::pow((a[d] - b[d]) * scales[d], 2);
     return total;
 }
